@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.21)
+project(tippe VERSION 0.1.0 DESCRIPTION "Batch solver for rigid-body contact" LANGUAGES C)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(TIPPE_TESTS "Build the tests" OFF)
+option(TIPPE_BENCH "Build the benchmarks, which need their peers" OFF)
+option(TIPPE_WERROR "Treat warnings as errors" OFF)
+option(TIPPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Library.cmake)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(tippe ${cli_sources})
+target_link_libraries(tippe PRIVATE tippe_internal)
+
+if(TIPPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(TIPPE_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,42 @@
+/* Where two shapes touch, as expressions of their bodies' poses. Every analysis uses these. */
+#pragma once
+
+#include "base/arena.h"
+#include "expr/vector.h"
+#include "plan/model.h"
+
+/* The centre of mass is at start + shift. `start` varies per row at most: take differences of starts first, and a scene
+ * far from the origin loses no digits as it moves. */
+typedef struct tp_pose {
+    tp_vec start, shift;
+    tp_mat rotation; /* body to world */
+} tp_pose;
+
+/* One of the fixed number of points at which a pair of shapes can touch. */
+typedef struct tp_touch {
+    /* Signed distance [m], negative in overlap. The least over a pair's points is the distance of the shapes, which is
+     * continuous. A point's gap has finite derivatives wherever the point exists. */
+    tp_expr gap;
+    tp_expr exists;  /* a mask. Where it fails the point takes no part, and its gap is finite and positive */
+    tp_vec normal;   /* world, unit, into side A */
+    tp_vec arm[2];   /* world, from each centre of mass to the point of application, midway between the surfaces */
+    tp_vec lever[2]; /* arm x normal, in a form that is the constant 0 for a round shape about the centre of mass */
+    tp_expr size;    /* the pair's smallest length [m], per row; NULL if it has none, like a point on a line */
+    /* Hertz's theory, for `penalty`. */
+    tp_expr stiffness;         /* K [N/m^1.5]; NaN where the theory gives none */
+    tp_expr pressure_factor;   /* peak pressure / force^(1/3); NaN likewise */
+    tp_vec stiffness_gradient; /* of K with the centre of side `round_side`, world; 0 unless a ccc is conservative */
+    int round_side;
+    tp_expr corner;   /* a mask: a corner makes the contact, so there is no K */
+    tp_expr too_deep; /* a mask: the overlap is beyond what the shapes can model */
+    tp_expr conforms; /* a per-row mask: the curvatures give no K (A <= 0) in some smooth region of the pair */
+} tp_touch;
+
+/* Whether shapes of these types can be paired, in either order. */
+bool tp_shapes_meet(tp_shape_type a, tp_shape_type b);
+
+/* The points of a pair that can meet, whose expressions are in the poses' graph. NULL without memory. */
+tp_touch *tp_pair_touches(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2], int *count);
+
+/* The radius about the body's centre of mass that holds the shape [m], per row; NULL for one without end. */
+tp_expr tp_shape_extent(const tp_shape *shape);

@@ -1,0 +1,56 @@
+#include "mechanics/build.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { TEXT_BYTES = 768 };
+
+#define FORMAT_INTO(text, format)                                                                                      \
+    do {                                                                                                               \
+        va_list arguments;                                                                                             \
+        va_start(arguments, format);                                                                                   \
+        vsnprintf(text, sizeof(text), format, arguments);                                                              \
+        va_end(arguments);                                                                                             \
+    } while (0)
+
+int tp_add_reason(tp_build *build, tp_outcome outcome, const char *format, ...) {
+    char text[TEXT_BYTES];
+    FORMAT_INTO(text, format);
+    for (int i = 0; i < build->n_reasons; i++)
+        if (build->reasons[i].outcome == outcome && strcmp(build->reasons[i].text, text) == 0) return i;
+    tp_reason *reasons = tp_arena_grow(build->arena, build->reasons, (size_t)build->n_reasons, sizeof *reasons);
+    const char *kept = tp_arena_print(build->arena, "%s", text);
+    if (!reasons || !kept) return 0;
+    build->reasons = reasons;
+    reasons[build->n_reasons] = (tp_reason){outcome, kept};
+    return build->n_reasons++;
+}
+
+void tp_require(tp_build *build, tp_expr broken, tp_origin origin, const char *format, ...) {
+    if (tp_is_never(broken)) return;
+    char text[TEXT_BYTES];
+    FORMAT_INTO(text, format);
+    if (tp_is_always(broken)) {
+        tp_refuse(build, origin, "%s", text);
+        return;
+    }
+    tp_expr reason = tp_like(broken, tp_add_reason(build, TP_ROW_INVALID_PARAMETERS, "%s", text));
+    tp_expr first = tp_and(broken, tp_eq(build->invalid, tp_like(broken, 0)));
+    build->invalid = tp_select(first, reason, build->invalid);
+}
+
+void tp_refuse(tp_build *build, tp_origin origin, const char *format, ...) {
+    if (build->error.status != TP_OK) return;
+    char text[TEXT_BYTES];
+    FORMAT_INTO(text, format);
+    tp_fail(&build->error, TP_ERR_INPUT, "%s:%d:%d: %s", build->plan->source.path, origin.line, origin.column, text);
+}
+
+tp_status tp_build_status(const tp_build *build, tp_error *err) {
+    /* A failed graph gives NaN, which breaks requirements: its own failure is the cause. */
+    TP_TRY(tp_graph_status(build->graph, err));
+    if (build->arena->failed) return tp_out_of_memory(err);
+    if (build->error.status != TP_OK && err) *err = build->error;
+    return build->error.status;
+}

@@ -1,0 +1,17 @@
+/* The motion of a scene under penalty contact: contact laws, joint reactions and accelerations. */
+#pragma once
+
+#include "mechanics/scene.h"
+
+/* What the integrator latches for a point at its located touch. */
+typedef struct tp_contact_latch {
+    tp_expr closed; /* a mask. An open point has no force, whatever its gap, and costs nothing */
+    /* The damping coefficient [s/m] that tp_impact_damping gave at the touch: f = K d^n max(0, 1 + damping d'). */
+    tp_expr damping;
+} tp_contact_latch;
+
+/* The damping coefficient of a point that touches in the present state: chi / v0, or the contact's own constant. */
+tp_expr tp_impact_damping(tp_scene *scene, int point);
+
+/* Also requires what Hertz's theory needs of the contacts. NULL on a failure, which tp_build_status tells. */
+const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch *latches);

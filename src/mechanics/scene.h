@@ -1,0 +1,101 @@
+/* A model as expressions of its state: kinematics, contact points, applied forces and joints. Every analysis starts
+ * here, in two dimensions or three.
+ *
+ * The state is the free coordinates alone. Positions are a shift from the initial position for each free translation,
+ * and an angle or a quaternion for a free rotation. Velocities are in world axes. */
+#pragma once
+
+#include "geometry/geometry.h"
+#include "mechanics/build.h"
+
+/* A body's six directions are x, y, z, then rotation about each. A planar body has 0, 1 and 5. */
+enum { TP_DIRECTIONS = 6 };
+
+typedef struct tp_scene_body {
+    int position[3], rotation;   /* indices of positions: each shift; the angle, or a quaternion's w. -1 if not free */
+    int velocity[TP_DIRECTIONS]; /* indices of velocities; -1 if not free */
+    tp_pose pose;
+    tp_vec linear, angular; /* velocity and spin, prescribed parts included */
+    tp_expr mass;           /* 0 if not given, like the inertia */
+    tp_mat inertia;         /* world axes */
+    /* W: 1/m along each free translation and the world inverse inertia of a free rotation, 0 otherwise. */
+    tp_vec inverse_mass;
+    tp_mat inverse_inertia;
+    tp_vec force, torque; /* of gravity and the force elements, about the centre of mass; no gyroscopic term */
+    tp_expr length;       /* per row, positive: the radius of gyration, else the shapes' extent, else 1 m */
+} tp_scene_body;
+
+/* One scalar constraint between two bodies. Its rate is the sum over both of linear . v + angular . w, prescribed parts
+ * included; a multiplier f puts the force f linear and the torque f angular on each. */
+typedef struct tp_constraint {
+    int body[2];
+    tp_vec linear[2], angular[2];
+} tp_constraint;
+
+typedef struct tp_scene_point {
+    int contact, shape[2], body[2];
+    tp_touch touch;
+    tp_vec relative_velocity; /* A's less B's, at the point of application */
+    tp_expr gap_rate;         /* its part along the normal */
+} tp_scene_point;
+
+typedef struct tp_joint_row {
+    int joint;
+    bool rotational;
+    tp_expr violation; /* [m] or [rad]; `constraint` is its exact gradient */
+    tp_constraint constraint;
+} tp_joint_row;
+
+/* Sees each node of a user's expression of time or state as it is copied into the engine's graph: `copy` is the copy,
+ * and the result takes its place. This is how an analysis finds switches. */
+typedef struct tp_inspector {
+    tp_expr (*inspect)(void *context, tp_expr copy);
+    void *context;
+} tp_inspector;
+
+typedef struct tp_scene {
+    tp_build *build;
+    tp_model model; /* the plan's, in the engine's graph; functions of time and state are left out */
+    int n_positions, n_velocities;
+    int state_slot; /* the positions, then the velocities: adjacent slots, which the analysis sets */
+    const tp_expr *state;
+    const tp_expr *initial_state; /* per row; the velocities are already changed to keep the joints */
+    const tp_expr *position_rate; /* d position / dt */
+    const tp_scene_body *bodies;
+    int n_points, n_joint_rows;
+    const tp_scene_point *points; /* by contact, then by pair */
+    const tp_joint_row *joint_rows;
+    tp_map *coasting; /* d/dt with the free velocities held: twice on a gap or a violation gives the curvature term */
+    struct tp_scene_details *details;
+} tp_scene;
+
+/* Reserves the state's slots. `inspector`, which may be NULL, sees prescribed motion and force elements' values, before
+ * anything is derived from them. NULL on a failure, which tp_build_status tells. */
+tp_scene *tp_scene_create(tp_build *build, const tp_inspector *inspector);
+
+/* The constraint of a point along a world direction: its normal, or a tangent. */
+tp_constraint tp_point_constraint(const tp_scene_point *point, tp_vec direction);
+tp_expr tp_constraint_rate(const tp_scene *scene, const tp_constraint *constraint);
+
+/* The nearest state, in kinetic energy, that keeps the joints and has unit quaternions: one Newton step from a state
+ * that nearly does. What needs no change is the state's own expression. */
+const tp_expr *tp_scene_projection(tp_scene *scene);
+
+/* What an analysis found for the state: the signals that are not kinematic follow from this. */
+typedef struct tp_response {
+    const tp_expr *acceleration; /* of each velocity */
+    const tp_expr *normal_force; /* of each point, 0 where it is open */
+    const tp_vec *friction;      /* of each point, on side A */
+    const tp_expr *joint_force;  /* each joint row's multiplier */
+    /* `penalty` alone, else NULL; of each point. */
+    const tp_expr *stiffness, *pressure, *elastic_energy;
+    const tp_vec *centre_force; /* a conservative ccc's, on side A, at the round side's centre */
+    /* Gives the signals that only the analysis knows (impulse, rate, its own), and may replace others; else NULL. */
+    tp_expr (*own_signal)(void *context, const tp_signal *signal);
+    void *context;
+} tp_response;
+
+/* A map from the plan's expressions of t, signals and draws to the engine's. `response` must outlive it. `inspector`
+ * may be NULL; it sees the user's own operations, and not what a signal is made of. */
+tp_map *tp_scene_observer(tp_scene *scene, const tp_response *response, const tp_inspector *inspector);
+tp_expr tp_scene_signal(tp_scene *scene, const tp_response *response, const tp_signal *signal);

@@ -1,0 +1,135 @@
+/* The mechanism of a study, with defaults filled in and names resolved to indices. Values are in SI units, and vary per
+ * row at most, except where a comment says otherwise. NULL, or a vector of NULLs, means "not given". In a planar model
+ * vectors have z = 0, and rotations are about z. Normals, directions, axes and quaternions have unit length. */
+#pragma once
+
+#include "plan/row.h"
+
+typedef struct tp_body {
+    const char *name;
+    tp_origin origin;
+    bool fixed;
+    tp_expr mass;   /* may be NULL if no translation is free */
+    tp_mat inertia; /* body axes; planar: only [2][2] is not 0. May be NULLs if no rotation is free */
+    tp_vec position, velocity;
+    tp_vec spin;            /* world axes */
+    tp_expr angle;          /* planar */
+    tp_expr orientation[4]; /* spatial: w, x, y, z, body to world */
+    /* Functions of t; NULL where free, and in a fixed body. A spatial body is turned by prescribed_angle about the
+     * world axis prescribed_axis, from `orientation`. */
+    tp_vec prescribed_position;
+    tp_expr prescribed_angle;
+    tp_vec prescribed_axis;
+} tp_body;
+
+typedef enum tp_shape_type {
+    TP_SHAPE_POINT,
+    TP_SHAPE_CIRCLE,
+    TP_SHAPE_RING,
+    TP_SHAPE_LINE,
+    TP_SHAPE_POLYGON,
+    TP_SHAPE_CCC,
+    TP_SHAPE_SPHERE,
+    TP_SHAPE_SOCKET,
+    TP_SHAPE_PLANE,
+    TP_SHAPE_BOX,
+    TP_SHAPE_TYPE_COUNT
+} tp_shape_type;
+
+typedef struct tp_shape {
+    const char *name; /* body.shape */
+    tp_origin origin;
+    tp_shape_type type; /* a planar box is a polygon */
+    int body;
+    tp_vec at;                 /* body frame, like the vectors below */
+    tp_expr compliance;        /* (1 - poisson^2) / young [1/Pa]; NULL without a material */
+    tp_expr lateral_curvature; /* planar: 1 / lateral_radius, 0 if flat */
+    tp_expr radius;
+    tp_vec direction; /* a line's or plane's normal; a ccc's direction */
+    tp_vec size;      /* a spatial box's full widths */
+    int n_vertices;
+    const tp_vec *vertices; /* relative to `at`, convex and counter-clockwise in every valid row */
+    struct {
+        tp_expr offset[2], radius[2]; /* left and right: l_s and r_s */
+        tp_expr blend, reach;         /* reach is NULL if unlimited */
+        bool conservative;
+    } ccc;
+} tp_shape;
+
+/* The Stribeck curve, of a contact (coefficients) or of rotational friction (torques). */
+typedef struct tp_friction {
+    tp_expr coulomb;
+    tp_expr breakaway, breakaway_velocity, viscous; /* NULL in plain Coulomb friction */
+} tp_friction;
+
+typedef enum tp_damping_law {
+    TP_LAW_CALIBRATED,
+    TP_LAW_HUNT_CROSSLEY,
+    TP_LAW_LANKARANI_NIKRAVESH,
+    TP_LAW_FLORES,
+    TP_LAW_GONTHIER
+} tp_damping_law;
+
+typedef struct tp_pair {
+    int shape[2]; /* of sides A and B */
+} tp_pair;
+
+typedef struct tp_contact {
+    const char *name;
+    tp_origin origin;
+    int n_pairs;
+    const tp_pair *pairs;
+    tp_friction friction;
+    tp_expr restitution, damping; /* penalty: one of the two; rigid analyses: restitution, never NULL */
+    tp_damping_law law;
+    tp_expr stiffness; /* NULL for Hertz's */
+    tp_expr exponent, slip_velocity, min_impact_velocity;
+    bool close, finger; /* in `assembly` */
+} tp_contact;
+
+typedef enum tp_joint_type { TP_JOINT_REVOLUTE, TP_JOINT_PRISMATIC, TP_JOINT_BALL } tp_joint_type;
+
+typedef struct tp_joint {
+    const char *name;
+    tp_origin origin;
+    tp_joint_type type;
+    int body[2];
+    tp_vec at, axis; /* world, at the initial pose; a planar revolute's axis is z */
+} tp_joint;
+
+typedef enum tp_force_type {
+    TP_FORCE_FORCE,
+    TP_FORCE_TORQUE,
+    TP_FORCE_SPRING,
+    TP_FORCE_BUSHING,
+    TP_FORCE_TORSION_SPRING,
+    TP_FORCE_ROTATIONAL_FRICTION,
+    TP_FORCE_TYPE_COUNT
+} tp_force_type;
+
+typedef struct tp_force {
+    const char *name;
+    tp_origin origin;
+    tp_force_type type;
+    int body[2];  /* the second is -1 in a force or torque */
+    int joint;    /* the revolute joint of a spatial torsion spring or rotational friction, else -1 */
+    tp_vec value; /* a force or torque in world axes; a function of t and of signals of position and velocity */
+    tp_vec at[2]; /* force: at[0], body frame; spring: both, body frames; bushing: at[0], world at the initial pose */
+    tp_expr stiffness, damping; /* spring, torsion spring */
+    tp_expr slack;              /* their length or angle; NULL for the initial one */
+    struct {
+        tp_vec stiffness, damping, rotational_stiffness, rotational_damping; /* along the second body's axes */
+    } bushing;
+    tp_friction friction;
+} tp_force;
+
+typedef struct tp_model {
+    int dimensions; /* 0 in a study without a model */
+    tp_vec gravity;
+    int n_bodies, n_shapes, n_contacts, n_joints, n_forces;
+    const tp_body *bodies;
+    const tp_shape *shapes;
+    const tp_contact *contacts;
+    const tp_joint *joints;
+    const tp_force *forces;
+} tp_model;

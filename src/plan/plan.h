@@ -1,0 +1,143 @@
+/* The plain, immutable data that a study compiles to. A parameter's name stands for its expression, so expressions here
+ * have no inputs but draws, t, signals and reduced values, and constants are folded. */
+#pragma once
+
+#include "plan/model.h"
+#include "plan/signal.h"
+
+#include <stddef.h>
+
+typedef enum tp_role { TP_ROLE_CONSTANT, TP_ROLE_DERIVED, TP_ROLE_SWEPT, TP_ROLE_RANDOM, TP_ROLE_TABLE } tp_role;
+
+typedef struct tp_parameter {
+    const char *name, *unit; /* the unit is "" if unknown, here and below */
+    const char *description; /* for people, as in "normal, mean 10 mm, sd 0.05 mm" */
+    tp_role role;            /* TP_ROLE_CONSTANT ones are not in a tp_row */
+    tp_expr value;
+} tp_parameter;
+
+/* One number that the sampler gives each row, in the order that the parameters are written. */
+typedef struct tp_draw {
+    int parameter;
+    /* Random: a probability strictly between 0 and 1. Swept: levels[k], or k itself where `levels` is NULL.
+     * From a table: levels[replicate]. */
+    int64_t n_levels;
+    const double *levels;
+} tp_draw;
+
+typedef enum tp_method {
+    TP_METHOD_RANDOM,
+    TP_METHOD_LHS,
+    TP_METHOD_SOBOL,
+    TP_METHOD_SALTELLI,
+    TP_METHOD_TABLE
+} tp_method;
+
+typedef struct tp_correlation {
+    int draw[2];
+    double value;
+    tp_origin origin;
+} tp_correlation;
+
+/* Row = point * replicates + replicate. Of the sweeps that make a point, the first varies slowest. */
+typedef struct tp_design {
+    tp_method method;
+    tp_origin origin;
+    uint64_t seed;
+    int64_t samples;
+    int64_t replicates; /* `samples`; in saltelli, that many groups A, B, AB_1, ... of (random draws + 2) rows */
+    int64_t points, rows;
+    int n_draws, n_correlations;
+    const tp_draw *draws;
+    const tp_correlation *correlations;
+} tp_design;
+
+typedef enum tp_analysis_type {
+    TP_ANALYSIS_NONE,
+    TP_ANALYSIS_PENALTY,
+    TP_ANALYSIS_TIMESTEP,
+    TP_ANALYSIS_FORCES,
+    TP_ANALYSIS_ASSEMBLY
+} tp_analysis_type;
+typedef enum tp_integrator { TP_INTEGRATOR_AUTO, TP_INTEGRATOR_EXPLICIT, TP_INTEGRATOR_IMPLICIT } tp_integrator;
+typedef enum tp_scheme { TP_SCHEME_STEWART_TRINKLE, TP_SCHEME_MOREAU } tp_scheme;
+
+typedef struct tp_analysis {
+    tp_analysis_type type;
+    tp_origin origin;
+    tp_expr duration; /* 0 in `forces` and `assembly` */
+    tp_expr tolerance, step, gap_tolerance;
+    tp_expr max_step, max_steps; /* NULL if not given */
+    tp_expr stop;                /* a mask over t and signals, or NULL */
+    tp_integrator integrator;
+    tp_scheme scheme;
+    int facets; /* 0 for the exact cone */
+    bool stop_on_jam;
+} tp_analysis;
+
+typedef enum tp_reducer {
+    TP_REDUCE_NONE, /* a plain expression */
+    TP_REDUCE_FINAL,
+    TP_REDUCE_INITIAL,
+    TP_REDUCE_MAX,
+    TP_REDUCE_MIN,
+    TP_REDUCE_MEAN,
+    TP_REDUCE_RMS,
+    TP_REDUCE_INTEGRAL,
+    TP_REDUCE_FIRST,
+    TP_REDUCE_COUNT,
+    TP_REDUCE_DURATION
+} tp_reducer;
+
+typedef struct tp_output {
+    const char *name, *unit;
+    const char *description; /* as in "max of hit.force" */
+    tp_origin origin;
+    tp_reducer reducer;
+    /* Over t and signals, and a mask in first, count and duration. A plain expression is over reduced values. */
+    tp_expr value;
+    tp_expr from, to; /* NULL for the start and the end */
+} tp_output;
+
+typedef struct tp_series {
+    const char *name, *unit;
+    tp_expr value;
+} tp_series;
+
+/* All that it takes to make the plan again, with no other file. */
+typedef struct tp_source {
+    const char *path;
+    const char *text; /* UTF-8, as written */
+    int n_settings;
+    const char *const *settings; /* NAME=EXPR, from --set */
+    int64_t samples;             /* from --samples; 0 if not given */
+    bool has_seed;
+    uint64_t seed;
+    const char *table; /* the design table as UTF-8, or NULL */
+} tp_source;
+
+typedef struct tp_plan {
+    tp_source source;
+    const char *title; /* "" if none */
+    tp_design design;
+    tp_model model;
+    tp_analysis analysis;
+    int n_parameters, n_varying, n_rules, n_signals, n_outputs, n_series, n_warnings;
+    const tp_parameter *parameters;
+    const tp_rule *rules;     /* per-row ranges; the first that a row breaks makes it invalid_parameters */
+    const tp_signal *signals; /* all that this model has in this analysis, used or not */
+    const tp_output *outputs;
+    const tp_series *series;
+    double every;    /* series are at t = k every, for k below n_times */
+    int64_t n_times; /* 0 without series */
+    const char *const *warnings;
+} tp_plan;
+
+static inline size_t tp_row_bytes(const tp_plan *plan) {
+    size_t values = (size_t)plan->n_varying + (size_t)plan->n_outputs + (size_t)plan->n_series * (size_t)plan->n_times;
+    return sizeof(tp_row) + values * sizeof(double);
+}
+static inline double *tp_row_outputs(const tp_plan *plan, tp_row *row) { return row->values + plan->n_varying; }
+static inline double *tp_row_series(const tp_plan *plan, tp_row *row, int series) {
+    return tp_row_outputs(plan, row) + plan->n_outputs + series * plan->n_times;
+}
