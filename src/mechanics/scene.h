@@ -2,7 +2,8 @@
  * here, in two dimensions or three.
  *
  * The state is the free coordinates alone. Positions are a shift from the initial position for each free translation,
- * and an angle or a quaternion for a free rotation. Velocities are in world axes. */
+ * and an angle or a quaternion for a free rotation. After the bodies' comes an angle [rad] for each spatial revolute
+ * joint that has a torsion spring, which counts its turns. Velocities are in world axes. */
 #pragma once
 
 #include "geometry/geometry.h"
@@ -46,6 +47,14 @@ typedef struct tp_joint_row {
     tp_constraint constraint;
 } tp_joint_row;
 
+/* One direction in which a force element resists motion. Its force is already in the bodies'; an analysis with a fixed
+ * step needs these to take it implicitly: the multiplier changes by -stiffness d(position) - damping d(rate). */
+typedef struct tp_scene_spring {
+    int force;
+    tp_constraint constraint;
+    tp_expr stiffness, damping; /* not negative; of friction, the secant T(speed) / speed */
+} tp_scene_spring;
+
 /* Sees each node of a user's expression of time or state as it is copied into the engine's graph: `copy` is the copy,
  * and the result takes its place. This is how an analysis finds switches. */
 typedef struct tp_inspector {
@@ -62,9 +71,10 @@ typedef struct tp_scene {
     const tp_expr *initial_state; /* per row; the velocities are already changed to keep the joints */
     const tp_expr *position_rate; /* d position / dt */
     const tp_scene_body *bodies;
-    int n_points, n_joint_rows;
+    int n_points, n_joint_rows, n_springs;
     const tp_scene_point *points; /* by contact, then by pair */
     const tp_joint_row *joint_rows;
+    const tp_scene_spring *springs;
     tp_map *coasting; /* d/dt with the free velocities held: twice on a gap or a violation gives the curvature term */
     struct tp_scene_details *details;
 } tp_scene;
@@ -81,6 +91,12 @@ tp_expr tp_constraint_rate(const tp_scene *scene, const tp_constraint *constrain
  * that nearly does. What needs no change is the state's own expression. */
 const tp_expr *tp_scene_projection(tp_scene *scene);
 
+/* A row ends with `reason`, from tp_add_reason, if the mask `broken` holds at its start or after an accepted step. */
+typedef struct tp_check {
+    tp_expr broken;
+    int reason;
+} tp_check;
+
 /* What an analysis found for the state: the signals that are not kinematic follow from this. */
 typedef struct tp_response {
     const tp_expr *acceleration; /* of each velocity */
@@ -90,6 +106,8 @@ typedef struct tp_response {
     /* `penalty` alone, else NULL; of each point. */
     const tp_expr *stiffness, *pressure, *elastic_energy;
     const tp_vec *centre_force; /* a conservative ccc's, on side A, at the round side's centre */
+    int n_checks;
+    const tp_check *checks; /* the first that is broken counts */
     /* Gives the signals that only the analysis knows (impulse, rate, its own), and may replace others; else NULL. */
     tp_expr (*own_signal)(void *context, const tp_signal *signal);
     void *context;
