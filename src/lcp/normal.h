@@ -1,0 +1,19 @@
+/* Normal matrices J mass^-1 J'. With mass = L L' and G = J L^-T the matrix is G G', symmetric to the bit.
+ * Every matrix is stored row by row, and nothing here allocates. Small sizes use kernels/, and give the same bits on
+ * every instruction set; large ones use BLAS and LAPACKE. The sizes alone decide. */
+#pragma once
+
+#include "base/isa.h"
+
+/* Replaces the lower triangle of `mass` (dof x dof) by L. False if it is not positive definite, or not finite. */
+bool tp_mass_factor(tp_isa isa, int dof, double *mass);
+
+/* Replaces J (n x dof) by G, given L. */
+void tp_mass_divide(tp_isa isa, int n, int dof, const double *factor, double *j);
+
+/* m (n x n, both triangles) = G G', for G of n x dof. */
+void tp_normal_matrix(tp_isa isa, int n, int dof, const double *g, double *m);
+
+/* Sets the threads that BLAS uses when this thread calls it, and gives the count before. Code that reaches BLAS runs
+ * between tp_blas_threads(1) and a call that puts the old count back, outside any parallel region. */
+int tp_blas_threads(int count);
