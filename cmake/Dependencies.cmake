@@ -20,3 +20,6 @@ target_include_directories(tippe_dependencies SYSTEM INTERFACE
   ${HDF5_INCLUDE_DIRS} ${CBLAS_INCLUDE_DIR} ${LAPACKE_INCLUDE_DIR} ${YAML_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(tippe_dependencies INTERFACE
   OpenMP::OpenMP_C hdf5::hdf5_hl hdf5::hdf5 ${LAPACKE_LIBRARY} BLAS::BLAS ${YAML_LIBRARY} m)
+if(BLA_VENDOR STREQUAL OpenBLAS)
+  target_compile_definitions(tippe_dependencies INTERFACE TP_OPENBLAS)
+endif()

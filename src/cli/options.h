@@ -1,0 +1,54 @@
+/* The one parser of command lines. It takes `--name value`, `--name=value`, `-o value` and `--`, in any order. */
+#pragma once
+
+#include "cli/cli.h"
+
+typedef struct cli_words {
+    int count;
+    const char **items; /* the caller frees this array; the words are argv's */
+} cli_words;
+
+/* Set one of the pointers. What it points to keeps its value unless the option is given. */
+typedef struct cli_option {
+    const char *name;  /* without the dashes */
+    const char *value; /* its name in the help; NULL for a flag */
+    const char *help;
+    char letter;
+    bool *flag;
+    const char **text;
+    cli_words *texts; /* repeatable */
+    int64_t *integer; /* from `min` to `max`, where a `max` of 0 is no limit; 1e6 counts as whole */
+    int64_t min, max;
+    uint64_t *natural;
+    double *number; /* finite */
+    bool *given;    /* optional */
+} cli_option;
+
+typedef struct cli_syntax {
+    const char *operands;      /* as in "STUDY" or "FILE..." */
+    int least, most;           /* how many */
+    const char *about;         /* the help's text, in lines of up to 80 characters */
+    const cli_option *options; /* ends with {0}; may be NULL */
+} cli_syntax;
+
+/* Moves the operands to argv[1], argv[2], ... with NULL after them. False if the command should return `*exit_status`
+ * at once, because --help was answered or a mistake reported. */
+bool cli_parse(const cli_syntax *syntax, int argc, char **argv, int *exit_status);
+
+#define CLI_OUTPUT(file, about, into)                                                                                  \
+    { .name = "output", .letter = 'o', .value = (file), .help = (about), .text = (into) }
+#define CLI_FORCE(into)                                                                                                \
+    { .name = "force", .help = "replace an existing result", .flag = (into) }
+#define CLI_QUIET(into)                                                                                                \
+    { .name = "quiet", .letter = 'q', .help = "print only errors and warnings", .flag = (into) }
+#define CLI_JSON(into)                                                                                                 \
+    { .name = "json", .help = "print JSON", .flag = (into) }
+/* Start `*into` at omp_get_max_threads(). */
+#define CLI_THREADS(into)                                                                                              \
+    {                                                                                                                  \
+        .name = "threads", .value = "T", .help = "threads (default: OMP_NUM_THREADS, else the CPUs allowed)",          \
+        .integer = (into), .min = 1, .max = 4096                                                                       \
+    }
+
+/* Whether `word` is nearer to `typed` than the best so far, and near enough to suggest. Start `*best` at INT_MAX. */
+bool cli_is_nearer(const char *typed, const char *word, int *best);

@@ -1,0 +1,28 @@
+/* A file that is written under a temporary name, so that its own name only ever holds a whole file. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdbool.h>
+
+typedef struct tp_staged {
+    int fd; /* open for reading and writing */
+    char *path, *temporary;
+} tp_staged;
+
+/* Refuses, as bad input, a path that cannot be written, that is not a plain file, or that exists unless `replace`. */
+tp_status tp_check_output(const char *path, bool replace, tp_error *err);
+
+/* The temporary file goes in `folder`, or beside `path` if that is NULL. A symbolic link is followed. */
+tp_status tp_staged_open(tp_staged *file, const char *path, const char *folder, tp_error *err);
+/* If `so_far` is TP_OK, syncs the file and gives it its name; otherwise removes it. Gives the first failure. */
+tp_status tp_staged_finish(tp_staged *file, tp_status so_far, tp_error *err);
+
+/* These give 0 or an errno, and carry on after a partial transfer. A read that meets the end gives ENODATA. */
+int tp_write_at(int fd, const void *bytes, size_t size, int64_t offset);
+int tp_read_at(int fd, void *bytes, size_t size, int64_t offset);
+/* Makes the names in the folder that holds `path` last through a power cut, where the file system can. */
+void tp_sync_folder_of(const char *path);
+
+/* "cannot write 'path': cause", as TP_ERR_IO or TP_ERR_MEMORY. */
+tp_status tp_cannot_write(tp_error *err, const char *path, int cause);
