@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "plan/node.h"
 
+#include <stddef.h>
+
 typedef struct tp_graph tp_graph;
 
 tp_graph *tp_graph_create(void); /* NULL without memory */
@@ -19,7 +21,7 @@ tp_expr tp_input_node(tp_graph *graph, tp_input kind, int index, tp_variation va
 static inline tp_expr tp_like(tp_expr any, double value) { return tp_constant(any->graph, value); }
 
 /* Exactly the operation, for users' expressions: it folds only what gives the bits that the lanes would, for any input.
- * Arguments beyond the operation's count are NULL. */
+ * Arguments beyond the operation's count are NULL. A small constant whole or half power is products and a root. */
 tp_expr tp_apply(tp_op op, tp_expr a, tp_expr b, tp_expr c);
 
 /* These also take their arguments to be finite and the sign of zero not to matter: 0 x = 0, x + 0 = x, x - x = 0. */
@@ -31,6 +33,8 @@ tp_expr tp_fma(tp_expr a, tp_expr b, tp_expr c); /* a b + c */
 tp_expr tp_fms(tp_expr a, tp_expr b, tp_expr c); /* c - a b */
 tp_expr tp_neg(tp_expr a);
 tp_expr tp_pow(tp_expr a, tp_expr b); /* small whole and half powers become products and a root */
+/* Whichever of those builds `op`, else tp_apply: for a rewrite that puts zeros into an expression. */
+tp_expr tp_apply_finite(tp_op op, tp_expr a, tp_expr b, tp_expr c);
 static inline tp_expr tp_scale(double k, tp_expr a) { return tp_mul(tp_like(a, k), a); }
 static inline tp_expr tp_offset(tp_expr a, double k) { return tp_add(a, tp_like(a, k)); }
 static inline tp_expr tp_square(tp_expr a) { return tp_mul(a, a); }

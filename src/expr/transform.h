@@ -14,7 +14,8 @@ typedef tp_expr (*tp_rewrite)(void *context, tp_expr node, const tp_expr args[3]
  * take. */
 tp_map *tp_substitution(tp_graph *target, tp_rewrite rewrite, void *context);
 /* Forward derivatives within `graph`: that of an input is 0 unless set. Masks stay as they are, so the derivative at a
- * kink is that of the side taken. The derivative of a tp_when is a tp_when. TP_OP_CALL has none: it gives NaN. */
+ * kink is that of the side taken. The derivative of a tp_when is a tp_when. TP_OP_CALL has none: it gives NaN,
+ * unless its arguments' are 0. */
 tp_map *tp_derivative(tp_graph *graph);
 
 /* Fixes the image of any node, before it is first needed. */
