@@ -2,6 +2,8 @@
 #pragma once
 
 #define TP_FORMAT_VERSION 1
+/* The journals of an unfinished FILE are in the folder FILE.parts. */
+#define TP_PARTS_SUFFIX ".parts"
 
 /* TP_FILE_PROBLEMS is what --dump-problems writes. The values are bits, so that a reader can accept several. */
 typedef enum tp_file_kind {

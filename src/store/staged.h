@@ -26,3 +26,9 @@ void tp_sync_folder_of(const char *path);
 
 /* "cannot write 'path': cause", as TP_ERR_IO or TP_ERR_MEMORY. */
 tp_status tp_cannot_write(tp_error *err, const char *path, int cause);
+/* The same, but TP_ERR_INPUT where the path is at fault. */
+tp_status tp_cannot_create(tp_error *err, const char *path, int cause);
+
+#define TP_STAGED_SUFFIX ".tmp"
+/* Opens a new file in `folder`, under a name that sorts by age. The caller frees `*path`. -1 and errno on failure. */
+int tp_create_unique(const char *folder, const char *prefix, const char *suffix, char **path);
