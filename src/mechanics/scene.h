@@ -8,6 +8,7 @@
 
 #include "geometry/geometry.h"
 #include "mechanics/build.h"
+#include "mechanics/quaternion.h"
 
 /* A body's six directions are x, y, z, then rotation about each. A planar body has 0, 1 and 5. */
 enum { TP_DIRECTIONS = 6 };
@@ -16,6 +17,8 @@ typedef struct tp_scene_body {
     int position[3], rotation;   /* indices of positions: each shift; the angle, or a quaternion's w. -1 if not free */
     int velocity[TP_DIRECTIONS]; /* indices of velocities; -1 if not free */
     tp_pose pose;
+    tp_expr angle;          /* planar */
+    tp_quat orientation;    /* spatial; of unit length only as nearly as the state is */
     tp_vec linear, angular; /* velocity and spin, prescribed parts included */
     tp_expr mass;           /* 0 if not given, like the inertia */
     tp_mat inertia;         /* world axes */

@@ -1,0 +1,212 @@
+#include "mechanics/compliant.h"
+
+#include "mechanics/laws.h"
+#include "mechanics/lengths.h"
+#include "mechanics/linkage.h"
+
+#include <math.h>
+
+/* A response while it is being written. */
+typedef struct responding {
+    tp_scene *scene;
+    tp_load *loads; /* on each body, gravity aside */
+    tp_expr *normal_force, *stiffness, *pressure, *elastic_energy;
+    tp_vec *friction, *centre_force;
+    int n_checks;
+    tp_check *checks;
+} responding;
+
+tp_expr tp_impact_damping(tp_scene *scene, int point) {
+    const tp_contact *contact = &scene->model.contacts[scene->points[point].contact];
+    if (contact->damping) return contact->damping;
+    tp_expr approach = tp_max(tp_neg(scene->points[point].gap_rate), contact->min_impact_velocity);
+    return tp_div(tp_damping_factor(contact->law, contact->restitution), approach);
+}
+
+/* Checks in a row that share a reason become one. */
+static void add_check(responding *r, tp_expr broken, int reason) {
+    for (int i = r->n_checks - 1; i >= 0 && i >= r->n_checks - 2; i--)
+        if (r->checks[i].reason == reason) {
+            r->checks[i].broken = tp_or(r->checks[i].broken, broken);
+            return;
+        }
+    tp_check *checks = tp_arena_grow(r->scene->build->arena, r->checks, (size_t)r->n_checks, sizeof *checks);
+    if (!checks) return;
+    checks[r->n_checks++] = (tp_check){broken, reason};
+    r->checks = checks;
+}
+
+static void check_contact(responding *r, const tp_contact *contact, tp_expr broken, const char *cause) {
+    if (tp_is_never(broken)) return;
+    add_check(r, broken, tp_add_reason(r->scene->build, TP_ROW_OUT_OF_MODEL, "contact '%s': %s", contact->name, cause));
+}
+
+static void require_hertz(const tp_scene *scene, const tp_scene_point *point) {
+    const tp_contact *contact = &scene->model.contacts[point->contact];
+    const tp_shape *a = &scene->model.shapes[point->shape[0]], *b = &scene->model.shapes[point->shape[1]];
+    tp_build *build = scene->build;
+    if (tp_is_always(point->touch.corner))
+        tp_refuse(build, contact->origin,
+                  "contact '%s': '%s' and '%s' touch at a corner, which has no Hertz stiffness; give the contact a "
+                  "'stiffness'",
+                  contact->name, a->name, b->name);
+    if (!a->compliance || !b->compliance)
+        tp_refuse(build, contact->origin,
+                  "contact '%s': shape '%s' has no material; give it a 'material', or give the contact a 'stiffness'",
+                  contact->name, a->compliance ? b->name : a->name);
+    tp_require(build, tp_not(tp_eq(contact->exponent, tp_like(contact->exponent, 1.5))), contact->origin,
+               "contact '%s': an exponent other than 1.5 needs a 'stiffness'", contact->name);
+    tp_require(build, point->touch.conforms, contact->origin,
+               "contact '%s': the curvatures of '%s' and '%s' give no Hertz stiffness, since they do not touch at a "
+               "single point; check their radii and lateral radii, or give the contact a 'stiffness'",
+               contact->name, a->name, b->name);
+}
+
+/* The K of the force. Where there is none the row fails a check, and 0 lets the step get that far. */
+static tp_expr working_stiffness(responding *r, const tp_scene_point *point, tp_expr closed) {
+    const tp_contact *contact = &r->scene->model.contacts[point->contact];
+    const tp_touch *touch = &point->touch;
+    check_contact(r, contact, tp_and(closed, touch->too_deep), "the overlap is deeper than its shapes can model");
+    if (contact->stiffness) return contact->stiffness;
+    require_hertz(r->scene, point);
+    check_contact(r, contact, tp_and(closed, touch->corner), "a corner touches, and the contact has no 'stiffness'");
+    return tp_select(touch->corner, tp_like(closed, 0), touch->stiffness);
+}
+
+/* d^n, as d d^(n - 1) so that its derivative is finite at d = 0. */
+static tp_expr depth_power(tp_expr depth, tp_expr exponent) {
+    return tp_mul(depth, tp_pow(tp_offset(depth, TP_TINY), tp_offset(exponent, -1)));
+}
+
+static tp_expr damping_gain(tp_scene *scene, int index, const tp_contact_latch *latch) {
+    tp_expr damping = tp_impact_damping(scene, index);
+    if (damping->variation == TP_PER_STEP) damping = latch->damping;
+    return tp_max(tp_like(damping, 0), tp_fms(damping, scene->points[index].gap_rate, tp_like(damping, 1)));
+}
+
+/* The friction on side A, which is added to the loads of both sides. */
+static tp_vec rub(const tp_scene *scene, const tp_scene_point *point, tp_expr normal_force, tp_load load[2]) {
+    const tp_contact *contact = &scene->model.contacts[point->contact];
+    if (!tp_has_friction(&contact->friction)) return tp_vec_zero(scene->build->graph);
+    if (scene->model.dimensions == 2) {
+        tp_constraint tangent = tp_planar_tangent(point);
+        tp_expr force =
+            tp_neg(tp_mul(normal_force, tp_friction_coefficient(contact, tp_constraint_rate(scene, &tangent))));
+        for (int side = 0; side < 2; side++) tp_add_multiplier(&load[side], &tangent, side, force);
+        return tp_vec_scale(force, tangent.linear[0]);
+    }
+    tp_vec sliding = tp_sliding_velocity(point);
+    tp_expr speed = tp_positive_norm(sliding);
+    tp_expr drag = tp_neg(tp_mul(normal_force, tp_div(tp_friction_coefficient(contact, speed), speed)));
+    tp_constraint along = tp_along(point->body, point->touch.arm, sliding);
+    for (int side = 0; side < 2; side++) tp_add_multiplier(&load[side], &along, side, drag);
+    return tp_vec_scale(drag, sliding);
+}
+
+/* -grad K d^(n + 1) / (n + 1) at the round side's centre, where `work` is that power; gives the force on side A. */
+static tp_vec conserve(const tp_scene *scene, const tp_scene_point *point, tp_expr work, tp_load load[2]) {
+    if (scene->model.contacts[point->contact].stiffness || tp_vec_is_zero(point->touch.stiffness_gradient))
+        return tp_vec_zero(scene->build->graph);
+    const tp_vec arm[2] = {tp_centre_arm(scene, point, 0), tp_centre_arm(scene, point, 1)};
+    tp_constraint gradient = tp_along(point->body, arm, point->touch.stiffness_gradient);
+    tp_expr multiplier = point->touch.round_side == 0 ? tp_neg(work) : work;
+    for (int side = 0; side < 2; side++) tp_add_multiplier(&load[side], &gradient, side, multiplier);
+    return tp_vec_scale(multiplier, point->touch.stiffness_gradient);
+}
+
+static tp_expr peak_pressure(const tp_touch *touch, tp_expr force) {
+    tp_expr zero = tp_like(force, 0), pressure = touch->pressure_factor;
+    if (!tp_is_constant(pressure) || !isnan(pressure->value))
+        pressure = tp_mul(pressure, tp_pow(force, tp_like(force, 1.0 / 3)));
+    return tp_when(tp_gt(force, zero), pressure, zero);
+}
+
+static void press(responding *r, int index, const tp_contact_latch *latch) {
+    tp_scene *scene = r->scene;
+    const tp_scene_point *point = &scene->points[index];
+    const tp_contact *contact = &scene->model.contacts[point->contact];
+    tp_vec none = tp_vec_zero(scene->build->graph);
+    tp_expr closed = latch->closed, zero = none.at[0];
+
+    tp_expr stiffness = working_stiffness(r, point, closed);
+    tp_expr depth = tp_max(zero, tp_neg(point->touch.gap)), power = depth_power(depth, contact->exponent);
+    tp_expr force = tp_mul(power, tp_mul(stiffness, damping_gain(scene, index, latch)));
+    tp_expr work = tp_div(tp_mul(power, depth), tp_offset(contact->exponent, 1));
+
+    tp_load load[2] = {r->loads[point->body[0]], r->loads[point->body[1]]};
+    tp_constraint normal = tp_point_constraint(point, point->touch.normal);
+    for (int side = 0; side < 2; side++) tp_add_multiplier(&load[side], &normal, side, force);
+    r->friction[index] = tp_vec_when(closed, rub(scene, point, force, load), none);
+    r->centre_force[index] = tp_vec_when(closed, conserve(scene, point, work, load), none);
+    for (int side = 0; side < 2; side++) {
+        tp_load *sum = &r->loads[point->body[side]];
+        *sum = (tp_load){tp_vec_when(closed, load[side].force, sum->force),
+                         tp_vec_when(closed, load[side].torque, sum->torque)};
+    }
+    r->normal_force[index] = tp_when(closed, force, zero);
+    r->elastic_energy[index] = tp_when(closed, tp_mul(stiffness, work), zero);
+    r->stiffness[index] = contact->stiffness ? contact->stiffness : point->touch.stiffness;
+    r->pressure[index] = peak_pressure(&point->touch, r->normal_force[index]);
+}
+
+static void accelerate(const responding *r, tp_expr *acceleration) {
+    const tp_scene *scene = r->scene;
+    for (int b = 0; b < scene->model.n_bodies; b++) {
+        const tp_scene_body *body = &scene->bodies[b];
+        for (int i = 0; i < 3; i++)
+            if (body->velocity[i] >= 0)
+                acceleration[body->velocity[i]] =
+                    tp_fma(body->inverse_mass.at[i], r->loads[b].force.at[i], scene->model.gravity.at[i]);
+        if (!tp_turns_freely(body)) continue;
+        tp_vec angular = tp_angular_acceleration(scene, b, r->loads[b].torque);
+        for (int i = 0; i < 3; i++)
+            if (body->velocity[3 + i] >= 0) acceleration[body->velocity[3 + i]] = angular.at[i];
+    }
+}
+
+static const tp_expr *keep_joints(responding *r, tp_expr *acceleration) {
+    const tp_scene *scene = r->scene;
+    tp_build *build = scene->build;
+    const tp_linkage *linkage = tp_linkage_create(scene, scene->bodies);
+    if (!linkage) return NULL;
+    tp_expr tolerance = tp_map_get(build->per_row, build->plan->analysis.tolerance);
+    const tp_expr *broken =
+        tp_linkage_contradictions(linkage, tp_max(tp_scale(10, tolerance), tp_like(tolerance, 1e-6)));
+    if (!broken) return NULL;
+    for (int j = 0; j < scene->model.n_joints; j++)
+        if (!tp_is_never(broken[j]))
+            add_check(r, broken[j],
+                      tp_add_reason(build, TP_ROW_JAMMED,
+                                    "joint '%s' is pulled apart: it contradicts the prescribed motion or other joints",
+                                    scene->model.joints[j].name));
+    return tp_linkage_keep_accelerations(linkage, acceleration);
+}
+
+const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch *latches) {
+    tp_arena *arena = scene->build->arena;
+    tp_response *response = TP_TAKE(arena, tp_response, 1);
+    tp_expr *acceleration = TP_TAKE(arena, tp_expr, scene->n_velocities);
+    responding r = {.scene = scene, .loads = tp_zero_loads(scene)};
+    tp_expr **numbers[] = {&r.normal_force, &r.stiffness, &r.pressure, &r.elastic_energy};
+    for (int i = 0; i < TP_COUNT(numbers); i++) *numbers[i] = TP_TAKE(arena, tp_expr, scene->n_points);
+    r.friction = TP_TAKE(arena, tp_vec, scene->n_points);
+    r.centre_force = TP_TAKE(arena, tp_vec, scene->n_points);
+    if (arena->failed) return NULL;
+
+    for (int b = 0; b < scene->model.n_bodies; b++) r.loads[b] = scene->details->element_loads[b];
+    for (int p = 0; p < scene->n_points; p++) press(&r, p, &latches[p]);
+    accelerate(&r, acceleration);
+    const tp_expr *reactions = keep_joints(&r, acceleration);
+    if (!reactions || tp_build_status(scene->build, NULL) != TP_OK) return NULL;
+    *response = (tp_response){.acceleration = acceleration,
+                              .normal_force = r.normal_force,
+                              .friction = r.friction,
+                              .joint_force = reactions,
+                              .stiffness = r.stiffness,
+                              .pressure = r.pressure,
+                              .elastic_energy = r.elastic_energy,
+                              .centre_force = r.centre_force,
+                              .n_checks = r.n_checks,
+                              .checks = r.checks};
+    return response;
+}

@@ -1,0 +1,44 @@
+/* Scalar constraints between two bodies: their rates, and the loads of their multipliers. */
+#include "mechanics/details.h"
+
+tp_constraint tp_along(const int body[2], const tp_vec arm[2], tp_vec direction) {
+    return (tp_constraint){{body[0], body[1]},
+                           {direction, tp_vec_neg(direction)},
+                           {tp_cross(arm[0], direction), tp_vec_neg(tp_cross(arm[1], direction))}};
+}
+
+tp_constraint tp_about(const int body[2], tp_vec direction) {
+    tp_vec zero = tp_vec_zero(direction.at[0]->graph);
+    return (tp_constraint){{body[0], body[1]}, {zero, zero}, {direction, tp_vec_neg(direction)}};
+}
+
+/* sum + a . x + b . y, with one product where b = -a. */
+static tp_expr add_both_sides(tp_expr sum, const tp_vec factor[2], tp_vec x, tp_vec y) {
+    for (int i = 0; i < 3; i++) {
+        tp_expr a = factor[0].at[i], b = factor[1].at[i];
+        sum = b == tp_neg(a) ? tp_fma(a, tp_sub(x.at[i], y.at[i]), sum) : tp_fma(b, y.at[i], tp_fma(a, x.at[i], sum));
+    }
+    return sum;
+}
+
+tp_expr tp_rate_among(const tp_scene_body *bodies, const tp_constraint *constraint) {
+    const tp_scene_body *a = &bodies[constraint->body[0]], *b = &bodies[constraint->body[1]];
+    tp_expr rate = add_both_sides(tp_like(a->mass, 0), constraint->linear, a->linear, b->linear);
+    return add_both_sides(rate, constraint->angular, a->angular, b->angular);
+}
+
+tp_expr tp_constraint_rate(const tp_scene *scene, const tp_constraint *constraint) {
+    return tp_rate_among(scene->bodies, constraint);
+}
+
+void tp_add_multiplier(tp_load *load, const tp_constraint *constraint, int side, tp_expr multiplier) {
+    load->force = tp_vec_fma(multiplier, constraint->linear[side], load->force);
+    load->torque = tp_vec_fma(multiplier, constraint->angular[side], load->torque);
+}
+
+tp_load *tp_zero_loads(const tp_scene *scene) {
+    tp_load *loads = TP_TAKE(scene->build->arena, tp_load, scene->model.n_bodies);
+    tp_vec zero = tp_vec_zero(scene->build->graph);
+    for (int b = 0; loads && b < scene->model.n_bodies; b++) loads[b] = (tp_load){zero, zero};
+    return loads;
+}

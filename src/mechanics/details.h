@@ -1,0 +1,80 @@
+/* What the files of this folder share about a scene. */
+#pragma once
+
+#include "mechanics/scene.h"
+
+/* A force and its moment about a body's centre of mass, in world axes. */
+typedef struct tp_load {
+    tp_vec force, torque;
+} tp_load;
+
+/* What can be observed of a force element. */
+typedef struct tp_element {
+    tp_vec force;  /* on the first body */
+    tp_vec torque; /* as its signal has it: a single number is component 2 */
+    tp_expr tension, length, speed, energy;
+} tp_element;
+
+typedef struct tp_scene_details {
+    tp_scene_body *bodies;
+    const tp_scene_body *initial; /* the bodies at t = 0, per row, before the joints change their velocities */
+    int *first_point;             /* of each contact, and then the number of points */
+    int *turn_position;           /* of each joint: the position that counts its turns, or -1 */
+    tp_load *element_loads;       /* on each body */
+    tp_element *elements;
+    tp_scene_spring *springs;
+} tp_scene_details;
+
+/* model.c: the plan's model in the engine's graph. Like all below that give a bool, false without memory. */
+bool tp_copy_model(tp_build *build, tp_model *model);
+
+/* bodies.c */
+/* Gives each free coordinate its place in the state. */
+void tp_number_coordinates(tp_scene *scene);
+void tp_initial_coordinates(const tp_scene *scene, tp_expr *state);
+/* Fills in `initial` for the state `start`, the scene's bodies, and the rates of their positions. */
+void tp_place_bodies(tp_scene *scene, const tp_inspector *inspector, const tp_expr *start, tp_scene_body *initial,
+                     tp_expr *position_rate);
+static inline bool tp_turns_freely(const tp_scene_body *body) { return body->rotation >= 0; }
+/* From the point at the world arm `arm[1]` of bodies[body[1]] to that at `arm[0]` of bodies[body[0]]. */
+tp_vec tp_separation(const tp_scene_body *bodies, const int body[2], const tp_vec arm[2]);
+/* A world point or direction at the initial pose, as `bodies` now carry it: the point as an arm. */
+tp_vec tp_carried_arm(const tp_scene *scene, const tp_scene_body *bodies, int body, tp_vec point);
+tp_vec tp_carried_direction(const tp_scene *scene, const tp_scene_body *bodies, int body, tp_vec direction);
+/* How far the first body has turned from the second since t = 0, in the second's axes. */
+tp_quat tp_relative_turn(const tp_scene *scene, const int body[2]);
+
+/* inertia.c */
+void tp_weigh_body(const tp_scene *scene, int index, tp_scene_body *body);
+tp_vec tp_angular_momentum(const tp_scene *scene, int body);
+/* Of a body that turns freely, by Euler's equations. */
+tp_vec tp_angular_acceleration(const tp_scene *scene, int body, tp_vec torque);
+
+/* constraint.c */
+/* Opposite forces along `direction` at the arms, and opposite torques about it. */
+tp_constraint tp_along(const int body[2], const tp_vec arm[2], tp_vec direction);
+tp_constraint tp_about(const int body[2], tp_vec direction);
+tp_expr tp_rate_among(const tp_scene_body *bodies, const tp_constraint *constraint);
+/* Adds what a multiplier puts on one side's body to `load`. */
+void tp_add_multiplier(tp_load *load, const tp_constraint *constraint, int side, tp_expr multiplier);
+tp_load *tp_zero_loads(const tp_scene *scene);
+
+/* points.c */
+bool tp_find_points(tp_scene *scene);
+/* From one side's centre of mass to the centre of the point's round shape. */
+tp_vec tp_centre_arm(const tp_scene *scene, const tp_scene_point *point, int side);
+/* A planar point's tangent, a quarter turn on from its normal, with the arms' moments about it. */
+tp_constraint tp_planar_tangent(const tp_scene_point *point);
+/* The relative velocity across the normal. */
+tp_vec tp_sliding_velocity(const tp_scene_point *point);
+
+/* elements.c */
+bool tp_apply_elements(tp_scene *scene, const tp_inspector *inspector);
+
+/* joints.c */
+/* The joints' rows among `bodies`, of which there are scene->n_joint_rows. */
+tp_joint_row *tp_joint_rows(const tp_scene *scene, const tp_scene_body *bodies);
+int tp_count_joint_rows(const tp_model *model);
+/* Turning about a spatial revolute joint, and the angle that has been turned, not wrapped. */
+tp_constraint tp_hinge(const tp_scene *scene, int joint);
+tp_expr tp_hinge_angle(const tp_scene *scene, int joint);

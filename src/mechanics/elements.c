@@ -1,0 +1,175 @@
+/* The force elements: what each puts on its bodies, and what can be observed of it. */
+#include "mechanics/details.h"
+#include "mechanics/laws.h"
+#include "mechanics/lengths.h"
+
+/* One element, while it is being applied. */
+typedef struct applying {
+    tp_scene *scene;
+    int index;
+    const tp_force *given;
+    const int *body;
+    tp_vec value; /* of a force or torque */
+    tp_element *element;
+} applying;
+
+/* Resists motion along a constraint with `load`, whose slopes are the stiffness and the damping. */
+static void resist(const applying *a, const tp_constraint *constraint, tp_expr load, tp_expr stiffness,
+                   tp_expr damping) {
+    if (tp_is_value(stiffness, 0) && tp_is_value(damping, 0)) return;
+    tp_scene *scene = a->scene;
+    for (int side = 0; side < 2; side++)
+        tp_add_multiplier(&scene->details->element_loads[a->body[side]], constraint, side, tp_neg(load));
+    a->element->force = tp_vec_fma(tp_neg(load), constraint->linear[0], a->element->force);
+    tp_scene_spring *springs =
+        tp_arena_grow(scene->build->arena, scene->details->springs, (size_t)scene->n_springs, sizeof *springs);
+    if (!springs) return;
+    springs[scene->n_springs++] = (tp_scene_spring){a->index, *constraint, stiffness, damping};
+    scene->springs = scene->details->springs = springs;
+}
+
+/* A linear spring and damper in parallel, whose load is k stretch + c rate. */
+static tp_expr spring_and_damper(const applying *a, const tp_constraint *constraint, tp_expr stretch, tp_expr stiffness,
+                                 tp_expr damping) {
+    tp_expr load = tp_fma(stiffness, stretch, tp_mul(damping, tp_constraint_rate(a->scene, constraint)));
+    resist(a, constraint, load, stiffness, damping);
+    a->element->energy = tp_fma(tp_scale(0.5, stiffness), tp_square(stretch), a->element->energy);
+    return load;
+}
+
+static void apply_force(const applying *a) {
+    tp_load *load = &a->scene->details->element_loads[a->body[0]];
+    tp_vec arm = tp_mat_vec(a->scene->bodies[a->body[0]].pose.rotation, a->given->at[0]);
+    load->force = tp_vec_add(load->force, a->value);
+    load->torque = tp_vec_add(load->torque, tp_cross(arm, a->value));
+    a->element->force = a->value;
+}
+
+static void apply_torque(const applying *a) {
+    tp_load *load = &a->scene->details->element_loads[a->body[0]];
+    load->torque = tp_vec_add(load->torque, a->value);
+    a->element->torque = a->value;
+}
+
+static tp_vec spring_span(const applying *a, const tp_scene_body *bodies, tp_vec arm[2]) {
+    for (int side = 0; side < 2; side++)
+        arm[side] = tp_mat_vec(bodies[a->body[side]].pose.rotation, a->given->at[side]);
+    return tp_separation(bodies, a->body, arm);
+}
+
+static void apply_spring(const applying *a) {
+    tp_vec arm[2];
+    tp_expr slack = a->given->slack ? a->given->slack : tp_norm(spring_span(a, a->scene->details->initial, arm));
+    tp_vec span = spring_span(a, a->scene->bodies, arm);
+    tp_expr length = tp_positive_norm(span);
+    tp_constraint line = tp_along(a->body, arm, tp_vec_scale(tp_inverse(length), span));
+    a->element->tension = spring_and_damper(a, &line, tp_sub(length, slack), a->given->stiffness, a->given->damping);
+    a->element->length = tp_size(span);
+}
+
+static tp_expr planar_twist(const tp_scene_body *bodies, const int body[2]) {
+    return tp_sub(bodies[body[0]].angle, bodies[body[1]].angle);
+}
+
+static void twist_bushing(const applying *a, tp_vec direction, tp_expr twist, tp_expr stiffness, tp_expr damping) {
+    tp_constraint turning = tp_about(a->body, direction);
+    tp_expr load = spring_and_damper(a, &turning, twist, stiffness, damping);
+    a->element->torque = tp_vec_fma(tp_neg(load), direction, a->element->torque);
+}
+
+/* The springs act on the parts of the rotation vector p = 2 h u, through the exact gradient of each, so that they
+ * conserve energy at any angle: dp/dt = (1 - h [u] + (1 - h cot h) [u]^2) w. The dampers act on the relative spin w. */
+static void twist_spatial_bushing(const applying *a) {
+    const tp_mat *axes = &a->scene->bodies[a->body[1]].pose.rotation;
+    tp_quat turn = tp_relative_turn(a->scene, a->body);
+    tp_expr sine = tp_positive_norm(turn.v), h = tp_atan2(sine, turn.w), zero = tp_like(h, 0);
+    tp_vec u = tp_vec_scale(tp_inverse(sine), turn.v);
+    tp_expr bend = tp_fms(tp_div(h, sine), turn.w, tp_like(h, 1));
+    for (int i = 0; i < 3; i++) {
+        tp_vec axis = tp_mat_identity(h->graph).row[i], across = tp_cross(u, axis);
+        tp_vec gradient = tp_vec_fma(bend, tp_cross(u, across), tp_vec_fma(h, across, axis));
+        twist_bushing(a, tp_mat_vec(*axes, gradient), tp_mul(tp_scale(2, h), u.at[i]),
+                      a->given->bushing.rotational_stiffness.at[i], zero);
+        twist_bushing(a, tp_mat_vec(*axes, axis), zero, zero, a->given->bushing.rotational_damping.at[i]);
+    }
+}
+
+static void apply_bushing(const applying *a) {
+    const tp_scene *scene = a->scene;
+    const tp_force *given = a->given;
+    tp_vec arm[2];
+    for (int side = 0; side < 2; side++) arm[side] = tp_carried_arm(scene, scene->bodies, a->body[side], given->at[0]);
+    tp_vec apart = tp_separation(scene->bodies, a->body, arm);
+    arm[1] = tp_vec_add(arm[1], apart); /* both forces act at the first body's point */
+    tp_mat axes = tp_transpose(scene->bodies[a->body[1]].pose.rotation);
+    for (int i = 0; i < scene->model.dimensions; i++) {
+        tp_constraint line = tp_along(a->body, arm, axes.row[i]);
+        spring_and_damper(a, &line, tp_dot(axes.row[i], apart), given->bushing.stiffness.at[i],
+                          given->bushing.damping.at[i]);
+    }
+    if (scene->model.dimensions == 3) {
+        twist_spatial_bushing(a);
+        return;
+    }
+    tp_expr twist = tp_sub(planar_twist(scene->bodies, a->body), planar_twist(scene->details->initial, a->body));
+    twist_bushing(a, axes.row[2], twist, given->bushing.rotational_stiffness.at[2],
+                  given->bushing.rotational_damping.at[2]);
+}
+
+static tp_constraint shaft_of(const applying *a) {
+    if (a->given->joint >= 0) return tp_hinge(a->scene, a->given->joint);
+    return tp_about(a->body, tp_vec_constant(a->scene->build->graph, 0, 0, 1));
+}
+
+static void apply_torsion_spring(const applying *a) {
+    const tp_scene *scene = a->scene;
+    bool hinged = a->given->joint >= 0;
+    tp_expr angle = hinged ? tp_hinge_angle(scene, a->given->joint) : planar_twist(scene->bodies, a->body);
+    tp_expr slack = a->given->slack;
+    if (!slack) slack = hinged ? tp_like(angle, 0) : planar_twist(scene->details->initial, a->body);
+    tp_constraint shaft = shaft_of(a);
+    a->element->speed = tp_constraint_rate(scene, &shaft);
+    a->element->torque.at[2] =
+        spring_and_damper(a, &shaft, tp_sub(angle, slack), a->given->stiffness, a->given->damping);
+}
+
+static void apply_rotational_friction(const applying *a) {
+    tp_constraint shaft = shaft_of(a);
+    tp_expr speed = tp_constraint_rate(a->scene, &shaft), size = tp_offset(tp_abs(speed), TP_TINY);
+    a->element->speed = speed;
+    a->element->torque.at[2] = tp_stribeck(&a->given->friction, speed);
+    resist(a, &shaft, a->element->torque.at[2], tp_like(speed, 0),
+           tp_div(tp_stribeck(&a->given->friction, size), size));
+}
+
+static void (*const apply[TP_FORCE_TYPE_COUNT])(const applying *) = {
+    [TP_FORCE_FORCE] = apply_force,
+    [TP_FORCE_TORQUE] = apply_torque,
+    [TP_FORCE_SPRING] = apply_spring,
+    [TP_FORCE_BUSHING] = apply_bushing,
+    [TP_FORCE_TORSION_SPRING] = apply_torsion_spring,
+    [TP_FORCE_ROTATIONAL_FRICTION] = apply_rotational_friction,
+};
+
+bool tp_apply_elements(tp_scene *scene, const tp_inspector *inspector) {
+    tp_scene_details *details = scene->details;
+    details->element_loads = tp_zero_loads(scene);
+    details->elements = TP_TAKE(scene->build->arena, tp_element, scene->model.n_forces);
+    if (!details->element_loads || !details->elements) return false;
+    tp_map *observer = tp_scene_observer(scene, NULL, inspector);
+    tp_vec none = tp_vec_zero(scene->build->graph);
+    tp_expr zero = none.at[0];
+    for (int f = 0; f < scene->model.n_forces; f++) {
+        const tp_force *given = &scene->model.forces[f];
+        details->elements[f] = (tp_element){none, none, zero, zero, zero, zero};
+        const int *body = given->joint >= 0 ? scene->model.joints[given->joint].body : given->body;
+        tp_vec value = tp_map_vec(observer, scene->build->plan->model.forces[f].value);
+        apply[given->type](&(applying){scene, f, given, body, value, &details->elements[f]});
+    }
+    for (int b = 0; b < scene->model.n_bodies; b++) {
+        tp_scene_body *body = &details->bodies[b];
+        body->force = tp_vec_add(tp_vec_scale(body->mass, scene->model.gravity), details->element_loads[b].force);
+        body->torque = details->element_loads[b].torque;
+    }
+    return !scene->build->arena->failed;
+}

@@ -1,0 +1,279 @@
+/* Which rows are redundant is a matter of geometry, so it is read from a second matrix, G S G', in which every body
+ * weighs 1 and has its own reach as radius of gyration. A point mass on a rod then does not pass for a singular pose.
+ * Rows of open chains of free bodies are never redundant, and pay nothing for this. */
+#include "mechanics/linkage.h"
+
+#include "mechanics/sparse.h"
+
+/* A pivot of G S G' below this is a redundant row's: the pose is within 1e-5 rad of a singular one. */
+#define REDUNDANT_PIVOT 1e-10
+#define PIVOT_ROUNDING 1e-15
+/* The shift that makes G S G' invertible, and how often its inverse is applied to single out the null space. */
+#define SHIFT 1e-7
+enum { FILTER_PASSES = 5 };
+
+typedef struct weight {
+    tp_vec linear;
+    tp_mat angular;
+} weight;
+
+struct tp_linkage {
+    const tp_scene *scene;
+    const tp_scene_body *bodies;
+    const tp_joint_row *rows;
+    int n;
+    tp_expr *reach;          /* of each body [m] */
+    weight *inverse, *plain; /* W and S, of each body */
+    bool *in_loop;           /* of each row, like the next two */
+    tp_expr *scale;          /* the size of its diagonal entry in G S G' */
+    tp_expr *redundant;      /* a mask */
+    tp_sparse *matrix;       /* G W G', factored */
+};
+
+static int count_free(const tp_scene_body *body) {
+    int count = 0;
+    for (int i = 0; i < TP_DIRECTIONS; i++) count += body->velocity[i] >= 0;
+    return count;
+}
+
+static int root_of(int *parent, int body) {
+    while (parent[body] != body) body = parent[body] = parent[parent[body]];
+    return body;
+}
+
+/* Movable bodies that joints connect form a group. It has a loop if it has a cycle, or is held in two places. */
+static bool find_loops(tp_linkage *linkage) {
+    const tp_model *model = &linkage->scene->model;
+    int *parent = TP_TAKE(linkage->scene->build->arena, int, model->n_bodies);
+    int *holds = TP_TAKE(linkage->scene->build->arena, int, model->n_bodies);
+    if (!parent || !holds) return false;
+    for (int b = 0; b < model->n_bodies; b++) {
+        parent[b] = b;
+        holds[b] = count_free(&linkage->bodies[b]) < (model->dimensions == 2 ? 3 : 6);
+    }
+    for (int j = 0; j < model->n_joints; j++) {
+        int a = root_of(parent, model->joints[j].body[0]), b = root_of(parent, model->joints[j].body[1]);
+        if (!count_free(&linkage->bodies[a]) || !count_free(&linkage->bodies[b])) {
+            holds[count_free(&linkage->bodies[a]) ? a : b]++;
+        } else {
+            holds[a] += a == b ? 2 : holds[b];
+            parent[b] = a;
+        }
+    }
+    for (int r = 0; r < linkage->n; r++) {
+        const int *body = linkage->rows[r].constraint.body;
+        linkage->in_loop[r] = holds[root_of(parent, body[count_free(&linkage->bodies[body[0]]) ? 0 : 1])] > 1;
+    }
+    return true;
+}
+
+/* A body's reach is its longest arm to a joint, or its own length if its joints are at its centre. */
+static void find_reaches(tp_linkage *linkage) {
+    const tp_model *model = &linkage->scene->model;
+    for (int b = 0; b < model->n_bodies; b++) linkage->reach[b] = tp_constant(linkage->scene->build->graph, 0);
+    for (int j = 0; j < model->n_joints; j++)
+        for (int side = 0; side < 2; side++) {
+            int b = model->joints[j].body[side];
+            tp_expr arm = tp_norm(tp_vec_sub(model->joints[j].at, linkage->bodies[b].pose.start));
+            linkage->reach[b] = tp_max(linkage->reach[b], arm);
+        }
+    for (int b = 0; b < model->n_bodies; b++) {
+        tp_expr length = linkage->bodies[b].length;
+        linkage->reach[b] = tp_select(tp_gt(linkage->reach[b], tp_scale(1e-6, length)), linkage->reach[b], length);
+    }
+}
+
+static void find_weights(tp_linkage *linkage) {
+    tp_vec zero = tp_vec_zero(linkage->scene->build->graph);
+    for (int b = 0; b < linkage->scene->model.n_bodies; b++) {
+        const tp_scene_body *body = &linkage->bodies[b];
+        linkage->inverse[b] = (weight){body->inverse_mass, body->inverse_inertia};
+        weight *plain = &linkage->plain[b];
+        *plain = (weight){zero, {{zero, zero, zero}}};
+        for (int i = 0; i < 3; i++) {
+            if (body->velocity[i] >= 0) plain->linear.at[i] = tp_like(body->mass, 1);
+            if (body->velocity[3 + i] >= 0) plain->angular.row[i].at[i] = tp_inverse(tp_square(linkage->reach[b]));
+        }
+    }
+    for (int r = 0; r < linkage->n; r++) {
+        const int *body = linkage->rows[r].constraint.body;
+        tp_expr one = tp_like(zero.at[0], 1);
+        tp_expr turning =
+            tp_add(linkage->plain[body[0]].angular.row[2].at[2], linkage->plain[body[1]].angular.row[2].at[2]);
+        linkage->scale[r] = linkage->rows[r].rotational && !tp_is_value(turning, 0) ? turning : one;
+    }
+}
+
+static tp_load weighted(const weight *w, tp_load load) {
+    for (int i = 0; i < 3; i++) load.force.at[i] = tp_mul(w->linear.at[i], load.force.at[i]);
+    return (tp_load){load.force, tp_mat_vec(w->angular, load.torque)};
+}
+
+/* Adds to entry (i, j) what comes of the body on `side` of row i, if row j acts on it too. */
+static void couple(const tp_linkage *linkage, tp_sparse *matrix, int i, int side, const tp_load *moved, int j) {
+    const tp_constraint *other = &linkage->rows[j].constraint;
+    int body = linkage->rows[i].constraint.body[side];
+    for (int s = 0; s < 2; s++) {
+        if (other->body[s] != body) continue;
+        tp_expr sum = tp_sparse_get(matrix, i, j);
+        for (int k = 0; k < 3; k++) sum = tp_fma(other->linear[s].at[k], moved->force.at[k], sum);
+        for (int k = 0; k < 3; k++) sum = tp_fma(other->angular[s].at[k], moved->torque.at[k], sum);
+        tp_sparse_set(matrix, i, j, sum);
+    }
+}
+
+/* G weights G' + shift scale */
+static tp_sparse *assemble(const tp_linkage *linkage, const weight *weights, double shift) {
+    tp_sparse *matrix = tp_sparse_create(linkage->scene->build->arena, linkage->scene->build->graph, linkage->n);
+    for (int i = 0; matrix && i < linkage->n; i++) {
+        const tp_constraint *row = &linkage->rows[i].constraint;
+        tp_sparse_set(matrix, i, i, tp_scale(shift, linkage->scale[i]));
+        for (int side = 0; side < 2; side++) {
+            if (!count_free(&linkage->bodies[row->body[side]])) continue;
+            tp_load moved = weighted(&weights[row->body[side]], (tp_load){row->linear[side], row->angular[side]});
+            for (int j = 0; j <= i; j++) couple(linkage, matrix, i, side, &moved, j);
+        }
+    }
+    return matrix;
+}
+
+static tp_expr geometry_repeats(void *context, int row, tp_expr pivot, tp_expr noise) {
+    tp_linkage *linkage = context;
+    tp_expr least = tp_fma(tp_like(noise, 10 * PIVOT_ROUNDING), noise, tp_scale(REDUNDANT_PIVOT, linkage->scale[row]));
+    linkage->redundant[row] = linkage->in_loop[row] ? tp_le(pivot, least) : tp_boolean(pivot->graph, false);
+    return linkage->redundant[row];
+}
+
+static tp_expr is_left_out(void *context, int row, tp_expr pivot, tp_expr noise) {
+    tp_linkage *linkage = context;
+    if (linkage->in_loop[row])
+        linkage->redundant[row] = tp_or(linkage->redundant[row], tp_le(pivot, tp_scale(PIVOT_ROUNDING, noise)));
+    return linkage->redundant[row];
+}
+
+static bool has_loop(const tp_linkage *linkage) {
+    for (int r = 0; r < linkage->n; r++)
+        if (linkage->in_loop[r]) return true;
+    return false;
+}
+
+static bool factor(tp_linkage *linkage) {
+    for (int r = 0; r < linkage->n; r++) linkage->redundant[r] = tp_boolean(linkage->scene->build->graph, false);
+    if (has_loop(linkage)) {
+        tp_sparse *geometry = assemble(linkage, linkage->plain, 0);
+        if (!geometry || !tp_sparse_factor(geometry, geometry_repeats, linkage)) return false;
+    }
+    linkage->matrix = assemble(linkage, linkage->inverse, 0);
+    return linkage->matrix && tp_sparse_factor(linkage->matrix, is_left_out, linkage);
+}
+
+tp_linkage *tp_linkage_create(const tp_scene *scene, const tp_scene_body *bodies) {
+    tp_arena *arena = scene->build->arena;
+    tp_linkage *linkage = TP_TAKE(arena, tp_linkage, 1);
+    if (!linkage) return NULL;
+    *linkage = (tp_linkage){.scene = scene, .bodies = bodies, .n = scene->n_joint_rows};
+    linkage->rows = tp_joint_rows(scene, bodies);
+    linkage->reach = TP_TAKE(arena, tp_expr, scene->model.n_bodies);
+    linkage->inverse = TP_TAKE(arena, weight, scene->model.n_bodies);
+    linkage->plain = TP_TAKE(arena, weight, scene->model.n_bodies);
+    linkage->in_loop = TP_TAKE(arena, bool, linkage->n);
+    linkage->scale = TP_TAKE(arena, tp_expr, linkage->n);
+    linkage->redundant = TP_TAKE(arena, tp_expr, linkage->n);
+    if (arena->failed || !find_loops(linkage)) return NULL;
+    find_reaches(linkage);
+    find_weights(linkage);
+    return factor(linkage) ? linkage : NULL;
+}
+
+bool tp_linkage_correct(const tp_linkage *linkage, tp_expr *excess, tp_expr *motion) {
+    tp_load *loads = tp_zero_loads(linkage->scene);
+    if (!loads) return false;
+    tp_sparse_solve(linkage->matrix, excess);
+    for (int r = 0; r < linkage->n; r++) {
+        const tp_constraint *row = &linkage->rows[r].constraint;
+        excess[r] = tp_neg(excess[r]);
+        for (int side = 0; side < 2; side++) tp_add_multiplier(&loads[row->body[side]], row, side, excess[r]);
+    }
+    for (int b = 0; b < linkage->scene->model.n_bodies; b++) {
+        const weight *w = &linkage->inverse[b];
+        for (int i = 0; i < 3; i++) {
+            int along = linkage->bodies[b].velocity[i], about = linkage->bodies[b].velocity[3 + i];
+            if (along >= 0) motion[along] = tp_fma(w->linear.at[i], loads[b].force.at[i], motion[along]);
+            for (int k = 0; about >= 0 && k < 3; k++)
+                motion[about] = tp_fma(w->angular.row[i].at[k], loads[b].torque.at[k], motion[about]);
+        }
+    }
+    return true;
+}
+
+static tp_expr *rates_of(const tp_linkage *linkage) {
+    tp_expr *rates = TP_TAKE(linkage->scene->build->arena, tp_expr, linkage->n);
+    for (int r = 0; rates && r < linkage->n; r++)
+        rates[r] = tp_rate_among(linkage->bodies, &linkage->rows[r].constraint);
+    return rates;
+}
+
+bool tp_linkage_keep_velocities(const tp_linkage *linkage, tp_expr *velocities) {
+    tp_expr *rates = rates_of(linkage);
+    return rates && tp_linkage_correct(linkage, rates, velocities);
+}
+
+/* Takes from the reactions the part with which redundant rows only strain each other. With D the rows' scales, the map
+ * s (G S G' + s D)^-1 D keeps that part, and shrinks the rest by about the shift s each time that it is applied. */
+static bool relax(const tp_linkage *linkage, tp_expr *reactions) {
+    tp_sparse *shifted = assemble(linkage, linkage->plain, SHIFT);
+    tp_expr *strain = TP_TAKE(linkage->scene->build->arena, tp_expr, linkage->n);
+    if (!shifted || !strain || !tp_sparse_factor(shifted, NULL, NULL)) return false;
+    tp_expr any = tp_boolean(linkage->scene->build->graph, false);
+    for (int r = 0; r < linkage->n; r++) {
+        any = tp_or(any, linkage->redundant[r]);
+        strain[r] = reactions[r];
+    }
+    for (int pass = 0; pass < FILTER_PASSES; pass++) {
+        for (int r = 0; r < linkage->n; r++) strain[r] = tp_mul(tp_scale(SHIFT, linkage->scale[r]), strain[r]);
+        tp_sparse_solve(shifted, strain);
+    }
+    for (int r = 0; r < linkage->n; r++)
+        if (linkage->in_loop[r]) reactions[r] = tp_when(any, tp_sub(reactions[r], strain[r]), reactions[r]);
+    return true;
+}
+
+const tp_expr *tp_linkage_keep_accelerations(const tp_linkage *linkage, tp_expr *accelerations) {
+    tp_expr *excess = rates_of(linkage);
+    if (!excess) return NULL;
+    for (int r = 0; r < linkage->n; r++) {
+        const tp_constraint *row = &linkage->rows[r].constraint;
+        excess[r] = tp_map_get(linkage->scene->coasting, excess[r]);
+        for (int side = 0; side < 2; side++)
+            for (int i = 0; i < TP_DIRECTIONS; i++) {
+                int index = linkage->bodies[row->body[side]].velocity[i];
+                tp_expr gradient = i < 3 ? row->linear[side].at[i] : row->angular[side].at[i - 3];
+                if (index >= 0) excess[r] = tp_fma(gradient, accelerations[index], excess[r]);
+            }
+    }
+    if (!tp_linkage_correct(linkage, excess, accelerations)) return NULL;
+    return !has_loop(linkage) || relax(linkage, excess) ? excess : NULL;
+}
+
+static tp_expr joint_size(const tp_linkage *linkage, const int body[2]) {
+    const tp_body *given = linkage->scene->model.bodies;
+    if (given[body[0]].fixed || given[body[1]].fixed) return linkage->reach[body[given[body[0]].fixed]];
+    return tp_max(linkage->reach[body[0]], linkage->reach[body[1]]);
+}
+
+const tp_expr *tp_linkage_contradictions(const tp_linkage *linkage, tp_expr tolerance) {
+    const tp_scene *scene = linkage->scene;
+    tp_expr *broken = TP_TAKE(scene->build->arena, tp_expr, scene->model.n_joints);
+    tp_expr *lasting = TP_TAKE(scene->build->arena, tp_expr, linkage->n);
+    if (!broken || !lasting) return NULL;
+    for (int j = 0; j < scene->model.n_joints; j++) broken[j] = tp_boolean(scene->build->graph, false);
+    for (int r = 0; r < linkage->n; r++) lasting[r] = linkage->rows[r].violation;
+    tp_sparse_forward(linkage->matrix, lasting);
+    for (int r = 0; r < linkage->n; r++) {
+        const tp_joint_row *row = &linkage->rows[r];
+        tp_expr limit = row->rotational ? tolerance : tp_mul(tolerance, joint_size(linkage, row->constraint.body));
+        tp_expr apart = tp_gt(tp_min(tp_abs(lasting[r]), tp_abs(row->violation)), limit);
+        broken[row->joint] = tp_or(broken[row->joint], tp_and(linkage->redundant[r], apart));
+    }
+    return broken;
+}

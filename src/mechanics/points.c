@@ -1,0 +1,85 @@
+/* The points at which the listed pairs can touch, and the bodies' relative motion there. */
+#include "mechanics/details.h"
+
+static tp_constraint with_levers(const tp_scene_point *point, tp_vec direction, const tp_vec lever[2]) {
+    return (tp_constraint){
+        {point->body[0], point->body[1]}, {direction, tp_vec_neg(direction)}, {lever[0], tp_vec_neg(lever[1])}};
+}
+
+tp_constraint tp_point_constraint(const tp_scene_point *point, tp_vec direction) {
+    const tp_expr *normal = point->touch.normal.at;
+    if (direction.at[0] == normal[0] && direction.at[1] == normal[1] && direction.at[2] == normal[2])
+        return with_levers(point, direction, point->touch.lever);
+    return tp_along(point->body, point->touch.arm, direction);
+}
+
+tp_constraint tp_planar_tangent(const tp_scene_point *point) {
+    tp_vec normal = point->touch.normal;
+    return tp_along(point->body, point->touch.arm, tp_vec_of(tp_neg(normal.at[1]), normal.at[0], normal.at[2]));
+}
+
+tp_vec tp_sliding_velocity(const tp_scene_point *point) {
+    tp_vec normal = point->touch.normal, velocity = point->relative_velocity;
+    return tp_vec_fma(tp_neg(tp_dot(normal, velocity)), normal, velocity);
+}
+
+tp_vec tp_centre_arm(const tp_scene *scene, const tp_scene_point *point, int side) {
+    int round = point->touch.round_side;
+    tp_vec arm =
+        tp_mat_vec(scene->bodies[point->body[round]].pose.rotation, scene->model.shapes[point->shape[round]].at);
+    if (side == round) return arm;
+    return tp_separation(scene->bodies, (int[]){point->body[round], point->body[side]},
+                         (tp_vec[]){arm, tp_vec_zero(scene->build->graph)});
+}
+
+/* v + w x arm */
+static tp_vec velocity_at(const tp_scene_body *body, tp_vec arm) {
+    const tp_expr *w = body->angular.at;
+    tp_vec velocity;
+    for (int i = 0; i < 3; i++) {
+        int j = (i + 1) % 3, k = (i + 2) % 3;
+        velocity.at[i] = tp_fms(w[k], arm.at[j], tp_fma(w[j], arm.at[k], body->linear.at[i]));
+    }
+    return velocity;
+}
+
+static void find_motion(const tp_scene *scene, tp_scene_point *point) {
+    point->relative_velocity = tp_vec_sub(velocity_at(&scene->bodies[point->body[0]], point->touch.arm[0]),
+                                          velocity_at(&scene->bodies[point->body[1]], point->touch.arm[1]));
+    tp_constraint normal = tp_point_constraint(point, point->touch.normal);
+    point->gap_rate = tp_constraint_rate(scene, &normal);
+}
+
+static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_scene_point **points) {
+    const tp_shape *shape[2] = {&scene->model.shapes[pair->shape[0]], &scene->model.shapes[pair->shape[1]]};
+    const tp_pose *pose[2] = {&scene->bodies[shape[0]->body].pose, &scene->bodies[shape[1]->body].pose};
+    int count = 0;
+    const tp_touch *touches = tp_pair_touches(scene->build->arena, shape, pose, &count);
+    if (!touches) return false;
+    for (int k = 0; k < count; k++) {
+        *points = tp_arena_grow(scene->build->arena, *points, (size_t)scene->n_points, sizeof **points);
+        if (!*points) return false;
+        tp_scene_point *point = &(*points)[scene->n_points++];
+        *point = (tp_scene_point){.contact = contact,
+                                  .shape = {pair->shape[0], pair->shape[1]},
+                                  .body = {shape[0]->body, shape[1]->body},
+                                  .touch = touches[k]};
+        find_motion(scene, point);
+    }
+    return tp_graph_status(scene->build->graph, NULL) == TP_OK;
+}
+
+bool tp_find_points(tp_scene *scene) {
+    int *first = TP_TAKE(scene->build->arena, int, scene->model.n_contacts + 1);
+    if (!first) return false;
+    tp_scene_point *points = NULL;
+    for (int c = 0; c < scene->model.n_contacts; c++) {
+        const tp_contact *contact = &scene->model.contacts[c];
+        for (int p = 0; p < contact->n_pairs; p++)
+            if (!add_pair(scene, c, &contact->pairs[p], &points)) return false;
+        first[c + 1] = scene->n_points;
+    }
+    scene->points = points;
+    scene->details->first_point = first;
+    return true;
+}

@@ -1,0 +1,259 @@
+/* What can be observed of a scene, and users' expressions of it. */
+#include "mechanics/details.h"
+#include "mechanics/lengths.h"
+
+#include <math.h>
+
+typedef struct observing {
+    tp_scene *scene;
+    const tp_response *response; /* NULL while the forces are being built: only kinematics can be observed then */
+    tp_inspector inspector;
+} observing;
+
+static tp_expr constant(const observing *o, double value) { return tp_constant(o->scene->build->graph, value); }
+
+/* Along one of a body's six directions. */
+static tp_expr acceleration_of(const observing *o, const tp_scene_body *body, int direction) {
+    if (body->velocity[direction] >= 0) return o->response->acceleration[body->velocity[direction]];
+    return tp_map_get(o->scene->coasting, direction < 3 ? body->linear.at[direction] : body->angular.at[direction - 3]);
+}
+
+static void add_force_at(tp_load *load, int side, tp_vec arm, tp_vec force_on_a) {
+    tp_vec force = side ? tp_vec_neg(force_on_a) : force_on_a;
+    *load = (tp_load){tp_vec_add(load->force, force), tp_vec_add(load->torque, tp_cross(arm, force))};
+}
+
+/* All that acts on a body but its drive. */
+static tp_load load_on(const observing *o, int body) {
+    const tp_scene *scene = o->scene;
+    const tp_response *response = o->response;
+    tp_load load = {scene->bodies[body].force, scene->bodies[body].torque};
+    for (int side = 0; side < 2; side++) {
+        for (int p = 0; p < scene->n_points; p++) {
+            const tp_scene_point *point = &scene->points[p];
+            if (point->body[side] != body) continue;
+            tp_constraint normal = tp_point_constraint(point, point->touch.normal);
+            tp_add_multiplier(&load, &normal, side, response->normal_force[p]);
+            add_force_at(&load, side, point->touch.arm[side], response->friction[p]);
+            if (response->centre_force && !tp_vec_is_zero(response->centre_force[p]))
+                add_force_at(&load, side, tp_centre_arm(scene, point, side), response->centre_force[p]);
+        }
+        for (int r = 0; r < scene->n_joint_rows; r++) {
+            const tp_constraint *row = &scene->joint_rows[r].constraint;
+            if (row->body[side] == body) tp_add_multiplier(&load, row, side, response->joint_force[r]);
+        }
+    }
+    return load;
+}
+
+/* The rate of the body's momentum along a prescribed direction, less what else acts there. */
+static tp_expr drive_of(const observing *o, int index, int direction) {
+    const tp_scene_body *body = &o->scene->bodies[index];
+    if (body->velocity[direction] >= 0) return constant(o, 0);
+    tp_load load = load_on(o, index);
+    if (direction < 3) return tp_sub(tp_mul(body->mass, acceleration_of(o, body, direction)), load.force.at[direction]);
+    tp_vec alpha;
+    for (int i = 0; i < 3; i++) alpha.at[i] = acceleration_of(o, body, 3 + i);
+    tp_vec needed =
+        tp_vec_add(tp_mat_vec(body->inertia, alpha), tp_cross(body->angular, tp_angular_momentum(o->scene, index)));
+    return tp_sub(needed.at[direction - 3], load.torque.at[direction - 3]);
+}
+
+static tp_expr tilt_of(const tp_scene_body *body) {
+    tp_vec axis = tp_transpose(body->pose.rotation).row[2];
+    return tp_atan2(tp_size(tp_vec_of(axis.at[0], axis.at[1], tp_like(axis.at[2], 0))), axis.at[2]);
+}
+
+static tp_expr of_body(const observing *o, const tp_signal *signal) {
+    const tp_scene_body *body = &o->scene->bodies[signal->item];
+    int i = signal->component;
+    switch (signal->quantity) {
+    case TP_SIGNAL_POSITION: return tp_add(body->pose.start.at[i], body->pose.shift.at[i]);
+    case TP_SIGNAL_ANGLE: return body->angle;
+    case TP_SIGNAL_QUATERNION: return tp_quat_part(tp_quat_unit(body->orientation), i);
+    case TP_SIGNAL_TILT: return tilt_of(body);
+    case TP_SIGNAL_VELOCITY: return body->linear.at[i];
+    case TP_SIGNAL_SPIN: return body->angular.at[i];
+    case TP_SIGNAL_ANGULAR_MOMENTUM: return tp_angular_momentum(o->scene, signal->item).at[i];
+    default: break;
+    }
+    if (!o->response) return NULL;
+    switch (signal->quantity) {
+    case TP_SIGNAL_ACCELERATION: return acceleration_of(o, body, i);
+    case TP_SIGNAL_ALPHA: return acceleration_of(o, body, 3 + i);
+    case TP_SIGNAL_DRIVE_FORCE: return drive_of(o, signal->item, i);
+    case TP_SIGNAL_DRIVE_TORQUE: return drive_of(o, signal->item, 3 + i);
+    default: return NULL;
+    }
+}
+
+static tp_expr of_shape(const observing *o, const tp_signal *signal) {
+    const tp_shape *shape = &o->scene->model.shapes[signal->item];
+    const tp_pose *pose = &o->scene->bodies[shape->body].pose;
+    int i = signal->component;
+    return tp_add(pose->start.at[i], tp_add(pose->shift.at[i], tp_dot(pose->rotation.row[i], shape->at)));
+}
+
+static tp_expr slip_at(const observing *o, int index) {
+    const tp_scene_point *point = &o->scene->points[index];
+    if (o->scene->model.dimensions == 3) return tp_size(tp_sliding_velocity(point));
+    tp_constraint tangent = tp_planar_tangent(point);
+    return tp_abs(tp_constraint_rate(o->scene, &tangent));
+}
+
+static tp_expr stiffness_at(const observing *o, int index) { return o->response->stiffness[index]; }
+
+/* The least gap of the points from `first` to before `end`, or the `value` of the point that has it. */
+static tp_expr at_least_gap(const observing *o, int first, int end, tp_expr (*value)(const observing *, int)) {
+    if (first == end) return constant(o, value ? NAN : INFINITY);
+    tp_expr least = o->scene->points[first].touch.gap, found = value ? value(o, first) : NULL;
+    for (int p = first + 1; p < end; p++) {
+        tp_expr gap = o->scene->points[p].touch.gap;
+        if (value) found = tp_select(tp_lt(gap, least), value(o, p), found);
+        least = tp_min(gap, least);
+    }
+    return value ? found : least;
+}
+
+static tp_expr largest(const observing *o, const tp_expr *values, int first, int end, bool may_be_nan) {
+    tp_expr most = first < end ? values[first] : constant(o, 0);
+    for (int p = first + 1; p < end; p++) {
+        tp_expr larger = tp_max(values[p], most); /* which keeps a NaN in `most` */
+        most = may_be_nan ? tp_select(tp_is_nan(values[p]), values[p], larger) : larger;
+    }
+    return most;
+}
+
+static tp_expr sum_over_points(const observing *o, const tp_signal *signal, int first, int end) {
+    const tp_response *response = o->response;
+    tp_expr zero = constant(o, 0), sum = zero;
+    tp_vec friction = tp_vec_zero(zero->graph);
+    for (int p = first; p < end; p++) {
+        tp_expr force = response->normal_force[p];
+        friction = tp_vec_add(friction, response->friction[p]);
+        if (signal->quantity == TP_SIGNAL_FORCE_VECTOR)
+            sum = tp_fma(force, o->scene->points[p].touch.normal.at[signal->component], sum);
+        else
+            sum = tp_add(sum, signal->quantity == TP_SIGNAL_POINTS ? tp_number(tp_gt(force, zero)) : force);
+    }
+    if (signal->quantity == TP_SIGNAL_FRICTION) return tp_size(friction);
+    return signal->quantity == TP_SIGNAL_FORCE_VECTOR ? tp_add(sum, friction.at[signal->component]) : sum;
+}
+
+static tp_expr of_contact(const observing *o, const tp_signal *signal) {
+    int first = o->scene->details->first_point[signal->item], end = o->scene->details->first_point[signal->item + 1];
+    switch (signal->quantity) {
+    case TP_SIGNAL_GAP: return at_least_gap(o, first, end, NULL);
+    case TP_SIGNAL_DEPTH: return tp_max(constant(o, 0), tp_neg(at_least_gap(o, first, end, NULL)));
+    case TP_SIGNAL_SLIP: return at_least_gap(o, first, end, slip_at);
+    default: break;
+    }
+    const tp_response *response = o->response;
+    if (!response) return NULL;
+    switch (signal->quantity) {
+    case TP_SIGNAL_FORCE:
+    case TP_SIGNAL_FORCE_VECTOR:
+    case TP_SIGNAL_FRICTION:
+    case TP_SIGNAL_POINTS: return sum_over_points(o, signal, first, end);
+    case TP_SIGNAL_PEAK: return largest(o, response->normal_force, first, end, false);
+    case TP_SIGNAL_PRESSURE: return response->pressure ? largest(o, response->pressure, first, end, true) : NULL;
+    case TP_SIGNAL_STIFFNESS: return response->stiffness ? at_least_gap(o, first, end, stiffness_at) : NULL;
+    default: return NULL;
+    }
+}
+
+static tp_expr of_joint(const observing *o, const tp_signal *signal) {
+    const tp_scene *scene = o->scene;
+    if (signal->quantity != TP_SIGNAL_ERROR && !o->response) return NULL;
+    tp_vec sum = tp_vec_zero(scene->build->graph);
+    for (int r = 0; r < scene->n_joint_rows; r++) {
+        const tp_joint_row *row = &scene->joint_rows[r];
+        if (row->joint != signal->item) continue;
+        tp_expr amount = signal->quantity == TP_SIGNAL_ERROR ? row->violation : o->response->joint_force[r];
+        sum = tp_vec_fma(amount, row->constraint.linear[0], sum);
+    }
+    return signal->quantity == TP_SIGNAL_FORCE_VECTOR ? sum.at[signal->component] : tp_size(sum);
+}
+
+static tp_expr of_force(const observing *o, const tp_signal *signal) {
+    if (!o->response) return NULL;
+    const tp_force *given = &o->scene->model.forces[signal->item];
+    const tp_element *element = &o->scene->details->elements[signal->item];
+    switch (signal->quantity) {
+    case TP_SIGNAL_FORCE: return given->type == TP_FORCE_SPRING ? element->tension : tp_size(element->force);
+    case TP_SIGNAL_FORCE_VECTOR: return element->force.at[signal->component];
+    case TP_SIGNAL_TORQUE: return element->torque.at[given->joint >= 0 ? 2 : signal->component];
+    case TP_SIGNAL_LENGTH: return element->length;
+    case TP_SIGNAL_SPEED: return element->speed;
+    default: return NULL;
+    }
+}
+
+static tp_expr kinetic_energy(const observing *o) {
+    tp_expr twice = constant(o, 0);
+    for (int b = 0; b < o->scene->model.n_bodies; b++) {
+        const tp_scene_body *body = &o->scene->bodies[b];
+        tp_expr speed_squared = constant(o, 0);
+        for (int i = 0; i < 3; i++)
+            if (body->velocity[i] >= 0) speed_squared = tp_fma(body->linear.at[i], body->linear.at[i], speed_squared);
+        twice = tp_fma(body->mass, speed_squared, twice);
+        if (tp_turns_freely(body)) twice = tp_add(twice, tp_dot(body->angular, tp_angular_momentum(o->scene, b)));
+    }
+    return tp_scale(0.5, twice);
+}
+
+static tp_expr potential_energy(const observing *o) {
+    const tp_scene *scene = o->scene;
+    tp_expr at_start = constant(o, 0), since = at_start;
+    for (int b = 0; b < scene->model.n_bodies; b++)
+        for (int i = 0; i < 3; i++) {
+            const tp_scene_body *body = &scene->bodies[b];
+            if (body->position[i] < 0) continue;
+            tp_expr weight = tp_mul(body->mass, scene->model.gravity.at[i]);
+            at_start = tp_fms(weight, body->pose.start.at[i], at_start);
+            since = tp_fms(weight, body->pose.shift.at[i], since);
+        }
+    for (int f = 0; f < scene->model.n_forces; f++) since = tp_add(since, scene->details->elements[f].energy);
+    for (int p = 0; o->response->elastic_energy && p < scene->n_points; p++)
+        since = tp_add(since, o->response->elastic_energy[p]);
+    return tp_add(at_start, since);
+}
+
+static tp_expr of_energy(const observing *o, const tp_signal *signal) {
+    if (signal->quantity == TP_SIGNAL_KINETIC) return kinetic_energy(o);
+    if (!o->response) return NULL;
+    return signal->quantity == TP_SIGNAL_TOTAL ? tp_add(kinetic_energy(o), potential_energy(o)) : potential_energy(o);
+}
+
+tp_expr tp_scene_signal(tp_scene *scene, const tp_response *response, const tp_signal *signal) {
+    static tp_expr (*const of_owner[TP_OF_ANALYSIS + 1])(const observing *, const tp_signal *) = {
+        [TP_OF_BODY] = of_body,   [TP_OF_SHAPE] = of_shape, [TP_OF_CONTACT] = of_contact,
+        [TP_OF_JOINT] = of_joint, [TP_OF_FORCE] = of_force, [TP_OF_ENERGY] = of_energy};
+    const observing o = {.scene = scene, .response = response};
+    tp_expr value = response && response->own_signal ? response->own_signal(response->context, signal) : NULL;
+    if (!value && of_owner[signal->owner]) value = of_owner[signal->owner](&o, signal);
+    if (value) return value;
+    tp_refuse(scene->build, scene->build->plan->analysis.origin,
+              response ? "this analysis has no signal '%s'" : "a force or torque cannot depend on '%s'", signal->name);
+    return constant(&o, NAN);
+}
+
+static tp_expr observe(void *context, tp_expr node, const tp_expr args[3]) {
+    const observing *o = context;
+    const tp_build *build = o->scene->build;
+    if (node->variation != TP_PER_STEP) return tp_map_get(build->per_row, node);
+    if (node->op == TP_OP_INPUT) {
+        if (node->input.kind == TP_INPUT_TIME) return build->time;
+        return tp_scene_signal(o->scene, o->response, &build->plan->signals[node->input.index]);
+    }
+    if (!o->inspector.inspect || node->op == TP_OP_CALL) return NULL;
+    tp_expr copy = tp_apply(node->op, args[0], args[1], args[2]);
+    return copy->variation == TP_PER_STEP ? o->inspector.inspect(o->inspector.context, copy) : copy;
+}
+
+tp_map *tp_scene_observer(tp_scene *scene, const tp_response *response, const tp_inspector *inspector) {
+    observing *o = TP_TAKE(scene->build->arena, observing, 1);
+    if (!o) return NULL;
+    *o = (observing){scene, response, inspector ? *inspector : (tp_inspector){0}};
+    return tp_substitution(scene->build->graph, observe, o);
+}
