@@ -13,19 +13,23 @@ typedef struct applying {
     tp_element *element;
 } applying;
 
-/* Resists motion along a constraint with `load`, whose slopes are the stiffness and the damping. */
-static void resist(const applying *a, const tp_constraint *constraint, tp_expr load, tp_expr stiffness,
-                   tp_expr damping) {
-    if (tp_is_value(stiffness, 0) && tp_is_value(damping, 0)) return;
+static void list_spring(const applying *a, const tp_constraint *constraint, tp_expr stiffness, tp_expr damping) {
     tp_scene *scene = a->scene;
-    for (int side = 0; side < 2; side++)
-        tp_add_multiplier(&scene->details->element_loads[a->body[side]], constraint, side, tp_neg(load));
-    a->element->force = tp_vec_fma(tp_neg(load), constraint->linear[0], a->element->force);
     tp_scene_spring *springs =
         tp_arena_grow(scene->build->arena, scene->details->springs, (size_t)scene->n_springs, sizeof *springs);
     if (!springs) return;
     springs[scene->n_springs++] = (tp_scene_spring){a->index, *constraint, stiffness, damping};
     scene->springs = scene->details->springs = springs;
+}
+
+/* Resists motion along a constraint with `load`, whose slopes are the stiffness and the damping. */
+static void resist(const applying *a, const tp_constraint *constraint, tp_expr load, tp_expr stiffness,
+                   tp_expr damping) {
+    if (tp_is_value(stiffness, 0) && tp_is_value(damping, 0)) return;
+    for (int side = 0; side < 2; side++)
+        tp_add_multiplier(&a->scene->details->element_loads[a->body[side]], constraint, side, tp_neg(load));
+    a->element->force = tp_vec_fma(tp_neg(load), constraint->linear[0], a->element->force);
+    list_spring(a, constraint, stiffness, damping);
 }
 
 /* A linear spring and damper in parallel, whose load is k stretch + c rate. */
@@ -65,6 +69,13 @@ static void apply_spring(const applying *a) {
     tp_constraint line = tp_along(a->body, arm, tp_vec_scale(tp_inverse(length), span));
     a->element->tension = spring_and_damper(a, &line, tp_sub(length, slack), a->given->stiffness, a->given->damping);
     a->element->length = tp_size(span);
+    /* A taut spring is stiff sideways too, by tension / length. */
+    tp_expr zero = tp_like(length, 0), sideways = tp_div(tp_max(zero, a->element->tension), length);
+    for (int i = 0; i < a->scene->model.dimensions; i++) {
+        tp_vec u = line.linear[0], axis = tp_mat_identity(zero->graph).row[i];
+        tp_constraint across = tp_along(a->body, arm, tp_vec_fma(tp_neg(u.at[i]), u, axis));
+        list_spring(a, &across, sideways, zero);
+    }
 }
 
 static tp_expr planar_twist(const tp_scene_body *bodies, const int body[2]) {

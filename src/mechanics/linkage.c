@@ -220,21 +220,22 @@ bool tp_linkage_keep_velocities(const tp_linkage *linkage, tp_expr *velocities) 
 
 /* Takes from the reactions the part with which redundant rows only strain each other. With D the rows' scales, the map
  * s (G S G' + s D)^-1 D keeps that part, and shrinks the rest by about the shift s each time that it is applied. */
-static bool relax(const tp_linkage *linkage, tp_expr *reactions) {
+bool tp_linkage_relax(const tp_linkage *linkage, tp_expr *multipliers) {
+    if (!has_loop(linkage)) return true;
     tp_sparse *shifted = assemble(linkage, linkage->plain, SHIFT);
     tp_expr *strain = TP_TAKE(linkage->scene->build->arena, tp_expr, linkage->n);
     if (!shifted || !strain || !tp_sparse_factor(shifted, NULL, NULL)) return false;
     tp_expr any = tp_boolean(linkage->scene->build->graph, false);
     for (int r = 0; r < linkage->n; r++) {
         any = tp_or(any, linkage->redundant[r]);
-        strain[r] = reactions[r];
+        strain[r] = multipliers[r];
     }
     for (int pass = 0; pass < FILTER_PASSES; pass++) {
         for (int r = 0; r < linkage->n; r++) strain[r] = tp_mul(tp_scale(SHIFT, linkage->scale[r]), strain[r]);
         tp_sparse_solve(shifted, strain);
     }
     for (int r = 0; r < linkage->n; r++)
-        if (linkage->in_loop[r]) reactions[r] = tp_when(any, tp_sub(reactions[r], strain[r]), reactions[r]);
+        if (linkage->in_loop[r]) multipliers[r] = tp_when(any, tp_sub(multipliers[r], strain[r]), multipliers[r]);
     return true;
 }
 
@@ -252,7 +253,7 @@ const tp_expr *tp_linkage_keep_accelerations(const tp_linkage *linkage, tp_expr 
             }
     }
     if (!tp_linkage_correct(linkage, excess, accelerations)) return NULL;
-    return !has_loop(linkage) || relax(linkage, excess) ? excess : NULL;
+    return tp_linkage_relax(linkage, excess) ? excess : NULL;
 }
 
 static tp_expr joint_size(const tp_linkage *linkage, const int body[2]) {

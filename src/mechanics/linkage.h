@@ -13,7 +13,9 @@ tp_linkage *tp_linkage_create(const tp_scene *scene, const tp_scene_body *bodies
 bool tp_linkage_correct(const tp_linkage *linkage, tp_expr *excess, tp_expr *motion);
 /* Changes `velocities`, the bodies' own, so that they keep the joints. */
 bool tp_linkage_keep_velocities(const tp_linkage *linkage, tp_expr *velocities);
-/* Changes the accelerations likewise, and gives the reactions: the least ones, where rows are redundant. */
+/* Replaces multipliers by the least ones that have the same effect. */
+bool tp_linkage_relax(const tp_linkage *linkage, tp_expr *multipliers);
+/* Changes the accelerations so that they keep the joints, and gives the least reactions that do so. */
 const tp_expr *tp_linkage_keep_accelerations(const tp_linkage *linkage, tp_expr *accelerations);
 /* For each joint, a mask: it has come apart by more than `tolerance` of its size, and no motion can close it. */
 const tp_expr *tp_linkage_contradictions(const tp_linkage *linkage, tp_expr tolerance);

@@ -67,6 +67,22 @@ tp_scene *tp_scene_create(tp_build *build, const tp_inspector *inspector) {
     return made && tp_build_status(build, NULL) == TP_OK ? scene : NULL;
 }
 
+static tp_expr *no_motion(const tp_scene *scene) {
+    tp_expr *motion = TP_TAKE(scene->build->arena, tp_expr, scene->n_velocities);
+    for (int i = 0; motion && i < scene->n_velocities; i++) motion[i] = tp_constant(scene->build->graph, 0);
+    return motion;
+}
+
+const tp_expr *tp_scene_joint_multipliers(tp_scene *scene, const tp_expr *rates) {
+    tp_expr *multipliers = TP_TAKE(scene->build->arena, tp_expr, scene->n_joint_rows);
+    const tp_linkage *linkage = tp_linkage_create(scene, scene->bodies);
+    tp_expr *motion = no_motion(scene);
+    if (!multipliers || !linkage || !motion) return NULL;
+    for (int r = 0; r < scene->n_joint_rows; r++) multipliers[r] = rates[r];
+    return tp_linkage_correct(linkage, multipliers, motion) && tp_linkage_relax(linkage, multipliers) ? multipliers
+                                                                                                      : NULL;
+}
+
 /* `step` has a small displacement for each velocity. */
 static void displace(const tp_scene *scene, const tp_scene_body *body, const tp_expr *step, tp_expr *state) {
     for (int i = 0; i < 3; i++)
@@ -86,12 +102,11 @@ const tp_expr *tp_scene_projection(tp_scene *scene) {
     tp_arena *arena = scene->build->arena;
     int count = scene->n_positions + scene->n_velocities;
     tp_expr *state = TP_TAKE(arena, tp_expr, count);
-    tp_expr *step = TP_TAKE(arena, tp_expr, scene->n_velocities);
+    tp_expr *step = no_motion(scene);
     tp_expr *violation = TP_TAKE(arena, tp_expr, scene->n_joint_rows);
     const tp_linkage *linkage = tp_linkage_create(scene, scene->bodies);
     if (!state || !step || !violation || !linkage) return scene->state;
     memcpy(state, scene->state, (size_t)count * sizeof(tp_expr));
-    for (int i = 0; i < scene->n_velocities; i++) step[i] = tp_constant(scene->build->graph, 0);
     for (int r = 0; r < scene->n_joint_rows; r++) violation[r] = scene->joint_rows[r].violation;
     if (!tp_linkage_correct(linkage, violation, step) ||
         !tp_linkage_keep_velocities(linkage, state + scene->n_positions))

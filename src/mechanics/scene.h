@@ -94,6 +94,10 @@ tp_expr tp_constraint_rate(const tp_scene *scene, const tp_constraint *constrain
  * that nearly does. What needs no change is the state's own expression. */
 const tp_expr *tp_scene_projection(tp_scene *scene);
 
+/* The multipliers f of the joint rows with (G W G') f = -rates in the present state; the least ones, where rows are
+ * redundant. NULL without memory. */
+const tp_expr *tp_scene_joint_multipliers(tp_scene *scene, const tp_expr *rates);
+
 /* A row ends with `reason`, from tp_add_reason, if the mask `broken` holds at its start or after an accepted step. */
 typedef struct tp_check {
     tp_expr broken;
