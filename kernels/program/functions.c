@@ -1,0 +1,38 @@
+#include "kernels/lanes/math.h"
+#include "kernels/program/program.h"
+
+#define DEFINE(name, expression)                                                                                       \
+    TP_INLINE tp_real name##_of_register(tp_real a, tp_real b) {                                                       \
+        (void)b;                                                                                                       \
+        return expression;                                                                                             \
+    }                                                                                                                  \
+    static void name##_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b) {                                 \
+        TP_EACH_REGISTER (r) TP_REAL(*result, r) = name##_of_register(TP_REAL(*a, r), TP_REAL(*b, r));                 \
+    }                                                                                                                  \
+    static double name##_of_numbers(double a, double b) { return name##_of_register(tp_splat(a), tp_splat(b))[0]; }
+
+DEFINE(exp, tp_vexp(a))
+DEFINE(expm1, tp_vexpm1(a))
+DEFINE(log, tp_vlog(a))
+DEFINE(log1p, tp_vlog1p(a))
+DEFINE(pow, tp_vpow(a, b))
+DEFINE(sin, tp_vsin(a))
+DEFINE(cos, tp_vcos(a))
+DEFINE(tan, tp_vtan(a))
+DEFINE(asin, tp_vasin(a))
+DEFINE(acos, tp_vacos(a))
+DEFINE(atan2, tp_vatan2(a, b))
+DEFINE(tanh, tp_vtanh(a))
+
+static void call(tp_pack *result, const tp_pack *a, const tp_pack *b, const tp_pack *c, tp_scalar_function function) {
+    for (int i = 0; i < TP_LANES; i++) result->lane[i] = function(a->lane[i], b->lane[i], c->lane[i]);
+}
+
+#define TABLE(of)                                                                                                      \
+    {                                                                                                                  \
+        [TP_OP_EXP] = exp_##of, [TP_OP_EXPM1] = expm1_##of, [TP_OP_LOG] = log_##of, [TP_OP_LOG1P] = log1p_##of,        \
+        [TP_OP_POW] = pow_##of, [TP_OP_SIN] = sin_##of, [TP_OP_COS] = cos_##of, [TP_OP_TAN] = tan_##of,                \
+        [TP_OP_ASIN] = asin_##of, [TP_OP_ACOS] = acos_##of, [TP_OP_ATAN2] = atan2_##of, [TP_OP_TANH] = tanh_##of       \
+    }
+
+const tp_function_kernels TP_ISA(tp_functions) = {TABLE(of_packs), TABLE(of_numbers), call};
