@@ -25,6 +25,7 @@ typedef struct tp_instruction {
 
 /* Whether an instruction runs as a function of whole packs. */
 static inline bool tp_is_function(int op) { return op >= TP_OP_EXP && op <= TP_OP_CALL; }
+static inline bool tp_is_jump(int op) { return op == TP_DO_SKIP || op == TP_DO_JUMP; }
 
 /* A constant, repeated to fill the widest register. */
 typedef struct tp_splatted {
@@ -34,7 +35,7 @@ typedef struct tp_splatted {
 typedef struct tp_code {
     tp_program program;
     tp_instruction *instructions;
-    int count;
+    int count, function_count;
     const tp_splatted *constants;
     const tp_scalar_function *functions;
 } tp_code;

@@ -1,0 +1,141 @@
+/* Gives each value a slot, and writes the instructions. An output goes straight to its own slot if the old value there
+ * has had its last use, and is moved there at the end if not. A region is written as
+ *
+ *         SKIP mask -> otherwise
+ *         its values, and its WHENs as SELECTs
+ *         JUMP -> after
+ *     otherwise:
+ *         a MOVE of the third argument for each WHEN that does not update it in place
+ *     after:
+ *
+ * and if there are no such MOVEs there is no JUMP. */
+#include "expr/passes/passes.h"
+
+typedef struct allocator {
+    tp_routine *routine;
+    tp_code *code;
+    tp_scalar_function *functions;
+    int function_count;
+    int32_t *last_use;  /* by value: a position in the schedule */
+    int32_t *last_read; /* by reserved slot: likewise */
+    int32_t *spare;     /* temporary slots, the one freed last on top */
+    int spare_count, end;
+    tp_instruction *fallbacks; /* the MOVEs of the regions now open */
+    int fallback_count;
+    struct {
+        int skip, first_fallback;
+    } open[TP_DEEPEST_REGION];
+    int depth;
+} allocator;
+
+static int emit(allocator *a, tp_instruction instruction) {
+    for (int k = instruction.count; k < 3; k++) instruction.arg[k] = instruction.arg[0];
+    a->code->instructions[a->code->count] = instruction;
+    return a->code->count++;
+}
+
+static tp_instruction move(int32_t to, int32_t from, bool spent) {
+    return (tp_instruction){.op = TP_DO_MOVE, .count = 1, .spent = spent, .result = to, .arg = {from}};
+}
+
+static void enter(allocator *a, const tp_region *region) {
+    int32_t mask = a->routine->values[region->mask].place;
+    a->open[a->depth].skip = emit(a, (tp_instruction){.op = TP_DO_SKIP, .count = 1, .arg = {mask}});
+    a->open[a->depth++].first_fallback = a->fallback_count;
+}
+
+static void leave(allocator *a) {
+    a->depth--;
+    int first = a->open[a->depth].first_fallback;
+    int jump = first < a->fallback_count ? emit(a, (tp_instruction){.op = TP_DO_JUMP}) : TP_NONE;
+    a->code->instructions[a->open[a->depth].skip].target = a->code->count;
+    for (int i = first; i < a->fallback_count; i++) emit(a, a->fallbacks[i]);
+    if (jump != TP_NONE) a->code->instructions[jump].target = a->code->count;
+    a->fallback_count = first;
+}
+
+/* The last argument is freed last, so a WHEN gets the slot of the value that it leaves unchanged. */
+static void read_arguments(allocator *a, const tp_value *value, int position, tp_instruction *instruction) {
+    for (int k = 0; k < value->count; k++) {
+        const tp_value *arg = &a->routine->values[value->arg[k]];
+        instruction->arg[k] = arg->place;
+        if (tp_is_leaf(arg) || arg->output != TP_NONE || a->last_use[value->arg[k]] != position) continue;
+        instruction->spent |= 1U << k;
+        bool again = false;
+        for (int later = k + 1; later < value->count; later++) again |= value->arg[later] == value->arg[k];
+        if (!again) a->spare[a->spare_count++] = arg->place;
+    }
+}
+
+static void compute(allocator *a, tp_value *value, int position) {
+    tp_instruction instruction = {.op = value->op == TP_OP_WHEN ? TP_OP_SELECT : value->op, .count = value->count};
+    read_arguments(a, value, position, &instruction);
+    if (value->output != TP_NONE && a->last_read[value->output] <= position)
+        value->place = value->output;
+    else
+        value->place = a->spare_count ? a->spare[--a->spare_count] : a->end++;
+    instruction.result = value->place;
+    if (value->op == TP_OP_CALL) {
+        instruction.target = a->function_count;
+        a->functions[a->function_count++] = value->node->function;
+    }
+    if (value->op == TP_OP_WHEN && value->place != instruction.arg[2])
+        a->fallbacks[a->fallback_count++] = move(value->place, instruction.arg[2], instruction.spent & 4);
+    emit(a, instruction);
+    a->code->program.operations++;
+}
+
+static bool is_reserved(const tp_value *value) { return value->node->op == TP_OP_INPUT && tp_is_leaf(value); }
+
+static void find_last_uses(allocator *a) {
+    const tp_routine *routine = a->routine;
+    for (int position = 0; position < routine->length; position++) {
+        if (routine->schedule[position] < 0) continue;
+        const tp_value *value = &routine->values[routine->schedule[position]];
+        for (int k = 0; k < value->count; k++) {
+            const tp_value *arg = &routine->values[value->arg[k]];
+            a->last_use[value->arg[k]] = position;
+            if (is_reserved(arg)) a->last_read[arg->place] = position;
+        }
+    }
+}
+
+bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, int *end, tp_arena *arena) {
+    int whens = 0, calls = 0, outputs = 0;
+    for (int i = 0; i < routine->count; i++) {
+        whens += routine->values[i].op == TP_OP_WHEN;
+        calls += routine->values[i].op == TP_OP_CALL;
+        outputs += routine->values[i].output != TP_NONE;
+    }
+    allocator a = {.routine = routine,
+                   .code = code,
+                   .functions = TP_TAKE(arena, tp_scalar_function, calls),
+                   .last_use = TP_TAKE(arena, int32_t, routine->count),
+                   .last_read = layout->by_slot,
+                   .spare = TP_TAKE(arena, int32_t, routine->count),
+                   .end = tp_first_temporary(layout),
+                   .fallbacks = TP_TAKE(arena, tp_instruction, whens)};
+    *code = (tp_code){.instructions = TP_TAKE(arena, tp_instruction, routine->length + whens + outputs),
+                      .functions = a.functions,
+                      .function_count = calls};
+    if (!a.functions || !a.last_use || !a.spare || !a.fallbacks || !code->instructions) return false;
+
+    find_last_uses(&a);
+    for (int position = 0; position < routine->length; position++) {
+        int entry = routine->schedule[position];
+        if (entry >= 0)
+            compute(&a, &routine->values[entry], position);
+        else if (entry == TP_LEAVE)
+            leave(&a);
+        else
+            enter(&a, &routine->regions[TP_ENTER(entry)]);
+    }
+    for (int i = 0; i < routine->count; i++) {
+        const tp_value *value = &routine->values[i];
+        if (is_reserved(value)) a.last_read[value->place] = 0;
+        if (value->output != TP_NONE && value->place != value->output)
+            emit(&a, move(value->output, value->place, true));
+    }
+    *end = a.end;
+    return true;
+}
