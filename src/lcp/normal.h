@@ -13,7 +13,3 @@ void tp_mass_divide(tp_isa isa, int n, int dof, const double *factor, double *j)
 
 /* m (n x n, both triangles) = G G', for G of n x dof. */
 void tp_normal_matrix(tp_isa isa, int n, int dof, const double *g, double *m);
-
-/* Sets the threads that BLAS uses when this thread calls it, and gives the count before. Code that reaches BLAS runs
- * between tp_blas_threads(1) and a call that puts the old count back, outside any parallel region. */
-int tp_blas_threads(int count);

@@ -1,0 +1,17 @@
+#include "kernels/lcp/parts.h"
+
+const tp_lcp_kernels TP_ISA(tp_lcp_kernel_table) = {
+    .load = TP_ISA(tp_lcp_load),
+    .multiply = TP_ISA(tp_lcp_multiply),
+    .residual = TP_ISA(tp_lcp_residual),
+    .sweep = TP_ISA(tp_lcp_sweep),
+    .equilibrate = TP_ISA(tp_lcp_equilibrate),
+    .scale = TP_ISA(tp_lcp_scale),
+    .factor = TP_ISA(tp_lcp_factor),
+    .eliminate = TP_ISA(tp_lcp_eliminate),
+    .blocking_rows = TP_ISA(tp_lcp_blocking_rows),
+    .pivot = TP_ISA(tp_lcp_pivot),
+    .factor_mass = TP_ISA(tp_lcp_factor_mass),
+    .divide_mass = TP_ISA(tp_lcp_divide_mass),
+    .normal_matrix = TP_ISA(tp_lcp_normal_matrix),
+};
