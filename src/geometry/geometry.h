@@ -14,9 +14,11 @@ typedef struct tp_pose {
 
 /* One of the fixed number of points at which a pair of shapes can touch. */
 typedef struct tp_touch {
-    /* Signed distance [m], negative in overlap. The least over a pair's points is the distance of the shapes, which is
-     * continuous. A point's gap has finite derivatives wherever the point exists. */
+    /* Signed distance along the normal [m], negative in overlap. It has finite derivatives. */
     tp_expr gap;
+    /* The least of these over a pair's points, existing or not, is the signed distance of the shapes. It is `gap`,
+     * except between polygons or boxes that are apart. */
+    tp_expr distance;
     tp_expr exists;  /* a mask. Where it fails the point takes no part, and its gap is finite and positive */
     tp_vec normal;   /* world, unit, into side A */
     tp_vec arm[2];   /* world, from each centre of mass to the point of application, midway between the surfaces */
@@ -28,7 +30,7 @@ typedef struct tp_touch {
     tp_vec stiffness_gradient; /* of K with the centre of side `round_side`, world; 0 unless a ccc is conservative */
     int round_side;
     tp_expr corner;   /* a mask: a corner makes the contact, so there is no K */
-    tp_expr too_deep; /* a mask: the overlap is beyond what the shapes can model */
+    tp_expr too_deep; /* a mask: the overlap is beyond what the shapes can model; only where the point exists */
     tp_expr conforms; /* a per-row mask: the curvatures give no K (A <= 0) in some smooth region of the pair */
 } tp_touch;
 

@@ -1,0 +1,69 @@
+/* With A and B half the sums of curvatures, and k the ratio of the contact ellipse's axes:
+ *   K = 4 pi C / (3 compliance sqrt(A + B)),   peak pressure = (3 f k ((A + B) / (compliance Em))^2 / (2 pi))^(1/3)
+ * C, k and Em depend on L = ln(B/A) alone, and are even in it. Two series take the place of solving for k. */
+#include "geometry/hertz.h"
+
+#include <math.h>
+
+/* Chebyshev series in s = ln(1 + (L/4)^2), from 0 to 10.5, which covers every ratio of doubles. With q = cosh(L/2) they
+ * give ln(pi C / q) and ln(q k (pi / (2 Em))^2). scripts/fit_hertz.py prints them. */
+enum { TERMS = 52 };
+static const double stiffness_series[TERMS] = {
+    -2.3746003110809597,     -2.371463732036091,      -0.06229452256701757,   -0.017387038771959757,
+    0.02403008915133944,     -0.013632009894040021,   0.006010925934683001,   -0.0024589962980268304,
+    0.0010141813968686866,   -0.0004383684590411491,  0.00020698080082327933, -0.0001105855460714965,
+    6.470240280075117e-05,   -3.795065832631076e-05,  2.066995055958865e-05,  -1.005091880142562e-05,
+    4.37852818849541e-06,    -1.8547599159608138e-06, 9.197689675539438e-07,  -5.795149561817027e-07,
+    3.879826300468621e-07,   -2.305611468023973e-07,  1.1244538070096276e-07, -4.458016482016489e-08,
+    1.6651499817036064e-08,  -9.094876506923331e-09,  7.2637738746402956e-09, -5.317083190838292e-09,
+    2.9384466535485656e-09,  -1.1521901673632469e-09, 3.271743441463908e-10,  -1.3890877029944056e-10,
+    1.4769678712914293e-10,  -1.3311512224908044e-10, 7.775224673893432e-11,  -2.7446849181823963e-11,
+    4.781419006462866e-12,   -1.88750118931473e-12,   3.923049671426129e-12,  -3.842099535920955e-12,
+    1.991356811631955e-12,   -4.61359043192832e-13,   -2.791668216545699e-14, -5.2973246122360653e-14,
+    1.5257633691747638e-13,  -1.1777341516739566e-13, 3.8559283501059334e-14, 2.4604737369969845e-15,
+    -3.5460564298305063e-15, -4.750382816794791e-15,  6.33832768851234e-15,   -3.1974991820359283e-15};
+static const double pressure_series[TERMS] = {
+    -1.4641200244637322,    -1.3192370678290952,     0.042216381628699555,   -0.04300875510205379,
+    0.028584693001311307,   -0.015684738903614485,   0.007913332198748442,   -0.0038554896851969883,
+    0.001847230107444016,   -0.0008813817353458925,  0.00042776294890029855, -0.0002163747105947163,
+    0.00011489091947400863, -6.267012316135391e-05,  3.3856303646092776e-05, -1.760237923527834e-05,
+    8.757389299629027e-06,  -4.275813172483328e-06,  2.157112698367174e-06,  -1.169458857206607e-06,
+    6.672899818341563e-07,  -3.7554798509481956e-07, 1.9757968546338747e-07, -9.622732392072562e-08,
+    4.570333063239949e-08,  -2.3495307753175256e-08, 1.3720696749148986e-08, -8.330591374471695e-09,
+    4.67562761636944e-09,   -2.30089416521992e-09,   1.0322744972639742e-09, -4.967011135494397e-10,
+    2.9699834364378964e-10, -1.9479455367126456e-10, 1.144173950795508e-10,  -5.5304542559408894e-11,
+    2.3101796232440734e-11, -1.0821708321291763e-11, 7.09352152150238e-12,   -4.9756213862865145e-12,
+    2.847295173020579e-12,  -1.2414309964377724e-12, 4.726232209015936e-13,  -2.560130147602648e-13,
+    2.0213368765146066e-13, -1.376446220893422e-13,  6.594897005930353e-14,  -2.2388068112034812e-14,
+    8.96554070060364e-15,   -7.754075372821304e-15,  6.400681475421979e-15,  -3.2686315059399003e-15};
+
+/* Clenshaw's recurrence, for x in [-1, 1]. */
+static tp_expr chebyshev(tp_expr x, const double *terms) {
+    tp_expr twice = tp_scale(2, x), last = tp_like(x, 0), before = last;
+    for (int n = TERMS - 1; n >= 0; n--) {
+        tp_expr next = tp_fma(n > 0 ? twice : x, last, tp_sub(tp_like(x, terms[n]), before));
+        before = last;
+        last = next;
+    }
+    return last;
+}
+
+tp_hertz tp_hertz_contact(tp_expr compliance, tp_expr curvature_x, tp_expr curvature_y) {
+    tp_expr zero = tp_like(compliance, 0), one = tp_like(compliance, 1), none = tp_like(compliance, NAN);
+    tp_expr conforms = tp_not(tp_and(tp_gt(curvature_x, zero), tp_gt(curvature_y, zero)));
+    tp_expr sum = curvature_x, stiffer = one, cubed_pressure = one; /* A + B, and factors on a circular contact's */
+    if (curvature_x != curvature_y) {
+        sum = tp_scale(0.5, tp_add(curvature_x, curvature_y));
+        tp_expr root = tp_div(tp_sqrt(curvature_x), tp_sqrt(curvature_y));
+        tp_expr q = tp_scale(0.5, tp_add(root, tp_inverse(root)));
+        tp_expr s = tp_log1p(tp_square(tp_scale(0.5, tp_log(root))));
+        tp_expr x = tp_fma(s, tp_like(s, 2 / 10.5), tp_like(s, -1));
+        stiffer = tp_mul(q, tp_exp(chebyshev(x, stiffness_series)));
+        cubed_pressure = tp_div(tp_exp(chebyshev(x, pressure_series)), q);
+    }
+    tp_expr stiffness = tp_div(tp_scale(4.0 / 3, stiffer), tp_mul(compliance, tp_sqrt(sum)));
+    cubed_pressure = tp_mul(tp_scale(6 / (M_PI * M_PI * M_PI), cubed_pressure), tp_square(tp_div(sum, compliance)));
+    return (tp_hertz){.stiffness = tp_select(conforms, none, stiffness),
+                      .pressure_factor = tp_select(conforms, none, tp_pow(cubed_pressure, tp_like(sum, 1.0 / 3))),
+                      .conforms = conforms};
+}

@@ -1,0 +1,128 @@
+#include "geometry/pair.h"
+
+#include <math.h>
+
+tp_span tp_span_between(const tp_pose *from, const tp_pose *to) {
+    return (tp_span){tp_vec_sub(to->start, from->start), tp_vec_sub(to->shift, from->shift)};
+}
+
+tp_span tp_span_add(tp_span span, tp_vec v) {
+    for (int i = 0; i < 3; i++) {
+        tp_expr *part = v.at[i]->variation == TP_PER_STEP ? &span.moving.at[i] : &span.fixed.at[i];
+        *part = tp_add(*part, v.at[i]);
+    }
+    return span;
+}
+
+tp_expr tp_span_along(tp_span span, tp_vec direction, tp_expr less) {
+    tp_expr sum = tp_neg(less);
+    for (int i = 0; i < 3; i++)
+        if (direction.at[i]->variation < TP_PER_STEP) sum = tp_fma(direction.at[i], span.fixed.at[i], sum);
+    for (int i = 0; i < 3; i++) {
+        bool turns = direction.at[i]->variation == TP_PER_STEP;
+        sum = tp_fma(direction.at[i], turns ? tp_add(span.fixed.at[i], span.moving.at[i]) : span.moving.at[i], sum);
+    }
+    return sum;
+}
+
+tp_span tp_span_to_shape(tp_placed a, tp_placed b) {
+    return tp_span_add(tp_span_between(b.pose, a.pose), tp_shape_offset(a));
+}
+
+tp_vec tp_separation(tp_placed a, tp_placed b) {
+    return tp_span_vec(tp_span_add(tp_span_to_shape(a, b), tp_vec_neg(tp_shape_offset(b))));
+}
+
+tp_vec tp_local_separation(tp_placed a, tp_placed b) {
+    tp_span span = tp_span_to_shape(a, b);
+    tp_mat axes = tp_transpose(b.pose->rotation);
+    tp_vec local;
+    for (int i = 0; i < 3; i++) local.at[i] = tp_span_along(span, axes.row[i], b.shape->at.at[i]);
+    return local;
+}
+
+tp_expr tp_safe_norm(tp_vec v) {
+    tp_expr square = tp_like(v.at[0], TP_TINY * TP_TINY);
+    for (int i = 0; i < 3; i++) square = tp_fma(v.at[i], v.at[i], square);
+    return tp_sqrt(square);
+}
+
+tp_touch tp_corner_touch(tp_expr gap, tp_vec normal, tp_vec base_a, tp_vec base_b, tp_expr back) {
+    tp_expr none = tp_like(gap, NAN), always = tp_boolean(gap->graph, true), never = tp_not(always);
+    return (tp_touch){.gap = gap,
+                      .distance = gap,
+                      .exists = always,
+                      .normal = normal,
+                      .arm = {tp_vec_fma(tp_neg(back), normal, base_a), tp_vec_fma(tp_neg(back), normal, base_b)},
+                      .lever = {tp_cross(base_a, normal), tp_cross(base_b, normal)},
+                      .stiffness = none,
+                      .pressure_factor = none,
+                      .stiffness_gradient = tp_vec_zero(gap->graph),
+                      .corner = always,
+                      .too_deep = never,
+                      .conforms = never};
+}
+
+tp_touch tp_round_touch(tp_placed a, tp_placed b, tp_expr gap, tp_vec normal) {
+    tp_expr radius = tp_round_radius(a), back = tp_fma(tp_like(gap, 0.5), gap, radius);
+    tp_touch touch = tp_corner_touch(gap, normal, tp_shape_offset(a), tp_span_vec(tp_span_to_shape(a, b)), back);
+    if (!tp_is_point(a)) {
+        touch.size = radius;
+        touch.too_deep = tp_lt(gap, tp_neg(radius));
+    }
+    return touch;
+}
+
+tp_hertz tp_pair_hertz(tp_placed a, tp_placed b, tp_expr curvature) {
+    tp_expr none = tp_like(curvature, NAN);
+    if (tp_is_point(a)) return (tp_hertz){none, none, tp_boolean(none->graph, false)};
+    tp_expr x = tp_add(tp_inverse(a.shape->radius), curvature), y = x;
+    if (a.shape->type == TP_SHAPE_CIRCLE) y = tp_add(a.shape->lateral_curvature, b.shape->lateral_curvature);
+    bool elastic = a.shape->compliance && b.shape->compliance;
+    tp_hertz hertz = tp_hertz_contact(elastic ? tp_add(a.shape->compliance, b.shape->compliance) : none, x, y);
+    if (!elastic) hertz.stiffness = hertz.pressure_factor = none;
+    return hertz;
+}
+
+void tp_set_hertz(tp_touch *touch, tp_hertz hertz, tp_expr corner) {
+    tp_expr none = tp_like(corner, NAN);
+    touch->stiffness = tp_select(corner, none, hertz.stiffness);
+    touch->pressure_factor = tp_select(corner, none, hertz.pressure_factor);
+    touch->conforms = hertz.conforms;
+    touch->corner = corner;
+}
+
+tp_touch tp_vertex_on_flat(tp_placed a, tp_vec vertex, tp_placed b, tp_expr size) {
+    tp_vec normal = tp_to_world(b, b.shape->direction), offset = tp_to_world(a, vertex);
+    tp_span between = tp_span_between(b.pose, a.pose);
+    tp_expr height = tp_span_along(between, normal, tp_dot(b.shape->direction, b.shape->at));
+    tp_expr gap = tp_add(height, tp_dot(tp_mat_transposed_vec(a.pose->rotation, normal), vertex));
+    tp_touch touch = tp_corner_touch(gap, normal, offset, tp_vec_add(tp_span_vec(between), offset), tp_scale(0.5, gap));
+    touch.size = size;
+    return touch;
+}
+
+tp_touch tp_round_on_faceted(tp_placed a, tp_placed b, tp_facet facet) {
+    tp_expr length = tp_safe_norm(facet.away);
+    tp_expr gap = tp_sub(tp_when(facet.corner, length, facet.height), tp_round_radius(a));
+    if (tp_is_point(a)) {
+        /* A point meets faces alone, so that a rigid step does not stop one that only passes a corner. */
+        tp_touch touch = tp_round_touch(a, b, gap, tp_to_world(b, facet.normal));
+        touch.exists = tp_not(facet.corner);
+        touch.size = facet.width;
+        touch.too_deep = tp_lt(gap, tp_scale(-0.25, facet.width));
+        return touch;
+    }
+    tp_vec normal = tp_vec_when(facet.corner, tp_vec_scale(tp_inverse(length), facet.away), facet.normal);
+    tp_touch touch = tp_round_touch(a, b, gap, tp_to_world(b, normal));
+    tp_set_hertz(&touch, tp_pair_hertz(a, b, tp_like(gap, 0)), facet.corner);
+    touch.size = tp_min(touch.size, facet.width);
+    return touch;
+}
+
+tp_touch *tp_single_touch(tp_arena *arena, tp_touch touch, int *count) {
+    tp_touch *list = TP_TAKE(arena, tp_touch, 1);
+    if (list) *list = touch;
+    *count = 1;
+    return list;
+}
