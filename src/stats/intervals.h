@@ -1,0 +1,13 @@
+/* 95% confidence intervals. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct tp_interval {
+    double low, high;
+} tp_interval;
+
+/* The t that Student's distribution stays within, either way, with probability `level`. NaN without freedom. */
+double tp_student_bound(double level, int64_t freedom);
+/* Wilson's interval for a probability, which reaches 0 with no hits and 1 with no misses. */
+tp_interval tp_probability_interval(int64_t hits, int64_t count);
