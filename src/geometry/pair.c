@@ -29,7 +29,7 @@ tp_span tp_span_to_shape(tp_placed a, tp_placed b) {
     return tp_span_add(tp_span_between(b.pose, a.pose), tp_shape_offset(a));
 }
 
-tp_vec tp_separation(tp_placed a, tp_placed b) {
+tp_vec tp_shape_separation(tp_placed a, tp_placed b) {
     return tp_span_vec(tp_span_add(tp_span_to_shape(a, b), tp_vec_neg(tp_shape_offset(b))));
 }
 

@@ -39,7 +39,7 @@ static inline tp_vec tp_shape_offset(tp_placed side) { return tp_to_world(side, 
 /* From b's centre of mass to a's `at`. */
 tp_span tp_span_to_shape(tp_placed a, tp_placed b);
 /* From b's `at` to a's, in world axes and in b's. */
-tp_vec tp_separation(tp_placed a, tp_placed b);
+tp_vec tp_shape_separation(tp_placed a, tp_placed b);
 tp_vec tp_local_separation(tp_placed a, tp_placed b);
 
 /* |v|, and never less than TP_TINY, so that it can be inverted and differentiated. */

@@ -104,7 +104,7 @@ static end overlap_end(const overlap *o, int i) {
 tp_touch *tp_polygon_on_polygon(tp_arena *arena, tp_placed a, tp_placed b, int *count) {
     tp_expr widths[2] = {tp_polygon_width(a.shape), tp_polygon_width(b.shape)};
     tp_expr size = tp_min(widths[0], widths[1]), flush = tp_scale(TP_FLUSH, size);
-    tp_vec at_a = tp_separation(a, b); /* the origin is b's `at` */
+    tp_vec at_a = tp_shape_separation(a, b); /* the origin is b's `at` */
     outline of_a = place(arena, a, at_a), of_b = place(arena, b, tp_vec_zero(size->graph));
     *count = 2;
     tp_touch *touches = TP_TAKE(arena, tp_touch, *count);

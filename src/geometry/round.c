@@ -9,7 +9,7 @@ static tp_touch smooth_touch(tp_placed a, tp_placed b, tp_expr gap, tp_vec norma
 
 /* `sense` is 1 for a solid b and -1 for a hollow one:  gap = sense (|d| - Rb) - Ra,  n = sense d / |d|. */
 static tp_touch curved_touch(tp_placed a, tp_placed b, double sense) {
-    tp_vec d = tp_separation(a, b);
+    tp_vec d = tp_shape_separation(a, b);
     tp_expr length = tp_safe_norm(d), radius = tp_scale(sense, b.shape->radius);
     tp_expr gap = tp_sub(tp_scale(sense, length), tp_add(tp_round_radius(a), radius));
     tp_vec normal = tp_vec_scale(tp_div(tp_like(gap, sense), length), d);
