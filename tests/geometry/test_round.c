@@ -1,0 +1,130 @@
+/* Points, circles and spheres against every shape but the pocket. */
+#include "solids.h"
+
+static const vec pentagon[] = {
+    {{-0.9, -0.7}}, {{0.1, -0.7}}, {{1, -0.7}}, {{0.7, 0.8}}, {{-0.5, 0.4}}}; /* one flat vertex */
+
+static tp_shape other_shape(rig *r, tp_shape_type type) {
+    tp_shape shape = type == TP_SHAPE_POLYGON ? polygon_of(r, pentagon, TP_COUNT(pentagon))
+                     : type == TP_SHAPE_BOX   ? box_of(r, 1.1, 1.6, 2.1)
+                                              : shape_of(r, type, 1.2);
+    shape.at = constant(r, any_vector(r, 0.3));
+    shape.direction = tp_unit(constant(r, any_vector(r, 1)));
+    return shape;
+}
+
+static void check_pose(rig *r, int round) {
+    evaluate_soundly(r);
+    vec centre = to_world(&r->body[round], plain(r->shape[round].at));
+    double radius = r->shape[round].radius->value, height = from_shape(r, 1 - round, centre);
+    assert_near(gap(r, 0), height - radius, 1e-12);
+    assert_near(distance(r), height - radius, 1e-12);
+    if (!exists(r, 0)) return;
+    assert_near(opening_speed(r, 0), value(r, r->rate[0]), 1e-9);
+    vec outward = plus((vec){{0}}, round == 0 ? 1 : -1, normal(r, 0));
+    assert_near(from_shape(r, 1 - round, plus(centre, -height, outward)), 0, 1e-9);
+    assert_near(apart(position(r, 0), plus(centre, -(height + radius) / 2, outward)), 0, 1e-12);
+}
+
+static void check_pair(int dimensions, tp_shape_type round_type, tp_shape_type type, int round) {
+    rig r = rig_create(dimensions);
+    tp_shape shapes[2];
+    shapes[round] = shape_of(&r, round_type, round_type == TP_SHAPE_POINT ? 0 : 0.4);
+    shapes[round].at = constant(&r, any_vector(&r, 0.3));
+    shapes[1 - round] = other_shape(&r, type);
+    rig_pair(&r, shapes[0], shapes[1]);
+    for (int trial = 0; trial < 200; trial++) {
+        for (int side = 0; side < 2; side++) r.body[side] = any_body(&r, 1);
+        check_pose(&r, round);
+    }
+    rig_destroy(&r);
+}
+
+static void gaps_and_normals_match_the_nearest_point(void **state) {
+    (void)state;
+    const tp_shape_type planar[] = {TP_SHAPE_CIRCLE, TP_SHAPE_RING, TP_SHAPE_LINE, TP_SHAPE_POLYGON};
+    const tp_shape_type spatial[] = {TP_SHAPE_SPHERE, TP_SHAPE_SOCKET, TP_SHAPE_PLANE, TP_SHAPE_BOX};
+    for (int i = 0; i < 4; i++)
+        for (int round = 0; round < 2; round++) {
+            check_pair(2, TP_SHAPE_POINT, planar[i], round);
+            check_pair(2, TP_SHAPE_CIRCLE, planar[i], round);
+            check_pair(3, TP_SHAPE_POINT, spatial[i], round);
+            check_pair(3, TP_SHAPE_SPHERE, spatial[i], round);
+        }
+}
+
+static void coincident_centres_have_a_normal(void **state) {
+    (void)state;
+    const tp_shape_type types[] = {TP_SHAPE_SOCKET, TP_SHAPE_SPHERE, TP_SHAPE_BOX};
+    const double gaps[] = {0.6, -1.4, -1.4};
+    for (int i = 0; i < 3; i++) {
+        rig r = rig_create(3);
+        rig_pair(&r, shape_of(&r, TP_SHAPE_SPHERE, 0.4),
+                 types[i] == TP_SHAPE_BOX ? box_of(&r, 2, 2, 2) : shape_of(&r, types[i], 1));
+        r.body[0].velocity = any_vector(&r, 100);
+        evaluate_soundly(&r);
+        assert_near(gap(&r, 0), gaps[i], 1e-15);
+        assert_int_equal(holds(&r, r.touch->too_deep), i > 0);
+        rig_destroy(&r);
+    }
+}
+
+static void centred_round_shapes_have_no_lever(void **state) {
+    (void)state;
+    rig r = rig_create(2);
+    rig_pair(&r, shape_of(&r, TP_SHAPE_RING, 1), shape_of(&r, TP_SHAPE_CIRCLE, 0.5));
+    assert_true(tp_vec_is_zero(r.touch->lever[0]) && tp_vec_is_zero(r.touch->lever[1]));
+    assert_true(tp_is_constant(r.touch->stiffness));
+    rig_destroy(&r);
+}
+
+static void only_a_face_has_hertz_stiffness(void **state) {
+    (void)state;
+    for (int dimensions = 2; dimensions <= 3; dimensions++) {
+        rig r = rig_create(dimensions);
+        rig_pair(&r, shape_of(&r, dimensions == 2 ? TP_SHAPE_CIRCLE : TP_SHAPE_SPHERE, 0.01), box_of(&r, 2, 2, 2));
+        r.body[0].centre = (vec){{0.999, 1.01}};
+        evaluate(&r);
+        assert_false(holds(&r, r.touch->corner));
+        assert_near(value(&r, r.touch->stiffness), 4.0 / 3 * 207e9 / 1.82 * sqrt(0.01), 1e-4);
+        r.body[0].centre.at[0] = 1.001;
+        evaluate(&r);
+        assert_true(holds(&r, r.touch->corner) && isnan(value(&r, r.touch->stiffness)));
+        rig_destroy(&r);
+    }
+}
+
+static void the_table_has_the_listed_pairs(void **state) {
+    (void)state;
+    int count = 0;
+    for (tp_shape_type a = 0; a < TP_SHAPE_TYPE_COUNT; a++)
+        for (tp_shape_type b = 0; b <= a; b++) {
+            assert_int_equal(tp_shapes_meet(a, b), tp_shapes_meet(b, a));
+            count += tp_shapes_meet(a, b);
+        }
+    assert_int_equal(count, (5 + 5 + 2) + (4 + 4 + 2));
+    assert_false(tp_shapes_meet(TP_SHAPE_POINT, TP_SHAPE_POINT));
+    assert_false(tp_shapes_meet(TP_SHAPE_POLYGON, TP_SHAPE_RING));
+}
+
+static void extents_reach_the_farthest_point(void **state) {
+    (void)state;
+    rig r = rig_create(3);
+    tp_shape box = box_of(&r, 2, 4, 2), sphere = shape_of(&r, TP_SHAPE_SPHERE, 1),
+             polygon = polygon_of(&r, pentagon, 5);
+    box.at = sphere.at = tp_vec_constant(r.graph, -3, 0, 4);
+    assert_near(tp_shape_extent(&box)->value, sqrt(16 + 4 + 25), 1e-14);
+    assert_near(tp_shape_extent(&sphere)->value, 6, 1e-14);
+    assert_near(tp_shape_extent(&polygon)->value, hypot(1, 0.7), 1e-14);
+    sphere.type = TP_SHAPE_SOCKET;
+    assert_null(tp_shape_extent(&sphere));
+    rig_destroy(&r);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gaps_and_normals_match_the_nearest_point), cmocka_unit_test(coincident_centres_have_a_normal),
+        cmocka_unit_test(centred_round_shapes_have_no_lever),       cmocka_unit_test(only_a_face_has_hertz_stiffness),
+        cmocka_unit_test(the_table_has_the_listed_pairs),           cmocka_unit_test(extents_reach_the_farthest_point)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
