@@ -149,7 +149,7 @@ void tp_place_bodies(tp_scene *scene, const tp_inspector *inspector, const tp_ex
     }
 }
 
-tp_vec tp_separation(const tp_scene_body *bodies, const int body[2], const tp_vec arm[2]) {
+tp_vec tp_point_offset(const tp_scene_body *bodies, const int body[2], const tp_vec arm[2]) {
     const tp_pose *a = &bodies[body[0]].pose, *b = &bodies[body[1]].pose;
     tp_vec apart = tp_vec_sub(a->start, b->start);
     const tp_vec terms[] = {arm[0], tp_vec_neg(arm[1]), tp_vec_sub(a->shift, b->shift)};

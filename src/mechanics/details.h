@@ -37,7 +37,7 @@ void tp_place_bodies(tp_scene *scene, const tp_inspector *inspector, const tp_ex
                      tp_expr *position_rate);
 static inline bool tp_turns_freely(const tp_scene_body *body) { return body->rotation >= 0; }
 /* From the point at the world arm `arm[1]` of bodies[body[1]] to that at `arm[0]` of bodies[body[0]]. */
-tp_vec tp_separation(const tp_scene_body *bodies, const int body[2], const tp_vec arm[2]);
+tp_vec tp_point_offset(const tp_scene_body *bodies, const int body[2], const tp_vec arm[2]);
 /* A world point or direction at the initial pose, as `bodies` now carry it: the point as an arm. */
 tp_vec tp_carried_arm(const tp_scene *scene, const tp_scene_body *bodies, int body, tp_vec point);
 tp_vec tp_carried_direction(const tp_scene *scene, const tp_scene_body *bodies, int body, tp_vec direction);

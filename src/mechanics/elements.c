@@ -58,7 +58,7 @@ static void apply_torque(const applying *a) {
 static tp_vec spring_span(const applying *a, const tp_scene_body *bodies, tp_vec arm[2]) {
     for (int side = 0; side < 2; side++)
         arm[side] = tp_mat_vec(bodies[a->body[side]].pose.rotation, a->given->at[side]);
-    return tp_separation(bodies, a->body, arm);
+    return tp_point_offset(bodies, a->body, arm);
 }
 
 static void apply_spring(const applying *a) {
@@ -110,7 +110,7 @@ static void apply_bushing(const applying *a) {
     const tp_force *given = a->given;
     tp_vec arm[2];
     for (int side = 0; side < 2; side++) arm[side] = tp_carried_arm(scene, scene->bodies, a->body[side], given->at[0]);
-    tp_vec apart = tp_separation(scene->bodies, a->body, arm);
+    tp_vec apart = tp_point_offset(scene->bodies, a->body, arm);
     arm[1] = tp_vec_add(arm[1], apart); /* both forces act at the first body's point */
     tp_mat axes = tp_transpose(scene->bodies[a->body[1]].pose.rotation);
     for (int i = 0; i < scene->model.dimensions; i++) {

@@ -50,7 +50,7 @@ static void write_rows(const tp_scene *scene, const tp_scene_body *bodies, int i
     const tp_joint *joint = &scene->model.joints[index];
     tp_vec arm[2];
     for (int side = 0; side < 2; side++) arm[side] = tp_carried_arm(scene, bodies, joint->body[side], joint->at);
-    tp_vec apart = tp_separation(bodies, joint->body, arm);
+    tp_vec apart = tp_point_offset(bodies, joint->body, arm);
     if (joint->type == TP_JOINT_PRISMATIC) {
         keep_on_line(scene, bodies, index, arm, apart, rows);
         return;

@@ -28,8 +28,8 @@ tp_vec tp_centre_arm(const tp_scene *scene, const tp_scene_point *point, int sid
     tp_vec arm =
         tp_mat_vec(scene->bodies[point->body[round]].pose.rotation, scene->model.shapes[point->shape[round]].at);
     if (side == round) return arm;
-    return tp_separation(scene->bodies, (int[]){point->body[round], point->body[side]},
-                         (tp_vec[]){arm, tp_vec_zero(scene->build->graph)});
+    return tp_point_offset(scene->bodies, (int[]){point->body[round], point->body[side]},
+                           (tp_vec[]){arm, tp_vec_zero(scene->build->graph)});
 }
 
 /* v + w x arm */
