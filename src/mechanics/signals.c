@@ -106,9 +106,9 @@ static tp_expr stiffness_at(const observing *o, int index) { return o->response-
 /* The least gap of the points from `first` to before `end`, or the `value` of the point that has it. */
 static tp_expr at_least_gap(const observing *o, int first, int end, tp_expr (*value)(const observing *, int)) {
     if (first == end) return constant(o, value ? NAN : INFINITY);
-    tp_expr least = o->scene->points[first].touch.gap, found = value ? value(o, first) : NULL;
+    tp_expr least = o->scene->points[first].touch.distance, found = value ? value(o, first) : NULL;
     for (int p = first + 1; p < end; p++) {
-        tp_expr gap = o->scene->points[p].touch.gap;
+        tp_expr gap = o->scene->points[p].touch.distance;
         if (value) found = tp_select(tp_lt(gap, least), value(o, p), found);
         least = tp_min(gap, least);
     }
