@@ -1,6 +1,7 @@
 #include "expr/compile.h"
 
 #include "expr/listing.h"
+#include "expr/native/native.h"
 #include "expr/passes/passes.h"
 #include "kernels/program/program.h"
 
@@ -35,6 +36,7 @@ struct tp_compiler {
     int64_t reserved;
     int frame_size;
     slot_list loads;
+    tp_native native;
 };
 
 tp_compiler *tp_compiler_create(tp_graph *graph, tp_isa isa) {
@@ -47,6 +49,7 @@ tp_compiler *tp_compiler_create(tp_graph *graph, tp_isa isa) {
 
 void tp_compiler_destroy(tp_compiler *compiler) {
     if (!compiler) return;
+    tp_native_release(compiler->native);
     tp_arena_free(&compiler->arena);
     free(compiler);
 }
@@ -183,9 +186,14 @@ static tp_status check_setup(const unit *setup, tp_error *err) {
 }
 
 static const tp_splatted *splat_constants(const tp_layout *layout, tp_arena *arena) {
-    tp_splatted *constants = TP_TAKE(arena, tp_splatted, layout->constant_count);
-    for (int i = 0; constants && i < layout->constant_count; i++)
-        for (int k = 0; k < TP_COUNT(constants->lane); k++) constants[i].lane[k] = layout->constants[i];
+    static const int64_t fixed[] = {[TP_SIGN_BIT] = INT64_MIN, [TP_ALL_BUT_SIGN] = INT64_MAX, [TP_ALL_BITS] = -1};
+    int count = TP_FIXED_CONSTANTS + layout->constant_count;
+    tp_splatted *constants = TP_TAKE(arena, tp_splatted, count);
+    for (int i = 0; constants && i < count; i++) {
+        const void *bits =
+            i < TP_FIXED_CONSTANTS ? (const void *)&fixed[i] : &layout->constants[i - TP_FIXED_CONSTANTS];
+        for (int k = 0; k < TP_COUNT(constants->lane); k++) memcpy(&constants[i].lane[k], bits, sizeof(double));
+    }
     return constants;
 }
 
@@ -219,6 +227,17 @@ static bool write_code(unit *u, const tp_layout *layout) {
     return ok;
 }
 
+static bool install_native(tp_compiler *compiler, const tp_layout *layout) {
+    int count = 0;
+    for (unit *u = &compiler->setup; u; u = u->next) count++;
+    tp_code **codes = TP_TAKE(layout->arena, tp_code *, count), **next = codes;
+    if (!codes) return false;
+    for (unit *u = &compiler->setup; u; u = u->next) *next++ = &u->code;
+    int constants = TP_FIXED_CONSTANTS + layout->constant_count;
+    compiler->native = tp_native_install(codes, count, compiler->isa, compiler->frame_size, constants);
+    return true;
+}
+
 static tp_status compile_all(tp_compiler *compiler, tp_arena *scratch, tp_error *err) {
     tp_layout layout = {.arena = scratch, .reserved = (int)compiler->reserved};
     TP_TRY(gather_all(compiler, &layout, err));
@@ -232,7 +251,8 @@ static tp_status compile_all(tp_compiler *compiler, tp_arena *scratch, tp_error 
         u->code.program.run = TP_KERNELS(tp_interpreter, compiler->isa)->run;
     }
     if (compiler->arena.failed) return tp_out_of_memory(err);
-    return compiler->frame_size > MOST_SLOTS ? too_large(err) : TP_OK;
+    if (compiler->frame_size > MOST_SLOTS) return too_large(err);
+    return install_native(compiler, &layout) ? TP_OK : tp_out_of_memory(err);
 }
 
 static tp_status write_listing(const tp_compiler *compiler, const char *path, tp_error *err) {

@@ -32,6 +32,9 @@ typedef struct tp_splatted {
     _Alignas(64) double lane[8];
 } tp_splatted;
 
+/* The constants that every pool starts with, as bit patterns. */
+enum { TP_SIGN_BIT, TP_ALL_BUT_SIGN, TP_ALL_BITS, TP_FIXED_CONSTANTS };
+
 typedef struct tp_code {
     tp_program program;
     tp_instruction *instructions;

@@ -30,7 +30,7 @@ static int32_t constant_place(tp_layout *layout, tp_expr node) {
         constants[layout->constant_count++] = node->value;
         layout->place_of[node->id] = layout->constant_count;
     }
-    return ~(layout->place_of[node->id] - 1);
+    return ~(TP_FIXED_CONSTANTS + layout->place_of[node->id] - 1);
 }
 
 static int32_t hoisted_place(tp_layout *layout, tp_expr node) {

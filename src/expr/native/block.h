@@ -1,0 +1,29 @@
+/* Machine code for a block: a run of instructions with no jump, jump's target or function among them. */
+#pragma once
+
+#include "expr/native/x86.h"
+#include "plan/instruction.h"
+
+/* RBX points this far into the frame, and RBP at the constants. Short displacements are signed. */
+enum { TP_FRAME_BIAS = 128 * 64 };
+static inline int32_t tp_slot_offset(int32_t slot) { return slot * (int32_t)sizeof(tp_pack) - TP_FRAME_BIAS; }
+
+/* What lies ahead, within its block, for an instruction's values. */
+typedef struct tp_outlook {
+    int32_t arg[3], result; /* the next instruction that reads each, or 0 if none does */
+    bool escapes;           /* the result is needed after the block */
+} tp_outlook;
+
+typedef struct tp_place_note {
+    int32_t next_use;
+    bool dies;
+} tp_place_note;
+
+typedef struct tp_block_writer {
+    tp_assembler *as;
+    int ways;             /* registers that hold a value; a loop covers the rest of the pack */
+    tp_outlook *outlooks; /* room for the longest block */
+    tp_place_note *notes; /* by slot, and by ~constant; all zero between blocks */
+} tp_block_writer;
+
+void tp_write_block(const tp_block_writer *writer, const tp_instruction *instructions, int count);

@@ -1,0 +1,147 @@
+#include "expr/native/native.h"
+
+#include "base/arena.h"
+#include "expr/native/block.h"
+#include "kernels/program/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Programs beyond this many instructions in all are interpreted: each takes some 50 bytes of code. */
+enum { MOST_INSTRUCTIONS = 1 << 20 };
+
+typedef struct translator {
+    tp_assembler as;
+    tp_block_writer blocks;
+    const tp_function_kernels *functions;
+    int longest_block;
+    /* By instruction. */
+    bool *is_target;
+    size_t *starts, *jumps;
+} translator;
+
+static void write_skip_test(tp_assembler *as, int32_t mask) {
+    tp_operand part = {.in_memory = true, .reg = TP_RBX, .offset = tp_slot_offset(mask)};
+    int32_t bytes = as->wide ? 64 : 32, end = part.offset + (int32_t)sizeof(tp_pack);
+    tp_x86_load(as, 0, part);
+    while ((part.offset += bytes) < end) tp_x86_vector(as, TP_X_OR, 0, 0, part);
+    tp_x86_test(as, 0);
+}
+
+static void write_function(translator *t, const tp_code *code, const tp_instruction *in) {
+    tp_assembler *as = &t->as;
+    tp_x86_address(as, TP_RDI, TP_RBX, tp_slot_offset(in->result));
+    tp_x86_address(as, TP_RSI, TP_RBX, tp_slot_offset(in->arg[0]));
+    tp_x86_address(as, TP_RDX, TP_RBX, tp_slot_offset(in->arg[1]));
+    if (in->op != TP_OP_CALL) {
+        tp_x86_call(as, (uintptr_t)t->functions->of_packs[in->op]);
+        return;
+    }
+    tp_x86_address(as, TP_RCX, TP_RBX, tp_slot_offset(in->arg[2]));
+    tp_x86_pointer(as, TP_R8, (uintptr_t)code->functions[in->target]);
+    tp_x86_clear_upper(as); /* scalar code follows */
+    tp_x86_call(as, (uintptr_t)t->functions->call);
+}
+
+static int block_length(const translator *t, const tp_code *code, int first) {
+    int end = first + 1;
+    while (end < code->count && end - first < t->longest_block && !t->is_target[end] &&
+           !tp_is_jump(code->instructions[end].op) && !tp_is_function(code->instructions[end].op))
+        end++;
+    return end - first;
+}
+
+/* Gives the number of instructions written. */
+static int write_next(translator *t, const tp_code *code, int index) {
+    const tp_instruction *in = &code->instructions[index];
+    t->starts[index] = t->as.size;
+    if (tp_is_function(in->op)) {
+        write_function(t, code, in);
+    } else if (tp_is_jump(in->op)) {
+        if (in->op == TP_DO_SKIP) write_skip_test(&t->as, in->arg[0]);
+        t->jumps[index] = tp_x86_jump(&t->as, in->op == TP_DO_SKIP ? TP_IF_ZERO : TP_ALWAYS);
+        t->is_target[in->target] = true;
+    } else {
+        int length = block_length(t, code, index);
+        tp_write_block(&t->blocks, in, length);
+        return length;
+    }
+    return 1;
+}
+
+/* Gives the offset of the entry point, which is never 0. */
+static size_t write_program(translator *t, const tp_code *code) {
+    tp_assembler *as = &t->as;
+    tp_x86_align(as);
+    size_t entry = as->size;
+    tp_x86_enter(as);
+    tp_x86_address(as, TP_RBX, TP_RSI, TP_FRAME_BIAS);
+    tp_x86_pointer(as, TP_RBP, (uintptr_t)code->constants);
+    memset(t->is_target, 0, (size_t)code->count + 1);
+    for (int i = 0; i < code->count;) i += write_next(t, code, i);
+    t->starts[code->count] = as->size;
+    tp_x86_return(as);
+    for (int i = 0; i < code->count; i++)
+        if (tp_is_jump(code->instructions[i].op)) tp_x86_aim(as, t->jumps[i], t->starts[code->instructions[i].target]);
+    return entry;
+}
+
+static bool prepare(translator *t, int longest, int slots, int constants, tp_arena *arena) {
+    tp_place_note *notes = TP_TAKE(arena, tp_place_note, constants + slots);
+    t->is_target = TP_TAKE(arena, bool, longest + 1);
+    t->starts = TP_TAKE(arena, size_t, longest + 1);
+    t->jumps = TP_TAKE(arena, size_t, longest);
+    t->blocks.outlooks = TP_TAKE(arena, tp_outlook, longest);
+    if (arena->failed) return false;
+    t->blocks.as = &t->as;
+    t->blocks.notes = notes + constants;
+    t->blocks.ways = t->as.wide ? 4 : 2;
+    t->longest_block = 1 << 20;
+    return true;
+}
+
+/* The pages are writable, then executable, and never both. */
+static tp_native map_code(const tp_assembler *as) {
+    if (as->failed || !as->size) return (tp_native){0};
+    void *memory = mmap(NULL, as->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) return (tp_native){0};
+    memcpy(memory, as->bytes, as->size);
+    if (mprotect(memory, as->size, PROT_READ | PROT_EXEC) == 0) return (tp_native){memory, as->size};
+    munmap(memory, as->size);
+    return (tp_native){0};
+}
+
+static bool is_wanted(tp_isa isa) {
+    const char *setting = getenv("TIPPE_NATIVE");
+    return isa != TP_ISA_GENERIC && !(setting && strcmp(setting, "0") == 0);
+}
+
+tp_native tp_native_install(tp_code *const *codes, int count, tp_isa isa, int slots, int constants) {
+    if (!is_wanted(isa)) return (tp_native){0};
+    int longest = 0, allowance = MOST_INSTRUCTIONS;
+    for (int i = 0; i < count; i++)
+        if (codes[i]->count > longest && codes[i]->count <= allowance) longest = codes[i]->count;
+    translator t = {.as.wide = isa == TP_ISA_AVX512, .functions = TP_KERNELS(tp_functions, isa)};
+    tp_arena arena = {0};
+    size_t *entries = TP_TAKE(&arena, size_t, count);
+    tp_native native = {0};
+    if (entries && prepare(&t, longest, slots, constants, &arena)) {
+        for (int i = 0; i < count; i++) {
+            if (codes[i]->count > allowance) continue;
+            allowance -= codes[i]->count;
+            entries[i] = write_program(&t, codes[i]);
+        }
+        native = map_code(&t.as);
+        for (int i = 0; native.memory && i < count; i++)
+            if (entries[i])
+                codes[i]->program.run = (void (*)(const tp_program *, tp_pack *))((char *)native.memory + entries[i]);
+    }
+    free(t.as.bytes);
+    tp_arena_free(&arena);
+    return native;
+}
+
+void tp_native_release(tp_native native) {
+    if (native.memory) munmap(native.memory, native.size);
+}

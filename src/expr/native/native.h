@@ -1,0 +1,17 @@
+/* Machine code for compiled programs, on x86-64 with AVX2 or AVX-512. It gives the interpreter's bits. */
+#pragma once
+
+#include "base/isa.h"
+#include "plan/instruction.h"
+
+#include <stddef.h>
+
+typedef struct tp_native {
+    void *memory;
+    size_t size;
+} tp_native;
+
+/* Points each program's `run` at machine code. Whatever stands in the way, the interpreter stays in place: another CPU,
+ * TIPPE_NATIVE=0, a lack of memory, or a system that forbids executable pages. */
+tp_native tp_native_install(tp_code *const *codes, int count, tp_isa isa, int slots, int constants);
+void tp_native_release(tp_native native);
