@@ -19,3 +19,9 @@ typedef uint32_t tp_lane_set;
 #define TP_EACH_LANE(name, set)                                                                                        \
     for (int64_t name##_left = (set), (name) = 0; name##_left && ((name) = __builtin_ctzll(name##_left), 1);           \
          name##_left &= name##_left - 1)
+
+/* Copies one lane of the listed slots from one frame to another. */
+static inline void tp_copy_lane(tp_pack *restrict to, int to_lane, const tp_pack *restrict from, int from_lane,
+                                const int *slots, int count) {
+    for (int i = 0; i < count; i++) to[slots[i]].bits[to_lane] = from[slots[i]].bits[from_lane];
+}

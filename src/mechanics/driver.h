@@ -28,6 +28,8 @@ typedef struct tp_compiled {
     /* For each output with a reducer, its value once the row has ended: any expression of slots and per-row values. It
      * is worked out later, on a copy of the slots that it reads. Infinity in it makes the row non_finite. */
     tp_expr *reduced;
+    /* For each output, -1 or a slot into which that copy gets what the analysis has left in the row's own output. */
+    int *deferred_slot;
     bool uses_blas;
 } tp_compiled;
 
@@ -39,7 +41,7 @@ typedef struct tp_driver_options {
 /* Loading a row copies into its lane every slot that the analysis assigned in tp_setup_program, and the per-row values
  * of all its programs. */
 typedef struct tp_driver {
-    /* Writes the programs, and fills compiled->reduced, which the engine has allocated. Fails through the build. */
+    /* Writes the programs, and fills `compiled`, whose lists the engine has allocated. Fails through the build. */
     void (*compile)(tp_build *build, const tp_driver_options *options, tp_compiled *compiled);
     /* A thread's workspace, from `arena`; NULL without memory. The compiler has finished. */
     void *(*create)(const void *data, const tp_compiler *compiler, tp_arena *arena);

@@ -1,0 +1,135 @@
+/* Compiling a plan: what every analysis needs before and after its own programs. */
+#include "engine/internal.h"
+#include "penalty/penalty.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A study without a model has nothing to step. */
+static void compile_nothing(tp_build *build, const tp_driver_options *options, tp_compiled *compiled) {
+    (void)build, (void)options, (void)compiled;
+}
+
+static void *create_nothing(const void *data, const tp_compiler *compiler, tp_arena *arena) {
+    (void)data, (void)compiler;
+    return arena;
+}
+
+static void retire_at_once(const void *data, void *work, tp_feed *feed, tp_lane_set fresh) {
+    (void)data, (void)work;
+    TP_EACH_LANE (lane, fresh) feed->retire(feed, (int)lane, 0);
+}
+
+static const tp_driver no_analysis = {.compile = compile_nothing, .create = create_nothing, .step = retire_at_once};
+
+static const tp_driver *const drivers[TP_ANALYSIS_ASSEMBLY + 1] = {
+    [TP_ANALYSIS_NONE] = &no_analysis,
+    [TP_ANALYSIS_PENALTY] = &tp_penalty_driver,
+};
+
+static tp_expr bind_input(void *context, tp_expr node, const tp_expr args[3]) {
+    (void)args;
+    tp_engine *engine = context;
+    if (node->op != TP_OP_INPUT) return NULL;
+    if (node->input.kind == TP_INPUT_DRAW)
+        return tp_slot(engine->build.compiler, engine->draw_slot + node->input.index, TP_PER_ROW);
+    return node->input.kind == TP_INPUT_REDUCED ? engine->compiled.reduced[node->input.index] : NULL;
+}
+
+static void compile_parameters(tp_engine *engine) {
+    tp_build *build = &engine->build;
+    const tp_plan *plan = build->plan;
+    for (int i = 0; i < plan->n_rules; i++) {
+        const tp_rule *rule = &plan->rules[i];
+        tp_require(build, tp_map_get(build->per_row, rule->broken), rule->origin, "%s", rule->text);
+    }
+    int slot = engine->parameter_slot = tp_reserve(build->compiler, plan->n_varying);
+    for (const tp_parameter *parameter = plan->parameters; parameter < plan->parameters + plan->n_parameters;
+         parameter++) {
+        if (parameter->role == TP_ROLE_CONSTANT) continue;
+        tp_expr value = tp_map_get(build->per_row, parameter->value);
+        tp_assign(tp_setup_program(build->compiler), slot++, value);
+        tp_require(build, tp_not(tp_is_finite(value)), plan->design.origin, "parameter '%s' must be finite",
+                   parameter->name);
+    }
+}
+
+static void compile_outputs(tp_engine *engine) {
+    tp_build *build = &engine->build;
+    const tp_plan *plan = build->plan;
+    engine->conclude = tp_program_begin(build->compiler);
+    engine->output_slot = tp_reserve(build->compiler, plan->n_outputs);
+    engine->unusable_slot = tp_reserve(build->compiler, 1);
+    tp_expr unusable = tp_constant(build->graph, 0);
+    for (int i = plan->n_outputs - 1; i >= 0; i--) {
+        const tp_output *output = &plan->outputs[i];
+        tp_expr value =
+            output->reducer == TP_REDUCE_NONE ? tp_map_get(build->per_row, output->value) : engine->compiled.reduced[i];
+        tp_assign(engine->conclude, engine->output_slot + i, value);
+        int reason = tp_add_reason(build, TP_ROW_NON_FINITE, "output '%s' is infinite", output->name);
+        unusable = tp_select(tp_eq(tp_abs(value), tp_like(value, INFINITY)), tp_like(value, reason), unusable);
+    }
+    tp_assign(engine->conclude, engine->unusable_slot, unusable);
+}
+
+static tp_status start_build(tp_engine *engine, const tp_plan *plan, tp_isa isa, tp_error *err) {
+    tp_build *build = &engine->build;
+    *build = (tp_build){.plan = plan, .isa = isa, .arena = &engine->arena, .graph = tp_graph_create()};
+    if (build->graph) build->compiler = tp_compiler_create(build->graph, isa);
+    engine->compiled.reduced = TP_TAKE(build->arena, tp_expr, plan->n_outputs);
+    engine->compiled.deferred_slot = TP_TAKE(build->arena, int, plan->n_outputs);
+    if (!build->compiler || build->arena->failed) return tp_out_of_memory(err);
+
+    for (int i = 0; i < plan->n_outputs; i++) engine->compiled.deferred_slot[i] = -1;
+    engine->draw_slot = tp_reserve(build->compiler, plan->design.n_draws);
+    build->per_row = tp_substitution(build->graph, bind_input, engine);
+    build->time_slot = tp_reserve(build->compiler, 1);
+    build->time = tp_slot(build->compiler, build->time_slot, TP_PER_STEP);
+    build->invalid = tp_constant(build->graph, tp_add_reason(build, TP_ROW_OK, "%s", ""));
+    return tp_build_status(build, err);
+}
+
+static tp_status compile(tp_engine *engine, const tp_plan *plan, const tp_engine_options *options, tp_error *err) {
+    tp_build *build = &engine->build;
+    engine->driver = drivers[plan->analysis.type];
+    if (!engine->driver) return tp_fail(err, TP_ERR_INPUT, "%s: this build lacks the analysis", plan->source.path);
+    TP_TRY(tp_sampler_create(plan, options->isa, &engine->sampler, err));
+    TP_TRY(start_build(engine, plan, options->isa, err));
+    compile_parameters(engine);
+    TP_TRY(tp_build_status(build, err));
+
+    tp_driver_options wanted = {.refinement = options->refinement > 1 ? options->refinement : 1,
+                                .trace = options->trace};
+    engine->driver->compile(build, &wanted, &engine->compiled);
+    TP_TRY(tp_build_status(build, err));
+
+    compile_outputs(engine);
+    engine->invalid_slot = tp_reserve(build->compiler, 1);
+    tp_assign(tp_setup_program(build->compiler), engine->invalid_slot, build->invalid);
+    TP_TRY(tp_build_status(build, err));
+    return tp_compiler_finish(build->compiler, err);
+}
+
+tp_status tp_engine_create(const tp_plan *plan, const tp_engine_options *options, tp_engine **engine, tp_error *err) {
+    *engine = calloc(1, sizeof **engine);
+    if (!*engine) return tp_out_of_memory(err);
+    tp_status status = compile(*engine, plan, options, err);
+    if (status != TP_OK) {
+        tp_engine_destroy(*engine);
+        *engine = NULL;
+    }
+    return status;
+}
+
+void tp_engine_destroy(tp_engine *engine) {
+    if (!engine) return;
+    if (engine->sampler) tp_sampler_destroy(engine->sampler);
+    if (engine->build.compiler) tp_compiler_destroy(engine->build.compiler);
+    if (engine->build.graph) tp_graph_destroy(engine->build.graph);
+    tp_arena_free(&engine->arena);
+    free(engine);
+}
+
+int tp_engine_reason_count(const tp_engine *engine) { return engine->build.n_reasons; }
+const char *tp_engine_reason(const tp_engine *engine, int reason) { return engine->build.reasons[reason].text; }
+bool tp_engine_uses_blas(const tp_engine *engine) { return engine->compiled.uses_blas; }

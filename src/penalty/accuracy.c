@@ -1,0 +1,197 @@
+/* What the tolerance is relative to: each body's own speed and size, and the indentation of its contacts. */
+#include "penalty/writer.h"
+
+#include <float.h>
+#include <math.h>
+
+/* A position is known to this share of the lengths that it is added to; no error need be smaller. */
+static const double ROUNDING = 16 * DBL_EPSILON;
+/* A body's translation and rotation each count as at least this share of the other, and of the fastest body's speed. */
+static const double OF_OWN_SPEED = 1e-2, OF_FASTEST = 1e-4;
+/* An integral is held to at least this share of its peak rate times the duration... */
+static const double OF_PEAK_INTEGRAL = 1e-3;
+/* ...but never forces steps below this share of the duration, which an integrand of rounding noise would. */
+static const double FINEST_FOR_INTEGRALS = 1.0 / 16384;
+/* The most that a sine's argument moves in a step [rad]; for exp and tanh, in units of 1 + |argument|. */
+static const double PACE = 0.7;
+/* The explicit pair is stable up to h lambda = 3.3 on the real axis, but only to about 1 on the imaginary one. */
+static const double STIFF = 0.9;
+
+static tp_expr tenth_power(tp_expr x) {
+    tp_expr square = tp_square(x);
+    return tp_mul(square, tp_square(tp_square(square)));
+}
+
+/* The greatest that `value` has been, the trial step's end included. */
+static tp_expr running_peak(tp_writer *w, tp_expr value) {
+    if (value->variation != TP_PER_STEP) return value;
+    tp_cell before = tp_memory(w, tp_like(value, 0));
+    tp_expr peak = tp_max(value, before.value);
+    tp_update(w, before, tp_settled(w), tp_result(w, w->out->observe, peak).value);
+    return peak;
+}
+
+/* Lowers each body's length to the greatest indentation so far of each contact that now presses on it. */
+static void find_indentations(tp_writer *w, const tp_contact_latch *latches, tp_expr *lengths) {
+    const tp_scene *scene = w->scene;
+    for (int first = 0, last = 0; first < scene->n_points; first = last) {
+        tp_expr depth = tp_number_in(w, 0);
+        for (; last < scene->n_points && scene->points[last].contact == scene->points[first].contact; last++)
+            depth = tp_when(latches[last].closed, tp_max(tp_neg(scene->points[last].touch.gap), depth), depth);
+        tp_expr peak = running_peak(w, depth);
+        for (int i = first; i < last; i++)
+            for (int side = 0; side < 2; side++) {
+                tp_expr *length = &lengths[scene->points[i].body[side]];
+                *length = tp_when(latches[i].closed, tp_min(peak, *length), *length);
+            }
+    }
+}
+
+typedef struct squares {
+    tp_expr error, rate_change, state_change;
+} squares;
+
+static void add_squares(const tp_writer *w, squares *sum, int state) {
+    if (w->variable_of[state] < 0) return;
+    const tp_variable *v = &w->variables[w->variable_of[state]];
+    sum->error = tp_fma(v->error, v->error, sum->error);
+    sum->rate_change = tp_fma(v->rate_change, v->rate_change, sum->rate_change);
+    sum->state_change = tp_fma(v->state_change, v->state_change, sum->state_change);
+}
+
+static squares no_squares(const tp_writer *w) {
+    tp_expr zero = tp_number_in(w, 0);
+    return (squares){zero, zero, zero};
+}
+
+typedef struct body_scales {
+    tp_expr length;       /* that its position is held to [m] */
+    tp_expr speed[2];     /* squares of its peak speed, and of its peak spin times its own length [m^2/s^2] */
+    tp_expr fastest;      /* the greatest of those in the scene */
+    bool gaps_feel_turns; /* its rotation moves contact points */
+} body_scales;
+
+static tp_expr position_error(const tp_writer *w, const tp_scene_body *body, const body_scales *scales, tp_expr noise) {
+    squares shift = no_squares(w), turn = no_squares(w);
+    for (int k = 0; k < 3; k++)
+        if (body->position[k] >= 0) add_squares(w, &shift, body->position[k]);
+    bool planar = w->scene->model.dimensions == 2;
+    for (int k = 0; body->rotation >= 0 && k < (planar ? 1 : 4); k++) add_squares(w, &turn, body->rotation + k);
+    tp_expr angle = tp_scale(planar ? 1 : 4, turn.error); /* a quaternion holds half angles */
+    tp_expr allowed = tp_fma(w->tolerance, scales->length, noise);
+    if (scales->gaps_feel_turns) return tp_div(tp_fma(tp_square(body->length), angle, shift.error), tp_square(allowed));
+    return tp_add(tp_div(shift.error, tp_square(allowed)), tp_div(angle, tp_square(w->tolerance)));
+}
+
+/* A velocity error that moves the body by less than rounding in this step is none. */
+static void add_velocity_errors(const tp_writer *w, const tp_scene_body *body, const body_scales *scales, tp_expr noise,
+                                squares *total) {
+    tp_expr h2 = tp_square(w->out->step.value);
+    for (int part = 0; part < 2; part++) {
+        squares sum = no_squares(w);
+        for (int k = 3 * part; k < 3 * part + 3; k++)
+            if (body->velocity[k] >= 0) add_squares(w, &sum, w->scene->n_positions + body->velocity[k]);
+        tp_expr floor = tp_max(tp_scale(OF_OWN_SPEED * OF_OWN_SPEED, scales->speed[1 - part]),
+                               tp_scale(OF_FASTEST * OF_FASTEST, scales->fastest));
+        tp_expr allowed =
+            tp_fma(tp_mul(tp_square(w->tolerance), h2), tp_max(scales->speed[part], floor), tp_square(noise));
+        tp_expr weight = tp_div(part ? tp_mul(tp_square(body->length), h2) : h2, allowed);
+        total->error = tp_fma(weight, sum.error, total->error);
+        total->rate_change = tp_fma(weight, sum.rate_change, total->rate_change);
+        total->state_change = tp_fma(weight, sum.state_change, total->state_change);
+    }
+}
+
+static const bool *slots_in_gaps(tp_writer *w) {
+    tp_expr *gaps = TP_TAKE(w->build->arena, tp_expr, w->scene->n_points);
+    for (int i = 0; gaps && i < w->scene->n_points; i++) gaps[i] = w->scene->points[i].touch.gap;
+    return gaps ? tp_slots_read(w, gaps, w->scene->n_points) : NULL;
+}
+
+static squares weigh_bodies(tp_writer *w, const tp_contact_latch *latches) {
+    const tp_scene *scene = w->scene;
+    int n_bodies = scene->model.n_bodies;
+    squares total = no_squares(w);
+    const bool *in_gaps = slots_in_gaps(w);
+    body_scales *scales = TP_TAKE(w->build->arena, body_scales, n_bodies);
+    tp_expr *lengths = TP_TAKE(w->build->arena, tp_expr, n_bodies), fastest = total.error;
+    if (!in_gaps || !scales || !lengths) return total;
+
+    for (int b = 0; b < n_bodies; b++) {
+        const tp_scene_body *body = &scene->bodies[b];
+        lengths[b] = body->length;
+        scales[b].speed[0] = running_peak(w, tp_dot(body->linear, body->linear));
+        scales[b].speed[1] = running_peak(w, tp_mul(tp_square(body->length), tp_dot(body->angular, body->angular)));
+        scales[b].gaps_feel_turns = body->rotation >= 0 && in_gaps[scene->state_slot + body->rotation];
+        if (!tp_is_value(scales[b].speed[0], 0)) fastest = tp_max(scales[b].speed[0], fastest);
+    }
+    find_indentations(w, latches, lengths);
+    for (int b = 0; b < n_bodies; b++) {
+        const tp_scene_body *body = &scene->bodies[b];
+        scales[b].length = lengths[b];
+        scales[b].fastest = fastest;
+        tp_expr reach = body->length;
+        for (int k = 0; k < 3; k++) reach = tp_add(reach, tp_abs(body->pose.shift.at[k]));
+        if (body->rotation >= 0 && scene->model.dimensions == 2 && scales[b].gaps_feel_turns)
+            reach = tp_fma(body->length, tp_abs(scene->state[body->rotation]), reach);
+        tp_expr noise = tp_scale(ROUNDING, reach);
+        total.error = tp_add(total.error, position_error(w, body, &scales[b], noise));
+        add_velocity_errors(w, body, &scales[b], noise, &total);
+    }
+    return total;
+}
+
+static tp_expr weigh_integrals(tp_writer *w) {
+    tp_expr worst = tp_number_in(w, 0);
+    for (const tp_variable *v = w->variables + w->n_coordinates; v < w->variables + w->n_variables; v++) {
+        tp_expr peak = running_peak(w, tp_abs(v->rate));
+        tp_expr scale = tp_fma(peak, tp_scale(OF_PEAK_INTEGRAL, w->duration), tp_abs(v->now.value));
+        tp_expr error = tp_square(tp_div(v->error, tp_mul(w->tolerance, scale)));
+        worst = tp_max(tp_select(w->integrals[v - w->variables - w->n_coordinates].counts, error, worst), worst);
+    }
+    if (tp_is_constant(worst)) return worst;
+    return tp_min(tenth_power(tp_div(w->out->step.value, tp_scale(FINEST_FOR_INTEGRALS, w->duration))), worst);
+}
+
+typedef struct pace {
+    tp_writer *w;
+    tp_expr fastest; /* [1/s] */
+} pace;
+
+static void pace_by_phase(void *context, tp_expr node) {
+    pace *p = context;
+    if (node->variation != TP_PER_STEP || (node->op != TP_OP_SIN && node->op != TP_OP_COS && node->op != TP_OP_TAN))
+        return;
+    p->fastest = tp_max(tp_abs(tp_map_get(p->w->slope, node->arg[0])), p->fastest);
+}
+
+/* Free flight allows any step, and an oscillation or a pulse that the state has not felt yet would pass unseen. */
+static tp_expr weigh_pace(tp_writer *w) {
+    const tp_penalty *out = w->out;
+    pace p = {w, tp_number_in(w, 0)};
+    int count = 0;
+    tp_expr *roots = TP_TAKE(w->build->arena, tp_expr, w->n_variables + out->n_switches + out->n_extremes);
+    if (!roots) return p.fastest;
+    for (int i = 0; i < w->n_variables; i++) roots[count++] = w->variables[i].rate;
+    for (int i = 0; i < out->n_switches; i++) roots[count++] = out->switches[i].live;
+    for (int i = 0; i < out->n_extremes; i++) roots[count++] = out->extremes[i].signal;
+    tp_visit(roots, count, pace_by_phase, &p);
+    for (int i = 0; i < w->n_sharp; i++)
+        p.fastest =
+            tp_max(tp_div(tp_abs(tp_map_get(w->slope, w->sharp[i])), tp_offset(tp_abs(w->sharp[i]), 1)), p.fastest);
+    if (tp_is_constant(p.fastest) && p.fastest->value == 0) return p.fastest;
+
+    tp_cell at_start = tp_new_cell(w);
+    tp_update(w, at_start, out->accepted.value, tp_result(w, out->observe, p.fastest).value);
+    return tenth_power(tp_mul(tp_scale(1 / PACE, out->step.value), tp_max(at_start.value, p.fastest)));
+}
+
+tp_expr tp_weigh_error(tp_writer *w, const tp_contact_latch *latches) {
+    squares total = weigh_bodies(w, latches);
+    w->stiff = tp_gt(total.rate_change, tp_scale(STIFF * STIFF, total.state_change));
+    /* tp_max gives its second argument if either is NaN: the bodies' error alone may fail a step that way. */
+    tp_expr others[2] = {weigh_integrals(w), weigh_pace(w)}, error = total.error;
+    for (int i = 0; i < 2; i++)
+        if (!tp_is_value(others[i], 0)) error = tp_max(others[i], error);
+    return error;
+}

@@ -1,0 +1,95 @@
+/* A scene compiled for the penalty integrator: its programs, and the slots through which they talk to the code that
+ * attends to single lanes.
+ *
+ * One trial step runs `stage[0]`, `rates`, ..., `stage[5]`, `project`, `observe`, and then `commit`. Between the last
+ * two, the few lanes that `observe` flagged get scalar attention: switches are located and peaks queued. A step of size
+ * 0 evaluates a state afresh, at the start of a row and after a switch that changes the equations. */
+#pragma once
+
+#include "kernels/integrate/integrate.h"
+#include "mechanics/driver.h"
+
+enum { TP_STAGES = 6 };
+
+/* A reserved slot, and the expression that reads it. */
+typedef struct tp_cell {
+    int slot;
+    tp_expr value;
+} tp_cell;
+
+/* A function of time at both ends of the trial step: [0] is the start. */
+typedef struct tp_course {
+    tp_cell value[2], slope[2];
+    int flag; /* a mask slot: the lanes that need a closer look */
+} tp_course;
+
+/* Something that stays fixed during a step and changes at a located instant: a comparison, a floor, a touch. */
+typedef struct tp_switch {
+    tp_expr live;    /* its true value in the present state */
+    tp_cell latched; /* the value that the equations use */
+    int live_slot;
+    tp_course margin; /* not negative while the latched value is right */
+    bool hard;        /* the equations jump with it, so the state is evaluated afresh */
+    bool timed;       /* an output or an equation depends on the instant. A touch alone needs only a small depth */
+    int contact;      /* of a touch, else -1 */
+    tp_cell damping;  /* a touch's latched damping; slot -1 if that is constant */
+    int new_damping_slot;
+} tp_switch;
+
+/* A `max`, or a `min` with its sign turned. */
+typedef struct tp_extreme {
+    int output;
+    tp_expr signal;
+    tp_expr holds_end, holds_step; /* masks: its window holds the trial step's end, and all of the step */
+    tp_course course;
+    tp_cell best;   /* over the ends of steps; peaks between them go straight to the row */
+    int probe_slot; /* its value, then its slope, from the `peaks` program */
+} tp_extreme;
+
+/* The Rosenbrock method, for lanes in which stability would limit explicit steps. */
+typedef struct tp_implicit {
+    tp_program *rewind;                               /* the state to the step's start */
+    tp_program *tangent;                              /* the Jacobian times the seed */
+    tp_program *load[TP_STAGES], *advance[TP_STAGES]; /* a stage's right-hand side, and the state after its solution */
+    tp_program *interpolate;
+    int n, n_columns;  /* the integrals come last, and nothing depends on them */
+    int seed_slot;     /* n_columns, then time's */
+    int tangent_slot;  /* n; after the Jacobian they hold df/dt */
+    int stage_slot;    /* TP_STAGES times n */
+    int diagonal_slot; /* 1 / (gamma h) */
+    bool reads_time;
+} tp_implicit;
+
+typedef struct tp_penalty {
+    const tp_plan *plan;
+    const tp_integrate_kernels *kernels;
+    tp_program *stage[TP_STAGES], *rates, *project, *observe, *commit;
+    tp_program *interpolate, *peaks, *series, *trace; /* the first sets the state at `fraction` of the step */
+    tp_implicit implicit;                             /* n is 0 if it is never used */
+
+    /* The trial step runs from `start` to `end`, over `step`; `wish` is what error control would take. */
+    tp_cell start, end, step, wish, fraction;
+    /* `observe` sets these four, and scalar attention may change them. */
+    tp_cell accepted;  /* a mask */
+    tp_cell next_wish; /* for the next trial */
+    tp_cell cap;       /* on the next trial, to land on a switch */
+    tp_cell unsettled; /* a mask: a hard switch has changed */
+    /* From `commit`: a mask of rows that are over, and why: a reason, or 0. */
+    tp_cell over, reason, steps;
+    bool may_switch_method;
+    tp_cell is_implicit, looks_stiff; /* masks */
+    tp_cell stiff_steps, patience;    /* steps that stability has limited, and how many make a lane look stiff */
+    tp_cell series_time, series_due;  /* of the next point; a mask */
+    /* Per row. */
+    int tolerance_slot, duration_slot;
+    int depth_slot;  /* the overlap within which a touch counts as located [m] */
+    int impact_slot; /* two a contact: the first step of an impact at 1 m/s, and the power of the speed in it */
+
+    int series_slot, trace_slot;
+    int chatter_reason;
+    int n_switches, n_extremes;
+    tp_switch *switches;
+    tp_extreme *extremes;
+} tp_penalty;
+
+void tp_penalty_compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled);

@@ -1,0 +1,109 @@
+/* One trial step of every lane. */
+#include "penalty/penalty.h"
+#include "penalty/work.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static void destroy(void *memory) {
+    tp_penalty_work *work = memory;
+    free(work->peaks.frame);
+    free(work->series.frame);
+}
+
+static void *create(const void *data, const tp_compiler *compiler, tp_arena *arena) {
+    const tp_penalty *p = data;
+    tp_penalty_work *work = TP_TAKE(arena, tp_penalty_work, 1);
+    if (!work) return NULL;
+    work->events.changes = TP_TAKE(arena, tp_change, p->n_switches);
+    work->matrix = TP_TAKE(arena, tp_pack, p->implicit.n * p->implicit.n);
+    work->signals = TP_TAKE(arena, double, p->plan->n_signals);
+    work->implicit_cost = tp_implicit_cost(p);
+    if (!arena->failed && (!p->n_extremes || tp_probes_create(p, &work->peaks, p->peaks, compiler, arena)) &&
+        (!p->series || tp_probes_create(p, &work->series, p->series, compiler, arena)))
+        return work;
+    destroy(work);
+    return NULL;
+}
+
+static void start_rows(const tp_penalty *p, tp_penalty_work *work, tp_lane_set fresh) {
+    tp_events *events = &work->events;
+    events->bracketed &= ~fresh;
+    work->untraced |= fresh;
+    work->implicit = p->implicit.n && !p->may_switch_method ? TP_ALL_LANES : work->implicit & ~fresh;
+    TP_EACH_LANE (lane, fresh) {
+        events->retries[lane] = events->chatter[lane] = 0;
+        events->changed_at[lane] = 0;
+        work->next_point[lane] = 0;
+    }
+}
+
+static void take_stages(const tp_penalty *p, tp_penalty_work *work, const tp_feed *feed) {
+    if (work->implicit & feed->busy) {
+        tp_take_mixed_stages(p, work, feed->frame, work->implicit & feed->busy);
+        return;
+    }
+    for (int stage = 0; stage < TP_STAGES; stage++) {
+        if (stage) tp_run(p->rates, feed->frame);
+        tp_run(p->stage[stage], feed->frame);
+    }
+}
+
+static void trace(const tp_penalty *p, tp_penalty_work *work, const tp_feed *feed, tp_lane_set settled) {
+    tp_run(p->trace, feed->frame);
+    TP_EACH_LANE (lane, settled) {
+        double now = feed->frame[p->end.slot].lane[lane];
+        if (!(work->untraced & tp_lane_bit(lane)) && now == work->traced_at[lane]) continue;
+        for (int i = 0; i < p->plan->n_signals; i++) work->signals[i] = feed->frame[p->trace_slot + i].lane[lane];
+        feed->trace(feed->context, feed->rows[lane], now, work->signals);
+        work->traced_at[lane] = now;
+    }
+    work->untraced &= ~settled;
+}
+
+/* The lanes whose trial step is 0 and changes a switch: their state means nothing yet. */
+static tp_lane_set still_settling(const tp_penalty *p, const tp_events *events, const tp_pack *frame) {
+    tp_lane_set changing = 0, settling = 0;
+    for (int i = 0; i < events->n_changes; i++) changing |= events->changes[i].lanes;
+    TP_EACH_LANE (lane, changing)
+        if (frame[p->step.slot].lane[lane] == 0) settling |= tp_lane_bit(lane);
+    return settling;
+}
+
+static void retire(const tp_penalty *p, tp_feed *feed, int64_t lane, int reason) {
+    feed->rows[lane]->steps = (int64_t)feed->frame[p->steps.slot].lane[lane];
+    feed->retire(feed, (int)lane, reason);
+}
+
+static void step(const void *data, void *memory, tp_feed *feed, tp_lane_set fresh) {
+    const tp_penalty *p = data;
+    tp_penalty_work *work = memory;
+    tp_pack *frame = feed->frame;
+    if (fresh) start_rows(p, work, fresh);
+    take_stages(p, work, feed);
+    if (p->project) tp_run(p->project, frame);
+    tp_run(p->observe, frame);
+
+    tp_locate_switches(p, &work->events, frame, feed->busy);
+    tp_lane_set accepted = tp_flagged(p, frame, p->accepted.slot) & feed->busy;
+    tp_queue_peaks(p, work, feed, accepted);
+    if (p->series) tp_queue_series(p, work, feed, accepted & ~still_settling(p, &work->events, frame));
+    tp_lane_set chattering = tp_apply_changes(p, &work->events, frame);
+    if (p->trace && feed->trace) trace(p, work, feed, accepted & ~tp_flagged(p, frame, p->unsettled.slot));
+    double advanced[TP_LANES];
+    TP_EACH_LANE (lane, work->implicit)
+        advanced[lane] = accepted & tp_lane_bit(lane) ? frame[p->step.slot].lane[lane] : 0;
+    tp_run(p->commit, frame);
+
+    TP_EACH_LANE (lane, tp_flagged(p, frame, p->over.slot) & feed->busy)
+        retire(p, feed, lane, (int)frame[p->reason.slot].lane[lane]);
+    TP_EACH_LANE (lane, chattering & feed->busy) retire(p, feed, lane, p->chatter_reason);
+    if (p->may_switch_method) tp_choose_methods(p, work, feed, advanced);
+}
+
+static void flush(const void *data, void *work, tp_feed *feed) {
+    (void)feed;
+    tp_flush_probes(data, work);
+}
+
+const tp_driver tp_penalty_driver = {tp_penalty_compile, create, destroy, step, flush};
