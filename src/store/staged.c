@@ -124,13 +124,12 @@ tp_status tp_staged_open(tp_staged *file, const char *path, const char *folder, 
 
 tp_status tp_staged_finish(tp_staged *file, tp_status so_far, tp_error *err) {
     tp_status status = so_far;
-    if (status == TP_OK && fsync(file->fd) != 0 && errno != EINVAL) status = tp_cannot_write(err, file->path, errno);
+    if (status == TP_OK && !file->unsynced && fsync(file->fd) != 0 && errno != EINVAL)
+        status = tp_cannot_write(err, file->path, errno);
     if (close(file->fd) != 0 && status == TP_OK) status = tp_cannot_write(err, file->path, errno);
     if (status == TP_OK && rename(file->temporary, file->path) != 0) status = tp_cannot_write(err, file->path, errno);
-    if (status == TP_OK)
-        tp_sync_folder_of(file->path);
-    else
-        unlink(file->temporary);
+    if (status == TP_OK && !file->unsynced) tp_sync_folder_of(file->path);
+    if (status != TP_OK) unlink(file->temporary);
     free(file->path);
     free(file->temporary);
     *file = (tp_staged){.fd = -1};

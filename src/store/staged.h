@@ -8,6 +8,7 @@
 typedef struct tp_staged {
     int fd; /* open for reading and writing */
     char *path, *temporary;
+    bool unsynced; /* set it if the file need not last through a power cut */
 } tp_staged;
 
 /* Refuses, as bad input, a path that cannot be written, that is not a plain file, or that exists unless `replace`. */

@@ -1,0 +1,263 @@
+#include "store/result_writer.h"
+
+#include "store/h5.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* A dataset, and where its values lie in a tp_row. */
+typedef struct field {
+    hid_t dataset, type;
+    size_t offset;
+    int64_t words; /* of 8 bytes; 0 for an int32 */
+} field;
+
+struct tp_result_writer {
+    tp_h5 file;
+    tp_arena arena;
+    const tp_plan *plan;
+    hid_t axes[2]; /* sample and time */
+    int rank;      /* of a row's number: 1 in a result, 0 in a replay */
+    int n_fields;
+    field *fields;
+    tp_row *absent;
+    int64_t missing, capacity;
+    char *column;
+    /* In a replay: the time and each signal, and a batch of moments of each. */
+    hid_t *traces;
+    double *moments;
+    int64_t n_times, n_added;
+};
+
+enum { FIXED_FIELDS = 5, TIME_BATCH = 4096 };
+
+static void label(tp_h5 *file, hid_t dataset, const char *role, const char *unit, const char *description) {
+    if (role) tp_h5_set_text(file, dataset, "role", role);
+    if (unit && *unit) tp_h5_set_text(file, dataset, "units", unit);
+    if (description && *description) tp_h5_set_text(file, dataset, "description", description);
+}
+
+static hid_t add_field(tp_result_writer *w, const char *name, hid_t stored, hid_t type, size_t offset) {
+    hid_t dataset = tp_h5_dataset(&w->file, name, stored, w->rank, w->axes);
+    w->fields[w->n_fields++] = (field){dataset, type, offset, H5Tget_size(type) == 8};
+    return dataset;
+}
+
+static size_t value_offset(int64_t value) { return offsetof(tp_row, values) + (size_t)value * sizeof(double); }
+
+static void add_values(tp_result_writer *w) {
+    const tp_plan *plan = w->plan;
+    const hid_t real = H5T_NATIVE_DOUBLE;
+    int value = 0;
+    for (const tp_parameter *p = plan->parameters; p < plan->parameters + plan->n_parameters; p++) {
+        if (p->role != TP_ROLE_CONSTANT) {
+            label(&w->file, add_field(w, p->name, real, real, value_offset(value++)), "parameter", p->unit,
+                  p->description);
+            continue;
+        }
+        hid_t scalar = tp_h5_dataset(&w->file, p->name, real, 0, NULL);
+        label(&w->file, scalar, "constant", p->unit, p->description);
+        tp_h5_write(&w->file, scalar, real, 0, 1, &p->value->value);
+    }
+    for (const tp_output *o = plan->outputs; o < plan->outputs + plan->n_outputs; o++)
+        label(&w->file, add_field(w, o->name, real, real, value_offset(value++)), "output", o->unit, o->description);
+}
+
+static void add_series(tp_result_writer *w) {
+    const tp_plan *plan = w->plan;
+    for (int i = 0; i < plan->n_series; i++) {
+        hid_t dataset = tp_h5_dataset(&w->file, plan->series[i].name, H5T_NATIVE_DOUBLE, 2, w->axes);
+        label(&w->file, dataset, "series", plan->series[i].unit, NULL);
+        size_t offset = value_offset(plan->n_varying + plan->n_outputs + i * plan->n_times);
+        w->fields[w->n_fields++] = (field){dataset, H5T_NATIVE_DOUBLE, offset, plan->n_times};
+    }
+}
+
+static void add_outcomes(tp_result_writer *w, const tp_provenance *provenance) {
+    const char *outcomes[TP_OUTCOME_COUNT];
+    for (int i = 0; i < TP_OUTCOME_COUNT; i++) outcomes[i] = tp_outcome_name(i);
+    hid_t status = add_field(w, "status", H5T_NATIVE_INT8, H5T_NATIVE_INT32, offsetof(tp_row, outcome));
+    tp_h5_set_flags(&w->file, status, TP_OUTCOME_COUNT, outcomes);
+    hid_t reason = add_field(w, "tippe_reason", H5T_NATIVE_INT32, H5T_NATIVE_INT32, offsetof(tp_row, reason));
+    tp_h5_set_texts(&w->file, reason, "texts", provenance->n_reasons, provenance->reasons);
+    add_field(w, "steps", H5T_NATIVE_INT64, H5T_NATIVE_INT64, offsetof(tp_row, steps));
+    add_field(w, "residual", H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE, offsetof(tp_row, residual));
+}
+
+/* The study as written, then the command line's overrides as comments. */
+static const char *study_text(tp_arena *arena, const tp_plan *plan) {
+    const tp_source *source = &plan->source;
+    const char *overrides = "";
+    for (int i = 0; overrides && i < source->n_settings; i++) {
+        char *line = tp_arena_print(arena, "%s# --set %s\n", overrides, source->settings[i]);
+        for (char *c = line ? line + strlen(overrides) : NULL; c && c[1]; c++)
+            if (*c == '\n' || *c == '\r') *c = ' ';
+        overrides = line;
+    }
+    if (overrides && source->samples)
+        overrides = tp_arena_print(arena, "%s# --samples %" PRId64 "\n", overrides, source->samples);
+    if (overrides && source->has_seed)
+        overrides = tp_arena_print(arena, "%s# --seed %" PRIu64 "\n", overrides, source->seed);
+    if (!overrides) return NULL;
+    return *overrides ? tp_arena_print(arena, "%s\n# Run with:\n%s", source->text, overrides) : source->text;
+}
+
+/* A file's name may be any bytes, and readers refuse an attribute that is not UTF-8. */
+static const char *as_utf8(tp_arena *arena, const char *name) {
+    char *copy = tp_arena_print(arena, "%s", name ? name : "");
+    for (unsigned char *c = (unsigned char *)copy; c && *c;) {
+        int more = *c < 0x80 ? 0 : *c < 0xC2 ? -1 : *c < 0xE0 ? 1 : *c < 0xF0 ? 2 : *c < 0xF5 ? 3 : -1, found = 0;
+        while (found < more && (c[1 + found] & 0xC0) == 0x80) found++;
+        if (found != more) *c = '?';
+        c += found == more ? 1 + more : 1;
+    }
+    return copy;
+}
+
+static void describe(tp_result_writer *w, const tp_provenance *provenance, const char *study, const char *path) {
+    const tp_source *source = &w->plan->source;
+    tp_h5 *file = &w->file;
+    char stamp[17];
+    snprintf(stamp, sizeof stamp, "%016" PRIx64, provenance->stamp);
+    if (*w->plan->title) tp_h5_set_text(file, file->root, "title", w->plan->title);
+    tp_h5_set_text(file, file->root, "study", study);
+    tp_h5_set_number(file, file->root, "seed", H5T_NATIVE_UINT64, &w->plan->design.seed);
+    tp_h5_set_text(file, file->root, "isa", provenance->isa);
+    tp_h5_set_text(file, file->root, "blas_core", provenance->blas_core);
+    tp_h5_set_number(file, file->root, "tippe_engine_version", H5T_NATIVE_INT64, &provenance->engine_version);
+    tp_h5_set_text(file, file->root, "tippe_stamp", stamp);
+    tp_h5_set_text(file, file->root, "tippe_study_path", path);
+    tp_h5_set_number(file, file->root, "tippe_study_bytes", H5T_NATIVE_INT64,
+                     &(int64_t){(int64_t)strlen(source->text)});
+    tp_h5_set_texts(file, file->root, "tippe_settings", source->n_settings, source->settings);
+    if (source->samples) tp_h5_set_number(file, file->root, "tippe_samples", H5T_NATIVE_INT64, &source->samples);
+    if (source->table) tp_h5_text_dataset(file, "tippe_table", source->table);
+}
+
+static void free_writer(tp_result_writer *w) {
+    tp_arena_free(&w->arena);
+    free(w->column);
+    free(w);
+}
+
+static tp_status start(const char *path, const char *folder, tp_file_kind kind, const tp_plan *plan,
+                       const tp_provenance *provenance, tp_result_writer **writer, tp_error *err) {
+    *writer = NULL;
+    tp_result_writer *w = calloc(1, sizeof *w);
+    if (!w) return tp_out_of_memory(err);
+    w->plan = plan;
+    w->rank = kind == TP_FILE_RESULT;
+    w->fields = TP_TAKE(&w->arena, field, FIXED_FIELDS + plan->n_varying + plan->n_outputs + plan->n_series);
+    w->absent = tp_arena_take(&w->arena, 1, tp_row_bytes(plan));
+    const char *study = study_text(&w->arena, plan), *study_path = as_utf8(&w->arena, plan->source.path);
+    tp_status status = w->arena.failed ? tp_out_of_memory(err) : tp_h5_create(&w->file, path, folder, kind, err);
+    if (status != TP_OK) {
+        free_writer(w);
+        return status;
+    }
+    *w->absent = (tp_row){.residual = NAN, .outcome = TP_ROW_NOT_RUN};
+    for (size_t i = 0; value_offset((int64_t)i) < tp_row_bytes(plan); i++) w->absent->values[i] = NAN;
+    describe(w, provenance, study, study_path);
+    *writer = w;
+    return TP_OK;
+}
+
+static void write_times(tp_h5 *file, hid_t scale, int64_t count, double every) {
+    double batch[TIME_BATCH];
+    for (int64_t first = 0; first < count; first += TIME_BATCH) {
+        int64_t n = count - first < TIME_BATCH ? count - first : TIME_BATCH;
+        for (int64_t i = 0; i < n; i++) batch[i] = (double)(first + i) * every;
+        tp_h5_write(file, scale, H5T_NATIVE_DOUBLE, first, n, batch);
+    }
+}
+
+static hid_t add_time(tp_h5 *file, int64_t count) {
+    hid_t scale = tp_h5_scale(file, "time", H5T_NATIVE_DOUBLE, count);
+    label(file, scale, NULL, "s", NULL);
+    return scale;
+}
+
+tp_status tp_result_writer_create(const char *path, const char *folder, const tp_plan *plan,
+                                  const tp_provenance *provenance, tp_result_writer **writer, tp_error *err) {
+    TP_TRY(start(path, folder, TP_FILE_RESULT, plan, provenance, writer, err));
+    tp_result_writer *w = *writer;
+    w->axes[0] = tp_h5_index_scale(&w->file, "sample", plan->design.rows);
+    if (plan->n_series) {
+        w->axes[1] = add_time(&w->file, plan->n_times);
+        write_times(&w->file, w->axes[1], plan->n_times, plan->every);
+    }
+    add_values(w);
+    add_series(w);
+    add_outcomes(w, provenance);
+    return TP_OK;
+}
+
+static const char *row_of(const tp_result_writer *w, const tp_page *page, size_t row_bytes, int64_t i) {
+    return page->present && page->have[i] ? page->records + i * row_bytes : (const char *)w->absent;
+}
+
+static void write_field(tp_result_writer *w, const field *f, const tp_page *page) {
+    size_t row_bytes = tp_row_bytes(w->plan), size = f->words ? f->words * sizeof(double) : sizeof(int32_t);
+    char *column = w->column;
+    /* Copies of a constant size become single moves. */
+    if (f->words == 1)
+        for (int64_t i = 0; i < page->count; i++) memcpy(column + 8 * i, row_of(w, page, row_bytes, i) + f->offset, 8);
+    else if (f->words == 0)
+        for (int64_t i = 0; i < page->count; i++) memcpy(column + 4 * i, row_of(w, page, row_bytes, i) + f->offset, 4);
+    else
+        for (int64_t i = 0; i < page->count; i++)
+            memcpy(column + size * i, row_of(w, page, row_bytes, i) + f->offset, size);
+    tp_h5_write(&w->file, f->dataset, f->type, page->first, page->count, column);
+}
+
+tp_status tp_result_writer_add(tp_result_writer *w, const tp_page *page, tp_error *err) {
+    if (page->count > w->capacity) {
+        free(w->column);
+        w->column = malloc(page->count * (w->plan->n_series ? w->plan->n_times : 1) * sizeof(double));
+        w->capacity = w->column ? page->count : 0;
+        if (!w->column) return tp_out_of_memory(err);
+    }
+    for (int i = 0; i < w->n_fields; i++) write_field(w, &w->fields[i], page);
+    w->missing += page->count - page->present;
+    return tp_h5_status(&w->file, err);
+}
+
+tp_status tp_result_writer_finish(tp_result_writer *w, tp_status so_far, tp_error *err) {
+    if (!w) return so_far;
+    if (w->missing) tp_h5_set_number(&w->file, w->file.root, "tippe_rows_not_run", H5T_NATIVE_INT64, &w->missing);
+    tp_status status = tp_h5_finish(&w->file, so_far, err);
+    free_writer(w);
+    return status;
+}
+
+tp_status tp_replay_writer_create(const char *path, const tp_plan *plan, const tp_provenance *provenance,
+                                  const tp_row *row, int64_t n_times, tp_result_writer **writer, tp_error *err) {
+    TP_TRY(start(path, NULL, TP_FILE_REPLAY, plan, provenance, writer, err));
+    tp_result_writer *w = *writer;
+    w->n_times = n_times;
+    w->traces = TP_TAKE(&w->arena, hid_t, 1 + plan->n_signals);
+    w->moments = TP_TAKE(&w->arena, double, (1 + plan->n_signals) * TIME_BATCH);
+    if (w->arena.failed) return tp_out_of_memory(err);
+    add_field(w, "sample", H5T_NATIVE_INT64, H5T_NATIVE_INT64, offsetof(tp_row, index));
+    add_values(w);
+    add_outcomes(w, provenance);
+    if (n_times) w->traces[0] = add_time(&w->file, n_times);
+    for (int i = 0; n_times && i < plan->n_signals; i++) {
+        w->traces[1 + i] = tp_h5_dataset(&w->file, plan->signals[i].name, H5T_NATIVE_DOUBLE, 1, w->traces);
+        label(&w->file, w->traces[1 + i], "signal", plan->signals[i].unit, NULL);
+    }
+    tp_page page = {.count = 1, .present = 1, .have = &(uint8_t){1}, .records = (const char *)row};
+    return tp_result_writer_add(w, &page, err);
+}
+
+void tp_replay_writer_add(tp_result_writer *w, double time, const double *signals) {
+    if (w->n_added >= w->n_times) return;
+    int64_t slot = w->n_added++ % TIME_BATCH;
+    w->moments[slot] = time;
+    for (int i = 0; i < w->plan->n_signals; i++) w->moments[(1 + i) * TIME_BATCH + slot] = signals[i];
+    if (slot + 1 < TIME_BATCH && w->n_added < w->n_times) return;
+    for (int i = 0; i <= w->plan->n_signals; i++)
+        tp_h5_write(&w->file, w->traces[i], H5T_NATIVE_DOUBLE, w->n_added - slot - 1, slot + 1,
+                    w->moments + i * TIME_BATCH);
+}

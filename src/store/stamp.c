@@ -1,0 +1,58 @@
+#include "store/stamp.h"
+
+#include "store/kind.h"
+
+#include <string.h>
+
+enum { STREAMS = 4 };
+
+/* One-to-one in each argument, so that damage to a single word always shows. The factor is 2^64 / golden ratio. */
+static uint64_t absorb(uint64_t state, uint64_t word) {
+    state = (state ^ word) * 0x9E3779B97F4A7C15U;
+    state = (state ^ state >> 32) * 0x9E3779B97F4A7C15U;
+    return state << 31 | state >> 33;
+}
+
+uint64_t tp_checksum(uint64_t seed, const void *bytes, size_t size) {
+    uint64_t state[STREAMS] = {seed, seed + 1, seed + 2, seed + 3}, words[STREAMS];
+    size_t at = 0;
+    for (; size - at >= sizeof words; at += sizeof words) {
+        memcpy(words, (const char *)bytes + at, sizeof words);
+        for (int i = 0; i < STREAMS; i++) state[i] = absorb(state[i], words[i]);
+    }
+    memset(words, 0, sizeof words);
+    if (at < size) memcpy(words, (const char *)bytes + at, size - at);
+    uint64_t sum = size;
+    for (int i = 0; i < STREAMS; i++) sum = absorb(sum, absorb(state[i], words[i]));
+    return sum;
+}
+
+static uint64_t add_text(uint64_t sum, const char *text) { return text ? tp_checksum(sum, text, strlen(text)) : sum; }
+
+tp_stamp tp_stamp_of_plan(const tp_plan *plan, int64_t engine_version) {
+    tp_stamp stamp = {.format = TP_JOURNAL_FORMAT,
+                      .kind = TP_FILE_RESULT,
+                      .engine = engine_version,
+                      .input = add_text(0, plan->source.text),
+                      .table = add_text(0, plan->source.table),
+                      .seed = plan->design.seed,
+                      .rows = plan->design.rows,
+                      .group = plan->design.replicates,
+                      .record_bytes = (int64_t)tp_row_bytes(plan)};
+    for (int i = 0; i < plan->source.n_settings; i++)
+        stamp.settings = add_text(stamp.settings, plan->source.settings[i]);
+    return stamp;
+}
+
+const char *tp_stamp_difference(const tp_stamp *theirs, const tp_stamp *ours) {
+    bool study = ours->kind == TP_FILE_RESULT;
+    if (theirs->format != ours->format) return "in another version of the journal format";
+    if (theirs->kind != ours->kind) return "by another command";
+    if (theirs->engine != ours->engine) return "by another engine version";
+    if (theirs->input != ours->input)
+        return study ? "for another study, or before this one was edited" : "for other input files";
+    if (theirs->table != ours->table) return "for another design table";
+    if (theirs->seed != ours->seed) return "with another seed";
+    if (theirs->settings != ours->settings) return study ? "with other --set options" : "with other options";
+    return memcmp(theirs, ours, sizeof *ours) != 0 ? "for another number of samples" : NULL;
+}
