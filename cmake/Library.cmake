@@ -22,7 +22,7 @@ set(flags_avx2 -mavx2 -mfma)
 set(flags_avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli/[^/]*|run/launcher\\.c)$")
 add_library(tippe_internal STATIC ${library_sources})
 target_link_libraries(tippe_internal PUBLIC tippe_settings)
 

@@ -39,6 +39,11 @@ int cli_fail(const tp_error *err) {
     return err->status == TP_ERR_INPUT ? CLI_BAD_INPUT : CLI_UNFINISHED;
 }
 
+int cli_out_of_memory(void) {
+    cli_say("out of memory");
+    return CLI_UNFINISHED;
+}
+
 char *cli_default_output(const char *path, const char *extension) {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path, *dot = strrchr(name, '.');
     int length = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));

@@ -24,6 +24,7 @@ enum {
 
 /* Prints the error, and gives the exit status that goes with it. */
 int cli_fail(const tp_error *err);
+int cli_out_of_memory(void);
 /* Prints "tippe: ..." and a newline on standard error. */
 __attribute__((format(printf, 1, 2))) void cli_say(const char *format, ...);
 /* The same, and gives CLI_BAD_INPUT. */

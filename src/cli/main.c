@@ -1,6 +1,9 @@
 #include "base/blas.h"
 #include "base/isa.h"
 #include "cli/options.h"
+#include "engine/version.h"
+#include "run/launcher.h"
+#include "store/kind.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -31,6 +34,9 @@ static void print_version(tp_isa chosen) {
     for (int isa = 0; isa < TP_ISA_COUNT; isa++)
         if (tp_isa_available(isa)) printf(" %s", tp_isa_name(isa));
     printf(")\nBLAS: %s\nBLAS core: %s\nOpenMP: %d\n", tp_blas_version(), tp_blas_core(), _OPENMP);
+    char mpi[128];
+    tp_launcher_describe(mpi, sizeof mpi);
+    printf("HDF5: %s\nMPI: %s\nengine version: %d\n", tp_hdf5_version(), mpi, TP_ENGINE_VERSION);
 }
 
 static int refuse_unknown(const char *word) {

@@ -95,10 +95,7 @@ static int store_integer(const cli_option *option, const char *text) {
 
 static int append(cli_words *words, const char *text) {
     const char **items = realloc(words->items, (words->count + 1) * sizeof *items);
-    if (!items) {
-        cli_say("out of memory");
-        return CLI_UNFINISHED;
-    }
+    if (!items) return cli_out_of_memory();
     items[words->count++] = text;
     words->items = items;
     return CLI_DONE;

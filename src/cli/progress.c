@@ -85,3 +85,8 @@ void cli_catch_signals(void) {
 }
 
 bool cli_interrupted(void) { return atomic_load_explicit(&caught, memory_order_relaxed) != 0; }
+
+void cli_release_signals(void) {
+    signal(SIGTERM, SIG_DFL);
+    signal(SIGINT, SIG_DFL);
+}

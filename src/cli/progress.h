@@ -20,3 +20,5 @@ void cli_progress_end(cli_progress *progress);
 /* From here on TERM, INT and USR1 only set a flag. A second INT ends the process. */
 void cli_catch_signals(void);
 bool cli_interrupted(void);
+/* Lets them end the process again. */
+void cli_release_signals(void);

@@ -1,0 +1,35 @@
+/* Work that loses nothing: find the rows that the journals lack, compute them, and merge. Resuming, shards and ranks
+ * are all this one path. */
+#pragma once
+
+#include "base/isa.h"
+#include "run/merge.h"
+
+typedef struct tp_job {
+    tp_stamp stamp;
+    const tp_source *source; /* kept with the journals, for `merge`; may be NULL */
+    tp_isa isa;
+    bool uses_blas;
+    tp_work work;
+    tp_writer writer;
+} tp_job;
+
+typedef struct tp_job_options {
+    const char *output;
+    bool force;        /* replace the result, and discard the journals of any other job */
+    int shard, shards; /* with shards above 0, only that shard's journal is written */
+    bool last_merges;  /* unless this is set, and no row is missing once the shard is done */
+    tp_team team;
+} tp_job_options;
+
+typedef struct tp_job_report {
+    bool merged;
+    bool kept;              /* after a failure: there are journals to go on from */
+    int64_t rows, computed; /* of the shard, and of this call */
+} tp_job_report;
+
+/* Every rank calls it. Rank 0 alone merges, and gets the report. */
+tp_status tp_job_run(const tp_job *job, const tp_job_options *options, tp_job_report *report, tp_error *err);
+
+/* Warns if a journal was computed with other BLAS kernels than `core`, or with no `core` than another journal. */
+void tp_job_check_blas(const tp_parts *parts, const char *core, const tp_hooks *hooks);
