@@ -5,7 +5,6 @@
 #include "expr/scalar.h"
 
 #include <math.h>
-#include <stddef.h>
 
 enum { MAX_TERMS = 1000000, MAX_ITERATIONS = 200 };
 #define LOG_2_PI 1.8378770664093456
@@ -32,27 +31,28 @@ static shape make_shape(double a, double b) {
     return (shape){a, b, tp_scalar_log(a / b), 0.5 * (tp_scalar_log(a / (a + b) * b) - LOG_2_PI) + rests};
 }
 
-/* log f at d = t - mode >= 0, less its peak: -b d - (a + b) log(1 + b / (a + b) (e^-d - 1)). */
+/* log f at d = t - mode, less its peak: -b d - (a + b) log(1 + b / (a + b) (e^-d - 1)). The terms cancel unless b is
+ * the smaller shape; swapping the shapes and the sign of d changes nothing else. */
 static double log_fall(double a, double b, double d) {
-    double change = b / (a + b) * tp_scalar_expm1(-d);
-    double logarithm = change > -0.5 ? tp_scalar_log1p(change) : tp_scalar_log((a + b * tp_scalar_exp(-d)) / (a + b));
-    return -b * d - (a + b) * logarithm;
+    if (d < -600) return a * d - (a + b) * tp_scalar_log(b / (a + b));
+    return -b * d - (a + b) * tp_scalar_log1p(b / (a + b) * tp_scalar_expm1(-d));
 }
 
-/* F / f by the continued fraction of DLMF 8.17.22, which converges quickly for x < (a + 1) / (a + b + 2). */
-static double tail_ratio(double a, double b, double x) {
-    double top = 1, bottom = 1 - (a + b) * x / (a + 1), last_top = 1, last_bottom = 1, value = 0;
+/* F / f by the even part of the continued fraction DLMF 8.17.22, which converges quickly for x < (a + 1) / (a + b + 2).
+ * It takes y = 1 - x too, so that nothing cancels where x is near 1. */
+static double tail_ratio(double a, double b, double x, double y) {
+    double lead = a * y - b * x + 1, value = (a + 1) / (a * lead), last_top = 0, last_bottom = value;
     for (int m = 1; m < MAX_TERMS; m++) {
-        double s = a + 2 * m;
-        double even = m * (b - m) * x / ((s - 1) * s), odd = -(a + m) * (a + b + m) * x / (s * (s + 1));
-        last_top = top + even * last_top;
-        last_bottom = bottom + even * last_bottom;
-        top = last_top + odd * top;
-        bottom = last_bottom + odd * bottom;
-        double next = top / bottom;
-        if (fabs(next - value) <= 0x1p-51 * fabs(next)) return next / a;
+        double s = a + (2 * m - 1), shared = m * (b - m) * x / s;
+        double numerator = (a + (m - 1)) * (a + b + (m - 1)) * x / s * shared;
+        double denominator = m + shared + (a + m) * (lead + m * (1 + y)) / (s + 2);
+        /* The recurrence of convergents, scaled so that the newest has a denominator of 1. */
+        double scale = 1 / (denominator + numerator * last_bottom);
+        double next = (denominator * value + numerator * last_top) * scale;
+        if (!(fabs(next - value) > 0x1p-50 * fabs(next))) return next;
+        last_top = value * scale;
+        last_bottom = scale;
         value = next;
-        if (fabs(bottom) < 0x1p-200) top *= 0x1p200, bottom *= 0x1p200, last_top *= 0x1p200, last_bottom *= 0x1p200;
     }
     return NAN;
 }
@@ -64,18 +64,18 @@ static double logistic(double t) {
 
 /* The change of t towards log F = log_p: Newton's step, with Halley's correction once that is small. */
 static double step_at(const shape *s, double t, double log_p, double *correction) {
-    double a = s->a, b = s->b, d = t - s->mode, x = logistic(t), log_cdf, ratio;
-    double log_f = s->log_peak + (d > 0 ? log_fall(a, b, d) : log_fall(b, a, -d));
-    if (x < (a + 1) / (a + b + 2)) {
-        ratio = tail_ratio(a, b, x);
+    double a = s->a, b = s->b, d = t - s->mode, x = logistic(t), y = logistic(-t), log_cdf, ratio;
+    double log_f = s->log_peak + (b < a ? log_fall(a, b, d) : log_fall(b, a, -d));
+    if ((b + 1) * x < (a + 1) * y) {
+        ratio = tail_ratio(a, b, x, y);
         log_cdf = log_f + tp_scalar_log(ratio);
     } else {
-        double f = tp_scalar_exp(log_f), cdf = 1 - f * tail_ratio(b, a, logistic(-t));
+        double f = tp_scalar_exp(log_f), cdf = 1 - f * tail_ratio(b, a, y, x);
         ratio = cdf / f;
         log_cdf = tp_scalar_log(cdf);
     }
     double step = (log_p - log_cdf) * ratio;
-    *correction = 0.5 * step * (a - (a + b) * x - 1 / ratio);
+    *correction = 0.5 * step * (a * y - b * x - 1 / ratio);
     return fabs(*correction) < 0.5 ? step / (1 + *correction) : step;
 }
 

@@ -11,10 +11,6 @@ typedef struct census {
     int count;
 } census;
 
-static const char *reason_text(const tp_result *result, double reason) {
-    return reason >= 0 && reason < result->n_reasons ? result->reasons[(int)reason] : "";
-}
-
 static int find_cause(const census *c, int limit, int outcome, const char *reason) {
     int k = 0;
     while (k < limit && (c->causes[k].outcome != outcome || c->causes[k].reason != reason)) k++;
@@ -41,7 +37,7 @@ static tp_status count_causes(tp_arena *arena, census *c, tp_error *err) {
         const double *reasons = read_reasons(c->reader, first, size);
         for (int64_t i = 0; i < size; i++) {
             if (outcomes[i] == TP_ROW_OK) continue;
-            const char *reason = reason_text(c->reader->result, reasons[i]);
+            const char *reason = tp_reason_text(c->reader->result, reasons[i]);
             int outcome = (uint8_t)outcomes[i], k = find_cause(c, c->count, outcome, reason);
             if (k == c->count) {
                 c->causes = tp_arena_grow(arena, c->causes, (size_t)c->count++, sizeof(tp_failure));
@@ -71,7 +67,7 @@ static int kind_of(const census *c, int outcome, double reason) {
     if (outcome == TP_ROW_OK) return OK_ROWS;
     if (outcome == TP_ROW_NOT_RUN) return NO_ROWS;
     int located = c->count < TP_LOCATED_CAUSES ? c->count : TP_LOCATED_CAUSES;
-    int k = find_cause(c, located, outcome, reason_text(c->reader->result, reason));
+    int k = find_cause(c, located, outcome, tp_reason_text(c->reader->result, reason));
     return k < located ? k : OTHER_ROWS;
 }
 

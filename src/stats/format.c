@@ -159,6 +159,13 @@ void tp_json_number(FILE *out, const char *before, double x) {
 
 void tp_json_integer(FILE *out, const char *before, int64_t n) { fprintf(out, "%s%lld", before, (long long)n); }
 
+void tp_json_row(FILE *out, const char *before, int64_t row) {
+    if (row < 0)
+        fprintf(out, "%snull", before);
+    else
+        tp_json_integer(out, before, row);
+}
+
 void tp_json_interval(FILE *out, const char *before, tp_interval interval) {
     fputs(before, out);
     tp_json_number(out, "[", interval.low);

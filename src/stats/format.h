@@ -24,4 +24,5 @@ void tp_write_csv_text(FILE *out, const char *text);
 void tp_json_text(FILE *out, const char *before, const char *text);
 void tp_json_number(FILE *out, const char *before, double x);
 void tp_json_integer(FILE *out, const char *before, int64_t n);
+void tp_json_row(FILE *out, const char *before, int64_t row); /* null if negative */
 void tp_json_interval(FILE *out, const char *before, tp_interval interval);

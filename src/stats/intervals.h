@@ -9,5 +9,5 @@ typedef struct tp_interval {
 
 /* The t that Student's distribution stays within, either way, with probability `level`. NaN without freedom. */
 double tp_student_bound(double level, int64_t freedom);
-/* Wilson's interval for a probability, which reaches 0 with no hits and 1 with no misses. */
+/* Clopper and Pearson's interval, which covers any probability at least 95% of the time. */
 tp_interval tp_probability_interval(int64_t hits, int64_t count);

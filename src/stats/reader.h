@@ -25,6 +25,11 @@ const int8_t *tp_reader_outcomes(tp_reader *reader, int64_t first, int64_t count
 /* The column that holds a value of `name` for every row; its absence is bad input. */
 tp_status tp_reader_find(const tp_reader *reader, const char *name, const tp_column **column, tp_error *err);
 
+/* The words for a value of the column `reason`. */
+static inline const char *tp_reason_text(const tp_result *result, double reason) {
+    return reason >= 0 && reason < result->n_reasons ? result->reasons[(int)reason] : "";
+}
+
 /* The rows from `first` up to `end`. With a `period`, only the first two of every so many count: A and B in saltelli.
  */
 typedef struct tp_rows {

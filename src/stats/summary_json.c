@@ -25,13 +25,6 @@ static void write_named(const tp_column *const *columns, const double *values, i
     fputc('}', out);
 }
 
-static void write_row(const char *before, int64_t row, FILE *out) {
-    if (row < 0)
-        fprintf(out, "%snull", before);
-    else
-        tp_json_integer(out, before, row);
-}
-
 static void write_statistics(const tp_summary *s, const tp_statistics *stats, FILE *out) {
     tp_json_integer(out, ": {\"count\": ", stats->count);
     tp_json_integer(out, ", \"missing\": ", stats->missing);
@@ -43,8 +36,8 @@ static void write_statistics(const tp_summary *s, const tp_statistics *stats, FI
     tp_json_number(out, ", \"sd\": ", stats->sd);
     tp_json_number(out, ", \"min\": ", stats->min);
     tp_json_number(out, ", \"max\": ", stats->max);
-    write_row(", \"min_sample\": ", stats->min_row, out);
-    write_row(", \"max_sample\": ", stats->max_row, out);
+    tp_json_row(out, ", \"min_sample\": ", stats->min_row);
+    tp_json_row(out, ", \"max_sample\": ", stats->max_row);
     for (int q = 0; q < TP_N_LEVELS; q++) {
         tp_json_number(out, q ? ", \"" : ", \"quantiles\": {\"", tp_summary_levels[q]);
         tp_json_number(out, "\": ", stats->quantiles[q]);

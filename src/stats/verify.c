@@ -1,0 +1,166 @@
+#include "stats/verify.h"
+
+#include "stats/order.h"
+
+#include <math.h>
+
+#define NEGLIGIBLE 1e-6    /* of an output's size, whatever its sampling error */
+#define ACCEPTABLE 1e-3    /* of an output's size, where there is no sampling error to compare with */
+#define DIVERGENCE 0.1     /* of its sd */
+enum { ENOUGH_ROWS = 20 }; /* to say anything of a distribution */
+
+/* Paired differences. If the runs differ only by chance, each is as likely to be positive as negative, and
+ * (sum d)^2 / sum d^2 is near chi-squared. A sweep is tested point by point too, since biases may cancel over it. */
+typedef struct paired {
+    long double n, sum, squares;
+    long double point_n, point_sum, point_squares;
+    long double points, chi_squared, products, pairs;
+} paired;
+
+static void add_difference(paired *p, long double d) {
+    p->n++, p->sum += d, p->squares += d * d;
+    p->point_n++, p->point_sum += d, p->point_squares += d * d;
+}
+
+static void end_point(paired *p) {
+    if (p->point_squares > 0 && p->point_n > 1) {
+        p->points++;
+        p->chi_squared += p->point_sum * p->point_sum / p->point_squares;
+    }
+    p->products += p->point_sum * p->point_sum - p->point_squares;
+    p->pairs += p->point_n * (p->point_n - 1);
+    p->point_n = p->point_sum = p->point_squares = 0;
+}
+
+/* Whether the mean difference is beyond both `bound` and three standard errors. */
+static bool is_shifted(const paired *p, double bound) {
+    bool overall = p->sum * p->sum > 9 * p->squares && fabsl(p->sum) > bound * p->n;
+    bool by_point = p->chi_squared > p->points + 3 * sqrtl(2 * p->points) + 4 && sqrtl(p->products / p->pairs) > bound;
+    return overall || by_point;
+}
+
+typedef struct tally {
+    paired mean, spread, presence;
+    long double sizes, variances, half_widths, scattered; /* sums of squares, and the rows that the last two are over */
+} tally;
+
+static void add_row(tally *t, tp_output_check *check, const tp_statistics *stats, int64_t row, double stored,
+                    double fine) {
+    bool had = isfinite(stored), has = isfinite(fine);
+    add_difference(&t->presence, has - had);
+    check->changed += had != has;
+    if (!had || !has) return;
+    long double d = (long double)fine - stored, half_width = stats->mean_ci.high / 2 - stats->mean_ci.low / 2;
+    add_difference(&t->mean, d);
+    if (!(fabsl(d) <= check->largest)) check->largest = (double)fabsl(d), check->largest_row = row;
+    t->sizes += (long double)stored * stored;
+    if (stats->count < 2) return;
+    t->scattered++;
+    t->variances += (long double)stats->sd * stats->sd;
+    t->half_widths += half_width * half_width;
+    /* The row's part in the change of the sd. */
+    if (stats->sd > 0) add_difference(&t->spread, d * (stored + d / 2 - stats->mean) / stats->sd);
+}
+
+static tp_verdict judge(const tally *t, const tp_output_check *check) {
+    bool sampled = check->sampling_error > 0;
+    if (check->changed > 0 && (!sampled || is_shifted(&t->presence, 0))) return TP_VERDICT_NOT_CONVERGED;
+    if (check->compared == 0) return TP_VERDICT_UNCHECKED;
+    double size = (double)sqrtl(t->sizes / t->mean.n), bound = fmax(check->sampling_error, NEGLIGIBLE * size);
+    if (!sampled) return check->largest <= ACCEPTABLE * size ? TP_VERDICT_CONVERGED : TP_VERDICT_NOT_CONVERGED;
+    if (is_shifted(&t->mean, bound) || is_shifted(&t->spread, bound)) return TP_VERDICT_NOT_CONVERGED;
+    bool apart = check->rms > fmax(DIVERGENCE * check->sd, NEGLIGIBLE * size) || check->changed * 100 > check->compared;
+    if (!apart) return TP_VERDICT_CONVERGED;
+    return check->compared >= ENOUGH_ROWS ? TP_VERDICT_ROWS_DIVERGE : TP_VERDICT_NOT_CONVERGED;
+}
+
+static void conclude(const tally *t, tp_output_check *check) {
+    const paired *d = &t->mean;
+    check->compared = (int64_t)d->n;
+    check->rms = (double)sqrtl(d->squares / d->n);
+    check->shift = (double)(d->sum / d->n);
+    long double variance = fmaxl(0, d->squares - d->sum * d->sum / d->n) / (d->n - 1);
+    double half = (double)sqrtl(variance / d->n) * tp_student_bound(0.95, check->compared - 1);
+    check->shift_ci = (tp_interval){check->shift - half, check->shift + half};
+    check->sd = (double)sqrtl(t->variances / t->scattered);
+    check->sampling_error = (double)sqrtl(t->half_widths / t->scattered);
+    check->verdict = judge(t, check);
+}
+
+/* The rows that were run again. */
+typedef struct subset {
+    int count;
+    int64_t *rows;
+    int8_t *outcomes;
+    double *outputs;
+} subset;
+
+/* One from each of equal stretches of the rows that were run, so that every part of a sweep has its share. */
+static void choose_rows(tp_summary *s, int wanted, subset *chosen) {
+    tp_rows all = {0, s->rows, 0};
+    int64_t ran = s->rows - s->not_run, passed = 0, next = -1;
+    for (int64_t first = 0, size; first < s->rows; first += size) {
+        size = tp_rows_block(s->reader, all, first);
+        const int8_t *outcomes = tp_reader_outcomes(s->reader, first, size);
+        for (int64_t i = 0; i < size && chosen->count < wanted; i++) {
+            if (outcomes[i] == TP_ROW_NOT_RUN) continue;
+            if (next < passed) {
+                int64_t start = (int64_t)((__int128)ran * chosen->count / wanted);
+                int64_t end = (int64_t)((__int128)ran * (chosen->count + 1) / wanted);
+                next = start + (int64_t)(tp_scatter((uint64_t)start) % (uint64_t)(end - start));
+            }
+            if (passed++ == next) chosen->rows[chosen->count++] = first + i;
+        }
+    }
+}
+
+static tp_status compare(tp_summary *s, const subset *fine, tp_verification *v, tp_error *err) {
+    tally *tallies = TP_TAKE(&v->arena, tally, s->n_outputs);
+    tp_output_check *checks = TP_TAKE(&v->arena, tp_output_check, s->n_outputs);
+    if (!tallies || !checks) return tp_out_of_memory(err);
+    v->outputs = checks;
+    for (int k = 0; k < s->n_outputs; k++) checks[k] = (tp_output_check){.largest = NAN, .largest_row = -1};
+    for (int i = 0; i < fine->count;) {
+        tp_group group;
+        TP_TRY(tp_summary_group(s, fine->rows[i] / s->plan->design.replicates, TP_MOMENTS, &group, err));
+        for (; i < fine->count && fine->rows[i] < group.rows.end; i++) {
+            int64_t row = fine->rows[i];
+            bool was_ok = *tp_reader_outcomes(s->reader, row, 1) == TP_ROW_OK, is_ok = fine->outcomes[i] == TP_ROW_OK;
+            v->newly_failed += was_ok && !is_ok;
+            v->newly_ok += is_ok && !was_ok;
+            for (int k = 0; was_ok && is_ok && k < s->n_outputs; k++)
+                add_row(&tallies[k], &checks[k], &group.outputs[k], row,
+                        *tp_reader_values(s->reader, s->outputs[k], row, 1),
+                        fine->outputs[(size_t)i * (size_t)s->n_outputs + (size_t)k]);
+        }
+        for (int k = 0; k < s->n_outputs; k++) {
+            end_point(&tallies[k].mean);
+            end_point(&tallies[k].spread);
+            end_point(&tallies[k].presence);
+        }
+    }
+    for (int k = 0; k < s->n_outputs; k++) conclude(&tallies[k], &checks[k]);
+    return tp_reader_status(s->reader, err);
+}
+
+static double refinement_for(tp_analysis_type analysis, double asked) {
+    if (analysis != TP_ANALYSIS_PENALTY && analysis != TP_ANALYSIS_TIMESTEP) return 1;
+    return asked > 0 ? asked : analysis == TP_ANALYSIS_PENALTY ? 100 : 4;
+}
+
+tp_status tp_verify(tp_summary *s, tp_rerun rerun, int most_rows, tp_verification *v, tp_error *err) {
+    *v = (tp_verification){.summary = s, .refinement = refinement_for(s->plan->analysis.type, rerun.engine.refinement)};
+    int wanted = s->rows - s->not_run < most_rows ? (int)(s->rows - s->not_run) : most_rows;
+    subset fine = {.rows = TP_TAKE(&v->arena, int64_t, wanted), .outcomes = TP_TAKE(&v->arena, int8_t, wanted)};
+    fine.outputs = tp_arena_take(&v->arena, (size_t)wanted * (size_t)s->n_outputs, sizeof(double));
+    if (v->arena.failed) return tp_out_of_memory(err);
+    choose_rows(s, wanted, &fine);
+    TP_TRY(tp_reader_status(s->reader, err));
+    v->rows = fine.count;
+    rerun.plan = s->plan;
+    rerun.engine.refinement = v->refinement;
+    TP_TRY(tp_rerun_rows(&rerun, fine.count, fine.rows, fine.outcomes, fine.outputs, err));
+    return compare(s, &fine, v, err);
+}
+
+void tp_verification_free(tp_verification *verification) { tp_arena_free(&verification->arena); }

@@ -1,0 +1,102 @@
+#include "stats/format.h"
+#include "stats/grid.h"
+#include "stats/verify.h"
+
+#include <inttypes.h>
+
+static const struct {
+    const char *key, *words, *meaning;
+} verdicts[] = {
+    [TP_VERDICT_UNCHECKED] = {"unchecked", "unchecked", "no row has a value in both runs."},
+    [TP_VERDICT_CONVERGED] = {"converged", "converged", NULL},
+    [TP_VERDICT_ROWS_DIVERGE] = {"rows_diverge", "rows diverge",
+                                 "single rows change with the solver's accuracy, as in a chaotic mechanism, but the "
+                                 "distribution holds: its mean and spread change by no more than chance would "
+                                 "explain. Trust the statistics to within the shift shown, and not the single rows."},
+    [TP_VERDICT_NOT_CONVERGED] = {"not_converged", "NOT CONVERGED",
+                                  "the solver's error is larger than the sampling error, or than 0.1% where there is "
+                                  "none. More samples will not help: tighten the tolerance or shorten the step."}};
+
+/* What the finer run divides, or NULL. */
+static const char *refined(const tp_verification *v) {
+    tp_analysis_type type = v->summary->plan->analysis.type;
+    return type == TP_ANALYSIS_PENALTY ? "tolerance" : type == TP_ANALYSIS_TIMESTEP ? "step" : NULL;
+}
+
+static void write_heading(const tp_verification *v, FILE *out) {
+    fprintf(out, "Ran %" PRId64 " of %" PRId64 " rows again", v->rows, v->summary->rows);
+    if (refined(v))
+        fprintf(out, ", with the %s divided by %g.\n", refined(v), v->refinement);
+    else
+        fputs(". This study takes no steps in time, so there was nothing to refine.\n", out);
+    if (v->newly_failed)
+        fprintf(out, "%" PRId64 " that were ok failed this time, and are not compared.\n", v->newly_failed);
+    if (v->newly_ok) fprintf(out, "%" PRId64 " that had failed are ok this time, and are not compared.\n", v->newly_ok);
+    fputc('\n', out);
+}
+
+static void add_check(tp_grid *grid, const tp_column *output, const tp_output_check *check) {
+    tp_grid_label(grid, output);
+    tp_grid_add(grid, "%s", verdicts[check->verdict].words);
+    tp_grid_number(grid, check->rms, 2);
+    tp_grid_number(grid, check->largest, 2);
+    tp_grid_number(grid, check->shift, 2);
+    tp_grid_number(grid, check->shift_ci.high - check->shift, 2);
+    tp_grid_number(grid, check->sampling_error, 2);
+    tp_grid_number(grid, check->sd, 2);
+    if (check->changed) tp_grid_add(grid, "%" PRId64 " rows", check->changed);
+    tp_grid_end_row(grid);
+}
+
+tp_status tp_verification_write_text(const tp_verification *v, FILE *out, tp_error *err) {
+    static const char *const headings[] = {"output", "verdict",        "solver error", "largest",       "shift of mean",
+                                           "+/-",    "sampling error", "sd",           "gained or lost"};
+    const tp_summary *s = v->summary;
+    tp_grid grid = {.keys = 1, .words = 3};
+    bool met[TP_COUNT(verdicts)] = {0};
+    write_heading(v, out);
+    for (int k = 0; k < TP_COUNT(headings); k++) tp_grid_add(&grid, "%s", headings[k]);
+    tp_grid_end_row(&grid);
+    for (int k = 0; k < s->n_outputs; k++) {
+        add_check(&grid, s->outputs[k], &v->outputs[k]);
+        met[v->outputs[k].verdict] = true;
+    }
+    TP_TRY(tp_grid_finish(&grid, TP_OK, out, err));
+    fputs("\nThe solver error is the root mean square change of a row. The sampling error is the 95% half-width of "
+          "the mean.\n",
+          out);
+    for (int k = 0; k < TP_COUNT(verdicts); k++) {
+        if (!met[k] || !verdicts[k].meaning) continue;
+        char text[512];
+        snprintf(text, sizeof text, "%s: %s", verdicts[k].words, verdicts[k].meaning);
+        tp_write_wrapped(out, text, TP_TEXT_WIDTH);
+    }
+    return TP_OK;
+}
+
+void tp_verification_write_json(const tp_verification *v, FILE *out) {
+    const tp_summary *s = v->summary;
+    tp_json_integer(out, "{\"rows\": ", s->rows);
+    tp_json_integer(out, ", \"checked\": ", v->rows);
+    tp_json_text(out, ", \"refined\": ", refined(v) ? refined(v) : "nothing");
+    tp_json_number(out, ", \"refinement\": ", v->refinement);
+    tp_json_integer(out, ", \"newly_failed\": ", v->newly_failed);
+    tp_json_integer(out, ", \"newly_ok\": ", v->newly_ok);
+    fputs(", \"outputs\": {", out);
+    for (int k = 0; k < s->n_outputs; k++) {
+        const tp_output_check *check = &v->outputs[k];
+        tp_json_text(out, k ? ",\n  " : "\n  ", s->outputs[k]->name);
+        tp_json_text(out, ": {\"verdict\": ", verdicts[check->verdict].key);
+        tp_json_integer(out, ", \"compared\": ", check->compared);
+        tp_json_integer(out, ", \"changed\": ", check->changed);
+        tp_json_number(out, ", \"solver_error\": ", check->rms);
+        tp_json_number(out, ", \"largest\": ", check->largest);
+        tp_json_row(out, ", \"largest_sample\": ", check->largest_row);
+        tp_json_number(out, ", \"shift\": ", check->shift);
+        tp_json_interval(out, ", \"shift_ci\": ", check->shift_ci);
+        tp_json_number(out, ", \"sampling_error\": ", check->sampling_error);
+        tp_json_number(out, ", \"sd\": ", check->sd);
+        fputc('}', out);
+    }
+    fputs("}}\n", out);
+}

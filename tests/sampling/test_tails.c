@@ -1,0 +1,72 @@
+/* Quantiles at probabilities that no quick study draws, against distribution functions in long double. */
+#include "sampling/beta.h"
+#include "sampling/normal.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+static long double tail(long double x) { return erfcl(x / sqrtl(2)) / 2; }
+static long double density(long double x) { return expl(-x * x / 2) / sqrtl(2 * acosl(-1)); }
+
+static double value_of(tp_expr x) {
+    assert_true(tp_is_constant(x));
+    return x->value;
+}
+
+static void normal_tail_and_score(void **state) {
+    (void)state;
+    tp_graph *g = tp_graph_create();
+    for (int k = -800; k < 3700; k++) {
+        double x = k * 0.01 + 0.001, q = value_of(tp_normal_tail(tp_constant(g, x)));
+        assert_true(fabsl(q / tail(x) - 1) < 2e-15);
+        double score = value_of(tp_normal_score(tp_constant(g, (double)tail(-x)), tp_constant(g, (double)tail(x))));
+        assert_true(fabs(score - x) < 2e-15 * fmax(0.1, fabs(x)));
+    }
+    tp_graph_destroy(g);
+}
+
+static void truncation_far_from_the_mean(void **state) {
+    (void)state;
+    static const double bounds[][2] = {{-1, 2}, {6, 7}, {8, 1e3}, {29, 29.1}, {31, 31.01}, {40, 1e3}, {100, 101}};
+    static const double levels[] = {0x1p-53, 1e-9, 0.01, 0.5, 0.9, 1 - 1e-9, 1 - 0x1p-53};
+    tp_graph *g = tp_graph_create();
+    for (int i = 0; i < TP_COUNT(bounds); i++)
+        for (int k = 0; k < TP_COUNT(levels); k++) {
+            double a = bounds[i][0], b = bounds[i][1], p = levels[k];
+            tp_expr zero = tp_constant(g, 0), one = tp_constant(g, 1);
+            double x = value_of(tp_truncated_normal(tp_like(one, p), zero, one, tp_like(one, a), tp_like(one, b)));
+            double mirrored =
+                value_of(tp_truncated_normal(tp_like(one, 1 - p), zero, one, tp_like(one, -b), tp_like(one, -a)));
+            long double error = (tail(x) - (1 - (long double)p) * tail(a) - p * tail(b)) / density(x);
+            assert_true(fabsl(error) < 2e-15 * fmax(1, x) && a <= x && x <= b);
+            assert_true(fabs(mirrored + x) < 4e-15 * fmax(1, x));
+        }
+    tp_graph_destroy(g);
+}
+
+/* F is x^a where b = 1, 1 - (1 - x)^b where a = 1, and (2 / pi) asin(sqrt x) where both are 1/2. */
+static void beta_closed_forms(void **state) {
+    (void)state;
+    static const double shapes[] = {0.2, 1, 2.5, 40, 3000}, levels[] = {0x1p-53, 1e-7, 0.2, 0.5, 0.8, 1 - 0x1p-53};
+    for (int k = 0; k < TP_COUNT(levels); k++) {
+        long double p = levels[k];
+        for (int i = 0; i < TP_COUNT(shapes); i++) {
+            long double power = 1 / (long double)shapes[i];
+            assert_true(fabsl(tp_beta_quantile(levels[k], shapes[i], 1) / powl(p, power) - 1) < 5e-14);
+            assert_true(fabsl(tp_beta_quantile(levels[k], 1, shapes[i]) / -expm1l(power * log1pl(-p)) - 1) < 5e-14);
+        }
+        assert_true(fabsl(tp_beta_quantile(levels[k], 0.5, 0.5) / powl(sinl(p * acosl(0)), 2) - 1) < 5e-14);
+    }
+    assert_true(isnan(tp_beta_quantile(0.5, -1, 1)) && isnan(tp_beta_quantile(0.5, 1, NAN)));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(normal_tail_and_score),
+                                       cmocka_unit_test(truncation_far_from_the_mean),
+                                       cmocka_unit_test(beta_closed_forms)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
