@@ -199,7 +199,7 @@ static const tp_splatted *splat_constants(const tp_layout *layout, tp_arena *are
 
 static void *copy_of(const void *items, int count, size_t size, tp_arena *arena) {
     void *copy = tp_arena_take(arena, (size_t)count, size);
-    return copy ? memcpy(copy, items, (size_t)count * size) : NULL;
+    return copy && count ? memcpy(copy, items, (size_t)count * size) : copy;
 }
 
 /* Writes the program in the order that needs the fewest temporary slots. */

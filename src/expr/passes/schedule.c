@@ -63,13 +63,12 @@ static bool leaves_region(const tp_routine *routine, const tp_value *arg, const 
 }
 
 /* The tallest argument is released first, so it runs first, while the fewest values are alive. */
-static void sort_by_height(const scheduler *s, int32_t *args, int count) {
-    for (int i = 1; i < count; i++) {
-        for (int k = i; k > 0 && s->height[args[k]] > s->height[args[k - 1]]; k--) {
-            int32_t taller = args[k];
-            args[k] = args[k - 1];
-            args[k - 1] = taller;
-        }
+static void sort_by_height(const scheduler *s, int32_t args[3]) {
+    for (int pass = 0; pass < 3; pass++) {
+        int32_t *pair = &args[pass % 2], second = pair[1];
+        if (s->height[second] <= s->height[pair[0]]) continue;
+        pair[1] = pair[0];
+        pair[0] = second;
     }
 }
 
@@ -78,8 +77,8 @@ static void place(scheduler *s, int index) {
     *--s->next = index;
     s->uses[index] = TP_NONE;
     int32_t args[3] = {value->arg[0], value->arg[1], value->arg[2]};
-    sort_by_height(s, args, value->count);
-    for (int k = 0; k < value->count; k++) {
+    sort_by_height(s, args); /* one that it lacks is value 0, a leaf */
+    for (int k = 0; k < 3; k++) {
         const tp_value *arg = &s->routine->values[args[k]];
         if (tp_is_leaf(arg)) continue;
         bool frees_region = leaves_region(s->routine, arg, value) && --s->waiting[arg->region] == 0;

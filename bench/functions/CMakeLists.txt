@@ -1,0 +1,6 @@
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  find_library(SLEEF_LIBRARY sleef REQUIRED)
+  add_executable(functions functions.c)
+  target_compile_options(functions PRIVATE -march=native)
+  target_link_libraries(functions PRIVATE tippe_internal ${SLEEF_LIBRARY})
+endif()
