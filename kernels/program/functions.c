@@ -24,6 +24,10 @@ DEFINE(acos, tp_vacos(a))
 DEFINE(atan2, tp_vatan2(a, b))
 DEFINE(tanh, tp_vtanh(a))
 
+static void sincos_of_packs(tp_pack *sine, const tp_pack *a, tp_pack *cosine) {
+    TP_EACH_REGISTER (r) tp_vsincos(TP_REAL(*a, r), &TP_REAL(*sine, r), &TP_REAL(*cosine, r));
+}
+
 static void call(tp_pack *result, const tp_pack *a, const tp_pack *b, const tp_pack *c, tp_scalar_function function) {
     for (int i = 0; i < TP_LANES; i++) result->lane[i] = function(a->lane[i], b->lane[i], c->lane[i]);
 }
@@ -35,4 +39,4 @@ static void call(tp_pack *result, const tp_pack *a, const tp_pack *b, const tp_p
         [TP_OP_ASIN] = asin_##of, [TP_OP_ACOS] = acos_##of, [TP_OP_ATAN2] = atan2_##of, [TP_OP_TANH] = tanh_##of       \
     }
 
-const tp_function_kernels TP_ISA(tp_functions) = {TABLE(of_packs), TABLE(of_numbers), call};
+const tp_function_kernels TP_ISA(tp_functions) = {TABLE(of_packs), TABLE(of_numbers), sincos_of_packs, call};

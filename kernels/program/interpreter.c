@@ -54,6 +54,7 @@ static void run(const tp_program *program, tp_pack *frame) {
             if (!tp_lanes_where(&frame[in->arg[0]])) next = &code->instructions[in->target];
             break;
         case TP_DO_JUMP: next = &code->instructions[in->target]; break;
+        case TP_DO_SINCOS: functions->sincos(result, &frame[in->arg[0]], &frame[in->arg[1]]); break;
         case TP_OP_CALL:
             functions->call(result, &frame[in->arg[0]], &frame[in->arg[1]], &frame[in->arg[2]],
                             code->functions[in->target]);

@@ -12,14 +12,17 @@ static const char *const names[TP_DO_COUNT] = {
     [TP_OP_SIN] = "sin",     [TP_OP_COS] = "cos",       [TP_OP_TAN] = "tan",       [TP_OP_ASIN] = "asin",
     [TP_OP_ACOS] = "acos",   [TP_OP_ATAN2] = "atan2",   [TP_OP_TANH] = "tanh",     [TP_OP_CALL] = "call",
     [TP_DO_FMSUB] = "fmsub", [TP_DO_FNMADD] = "fnmadd", [TP_DO_FNMSUB] = "fnmsub", [TP_DO_MOVE] = "move",
-    [TP_DO_SKIP] = "skip",   [TP_DO_JUMP] = "jump"};
+    [TP_DO_SKIP] = "skip",   [TP_DO_JUMP] = "jump",     [TP_DO_SINCOS] = "sincos"};
 
 void tp_program_list(const tp_program *program, FILE *to) {
     const tp_code *code = (const tp_code *)program;
     for (int i = 0; i < code->count; i++) {
         const tp_instruction *in = &code->instructions[i];
         fprintf(to, "%6d  ", i);
-        if (!tp_is_jump(in->op)) fprintf(to, "s%d = ", in->result);
+        if (in->op == TP_DO_SINCOS)
+            fprintf(to, "s%d, s%d = ", in->result, in->arg[1]);
+        else if (!tp_is_jump(in->op))
+            fprintf(to, "s%d = ", in->result);
         fputs(names[in->op], to);
         for (int k = 0; k < in->count; k++) {
             if (in->arg[k] >= 0)

@@ -6,9 +6,10 @@
 
 /* An instruction does a tp_op or one of these. */
 enum {
-    TP_DO_FMSUB = TP_OP_COUNT, /* a b - c */
-    TP_DO_FNMADD,              /* c - a b */
-    TP_DO_FNMSUB,              /* -(a b) - c */
+    TP_DO_SINCOS = TP_OP_COUNT, /* sin a; and cos a goes to the slot in the place of b */
+    TP_DO_FMSUB,                /* a b - c */
+    TP_DO_FNMADD,               /* c - a b */
+    TP_DO_FNMSUB,               /* -(a b) - c */
     TP_DO_MOVE,
     TP_DO_SKIP, /* go to `target` if no lane has the mask a */
     TP_DO_JUMP,
@@ -24,7 +25,7 @@ typedef struct tp_instruction {
 } tp_instruction;
 
 /* Whether an instruction runs as a function of whole packs. */
-static inline bool tp_is_function(int op) { return op >= TP_OP_EXP && op <= TP_OP_CALL; }
+static inline bool tp_is_function(int op) { return op >= TP_OP_EXP && op <= TP_DO_SINCOS; }
 static inline bool tp_is_jump(int op) { return op == TP_DO_SKIP || op == TP_DO_JUMP; }
 
 /* A constant, repeated to fill the widest register. */

@@ -84,14 +84,17 @@ static int argument_count(tp_op op) {
 static double called(double a, double b, double c) { return a - 2 * b + 3 * c; }
 
 static void add_term(fixture *f, int variety) {
-    static const tp_op common[] = {TP_OP_ADD, TP_OP_MUL, TP_OP_FMA, TP_OP_SUB, TP_OP_NEG, TP_OP_FMA, TP_OP_WHEN};
+    static const tp_op common[] = {TP_OP_ADD, TP_OP_MUL, TP_OP_FMA, TP_OP_SUB, TP_OP_NEG,
+                                   TP_OP_FMA, TP_OP_SIN, TP_OP_COS, TP_OP_WHEN};
     tp_op op = below(&f->seed, 4) < variety ? (tp_op)(TP_OP_ADD + below(&f->seed, TP_OP_COUNT - TP_OP_ADD))
-                                            : common[below(&f->seed, TP_COUNT(common) - !variety)];
+                                            : common[below(&f->seed, TP_COUNT(common) - 3 * !variety)];
     bool logical = op >= TP_OP_AND && op <= TP_OP_NOT, choice = op == TP_OP_SELECT || op == TP_OP_WHEN;
     bool of_masks = logical || (choice && !below(&f->seed, 8));
     const term *arg[3];
     tp_expr expr[3] = {NULL};
     for (int k = 0; k < 3; k++) arg[k] = pick(f, of_masks || (choice && k == 0) ? &f->masks : &f->numbers);
+    if (op == TP_OP_SIN || op == TP_OP_COS)
+        arg[0] = &f->numbers.items[f->numbers.count / 16 * 16 - 8]; /* to pair them */
     for (int k = 0; k < argument_count(op); k++) expr[k] = arg[k]->expr;
     if (op == TP_OP_POW && tp_is_constant(arg[1]->expr)) return; /* products, which round otherwise */
 

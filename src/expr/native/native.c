@@ -35,7 +35,8 @@ static void write_function(translator *t, const tp_code *code, const tp_instruct
     tp_x86_address(as, TP_RSI, TP_RBX, tp_slot_offset(in->arg[0]));
     tp_x86_address(as, TP_RDX, TP_RBX, tp_slot_offset(in->arg[1]));
     if (in->op != TP_OP_CALL) {
-        tp_x86_call(as, (uintptr_t)t->functions->of_packs[in->op]);
+        tp_x86_call(as, in->op == TP_DO_SINCOS ? (uintptr_t)t->functions->sincos
+                                               : (uintptr_t)t->functions->of_packs[in->op]);
         return;
     }
     tp_x86_address(as, TP_RCX, TP_RBX, tp_slot_offset(in->arg[2]));

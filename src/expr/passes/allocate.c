@@ -18,6 +18,7 @@ typedef struct allocator {
     int function_count;
     int32_t *last_use;  /* by value: a position in the schedule */
     int32_t *last_read; /* by reserved slot: likewise */
+    int32_t (*trig)[2]; /* by value: its sine and its cosine, or 0 */
     int32_t *spare;     /* temporary slots, the one freed last on top */
     int spare_count, end;
     tp_instruction *fallbacks; /* the MOVEs of the regions now open */
@@ -67,13 +68,30 @@ static void read_arguments(allocator *a, const tp_value *value, int position, tp
     }
 }
 
+static int take_temporary(allocator *a) { return a->spare_count ? a->spare[--a->spare_count] : a->end++; }
+
+static bool is_trig(const tp_value *value) { return value->op == TP_OP_SIN || value->op == TP_OP_COS; }
+
+/* The sine or cosine that goes with `value`, if it comes later and never runs without it. */
+static tp_value *twin_of(const allocator *a, const tp_value *value) {
+    int index = is_trig(value) ? a->trig[value->arg[0]][value->op == TP_OP_SIN] : 0;
+    tp_value *twin = &a->routine->values[index];
+    return index && twin->place == TP_NONE && (!value->region || twin->region == value->region) ? twin : NULL;
+}
+
+static void emit_sincos(allocator *a, const tp_value *value, tp_value *twin, tp_instruction instruction) {
+    twin->place = take_temporary(a);
+    instruction.op = TP_DO_SINCOS;
+    instruction.result = (value->op == TP_OP_SIN ? value : twin)->place;
+    a->code->instructions[emit(a, instruction)].arg[1] = (value->op == TP_OP_SIN ? twin : value)->place;
+}
+
 static void compute(allocator *a, tp_value *value, int position) {
     tp_instruction instruction = {.op = value->op == TP_OP_WHEN ? TP_OP_SELECT : value->op, .count = value->count};
     read_arguments(a, value, position, &instruction);
-    if (value->output != TP_NONE && a->last_read[value->output] <= position)
-        value->place = value->output;
-    else
-        value->place = a->spare_count ? a->spare[--a->spare_count] : a->end++;
+    if (value->place != TP_NONE) return; /* it came with its twin */
+    bool direct = value->output != TP_NONE && a->last_read[value->output] <= position;
+    value->place = direct ? value->output : take_temporary(a);
     instruction.result = value->place;
     if (value->op == TP_OP_CALL) {
         instruction.target = a->function_count;
@@ -81,17 +99,23 @@ static void compute(allocator *a, tp_value *value, int position) {
     }
     if (value->op == TP_OP_WHEN && value->place != instruction.arg[2])
         a->fallbacks[a->fallback_count++] = move(value->place, instruction.arg[2], instruction.spent & 4);
-    emit(a, instruction);
+    tp_value *twin = twin_of(a, value);
+    if (twin)
+        emit_sincos(a, value, twin, instruction);
+    else
+        emit(a, instruction);
     a->code->program.operations++;
 }
 
 static bool is_reserved(const tp_value *value) { return value->node->op == TP_OP_INPUT && tp_is_leaf(value); }
 
-static void find_last_uses(allocator *a) {
+static void survey(allocator *a) {
     const tp_routine *routine = a->routine;
     for (int position = 0; position < routine->length; position++) {
         if (routine->schedule[position] < 0) continue;
-        const tp_value *value = &routine->values[routine->schedule[position]];
+        tp_value *value = &routine->values[routine->schedule[position]];
+        value->place = TP_NONE;
+        if (is_trig(value)) a->trig[value->arg[0]][value->op == TP_OP_COS] = routine->schedule[position];
         for (int k = 0; k < value->count; k++) {
             const tp_value *arg = &routine->values[value->arg[k]];
             a->last_use[value->arg[k]] = position;
@@ -112,15 +136,16 @@ bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, in
                    .functions = TP_TAKE(arena, tp_scalar_function, calls),
                    .last_use = TP_TAKE(arena, int32_t, routine->count),
                    .last_read = layout->by_slot,
+                   .trig = tp_arena_take(arena, (size_t)routine->count, sizeof *a.trig),
                    .spare = TP_TAKE(arena, int32_t, routine->count),
                    .end = tp_first_temporary(layout),
                    .fallbacks = TP_TAKE(arena, tp_instruction, whens)};
     *code = (tp_code){.instructions = TP_TAKE(arena, tp_instruction, routine->length + whens + outputs),
                       .functions = a.functions,
                       .function_count = calls};
-    if (!a.functions || !a.last_use || !a.spare || !a.fallbacks || !code->instructions) return false;
+    if (!a.functions || !a.last_use || !a.trig || !a.spare || !a.fallbacks || !code->instructions) return false;
 
-    find_last_uses(&a);
+    survey(&a);
     for (int position = 0; position < routine->length; position++) {
         int entry = routine->schedule[position];
         if (entry >= 0)
