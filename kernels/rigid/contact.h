@@ -1,0 +1,80 @@
+/* One time step's contact problem, as it lies in a frame, and the kernels that solve it over lanes.
+ *
+ * Velocities are scaled so that the mass matrix is the identity. Impulses p change them by x = G'p, and the rows of G
+ * then move at u = q + G x [m/s]. A contact's rows are its normal and up to two tangents, under Coulomb's law. A
+ * bilateral row keeps u + softness p = 0: a joint's softness is 0, and a spring's is not. */
+#pragma once
+
+#include "base/isa.h"
+#include "base/pack.h"
+
+#include <stddef.h>
+
+enum { TP_BLOCK_WIDTH = 12, TP_WIDEST_REGISTER = 8 };
+
+/* The rows that share a law. All but the first four members are slots. */
+typedef struct tp_block {
+    bool bilateral;
+    int rows, width;
+    int velocity[TP_BLOCK_WIDTH]; /* the columns that are not 0, ascending */
+    int g[3][TP_BLOCK_WIDTH];
+    int q[3];    /* q[0] is infinite where a contact does not exist */
+    int weight;  /* positive, and near the diagonal of G G' [1/kg] */
+    int law;     /* a contact's coefficient of friction, or a bilateral row's softness [1/kg] */
+    int impulse; /* the first of `rows`: the last step's, until this one's replace them */
+} tp_block;
+
+/* A block, and the lanes in which it takes part. Its impulses are 0 in the others. */
+typedef struct tp_listed {
+    const tp_block *block;
+    tp_lane_set lanes;
+} tp_listed;
+
+/* The regular polygon that stands for the friction disc; it has a corner on the first tangent. */
+typedef struct tp_facets {
+    int count;                   /* 0 for the disc itself */
+    double apothem, half_side;   /* for a radius of 1 */
+    const double (*corners)[2];  /* unit */
+    const double (*outwards)[2]; /* each side's unit normal */
+} tp_facets;
+
+/* A solver stops at this share of the tolerance, if rounding lets it. */
+#define TP_STEP_GOAL 0.01
+
+typedef struct tp_step_problem {
+    int count, velocities;
+    const tp_listed *listed;
+    tp_facets facets;
+    bool frictionless;    /* take every coefficient of friction for 0 */
+    int tolerance, speed; /* slots; `speed` [m/s] is the size of the terms that q is a sum of */
+    int scale;            /* a slot that gets what the residual is relative to [m/s], in every lane tried */
+    int change, residual; /* slots that get x and the residual, in the lanes that are solved */
+} tp_step_problem;
+
+/* Coulomb's law for many contacts of one row. Each array is padded to a multiple of TP_WIDEST_REGISTER. */
+typedef struct tp_cone_arrays {
+    double *trial[3], *friction; /* given */
+    double *impulse[3];          /* the trial impulse, moved into the cone */
+    /* Its derivatives, along the unit vector `heading` and across it: by the normal impulse, and by the trial. */
+    double *heading[2], *by_normal[2], *by_trial[2];
+} tp_cone_arrays;
+
+/* Slots: a sphere that holds a shape. */
+typedef struct tp_bound {
+    int centre[3], radius;
+} tp_bound;
+
+typedef struct tp_contact_kernels {
+    /* The packs of scratch for `blocks` listed blocks; `iterates` is whether `iterations` will ever be above 0. */
+    size_t (*scratch_packs)(int blocks, int velocities, bool iterates);
+    /* Checks the impulses in the frame, and improves them by up to `iterations` Newton steps. Gives those of `lanes`
+     * that are within the tolerance; the others keep their impulses. With `strict`, they must meet the goal too. */
+    tp_lane_set (*solve)(const tp_step_problem *problem, tp_pack *frame, tp_pack *scratch, tp_lane_set lanes,
+                         int iterations, bool strict);
+    void (*project)(const tp_facets *facets, int count, const tp_cone_arrays *arrays);
+    /* For each pair of bounds, those of `lanes` in which they are less than `reach` [m] apart. */
+    void (*find_near)(const tp_pack *frame, const tp_bound *bounds, const int (*pairs)[2], int count,
+                      const tp_pack *reach, tp_lane_set lanes, tp_lane_set *near);
+} tp_contact_kernels;
+
+TP_DECLARE_KERNELS(tp_contact_kernels, tp_contact);

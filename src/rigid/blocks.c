@@ -1,0 +1,255 @@
+/* The rows of a step's contact problem: springs, joints and contact points. */
+#include "rigid/step_writer.h"
+
+#include <math.h>
+
+static tp_expr mobility_of(const tp_step_writer *writer, const int body[2]) {
+    tp_expr sum = tp_add(writer->roots[body[0]].mobility, writer->roots[body[1]].mobility);
+    return tp_is_value(sum, 0) ? tp_like(sum, 1) : sum;
+}
+
+/* The floor keeps a row of rounding errors, along which nothing can move, from acting as a constraint. */
+static int keep_weight(tp_step_writer *writer, tp_program *program, tp_expr diagonal, const int body[2]) {
+    return tp_keep(writer, program, tp_fma(tp_like(diagonal, 1e-6), mobility_of(writer, body), diagonal));
+}
+
+static void keep_row(tp_step_writer *writer, tp_program *program, const tp_scaled_row *row, tp_block *block,
+                     int index) {
+    block->width = row->width;
+    for (int j = 0; j < row->width; j++) {
+        block->velocity[j] = row->velocity[j];
+        block->g[index][j] = tp_keep(writer, program, row->g[j]);
+    }
+}
+
+/* The length that turns a constraint's rate into a speed [m], or 1 if it is one already. */
+static tp_expr speed_factor(const tp_scene *scene, const tp_constraint *constraint) {
+    if (!tp_vec_is_zero(constraint->linear[0]) || !tp_vec_is_zero(constraint->linear[1]))
+        return tp_constant(scene->build->graph, 1);
+    int side = scene->bodies[constraint->body[0]].velocity[5] >= 0 ? 0 : 1;
+    return scene->bodies[constraint->body[side]].length;
+}
+
+/* The row rate + softness impulse = 0, whose rate is `rate` without impulses. Gives its impulse. */
+static tp_expr write_bilateral(tp_step_writer *writer, tp_program *program, const tp_constraint *constraint,
+                               tp_expr rate, tp_expr softness, tp_block *block) {
+    tp_expr factor = speed_factor(writer->scene, constraint);
+    tp_scaled_row row = tp_scale_row(writer->scene, writer->roots, constraint);
+    for (int j = 0; j < row.width; j++) row.g[j] = tp_mul(factor, row.g[j]);
+    keep_row(writer, program, &row, block, 0);
+    block->q[0] = tp_keep(writer, program, tp_mul(factor, rate));
+    block->law = tp_keep(writer, program, tp_mul(tp_square(factor), softness));
+    block->weight = keep_weight(writer, program, tp_row_weight(writer->build->graph, &row), constraint->body);
+    return tp_mul(factor, tp_read(writer, block->impulse));
+}
+
+/* From 1/2 for what the step resolves (x near 0), to 1 for what it does not. */
+static tp_expr implicitness(tp_expr x) { return tp_fms(tp_like(x, 0.5), tp_inverse(tp_offset(x, 1)), tp_like(x, 1)); }
+
+/* The elastic force is taken at the share theta of the step's displacement, and the damping at a share of its change
+ * of rate. Beyond what `predict` applied, that is the impulse -ahead r+ + behind r, for rates r before and r+ after. */
+static void write_spring(tp_step_writer *writer, tp_program *program, const tp_scene_spring *spring, tp_block *block) {
+    tp_scaled_row row = tp_scale_row(writer->scene, writer->roots, &spring->constraint);
+    tp_expr h = writer->h, weight = tp_row_weight(writer->build->graph, &row);
+    tp_expr elastic = tp_mul(tp_square(h), spring->stiffness), viscous = tp_mul(h, spring->damping);
+    tp_expr theta = implicitness(tp_mul(elastic, weight));
+    tp_expr ahead = tp_fma(theta, elastic, viscous), behind = viscous;
+    if (writer->moreau) {
+        viscous = tp_mul(viscous, implicitness(tp_mul(viscous, weight)));
+        elastic = tp_scale(0.5, elastic);
+        ahead = tp_fma(theta, elastic, viscous);
+        behind = tp_fma(tp_sub(tp_like(h, 1), theta), elastic, viscous);
+    }
+    tp_expr softness = tp_inverse(tp_max(ahead, tp_like(h, 1e-100)));
+    tp_expr rate = tp_fms(tp_mul(behind, softness), tp_constraint_rate(writer->scene, &spring->constraint),
+                          tp_rate_at(&spring->constraint, writer->predicted));
+    write_bilateral(writer, program, &spring->constraint, rate, softness, block);
+}
+
+/* A distance less what rounding could have made of it, so that resting contacts do not chase noise. */
+static tp_expr beyond_rounding(const tp_step_writer *writer, const tp_scene_point *point, tp_expr distance) {
+    const tp_scene_body *bodies = writer->scene->bodies;
+    tp_expr length = tp_min(bodies[point->body[0]].length, bodies[point->body[1]].length);
+    tp_expr band = tp_min(tp_scale(1e-3, writer->gap_tolerance), tp_scale(1e-10, length));
+    return tp_sub(distance, tp_max(tp_neg(band), tp_min(distance, band)));
+}
+
+/* Overlap is undone at the pace of a whole step, in a shortened one too. */
+static tp_expr stewart_trinkle_bias(const tp_step_writer *writer, const tp_scene_point *point) {
+    tp_expr gap = beyond_rounding(writer, point, point->touch.gap);
+    return tp_mul(gap, tp_select(tp_lt(gap, tp_like(gap, 0)), tp_inverse(writer->step), tp_inverse(writer->h)));
+}
+
+static bool has_corners(const tp_shape *shape) {
+    return shape->type == TP_SHAPE_POLYGON || shape->type == TP_SHAPE_BOX;
+}
+
+/* A mask: the point carried load in the last step. Between two bodies with corners it may have moved to another. */
+static tp_expr lasts(tp_step_writer *writer, tp_program *program, const tp_scene_point *point, const tp_block *block) {
+    const tp_scene *scene = writer->scene;
+    tp_expr loaded = tp_gt(tp_read(writer, block->impulse), tp_like(writer->h, 0));
+    if (!has_corners(&scene->model.shapes[point->shape[0]]) || !has_corners(&scene->model.shapes[point->shape[1]]))
+        return loaded;
+    int side = scene->bodies[point->body[0]].velocity[5] >= 0 ? 0 : 1, slot = tp_reserve(writer->build->compiler, 1);
+    tp_expr place = tp_dot(point->touch.arm[side], tp_vec_constant(writer->build->graph, 1, 0.7548, 0.5698));
+    tp_assign(program, slot, place);
+    tp_expr moved = tp_abs(tp_sub(place, tp_read(writer, slot)));
+    return tp_and(loaded, tp_lt(moved, tp_scale(0.05, scene->bodies[point->body[side]].length)));
+}
+
+/* Newton's law, u+ + e u- >= 0, where the point is closed. While a point carries load, `level` is the gap that its
+ * velocities alone would have left. The true gap drifts from that as the surfaces curve, and the bias takes it back. */
+static tp_expr moreau_bias(tp_step_writer *writer, tp_program *program, const tp_scene_point *point,
+                           const tp_constraint *normal, const tp_block *block) {
+    tp_compiler *compiler = writer->build->compiler;
+    tp_expr restitution = writer->scene->model.contacts[point->contact].restitution, gap = point->touch.gap;
+    tp_expr lasting = lasts(writer, program, point, block), rebound = tp_like(gap, 0);
+    int level_slot = tp_reserve(compiler, 1);
+    tp_expr level = tp_read(writer, level_slot);
+    if (!tp_is_value(restitution, 0)) {
+        int rebound_slot = tp_reserve(compiler, 1);
+        tp_expr last = tp_read(writer, rebound_slot);
+        level = tp_fma(tp_scale(0.5, tp_add(writer->last_h, writer->h)), last, level);
+        rebound = tp_neg(tp_mul(restitution, tp_select(lasting, last, tp_rate_at(normal, writer->coasting))));
+        tp_assign(program, rebound_slot, rebound);
+    }
+    level = tp_select(lasting, level, gap);
+    tp_assign(program, level_slot, level);
+    tp_expr drift = tp_div(beyond_rounding(writer, point, tp_sub(gap, level)), writer->step);
+    return tp_select(tp_gt(level, writer->gap_tolerance), tp_like(gap, INFINITY), tp_sub(drift, rebound));
+}
+
+static void write_point(tp_step_writer *writer, tp_program *program, int index, tp_block *block) {
+    const tp_scene *scene = writer->scene;
+    const tp_scene_point *point = &scene->points[index];
+    tp_point_result *result = &writer->points[index];
+    tp_expr zero = tp_like(writer->h, 0), exists = point->touch.exists, diagonal = zero;
+    tp_vec directions[3] = {point->touch.normal};
+    tp_tangents(scene->model.dimensions, directions[0], directions + 1);
+    for (int k = 0; k < 3; k++) {
+        result->normal.at[k] = tp_kept(writer, program, directions[0].at[k]);
+        result->impulse[k] = k < block->rows ? tp_read(writer, block->impulse + k) : zero;
+    }
+    for (int k = 0; k < block->rows; k++) {
+        tp_constraint constraint = tp_point_constraint(point, directions[k]);
+        tp_scaled_row row = tp_scale_row(scene, writer->roots, &constraint);
+        for (int j = 0; j < row.width; j++) row.g[j] = tp_select(exists, row.g[j], zero);
+        keep_row(writer, program, &row, block, k);
+        diagonal = tp_add(diagonal, tp_row_weight(writer->build->graph, &row));
+        tp_expr rate = tp_rate_at(&constraint, writer->predicted);
+        if (k == 0) {
+            tp_expr bias = writer->moreau ? moreau_bias(writer, program, point, &constraint, block)
+                                          : stewart_trinkle_bias(writer, point);
+            rate = tp_select(exists, tp_add(rate, bias), tp_like(zero, INFINITY));
+        }
+        block->q[k] = tp_keep(writer, program, rate);
+    }
+    block->weight = keep_weight(writer, program, tp_scale(1.0 / block->rows, diagonal), point->body);
+    block->law = tp_keep(writer, program, scene->model.contacts[point->contact].friction.coulomb);
+}
+
+/* The gap at the step's start, or more. */
+static tp_expr starting_gap(const tp_step_writer *writer, const tp_scene_point *point) {
+    tp_expr gap = point->touch.gap;
+    if (!writer->moreau) return gap;
+    tp_constraint normal = tp_point_constraint(point, point->touch.normal);
+    return tp_max(gap, tp_fms(tp_scale(0.5, writer->h), tp_rate_at(&normal, writer->coasting), gap));
+}
+
+static int keep_mask(tp_step_writer *writer, tp_program *program, tp_expr mask) {
+    return tp_is_never(mask) ? -1 : tp_keep(writer, program, mask);
+}
+
+/* Blocks `first` to `end` - 1. */
+static tp_group write_group(tp_step_writer *writer, int first, int end) {
+    const tp_scene *scene = writer->scene;
+    const tp_stepper *stepper = writer->stepper;
+    tp_program *program = tp_program_begin(writer->build->compiler);
+    tp_expr zero = tp_like(writer->h, 0), too_deep = tp_boolean(writer->build->graph, false), starts_deep = too_deep;
+    for (int i = first; i < end; i++) {
+        tp_block *block = &writer->blocks[i];
+        if (i < stepper->n_springs) {
+            write_spring(writer, program, &scene->springs[i], block);
+        } else if (i < stepper->n_bilateral) { /* the predicted velocities keep the joints */
+            int row = i - stepper->n_springs;
+            writer->joint_impulse[row] =
+                write_bilateral(writer, program, &scene->joint_rows[row].constraint, zero, zero, block);
+        } else {
+            const tp_scene_point *point = &scene->points[i - stepper->n_bilateral];
+            write_point(writer, program, i - stepper->n_bilateral, block);
+            too_deep = tp_or(too_deep, tp_and(point->touch.exists, point->touch.too_deep));
+            if (stepper->large)
+                starts_deep = tp_or(starts_deep, tp_deep_overlap(scene, point, starting_gap(writer, point)));
+        }
+    }
+    tp_group group = {program, first, end - first, keep_mask(writer, program, too_deep), -1};
+    group.starts_deep = keep_mask(writer, program, starts_deep);
+    return group;
+}
+
+static void lay_out_impulses(tp_step_writer *writer) {
+    const tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    int total = 0;
+    for (int i = 0; i < stepper->n_blocks; i++) {
+        tp_block *block = &writer->blocks[i];
+        block->bilateral = i < stepper->n_bilateral;
+        bool rubs =
+            !block->bilateral &&
+            !tp_is_value(scene->model.contacts[scene->points[i - stepper->n_bilateral].contact].friction.coulomb, 0);
+        block->rows = rubs ? scene->model.dimensions : 1;
+        block->impulse = total;
+        total += block->rows;
+    }
+    stepper->impulses = (tp_slots){tp_reserve(writer->build->compiler, total), total};
+    for (int i = 0; i < stepper->n_blocks; i++) writer->blocks[i].impulse += stepper->impulses.first;
+}
+
+/* The first point of the next pair of shapes. */
+static int end_of_pair(const tp_scene *scene, int first) {
+    const int *shape = scene->points[first].shape;
+    int end = first + 1;
+    while (end < scene->n_points && scene->points[end].shape[0] == shape[0] && scene->points[end].shape[1] == shape[1])
+        end++;
+    return end;
+}
+
+/* A group for each pair; those with a shape that has no bound come first. */
+static void write_pairs(tp_step_writer *writer, tp_group *groups, int (*bound_pairs)[2]) {
+    const tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    for (int bounded = 0; bounded < 2; bounded++) {
+        if (bounded) stepper->n_constant_groups = stepper->n_groups;
+        for (int first = 0, end; first < scene->n_points; first = end) {
+            end = end_of_pair(scene, first);
+            const int *shape = scene->points[first].shape;
+            if (bounded != (stepper->bounds[shape[0]].radius >= 0 && stepper->bounds[shape[1]].radius >= 0)) continue;
+            for (int side = 0; bounded && side < 2; side++)
+                bound_pairs[stepper->n_groups - stepper->n_constant_groups][side] = shape[side];
+            groups[stepper->n_groups++] = write_group(writer, stepper->n_bilateral + first, stepper->n_bilateral + end);
+        }
+    }
+}
+
+bool tp_write_blocks(tp_step_writer *writer) {
+    const tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    tp_arena *arena = writer->build->arena;
+    int most_groups = stepper->large ? 1 + scene->n_points : 1;
+    stepper->n_springs = scene->n_springs;
+    stepper->n_bilateral = scene->n_springs + scene->n_joint_rows;
+    stepper->n_blocks = stepper->n_bilateral + scene->n_points;
+    stepper->blocks = writer->blocks = TP_TAKE(arena, tp_block, stepper->n_blocks);
+    writer->points = TP_TAKE(arena, tp_point_result, scene->n_points);
+    writer->joint_impulse = TP_TAKE(arena, tp_expr, scene->n_joint_rows);
+    tp_group *groups = TP_TAKE(arena, tp_group, most_groups);
+    int(*bound_pairs)[2] = tp_arena_take(arena, (size_t)most_groups, sizeof *bound_pairs);
+    if (arena->failed) return false;
+    stepper->groups = groups;
+    stepper->bound_pairs = (const int(*)[2])bound_pairs;
+    lay_out_impulses(writer);
+    groups[0] = write_group(writer, 0, stepper->large ? stepper->n_bilateral : stepper->n_blocks);
+    stepper->n_groups = stepper->n_constant_groups = 1;
+    if (stepper->large) write_pairs(writer, groups, bound_pairs);
+    return true;
+}

@@ -1,0 +1,154 @@
+#include "rigid/fallback.h"
+
+#include "rigid/band.h"
+#include "rigid/dense.h"
+#include "rigid/proximal.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Budgets of Newton steps. */
+enum { FIRST_BUDGET = 100, POLISH_BUDGET = 30, LAST_BUDGET = 1000 };
+
+struct tp_fallback {
+    const tp_stepper *stepper;
+    tp_splitter *splitter;
+    tp_proximal *proximal;
+    tp_dense *dense;
+    tp_item *items;
+    int count;
+    bool *chosen; /* of each listed block */
+    double *x;
+
+    const tp_step_problem *problem;
+    const tp_pack *frame;
+    int lane;
+};
+
+tp_fallback *tp_fallback_create(const tp_stepper *stepper, tp_arena *arena) {
+    tp_fallback *f = TP_TAKE(arena, tp_fallback, 1);
+    if (!f) return NULL;
+    *f = (tp_fallback){.stepper = stepper,
+                       .splitter = tp_splitter_create(stepper->n_blocks, stepper->velocities, arena),
+                       .proximal = tp_proximal_create(stepper->n_blocks, stepper->velocities, stepper->isa, arena),
+                       .items = TP_TAKE(arena, tp_item, stepper->n_blocks),
+                       .chosen = TP_TAKE(arena, bool, stepper->n_blocks),
+                       .x = TP_TAKE(arena, double, stepper->velocities)};
+    tp_dense_sizes sizes = {.contacts = stepper->n_blocks - stepper->n_bilateral,
+                            .bilateral = stepper->n_bilateral,
+                            .velocities = stepper->velocities,
+                            .facets = &stepper->listed_facets,
+                            .exact_cone = stepper->spatial && stepper->facets.count == 0};
+    f->dense = arena->failed ? NULL : tp_dense_create(&sizes, stepper->isa, arena);
+    return f->dense ? f : NULL;
+}
+
+void tp_fallback_destroy(tp_fallback *f) { tp_dense_destroy(f->dense); }
+
+bool tp_fallback_uses_blas(const tp_stepper *stepper) {
+    int contacts = stepper->n_blocks - stepper->n_bilateral;
+    return stepper->n_bilateral > 0 || stepper->velocities > TP_BLAS_BAND ||
+           contacts * (stepper->listed_facets.count + 2) > TP_LCP_BLAS_SIZE;
+}
+
+static double value(const tp_fallback *f, int slot) { return f->frame[slot].lane[f->lane]; }
+
+static bool takes_part(const tp_fallback *f, const tp_listed *listed) {
+    return (listed->lanes >> f->lane & 1) && value(f, listed->block->q[0]) != INFINITY;
+}
+
+/* False if it has a number that is not finite. */
+static bool choose(tp_fallback *f, int index) {
+    const tp_block *block = f->problem->listed[index].block;
+    tp_item *item = &f->items[f->count++];
+    *item = (tp_item){.block = block,
+                      .rows = block->rows,
+                      .width = block->width,
+                      .weight = value(f, block->weight),
+                      .law = value(f, block->law)};
+    if (!block->bilateral && (f->problem->frictionless || item->law == 0)) item->rows = 1, item->law = 0;
+    double size = item->weight + item->law;
+    for (int k = 0; k < item->rows; k++) {
+        item->p[k] = value(f, block->impulse + k);
+        size += item->q[k] = value(f, block->q[k]);
+        for (int j = 0; j < item->width; j++) size += item->g[k][j] = value(f, block->g[k][j]);
+    }
+    f->chosen[index] = true;
+    return isfinite(size);
+}
+
+/* Takes the blocks that carry load, or that a few times the fastest approach would close. */
+static bool gather(tp_fallback *f, const tp_step_problem *problem, const tp_pack *frame, int lane) {
+    f->problem = problem;
+    f->frame = frame;
+    f->lane = lane;
+    f->count = 0;
+    double reach = 2 * value(f, problem->scale);
+    bool finite = isfinite(reach);
+    for (int i = 0; i < problem->count; i++) {
+        const tp_block *block = problem->listed[i].block;
+        f->chosen[i] = false;
+        if (takes_part(f, &problem->listed[i]) &&
+            (block->bilateral || value(f, block->impulse) > 0 || !(value(f, block->q[0]) > reach)))
+            finite &= choose(f, i);
+    }
+    return finite;
+}
+
+/* Takes the blocks that the impulses found so far would close. False if there are none. */
+static bool gather_more(tp_fallback *f) {
+    memset(f->x, 0, (size_t)f->problem->velocities * sizeof *f->x);
+    for (const tp_item *item = f->items; item < f->items + f->count; item++)
+        for (int k = 0; k < item->rows; k++)
+            for (int j = 0; j < item->width; j++) f->x[item->block->velocity[j]] += item->g[k][j] * item->p[k];
+    int before = f->count;
+    for (int i = 0; i < f->problem->count; i++) {
+        const tp_block *block = f->problem->listed[i].block;
+        if (f->chosen[i] || !takes_part(f, &f->problem->listed[i])) continue;
+        double rate = value(f, block->q[0]);
+        for (int j = 0; j < block->width; j++) rate += value(f, block->g[0][j]) * f->x[block->velocity[j]];
+        if (rate < 0) choose(f, i);
+    }
+    return f->count > before;
+}
+
+static tp_island blank_island(const tp_fallback *f) {
+    return (tp_island){.facets = &f->problem->facets,
+                       .scale = value(f, f->problem->scale),
+                       .tolerance = value(f, f->problem->tolerance)};
+}
+
+static int solve_island(tp_fallback *f, const tp_island *island) {
+    const tp_stepper *stepper = f->stepper;
+    if (tp_proximal_solve(f->proximal, island, FIRST_BUDGET)) return 0;
+    if (tp_dense_is_crushed(f->dense, island)) return stepper->reasons.jammed;
+    tp_dense_verdict verdict = tp_dense_solve(f->dense, island);
+    if (verdict == TP_DENSE_CRUSHED) return stepper->reasons.jammed;
+    if (verdict == TP_DENSE_LOCKED) return stepper->reasons.locked;
+    if (tp_proximal_solve(f->proximal, island, verdict == TP_DENSE_SOLVED ? POLISH_BUDGET : LAST_BUDGET)) return 0;
+    if (verdict == TP_DENSE_TOO_LARGE) return stepper->reasons.too_large;
+    return stepper->spatial && !stepper->facets.count ? stepper->reasons.unsolved_cone : stepper->reasons.unsolved;
+}
+
+int tp_fallback_solve(tp_fallback *f, const tp_step_problem *problem, tp_pack *frame, int lane) {
+    if (!gather(f, problem, frame, lane)) return f->stepper->reasons.not_finite;
+    tp_island island = blank_island(f);
+    do {
+        tp_split(f->splitter, f->items, f->count);
+        while (tp_next_island(f->splitter, &island)) {
+            int reason = solve_island(f, &island);
+            if (reason) return reason;
+        }
+    } while (gather_more(f));
+    for (const tp_item *item = f->items; item < f->items + f->count; item++)
+        for (int k = 0; k < item->block->rows; k++) frame[item->block->impulse + k].lane[lane] = item->p[k];
+    return 0;
+}
+
+tp_lcp tp_fallback_problem(tp_fallback *f, const tp_step_problem *problem, const tp_pack *frame, int lane) {
+    if (!gather(f, problem, frame, lane)) return (tp_lcp){0};
+    tp_island island = blank_island(f);
+    tp_split(f->splitter, f->items, f->count);
+    tp_whole_island(f->splitter, &island);
+    return tp_dense_problem(f->dense, &island);
+}

@@ -1,0 +1,43 @@
+/* Overlap in the initial state. A step would turn it into speed, so slight overlap is removed first, by moving the
+ * bodies, and deep overlap is refused. */
+#include "rigid/step_writer.h"
+
+#define DEEP_SHARE 0.02
+
+tp_expr tp_deep_overlap(const tp_scene *scene, const tp_scene_point *point, tp_expr gap) {
+    tp_expr size = tp_min(scene->bodies[point->body[0]].length, scene->bodies[point->body[1]].length);
+    if (point->touch.size) size = point->touch.size;
+    return tp_and(point->touch.exists, tp_lt(gap, tp_scale(-DEEP_SHARE, size)));
+}
+
+static tp_map *initial_state(const tp_scene *scene) {
+    tp_map *initially = tp_substitution(scene->build->graph, NULL, NULL);
+    tp_map_set(initially, scene->build->time, tp_constant(scene->build->graph, 0));
+    for (int i = 0; i < scene->n_positions + scene->n_velocities; i++)
+        tp_map_set(initially, scene->state[i], scene->initial_state[i]);
+    return initially;
+}
+
+/* A large scene is searched as each row starts, where only its near pairs cost anything. */
+void tp_write_overlaps(tp_step_writer *writer) {
+    const tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    tp_build *build = writer->build;
+    tp_expr slight = tp_boolean(build->graph, stepper->large && !writer->moreau);
+    tp_map *initially = initial_state(scene);
+    for (int i = 0; i < scene->n_points && !stepper->large; i++) {
+        const tp_scene_point *point = &scene->points[i];
+        const tp_contact *contact = &scene->model.contacts[point->contact];
+        tp_require(build, tp_map_get(initially, tp_deep_overlap(scene, point, point->touch.gap)), contact->origin,
+                   "contact '%s': its shapes start in deep overlap, over %g%% of their size; move them apart, or use "
+                   "the analysis 'penalty' for a preload",
+                   contact->name, 100 * DEEP_SHARE);
+        if (writer->moreau) continue;
+        tp_expr overlaps = tp_lt(point->touch.gap, tp_scale(-2e-3, writer->gap_tolerance));
+        slight = tp_or(slight, tp_map_get(initially, overlaps));
+    }
+    stepper->overlaps = tp_is_never(slight) ? -1 : tp_keep(writer, NULL, slight);
+    stepper->reasons.starts_deep =
+        tp_add_reason(build, TP_ROW_INVALID_PARAMETERS,
+                      "two shapes start in deep overlap, over %g%% of their size; move them apart", 100 * DEEP_SHARE);
+}

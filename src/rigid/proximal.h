@@ -1,0 +1,13 @@
+/* The proximal point method for an island: it solves a series of softened problems, each by Newton's method on the
+ * velocities with a line search. Redundant contacts do not trouble it. It proves nothing when it fails. */
+#pragma once
+
+#include "rigid/island.h"
+
+typedef struct tp_proximal tp_proximal;
+
+tp_proximal *tp_proximal_create(int items, int velocities, tp_isa isa, tp_arena *arena); /* NULL without memory */
+
+/* Starts from the items' impulses, and leaves the best that it found. True if those are within the tolerance. It does
+ * no more than check them if `budget`, a count of Newton steps, is 0. */
+bool tp_proximal_solve(tp_proximal *solver, const tp_island *island, int budget);

@@ -1,0 +1,244 @@
+#include "rigid/step.h"
+
+#include "rigid/fallback.h"
+
+#include <string.h>
+
+enum { LANE_ITERATIONS = 12, JOINT_ITERATIONS = 12, SEPARATIONS = 3 };
+
+struct tp_step_work {
+    const tp_stepper *stepper;
+    const tp_contact_kernels *kernels;
+    tp_fallback *fallback;
+    tp_step_problem problem;
+    tp_listed *listed;
+    tp_lane_set *near, *was_near; /* of each group: the lanes that need it in this step, and in the last */
+    tp_lane_set *found;           /* of each pair of bounds */
+    tp_pack *scratch, *saved;
+
+    /* The step under way. */
+    tp_pack *frame;
+    tp_lane_set lanes; /* those that have neither failed nor stalled */
+    tp_lane_set starting;
+    tp_step_outcome outcome;
+};
+
+tp_lane_set tp_nonzero_lanes(const tp_pack *pack) {
+    int64_t any = 0;
+    for (int lane = 0; lane < TP_LANES; lane++) any |= pack->bits[lane];
+    tp_lane_set lanes = 0;
+    for (int lane = 0; any && lane < TP_LANES; lane++) lanes |= (tp_lane_set)(pack->bits[lane] != 0) << lane;
+    return lanes;
+}
+
+bool tp_step_uses_blas(const tp_stepper *stepper) { return tp_fallback_uses_blas(stepper); }
+
+tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena) {
+    tp_step_work *work = TP_TAKE(arena, tp_step_work, 1);
+    if (!work) return NULL;
+    work->stepper = stepper;
+    work->kernels = TP_KERNELS(tp_contact, stepper->isa);
+    work->listed = TP_TAKE(arena, tp_listed, stepper->n_blocks);
+    work->near = TP_TAKE(arena, tp_lane_set, stepper->n_groups);
+    work->was_near = TP_TAKE(arena, tp_lane_set, stepper->n_groups);
+    work->found = TP_TAKE(arena, tp_lane_set, stepper->n_groups);
+    work->scratch =
+        TP_TAKE(arena, tp_pack, work->kernels->scratch_packs(stepper->n_blocks, stepper->velocities, !stepper->large));
+    work->saved = TP_TAKE(arena, tp_pack, stepper->state.count + stepper->carried.count + 1);
+    work->problem = (tp_step_problem){.velocities = stepper->velocities,
+                                      .listed = work->listed,
+                                      .facets = stepper->facets,
+                                      .tolerance = stepper->tolerance,
+                                      .speed = stepper->speed,
+                                      .scale = stepper->scale,
+                                      .change = stepper->change,
+                                      .residual = stepper->residual};
+    work->fallback = arena->failed ? NULL : tp_fallback_create(stepper, arena);
+    return work->fallback ? work : NULL;
+}
+
+void tp_step_work_destroy(tp_step_work *work) { tp_fallback_destroy(work->fallback); }
+
+static void clear_slots(tp_pack *frame, int first, int count, tp_lane_set lanes) {
+    for (int slot = first; slot < first + count; slot++)
+        TP_EACH_LANE (lane, lanes) frame[slot].lane[lane] = 0;
+}
+
+static void clear_impulses(const tp_stepper *stepper, const tp_group *group, tp_pack *frame, tp_lane_set lanes) {
+    for (int i = group->first_block; lanes && i < group->first_block + group->blocks; i++)
+        clear_slots(frame, stepper->blocks[i].impulse, stepper->blocks[i].rows, lanes);
+}
+
+void tp_step_forget(tp_step_work *work, tp_pack *frame, tp_lane_set lanes) {
+    for (int g = 0; g < work->stepper->n_groups; g++) {
+        clear_impulses(work->stepper, &work->stepper->groups[g], frame, work->was_near[g] & lanes);
+        work->was_near[g] &= ~lanes;
+    }
+}
+
+static void save(tp_step_work *work) {
+    const tp_stepper *stepper = work->stepper;
+    work->saved[0] = work->frame[stepper->time];
+    memcpy(work->saved + 1, work->frame + stepper->state.first, (size_t)stepper->state.count * sizeof(tp_pack));
+    memcpy(work->saved + 1 + stepper->state.count, work->frame + stepper->carried.first,
+           (size_t)stepper->carried.count * sizeof(tp_pack));
+}
+
+static void restore(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    const tp_slots ranges[] = {{stepper->time, 1}, stepper->state, stepper->carried};
+    const tp_pack *saved = work->saved;
+    for (int k = 0; lanes && k < TP_COUNT(ranges); k++)
+        for (int slot = ranges[k].first; slot < ranges[k].first + ranges[k].count; slot++, saved++)
+            TP_EACH_LANE (lane, lanes) work->frame[slot].lane[lane] = saved->lane[lane];
+}
+
+static void give_up(tp_step_work *work, tp_lane_set lanes, int reason) {
+    const tp_stepper *stepper = work->stepper;
+    bool jam =
+        reason == stepper->reasons.jammed || reason == stepper->reasons.locked || reason == stepper->reasons.joints;
+    lanes &= work->lanes;
+    work->lanes &= ~lanes;
+    *(jam && stepper->stop_on_jam ? &work->outcome.stalled : &work->outcome.failed) |= lanes;
+    TP_EACH_LANE (lane, lanes) work->outcome.reason[lane] = reason;
+}
+
+static void give_up_where(tp_step_work *work, tp_lane_set lanes, int mask_slot, int reason) {
+    if (mask_slot >= 0 && lanes) give_up(work, lanes & tp_nonzero_lanes(&work->frame[mask_slot]), reason);
+}
+
+/* Adds the groups that are within reach in `lanes` to the problem. A group's program runs once a step at most, since
+ * Moreau's remembers the step before. */
+static void list_blocks(tp_step_work *work, tp_lane_set lanes, bool initial) {
+    const tp_stepper *stepper = work->stepper;
+    int constant = stepper->n_constant_groups;
+    if (stepper->n_groups > constant)
+        work->kernels->find_near(work->frame, stepper->bounds, stepper->bound_pairs, stepper->n_groups - constant,
+                                 &work->frame[stepper->reach], lanes, work->found);
+    work->problem.count = 0;
+    for (int g = 0; g < stepper->n_groups; g++) {
+        const tp_group *group = &stepper->groups[g];
+        tp_lane_set near = g < constant ? lanes : work->found[g - constant];
+        if (near && !work->near[g]) tp_run(group->fill, work->frame);
+        if (!(work->near[g] |= near)) continue;
+        give_up_where(work, near & work->starting, group->starts_deep, stepper->reasons.starts_deep);
+        give_up_where(work, near, group->too_deep, stepper->reasons.too_deep);
+        for (int i = group->first_block; i < group->first_block + group->blocks; i++)
+            if (!initial || i >= stepper->n_springs)
+                work->listed[work->problem.count++] = (tp_listed){&stepper->blocks[i], work->near[g]};
+    }
+}
+
+/* Clears the impulses of the groups that `lanes` have left. */
+static void close_groups(tp_step_work *work, tp_lane_set lanes) {
+    for (int g = 0; g < work->stepper->n_groups; g++) {
+        if (!(work->was_near[g] | work->near[g])) continue;
+        clear_impulses(work->stepper, &work->stepper->groups[g], work->frame,
+                       work->was_near[g] & ~work->near[g] & lanes);
+        work->was_near[g] = (work->was_near[g] & ~lanes) | work->near[g];
+        work->near[g] = 0;
+    }
+}
+
+/* The lanes try first. Rows that they leave are solved one by one, and come back for the same check. */
+static void solve(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    lanes &= work->lanes;
+    lanes &= ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes,
+                                   stepper->large ? 0 : LANE_ITERATIONS, stepper->large);
+    if (!lanes) return;
+    TP_EACH_LANE (lane, lanes) {
+        int reason = tp_fallback_solve(work->fallback, &work->problem, work->frame, (int)lane);
+        if (reason) give_up(work, (tp_lane_set)1 << lane, reason);
+    }
+    lanes &= work->lanes;
+    give_up(work, lanes & ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, 0, false),
+            stepper->reasons.unsolved);
+}
+
+/* The lanes in which shapes travelled further than the reach that was searched. It grows there. */
+static tp_lane_set widen_reach(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    if (!stepper->measure_travel) return 0;
+    tp_run(stepper->measure_travel, work->frame);
+    tp_lane_set widened = 0;
+    TP_EACH_LANE (lane, lanes & work->lanes) {
+        double travel = work->frame[stepper->travel].lane[lane], *reach = &work->frame[stepper->reach].lane[lane];
+        if (!(travel > *reach)) continue;
+        *reach = 2 * travel;
+        widened |= (tp_lane_set)1 << lane;
+    }
+    return widened;
+}
+
+static void solve_within_reach(tp_step_work *work, tp_lane_set lanes, bool initial) {
+    work->problem.frictionless = initial;
+    for (; lanes; lanes = widen_reach(work, lanes)) {
+        list_blocks(work, lanes, initial);
+        solve(work, lanes);
+    }
+}
+
+static void close_joints(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    if (!stepper->close_joints) return;
+    tp_run(stepper->measure_joints, work->frame);
+    for (int k = 0; k < JOINT_ITERATIONS; k++) {
+        if (!(lanes & work->lanes & tp_nonzero_lanes(&work->frame[stepper->apart]))) return;
+        tp_run(stepper->close_joints, work->frame);
+        tp_run(stepper->measure_joints, work->frame);
+    }
+    give_up_where(work, lanes, stepper->broken, stepper->reasons.joints);
+}
+
+/* Moves overlapping bodies apart as little as it can, by frictionless steps from rest that leave the velocities alone.
+ */
+static void separate(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    save(work);
+    for (int k = 0; k < SEPARATIONS && (lanes & work->lanes); k++) {
+        tp_lane_set active = lanes & work->lanes;
+        tp_run(stepper->predict, work->frame);
+        clear_slots(work->frame, stepper->predicted.first, stepper->predicted.count, active);
+        solve_within_reach(work, active, true);
+        close_groups(work, active);
+        tp_step_forget(work, work->frame, active);
+        tp_run(stepper->separate, work->frame);
+        close_joints(work, active);
+    }
+    restore(work, ~(lanes & work->lanes));
+}
+
+static void list_problem(tp_step_work *work, int lane, const tp_problem_sink *sink) {
+    tp_lcp problem = tp_fallback_problem(work->fallback, &work->problem, work->frame, lane);
+    int64_t step = (int64_t)work->frame[work->stepper->steps].lane[lane];
+    if (problem.n > 0) sink->take(sink->context, lane, step, problem.n, problem.m, problem.q);
+}
+
+const tp_step_outcome *tp_step(tp_step_work *work, tp_pack *frame, tp_lane_set lanes, tp_lane_set starting,
+                               const tp_problem_sink *sink) {
+    const tp_stepper *stepper = work->stepper;
+    work->frame = frame;
+    work->lanes = lanes;
+    work->outcome.stalled = work->outcome.failed = 0;
+    work->starting = starting;
+    tp_lane_set overlapping =
+        starting && stepper->separate ? starting & tp_nonzero_lanes(&frame[stepper->overlaps]) : 0;
+    if (overlapping) separate(work, overlapping);
+    if (stepper->stop_on_jam) save(work);
+    if (stepper->half_step) {
+        tp_run(stepper->half_step, frame);
+        close_joints(work, lanes);
+    }
+    tp_run(stepper->predict, frame);
+    lanes = work->lanes;
+    solve_within_reach(work, lanes, false);
+    if (sink)
+        TP_EACH_LANE (lane, lanes) list_problem(work, (int)lane, sink);
+    close_groups(work, lanes);
+    tp_run(stepper->advance, frame);
+    close_joints(work, lanes);
+    if (stepper->mend_velocities) tp_run(stepper->mend_velocities, frame);
+    restore(work, work->outcome.stalled);
+    return &work->outcome;
+}

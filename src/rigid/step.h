@@ -1,0 +1,33 @@
+/* Takes one time step in the lanes of a frame. Nothing here allocates once the workspace is made. */
+#pragma once
+
+#include "rigid/stepper.h"
+
+typedef struct tp_step_work tp_step_work; /* one thread's */
+
+typedef struct tp_step_outcome {
+    tp_lane_set stalled;  /* jammed under `on_jam: stop`; they are as they were before the step */
+    tp_lane_set failed;   /* their state means nothing */
+    int reason[TP_LANES]; /* of each that failed */
+} tp_step_outcome;
+
+/* Gets each lane's LCP, with M by rows. */
+typedef struct tp_problem_sink {
+    void (*take)(void *context, int lane, int64_t step, int n, const double *m, const double *q);
+    void *context;
+} tp_problem_sink;
+
+tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena); /* NULL without memory */
+void tp_step_work_destroy(tp_step_work *work);
+bool tp_step_uses_blas(const tp_stepper *stepper);
+
+/* Clears the impulses of lanes that hold a new row. */
+void tp_step_forget(tp_step_work *work, tp_pack *frame, tp_lane_set lanes);
+
+/* Advances `lanes`, of which `starting` take their first step. The other lanes' state is lost. `sink` may be NULL. The
+ * outcome lasts until the next call. */
+const tp_step_outcome *tp_step(tp_step_work *work, tp_pack *frame, tp_lane_set lanes, tp_lane_set starting,
+                               const tp_problem_sink *sink);
+
+/* The lanes of a pack in which any bit is set. */
+tp_lane_set tp_nonzero_lanes(const tp_pack *pack);

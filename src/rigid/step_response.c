@@ -1,0 +1,68 @@
+/* The forces of a step, which are its impulses over its length. */
+#include "rigid/step_writer.h"
+
+typedef struct own_signals {
+    const tp_scene *scene;
+    const tp_point_result *points;
+    const tp_response *response;
+    tp_expr jammed;
+} own_signals;
+
+/* A contact's force lies along the normals that the step used, so that its integral is the change of momentum. */
+static tp_expr own_signal(void *context, const tp_signal *signal) {
+    const own_signals *own = context;
+    if (signal->quantity == TP_SIGNAL_JAMMED) return own->jammed;
+    bool impulse = signal->quantity == TP_SIGNAL_IMPULSE;
+    if (signal->owner != TP_OF_CONTACT || !(impulse || signal->quantity == TP_SIGNAL_FORCE_VECTOR)) return NULL;
+    tp_expr sum = tp_like(own->jammed, 0);
+    for (int i = 0; i < own->scene->n_points; i++) {
+        if (own->scene->points[i].contact != signal->item) continue;
+        tp_expr part = own->points[i].impulse[0];
+        if (!impulse) {
+            int k = signal->component;
+            tp_expr normal = tp_mul(own->response->normal_force[i], own->points[i].normal.at[k]);
+            part = tp_add(tp_select(tp_gt(part, tp_like(part, 0)), normal, tp_like(part, 0)),
+                          own->response->friction[i].at[k]);
+        }
+        sum = tp_add(sum, part);
+    }
+    return sum;
+}
+
+/* The normal of a point without load may be stale. */
+static tp_vec friction_of(int dimensions, const tp_point_result *point, tp_expr per_time) {
+    tp_vec tangents[2], none = tp_vec_zero(per_time->graph), force = none;
+    tp_tangents(dimensions, point->normal, tangents);
+    for (int k = 0; k < dimensions - 1; k++)
+        force = tp_vec_fma(tp_mul(point->impulse[1 + k], per_time), tangents[k], force);
+    return tp_vec_select(tp_gt(point->impulse[0], none.at[0]), force, none);
+}
+
+static const tp_expr *read_all(tp_step_writer *writer, int first, int count) {
+    tp_expr *values = TP_TAKE(writer->build->arena, tp_expr, count);
+    for (int i = 0; values && i < count; i++) values[i] = tp_read(writer, first + i);
+    return values;
+}
+
+bool tp_write_response(tp_step_writer *writer, int accelerations, int joint_forces, tp_step_results *results) {
+    const tp_scene *scene = writer->scene;
+    tp_arena *arena = writer->build->arena;
+    tp_expr *normal_force = TP_TAKE(arena, tp_expr, scene->n_points);
+    tp_vec *friction = TP_TAKE(arena, tp_vec, scene->n_points);
+    own_signals *own = TP_TAKE(arena, own_signals, 1);
+    results->response = (tp_response){.acceleration = read_all(writer, accelerations, scene->n_velocities),
+                                      .joint_force = read_all(writer, joint_forces, scene->n_joint_rows),
+                                      .normal_force = normal_force,
+                                      .friction = friction,
+                                      .own_signal = own_signal,
+                                      .context = own};
+    if (arena->failed) return false;
+    tp_expr per_time = tp_inverse(writer->last_h);
+    for (int i = 0; i < scene->n_points; i++) {
+        normal_force[i] = tp_mul(writer->points[i].impulse[0], per_time);
+        friction[i] = friction_of(scene->model.dimensions, &writer->points[i], per_time);
+    }
+    results->jammed = tp_reserve_zeros(writer, 1);
+    *own = (own_signals){scene, writer->points, &results->response, tp_read(writer, results->jammed)};
+    return true;
+}

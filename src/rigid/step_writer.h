@@ -1,0 +1,54 @@
+/* What the files that write a step's programs share. */
+#pragma once
+
+#include "rigid/stepper.h"
+
+/* What the last step found at a contact point. */
+typedef struct tp_point_result {
+    tp_vec normal;
+    tp_expr impulse[3];
+} tp_point_result;
+
+typedef struct tp_step_writer {
+    tp_scene *scene;
+    tp_build *build;
+    tp_stepper *stepper;
+    bool moreau;
+    tp_expr step, gap_tolerance; /* per row */
+
+    /* What `predict` leaves in slots. */
+    tp_expr h, last_h; /* the length of this step, and of the one before */
+    tp_mass_root *roots;
+    tp_twist *coasting, *predicted; /* each body's, before the step's forces and after; prescribed parts included */
+
+    tp_block *blocks;
+    tp_point_result *points;
+    tp_expr *joint_impulse; /* what the contact problem adds to each joint row's */
+
+    struct tp_kept {
+        const tp_program *program;
+        int slot;
+    } * kept; /* by node */
+    int n_kept;
+} tp_step_writer;
+
+/* A slot that holds `value` once `program` has run, or from the start of the row if it varies no faster. */
+int tp_keep(tp_step_writer *writer, tp_program *program, tp_expr value);
+/* `value` as later programs should read it. */
+tp_expr tp_kept(tp_step_writer *writer, tp_program *program, tp_expr value);
+static inline tp_expr tp_read(const tp_step_writer *writer, int slot) {
+    return tp_slot(writer->build->compiler, slot, TP_PER_STEP);
+}
+/* Adjacent slots that start each row as 0. */
+int tp_reserve_zeros(tp_step_writer *writer, int count);
+
+/* Writes the stepper's blocks and groups. False without memory. */
+bool tp_write_blocks(tp_step_writer *writer);
+
+/* A mask: at `gap`, the point overlaps too far to start from. */
+tp_expr tp_deep_overlap(const tp_scene *scene, const tp_scene_point *point, tp_expr gap);
+/* Requires that nothing starts in deep overlap, and finds the rows that start in a slight one. */
+void tp_write_overlaps(tp_step_writer *writer);
+
+/* Fills the response, given the slots of the accelerations and joint forces. False without memory. */
+bool tp_write_response(tp_step_writer *writer, int accelerations, int joint_forces, tp_step_results *results);

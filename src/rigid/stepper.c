@@ -1,0 +1,418 @@
+/* Writes the programs that come before and after a step's contact problem. docs/rigid.md derives them. */
+#include "rigid/motion.h"
+#include "rigid/step_writer.h"
+
+#include <math.h>
+
+/* Beyond either, the lanes' dense matrix and their pass over every point cost more than solving rows one by one. */
+enum { MOST_LANE_VELOCITIES = 64, MOST_LANE_POINTS = 512 };
+enum { LISTED_FACETS = 8 };
+
+typedef struct step_times {
+    tp_expr start, end, length, total_steps;
+} step_times;
+
+/* Slots that one step leaves to the next, or to the signals. */
+typedef struct carried {
+    int last_h, accelerations, joint_forces;
+    int kicks; /* for each body that is not isotropic, its angular acceleration in the last two steps, gyroscopics aside
+                */
+} carried;
+
+/* What `predict` leaves for `advance`. */
+typedef struct prediction {
+    tp_expr *velocities, *joint_impulses;
+    tp_vec *gyroscopic;
+    tp_twist *driven;
+} prediction;
+
+static tp_twist twist_sum(tp_twist a, tp_twist b) {
+    return (tp_twist){tp_vec_add(a.linear, b.linear), tp_vec_add(a.angular, b.angular)};
+}
+
+static tp_vec kept_vec(tp_step_writer *writer, tp_program *program, tp_vec v) {
+    for (int k = 0; k < 3; k++) v.at[k] = tp_kept(writer, program, v.at[k]);
+    return v;
+}
+
+static step_times write_times(tp_step_writer *writer) {
+    tp_expr duration = tp_map_get(writer->build->per_row, writer->build->plan->analysis.duration);
+    tp_expr steps = tp_read(writer, writer->stepper->steps), next = tp_offset(steps, 1);
+    tp_expr ratio = tp_apply(TP_OP_DIV, duration, writer->step, NULL);
+    step_times times = {.start = tp_mul(steps, writer->step),
+                        .total_steps = tp_neg(tp_floor(tp_scale(1e-12 - 1, ratio)))};
+    tp_expr last = tp_ge(next, times.total_steps);
+    tp_expr shortened = tp_and(last, tp_lt(tp_scale(1 + 1e-12, ratio), times.total_steps));
+    times.end = tp_select(last, duration, tp_mul(next, writer->step));
+    times.length = tp_select(shortened, tp_sub(duration, times.start), writer->step);
+    return times;
+}
+
+static void assign_positions(tp_step_writer *writer, tp_program *program, const tp_expr *positions) {
+    for (int i = 0; positions && i < writer->scene->n_positions; i++)
+        tp_assign(program, writer->scene->state_slot + i, positions[i]);
+}
+
+static const tp_program *write_half_step(tp_step_writer *writer, const step_times *times) {
+    const tp_scene *scene = writer->scene;
+    tp_program *program = tp_program_begin(writer->build->compiler);
+    tp_expr half = tp_scale(0.5, times->length);
+    assign_positions(writer, program, tp_positions_after(scene, scene->state + scene->n_positions, half));
+    tp_assign(program, writer->build->time_slot, tp_add(times->start, half));
+    return program;
+}
+
+/* The gyroscopic term belongs at the step's middle, where half the step's other impulses have acted. They are not
+ * known yet, so the smaller of the last two steps' stands in; that leaves impacts out. */
+static tp_vec gyroscopic_change(tp_step_writer *writer, int body, int kicks, tp_expr h) {
+    tp_vec spin = writer->scene->bodies[body].angular;
+    for (int k = 0; k < 3; k++) {
+        tp_expr a = tp_read(writer, kicks + k), b = tp_read(writer, kicks + 3 + k);
+        tp_expr median = tp_max(tp_min(a, b), tp_min(tp_max(a, b), tp_like(h, 0)));
+        spin.at[k] = tp_fma(tp_scale(0.5, h), median, spin.at[k]);
+    }
+    return tp_gyroscopic_change(writer->scene, body, spin, h);
+}
+
+static tp_twist respond(const tp_scene_body *body, tp_expr factor, tp_vec force, tp_vec torque) {
+    for (int k = 0; k < 3; k++) force.at[k] = tp_mul(tp_mul(factor, body->inverse_mass.at[k]), force.at[k]);
+    return (tp_twist){force, tp_vec_scale(factor, tp_mat_vec(body->inverse_inertia, torque))};
+}
+
+/* How fast each joint row would come apart at the free twists `twists`. Stewart-Trinkle's row aims at no violation at
+ * the step's end, and learns of the curvature by coasting there. Moreau's holds for the mean of the two velocities. */
+static tp_expr *joint_rates(tp_step_writer *writer, const step_times *times, const tp_twist *twists,
+                            const tp_twist *driven) {
+    const tp_scene *scene = writer->scene;
+    const tp_expr *velocities = scene->state + scene->n_positions;
+    tp_expr *rates = TP_TAKE(writer->build->arena, tp_expr, scene->n_joint_rows);
+    tp_twist *before = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
+    const tp_expr *coasted = tp_positions_after(scene, velocities, times->length);
+    if (!rates || !before || !coasted) return NULL;
+    tp_map *ahead = tp_substitution(writer->build->graph, NULL, NULL);
+    tp_map_set(ahead, writer->build->time, times->end);
+    for (int i = 0; i < scene->n_positions; i++) tp_map_set(ahead, scene->state[i], coasted[i]);
+    for (int body = 0; body < scene->model.n_bodies; body++) before[body] = tp_body_twist(scene, body, velocities);
+    for (int i = 0; i < scene->n_joint_rows; i++) {
+        const tp_joint_row *row = &scene->joint_rows[i];
+        tp_expr now = tp_rate_at(&row->constraint, before);
+        tp_expr bias = writer->moreau ? tp_fma(tp_like(now, 2), tp_rate_at(&row->constraint, driven), now)
+                                      : tp_sub(tp_div(tp_map_get(ahead, row->violation), times->length), now);
+        rates[i] = tp_add(tp_rate_at(&row->constraint, twists), bias);
+    }
+    return rates;
+}
+
+/* Adds the impulses that keep the joints to `twists`, so that the contact problem's joint rows are consistent. */
+static bool keep_joints(tp_step_writer *writer, tp_program *program, const step_times *times, tp_twist *twists,
+                        prediction *out) {
+    tp_scene *scene = writer->scene;
+    if (scene->n_joint_rows == 0) return true;
+    const tp_expr *rates = joint_rates(writer, times, twists, out->driven);
+    const tp_expr *impulses = rates ? tp_scene_joint_multipliers(scene, rates) : NULL;
+    for (int i = 0; impulses && i < scene->n_joint_rows; i++) {
+        const tp_constraint *row = &scene->joint_rows[i].constraint;
+        for (int side = 0; side < 2; side++) {
+            int body = row->body[side];
+            twists[body] = twist_sum(twists[body],
+                                     respond(&scene->bodies[body], impulses[i], row->linear[side], row->angular[side]));
+        }
+        out->joint_impulses[i] = tp_kept(writer, program, impulses[i]);
+    }
+    return impulses != NULL;
+}
+
+static tp_expr speed_of(tp_twist twist, tp_expr radius) {
+    tp_expr linear = tp_like(radius, 0), angular = linear;
+    for (int k = 0; k < 3; k++) {
+        linear = tp_add(linear, tp_abs(twist.linear.at[k]));
+        angular = tp_add(angular, tp_abs(twist.angular.at[k]));
+    }
+    return tp_fma(radius, angular, linear);
+}
+
+/* Puts the predicted velocities and the prescribed ones in adjacent slots, which can be cleared at once. */
+static void store_prediction(tp_step_writer *writer, tp_program *program, const tp_twist *twists, prediction *out) {
+    const tp_scene *scene = writer->scene;
+    int room = scene->n_velocities + TP_DIRECTIONS * scene->model.n_bodies;
+    tp_slots *slots = &writer->stepper->predicted;
+    *slots = (tp_slots){tp_reserve(writer->build->compiler, room), 0};
+    for (int body = 0; body < scene->model.n_bodies; body++) {
+        tp_twist twist = twist_sum(twists[body], out->driven[body]);
+        for (int k = 0; k < TP_DIRECTIONS; k++) {
+            tp_expr *value = k < 3 ? &twist.linear.at[k] : &twist.angular.at[k - 3];
+            if (tp_is_value(*value, 0)) continue;
+            tp_assign(program, slots->first + slots->count, *value);
+            *value = tp_read(writer, slots->first + slots->count++);
+        }
+        tp_set_body_twist(scene, body, twist, out->velocities);
+        writer->predicted[body] = twist;
+        tp_twist free = tp_body_twist(scene, body, scene->state + scene->n_positions);
+        for (int k = 0; k < 3; k++) {
+            if (scene->bodies[body].velocity[k] < 0) free.linear.at[k] = twist.linear.at[k];
+            if (scene->bodies[body].velocity[3 + k] < 0) free.angular.at[k] = twist.angular.at[k];
+        }
+        writer->coasting[body] = free;
+    }
+}
+
+/* Spheres about the centres of mass. A shape without end has the radius -1. */
+static bool write_bounds(tp_step_writer *writer, tp_program *program) {
+    const tp_scene *scene = writer->scene;
+    tp_bound *bounds = TP_TAKE(writer->build->arena, tp_bound, scene->model.n_shapes);
+    tp_expr reach = tp_constant(writer->build->graph, INFINITY);
+    for (int i = 0; bounds && i < scene->model.n_shapes; i++) {
+        const tp_scene_body *body = &scene->bodies[scene->model.shapes[i].body];
+        tp_expr extent = tp_shape_extent(&scene->model.shapes[i]);
+        for (int k = 0; k < 3; k++)
+            bounds[i].centre[k] = tp_keep(writer, program, tp_add(body->pose.start.at[k], body->pose.shift.at[k]));
+        bounds[i].radius = extent ? tp_keep(writer, program, extent) : -1;
+        reach = tp_min(reach, tp_scale(0.25, body->length));
+    }
+    writer->stepper->reach = tp_reserve(writer->build->compiler, 1);
+    tp_assign(program, writer->stepper->reach, reach);
+    writer->stepper->bounds = bounds;
+    return bounds != NULL;
+}
+
+/* The velocities after the step if no contact acted, and springs kept their force. */
+static bool write_predict(tp_step_writer *writer, const step_times *times, const carried *slots, prediction *out) {
+    const tp_scene *scene = writer->scene;
+    tp_program *program = tp_program_begin(writer->build->compiler);
+    tp_twist *twists = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
+    if (!twists) return false;
+    tp_expr h = times->length, speed = tp_like(h, 0), noise = speed;
+    for (int body = 0, kicks = slots->kicks; body < scene->model.n_bodies; body++) {
+        const tp_scene_body *moving = &scene->bodies[body];
+        tp_twist twist = tp_body_twist(scene, body, scene->state + scene->n_positions);
+        twist = twist_sum(twist, respond(moving, h, moving->force, moving->torque));
+        if (!tp_is_isotropic(scene, body)) {
+            tp_vec change = gyroscopic_change(writer, body, kicks, h);
+            twist.angular = tp_vec_add(twist.angular, change);
+            out->gyroscopic[body] = kept_vec(writer, program, change);
+            kicks += 6;
+        }
+        twists[body] = twist;
+        out->driven[body] = tp_driven_twist(scene, body, times->start, times->end, h, &noise);
+        speed = tp_max(speed, speed_of(twist_sum(twist, out->driven[body]), moving->length));
+        writer->roots[body] = tp_body_mass_root(scene, body);
+        if (!tp_is_value(writer->roots[body].mobility, 0)) noise = tp_max(noise, tp_div(moving->length, writer->step));
+        for (int k = 0; k < 3; k++)
+            writer->roots[body].angular.row[k] = kept_vec(writer, program, writer->roots[body].angular.row[k]);
+    }
+    if (!keep_joints(writer, program, times, twists, out)) return false;
+    store_prediction(writer, program, twists, out);
+    writer->h = tp_kept(writer, program, h);
+    writer->stepper->speed = tp_keep(writer, program, tp_fma(tp_like(h, 1.0 / 16), noise, speed));
+    writer->stepper->predict = program;
+    return !writer->stepper->large || write_bounds(writer, program);
+}
+
+/* A bound on how much nearer any two shapes come in the step. */
+static const tp_program *write_travel(tp_step_writer *writer, const tp_expr *change) {
+    const tp_scene *scene = writer->scene;
+    tp_program *program = tp_program_begin(writer->build->compiler);
+    tp_expr speed = tp_like(writer->h, 0);
+    for (int i = 0; i < scene->model.n_shapes; i++) {
+        int body = scene->model.shapes[i].body;
+        tp_twist twist = twist_sum(writer->predicted[body], tp_body_twist(scene, body, change));
+        speed = tp_max(speed, tp_norm(twist.linear)); /* turning moves no bound */
+    }
+    writer->stepper->travel = tp_reserve(writer->build->compiler, 1);
+    tp_assign(program, writer->stepper->travel, tp_mul(tp_scale(2, writer->h), speed));
+    return program;
+}
+
+static void remember_kicks(tp_step_writer *writer, tp_program *program, int kicks, const prediction *predicted,
+                           const tp_expr *velocities) {
+    const tp_scene *scene = writer->scene;
+    for (int body = 0; body < scene->model.n_bodies; body++) {
+        if (tp_is_isotropic(scene, body)) continue;
+        tp_vec change = tp_vec_sub(tp_body_twist(scene, body, velocities).angular, scene->bodies[body].angular);
+        tp_vec kick = tp_vec_scale(tp_inverse(writer->h), tp_vec_sub(change, predicted->gyroscopic[body]));
+        for (int k = 0; k < 3; k++) {
+            tp_assign(program, kicks + k, kick.at[k]);
+            tp_assign(program, kicks + 3 + k, tp_read(writer, kicks + k));
+        }
+        kicks += 6;
+    }
+}
+
+static bool write_advance(tp_step_writer *writer, const step_times *times, const carried *slots,
+                          const prediction *predicted) {
+    const tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    tp_expr *velocities = TP_TAKE(writer->build->arena, tp_expr, scene->n_velocities);
+    for (int j = 0; velocities && j < scene->n_velocities; j++) velocities[j] = tp_read(writer, stepper->change + j);
+    const tp_expr *change = velocities ? tp_unscale(scene, writer->roots, velocities) : NULL;
+    if (!change) return false;
+    tp_program *program = tp_program_begin(writer->build->compiler);
+    tp_expr h = writer->h, per_time = tp_inverse(h);
+    for (int j = 0; j < scene->n_velocities; j++) {
+        velocities[j] = tp_add(predicted->velocities[j], change[j]);
+        tp_assign(program, scene->state_slot + scene->n_positions + j, velocities[j]);
+        tp_assign(program, slots->accelerations + j,
+                  tp_mul(tp_sub(velocities[j], scene->state[scene->n_positions + j]), per_time));
+    }
+    for (int i = 0; i < scene->n_joint_rows; i++)
+        tp_assign(program, slots->joint_forces + i,
+                  tp_mul(tp_add(predicted->joint_impulses[i], writer->joint_impulse[i]), per_time));
+    assign_positions(writer, program, tp_positions_after(scene, velocities, writer->moreau ? tp_scale(0.5, h) : h));
+    remember_kicks(writer, program, slots->kicks, predicted, velocities);
+    tp_assign(program, slots->last_h, h);
+    tp_assign(program, stepper->time, times->end);
+    tp_assign(program, stepper->steps, tp_offset(tp_read(writer, stepper->steps), 1));
+    tp_assign(program, stepper->worst_residual,
+              tp_max(tp_read(writer, stepper->worst_residual), tp_read(writer, stepper->residual)));
+    stepper->advance = program;
+    if (stepper->large) stepper->measure_travel = write_travel(writer, change);
+    if (stepper->overlaps >= 0) {
+        stepper->separate = program = tp_program_begin(writer->build->compiler);
+        assign_positions(writer, program, tp_positions_after(scene, change, writer->step));
+    }
+    return true;
+}
+
+/* Positions are brought back to the joints until they hold to rounding, and only then the velocities: off the joints,
+ * redundant rows look independent. Stewart-Trinkle's velocity is the step's chord, and stays. */
+static bool write_joint_programs(tp_step_writer *writer) {
+    tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    tp_compiler *compiler = writer->build->compiler;
+    if (scene->n_joint_rows == 0) return true;
+    const tp_expr *projected = tp_scene_projection(scene);
+    if (!projected) return false;
+    tp_expr worst = tp_like(writer->h, 0);
+    for (int i = 0; i < scene->n_joint_rows; i++) {
+        const tp_joint_row *row = &scene->joint_rows[i];
+        const tp_scene_body *a = &scene->bodies[row->constraint.body[0]], *b = &scene->bodies[row->constraint.body[1]];
+        tp_expr travelled =
+            tp_add(speed_of((tp_twist){a->pose.shift, b->pose.shift}, tp_like(worst, 1)), tp_min(a->length, b->length));
+        worst = tp_max(worst, tp_abs(row->rotational ? row->violation : tp_div(row->violation, travelled)));
+    }
+    tp_program *measure = tp_program_begin(compiler), *close = tp_program_begin(compiler);
+    stepper->apart = tp_keep(writer, measure, tp_gt(worst, tp_like(worst, 1e-12)));
+    stepper->broken = tp_keep(writer, measure, tp_gt(worst, tp_like(worst, 1e-7)));
+    tp_expr apart = tp_ne(tp_read(writer, stepper->apart), tp_like(worst, 0));
+    for (int i = 0; i < scene->n_positions; i++)
+        tp_assign(close, scene->state_slot + i, tp_select(apart, projected[i], scene->state[i]));
+    stepper->measure_joints = measure;
+    stepper->close_joints = close;
+    if (!writer->moreau) return true;
+    tp_program *mend = tp_program_begin(compiler);
+    for (int i = scene->n_positions; i < scene->n_positions + scene->n_velocities; i++)
+        tp_assign(mend, scene->state_slot + i, projected[i]);
+    stepper->mend_velocities = mend;
+    return true;
+}
+
+static carried lay_out_slots(tp_step_writer *writer) {
+    const tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    tp_build *build = writer->build;
+    tp_program *setup = tp_setup_program(build->compiler);
+    int kicks = 0;
+    for (int body = 0; body < scene->model.n_bodies; body++) kicks += tp_is_isotropic(scene, body) ? 0 : 6;
+    int count = 3 + scene->n_velocities + scene->n_joint_rows + kicks, first = tp_reserve(build->compiler, count);
+    carried slots = {.last_h = first + 2, .accelerations = first + 3};
+    slots.joint_forces = slots.accelerations + scene->n_velocities;
+    slots.kicks = slots.joint_forces + scene->n_joint_rows;
+    stepper->steps = first;
+    stepper->worst_residual = first + 1;
+    stepper->carried = (tp_slots){first, count};
+    for (int slot = first; slot < first + count; slot++)
+        tp_assign(setup, slot, slot == slots.last_h ? writer->step : tp_like(writer->step, 0));
+    writer->last_h = tp_read(writer, slots.last_h);
+
+    stepper->time = build->time_slot;
+    stepper->state = (tp_slots){scene->state_slot, scene->n_positions + scene->n_velocities};
+    tp_assign(setup, stepper->time, tp_like(writer->step, 0));
+    for (int i = 0; i < stepper->state.count; i++) tp_assign(setup, scene->state_slot + i, scene->initial_state[i]);
+    stepper->tolerance = tp_keep(writer, setup, tp_map_get(build->per_row, build->plan->analysis.tolerance));
+    stepper->change = tp_reserve(build->compiler, scene->n_velocities);
+    stepper->scale = tp_reserve(build->compiler, 1);
+    stepper->residual = tp_reserve(build->compiler, 1);
+    return slots;
+}
+
+/* The graph folds these sines to the same bits on every machine. */
+static tp_facets make_facets(tp_build *build, int count) {
+    double(*points)[2] = tp_arena_take(build->arena, 2 * (size_t)count, sizeof *points);
+    if (!points || count == 0) return (tp_facets){0};
+    for (int i = 0; i < 2 * count; i++) {
+        tp_expr angle = tp_constant(build->graph, M_PI * i / count);
+        double *point = points[i / 2 + (i % 2) * count];
+        point[0] = tp_cos(angle)->value;
+        point[1] = tp_sin(angle)->value;
+        for (int k = 0; k < 2; k++) point[k] = fabs(point[k]) < 1e-15 ? 0 : point[k];
+    }
+    return (tp_facets){count, points[count][0], points[count][1], (const double(*)[2])points,
+                       (const double(*)[2])points + count};
+}
+
+static void add_reasons(tp_build *build, tp_stepper *stepper) {
+    stepper->reasons.jammed =
+        tp_add_reason(build, TP_ROW_JAMMED, "no motion keeps every gap open: a part is being crushed");
+    stepper->reasons.locked =
+        tp_add_reason(build, TP_ROW_JAMMED, "friction locks a driven part: no state of the contacts solves the step");
+    stepper->reasons.joints =
+        tp_add_reason(build, TP_ROW_JAMMED,
+                      "the joints cannot follow the motion: it is beyond their reach, or the step is far too long");
+    stepper->reasons.unsolved =
+        tp_add_reason(build, TP_ROW_UNSOLVED_CONTACT,
+                      "a step's contact problem was neither solved to the tolerance nor proved to have no solution");
+    stepper->reasons.unsolved_cone = tp_add_reason(build, TP_ROW_UNSOLVED_CONTACT,
+                                                   "a step's contact problem was not solved to the tolerance on the "
+                                                   "exact cone; with 'facets', a friction lock can be proved");
+    stepper->reasons.too_large =
+        tp_add_reason(build, TP_ROW_UNSOLVED_CONTACT,
+                      "a step has more contacts within reach than the solver has room for; shorten the step");
+    stepper->reasons.not_finite =
+        tp_add_reason(build, TP_ROW_NON_FINITE, "a position, velocity or force is no longer finite");
+    stepper->reasons.too_deep =
+        tp_add_reason(build, TP_ROW_OUT_OF_MODEL, "two shapes overlap further than they can model; shorten the step");
+}
+
+const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_step_results **results) {
+    tp_build *build = scene->build;
+    const tp_analysis *analysis = &build->plan->analysis;
+    int bodies = scene->model.n_bodies;
+    tp_step_results *found = TP_TAKE(build->arena, tp_step_results, 1);
+    tp_step_writer writer = {.scene = scene,
+                             .build = build,
+                             .stepper = TP_TAKE(build->arena, tp_stepper, 1),
+                             .moreau = analysis->scheme == TP_SCHEME_MOREAU,
+                             .step = tp_scale(1 / refinement, tp_map_get(build->per_row, analysis->step)),
+                             .gap_tolerance = tp_map_get(build->per_row, analysis->gap_tolerance),
+                             .roots = TP_TAKE(build->arena, tp_mass_root, bodies),
+                             .coasting = TP_TAKE(build->arena, tp_twist, bodies),
+                             .predicted = TP_TAKE(build->arena, tp_twist, bodies)};
+    prediction predicted = {TP_TAKE(build->arena, tp_expr, scene->n_velocities),
+                            TP_TAKE(build->arena, tp_expr, scene->n_joint_rows), TP_TAKE(build->arena, tp_vec, bodies),
+                            TP_TAKE(build->arena, tp_twist, bodies)};
+    if (build->arena->failed) return NULL;
+    tp_stepper *stepper = writer.stepper;
+    *stepper = (tp_stepper){.isa = build->isa,
+                            .large = scene->n_velocities > MOST_LANE_VELOCITIES || scene->n_points > MOST_LANE_POINTS,
+                            .stop_on_jam = analysis->stop_on_jam,
+                            .spatial = scene->model.dimensions == 3,
+                            .bodies = bodies,
+                            .velocities = scene->n_velocities};
+    stepper->facets = make_facets(build, stepper->spatial ? analysis->facets : 0);
+    stepper->listed_facets =
+        stepper->facets.count ? stepper->facets : make_facets(build, stepper->spatial ? LISTED_FACETS : 2);
+    add_reasons(build, stepper);
+    tp_write_overlaps(&writer);
+
+    carried slots = lay_out_slots(&writer);
+    step_times times = write_times(&writer);
+    if (writer.moreau) stepper->half_step = write_half_step(&writer, &times);
+    if (!write_predict(&writer, &times, &slots, &predicted) || !tp_write_blocks(&writer) ||
+        !write_advance(&writer, &times, &slots, &predicted) || !write_joint_programs(&writer) ||
+        !tp_write_response(&writer, slots.accelerations, slots.joint_forces, found))
+        return NULL;
+    found->step = writer.step;
+    found->ended = tp_ge(tp_read(&writer, stepper->steps), times.total_steps);
+    *results = found;
+    return stepper;
+}

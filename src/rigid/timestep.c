@@ -1,0 +1,123 @@
+#include "rigid/timestep.h"
+
+#include "rigid/record.h"
+#include "rigid/step.h"
+
+#include <string.h>
+
+/* The slot `verdict` holds one of these, or the reason why the row failed. */
+enum { FINISHED = -1, GOES_ON = 0 };
+
+typedef struct timestep {
+    const tp_plan *plan;
+    const tp_stepper *stepper;
+    tp_recorder recorder;
+    const tp_program *observe, *trace;
+    int verdict, jammed, signals;
+} timestep;
+
+typedef struct timestep_work {
+    tp_step_work *step;
+    double *signals;
+    int64_t next_time[TP_LANES];
+} timestep_work;
+
+static tp_expr verdict_of(const tp_scene *scene, const tp_stepper *stepper, const tp_step_results *results,
+                          tp_map *observer) {
+    tp_expr stop = tp_map_get(observer, scene->build->plan->analysis.stop), size = tp_like(results->step, 0);
+    for (int i = 0; i < stepper->state.count; i++) size = tp_add(size, tp_abs(scene->state[i]));
+    tp_expr over = stop ? tp_or(results->ended, stop) : results->ended;
+    tp_expr normal = tp_select(over, tp_like(size, FINISHED), tp_like(size, GOES_ON));
+    return tp_select(tp_is_finite(size), normal, tp_like(size, stepper->reasons.not_finite));
+}
+
+static void compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled) {
+    const tp_plan *plan = build->plan;
+    timestep *analysis = TP_TAKE(build->arena, timestep, 1);
+    tp_scene *scene = analysis ? tp_scene_create(build, NULL) : NULL;
+    const tp_step_results *results = NULL;
+    const tp_stepper *stepper = scene ? tp_compile_step(scene, options->refinement, &results) : NULL;
+    if (!stepper) return;
+    tp_map *observer = tp_scene_observer(scene, &results->response, NULL);
+    tp_program *observe = tp_program_begin(build->compiler);
+    *analysis = (timestep){.plan = plan, .stepper = stepper, .observe = observe, .jammed = results->jammed};
+    analysis->recorder = tp_write_recorder(build, observe, observer, results->step, compiled->reduced);
+    analysis->verdict = tp_reserve(build->compiler, 1);
+    tp_assign(observe, analysis->verdict, verdict_of(scene, stepper, results, observer));
+    if (options->trace) {
+        tp_program *trace = tp_program_begin(build->compiler);
+        analysis->trace = trace;
+        analysis->signals = tp_reserve(build->compiler, plan->n_signals);
+        for (int i = 0; i < plan->n_signals; i++)
+            tp_assign(trace, analysis->signals + i, tp_scene_signal(scene, &results->response, &plan->signals[i]));
+    }
+    compiled->data = analysis;
+    compiled->uses_blas = tp_step_uses_blas(stepper);
+}
+
+static void *create(const void *data, const tp_compiler *compiler, tp_arena *arena) {
+    (void)compiler;
+    const timestep *analysis = data;
+    timestep_work *work = TP_TAKE(arena, timestep_work, 1);
+    if (!work) return NULL;
+    work->signals = TP_TAKE(arena, double, analysis->plan->n_signals);
+    work->step = work->signals ? tp_step_work_create(analysis->stepper, arena) : NULL;
+    return work->step ? work : NULL;
+}
+
+static void destroy(void *work) { tp_step_work_destroy(((timestep_work *)work)->step); }
+
+static void retire(const timestep *analysis, tp_feed *feed, int lane, int reason) {
+    feed->rows[lane]->steps = (int64_t)feed->frame[analysis->stepper->steps].lane[lane];
+    feed->rows[lane]->residual = feed->frame[analysis->stepper->worst_residual].lane[lane];
+    feed->retire(feed, lane, reason);
+}
+
+static void trace(const timestep *analysis, timestep_work *work, tp_feed *feed, tp_lane_set lanes) {
+    tp_run(analysis->trace, feed->frame);
+    TP_EACH_LANE (lane, lanes) {
+        for (int i = 0; i < analysis->plan->n_signals; i++)
+            work->signals[i] = feed->frame[analysis->signals + i].lane[lane];
+        feed->trace(feed->context, feed->rows[lane], feed->frame[analysis->stepper->time].lane[lane], work->signals);
+    }
+}
+
+/* Takes in the state of the lanes that have `moved` or `stalled`, and retires those that end. Gives the rest. */
+static tp_lane_set observe(const timestep *analysis, timestep_work *work, tp_feed *feed, tp_lane_set moved,
+                           tp_lane_set stalled) {
+    tp_run(analysis->observe, feed->frame);
+    if (analysis->plan->n_series)
+        TP_EACH_LANE (lane, moved)
+            tp_record_series(&analysis->recorder, feed->frame, (int)lane, feed->rows[lane], &work->next_time[lane]);
+    if (analysis->trace && feed->trace) trace(analysis, work, feed, moved);
+    const tp_pack *verdict = &feed->frame[analysis->verdict];
+    tp_lane_set ended = (moved & tp_nonzero_lanes(verdict)) | stalled;
+    TP_EACH_LANE (lane, ended)
+        retire(analysis, feed, (int)lane, verdict->lane[lane] > 0 ? (int)verdict->lane[lane] : 0);
+    return moved & ~ended;
+}
+
+static void list_problem(void *context, int lane, int64_t step, int n, const double *m, const double *q) {
+    tp_feed *feed = context;
+    feed->problem(feed->context, feed->rows[lane], step, n, m, q);
+}
+
+static void step(const void *data, void *memory, tp_feed *feed, tp_lane_set fresh) {
+    const timestep *analysis = data;
+    timestep_work *work = memory;
+    tp_lane_set lanes = feed->busy;
+    if (fresh) {
+        TP_EACH_LANE (lane, fresh) work->next_time[lane] = 0;
+        tp_step_forget(work->step, feed->frame, fresh);
+        lanes = (lanes & ~fresh) | observe(analysis, work, feed, fresh, 0);
+        if (!lanes) return;
+    }
+    tp_problem_sink sink = {list_problem, feed};
+    const tp_step_outcome *outcome =
+        tp_step(work->step, feed->frame, lanes, fresh & lanes, feed->problem ? &sink : NULL);
+    TP_EACH_LANE (lane, outcome->failed) retire(analysis, feed, (int)lane, outcome->reason[lane]);
+    TP_EACH_LANE (lane, outcome->stalled) feed->frame[analysis->jammed].lane[lane] = 1;
+    observe(analysis, work, feed, lanes & ~(outcome->failed | outcome->stalled), outcome->stalled);
+}
+
+const tp_driver tp_timestep_driver = {.compile = compile, .create = create, .destroy = destroy, .step = step};
