@@ -35,6 +35,8 @@ static tp_expr bind_input(void *context, tp_expr node, const tp_expr args[3]) {
     if (node->op != TP_OP_INPUT) return NULL;
     if (node->input.kind == TP_INPUT_DRAW)
         return tp_slot(engine->build.compiler, engine->draw_slot + node->input.index, TP_PER_ROW);
+    if (node->input.kind == TP_INPUT_CONTROL)
+        return tp_slot(engine->build.compiler, engine->control_slot + node->input.index, TP_PER_STEP);
     return node->input.kind == TP_INPUT_REDUCED ? engine->compiled.reduced[node->input.index] : NULL;
 }
 
@@ -85,6 +87,9 @@ static tp_status start_build(tp_engine *engine, const tp_plan *plan, tp_isa isa,
     for (int i = 0; i < plan->n_outputs; i++) engine->compiled.deferred_slot[i] = -1;
     engine->draw_slot = tp_reserve(build->compiler, plan->design.n_draws);
     build->per_row = tp_substitution(build->graph, bind_input, engine);
+    engine->control_slot = tp_reserve(build->compiler, plan->n_controls);
+    for (int i = 0; i < plan->n_controls; i++)
+        tp_assign(tp_setup_program(build->compiler), engine->control_slot + i, tp_map_get(build->per_row, plan->controls[i]));
     build->time_slot = tp_reserve(build->compiler, 1);
     build->time = tp_slot(build->compiler, build->time_slot, TP_PER_STEP);
     build->invalid = tp_constant(build->graph, tp_add_reason(build, TP_ROW_OK, "%s", ""));

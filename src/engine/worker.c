@@ -48,7 +48,7 @@ static void fill_outputs(const tp_worker *worker, tp_row *row, int lane) {
     row->residual = canonical(row->residual);
 }
 
-static void hand_over(tp_worker *worker) {
+void tp_worker_hand_over(tp_worker *worker) {
     const tp_engine *engine = worker->engine;
     const tp_plan *plan = engine->build.plan;
     queue *ended = &worker->ended;
@@ -68,7 +68,7 @@ static void hand_over(tp_worker *worker) {
 static void end_row(tp_worker *worker, tp_row *row, int reason) {
     row->reason = reason;
     worker->ended.rows[worker->ended.count++] = row;
-    if (worker->ended.count == TP_LANES) hand_over(worker);
+    if (worker->ended.count == TP_LANES) tp_worker_hand_over(worker);
 }
 
 static void retire(tp_feed *feed, int lane, int reason) {
@@ -146,12 +146,11 @@ static bool may_go_on(tp_worker *worker) {
     worker->glanced = now;
     if (now - worker->reported < REPORT_INTERVAL) return true;
     worker->reported = now;
-    hand_over(worker);
+    tp_worker_hand_over(worker);
     return !worker->stream->proceed || worker->stream->proceed(worker->stream->context);
 }
 
-tp_status tp_worker_run(tp_worker *worker, const tp_row_stream *stream, tp_error *err) {
-    const tp_engine *engine = worker->engine;
+tp_feed *tp_worker_attach(tp_worker *worker, const tp_row_stream *stream) {
     tp_feed *feed = &worker->feed;
     worker->stream = stream;
     worker->waiting.count = worker->next_waiting = 0;
@@ -163,17 +162,28 @@ tp_status tp_worker_run(tp_worker *worker, const tp_row_stream *stream, tp_error
     feed->trace = stream->trace;
     feed->problem = stream->problem;
     feed->explain = stream->explain;
+    return feed;
+}
 
+void tp_worker_step(tp_worker *worker, tp_lane_set fresh) {
+    worker->steps++;
+    worker->busy_lane_steps += __builtin_popcount(worker->feed.busy);
+    worker->engine->driver->step(worker->engine->compiled.data, worker->work, &worker->feed, fresh);
+}
+
+void tp_worker_disturb(tp_worker *worker, int lane) {
+    const tp_engine *engine = worker->engine;
+    if (engine->driver->disturb) engine->driver->disturb(engine->compiled.data, worker->work, &worker->feed, lane);
+}
+
+tp_status tp_worker_run(tp_worker *worker, const tp_row_stream *stream, tp_error *err) {
+    tp_feed *feed = tp_worker_attach(worker, stream);
     while (feed->busy || !worker->exhausted) {
         tp_lane_set fresh = refill(feed);
-        if (feed->busy) {
-            worker->steps++;
-            worker->busy_lane_steps += __builtin_popcount(feed->busy);
-            engine->driver->step(engine->compiled.data, worker->work, feed, fresh);
-        }
+        if (feed->busy) tp_worker_step(worker, fresh);
         if (!may_go_on(worker)) return tp_fail(err, TP_ERR_INTERRUPTED, "interrupted");
     }
-    hand_over(worker);
+    tp_worker_hand_over(worker);
     return TP_OK;
 }
 

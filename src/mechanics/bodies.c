@@ -9,6 +9,8 @@ typedef struct drive {
 /* Those of x, y, z and the angle; NULLs where none is prescribed. */
 typedef struct drives {
     drive of[4];
+    tp_vec axis;  /* in space, the angle turns the body about this... */
+    tp_quat from; /* ...from this orientation */
 } drives;
 enum { ANGLE = 3 };
 
@@ -47,6 +49,10 @@ void tp_initial_coordinates(const tp_scene *scene, tp_expr *state) {
     }
 }
 
+static tp_expr follow(tp_map *first, tp_map *then, tp_expr value) {
+    return then ? tp_map_get(then, tp_map_get(first, value)) : tp_map_get(first, value);
+}
+
 /* `to_engine` copies the plan's functions of time, and `then` is applied to them and their rates if it is given. */
 static drives drives_of(const tp_scene *scene, int index, tp_map *to_engine, tp_map *then) {
     const tp_body *given = &scene->build->plan->model.bodies[index];
@@ -57,6 +63,11 @@ static drives drives_of(const tp_scene *scene, int index, tp_map *to_engine, tp_
         tp_expr rate = tp_map_get(scene->coasting, value);
         all.of[i] = then ? (drive){tp_map_get(then, value), tp_map_get(then, rate)} : (drive){value, rate};
     }
+    if (scene->model.dimensions == 2 || !given->prescribed_angle) return all;
+    tp_expr from[4];
+    for (int i = 0; i < 4; i++) from[i] = follow(to_engine, then, given->orientation[i]);
+    for (int i = 0; i < 3; i++) all.axis.at[i] = follow(to_engine, then, given->prescribed_axis.at[i]);
+    all.from = tp_quat_of(from);
     return all;
 }
 
@@ -88,7 +99,7 @@ static void turn_in_plane(const tp_scene *scene, const tp_body *given, const tp_
         (tp_mat){{tp_vec_of(c, tp_neg(s), zero), tp_vec_of(s, c, zero), tp_vec_of(zero, zero, tp_like(zero, 1))}};
 }
 
-static void turn_in_space(const tp_scene *scene, const tp_body *given, const tp_expr *state, drive driven,
+static void turn_in_space(const tp_scene *scene, const tp_body *given, const tp_expr *state, const drives *driven,
                           tp_scene_body *body) {
     tp_expr squared = tp_constant(scene->build->graph, 1);
     body->orientation = tp_quat_of(given->orientation);
@@ -97,9 +108,9 @@ static void turn_in_space(const tp_scene *scene, const tp_body *given, const tp_
         body->orientation = tp_quat_of(state + body->rotation);
         squared = tp_quat_squared(body->orientation);
         for (int i = 0; i < 3; i++) body->angular.at[i] = state[scene->n_positions + body->velocity[3 + i]];
-    } else if (driven.value) {
-        body->orientation = tp_quat_mul(tp_quat_about(given->prescribed_axis, driven.value), body->orientation);
-        body->angular = tp_vec_scale(driven.rate, given->prescribed_axis);
+    } else if (driven->of[ANGLE].value) {
+        body->orientation = tp_quat_mul(tp_quat_about(driven->axis, driven->of[ANGLE].value), driven->from);
+        body->angular = tp_vec_scale(driven->of[ANGLE].rate, driven->axis);
     }
     body->pose.rotation = tp_quat_matrix(body->orientation, squared);
 }
@@ -109,7 +120,7 @@ static void place(const tp_scene *scene, int index, const tp_expr *state, const 
     if (scene->model.dimensions == 2)
         turn_in_plane(scene, &scene->model.bodies[index], state, driven->of[ANGLE], body);
     else
-        turn_in_space(scene, &scene->model.bodies[index], state, driven->of[ANGLE], body);
+        turn_in_space(scene, &scene->model.bodies[index], state, driven, body);
     tp_weigh_body(scene, index, body);
 }
 

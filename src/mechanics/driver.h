@@ -51,4 +51,6 @@ typedef struct tp_driver {
     void (*step)(const void *data, void *work, tp_feed *feed, tp_lane_set fresh);
     /* Completes what was put off for rows that have retired, before they are read; may be NULL. */
     void (*flush)(const void *data, void *work, tp_feed *feed);
+    /* Told between steps that a lane's controls have changed; may be NULL. */
+    void (*disturb)(const void *data, void *work, tp_feed *feed, int lane);
 } tp_driver;

@@ -244,6 +244,7 @@ static tp_expr observe(void *context, tp_expr node, const tp_expr args[3]) {
     if (node->variation != TP_PER_STEP) return tp_map_get(build->per_row, node);
     if (node->op == TP_OP_INPUT) {
         if (node->input.kind == TP_INPUT_TIME) return build->time;
+        if (node->input.kind == TP_INPUT_CONTROL) return tp_map_get(build->per_row, node);
         return tp_scene_signal(o->scene, o->response, &build->plan->signals[node->input.index]);
     }
     if (!o->inspector.inspect || node->op == TP_OP_CALL) return NULL;

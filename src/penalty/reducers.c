@@ -189,6 +189,7 @@ static const struct {
 void tp_write_reducers(tp_writer *w, tp_compiled *compiled) {
     const tp_plan *plan = w->build->plan;
     tp_map *const observers[FREEZING_COUNT] = {w->observer, w->signal_observer, w->condition_observer};
+    if (plan->analysis.pause) stop_at(w, tp_map_get(w->build->per_row, plan->analysis.pause));
     for (int i = 0; i < plan->n_outputs; i++) {
         const tp_output *output = &plan->outputs[i];
         if (output->reducer == TP_REDUCE_NONE) continue;

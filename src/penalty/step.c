@@ -106,4 +106,14 @@ static void flush(const void *data, void *work, tp_feed *feed) {
     tp_flush_probes(data, work);
 }
 
-const tp_driver tp_penalty_driver = {tp_penalty_compile, create, destroy, step, flush};
+/* The next trial is a step of 0, which evaluates the state afresh. */
+static void disturb(const void *data, void *memory, tp_feed *feed, int lane) {
+    const tp_penalty *p = data;
+    tp_penalty_work *work = memory;
+    feed->frame[p->end.slot].lane[lane] = feed->frame[p->start.slot].lane[lane];
+    feed->frame[p->step.slot].lane[lane] = 0;
+    work->events.bracketed &= ~tp_lane_bit(lane);
+    work->events.chatter[lane] = 0;
+}
+
+const tp_driver tp_penalty_driver = {tp_penalty_compile, create, destroy, step, flush, disturb};

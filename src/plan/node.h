@@ -49,6 +49,7 @@ typedef enum tp_input {
     TP_INPUT_TIME,    /* in a plan: t */
     TP_INPUT_SIGNAL,  /* in a plan: the index is a tp_signal's */
     TP_INPUT_REDUCED, /* in a plan: what a reducer made of the run; the index is a tp_output's */
+    TP_INPUT_CONTROL, /* in a plan: one of its controls */
     TP_INPUT_SLOT     /* in the engine: the index is a pack's in the frame */
 } tp_input;
 

@@ -69,6 +69,7 @@ typedef struct tp_analysis {
     tp_expr tolerance, step, gap_tolerance;
     tp_expr max_step, max_steps; /* NULL if not given */
     tp_expr stop;                /* a mask over t and signals, or NULL */
+    tp_expr pause;               /* NULL, or a control: a time at which a step of `penalty` must end */
     tp_integrator integrator;
     tp_scheme scheme;
     int facets; /* 0 for the exact cone */
@@ -131,6 +132,9 @@ typedef struct tp_plan {
     double every;    /* series are at t = k every, for k below n_times */
     int64_t n_times; /* 0 without series */
     const char *const *warnings;
+    /* Numbers that can be changed between steps, by the values that they start a row with. A study has none. */
+    int n_controls;
+    const tp_expr *controls;
 } tp_plan;
 
 static inline size_t tp_row_bytes(const tp_plan *plan) {
