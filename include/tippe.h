@@ -26,6 +26,139 @@ typedef struct tp_error {
     char message[1024];
 } tp_error;
 
+/* As in "0.1.0". */
+TP_API const char *tp_version(void);
+
+/* Fill each tp_*_def with its defaults function, then set what you need. Later versions may add members at the end;
+ * `size` tells the library which ones the caller was compiled with, and the others keep their defaults. */
+
+/* ---- Studies ---- */
+
+/* A study that has been read and checked. Any number of threads may use one through a const pointer. The texts that
+ * it gives last until it is changed or freed. */
+typedef struct tp_study tp_study;
+
+TP_API tp_status tp_study_load_file(const char *path, tp_study **study, tp_error *err);
+/* `text` is UTF-8. `path`, which may be NULL, names it in messages, and a design table is looked for beside it. */
+TP_API tp_status tp_study_load_text(const char *text, const char *path, tp_study **study, tp_error *err);
+TP_API void tp_study_free(tp_study *study);
+
+/* What --set, --samples and --seed do. Each checks the study again, and leaves it as it was if it fails. */
+TP_API tp_status tp_study_set(tp_study *study, const char *parameter, const char *expression, tp_error *err);
+TP_API tp_status tp_study_set_number(tp_study *study, const char *parameter, double value, tp_error *err);
+TP_API tp_status tp_study_set_samples(tp_study *study, int64_t samples, tp_error *err);
+TP_API tp_status tp_study_set_seed(tp_study *study, uint64_t seed, tp_error *err);
+
+/* A study's lists of named values. The parameters include the constant ones, so setting one moves none. */
+typedef enum tp_list { TP_PARAMETERS = 0, TP_OUTPUTS = 1, TP_SERIES = 2, TP_SIGNALS = 3 } tp_list;
+
+TP_API int32_t tp_study_count(const tp_study *study, tp_list list);
+/* -1 if the list has no such name. */
+TP_API int32_t tp_study_find(const tp_study *study, tp_list list, const char *name);
+/* NULL if there is no such index. A unit is in SI symbols, and "" if it is not known. */
+TP_API const char *tp_study_name(const tp_study *study, tp_list list, int32_t index);
+TP_API const char *tp_study_unit(const tp_study *study, tp_list list, int32_t index);
+/* What was accepted but may be a mistake, from index 0 until NULL. */
+TP_API const char *tp_study_warning(const tp_study *study, int32_t index);
+
+TP_API int64_t tp_study_rows(const tp_study *study);
+/* A series has this many points, at t = 0, spacing, 2 spacing, ... [s]. Both are 0 without series. */
+TP_API int64_t tp_study_series_points(const tp_study *study);
+TP_API double tp_study_series_spacing(const tp_study *study);
+
+/* ---- Running rows ---- */
+
+/* How a row ended: `status` in a result file. Later versions may add more. */
+typedef enum tp_outcome {
+    TP_ROW_OK = 0,
+    TP_ROW_INVALID_PARAMETERS = 1,
+    TP_ROW_STEP_LIMIT = 2,
+    TP_ROW_NON_FINITE = 3,
+    TP_ROW_UNSOLVED_CONTACT = 4,
+    TP_ROW_JAMMED = 5,
+    TP_ROW_NOT_RUN = 6,
+    TP_ROW_OUT_OF_MODEL = 7
+} tp_outcome;
+
+/* As in "step_limit". */
+TP_API const char *tp_outcome_name(tp_outcome outcome);
+/* The rule that a failed row broke, in words. "" for a row that is ok, and NULL if there is no such reason. */
+TP_API const char *tp_study_reason(const tp_study *study, int32_t reason);
+
+/* How to run. The callbacks may be NULL. They are called on the caller's thread, the first two many times a second. */
+typedef struct tp_run_def {
+    size_t size;
+    int32_t threads; /* 1; 0 for OpenMP's default. The results have the same bits for any count. */
+    int32_t replace; /* 0; else an existing result file is replaced, and another study's journals are discarded */
+    void *context;
+    void (*progress)(void *context, int64_t rows_done, int64_t rows);
+    int (*cancel)(void *context); /* once it gives other than 0, the run soon ends with TP_ERR_INTERRUPTED */
+    void (*message)(void *context, int is_warning, const char *text);
+} tp_run_def;
+
+TP_API void tp_run_def_init(tp_run_def *def, size_t size);
+
+static inline tp_run_def tp_run_defaults(void) {
+    tp_run_def def;
+    tp_run_def_init(&def, sizeof def);
+    return def;
+}
+
+/* Some of a study's rows, and where they go. All but `outcomes` may be NULL. */
+typedef struct tp_rows_def {
+    size_t size;
+    int64_t first, count;
+    int8_t *outcomes;   /* count: tp_outcome. A row that is not ok has NaN for its outputs and series. */
+    int32_t *reasons;   /* count: for tp_study_reason */
+    double *parameters; /* count x parameters */
+    double *outputs;    /* count x outputs */
+    double *series;     /* count x series x points */
+    int64_t *steps;     /* count */
+    double *residuals;  /* count */
+} tp_rows_def;
+
+TP_API void tp_rows_def_init(tp_rows_def *def, size_t size);
+
+static inline tp_rows_def tp_rows_defaults(void) {
+    tp_rows_def def;
+    tp_rows_def_init(&def, sizeof def);
+    return def;
+}
+
+/* Computes rows into the caller's memory. After a cancel, those that were not finished are TP_ROW_NOT_RUN. `run` may be
+ * NULL for the defaults, here and below. */
+TP_API tp_status tp_study_run_rows(const tp_study *study, const tp_rows_def *rows, const tp_run_def *run,
+                                   tp_error *err);
+/* Writes the result file of `tippe run`. After a cancel or a crash, the same call computes only what is missing. HDF5
+ * is not safe for threads unless it was built so: let one thread at a time write files. */
+TP_API tp_status tp_study_run_file(const tp_study *study, const char *path, const tp_run_def *run, tp_error *err);
+
+/* ---- Interactive stepping ---- */
+
+/* One row of a `penalty` or `timestep` study, advanced a step at a time. It is for one thread at a time, and does not
+ * need its study once open. From then on, nothing allocates. */
+typedef struct tp_session tp_session;
+
+/* `step` is the time that tp_session_step advances [s]. In `timestep` it replaces the study's, which 0 keeps. */
+TP_API tp_status tp_session_open(const tp_study *study, int64_t row, double step, tp_session **session, tp_error *err);
+TP_API void tp_session_free(tp_session *session);
+
+/* Takes a signal over from the study, by its index in TP_SIGNALS. It keeps the value until it is set again.
+ *  - A prescribed coordinate (hand.x, hand.angle) moves there at a steady speed during the next step.
+ *  - A body with a prescribed rotation in space turns to hand.qw, qx, qy, qz, about any axis.
+ *  - A component of a `force` or `torque` element (push.fx, twist.torque) acts from the next step's start. */
+TP_API tp_status tp_session_set(tp_session *session, int32_t signal, double value, tp_error *err);
+/* TP_OK means that the step was tried: the row may have ended in it. To step a row that has ended is an error. */
+TP_API tp_status tp_session_step(tp_session *session, tp_error *err);
+
+/* Any of TP_SIGNALS, now. NaN if there is no such index, or if the row has failed. */
+TP_API double tp_session_get(const tp_session *session, int32_t signal);
+TP_API double tp_session_time(const tp_session *session);
+/* Whether the row has reached its `duration`, met its `stop` or failed; then which, and why. */
+TP_API int tp_session_ended(const tp_session *session);
+TP_API tp_outcome tp_session_outcome(const tp_session *session);
+TP_API const char *tp_session_reason(const tp_session *session);
+
 /* ---- Linear complementarity problems: find z >= 0 with w = M z + q >= 0 and z'w = 0 ---- */
 
 typedef enum tp_lcp_method {
@@ -43,9 +176,6 @@ typedef enum tp_lcp_status {
     TP_LCP_UNSOLVED = 2,     /* neither */
     TP_LCP_INVALID_INPUT = 3 /* a number that is not finite, or a mass that is not positive definite */
 } tp_lcp_status;
-
-/* Fill each tp_*_def with its defaults function, then set what you need. Later versions may add members at the end;
- * `size` tells the library which ones the caller was compiled with, and the others keep their defaults. */
 
 /* A batch of problems of one size, and where their results go. Matrices are stored row by row, and problems follow
  * each other without gaps. Give `m`, or else `j` with one of `mass` and `mass_diagonal`: M = J mass^-1 J'. */

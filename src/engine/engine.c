@@ -89,7 +89,8 @@ static tp_status start_build(tp_engine *engine, const tp_plan *plan, tp_isa isa,
     build->per_row = tp_substitution(build->graph, bind_input, engine);
     engine->control_slot = tp_reserve(build->compiler, plan->n_controls);
     for (int i = 0; i < plan->n_controls; i++)
-        tp_assign(tp_setup_program(build->compiler), engine->control_slot + i, tp_map_get(build->per_row, plan->controls[i]));
+        tp_assign(tp_setup_program(build->compiler), engine->control_slot + i,
+                  tp_map_get(build->per_row, plan->controls[i]));
     build->time_slot = tp_reserve(build->compiler, 1);
     build->time = tp_slot(build->compiler, build->time_slot, TP_PER_STEP);
     build->invalid = tp_constant(build->graph, tp_add_reason(build, TP_ROW_OK, "%s", ""));

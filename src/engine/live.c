@@ -122,7 +122,8 @@ tp_status tp_live_set(tp_live *live, int signal, double value, tp_error *err) {
     const char *name = plan->signals[signal].name;
     if (live->steering.handles[signal].kind == TP_HANDLE_NONE)
         return tp_fail(err, TP_ERR_INPUT,
-                       "'%s' cannot be set: only a prescribed coordinate can, or a component of a force or torque", name);
+                       "'%s' cannot be set: only a prescribed coordinate can, or a component of a force or torque",
+                       name);
     if (!isfinite(value)) return tp_fail(err, TP_ERR_INPUT, "'%s' cannot be set to %g", name, value);
     live->targets[signal] = value;
     return TP_OK;

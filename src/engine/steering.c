@@ -106,7 +106,8 @@ tp_status tp_steer(const tp_plan *plan, double period, tp_arena *arena, tp_steer
     add_clock(&r, period);
     for (int i = 0; i < plan->n_signals; i++) {
         const tp_signal *signal = &plan->signals[i];
-        if (signal->owner == TP_OF_BODY) steering->handles[i] = steer_body(&r, signal, &steering->handles[i ? i - 1 : 0]);
+        if (signal->owner == TP_OF_BODY)
+            steering->handles[i] = steer_body(&r, signal, &steering->handles[i ? i - 1 : 0]);
         if (signal->owner == TP_OF_FORCE) steering->handles[i] = steer_force(&r, signal);
     }
     return tp_graph_status(r.graph, err);

@@ -29,6 +29,6 @@ typedef struct tp_steering {
     tp_handle *handles; /* of each signal */
 } tp_steering;
 
-/* `period` is the time of a step [s], or 0 for the analysis' own. This adds nodes to the graph of `plan`, which no other
- * thread may be using, and which must outlive `steering`. */
+/* `period` is the time of a step [s], or 0 for the analysis' own. This adds nodes to the graph of `plan`, which no
+ * other thread may be using, and which must outlive `steering`. */
 tp_status tp_steer(const tp_plan *plan, double period, tp_arena *arena, tp_steering *steering, tp_error *err);

@@ -2,9 +2,10 @@
  * lanes as those fall idle, and gather in a third frame, where their outputs are worked out a pack at a time. */
 #include "engine/internal.h"
 
+#include "base/clock.h"
+
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 /* How often a worker hands over its finished rows and asks whether to go on [s], however slow its steps. */
 static const double REPORT_INTERVAL = 0.02;
@@ -128,16 +129,10 @@ static tp_lane_set refill(tp_feed *feed) {
     return fresh;
 }
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* Looks at the clock after every step while steps are slow, and seldom while they are fast. */
 static bool may_go_on(tp_worker *worker) {
     if (--worker->steps_to_glance > 0) return true;
-    double now = seconds_now();
+    double now = tp_seconds();
     if (now - worker->glanced > REPORT_INTERVAL / 8)
         worker->steps_a_glance = 1;
     else if (worker->steps_a_glance < MOST_STEPS_A_GLANCE)
@@ -156,7 +151,7 @@ tp_feed *tp_worker_attach(tp_worker *worker, const tp_row_stream *stream) {
     worker->waiting.count = worker->next_waiting = 0;
     worker->exhausted = false;
     worker->steps_a_glance = worker->steps_to_glance = 1;
-    worker->glanced = worker->reported = seconds_now();
+    worker->glanced = worker->reported = tp_seconds();
     feed->busy = 0;
     feed->context = stream->context;
     feed->trace = stream->trace;

@@ -2,20 +2,9 @@
 #pragma once
 
 #include "plan/node.h"
+#include "tippe.h"
 
-/* The values are those stored in result files: add to the end. */
-#define TP_OUTCOMES(X)                                                                                                 \
-    X(OK, ok)                                                                                                          \
-    X(INVALID_PARAMETERS, invalid_parameters) X(STEP_LIMIT, step_limit) X(NON_FINITE, non_finite)                      \
-        X(UNSOLVED_CONTACT, unsolved_contact) X(JAMMED, jammed) X(NOT_RUN, not_run) X(OUT_OF_MODEL, out_of_model)
-#define TP_OUTCOME_ENUM(upper, lower) TP_ROW_##upper,
-typedef enum tp_outcome { TP_OUTCOMES(TP_OUTCOME_ENUM) TP_OUTCOME_COUNT } tp_outcome;
-
-static inline const char *tp_outcome_name(tp_outcome outcome) {
-#define TP_OUTCOME_NAME(upper, lower) #lower,
-    static const char *const names[] = {TP_OUTCOMES(TP_OUTCOME_NAME)};
-    return (unsigned)outcome < TP_OUTCOME_COUNT ? names[outcome] : "unknown";
-}
+#define TP_OUTCOME_COUNT (TP_ROW_OUT_OF_MODEL + 1)
 
 typedef struct tp_row {
     int64_t index;

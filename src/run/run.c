@@ -93,29 +93,13 @@ tp_status tp_run_to_file(const tp_runner *runner, const tp_job_options *options,
     return tp_job_run(&job, options, report, err);
 }
 
-typedef struct memory {
-    char *records;
-    int64_t first;
-    size_t row_bytes;
-} memory;
-
-static tp_status place_rows(void *context, void *records, int64_t count, tp_error *err) {
-    (void)err;
-    const memory *m = context;
-    for (const char *row = records; count--; row += m->row_bytes)
-        memcpy(m->records + (tp_record_index(row) - m->first) * m->row_bytes, row, m->row_bytes);
-    return TP_OK;
-}
-
-tp_status tp_run_to_memory(const tp_runner *runner, const tp_team *team, tp_span rows, void *records, tp_error *err) {
+tp_status tp_run_to_sink(const tp_runner *runner, const tp_team *team, tp_span rows, const tp_sink *sink,
+                         tp_error *err) {
     const tp_design *design = &runner->plan->design;
-    if (rows.first < 0 || rows.count < 0 || rows.count > design->rows - rows.first)
-        return tp_fail(err, TP_ERR_INPUT, "the study has rows 0 to %lld only", (long long)design->rows - 1);
     tp_selection selection = {
         {0, 1, design->rows, design->replicates}, rows.count, 1, 1, &(struct tp_selection_run){0, rows.first}};
     tp_work work = work_of(runner);
-    memory m = {records, rows.first, work.record_bytes};
-    return tp_team_run(team, &work, &selection, 0, &(tp_sink){&m, place_rows}, err);
+    return tp_team_run(team, &work, &selection, 0, sink, err);
 }
 
 typedef struct single {

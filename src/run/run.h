@@ -13,8 +13,9 @@ typedef struct tp_runner {
 } tp_runner;
 
 tp_status tp_run_to_file(const tp_runner *runner, const tp_job_options *options, tp_job_report *report, tp_error *err);
-/* Fills `records`, tp_row_bytes each, with the rows of `rows` in order. The team has no ranks. */
-tp_status tp_run_to_memory(const tp_runner *runner, const tp_team *team, tp_span rows, void *records, tp_error *err);
+/* Gives `sink` the records, tp_row_bytes each, of `rows`, which the study must have. The team has no ranks. */
+tp_status tp_run_to_sink(const tp_runner *runner, const tp_team *team, tp_span rows, const tp_sink *sink,
+                         tp_error *err);
 /* Computes row->index in place. Of `watch`, all but `claim` and `finish` is used. */
 tp_status tp_run_row(tp_worker *worker, tp_row *row, const tp_row_stream *watch, tp_error *err);
 

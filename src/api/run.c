@@ -1,0 +1,109 @@
+/* Running a study into the caller's memory, or into a result file. */
+#include "run/run.h"
+#include "api/def.h"
+#include "api/study.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <omp.h>
+
+static const tp_run_def run_defaults = {.size = sizeof(tp_run_def), .threads = 1};
+static const tp_rows_def rows_defaults = {.size = sizeof(tp_rows_def)};
+
+void tp_run_def_init(tp_run_def *def, size_t size) { TP_DEF_INIT(def, size, run_defaults); }
+void tp_rows_def_init(tp_rows_def *def, size_t size) { TP_DEF_INIT(def, size, rows_defaults); }
+
+static bool pass_progress(void *context, tp_phase phase, int64_t done, int64_t total) {
+    const tp_run_def *def = context;
+    if (def->progress && phase == TP_PHASE_COMPUTE) def->progress(def->context, done, total);
+    return !def->cancel || !def->cancel(def->context);
+}
+
+static void pass_note(void *context, bool warning, const char *text) {
+    const tp_run_def *def = context;
+    if (def->message) def->message(def->context, warning, text);
+}
+
+/* `def` gets the caller's wishes, and must outlive the team. */
+static tp_status form_team(const tp_run_def *given, tp_run_def *def, tp_team *team, tp_error *err) {
+    *def = run_defaults;
+    if (given) TP_TRY(TP_DEF_READ(def, given, err));
+    if (def->threads < 0) return tp_fail(err, TP_ERR_INPUT, "threads is %d; it cannot be negative", def->threads);
+    *team = (tp_team){.threads = def->threads ? def->threads : omp_get_max_threads(),
+                      .hooks = {def, pass_progress, pass_note}};
+    return TP_OK;
+}
+
+tp_status tp_study_run_file(const tp_study *study, const char *path, const tp_run_def *run, tp_error *err) {
+    TP_NEED(study);
+    TP_NEED(path);
+    tp_run_def def;
+    tp_job_options options = {.output = path};
+    TP_TRY(form_team(run, &def, &options.team, err));
+    options.force = def.replace;
+    tp_job_report report;
+    return tp_run_to_file(&(tp_runner){study->plan, study->engine, study->isa}, &options, &report, err);
+}
+
+typedef struct destination {
+    const tp_plan *plan;
+    tp_rows_def rows;
+} destination;
+
+static void place_values(double *table, int64_t at, int64_t width, const double *values) {
+    for (int64_t i = 0; table && i < width; i++) table[at * width + i] = values ? values[i] : NAN;
+}
+
+/* `values` are a tp_row's, or NULL for NaNs. */
+static void place(const destination *to, const tp_row *row, const double *values) {
+    const tp_plan *plan = to->plan;
+    const tp_rows_def *rows = &to->rows;
+    int64_t at = row->index - rows->first;
+    rows->outcomes[at] = (int8_t)row->outcome;
+    if (rows->reasons) rows->reasons[at] = row->reason;
+    if (rows->steps) rows->steps[at] = row->steps;
+    if (rows->residuals) rows->residuals[at] = row->residual;
+    for (int i = 0, varying = 0; rows->parameters && i < plan->n_parameters; i++) {
+        const tp_parameter *parameter = &plan->parameters[i];
+        double *cell = &rows->parameters[at * plan->n_parameters + i];
+        *cell = parameter->role == TP_ROLE_CONSTANT ? parameter->value->value : values ? values[varying++] : NAN;
+    }
+    const double *outputs = values ? values + plan->n_varying : NULL;
+    place_values(rows->outputs, at, plan->n_outputs, outputs);
+    place_values(rows->series, at, plan->n_series * plan->n_times, outputs ? outputs + plan->n_outputs : NULL);
+}
+
+static tp_status place_records(void *context, void *records, int64_t count, tp_error *err) {
+    (void)err;
+    const destination *to = context;
+    for (int64_t i = 0; i < count; i++) {
+        const tp_row *row = (const tp_row *)((const char *)records + (size_t)i * tp_row_bytes(to->plan));
+        place(to, row, row->values);
+    }
+    return TP_OK;
+}
+
+tp_status tp_study_run_rows(const tp_study *study, const tp_rows_def *rows, const tp_run_def *run, tp_error *err) {
+    TP_NEED(study);
+    TP_NEED(rows);
+    destination to = {study->plan, rows_defaults};
+    TP_TRY(TP_DEF_READ(&to.rows, rows, err));
+    tp_span span = {to.rows.first, to.rows.count};
+    if (span.first < 0 || span.count < 0 || span.count > tp_study_rows(study) - span.first)
+        return tp_fail(err, TP_ERR_INPUT,
+                       "%" PRId64 " rows from row %" PRId64 " are asked for, but the study has rows 0 to %" PRId64,
+                       span.count, span.first, tp_study_rows(study) - 1);
+    if (!span.count) return TP_OK;
+    TP_NEED(rows->outcomes);
+    tp_run_def def;
+    tp_team team;
+    TP_TRY(form_team(run, &def, &team, err));
+
+    memset(to.rows.outcomes, TP_ROW_NOT_RUN, (size_t)span.count);
+    tp_runner runner = {study->plan, study->engine, study->isa};
+    tp_status status = tp_run_to_sink(&runner, &team, span, &(tp_sink){&to, place_records}, err);
+    for (int64_t i = 0; status != TP_OK && i < span.count; i++)
+        if (to.rows.outcomes[i] == TP_ROW_NOT_RUN)
+            place(&to, &(tp_row){.index = span.first + i, .residual = NAN, .outcome = TP_ROW_NOT_RUN}, NULL);
+    return status;
+}
