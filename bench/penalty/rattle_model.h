@@ -1,7 +1,7 @@
 /* rattle.yaml by hand, for both C peers. The state is x, y, vx, vy and spin; nothing depends on the angle. */
 #pragma once
 
-#include <math.h>
+#include "quick_tanh.h"
 
 enum { N_STATES = 5, N_INPUTS = 6, N_OUTPUTS = 3 };
 static const double MASS = 0.14, INERTIA = 1e-5, BORE = 0.01, STIFFNESS = 6e10, GRAVITY = 9.81, SLIP_VELOCITY = 0.01;
@@ -22,9 +22,6 @@ static inline model start(const double *inputs, double *y) {
     y[4] = inputs[3];
     return (model){.radius = inputs[0], .damping = inputs[4], .friction = inputs[5]};
 }
-
-/* Through exp, at half the cost of libm's tanh. */
-static inline double quick_tanh(double x) { return fabs(x) > 19 ? copysign(1, x) : 1 - 2 / (exp(2 * x) + 1); }
 
 static inline void rates(const model *m, double t, const double *y, double *rate) {
     (void)t;

@@ -46,21 +46,3 @@ tp_touch *tp_pair_touches(tp_arena *arena, const tp_shape *const shape[2], const
     for (int i = 0; touches && first == 1 && i < *count; i++) touches[i] = with_sides_swapped(touches[i]);
     return touches;
 }
-
-tp_expr tp_shape_extent(const tp_shape *shape) {
-    tp_expr extent = tp_norm(shape->at);
-    tp_vec corner;
-    switch (shape->type) {
-    case TP_SHAPE_POINT: return extent;
-    case TP_SHAPE_CIRCLE:
-    case TP_SHAPE_SPHERE: return tp_add(extent, shape->radius);
-    case TP_SHAPE_POLYGON:
-        for (int i = 0; i < shape->n_vertices; i++)
-            extent = tp_max(tp_norm(tp_vec_add(shape->at, shape->vertices[i])), i > 0 ? extent : tp_like(extent, 0));
-        return extent;
-    case TP_SHAPE_BOX:
-        for (int i = 0; i < 3; i++) corner.at[i] = tp_add(tp_abs(shape->at.at[i]), tp_scale(0.5, shape->size.at[i]));
-        return tp_norm(corner);
-    default: return NULL;
-    }
-}

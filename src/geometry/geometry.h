@@ -40,5 +40,15 @@ bool tp_shapes_meet(tp_shape_type a, tp_shape_type b);
 /* The points of a pair that can meet, whose expressions are in the poses' graph. NULL without memory. */
 tp_touch *tp_pair_touches(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2], int *count);
 
+/* A quick look at a pair whose points are costly: polygons, boxes, and pockets with a reach. */
+typedef struct tp_proximity {
+    /* A mask, which always holds for other pairs. It fails where the clearance is at least twice the sum of the radii:
+     * that far out, the jump between clearance and gap cannot pass for a touch. */
+    tp_expr near;
+    tp_expr clearance; /* between spheres that hold the shapes [m]; NULL for other pairs */
+} tp_proximity;
+
+tp_proximity tp_pair_proximity(const tp_shape *const shape[2], const tp_pose *const pose[2]);
+
 /* The radius about the body's centre of mass that holds the shape [m], per row; NULL for one without end. */
 tp_expr tp_shape_extent(const tp_shape *shape);

@@ -5,11 +5,14 @@
 #include "mechanics/linkage.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A response while it is being written. */
 typedef struct responding {
     tp_scene *scene;
-    tp_load *loads; /* on each body, gravity aside */
+    const tp_contact_latch *latches;
+    tp_expr pair_is_closed; /* a mask: some point of the pair in hand is */
+    tp_load *loads;         /* on each body, gravity aside */
     tp_expr *normal_force, *stiffness, *pressure, *elastic_energy;
     tp_vec *friction, *centre_force;
     int n_checks;
@@ -23,22 +26,40 @@ tp_expr tp_impact_damping(tp_scene *scene, int point) {
     return tp_div(tp_damping_factor(contact->law, contact->restitution), approach);
 }
 
-/* Checks in a row that share a reason become one. */
-static void add_check(responding *r, tp_expr broken, int reason) {
-    for (int i = r->n_checks - 1; i >= 0 && i >= r->n_checks - 2; i--)
-        if (r->checks[i].reason == reason) {
-            r->checks[i].broken = tp_or(r->checks[i].broken, broken);
-            return;
-        }
-    tp_check *checks = tp_arena_grow(r->scene->build->arena, r->checks, (size_t)r->n_checks, sizeof *checks);
-    if (!checks) return;
-    checks[r->n_checks++] = (tp_check){broken, reason};
-    r->checks = checks;
+tp_expr tp_watched_gap(const tp_scene_point *point) {
+    tp_expr gap = point->touch.gap, clearance = point->proximity.clearance;
+    if (!clearance) return gap;
+    tp_expr bounded = tp_select(tp_gt(clearance, tp_like(gap, 0)), tp_max(gap, clearance), gap);
+    return tp_when_near(point, bounded, clearance);
 }
 
-static void check_contact(responding *r, const tp_contact *contact, tp_expr broken, const char *cause) {
+/* `value` while the point is closed. The masks nest, so that what a pair's points share is skipped with them all. */
+static tp_expr when_closed(const responding *r, int index, tp_expr value, tp_expr otherwise) {
+    value = tp_when(r->pair_is_closed, tp_when(r->latches[index].closed, value, otherwise), otherwise);
+    return tp_when_near(&r->scene->points[index], value, otherwise);
+}
+
+static tp_vec vec_when_closed(const responding *r, int index, tp_vec value) {
+    for (int i = 0; i < 3; i++) value.at[i] = when_closed(r, index, value.at[i], tp_like(value.at[i], 0));
+    return value;
+}
+
+/* The mask of the check for `reason`. Checks in a row that share one become one. NULL without memory. */
+static tp_expr *check_for(responding *r, int reason) {
+    for (int i = r->n_checks - 1; i >= 0 && i >= r->n_checks - 2; i--)
+        if (r->checks[i].reason == reason) return &r->checks[i].broken;
+    tp_check *checks = tp_arena_grow(r->scene->build->arena, r->checks, (size_t)r->n_checks, sizeof *checks);
+    if (!checks) return NULL;
+    r->checks = checks;
+    checks[r->n_checks] = (tp_check){tp_boolean(r->scene->build->graph, false), reason};
+    return &checks[r->n_checks++].broken;
+}
+
+static void check_point(responding *r, int index, tp_expr broken, const char *cause) {
     if (tp_is_never(broken)) return;
-    add_check(r, broken, tp_add_reason(r->scene->build, TP_ROW_OUT_OF_MODEL, "contact '%s': %s", contact->name, cause));
+    const char *name = r->scene->model.contacts[r->scene->points[index].contact].name;
+    tp_expr *any = check_for(r, tp_add_reason(r->scene->build, TP_ROW_OUT_OF_MODEL, "contact '%s': %s", name, cause));
+    if (any) *any = when_closed(r, index, tp_or(*any, broken), *any);
 }
 
 static void require_hertz(const tp_scene *scene, const tp_scene_point *point) {
@@ -63,14 +84,15 @@ static void require_hertz(const tp_scene *scene, const tp_scene_point *point) {
 }
 
 /* The K of the force. Where there is none the row fails a check, and 0 lets the step get that far. */
-static tp_expr working_stiffness(responding *r, const tp_scene_point *point, tp_expr closed) {
+static tp_expr working_stiffness(responding *r, int index) {
+    const tp_scene_point *point = &r->scene->points[index];
     const tp_contact *contact = &r->scene->model.contacts[point->contact];
     const tp_touch *touch = &point->touch;
-    check_contact(r, contact, tp_and(closed, touch->too_deep), "the overlap is deeper than its shapes can model");
+    check_point(r, index, touch->too_deep, "the overlap is deeper than its shapes can model");
     if (contact->stiffness) return contact->stiffness;
     require_hertz(r->scene, point);
-    check_contact(r, contact, tp_and(closed, touch->corner), "a corner touches, and the contact has no 'stiffness'");
-    return tp_select(touch->corner, tp_like(closed, 0), touch->stiffness);
+    check_point(r, index, touch->corner, "a corner touches, and the contact has no 'stiffness'");
+    return tp_select(touch->corner, tp_like(touch->gap, 0), touch->stiffness);
 }
 
 /* d^n, as d d^(n - 1) so that its derivative is finite at d = 0. */
@@ -121,14 +143,16 @@ static tp_expr peak_pressure(const tp_touch *touch, tp_expr force) {
     return tp_when(tp_gt(force, zero), pressure, zero);
 }
 
-static void press(responding *r, int index, const tp_contact_latch *latch) {
+static tp_load load_when(tp_expr mask, tp_load yes, tp_load no) {
+    return (tp_load){tp_vec_when(mask, yes.force, no.force), tp_vec_when(mask, yes.torque, no.torque)};
+}
+
+static void press(responding *r, int index) {
     tp_scene *scene = r->scene;
+    const tp_contact_latch *latch = &r->latches[index];
     const tp_scene_point *point = &scene->points[index];
     const tp_contact *contact = &scene->model.contacts[point->contact];
-    tp_vec none = tp_vec_zero(scene->build->graph);
-    tp_expr closed = latch->closed, zero = none.at[0];
-
-    tp_expr stiffness = working_stiffness(r, point, closed);
+    tp_expr zero = tp_like(latch->closed, 0), stiffness = working_stiffness(r, index);
     tp_expr depth = tp_max(zero, tp_neg(point->touch.gap)), power = depth_power(depth, contact->exponent);
     tp_expr force = tp_mul(power, tp_mul(stiffness, damping_gain(scene, index, latch)));
     tp_expr work = tp_div(tp_mul(power, depth), tp_offset(contact->exponent, 1));
@@ -136,17 +160,30 @@ static void press(responding *r, int index, const tp_contact_latch *latch) {
     tp_load load[2] = {r->loads[point->body[0]], r->loads[point->body[1]]};
     tp_constraint normal = tp_point_constraint(point, point->touch.normal);
     for (int side = 0; side < 2; side++) tp_add_multiplier(&load[side], &normal, side, force);
-    r->friction[index] = tp_vec_when(closed, rub(scene, point, force, load), none);
-    r->centre_force[index] = tp_vec_when(closed, conserve(scene, point, work, load), none);
-    for (int side = 0; side < 2; side++) {
-        tp_load *sum = &r->loads[point->body[side]];
-        *sum = (tp_load){tp_vec_when(closed, load[side].force, sum->force),
-                         tp_vec_when(closed, load[side].torque, sum->torque)};
-    }
-    r->normal_force[index] = tp_when(closed, force, zero);
-    r->elastic_energy[index] = tp_when(closed, tp_mul(stiffness, work), zero);
+    r->friction[index] = vec_when_closed(r, index, rub(scene, point, force, load));
+    r->centre_force[index] = vec_when_closed(r, index, conserve(scene, point, work, load));
+    for (int side = 0; side < 2; side++)
+        r->loads[point->body[side]] = load_when(latch->closed, load[side], r->loads[point->body[side]]);
+    r->normal_force[index] = when_closed(r, index, force, zero);
+    r->elastic_energy[index] = when_closed(r, index, tp_mul(stiffness, work), zero);
     r->stiffness[index] = contact->stiffness ? contact->stiffness : point->touch.stiffness;
-    r->pressure[index] = peak_pressure(&point->touch, r->normal_force[index]);
+    r->pressure[index] = when_closed(r, index, peak_pressure(&point->touch, force), zero);
+}
+
+/* Presses the points of the pair that starts at `first`, and gives the index after its last. */
+static int press_pair(responding *r, int first) {
+    const tp_scene_point *point = &r->scene->points[first];
+    int end = first;
+    r->pair_is_closed = r->latches[first].closed;
+    for (; end < r->scene->n_points && !memcmp(r->scene->points[end].shape, point->shape, sizeof point->shape); end++)
+        r->pair_is_closed = tp_or(r->pair_is_closed, r->latches[end].closed);
+    const tp_load before[2] = {r->loads[point->body[0]], r->loads[point->body[1]]};
+    for (int index = first; index < end; index++) press(r, index);
+    for (int side = 0; side < 2; side++) {
+        tp_load *load = &r->loads[point->body[side]];
+        *load = load_when(point->proximity.near, load_when(r->pair_is_closed, *load, before[side]), before[side]);
+    }
+    return end;
 }
 
 static void accelerate(const responding *r, tp_expr *acceleration) {
@@ -173,12 +210,14 @@ static const tp_expr *keep_joints(responding *r, tp_expr *acceleration) {
     const tp_expr *broken =
         tp_linkage_contradictions(linkage, tp_max(tp_scale(10, tolerance), tp_like(tolerance, 1e-6)));
     if (!broken) return NULL;
-    for (int j = 0; j < scene->model.n_joints; j++)
-        if (!tp_is_never(broken[j]))
-            add_check(r, broken[j],
-                      tp_add_reason(build, TP_ROW_JAMMED,
-                                    "joint '%s' is pulled apart: it contradicts the prescribed motion or other joints",
-                                    scene->model.joints[j].name));
+    for (int j = 0; j < scene->model.n_joints; j++) {
+        if (tp_is_never(broken[j])) continue;
+        int reason = tp_add_reason(build, TP_ROW_JAMMED,
+                                   "joint '%s' is pulled apart: it contradicts the prescribed motion or other joints",
+                                   scene->model.joints[j].name);
+        tp_expr *check = check_for(r, reason);
+        if (check) *check = broken[j];
+    }
     return tp_linkage_keep_accelerations(linkage, acceleration);
 }
 
@@ -186,7 +225,7 @@ const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch
     tp_arena *arena = scene->build->arena;
     tp_response *response = TP_TAKE(arena, tp_response, 1);
     tp_expr *acceleration = TP_TAKE(arena, tp_expr, scene->n_velocities);
-    responding r = {.scene = scene, .loads = tp_zero_loads(scene)};
+    responding r = {.scene = scene, .latches = latches, .loads = tp_zero_loads(scene)};
     tp_expr **numbers[] = {&r.normal_force, &r.stiffness, &r.pressure, &r.elastic_energy};
     for (int i = 0; i < TP_COUNT(numbers); i++) *numbers[i] = TP_TAKE(arena, tp_expr, scene->n_points);
     r.friction = TP_TAKE(arena, tp_vec, scene->n_points);
@@ -194,7 +233,7 @@ const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch
     if (arena->failed) return NULL;
 
     for (int b = 0; b < scene->model.n_bodies; b++) r.loads[b] = scene->details->element_loads[b];
-    for (int p = 0; p < scene->n_points; p++) press(&r, p, &latches[p]);
+    for (int p = 0; p < scene->n_points;) p = press_pair(&r, p);
     accelerate(&r, acceleration);
     const tp_expr *reactions = keep_joints(&r, acceleration);
     if (!reactions || tp_build_status(scene->build, NULL) != TP_OK) return NULL;

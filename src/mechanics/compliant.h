@@ -13,5 +13,14 @@ typedef struct tp_contact_latch {
 /* The damping coefficient of a point that touches in the present state: chi / v0, or the contact's own constant. */
 tp_expr tp_impact_damping(tp_scene *scene, int point);
 
+/* `value` of a point, unless its shapes are far apart. While they are in every lane, nothing of the point is worked
+ * out, so long as each use of it goes through here. */
+static inline tp_expr tp_when_near(const tp_scene_point *point, tp_expr value, tp_expr otherwise) {
+    return tp_when(point->proximity.near, value, otherwise);
+}
+
+/* What the search for a touch follows [m]: the point's gap, or a lower bound on it while its shapes are far apart. */
+tp_expr tp_watched_gap(const tp_scene_point *point);
+
 /* Also requires what Hertz's theory needs of the contacts. NULL on a failure, which tp_build_status tells. */
 const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch *latches);

@@ -63,7 +63,8 @@ static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_scene
         *point = (tp_scene_point){.contact = contact,
                                   .shape = {pair->shape[0], pair->shape[1]},
                                   .body = {shape[0]->body, shape[1]->body},
-                                  .touch = touches[k]};
+                                  .touch = touches[k],
+                                  .proximity = tp_pair_proximity(shape, pose)};
         find_motion(scene, point);
     }
     return tp_graph_status(scene->build->graph, NULL) == TP_OK;

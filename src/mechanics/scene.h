@@ -39,6 +39,7 @@ typedef struct tp_constraint {
 typedef struct tp_scene_point {
     int contact, shape[2], body[2];
     tp_touch touch;
+    tp_proximity proximity;   /* of its pair */
     tp_vec relative_velocity; /* A's less B's, at the point of application */
     tp_expr gap_rate;         /* its part along the normal */
 } tp_scene_point;

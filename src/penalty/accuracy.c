@@ -37,7 +37,7 @@ static void find_indentations(tp_writer *w, const tp_contact_latch *latches, tp_
     for (int first = 0, last = 0; first < scene->n_points; first = last) {
         tp_expr depth = tp_number_in(w, 0);
         for (; last < scene->n_points && scene->points[last].contact == scene->points[first].contact; last++)
-            depth = tp_when(latches[last].closed, tp_max(tp_neg(scene->points[last].touch.gap), depth), depth);
+            depth = tp_when(latches[last].closed, tp_max(tp_neg(tp_watched_gap(&scene->points[last])), depth), depth);
         tp_expr peak = running_peak(w, depth);
         for (int i = first; i < last; i++)
             for (int side = 0; side < 2; side++) {

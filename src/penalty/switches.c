@@ -86,14 +86,14 @@ const tp_contact_latch *tp_latch_contacts(tp_writer *w) {
     tp_contact_latch *latches = TP_TAKE(w->build->arena, tp_contact_latch, w->scene->n_points);
     for (int i = 0; latches && i < w->scene->n_points; i++) {
         const tp_scene_point *point = &w->scene->points[i];
-        tp_switch *touch = add_switch(w, tp_negative(point->touch.gap));
+        tp_switch *touch = add_switch(w, tp_negative(tp_watched_gap(point)));
         if (!touch) return NULL;
         touch->contact = point->contact;
         tp_expr damping = tp_impact_damping(w->scene, i);
         if (damping->variation == TP_PER_STEP) {
             tp_expr touches = tp_and(touch->live, tp_not(touch->latched.value));
-            touch->new_damping_slot =
-                tp_result(w, w->out->observe, tp_when(touches, damping, tp_like(damping, 0))).slot;
+            tp_expr zero = tp_like(damping, 0), fresh = tp_when_near(point, tp_when(touches, damping, zero), zero);
+            touch->new_damping_slot = tp_result(w, w->out->observe, fresh).slot;
             touch->damping = tp_new_cell(w);
             damping = touch->damping.value;
         }
