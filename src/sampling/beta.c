@@ -79,8 +79,8 @@ static double step_at(const shape *s, double t, double log_p, double *correction
     return fabs(*correction) < 0.5 ? step / (1 + *correction) : step;
 }
 
-/* For p <= 1/2. It starts from a normal approximation, or from F = e^(a t) / (a B), which bounds the root below. */
-static double log_odds(double p, double a, double b) {
+/* It starts from a normal approximation, or from F = e^(a t) / (a B), which bounds the root below. */
+double tp_beta_log_odds(double p, double a, double b) {
     shape s = make_shape(a, b);
     double log_p = tp_scalar_log(p), r = sqrt(-2 * log_p);
     double score = (2.30753 + 0.27061 * r) / (1 + r * (0.99229 + 0.04481 * r)) - r;
@@ -100,5 +100,6 @@ static double log_odds(double p, double a, double b) {
 
 double tp_beta_quantile(double probability, double alpha, double beta) {
     if (!(probability > 0 && probability < 1 && alpha > 0 && beta > 0 && isfinite(alpha + beta))) return NAN;
-    return logistic(probability <= 0.5 ? log_odds(probability, alpha, beta) : -log_odds(1 - probability, beta, alpha));
+    return logistic(probability <= 0.5 ? tp_beta_log_odds(probability, alpha, beta)
+                                       : -tp_beta_log_odds(1 - probability, beta, alpha));
 }

@@ -1,6 +1,6 @@
 #include "sampling/distributions.h"
 
-#include "sampling/beta.h"
+#include "sampling/beta_series.h"
 #include "sampling/normal.h"
 
 #include <stddef.h>
@@ -86,7 +86,7 @@ static tp_drawn weibull(tp_expr p, const tp_expr *arguments) {
 static tp_drawn beta(tp_expr p, const tp_expr *arguments) {
     tp_expr a = arguments[0], b = arguments[1];
     tp_expr min = arguments[2] ? arguments[2] : tp_like(p, 0), max = arguments[3] ? arguments[3] : tp_like(p, 1);
-    tp_drawn drawn = {.value = between(min, max, tp_call(tp_beta_quantile, p, a, b))};
+    tp_drawn drawn = {.value = between(min, max, tp_beta_draw(p, a, b))};
     require(&drawn, is_positive(a), "alpha must be positive");
     require(&drawn, is_positive(b), "beta must be positive");
     require_range(&drawn, min, max);

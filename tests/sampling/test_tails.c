@@ -1,5 +1,6 @@
 /* Quantiles at probabilities that no quick study draws, against distribution functions in long double. */
 #include "sampling/beta.h"
+#include "sampling/beta_series.h"
 #include "sampling/normal.h"
 
 #include <math.h>
@@ -64,9 +65,24 @@ static void beta_closed_forms(void **state) {
     assert_true(isnan(tp_beta_quantile(0.5, -1, 1)) && isnan(tp_beta_quantile(0.5, 1, NAN)));
 }
 
+static void beta_series_agrees_with_solving(void **state) {
+    (void)state;
+    static const double shapes[] = {0.01, 0.3, 0.5, 1, 2, 8, 300, 1e6};
+    for (int i = 0; i < TP_COUNT(shapes) * TP_COUNT(shapes); i++) {
+        tp_graph *g = tp_graph_create();
+        double a = shapes[i / TP_COUNT(shapes)], b = shapes[i % TP_COUNT(shapes)];
+        for (int k = -12; k <= 12; k++) {
+            double p = (double)tail(0.36 * k + 0.03), solved = tp_beta_quantile(p, a, b);
+            double x = value_of(tp_beta_draw(tp_constant(g, p), tp_constant(g, a), tp_constant(g, b)));
+            assert_true(fabs(x - solved) <= 5e-14 * solved);
+        }
+        tp_graph_destroy(g);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(normal_tail_and_score),
-                                       cmocka_unit_test(truncation_far_from_the_mean),
-                                       cmocka_unit_test(beta_closed_forms)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(normal_tail_and_score), cmocka_unit_test(truncation_far_from_the_mean),
+        cmocka_unit_test(beta_closed_forms), cmocka_unit_test(beta_series_agrees_with_solving)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
