@@ -1,3 +1,4 @@
+#include "stats/display.h"
 #include "stats/format.h"
 #include "stats/grid.h"
 #include "stats/verify.h"
@@ -32,36 +33,31 @@ static void write_heading(const tp_verification *v, FILE *out) {
     if (v->newly_failed)
         fprintf(out, "%" PRId64 " that were ok failed this time, and are not compared.\n", v->newly_failed);
     if (v->newly_ok) fprintf(out, "%" PRId64 " that had failed are ok this time, and are not compared.\n", v->newly_ok);
-    fputc('\n', out);
 }
 
-static void add_check(tp_grid *grid, const tp_column *output, const tp_output_check *check) {
-    tp_grid_label(grid, output);
-    tp_grid_add(grid, "%s", verdicts[check->verdict].words);
-    tp_grid_number(grid, check->rms, 2);
-    tp_grid_number(grid, check->largest, 2);
-    tp_grid_number(grid, check->shift, 2);
-    tp_grid_number(grid, check->shift_ci.high - check->shift, 2);
-    tp_grid_number(grid, check->sampling_error, 2);
-    tp_grid_number(grid, check->sd, 2);
+static void add_check(tp_grid *grid, tp_display output, const tp_output_check *check) {
+    const double errors[] = {
+        check->rms, check->largest, check->shift, check->shift_ci.high - check->shift, check->sampling_error,
+        check->sd};
+    TP_GRID_WORDS(grid, output.label, verdicts[check->verdict].words);
+    for (int k = 0; k < TP_COUNT(errors); k++) tp_grid_number(grid, output.factor * errors[k], 2);
     if (check->changed) tp_grid_add(grid, "%" PRId64 " rows", check->changed);
     tp_grid_end_row(grid);
 }
 
 tp_status tp_verification_write_text(const tp_verification *v, FILE *out, tp_error *err) {
-    static const char *const headings[] = {"output", "verdict",        "solver error", "largest",       "shift of mean",
-                                           "+/-",    "sampling error", "sd",           "gained or lost"};
     const tp_summary *s = v->summary;
-    tp_grid grid = {.keys = 1, .words = 3};
+    tp_grid grid = {.keys = 1};
     bool met[TP_COUNT(verdicts)] = {0};
     write_heading(v, out);
-    for (int k = 0; k < TP_COUNT(headings); k++) tp_grid_add(&grid, "%s", headings[k]);
+    TP_GRID_WORDS(&grid, "output", "verdict");
+    TP_GRID_TEXTS(&grid, "solver error", "largest", "shift of mean", "+/-", "sampling error", "sd", "gained or lost");
     tp_grid_end_row(&grid);
     for (int k = 0; k < s->n_outputs; k++) {
-        add_check(&grid, s->outputs[k], &v->outputs[k]);
+        add_check(&grid, tp_display_of(&grid.arena, s->result, s->outputs[k]), &v->outputs[k]);
         met[v->outputs[k].verdict] = true;
     }
-    TP_TRY(tp_grid_finish(&grid, TP_OK, out, err));
+    TP_TRY(tp_grid_finish(&grid, "", TP_OK, out, err));
     fputs("\nThe solver error is the root mean square change of a row. The sampling error is the 95% half-width of "
           "the mean.\n",
           out);
