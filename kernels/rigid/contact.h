@@ -12,6 +12,9 @@
 
 enum { TP_BLOCK_WIDTH = 12, TP_WIDEST_REGISTER = 8 };
 
+/* Why a contact may be asked to open: to undo an overlap, and to bounce. */
+typedef enum tp_demand { TP_RECOVERY, TP_REBOUND, TP_DEMANDS } tp_demand;
+
 /* The rows that share a law. All but the first four members are slots. */
 typedef struct tp_block {
     bool bilateral;
@@ -22,6 +25,8 @@ typedef struct tp_block {
     int weight;  /* positive, and near the diagonal of G G' [1/kg] */
     int law;     /* a contact's coefficient of friction, or a bilateral row's softness [1/kg] */
     int impulse; /* the first of `rows`: the last step's, until this one's replace them */
+    /* What a contact's q[0] asks for beyond not closing, where positive [m/s]; -1 if nothing. */
+    int demand[TP_DEMANDS];
 } tp_block;
 
 /* A block, and the lanes in which it takes part. Its impulses are 0 in the others. */

@@ -75,9 +75,12 @@ static tp_expr beyond_rounding(const tp_step_writer *writer, const tp_scene_poin
 }
 
 /* Overlap is undone at the pace of a whole step, in a shortened one too. */
-static tp_expr stewart_trinkle_bias(const tp_step_writer *writer, const tp_scene_point *point) {
+static tp_expr stewart_trinkle_bias(tp_step_writer *writer, tp_program *program, const tp_scene_point *point,
+                                    tp_block *block) {
     tp_expr gap = beyond_rounding(writer, point, point->touch.gap);
-    return tp_mul(gap, tp_select(tp_lt(gap, tp_like(gap, 0)), tp_inverse(writer->step), tp_inverse(writer->h)));
+    tp_expr bias = tp_mul(gap, tp_select(tp_lt(gap, tp_like(gap, 0)), tp_inverse(writer->step), tp_inverse(writer->h)));
+    block->demand[TP_RECOVERY] = tp_keep(writer, program, tp_neg(bias));
+    return bias;
 }
 
 static bool has_corners(const tp_shape *shape) {
@@ -100,14 +103,14 @@ static tp_expr lasts(tp_step_writer *writer, tp_program *program, const tp_scene
 /* Newton's law, u+ + e u- >= 0, where the point is closed. While a point carries load, `level` is the gap that its
  * velocities alone would have left. The true gap drifts from that as the surfaces curve, and the bias takes it back. */
 static tp_expr moreau_bias(tp_step_writer *writer, tp_program *program, const tp_scene_point *point,
-                           const tp_constraint *normal, const tp_block *block) {
+                           const tp_constraint *normal, tp_block *block) {
     tp_compiler *compiler = writer->build->compiler;
     tp_expr restitution = writer->scene->model.contacts[point->contact].restitution, gap = point->touch.gap;
     tp_expr lasting = lasts(writer, program, point, block), rebound = tp_like(gap, 0);
     int level_slot = tp_reserve(compiler, 1);
     tp_expr level = tp_read(writer, level_slot);
     if (!tp_is_value(restitution, 0)) {
-        int rebound_slot = tp_reserve(compiler, 1);
+        int rebound_slot = block->demand[TP_REBOUND] = tp_reserve(compiler, 1);
         tp_expr last = tp_read(writer, rebound_slot);
         level = tp_fma(tp_scale(0.5, tp_add(writer->last_h, writer->h)), last, level);
         rebound = tp_neg(tp_mul(restitution, tp_select(lasting, last, tp_rate_at(normal, writer->coasting))));
@@ -116,6 +119,7 @@ static tp_expr moreau_bias(tp_step_writer *writer, tp_program *program, const tp
     level = tp_select(lasting, level, gap);
     tp_assign(program, level_slot, level);
     tp_expr drift = tp_div(beyond_rounding(writer, point, tp_sub(gap, level)), writer->step);
+    block->demand[TP_RECOVERY] = tp_keep(writer, program, tp_neg(drift));
     return tp_select(tp_gt(level, writer->gap_tolerance), tp_like(gap, INFINITY), tp_sub(drift, rebound));
 }
 
@@ -139,7 +143,7 @@ static void write_point(tp_step_writer *writer, tp_program *program, int index, 
         tp_expr rate = tp_rate_at(&constraint, writer->predicted);
         if (k == 0) {
             tp_expr bias = writer->moreau ? moreau_bias(writer, program, point, &constraint, block)
-                                          : stewart_trinkle_bias(writer, point);
+                                          : stewart_trinkle_bias(writer, program, point, block);
             rate = tp_select(exists, tp_add(rate, bias), tp_like(zero, INFINITY));
         }
         block->q[k] = tp_keep(writer, program, rate);
@@ -199,6 +203,7 @@ static void lay_out_impulses(tp_step_writer *writer) {
             !tp_is_value(scene->model.contacts[scene->points[i - stepper->n_bilateral].contact].friction.coulomb, 0);
         block->rows = rubs ? scene->model.dimensions : 1;
         block->impulse = total;
+        block->demand[TP_RECOVERY] = block->demand[TP_REBOUND] = -1;
         total += block->rows;
     }
     stepper->impulses = (tp_slots){tp_reserve(writer->build->compiler, total), total};

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_UNKNOWNS = 2048 };
+enum { MOST_UNKNOWNS = 2048, MOST_SEARCHED = 128 };
 
 struct tp_dense {
     tp_dense_sizes sizes;
@@ -222,6 +222,13 @@ static bool run_cone(tp_dense *d, const tp_island *island) {
 
 bool tp_dense_is_crushed(tp_dense *d, const tp_island *island) {
     return reduce(d, island, 1, true) && run_lcp(d, island) == TP_LCP_NO_SOLUTION;
+}
+
+bool tp_dense_is_locked_on_polygons(tp_dense *d, const tp_island *island) {
+    if (!reduce(d, island, 3, true) || d->contacts * (d->sizes.facets->count + 2) > MOST_SEARCHED) return false;
+    if (run_lcp(d, island) != TP_LCP_NO_SOLUTION) return false;
+    for (int i = 0; i < d->contacts; i++) d->mu[i] /= d->sizes.facets->apothem;
+    return run_lcp(d, island) == TP_LCP_NO_SOLUTION;
 }
 
 tp_dense_verdict tp_dense_solve(tp_dense *d, const tp_island *island) {

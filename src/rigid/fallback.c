@@ -21,7 +21,7 @@ struct tp_fallback {
     double *x;
 
     const tp_step_problem *problem;
-    const tp_pack *frame;
+    tp_pack *frame;
     int lane;
 };
 
@@ -78,7 +78,7 @@ static bool choose(tp_fallback *f, int index) {
 }
 
 /* Takes the blocks that carry load, or that a few times the fastest approach would close. */
-static bool gather(tp_fallback *f, const tp_step_problem *problem, const tp_pack *frame, int lane) {
+static bool gather(tp_fallback *f, const tp_step_problem *problem, tp_pack *frame, int lane) {
     f->problem = problem;
     f->frame = frame;
     f->lane = lane;
@@ -118,16 +118,41 @@ static tp_island blank_island(const tp_fallback *f) {
                        .tolerance = value(f, f->problem->tolerance)};
 }
 
-static int solve_island(tp_fallback *f, const tp_island *island) {
+/* Takes a demand out of the island's contacts, and out of the frame. False if none of them made it. */
+static bool waive(tp_fallback *f, const tp_island *island, tp_demand demand) {
+    bool waived = false;
+    for (int i = 0; i < island->count; i++) {
+        tp_item *item = island->items[i];
+        int slot = item->block->demand[demand];
+        if (slot < 0 || !(value(f, slot) > 0)) continue;
+        f->frame[item->block->q[0]].lane[f->lane] = item->q[0] += value(f, slot);
+        f->frame[slot].lane[f->lane] = 0;
+        waived = true;
+    }
+    return waived;
+}
+
+/* Tries every solver. Gives 0, or the reason why none of them succeeds. */
+static int solve_or_prove(tp_fallback *f, const tp_island *island) {
     const tp_stepper *stepper = f->stepper;
-    if (tp_proximal_solve(f->proximal, island, FIRST_BUDGET)) return 0;
     if (tp_dense_is_crushed(f->dense, island)) return stepper->reasons.jammed;
     tp_dense_verdict verdict = tp_dense_solve(f->dense, island);
     if (verdict == TP_DENSE_CRUSHED) return stepper->reasons.jammed;
     if (verdict == TP_DENSE_LOCKED) return stepper->reasons.locked;
     if (tp_proximal_solve(f->proximal, island, verdict == TP_DENSE_SOLVED ? POLISH_BUDGET : LAST_BUDGET)) return 0;
     if (verdict == TP_DENSE_TOO_LARGE) return stepper->reasons.too_large;
-    return stepper->spatial && !stepper->facets.count ? stepper->reasons.unsolved_cone : stepper->reasons.unsolved;
+    if (!stepper->spatial || stepper->facets.count) return stepper->reasons.unsolved;
+    return tp_dense_is_locked_on_polygons(f->dense, island) ? stepper->reasons.locked_cone : stepper->reasons.unsolved;
+}
+
+/* Bodies that are wedged tight can neither undo an overlap nor bounce, and that is no jam. The first only corrects the
+ * scheme's error, so it is given up readily; the second is physics, and goes last. */
+static int solve_island(tp_fallback *f, const tp_island *island) {
+    if (tp_proximal_solve(f->proximal, island, FIRST_BUDGET)) return 0;
+    if (waive(f, island, TP_RECOVERY) && tp_proximal_solve(f->proximal, island, FIRST_BUDGET)) return 0;
+    int reason = solve_or_prove(f, island);
+    if (!reason || !waive(f, island, TP_REBOUND)) return reason;
+    return tp_proximal_solve(f->proximal, island, FIRST_BUDGET) ? 0 : solve_or_prove(f, island);
 }
 
 int tp_fallback_solve(tp_fallback *f, const tp_step_problem *problem, tp_pack *frame, int lane) {
@@ -145,7 +170,7 @@ int tp_fallback_solve(tp_fallback *f, const tp_step_problem *problem, tp_pack *f
     return 0;
 }
 
-tp_lcp tp_fallback_problem(tp_fallback *f, const tp_step_problem *problem, const tp_pack *frame, int lane) {
+tp_lcp tp_fallback_problem(tp_fallback *f, const tp_step_problem *problem, tp_pack *frame, int lane) {
     if (!gather(f, problem, frame, lane)) return (tp_lcp){0};
     tp_island island = blank_island(f);
     tp_split(f->splitter, f->items, f->count);

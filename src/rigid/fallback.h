@@ -13,4 +13,4 @@ bool tp_fallback_uses_blas(const tp_stepper *stepper);
 /* Both need the scale that the lanes' solver leaves. The first gives 0 and puts the impulses in the frame, or gives the
  * reason why it cannot. The second gives the LCP of the contacts within reach, which lasts until the next call. */
 int tp_fallback_solve(tp_fallback *fallback, const tp_step_problem *problem, tp_pack *frame, int lane);
-tp_lcp tp_fallback_problem(tp_fallback *fallback, const tp_step_problem *problem, const tp_pack *frame, int lane);
+tp_lcp tp_fallback_problem(tp_fallback *fallback, const tp_step_problem *problem, tp_pack *frame, int lane);

@@ -61,8 +61,10 @@ tp_twist tp_driven_twist(const tp_scene *scene, int body, tp_expr start, tp_expr
         if (given->prescribed_position.at[k])
             twist.linear.at[k] = mean_rate(build, given->prescribed_position.at[k], times, tp_like(step, 1), noise);
     if (!given->prescribed_angle) return twist;
-    tp_vec axis = scene->model.dimensions == 2 ? tp_vec_constant(build->graph, 0, 0, 1)
-                                               : tp_map_vec(build->per_row, given->prescribed_axis);
+    instant when = {build->per_row, end};
+    tp_vec axis = scene->model.dimensions == 2
+                      ? tp_vec_constant(build->graph, 0, 0, 1)
+                      : tp_map_vec(tp_substitution(build->graph, at_instant, &when), given->prescribed_axis);
     twist.angular =
         tp_vec_scale(mean_rate(build, given->prescribed_angle, times, scene->bodies[body].length, noise), axis);
     return twist;

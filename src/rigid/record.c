@@ -85,6 +85,7 @@ static tp_expr count(const observing *o, const window *w, tp_expr holds) {
 }
 
 static tp_expr reduce(const observing *o, const tp_output *output, tp_expr value) {
+    if (output->reducer == TP_REDUCE_FINAL && !output->from && !output->to) return value; /* worked out once */
     window w = open_window(o, output);
     switch (output->reducer) {
     case TP_REDUCE_FINAL: return update(o, remember(o, NAN), w.inside, value);

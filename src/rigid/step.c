@@ -95,8 +95,8 @@ static void restore(tp_step_work *work, tp_lane_set lanes) {
 
 static void give_up(tp_step_work *work, tp_lane_set lanes, int reason) {
     const tp_stepper *stepper = work->stepper;
-    bool jam =
-        reason == stepper->reasons.jammed || reason == stepper->reasons.locked || reason == stepper->reasons.joints;
+    bool jam = stepper->driven && (reason == stepper->reasons.jammed || reason == stepper->reasons.locked ||
+                                   reason == stepper->reasons.locked_cone || reason == stepper->reasons.joints);
     lanes &= work->lanes;
     work->lanes &= ~lanes;
     *(jam && stepper->stop_on_jam ? &work->outcome.stalled : &work->outcome.failed) |= lanes;

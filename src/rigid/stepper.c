@@ -194,6 +194,8 @@ static bool write_predict(tp_step_writer *writer, const step_times *times, const
         }
         twists[body] = twist;
         out->driven[body] = tp_driven_twist(scene, body, times->start, times->end, h, &noise);
+        writer->stepper->driven |=
+            !tp_vec_is_zero(out->driven[body].linear) || !tp_vec_is_zero(out->driven[body].angular);
         speed = tp_max(speed, speed_of(twist_sum(twist, out->driven[body]), moving->length));
         writer->roots[body] = tp_body_mass_root(scene, body);
         if (!tp_is_value(writer->roots[body].mobility, 0)) noise = tp_max(noise, tp_div(moving->length, writer->step));
@@ -351,19 +353,18 @@ static tp_facets make_facets(tp_build *build, int count) {
 }
 
 static void add_reasons(tp_build *build, tp_stepper *stepper) {
-    stepper->reasons.jammed =
-        tp_add_reason(build, TP_ROW_JAMMED, "no motion keeps every gap open: a part is being crushed");
+    tp_outcome stuck = stepper->driven ? TP_ROW_JAMMED : TP_ROW_UNSOLVED_CONTACT;
+    stepper->reasons.jammed = tp_add_reason(build, stuck, "no motion keeps every gap open: a part is being crushed");
     stepper->reasons.locked =
-        tp_add_reason(build, TP_ROW_JAMMED, "friction locks a driven part: no state of the contacts solves the step");
-    stepper->reasons.joints =
-        tp_add_reason(build, TP_ROW_JAMMED,
-                      "the joints cannot follow the motion: it is beyond their reach, or the step is far too long");
+        tp_add_reason(build, stuck, "friction locks a part: no state of the contacts solves the step");
+    stepper->reasons.locked_cone = tp_add_reason(build, stuck,
+                                                 "friction locks a part: no state of the contacts solves the step, on "
+                                                 "an octagon inside the friction cone or on one around it");
+    stepper->reasons.joints = tp_add_reason(
+        build, stuck, "the joints cannot follow the motion: it is beyond their reach, or the step is far too long");
     stepper->reasons.unsolved =
         tp_add_reason(build, TP_ROW_UNSOLVED_CONTACT,
                       "a step's contact problem was neither solved to the tolerance nor proved to have no solution");
-    stepper->reasons.unsolved_cone = tp_add_reason(build, TP_ROW_UNSOLVED_CONTACT,
-                                                   "a step's contact problem was not solved to the tolerance on the "
-                                                   "exact cone; with 'facets', a friction lock can be proved");
     stepper->reasons.too_large =
         tp_add_reason(build, TP_ROW_UNSOLVED_CONTACT,
                       "a step has more contacts within reach than the solver has room for; shorten the step");
@@ -401,7 +402,6 @@ const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_s
     stepper->facets = make_facets(build, stepper->spatial ? analysis->facets : 0);
     stepper->listed_facets =
         stepper->facets.count ? stepper->facets : make_facets(build, stepper->spatial ? LISTED_FACETS : 2);
-    add_reasons(build, stepper);
     tp_write_overlaps(&writer);
 
     carried slots = lay_out_slots(&writer);
@@ -411,6 +411,7 @@ const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_s
         !write_advance(&writer, &times, &slots, &predicted) || !write_joint_programs(&writer) ||
         !tp_write_response(&writer, slots.accelerations, slots.joint_forces, found))
         return NULL;
+    add_reasons(build, stepper);
     found->step = writer.step;
     found->ended = tp_ge(tp_read(&writer, stepper->steps), times.total_steps);
     *results = found;

@@ -18,7 +18,8 @@ typedef struct tp_slots {
 
 typedef struct tp_stepper {
     tp_isa isa;
-    bool large; /* too large to solve over lanes */
+    bool large;  /* too large to solve over lanes */
+    bool driven; /* some body has a prescribed motion; without one nothing can jam */
     bool stop_on_jam, spatial;
     int bodies, velocities;
     tp_facets facets, listed_facets; /* the cone's; and those of a problem that is written out */
@@ -44,7 +45,7 @@ typedef struct tp_stepper {
     int overlaps;      /* a per-row mask: shapes may need to be separated at the start; -1 if they never do */
 
     struct {
-        int jammed, locked, joints, unsolved, unsolved_cone, too_large, not_finite, too_deep, starts_deep;
+        int jammed, locked, locked_cone, joints, unsolved, too_large, not_finite, too_deep, starts_deep;
     } reasons;
 } tp_stepper;
 
