@@ -295,7 +295,7 @@ static bool write_joint_programs(tp_step_writer *writer) {
     tp_program *measure = tp_program_begin(compiler), *close = tp_program_begin(compiler);
     stepper->apart = tp_keep(writer, measure, tp_gt(worst, tp_like(worst, 1e-12)));
     stepper->broken = tp_keep(writer, measure, tp_gt(worst, tp_like(worst, 1e-7)));
-    tp_expr apart = tp_ne(tp_read(writer, stepper->apart), tp_like(worst, 0));
+    tp_expr apart = tp_read(writer, stepper->apart);
     for (int i = 0; i < scene->n_positions; i++)
         tp_assign(close, scene->state_slot + i, tp_select(apart, projected[i], scene->state[i]));
     stepper->measure_joints = measure;
