@@ -33,7 +33,7 @@ static tp_status add_role(sheet *s, tp_column_role role, tp_error *err) {
 static bool any_failed(sheet *s) {
     for (int64_t first = 0, size; first < s->rows.end; first += size) {
         size = tp_rows_block(&s->reader, s->rows, first);
-        if (memcmp(tp_reader_outcomes(&s->reader, first, size), s->reader.zeros, (size_t)size) != 0) return true;
+        if (!tp_all_ok(tp_reader_outcomes(&s->reader, first, size), size)) return true;
     }
     return false;
 }

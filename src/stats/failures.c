@@ -22,18 +22,12 @@ static const double *read_reasons(tp_reader *reader, int64_t first, int64_t size
     return column ? tp_reader_values(reader, column, first, size) : reader->zeros;
 }
 
-static bool all_ok(const int8_t *outcomes, int64_t size) {
-    int8_t any = 0;
-    for (int64_t i = 0; i < size; i++) any |= outcomes[i];
-    return !any;
-}
-
 static tp_status count_causes(tp_arena *arena, census *c, tp_error *err) {
     tp_rows rows = {0, c->reader->result->rows, 0};
     for (int64_t first = 0, size; first < rows.end; first += size) {
         size = tp_rows_block(c->reader, rows, first);
         const int8_t *outcomes = tp_reader_outcomes(c->reader, first, size);
-        if (all_ok(outcomes, size)) continue;
+        if (tp_all_ok(outcomes, size)) continue;
         const double *reasons = read_reasons(c->reader, first, size);
         for (int64_t i = 0; i < size; i++) {
             if (outcomes[i] == TP_ROW_OK) continue;
@@ -86,7 +80,7 @@ static void survey(const census *c, const tp_column *parameter, bool binning, sp
     for (int64_t first = 0, size; first < rows.end; first += size) {
         size = tp_rows_block(c->reader, rows, first);
         const int8_t *outcomes = tp_reader_outcomes(c->reader, first, size);
-        const double *reasons = all_ok(outcomes, size) ? c->reader->zeros : read_reasons(c->reader, first, size);
+        const double *reasons = tp_all_ok(outcomes, size) ? c->reader->zeros : read_reasons(c->reader, first, size);
         const double *x = tp_reader_values(c->reader, parameter, first, size);
         for (int64_t i = 0; i < size; i++) {
             int kind = kind_of(c, (uint8_t)outcomes[i], reasons[i]);

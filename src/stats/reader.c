@@ -1,6 +1,7 @@
 #include "stats/reader.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { LEAST_BLOCK = 1024, MOST_BLOCK = 16384, BUFFERED_VALUES = 1 << 21 };
 
@@ -70,6 +71,17 @@ static void take(tp_scan *scan, int64_t *count, double value, int8_t outcome) {
         ++*(outcome != TP_ROW_OK ? &scan->failed : isnan(value) ? &scan->nan : &scan->infinite);
 }
 
+/* Whether every row is ok and every value finite: one that is not has an exponent of all ones, to which 1 carries. */
+static bool is_whole(const double *values, const int8_t *outcomes, int64_t count) {
+    uint64_t carried = 0;
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        carried |= (bits & INT64_MAX) + ((uint64_t)1 << 52);
+    }
+    return !(carried >> 63) && tp_all_ok(outcomes, count);
+}
+
 bool tp_scan_next(tp_scan *scan) {
     scan->first = scan->size ? scan->first + scan->size : scan->rows.first;
     if (scan->first >= scan->rows.end || scan->reader->error.status != TP_OK) return false;
@@ -81,6 +93,8 @@ bool tp_scan_next(tp_scan *scan) {
             take(scan, &count, values[i], outcomes[i]);
             take(scan, &count, values[i + 1], outcomes[i + 1]);
         }
+    else if (is_whole(values, outcomes, size))
+        memcpy(scan->values, values, (size_t)(count = size) * sizeof *values);
     else
         for (int64_t i = 0; i < size; i++) take(scan, &count, values[i], outcomes[i]);
     scan->count = count;

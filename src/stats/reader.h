@@ -22,6 +22,12 @@ tp_status tp_reader_status(const tp_reader *reader, tp_error *err);
 const double *tp_reader_values(tp_reader *reader, const tp_column *column, int64_t first, int64_t count);
 const int8_t *tp_reader_outcomes(tp_reader *reader, int64_t first, int64_t count);
 
+static inline bool tp_all_ok(const int8_t *outcomes, int64_t count) {
+    uint8_t any = 0;
+    for (int64_t i = 0; i < count; i++) any |= (uint8_t)outcomes[i];
+    return !any;
+}
+
 /* The column that holds a value of `name` for every row; its absence is bad input. */
 tp_status tp_reader_find(const tp_reader *reader, const char *name, const tp_column **column, tp_error *err);
 
@@ -30,8 +36,7 @@ static inline const char *tp_reason_text(const tp_result *result, double reason)
     return reason >= 0 && reason < result->n_reasons ? result->reasons[(int)reason] : "";
 }
 
-/* The rows from `first` up to `end`. With a `period`, only the first two of every so many count: A and B in saltelli.
- */
+/* The rows from `first` up to `end`. With a `period`, only the first two of each count: saltelli's A and B. */
 typedef struct tp_rows {
     int64_t first, end;
     int period;

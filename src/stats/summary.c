@@ -3,12 +3,13 @@
 #include "expr/transform.h"
 #include "stats/quantiles.h"
 #include "stats/ranks.h"
+#include "stats/sieve.h"
 #include "study/study.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { HELD_ROWS = 1 << 18 }; /* a group up to this size is read once, and kept */
+enum { HELD_ROWS = 1 << 16 }; /* a group up to this size is kept whole, and a larger one is sieved */
 
 const double tp_summary_levels[TP_N_LEVELS] = {0.01, 0.05, 0.5, 0.95, 0.99};
 
@@ -23,6 +24,7 @@ typedef struct tp_summary_work {
     tp_sobol_index *indices;
     tp_sobol_work *sobol;
     tp_ranks *ranks;
+    tp_sieve *sieve;
     int64_t freedom; /* that `student` is for */
     double student;
 } tp_summary_work;
@@ -58,6 +60,7 @@ static tp_status take_memory(tp_summary *s, tp_error *err) {
     const tp_design *design = &s->plan->design;
     size_t pairs = (size_t)s->n_inputs * (size_t)s->n_outputs;
     w->values = TP_TAKE(&w->arena, double, s->rows < HELD_ROWS ? s->rows : HELD_ROWS);
+    if (s->rows > HELD_ROWS) w->sieve = tp_sieve_create(&w->arena, tp_summary_levels, TP_N_LEVELS);
     w->at = TP_TAKE(&w->arena, double, s->n_sweeps);
     w->binary = TP_TAKE(&w->arena, bool, s->n_outputs);
     w->statistics = TP_TAKE(&w->arena, tp_statistics, s->n_outputs);
@@ -217,6 +220,8 @@ static tp_status describe(tp_summary *s, int output, tp_rows rows, tp_detail det
     tp_statistics *stats = &w->statistics[output];
     const tp_scan start = {s->reader, s->outputs[output], rows, .values = w->values};
     bool held = rows.end - rows.first <= HELD_ROWS;
+    bool sieved = detail >= TP_QUANTILES && !held && !w->binary[output];
+    if (sieved) tp_sieve_reset(w->sieve);
     tp_moments moments = {0};
     tp_scan scan = start;
     *stats = (tp_statistics){.min = NAN, .max = NAN, .min_row = -1, .max_row = -1};
@@ -225,6 +230,7 @@ static tp_status describe(tp_summary *s, int output, tp_rows rows, tp_detail det
         tp_moments_add(&moments, scan.values, scan.count);
         if (moments.min != stats->min) stats->min_row = tp_scan_row_of(&scan, stats->min = moments.min);
         if (moments.max != stats->max) stats->max_row = tp_scan_row_of(&scan, stats->max = moments.max);
+        if (sieved) tp_sieve_add(w->sieve, scan.values, scan.count);
         if (held) scan.values += scan.count;
     }
     stats->count = moments.count;
@@ -234,6 +240,7 @@ static tp_status describe(tp_summary *s, int output, tp_rows rows, tp_detail det
     stats->sd = tp_moments_sd(&moments);
     stats->is_probability = w->binary[output] && moments.count > 0;
     stats->mean_ci = mean_interval(w, stats, &moments);
+    if (sieved && tp_sieve_quantiles(w->sieve, stats->quantiles)) return TP_OK;
     if (detail >= TP_QUANTILES && !held)
         return tp_scan_quantiles(&start, &moments, tp_summary_levels, TP_N_LEVELS, stats->quantiles, err);
     tp_quantiles(w->values, detail >= TP_QUANTILES ? moments.count : 0, tp_summary_levels, TP_N_LEVELS,

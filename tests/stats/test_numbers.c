@@ -2,6 +2,7 @@
 #include "stats/format.h"
 #include "stats/order.h"
 #include "stats/quantiles.h"
+#include "stats/sieve.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -82,6 +83,31 @@ static void selection_agrees_with_sorting(void **state) {
     }
 }
 
+static double shaped(int shape, int i) {
+    double u = (double)(tp_scatter((uint64_t)i) >> 11) * 0x1p-53;
+    const double values[] = {u, tan(3.14 * (u - 0.5)), exp(600 * u), floor(5 * u), i < 9 ? 0 : u, u + i * 1e-4};
+    return values[shape];
+}
+
+/* The last shape has a trend, for which it must give up. */
+static void the_sieve_is_exact_or_gives_up(void **state) {
+    (void)state;
+    enum { COUNT = 100000, SHAPES = 6 };
+    static const double levels[] = {0, 0.01, 0.011, 0.5, 0.99, 1};
+    tp_arena arena = {0};
+    tp_sieve *sieve = tp_sieve_create(&arena, levels, TP_COUNT(levels));
+    double *values = TP_TAKE(&arena, double, COUNT), found[TP_COUNT(levels)], expected[TP_COUNT(levels)];
+    for (int shape = 0; shape < SHAPES; shape++) {
+        tp_sieve_reset(sieve);
+        for (int i = 0; i < COUNT; i++) values[i] = shaped(shape, i);
+        for (int i = 0; i < COUNT; i += 5) tp_sieve_add(sieve, values + i, 5);
+        tp_quantiles(values, COUNT, levels, TP_COUNT(levels), expected);
+        assert_int_equal(tp_sieve_quantiles(sieve, found), shape < SHAPES - 1);
+        if (shape < SHAPES - 1) assert_memory_equal(found, expected, sizeof found);
+    }
+    tp_arena_free(&arena);
+}
+
 static double coverage(int n, double p) {
     double sum = 0, chance = pow(1 - p, n);
     for (int k = 0; k <= n; chance *= (n - k) / (k + 1.0) * p / (1 - p), k++) {
@@ -119,6 +145,7 @@ int main(void) {
                                        cmocka_unit_test(short_numbers_stay_short),
                                        cmocka_unit_test(text_stays_text),
                                        cmocka_unit_test(selection_agrees_with_sorting),
+                                       cmocka_unit_test(the_sieve_is_exact_or_gives_up),
                                        cmocka_unit_test(probability_intervals_cover),
                                        cmocka_unit_test(student_bounds)};
     return cmocka_run_group_tests(tests, NULL, NULL);
