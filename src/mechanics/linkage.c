@@ -185,6 +185,8 @@ tp_linkage *tp_linkage_create(const tp_scene *scene, const tp_scene_body *bodies
     return factor(linkage) ? linkage : NULL;
 }
 
+const tp_expr *tp_linkage_redundant_rows(const tp_linkage *linkage) { return linkage->redundant; }
+
 bool tp_linkage_correct(const tp_linkage *linkage, tp_expr *excess, tp_expr *motion) {
     tp_load *loads = tp_zero_loads(linkage->scene);
     if (!loads) return false;

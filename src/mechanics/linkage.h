@@ -8,6 +8,9 @@ typedef struct tp_linkage tp_linkage;
 /* `bodies` are the scene's or its initial ones. NULL on a failure. */
 tp_linkage *tp_linkage_create(const tp_scene *scene, const tp_scene_body *bodies);
 
+/* For each joint row, a mask: it repeats what other rows already hold. */
+const tp_expr *tp_linkage_redundant_rows(const tp_linkage *linkage);
+
 /* Adds to `motion`, which has a value for each velocity, the change of least kinetic energy that takes away `excess`,
  * which has one for each joint row. `excess` becomes the multipliers of that change. False without memory. */
 bool tp_linkage_correct(const tp_linkage *linkage, tp_expr *excess, tp_expr *motion);

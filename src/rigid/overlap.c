@@ -1,5 +1,7 @@
 /* Overlap in the initial state. A step would turn it into speed, so slight overlap is removed first, by moving the
  * bodies, and deep overlap is refused. */
+#include "rigid/overlap.h"
+
 #include "rigid/step_writer.h"
 
 #define DEEP_SHARE 0.02
@@ -10,12 +12,24 @@ tp_expr tp_deep_overlap(const tp_scene *scene, const tp_scene_point *point, tp_e
     return tp_and(point->touch.exists, tp_lt(gap, tp_scale(-DEEP_SHARE, size)));
 }
 
-static tp_map *initial_state(const tp_scene *scene) {
+tp_map *tp_initial_state_map(const tp_scene *scene) {
     tp_map *initially = tp_substitution(scene->build->graph, NULL, NULL);
     tp_map_set(initially, scene->build->time, tp_constant(scene->build->graph, 0));
     for (int i = 0; i < scene->n_positions + scene->n_velocities; i++)
         tp_map_set(initially, scene->state[i], scene->initial_state[i]);
     return initially;
+}
+
+void tp_require_no_deep_overlap(const tp_scene *scene, tp_map *initially) {
+    for (int i = 0; i < scene->n_points; i++) {
+        const tp_scene_point *point = &scene->points[i];
+        const tp_contact *contact = &scene->model.contacts[point->contact];
+        tp_require(scene->build, tp_map_get(initially, tp_deep_overlap(scene, point, point->touch.gap)),
+                   contact->origin,
+                   "contact '%s': its shapes start in deep overlap, over %g%% of their size; move them apart, or use "
+                   "the analysis 'penalty' for a preload",
+                   contact->name, 100 * DEEP_SHARE);
+    }
 }
 
 /* A large scene is searched as each row starts, where only its near pairs cost anything. */
@@ -24,16 +38,10 @@ void tp_write_overlaps(tp_step_writer *writer) {
     tp_stepper *stepper = writer->stepper;
     tp_build *build = writer->build;
     tp_expr slight = tp_boolean(build->graph, stepper->large && !writer->moreau);
-    tp_map *initially = initial_state(scene);
-    for (int i = 0; i < scene->n_points && !stepper->large; i++) {
-        const tp_scene_point *point = &scene->points[i];
-        const tp_contact *contact = &scene->model.contacts[point->contact];
-        tp_require(build, tp_map_get(initially, tp_deep_overlap(scene, point, point->touch.gap)), contact->origin,
-                   "contact '%s': its shapes start in deep overlap, over %g%% of their size; move them apart, or use "
-                   "the analysis 'penalty' for a preload",
-                   contact->name, 100 * DEEP_SHARE);
-        if (writer->moreau) continue;
-        tp_expr overlaps = tp_lt(point->touch.gap, tp_scale(-2e-3, writer->gap_tolerance));
+    tp_map *initially = tp_initial_state_map(scene);
+    if (!stepper->large) tp_require_no_deep_overlap(scene, initially);
+    for (int i = 0; i < scene->n_points && !stepper->large && !writer->moreau; i++) {
+        tp_expr overlaps = tp_lt(scene->points[i].touch.gap, tp_scale(-2e-3, writer->gap_tolerance));
         slight = tp_or(slight, tp_map_get(initially, overlaps));
     }
     stepper->overlaps = tp_is_never(slight) ? -1 : tp_keep(writer, NULL, slight);
