@@ -38,11 +38,13 @@ typedef struct tp_lcp_group {
     const double *m, *q;
     size_t m_step, q_step; /* from one problem to the next; 0 if shared */
     double tolerance;
-    bool lemke;    /* may be used, where block pivoting does not suit or fails */
     double *z, *w; /* count x n; w may be NULL. What an unsolved problem leaves here means nothing. */
+} tp_lcp_group;
+
+typedef struct tp_lcp_group_report {
     double residual[TP_LCP_GROUP];
     double block_pivots[TP_LCP_GROUP], lemke_pivots[TP_LCP_GROUP];
-} tp_lcp_group;
+} tp_lcp_group_report;
 
 typedef struct tp_lcp_kernels {
     /* Fills `matrix`, whose sizes are set, from M row by row. */
@@ -71,7 +73,7 @@ typedef struct tp_lcp_kernels {
     void (*pivot)(const tp_columns *t, int r, int c, double *work);
 
     /* A problem a lane. Returns a bit for each that is solved and checked. */
-    unsigned (*solve_lanes)(tp_lcp_group *group);
+    unsigned (*solve_lanes)(const tp_lcp_group *group, tp_lcp_group_report *report);
 
     /* As in lcp/normal.h. */
     bool (*factor_mass)(int dof, double *mass);

@@ -32,6 +32,7 @@ static int join(uint64_t *set, const uint64_t *others, int words, int gone) {
 /* The graph is a set of neighbours for each row. Until a row is placed, `position` holds -1 - its degree. */
 void tp_block_lu_order(tp_block_lu *lu, const tp_block_matrix *pattern) {
     int n = lu->rows = pattern->rows;
+    lu->full = false;
     size_t words = (size_t)words_for(n);
     uint64_t *graph = lu->graph;
     memset(graph, 0, n * words * sizeof *graph);
@@ -78,14 +79,14 @@ bool tp_block_lu_eliminate(tp_block_lu *lu, int position, const double right[3])
         tp_block_apply(&lower, lu->x + 3 * p, -1, rest);
         for (size_t k = lu->upper_start[p], end = lu->upper_start[p + 1]; k < end; k++)
             tp_block_multiply(&lower, &lu->upper[k], -1, tp_block_lu_entry(lu, lu->upper_column[k]));
-        lu->work += (double)(lu->upper_start[p + 1] - lu->upper_start[p]);
     }
     tp_block_factors diagonal = {0};
     bool sound = p == position && tp_block_factor(&lu->row[p], &diagonal);
     tp_block_solve(&diagonal, rest, 1, lu->x + 3 * position);
     size_t used = lu->upper_start[position];
     while ((p = take_next(lu, p)) < lu->rows) {
-        sound = sound && used < lu->room;
+        lu->full |= used == lu->room;
+        sound = sound && !lu->full;
         if (!sound) continue;
         for (int j = 0; j < 3; j++)
             tp_block_solve(&diagonal, (const double *)&lu->row[p] + j, 3, (double *)&lu->upper[used] + j);

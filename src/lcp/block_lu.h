@@ -14,8 +14,8 @@ typedef struct tp_block_lu {
     int *upper_column;
     tp_block *upper, *row;
     uint64_t *present, *graph;
-    double *x;   /* by position */
-    double work; /* block products so far */
+    double *x; /* by position */
+    bool full; /* U ran out of room; it sticks until the next ordering */
 } tp_block_lu;
 
 /* Takes memory for `rows` rows, and `room` blocks of U. */

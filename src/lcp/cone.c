@@ -6,10 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* On a problem with no solution r can grow until e / |r| passes. So the velocities must be near right too. */
-#define VELOCITY_ALLOWANCE 1e4
+/* The residual divides by |r|, so on a problem with no solution r can grow until it passes. Hence the error is also
+ * taken with impulses in units of velocity, over |q|, and must be within ALLOWANCE tolerances. Failing that, an r that
+ * has not grown beyond ALLOWANCE |q|, in those units, will do. */
+#define ALLOWANCE 1e4
 
-enum { MOST_CONTACTS = 1 << 24, FACTORED_CONTACTS = 1 << 15, FILL = 64, LEAST_ROOM = 1 << 19, ROUNDS = 7 };
+enum { MOST_CONTACTS = 1 << 24, FACTORED_CONTACTS = 1 << 15, FILL = 64, LEAST_ROOM = 1 << 19, ROUNDS = 6 };
 
 static void lay_out(tp_cone_solver *s) {
     int n = s->capacity;
@@ -17,7 +19,7 @@ static void lay_out(tp_cone_solver *s) {
     s->own_column = TP_TAKE(&s->arena, int, s->block_capacity);
     s->own_blocks = TP_TAKE(&s->arena, tp_block, s->block_capacity);
     s->contacts = TP_TAKE(&s->arena, tp_cone_contact, n);
-    double **vectors[] = {&s->q, &s->u, &s->r, &s->swept, &s->centre, &s->step, &s->step_u, &s->trial, &s->trial_u};
+    double **vectors[] = {&s->q, &s->u, &s->r, &s->swept, &s->centre, &s->step, &s->reserve};
     for (int i = 0; i < TP_COUNT(vectors); i++) *vectors[i] = TP_TAKE(&s->arena, double, 3 * n);
     size_t rows = n < FACTORED_CONTACTS ? (size_t)n : FACTORED_CONTACTS, triangle = rows * rows / 2;
     size_t room = LEAST_ROOM + s->block_capacity + FILL * rows;
@@ -108,7 +110,8 @@ static bool take_problem(tp_cone_solver *s, const tp_cone_problem *p, const doub
     s->mu = p->mu;
     s->q_norm = sqrt(squares);
     s->ordered = false;
-    s->can_factor = p->contacts <= FACTORED_CONTACTS;
+    s->lenient = false;
+    s->reserve_error = INFINITY;
     return valid && isfinite(squares);
 }
 
@@ -127,24 +130,36 @@ static double natural_error(const double r[3], const double u_hat[3], double mu,
     return squares;
 }
 
-bool tp_cone_measure(tp_cone_solver *s, const double *r) {
-    double error = 0, velocity_error = 0, r_squares = 0, u_squares = 0;
-    for (int i = 0; i < s->w.rows; i++) {
-        double *u = s->u + 3 * i;
-        memcpy(u, s->q + 3 * i, 3 * sizeof *u);
-        tp_block_row_apply(&s->w, i, r, u);
+static double cone_error(const tp_cone_solver *s, const double *r, bool in_velocity, double *r_norm) {
+    double error = 0, squares = 0;
+    for (int i = 0; i < s->w.rows; i++, r += 3) {
+        const double *u = s->u + 3 * i;
         double u_hat[3] = {u[0] + s->mu[i] * sqrt(u[1] * u[1] + u[2] * u[2]), u[1], u[2]};
-        error += natural_error(r + 3 * i, u_hat, s->mu[i], 1);
-        velocity_error += natural_error(r + 3 * i, u_hat, s->mu[i], s->contacts[i].size);
-        for (int c = 0; c < 3; c++) {
-            r_squares += r[3 * i + c] * r[3 * i + c];
-            u_squares += u[c] * u[c];
-        }
+        double size = in_velocity ? s->contacts[i].size : 1;
+        error += natural_error(r, u_hat, s->mu[i], size);
+        squares += size * size * (r[0] * r[0] + r[1] * r[1] + r[2] * r[2]);
     }
-    s->error = isfinite(r_squares + u_squares) ? sqrt(error) : NAN;
-    s->residual = s->error == 0 ? 0 : s->error / fmax(s->q_norm, sqrt(fmax(r_squares, u_squares)));
-    s->velocity_error = velocity_error == 0 ? 0 : sqrt(velocity_error) / s->q_norm;
-    return s->residual <= s->tolerance && s->velocity_error <= VELOCITY_ALLOWANCE * s->tolerance;
+    *r_norm = sqrt(squares);
+    return sqrt(error);
+}
+
+bool tp_cone_measure(tp_cone_solver *s, const double *r) {
+    size_t count = 3 * (size_t)s->w.rows;
+    double r_norm, u_squares = 0;
+    memcpy(s->u, s->q, count * sizeof *s->u);
+    for (int i = 0; i < s->w.rows; i++) tp_block_row_apply(&s->w, i, r, s->u + 3 * i);
+    for (size_t k = 0; k < count; k++) u_squares += s->u[k] * s->u[k];
+    s->error = cone_error(s, r, false, &r_norm);
+    if (!isfinite(r_norm + u_squares)) s->error = NAN;
+    s->residual = s->error == 0 ? 0 : s->error / fmax(s->q_norm, fmax(r_norm, sqrt(u_squares)));
+    if (!(s->residual <= s->tolerance)) return false;
+    double error = cone_error(s, r, true, &r_norm);
+    if (s->lenient || error <= ALLOWANCE * s->tolerance * s->q_norm) return true;
+    if (r_norm <= ALLOWANCE * s->q_norm && error < s->reserve_error) {
+        memcpy(s->reserve, r, count * sizeof *r);
+        s->reserve_error = error;
+    }
+    return false;
 }
 
 /* Newton's method leaves r outside the cone by as much as its error. The answer lies within, and is checked there. */
@@ -166,25 +181,28 @@ static bool run_newton(tp_cone_solver *s, int steps) {
     return false;
 }
 
-/* The two methods take turns, with budgets that double. Gauss-Seidel keeps a point of its own, from which Newton's
- * method starts afresh in every other round. Returns the solution, or NULL. */
+/* The two methods take turns, with growing budgets. Gauss-Seidel keeps a point of its own, from which Newton's method
+ * starts afresh when it is stuck, and in the later rounds. Returns the solution, or NULL. */
 static const double *run_chain(tp_cone_solver *s, tp_lcp_method method, bool warm, tp_lcp_method *last) {
+    static const int sweeps[ROUNDS] = {20, 200, 1000, 4000, 16000, 64000},
+                     steps[ROUNDS] = {100, 200, 400, 400, 600, 800};
     size_t bytes = 3 * (size_t)s->w.rows * sizeof(double);
-    bool sweeping = method != TP_LCP_NEWTON, stepping = method != TP_LCP_GAUSS_SEIDEL;
+    bool sweeping = method != TP_LCP_NEWTON, stepping = method != TP_LCP_GAUSS_SEIDEL && s->w.rows <= FACTORED_CONTACTS;
     memcpy(s->swept, s->r, bytes);
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < ROUNDS && (round < 3 || isinf(s->reserve_error)); round++) {
+        bool close = warm && round == 0;
         *last = TP_LCP_GAUSS_SEIDEL;
-        int sweeps = round ? 100 << (round + round / 2) : warm ? 1 : 20;
-        if (sweeping && tp_cone_gauss_seidel(s, s->swept, sweeps)) return s->swept;
-        if (!stepping || !s->can_factor) continue;
+        if (sweeping && tp_cone_gauss_seidel(s, s->swept, close ? 1 : sweeps[round])) return s->swept;
+        if (!stepping) continue;
         *last = TP_LCP_NEWTON;
-        if (round % 2 == 0 && (sweeping || round == 0)) {
+        if (round == 0 || (sweeping && (round >= 3 || s->shift > 1))) {
             memcpy(s->r, s->swept, bytes);
-            s->shift = warm && round == 0 ? 1e-6 : 1e-3;
+            s->shift = close ? 1e-6 : 1e-3;
         }
-        if (run_newton(s, 50 << (round + 1) / 2)) return s->r;
+        if (run_newton(s, steps[round])) return s->r;
     }
-    return NULL;
+    s->lenient = isfinite(s->reserve_error);
+    return s->lenient && tp_cone_measure(s, s->reserve) && settle(s, s->reserve) ? s->reserve : NULL;
 }
 
 static bool matrix_is_finite(const tp_block_matrix *w) {

@@ -39,5 +39,5 @@ void tp_cone_solver_free(tp_cone_solver *solver);
 
 /* The method is TP_LCP_AUTO, TP_LCP_GAUSS_SEIDEL or TP_LCP_NEWTON. NULL options mean auto and TP_LCP_TOLERANCE.
  * The residual adds impulses to velocities, so it means most when W's diagonal is of order 1. */
-tp_cone_report tp_cone_solver_run(tp_cone_solver *solver, const tp_cone_problem *problem,
-                                  const tp_lcp_options *options, const tp_cone_vectors *vectors);
+tp_cone_report tp_cone_solver_run(tp_cone_solver *solver, const tp_cone_problem *problem, const tp_lcp_options *options,
+                                  const tp_cone_vectors *vectors);

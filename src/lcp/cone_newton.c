@@ -1,15 +1,16 @@
 /* Newton's method on Alart and Curnier's equations, inside a proximal loop. Each outer step solves the problem with
  * u + shift size (r - centre) in place of u, which is regular even if W is singular, and then moves the centre.
- * The shift falls while that is easy, and rises when it is not. */
+ * The shift falls while that is easy, and rises when it is not. Steps are taken whole: a line search stalls at the
+ * kinks that they jump over, and an outer step that goes astray is simply undone. */
 #include "lcp/cone_solver.h"
 
 #include <string.h>
 
 #define LEAST_SHIFT 1e-11
 #define MOST_SHIFT 10.0
-#define INNER_REDUCTION 0.04 /* of the squared error, that ends an outer step */
+#define INNER_REDUCTION 0.15 /* of the squared error, that ends an outer step */
 
-enum { INNER_STEPS = 10, HALVINGS = 10 };
+enum { INNER_STEPS = 7, EASY_STEPS = 3 };
 
 /* F = r - P(y) with y = r - u / size, where P keeps y_N >= 0 and |y_T| <= mu y_N. */
 typedef struct equation {
@@ -18,7 +19,8 @@ typedef struct equation {
     bool open;
 } equation;
 
-static equation evaluate(const tp_cone_solver *s, int i, const double *r, const double *u) {
+static equation evaluate(const tp_cone_solver *s, int i, const double *r) {
+    const double *u = s->u;
     double per_size = 1 / s->contacts[i].size, mu = s->mu[i], y[3];
     equation e = {0};
     for (int c = 0, k = 3 * i; c < 3; c++, k++) {
@@ -43,10 +45,10 @@ static equation evaluate(const tp_cone_solver *s, int i, const double *r, const 
 }
 
 /* The sum of size |F|^2, an energy. */
-static double merit(const tp_cone_solver *s, const double *r, const double *u) {
+static double merit(const tp_cone_solver *s, const double *r) {
     double sum = 0;
     for (int i = 0; i < s->w.rows; i++) {
-        equation e = evaluate(s, i, r, u);
+        equation e = evaluate(s, i, r);
         sum += s->contacts[i].size * (e.f[0] * e.f[0] + e.f[1] * e.f[1] + e.f[2] * e.f[2]);
     }
     return sum;
@@ -56,7 +58,7 @@ static double merit(const tp_cone_solver *s, const double *r, const double *u) {
  * the other rows, and causes no fill. */
 static bool add_row(tp_cone_solver *s, const double *r, int position) {
     int i = s->lu.order[position];
-    equation e = evaluate(s, i, r, s->u);
+    equation e = evaluate(s, i, r);
     double right[3] = {-e.f[0], -e.f[1], -e.f[2]}, scale = 1 / (s->contacts[i].size * (1 + s->shift)), lost[3] = {0};
     tp_block *diagonal = tp_block_lu_entry(&s->lu, i);
     for (int a = 0; a < 3; a++)
@@ -75,65 +77,42 @@ static bool add_row(tp_cone_solver *s, const double *r, int position) {
 
 static bool find_step(tp_cone_solver *s, const double *r) {
     int n = s->w.rows;
-    for (int i = 0; i < n; i++) s->contacts[i].open = evaluate(s, i, r, s->u).open;
-    for (int position = 0; position < n; position++) {
-        if (add_row(s, r, position)) continue;
-        s->can_factor = s->lu.upper_start[position + 1] < s->lu.room || n == 1;
-        return false;
-    }
+    for (int i = 0; i < n; i++) s->contacts[i].open = evaluate(s, i, r).open;
+    for (int position = 0; position < n; position++)
+        if (!add_row(s, r, position)) return false;
     tp_block_lu_solve(&s->lu, s->step);
-    memset(s->step_u, 0, 3 * (size_t)n * sizeof *s->step_u);
-    for (int i = 0; i < n; i++) tp_block_row_apply(&s->w, i, s->step, s->step_u + 3 * i);
     return true;
-}
-
-/* Halves the step until the merit is below `bound`, and returns that merit; or NaN, with r as it was. */
-static double search_line(tp_cone_solver *s, double *r, double bound) {
-    int count = 3 * s->w.rows;
-    double length = 1;
-    for (int h = 0; h < HALVINGS; h++) {
-        for (int k = 0; k < count; k++) {
-            s->trial[k] = r[k] + length * s->step[k];
-            s->trial_u[k] = s->u[k] + length * s->step_u[k];
-        }
-        double reached = merit(s, s->trial, s->trial_u);
-        if (reached < bound) {
-            memcpy(r, s->trial, (size_t)count * sizeof *r);
-            return reached;
-        }
-        length /= 2;
-    }
-    return NAN;
 }
 
 typedef enum outcome { SOLVED, EASY, HARD, FAILED } outcome;
 
 static outcome proximal_step(tp_cone_solver *s, double *r) {
-    memcpy(s->centre, r, 3 * (size_t)s->w.rows * sizeof *r);
-    double first = merit(s, r, s->u), value = first;
+    size_t count = 3 * (size_t)s->w.rows;
+    memcpy(s->centre, r, count * sizeof *r);
+    double first = merit(s, r);
     for (int k = 0; k < INNER_STEPS; k++) {
         s->iterations++;
         if (!find_step(s, r)) break;
-        value = search_line(s, r, first);
-        if (isnan(value)) break;
+        for (size_t i = 0; i < count; i++) r[i] += s->step[i];
         if (tp_cone_measure(s, r)) return SOLVED;
-        if (value <= INNER_REDUCTION * first) return k < 3 ? EASY : HARD;
+        if (isnan(s->error)) break;
+        if (merit(s, r) <= INNER_REDUCTION * first) return k < EASY_STEPS ? EASY : HARD;
     }
-    memcpy(r, s->centre, 3 * (size_t)s->w.rows * sizeof *r);
+    memcpy(r, s->centre, count * sizeof *r);
     tp_cone_measure(s, r);
     return FAILED;
 }
 
 bool tp_cone_newton(tp_cone_solver *s, double *r, int steps) {
+    static const double change[] = {[EASY] = 0.2, [HARD] = 0.7, [FAILED] = 5};
     if (!s->ordered) tp_block_lu_order(&s->lu, &s->w);
     s->ordered = true;
     tp_cone_measure(s, r);
-    for (int end = s->iterations + steps; s->iterations < end && s->can_factor;) {
+    for (int end = s->iterations + steps; s->iterations < end && !s->lu.full;) {
         outcome reached = proximal_step(s, r);
         if (reached == SOLVED) return true;
         if (reached == FAILED && s->shift >= MOST_SHIFT) break;
-        s->shift *= reached == EASY ? 0.2 : reached == HARD ? 0.7 : 10;
-        s->shift = fmin(fmax(s->shift, LEAST_SHIFT), MOST_SHIFT);
+        s->shift = fmin(fmax(s->shift * change[reached], LEAST_SHIFT), MOST_SHIFT);
     }
     return false;
 }

@@ -27,13 +27,15 @@ struct tp_cone_solver {
 
     /* The last point that was measured: its velocity, the natural map's error e, and e as it is reported. */
     double *u, error, residual;
-    double velocity_error; /* e with impulses in units of velocity, over |q| */
     int iterations;
 
-    double *r, *swept;                                /* the points of Newton's method, and of Gauss-Seidel */
-    double *centre, *step, *step_u, *trial, *trial_u; /* Newton's */
-    double shift;
-    bool can_factor, ordered;
+    /* The best point so far that passes by the residual alone, with its error in velocity. */
+    double *reserve, reserve_error;
+    bool lenient; /* such a point is a solution */
+
+    double *r, *swept;            /* the points of Newton's method, and of Gauss-Seidel */
+    double *centre, *step, shift; /* Newton's */
+    bool ordered;
     tp_block_lu lu;
 };
 

@@ -8,7 +8,9 @@
 #define TP_LCP_TOLERANCE 1e-8
 #define TP_LCP_BLAS_SIZE 128
 #define TP_LCP_MAX_SIZE 16384
+#define TP_LCP_MAX_DOF (1 << 24)
 #define TP_LCP_METHOD_COUNT (TP_LCP_ENUMERATE + 1)
+#define TP_LCP_STATUS_COUNT (TP_LCP_INVALID_INPUT + 1)
 
 typedef struct tp_lcp {
     int n;           /* 0 is allowed */
@@ -49,3 +51,5 @@ tp_lcp_report tp_lcp_solver_run(tp_lcp_solver *solver, const tp_lcp *problem, co
 
 /* "auto", "block-pivot" and so on. */
 const char *tp_lcp_method_name(tp_lcp_method method);
+/* "solved", "no_solution" and so on. */
+const char *tp_lcp_status_name(tp_lcp_status status);

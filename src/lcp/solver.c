@@ -13,6 +13,11 @@ const char *tp_lcp_method_name(tp_lcp_method method) {
     return names[method];
 }
 
+const char *tp_lcp_status_name(tp_lcp_status status) {
+    static const char *const names[TP_LCP_STATUS_COUNT] = {"solved", "no_solution", "unsolved", "invalid_input"};
+    return names[status];
+}
+
 static double *take_columns(tp_lcp_solver *s, int rows, int columns) {
     size_t lines = (size_t)tp_lcp_stride(rows) / TP_LCP_PAD * (size_t)columns;
     return tp_arena_take(&s->arena, lines, TP_LCP_PAD * sizeof(double));
