@@ -1,0 +1,9 @@
+/* FCLIB's HDF5 format for one frictional contact problem, local or global. */
+#pragma once
+
+#include "lcp/sparse_cone.h"
+
+/* Whether an HDF5 file claims to be one. */
+tp_status tp_fclib_recognise(const char *path, bool *is_fclib, tp_error *err);
+/* `*mirrored` tells that the file held one triangle of the mass matrix, and that the other was filled in. */
+tp_status tp_fclib_read(const char *path, tp_arena *arena, tp_sparse_cone *problem, bool *mirrored, tp_error *err);

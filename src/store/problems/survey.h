@@ -1,0 +1,20 @@
+/* What a file given to `tippe solve` holds, as told from its content. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdbool.h>
+
+typedef enum tp_problem_format { TP_FORMAT_BATCH, TP_FORMAT_DAT, TP_FORMAT_FCLIB } tp_problem_format;
+
+typedef struct tp_problem_file {
+    const char *path;
+    tp_problem_format format;
+    int64_t problems;
+    int unknowns;
+    bool mirrored;        /* as in tp_fclib_read */
+    uint64_t fingerprint; /* changes when the file does */
+} tp_problem_file;
+
+/* Checks all of a file but the values in a batch. One thread at a time. */
+tp_status tp_problem_file_survey(const char *path, tp_problem_file *input, tp_error *err);
