@@ -1,0 +1,125 @@
+/* One FCLIB problem, beside the fastest solver of Siconos that reaches 1e-8 on it. Both sides get the same local
+ * problem, in blocks, and start from 0; Siconos's own error measure judges both.
+ *
+ * Usage: lcp_cones FILE. Prints the solver, then seconds and error for Tippe and for Siconos. */
+#include "store/problems/fclib.h"
+#include "support.h"
+
+#include <FrictionContactProblem.h>
+#include <Friction_cst.h>
+#include <NonSmoothDrivers.h>
+#include <NumericsMatrix.h>
+#include <SolverOptions.h>
+#include <SparseBlockMatrix.h>
+#include <fc3d_compute_error.h>
+#include <string.h>
+
+enum { ROUNDS = 3 };
+
+static const struct peer {
+    const char *name;
+    int id, iterations;
+} peers[] = {{"NSGS", SICONOS_FRICTION_3D_NSGS, 5000},
+             {"NSN-AC", SICONOS_FRICTION_3D_NSN_AC, 100},
+             {"ADMM", SICONOS_FRICTION_3D_ADMM, 10000}};
+
+typedef struct outcome {
+    const char *name;
+    double seconds, error;
+} outcome;
+
+/* Siconos wants each row's blocks in order, and each block by columns. */
+static NumericsMatrix *siconos_matrix(const tp_cone_problem *p) {
+    size_t n = (size_t)p->contacts, count = (size_t)p->row_start[n];
+    SparseBlockStructuredMatrix *b = SBM_new();
+    b->nbblocks = b->filled2 = count;
+    b->blocknumber0 = b->blocknumber1 = n;
+    b->filled1 = n + 1;
+    b->blocksize0 = calloc(n, sizeof *b->blocksize0);
+    b->blocksize1 = calloc(n, sizeof *b->blocksize1);
+    b->index1_data = calloc(n + 1, sizeof *b->index1_data);
+    b->index2_data = calloc(count, sizeof *b->index2_data);
+    b->block = calloc(count, sizeof *b->block);
+    require(b->blocksize0 && b->blocksize1 && b->index1_data && b->index2_data && b->block, "out of memory");
+    for (size_t i = 0; i < n; i++) {
+        b->blocksize0[i] = b->blocksize1[i] = 3 * (i + 1);
+        b->index1_data[i + 1] = (size_t)p->row_start[i + 1];
+        for (int k = p->row_start[i]; k < p->row_start[i + 1]; k++) {
+            int place = p->row_start[i];
+            for (int other = p->row_start[i]; other < p->row_start[i + 1]; other++)
+                place += p->column[other] < p->column[k];
+            b->index2_data[place] = (size_t)p->column[k];
+            require((b->block[place] = malloc(9 * sizeof(double))), "out of memory");
+            for (int e = 0; e < 9; e++) b->block[place][e] = p->blocks[9 * k + e % 3 * 3 + e / 3];
+        }
+    }
+    return NM_create_from_data(NM_SPARSE_BLOCK, 3 * p->contacts, 3 * p->contacts, b);
+}
+
+static double error_of(FrictionContactProblem *problem, double *r, double *u) {
+    double error = NAN, squares = 0;
+    for (int i = 0; i < 3 * problem->numberOfContacts; i++) squares += problem->q[i] * problem->q[i];
+    fc3d_compute_error(problem, r, u, TP_LCP_TOLERANCE, NULL, sqrt(squares), &error);
+    return error;
+}
+
+static double run_tippe(const tp_cone_problem *p, double *r, double *u) {
+    double start = tp_seconds();
+    tp_cone_solver *solver;
+    tp_error err;
+    require(tp_cone_solver_create(p->contacts, (size_t)p->row_start[p->contacts], &solver, &err) == TP_OK, err.message);
+    tp_cone_solver_run(solver, p, NULL, &(tp_cone_vectors){.r = r, .u = u});
+    tp_cone_solver_free(solver);
+    return tp_seconds() - start;
+}
+
+static double run_peer(FrictionContactProblem problem, const tp_cone_problem *p, const struct peer *peer, double *r,
+                       double *u) {
+    problem.M = siconos_matrix(p); /* a fresh one: it keeps factors */
+    SolverOptions *options = solver_options_create(peer->id);
+    options->iparam[SICONOS_IPARAM_MAX_ITER] = peer->iterations;
+    options->dparam[SICONOS_DPARAM_TOL] = TP_LCP_TOLERANCE;
+    memset(r, 0, 3 * (size_t)p->contacts * sizeof *r);
+    memset(u, 0, 3 * (size_t)p->contacts * sizeof *u);
+    double start = tp_seconds();
+    fc3d_driver(&problem, r, u, options);
+    double seconds = tp_seconds() - start;
+    solver_options_delete(options);
+    NM_free(problem.M);
+    return seconds;
+}
+
+int main(int argc, char **argv) {
+    require(argc == 2, "usage: lcp_cones FILE");
+    tp_isa isa;
+    FILE *results = start_benchmark(&isa);
+    tp_arena arena = {0};
+    tp_sparse_cone given;
+    tp_cone_problem p;
+    tp_error err;
+    bool mirrored, valid;
+    require(tp_fclib_read(argv[1], &arena, &given, &mirrored, &err) == TP_OK, err.message);
+    require(tp_sparse_cone_assemble(&given, &arena, &p, &valid, &err) == TP_OK, err.message);
+    require(valid && p.dimension == 3 && p.contacts > 0, "this is not a valid problem in three dimensions");
+    FrictionContactProblem problem = {.dimension = 3,
+                                      .numberOfContacts = p.contacts,
+                                      .M = siconos_matrix(&p),
+                                      .q = (double *)p.q,
+                                      .mu = (double *)p.mu};
+    double *r = take(&arena, 3 * (size_t)p.contacts, sizeof *r), *u = take(&arena, 3 * (size_t)p.contacts, sizeof *u);
+
+    outcome ours = {.seconds = INFINITY}, best = {"none", INFINITY, NAN};
+    for (int round = 0; round < ROUNDS; round++) ours.seconds = fmin(ours.seconds, run_tippe(&p, r, u));
+    ours.error = error_of(&problem, r, u);
+    for (const struct peer *peer = peers; peer < peers + TP_COUNT(peers); peer++) {
+        for (int round = 0; round < ROUNDS; round++) {
+            double seconds = run_peer(problem, &p, peer, r, u), error = error_of(&problem, r, u);
+            if (!(error <= TP_LCP_TOLERANCE) || seconds > 2 * best.seconds) break;
+            if (seconds < best.seconds) best = (outcome){peer->name, seconds, error};
+        }
+    }
+    fprintf(results, "%s %.4g %.2g %.4g %.2g\n", best.name, ours.seconds, ours.error, best.seconds, best.error);
+    NM_free(problem.M);
+    tp_arena_free(&arena);
+    return fclose(results);
+}
