@@ -9,6 +9,10 @@
  * is the command's name and which returns the exit status. */
 // clang-format off
 #define CLI_COMMANDS(X) \
+    X(run, "run a study, or resume it") \
+    X(replay, "run one row again, recording every signal") \
+    X(status, "show how far an unfinished run is") \
+    X(merge, "turn the shards' journals into the result file") \
     /* end of the commands */
 // clang-format on
 
