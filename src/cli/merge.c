@@ -8,12 +8,17 @@
 
 static void explain_gaps(const char *output, cli_session *session) {
     tp_run_state state;
-    tp_status status = tp_run_inspect(output, &session->hooks, &state, NULL);
+    tp_status status = tp_run_inspect(output, 0, &session->hooks, &state, NULL);
     cli_progress_end(&session->progress);
     if (status == TP_OK) {
         fprintf(stderr, "tippe: %" PRId64 " of %" PRId64 " rows are missing; ", state.rows - state.done, state.rows);
-        fputs(state.shards ? "submit their shards again (sbatch --array=" : "run the study again", stderr);
-        if (cli_list_shards(stderr, &state, TP_SHARD_MISSING) || state.shards) fputc(')', stderr);
+        if (cli_list_shards(NULL, &state, TP_SHARD_MISSING)) {
+            fputs("submit their shards again (sbatch --array=", stderr);
+            cli_list_shards(stderr, &state, TP_SHARD_MISSING);
+            fputc(')', stderr);
+        } else {
+            fputs("run the study again", stderr);
+        }
         fputs(", or give --partial to mark them not_run\n", stderr);
     }
     free(state.shard_states);

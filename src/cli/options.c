@@ -36,7 +36,7 @@ bool cli_is_nearer(const char *typed, const char *word, int *best) {
 static void print_option(const cli_option *option) {
     int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
     width += printf("--%s %s", option->name, option->value ? option->value : "");
-    printf("%*s%s\n", width < 26 ? 26 - width : 2, "", option->help);
+    printf("%*s%s\n", width < 25 ? 26 - width : 2, "", option->help);
 }
 
 static void print_help(const cli_syntax *syntax, const char *command) {

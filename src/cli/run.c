@@ -11,8 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_SHARDS = 1000000 };
-
 typedef struct request {
     tp_source source;
     tp_job_options job;
@@ -24,8 +22,8 @@ typedef struct request {
 static int parse_shard(const char *text, tp_job_options *job) {
     char *slash, *end = NULL;
     long shard = strtol(text, &slash, 10), shards = *slash == '/' ? strtol(slash + 1, &end, 10) : 0;
-    if (!isdigit((unsigned char)*text) || !end || *end || shards < 1 || shards > MOST_SHARDS)
-        return cli_refuse("--shard is '%s'; it must be I/N, as in 0/8, with N from 1 to %d", text, MOST_SHARDS);
+    if (!isdigit((unsigned char)*text) || !end || *end || shards < 1 || shards > TP_MOST_SHARDS)
+        return cli_refuse("--shard is '%s'; it must be I/N, as in 0/8, with N from 1 to %d", text, TP_MOST_SHARDS);
     if (shard >= shards)
         return cli_refuse("--shard is '%s', but %ld shards are numbered from 0 to %ld", text, shards, shards - 1);
     job->shard = (int)shard;
@@ -42,7 +40,27 @@ static tp_status check_dump(const request *r, const tp_plan *plan, tp_error *err
         return tp_fail(err, TP_ERR_INPUT, "--dump-problems names the result file itself");
     TP_TRY(cli_check_distinct(r->source.path, r->dump, err));
     TP_TRY(cli_check_distinct(r->job.output, r->dump, err));
-    return tp_check_output(r->dump, r->job.force, err);
+    return tp_check_output(r->dump, r->job.force || tp_dump_is_from_unfinished_run(r->dump, r->job.output), err);
+}
+
+typedef struct dump_request {
+    const tp_runner *runner;
+    const char *path;
+    const tp_hooks *hooks;
+} dump_request;
+
+static tp_status dump_problems(void *context, tp_error *err) {
+    const dump_request *dump = context;
+    tp_dump_report report;
+    TP_TRY(tp_run_dump(dump->runner, dump->path, dump->hooks, &report, err));
+    if (!report.problems)
+        tp_hooks_note(dump->hooks, true, "'%s' is empty, since the rows posed no LCP; friction in 3D needs 'facets'",
+                      dump->path);
+    else
+        tp_hooks_note(dump->hooks, false, "wrote %s, with %" PRId64 " problems from %s%" PRId64 " rows%s", dump->path,
+                      report.problems, report.capped ? "the first " : "", report.rows,
+                      report.capped ? ", which is the limit of a dump" : "");
+    return TP_OK;
 }
 
 static tp_status prepare(const request *r, tp_plan **plan, tp_engine **engine, tp_isa *isa, tp_error *err) {
@@ -97,7 +115,10 @@ static int run(request *r) {
     for (int i = 0; plan && status == TP_OK && session.speaks && !session.launch.copy && i < plan->n_warnings; i++)
         fprintf(stderr, "%s\n", plan->warnings[i]);
     tp_runner runner = {plan, engine, isa};
-    if (status == TP_OK) status = tp_run_to_file(&runner, &r->job, &report, &err);
+    dump_request dump = {&runner, r->dump, &session.hooks};
+    tp_job_options job = r->job;
+    if (r->dump) job.before_merge = (tp_errand){&dump, dump_problems};
+    if (status == TP_OK) status = tp_run_to_file(&runner, &job, &report, &err);
 
     int exit_status = status == TP_OK ? CLI_DONE : cli_session_fail(&session, &report, &err);
     cli_session_end(&session);
@@ -129,6 +150,10 @@ int cli_run(int argc, char **argv) {
          .value = "I/N",
          .help = "run part I of N, from 0, and write only its journal",
          .text = &shard},
+        {.name = "dump-problems",
+         .value = "FILE.h5",
+         .help = "also write the LCPs of a rigid analysis, for 'tippe solve'",
+         .text = &r.dump},
         {.name = "force", .help = "replace an existing result, and another run's journals", .flag = &r.job.force},
         CLI_QUIET(&r.quiet),
         {0}};

@@ -58,8 +58,16 @@ static void print_state(const char *output, const tp_run_state *state) {
 
 int cli_status(int argc, char **argv) {
     bool only_missing = false;
+    int64_t shards = 0;
     const cli_option options[] = {
-        {.name = "missing", .help = "print only the list of shards to submit again", .flag = &only_missing}, {0}};
+        {.name = "missing", .help = "print only the list of shards to submit again", .flag = &only_missing},
+        {.name = "shards",
+         .value = "N",
+         .help = "list them for a split into N (default: the latest split)",
+         .integer = &shards,
+         .min = 1,
+         .max = TP_MOST_SHARDS},
+        {0}};
     const cli_syntax syntax = {"OUT.h5", 1, 1,
                                "Show how many rows of an unfinished run are done, and list its missing shards\n"
                                "as 'sbatch --array=' takes them. Every row's checksum is checked.",
@@ -71,7 +79,7 @@ int cli_status(int argc, char **argv) {
     cli_session_start(&session, "rows", false);
     tp_run_state state;
     tp_error err;
-    tp_status status = tp_run_inspect(argv[1], &session.hooks, &state, &err);
+    tp_status status = tp_run_inspect(argv[1], shards, &session.hooks, &state, &err);
     cli_session_end(&session);
     if (status == TP_OK && !only_missing) print_state(argv[1], &state);
     if (status == TP_OK && only_missing && cli_list_shards(stdout, &state, TP_SHARD_MISSING)) putchar('\n');

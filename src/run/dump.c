@@ -1,6 +1,7 @@
 #include "run/dump.h"
 
 #include "store/problem_dump.h"
+#include "store/result.h"
 
 #include <stdlib.h>
 
@@ -42,6 +43,13 @@ static tp_status dump_rows(dumping *d, tp_worker *worker, tp_row *row, int64_t r
         if (status != TP_OK && status != TP_ERR_INTERRUPTED) return tp_fail(d->err, status, "%s", error.message);
     }
     return d->status;
+}
+
+bool tp_dump_is_from_unfinished_run(const char *path, const char *output) {
+    tp_result *dump;
+    if (!tp_parts_exist(output) || tp_result_open(path, TP_FILE_PROBLEMS, &dump, NULL) != TP_OK) return false;
+    tp_result_close(dump);
+    return true;
 }
 
 tp_status tp_run_dump(const tp_runner *runner, const char *path, const tp_hooks *hooks, tp_dump_report *report,

@@ -69,8 +69,8 @@ static tp_status inspect_result(const char *output, tp_run_state *state, tp_erro
                    missing);
 }
 
-static tp_status inspect_parts(const tp_parts *parts, const char *output, const tp_hooks *hooks, tp_run_state *state,
-                               tp_error *err) {
+static tp_status inspect_parts(const tp_parts *parts, const char *output, int64_t shards, const tp_hooks *hooks,
+                               tp_run_state *state, tp_error *err) {
     uint64_t merged_stamp;
     const tp_journal_header *latest = parts->has_manifest ? &parts->manifest : NULL;
     state->shards = latest ? latest->shards : 0;
@@ -86,6 +86,7 @@ static tp_status inspect_parts(const tp_parts *parts, const char *output, const 
         *state = (tp_run_state){0};
         return inspect_result(output, state, err);
     }
+    if (shards) state->shards = shards;
     state->rows = state->done = latest->stamp.rows;
     if (!(state->shard_states = calloc(state->shards + 1, 1))) return tp_out_of_memory(err);
     tally t = {.state = state, .split = {0, state->shards, state->rows, latest->stamp.group}};
@@ -94,12 +95,13 @@ static tp_status inspect_parts(const tp_parts *parts, const char *output, const 
     return TP_OK;
 }
 
-tp_status tp_run_inspect(const char *output, const tp_hooks *hooks, tp_run_state *state, tp_error *err) {
+tp_status tp_run_inspect(const char *output, int64_t shards, const tp_hooks *hooks, tp_run_state *state,
+                         tp_error *err) {
     *state = (tp_run_state){0};
     tp_parts parts;
     tp_status status = tp_parts_init(&parts, output, err);
     if (status == TP_OK) status = tp_parts_survey(&parts, err);
-    if (status == TP_OK) status = inspect_parts(&parts, output, hooks, state, err);
+    if (status == TP_OK) status = inspect_parts(&parts, output, shards, hooks, state, err);
     tp_parts_free(&parts);
     return status;
 }

@@ -15,9 +15,10 @@ typedef struct tp_run_state {
     bool merged; /* the result is whole, and nothing is left to do */
     int64_t rows, done, damage;
     int journals, running; /* the second counts live processes */
-    int64_t shards;        /* in the latest split, or 0 */
+    int64_t shards;        /* or 0 if the run is not split */
     uint8_t *shard_states; /* the caller frees them */
 } tp_run_state;
 
-/* Refuses an `output` that has neither a result nor journals. */
-tp_status tp_run_inspect(const char *output, const tp_hooks *hooks, tp_run_state *state, tp_error *err);
+/* Splits the rows into `shards`, or with 0 as the latest journal did. Refuses an `output` that has neither a result nor
+ * journals. */
+tp_status tp_run_inspect(const char *output, int64_t shards, const tp_hooks *hooks, tp_run_state *state, tp_error *err);

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 
 typedef struct run {
     const tp_job *job;
@@ -77,6 +78,20 @@ static tp_status find_missing(run *r, tp_error *err) {
     return TP_OK;
 }
 
+/* Only a warning: room can be made while the rows are computed, and a full disk loses none. */
+static void check_room(const run *r) {
+    struct statvfs disk;
+    if (!r->missing.count || statvfs(r->parts.folder, &disk) != 0 || !disk.f_blocks) return;
+    double room = (double)disk.f_bavail * (double)disk.f_frsize;
+    double needed = (double)(r->missing.count + r->job->stamp.rows) * (double)r->job->stamp.record_bytes;
+    if (needed <= room) return;
+    double unit = needed < 1e9 ? 1e6 : 1e9;
+    const char *name = needed < 1e9 ? "MB" : "GB";
+    tp_hooks_note(r->hooks, true,
+                  "the journal and the result need %.1f %s together, and only %.1f %s is free beside '%s'",
+                  needed / unit, name, room / unit, name, r->options->output);
+}
+
 /* Rank 0's part before the work. */
 static tp_status prepare(run *r, tp_error *err) {
     const tp_job_options *options = r->options;
@@ -92,7 +107,9 @@ static tp_status prepare(run *r, tp_error *err) {
         return TP_OK;
     }
     TP_TRY(adopt_folder(r, err));
-    return find_missing(r, err);
+    TP_TRY(find_missing(r, err));
+    check_room(r);
+    return TP_OK;
 }
 
 static tp_status check_same_job(const run *r, tp_error *err) {
@@ -103,7 +120,8 @@ static tp_status check_same_job(const run *r, tp_error *err) {
     options->team.ranks->broadcast(&first, sizeof first);
     if (first == own) return TP_OK;
     return tp_fail(err, TP_ERR_INPUT,
-                   "the ranks differ in their input, options or version of Tippe; all must run the same command");
+                   "the ranks differ in their input, options or version of Tippe; all must run the same command, "
+                   "unless TIPPE_ALONE=1 parts them");
 }
 
 static tp_status share_missing(run *r, tp_error *err) {
@@ -138,6 +156,8 @@ static tp_status compute(run *r, tp_error *err) {
 static tp_status merge(run *r, int64_t *missing, tp_error *err) {
     TP_TRY(tp_parts_survey(&r->parts, err));
     if (r->job->uses_blas) tp_job_check_blas(&r->parts, NULL, r->hooks);
+    const tp_errand *errand = &r->options->before_merge;
+    if (errand->run) TP_TRY(errand->run(errand->context, err));
     TP_TRY(
         tp_merge_parts(&r->parts, &r->job->stamp, r->options->output, false, &r->job->writer, r->hooks, missing, err));
     r->report->merged = true;
@@ -159,6 +179,11 @@ static tp_status merge_if_last(run *r, tp_error *err) {
     int64_t missing = 0;
     tp_status status = tp_claim_take(&r->claim, r->parts.folder, (tp_task){0}, &busy, err);
     if (status == TP_OK) status = merge(r, &missing, err);
+    if (missing)
+        tp_hooks_note(r->hooks, true,
+                      "share %d of %d is done, but '%s' is not written, since others are missing. If the copies are "
+                      "meant to run different studies, set TIPPE_ALONE=1 and run them again",
+                      r->options->shard, r->options->shards, r->options->output);
     return busy || missing ? TP_OK : status;
 }
 

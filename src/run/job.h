@@ -14,12 +14,18 @@ typedef struct tp_job {
     tp_writer writer;
 } tp_job;
 
+typedef struct tp_errand {
+    void *context;
+    tp_status (*run)(void *context, tp_error *err);
+} tp_errand;
+
 typedef struct tp_job_options {
     const char *output;
     bool force;        /* replace the result, and discard the journals of any other job */
     int shard, shards; /* with shards above 0, only that shard's journal is written */
     bool last_merges;  /* unless this is set, and no row is missing once the shard is done */
     tp_team team;
+    tp_errand before_merge; /* optional; if it fails the journals stay, so that the same job can try again */
 } tp_job_options;
 
 typedef struct tp_job_report {

@@ -14,6 +14,9 @@ static int variable(const char *name) {
     return value > INT_MAX ? -1 : (int)value;
 }
 
+/* For a launcher that starts unrelated commands, as in a task farm. */
+static bool stays_alone(void) { return variable("TIPPE_ALONE") > 0; }
+
 /* A batch script and an interactive shell have Slurm's variables too, but are one process. */
 static bool count_copies(tp_launch *launch) {
     static const char *const names[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
@@ -105,7 +108,7 @@ static bool launcher_speaks_mpi(void) {
 
 tp_status tp_launcher_join(tp_launch *launch, tp_error *err) {
     *launch = (tp_launch){.copies = 1, .table = {0, 1, agree, broadcast, sum, ask, listen_for_ranks, answer}};
-    if ((count_copies(launch) && launch->copies == 1) || !launcher_speaks_mpi()) return TP_OK;
+    if (stays_alone() || (count_copies(launch) && launch->copies == 1) || !launcher_speaks_mpi()) return TP_OK;
     int support;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &support) != MPI_SUCCESS)
         return tp_fail(err, TP_ERR_IO, "cannot start MPI");
@@ -137,7 +140,7 @@ void tp_launcher_describe(char *text, size_t size) {
 tp_status tp_launcher_join(tp_launch *launch, tp_error *err) {
     (void)err;
     *launch = (tp_launch){.copies = 1};
-    count_copies(launch);
+    if (!stays_alone()) count_copies(launch);
     return TP_OK;
 }
 

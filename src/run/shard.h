@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+enum { TP_MOST_SHARDS = 1000000 };
+
 /* A shard has one slice of each group of rows. The slices differ by a row at most, and so do the shards' totals. */
 typedef struct tp_shard {
     int64_t index, count; /* 0 of 1 for all rows */

@@ -26,12 +26,17 @@ static const char *manifest_path(const tp_parts *parts, char room[PATH_MAX]) {
     return room;
 }
 
+bool tp_parts_exist(const char *output) {
+    char folder[PATH_MAX];
+    return snprintf(folder, sizeof folder, "%s" TP_PARTS_SUFFIX, output) < PATH_MAX && access(folder, F_OK) == 0;
+}
+
 tp_status tp_parts_init(tp_parts *parts, const char *output, tp_error *err) {
     *parts = (tp_parts){0};
     if (strlen(output) + sizeof TP_PARTS_SUFFIX > FOLDER_ROOM) return tp_cannot_create(err, output, ENAMETOOLONG);
     parts->folder = tp_arena_print(&parts->arena, "%s" TP_PARTS_SUFFIX, output);
     if (!parts->folder) return tp_out_of_memory(err);
-    parts->exists = access(parts->folder, F_OK) == 0;
+    parts->exists = tp_parts_exist(output);
     return TP_OK;
 }
 

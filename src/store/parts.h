@@ -20,6 +20,7 @@ typedef struct tp_parts {
     tp_part *journals; /* oldest first */
 } tp_parts;
 
+bool tp_parts_exist(const char *output);
 /* Names the folder, and reads nothing. Free `parts` even after a failure. */
 tp_status tp_parts_init(tp_parts *parts, const char *output, tp_error *err);
 void tp_parts_free(tp_parts *parts);

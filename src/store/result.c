@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "store/h5.h"
+#include "store/parts.h"
 
 #include <limits.h>
 #include <math.h>
@@ -203,14 +204,9 @@ static tp_status read_layout(reader *r, int kinds, tp_error *err) {
     return r->arena.failed ? tp_out_of_memory(err) : TP_OK;
 }
 
-static bool has_journals(const char *path) {
-    char folder[PATH_MAX];
-    return snprintf(folder, sizeof folder, "%s" TP_PARTS_SUFFIX, path) < PATH_MAX && access(folder, F_OK) == 0;
-}
-
 tp_status tp_result_open(const char *path, int kinds, tp_result **result, tp_error *err) {
     *result = NULL;
-    if (access(path, F_OK) != 0 && has_journals(path))
+    if (access(path, F_OK) != 0 && tp_parts_exist(path))
         return tp_fail(err, TP_ERR_INPUT, "'%s' is not written yet; 'tippe status' shows how far its run is", path);
     reader *r = calloc(1, sizeof *r);
     if (!r) return tp_out_of_memory(err);
