@@ -71,11 +71,15 @@ tp_status tp_h5_finish(tp_h5 *file, tp_status so_far, tp_error *err) {
     return tp_staged_finish(&file->staged, so_far == TP_OK ? tp_h5_status(file, err) : so_far, err);
 }
 
-static hid_t create_dataset(tp_h5 *file, const char *name, hid_t type, int rank, const hsize_t *shape) {
+static hid_t create_dataset(tp_h5 *file, const char *name, hid_t type, int rank, const hsize_t *shape,
+                            const void *fill) {
     if (file->cause) return H5I_INVALID_HID;
     hid_t space = checked(file, rank ? H5Screate_simple(rank, shape, NULL) : H5Screate(H5S_SCALAR));
     hid_t creation = creation_list(file, H5P_DATASET_CREATE), link = checked(file, H5Pcreate(H5P_LINK_CREATE));
-    if (H5Tget_class(type) != H5T_STRING) checked(file, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
+    if (fill)
+        checked(file, H5Pset_fill_value(creation, type, fill));
+    else if (H5Tget_class(type) != H5T_STRING)
+        checked(file, H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER));
     checked(file, H5Pset_char_encoding(link, H5T_CSET_UTF8));
     hid_t dataset = checked(file, H5Dcreate2(file->root, name, type, space, link, creation, H5P_DEFAULT));
     H5Pclose(link);
@@ -85,7 +89,7 @@ static hid_t create_dataset(tp_h5 *file, const char *name, hid_t type, int rank,
 }
 
 hid_t tp_h5_scale(tp_h5 *file, const char *name, hid_t type, int64_t length) {
-    hid_t scale = create_dataset(file, name, type, 1, &(hsize_t){(hsize_t)length});
+    hid_t scale = create_dataset(file, name, type, 1, &(hsize_t){(hsize_t)length}, NULL);
     if (!file->cause) checked(file, H5DSset_scale(scale, name));
     return scale;
 }
@@ -103,17 +107,25 @@ hid_t tp_h5_index_scale(tp_h5 *file, const char *name, int64_t length) {
     return scale;
 }
 
-hid_t tp_h5_dataset(tp_h5 *file, const char *name, hid_t type, int rank, const hid_t *scales) {
+static hid_t create_over(tp_h5 *file, const char *name, hid_t type, int rank, const hid_t *scales, const void *fill) {
     hsize_t shape[MOST_AXES] = {0};
     for (int axis = 0; axis < rank && !file->cause; axis++) {
         hid_t space = checked(file, H5Dget_space(scales[axis]));
         checked(file, H5Sget_simple_extent_dims(space, &shape[axis], NULL));
         H5Sclose(space);
     }
-    hid_t dataset = create_dataset(file, name, type, rank, shape);
+    hid_t dataset = create_dataset(file, name, type, rank, shape, fill);
     for (int axis = 0; axis < rank && !file->cause; axis++)
         checked(file, H5DSattach_scale(dataset, scales[axis], axis));
     return dataset;
+}
+
+hid_t tp_h5_dataset(tp_h5 *file, const char *name, hid_t type, int rank, const hid_t *scales) {
+    return create_over(file, name, type, rank, scales, NULL);
+}
+
+hid_t tp_h5_uniform_dataset(tp_h5 *file, const char *name, double value, int rank, const hid_t *scales) {
+    return create_over(file, name, H5T_NATIVE_DOUBLE, rank, scales, &value);
 }
 
 herr_t tp_h5_select_rows(hid_t dataset, int64_t first, int64_t count, hid_t *in_file, hid_t *in_memory) {
@@ -144,7 +156,7 @@ hid_t tp_h5_text_type(void) {
 
 void tp_h5_text_dataset(tp_h5 *file, const char *name, const char *text) {
     hid_t type = checked(file, tp_h5_text_type());
-    tp_h5_write(file, create_dataset(file, name, type, 0, NULL), type, 0, 1, &text);
+    tp_h5_write(file, create_dataset(file, name, type, 0, NULL, NULL), type, 0, 1, &text);
     H5Tclose(type);
 }
 

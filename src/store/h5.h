@@ -29,6 +29,8 @@ hid_t tp_h5_scale(tp_h5 *file, const char *name, hid_t type, int64_t length);
 hid_t tp_h5_index_scale(tp_h5 *file, const char *name, int64_t length);
 /* A contiguous dataset with an axis for each of up to 3 scales; with none, a scalar. It is not filled: write it all. */
 hid_t tp_h5_dataset(tp_h5 *file, const char *name, hid_t type, int rank, const hid_t *scales);
+/* The same, but it reads as `value` throughout and takes no room. Do not write it. */
+hid_t tp_h5_uniform_dataset(tp_h5 *file, const char *name, double value, int rank, const hid_t *scales);
 /* Writes `count` whole entries of the first axis, from `first` on; or a scalar. `type` is that of `values`. */
 void tp_h5_write(tp_h5 *file, hid_t dataset, hid_t type, int64_t first, int64_t count, const void *values);
 /* A scalar dataset that holds text of any length. */

@@ -10,7 +10,8 @@
 typedef struct field {
     hid_t dataset, type;
     size_t offset;
-    int64_t words; /* of 8 bytes; 0 for an int32 */
+    size_t bytes; /* in a row: an int32, or whole words */
+    char *column; /* a page of them, side by side */
 } field;
 
 struct tp_result_writer {
@@ -23,14 +24,13 @@ struct tp_result_writer {
     field *fields;
     tp_row *absent;
     int64_t missing, capacity;
-    char *column;
     /* In a replay: the time and each signal, and a batch of moments of each. */
     hid_t *traces;
     double *moments;
     int64_t n_times, n_added;
 };
 
-enum { FIXED_FIELDS = 5, TIME_BATCH = 4096 };
+enum { FIXED_FIELDS = 5, TIME_BATCH = 4096, TILE_BYTES = 16 << 10 };
 
 static void label(tp_h5 *file, hid_t dataset, const char *role, const char *unit, const char *description) {
     if (role) tp_h5_set_text(file, dataset, "role", role);
@@ -40,7 +40,7 @@ static void label(tp_h5 *file, hid_t dataset, const char *role, const char *unit
 
 static hid_t add_field(tp_result_writer *w, const char *name, hid_t stored, hid_t type, size_t offset) {
     hid_t dataset = tp_h5_dataset(&w->file, name, stored, w->rank, w->axes);
-    w->fields[w->n_fields++] = (field){dataset, type, offset, H5Tget_size(type) == 8};
+    w->fields[w->n_fields++] = (field){dataset, type, offset, H5Tget_size(type), NULL};
     return dataset;
 }
 
@@ -70,7 +70,7 @@ static void add_series(tp_result_writer *w) {
         hid_t dataset = tp_h5_dataset(&w->file, plan->series[i].name, H5T_NATIVE_DOUBLE, 2, w->axes);
         label(&w->file, dataset, "series", plan->series[i].unit, NULL);
         size_t offset = value_offset(plan->n_varying + plan->n_outputs + i * plan->n_times);
-        w->fields[w->n_fields++] = (field){dataset, H5T_NATIVE_DOUBLE, offset, plan->n_times};
+        w->fields[w->n_fields++] = (field){dataset, H5T_NATIVE_DOUBLE, offset, plan->n_times * sizeof(double), NULL};
     }
 }
 
@@ -82,7 +82,10 @@ static void add_outcomes(tp_result_writer *w, const tp_provenance *provenance) {
     hid_t reason = add_field(w, "tippe_reason", H5T_NATIVE_INT32, H5T_NATIVE_INT32, offsetof(tp_row, reason));
     tp_h5_set_texts(&w->file, reason, "texts", provenance->n_reasons, provenance->reasons);
     add_field(w, "steps", H5T_NATIVE_INT64, H5T_NATIVE_INT64, offsetof(tp_row, steps));
-    add_field(w, "residual", H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE, offsetof(tp_row, residual));
+    if (w->plan->analysis.type == TP_ANALYSIS_NONE || w->plan->analysis.type == TP_ANALYSIS_PENALTY)
+        tp_h5_uniform_dataset(&w->file, "residual", NAN, w->rank, w->axes);
+    else
+        add_field(w, "residual", H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE, offsetof(tp_row, residual));
 }
 
 /* The study as written, then the command line's overrides as comments. */
@@ -137,7 +140,6 @@ static void describe(tp_result_writer *w, const tp_provenance *provenance, const
 
 static void free_writer(tp_result_writer *w) {
     tp_arena_free(&w->arena);
-    free(w->column);
     free(w);
 }
 
@@ -182,7 +184,8 @@ tp_status tp_result_writer_create(const char *path, const char *folder, const tp
                                   const tp_provenance *provenance, tp_result_writer **writer, tp_error *err) {
     TP_TRY(start(path, folder, TP_FILE_RESULT, plan, provenance, writer, err));
     tp_result_writer *w = *writer;
-    w->axes[0] = tp_h5_index_scale(&w->file, "sample", plan->design.rows);
+    w->axes[0] = tp_h5_scale(&w->file, "sample", H5T_NATIVE_INT64, plan->design.rows);
+    w->fields[w->n_fields++] = (field){w->axes[0], H5T_NATIVE_INT64, offsetof(tp_row, index), sizeof(int64_t), NULL};
     if (plan->n_series) {
         w->axes[1] = add_time(&w->file, plan->n_times);
         write_times(&w->file, w->axes[1], plan->n_times, plan->every);
@@ -193,32 +196,40 @@ tp_status tp_result_writer_create(const char *path, const char *folder, const tp
     return TP_OK;
 }
 
-static const char *row_of(const tp_result_writer *w, const tp_page *page, size_t row_bytes, int64_t i) {
-    return page->present && page->have[i] ? page->records + i * row_bytes : (const char *)w->absent;
+static void gather(const field *f, const char *rows, size_t row_bytes, int64_t first, int64_t count) {
+    const char *from = rows + f->offset;
+    char *to = f->column + first * f->bytes;
+    /* Copies of a constant size become single moves. */
+    if (f->bytes == 8)
+        for (int64_t i = 0; i < count; i++) memcpy(to + 8 * i, from + i * row_bytes, 8);
+    else if (f->bytes == 4)
+        for (int64_t i = 0; i < count; i++) memcpy(to + 4 * i, from + i * row_bytes, 4);
+    else
+        for (int64_t i = 0; i < count; i++) memcpy(to + f->bytes * i, from + i * row_bytes, f->bytes);
 }
 
-static void write_field(tp_result_writer *w, const field *f, const tp_page *page) {
-    size_t row_bytes = tp_row_bytes(w->plan), size = f->words ? f->words * sizeof(double) : sizeof(int32_t);
-    char *column = w->column;
-    /* Copies of a constant size become single moves. */
-    if (f->words == 1)
-        for (int64_t i = 0; i < page->count; i++) memcpy(column + 8 * i, row_of(w, page, row_bytes, i) + f->offset, 8);
-    else if (f->words == 0)
-        for (int64_t i = 0; i < page->count; i++) memcpy(column + 4 * i, row_of(w, page, row_bytes, i) + f->offset, 4);
-    else
-        for (int64_t i = 0; i < page->count; i++)
-            memcpy(column + size * i, row_of(w, page, row_bytes, i) + f->offset, size);
-    tp_h5_write(&w->file, f->dataset, f->type, page->first, page->count, column);
+/* Turns rows into columns, in tiles that stay in the cache. */
+static void gather_page(tp_result_writer *w, const tp_page *page) {
+    size_t row_bytes = tp_row_bytes(w->plan);
+    int64_t tile = page->present == page->count ? 1 + TILE_BYTES / (int64_t)row_bytes : 1;
+    for (int64_t first = 0; first < page->count; first += tile) {
+        w->absent->index = page->first + first;
+        const char *rows = page->present && page->have[first] ? page->records + first * row_bytes : (char *)w->absent;
+        for (int i = 0; i < w->n_fields; i++)
+            gather(&w->fields[i], rows, row_bytes, first, page->count - first < tile ? page->count - first : tile);
+    }
 }
 
 tp_status tp_result_writer_add(tp_result_writer *w, const tp_page *page, tp_error *err) {
     if (page->count > w->capacity) {
-        free(w->column);
-        w->column = malloc(page->count * (w->plan->n_series ? w->plan->n_times : 1) * sizeof(double));
-        w->capacity = w->column ? page->count : 0;
-        if (!w->column) return tp_out_of_memory(err);
+        for (int i = 0; i < w->n_fields; i++)
+            w->fields[i].column = tp_arena_take(&w->arena, page->count, w->fields[i].bytes);
+        w->capacity = page->count;
     }
-    for (int i = 0; i < w->n_fields; i++) write_field(w, &w->fields[i], page);
+    if (w->arena.failed) return tp_out_of_memory(err);
+    gather_page(w, page);
+    for (const field *f = w->fields; f < w->fields + w->n_fields; f++)
+        tp_h5_write(&w->file, f->dataset, f->type, page->first, page->count, f->column);
     w->missing += page->count - page->present;
     return tp_h5_status(&w->file, err);
 }
