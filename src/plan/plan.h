@@ -123,7 +123,7 @@ typedef struct tp_plan {
     tp_design design;
     tp_model model;
     tp_analysis analysis;
-    int n_parameters, n_varying, n_rules, n_signals, n_outputs, n_series, n_warnings;
+    int n_parameters, n_varying, n_rules, n_signals, n_outputs, n_series, n_warnings, n_unused;
     const tp_parameter *parameters;
     const tp_rule *rules;     /* per-row ranges; the first that a row breaks makes it invalid_parameters */
     const tp_signal *signals; /* all that this model has in this analysis, used or not */
@@ -131,10 +131,11 @@ typedef struct tp_plan {
     const tp_series *series;
     double every;    /* series are at t = k every, for k below n_times */
     int64_t n_times; /* 0 without series */
-    const char *const *warnings;
     /* Numbers that can be changed between steps, by the values that they start a row with. A study has none. */
     int n_controls;
     const tp_expr *controls;
+    const char *const *warnings; /* whole lines, with their place in the study */
+    const char *const *unused;   /* keys that are valid, but have no effect in this study */
 } tp_plan;
 
 static inline size_t tp_row_bytes(const tp_plan *plan) {

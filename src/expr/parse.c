@@ -1,0 +1,270 @@
+/* Recursive descent, from the loosest binding to the tightest: or, and, not, comparisons, + -, * /, signs, powers.
+ * After a complaint the cursor stands at an empty text, so that every rule returns at once. */
+#include "expr/parse.h"
+
+#include "base/spelling.h"
+#include "expr/parse_functions.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+typedef struct cursor {
+    tp_parser *parser;
+    const char *at;
+    int depth;
+} cursor;
+
+static const tp_dimension pure = {.certainty = TP_INFERRED};
+
+static tp_operand give_up(cursor *c) {
+    c->at = "";
+    return (tp_operand){.expr = tp_constant(c->parser->graph, NAN)};
+}
+
+#define FAIL(c, at, ...) (tp_complain(&(c)->parser->error, at, __VA_ARGS__), give_up(c))
+
+static const char *past_spaces(const char *text) { return text + strspn(text, " \t\r\n"); }
+
+static bool starts_with(const char *text, const char *token) {
+    size_t length = strlen(token);
+    return !strncmp(text, token, length) && !(tp_is_letter(*token) && tp_is_name_part(text[length]));
+}
+
+static bool accept(cursor *c, const char *token) {
+    c->at = past_spaces(c->at);
+    if (!starts_with(c->at, token)) return false;
+    c->at += strlen(token);
+    return true;
+}
+
+static tp_operand unexpected(cursor *c, const char *wanted) {
+    static const char *const hints[][2] = {
+        {"=", "to compare, write =="},
+        {"&", "write 'and'"},
+        {"|", "write 'or', or abs() for a size"},
+        {"!", "write 'not'"},
+        {"%", "write a share as a plain number, and a remainder as mod(a, b)"},
+        {"$", "it stands for a counter only in an entry that has 'repeat'"},
+        {"#", "a comment needs a space before it"},
+        {":", "a key needs a space after its colon, and a line of its own"},
+        {"−", "write a plain minus sign, -"},
+        {"–", "write a plain minus sign, -"},
+        {"×", "write *"},
+        {"·", "write *"},
+        {"²", "write ^2"},
+        {"³", "write ^3"},
+        {"π", "write pi"},
+        {"±", "a tolerance is a parameter with a distribution"},
+        {"“", "write plain quotes, \""},
+        {"‘", "write plain quotes, '"},
+    };
+    const char *at = c->at = past_spaces(c->at);
+    if (!*at) return FAIL(c, at, "the expression ends where it needs %s", wanted);
+    for (int i = 0; i < TP_COUNT(hints); i++)
+        if (starts_with(at, hints[i][0])) return FAIL(c, at, "unexpected '%s'; %s", hints[i][0], hints[i][1]);
+    return FAIL(c, at, "expected %s at '%.24s'", wanted, at);
+}
+
+/* After a whole expression, where `wanted` does not follow. */
+static tp_operand unfinished(cursor *c, const char *wanted) {
+    const char *at = c->at;
+    if (at[0] == ',' && tp_is_digit(at[1]) && tp_is_digit(at[-1]))
+        return FAIL(c, at, "a number has a decimal comma; write a point, as in 0.5, and no thousands separator");
+    if (at[0] == ',') return FAIL(c, at, "unexpected comma; a vector or a list goes in [ ]");
+    return unexpected(c, wanted);
+}
+
+/* The dimension of values that are added, compared or chosen between. */
+static tp_dimension common(cursor *c, const char *at, tp_dimension a, tp_dimension b) {
+    if (!a.certainty || !b.certainty) {
+        tp_dimension known = a.certainty ? a : b;
+        if (tp_is_pure(known) && known.power[TP_ANGLE] == 0) return (tp_dimension){0};
+        a = b = known;
+    }
+    a.certainty = TP_INFERRED;
+    if (tp_dimensions_agree(a, b)) return a;
+    char first[TP_UNIT_TEXT_BYTES], second[TP_UNIT_TEXT_BYTES];
+    if (!tp_is_pure(a) && !tp_is_pure(b))
+        tp_complain(&c->parser->doubt, at, "this mixes a value in %s with one in %s", tp_dimension_text(a, first),
+                    tp_dimension_text(b, second));
+    return (tp_dimension){0};
+}
+
+static tp_operand disjunction(cursor *c);
+static tp_operand signed_power(cursor *c);
+
+static tp_operand nested(cursor *c, tp_operand (*rule)(cursor *)) {
+    if (c->depth >= TP_MAX_EXPRESSION_DEPTH)
+        return FAIL(c, c->at, "the expression is nested more than %d deep; name some of its parts as parameters",
+                    TP_MAX_EXPRESSION_DEPTH);
+    c->depth++;
+    tp_operand result = rule(c);
+    c->depth--;
+    return result;
+}
+
+static tp_operand quantity(cursor *c, size_t length) {
+    const char *number = c->at, *after = past_spaces(number + length);
+    tp_conversion unit = {.factor = 1};
+    c->at += length;
+    if (tp_starts_unit(after) && !starts_with(after, "and") && !starts_with(after, "or")) {
+        c->at = after;
+        if (!tp_scan_unit(&c->at, &c->parser->parameters, &unit, &c->parser->error)) return give_up(c);
+    }
+    double value = tp_number_value(number, length, &unit);
+    if (!isfinite(value)) return FAIL(c, number, "this number is too large; the limit is about 1e308");
+    return (tp_operand){tp_constant(c->parser->graph, value), unit.dimension};
+}
+
+static tp_operand apply(cursor *c, const char *at, const tp_function *function, const tp_operand *x) {
+    tp_expr arguments[3] = {x[0].expr, x[1].expr, x[2].expr};
+    tp_operand result = {.dimension = pure};
+    result.expr = function->build ? function->build(arguments) : tp_apply(function->op, x[0].expr, x[1].expr, NULL);
+    switch (function->rule) {
+    case TP_GIVES_NUMBER: break;
+    case TP_GIVES_ANGLE: result.dimension.power[TP_ANGLE] = 1; break;
+    case TP_GIVES_ROOT: result.dimension = tp_dimension_product(pure, x[0].dimension, 0.5); break;
+    case TP_GIVES_SAME: result.dimension = common(c, at, x[0].dimension, x[function->arguments - 1].dimension); break;
+    case TP_GIVES_CHOICE: result.dimension = common(c, at, x[1].dimension, x[2].dimension); break;
+    }
+    return result;
+}
+
+static tp_operand unknown_function(cursor *c, const char *at, const char *name) {
+    tp_guess guess = {.written = name};
+    for (const tp_function *function = tp_functions; function->name; function++) tp_consider(&guess, function->name);
+    if (!strcmp(name, "ln")) guess.best = "log";
+    if (guess.best) return FAIL(c, at, "unknown function '%s'; did you mean '%s'?", name, guess.best);
+    char all[256];
+    size_t used = 0;
+    for (const tp_function *function = tp_functions; function->name; function++)
+        used += (size_t)snprintf(all + used, sizeof all - used, " %s", function->name);
+    return FAIL(c, at, "unknown function '%s'; to multiply, write *. The functions are%s", name, all);
+}
+
+static tp_operand call(cursor *c, const char *at, const char *name) {
+    const tp_function *function = tp_functions;
+    while (function->name && strcmp(function->name, name) != 0) function++;
+    if (!function->name) return unknown_function(c, at, name);
+    tp_operand x[3] = {0};
+    int count = 0;
+    do {
+        if (count == function->arguments) {
+            if (!function->chains) return FAIL(c, at, "%s takes %d argument%s", name, count, count > 1 ? "s" : "");
+            x[0] = apply(c, at, function, x);
+            count = 1;
+        }
+        x[count++] = nested(c, disjunction);
+    } while (accept(c, ","));
+    if (!accept(c, ")")) return unexpected(c, "an operator, a comma or ')'");
+    if (count < function->arguments)
+        return FAIL(c, at, "%s takes %d%s arguments", name, function->arguments, function->chains ? " or more" : "");
+    return apply(c, at, function, x);
+}
+
+static tp_operand named(cursor *c) {
+    const char *start = c->at;
+    while (tp_is_name_part(*c->at) || (*c->at == '.' && tp_is_name_part(c->at[1]))) c->at++;
+    char name[3 * TP_MAX_NAME_BYTES];
+    snprintf(name, sizeof name, "%.*s", (int)(c->at - start), start);
+    if (*c->at == '$') return unexpected(c, "an operator");
+    if (accept(c, "(")) return call(c, start, name);
+    if (!strcmp(name, "pi")) return (tp_operand){tp_constant(c->parser->graph, M_PI), pure};
+    tp_operand found = {0};
+    return c->parser->find(c->parser, name, start, &found) ? found : give_up(c);
+}
+
+static tp_operand primary(cursor *c) {
+    if (accept(c, "(")) {
+        tp_operand inner = nested(c, disjunction);
+        return accept(c, ")") ? inner : unfinished(c, "an operator or ')'");
+    }
+    size_t length = tp_number_length(c->at, '.');
+    if (length) return quantity(c, length);
+    bool keyword = starts_with(c->at, "and") || starts_with(c->at, "or") || starts_with(c->at, "not");
+    return tp_is_letter(*c->at) && !keyword ? named(c) : unexpected(c, "a number, a name or '('");
+}
+
+static tp_operand signed_power(cursor *c) {
+    if (accept(c, "+")) return nested(c, signed_power);
+    if (accept(c, "-")) {
+        tp_operand x = nested(c, signed_power);
+        return (tp_operand){tp_apply(TP_OP_NEG, x.expr, NULL, NULL), x.dimension};
+    }
+    tp_operand base = primary(c);
+    if (!accept(c, "^") && !accept(c, "**")) return base;
+    tp_expr power = nested(c, signed_power).expr;
+    return (tp_operand){tp_apply(TP_OP_POW, base.expr, power, NULL),
+                        tp_dimension_product(pure, base.dimension, tp_is_constant(power) ? power->value : NAN)};
+}
+
+static tp_operand product(cursor *c) {
+    tp_operand left = signed_power(c);
+    for (bool times; (times = accept(c, "*")) || accept(c, "/");) {
+        tp_operand right = signed_power(c);
+        left.expr = tp_apply(times ? TP_OP_MUL : TP_OP_DIV, left.expr, right.expr, NULL);
+        left.dimension = tp_dimension_product(left.dimension, right.dimension, times ? 1 : -1);
+    }
+    return left;
+}
+
+static tp_operand sum(cursor *c) {
+    tp_operand left = product(c);
+    for (bool plus; (plus = accept(c, "+")) || accept(c, "-");) {
+        const char *at = c->at - 1;
+        tp_operand right = product(c);
+        left.expr = tp_apply(plus ? TP_OP_ADD : TP_OP_SUB, left.expr, right.expr, NULL);
+        left.dimension = common(c, at, left.dimension, right.dimension);
+    }
+    return left;
+}
+
+typedef struct relation {
+    const char *token;
+    tp_expr (*holds)(tp_expr a, tp_expr b);
+} relation;
+
+static const relation *accept_relation(cursor *c) {
+    static const relation relations[] = {{"<=", tp_le}, {">=", tp_ge}, {"==", tp_eq},
+                                         {"!=", tp_ne}, {"<", tp_lt},  {">", tp_gt}};
+    for (int i = 0; i < TP_COUNT(relations); i++)
+        if (accept(c, relations[i].token)) return &relations[i];
+    return NULL;
+}
+
+static tp_operand comparison(cursor *c) {
+    tp_operand left = sum(c);
+    const char *at = past_spaces(c->at);
+    const relation *found = accept_relation(c);
+    if (!found) return left;
+    tp_operand right = sum(c);
+    common(c, at, left.dimension, right.dimension);
+    if (accept_relation(c)) return FAIL(c, at, "comparisons do not chain; write a < b and b < c");
+    return (tp_operand){tp_number(found->holds(left.expr, right.expr)), pure};
+}
+
+static tp_operand negation(cursor *c) {
+    if (!accept(c, "not")) return comparison(c);
+    return (tp_operand){tp_number(tp_not(tp_truth(nested(c, negation).expr))), pure};
+}
+
+static tp_operand joined(cursor *c, const char *word, tp_op op, tp_operand (*part)(cursor *)) {
+    tp_operand left = part(c);
+    while (accept(c, word)) {
+        tp_expr first = tp_truth(left.expr), second = tp_truth(part(c).expr);
+        left = (tp_operand){tp_number(tp_apply(op, first, second, NULL)), pure};
+    }
+    return left;
+}
+
+static tp_operand conjunction(cursor *c) { return joined(c, "and", TP_OP_AND, negation); }
+static tp_operand disjunction(cursor *c) { return joined(c, "or", TP_OP_OR, conjunction); }
+
+bool tp_parse(tp_parser *parser, const char *text, tp_operand *result) {
+    cursor c = {.parser = parser, .at = text};
+    parser->error.at = parser->doubt.at = NULL;
+    *result = disjunction(&c);
+    if (*c.at) *result = unfinished(&c, "an operator");
+    return !parser->error.at;
+}

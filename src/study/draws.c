@@ -1,0 +1,170 @@
+/* The parameters that are swept or random. */
+#include "sampling/distributions.h"
+#include "study/fields.h"
+#include "study/parameters.h"
+
+#include <string.h>
+
+enum { MOST_LISTED_LEVELS = 10000, MOST_DESCRIBED_VALUES = 6 };
+
+static const tp_field unit_field[] = {{.key = "unit"}, {0}};
+
+/* Reads one of several values that share the dimension `common`, which the first that has one sets. */
+static tp_expr read_alike(tp_reader *r, tp_yaml node, const char *key, tp_dimension *common) {
+    tp_operand x = tp_read_operand(r, node, key, TP_SCOPE_ROW, NULL);
+    tp_check_dimension(r, node, key, x.dimension, *common);
+    if (x.dimension.certainty > common->certainty) *common = x.dimension;
+    if (tp_is_constant(x.expr)) tp_demand(r, node->origin, tp_is_finite(x.expr), x.expr, "%s must be finite", key);
+    return x.expr;
+}
+
+static tp_expr *read_values(tp_reader *r, tp_yaml list, const char *key, tp_dimension *common) {
+    tp_expect_list(r, list, key, 0, "[1, 2, 3]");
+    tp_expr *values = TP_SCRATCH(r, tp_expr, list->count);
+    for (int i = 0; i < list->count; i++) values[i] = read_alike(r, list->items[i], key, common);
+    return values;
+}
+
+static const char *describe_values(tp_reader *r, const char *introduction, tp_yaml list) {
+    const char *text = TP_TEXT(r, "%s %s", introduction, list->items[0]->text);
+    for (int i = 1; i < list->count && i < MOST_DESCRIBED_VALUES; i++)
+        text = TP_TEXT(r, "%s, %s", text, list->items[i]->text);
+    if (list->count > MOST_DESCRIBED_VALUES) return TP_KEEP_TEXT(r, "%s, ... (%d values)", text, list->count);
+    return TP_KEEP_TEXT(r, "%s", text);
+}
+
+static tp_expr draw_of(tp_reader *r, const tp_parameter_source *source) {
+    return tp_input_node(r->graph, TP_INPUT_DRAW, source->draw, TP_PER_ROW);
+}
+
+/* The sampler hands out constant values itself. Of others it gives the index. */
+static tp_expr sweep_over(tp_reader *r, const tp_expr *values, int count, const tp_parameter_source *source) {
+    tp_expr draw = draw_of(r, source), chosen = values[0];
+    double *levels = TP_KEEP(r, double, count);
+    int known = 0;
+    for (; known < count && tp_is_constant(values[known]); known++) levels[known] = values[known]->value;
+    r->draws[source->draw].n_levels = count;
+    r->draws[source->draw].levels = known == count ? levels : NULL;
+    if (known == count) return draw;
+    for (int k = 1; k < count; k++) chosen = tp_select(tp_eq(draw, tp_like(draw, k)), values[k], chosen);
+    return chosen;
+}
+
+static tp_operand read_listed_sweep(tp_reader *r, tp_yaml map, tp_parameter_source *source) {
+    static const tp_field fields[] = {{.key = "values"}, {0}};
+    if (tp_get(map, "weights")) TP_REJECT(r, map->origin, "'weights' needs 'distribution: choice'");
+    tp_read_fields(r, map, "a sweep over 'values'", fields, unit_field, NULL);
+    tp_yaml list = tp_get(map, "values");
+    tp_operand result = {0};
+    result.expr = sweep_over(r, read_values(r, list, "values", &result.dimension), list->count, source);
+    source->description = describe_values(r, "swept over", list);
+    return result;
+}
+
+typedef struct span {
+    tp_expr from, to;
+    int64_t count;
+    bool logarithmic;
+} span;
+
+/* Level k. Both ends are exact, and dividing last makes the levels of 0 to 1 in tenths the doubles nearest to them. */
+static tp_expr level_of(const span *s, tp_expr k) {
+    tp_expr last = tp_like(k, (double)(s->count - 1)), inner;
+    if (s->logarithmic)
+        inner = tp_mul(s->from, tp_pow(tp_div(s->to, s->from), tp_div(k, last)));
+    else
+        inner = tp_div(tp_add(tp_mul(s->from, tp_sub(last, k)), tp_mul(s->to, k)), last);
+    return tp_select(tp_eq(k, tp_like(k, 0)), s->from, tp_select(tp_eq(k, last), s->to, inner));
+}
+
+static tp_operand read_spanned_sweep(tp_reader *r, tp_yaml map, tp_parameter_source *source) {
+    static const tp_field fields[] = {{"from", .presence = TP_REQUIRED},
+                                      {"to", .presence = TP_REQUIRED},
+                                      {"count", .presence = TP_REQUIRED},
+                                      {.key = "scale"},
+                                      {0}};
+    static const char *const scales[] = {"linear", "log", NULL};
+    tp_read_fields(r, map, "a sweep", fields, unit_field, NULL);
+    tp_yaml from = tp_get(map, "from"), to = tp_get(map, "to"), scale = tp_get(map, "scale");
+    tp_operand result = {0};
+    span s = {.logarithmic = scale && tp_read_word(r, scale, "scale", scales)};
+    s.from = read_alike(r, from, "from", &result.dimension);
+    s.to = read_alike(r, to, "to", &result.dimension);
+    s.count = tp_read_whole(r, tp_get(map, "count"), "count", 1, TP_MAX_ROWS);
+    if (s.count == 1 && s.from != s.to) tp_warn(r, map->origin, "with a count of 1, this sweep has only its 'from'");
+    if (s.logarithmic)
+        tp_demand(r, map->origin, tp_gt(tp_mul(s.from, s.to), tp_like(s.to, 0)), NULL,
+                  "with 'scale: log', from and to must have the same sign and not be 0");
+    source->description = TP_KEEP_TEXT(r, "swept from %s to %s, %lld values%s", from->text, to->text,
+                                       (long long)s.count, s.logarithmic ? " on a log scale" : "");
+    r->draws[source->draw].n_levels = s.count;
+    if (s.count > MOST_LISTED_LEVELS || !tp_is_constant(s.from) || !tp_is_constant(s.to)) {
+        result.expr = level_of(&s, draw_of(r, source));
+        return result;
+    }
+    tp_spend_values(r, map->origin, (size_t)s.count);
+    tp_expr *values = TP_SCRATCH(r, tp_expr, s.count);
+    for (int k = 0; k < s.count; k++) values[k] = level_of(&s, tp_like(s.from, k));
+    result.expr = sweep_over(r, values, (int)s.count, source);
+    return result;
+}
+
+tp_operand tp_read_sweep(tp_reader *r, tp_yaml map, tp_parameter_source *source) {
+    return tp_get(map, "values") ? read_listed_sweep(r, map, source) : read_spanned_sweep(r, map, source);
+}
+
+static tp_drawn read_choice(tp_reader *r, tp_yaml map, tp_parameter_source *source, tp_dimension *dimension) {
+    static const tp_field fields[] = {
+        {.key = "distribution"}, {"values", .presence = TP_REQUIRED}, {.key = "weights"}, {0}};
+    tp_read_fields(r, map, "a choice", fields, unit_field, NULL);
+    tp_yaml list = tp_get(map, "values"), weighting = tp_get(map, "weights");
+    const tp_expr *values = read_values(r, list, "values", dimension);
+    const tp_expr *weights = weighting ? read_values(r, weighting, "weights", &(tp_dimension){0}) : NULL;
+    if (weighting && weighting->count != list->count)
+        TP_REJECT(r, weighting->origin, "there are %d weights for %d values; give each value one", weighting->count,
+                  list->count);
+    source->description = describe_values(r, weights ? "weighted choice of" : "choice of", list);
+    return tp_choice_quantile(draw_of(r, source), list->count, values, weights);
+}
+
+static tp_drawn read_continuous(tp_reader *r, tp_yaml map, const tp_distribution *distribution,
+                                tp_parameter_source *source, tp_dimension *dimension) {
+    tp_field *fields = TP_SCRATCH(r, tp_field, TP_MAX_DISTRIBUTION_KEYS + 2);
+    fields[0].key = "distribution";
+    const tp_distribution_key *keys = distribution->keys;
+    for (int k = 0; keys[k].name; k++)
+        fields[k + 1] = (tp_field){keys[k].name, .presence = keys[k].optional ? TP_OPTIONAL : TP_REQUIRED};
+    tp_read_fields(r, map, TP_TEXT(r, "a %s distribution", distribution->name), fields, unit_field, NULL);
+    tp_expr arguments[TP_MAX_DISTRIBUTION_KEYS] = {0};
+    const char *description = distribution->name;
+    for (int k = 0; keys[k].name; k++) {
+        tp_yaml node = tp_get(map, keys[k].name);
+        if (!node) continue;
+        arguments[k] = keys[k].in_units ? read_alike(r, node, keys[k].name, dimension)
+                                        : tp_read_number(r, node, (tp_expected){keys[k].name, .unit = "1"});
+        description = TP_TEXT(r, "%s, %s %s", description, keys[k].name, node->text);
+    }
+    source->description = TP_KEEP_TEXT(r, "%s", description);
+    return distribution->quantile(draw_of(r, source), arguments);
+}
+
+/* NULL for `choice`. */
+static const tp_distribution *find_distribution(tp_reader *r, tp_yaml node) {
+    int count = 0;
+    while (tp_distributions[count].name) count++;
+    const char **names = TP_SCRATCH(r, const char *, count + 2);
+    for (int i = 0; i < count; i++) names[i] = tp_distributions[i].name;
+    names[count] = "choice";
+    int index = tp_read_word(r, node, "distribution", names);
+    return index < count ? &tp_distributions[index] : NULL;
+}
+
+tp_operand tp_read_distribution(tp_reader *r, tp_yaml map, tp_parameter_source *source) {
+    const tp_distribution *distribution = find_distribution(r, tp_get(map, "distribution"));
+    tp_dimension dimension = {0};
+    tp_drawn drawn = distribution ? read_continuous(r, map, distribution, source, &dimension)
+                                  : read_choice(r, map, source, &dimension);
+    for (int i = 0; i < drawn.n_rules; i++)
+        tp_demand(r, map->origin, tp_not(drawn.rules[i].broken), NULL, "%s", drawn.rules[i].text);
+    return (tp_operand){drawn.value, dimension};
+}

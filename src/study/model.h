@@ -1,0 +1,37 @@
+/* What the readers of a model's parts share. */
+#pragma once
+
+#include "study/entries.h"
+#include "study/fields.h"
+
+/* A body, contact, joint or force, which share one set of names. */
+typedef struct tp_item {
+    tp_owner owner;
+    int index;
+    tp_origin origin;
+    int first_shape, n_shapes; /* a body's */
+} tp_item;
+
+/* Refuses a name that is taken, and makes the item r->subject. */
+tp_item *tp_declare(tp_reader *r, const tp_entry *entry, tp_owner owner, int index);
+/* Refuses a name that is not one of `owner`'s. */
+const tp_item *tp_find_item(tp_reader *r, tp_origin at, const char *name, tp_owner owner);
+int tp_read_item(tp_reader *r, tp_yaml node, const char *key, tp_owner owner);
+/* The two bodies of a map's `between`. */
+void tp_read_between(tp_reader *r, tp_yaml map, int body[2]);
+const char *tp_owner_name(tp_owner owner);
+
+/* Each takes its section, which may be NULL. */
+void tp_read_bodies(tp_reader *r, tp_yaml section);
+void tp_read_shapes(tp_reader *r, tp_yaml section, const char *body_name, tp_item *body);
+void tp_read_contacts(tp_reader *r, tp_yaml section, tp_yaml analysis);
+void tp_read_joints(tp_reader *r, tp_yaml section);
+void tp_read_forces(tp_reader *r, tp_yaml section);
+
+/* Fills in the pairs that `between` lists. `listed` holds those of the contacts before it, and starts empty. */
+void tp_read_pairs(tp_reader *r, tp_yaml between, tp_contact *contact, tp_names *listed);
+/* N/m^exponent; "" if the exponent varies. */
+const char *tp_stiffness_unit(tp_reader *r, tp_expr exponent);
+const char *tp_shape_type_name(const tp_shape *shape);
+
+#define TP_PENALTY_ALONE "only the analysis 'penalty' uses it"

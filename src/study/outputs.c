@@ -1,0 +1,97 @@
+/* The section `outputs`. */
+#include "study/definitions.h"
+#include "study/fields.h"
+#include "study/sections.h"
+
+/* In the order of tp_reducer. `value` holds a plain expression that has a unit, or is repeated. */
+static const tp_field reducers[] = {{.key = "value"}, {.key = "final"}, {.key = "initial"},  {.key = "max"},
+                                    {.key = "min"},   {.key = "mean"},  {.key = "rms"},      {.key = "integral"},
+                                    {.key = "first"}, {.key = "count"}, {.key = "duration"}, {0}};
+static const tp_field options[] = {
+    {"from", TP_OPTIONAL, TP_NUMBER, offsetof(tp_output, from), "s", .range = TP_NOT_NEGATIVE},
+    {"to", TP_OPTIONAL, TP_NUMBER, offsetof(tp_output, to), "s", .range = TP_NOT_NEGATIVE},
+    {.key = "unit"},
+    {0}};
+
+/* Gives the expression that it reduces. */
+static tp_yaml read_reducer(tp_reader *r, tp_yaml map, tp_output *output) {
+    tp_read_fields(r, map, r->subject, reducers, options, output);
+    tp_yaml found = NULL;
+    for (int i = 0; reducers[i].key; i++) {
+        tp_yaml node = tp_get(map, reducers[i].key);
+        if (!node) continue;
+        if (found)
+            TP_REJECT(r, node->origin, "it has both '%s' and '%s'; an output is one number, so make two of it",
+                      reducers[output->reducer].key, reducers[i].key);
+        found = node;
+        output->reducer = i;
+    }
+    if (!found) TP_REJECT(r, map->origin, "it needs a reducer, as in {max: hit.force} or {final: ball.x}");
+    if (output->reducer == TP_REDUCE_NONE && (output->from || output->to))
+        TP_REJECT(r, map->origin, "'from' and 'to' need a reducer, such as 'max', in place of 'value'");
+    if (output->from && output->to)
+        tp_demand(r, map->origin, tp_le(output->from, output->to), NULL, "from must not be after to");
+    return found;
+}
+
+static tp_dimension reduced_dimension(tp_reducer reducer, tp_dimension of_value) {
+    switch (reducer) {
+    case TP_REDUCE_INTEGRAL: return tp_dimension_product(of_value, tp_dimension_of("s"), 1);
+    case TP_REDUCE_FIRST:
+    case TP_REDUCE_DURATION: return tp_dimension_of("s");
+    case TP_REDUCE_COUNT: return tp_dimension_of("1");
+    default: return of_value;
+    }
+}
+
+static tp_operand read_reduced(tp_reader *r, tp_yaml node, tp_output *output) {
+    const char *key = reducers[output->reducer].key;
+    if (r->plan->analysis.type == TP_ANALYSIS_NONE)
+        TP_REJECT(r, node->origin,
+                  "'%s' reduces over time, which needs a 'model' and an 'analysis'; without them, "
+                  "write a plain expression",
+                  key);
+    tp_operand x = tp_read_operand(r, node, key, TP_SCOPE_RUN, NULL);
+    bool of_condition = output->reducer >= TP_REDUCE_FIRST;
+    output->value = of_condition ? tp_truth(x.expr) : x.expr;
+    if (of_condition && !tp_is_pure(x.dimension))
+        tp_warn(r, node->origin,
+                "'%s' takes a condition, and '%.60s' holds whenever it is not 0; compare it with "
+                "something",
+                key, node->text);
+    output->description = TP_KEEP_TEXT(r, "%s of %s", key, node->text);
+    return (tp_operand){tp_input_node(r->graph, TP_INPUT_REDUCED, (int)(output - r->plan->outputs), TP_PER_ROW),
+                        reduced_dimension(output->reducer, x.dimension)};
+}
+
+static tp_operand read_output(tp_reader *r, tp_definition *definition) {
+    tp_output *output = definition->context;
+    tp_yaml node = definition->node->kind == TP_YAML_MAP ? read_reducer(r, definition->node, output) : definition->node;
+    tp_operand result;
+    if (output->reducer == TP_REDUCE_NONE) {
+        result = tp_read_operand(r, node, output->name, TP_SCOPE_OUTPUTS, NULL);
+        output->value = result.expr;
+        output->description = TP_KEEP_TEXT(r, "%s", node->text);
+    } else {
+        result = read_reduced(r, node, output);
+    }
+    result.dimension = tp_read_unit(r, definition->node, result.dimension);
+    output->unit = tp_unit_label(r, result.dimension);
+    return result;
+}
+
+void tp_read_outputs(tp_reader *r, tp_yaml section) {
+    tp_entries entries = tp_read_entries(r, section, "outputs");
+    if (!entries.count) tp_reject(r, section->origin, "'outputs' is empty; add one, as in height: {max: ball.y}");
+    tp_output *outputs = TP_KEEP(r, tp_output, entries.count);
+    r->plan->outputs = outputs;
+    r->plan->n_outputs = entries.count;
+    for (int i = 0; i < entries.count; i++) {
+        outputs[i] = (tp_output){.name = entries.at[i].name, .origin = entries.at[i].origin};
+        tp_definition *definition = tp_define(r, &entries.at[i], TP_DEFINES_OUTPUT);
+        definition->read = read_output;
+        definition->context = &outputs[i];
+    }
+    for (int i = 0; i < entries.count; i++)
+        tp_resolve(r, tp_names_find(&r->definitions, outputs[i].name), outputs[i].origin);
+}

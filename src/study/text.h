@@ -1,0 +1,15 @@
+/* Files as people save them, to UTF-8. */
+#pragma once
+
+#include "study/reader.h"
+
+/* The file's text without a byte order mark, kept with the plan. It may be in UTF-8, UTF-16, UTF-32 or Windows-1252.
+ * A failure is reported at `place`, and calls the file `noun`. */
+const char *tp_read_text(tp_reader *r, const char *path, int max_megabytes, const char *place, const char *noun);
+
+/* Replaces control characters and broken UTF-8, so that a message that quotes a user is one line of text. */
+void tp_make_printable(char *text);
+
+static inline bool tp_continues_character(char c) { return ((unsigned char)c & 0xC0) == 0x80; }
+/* How many characters lie between two places in a text. */
+int tp_count_characters(const char *from, const char *to);

@@ -1,0 +1,58 @@
+/* Reading one value of a study: an expression, a vector, a word or a flag. `key` names it in messages. */
+#pragma once
+
+#include "study/document.h"
+
+/* What an expression may use besides parameters. */
+typedef enum tp_scope {
+    TP_SCOPE_ROW,    /* nothing */
+    TP_SCOPE_TIME,   /* t */
+    TP_SCOPE_MOTION, /* t, and the bodies' positions and velocities */
+    TP_SCOPE_RUN,    /* t, and all signals */
+    TP_SCOPE_OUTPUTS /* outputs */
+} tp_scope;
+
+typedef enum tp_range { TP_FINITE, TP_POSITIVE, TP_NOT_NEGATIVE, TP_FRACTION } tp_range;
+
+/* What a key takes. */
+typedef struct tp_expected {
+    const char *key;
+    const char *unit; /* SI; NULL for any */
+    tp_range range;
+    tp_scope scope;
+} tp_expected;
+
+/* The values of `repeat`'s counters, innermost first. */
+typedef struct tp_counter {
+    const char *name;
+    int value;
+    const struct tp_counter *outer;
+} tp_counter;
+
+const char *tp_read_scalar(tp_reader *r, tp_yaml node, const char *key, const char *wanted);
+/* `counters` may be NULL. */
+tp_operand tp_read_operand(tp_reader *r, tp_yaml node, const char *key, tp_scope scope, const tp_counter *counters);
+/* Refuses a stated unit that is not `wanted`, and warns of an inferred one. */
+void tp_check_dimension(tp_reader *r, tp_yaml node, const char *key, tp_dimension found, tp_dimension wanted);
+tp_expr tp_read_number(tp_reader *r, tp_yaml node, tp_expected expected);
+/* Of one that must be the same in every row. */
+double tp_read_constant(tp_reader *r, tp_yaml node, tp_expected expected);
+int64_t tp_read_whole(tp_reader *r, tp_yaml node, const char *key, double least, double most);
+
+/* Demands a list of `count` items, or of at least one if `count` is 0. `example` shows one. */
+void tp_expect_list(tp_reader *r, tp_yaml node, const char *key, int count, const char *example);
+/* Demands a map, of which an empty value is one. */
+void tp_expect_map(tp_reader *r, tp_yaml node, const char *key);
+/* One with the model's dimensions. */
+tp_vec tp_read_vector(tp_reader *r, tp_yaml node, tp_expected expected);
+/* Scales `parts` to unit length. */
+void tp_normalise(tp_reader *r, tp_yaml node, const char *key, tp_expr *parts, int count);
+
+/* The index of a word among `words`, which end in NULL. */
+int tp_read_word(tp_reader *r, tp_yaml node, const char *key, const char *const *words);
+/* False for NULL. */
+bool tp_read_flag(tp_reader *r, tp_yaml node, const char *key);
+
+/* The items of a list; anything else is its own only item. */
+static inline int tp_item_count(tp_yaml node) { return node->kind == TP_YAML_LIST ? node->count : 1; }
+static inline tp_yaml tp_item_at(tp_yaml node, int i) { return node->kind == TP_YAML_LIST ? node->items[i] : node; }
