@@ -22,9 +22,14 @@ set(flags_avx2 -mavx2 -mfma)
 set(flags_avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/(cli/[^/]*|run/launcher\\.c)$")
+list(FILTER library_sources EXCLUDE REGEX "/src/((cli|api)/[^/]*|run/launcher\\.c)$")
 add_library(tippe_internal STATIC ${library_sources})
 target_link_libraries(tippe_internal PUBLIC tippe_settings)
+
+file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)
+add_library(tippe_api OBJECT ${api_sources})
+target_link_libraries(tippe_api PRIVATE tippe_settings)
+target_sources(tippe_internal PRIVATE $<TARGET_OBJECTS:tippe_api>)
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS kernels/*.c)
 foreach(isa IN LISTS instruction_sets)
