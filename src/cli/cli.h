@@ -10,6 +10,9 @@
 // clang-format off
 #define CLI_COMMANDS(X) \
     X(run, "run a study, or resume it") \
+    X(summary, "print a result's statistics") \
+    X(verify, "compare the solver's error with the sampling error") \
+    X(export, "write a result as CSV") \
     X(replay, "run one row again, recording every signal") \
     X(status, "show how far an unfinished run is") \
     X(merge, "turn the shards' journals into the result file") \
