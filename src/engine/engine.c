@@ -1,6 +1,8 @@
 /* Compiling a plan: what every analysis needs before and after its own programs. */
 #include "engine/internal.h"
 #include "penalty/penalty.h"
+#include "rigid/assembly.h"
+#include "rigid/forces.h"
 #include "rigid/timestep.h"
 
 #include <math.h>
@@ -27,6 +29,8 @@ static const tp_driver *const drivers[TP_ANALYSIS_ASSEMBLY + 1] = {
     [TP_ANALYSIS_NONE] = &no_analysis,
     [TP_ANALYSIS_PENALTY] = &tp_penalty_driver,
     [TP_ANALYSIS_TIMESTEP] = &tp_timestep_driver,
+    [TP_ANALYSIS_FORCES] = &tp_forces_driver,
+    [TP_ANALYSIS_ASSEMBLY] = &tp_assembly_driver,
 };
 
 static tp_expr bind_input(void *context, tp_expr node, const tp_expr args[3]) {
