@@ -12,7 +12,7 @@ PYTHON=${PYTHON:-$([ -x /usr/bin/python3 ] && echo /usr/bin/python3 || echo pyth
     BUILD_PACKAGES=(gcc libc6-dev make cmake libhdf5-dev libopenblas-openmp-dev liblapacke-dev libyaml-dev librandom123-dev)
     MPI_PACKAGES=(libopenmpi-dev openmpi-bin)
     TEST_PACKAGES=(libcmocka-dev python3-pytest python3-numpy python3-scipy python3-mpmath python3-yaml python3-h5py
-        python3-pandas python3-xarray python3-netcdf4 python3-h5netcdf netcdf-bin hdf5-tools chromium git iproute2
+        python3-pandas python3-xarray python3-netcdf4 python3-h5netcdf netcdf-bin hdf5-tools chromium git iproute2 strace
         pkg-config dpkg-dev file
         "${MPI_PACKAGES[@]}")
     # The tests start these daemons themselves, in a private network namespace.
