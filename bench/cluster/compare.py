@@ -1,0 +1,96 @@
+"""How a run scales with threads, ranks and rows, and what its journals and its merge cost."""
+
+import os
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness import ROOT, Bench, Comparison, Figure
+
+RATTLE, IMPACT = ROOT / "bench/penalty/rattle.yaml", ROOT / "bench/penalty/impact.yaml"
+RATTLE_ROWS, JOURNALS = 100_000, 1_000
+# Rows that cost almost nothing, with as many columns as a small study has.
+CHEAP = """tippe: 1
+parameters:
+  a: {distribution: uniform, min: 0, max: 1}
+  b: {distribution: uniform, min: 0, max: 1}
+  c: a * b
+outputs: {sum: a + b, difference: a - b}
+"""
+
+
+def mpirun(ranks: int) -> list[object]:
+    """It listens on every interface, so it gets a network of its own."""
+    private = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    local = ["--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
+    return [*private, "mpirun", "--allow-run-as-root", *local, "-n", ranks]
+
+
+def cost(bench: Bench, *words: object) -> tuple[float, float]:
+    """The seconds and the peak memory in MB of a command of Tippe's, with no earlier result to remove."""
+    for old in bench.scratch.glob("*.h5"):
+        old.unlink()
+    os.sync()
+    bench.call("time", "--format=%e %M", "--output=cost", bench.tippe, *words)
+    seconds, kilobytes = (bench.scratch / "cost").read_text().split()
+    return float(seconds), int(kilobytes) * 1024 / 1e6
+
+
+def cheap_study(bench: Bench) -> Path:
+    (bench.scratch / "cheap.yaml").write_text(CHEAP)
+    return bench.scratch / "cheap.yaml"
+
+
+def threads(bench: Bench) -> Iterator[Comparison | Figure]:
+    two, one = bench.time(
+        lambda: bench.run_study(RATTLE, "--samples", RATTLE_ROWS, threads=2),
+        lambda: bench.run_study(RATTLE, "--samples", RATTLE_ROWS, threads=1),
+    )
+    yield Comparison("rattle, two threads", "one thread", two, one, target=1.8, note=f"{RATTLE_ROWS} rows")
+
+
+def ranks(bench: Bench) -> Iterator[Comparison | Figure]:
+    rows = 3 * RATTLE_ROWS
+    run = [bench.tippe, "run", RATTLE, "-o", "out.h5", "--samples", rows, "--threads", 1, "--force", "--quiet"]
+    two, one = bench.time(lambda: bench.call(*mpirun(2), *run), lambda: bench.call(*mpirun(1), *run))
+    yield Comparison("rattle, two ranks", "one rank", two, one, target=1.8, note=f"{rows} rows, with mpirun's start")
+    seconds = float(bench.call(*mpirun(2), bench.program("cluster_coordinator")))
+    yield Figure("the coordinator", seconds * 1e6, "us a block", "processor time, through shared memory")
+
+
+def journals(bench: Bench) -> Iterator[Comparison | Figure]:
+    def seconds(study: Path, rows: int) -> tuple[float, float]:
+        """Of the rows alone, and what the journal and the merge add to them."""
+        pairs = []
+        for _ in range(bench.repeats):
+            (bench.scratch / "rows.h5").unlink(missing_ok=True)
+            pairs.append([float(word) for word in bench.call(bench.program("cluster_rows"), study, rows, 0).split()])
+        return statistics.median(a for a, _ in pairs), statistics.median(b - a for a, b in pairs)
+
+    alone, added = seconds(RATTLE, RATTLE_ROWS)
+    yield Figure("journal and merge, on rattle", 100 * added / alone, "% of computing the rows", "target: under 5")
+    yield Figure("journal and merge, on rows of 72 bytes", seconds(cheap_study(bench), 10**6)[1] * 1e3, "ns a row")
+
+
+def merges(bench: Bench) -> Iterator[Comparison | Figure]:
+    for rows in (10**6, 10**7):
+        bench.call(bench.program("cluster_rows"), cheap_study(bench), rows, JOURNALS)
+        size = sum(path.stat().st_size for path in bench.scratch.glob("rows.h5.parts/*"))
+        seconds, memory = cost(bench, "merge", "rows.h5", "--quiet")
+        note = f"{size / seconds / 1e6:.0f} MB of journal a second, in {memory:.0f} MB of memory (target: under 200)"
+        yield Figure(f"merging {JOURNALS} journals of {rows} rows in all", seconds, "s", note)
+
+
+def growth(bench: Bench) -> Iterator[Comparison | Figure]:
+    def run(rows: int) -> tuple[float, float]:
+        return cost(bench, "run", IMPACT, "-o", "out.h5", "--samples", rows, "--threads", 1)
+
+    million = statistics.median(run(10**6)[0] for _ in range(bench.repeats))
+    seconds, memory = run(10**7)
+    note = f"{seconds:.3g} s against {million:.3g} s, with the summary; {memory:.0f} MB of memory (target: under 100)"
+    yield Figure("ten million Hertz impacts", seconds / million, "times one million", note)
+
+
+def measure(bench: Bench) -> Iterator[Comparison | Figure]:
+    for part in (threads, ranks, journals, merges, growth):
+        yield from part(bench)
