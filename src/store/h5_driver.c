@@ -27,6 +27,7 @@ static H5FD_t *open_staged(const char *name, unsigned flags, hid_t access, haddr
     const settings *given = H5Pget_driver_info(access);
     open_file *file = given ? calloc(1, sizeof *file) : NULL;
     if (file) file->owner = given->owner;
+    if (given && !file) given->owner->cause = ENOMEM;
     return (H5FD_t *)file;
 }
 
