@@ -13,6 +13,8 @@
     X(summary, "print a result's statistics") \
     X(verify, "compare the solver's error with the sampling error") \
     X(export, "write a result as CSV") \
+    X(check, "validate a study, and show what was understood") \
+    X(example, "list the built-in studies, or print one") \
     X(replay, "run one row again, recording every signal") \
     X(status, "show how far an unfinished run is") \
     X(merge, "turn the shards' journals into the result file") \

@@ -1,12 +1,12 @@
 #include "base/blas.h"
 #include "base/isa.h"
+#include "base/spelling.h"
 #include "cli/options.h"
 #include "engine/version.h"
 #include "run/launcher.h"
 #include "store/kind.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -40,11 +40,9 @@ static void print_version(tp_isa chosen) {
 }
 
 static int refuse_unknown(const char *word) {
-    const char *nearest = NULL;
-    int best = INT_MAX;
-    for (const command *c = commands; c->name; c++)
-        if (cli_is_nearer(word, c->name, &best)) nearest = c->name;
-    if (nearest) return cli_refuse("unknown command '%s'; did you mean '%s'?", word, nearest);
+    tp_guess guess = {.written = word};
+    for (const command *c = commands; c->name; c++) tp_consider(&guess, c->name);
+    if (guess.best) return cli_refuse("unknown command '%s'; did you mean '%s'?", word, guess.best);
     if (strstr(word, ".yaml") || strstr(word, ".yml"))
         return cli_refuse("unknown command '%s'; did you mean 'tippe run %s'?", word, word);
     return cli_refuse("unknown %s '%s'; 'tippe --help' lists the commands", *word == '-' ? "option" : "command", word);

@@ -1,37 +1,13 @@
 #include "cli/options.h"
 
-#include <ctype.h>
+#include "base/spelling.h"
+
 #include <errno.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { LONGEST_WORD = 40 };
-
-static int least(int a, int b) { return a < b ? a : b; }
-
-bool cli_is_nearer(const char *typed, const char *word, int *best) {
-    int n = (int)strcspn(typed, "="), m = (int)strlen(word);
-    if (n > LONGEST_WORD || m > LONGEST_WORD) return false;
-    /* Edit distance, in which a swap of neighbours is one edit. */
-    int edits[LONGEST_WORD + 1][LONGEST_WORD + 1] = {{0}};
-    for (int i = 0; i <= n; i++) edits[i][0] = i;
-    for (int j = 0; j <= m; j++) edits[0][j] = j;
-    for (int i = 1; i <= n; i++)
-        for (int j = 1; j <= m; j++) {
-            int differs = tolower((unsigned char)typed[i - 1]) != word[j - 1];
-            edits[i][j] = least(least(edits[i - 1][j], edits[i][j - 1]) + 1, edits[i - 1][j - 1] + differs);
-            if (i > 1 && j > 1 && typed[i - 1] == word[j - 2] && typed[i - 2] == word[j - 1])
-                edits[i][j] = least(edits[i][j], edits[i - 2][j - 2] + 1);
-        }
-    int distance = n > 2 && strncmp(typed, word, n) == 0 ? 1 : edits[n][m];
-    if (distance >= *best || distance > 1 + m / 5) return false;
-    *best = distance;
-    return true;
-}
 
 static void print_option(const cli_option *option) {
     int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
@@ -53,11 +29,13 @@ static bool names(const cli_option *option, const char *word) {
 }
 
 static int refuse_unknown(const cli_syntax *syntax, const char *command, const char *word) {
-    const char *nearest = NULL;
-    int best = INT_MAX;
+    char name[64];
+    const char *bare = word + strspn(word, "-");
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(bare, "="), bare);
+    tp_guess guess = {.written = name};
     for (const cli_option *option = syntax->options; option && option->name; option++)
-        if (cli_is_nearer(word + strspn(word, "-"), option->name, &best)) nearest = option->name;
-    if (nearest) return cli_refuse("unknown option '%s'; did you mean '--%s'?", word, nearest);
+        tp_consider(&guess, option->name);
+    if (guess.best) return cli_refuse("unknown option '%s'; did you mean '--%s'?", word, guess.best);
     return cli_refuse("unknown option '%s'; 'tippe %s --help' lists the options", word, command);
 }
 

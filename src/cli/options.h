@@ -43,12 +43,16 @@ bool cli_parse(const cli_syntax *syntax, int argc, char **argv, int *exit_status
     { .name = "quiet", .letter = 'q', .help = "print only errors and warnings", .flag = (into) }
 #define CLI_JSON(into)                                                                                                 \
     { .name = "json", .help = "print JSON", .flag = (into) }
+/* What changes a study: into a tp_source, and the cli_words that become its settings. */
+// clang-format off
+#define CLI_OVERRIDES(source, settings) \
+    {.name = "samples", .value = "N", .help = "samples at each sweep point", .integer = &(source)->samples, .min = 1}, \
+    {.name = "seed", .value = "S", .help = "the random seed", .natural = &(source)->seed, .given = &(source)->has_seed}, \
+    {.name = "set", .value = "NAME=EXPR", .help = "make a parameter constant; repeatable", .texts = (settings)}
+// clang-format on
 /* Start `*into` at omp_get_max_threads(). */
 #define CLI_THREADS(into)                                                                                              \
     {                                                                                                                  \
         .name = "threads", .value = "T", .help = "threads (default: OMP_NUM_THREADS, else the CPUs allowed)",          \
         .integer = (into), .min = 1, .max = 4096                                                                       \
     }
-
-/* Whether `word` is nearer to `typed` than the best so far, and near enough to suggest. Start `*best` at INT_MAX. */
-bool cli_is_nearer(const char *typed, const char *word, int *best);

@@ -134,17 +134,7 @@ int cli_run(int argc, char **argv) {
     const char *shard = NULL;
     const cli_option options[] = {
         CLI_OUTPUT("OUT.h5", "the result file (default: the study's name, with .h5)", &r.job.output),
-        {.name = "samples",
-         .value = "N",
-         .help = "samples at each sweep point",
-         .integer = &r.source.samples,
-         .min = 1},
-        {.name = "seed",
-         .value = "S",
-         .help = "the random seed",
-         .natural = &r.source.seed,
-         .given = &r.source.has_seed},
-        {.name = "set", .value = "NAME=EXPR", .help = "make a parameter constant; repeatable", .texts = &settings},
+        CLI_OVERRIDES(&r.source, &settings),
         CLI_THREADS(&r.threads),
         {.name = "shard",
          .value = "I/N",

@@ -7,17 +7,6 @@
 #include <string.h>
 #include <yaml.h>
 
-static const char *next_line(const char *line) {
-    line += strcspn(line, "\r\n");
-    return line + (line[0] == '\r' && line[1] == '\n' ? 2 : *line != '\0');
-}
-
-static tp_origin origin_at(const char *text, const char *at) {
-    int number = 1;
-    for (const char *next; (next = next_line(text)) <= at && *next; text = next) number++;
-    return (tp_origin){number, 1 + tp_count_characters(text, at)};
-}
-
 static unsigned long escaped_surrogate(const char *text, unsigned long first) {
     char digits[5] = "";
     if (text[0] != '\\' || text[1] != 'u' || strnlen(text, 6) < 6) return 0;
@@ -50,8 +39,8 @@ const char *tp_tidy_yaml(tp_reader *r, const char *text) {
     if (!strncmp(text, "\ufeff", 3)) text += 3;
     for (const char *line = text, *end; *line; line = end) {
         /* libyaml takes quadratic time over these. */
-        if (!strncmp(line, "%TAG", 4)) tp_reject(r, origin_at(text, line), "studies have no tags; remove this line");
-        end = next_line(line);
+        if (!strncmp(line, "%TAG", 4)) tp_reject(r, tp_origin_at(text, line), "studies have no tags; remove this line");
+        end = tp_next_line(line);
         size_t indentation = strspn(line, " \t");
         if (strchr("#\r\n", line[indentation])) { /* tabs do no harm before a comment, or on an empty line */
             memset(to, ' ', indentation);
@@ -89,11 +78,11 @@ void tp_reject_syntax(tp_reader *r, const char *text) {
     const yaml_parser_t *parser = r->yaml;
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem) tp_reject_memory(r);
     if (parser->error == YAML_READER_ERROR)
-        tp_reject(r, origin_at(text, text + strnlen(text, parser->problem_offset)),
+        tp_reject(r, tp_origin_at(text, text + strnlen(text, parser->problem_offset)),
                   "%s; remove this character, or save the file as UTF-8", parser->problem);
     tp_origin at = {(int)parser->problem_mark.line + 1, (int)parser->problem_mark.column + 1};
     const char *line = text;
-    for (int number = 1; number < at.line && *line; number++) line = next_line(line);
+    for (int number = 1; number < at.line && *line; number++) line = tp_next_line(line);
     int spaces = (int)strspn(line, " ");
     if (line[spaces] == '\t' && at.column <= (int)strspn(line, " \t"))
         tp_reject(r, (tp_origin){at.line, spaces + 1}, "a tab in the indentation; YAML indents with spaces only");

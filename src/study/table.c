@@ -1,3 +1,216 @@
+/* A design table's numbers, into the parameters that its columns name. */
+#include "study/header.h"
 #include "study/parameters.h"
+#include "study/text.h"
 
-void tp_read_table(tp_reader *r, tp_yaml file) { TP_REJECT(r, file->origin, "this build cannot read design tables"); }
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* One that replaces a parameter. */
+typedef struct column {
+    int index;
+    const char *name; /* as the table spells it */
+    tp_definition *parameter;
+    tp_operand written; /* the parameter, in the study */
+    tp_conversion unit; /* from the header */
+    double *values;
+} column;
+
+/* A cell that an error or a warning may have to name. */
+typedef struct spot {
+    const column *column; /* NULL for none */
+    tp_cell cell;
+    int64_t row;
+} spot;
+
+typedef struct reading {
+    tp_table table;
+    column *columns;
+    int count;
+    spot point, comma;  /* the first number with each decimal mark */
+    bool comma_is_sure; /* some comma cannot part thousands */
+} reading;
+
+static const char *describe(const reading *t, spot at) {
+    return TP_TEXT(t->table.r, "%s: row %" PRId64 ", column '%s'", tp_place_in_table(&t->table, at.cell.start),
+                   at.row + 1, at.column->name);
+}
+
+#define REJECT_CELL(t, at, ...) tp_reject_in((t)->table.r, describe(t, at), __VA_ARGS__)
+
+static const char *path_beside(tp_reader *r, const char *file) {
+    const char *study = r->plan->source.path, *slash = strrchr(study, '/');
+    return *file == '/' || !slash ? file : TP_TEXT(r, "%.*s%s", (int)(slash + 1 - study), study, file);
+}
+
+static void warn_of_unknown(const tp_table *table, const tp_heading *heading) {
+    tp_reader *r = table->r;
+    if (tp_is_empty(heading->whole) || r->plan->n_warnings == TP_MAX_WARNINGS) return;
+    tp_offer offer = {.guess.written = tp_cell_text(r, heading->name)};
+    for (size_t i = 0; i < r->definitions.capacity; i++)
+        if (r->definitions.slots[i].name) tp_consider(&offer.guess, r->definitions.slots[i].name);
+    tp_warn_in(r, tp_place_in_table(table, heading->whole.start),
+               "the column '%s' matches no parameter, and is not used%s", tp_cell_text(r, heading->whole),
+               tp_offer_text(r, &offer, ""));
+}
+
+static tp_conversion read_unit(tp_table *table, tp_cell cell, const column *c) {
+    tp_reader *r = table->r;
+    tp_conversion unit;
+    tp_complaint complaint = {0};
+    if (!tp_read_cell_unit(cell, &unit, &complaint))
+        tp_reject_in(r, tp_place_in_table(table, cell.start), "column '%s': %s", c->name, complaint.text);
+    if (c->written.dimension.certainty == TP_STATED && !tp_dimensions_agree(unit.dimension, c->written.dimension))
+        tp_reject_in(r, tp_place_in_table(table, cell.start),
+                     "the column '%s' is in %s, but its parameter is in %s; correct one of the units", c->name,
+                     tp_cell_text(r, cell), tp_unit_label(r, c->written.dimension));
+    return unit;
+}
+
+static void take_column(reading *t, int index) {
+    tp_table *table = &t->table;
+    tp_reader *r = table->r;
+    const tp_heading *heading = &table->headings[index];
+    tp_parameter_source *source = heading->parameter->context;
+    column c = {index, tp_cell_text(r, heading->name), .parameter = heading->parameter};
+    if (source->setting) {
+        tp_warn_in(r, tp_place_in_table(table, heading->whole.start), "--set replaces the column '%s'", c.name);
+        return;
+    }
+    if (source->role == TP_ROLE_TABLE || c.parameter->value.expr)
+        tp_reject_in(r, tp_place_in_table(table, heading->whole.start),
+                     "column %d, '%s', names the parameter '%s', which %s; remove or rename the column", index + 1,
+                     c.name, c.parameter->name,
+                     c.parameter->value.expr ? "'repeat' needs constant" : "an earlier column has");
+    source->role = TP_ROLE_TABLE;
+    r->subject = TP_TEXT(r, "parameter '%s'", c.parameter->name);
+    c.written = tp_written_value(r, c.parameter);
+    c.unit = read_unit(table, heading->unit, &c);
+    source->column_dimension = c.unit.dimension;
+    t->columns[t->count++] = c;
+}
+
+/* A number may bring its own unit, as in 10 mm. */
+static tp_conversion unit_of_cell(reading *t, spot at, const char *rest) {
+    tp_reader *r = t->table.r;
+    const column *c = at.column;
+    if (rest == at.cell.end) return c->unit;
+    if (!tp_starts_unit(rest))
+        REJECT_CELL(t, at, "'%s' is not a number; write one without thousands separators or other signs",
+                    tp_cell_text(r, at.cell));
+    tp_conversion unit;
+    tp_parameter_source *source = c->parameter->context;
+    tp_dimension expected = source->column_dimension.certainty ? source->column_dimension : c->written.dimension;
+    if (!tp_read_cell_unit((tp_cell){rest, at.cell.end}, &unit, &(tp_complaint){0}) ||
+        !tp_dimensions_agree(unit.dimension, expected))
+        REJECT_CELL(t, at, "'%s' is not a number, or not in a unit that suits the column", tp_cell_text(r, at.cell));
+    source->column_dimension = unit.dimension;
+    return unit;
+}
+
+static double read_cell(reading *t, spot at) {
+    tp_reader *r = t->table.r;
+    if (tp_is_empty(at.cell)) REJECT_CELL(t, at, "the cell is empty; fill it in, or remove the row");
+    tp_cell_number number = tp_scan_cell(at.cell);
+    if (!number.length)
+        REJECT_CELL(t, at, "'%s' is not a number; correct it, or remove the row", tp_cell_text(r, at.cell));
+    tp_conversion unit = unit_of_cell(t, at, number.rest);
+    spot *same = number.mark == ',' ? &t->comma : &t->point, *other = number.mark == ',' ? &t->point : &t->comma;
+    if (number.mark && other->column)
+        REJECT_CELL(t, at,
+                    "'%s' is ambiguous, as row %" PRId64 ", column '%s' has '%s'; use one decimal mark, and no "
+                    "thousands separator",
+                    tp_cell_text(r, at.cell), other->row + 1, other->column->name, tp_cell_text(r, other->cell));
+    if (number.mark && !same->column) *same = at;
+    t->comma_is_sure |= number.mark == ',' && !number.may_be_grouped;
+    double value = tp_number_value(number.digits, number.length, &unit);
+    if (!isfinite(value)) REJECT_CELL(t, at, "'%s' is too large; the limit is about 1e308", tp_cell_text(r, at.cell));
+    return number.negative ? -value : value;
+}
+
+/* Between spaces, nothing shows which cell a short row lacks. */
+static void check_length(const reading *t, int64_t row) {
+    const tp_record *record = &t->table.record;
+    int wanted = t->table.n_columns;
+    if (record->count == wanted || (record->count < wanted && record->delimiter != ' ')) return;
+    const char *fix = record->delimiter == ',' ? "a decimal comma needs quotes around its number, or ; between columns"
+                                               : "give each column one name and one value";
+    tp_reject_in(t->table.r, tp_place_in_table(&t->table, record->start),
+                 "row %" PRId64 " has %d columns, and the header has %d, ending in the column '%s'; %s", row + 1,
+                 record->count, wanted, tp_cell_text(t->table.r, t->table.headings[wanted - 1].whole), fix);
+}
+
+static int64_t count_rows(reading *t) {
+    tp_record *record = &t->table.record;
+    const char *first = record->next;
+    int64_t rows = 0;
+    for (; tp_next_record(record); rows++) {
+        check_length(t, rows);
+        const column *last = t->count ? &t->columns[t->count - 1] : NULL;
+        /* A row that is too short is refused before any room is taken for it. */
+        for (const column *c = t->columns; last && last->index >= record->count && c <= last; c++)
+            read_cell(t, (spot){c, tp_cell_at(record, c->index), rows});
+    }
+    if (!rows) tp_reject_in(t->table.r, tp_place_in_table(&t->table, first), "the table has a header but no rows");
+    record->next = first;
+    return rows;
+}
+
+/* Spreadsheets that part columns with semicolons write decimal commas. */
+static void check_commas(const reading *t) {
+    char delimiter = t->table.record.delimiter;
+    if (!t->comma.column || t->comma_is_sure || delimiter == ';') return;
+    const char *text = tp_cell_text(t->table.r, t->comma.cell);
+    if (delimiter == ',')
+        REJECT_CELL(t, t->comma,
+                    "'%s' is ambiguous: its comma may be a decimal mark or part thousands; write a decimal "
+                    "point, and no thousands separator",
+                    text);
+    tp_warn_in(t->table.r, describe(t, t->comma), "the comma in '%s' is read as a decimal mark", text);
+}
+
+/* A column of millimetres that does not say so would be read as metres. */
+static void check_scale(const reading *t, const column *c, int64_t rows) {
+    const tp_parameter_source *source = c->parameter->context;
+    if (source->column_dimension.certainty || c->written.dimension.certainty != TP_STATED) return;
+    double largest = 0, written = fabs(c->written.expr->value);
+    for (int64_t row = 0; row < rows; row++) largest = fmax(largest, fabs(c->values[row]));
+    if (!(written > 0 && largest > 0) || fabs(log10(largest / written)) < 1.5) return;
+    const char *unit = tp_unit_label(t->table.r, c->written.dimension);
+    tp_warn_in(t->table.r, tp_place_in_table(&t->table, t->table.headings[c->index].whole.start),
+               "the column '%s' has no unit, so it reaches %g %s, where the study has %g %s; if that is not meant, put "
+               "the unit in the header, as in R [mm]",
+               c->name, largest, unit, written, unit);
+}
+
+static const char *text_of_table(tp_reader *r, tp_yaml file, const char *path) {
+    tp_source *source = &r->plan->source;
+    if (source->table) return source->table;
+    const char *place = TP_TEXT(r, "%s:%d:%d", source->path, file->origin.line, file->origin.column);
+    return source->table = tp_read_text(r, path, TP_MAX_TABLE_MEGABYTES, place, TP_TEXT(r, "the table '%s'", path));
+}
+
+void tp_read_table(tp_reader *r, tp_yaml file) {
+    reading t = {.table = {r, .path = path_beside(r, tp_read_scalar(r, file, "file", "a path, such as design.csv"))}};
+    t.table.text = text_of_table(r, file, t.table.path);
+    tp_find_header(&t.table);
+    t.columns = TP_SCRATCH(r, column, t.table.n_columns);
+    for (int i = 0; i < t.table.n_columns; i++)
+        if (t.table.headings[i].parameter)
+            take_column(&t, i);
+        else
+            warn_of_unknown(&t.table, &t.table.headings[i]);
+
+    int64_t rows = r->plan->design.samples = count_rows(&t);
+    column *end = t.columns + t.count;
+    for (column *c = t.columns; c < end; c++) {
+        tp_parameter_source *source = c->parameter->context;
+        source->column = c->values = TP_KEEP(r, double, rows);
+    }
+    for (int64_t row = 0; tp_next_record(&t.table.record); row++)
+        for (column *c = t.columns; c < end; c++)
+            c->values[row] = read_cell(&t, (spot){c, tp_cell_at(&t.table.record, c->index), row});
+    check_commas(&t);
+    for (const column *c = t.columns; c < end; c++) check_scale(&t, c, rows);
+}

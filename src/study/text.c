@@ -112,3 +112,14 @@ int tp_count_characters(const char *from, const char *to) {
     for (; from < to; from++) count += !tp_continues_character(*from);
     return count;
 }
+
+const char *tp_next_line(const char *line) {
+    line += strcspn(line, "\r\n");
+    return line + (line[0] == '\r' && line[1] == '\n' ? 2 : *line != '\0');
+}
+
+tp_origin tp_origin_at(const char *text, const char *at) {
+    int number = 1;
+    for (const char *next; (next = tp_next_line(text)) <= at && *next; text = next) number++;
+    return (tp_origin){number, 1 + tp_count_characters(text, at)};
+}

@@ -13,3 +13,6 @@ void tp_make_printable(char *text);
 static inline bool tp_continues_character(char c) { return ((unsigned char)c & 0xC0) == 0x80; }
 /* How many characters lie between two places in a text. */
 int tp_count_characters(const char *from, const char *to);
+/* The start of the line after this one, or the text's end. */
+const char *tp_next_line(const char *line);
+tp_origin tp_origin_at(const char *text, const char *at);

@@ -1,0 +1,26 @@
+# Builds data/studies/ into the program: examples.inc holds a row {name, title, bytes} for each file.
+file(GLOB example_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/studies/*.yaml ${PROJECT_SOURCE_DIR}/data/studies/*.csv)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${example_files})
+
+function(c_bytes hex result)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
+  set(${result} "(const unsigned char[]){${bytes}0}" PARENT_SCOPE)
+endfunction()
+
+set(example_rows "")
+foreach(path IN LISTS example_files)
+  get_filename_component(name ${path} NAME)
+  string(REGEX REPLACE "\\.yaml$" "" name ${name})
+  file(READ ${path} text)
+  if(text MATCHES "\ntitle: *\"?([^\n\"]*)")
+    set(title "${CMAKE_MATCH_1}")
+  else()
+    set(title "(a design table, to save beside its study)")
+  endif()
+  string(HEX "${text}" hex)
+  c_bytes("${hex}" bytes)
+  string(APPEND example_rows "{\"${name}\", \"${title}\", ${bytes}},\n")
+endforeach()
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/examples.inc CONTENT "@example_rows@" @ONLY)
+target_include_directories(tippe PRIVATE ${PROJECT_BINARY_DIR}/generated)
