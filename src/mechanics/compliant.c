@@ -33,6 +33,27 @@ tp_expr tp_watched_gap(const tp_scene_point *point) {
     return tp_when_near(point, bounded, clearance);
 }
 
+static void narrow(tp_expr *least, tp_expr width) { *least = *least ? tp_min(*least, width) : width; }
+
+const tp_narrowest *tp_narrowest_friction(const tp_scene *scene) {
+    tp_narrowest *of = TP_TAKE(scene->build->arena, tp_narrowest, scene->model.n_bodies);
+    for (int side = 0; of && side < 2; side++) {
+        for (const tp_scene_point *point = scene->points; point < scene->points + scene->n_points; point++) {
+            const tp_contact *contact = &scene->model.contacts[point->contact];
+            for (int part = 0; part < 2 && tp_has_friction(&contact->friction); part++)
+                narrow(&of[point->body[side]].speed[part],
+                       tp_friction_width(&contact->friction, contact->slip_velocity));
+        }
+        for (const tp_force *force = scene->model.forces; force < scene->model.forces + scene->model.n_forces;
+             force++) {
+            if (force->type != TP_FORCE_ROTATIONAL_FRICTION) continue;
+            int body = force->joint >= 0 ? scene->model.joints[force->joint].body[side] : force->body[side];
+            narrow(&of[body].speed[1], tp_mul(scene->bodies[body].length, tp_friction_width(&force->friction, NULL)));
+        }
+    }
+    return of;
+}
+
 /* `value` while the point is closed. The masks nest, so that what a pair's points share is skipped with them all. */
 static tp_expr when_closed(const responding *r, int index, tp_expr value, tp_expr otherwise) {
     value = tp_when(r->pair_is_closed, tp_when(r->latches[index].closed, value, otherwise), otherwise);

@@ -22,5 +22,14 @@ static inline tp_expr tp_when_near(const tp_scene_point *point, tp_expr value, t
 /* What the search for a touch follows [m]: the point's gap, or a lower bound on it while its shapes are far apart. */
 tp_expr tp_watched_gap(const tp_scene_point *point);
 
+/* The narrowest friction that acts on a body, as a speed [m/s] of its translation, and of its spin times its length.
+ * An integrator whose errors are wider than that hops across it for ever. NULL where there is none. */
+typedef struct tp_narrowest {
+    tp_expr speed[2];
+} tp_narrowest;
+
+/* Of each body. NULL without memory. */
+const tp_narrowest *tp_narrowest_friction(const tp_scene *scene);
+
 /* Also requires what Hertz's theory needs of the contacts. NULL on a failure, which tp_build_status tells. */
 const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch *latches);

@@ -3,10 +3,14 @@
 #define SQRT_2 1.4142135623730951
 #define SQRT_2E 2.3316439815971242 /* sqrt(2 e), which puts the top of the Stribeck hump at the breakaway value */
 
+tp_expr tp_friction_width(const tp_friction *friction, tp_expr slip_velocity) {
+    return friction->breakaway ? tp_scale(0.1, friction->breakaway_velocity) : slip_velocity;
+}
+
 tp_expr tp_stribeck(const tp_friction *friction, tp_expr speed) {
     tp_expr hump = tp_scale(SQRT_2E, tp_sub(friction->breakaway, friction->coulomb));
     tp_expr u = tp_div(speed, tp_scale(SQRT_2, friction->breakaway_velocity));
-    tp_expr coulomb = tp_tanh(tp_div(speed, tp_scale(0.1, friction->breakaway_velocity)));
+    tp_expr coulomb = tp_tanh(tp_div(speed, tp_friction_width(friction, NULL)));
     tp_expr sliding = tp_fma(friction->coulomb, coulomb, tp_mul(friction->viscous, speed));
     /* Far out the hump is nothing, and subnormal numbers would be slow. */
     tp_expr decay = tp_exp(tp_max(tp_neg(tp_square(u)), tp_like(u, -200)));

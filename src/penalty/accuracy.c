@@ -8,6 +8,8 @@
 static const double ROUNDING = 16 * DBL_EPSILON;
 /* A body's translation and rotation each count as at least this share of the other, and of the fastest body's speed. */
 static const double OF_OWN_SPEED = 1e-2, OF_FASTEST = 1e-4;
+/* No velocity error exceeds this share of the speed within which a body's friction changes sign. */
+static const double OF_FRICTION_WIDTH = 0.02;
 /* An integral is held to at least this share of its peak rate times the duration... */
 static const double OF_PEAK_INTEGRAL = 1e-3;
 /* ...but never forces steps below this share of the duration, which an integrand of rounding noise would. */
@@ -65,9 +67,10 @@ static squares no_squares(const tp_writer *w) {
 }
 
 typedef struct body_scales {
-    tp_expr length;       /* that its position is held to [m] */
-    tp_expr speed[2];     /* squares of its peak speed, and of its peak spin times its own length [m^2/s^2] */
-    tp_expr fastest;      /* the greatest of those in the scene */
+    tp_expr length;   /* that its position is held to [m] */
+    tp_expr speed[2]; /* squares of its peak speed, and of its peak spin times its own length [m^2/s^2] */
+    tp_expr fastest;  /* the greatest of those in the scene */
+    tp_narrowest friction;
     bool gaps_feel_turns; /* its rotation moves contact points */
 } body_scales;
 
@@ -93,8 +96,10 @@ static void add_velocity_errors(const tp_writer *w, const tp_scene_body *body, c
             if (body->velocity[k] >= 0) add_squares(w, &sum, w->scene->n_positions + body->velocity[k]);
         tp_expr floor = tp_max(tp_scale(OF_OWN_SPEED * OF_OWN_SPEED, scales->speed[1 - part]),
                                tp_scale(OF_FASTEST * OF_FASTEST, scales->fastest));
-        tp_expr allowed =
-            tp_fma(tp_mul(tp_square(w->tolerance), h2), tp_max(scales->speed[part], floor), tp_square(noise));
+        tp_expr allowed = tp_mul(tp_square(w->tolerance), tp_max(scales->speed[part], floor));
+        if (scales->friction.speed[part])
+            allowed = tp_min(tp_square(tp_scale(OF_FRICTION_WIDTH, scales->friction.speed[part])), allowed);
+        allowed = tp_fma(allowed, h2, tp_square(noise));
         tp_expr weight = tp_div(part ? tp_mul(tp_square(body->length), h2) : h2, allowed);
         total->error = tp_fma(weight, sum.error, total->error);
         total->rate_change = tp_fma(weight, sum.rate_change, total->rate_change);
@@ -115,7 +120,8 @@ static squares weigh_bodies(tp_writer *w, const tp_contact_latch *latches) {
     const bool *in_gaps = slots_in_gaps(w);
     body_scales *scales = TP_TAKE(w->build->arena, body_scales, n_bodies);
     tp_expr *lengths = TP_TAKE(w->build->arena, tp_expr, n_bodies), fastest = total.error;
-    if (!in_gaps || !scales || !lengths) return total;
+    const tp_narrowest *friction = tp_narrowest_friction(scene);
+    if (!in_gaps || !scales || !lengths || !friction) return total;
 
     for (int b = 0; b < n_bodies; b++) {
         const tp_scene_body *body = &scene->bodies[b];
@@ -130,6 +136,7 @@ static squares weigh_bodies(tp_writer *w, const tp_contact_latch *latches) {
         const tp_scene_body *body = &scene->bodies[b];
         scales[b].length = lengths[b];
         scales[b].fastest = fastest;
+        scales[b].friction = friction[b];
         tp_expr reach = body->length;
         for (int k = 0; k < 3; k++) reach = tp_add(reach, tp_abs(body->pose.shift.at[k]));
         if (body->rotation >= 0 && scene->model.dimensions == 2 && scales[b].gaps_feel_turns)
