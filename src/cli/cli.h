@@ -18,6 +18,7 @@
     X(replay, "run one row again, recording every signal") \
     X(status, "show how far an unfinished run is") \
     X(merge, "turn the shards' journals into the result file") \
+    X(solve, "solve complementarity problems from files") \
     /* end of the commands */
 // clang-format on
 
