@@ -47,12 +47,20 @@ TP_INLINE words scramble(words x, const uint64_t key[2]) {
     return x ^ x * 0xd6e8feb86659fd92U;
 }
 
-static void draw_sobol(const tp_sobol_axis *axis, int bits, const tp_pack *index, tp_pack *out) {
-    TP_EACH_REGISTER (r) {
-        words left = WORDS(*index, r), x = {0};
-        for (int k = 0; k < bits; k++, left >>= 1) x ^= -(left & 1) & axis->direction[k];
-        TP_REAL(*out, r) = to_probability(reverse_bits(scramble(x, axis->scramble)));
+/* A point is the xor of the directions of its index's bits. Most of a pack's bits are the same in every lane. */
+static void draw_sobol(const tp_sobol_axis *axis, const tp_pack *index, tp_pack *out) {
+    uint64_t in_all = UINT64_MAX, in_any = 0, shared = 0;
+    for (int l = 0; l < TP_LANES; l++) {
+        in_all &= (uint64_t)index->bits[l];
+        in_any |= (uint64_t)index->bits[l];
     }
+    for (uint64_t left = in_all; left; left &= left - 1) shared ^= axis->direction[__builtin_ctzll(left)];
+    words x[TP_REGISTERS] = {0};
+    for (uint64_t left = in_any & ~in_all; left; left &= left - 1) {
+        int k = __builtin_ctzll(left);
+        TP_EACH_REGISTER (r) x[r] ^= -(WORDS(*index, r) >> k & 1) & axis->direction[k];
+    }
+    TP_EACH_REGISTER (r) TP_REAL(*out, r) = to_probability(reverse_bits(scramble(x[r] ^ shared, axis->scramble)));
 }
 
 /* Half a round of a Feistel network: moved = (moved + hash(fixed, key)) mod size. */

@@ -29,8 +29,7 @@ typedef struct tp_shuffle {
 
 typedef struct tp_draw_kernels {
     void (*random)(tp_stream stream, const tp_pack *index, tp_pack *out);
-    /* Indices are below 2^bits. */
-    void (*sobol)(const tp_sobol_axis *axis, int bits, const tp_pack *index, tp_pack *out);
+    void (*sobol)(const tp_sobol_axis *axis, const tp_pack *index, tp_pack *out);
     void (*shuffle)(const tp_shuffle *shuffle, const tp_pack *index, tp_pack *shuffled);
     /* Moves each probability into its stratum, of `count` equal ones. */
     void (*stratify)(int64_t count, const tp_pack *stratum, tp_pack *probability);

@@ -28,7 +28,7 @@ struct tp_sampler {
     const tp_design *design;
     const tp_draw_kernels *kernels;
     source *sources;
-    int n_random, index_bits;
+    int n_random;
     tp_sobol_axis *axes; /* one a random draw; in saltelli, those of A and then those of B */
     tp_copula *copula;   /* NULL without correlations, or once the ranks hold them */
 };
@@ -99,8 +99,8 @@ static void draw_latin(const tp_sampler *s, const source *from, const places *at
 /* Row AB_j is row A with column j from row B. */
 static void draw_saltelli(const tp_sampler *s, int column, const places *at, tp_pack *out) {
     tp_pack b;
-    s->kernels->sobol(&s->axes[column], s->index_bits, &at->sample, out);
-    s->kernels->sobol(&s->axes[s->n_random + column], s->index_bits, &at->sample, &b);
+    s->kernels->sobol(&s->axes[column], &at->sample, out);
+    s->kernels->sobol(&s->axes[s->n_random + column], &at->sample, &b);
     for (int l = 0; l < TP_LANES; l++)
         if (at->member.bits[l] == 1 || at->member.bits[l] == column + 2) out->lane[l] = b.lane[l];
 }
@@ -108,7 +108,7 @@ static void draw_saltelli(const tp_sampler *s, int column, const places *at, tp_
 static void draw_probability(const tp_sampler *s, const source *from, const places *at, tp_pack *out) {
     switch (s->design->method) {
     case TP_METHOD_LHS: draw_latin(s, from, at, out); break;
-    case TP_METHOD_SOBOL: s->kernels->sobol(&s->axes[from->column], s->index_bits, &at->sample, out); break;
+    case TP_METHOD_SOBOL: s->kernels->sobol(&s->axes[from->column], &at->sample, out); break;
     case TP_METHOD_SALTELLI: draw_saltelli(s, from->column, at, out); break;
     default: s->kernels->random(from->stream, &at->sample, out);
     }
@@ -214,7 +214,6 @@ static tp_status prepare_axes(const tp_plan *plan, tp_sampler *s, tp_error *err)
         for (int k = 0; from->role == TP_ROLE_RANDOM && k < 2 * sets; k++)
             s->axes[k / 2 * s->n_random + from->column].scramble[k % 2] = stream_key(from->stream, k);
     }
-    while ((s->design->samples - 1) >> s->index_bits) s->index_bits++;
     return TP_OK;
 }
 

@@ -40,7 +40,7 @@ static void far_replicates_draw_alike_everywhere(void **state) {
         if (!tp_isa_available(isa)) continue;
         const tp_draw_kernels *kernels = TP_KERNELS(tp_draw_kernel, isa);
         tp_pack stratum, *out = drawn[isa];
-        kernels->sobol(&axes[4], 40, &index, &out[0]);
+        kernels->sobol(&axes[4], &index, &out[0]);
         kernels->random((tp_stream){1, 2}, &index, &out[1]);
         kernels->shuffle(&shuffle, &index, &stratum);
         out[2] = out[1];
