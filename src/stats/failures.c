@@ -52,8 +52,11 @@ static int commonest_first(const void *left, const void *right) {
 
 /* One parameter's values, by kind of row: a located cause, OK_ROWS, OTHER_ROWS, or NO_ROWS for those not run. */
 typedef struct spread {
-    tp_interval range[N_KINDS], whole;
-    bool logarithmic;
+    const tp_column *parameter;
+    tp_interval range[N_KINDS]; /* low > high while empty */
+    double sum, count;
+    bool varies, logarithmic;
+    double origin, bins_a_unit; /* on its axis */
     int64_t bins[N_KINDS][BINS];
 } spread;
 
@@ -65,34 +68,54 @@ static int kind_of(const census *c, int outcome, double reason) {
     return k < located ? k : OTHER_ROWS;
 }
 
-static void widen(tp_interval *range, double x) {
-    if (!(range->low <= x)) range->low = x;
-    if (!(range->high >= x)) range->high = x;
+static void widen(spread *s, const double *x, const uint8_t *kinds, int64_t size) {
+    double sum = 0;
+    int64_t count = 0;
+    for (int64_t i = 0; i < size; i++) {
+        if (kinds[i] == NO_ROWS || !isfinite(x[i])) continue;
+        tp_interval *range = &s->range[kinds[i]];
+        if (x[i] < range->low) range->low = x[i];
+        if (x[i] > range->high) range->high = x[i];
+        sum += x[i], count++;
+    }
+    s->sum += sum, s->count += (double)count;
 }
 
 /* Halved, so that differences cannot overflow. */
 static double on_axis(const spread *s, double x) { return s->logarithmic ? log(x) : x / 2; }
 
-/* Finds the ranges; or once they are known, fills the bins. */
-static void survey(const census *c, const tp_column *parameter, bool binning, spread *s) {
-    tp_rows rows = {0, parameter->rows, 0};
-    double low = on_axis(s, s->whole.low), width = on_axis(s, s->whole.high) - low;
+/* The axis is logarithmic where the values span decades and crowd at the low end. */
+static void choose_axis(spread *s) {
+    double low = INFINITY, high = -INFINITY;
+    for (int kind = 0; kind < N_KINDS; kind++) {
+        low = fmin(low, s->range[kind].low);
+        high = fmax(high, s->range[kind].high);
+    }
+    s->varies = low < high;
+    s->logarithmic = low > 0 && high > 1e3 * low && s->sum < 0.2 * high * s->count;
+    s->origin = on_axis(s, low);
+    s->bins_a_unit = BINS / (on_axis(s, high) - s->origin);
+}
+
+static void fill_bins(spread *s, const double *x, const uint8_t *kinds, int64_t size) {
+    for (int64_t i = 0; s->varies && i < size; i++) {
+        if (kinds[i] == NO_ROWS || !isfinite(x[i])) continue;
+        double place = (on_axis(s, x[i]) - s->origin) * s->bins_a_unit;
+        s->bins[kinds[i]][place >= BINS ? BINS - 1 : place > 0 ? (int)place : 0]++;
+    }
+}
+
+/* One pass over all the parameters. `kinds` has room for a block. */
+static void survey(const census *c, spread *spreads, int count, uint8_t *kinds,
+                   void (*visit)(spread *, const double *, const uint8_t *, int64_t)) {
+    tp_rows rows = {0, c->reader->result->rows, 0};
     for (int64_t first = 0, size; first < rows.end; first += size) {
         size = tp_rows_block(c->reader, rows, first);
         const int8_t *outcomes = tp_reader_outcomes(c->reader, first, size);
         const double *reasons = tp_all_ok(outcomes, size) ? c->reader->zeros : read_reasons(c->reader, first, size);
-        const double *x = tp_reader_values(c->reader, parameter, first, size);
-        for (int64_t i = 0; i < size; i++) {
-            int kind = kind_of(c, (uint8_t)outcomes[i], reasons[i]);
-            if (kind == NO_ROWS || !isfinite(x[i])) continue;
-            if (binning) {
-                double place = (on_axis(s, x[i]) - low) / width * BINS;
-                s->bins[kind][place >= BINS ? BINS - 1 : place > 0 ? (int)place : 0]++;
-            } else {
-                widen(&s->range[kind], x[i]);
-                widen(&s->whole, x[i]);
-            }
-        }
+        for (int64_t i = 0; i < size; i++) kinds[i] = (uint8_t)kind_of(c, (uint8_t)outcomes[i], reasons[i]);
+        for (spread *s = spreads; s < spreads + count; s++)
+            visit(s, tp_reader_values(c->reader, s->parameter, first, size), kinds, size);
     }
 }
 
@@ -117,31 +140,40 @@ static void offer_place(tp_failure *cause, tp_failure_place place) {
     if (k < TP_MAX_PLACES) cause->places[k] = place;
 }
 
-static void locate(const census *c, const tp_column *parameter) {
-    spread s = {.whole = {NAN, NAN}};
-    for (int kind = 0; kind < N_KINDS; kind++) s.range[kind] = s.whole;
-    survey(c, parameter, false, &s);
-    if (!(s.whole.low < s.whole.high)) return;
-    s.logarithmic = s.whole.low > 0 && s.whole.high > 1e3 * s.whole.low;
-    survey(c, parameter, true, &s);
-    for (int k = 0; k < c->count && k < TP_LOCATED_CAUSES; k++)
-        if (!isnan(s.range[k].low))
-            offer_place(&c->causes[k],
-                        (tp_failure_place){parameter, s.range[k], s.range[OK_ROWS], explained_share(&s, k)});
+static void offer_places(const census *c, const spread *s) {
+    tp_interval ok = s->range[OK_ROWS].low <= s->range[OK_ROWS].high ? s->range[OK_ROWS] : (tp_interval){NAN, NAN};
+    for (int k = 0; s->varies && k < c->count && k < TP_LOCATED_CAUSES; k++)
+        if (s->range[k].low <= s->range[k].high)
+            offer_place(&c->causes[k], (tp_failure_place){s->parameter, s->range[k], ok, explained_share(s, k)});
+}
+
+static tp_status locate(const census *c, tp_arena *scratch, tp_error *err) {
+    const tp_result *result = c->reader->result;
+    spread *spreads = TP_TAKE(scratch, spread, result->n_columns);
+    uint8_t *kinds = TP_TAKE(scratch, uint8_t, c->reader->block);
+    if (!spreads || !kinds) return tp_out_of_memory(err);
+    int count = 0;
+    for (const tp_column *column = result->columns; column < result->columns + result->n_columns; column++) {
+        if (column->role != TP_COLUMN_PARAMETER || column->rows != result->rows || column->width != 1) continue;
+        for (int kind = 0; kind < N_KINDS; kind++) spreads[count].range[kind] = (tp_interval){INFINITY, -INFINITY};
+        spreads[count++].parameter = column;
+    }
+    survey(c, spreads, count, kinds, widen);
+    for (int k = 0; k < count; k++) choose_axis(&spreads[k]);
+    survey(c, spreads, count, kinds, fill_bins);
+    for (int k = 0; k < count; k++) offer_places(c, &spreads[k]);
+    return TP_OK;
 }
 
 tp_status tp_find_failures(tp_arena *arena, tp_reader *reader, const tp_failure **failures, int *count, tp_error *err) {
-    const tp_result *result = reader->result;
     census c = {.reader = reader};
     TP_TRY(count_causes(arena, &c, err));
     if (c.count > 1) qsort(c.causes, (size_t)c.count, sizeof *c.causes, commonest_first);
-    bool any_ran = c.count > 1 || (c.count == 1 && c.causes[0].outcome != TP_ROW_NOT_RUN);
-    for (int k = 0; any_ran && k < result->n_columns; k++) {
-        const tp_column *column = &result->columns[k];
-        if (column->role == TP_COLUMN_PARAMETER && column->rows == result->rows && column->width == 1)
-            locate(&c, column);
-    }
     *failures = c.causes;
     *count = c.count;
-    return tp_reader_status(reader, err);
+    bool any_ran = c.count > 1 || (c.count == 1 && c.causes[0].outcome != TP_ROW_NOT_RUN);
+    tp_arena scratch = {0};
+    tp_status status = any_ran ? locate(&c, &scratch, err) : TP_OK;
+    tp_arena_free(&scratch);
+    return status == TP_OK ? tp_reader_status(reader, err) : status;
 }

@@ -107,10 +107,17 @@ static void write_part(const tp_grid *grid, const int *widths, int first, int en
     }
 }
 
+static int span(const int *widths, int count) {
+    int sum = 0;
+    for (int column = 0; column < count; column++) sum += widths[column] ? GAP + widths[column] : 0;
+    return sum;
+}
+
 static void write_parts(const tp_grid *grid, int *widths, FILE *out) {
-    int keys_width = 0, columns = grid->columns, first = grid->keys;
+    int columns = grid->columns, first = grid->keys;
     for (int column = 0; column < columns; column++) widths[column] = column_width(grid, column);
-    for (int column = 0; column < grid->keys; column++) keys_width += widths[column] ? GAP + widths[column] : 0;
+    if (grid->spare[0] && span(widths, columns) > TP_TEXT_WIDTH) widths[grid->spare[0]] = widths[grid->spare[1]] = 0;
+    int keys_width = span(widths, grid->keys);
     do {
         int end = first;
         for (int width = keys_width; end < columns; end++) {

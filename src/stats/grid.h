@@ -10,9 +10,10 @@ enum { TP_TEXT_WIDTH = 118 };
 
 typedef struct tp_grid {
     tp_arena arena;
-    int keys;    /* leading columns that name a row, and are repeated where a wide table is split */
-    int section; /* of the row being added. Rows are written by section, with gaps between if any has several */
-    int columns; /* known once the first row ends */
+    int keys;     /* leading columns that name a row, and are repeated where a wide table is split */
+    int section;  /* of the row being added. Rows are written by section, with gaps between if any has several */
+    int spare[2]; /* columns to leave out rather than split the table; 0 for none */
+    int columns;  /* known once the first row ends */
     size_t n_cells, n_rows;
     struct tp_grid_cell *cells;
     struct tp_grid_row *rows;

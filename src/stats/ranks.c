@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_ROWS = 1 << 15, LEAST_ROWS = 1 << 10, MOST_CELLS = 1 << 21, FEW = 48 };
+enum { MOST_ROWS = 1 << 15, LEAST_ROWS = 1 << 10, MOST_CELLS = 1 << 21, FEW = 24, MOST_BITS = 11 };
 
 typedef struct entry {
     uint64_t key;
@@ -19,6 +19,7 @@ struct tp_ranks {
     /* An input's level counts the distinct values below it, so that ranks on any subset follow without sorting. */
     int32_t *levels; /* (n_inputs + 1) by room; the last is the output's, here and below */
     float *scores;   /* ranks less their mean, which are exact in a float; 0 in the rows left out */
+    double *squares; /* the sum of each one's scores squared */
     bool *used;      /* the rows that the inputs' scores are over */
     bool scored;
     double *values;
@@ -37,6 +38,7 @@ tp_ranks *tp_ranks_create(tp_arena *arena, tp_reader *reader, int n_inputs, cons
     r->rows = TP_TAKE(arena, int64_t, room);
     r->levels = TP_TAKE(arena, int32_t, (size_t)room * (n_inputs + 1));
     r->scores = TP_TAKE(arena, float, (size_t)room *(n_inputs + 1));
+    r->squares = TP_TAKE(arena, double, n_inputs + 1);
     r->used = TP_TAKE(arena, bool, room);
     r->values = TP_TAKE(arena, double, room);
     r->tally = TP_TAKE(arena, int32_t, room + 1);
@@ -53,7 +55,7 @@ static void insertion_sort(entry *entries, int n) {
     }
 }
 
-/* Radix sort on the highest eight bits in which keys differ, and then on each part; so at most eight calls deep. */
+/* Radix sort on the highest bits in which keys differ, about a bucket for each entry, and then on each bucket. */
 static void sort(entry *entries, entry *spare, int n) {
     if (n <= FEW) {
         insertion_sort(entries, n);
@@ -62,13 +64,17 @@ static void sort(entry *entries, entry *spare, int n) {
     uint64_t differ = 0;
     for (int i = 1; i < n; i++) differ |= entries[i].key ^ entries[0].key;
     if (!differ) return;
-    int shift = differ < 256 ? 0 : 56 - __builtin_clzll(differ), next[257] = {0};
-    for (int i = 0; i < n; i++) next[(entries[i].key >> shift & 255) + 1]++;
-    for (int b = 0; b < 256; b++) next[b + 1] += next[b];
-    for (int i = 0; i < n; i++) spare[next[entries[i].key >> shift & 255]++] = entries[i];
+    int bits = n >> MOST_BITS ? MOST_BITS : 32 - __builtin_clz((unsigned)n), next[(1 << MOST_BITS) + 1];
+    int buckets = 1 << bits, shift = differ >> bits ? 64 - bits - __builtin_clzll(differ) : 0;
+    uint64_t mask = (uint64_t)buckets - 1;
+    memset(next, 0, (size_t)(buckets + 1) * sizeof *next);
+    for (int i = 0; i < n; i++) next[(entries[i].key >> shift & mask) + 1]++;
+    for (int b = 0; b < buckets; b++) next[b + 1] += next[b];
+    for (int i = 0; i < n; i++) spare[next[entries[i].key >> shift & mask]++] = entries[i];
     memcpy(entries, spare, (size_t)n * sizeof *entries);
-    for (int b = 0, start = 0; b < 256; start = next[b++])
-        if (next[b] - start > 1) sort(entries + start, spare, next[b] - start);
+    for (int b = 0, start = 0; b < buckets; start = next[b++])
+        if (next[b] - start > FEW) sort(entries + start, spare, next[b] - start);
+    insertion_sort(entries, n); /* of the small buckets */
 }
 
 /* Reads a column's values in the chosen rows, and finds their levels. */
@@ -101,6 +107,14 @@ void tp_ranks_prepare(tp_ranks *r, tp_rows rows, bool scattered) {
     for (int j = 0; j < r->n_inputs; j++) load(r, r->inputs[j], r->levels + (size_t)j * r->room);
 }
 
+/* The sum is exact, so its order does not matter. */
+static double dot(const float *x, const float *y, int n) {
+    double sum = 0;
+#pragma omp simd simdlen(8) reduction(+ : sum)
+    for (int i = 0; i < n; i++) sum += (double)x[i] * y[i];
+    return sum;
+}
+
 /* Ties share the mean of their ranks. */
 static void score(tp_ranks *r, int column) {
     const int32_t *levels = r->levels + (size_t)column * r->room;
@@ -111,18 +125,7 @@ static void score(tp_ranks *r, int column) {
     for (int level = 0; level < r->count; level++) below[level + 1] += below[level];
     for (int i = 0; i < r->count; i++)
         scores[i] = r->used[i] ? 0.5F * (float)(below[levels[i]] + below[levels[i] + 1] - below[r->count]) : 0;
-}
-
-/* The sums are exact, so their order does not matter. */
-static double correlation(const float *x, const float *y, int n) {
-    double xx = 0, xy = 0, yy = 0;
-#pragma omp simd reduction(+ : xx, xy, yy)
-    for (int i = 0; i < n; i++) {
-        xx += (double)x[i] * x[i];
-        xy += (double)x[i] * y[i];
-        yy += (double)y[i] * y[i];
-    }
-    return xx > 0 && yy > 0 ? xy / sqrt(xx * yy) : NAN;
+    r->squares[column] = dot(scores, scores, r->count);
 }
 
 int64_t tp_ranks_correlate(tp_ranks *r, const tp_column *output, double *correlations) {
@@ -137,7 +140,10 @@ int64_t tp_ranks_correlate(tp_ranks *r, const tp_column *output, double *correla
     }
     for (int j = r->scored ? r->n_inputs : 0; j <= r->n_inputs; j++) score(r, j);
     r->scored = true;
-    for (int j = 0; j < r->n_inputs; j++)
-        correlations[j] = used < 3 ? NAN : correlation(r->scores + (size_t)j * r->room, r->scores + last, r->count);
+    for (int j = 0; j < r->n_inputs; j++) {
+        double scale = sqrt(r->squares[j] * r->squares[r->n_inputs]);
+        correlations[j] =
+            used >= 3 && scale > 0 ? dot(r->scores + (size_t)j * r->room, r->scores + last, r->count) / scale : NAN;
+    }
     return used;
 }

@@ -1,6 +1,7 @@
 /* With f centred and V its variance over the rows A and B,
- *   first_j = mean(f_B (f_ABj - f_A)) / V    (Saltelli 2010)      total_j = mean((f_ABj - f_A)^2) / 2V    (Jansen
- * 1999). Both are functions of sums over groups. Groups are dealt at random into batches, and the bootstrap resamples
+ *   first_j = mean(f_B (f_ABj - f_A)) / V      (Saltelli 2010)
+ *   total_j = mean((f_ABj - f_A)^2) / 2V       (Jansen 1999)
+ * Both are functions of sums over groups. Groups are dealt at random into batches, and the bootstrap resamples
  * the batches' sums: that has the spread of resampling groups, at a cost that does not grow with their number. */
 #include "stats/sobol.h"
 
@@ -11,15 +12,17 @@
 #include <cblas.h>
 #include <math.h>
 
-enum { BATCHES = 1024 };
+enum { BATCHES = 1024, SLAB = 40 };
+_Static_assert(TP_RESAMPLES % SLAB == 0, "the resamples are whole slabs");
 /* The sums. PER_INPUT starts a pair for each input: the numerators of `first` and of `total`. */
 enum { GROUPS, SUM, SQUARES, PER_INPUT };
 
 struct tp_sobol_work {
     int n_inputs, n_sums;
-    int weighted;      /* the number of batches that `weights` is for */
+    int counted;       /* the number of batches that `counts` is for */
     double *batches;   /* BATCHES by n_sums */
-    double *weights;   /* TP_RESAMPLES by `weighted`: how often each batch is drawn */
+    uint8_t *counts;   /* TP_RESAMPLES by `counted`: how often each batch is drawn */
+    double *weights;   /* a slab of those */
     double *resampled; /* TP_RESAMPLES by n_sums */
     double *whole;     /* n_sums */
     double *changes;   /* for each input, the sum of f_ABj - f_A */
@@ -31,7 +34,8 @@ tp_sobol_work *tp_sobol_work_create(tp_arena *arena, int n_inputs) {
     w->n_inputs = n_inputs;
     w->n_sums = PER_INPUT + 2 * n_inputs;
     w->batches = tp_arena_take(arena, BATCHES, (size_t)w->n_sums * sizeof(double));
-    w->weights = tp_arena_take(arena, TP_RESAMPLES, BATCHES * sizeof(double));
+    w->counts = tp_arena_take(arena, TP_RESAMPLES, BATCHES);
+    w->weights = tp_arena_take(arena, SLAB, BATCHES * sizeof(double));
     w->resampled = tp_arena_take(arena, TP_RESAMPLES, (size_t)w->n_sums * sizeof(double));
     w->whole = TP_TAKE(arena, double, w->n_sums);
     w->changes = TP_TAKE(arena, double, n_inputs);
@@ -65,17 +69,30 @@ static double denominator(const double *sums) {
     return squares > 1e-12 * sums[SQUARES] ? squares / 2 : NAN;
 }
 
+/* Each resample draws n of the n batches. Both halves of a random word make a draw. */
+static void draw_counts(tp_sobol_work *w, int n) {
+    uint64_t counter = UINT64_MAX / 2, size = (uint64_t)n;
+    memset(w->counts, 0, size * TP_RESAMPLES);
+    for (uint8_t *counts = w->counts; counts < w->counts + size * TP_RESAMPLES; counts += size)
+        for (int k = 0; k < n; k += 2) {
+            uint64_t word = tp_scatter(counter++);
+            counts[(word >> 32) * size >> 32]++;
+            counts[(word & UINT32_MAX) * size >> 32] += k + 1 < n;
+        }
+    w->counted = n;
+}
+
+/* resampled = counts batches, a slab of resamples at a time so that their weights stay in cache. */
 static void resample(tp_sobol_work *w, int n) {
-    if (w->weighted != n) {
-        memset(w->weights, 0, (size_t)n * TP_RESAMPLES * sizeof(double));
-        for (uint64_t r = 0; r < TP_RESAMPLES; r++)
-            for (uint64_t k = 0; k < (uint64_t)n; k++)
-                w->weights[r * n + ((tp_scatter(~(r * n + k + 1)) >> 32) * n >> 32)] += 1;
-        w->weighted = n;
-    }
+    if (w->counted != n) draw_counts(w, n);
     int threads = tp_blas_set_threads(1);
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, TP_RESAMPLES, w->n_sums, n, 1, w->weights, n, w->batches,
-                w->n_sums, 0, w->resampled, w->n_sums);
+    for (size_t first = 0; first < TP_RESAMPLES; first += SLAB) {
+        const uint8_t *restrict counts = w->counts + first * (size_t)n;
+        double *restrict weights = w->weights;
+        for (int k = 0; k < SLAB * n; k++) weights[k] = counts[k];
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, SLAB, w->n_sums, n, 1, weights, n, w->batches, w->n_sums,
+                    0, w->resampled + first * (size_t)w->n_sums, w->n_sums);
+    }
     tp_blas_set_threads(threads);
 }
 

@@ -41,7 +41,11 @@ void tp_tables_start(tp_tables *t) {
         TP_GRID_WORDS(grids[k], "output");
         tp_head_place(t, grids[k]);
     }
-    TP_GRID_TEXTS(&t->values, "mean", "+/-", "sd", "min", "1%", "5%", "median", "95%", "99%", "max");
+    TP_GRID_TEXTS(&t->values, "mean", "+/-", "sd", "min");
+    t->values.spare[0] = (int)t->values.n_cells;
+    TP_GRID_TEXTS(&t->values, "1%", "5%", "median", "95%");
+    t->values.spare[1] = (int)t->values.n_cells;
+    TP_GRID_TEXTS(&t->values, "99%", "max");
     TP_GRID_TEXTS(&t->probabilities, "probability", "95% interval", "rows");
     TP_GRID_TEXTS(&t->gaps, "with a value", "never happened", "undefined", "infinite", "failed");
     head_sensitivities(t->summary, &t->sensitivities);
@@ -54,13 +58,14 @@ static void start_row(const tp_tables *t, const tp_group *group, int output, tp_
     tp_add_place(t, group, grid);
 }
 
+/* Whether it varies by no more than rounding and the solver's error usually do. */
+static bool is_flat(const tp_statistics *stats) { return !(stats->sd > 1e-7 * fabs(stats->mean)); }
+
 /* Enough digits to show a narrow spread about a large mean. */
 static int digits_for(const tp_statistics *stats) {
-    double wanted = ceil(log10(fabs(stats->mean) / stats->sd)) + 2;
-    return wanted > TP_DIGITS && wanted <= 12 ? (int)wanted : TP_DIGITS;
+    return is_flat(stats) ? TP_DIGITS : (int)fmax(TP_DIGITS, ceil(log10(fabs(stats->mean) / stats->sd)) + 2);
 }
 
-/* A sweep's table has no room for the outer quantiles. */
 static void add_values(tp_tables *t, const tp_group *group, int output) {
     const tp_statistics *stats = &group->outputs[output];
     tp_grid *grid = &t->values;
@@ -74,11 +79,7 @@ static void add_values(tp_tables *t, const tp_group *group, int output) {
         TP_GRID_TEXTS(grid, "");
     tp_grid_number(grid, factor * stats->sd, 3);
     tp_grid_number(grid, factor * stats->min, digits);
-    for (int q = 0; q < TP_N_LEVELS; q++)
-        if (t->n_sweeps > 0 && (q == 0 || q == TP_N_LEVELS - 1))
-            TP_GRID_TEXTS(grid, "");
-        else
-            tp_grid_number(grid, factor * stats->quantiles[q], digits);
+    for (int q = 0; q < TP_N_LEVELS; q++) tp_grid_number(grid, factor * stats->quantiles[q], digits);
     tp_grid_number(grid, factor * stats->max, digits);
     tp_grid_end_row(grid);
 }
@@ -185,7 +186,7 @@ void tp_tables_add(tp_tables *t, const tp_group *group) {
         const tp_statistics *stats = &group->outputs[k];
         (stats->is_probability ? add_probability : add_values)(t, group, k);
         if (stats->missing > stats->failed || (stats->failed > 0 && t->n_sweeps > 0)) add_gaps(t, group, k);
-        if (stats->sobol || stats->rank_correlations) add_sensitivities(t, group, k);
+        if (stats->sobol || (stats->rank_correlations && !is_flat(stats))) add_sensitivities(t, group, k);
     }
 }
 

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #define NEGLIGIBLE 1e-6    /* of an output's size, whatever its sampling error */
-#define ACCEPTABLE 1e-3    /* of an output's size, where there is no sampling error to compare with */
+#define ACCEPTABLE 1e-3    /* of an output's size, where its sd is negligible */
 #define DIVERGENCE 0.1     /* of its sd */
 enum { ENOUGH_ROWS = 20 }; /* to say anything of a distribution */
 
@@ -63,11 +63,13 @@ static void add_row(tally *t, tp_output_check *check, const tp_statistics *stats
 }
 
 static tp_verdict judge(const tally *t, const tp_output_check *check) {
-    bool sampled = check->sampling_error > 0;
-    if (check->changed > 0 && (!sampled || is_shifted(&t->presence, 0))) return TP_VERDICT_NOT_CONVERGED;
+    if (check->changed > 0 && (!(check->sampling_error > 0) || is_shifted(&t->presence, 0)))
+        return TP_VERDICT_NOT_CONVERGED;
     if (check->compared == 0) return TP_VERDICT_UNCHECKED;
     double size = (double)sqrtl(t->sizes / t->mean.n), bound = fmax(check->sampling_error, NEGLIGIBLE * size);
-    if (!sampled) return check->largest <= ACCEPTABLE * size ? TP_VERDICT_CONVERGED : TP_VERDICT_NOT_CONVERGED;
+    /* A probability has a sampling error even where every row agrees. */
+    if (!(fmax(check->sd, check->sampling_error) > NEGLIGIBLE * size))
+        return check->largest <= ACCEPTABLE * size ? TP_VERDICT_CONVERGED : TP_VERDICT_NOT_CONVERGED;
     if (is_shifted(&t->mean, bound) || is_shifted(&t->spread, bound)) return TP_VERDICT_NOT_CONVERGED;
     bool apart = check->rms > fmax(DIVERGENCE * check->sd, NEGLIGIBLE * size) || check->changed * 100 > check->compared;
     if (!apart) return TP_VERDICT_CONVERGED;

@@ -16,7 +16,8 @@ static const struct {
                                  "explain. Trust the statistics to within the shift shown, and not the single rows."},
     [TP_VERDICT_NOT_CONVERGED] = {"not_converged", "NOT CONVERGED",
                                   "the solver's error is larger than the sampling error, or than 0.1% where there is "
-                                  "none. More samples will not help: tighten the tolerance or shorten the step."}};
+                                  "none. More samples will not help: tighten the tolerance or shorten the step. An "
+                                  "output that should be 0 consists of error alone, so judge it by its size."}};
 
 /* What the finer run divides, or NULL. */
 static const char *refined(const tp_verification *v) {
@@ -61,6 +62,10 @@ tp_status tp_verification_write_text(const tp_verification *v, FILE *out, tp_err
     fputs("\nThe solver error is the root mean square change of a row. The sampling error is the 95% half-width of "
           "the mean.\n",
           out);
+    /* The rule of three: what n rows miss is, with 95% confidence, rarer than 3 / n. */
+    if (refined(v) && v->rows > 3 && v->rows < s->rows - s->not_run)
+        fprintf(out, "An error that affects under %.2g%% of the rows may have been missed; --rows checks more.\n",
+                300 / (double)v->rows);
     for (int k = 0; k < TP_COUNT(verdicts); k++) {
         if (!met[k] || !verdicts[k].meaning) continue;
         char text[512];

@@ -216,6 +216,7 @@ tp_status tp_h5_open(const char *path, hid_t *file, tp_error *err) {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     if (access < 0) return tp_out_of_memory(err);
     H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
+    H5Pset_sieve_buf_size(access, 4096); /* each open dataset keeps one, and a study may have thousands */
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
     H5Pset_file_locking(access, false, true);
 #endif
