@@ -19,7 +19,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Library.cmake)
+include(cmake/ReportAssets.cmake)
 include(cmake/PublicLibraries.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

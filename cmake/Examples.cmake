@@ -1,11 +1,5 @@
 # Builds data/studies/ into the program: examples.inc holds a row {name, title, bytes} for each file.
-file(GLOB example_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/studies/*.yaml ${PROJECT_SOURCE_DIR}/data/studies/*.csv)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${example_files})
-
-function(c_bytes hex result)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
-  set(${result} "(const unsigned char[]){${bytes}0}" PARENT_SCOPE)
-endfunction()
+find_embedded(example_files ${PROJECT_SOURCE_DIR}/data/studies/*.yaml ${PROJECT_SOURCE_DIR}/data/studies/*.csv)
 
 set(example_rows "")
 foreach(path IN LISTS example_files)
@@ -17,9 +11,8 @@ foreach(path IN LISTS example_files)
   else()
     set(title "(a design table, to save beside its study)")
   endif()
-  string(HEX "${text}" hex)
-  c_bytes("${hex}" bytes)
-  string(APPEND example_rows "{\"${name}\", \"${title}\", ${bytes}},\n")
+  embedded_bytes(${path} bytes)
+  string(APPEND example_rows "{\"${name}\", \"${title}\", (const unsigned char[])${bytes}},\n")
 endforeach()
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/examples.inc CONTENT "@example_rows@" @ONLY)

@@ -12,6 +12,7 @@
     X(run, "run a study, or resume it") \
     X(summary, "print a result's statistics") \
     X(verify, "compare the solver's error with the sampling error") \
+    X(report, "write a page of plots that needs no other file") \
     X(export, "write a result as CSV") \
     X(check, "validate a study, and show what was understood") \
     X(example, "list the built-in studies, or print one") \

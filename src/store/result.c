@@ -257,7 +257,7 @@ tp_status tp_result_read_status(const tp_result *result, int64_t first, int64_t 
     return read_rows(result, result->status, first, count, H5T_NATIVE_INT8, status, err);
 }
 
-const char *tp_result_text(tp_result *result, const char *name) {
+const char *tp_result_text(const tp_result *result, const char *name) {
     reader *r = (reader *)result;
     return text_of(r, r->file, name, NULL);
 }

@@ -57,5 +57,5 @@ tp_status tp_result_read(const tp_result *result, const tp_column *column, int64
 tp_status tp_result_read_status(const tp_result *result, int64_t first, int64_t count, int8_t *status, tp_error *err);
 
 /* Root attributes: NULL or NaN if there is none. The text lasts as long as the result. */
-const char *tp_result_text(tp_result *result, const char *name);
+const char *tp_result_text(const tp_result *result, const char *name);
 double tp_result_number(const tp_result *result, const char *name);

@@ -1,0 +1,117 @@
+#include "report/page/histogram.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { FEWEST_BARS = 12, USUAL_BARS = 40 };
+
+typedef void visitor(void *context, double value);
+
+static void visit_values(tp_reader *reader, const tp_column *column, tp_selection which, visitor *visit,
+                         void *context) {
+    const tp_result *result = reader->result;
+    for (int64_t first = which.rows.first, size; first < which.rows.end; first += size) {
+        size = tp_rows_block(reader, which.rows, first);
+        const double *values = tp_reader_values(reader, column, first, size);
+        const double *outcomes =
+            which.outcome == TP_ANY_OUTCOME ? NULL : tp_reader_values(reader, result->status, first, size);
+        const double *reasons = which.reason ? tp_reader_values(reader, result->reason, first, size) : NULL;
+        for (int64_t i = 0; i < size; i++) {
+            if (!isfinite(values[i]) || !tp_rows_include(which.rows, first + i)) continue;
+            if (outcomes && outcomes[i] != which.outcome) continue;
+            if (!reasons || strcmp(tp_reason_text(result, reasons[i]), which.reason) == 0) visit(context, values[i]);
+        }
+    }
+}
+
+static void add_to_survey(void *context, double value) {
+    tp_survey *survey = context;
+    tp_range_add(&survey->range, &value, 1);
+    if (value > 0 && value < survey->least_positive) survey->least_positive = value;
+    survey->whole = survey->whole && value == floor(value);
+    survey->count++;
+}
+
+tp_survey tp_survey_column(tp_reader *reader, const tp_column *column, tp_selection selection) {
+    tp_survey survey = {TP_NO_RANGE, INFINITY, 0, true};
+    visit_values(reader, column, selection, add_to_survey, &survey);
+    return survey;
+}
+
+tp_histogram tp_histogram_for(const tp_column *column, const tp_survey *survey, bool log) {
+    tp_histogram h = {.axis = tp_axis_over(column->name, column->unit, survey->range, log),
+                      .bars = (int)fmax(FEWEST_BARS, fmin(2 * cbrt((double)survey->count), USUAL_BARS)) | 1};
+    double low = floor(survey->range.low), high = ceil(survey->range.high);
+    if (h.axis.log || !(low <= high) || fmax(fabs(low), fabs(high)) > 1e12) return h;
+    if (survey->whole) {
+        /* Each bar holds as many whole numbers as the next, and there is an empty one at either end. */
+        double width = ceil((high - low + 1) / (TP_MOST_BARS - 2));
+        h.bars = (int)ceil((high - low + 1) / width) + 2;
+        h.axis.low = low - 0.5 - width, h.axis.high = h.axis.low + h.bars * width;
+        h.axis.whole = true;
+    } else if (survey->range.high - survey->range.low > 0.9 * (h.axis.high - h.axis.low)) {
+        /* The margins become one empty bar each, so that the outer bars are as full as the others. */
+        double width = (survey->range.high - survey->range.low) / h.bars * (1 + 1e-9);
+        h.axis.low = survey->range.low - width * (1 + 1e-9), h.bars += 2;
+        h.axis.high = h.axis.low + h.bars * width;
+    }
+    return h;
+}
+
+static void add_to_histogram(void *context, double value) {
+    tp_histogram *h = context;
+    double share = tp_axis_share(&h->axis, value);
+    h->count++;
+    if (share >= 0 && share < 1)
+        h->bins[(int)(share * (h->bars * TP_BINS_A_BAR))]++;
+    else
+        ++*(share < 0 ? &h->below : &h->above);
+}
+
+void tp_histogram_fill(tp_histogram *histogram, tp_reader *reader, const tp_column *column, tp_selection selection) {
+    visit_values(reader, column, selection, add_to_histogram, histogram);
+}
+
+int64_t tp_bar_count(const tp_histogram *h, int bar) {
+    int64_t count = 0;
+    for (int k = 0; k < TP_BINS_A_BAR; k++) count += h->bins[bar * TP_BINS_A_BAR + k];
+    return count;
+}
+
+tp_range tp_bar_range(const tp_histogram *h, int bar) {
+    return (tp_range){tp_axis_value(&h->axis, (double)bar / h->bars), tp_axis_value(&h->axis, (bar + 1.0) / h->bars)};
+}
+
+void tp_chart_bars(tp_chart *chart, const tp_histogram *h, int colour) {
+    for (int bar = 0; bar < h->bars; bar++) {
+        int64_t count = tp_bar_count(h, bar);
+        /* One row in a million still shows. */
+        tp_range height = {0, fmax((double)count, chart->y.high / 100)};
+        if (count) tp_chart_bar(chart, tp_bar_range(h, bar), height, colour, tp_count_words(count).text);
+    }
+}
+
+tp_chart tp_histogram_chart(tp_html *page, const tp_histogram *h, const char *title, const char *things, int colour) {
+    double tallest = 1;
+    for (int bar = 0; bar < h->bars; bar++) tallest = fmax(tallest, (double)tp_bar_count(h, bar));
+    tp_chart chart = {page, h->axis, .y = {things, "", 0, 1.1 * tallest, .whole = true}};
+    tp_chart_begin(&chart, title);
+    tp_chart_bars(&chart, h, colour);
+    return chart;
+}
+
+tp_chart tp_distribution_chart(tp_html *page, const tp_histogram *h, const char *title) {
+    enum { MOST_POINTS = TP_MOST_BARS * TP_BINS_A_BAR + 1 };
+    double x[MOST_POINTS], y[MOST_POINTS];
+    int bins = h->bars * TP_BINS_A_BAR;
+    int64_t so_far = h->below;
+    for (int k = 0; k <= bins; k++) {
+        x[k] = tp_axis_value(&h->axis, (double)k / bins);
+        y[k] = 100 * (double)so_far / (double)h->count;
+        if (k < bins) so_far += h->bins[k];
+    }
+    tp_chart chart = {page, h->axis, .y = {"rows up to the value", "%", -2, 104, .log = false}};
+    tp_chart_begin(&chart, title);
+    tp_chart_line(&chart, x, y, bins + 1, TP_BLUE);
+    return chart;
+}

@@ -1,0 +1,169 @@
+/* The drawing, its controls, and the frames that player.js shows in it. */
+#include "report/replay/parts.h"
+#include "report/scene/drawing.h"
+
+enum { MOST_FRAMES = 601, FRAME_KILOBYTES = 1700, POSE_BYTES = 80, LOAD_BYTES = 150 };
+enum { MOST_TOUCHES = 24, MOST_ZOOM = 250, MOST_FOLLOWED = 40 };
+
+typedef struct animation {
+    tp_recording *recording;
+    tp_specimen specimen;
+    tp_film film;
+    tp_view view;
+} animation;
+
+static tp_xyz force_at(animation *a, int contact, int frame) {
+    double f[3];
+    for (int i = 0; i < 3; i++)
+        f[i] = tp_recorded_at(a->recording, a->film.loads[contact].vector[i], a->film.moments[frame]);
+    return isfinite(f[0] + f[1] + f[2]) ? (tp_xyz){f[0], f[1], f[2]} : (tp_xyz){0};
+}
+
+static void put_point(const animation *a, tp_xyz point) {
+    tp_xyz at = tp_xyz_scale(a->view.scale, tp_xyz_sub(point, a->view.centre));
+    tp_put(a->recording->page, ",%.7g,%.7g,%.7g", at.x, at.y, at.z);
+}
+
+/* A list of the force as a share of the largest, the point where its arrow starts, and the points that touch. The
+ * arrow starts at their mean, weighted in `penalty` by the overlaps. */
+static void put_load(animation *a, int contact, const tp_placement *poses, tp_xyz force) {
+    const tp_specimen *s = &a->specimen;
+    const tp_site *first = s->sites + s->first_site[contact], *end = s->sites + s->first_site[contact + 1];
+    bool soft = s->plan->analysis.type == TP_ANALYSIS_PENALTY;
+    double least = INFINITY, weights = 0;
+    for (const tp_site *site = first; site < end; site++)
+        if (tp_value_of(s, site->exists) != 0) least = fmin(least, tp_value_of(s, site->gap));
+    double closed = fmax(least, 0) + (soft ? 0 : 1e-5 * a->view.body_size);
+    tp_xyz touches[MOST_TOUCHES], mean = {0};
+    int count = 0;
+    for (const tp_site *site = first; site < end; site++) {
+        double gap = tp_value_of(s, site->gap), weight = soft && least < 0 ? pow(gap / least, 1.5) : 1;
+        tp_xyz point = tp_xyz_step(poses[site->body].position, 1, tp_xyz_of(s, site->arm));
+        if (tp_value_of(s, site->exists) == 0 || !(gap <= closed && weight > 0 && isfinite(tp_xyz_length(point))))
+            continue;
+        weights += weight;
+        mean = tp_xyz_step(mean, weight / weights, tp_xyz_sub(point, mean));
+        if (count < MOST_TOUCHES) touches[count++] = point;
+    }
+    if (count == 0) return;
+    tp_put(a->recording->page, ",[%.3g,%.3g,%.3g", force.x, force.y, force.z);
+    put_point(a, mean);
+    for (int k = 0; count > 1 && k < count; k++) put_point(a, touches[k]);
+    tp_put(a->recording->page, "]");
+}
+
+/* A frame is a list of its time, its poses, and a load for each contact that has one. */
+static void put_frame(animation *a, int frame, double peak, bool loads) {
+    tp_html *page = a->recording->page;
+    const tp_model *model = a->specimen.model;
+    const tp_placement *poses = a->film.poses + frame * model->n_bodies;
+    tp_moment moment = a->film.moments[frame];
+    tp_put(page, "%s[%.9g,[", frame ? ",\n" : "", moment.time);
+    for (int b = 0; b < model->n_bodies; b++) {
+        if (b) tp_put(page, ",");
+        tp_put_pose(page, &a->view, &poses[b]);
+    }
+    tp_put(page, "]");
+    bool placed = false;
+    tp_allowance room = tp_allow(page, 100);
+    for (int c = 0; loads && c < model->n_contacts && tp_has_room(room); c++) {
+        if (!(tp_recorded_at(a->recording, a->film.loads[c].size, moment) > 0)) continue;
+        if (!placed) tp_specimen_place(&a->specimen, poses);
+        placed = true;
+        put_load(a, c, poses, tp_xyz_scale(isnormal(peak) ? 1 / peak : 0, force_at(a, c, frame)));
+    }
+    tp_put(page, "]");
+}
+
+/* Gives the number of frames whose loads had no room. */
+static int put_frames(animation *a, double peak) {
+    tp_html *page = a->recording->page;
+    int without_loads = 0;
+    tp_allowance all = tp_allow(page, FRAME_KILOBYTES);
+    tp_put(page, "<script type=\"application/json\" id=\"frames\">[");
+    for (int f = 0; f < a->film.count; f++) {
+        long poses_to_come = (long)(a->film.count - f) * a->specimen.model->n_bodies * POSE_BYTES;
+        bool loads = tp_has_room((tp_allowance){all.out, all.end - poses_to_come});
+        without_loads += !loads;
+        put_frame(a, f, peak, loads);
+    }
+    tp_put(page, "]</script>\n");
+    return without_loads;
+}
+
+/* Each choice makes the scale bar stand for a round length. Bodies that would be specks start enlarged. */
+static void put_camera_controls(const animation *a) {
+    tp_html *page = a->recording->page;
+    const tp_model *model = a->specimen.model;
+    double whole = tp_scale_bar_length(&a->view), speck = a->view.body_size * a->view.scale, length = whole;
+    bool close_up = speck < 12, chosen = false;
+    tp_put(page, "<label>Scale <select id=\"zoom\">");
+    while (whole / length < MOST_ZOOM) {
+        bool first = !chosen && (!close_up || speck * whole / length > 40);
+        chosen |= first;
+        tp_put(page, "<option value=\"%g\"%s>%s</option>", whole / length, first ? " selected" : "",
+               tp_quantity_words(length, "m", 1).text);
+        length = tp_round_step(0.39 * length);
+    }
+    tp_put(page, "</select></label> <label>Follow <select id=\"follow\"><option value=\"-1\">nothing</option>");
+    for (int b = 0, count = 0; b < model->n_bodies && count < MOST_FOLLOWED; b++)
+        if (!model->bodies[b].fixed)
+            tp_put(page, "<option value=\"%d\"%s>%s</option>", b, count++ == 0 && close_up && chosen ? " selected" : "",
+                   tp_shortened(model->bodies[b].name, 20).text);
+    tp_put(page, "</select></label>");
+}
+
+static void put_controls(const animation *a) {
+    tp_html *page = a->recording->page;
+    tp_unit_choice unit = tp_choose_unit("s", a->recording->end);
+    tp_put(
+        page,
+        "<div class=\"controls\"><span class=\"transport\"%s><button id=\"play\">Play</button> "
+        "<input id=\"scrub\" type=\"range\" aria-label=\"Time\" max=\"%d\" value=\"0\"> "
+        "<output id=\"clock\" data-size=\"%g\" data-unit=\"%s\"></output> <label>Length <select id=\"length\">"
+        "<option value=\"3\">3 s</option><option value=\"10\" selected>10 s</option><option value=\"30\">30 s</option>"
+        "</select></label></span> ",
+        a->film.count > 1 ? "" : " hidden", a->film.count - 1, unit.size, unit.symbol.text);
+    put_camera_controls(a);
+    tp_put(page, "</div>\n");
+}
+
+static tp_status put_player(animation *a, tp_error *err) {
+    tp_html *page = a->recording->page;
+    const tp_model *model = a->specimen.model;
+    double peak = 0;
+    for (int f = 0; f < a->film.count; f++)
+        for (int c = 0; c < model->n_contacts; c++) peak = fmax(peak, tp_xyz_length(force_at(a, c, f)));
+    tp_put(page, "<figure>");
+    TP_TRY(tp_put_drawing(page, &a->specimen, &a->view, err));
+    tp_put(page, "<p class=\"note\">Drawn to scale. %s", model->dimensions == 3 ? "Drag to turn it. " : "");
+    if (peak > 0)
+        tp_put(
+            page,
+            "Red dots are where shapes touch. Each arrow is one contact's whole force on its first side. The longest "
+            "is %s, and lengths go as the square root of the force.",
+            tp_quantity_words(peak, "N", 3).text);
+    if (a->specimen.some_lack_sites) tp_put(page, " In a model this large, the last contacts have no arrows.");
+    tp_put(page, "</p></figure>\n");
+    if (!a->view.valid || a->film.count == 0) return TP_OK;
+    tp_put_left_out(page, put_frames(a, peak), "frames' forces");
+    return TP_OK;
+}
+
+tp_status tp_put_animation(tp_recording *r, tp_error *err) {
+    const tp_model *model = &r->plan->model;
+    if (model->n_bodies == 0) return TP_OK;
+    animation a = {.recording = r};
+    double frame_bytes = (double)POSE_BYTES * model->n_bodies + (double)LOAD_BYTES * model->n_contacts;
+    int most_frames = (int)fmin(MOST_FRAMES, 1000 * FRAME_KILOBYTES / frame_bytes);
+    TP_TRY(tp_specimen_init(&a.specimen, &r->page->arena, r->plan, r->row, true, err));
+    if (r->steps > 0 && most_frames > 1) TP_TRY(tp_film_of(r, &a.specimen, most_frames, &a.film, err));
+    a.view = tp_view_of(&a.specimen, a.film.count ? a.film.poses : a.specimen.start, a.film.count ? a.film.count : 1,
+                        1120, 440);
+    tp_section_begin(r->page, "motion", a.film.count > 1 ? "Motion" : "Model");
+    TP_TRY(put_player(&a, err));
+    tp_section_end(r->page);
+    /* Outside the section, so that they stay in sight above the signals. */
+    if (a.view.valid && a.film.count > 0) put_controls(&a);
+    return TP_OK;
+}

@@ -1,0 +1,194 @@
+/* The table of all outputs, and each one's distribution and extreme rows. */
+#include "report/result/parts.h"
+
+#include <math.h>
+
+enum { MOST_NAMED_INPUTS = 6 };
+
+static bool varies(const tp_statistics *stats) { return stats->min < stats->max; }
+
+/* Why some rows have no value, as in "12 never happened, 3 failed". */
+static tp_words gap_words(const tp_digest *d, int output) {
+    const tp_statistics *stats = &d->overall[output];
+    bool event = d->summary->plan->outputs[output].reducer == TP_REDUCE_FIRST;
+    const int64_t counts[] = {stats->undefined, stats->infinite, stats->failed};
+    const char *const causes[] = {event ? "never happened" : "undefined", "infinite",
+                                  d->summary->not_run ? "failed or not run" : "failed"};
+    tp_words words = {""};
+    for (int k = 0; k < TP_COUNT(counts); k++)
+        if (counts[k])
+            words = tp_words_of("%s%s%s %s", words.text, *words.text ? ", " : "", tp_count_words(counts[k]).text,
+                                causes[k]);
+    return words;
+}
+
+static void put_number(tp_html *page, tp_words words) { tp_put(page, "<td class=\"n\">%s</td>", words.text); }
+
+static void put_probability(const tp_digest *d, const tp_statistics *stats) {
+    put_number(d->page, tp_percent_words(stats->mean));
+    tp_put(d->page, "<td colspan=\"%d\" class=\"muted\">in %s of %s rows", d->summary->points > 1 ? 6 : 7,
+           tp_count_words(llround(stats->mean * (double)stats->count)).text, tp_count_words(stats->count).text);
+    if (!isnan(stats->mean_ci.low))
+        tp_put(d->page, "; 95%% interval %s to %s", tp_percent_words(stats->mean_ci.low).text,
+               tp_percent_words(stats->mean_ci.high).text);
+    tp_put(d->page, "</td>");
+}
+
+static void put_statistics(const tp_digest *d, const tp_statistics *stats, const char *symbols) {
+    double magnitude = fmax(fabs(stats->quantiles[1]), fabs(stats->quantiles[3]));
+    tp_unit_choice unit = tp_choose_unit(symbols, magnitude > 0 ? magnitude : fabs(stats->mean));
+    int digits = tp_digits_to_resolve(stats->mean, stats->sd);
+    put_number(d->page, tp_words_in_unit(stats->mean, &unit, varies(stats) ? digits : 7));
+    if (!varies(stats)) {
+        tp_put(d->page, "<td colspan=\"%d\" class=\"muted\">%s</td>", d->summary->points > 1 ? 6 : 7,
+               stats->count > 1 ? "the same in every row"
+               : stats->count   ? "from one row"
+                                : "no row has a value");
+        return;
+    }
+    if (d->summary->points == 1)
+        put_number(d->page, tp_number_words((stats->mean_ci.high / 2 - stats->mean_ci.low / 2) / unit.size, 2));
+    put_number(d->page, tp_number_words(stats->sd / unit.size, 3));
+    const double spread[] = {stats->min, stats->quantiles[1], stats->quantiles[TP_MEDIAN], stats->quantiles[3],
+                             stats->max};
+    for (int k = 0; k < TP_COUNT(spread); k++) put_number(d->page, tp_number_words(spread[k] / unit.size, digits));
+}
+
+static void put_table_row(const tp_digest *d, int output, bool gaps) {
+    const tp_column *column = d->summary->outputs[output];
+    const tp_statistics *stats = &d->overall[output];
+    if (d->summary->rows == 1) {
+        tp_put(d->page, "<tr><th>%s</th>", column->name);
+        put_number(d->page, tp_quantity_words(stats->mean, column->unit, 7));
+        tp_put(d->page, "<td class=\"muted\">%s</td>", column->description);
+    } else {
+        tp_put(d->page, "<tr><th><a href=\"#output-%d\">%s</a></th>", output, column->name);
+        if (stats->is_probability)
+            put_probability(d, stats);
+        else
+            put_statistics(d, stats, column->unit);
+    }
+    if (gaps) tp_put(d->page, "<td class=\"muted\">%s</td>", gap_words(d, output).text);
+    tp_put(d->page, "</tr>\n");
+}
+
+void tp_put_output_table(const tp_digest *d) {
+    const tp_summary *s = d->summary;
+    bool gaps = false;
+    for (int k = 0; k < s->n_outputs; k++) gaps |= d->overall[k].missing > 0;
+    const char *headings = s->rows == 1    ? "Output|#Value|Definition"
+                           : s->points > 1 ? "Output|#Mean|#SD|#Min|#5%|#Median|#95%|#Max"
+                                           : "Output|#Mean|#± (95%)|#SD|#Min|#5%|#Median|#95%|#Max";
+    tp_section_begin(d->page, "summary", "Summary");
+    tp_table_begin(d->page, tp_words_of("%s%s", headings, gaps ? "|Rows without a value" : "").text);
+    int shown = 0;
+    for (tp_allowance room = tp_allow(d->page, 200); shown < s->n_outputs && tp_has_room(room); shown++)
+        put_table_row(d, shown, gaps);
+    tp_table_end(d->page);
+    tp_put_left_out(d->page, s->n_outputs - shown, "outputs");
+    tp_put(d->page, "<p class=\"note\">");
+    if (s->points > 1) tp_put(d->page, "The table takes all sweep points together. ");
+    for (int k = 0; k < s->n_notes; k++) tp_put(d->page, "%s ", s->notes[k]);
+    tp_put(d->page, "</p>\n");
+    tp_section_end(d->page);
+}
+
+/* Far outliers are left off the axis, where they would squeeze all other rows into one bar. */
+static tp_histogram histogram_of(const tp_digest *d, int output) {
+    const tp_statistics *stats = &d->overall[output];
+    const tp_column *column = d->summary->outputs[output];
+    tp_selection ok = {tp_rows_at(d->summary, TP_ALL_POINTS), TP_ROW_OK, NULL};
+    tp_survey survey = tp_survey_column(d->summary->reader, column, ok);
+    double low = stats->quantiles[0], high = stats->quantiles[TP_N_LEVELS - 1], width = high - low;
+    bool log = stats->min > 0 && high > 100 * low && stats->quantiles[TP_MEDIAN] < 0.05 * high;
+    if (!log && width > 0 && stats->min < low - 3 * width) survey.range.low = low - width / 2;
+    if (!log && width > 0 && stats->max > high + 3 * width) survey.range.high = high + width / 2;
+    tp_histogram histogram = tp_histogram_for(column, &survey, log);
+    tp_histogram_fill(&histogram, d->summary->reader, column, ok);
+    return histogram;
+}
+
+static void put_distribution(const tp_digest *d, int output) {
+    const tp_statistics *stats = &d->overall[output];
+    const char *scope = d->summary->points > 1 ? ", all points together" : "";
+    tp_histogram histogram = histogram_of(d, output);
+    int64_t outside = histogram.below + histogram.above;
+    tp_chart chart = tp_histogram_chart(d->page, &histogram, tp_words_of("Histogram%s", scope).text, "rows", TP_BLUE);
+    if (!stats->is_probability) tp_chart_rule(&chart, stats->mean, "mean");
+    tp_chart_end(&chart, outside ? tp_words_of("Rows beyond the axis: %s.", tp_count_words(outside).text).text : "");
+    if (stats->is_probability) return;
+    chart = tp_distribution_chart(d->page, &histogram, tp_words_of("Distribution curve%s", scope).text);
+    if (!histogram.axis.whole && stats->count >= 100) {
+        tp_chart_dots(&chart, stats->quantiles + 1, (const double[]){5, 50, 95}, 3, TP_ORANGE);
+        tp_chart_key(&chart, TP_ORANGE, "5%, median and 95%");
+    }
+    tp_chart_end(&chart, "");
+}
+
+static void put_extreme(const tp_digest *d, int output, const char *which, double value, int64_t row) {
+    const tp_summary *s = d->summary;
+    const tp_statistics *stats = &d->overall[output];
+    tp_words place = tp_place_words(s, row, 0);
+    tp_put(d->page, "<tr><th>%s</th>", which);
+    put_number(d->page, tp_quantity_words(value, s->outputs[output]->unit, tp_digits_to_resolve(value, stats->sd)));
+    tp_put(d->page, "<td>%s", place.text);
+    /* Of many inputs, those that matter most. */
+    const tp_look *look = d->n_looks ? &d->looks[output][d->n_looks / 2] : NULL;
+    bool ranked = look && s->n_inputs > MOST_NAMED_INPUTS && look->count >= MOST_NAMED_INPUTS;
+    for (int k = 0; k < s->n_inputs && k < MOST_NAMED_INPUTS; k++) {
+        const tp_column *input = s->inputs[ranked ? look->influences[k].input : k];
+        tp_put(d->page, "%s%s = %s", k || *place.text ? ", " : "", input->name,
+               tp_quantity_words(*tp_reader_values(s->reader, input, row, 1), input->unit, 5).text);
+    }
+    tp_put(d->page, "%s</td><td>", s->n_inputs > MOST_NAMED_INPUTS ? ", …" : "");
+    tp_put_replay_command(d, row);
+    tp_put(d->page, "</td></tr>\n");
+}
+
+static tp_status put_charts(const tp_digest *d, int output, tp_error *err) {
+    const tp_statistics *stats = &d->overall[output];
+    tp_put(d->page, "<div class=\"charts\">\n");
+    tp_put_sweep_charts(d, output);
+    put_distribution(d, output);
+    tp_put_influence_charts(d, output);
+    TP_TRY(tp_put_trend_charts(d, output, err));
+    tp_put(d->page, "</div>\n");
+    tp_table_begin(d->page, "Extreme|#Value|Parameters|To see that row");
+    put_extreme(d, output, "Lowest", stats->min, stats->min_row);
+    put_extreme(d, output, "Highest", stats->max, stats->max_row);
+    tp_table_end(d->page);
+    return TP_OK;
+}
+
+static tp_status put_output(const tp_digest *d, int output, tp_error *err) {
+    const tp_column *column = d->summary->outputs[output];
+    const tp_statistics *stats = &d->overall[output];
+    tp_put(d->page, "<article id=\"output-%d\">\n<h3>%s <small>%s</small></h3>\n", output, column->name,
+           column->description);
+    if (stats->missing) tp_put(d->page, "<p class=\"note\">Rows without a value: %s.</p>\n", gap_words(d, output).text);
+    if (varies(stats))
+        TP_TRY(put_charts(d, output, err));
+    else if (stats->count)
+        tp_put(d->page, "<p>It is %s in every row%s.</p>\n", tp_quantity_words(stats->min, column->unit, 7).text,
+               stats->missing ? " that has a value" : "");
+    else
+        tp_put(d->page, "<p>No row has a value.</p>\n");
+    tp_put(d->page, "</article>\n");
+    return TP_OK;
+}
+
+tp_status tp_put_outputs(const tp_digest *d, tp_error *err) {
+    if (d->summary->rows == 1) {
+        tp_put(d->page, "<p>To see every signal of this row: ");
+        tp_put_replay_command(d, 0);
+        tp_put(d->page, "</p>\n");
+        return TP_OK;
+    }
+    tp_section_begin(d->page, "outputs", "Outputs");
+    int shown = 0;
+    for (tp_allowance room = tp_allow(d->page, 1900); shown < d->n_charted && tp_has_room(room); shown++)
+        TP_TRY(put_output(d, shown, err));
+    tp_put_left_out(d->page, d->summary->n_outputs - shown, "outputs");
+    tp_section_end(d->page);
+    return TP_OK;
+}

@@ -1,0 +1,40 @@
+/* The model of one row, as numbers. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "plan/plan.h"
+#include "report/scene/space.h"
+
+/* Where two shapes of a contact can touch: expressions of the bodies' poses. */
+typedef struct tp_site {
+    int body; /* of side A */
+    tp_expr gap, exists;
+    tp_vec arm;
+} tp_site;
+
+typedef struct tp_specimen {
+    const tp_plan *plan;
+    const tp_model *model;
+    const tp_placement *start; /* of each body */
+    /* Those of contact c are from first_site[c] up to first_site[c + 1]. */
+    const tp_site *sites;
+    const int *first_site;
+    bool some_lack_sites; /* the last contacts of a very large model */
+
+    struct tp_graph *graph;
+    int n_nodes;
+    double *values, *draws; /* for each node, and each draw */
+} tp_specimen;
+
+/* It lives in `arena`. With `sites`, it adds nodes to the plan's graph. The model must have a body. */
+tp_status tp_specimen_init(tp_specimen *specimen, tp_arena *arena, const tp_plan *plan, int64_t row, bool sites,
+                           tp_error *err);
+/* Makes the sites' expressions take their values with the bodies at `poses`. */
+void tp_specimen_place(tp_specimen *specimen, const tp_placement *poses);
+
+/* At t = 0. What was not given is 0. */
+static inline double tp_value_of(const tp_specimen *s, tp_expr x) { return x ? s->values[x->id] : 0; }
+static inline tp_xyz tp_xyz_of(const tp_specimen *s, tp_vec v) {
+    return (tp_xyz){tp_value_of(s, v.at[0]), tp_value_of(s, v.at[1]), tp_value_of(s, v.at[2])};
+}

@@ -1,0 +1,117 @@
+#include "report/scene/view.h"
+
+static const double YAW = 0.45, PITCH = 0.4; /* of a spatial view [rad] */
+static const double FILL = 0.84;             /* the share of the picture that the model takes */
+
+typedef struct bounds {
+    tp_xyz low, high;
+    bool broken;
+} bounds;
+static const bounds NOTHING = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, false};
+
+static void include(bounds *b, tp_xyz p, double radius) {
+    b->broken |= !isfinite(p.x + p.y + p.z + radius);
+    b->low = (tp_xyz){fmin(b->low.x, p.x - radius), fmin(b->low.y, p.y - radius), fmin(b->low.z, p.z - radius)};
+    b->high = (tp_xyz){fmax(b->high.x, p.x + radius), fmax(b->high.y, p.y + radius), fmax(b->high.z, p.z + radius)};
+}
+
+static tp_xyz middle_of(const bounds *b) { return tp_xyz_step(b->low, 0.5, tp_xyz_sub(b->high, b->low)); }
+static double size_of(const bounds *b) {
+    tp_xyz size = tp_xyz_sub(b->high, b->low);
+    return fmax(0, fmax(size.x, fmax(size.y, size.z)));
+}
+
+tp_anchor tp_anchor_of(const tp_specimen *s, int element, int side) {
+    if (element < s->model->n_joints) {
+        const tp_joint *joint = &s->model->joints[element];
+        return (tp_anchor){joint->body[side], tp_in_body(&s->start[joint->body[side]], tp_xyz_of(s, joint->at))};
+    }
+    const tp_force *force = &s->model->forces[element - s->model->n_joints];
+    int body = force->body[side];
+    if (body >= 0 && force->type == TP_FORCE_BUSHING)
+        return (tp_anchor){body, tp_in_body(&s->start[body], tp_xyz_of(s, force->at[0]))};
+    if (force->type == TP_FORCE_FORCE || force->type == TP_FORCE_SPRING)
+        return (tp_anchor){body, tp_xyz_of(s, force->at[side])};
+    /* A torque acts nowhere in particular: it is shown at the centre of a body that can turn. */
+    bool second = force->body[1] >= 0 && s->model->bodies[force->body[0]].fixed;
+    return (tp_anchor){side ? -1 : force->body[second], {0, 0, 0}};
+}
+
+/* Lines and planes have no end, and are left for later. */
+static void include_shape(bounds *b, const tp_specimen *s, const tp_shape *shape, const tp_placement *pose) {
+    tp_xyz at = tp_xyz_of(s, shape->at), size = tp_xyz_of(s, shape->size), up = tp_xyz_of(s, shape->direction);
+    double radius = fabs(tp_value_of(s, shape->radius));
+    if (shape->type == TP_SHAPE_LINE || shape->type == TP_SHAPE_PLANE) return;
+    include(b, tp_in_world(pose, at), shape->type == TP_SHAPE_RING ? 1.1 * radius : radius);
+    for (int k = 0; k < shape->n_vertices; k++)
+        include(b, tp_in_world(pose, tp_xyz_step(at, 1, tp_xyz_of(s, shape->vertices[k]))), 0);
+    for (int k = 0; shape->type == TP_SHAPE_BOX && k < 8; k++)
+        include(b, tp_in_world(pose, tp_corner(tp_xyz_step(at, -0.5, size), tp_xyz_step(at, 0.5, size), k)), 0);
+    for (int side = 0; shape->type == TP_SHAPE_CCC && side < 2; side++) {
+        double offset = (side ? 1 : -1) * tp_value_of(s, shape->ccc.offset[side]);
+        include(b, tp_in_world(pose, tp_xyz_step(at, offset, (tp_xyz){up.y, -up.x, 0})), 0.4 * radius);
+    }
+}
+
+static bounds bounds_of_frame(bounds b, const tp_specimen *s, const tp_placement *poses, bool fixed_too) {
+    const tp_model *model = s->model;
+    for (int k = 0; k < model->n_bodies; k++)
+        if (!model->bodies[k].fixed) include(&b, poses[k].position, 0);
+    for (const tp_shape *shape = model->shapes; shape < model->shapes + model->n_shapes; shape++)
+        if (fixed_too || !model->bodies[shape->body].fixed) include_shape(&b, s, shape, &poses[shape->body]);
+    for (int k = 0; k < 2 * (model->n_joints + model->n_forces); k++) {
+        tp_anchor anchor = tp_anchor_of(s, k / 2, k % 2);
+        if (anchor.body >= 0 && (fixed_too || !model->bodies[anchor.body].fixed))
+            include(&b, tp_in_world(&poses[anchor.body], anchor.at), 0);
+    }
+    return b;
+}
+
+/* Adds the nearest point of each line and plane. */
+static void include_flats(bounds *b, const tp_specimen *s, const tp_placement *poses) {
+    tp_xyz middle = b->low.x <= b->high.x ? middle_of(b) : poses[0].position;
+    for (const tp_shape *shape = s->model->shapes; shape < s->model->shapes + s->model->n_shapes; shape++) {
+        if (shape->type != TP_SHAPE_LINE && shape->type != TP_SHAPE_PLANE) continue;
+        const tp_placement *pose = &poses[shape->body];
+        tp_xyz normal = tp_turned(pose, tp_xyz_of(s, shape->direction));
+        double height = tp_xyz_dot(normal, tp_xyz_sub(middle, tp_in_world(pose, tp_xyz_of(s, shape->at))));
+        include(b, tp_xyz_step(middle, -height, normal), 0);
+    }
+    include(b, middle, 0);
+}
+
+static void aim(tp_view *view, const tp_specimen *s) {
+    view->right = tp_xyz_axis(0), view->up = view->vertical = tp_xyz_axis(1), view->towards = tp_xyz_axis(2);
+    if (s->model->dimensions == 2) return;
+    /* The axis nearest to the vertical is upright, so that a slope made by tilting gravity lies flat. */
+    tp_xyz gravity = tp_xyz_of(s, s->model->gravity);
+    view->vertical = tp_xyz_axis(2);
+    for (int k = 0; k < 6; k++) {
+        tp_xyz axis = tp_xyz_scale(k < 3 ? 1 : -1, tp_xyz_axis(k));
+        if (tp_xyz_dot(axis, gravity) < tp_xyz_dot(view->vertical, gravity)) view->vertical = axis;
+    }
+    tp_placement yaw = tp_turned_about((tp_placement){.w = 1}, view->vertical, YAW);
+    view->right = tp_turned(&yaw, tp_xyz_across(view->vertical));
+    view->up =
+        tp_xyz_step(tp_xyz_scale(cos(PITCH), view->vertical), sin(PITCH), tp_xyz_cross(view->vertical, view->right));
+    view->towards = tp_xyz_cross(view->right, view->up);
+}
+
+/* The length of a box's shadow on a direction. */
+static double shadow(tp_xyz size, tp_xyz along) {
+    return fabs(size.x * along.x) + fabs(size.y * along.y) + fabs(size.z * along.z);
+}
+
+tp_view tp_view_of(const tp_specimen *s, const tp_placement *poses, int frames, int width, int height) {
+    bounds all = NOTHING, moving = bounds_of_frame(NOTHING, s, poses, false);
+    for (int f = 0; f < frames; f++) all = bounds_of_frame(all, s, poses + f * s->model->n_bodies, true);
+    include_flats(&all, s, poses);
+    if (size_of(&all) == 0) include(&all, all.low, 0.5);
+    tp_view view = {width, height, middle_of(&all), .low = all.low, .high = all.high};
+    aim(&view, s);
+    tp_xyz size = tp_xyz_sub(all.high, all.low);
+    view.scale = FILL * fmin(width / shadow(size, view.right), height / shadow(size, view.up));
+    view.body_size = size_of(&moving) > 0 ? size_of(&moving) : size_of(&all);
+    view.valid = !all.broken && isnormal(view.scale);
+    return view;
+}
