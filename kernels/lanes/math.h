@@ -73,6 +73,18 @@ TP_INLINE tp_real tp_vtanh(tp_real x) {
     return tp_vflip(tp_vfma(below, even, above * odd) / tp_vfma(above, even, below * odd), x);
 }
 
+/* The bits of x, read as a number, are a broken line through log2 x; a parabola on each piece rounds it. NaN counts as
+ * infinity, and that and 0 as 2^1024 and 2^-1023. */
+TP_INLINE tp_real tp_vrough_pow(tp_real x, tp_real y) {
+    const double bend = 0.3466, units = 0x1p12; /* a number from 2^12 to 2^13 has 40 bits of fraction */
+    tp_bits size = (tp_bits)tp_vmin(tp_vabs(x), tp_splat(INFINITY));
+    tp_real line = (tp_real)(size >> 12 | (tp_bits)tp_splat(units)) - (units + 1023), part = line - tp_vfloor(line);
+    tp_real power = y * tp_vfma_by(tp_vfma(-part, part, part), bend, line);
+    part = power - tp_vfloor(power);
+    line = tp_vmin(tp_vfma_by(tp_vfma(-part, part, part), -bend, power), tp_splat(1024));
+    return (tp_real)((tp_bits)(tp_vmax(line, tp_splat(-1023)) + (units + 1023)) << 12);
+}
+
 /* A positive x is 2^k (1 + f), with 1 + f between the roots of 1/2 and 2. Gives f. */
 TP_INLINE tp_real tp_vlog_reduced(tp_real x, tp_real *k) {
     const uint64_t root_half = 0x3fe6a09e667f3bcdU, one = 0x3ff0000000000000U, fraction = (UINT64_C(1) << 52) - 1;

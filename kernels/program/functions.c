@@ -16,6 +16,7 @@ DEFINE(expm1, tp_vexpm1(a))
 DEFINE(log, tp_vlog(a))
 DEFINE(log1p, tp_vlog1p(a))
 DEFINE(pow, tp_vpow(a, b))
+DEFINE(rough_pow, tp_vrough_pow(a, b))
 DEFINE(sin, tp_vsin(a))
 DEFINE(cos, tp_vcos(a))
 DEFINE(tan, tp_vtan(a))
@@ -36,7 +37,8 @@ static void call(tp_pack *result, const tp_pack *a, const tp_pack *b, const tp_p
     {                                                                                                                  \
         [TP_OP_EXP] = exp_##of, [TP_OP_EXPM1] = expm1_##of, [TP_OP_LOG] = log_##of, [TP_OP_LOG1P] = log1p_##of,        \
         [TP_OP_POW] = pow_##of, [TP_OP_SIN] = sin_##of, [TP_OP_COS] = cos_##of, [TP_OP_TAN] = tan_##of,                \
-        [TP_OP_ASIN] = asin_##of, [TP_OP_ACOS] = acos_##of, [TP_OP_ATAN2] = atan2_##of, [TP_OP_TANH] = tanh_##of       \
+        [TP_OP_ASIN] = asin_##of, [TP_OP_ACOS] = acos_##of, [TP_OP_ATAN2] = atan2_##of, [TP_OP_TANH] = tanh_##of,      \
+        [TP_OP_ROUGH_POW] = rough_pow_##of                                                                             \
     }
 
 const tp_function_kernels TP_ISA(tp_functions) = {TABLE(of_packs), TABLE(of_numbers), sincos_of_packs, call};

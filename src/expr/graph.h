@@ -41,6 +41,7 @@ static inline tp_expr tp_square(tp_expr a) { return tp_mul(a, a); }
 static inline tp_expr tp_inverse(tp_expr a) { return tp_div(tp_like(a, 1), a); }
 /* c[0] + c[1] x + ... + c[count - 1] x^(count - 1) */
 tp_expr tp_polynomial(tp_expr x, const double *c, int count);
+static inline tp_expr tp_rough_pow(tp_expr a, tp_expr b) { return tp_apply(TP_OP_ROUGH_POW, a, b, NULL); }
 tp_expr tp_call(tp_scalar_function function, tp_expr a, tp_expr b, tp_expr c);
 
 #define TP_UNARY(name, op)                                                                                             \

@@ -10,6 +10,8 @@ static const double ROUNDING = 16 * DBL_EPSILON;
 static const double OF_OWN_SPEED = 1e-2, OF_FASTEST = 1e-4;
 /* No velocity error exceeds this share of the speed within which a body's friction changes sign. */
 static const double OF_FRICTION_WIDTH = 0.02;
+/* A body that has come to rest is held to its resting indentation, and not to that of its first impact. */
+static const double INDENTATION_MEMORY = 0.99;
 /* An integral is held to at least this share of its peak rate times the duration... */
 static const double OF_PEAK_INTEGRAL = 1e-3;
 /* ...but never forces steps below this share of the duration, which an integrand of rounding noise would. */
@@ -24,23 +26,25 @@ static tp_expr tenth_power(tp_expr x) {
     return tp_mul(square, tp_square(tp_square(square)));
 }
 
-/* The greatest that `value` has been, the trial step's end included. */
-static tp_expr running_peak(tp_writer *w, tp_expr value) {
+/* The greatest that `value` has been, the trial step's end included; each step keeps `memory` of what came before. */
+static tp_expr fading_peak(tp_writer *w, tp_expr value, double memory) {
     if (value->variation != TP_PER_STEP) return value;
     tp_cell before = tp_memory(w, tp_like(value, 0));
-    tp_expr peak = tp_max(value, before.value);
+    tp_expr peak = tp_max(value, tp_scale(memory, before.value));
     tp_update(w, before, tp_settled(w), tp_result(w, w->out->observe, peak).value);
     return peak;
 }
 
-/* Lowers each body's length to the greatest indentation so far of each contact that now presses on it. */
+static tp_expr running_peak(tp_writer *w, tp_expr value) { return fading_peak(w, value, 1); }
+
+/* Lowers each body's length to the greatest recent indentation of each contact that now presses on it. */
 static void find_indentations(tp_writer *w, const tp_contact_latch *latches, tp_expr *lengths) {
     const tp_scene *scene = w->scene;
     for (int first = 0, last = 0; first < scene->n_points; first = last) {
         tp_expr depth = tp_number_in(w, 0);
         for (; last < scene->n_points && scene->points[last].contact == scene->points[first].contact; last++)
             depth = tp_when(latches[last].closed, tp_max(tp_neg(tp_watched_gap(&scene->points[last])), depth), depth);
-        tp_expr peak = running_peak(w, depth);
+        tp_expr peak = fading_peak(w, depth, INDENTATION_MEMORY);
         for (int i = first; i < last; i++)
             for (int side = 0; side < 2; side++) {
                 tp_expr *length = &lengths[scene->points[i].body[side]];
@@ -83,6 +87,8 @@ static tp_expr position_error(const tp_writer *w, const tp_scene_body *body, con
     tp_expr angle = tp_scale(planar ? 1 : 4, turn.error); /* a quaternion holds half angles */
     tp_expr allowed = tp_fma(w->tolerance, scales->length, noise);
     if (scales->gaps_feel_turns) return tp_div(tp_fma(tp_square(body->length), angle, shift.error), tp_square(allowed));
+    /* An angle's error is below its spin's times the step, which is held already. */
+    if (planar) angle = tp_number_in(w, 0);
     return tp_add(tp_div(shift.error, tp_square(allowed)), tp_div(angle, tp_square(w->tolerance)));
 }
 

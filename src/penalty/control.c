@@ -6,16 +6,16 @@
 
 static const double SAFETY = 0.87, MOST_GROWTH = 10, LEAST_GROWTH = 0.02;
 static const double DEFAULT_MAX_STEPS = 1e7;
-/* Steps in a row that stability must limit before a lane first tries the implicit method. */
-static const double FIRST_PATIENCE = 60;
+/* Steps that a row takes before stiffness is looked for, and that stability must then limit before it first tries the
+ * implicit method. */
+static const double FIRST_LOOK = 30, FIRST_PATIENCE = 30;
 
 /* h' = h SAFETY error^(-1/q), with q = 5, or 4 in the implicit pair. A step that was cut short keeps its wish. */
 static tp_expr next_wish(const tp_writer *w, tp_expr squared_error) {
     const tp_penalty *out = w->out;
     tp_expr h = out->step.value, power = tp_like(h, -0.1);
     if (out->implicit.n) power = tp_select(out->is_implicit.value, tp_like(h, -0.125), power);
-    tp_expr growth = tp_max(tp_scale(SAFETY, tp_exp(tp_mul(power, tp_log(squared_error)))), tp_like(h, LEAST_GROWTH));
-    growth = tp_select(tp_lt(squared_error, tp_like(h, INFINITY)), growth, tp_like(h, LEAST_GROWTH));
+    tp_expr growth = tp_max(tp_scale(SAFETY, tp_rough_pow(squared_error, power)), tp_like(h, LEAST_GROWTH));
     tp_expr unbounded = tp_max(tp_scale(MOST_GROWTH, h), out->wish.value);
     tp_expr wish = tp_select(tp_lt(growth, tp_like(h, MOST_GROWTH)), tp_mul(growth, h), unbounded);
     return tp_select(w->moving, wish, out->wish.value);
@@ -62,7 +62,8 @@ static void write_ending(tp_writer *w, tp_expr squared_error, tp_expr stop) {
     tp_expr reason =
         tp_select(tp_and(tp_and(settled, tp_ge(steps, limit)), tp_not(done)), tp_like(zero, too_many), zero);
 
-    tp_expr smallest = tp_fma(tp_like(zero, 2 * DBL_EPSILON), w->next_start, tp_scale(1e-30, w->duration));
+    /* Below 16 units of t's last place, a shortened step could round back to the one that was refused. */
+    tp_expr smallest = tp_fma(tp_like(zero, 16 * DBL_EPSILON), w->next_start, tp_scale(1e-30, w->duration));
     tp_expr stalled = tp_and(tp_not(out->accepted.value), tp_lt(out->next_wish.value, smallest));
     reason = tp_select(tp_and(tp_or(settled, stalled), tp_ne(trouble, zero)), trouble, reason);
     out->reason = tp_result(w, out->commit, reason);
@@ -89,7 +90,9 @@ static void write_stiffness_count(tp_writer *w) {
     tp_expr one = tp_number_in(w, 1);
     out->patience = tp_memory(w, tp_like(one, FIRST_PATIENCE));
     out->stiff_steps = tp_memory(w, tp_like(one, 0));
-    tp_expr vote = tp_result(w, out->observe, tp_select(w->stiff, one, tp_neg(one))).value;
+    out->next_look = tp_memory(w, tp_like(one, FIRST_LOOK));
+    tp_expr looks = tp_gt(out->steps.value, out->next_look.value);
+    tp_expr vote = tp_result(w, out->observe, tp_when(looks, tp_select(w->stiff, one, tp_neg(one)), tp_neg(one))).value;
     tp_expr count = tp_max(tp_add(out->stiff_steps.value, vote), tp_like(one, 0));
     tp_update(w, out->stiff_steps, tp_and(out->accepted.value, w->moving), count);
     out->looks_stiff = tp_result(w, out->commit, tp_ge(out->stiff_steps.value, out->patience.value));

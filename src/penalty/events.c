@@ -163,7 +163,7 @@ static void start_impact(const tp_penalty *p, const tp_switch *s, tp_pack *frame
     double speed = -frame[s->margin.slope[1].slot].lane[lane], *wish = &frame[p->next_wish.slot].lane[lane];
     const tp_pack *impact = frame + p->impact_slot + 2 * s->contact;
     if (!(speed > 0)) return;
-    double first_step = impact[0].lane[lane] * tp_scalar_exp(impact[1].lane[lane] * tp_scalar_log(speed));
+    double first_step = impact[0].lane[lane] * tp_scalar_apply(TP_OP_ROUGH_POW, speed, impact[1].lane[lane], 0);
     if (first_step > 0) *wish = tp_lesser(first_step, *wish);
 }
 

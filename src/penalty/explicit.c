@@ -4,6 +4,8 @@
 #include <math.h>
 
 enum { N_RATES = TP_STAGES + 1, DENSE_DEGREE = 4 };
+/* Five copies of rates with more operations than this would crowd the instruction cache. */
+enum { MOST_FUSED = 300 };
 
 // clang-format off
 /* Row s gives the state at which rate s is taken; the last is the step's result. */
@@ -38,12 +40,12 @@ static tp_expr stored_rate(const tp_writer *w, const tp_variable *v, int stage) 
 /* Where the newest rate is found; those before it are in their stages' slots. */
 typedef struct newest {
     int stage;
-    bool in_observe; /* not yet in its slot */
+    enum { IN_STAGE_SLOT, IN_RATE_SLOT, NOT_YET_STORED } where;
 } newest;
 
 static tp_expr rate_at(const tp_writer *w, const tp_variable *v, int stage, newest last) {
-    if (stage == 0 || stage < last.stage) return stored_rate(w, v, stage);
-    return last.in_observe ? v->rate : tp_cell_at(w, v->rate_slot).value;
+    if (stage == 0 || stage < last.stage || last.where == IN_STAGE_SLOT) return stored_rate(w, v, stage);
+    return last.where == NOT_YET_STORED ? v->rate : tp_cell_at(w, v->rate_slot).value;
 }
 
 static double total_of(const double *weights) {
@@ -72,21 +74,42 @@ static tp_expr combine(const tp_writer *w, const tp_variable *v, const double *w
     return tp_fma(w->out->step.value, combine_own(w, velocity, second, last), coasting);
 }
 
+static tp_expr time_of(const tp_writer *w, int rate) {
+    const tp_penalty *out = w->out;
+    return C[rate] == 1 ? out->end.value : tp_fma(tp_number_in(w, C[rate]), out->step.value, out->start.value);
+}
+
+static tp_expr state_of(const tp_writer *w, const tp_variable *v, int rate, newest last) {
+    return tp_fma(w->out->step.value, combine(w, v, A[rate], last), v->start.value);
+}
+
 static void write_stage(tp_writer *w, int stage) {
     tp_penalty *out = w->out;
     tp_program *program = out->stage[stage] = tp_program_begin(w->build->compiler);
     bool is_last = stage == TP_STAGES - 1;
-    tp_expr h = out->step.value, time = tp_fma(tp_like(h, C[stage + 1]), h, out->start.value);
-    if (is_last || w->rates_read_time)
-        tp_assign(program, w->build->time_slot, C[stage + 1] == 1 ? out->end.value : time);
+    if (is_last || w->rates_read_time) tp_assign(program, w->build->time_slot, time_of(w, stage + 1));
     for (const tp_variable *v = w->variables; v < w->variables + w->n_variables; v++) {
         if (stage > 0 && v->stage_slot >= 0)
             tp_assign(program, v->stage_slot + stage, tp_cell_at(w, v->rate_slot).value);
         if (!is_last && !v->feeds_rates) continue;
-        tp_expr value = tp_fma(h, combine(w, v, A[stage + 1], (newest){stage, false}), v->start.value);
+        tp_expr value = state_of(w, v, stage + 1, (newest){stage, IN_RATE_SLOT});
         /* A step of 0 has no rates to go by. */
         tp_assign(program, v->now.slot, is_last ? tp_select(w->moving, value, v->start.value) : value);
     }
+}
+
+/* The same operations as `stage` and then `rates`, with the state in between kept out of memory. */
+static void write_fused_stage(tp_writer *w, int stage) {
+    tp_program *program = w->out->fused[stage] = tp_program_begin(w->build->compiler);
+    tp_map *at_stage = tp_substitution(w->build->graph, NULL, NULL);
+    tp_map_set(at_stage, w->build->time, time_of(w, stage + 1));
+    for (const tp_variable *v = w->variables; v < w->variables + w->n_variables; v++)
+        if (v->feeds_rates)
+            tp_map_set(at_stage, v->now.value, state_of(w, v, stage + 1, (newest){stage, IN_STAGE_SLOT}));
+    for (const tp_variable *v = w->variables; v < w->variables + w->n_variables; v++)
+        if (v->stage_slot >= 0)
+            tp_assign(program, stage == TP_STAGES - 2 ? v->rate_slot : v->stage_slot + stage + 1,
+                      tp_map_get(at_stage, v->rate));
 }
 
 static void write_interpolation(tp_writer *w) {
@@ -97,7 +120,7 @@ static void write_interpolation(tp_writer *w) {
     for (const tp_variable *v = w->variables; v < w->variables + w->n_coordinates; v++) {
         tp_expr sum = tp_like(theta, 0);
         for (int p = DENSE_DEGREE - 1; p >= 0; p--)
-            sum = tp_fma(theta, sum, combine(w, v, DENSE[p], (newest){TP_STAGES, false}));
+            sum = tp_fma(theta, sum, combine(w, v, DENSE[p], (newest){TP_STAGES, IN_RATE_SLOT}));
         tp_assign(out->interpolate, v->now.slot,
                   tp_select(w->moving, tp_fma(elapsed, sum, v->start.value), v->start.value));
     }
@@ -109,15 +132,16 @@ static void write_stiffness_terms(tp_writer *w, tp_variable *v) {
     double apart[N_RATES];
     for (int j = 0; j < N_RATES; j++) apart[j] = A[TP_STAGES][j] - A[TP_STAGES - 1][j];
     v->rate_change = tp_sub(v->rate, stored_rate(w, v, TP_STAGES - 1));
-    v->state_change = combine_own(w, v, apart, (newest){TP_STAGES, true});
+    v->state_change = combine_own(w, v, apart, (newest){TP_STAGES, NOT_YET_STORED});
 }
 
 void tp_write_explicit(tp_writer *w) {
     tp_penalty *out = w->out;
     for (int stage = 0; stage < TP_STAGES; stage++) write_stage(w, stage);
+    for (int stage = 0; w->rates_size <= MOST_FUSED && stage < TP_STAGES - 1; stage++) write_fused_stage(w, stage);
     write_interpolation(w);
     for (tp_variable *v = w->variables; v < w->variables + w->n_variables; v++) {
-        v->error = tp_mul(out->step.value, combine(w, v, ERROR, (newest){TP_STAGES, true}));
+        v->error = tp_mul(out->step.value, combine(w, v, ERROR, (newest){TP_STAGES, NOT_YET_STORED}));
         v->rate_change = v->state_change = tp_number_in(w, 0);
         if (v->stage_slot < 0) continue;
         write_stiffness_terms(w, v);

@@ -64,6 +64,7 @@ typedef struct tp_penalty {
     const tp_plan *plan;
     const tp_integrate_kernels *kernels;
     tp_program *stage[TP_STAGES], *rates, *project, *observe, *commit;
+    tp_program *fused[TP_STAGES - 1]; /* in a small model, `stage[s]` and `rates` in one, while no lane is implicit */
     tp_program *interpolate, *peaks, *series, *trace; /* the first sets the state at `fraction` of the step */
     tp_implicit implicit;                             /* n is 0 if it is never used */
 
@@ -79,6 +80,7 @@ typedef struct tp_penalty {
     bool may_switch_method;
     tp_cell is_implicit, looks_stiff; /* masks */
     tp_cell stiff_steps, patience;    /* steps that stability has limited, and how many make a lane look stiff */
+    tp_cell next_look;                /* the count of steps after which stiffness is looked for */
     tp_cell series_time, series_due;  /* of the next point; a mask */
     /* Per row. */
     int tolerance_slot, duration_slot;

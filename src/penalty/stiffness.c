@@ -6,6 +6,8 @@
 
 /* In implicit steps: the credit with which a spell starts, and the most that it can save up. */
 static const double FIRST_CREDIT = 20, MOST_CREDIT = 200;
+/* Friction can be stiff during an impact, which is over before a spell pays. A long row looks all the same. */
+static const double STEPS_OF_AN_IMPACT = 150, SHORT_ROW = 2000;
 
 /* From the sizes of the problem alone, which the plan fixes, so that the choice is the same in every run. */
 double tp_implicit_cost(const tp_penalty *p) {
@@ -69,6 +71,10 @@ static void consider_spell(const tp_penalty *p, tp_penalty_work *work, tp_pack *
 }
 
 void tp_choose_methods(const tp_penalty *p, tp_penalty_work *work, tp_feed *feed, const double *advanced) {
+    TP_EACH_LANE (lane, work->events.touched & feed->busy) {
+        double steps = feed->frame[p->steps.slot].lane[lane];
+        if (steps < SHORT_ROW) feed->frame[p->next_look.slot].lane[lane] = steps + STEPS_OF_AN_IMPACT;
+    }
     tp_lane_set were_implicit = work->implicit & feed->busy;
     TP_EACH_LANE (lane, were_implicit) review_spell(p, work, feed->frame, lane, advanced[lane]);
     TP_EACH_LANE (lane, tp_flagged(p, feed->frame, p->looks_stiff.slot) & feed->busy & ~were_implicit)

@@ -45,6 +45,10 @@ static void place_rates(tp_writer *w, tp_variable *v) {
     v->stage_slot = is_stored ? tp_reserve(w->build->compiler, TP_STAGES) : -1;
 }
 
+static void count_operation(void *count, tp_expr node) {
+    *(int *)count += node->variation == TP_PER_STEP && !tp_is_slot(node);
+}
+
 bool tp_choose_variables(tp_writer *w) {
     tp_arena *arena = w->build->arena;
     int n_states = w->scene->n_positions + w->scene->n_velocities;
@@ -71,5 +75,6 @@ bool tp_choose_variables(tp_writer *w) {
     if (!read) return false;
     for (int i = 0; i < w->n_variables; i++) w->variables[i].feeds_rates = read[w->variables[i].now.slot];
     w->rates_read_time = read[w->build->time_slot];
+    tp_visit(stored, w->n_variables, count_operation, &w->rates_size);
     return true;
 }

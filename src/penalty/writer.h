@@ -39,6 +39,7 @@ typedef struct tp_writer {
     tp_variable *variables;
     int *variable_of; /* each of the scene's states', or -1 if it never changes */
     bool rates_read_time;
+    int rates_size; /* in operations */
     int n_integrals;
     tp_integral *integrals;
     int n_sharp;

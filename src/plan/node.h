@@ -33,6 +33,7 @@ typedef enum tp_op {
     TP_OP_LOG,
     TP_OP_LOG1P,
     TP_OP_POW,
+    TP_OP_ROUGH_POW, /* within 1%, for a >= 0 and |b| <= 1/2: enough for a step size */
     TP_OP_SIN,
     TP_OP_COS,
     TP_OP_TAN,

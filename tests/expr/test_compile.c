@@ -77,7 +77,7 @@ static const term *pick(fixture *f, const pool *from) {
 
 static int argument_count(tp_op op) {
     if (op == TP_OP_FMA || op == TP_OP_SELECT || op == TP_OP_WHEN || op == TP_OP_CALL) return 3;
-    if (op == TP_OP_POW || op == TP_OP_ATAN2) return 2;
+    if (op == TP_OP_POW || op == TP_OP_ROUGH_POW || op == TP_OP_ATAN2) return 2;
     return op >= TP_OP_NOT || (op >= TP_OP_NEG && op <= TP_OP_FLOOR) ? 1 : 2;
 }
 

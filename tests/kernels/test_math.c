@@ -95,9 +95,22 @@ static void tanh_never_passes_one(void **state) {
     assert_true(tp_scalar_tanh(20) == 1 && tp_scalar_tanh(-1e300) == -1);
 }
 
+static void rough_pow_is_within_one_percent(void **state) {
+    (void)state;
+    uint64_t seed = 5;
+    for (int i = 0; i < 100000; i++) {
+        double x = exp2(uniform(&seed, -1000, 1000)), y = uniform(&seed, -0.5, 0.5);
+        assert_true(fabs(tp_scalar_apply(TP_OP_ROUGH_POW, x, y, 0) / pow(x, y) - 1) < 0.01);
+    }
+    /* What step control counts on: an error that is not finite shrinks the step, and none at all lets it grow. */
+    assert_true(tp_scalar_apply(TP_OP_ROUGH_POW, NAN, -0.1, 0) < 1e-30);
+    assert_true(tp_scalar_apply(TP_OP_ROUGH_POW, INFINITY, -0.1, 0) < 1e-30);
+    assert_true(tp_scalar_apply(TP_OP_ROUGH_POW, 0, -0.1, 0) > 1e30);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(errors_are_within_the_stated_bounds),
-                                       cmocka_unit_test(special_values_are_those_of_c),
-                                       cmocka_unit_test(tanh_never_passes_one)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(errors_are_within_the_stated_bounds), cmocka_unit_test(special_values_are_those_of_c),
+        cmocka_unit_test(tanh_never_passes_one), cmocka_unit_test(rough_pow_is_within_one_percent)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
