@@ -1,0 +1,85 @@
+"""No touch is stepped over, and each is resolved to the scene's own scales."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scenes import CONTACT_MODULUS, STEEL, ball, ball_on_floor, penalty, uniform
+
+IMPACT = {
+    "depth": {"max": "hit.depth"},
+    "force": {"max": "hit.force"},
+    "touch": {"first": "hit.gap < 0"},
+    "lasts": {"duration": "hit.force > 0"},
+    "impulse": {"integral": "hit.force"},
+    "rebound": {"final": "ball.vy"},
+}
+
+
+@pytest.mark.parametrize("integrator", ["auto", "implicit"])
+@pytest.mark.parametrize(
+    ("radius", "offset", "flight"), [(1e-2, 0, 1e-4), (1e-6, 0, 1e-8), (10, 0, 1), (1e-2, 1e4, 100)]
+)
+def test_hertz_impact_at_any_scale(tippe, integrator, radius, offset, flight):
+    mass = 7850 * 4 / 3 * np.pi * radius**3
+    body = ball(radius, mass, position=[offset, f"{offset} + {radius} + {flight} * v"], velocity=[0, "-v"])
+    model = ball_on_floor(body, at=[0, offset], restitution=1)
+    r = tippe.run(penalty(model, IMPACT, {"v": uniform(0.5, 2)}, 40, duration=2 * flight, integrator=integrator))
+    stiffness = 4 / 3 * CONTACT_MODULUS * np.sqrt(radius)
+    depth = (5 * mass * r.v**2 / (4 * stiffness)) ** 0.4
+    assert_allclose(r.depth, depth, rtol=3e-6)
+    assert_allclose(r.force, stiffness * depth**1.5, rtol=3e-6)
+    assert_allclose(r.touch, flight, rtol=1e-9)
+    assert_allclose(r.lasts, 2.9432751843 * depth / r.v, rtol=3e-6)
+    assert_allclose(r.impulse, 2 * mass * r.v, rtol=5e-6)
+    assert_allclose(r.rebound, r.v, rtol=5e-6)
+    assert r.steps.max() < 1000
+
+
+def test_error_follows_the_tolerance(tippe):
+    model = ball_on_floor(ball(0.01, 0.03, position=[0, 0.0101], velocity=[0, "-v"]), restitution=0.6)
+    parameters = {"tol": {"values": [1e-4, 1e-6, 1e-8, 1e-10]}, "v": uniform(0.5, 2)}
+    r = tippe.run(penalty(model, {"e": {"final": "ball.vy / v"}}, parameters, 50, duration=1e-3, tolerance="tol"))
+    assert np.all(np.abs(r.e / 0.6 - 1) < 300 * r.tol)
+
+
+@pytest.mark.parametrize("gravity", [0, 9.81])
+def test_a_graze_after_a_long_flight_is_a_hit(tippe, gravity):
+    """The shot passes the target at the top of its arc, overlapping by 1 nm to 0.1 mm or missing by as much."""
+    parameters = {"side": {"values": [-1, 1]}, "miss": {"distribution": "loguniform", "min": 1e-9, "max": 1e-4}}
+    shot = ball(1e-3, 3e-5, position=[-100, f"2 mm + side * miss - {gravity} / 2"], velocity=[100, gravity])
+    target = {"fixed": True, "shapes": shot["shapes"]}
+    model = {
+        "gravity": [0, -gravity],
+        "materials": {"steel": STEEL},
+        "bodies": {"shot": shot, "target": target},
+        "contacts": {"hit": {"between": ["shot", "target"], "restitution": 1}},
+    }
+    outputs = {"deepest": {"max": "hit.depth"}, "nearest": {"min": "hit.gap"}, "vx": {"final": "shot.vx"}}
+    r = tippe.run(penalty(model, outputs, parameters, 200, duration=1.7))
+    assert_array_equal(r.deepest > 0, r.side < 0)
+    assert_allclose(r.nearest[r.side > 0], r.miss[r.side > 0], rtol=1e-7, atol=1e-13)
+    assert_allclose(r.vx[r.side > 0], 100, rtol=1e-15)
+
+
+def test_a_spinning_arm_strikes_though_its_centre_is_still(tippe):
+    arm = {
+        "inertia": 1e-3,
+        "prescribed": {"x": 0, "y": "0.2 - t / 10"},
+        "spin": "w",
+        "shapes": {"skin": {"type": "circle", "radius": 0.01, "at": [0.1, 0], "material": "steel"}},
+    }
+    outputs = {"touch": {"first": "hit.gap < 0"}}
+    model = ball_on_floor(arm, restitution=1)
+    r = tippe.run(penalty(model, outputs, {"w": uniform(200, 900)}, 30, duration=1, stop="hit.gap < 0"))
+    t = np.linspace(0.9, 0.95, 500_001)
+    expected = [t[np.argmax(0.19 - t / 10 + 0.1 * np.sin(w * t) < 0)] for w in r.w]
+    assert_allclose(r.touch, expected, atol=1.1e-7)
+
+
+def test_a_ball_bounces_to_rest_in_few_steps(tippe):
+    model = ball_on_floor(ball(0.01, 0.03, position=[0, "0.01 + h"]), gravity=9.81, restitution=0.5)
+    outputs = {"force": {"final": "hit.force"}, "load": {"mean": "hit.force"}}
+    r = tippe.run(penalty(model, outputs, {"h": uniform(0.01, 0.1)}, 10, duration=100))
+    assert_allclose(r.force, 0.03 * 9.81, rtol=1e-5)
+    assert_allclose(r.load, 0.03 * 9.81, rtol=1e-6)
+    assert r.steps.max() < 10_000

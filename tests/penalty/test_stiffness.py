@@ -1,0 +1,45 @@
+"""The implicit method, and the choice of it for each lane."""
+
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+from scenes import ball, ball_on_floor, particle, penalty
+
+# Prothero and Robinson's problem: v = sin t at any stiffness.
+RELAXING = particle("cos(t) - k * (p.vx - sin(t))")
+OUTPUTS = {"v": {"final": "p.vx"}, "x": {"final": "p.x"}, "top": {"max": "p.vx"}, "area": {"integral": "p.x"}}
+
+
+def test_any_stiffness_takes_few_steps(tippe):
+    r = tippe.run(penalty(RELAXING, OUTPUTS, {"k": {"from": 0.1, "to": 1e9, "count": 11, "scale": "log"}}, duration=10))
+    for got, exact in ((r.v, np.sin(10)), (r.x, 1 - np.cos(10)), (r.top, 1), (r.area, 10 - np.sin(10))):
+        assert_allclose(got, exact, rtol=2e-6)
+    assert r.steps.max() < 20_000
+
+
+def test_a_lane_does_not_depend_on_its_neighbours_method(tippe):
+    study = penalty(RELAXING, OUTPUTS, {"k": {"values": [1, 1e8]}}, duration=10)
+    together = tippe.run(study)
+    for row, k in enumerate(together.k):
+        alone = tippe.run({**study, "parameters": {"k": {"values": [k, k]}}})
+        assert_array_equal(
+            [alone.v[0], alone.top[0], alone.steps[0]], [together.v[row], together.top[row], together.steps[row]]
+        )
+
+
+def test_each_method_has_its_order(tippe):
+    """With a loose tolerance, max_step sets the step. A driven Duffing oscillator whose solution is sin t."""
+    model = particle("sin(t)^3 - sin(t) - p.x^3", velocity=[1, 0])
+    for integrator, order in (("explicit", 5), ("implicit", 4)):
+        parameters = {"h": {"values": [0.02, 0.01]}}
+        r = tippe.run(
+            penalty(model, OUTPUTS, parameters, duration=2, tolerance=0.01, max_step="h", integrator=integrator)
+        )
+        error = np.hypot(r.x - np.sin(2), r.v - np.cos(2))
+        assert abs(np.log2(error[0] / error[1]) - order) < 0.3
+
+
+def test_a_heavily_damped_resting_contact(tippe):
+    model = ball_on_floor(ball(0.01, 0.03, position=[0, 0.01]), gravity=9.81, damping=1e5)
+    r = tippe.run(penalty(model, {"force": {"final": "hit.force"}}, duration=10))
+    assert_allclose(r.force, 0.03 * 9.81, rtol=1e-6)
+    assert r.steps < 3000
