@@ -4,6 +4,9 @@
 #include <float.h>
 #include <math.h>
 
+/* The estimate is the error of the pair's lower order, and the step goes on with the higher. With this many tolerances
+ * allowed for it, the error of one whole Hertz impact is just under the tolerance. */
+static const double ESTIMATE_ALLOWED = 3;
 /* A position is known to this share of the lengths that it is added to; no error need be smaller. */
 static const double ROUNDING = 16 * DBL_EPSILON;
 /* A body's translation and rotation each count as at least this share of the other, and of the fastest body's speed. */
@@ -20,6 +23,8 @@ static const double FINEST_FOR_INTEGRALS = 1.0 / 16384;
 static const double PACE = 0.7;
 /* The explicit pair is stable up to h lambda = 3.3 on the real axis, but only to about 1 on the imaginary one. */
 static const double STIFF = 0.9;
+
+static tp_expr allowed_share(const tp_writer *w) { return tp_scale(ESTIMATE_ALLOWED, w->tolerance); }
 
 static tp_expr tenth_power(tp_expr x) {
     tp_expr square = tp_square(x);
@@ -85,11 +90,11 @@ static tp_expr position_error(const tp_writer *w, const tp_scene_body *body, con
     bool planar = w->scene->model.dimensions == 2;
     for (int k = 0; body->rotation >= 0 && k < (planar ? 1 : 4); k++) add_squares(w, &turn, body->rotation + k);
     tp_expr angle = tp_scale(planar ? 1 : 4, turn.error); /* a quaternion holds half angles */
-    tp_expr allowed = tp_fma(w->tolerance, scales->length, noise);
+    tp_expr allowed = tp_fma(allowed_share(w), scales->length, noise);
     if (scales->gaps_feel_turns) return tp_div(tp_fma(tp_square(body->length), angle, shift.error), tp_square(allowed));
     /* An angle's error is below its spin's times the step, which is held already. */
     if (planar) angle = tp_number_in(w, 0);
-    return tp_add(tp_div(shift.error, tp_square(allowed)), tp_div(angle, tp_square(w->tolerance)));
+    return tp_add(tp_div(shift.error, tp_square(allowed)), tp_div(angle, tp_square(allowed_share(w))));
 }
 
 /* A velocity error that moves the body by less than rounding in this step is none. */
@@ -102,7 +107,7 @@ static void add_velocity_errors(const tp_writer *w, const tp_scene_body *body, c
             if (body->velocity[k] >= 0) add_squares(w, &sum, w->scene->n_positions + body->velocity[k]);
         tp_expr floor = tp_max(tp_scale(OF_OWN_SPEED * OF_OWN_SPEED, scales->speed[1 - part]),
                                tp_scale(OF_FASTEST * OF_FASTEST, scales->fastest));
-        tp_expr allowed = tp_mul(tp_square(w->tolerance), tp_max(scales->speed[part], floor));
+        tp_expr allowed = tp_mul(tp_square(allowed_share(w)), tp_max(scales->speed[part], floor));
         if (scales->friction.speed[part])
             allowed = tp_min(tp_square(tp_scale(OF_FRICTION_WIDTH, scales->friction.speed[part])), allowed);
         allowed = tp_fma(allowed, h2, tp_square(noise));
