@@ -1,6 +1,7 @@
 """Planar penalty contact beside a hand-written scalar program, SUNDIALS and NumPy."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -9,7 +10,8 @@ from harness import Bench, Comparison
 
 HERE = Path(__file__).resolve().parent
 RATTLE_INPUTS = ("R", "heading", "v0", "w0", "alpha", "mu")
-RATTLE_ROWS, SUNDIALS_ROWS, CHECKED_ROWS, IMPACT_ROWS = 40_000, 1_000, 300, 1_000_000
+RATTLE_ROWS, SCALAR_ROWS, SUNDIALS_ROWS, CHECKED_ROWS, IMPACT_ROWS = 40_000, 10_000, 1_000, 300, 1_000_000
+TOLERANCE = 1e-7  # rattle.yaml's
 MODULUS = 207e9 / (2 * (1 - 0.3**2))
 
 
@@ -24,7 +26,7 @@ def rattle(bench: Bench) -> Iterator[Comparison]:
 
     inputs = columns(tippe(), *RATTLE_INPUTS).T
 
-    def peer(name: str, rows: int, tolerance: float = 1e-7) -> np.ndarray:
+    def peer(name: str, rows: int, tolerance: float) -> np.ndarray:
         inputs[:rows].tofile(bench.scratch / "inputs")
         bench.call(bench.program(name), "inputs", "outputs", tolerance)
         return np.fromfile(bench.scratch / "outputs").reshape(rows, -1)
@@ -35,15 +37,22 @@ def rattle(bench: Bench) -> Iterator[Comparison]:
         return float(np.median(np.abs(energy[:CHECKED_ROWS] / exact - 1)))
 
     own_error = error(columns(tippe(), "end")[0])
-    ours, scalar, sundials = bench.time(
-        tippe, lambda: peer("rattle_scalar", RATTLE_ROWS // 4), lambda: peer("rattle_sundials", SUNDIALS_ROWS)
+    # The loosest tolerance, in quarters of a decade, that leaves the scalar program no more than Tippe's error.
+    matched = next(
+        tolerance
+        for tolerance in TOLERANCE * 10 ** -np.arange(0, 5, 0.25)
+        if error(peer("rattle_scalar", CHECKED_ROWS, tolerance)[:, 1]) <= own_error
     )
-    for name, program, seconds, target in (
-        ("hand-written scalar C", "rattle_scalar", scalar * 4, 4),
-        ("SUNDIALS ERKStep", "rattle_sundials", sundials * RATTLE_ROWS / SUNDIALS_ROWS, 20),
-    ):
-        outputs = peer(program, CHECKED_ROWS)
-        note = f"{RATTLE_ROWS} rows; median error of the final energy; the peer takes {outputs[:, 2].mean():.0f} rates a row"
+    peers = (
+        ("hand-written scalar C, same tolerance", "rattle_scalar", SCALAR_ROWS, TOLERANCE, 4),
+        ("hand-written scalar C, same error", "rattle_scalar", SCALAR_ROWS, matched, None),
+        ("SUNDIALS ERKStep", "rattle_sundials", SUNDIALS_ROWS, TOLERANCE, 20),
+    )
+    ours, *theirs = bench.time(tippe, *(partial(peer, *row[1:4]) for row in peers))
+    for (name, program, rows, tolerance, target), seconds in zip(peers, theirs, strict=True):
+        outputs = peer(program, CHECKED_ROWS, tolerance)
+        note = f"the peer takes {outputs[:, 2].mean():.0f} rates a row at tolerance {tolerance:.2g}"
+        seconds *= RATTLE_ROWS / rows
         yield Comparison("rattle", name, ours, seconds, own_error, error(outputs[:, 1]), target, note)
 
 

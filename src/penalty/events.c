@@ -8,6 +8,8 @@
 
 /* An instant is located to this share of the tolerance times the local time scale. */
 static const double TIME_SHARE = 1e-2;
+/* A step that aims at an opening goes this share further, so as not to fall just short of it. */
+static const double PAST_OPENING = 1e-3;
 enum { MOST_CHATTER = 200, GUESSES_BEFORE_BISECTION = 3 };
 
 /* One lane's trial step, and what its switches ask of the next. */
@@ -17,6 +19,7 @@ typedef struct trial {
     double depth;              /* how deep a touch may be found [m] */
     double retry, ahead;       /* the step to take in its place, and the most to take after it [s] */
     bool overshot;
+    bool timed; /* the switch in hand needs its instant */
 } trial;
 
 static trial trial_of(const tp_penalty *p, const tp_pack *frame, int64_t lane) {
@@ -36,7 +39,7 @@ static trial trial_of(const tp_penalty *p, const tp_pack *frame, int64_t lane) {
 static double allowed_lag(const tp_switch *s, const trial *t, double speed) {
     if (s->contact < 0) return t->window;
     double by_depth = t->depth / speed;
-    return tp_greater(s->timed || !(by_depth < INFINITY) ? tp_lesser(by_depth, t->window) : by_depth,
+    return tp_greater(t->timed || !(by_depth < INFINITY) ? tp_lesser(by_depth, t->window) : by_depth,
                       2 * t->resolution);
 }
 
@@ -59,7 +62,7 @@ static void judge_change(const tp_switch *s, const tp_cubic *m, trial *t, int re
     if (t->h == 0) return;
     double speed = -m->rise[1] / t->h, past = -m->value[1], lag = allowed_lag(s, t, fabs(speed));
     if (t->h <= tp_lesser(lag, t->window) || (speed > 0 && past >= 0 && past <= speed * lag)) return;
-    if (s->contact >= 0 && !s->timed && past <= t->depth) return;
+    if (s->contact >= 0 && !t->timed && past <= t->depth) return;
     double theta = m->value[0] >= 0 && past >= 0 ? root_of(m) : 0.5;
     double step = theta * t->h + tp_lesser(lag, t->window) / 2;
     if (retries >= GUESSES_BEFORE_BISECTION || !(step < t->h)) step = tp_lesser(step, t->h / 2);
@@ -84,10 +87,10 @@ static void judge_dip(const tp_switch *s, const tp_cubic *m, trial *t) {
 }
 
 /* Ends the next step where the margin's parabola meets 0, or, if it never does, not far past its lowest point. */
-static void look_ahead(const tp_switch *s, const tp_cubic *m, double slope, trial *t) {
+static void look_ahead(const tp_switch *s, const tp_cubic *m, double slope, bool only_opens, trial *t) {
     double margin = m->value[1];
     if (!(slope < 0 && margin > 0) || (t->h > 0 && margin == m->value[0])) return;
-    if (s->contact >= 0 && !s->timed && margin <= t->depth) return;
+    if (s->contact >= 0 && !t->timed && margin <= t->depth) return;
     /* Over a very short step, rounding hides the curvature. */
     double bend = 0;
     if (t->h > 0) {
@@ -98,6 +101,7 @@ static void look_ahead(const tp_switch *s, const tp_cubic *m, double slope, tria
     double time = 2 * margin / (sqrt(tp_greater(discriminant, 0)) - slope);
     double beyond =
         tp_lesser(fabs(time - straight) + 1e-13 * time, tp_lesser(allowed_lag(s, t, -slope), t->window) / 2);
+    if (only_opens) beyond = PAST_OPENING * time;
     t->ahead = tp_lesser(time + beyond + t->resolution, t->ahead);
 }
 
@@ -110,12 +114,13 @@ static bool differs(const tp_switch *s, const tp_pack *frame, int64_t lane) {
 static bool judge(const tp_penalty *p, const tp_switch *s, const tp_pack *frame, int64_t lane, trial *t, int retries) {
     tp_cubic m = tp_cubic_of(p, &s->margin, frame, lane);
     /* A contact's force fades by itself, so its opening needs no instant unless something else does. */
-    bool only_opens = s->contact >= 0 && !s->timed && !s->hard && frame[s->latched.slot].bits[lane];
+    bool closed = s->contact >= 0 && frame[s->latched.slot].bits[lane], only_opens = closed && !s->timed && !s->hard;
+    t->timed = s->timed || (s->timed_onset && !closed);
     bool changed = differs(s, frame, lane);
     if (changed && !only_opens) judge_change(s, &m, t, retries);
     if (changed) return true;
     if (t->h > 0) judge_dip(s, &m, t);
-    look_ahead(s, &m, frame[s->margin.slope[1].slot].lane[lane], t);
+    look_ahead(s, &m, frame[s->margin.slope[1].slot].lane[lane], only_opens, t);
     return false;
 }
 
@@ -170,9 +175,14 @@ static void start_impact(const tp_penalty *p, const tp_switch *s, tp_pack *frame
 static void change(const tp_penalty *p, const tp_switch *s, tp_events *events, tp_pack *frame, int64_t lane) {
     double *margin = &frame[s->margin.value[1].slot].lane[lane], *slope = &frame[s->margin.slope[1].slot].lane[lane];
     bool touches = s->contact >= 0 && frame[s->live_slot].bits[lane];
+    double *wish = &frame[p->next_wish.slot].lane[lane];
     if (touches) {
-        start_impact(p, s, frame, lane);
+        events->last_touch[lane] = s;
+        events->flight_step[lane] = *wish;
         events->touched |= tp_lane_bit(lane);
+        start_impact(p, s, frame, lane);
+    } else if (s == events->last_touch[lane]) {
+        *wish = tp_greater(events->flight_step[lane], *wish);
     }
     frame[s->latched.slot].bits[lane] = frame[s->live_slot].bits[lane];
     /* A point that is already deep brings a force at once, as one that starts in overlap does. */

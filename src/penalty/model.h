@@ -31,6 +31,7 @@ typedef struct tp_switch {
     tp_course margin; /* not negative while the latched value is right */
     bool hard;        /* the equations jump with it, so the state is evaluated afresh */
     bool timed;       /* an output or an equation depends on the instant. A touch alone needs only a small depth */
+    bool timed_onset; /* an output depends on the instant at which a touch begins, but not on that at which it ends */
     int contact;      /* of a touch, else -1 */
     tp_cell damping;  /* a touch's latched damping; slot -1 if that is constant */
     int new_damping_slot;

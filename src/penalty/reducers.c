@@ -194,7 +194,9 @@ void tp_write_reducers(tp_writer *w, tp_compiled *compiled) {
         const tp_output *output = &plan->outputs[i];
         if (output->reducer == TP_REDUCE_NONE) continue;
         reduction r = {w, i, open_window(w, output), NULL, &compiled->deferred_slot[i]};
-        r.value = tp_map_get(observers[reducers[output->reducer].freezing], output->value);
+        if (output->reducer == TP_REDUCE_FIRST || output->reducer == TP_REDUCE_COUNT)
+            r.value = tp_onset_of_touch(w, tp_map_get(w->observer, output->value));
+        if (!r.value) r.value = tp_map_get(observers[reducers[output->reducer].freezing], output->value);
         compiled->reduced[i] = reducers[output->reducer].reduce(&r);
     }
 }

@@ -34,6 +34,7 @@ static void start_rows(const tp_penalty *p, tp_penalty_work *work, tp_lane_set f
     TP_EACH_LANE (lane, fresh) {
         events->retries[lane] = events->chatter[lane] = 0;
         events->changed_at[lane] = 0;
+        events->last_touch[lane] = NULL;
         work->next_point[lane] = 0;
     }
 }

@@ -73,6 +73,15 @@ tp_expr tp_freeze_in_equation(void *context, tp_expr copy) {
 tp_expr tp_freeze_in_signal(void *context, tp_expr copy) { return freeze(context, copy, true); }
 tp_expr tp_freeze_in_condition(void *context, tp_expr copy) { return freeze(context, copy, false); }
 
+tp_expr tp_onset_of_touch(tp_writer *w, tp_expr condition) {
+    for (tp_switch *s = w->out->switches; s < w->out->switches + w->out->n_switches; s++) {
+        if (s->contact < 0 || s->live != condition) continue;
+        s->timed_onset = true;
+        return s->latched.value;
+    }
+    return NULL;
+}
+
 void tp_start_switches(tp_writer *w, tp_map *initial) {
     for (int i = 0; i < w->out->n_switches; i++) {
         const tp_switch *s = &w->out->switches[i];
@@ -123,7 +132,7 @@ static void watch(tp_writer *w, tp_switch *s) {
     tp_span m = tp_follow(w, margin_of(s), &s->margin);
     tp_expr travel = tp_add(tp_add(tp_abs(m.rise[0]), tp_abs(m.rise[1])), tp_abs(tp_sub(m.value[1], m.value[0])));
     tp_expr may_have_dipped = tp_and(m.dips, tp_lt(tp_min(m.value[0], m.value[1]), travel));
-    tp_expr is_ahead = tp_negative(tp_fma(tp_scale(2, w->next_wish), m.end_slope, m.value[1]));
+    tp_expr is_ahead = tp_negative(tp_fma(tp_scale(1.3, w->next_wish), m.end_slope, m.value[1]));
     tp_expr flag = tp_and(w->passed, tp_or(has_changed(s), tp_or(may_have_dipped, is_ahead)));
     s->margin.flag = tp_result(w, w->out->observe, flag).slot;
     s->live_slot = tp_result(w, w->out->observe, s->live).slot;

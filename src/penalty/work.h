@@ -21,6 +21,9 @@ typedef struct tp_events {
     int chatter[TP_LANES]; /* changes in a row with no time between them */
     double changed_at[TP_LANES];
     tp_lane_set touched; /* by this step */
+    /* Each lane's last touch, and the step that error control would have taken before it [s]. */
+    const tp_switch *last_touch[TP_LANES];
+    double flight_step[TP_LANES];
     int n_changes;
     tp_change *changes;
 } tp_events;

@@ -100,6 +100,8 @@ const bool *tp_slots_read(tp_writer *w, const tp_expr *roots, int count);
 tp_expr tp_freeze_in_equation(void *context, tp_expr copy);
 tp_expr tp_freeze_in_signal(void *context, tp_expr copy);
 tp_expr tp_freeze_in_condition(void *context, tp_expr copy);
+/* If the condition is a contact's touch, its latched value, located where it becomes true alone. Otherwise NULL. */
+tp_expr tp_onset_of_touch(tp_writer *w, tp_expr condition);
 /* Gives the switches made so far their values in `initial`, the state at t = 0. Later ones start as false. */
 void tp_start_switches(tp_writer *w, tp_map *initial);
 /* Makes a switch of each contact point. NULL without memory. */
