@@ -6,6 +6,7 @@
 #include <float.h>
 
 #define GIVE 1e-8 /* of a rigid row, relative to its weight */
+enum { EXACTING_STEPS = 3 };
 
 typedef struct block_state {
     tp_real p[3], u[3];
@@ -290,7 +291,7 @@ static void newton_step(solver *s) {
 }
 
 /* The residual counts the rounding of the impulses, so that huge ones cannot pass by luck. */
-static tp_mask solve_register(solver *s, int iterations, bool strict) {
+static tp_mask solve_register(solver *s, int iterations) {
     tp_mask wanted = s->live;
     tp_real tolerance = SLOT(s, s->problem->tolerance);
     start(s);
@@ -298,7 +299,8 @@ static tp_mask solve_register(solver *s, int iterations, bool strict) {
         check(s);
         tp_real rounding = s->load * DBL_EPSILON, residual = (s->error + rounding) / s->scale;
         tp_mask done = s->live & (residual <= tolerance);
-        if (strict || k < iterations) done &= s->error <= s->scale * tolerance * TP_STEP_GOAL + 2 * rounding;
+        if (k < EXACTING_STEPS && k < iterations)
+            done &= s->error <= s->scale * tolerance * TP_STEP_GOAL + 2 * rounding;
         if (tp_any(done)) deliver(s, done, residual);
         s->live &= ~done;
         if (k == iterations || !tp_any(s->live)) return wanted & ~s->live;
@@ -314,7 +316,7 @@ static size_t scratch_packs(int blocks, int velocities, bool iterates) {
 }
 
 static tp_lane_set solve(const tp_step_problem *problem, tp_pack *frame, tp_pack *scratch, tp_lane_set lanes,
-                         int iterations, bool strict) {
+                         int iterations) {
     solver s = {.problem = problem, .frame = frame, .x = (tp_real *)scratch};
     s.states = (block_state *)(s.x + problem->velocities);
     if (iterations > 0) {
@@ -327,8 +329,7 @@ static tp_lane_set solve(const tp_step_problem *problem, tp_pack *frame, tp_pack
     TP_EACH_REGISTER (r) {
         s.r = r;
         s.live = mask_of(lanes, r);
-        if (tp_any(s.live))
-            solved |= (tp_lane_set)tp_mask_bits(solve_register(&s, iterations, strict)) << (r * TP_WIDTH);
+        if (tp_any(s.live)) solved |= (tp_lane_set)tp_mask_bits(solve_register(&s, iterations)) << (r * TP_WIDTH);
     }
     return solved;
 }

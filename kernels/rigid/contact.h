@@ -27,6 +27,7 @@ typedef struct tp_block {
     int impulse; /* the first of `rows`: the last step's, until this one's replace them */
     /* What a contact's q[0] asks for beyond not closing, where positive [m/s]; -1 if nothing. */
     int demand[TP_DEMANDS];
+    int waived; /* the part of the recovery that has been given up, in this step and those before; -1 if bilateral */
 } tp_block;
 
 /* A block, and the lanes in which it takes part. Its impulses are 0 in the others. */
@@ -43,7 +44,7 @@ typedef struct tp_facets {
     const double (*outwards)[2]; /* each side's unit normal */
 } tp_facets;
 
-/* A solver stops at this share of the tolerance, if rounding lets it. */
+/* Where Newton's method converges at once, it goes on to this share of the tolerance. */
 #define TP_STEP_GOAL 0.01
 
 typedef struct tp_step_problem {
@@ -73,9 +74,9 @@ typedef struct tp_contact_kernels {
     /* The packs of scratch for `blocks` listed blocks; `iterates` is whether `iterations` will ever be above 0. */
     size_t (*scratch_packs)(int blocks, int velocities, bool iterates);
     /* Checks the impulses in the frame, and improves them by up to `iterations` Newton steps. Gives those of `lanes`
-     * that are within the tolerance; the others keep their impulses. With `strict`, they must meet the goal too. */
+     * that are within the tolerance; the others keep their impulses. */
     tp_lane_set (*solve)(const tp_step_problem *problem, tp_pack *frame, tp_pack *scratch, tp_lane_set lanes,
-                         int iterations, bool strict);
+                         int iterations);
     void (*project)(const tp_facets *facets, int count, const tp_cone_arrays *arrays);
     /* For each pair of bounds, those of `lanes` in which they are less than `reach` [m] apart. */
     void (*find_near)(const tp_pack *frame, const tp_bound *bounds, const int (*pairs)[2], int count,

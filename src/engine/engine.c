@@ -104,7 +104,6 @@ static tp_status start_build(tp_engine *engine, const tp_plan *plan, tp_isa isa,
 static tp_status compile(tp_engine *engine, const tp_plan *plan, const tp_engine_options *options, tp_error *err) {
     tp_build *build = &engine->build;
     engine->driver = drivers[plan->analysis.type];
-    if (!engine->driver) return tp_fail(err, TP_ERR_INPUT, "%s: this build lacks the analysis", plan->source.path);
     TP_TRY(tp_sampler_create(plan, options->isa, &engine->sampler, err));
     TP_TRY(start_build(engine, plan, options->isa, err));
     compile_parameters(engine);

@@ -74,13 +74,22 @@ static tp_expr beyond_rounding(const tp_step_writer *writer, const tp_scene_poin
     return tp_sub(distance, tp_max(tp_neg(band), tp_min(distance, band)));
 }
 
+/* A negative bias undoes overlap. What the solver has had to waive of it stays waived, until the overlap shrinks. */
+static tp_expr less_waived(tp_step_writer *writer, tp_program *program, tp_block *block, tp_expr bias) {
+    block->waived = tp_reserve(writer->build->compiler, 1);
+    tp_expr waived = tp_min(tp_max(tp_neg(bias), tp_like(bias, 0)), tp_read(writer, block->waived));
+    tp_assign(program, block->waived, waived);
+    bias = tp_add(bias, waived);
+    block->demand[TP_RECOVERY] = tp_keep(writer, program, tp_neg(bias));
+    return bias;
+}
+
 /* Overlap is undone at the pace of a whole step, in a shortened one too. */
 static tp_expr stewart_trinkle_bias(tp_step_writer *writer, tp_program *program, const tp_scene_point *point,
                                     tp_block *block) {
     tp_expr gap = beyond_rounding(writer, point, point->touch.gap);
     tp_expr bias = tp_mul(gap, tp_select(tp_lt(gap, tp_like(gap, 0)), tp_inverse(writer->step), tp_inverse(writer->h)));
-    block->demand[TP_RECOVERY] = tp_keep(writer, program, tp_neg(bias));
-    return bias;
+    return less_waived(writer, program, block, bias);
 }
 
 static bool has_corners(const tp_shape *shape) {
@@ -119,7 +128,7 @@ static tp_expr moreau_bias(tp_step_writer *writer, tp_program *program, const tp
     level = tp_select(lasting, level, gap);
     tp_assign(program, level_slot, level);
     tp_expr drift = tp_div(beyond_rounding(writer, point, tp_sub(gap, level)), writer->step);
-    block->demand[TP_RECOVERY] = tp_keep(writer, program, tp_neg(drift));
+    drift = less_waived(writer, program, block, drift);
     return tp_select(tp_gt(level, writer->gap_tolerance), tp_like(gap, INFINITY), tp_sub(drift, rebound));
 }
 
@@ -203,7 +212,7 @@ static void lay_out_impulses(tp_step_writer *writer) {
             !tp_is_value(scene->model.contacts[scene->points[i - stepper->n_bilateral].contact].friction.coulomb, 0);
         block->rows = rubs ? scene->model.dimensions : 1;
         block->impulse = total;
-        block->demand[TP_RECOVERY] = block->demand[TP_REBOUND] = -1;
+        block->demand[TP_RECOVERY] = block->demand[TP_REBOUND] = block->waived = -1;
         total += block->rows;
     }
     stepper->impulses = (tp_slots){tp_reserve(writer->build->compiler, total), total};

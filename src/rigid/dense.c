@@ -232,7 +232,7 @@ bool tp_dense_is_locked_on_polygons(tp_dense *d, const tp_island *island) {
 }
 
 tp_dense_verdict tp_dense_solve(tp_dense *d, const tp_island *island) {
-    if (!reduce(d, island, 3, true)) return TP_DENSE_TOO_LARGE;
+    if (!reduce(d, island, 3, true)) return TP_DENSE_UNSOLVED;
     bool has_cone = d->rows == 2 || (d->rows == 3 && d->sizes.exact_cone);
     tp_lcp_status status = d->rows == 3 && d->sizes.exact_cone ? TP_LCP_UNSOLVED : run_lcp(d, island);
     if (status == TP_LCP_NO_SOLUTION) return d->rows == 1 ? TP_DENSE_CRUSHED : TP_DENSE_LOCKED;

@@ -11,8 +11,7 @@ typedef enum tp_dense_verdict {
     TP_DENSE_SOLVED, /* the items have their impulses */
     TP_DENSE_CRUSHED,
     TP_DENSE_LOCKED,
-    TP_DENSE_UNSOLVED,
-    TP_DENSE_TOO_LARGE
+    TP_DENSE_UNSOLVED
 } tp_dense_verdict;
 
 typedef struct tp_dense_sizes {

@@ -1,19 +1,20 @@
 #include "rigid/fallback.h"
 
-#include "rigid/band.h"
 #include "rigid/dense.h"
+#include "rigid/interior.h"
 #include "rigid/proximal.h"
 
 #include <math.h>
 #include <string.h>
 
 /* Budgets of Newton steps. */
-enum { FIRST_BUDGET = 100, POLISH_BUDGET = 30, LAST_BUDGET = 1000 };
+enum { WARM_BUDGET = 6, POLISH_BUDGET = 40, LAST_BUDGET = 500 };
 
 struct tp_fallback {
     const tp_stepper *stepper;
     tp_splitter *splitter;
     tp_proximal *proximal;
+    tp_interior *interior;
     tp_dense *dense;
     tp_item *items;
     int count;
@@ -27,10 +28,13 @@ struct tp_fallback {
 
 tp_fallback *tp_fallback_create(const tp_stepper *stepper, tp_arena *arena) {
     tp_fallback *f = TP_TAKE(arena, tp_fallback, 1);
-    if (!f) return NULL;
+    tp_system *system = tp_system_create(stepper->n_blocks, stepper->velocities, stepper->isa, arena);
+    if (!f || !system) return NULL;
     *f = (tp_fallback){.stepper = stepper,
                        .splitter = tp_splitter_create(stepper->n_blocks, stepper->velocities, arena),
-                       .proximal = tp_proximal_create(stepper->n_blocks, stepper->velocities, stepper->isa, arena),
+                       .proximal =
+                           tp_proximal_create(stepper->n_blocks, stepper->velocities, system, stepper->isa, arena),
+                       .interior = tp_interior_create(stepper->n_blocks, stepper->velocities, system, arena),
                        .items = TP_TAKE(arena, tp_item, stepper->n_blocks),
                        .chosen = TP_TAKE(arena, bool, stepper->n_blocks),
                        .x = TP_TAKE(arena, double, stepper->velocities)};
@@ -47,7 +51,7 @@ void tp_fallback_destroy(tp_fallback *f) { tp_dense_destroy(f->dense); }
 
 bool tp_fallback_uses_blas(const tp_stepper *stepper) {
     int contacts = stepper->n_blocks - stepper->n_bilateral;
-    return stepper->n_bilateral > 0 || stepper->velocities > TP_BLAS_BAND ||
+    return stepper->n_bilateral > 0 || stepper->velocities > TP_BLAS_ROWS ||
            contacts * (stepper->listed_facets.count + 2) > TP_LCP_BLAS_SIZE;
 }
 
@@ -126,33 +130,53 @@ static bool waive(tp_fallback *f, const tp_island *island, tp_demand demand) {
         int slot = item->block->demand[demand];
         if (slot < 0 || !(value(f, slot) > 0)) continue;
         f->frame[item->block->q[0]].lane[f->lane] = item->q[0] += value(f, slot);
+        if (demand == TP_RECOVERY) f->frame[item->block->waived].lane[f->lane] += value(f, slot);
         f->frame[slot].lane[f->lane] = 0;
         waived = true;
     }
     return waived;
 }
 
-/* Tries every solver. Gives 0, or the reason why none of them succeeds. */
+static bool solve_afresh(tp_fallback *f, const tp_island *island, double push, double accuracy) {
+    tp_interior_solve(f->interior, island, push, accuracy);
+    return tp_proximal_solve(f->proximal, island, POLISH_BUDGET);
+}
+
+/* Friction can give a problem many solutions, and other points at which a method stalls. Each start finds others. */
+static bool try_other_starts(tp_fallback *f, const tp_island *island) {
+    static const double starts[][2] = {{0.1, 1e-7}, {1e3, 1e-6}, {0.5, 1e-2}, {1e6, 1e-8}, {20, 1e-3}};
+    for (int k = 0; k < TP_COUNT(starts); k++) {
+        if (solve_afresh(f, island, starts[k][0], starts[k][1])) return true;
+    }
+    for (int i = 0; i < island->count; i++) memset(island->items[i]->p, 0, sizeof island->items[i]->p);
+    return tp_proximal_solve(f->proximal, island, LAST_BUDGET);
+}
+
+/* Tries every solver that is left. Gives 0, or the reason why none of them succeeds. */
 static int solve_or_prove(tp_fallback *f, const tp_island *island) {
     const tp_stepper *stepper = f->stepper;
-    if (tp_dense_is_crushed(f->dense, island)) return stepper->reasons.jammed;
+    if (stepper->driven && tp_dense_is_crushed(f->dense, island)) return stepper->reasons.jammed;
+    if (try_other_starts(f, island)) return 0;
     tp_dense_verdict verdict = tp_dense_solve(f->dense, island);
     if (verdict == TP_DENSE_CRUSHED) return stepper->reasons.jammed;
     if (verdict == TP_DENSE_LOCKED) return stepper->reasons.locked;
-    if (tp_proximal_solve(f->proximal, island, verdict == TP_DENSE_SOLVED ? POLISH_BUDGET : LAST_BUDGET)) return 0;
-    if (verdict == TP_DENSE_TOO_LARGE) return stepper->reasons.too_large;
-    if (!stepper->spatial || stepper->facets.count) return stepper->reasons.unsolved;
-    return tp_dense_is_locked_on_polygons(f->dense, island) ? stepper->reasons.locked_cone : stepper->reasons.unsolved;
+    if (verdict == TP_DENSE_SOLVED && tp_proximal_solve(f->proximal, island, POLISH_BUDGET)) return 0;
+    bool locked = stepper->driven && stepper->spatial && !stepper->facets.count &&
+                  tp_dense_is_locked_on_polygons(f->dense, island);
+    return locked ? stepper->reasons.locked_cone : stepper->reasons.unsolved;
 }
+
+static bool solve_as_usual(tp_fallback *f, const tp_island *island) { return solve_afresh(f, island, 3, 1e-4); }
 
 /* Bodies that are wedged tight can neither undo an overlap nor bounce, and that is no jam. The first only corrects the
  * scheme's error, so it is given up readily; the second is physics, and goes last. */
 static int solve_island(tp_fallback *f, const tp_island *island) {
-    if (tp_proximal_solve(f->proximal, island, FIRST_BUDGET)) return 0;
-    if (waive(f, island, TP_RECOVERY) && tp_proximal_solve(f->proximal, island, FIRST_BUDGET)) return 0;
+    if (tp_proximal_solve(f->proximal, island, f->stepper->large ? WARM_BUDGET : 0)) return 0;
+    if (solve_as_usual(f, island)) return 0;
+    if (waive(f, island, TP_RECOVERY) && solve_as_usual(f, island)) return 0;
     int reason = solve_or_prove(f, island);
     if (!reason || !waive(f, island, TP_REBOUND)) return reason;
-    return tp_proximal_solve(f->proximal, island, FIRST_BUDGET) ? 0 : solve_or_prove(f, island);
+    return solve_as_usual(f, island) ? 0 : solve_or_prove(f, island);
 }
 
 int tp_fallback_solve(tp_fallback *f, const tp_step_problem *problem, tp_pack *frame, int lane) {

@@ -1,5 +1,5 @@
 /* A breadth-first search finds an island. A second one, from where the first ended, numbers its velocities so that
- * neighbours are close (Cuthill and McKee), which keeps the band of its matrices narrow. */
+ * neighbours are close (Cuthill and McKee), which keeps the envelope of its matrices narrow. */
 #include "rigid/island.h"
 
 #include <string.h>
@@ -53,11 +53,12 @@ static void take(tp_splitter *splitter, int index, tp_island *island) {
         if (*column < least) least = *column;
         if (*column > most) most = *column;
     }
-    if (most - least > island->band) island->band = most - least;
+    item->first_column = least;
+    item->last_column = most;
 }
 
 static void begin(tp_splitter *splitter, tp_island *island) {
-    island->count = island->columns = island->band = 0;
+    island->count = island->columns = 0;
     island->items = splitter->members;
 }
 
@@ -82,7 +83,7 @@ bool tp_next_island(tp_splitter *splitter, tp_island *island) {
     while (splitter->next < splitter->count && splitter->taken[splitter->next]) splitter->next++;
     if (splitter->next == splitter->count) return false;
     search(splitter, splitter->next, island);
-    if (island->band + 1 >= island->columns) return true;
+    if (island->columns <= 2 * TP_PANEL) return true;
     for (int k = 0; k < island->count; k++) {
         const tp_item *item = island->items[k];
         splitter->taken[item - splitter->items] = false;
@@ -95,4 +96,12 @@ bool tp_next_island(tp_splitter *splitter, tp_island *island) {
 void tp_whole_island(tp_splitter *splitter, tp_island *island) {
     begin(splitter, island);
     for (int i = 0; i < splitter->count; i++) take(splitter, i, island);
+}
+
+void tp_island_motion(const tp_island *island, double *x) {
+    memset(x, 0, (size_t)island->columns * sizeof *x);
+    for (int i = 0; i < island->count; i++) {
+        const tp_item *item = island->items[i];
+        for (int k = 0; k < item->rows && item->p[0] != 0; k++) tp_item_add(item, k, item->p[k], x);
+    }
 }

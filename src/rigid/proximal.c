@@ -4,8 +4,6 @@
  * easier, so the stiffness follows how hard the last one was. */
 #include "rigid/proximal.h"
 
-#include "rigid/band.h"
-
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -23,20 +21,19 @@ struct tp_proximal {
     const tp_island *island;
     progress *at;
     tp_cone_arrays law;
-    tp_band matrix;
+    tp_system *system;
     double *x, *d, *residual;
     int budget;
 };
 
-tp_proximal *tp_proximal_create(int items, int velocities, tp_isa isa, tp_arena *arena) {
+tp_proximal *tp_proximal_create(int items, int velocities, tp_system *system, tp_isa isa, tp_arena *arena) {
     tp_proximal *s = TP_TAKE(arena, tp_proximal, 1);
     if (!s) return NULL;
     *s = (tp_proximal){.kernels = TP_KERNELS(tp_contact, isa),
                        .at = TP_TAKE(arena, progress, items),
-                       .matrix = {.entries = TP_TAKE(arena, double, tp_band_size(velocities, velocities)),
-                                  .pivots = TP_TAKE(arena, int, velocities)},
+                       .system = system,
                        .x = TP_TAKE(arena, double, velocities),
-                       .d = TP_TAKE(arena, double, velocities),
+                       .d = TP_TAKE(arena, double, velocities + TP_PANEL),
                        .residual = TP_TAKE(arena, double, velocities)};
     int padded = items + TP_WIDEST_REGISTER;
     s->law.friction = TP_TAKE(arena, double, padded);
@@ -76,9 +73,7 @@ static void project(tp_proximal *s, double along) {
 /* Starts from the items' impulses, and gives their error as the lanes measure it, with its part from rounding. */
 static double restart(tp_proximal *s, double *rounding) {
     const tp_island *island = s->island;
-    memset(s->x, 0, (size_t)island->columns * sizeof *s->x);
-    for (int i = 0; i < island->count; i++)
-        for (int k = 0; k < island->items[i]->rows; k++) tp_item_add(island->items[i], k, island->items[i]->p[k], s->x);
+    tp_island_motion(island, s->x);
     for (int i = 0; i < island->count; i++) {
         const tp_item *item = island->items[i];
         progress *at = &s->at[i];
@@ -121,22 +116,12 @@ static bool stiffness_of(const tp_proximal *s, int i, bool coupled, double d[3][
 /* Solves (I + G'D G) d = -R. Gives d'R, which is negative if d is of use. */
 static double find_direction(tp_proximal *s, bool coupled) {
     const tp_island *island = s->island;
-    tp_band_identity(&s->matrix);
-    for (int i = 0; i < island->count; i++) {
-        const tp_item *item = island->items[i];
-        double d[3][3];
-        if (!stiffness_of(s, i, coupled, d)) continue;
-        for (int j = 0; j < item->width; j++) {
-            double *column = tp_band_column(&s->matrix, item->column[j]), dg[3];
-            for (int k = 0; k < 3; k++)
-                dg[k] = d[k][0] * item->g[0][j] + d[k][1] * item->g[1][j] + d[k][2] * item->g[2][j];
-            for (int k = 0; k < item->width; k++)
-                column[item->column[k]] += item->g[0][k] * dg[0] + item->g[1][k] * dg[1] + item->g[2][k] * dg[2];
-        }
-    }
+    for (int i = 0; i < island->count; i++)
+        s->system->stiffness[i].acts = stiffness_of(s, i, coupled, s->system->stiffness[i].d);
+    tp_system_factor(s->system, island);
     for (int j = 0; j < island->columns; j++) s->d[j] = -s->residual[j];
     s->budget--;
-    if (!tp_band_solve(&s->matrix, s->d)) return NAN;
+    tp_system_solve(s->system, island, s->d);
     for (int i = 0; i < island->count; i++)
         for (int k = 0; k < island->items[i]->rows; k++) s->at[i].gd[k] = tp_item_times(island->items[i], k, s->d);
     return dot(island->columns, s->d, s->residual);
@@ -207,14 +192,12 @@ static int solve_softened(tp_proximal *s, double stiffness) {
 bool tp_proximal_solve(tp_proximal *s, const tp_island *island, int budget) {
     s->island = island;
     s->budget = budget;
-    s->matrix.n = island->columns;
-    s->matrix.band = island->band;
     for (int i = 0; i < island->count; i++)
         s->law.friction[i] = island->items[i]->block->bilateral ? 0 : island->items[i]->law;
     double allowed = island->scale * island->tolerance, least = INFINITY, stiffness = 1e4;
     for (;;) {
         double rounding, error = restart(s, &rounding);
-        if (error + rounding <= 0.9 * allowed && error <= TP_STEP_GOAL * allowed + 2 * rounding) return true;
+        if (error + rounding <= 0.5 * allowed) return true;
         if (error + rounding < least) {
             least = error + rounding;
             for (int i = 0; i < island->count; i++) memcpy(s->at[i].best, island->items[i]->p, sizeof s->at[i].best);

@@ -2,11 +2,12 @@
  * velocities with a line search. Redundant contacts do not trouble it. It proves nothing when it fails. */
 #pragma once
 
-#include "rigid/island.h"
+#include "rigid/system.h"
 
 typedef struct tp_proximal tp_proximal;
 
-tp_proximal *tp_proximal_create(int items, int velocities, tp_isa isa, tp_arena *arena); /* NULL without memory */
+/* It borrows `system`. NULL without memory. */
+tp_proximal *tp_proximal_create(int items, int velocities, tp_system *system, tp_isa isa, tp_arena *arena);
 
 /* Starts from the items' impulses, and leaves the best that it found. True if those are within the tolerance. It does
  * no more than check them if `budget`, a count of Newton steps, is 0. */

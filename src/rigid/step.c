@@ -65,8 +65,11 @@ static void clear_slots(tp_pack *frame, int first, int count, tp_lane_set lanes)
 }
 
 static void clear_impulses(const tp_stepper *stepper, const tp_group *group, tp_pack *frame, tp_lane_set lanes) {
-    for (int i = group->first_block; lanes && i < group->first_block + group->blocks; i++)
-        clear_slots(frame, stepper->blocks[i].impulse, stepper->blocks[i].rows, lanes);
+    for (int i = group->first_block; lanes && i < group->first_block + group->blocks; i++) {
+        const tp_block *block = &stepper->blocks[i];
+        clear_slots(frame, block->impulse, block->rows, lanes);
+        if (!block->bilateral) clear_slots(frame, block->waived, 1, lanes);
+    }
 }
 
 void tp_step_forget(tp_step_work *work, tp_pack *frame, tp_lane_set lanes) {
@@ -144,15 +147,15 @@ static void close_groups(tp_step_work *work, tp_lane_set lanes) {
 static void solve(tp_step_work *work, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
     lanes &= work->lanes;
-    lanes &= ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes,
-                                   stepper->large ? 0 : LANE_ITERATIONS, stepper->large);
+    lanes &=
+        ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, stepper->large ? 0 : LANE_ITERATIONS);
     if (!lanes) return;
     TP_EACH_LANE (lane, lanes) {
         int reason = tp_fallback_solve(work->fallback, &work->problem, work->frame, (int)lane);
         if (reason) give_up(work, (tp_lane_set)1 << lane, reason);
     }
     lanes &= work->lanes;
-    give_up(work, lanes & ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, 0, false),
+    give_up(work, lanes & ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, 0),
             stepper->reasons.unsolved);
 }
 

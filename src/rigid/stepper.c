@@ -365,9 +365,6 @@ static void add_reasons(tp_build *build, tp_stepper *stepper) {
     stepper->reasons.unsolved =
         tp_add_reason(build, TP_ROW_UNSOLVED_CONTACT,
                       "a step's contact problem was neither solved to the tolerance nor proved to have no solution");
-    stepper->reasons.too_large =
-        tp_add_reason(build, TP_ROW_UNSOLVED_CONTACT,
-                      "a step has more contacts within reach than the solver has room for; shorten the step");
     stepper->reasons.not_finite =
         tp_add_reason(build, TP_ROW_NON_FINITE, "a position, velocity or force is no longer finite");
     stepper->reasons.too_deep =

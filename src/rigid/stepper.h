@@ -45,7 +45,7 @@ typedef struct tp_stepper {
     int overlaps;      /* a per-row mask: shapes may need to be separated at the start; -1 if they never do */
 
     struct {
-        int jammed, locked, locked_cone, joints, unsolved, too_large, not_finite, too_deep, starts_deep;
+        int jammed, locked, locked_cone, joints, unsolved, not_finite, too_deep, starts_deep;
     } reasons;
 } tp_stepper;
 
