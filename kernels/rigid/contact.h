@@ -12,8 +12,8 @@
 
 enum { TP_BLOCK_WIDTH = 12, TP_WIDEST_REGISTER = 8 };
 
-/* Why a contact may be asked to open: to undo an overlap, and to bounce. */
-typedef enum tp_demand { TP_RECOVERY, TP_REBOUND, TP_DEMANDS } tp_demand;
+/* Why a row may be asked to move: a contact to undo an overlap or to bounce, and a joint to follow a curved path. */
+typedef enum tp_demand { TP_RECOVERY, TP_REBOUND, TP_CURVATURE, TP_DEMANDS } tp_demand;
 
 /* The rows that share a law. All but the first four members are slots. */
 typedef struct tp_block {
@@ -25,7 +25,7 @@ typedef struct tp_block {
     int weight;  /* positive, and near the diagonal of G G' [1/kg] */
     int law;     /* a contact's coefficient of friction, or a bilateral row's softness [1/kg] */
     int impulse; /* the first of `rows`: the last step's, until this one's replace them */
-    /* What a contact's q[0] asks for beyond not closing, where positive [m/s]; -1 if nothing. */
+    /* What q[0] asks for beyond standing still [m/s]; a contact's counts where positive. -1 if nothing. */
     int demand[TP_DEMANDS];
     int waived; /* the part of the recovery that has been given up, in this step and those before; -1 if bilateral */
 } tp_block;

@@ -18,7 +18,8 @@ static void list_spring(const applying *a, const tp_constraint *constraint, tp_e
     tp_scene_spring *springs =
         tp_arena_grow(scene->build->arena, scene->details->springs, (size_t)scene->n_springs, sizeof *springs);
     if (!springs) return;
-    springs[scene->n_springs++] = (tp_scene_spring){a->index, *constraint, stiffness, damping};
+    springs[scene->n_springs++] =
+        (tp_scene_spring){.force = a->index, .constraint = *constraint, .stiffness = stiffness, .damping = damping};
     scene->springs = scene->details->springs = springs;
 }
 
@@ -38,6 +39,18 @@ static tp_expr spring_and_damper(const applying *a, const tp_constraint *constra
     tp_expr load = tp_fma(stiffness, stretch, tp_mul(damping, tp_constraint_rate(a->scene, constraint)));
     resist(a, constraint, load, stiffness, damping);
     a->element->energy = tp_fma(tp_scale(0.5, stiffness), tp_square(stretch), a->element->energy);
+    return load;
+}
+
+/* Likewise along a line, which turns as the bodies move. */
+static tp_expr spring_along(const applying *a, const tp_constraint *line, tp_expr stretch, tp_expr bend_share,
+                            tp_expr stiffness, tp_expr damping) {
+    int index = a->scene->n_springs;
+    tp_expr load = spring_and_damper(a, line, stretch, stiffness, damping);
+    if (index < a->scene->n_springs) {
+        a->scene->details->springs[index].stretch = stretch;
+        a->scene->details->springs[index].bend_share = bend_share;
+    }
     return load;
 }
 
@@ -67,7 +80,10 @@ static void apply_spring(const applying *a) {
     tp_vec span = spring_span(a, a->scene->bodies, arm);
     tp_expr length = tp_positive_norm(span);
     tp_constraint line = tp_along(a->body, arm, tp_vec_scale(tp_inverse(length), span));
-    a->element->tension = spring_and_damper(a, &line, tp_sub(length, slack), a->given->stiffness, a->given->damping);
+    /* The force is k (span - slack * direction), and only the second term is not linear. */
+    tp_expr bend_share = tp_min(tp_like(length, 1), tp_div(slack, length));
+    a->element->tension =
+        spring_along(a, &line, tp_sub(length, slack), bend_share, a->given->stiffness, a->given->damping);
     a->element->length = tp_size(span);
     /* A taut spring is stiff sideways too, by tension / length. */
     tp_expr zero = tp_like(length, 0), sideways = tp_div(tp_max(zero, a->element->tension), length);
@@ -115,8 +131,8 @@ static void apply_bushing(const applying *a) {
     tp_mat axes = tp_transpose(scene->bodies[a->body[1]].pose.rotation);
     for (int i = 0; i < scene->model.dimensions; i++) {
         tp_constraint line = tp_along(a->body, arm, axes.row[i]);
-        spring_and_damper(a, &line, tp_dot(axes.row[i], apart), given->bushing.stiffness.at[i],
-                          given->bushing.damping.at[i]);
+        spring_along(a, &line, tp_dot(axes.row[i], apart), tp_like(apart.at[0], 1), given->bushing.stiffness.at[i],
+                     given->bushing.damping.at[i]);
     }
     if (scene->model.dimensions == 3) {
         twist_spatial_bushing(a);

@@ -57,6 +57,8 @@ typedef struct tp_scene_spring {
     int force;
     tp_constraint constraint;
     tp_expr stiffness, damping; /* not negative; of friction, the secant T(speed) / speed */
+    /* The position [m], or NULL; and the share of its curvature over a step that the force feels. */
+    tp_expr stretch, bend_share;
 } tp_scene_spring;
 
 /* Sees each node of a user's expression of time or state as it is copied into the engine's graph: `copy` is the copy,
@@ -111,6 +113,7 @@ typedef struct tp_response {
     const tp_expr *normal_force; /* of each point, 0 where it is open */
     const tp_vec *friction;      /* of each point, on side A */
     const tp_expr *joint_force;  /* each joint row's multiplier */
+    const tp_expr *sticks;       /* `timestep` alone, else NULL; of each point, a mask */
     /* `penalty` alone, else NULL; of each point. */
     const tp_expr *stiffness, *pressure, *elastic_energy;
     const tp_vec *centre_force; /* a conservative ccc's, on side A, at the round side's centre */

@@ -96,9 +96,10 @@ static tp_expr of_shape(const observing *o, const tp_signal *signal) {
 
 static tp_expr slip_at(const observing *o, int index) {
     const tp_scene_point *point = &o->scene->points[index];
-    if (o->scene->model.dimensions == 3) return tp_size(tp_sliding_velocity(point));
     tp_constraint tangent = tp_planar_tangent(point);
-    return tp_abs(tp_constraint_rate(o->scene, &tangent));
+    tp_expr slip = o->scene->model.dimensions == 3 ? tp_size(tp_sliding_velocity(point))
+                                                   : tp_abs(tp_constraint_rate(o->scene, &tangent));
+    return o->response && o->response->sticks ? tp_select(o->response->sticks[index], constant(o, 0), slip) : slip;
 }
 
 static tp_expr stiffness_at(const observing *o, int index) { return o->response->stiffness[index]; }

@@ -43,8 +43,26 @@ static tp_expr write_bilateral(tp_step_writer *writer, tp_program *program, cons
     return tp_mul(factor, tp_read(writer, block->impulse));
 }
 
+/* The predicted velocities keep the joints, so q is 0; it has a slot of its own because a demand may be waived. */
+static void write_joint_row(tp_step_writer *writer, tp_program *program, int row, tp_block *block) {
+    const tp_constraint *constraint = &writer->scene->joint_rows[row].constraint;
+    tp_expr zero = tp_like(writer->h, 0), rate = tp_rate_at(constraint, writer->predicted);
+    writer->joint_impulse[row] = write_bilateral(writer, program, constraint, zero, zero, block);
+    block->q[0] = tp_reserve(writer->build->compiler, 1);
+    block->demand[TP_CURVATURE] = tp_reserve(writer->build->compiler, 1);
+    tp_assign(program, block->q[0], zero);
+    tp_assign(program, block->demand[TP_CURVATURE], tp_mul(speed_factor(writer->scene, constraint), rate));
+}
+
 /* From 1/2 for what the step resolves (x near 0), to 1 for what it does not. */
 static tp_expr implicitness(tp_expr x) { return tp_fms(tp_like(x, 0.5), tp_inverse(tp_offset(x, 1)), tp_like(x, 1)); }
+
+/* What the step adds to a spring's stretch beyond its rate, as the bodies turn [m]. */
+static tp_expr bend_of(const tp_step_writer *writer, const tp_scene_spring *spring) {
+    tp_expr time = writer->moreau ? tp_scale(0.5, writer->h) : writer->h;
+    tp_expr change = tp_sub(tp_map_get(writer->coasted, spring->stretch), spring->stretch);
+    return tp_mul(spring->bend_share, tp_fms(time, tp_rate_at(&spring->constraint, writer->coasting), change));
+}
 
 /* The elastic force is taken at the share theta of the step's displacement, and the damping at a share of its change
  * of rate. Beyond what `predict` applied, that is the impulse -ahead r+ + behind r, for rates r before and r+ after. */
@@ -63,6 +81,10 @@ static void write_spring(tp_step_writer *writer, tp_program *program, const tp_s
     tp_expr softness = tp_inverse(tp_max(ahead, tp_like(h, 1e-100)));
     tp_expr rate = tp_fms(tp_mul(behind, softness), tp_constraint_rate(writer->scene, &spring->constraint),
                           tp_rate_at(&spring->constraint, writer->predicted));
+    if (spring->stretch) { /* a stiff spring would otherwise end each step stretched by the bend */
+        tp_expr stiff_part = tp_mul(tp_offset(tp_scale(2, theta), -1), tp_mul(h, spring->stiffness));
+        rate = tp_fma(tp_mul(stiff_part, softness), bend_of(writer, spring), rate);
+    }
     write_bilateral(writer, program, &spring->constraint, rate, softness, block);
 }
 
@@ -178,15 +200,13 @@ static tp_group write_group(tp_step_writer *writer, int first, int end) {
     const tp_scene *scene = writer->scene;
     const tp_stepper *stepper = writer->stepper;
     tp_program *program = tp_program_begin(writer->build->compiler);
-    tp_expr zero = tp_like(writer->h, 0), too_deep = tp_boolean(writer->build->graph, false), starts_deep = too_deep;
+    tp_expr too_deep = tp_boolean(writer->build->graph, false), starts_deep = too_deep;
     for (int i = first; i < end; i++) {
         tp_block *block = &writer->blocks[i];
         if (i < stepper->n_springs) {
             write_spring(writer, program, &scene->springs[i], block);
-        } else if (i < stepper->n_bilateral) { /* the predicted velocities keep the joints */
-            int row = i - stepper->n_springs;
-            writer->joint_impulse[row] =
-                write_bilateral(writer, program, &scene->joint_rows[row].constraint, zero, zero, block);
+        } else if (i < stepper->n_bilateral) {
+            write_joint_row(writer, program, i - stepper->n_springs, block);
         } else {
             const tp_scene_point *point = &scene->points[i - stepper->n_bilateral];
             write_point(writer, program, i - stepper->n_bilateral, block);
@@ -212,7 +232,8 @@ static void lay_out_impulses(tp_step_writer *writer) {
             !tp_is_value(scene->model.contacts[scene->points[i - stepper->n_bilateral].contact].friction.coulomb, 0);
         block->rows = rubs ? scene->model.dimensions : 1;
         block->impulse = total;
-        block->demand[TP_RECOVERY] = block->demand[TP_REBOUND] = block->waived = -1;
+        block->waived = -1;
+        for (int k = 0; k < TP_DEMANDS; k++) block->demand[k] = -1;
         total += block->rows;
     }
     stepper->impulses = (tp_slots){tp_reserve(writer->build->compiler, total), total};

@@ -122,13 +122,13 @@ static tp_island blank_island(const tp_fallback *f) {
                        .tolerance = value(f, f->problem->tolerance)};
 }
 
-/* Takes a demand out of the island's contacts, and out of the frame. False if none of them made it. */
+/* Takes a demand out of the island's rows, and out of the frame. False if none of them made it. */
 static bool waive(tp_fallback *f, const tp_island *island, tp_demand demand) {
     bool waived = false;
     for (int i = 0; i < island->count; i++) {
         tp_item *item = island->items[i];
         int slot = item->block->demand[demand];
-        if (slot < 0 || !(value(f, slot) > 0)) continue;
+        if (slot < 0 || !(item->block->bilateral ? value(f, slot) != 0 : value(f, slot) > 0)) continue;
         f->frame[item->block->q[0]].lane[f->lane] = item->q[0] += value(f, slot);
         if (demand == TP_RECOVERY) f->frame[item->block->waived].lane[f->lane] += value(f, slot);
         f->frame[slot].lane[f->lane] = 0;
@@ -168,12 +168,13 @@ static int solve_or_prove(tp_fallback *f, const tp_island *island) {
 
 static bool solve_as_usual(tp_fallback *f, const tp_island *island) { return solve_afresh(f, island, 3, 1e-4); }
 
-/* Bodies that are wedged tight can neither undo an overlap nor bounce, and that is no jam. The first only corrects the
- * scheme's error, so it is given up readily; the second is physics, and goes last. */
+/* Bodies that are wedged tight cannot meet the demands on them, and that is no jam. Recovery and curvature only correct
+ * the scheme's error, so they are given up readily; a rebound is physics, and goes last. */
 static int solve_island(tp_fallback *f, const tp_island *island) {
     if (tp_proximal_solve(f->proximal, island, f->stepper->large ? WARM_BUDGET : 0)) return 0;
     if (solve_as_usual(f, island)) return 0;
     if (waive(f, island, TP_RECOVERY) && solve_as_usual(f, island)) return 0;
+    if (waive(f, island, TP_CURVATURE) && solve_as_usual(f, island)) return 0;
     int reason = solve_or_prove(f, island);
     if (!reason || !waive(f, island, TP_REBOUND)) return reason;
     return solve_as_usual(f, island) ? 0 : solve_or_prove(f, island);

@@ -76,22 +76,30 @@ static tp_vec solve_three(tp_mat a, tp_vec b) {
     return tp_vec_scale(tp_inverse(tp_dot(a.row[0], c0)), sum);
 }
 
-/* The implicit midpoint rule for Euler's equations, in body axes: I d = h L x (w + d/2), with L = I (w + d/2). Any L
- * keeps the energy, since the right side is normal to w + d/2. Iterating on L brings the momentum in as well. */
-tp_vec tp_gyroscopic_change(const tp_scene *scene, int body, tp_vec spin, tp_expr step) {
-    enum { ITERATIONS = 3 };
-    tp_mat rotation = scene->bodies[body].pose.rotation, inertia = scene->model.bodies[body].inertia;
-    tp_vec w = tp_mat_transposed_vec(rotation, spin), change = tp_vec_zero(scene->build->graph);
-    tp_expr half = tp_like(step, 0.5);
-    for (int iteration = 0; iteration < ITERATIONS; iteration++) {
-        tp_vec turn = tp_vec_scale(step, tp_mat_vec(inertia, tp_vec_fma(half, change, w)));
-        tp_mat matrix = inertia;
-        for (int k = 0; k < 3; k++) {
-            int i = (k + 1) % 3, j = (k + 2) % 3;
-            matrix.row[i].at[j] = tp_fma(half, turn.at[k], inertia.row[i].at[j]);
-            matrix.row[j].at[i] = tp_fms(half, turn.at[k], inertia.row[j].at[i]);
-        }
-        change = solve_three(matrix, tp_cross(turn, w));
+/* a + factor [v], where [v] x is the cross product of v and x. */
+static tp_mat plus_cross(tp_mat a, tp_expr factor, tp_vec v) {
+    for (int k = 0; k < 3; k++) {
+        int i = (k + 1) % 3, j = (k + 2) % 3;
+        a.row[i].at[j] = tp_fms(factor, v.at[k], a.row[i].at[j]);
+        a.row[j].at[i] = tp_fma(factor, v.at[k], a.row[j].at[i]);
     }
-    return tp_mat_vec(rotation, change);
+    return a;
+}
+
+/* The implicit midpoint rule for Euler's equations, in body axes: I d = h L x m, with m = w + d/2 and L = I m. Newton's
+ * method finds L, which keeps the momentum. A last solve for d with L held keeps the energy, whatever L is. */
+tp_vec tp_gyroscopic_change(const tp_scene *scene, int body, tp_vec spin, tp_expr step) {
+    enum { NEWTON_STEPS = 2 };
+    tp_mat rotation = scene->bodies[body].pose.rotation, inertia = scene->model.bodies[body].inertia;
+    tp_vec w = tp_mat_transposed_vec(rotation, spin), middle = w, start = tp_mat_vec(inertia, w), momentum = start;
+    tp_expr half = tp_scale(0.5, step);
+    for (int k = 0; k < NEWTON_STEPS; k++) {
+        tp_mat columns = tp_transpose(inertia);
+        for (int j = 0; j < 3; j++) columns.row[j] = tp_vec_fma(half, tp_cross(middle, columns.row[j]), columns.row[j]);
+        tp_vec miss = tp_vec_fma(half, tp_cross(momentum, middle), tp_vec_sub(start, momentum));
+        middle = tp_vec_add(middle, solve_three(plus_cross(tp_transpose(columns), tp_neg(half), momentum), miss));
+        momentum = tp_mat_vec(inertia, middle);
+    }
+    tp_vec turn = tp_vec_scale(step, tp_cross(momentum, w));
+    return tp_mat_vec(rotation, solve_three(plus_cross(inertia, tp_neg(half), momentum), turn));
 }

@@ -38,6 +38,20 @@ static tp_vec friction_of(int dimensions, const tp_point_result *point, tp_expr 
     return tp_vec_select(tp_gt(point->impulse[0], none.at[0]), force, none);
 }
 
+/* A mask: the step left the point loaded and not sliding. At the step's end pose its velocity is off by O(h). */
+static tp_expr sticks(const tp_step_writer *writer, const tp_block *block) {
+    const tp_stepper *stepper = writer->stepper;
+    tp_expr mask = tp_boolean(writer->build->graph, block->rows > 1);
+    tp_expr allowed = tp_mul(tp_read(writer, stepper->scale), tp_read(writer, stepper->tolerance));
+    for (int k = 1; k < block->rows; k++) {
+        tp_expr rate = tp_read(writer, block->q[k]);
+        for (int j = 0; j < block->width; j++)
+            rate = tp_fma(tp_read(writer, block->g[k][j]), tp_read(writer, stepper->change + block->velocity[j]), rate);
+        mask = tp_and(mask, tp_le(tp_abs(rate), allowed));
+    }
+    return tp_and(mask, tp_gt(tp_read(writer, block->impulse), tp_like(allowed, 0)));
+}
+
 static const tp_expr *read_all(tp_step_writer *writer, int first, int count) {
     tp_expr *values = TP_TAKE(writer->build->arena, tp_expr, count);
     for (int i = 0; values && i < count; i++) values[i] = tp_read(writer, first + i);
@@ -48,12 +62,14 @@ bool tp_write_response(tp_step_writer *writer, int accelerations, int joint_forc
     const tp_scene *scene = writer->scene;
     tp_arena *arena = writer->build->arena;
     tp_expr *normal_force = TP_TAKE(arena, tp_expr, scene->n_points);
+    tp_expr *sticking = TP_TAKE(arena, tp_expr, scene->n_points);
     tp_vec *friction = TP_TAKE(arena, tp_vec, scene->n_points);
     own_signals *own = TP_TAKE(arena, own_signals, 1);
     results->response = (tp_response){.acceleration = read_all(writer, accelerations, scene->n_velocities),
                                       .joint_force = read_all(writer, joint_forces, scene->n_joint_rows),
                                       .normal_force = normal_force,
                                       .friction = friction,
+                                      .sticks = sticking,
                                       .own_signal = own_signal,
                                       .context = own};
     if (arena->failed) return false;
@@ -61,6 +77,7 @@ bool tp_write_response(tp_step_writer *writer, int accelerations, int joint_forc
     for (int i = 0; i < scene->n_points; i++) {
         normal_force[i] = tp_mul(writer->points[i].impulse[0], per_time);
         friction[i] = friction_of(scene->model.dimensions, &writer->points[i], per_time);
+        sticking[i] = sticks(writer, &writer->blocks[writer->stepper->n_bilateral + i]);
     }
     results->jammed = tp_reserve_zeros(writer, 1);
     *own = (own_signals){scene, writer->points, &results->response, tp_read(writer, results->jammed)};

@@ -20,6 +20,7 @@ typedef struct tp_step_writer {
     tp_expr h, last_h; /* the length of this step, and of the one before */
     tp_mass_root *roots;
     tp_twist *coasting, *predicted; /* each body's, before the step's forces and after; prescribed parts included */
+    tp_map *coasted;                /* to the step's end, if the free velocities stayed */
 
     tp_block *blocks;
     tp_point_result *points;

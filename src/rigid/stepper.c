@@ -15,8 +15,8 @@ typedef struct step_times {
 /* Slots that one step leaves to the next, or to the signals. */
 typedef struct carried {
     int last_h, accelerations, joint_forces;
-    int kicks; /* for each body that is not isotropic, its angular acceleration in the last two steps, gyroscopics aside
-                */
+    /* For each body that is not isotropic, its angular acceleration in the last two steps, gyroscopics aside. */
+    int kicks;
 } carried;
 
 /* What `predict` leaves for `advance`. */
@@ -63,20 +63,34 @@ static const tp_program *write_half_step(tp_step_writer *writer, const step_time
 }
 
 /* The gyroscopic term belongs at the step's middle, where half the step's other impulses have acted. They are not
- * known yet, so the smaller of the last two steps' stands in; that leaves impacts out. */
+ * known yet, so the shortest vector between the last two steps' stands in; that leaves impacts out. */
 static tp_vec gyroscopic_change(tp_step_writer *writer, int body, int kicks, tp_expr h) {
-    tp_vec spin = writer->scene->bodies[body].angular;
+    tp_vec last, back;
     for (int k = 0; k < 3; k++) {
-        tp_expr a = tp_read(writer, kicks + k), b = tp_read(writer, kicks + 3 + k);
-        tp_expr median = tp_max(tp_min(a, b), tp_min(tp_max(a, b), tp_like(h, 0)));
-        spin.at[k] = tp_fma(tp_scale(0.5, h), median, spin.at[k]);
+        last.at[k] = tp_read(writer, kicks + k);
+        back.at[k] = tp_sub(tp_read(writer, kicks + 3 + k), last.at[k]);
     }
+    tp_expr share = tp_div(tp_neg(tp_dot(last, back)), tp_offset(tp_dot(back, back), 1e-200));
+    tp_vec least = tp_vec_fma(tp_max(tp_like(h, 0), tp_min(share, tp_like(h, 1))), back, last);
+    tp_vec spin = tp_vec_fma(tp_scale(0.5, h), least, writer->scene->bodies[body].angular);
     return tp_gyroscopic_change(writer->scene, body, spin, h);
 }
 
 static tp_twist respond(const tp_scene_body *body, tp_expr factor, tp_vec force, tp_vec torque) {
     for (int k = 0; k < 3; k++) force.at[k] = tp_mul(tp_mul(factor, body->inverse_mass.at[k]), force.at[k]);
     return (tp_twist){force, tp_vec_scale(factor, tp_mat_vec(body->inverse_inertia, torque))};
+}
+
+/* Moreau's step looks ahead from its middle. */
+static tp_map *coast_to_end(const tp_step_writer *writer, const step_times *times) {
+    const tp_scene *scene = writer->scene;
+    tp_expr time = writer->moreau ? tp_scale(0.5, times->length) : times->length;
+    const tp_expr *positions = tp_positions_after(scene, scene->state + scene->n_positions, time);
+    if (!positions) return NULL;
+    tp_map *coasted = tp_substitution(writer->build->graph, NULL, NULL);
+    tp_map_set(coasted, writer->build->time, times->end);
+    for (int i = 0; i < scene->n_positions; i++) tp_map_set(coasted, scene->state[i], positions[i]);
+    return coasted;
 }
 
 /* How fast each joint row would come apart at the free twists `twists`. Stewart-Trinkle's row aims at no violation at
@@ -87,17 +101,13 @@ static tp_expr *joint_rates(tp_step_writer *writer, const step_times *times, con
     const tp_expr *velocities = scene->state + scene->n_positions;
     tp_expr *rates = TP_TAKE(writer->build->arena, tp_expr, scene->n_joint_rows);
     tp_twist *before = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
-    const tp_expr *coasted = tp_positions_after(scene, velocities, times->length);
-    if (!rates || !before || !coasted) return NULL;
-    tp_map *ahead = tp_substitution(writer->build->graph, NULL, NULL);
-    tp_map_set(ahead, writer->build->time, times->end);
-    for (int i = 0; i < scene->n_positions; i++) tp_map_set(ahead, scene->state[i], coasted[i]);
+    if (!rates || !before) return NULL;
     for (int body = 0; body < scene->model.n_bodies; body++) before[body] = tp_body_twist(scene, body, velocities);
     for (int i = 0; i < scene->n_joint_rows; i++) {
         const tp_joint_row *row = &scene->joint_rows[i];
         tp_expr now = tp_rate_at(&row->constraint, before);
         tp_expr bias = writer->moreau ? tp_fma(tp_like(now, 2), tp_rate_at(&row->constraint, driven), now)
-                                      : tp_sub(tp_div(tp_map_get(ahead, row->violation), times->length), now);
+                                      : tp_sub(tp_div(tp_map_get(writer->coasted, row->violation), times->length), now);
         rates[i] = tp_add(tp_rate_at(&row->constraint, twists), bias);
     }
     return rates;
@@ -404,7 +414,8 @@ const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_s
     carried slots = lay_out_slots(&writer);
     step_times times = write_times(&writer);
     if (writer.moreau) stepper->half_step = write_half_step(&writer, &times);
-    if (!write_predict(&writer, &times, &slots, &predicted) || !tp_write_blocks(&writer) ||
+    writer.coasted = coast_to_end(&writer, &times);
+    if (!writer.coasted || !write_predict(&writer, &times, &slots, &predicted) || !tp_write_blocks(&writer) ||
         !write_advance(&writer, &times, &slots, &predicted) || !write_joint_programs(&writer) ||
         !tp_write_response(&writer, slots.accelerations, slots.joint_forces, found))
         return NULL;
