@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from rigid_scenes import SCHEMES, G, ball, flat, floor, model, study, touch
+from rigid.rigid_scenes import SCHEMES, G, ball, flat, floor, model, study, touch
 from scipy.integrate import solve_ivp
 
 pytestmark = pytest.mark.parametrize("scheme", SCHEMES)
@@ -47,8 +47,21 @@ def test_a_redundant_parallelogram_swings_into_a_wall(tippe, scheme):
         joints[f"top{i}"] = pin(f"c{i}", "g", [i, 0])
         joints[f"low{i}"] = pin(f"c{i}", "bar", [f"{i} + sin(1)", "-cos(1)"])
     bodies["bar"] = ball(["1 + sin(1)", "-cos(1)"], mass=2)
-    outputs = {"early": {"final": "c1.angle + 1", "to": 0.4}, "end": "c1.angle + 1", "load": "hit.force", "apart": {"max": "low2.error"}}
-    r = tippe.run(study(model(2, bodies, {"hit": touch("bar", "g", 0.2)}, joints=joints), outputs, step=1e-3, duration=0.7, scheme=scheme))
+    outputs = {
+        "early": {"final": "c1.angle + 1", "to": 0.4},
+        "end": "c1.angle + 1",
+        "load": "hit.force",
+        "apart": {"max": "low2.error"},
+    }
+    r = tippe.run(
+        study(
+            model(2, bodies, {"hit": touch("bar", "g", 0.2)}, joints=joints),
+            outputs,
+            step=1e-3,
+            duration=0.7,
+            scheme=scheme,
+        )
+    )
     assert_allclose(r.early, swing(1, 3.5 * G / 3, 0.4)[0], atol=3e-3)
     assert r.end[0] > -np.arcsin(0.3) - 4e-3
     assert r.apart[0] < 1e-10
@@ -58,7 +71,11 @@ def test_a_door_on_two_hinges_rests_on_its_stop(tippe, scheme):
     bodies = {"d": ball([0.5, 0, 0.3], mass=3), "f": floor(3)}
     hinges = {f"j{y + 1}": pin("d", "f", [0, y, 0.1], axis=[0, 1, 0]) for y in (-1, 1)}
     scene = model(3, bodies, {"c": touch("d", "f")}, joints=hinges)
-    r = tippe.run(study(scene, {"load": "c.force", "z": "d.z", "apart": {"max": "j0.error"}}, step=1e-3, duration=0.5, scheme=scheme))
+    r = tippe.run(
+        study(
+            scene, {"load": "c.force", "z": "d.z", "apart": {"max": "j0.error"}}, step=1e-3, duration=0.5, scheme=scheme
+        )
+    )
     assert_allclose(r.load, 3 * G, rtol=1e-7)
     assert_allclose(r.z, 0.1, atol=2e-3 if scheme == "moreau" else 1e-9)
     assert r.apart[0] < 1e-10
@@ -97,9 +114,11 @@ def test_a_soft_spring_converges(tippe, scheme):
 def test_a_spring_of_any_stiffness_is_stable(tippe, scheme):
     outputs = {"most": {"max": "energy.total"}, "angle": "atan2(b.x, -b.y)", "stretch": {"max": "abs(s.length - 1)"}}
     stiffness = {"k": {"values": [1e5, 1e7, 1e9]}}
-    r = tippe.run(study(hanging("k", position=["sin(1)", "-cos(1)"]), outputs, stiffness, step=1e-3, duration=3, scheme=scheme))
+    r = tippe.run(
+        study(hanging("k", position=["sin(1)", "-cos(1)"]), outputs, stiffness, step=1e-3, duration=3, scheme=scheme)
+    )
     assert_allclose(r.angle, swing(1, G, 3)[0], atol=0.03)
-    assert np.all(r.stretch < 30 / r.k + 1e-5)
+    assert np.all(r.stretch < 30 / r.k + 3e-8)
     assert np.all(r.most < -G * np.cos(1) + 0.02)
 
 
@@ -118,7 +137,12 @@ def test_stiff_rotational_friction_stops_a_light_rotor_or_lets_it_run(tippe, sch
 
 def test_a_tumbling_body_keeps_its_energy_at_any_step(tippe, scheme):
     body = {"mass": 1, "inertia": [1, 2, 2.5], "spin": [0.3, 10, 0.2]}
-    outputs = {"most": {"max": "energy.kinetic"}, "least": {"min": "energy.kinetic"}, "size": "hypot(b.lx, b.ly, b.lz)", "ly": "b.ly"}
+    outputs = {
+        "most": {"max": "energy.kinetic"},
+        "least": {"min": "energy.kinetic"},
+        "size": "hypot(b.lx, b.ly, b.lz)",
+        "ly": "b.ly",
+    }
     steps = {"h": {"values": [1e-3, 0.02, 0.5]}}
     r = tippe.run(study(model(3, {"b": body}, gravity=0), outputs, steps, step="h", duration="5000 * h", scheme=scheme))
     assert_allclose([r.most, r.least], 100.095, rtol=1e-10)

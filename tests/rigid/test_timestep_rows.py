@@ -3,7 +3,21 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from rigid_scenes import INVALID, JAMMED, NON_FINITE, SCHEMES, G, ball, box, flat, floor, model, pile, study, touch
+from rigid.rigid_scenes import (
+    INVALID,
+    JAMMED,
+    NON_FINITE,
+    SCHEMES,
+    G,
+    ball,
+    box,
+    flat,
+    floor,
+    model,
+    pile,
+    study,
+    touch,
+)
 
 FALL = model(2, {"b": ball([0, 0])}, gravity=10)
 
@@ -57,7 +71,10 @@ def press(dimensions):
 @pytest.mark.parametrize("scheme", SCHEMES)
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_a_crushed_part_jams_its_row_alone(tippe, scheme, dimensions):
-    given, outputs = {"speed": {"values": [0.01, 0.103, 0.02]}}, {"end": "t", "jam": "analysis.jammed", "load": "below.force"}
+    given, outputs = (
+        {"speed": {"values": [0.01, 0.103, 0.02]}},
+        {"end": "t", "jam": "analysis.jammed", "load": "below.force"},
+    )
     r = tippe.run(study(press(dimensions), outputs, given, step=0.01, duration=1, scheme=scheme), exits=3)
     assert list(r.status) == [0, JAMMED, 0]
     assert_allclose(r.load, [G, np.nan, G])
@@ -69,11 +86,19 @@ def test_a_crushed_part_jams_its_row_alone(tippe, scheme, dimensions):
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_an_exact_fit_is_not_a_jam(tippe, scheme):
-    slot = {"fixed": True, "shapes": {"a": flat(["cos(a)", "sin(a)"]), "b": flat(["-cos(a)", "-sin(a)"], ["0.3 * cos(a)", "0.3 * sin(a)"])}}
+    slot = {
+        "fixed": True,
+        "shapes": {
+            "a": flat(["cos(a)", "sin(a)"]),
+            "b": flat(["-cos(a)", "-sin(a)"], ["0.3 * cos(a)", "0.3 * sin(a)"]),
+        },
+    }
     part = box(["0.15 * cos(a)", "0.15 * sin(a)"], [0.3, 0.2], angle="a")
     scene = model(2, {"p": part, "slot": slot}, {"c": touch("p", "slot")})
     angles = {"a": {"from": 0.1, "to": 1.4, "count": 20}}
-    r = tippe.run(study(scene, {"v": "hypot(p.vx, p.vy)", "load": "c.force"}, angles, step=1e-3, duration=0.3, scheme=scheme))
+    r = tippe.run(
+        study(scene, {"v": "hypot(p.vx, p.vy)", "load": "c.force"}, angles, step=1e-3, duration=0.3, scheme=scheme)
+    )
     assert_allclose(r.v, 0.3 * G * np.cos(r.a), rtol=1e-7)
     assert_allclose(r.load, G * np.sin(r.a), rtol=1e-4)
 
@@ -107,7 +132,9 @@ def test_a_link_pulled_beyond_its_length_jams(tippe, scheme):
     places = [("g", "a", [0, 0]), ("a", "b", [0.6, 0.8]), ("b", "hand", [1.2, 0])]
     joints = {f"j{a}": {"type": "revolute", "between": [a, b], "at": at} for a, b, at in places}
     outputs = {"end": "t", "jam": "analysis.jammed"}
-    r = tippe.run(study(model(2, bodies, joints=joints), outputs, step=1.5e-3, duration=1, scheme=scheme, on_jam="stop"))
+    r = tippe.run(
+        study(model(2, bodies, joints=joints), outputs, step=1.5e-3, duration=1, scheme=scheme, on_jam="stop")
+    )
     assert r.jam[0] == 1
     assert_allclose(r.end, 0.8, atol=3e-3)
 
@@ -116,7 +143,9 @@ def test_a_link_pulled_beyond_its_length_jams(tippe, scheme):
 def test_overlap_at_the_start_is_never_turned_into_speed(tippe, scheme):
     scene = model(2, {"b": ball([0, "0.1 - depth"]), "f": floor(2)}, {"c": touch("b", "f")})
     outputs = {"fastest": {"max": "abs(b.vy)"}, "left": "c.depth"}
-    r = tippe.run(study(scene, outputs, {"depth": {"values": [0, 1e-3, 0.03]}}, step=1e-4, duration=0.01, scheme=scheme), exits=3)
+    r = tippe.run(
+        study(scene, outputs, {"depth": {"values": [0, 1e-3, 0.03]}}, step=1e-4, duration=0.01, scheme=scheme), exits=3
+    )
     assert list(r.status) == [0, 0, INVALID]
     assert np.all(r.fastest[:2] < 1e-7)
     assert_allclose(r.left[1], 1e-3 if scheme == "moreau" else 0, atol=1e-9)

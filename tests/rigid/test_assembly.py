@@ -1,0 +1,196 @@
+"""The `assembly` analysis, against closed forms, SciPy and a time step."""
+
+import h5py
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from rigid.rigid_scenes import INVALID, G, ball, box, flat, floor, model, touch, uniform
+from rigid.static_scenes import SPEEDS, RandomScene, assembly, least_cost
+from scipy.linalg import null_space
+
+OUT_OF_MODEL = 7
+EITHER = {"distribution": "choice", "values": [0, 0.01]}
+
+
+def has_form_closure(rows, joint):
+    reduced = (rows @ null_space(joint) if len(joint) else rows).T
+    if np.linalg.matrix_rank(reduced, tol=1e-9) < len(reduced):
+        return False
+    return least_cost(np.ones(len(rows)), reduced, -reduced.sum(axis=1)) is not None
+
+
+@pytest.mark.parametrize(
+    ("shape", "closed", "fingers"),
+    [
+        ((2, 1, 6, False, False, uniform(0, 0.1)), 4, 1),
+        ((2, 1, 7, True, False, EITHER), 6, 4),
+        ((2, 2, 9, True, True, EITHER), 7, 5),
+        ((2, 3, 12, False, False, uniform(0, 0.1)), 9, 7),
+        ((3, 1, 14, True, False, EITHER), 12, 7),
+        ((3, 2, 18, False, True, uniform(0, 0.1)), 16, 10),
+    ],
+)
+def test_random_scenes_agree_with_linear_programming(tippe, shape, closed, fingers):
+    scene, h = RandomScene(*shape), 0.1
+    names = [f"c{i}" for i in range(scene.points)]
+    speeds = [f"b{b}.{speed}" for b in range(scene.bodies) for speed in SPEEDS[scene.dimensions]]
+    signals = speeds + [f"{name}.{what}" for what in ("impulse", "gap") for name in names]
+    signals += [f"{name}.rate" for name in names[:fingers]]
+    outputs = {f"o{k}": signal for k, signal in enumerate(signals)}
+    r = tippe.run(assembly(scene.model, outputs, names[:closed], names[:fingers], h, scene.parameters, 2000))
+    assert (r.residual < 1e-9).all() and 0 < r.feasible.mean() < 1
+    for row in np.concatenate([np.flatnonzero(r.feasible == outcome)[:20] for outcome in (0, 1)]):
+        m = scene.matrices(r, row)
+        found = np.array([getattr(r, name)[row] for name in outputs])
+        velocity, impulses, gaps, rates = np.split(found, len(speeds) + scene.points * np.arange(3))
+        effect, free = m.rows @ m.inverse @ m.rows[:closed].T, m.rows @ m.inverse @ m.weight * h + m.gaps / h
+        held = effect[fingers:closed], -free[fingers:closed]
+        least = least_cost(np.nan_to_num(impulses[:closed]), *held, effect[closed:], -free[closed:])
+        assert r.closure[row] == has_form_closure(m.rows[:closed], m.joint)
+        assert r.feasible[row] == (least is not None)
+        if r.feasible[row]:
+            assert (impulses >= 0).all() and not impulses[closed:].any() and (gaps > -1e-9).all()
+            assert least == pytest.approx(impulses @ impulses, rel=1e-6, abs=1e-9)
+        else:
+            assert np.isnan(impulses).all()
+            impulses = np.linalg.pinv(held[0], rcond=1e-11) @ held[1]
+            if not np.allclose(held[0] @ impulses, held[1]):
+                assert np.isnan(velocity).all()
+                continue
+        assert_allclose(velocity, m.inverse @ (h * m.weight + m.rows[:closed].T @ impulses[:closed]), atol=1e-6)
+        ending = m.rows @ velocity + m.gaps / h
+        assert_allclose(rates, -ending[:fingers], atol=1e-8)
+        assert_allclose(gaps, np.where(np.arange(scene.points) < closed, 0, h * ending), atol=1e-8)
+
+
+def fixture(a):
+    """A part with three locators, a finger and two rests, which is locked if a > 0."""
+    s = np.sqrt(0.5)
+    arms = np.array([[1, -1], [0, 1], [-1, a], [-1, -1], [-1, -1], [0, -1]])
+    normals = np.array([[-s, s], [0, -1], [1, 0], [1, 0], [0, 1], [0, 1]])
+    faces = arms - normals * np.array([[0.1]] * 4 + [[0]] * 2)
+    points = {f"p{i}": {"type": "point", "at": arm} for i, arm in enumerate(arms.tolist())}
+    flats = {f"f{i}": flat(normals[i].tolist(), faces[i].tolist()) for i in range(6)}
+    bodies = {"part": {"mass": 1, "inertia": 1, "shapes": points}, "jig": {"fixed": True, "shapes": flats}}
+    scene = model(2, bodies, {f"c{i}": touch(f"part.p{i}", f"jig.f{i}") for i in range(6)}, gravity=1)
+    return assembly(scene, {"rate": "c0.rate"}, ["c0", "c1", "c2", "c3"], ["c0"])
+
+
+@pytest.mark.parametrize("a", [0.2, -0.2])
+def test_one_row_prints_its_working(tippe, a):
+    text = tippe.call("run", tippe.study(fixture(a)), "-o", "out.h5").stdout
+
+    def line(label):
+        return np.array(text.split(label)[1].splitlines()[0].split(), dtype=float)
+
+    columns = np.array([line(f"part.{speed}") for speed in SPEEDS[2]])
+    assert_allclose(columns[2], [0, 0, -a, 1, -1, 0], atol=1e-6)
+    assert_allclose([line("at the start [m]"), line("at the end [m]")], [[0.1] * 4 + [0] * 2, [0] * 4 + [0.1] * 2])
+    particular, null = np.linalg.pinv(columns[:, :4]) @ [-0.1, 1.1, 0], null_space(columns[:, :4])[:, 0]
+    assert_allclose(
+        [line("  pseudo-inverse solution"), line("null space")], [particular, null * np.sign(null[0])], 1e-4
+    )
+    assert ("alpha >= 1.5146493.\nFeasible: yes" if a > 0 else "1.7785889 and alpha <= -0.3719924") in text
+    assert f"Form closure: {'yes' if a > 0 else 'no'}" in text
+
+
+def test_the_written_lcp_is_the_time_step_at_the_fingers_rate(tippe):
+    r = tippe.run(fixture(0.2), "--dump-problems", "lcp.h5")
+    assert_allclose(r.rate, -0.1 * (1 + np.sqrt(2)))
+    with h5py.File(tippe.folder / "lcp.h5") as problems:
+        ending = problems["M"][0] @ [1.1 * np.sqrt(2), 0, 5 / 6, 1 / 6, 0, 0] + problems["q"][0]
+    assert_allclose(ending, [0, 0, 0, 0, 0.1, 0.1], atol=1e-12)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_a_flat_finger_lifts_a_box_to_a_ceiling_on_all_its_corners(tippe, dimensions):
+    up = "xyz"[dimensions - 1]
+    roof = {"fixed": True, "shapes": {"face": flat([0, 0, -1][-dimensions:], [0, 0, 1.3][-dimensions:])}}
+    bodies = {"b": box([0, 0, 0.6][-dimensions:], [1] * dimensions, 2), "ram": floor(dimensions), "roof": roof}
+    scene = model(dimensions, bodies, {"push": touch("b", "ram"), "stop": touch("b", "roof")})
+    signals = [
+        "push.rate",
+        "push.impulse",
+        "push.force",
+        "push.points",
+        "push.gap",
+        "stop.impulse",
+        f"b.{up}",
+        f"b.a{up}",
+    ]
+    outputs = {f"o{k}": signal for k, signal in enumerate(signals)}
+    outputs |= {"before": {"initial": "stop.gap"}, "total": {"integral": f"push.f{up}"}, "energy_": "energy.kinetic"}
+    r = tippe.run(assembly(scene, outputs, ["push", "stop"], ["push"], 0.5))
+    impulse = 2 * (0.4 + 0.5 * G)
+    expected = [-0.6, impulse, 2 * impulse, 2 ** (dimensions - 1), 0, 0, 0.8, 0.8, 0.2, impulse, 0.16]
+    assert_allclose([getattr(r, name)[0] for name in outputs], expected, atol=1e-12)
+    assert r.feasible == 1 and r.closure == 0
+    tippe.call("replay", "out.h5", "--sample", 0, "-o", "one.h5")
+    assert_allclose(vars(tippe.read("one.h5"))["push.impulse"], [0, impulse])
+
+
+def test_a_tilted_box_closes_its_nearest_corner_and_must_keep_the_other_clear(tippe):
+    scene = model(2, {"b": box([0, 0.6], [1, 1], angle=0.1), "ground": floor(2)}, {"c": touch("b", "ground")})
+    r = tippe.run(
+        assembly(scene, {"vy": "b.vy", "gap": "c.gap"}, ["c"], step="h", parameters={"h": uniform(0.01, 0.3)})
+    )
+    c, s = 0.5 * np.cos(0.1), 0.5 * np.sin(0.1)
+    impulse = (G * r.h - (0.6 - s - c) / r.h) / (1 + 6 * (s - c) ** 2)
+    other = 0.6 + s - c + r.h * (impulse - G * r.h + 6 * impulse * (s - c) * (s + c))
+    assert_allclose([r.vy, r.gap], [impulse - G * r.h, np.minimum(other, 0)], atol=1e-12)
+    assert_array_equal(r.feasible, (impulse >= 0) & (other >= 0))
+    assert (impulse < 0).any() and (other < 0).any() and r.feasible.any()
+
+
+def test_redundant_contacts_close_only_if_their_gaps_agree(tippe):
+    legs = {f"p{i}": {"type": "point", "at": [i - 1, "short" if i == 1 else 0]} for i in range(3)}
+    bodies = {"b": {"mass": 3, "inertia": 1, "position": [0, 1], "shapes": legs}, "ground": floor(2)}
+    scene = model(2, bodies, {f"c{i}": touch(f"b.p{i}", "ground") for i in range(3)})
+    parameters = {"short": {"values": [0, 1e-10, 1e-6]}}
+    r = tippe.run(assembly(scene, {"p": "c1.impulse", "vy": "b.vy"}, ["c0", "c1", "c2"], parameters=parameters))
+    assert_array_equal(r.feasible, [1, 1, 0])
+    assert_allclose([r.p, r.vy], [[G - 1, G - 1, np.nan], [-1, -1, np.nan]])
+
+
+def test_a_driven_pivot_and_a_spring_act_over_the_step(tippe):
+    lever = {"mass": 1, "inertia": 0.5, "position": [1, 0], "shapes": {"end": {"type": "point", "at": [1, 0]}}}
+    bodies = {"lever": lever, "pivot": {"prescribed": {"x": 0, "y": "0.1 * t^2", "angle": 0}}}
+    bodies["ground"] = {"fixed": True, "shapes": {"top": flat([0, 1], [0, -0.05])}}
+    joints = {"j": {"type": "revolute", "between": ["lever", "pivot"], "at": [0, 0]}}
+    spring = {"s": {"type": "torsion-spring", "between": ["lever", "pivot"], "stiffness": 20, "angle": -0.1}}
+    scene = model(2, bodies, {"c": touch("lever", "ground")}, joints=joints, forces=spring)
+    outputs = {"spin": "lever.spin", "stop": "c.force", "pin": "j.fy", "error": "j.error", "drive": "pivot.drive_fy"}
+    r = tippe.run(assembly(scene, outputs, ["c"], step=0.5))
+    spin, vy = (-0.1 - 0.05) / 2, (-0.1 + 0.05) / 2
+    total, moment = G + vy / 0.5, 0.5 * spin / 0.5 + 2
+    assert_allclose([r.spin, r.stop, r.pin], [[spin], [(total + moment) / 2], [(total - moment) / 2]])
+    assert_allclose(r.drive, r.pin)
+    assert r.error < 1e-12
+
+
+def test_rows_that_cannot_be_posed_are_reported(tippe):
+    peg = {"fixed": True, "shapes": {"tip": {"type": "point", "at": ["x", "y"]}}}
+    scene = model(2, {"b": box([0, 0], [1, 1]), "peg": peg}, {"c": touch("b", "peg")})
+    parameters = {"x": {"values": [0, 0.7]}, "y": {"values": [-0.6, -0.4]}}
+    r = tippe.run(assembly(scene, {}, ["c"], parameters=parameters), exits=3)
+    assert_array_equal(r.status, [0, INVALID, OUT_OF_MODEL, 0])
+
+
+@pytest.mark.parametrize("kind", ["forces", "assembly"])
+def test_friction_is_refused(tippe, kind):
+    scene = model(2, {"b": ball([0, 0.1]), "ground": floor(2)}, {"c": touch("b", "ground", 0.3)})
+    study = assembly(scene, {}, ["c"])
+    if kind == "forces":
+        study |= {"analysis": {"type": "forces"}, "outputs": {"f": {"final": "c.force"}}}
+    assert "timestep" in tippe.call("run", tippe.study(study), exits=2).stderr
+
+
+def test_a_row_has_the_same_bits_on_any_thread_and_instruction_set(tippe):
+    scene = RandomScene(3, 2, 18, False, True, uniform(0, 0.1))
+    names = list(scene.model["contacts"])
+    outputs = {"p": "c0.impulse", "w": "b1.wx", "pin_force": "pin.force"}
+    study = assembly(scene.model, outputs, names[:16], names[:10], 0.1, scene.parameters, 500)
+    many = tippe.run(study, "--threads", 2)
+    few = tippe.run(study, "--threads", 1, "--samples", 77, env={"TIPPE_ISA": "generic"})
+    for name in [*outputs, "residual"]:
+        assert getattr(few, name).tobytes() == getattr(many, name)[:77].tobytes()
