@@ -3,13 +3,15 @@
 #include "report/scene/drawing.h"
 
 enum { MOST_FRAMES = 601, FRAME_KILOBYTES = 1700, POSE_BYTES = 80, LOAD_BYTES = 150 };
-enum { MOST_TOUCHES = 24, MOST_ZOOM = 250, MOST_FOLLOWED = 40 };
+enum { MOST_TOUCHES = 24, MOST_ARROWS = 200, MOST_ZOOM = 250, MOST_FOLLOWED = 40 };
 
 typedef struct animation {
     tp_recording *recording;
     tp_specimen specimen;
     tp_film film;
     tp_view view;
+    bool *spread; /* for each contact: see is_spread */
+    bool any_spread;
 } animation;
 
 static tp_xyz force_at(animation *a, int contact, int frame) {
@@ -52,7 +54,49 @@ static void put_load(animation *a, int contact, const tp_placement *poses, tp_xy
     tp_put(a->recording->page, "]");
 }
 
-/* A frame is a list of its time, its poses, and a load for each contact that has one. */
+/* The sum of forces on different bodies means little, so in `penalty` such a contact has an arrow at each point. */
+static bool is_spread(const animation *a, int contact) {
+    const tp_model *model = a->specimen.model;
+    const tp_contact *own = &model->contacts[contact];
+    if (a->specimen.plan->analysis.type != TP_ANALYSIS_PENALTY) return false;
+    for (int k = 2; k < 2 * own->n_pairs; k++)
+        if (model->shapes[own->pairs[k / 2].shape[k % 2]].body != model->shapes[own->pairs[0].shape[k % 2]].body)
+            return true;
+    return false;
+}
+
+/* K overlap^n, but for a factor that all of the contact's points share. */
+static double elastic_force(const tp_specimen *s, const tp_contact *contact, const tp_site *site) {
+    double overlap = -tp_value_of(s, site->gap), stiffness = contact->stiffness ? 1 : tp_value_of(s, site->stiffness);
+    if (tp_value_of(s, site->exists) == 0 || !(overlap > 0 && stiffness > 0)) return 0;
+    return stiffness * pow(overlap, tp_value_of(s, contact->exponent));
+}
+
+/* A replay records only the largest normal force. The others are in proportion to their elastic parts. */
+static void put_spread_loads(animation *a, int contact, const tp_placement *poses, double largest) {
+    const tp_specimen *s = &a->specimen;
+    const tp_contact *own = &s->model->contacts[contact];
+    const tp_site *first = s->sites + s->first_site[contact], *end = s->sites + s->first_site[contact + 1];
+    double most = 0;
+    for (const tp_site *site = first; site < end; site++) most = fmax(most, elastic_force(s, own, site));
+    int count = 0;
+    for (const tp_site *site = first; site < end && count < MOST_ARROWS; site++) {
+        tp_xyz force = tp_xyz_scale(largest * elastic_force(s, own, site) / most, tp_xyz_of(s, site->normal));
+        tp_xyz point = tp_xyz_step(poses[site->body].position, 1, tp_xyz_of(s, site->arm));
+        if (!isnormal(tp_xyz_length(force)) || !isfinite(tp_xyz_length(point))) continue;
+        tp_put(a->recording->page, ",[%.3g,%.3g,%.3g", force.x, force.y, force.z);
+        put_point(a, point);
+        tp_put(a->recording->page, "]");
+        count++;
+    }
+}
+
+static double longest_arrow(animation *a, int contact, int frame) {
+    if (!a->spread[contact]) return tp_xyz_length(force_at(a, contact, frame));
+    return tp_recorded_at(a->recording, a->film.loads[contact].peak, a->film.moments[frame]);
+}
+
+/* A frame is a list of its time, its poses, and a load for each arrow. */
 static void put_frame(animation *a, int frame, double peak, bool loads) {
     tp_html *page = a->recording->page;
     const tp_model *model = a->specimen.model;
@@ -70,7 +114,10 @@ static void put_frame(animation *a, int frame, double peak, bool loads) {
         if (!(tp_recorded_at(a->recording, a->film.loads[c].size, moment) > 0)) continue;
         if (!placed) tp_specimen_place(&a->specimen, poses);
         placed = true;
-        put_load(a, c, poses, tp_xyz_scale(isnormal(peak) ? 1 / peak : 0, force_at(a, c, frame)));
+        if (a->spread[c])
+            put_spread_loads(a, c, poses, longest_arrow(a, c, frame) / peak);
+        else
+            put_load(a, c, poses, tp_xyz_scale(isnormal(peak) ? 1 / peak : 0, force_at(a, c, frame)));
     }
     tp_put(page, "]");
 }
@@ -133,7 +180,7 @@ static tp_status put_player(animation *a, tp_error *err) {
     const tp_model *model = a->specimen.model;
     double peak = 0;
     for (int f = 0; f < a->film.count; f++)
-        for (int c = 0; c < model->n_contacts; c++) peak = fmax(peak, tp_xyz_length(force_at(a, c, f)));
+        for (int c = 0; c < model->n_contacts; c++) peak = fmax(peak, longest_arrow(a, c, f));
     tp_put(page, "<figure>");
     TP_TRY(tp_put_drawing(page, &a->specimen, &a->view, err));
     tp_put(page, "<p class=\"note\">Drawn to scale. %s", model->dimensions == 3 ? "Drag to turn it. " : "");
@@ -143,6 +190,9 @@ static tp_status put_player(animation *a, tp_error *err) {
             "Red dots are where shapes touch. Each arrow is one contact's whole force on its first side. The longest "
             "is %s, and lengths go as the square root of the force.",
             tp_quantity_words(peak, "N", 3).text);
+    if (peak > 0 && a->any_spread)
+        tp_put(page, " A contact among more than two bodies has instead the normal force at each point, estimated from "
+                     "the overlaps.");
     if (a->specimen.some_lack_sites) tp_put(page, " In a model this large, the last contacts have no arrows.");
     tp_put(page, "</p></figure>\n");
     if (!a->view.valid || a->film.count == 0) return TP_OK;
@@ -154,9 +204,14 @@ tp_status tp_put_animation(tp_recording *r, tp_error *err) {
     const tp_model *model = &r->plan->model;
     if (model->n_bodies == 0) return TP_OK;
     animation a = {.recording = r};
-    double frame_bytes = (double)POSE_BYTES * model->n_bodies + (double)LOAD_BYTES * model->n_contacts;
-    int most_frames = (int)fmin(MOST_FRAMES, 1000 * FRAME_KILOBYTES / frame_bytes);
     TP_TRY(tp_specimen_init(&a.specimen, &r->page->arena, r->plan, r->row, true, err));
+    if (!(a.spread = TP_TAKE(&r->page->arena, bool, model->n_contacts))) return tp_out_of_memory(err);
+    double frame_bytes = (double)POSE_BYTES * model->n_bodies;
+    for (int c = 0; c < model->n_contacts; c++) {
+        a.any_spread |= a.spread[c] = is_spread(&a, c);
+        frame_bytes += LOAD_BYTES * (a.spread[c] ? fmin(model->n_bodies, MOST_ARROWS) / 2 : 1);
+    }
+    int most_frames = (int)fmin(MOST_FRAMES, 1000 * FRAME_KILOBYTES / frame_bytes);
     if (r->steps > 0 && most_frames > 1) TP_TRY(tp_film_of(r, &a.specimen, most_frames, &a.film, err));
     a.view = tp_view_of(&a.specimen, a.film.count ? a.film.poses : a.specimen.start, a.film.count ? a.film.count : 1,
                         1120, 440);

@@ -10,6 +10,7 @@ static void find_traces(const tp_recording *r, body_traces *bodies, tp_load_trac
         const tp_signal *s = &r->plan->signals[k];
         const tp_column *trace = r->traces[k];
         if (s->owner == TP_OF_CONTACT && s->quantity == TP_SIGNAL_FORCE) loads[s->item].size = trace;
+        if (s->owner == TP_OF_CONTACT && s->quantity == TP_SIGNAL_PEAK) loads[s->item].peak = trace;
         if (s->owner == TP_OF_CONTACT && s->quantity == TP_SIGNAL_FORCE_VECTOR)
             loads[s->item].vector[s->component] = trace;
         if (s->owner != TP_OF_BODY) continue;

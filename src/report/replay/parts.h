@@ -30,7 +30,7 @@ typedef struct tp_moment {
 } tp_moment;
 
 typedef struct tp_load_traces {
-    const tp_column *size, *vector[3];
+    const tp_column *size, *peak, *vector[3];
 } tp_load_traces;
 
 /* The motion at a few hundred moments. */

@@ -18,12 +18,13 @@ static void put_place(const tp_digest *d, const tp_failure *failure, const tp_fa
     tp_chart_bars(&chart, &failed, TP_RED);
     tp_chart_key(
         &chart, TP_RED,
-        tp_words_of("these: %s", tp_range_words(place->failed.low, place->failed.high, column->unit).text).text);
+        tp_words_of("failed: %s", tp_range_words(place->failed.low, place->failed.high, column->unit).text).text);
     tp_chart_key(&chart, TP_GREY,
                  isnan(place->ok.low)
                      ? "others"
                      : tp_words_of("ok: %s", tp_range_words(place->ok.low, place->ok.high, column->unit).text).text);
-    tp_chart_end(&chart, tp_words_of("It explains %.0f%% of which rows these are.", 100 * place->explained).text);
+    tp_chart_end(&chart,
+                 tp_words_of("This parameter explains %.0f%% of which rows fail so.", 100 * place->explained).text);
 }
 
 static void put_cause(const tp_digest *d, const tp_failure *failure) {

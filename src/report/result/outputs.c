@@ -5,7 +5,13 @@
 
 enum { MOST_NAMED_INPUTS = 6 };
 
-static bool varies(const tp_statistics *stats) { return stats->min < stats->max; }
+bool tp_varies(const tp_statistics *stats) { return stats->max - stats->min > 1e-10 * fabs(stats->mean); }
+
+/* Of an output that does not vary. */
+static tp_words rounding_words(const tp_statistics *stats, const char *unit) {
+    if (!(stats->min < stats->max)) return (tp_words){""};
+    return tp_words_of(", to within %s", tp_quantity_words(stats->max - stats->min, unit, 2).text);
+}
 
 /* Why some rows have no value, as in "12 never happened, 3 failed". */
 static tp_words gap_words(const tp_digest *d, int output) {
@@ -38,12 +44,13 @@ static void put_statistics(const tp_digest *d, const tp_statistics *stats, const
     double magnitude = fmax(fabs(stats->quantiles[1]), fabs(stats->quantiles[3]));
     tp_unit_choice unit = tp_choose_unit(symbols, magnitude > 0 ? magnitude : fabs(stats->mean));
     int digits = tp_digits_to_resolve(stats->mean, stats->sd);
-    put_number(d->page, tp_words_in_unit(stats->mean, &unit, varies(stats) ? digits : 7));
-    if (!varies(stats)) {
-        tp_put(d->page, "<td colspan=\"%d\" class=\"muted\">%s</td>", d->summary->points > 1 ? 6 : 7,
+    put_number(d->page, tp_words_in_unit(stats->mean, &unit, tp_varies(stats) ? digits : 7));
+    if (!tp_varies(stats)) {
+        tp_put(d->page, "<td colspan=\"%d\" class=\"muted\">%s%s</td>", d->summary->points > 1 ? 6 : 7,
                stats->count > 1 ? "the same in every row"
                : stats->count   ? "from one row"
-                                : "no row has a value");
+                                : "no row has a value",
+               rounding_words(stats, symbols).text);
         return;
     }
     if (d->summary->points == 1)
@@ -72,7 +79,7 @@ static void put_table_row(const tp_digest *d, int output, bool gaps) {
     tp_put(d->page, "</tr>\n");
 }
 
-void tp_put_output_table(const tp_digest *d) {
+tp_status tp_put_output_table(const tp_digest *d, tp_error *err) {
     const tp_summary *s = d->summary;
     bool gaps = false;
     for (int k = 0; k < s->n_outputs; k++) gaps |= d->overall[k].missing > 0;
@@ -90,7 +97,9 @@ void tp_put_output_table(const tp_digest *d) {
     if (s->points > 1) tp_put(d->page, "The table takes all sweep points together. ");
     for (int k = 0; k < s->n_notes; k++) tp_put(d->page, "%s ", s->notes[k]);
     tp_put(d->page, "</p>\n");
+    TP_TRY(tp_put_point_table(d, err));
     tp_section_end(d->page);
+    return TP_OK;
 }
 
 /* Far outliers are left off the axis, where they would squeeze all other rows into one bar. */
@@ -108,15 +117,27 @@ static tp_histogram histogram_of(const tp_digest *d, int output) {
     return histogram;
 }
 
+static void put_yes_and_no(const tp_digest *d, const tp_statistics *stats, const char *scope) {
+    tp_chart chart = {
+        d->page, {"rows", "%", 0, 100, .log = false}, .n_rows = 2, .rows = (const char *const[]){"yes (1)", "no (0)"}};
+    tp_chart_begin(&chart, tp_words_of("How often%s", scope).text);
+    tp_chart_row(&chart, 0, 100 * stats->mean, TP_BLUE, tp_percent_words(stats->mean).text);
+    tp_chart_row(&chart, 1, 100 * (1 - stats->mean), TP_GREY, tp_percent_words(1 - stats->mean).text);
+    tp_chart_end(&chart, tp_words_of("Of %s rows.", tp_count_words(stats->count).text).text);
+}
+
 static void put_distribution(const tp_digest *d, int output) {
     const tp_statistics *stats = &d->overall[output];
     const char *scope = d->summary->points > 1 ? ", all points together" : "";
+    if (stats->is_probability) {
+        put_yes_and_no(d, stats, scope);
+        return;
+    }
     tp_histogram histogram = histogram_of(d, output);
     int64_t outside = histogram.below + histogram.above;
     tp_chart chart = tp_histogram_chart(d->page, &histogram, tp_words_of("Histogram%s", scope).text, "rows", TP_BLUE);
-    if (!stats->is_probability) tp_chart_rule(&chart, stats->mean, "mean");
+    tp_chart_rule(&chart, stats->mean, "mean");
     tp_chart_end(&chart, outside ? tp_words_of("Rows beyond the axis: %s.", tp_count_words(outside).text).text : "");
-    if (stats->is_probability) return;
     chart = tp_distribution_chart(d->page, &histogram, tp_words_of("Distribution curve%s", scope).text);
     if (!histogram.axis.whole && stats->count >= 100) {
         tp_chart_dots(&chart, stats->quantiles + 1, (const double[]){5, 50, 95}, 3, TP_ORANGE);
@@ -137,7 +158,7 @@ static void put_extreme(const tp_digest *d, int output, const char *which, doubl
     bool ranked = look && s->n_inputs > MOST_NAMED_INPUTS && look->count >= MOST_NAMED_INPUTS;
     for (int k = 0; k < s->n_inputs && k < MOST_NAMED_INPUTS; k++) {
         const tp_column *input = s->inputs[ranked ? look->influences[k].input : k];
-        tp_put(d->page, "%s%s = %s", k || *place.text ? ", " : "", input->name,
+        tp_put(d->page, "%s<span class=\"setting\">%s = %s</span>", k || *place.text ? ", " : "", input->name,
                tp_quantity_words(*tp_reader_values(s->reader, input, row, 1), input->unit, 5).text);
     }
     tp_put(d->page, "%s</td><td>", s->n_inputs > MOST_NAMED_INPUTS ? ", …" : "");
@@ -153,9 +174,11 @@ static tp_status put_charts(const tp_digest *d, int output, tp_error *err) {
     tp_put_influence_charts(d, output);
     TP_TRY(tp_put_trend_charts(d, output, err));
     tp_put(d->page, "</div>\n");
-    tp_table_begin(d->page, "Extreme|#Value|Parameters|To see that row");
-    put_extreme(d, output, "Lowest", stats->min, stats->min_row);
-    put_extreme(d, output, "Highest", stats->max, stats->max_row);
+    tp_table_begin(
+        d->page,
+        tp_words_of("%s|#Value|Parameters|To see that row", stats->is_probability ? "Example" : "Extreme").text);
+    put_extreme(d, output, stats->is_probability ? "No" : "Lowest", stats->min, stats->min_row);
+    put_extreme(d, output, stats->is_probability ? "Yes" : "Highest", stats->max, stats->max_row);
     tp_table_end(d->page);
     return TP_OK;
 }
@@ -166,11 +189,11 @@ static tp_status put_output(const tp_digest *d, int output, tp_error *err) {
     tp_put(d->page, "<article id=\"output-%d\">\n<h3>%s <small>%s</small></h3>\n", output, column->name,
            column->description);
     if (stats->missing) tp_put(d->page, "<p class=\"note\">Rows without a value: %s.</p>\n", gap_words(d, output).text);
-    if (varies(stats))
+    if (tp_varies(stats))
         TP_TRY(put_charts(d, output, err));
     else if (stats->count)
-        tp_put(d->page, "<p>It is %s in every row%s.</p>\n", tp_quantity_words(stats->min, column->unit, 7).text,
-               stats->missing ? " that has a value" : "");
+        tp_put(d->page, "<p>It is %s in every row%s%s.</p>\n", tp_quantity_words(stats->min, column->unit, 7).text,
+               stats->missing ? " that has a value" : "", rounding_words(stats, column->unit).text);
     else
         tp_put(d->page, "<p>No row has a value.</p>\n");
     tp_put(d->page, "</article>\n");

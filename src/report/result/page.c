@@ -138,7 +138,7 @@ static tp_status put_sections(tp_digest *d, const tp_result *file, tp_error *err
     tp_html_begin(d->page, "Study report", tp_study_title(file, d->summary->plan));
     put_facts(d->page, d->summary);
     TP_TRY(put_model(d->page, d->summary, err));
-    tp_put_output_table(d);
+    TP_TRY(tp_put_output_table(d, err));
     tp_put_failures(d);
     TP_TRY(tp_put_outputs(d, err));
     TP_TRY(tp_put_series(d, err));

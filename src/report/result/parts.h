@@ -39,7 +39,8 @@ tp_status tp_gather_looks(tp_digest *digest, tp_error *err);
 tp_status tp_gather_sweeps(tp_digest *digest, tp_error *err);
 
 /* Sections. */
-void tp_put_output_table(const tp_digest *digest);
+tp_status tp_put_output_table(const tp_digest *digest, tp_error *err);
+tp_status tp_put_point_table(const tp_digest *digest, tp_error *err);
 tp_status tp_put_outputs(const tp_digest *digest, tp_error *err);
 tp_status tp_put_series(const tp_digest *digest, tp_error *err);
 void tp_put_failures(const tp_digest *digest);
@@ -50,6 +51,8 @@ void tp_put_sweep_charts(const tp_digest *digest, int output);
 void tp_put_influence_charts(const tp_digest *digest, int output);
 tp_status tp_put_trend_charts(const tp_digest *digest, int output, tp_error *err);
 
+/* Whether its values differ by more than rounding could explain. */
+bool tp_varies(const tp_statistics *stats);
 /* The rows that the statistics rest on, at one point or at TP_ALL_POINTS. */
 tp_rows tp_rows_at(const tp_summary *summary, int64_t point);
 /* Up to `most` of those rows, as a fair sample and in order. Gives how many. */

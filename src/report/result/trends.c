@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum { SAMPLE = 8192, MOST_DOTS = 500, MOST_TRENDS = 3, MOST_BINS = 24, FEWEST_IN_BIN = 30, RANKING_BINS = 10 };
+enum { PROBABILITY_BINS = 12 };
 
 typedef struct point {
     double x, y;
@@ -82,23 +83,36 @@ typedef struct trend {
     double x[MOST_BINS + 1], mean[MOST_BINS + 1], low[MOST_BINS + 1], high[MOST_BINS + 1];
 } trend;
 
+/* Adds a point at the bin's means. Its band is that of the scatter about the bin's own least-squares line, so that a
+ * slope does not pass for scatter. */
+static void add_bin(trend *t, const point *rows, int count, double *scratch) {
+    point mean = {0, 0};
+    tp_range range = TP_NO_RANGE;
+    for (int k = 0; k < count; k++) {
+        mean.x += rows[k].x / count, mean.y += rows[k].y / count;
+        tp_range_add(&range, &rows[k].y, 1);
+    }
+    double xx = 0, xy = 0, band[2];
+    for (int k = 0; k < count; k++)
+        xx += (rows[k].x - mean.x) * (rows[k].x - mean.x), xy += (rows[k].x - mean.x) * (rows[k].y - mean.y);
+    double slope = rows[0].x < rows[count - 1].x && isfinite(xy / xx) ? xy / xx : 0;
+    for (int k = 0; k < count; k++) scratch[k] = rows[k].y - slope * (rows[k].x - mean.x);
+    tp_quantiles(scratch, count, (const double[]){0.05, 0.95}, 2, band);
+    t->x[t->count] = mean.x, t->mean[t->count] = mean.y;
+    t->low[t->count] = fmax(band[0], range.low), t->high[t->count] = fmin(band[1], range.high);
+    t->count++;
+}
+
 /* Over bins of x with equal numbers of rows. Rows with the same x share a bin. */
-static trend trend_of(sample *s) {
+static trend trend_of(sample *s, int most_bins) {
     trend t = {0};
     for (int k = 0; k < s->count; k++) s->sorted[k] = (point){s->x[k], s->y[k]};
     qsort(s->sorted, (size_t)s->count, sizeof *s->sorted, by_x);
-    int size = (int)fmax(FEWEST_IN_BIN, ceil((double)s->count / MOST_BINS));
-    for (int first = 0, end; first < s->count; first = end, t.count++) {
+    int size = (int)fmax(FEWEST_IN_BIN, ceil((double)s->count / most_bins));
+    for (int first = 0, end; first < s->count; first = end) {
         end = s->count - first < size + size / 2 ? s->count : first + size;
         while (end < s->count && s->sorted[end].x == s->sorted[end - 1].x) end++;
-        for (int k = first; k < end; k++) {
-            t.x[t.count] += s->sorted[k].x / (end - first);
-            t.mean[t.count] += s->sorted[k].y / (end - first);
-            s->scratch[k - first] = s->sorted[k].y;
-        }
-        double band[2];
-        tp_quantiles(s->scratch, end - first, (const double[]){0.05, 0.95}, 2, band);
-        t.low[t.count] = band[0], t.high[t.count] = band[1];
+        add_bin(&t, s->sorted + first, end - first, s->scratch);
     }
     return t;
 }
@@ -107,7 +121,7 @@ static void put_trend(const tp_digest *d, sample *s, int output, int input, cons
     const tp_column *x = d->summary->inputs[input], *y = d->summary->outputs[output];
     bool probability = d->overall[output].is_probability;
     tp_range x_range = read_input(s, d->summary, input), y_range = TP_NO_RANGE;
-    trend t = trend_of(s);
+    trend t = trend_of(s, probability ? PROBABILITY_BINS : MOST_BINS);
     int dots = s->count < MOST_DOTS ? s->count : MOST_DOTS;
     /* A table's rows may be in any order, so the dots come from all over it. */
     for (int k = 0; k < dots; k++) {

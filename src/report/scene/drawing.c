@@ -61,7 +61,7 @@ static void put_insets(tp_html *page, const tp_specimen *s, const tp_view *view)
     tp_put(page,
            "<g class=\"inset\" transform=\"translate(%.1f %d)\"><path d=\"M%.1f -5v5h%.1fv-5\"/>"
            "<text class=\"length\" y=\"-11\">%s</text></g>",
-           view->width / 2.0 - INSET - pixels / 2, view->height / 2 - INSET, -pixels / 2, pixels,
+           view->width / 2.0 - INSET - pixels / 2, 2 * INSET - view->height / 2, -pixels / 2, pixels,
            tp_quantity_words(length, "m", 1).text);
     tp_put(page, "<g class=\"inset\" transform=\"translate(%d %d)\">", 44 - view->width / 2, 44 - view->height / 2);
     for (int k = 0; k < s->model->dimensions; k++) put_arm(page, view, tp_xyz_axis(k), (char[]){(char)('x' + k), 0});

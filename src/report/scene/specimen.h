@@ -8,9 +8,9 @@
 
 /* Where two shapes of a contact can touch: expressions of the bodies' poses. */
 typedef struct tp_site {
-    int body; /* of side A */
-    tp_expr gap, exists;
-    tp_vec arm;
+    int body;                       /* of side A */
+    tp_expr gap, exists, stiffness; /* Hertz's */
+    tp_vec arm, normal;
 } tp_site;
 
 typedef struct tp_specimen {

@@ -1,7 +1,8 @@
 #include "report/scene/view.h"
 
 static const double YAW = 0.45, PITCH = 0.4; /* of a spatial view [rad] */
-static const double FILL = 0.84;             /* the share of the picture that the model takes */
+/* The share of the picture that the model takes. In space, the planes about it need room too. */
+static const double FILL = 0.84, SPATIAL_FILL = 0.76;
 
 typedef struct bounds {
     tp_xyz low, high;
@@ -110,7 +111,8 @@ tp_view tp_view_of(const tp_specimen *s, const tp_placement *poses, int frames, 
     tp_view view = {width, height, middle_of(&all), .low = all.low, .high = all.high};
     aim(&view, s);
     tp_xyz size = tp_xyz_sub(all.high, all.low);
-    view.scale = FILL * fmin(width / shadow(size, view.right), height / shadow(size, view.up));
+    view.scale = (s->model->dimensions == 3 ? SPATIAL_FILL : FILL) *
+                 fmin(width / shadow(size, view.right), height / shadow(size, view.up));
     view.body_size = size_of(&moving) > 0 ? size_of(&moving) : size_of(&all);
     view.valid = !all.broken && isnormal(view.scale);
     return view;
