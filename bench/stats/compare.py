@@ -1,4 +1,4 @@
-"""Sobol' indices beside SALib, drawing beside SciPy, and the summary's time and memory as rows and points grow."""
+"""Sobol' indices beside SALib, drawing beside SciPy, and what a summary and a report cost as studies grow."""
 
 import json
 from collections.abc import Iterator
@@ -83,8 +83,8 @@ def compare_indices(bench: Bench, function: Function, groups: int) -> Comparison
     )
 
 
-def peak_megabytes(bench: Bench) -> float:
-    bench.call("/usr/bin/time", "--format=%M", "--output=peak", bench.tippe, "summary", "out.h5", "--json")
+def peak_megabytes(bench: Bench, command: str = "summary", option: str = "--json") -> float:
+    bench.call("/usr/bin/time", "--format=%M", "--output=peak", bench.tippe, command, "out.h5", option)
     return int((bench.scratch / "peak").read_text()) * 1024 / 1e6
 
 
@@ -111,6 +111,12 @@ def compare_summary(bench: Bench, rows: int) -> Comparison:
 def time_summary(bench: Bench, workload: str) -> Figure:
     (seconds,) = bench.time(lambda: summarise(bench))
     return Figure(f"summary of {workload}", seconds, "s", f"{peak_megabytes(bench):.0f} MB")
+
+
+def size_report(bench: Bench, workload: str) -> Figure:
+    (seconds,) = bench.time(lambda: bench.call(bench.tippe, "report", "out.h5"))
+    note = f"the limit is 5 MB; made in {seconds:.2g} s and {peak_megabytes(bench, 'report', '--quiet'):.0f} MB"
+    return Figure(f"report of {workload}", (bench.scratch / "out.html").stat().st_size / 1e6, "MB", note)
 
 
 def compare_drawing(bench: Bench) -> Comparison:
@@ -146,12 +152,15 @@ def measure(bench: Bench) -> Iterator[Comparison | Figure]:
     million, ten_million = compare_summary(bench, 10**6), compare_summary(bench, 10**7)
     yield from (million, ten_million)
     yield Figure("ten times the rows", ten_million.seconds / million.seconds, "times as long", "n log n gives 11.7")
+    yield size_report(bench, "10,000,000 rows")
 
     sweep = {"k": {"from": 0, "to": 1, "count": 10000}, "z": NORMAL, "u": UNIT}
     run(bench, sweep, {"y": "k * z + u", "hit": "u < k"}, samples=100)
     yield time_summary(bench, "10,000 sweep points of 100 rows, 2 outputs")
+    yield size_report(bench, "10,000 sweep points")
     many = {f"x{k}": UNIT for k in range(200)}
     run(bench, many, {f"y{k}": f"x{k} * x{199 - k}" for k in range(200)}, samples=20000)
     yield time_summary(bench, "20,000 rows, 200 parameters and 200 outputs")
+    yield size_report(bench, "200 parameters and 200 outputs")
 
     yield compare_drawing(bench)
