@@ -211,7 +211,9 @@ static bool write_code(unit *u, const tp_layout *layout) {
     for (tp_order order = TP_DEPTH_FIRST; ok && order <= TP_AS_BUILT; order++) {
         tp_code code;
         int end;
-        ok = tp_schedule(&u->routine, order, &scratch) && tp_allocate(&u->routine, layout, &code, &end, &scratch);
+        ok = tp_schedule(&u->routine, order, &scratch) &&
+             (u->compiler->isa != TP_ISA_AVX2 || tp_hide_latency(&u->routine, &scratch)) &&
+             tp_allocate(&u->routine, layout, &code, &end, &scratch);
         if (!ok || end >= best_end) continue;
         best = code;
         best_end = end;

@@ -15,7 +15,6 @@ typedef struct translator {
     tp_assembler as;
     tp_block_writer blocks;
     const tp_function_kernels *functions;
-    int longest_block;
     /* By instruction. */
     bool *is_target;
     size_t *starts, *jumps;
@@ -47,8 +46,8 @@ static void write_function(translator *t, const tp_code *code, const tp_instruct
 
 static int block_length(const translator *t, const tp_code *code, int first) {
     int end = first + 1;
-    while (end < code->count && end - first < t->longest_block && !t->is_target[end] &&
-           !tp_is_jump(code->instructions[end].op) && !tp_is_function(code->instructions[end].op))
+    while (end < code->count && !t->is_target[end] && !tp_is_jump(code->instructions[end].op) &&
+           !tp_is_function(code->instructions[end].op))
         end++;
     return end - first;
 }
@@ -97,8 +96,7 @@ static bool prepare(translator *t, int longest, int slots, int constants, tp_are
     if (arena->failed) return false;
     t->blocks.as = &t->as;
     t->blocks.notes = notes + constants;
-    t->blocks.ways = t->as.wide ? 4 : 2;
-    t->longest_block = 1 << 20;
+    t->blocks.ways = t->as.wide ? 4 : 1; /* AVX2's 16 registers are too few to spend on copies */
     return true;
 }
 

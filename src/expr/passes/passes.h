@@ -68,6 +68,7 @@ bool tp_find_regions(tp_routine *routine, tp_arena *arena);
 
 typedef enum tp_order { TP_DEPTH_FIRST, TP_AS_BUILT } tp_order;
 bool tp_schedule(tp_routine *routine, tp_order order, tp_arena *arena);
+bool tp_hide_latency(tp_routine *routine, tp_arena *arena);
 
 /* Writes the instructions and functions of `code`, with temporary slots from the layout's first to before `*end`. */
 bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, int *end, tp_arena *arena);
