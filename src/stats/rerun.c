@@ -92,6 +92,7 @@ tp_status tp_rerun_rows(const tp_rerun *rerun, int count, const int64_t *rows, i
     int blas_threads = tp_blas_set_threads(1);
 #pragma omp parallel num_threads(rerun->threads)
     {
+        omp_set_num_threads(1); /* which OpenBLAS follows in a team of one */
         tp_error own;
         tp_status ended = work(&j, engine, &own);
 #pragma omp critical(tp_rerun)
