@@ -101,6 +101,19 @@ def test_a_spatial_scene_turns_when_dragged(tippe, browser):
     assert browser.box("circle.solid") == pytest.approx(ball, abs=0.1)
 
 
+def test_a_box_hides_the_one_that_it_stands_on(tippe, browser):
+    """The lower box's centre is the nearer to the viewer."""
+    bodies = {
+        name: {"mass": 1, "inertia": 1, "position": at, "shapes": {"block": {"type": "box", "size": [1, 1, 0.2]}}}
+        for name, at in [("upper", [0, 0.4, 0.2]), ("lower", [0, 0, 0])]
+    }
+    model, analysis = {"dimensions": 3, "bodies": bodies}, {"type": "penalty", "duration": 0}
+    tippe.run({"tippe": 1, "model": model, "analysis": analysis, "outputs": {"z": {"final": "upper.z"}}})
+    show(tippe, browser)
+    painted = browser.evaluate("[...document.querySelectorAll('.items title')].map(title => title.textContent)")
+    assert painted[:2] == ["lower.block", "upper.block"]
+
+
 def test_one_contact_among_many_bodies_shows_each_force(tippe, browser):
     """Two balls at rest on a floor that is listed once: their weights are 1 to 4, and the sum lies under neither."""
     balls = {
@@ -120,7 +133,7 @@ def test_one_contact_among_many_bodies_shows_each_force(tippe, browser):
     show_replay(tippe, browser)
     _, _, *loads = browser.evaluate("JSON.parse(document.getElementById('frames').textContent).at(-1)")
     assert np.allclose(sorted(load[:3] for load in loads), [[0, 0.25, 0], [0, 1, 0]], atol=2e-3)
-    assert "The longest is 40 N" in browser.evaluate("document.body.innerText")
+    assert "up to 40 N" in browser.evaluate("document.body.innerText")
 
 
 def test_text_stays_text(tippe, browser):

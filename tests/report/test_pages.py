@@ -62,6 +62,14 @@ def test_distributions_and_trends_are_drawn_against_their_ticks(tippe):
         assert np.allclose(y, (millimetres / 10) ** 2, atol=0.005)
 
 
+def test_a_small_probability_has_its_own_scale_and_an_interval(tippe):
+    tippe.run(study({"a": UNIT, "b": UNIT}, {"rare": "b < 0.05 * a"}, method="sobol", samples=8192))
+    chart = Chart(report(tippe), "Against a")
+    ((a, edges),) = chart.curves("band")
+    assert np.all(np.sign(edges - 0.05 * a) == np.repeat([1, -1], len(a) // 2))
+    assert np.ptp(chart.paths("line")[0][1::2]) > 60  # pixels
+
+
 def test_sobol_bars_have_the_shares_of_a_sum(tippe):
     tippe.run(study({"a": UNIT, "b": UNIT}, {"y": "a + 2 * b"}, method="saltelli", samples=1024))
     chart = Chart(report(tippe), "Sobol")
@@ -78,7 +86,7 @@ def test_two_sweeps_give_a_map_curves_and_a_table(tippe):
         assert np.allclose(mean, a * b + 5, atol=0.1)
         assert np.allclose(edges, round_trip * b + np.repeat([9.5, 0.5], 4), atol=0.15)
     # 1.97 sd / sqrt(256), and 1 - 0.025^(1/256)
-    assert "a = 3, b = 10 35 ± 0.36 0% 0% to 1.43%" in words(page)
+    assert "a = 3, b = 10 35 ± 0.36 0% (0% to 1.43%)" in words(page)
 
 
 def test_a_fan_holds_the_quantiles_of_a_series(tippe):

@@ -63,7 +63,7 @@ class Player {
     const size = Math.hypot(...force);
     if (size === 0) return "";
     const tail = scene.project(load.slice(3, 6));
-    const shaft = scene.direction(force, LONGEST_ARROW / Math.sqrt(size));
+    const shaft = scene.direction(force, LONGEST_ARROW / Math.max(Math.sqrt(size), size));
     const tip = step(tail, 1, shaft);
     const angle = Math.atan2(shaft[1], shaft[0]);
     const head = Math.min(9, Math.hypot(...shaft) / 2);

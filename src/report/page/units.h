@@ -32,6 +32,8 @@ tp_words tp_count_words(int64_t count);
 /* A share from 0 to 1. It shows as 0% or 100% only if it is. */
 tp_words tp_percent_words(double share);
 
+/* 0 if x is far too small to show beside `scale`. */
+static inline double tp_unless_dust(double x, double scale) { return __builtin_fabs(x) < 1e-4 * scale ? 0 : x; }
 /* The digits that tell apart values of size `magnitude` that differ by `spread`. */
 int tp_digits_to_resolve(double magnitude, double spread);
 /* The least of 1, 2 or 5 times a power of ten that is at least x > 0. */

@@ -1,6 +1,7 @@
 /* The drawing, its controls, and the frames that player.js shows in it. */
 #include "report/replay/parts.h"
 #include "report/scene/drawing.h"
+#include "stats/quantiles.h"
 
 enum { MOST_FRAMES = 601, FRAME_KILOBYTES = 1700, POSE_BYTES = 80, LOAD_BYTES = 150 };
 enum { MOST_TOUCHES = 24, MOST_ARROWS = 200, MOST_ZOOM = 250, MOST_FOLLOWED = 40 };
@@ -26,7 +27,7 @@ static void put_point(const animation *a, tp_xyz point) {
     tp_put(a->recording->page, ",%.7g,%.7g,%.7g", at.x, at.y, at.z);
 }
 
-/* A list of the force as a share of the largest, the point where its arrow starts, and the points that touch. The
+/* A list of the force as a share of the full one, the point where its arrow starts, and the points that touch. The
  * arrow starts at their mean, weighted in `penalty` by the overlaps. */
 static void put_load(animation *a, int contact, const tp_placement *poses, tp_xyz force) {
     const tp_specimen *s = &a->specimen;
@@ -97,7 +98,7 @@ static double longest_arrow(animation *a, int contact, int frame) {
 }
 
 /* A frame is a list of its time, its poses, and a load for each arrow. */
-static void put_frame(animation *a, int frame, double peak, bool loads) {
+static void put_frame(animation *a, int frame, double full, bool loads) {
     tp_html *page = a->recording->page;
     const tp_model *model = a->specimen.model;
     const tp_placement *poses = a->film.poses + frame * model->n_bodies;
@@ -115,15 +116,15 @@ static void put_frame(animation *a, int frame, double peak, bool loads) {
         if (!placed) tp_specimen_place(&a->specimen, poses);
         placed = true;
         if (a->spread[c])
-            put_spread_loads(a, c, poses, longest_arrow(a, c, frame) / peak);
+            put_spread_loads(a, c, poses, longest_arrow(a, c, frame) / full);
         else
-            put_load(a, c, poses, tp_xyz_scale(isnormal(peak) ? 1 / peak : 0, force_at(a, c, frame)));
+            put_load(a, c, poses, tp_xyz_scale(isnormal(full) ? 1 / full : 0, force_at(a, c, frame)));
     }
     tp_put(page, "]");
 }
 
 /* Gives the number of frames whose loads had no room. */
-static int put_frames(animation *a, double peak) {
+static int put_frames(animation *a, double full) {
     tp_html *page = a->recording->page;
     int without_loads = 0;
     tp_allowance all = tp_allow(page, FRAME_KILOBYTES);
@@ -132,7 +133,7 @@ static int put_frames(animation *a, double peak) {
         long poses_to_come = (long)(a->film.count - f) * a->specimen.model->n_bodies * POSE_BYTES;
         bool loads = tp_has_room((tp_allowance){all.out, all.end - poses_to_come});
         without_loads += !loads;
-        put_frame(a, f, peak, loads);
+        put_frame(a, f, full, loads);
     }
     tp_put(page, "]</script>\n");
     return without_loads;
@@ -175,28 +176,40 @@ static void put_controls(const animation *a) {
     tp_put(page, "</div>\n");
 }
 
+/* The force of an arrow of full length: the largest, unless a few impacts would dwarf the forces that last [N]. */
+static double full_force(animation *a) {
+    double longest[MOST_FRAMES], levels[2];
+    int count = 0;
+    for (int f = 0; f < a->film.count; f++) {
+        longest[count] = 0;
+        for (int c = 0; c < a->specimen.model->n_contacts; c++)
+            longest[count] = fmax(longest[count], longest_arrow(a, c, f));
+        count += isnormal(longest[count]) != 0;
+    }
+    if (count == 0) return 0;
+    tp_quantiles(longest, count, (const double[]){0.8, 1}, 2, levels);
+    return fmin(4 * levels[0], levels[1]);
+}
+
 static tp_status put_player(animation *a, tp_error *err) {
     tp_html *page = a->recording->page;
     const tp_model *model = a->specimen.model;
-    double peak = 0;
-    for (int f = 0; f < a->film.count; f++)
-        for (int c = 0; c < model->n_contacts; c++) peak = fmax(peak, longest_arrow(a, c, f));
+    double full = full_force(a);
     tp_put(page, "<figure>");
     TP_TRY(tp_put_drawing(page, &a->specimen, &a->view, err));
     tp_put(page, "<p class=\"note\">Drawn to scale. %s", model->dimensions == 3 ? "Drag to turn it. " : "");
-    if (peak > 0)
-        tp_put(
-            page,
-            "Red dots are where shapes touch. Each arrow is one contact's whole force on its first side. The longest "
-            "is %s, and lengths go as the square root of the force.",
-            tp_quantity_words(peak, "N", 3).text);
-    if (peak > 0 && a->any_spread)
+    if (full > 0)
+        tp_put(page,
+               "Red dots are where shapes touch. Each arrow is one contact's whole force on its first side. Its length "
+               "goes as the square root of the force, up to %s.",
+               tp_quantity_words(full, "N", 3).text);
+    if (full > 0 && a->any_spread)
         tp_put(page, " A contact among more than two bodies has instead the normal force at each point, estimated from "
                      "the overlaps.");
     if (a->specimen.some_lack_sites) tp_put(page, " In a model this large, the last contacts have no arrows.");
     tp_put(page, "</p></figure>\n");
     if (!a->view.valid || a->film.count == 0) return TP_OK;
-    tp_put_left_out(page, put_frames(a, peak), "frames' forces");
+    tp_put_left_out(page, put_frames(a, full), "frames' forces");
     return TP_OK;
 }
 

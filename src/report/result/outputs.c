@@ -44,7 +44,9 @@ static void put_statistics(const tp_digest *d, const tp_statistics *stats, const
     double magnitude = fmax(fabs(stats->quantiles[1]), fabs(stats->quantiles[3]));
     tp_unit_choice unit = tp_choose_unit(symbols, magnitude > 0 ? magnitude : fabs(stats->mean));
     int digits = tp_digits_to_resolve(stats->mean, stats->sd);
-    put_number(d->page, tp_words_in_unit(stats->mean, &unit, tp_varies(stats) ? digits : 7));
+    /* Only values on both sides of 0 can cancel. */
+    double noise = stats->min < 0 && stats->max > 0 ? magnitude : 0;
+    put_number(d->page, tp_words_in_unit(tp_unless_dust(stats->mean, noise), &unit, tp_varies(stats) ? digits : 7));
     if (!tp_varies(stats)) {
         tp_put(d->page, "<td colspan=\"%d\" class=\"muted\">%s%s</td>", d->summary->points > 1 ? 6 : 7,
                stats->count > 1 ? "the same in every row"
@@ -58,7 +60,8 @@ static void put_statistics(const tp_digest *d, const tp_statistics *stats, const
     put_number(d->page, tp_number_words(stats->sd / unit.size, 3));
     const double spread[] = {stats->min, stats->quantiles[1], stats->quantiles[TP_MEDIAN], stats->quantiles[3],
                              stats->max};
-    for (int k = 0; k < TP_COUNT(spread); k++) put_number(d->page, tp_number_words(spread[k] / unit.size, digits));
+    for (int k = 0; k < TP_COUNT(spread); k++)
+        put_number(d->page, tp_number_words(tp_unless_dust(spread[k], noise) / unit.size, digits));
 }
 
 static void put_table_row(const tp_digest *d, int output, bool gaps) {

@@ -10,7 +10,7 @@ static void put_mean(const tp_digest *d, int output, const tp_statistics *stats)
     tp_words mean, interval = {""};
     if (stats->is_probability) {
         mean = tp_percent_words(stats->mean);
-        interval = tp_words_of(" %s to %s", tp_percent_words(stats->mean_ci.low).text,
+        interval = tp_words_of(" (%s to %s)", tp_percent_words(stats->mean_ci.low).text,
                                tp_percent_words(stats->mean_ci.high).text);
         if (d->summary->plan->design.replicates == 1) mean = tp_number_words(stats->mean, 1), interval = (tp_words){""};
     } else {

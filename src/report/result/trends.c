@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum { SAMPLE = 8192, MOST_DOTS = 500, MOST_TRENDS = 3, MOST_BINS = 24, FEWEST_IN_BIN = 30, RANKING_BINS = 10 };
-enum { PROBABILITY_BINS = 12 };
 
 typedef struct point {
     double x, y;
@@ -84,8 +83,8 @@ typedef struct trend {
 } trend;
 
 /* Adds a point at the bin's means. Its band is that of the scatter about the bin's own least-squares line, so that a
- * slope does not pass for scatter. */
-static void add_bin(trend *t, const point *rows, int count, double *scratch) {
+ * slope does not pass for scatter; or a probability's interval. */
+static void add_bin(trend *t, const point *rows, int count, bool probability, double *scratch) {
     point mean = {0, 0};
     tp_range range = TP_NO_RANGE;
     for (int k = 0; k < count; k++) {
@@ -100,19 +99,23 @@ static void add_bin(trend *t, const point *rows, int count, double *scratch) {
     tp_quantiles(scratch, count, (const double[]){0.05, 0.95}, 2, band);
     t->x[t->count] = mean.x, t->mean[t->count] = mean.y;
     t->low[t->count] = fmax(band[0], range.low), t->high[t->count] = fmin(band[1], range.high);
+    if (probability) {
+        tp_interval interval = tp_probability_interval(llround(mean.y * count), count);
+        t->low[t->count] = interval.low, t->high[t->count] = interval.high;
+    }
     t->count++;
 }
 
 /* Over bins of x with equal numbers of rows. Rows with the same x share a bin. */
-static trend trend_of(sample *s, int most_bins) {
+static trend trend_of(sample *s, bool probability) {
     trend t = {0};
     for (int k = 0; k < s->count; k++) s->sorted[k] = (point){s->x[k], s->y[k]};
     qsort(s->sorted, (size_t)s->count, sizeof *s->sorted, by_x);
-    int size = (int)fmax(FEWEST_IN_BIN, ceil((double)s->count / most_bins));
+    int size = (int)fmax(FEWEST_IN_BIN, ceil(s->count / fmin(sqrt(s->count) / 2.5, MOST_BINS)));
     for (int first = 0, end; first < s->count; first = end) {
         end = s->count - first < size + size / 2 ? s->count : first + size;
         while (end < s->count && s->sorted[end].x == s->sorted[end - 1].x) end++;
-        add_bin(&t, s->sorted + first, end - first, s->scratch);
+        add_bin(&t, s->sorted + first, end - first, probability, s->scratch);
     }
     return t;
 }
@@ -121,24 +124,28 @@ static void put_trend(const tp_digest *d, sample *s, int output, int input, cons
     const tp_column *x = d->summary->inputs[input], *y = d->summary->outputs[output];
     bool probability = d->overall[output].is_probability;
     tp_range x_range = read_input(s, d->summary, input), y_range = TP_NO_RANGE;
-    trend t = trend_of(s, probability ? PROBABILITY_BINS : MOST_BINS);
-    int dots = s->count < MOST_DOTS ? s->count : MOST_DOTS;
+    trend t = trend_of(s, probability);
+    /* Dots at 0 and 1 would flatten a small probability. */
+    int dots = probability && t.count > 2 ? 0 : s->count < MOST_DOTS ? s->count : MOST_DOTS;
     /* A table's rows may be in any order, so the dots come from all over it. */
     for (int k = 0; k < dots; k++) {
         int from = d->summary->plan->design.method == TP_METHOD_TABLE ? k * s->count / dots : k;
         s->x[k] = s->x[from], s->scratch[k] = s->y[from];
     }
     tp_range_add(&y_range, s->scratch, dots);
+    tp_range_add(&y_range, t.low, t.count);
+    tp_range_add(&y_range, t.high, t.count);
     tp_range_add(&y_range, t.mean, t.count);
-    tp_chart chart = {d->page, tp_axis_over(x->name, x->unit, x_range, t.x[t.count / 2] < 0.1 * x_range.high),
-                      .y = tp_axis_over(y->name, y->unit, y_range, t.mean[t.count / 2] < 0.01 * y_range.high)};
+    tp_chart chart = {
+        d->page, tp_axis_over(x->name, x->unit, x_range, t.x[t.count / 2] < 0.1 * x_range.high),
+        .y = tp_axis_over(y->name, y->unit, y_range, !probability && t.mean[t.count / 2] < 0.01 * y_range.high)};
     tp_chart_begin(&chart, tp_words_of("Against %s%s", tp_shortened(x->name, 40).text, look->place.text).text);
     tp_chart_dots(&chart, s->x, s->scratch, dots, TP_GREY);
-    tp_chart_key(&chart, TP_GREY, tp_words_of("%d rows", dots).text);
+    if (dots) tp_chart_key(&chart, TP_GREY, tp_words_of("%d rows", dots).text);
     if (t.count > 1) {
-        if (!probability) tp_chart_band(&chart, t.x, t.low, t.high, t.count, TP_BLUE);
+        tp_chart_band(&chart, t.x, t.low, t.high, t.count, TP_BLUE);
         tp_chart_line(&chart, t.x, t.mean, t.count, TP_BLUE);
-        tp_chart_key(&chart, TP_BLUE, probability ? "probability" : "mean, and 5% to 95%");
+        tp_chart_key(&chart, TP_BLUE, probability ? "probability, and its 95% interval" : "mean, and 5% to 95%");
     }
     tp_chart_end(&chart, "");
 }

@@ -180,8 +180,9 @@ tp_layer tp_shape_layer(const tp_model *model, const tp_shape *shape) {
 
 void tp_draw_shape(const tp_stage *stage, const tp_shape *shape) {
     const tp_model *model = stage->specimen->model;
-    tp_item_begin(stage, tp_shape_layer(model, shape), origin_of(stage, shape), tp_body_colour(model, shape->body),
-                  shape->name);
+    tp_solid_begin(stage, tp_shape_layer(model, shape), origin_of(stage, shape), tp_body_colour(model, shape->body),
+                   shape->name, tp_xyz_scale(0.5, tp_xyz_of(stage->specimen, shape->size)),
+                   shape->type == TP_SHAPE_SPHERE ? tp_value_of(stage->specimen, shape->radius) : 0);
     types[shape->type].draw(stage, shape);
     tp_group_end(stage);
 }

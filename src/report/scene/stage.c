@@ -28,10 +28,19 @@ static void put_anchor(const tp_stage *stage, tp_anchor anchor) {
     put_xyz(stage, tp_xyz_scale(stage->view->scale, anchor.at));
 }
 
-void tp_item_begin(const tp_stage *stage, tp_layer layer, tp_anchor anchor, int colour, const char *name) {
+void tp_solid_begin(const tp_stage *stage, tp_layer layer, tp_anchor anchor, int colour, const char *name, tp_xyz half,
+                    double radius) {
     tp_put(stage->page, "\n<g class=\"%s\" data-item=\"%d", tp_colour_class(colour).text, (int)layer);
     put_anchor(stage, anchor);
+    if (half.x + radius > 0) {
+        put_xyz(stage, tp_xyz_scale(stage->view->scale, half));
+        tp_put(stage->page, " %.6g", stage->view->scale * radius);
+    }
     tp_put(stage->page, "\"><title>%s</title>", name);
+}
+
+void tp_item_begin(const tp_stage *stage, tp_layer layer, tp_anchor anchor, int colour, const char *name) {
+    tp_solid_begin(stage, layer, anchor, colour, name, (tp_xyz){0}, 0);
 }
 
 void tp_piece_begin(const tp_stage *stage, tp_piece piece) {
