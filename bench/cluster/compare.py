@@ -60,12 +60,12 @@ def ranks(bench: Bench) -> Iterator[Comparison | Figure]:
 
 def journals(bench: Bench) -> Iterator[Comparison | Figure]:
     def seconds(study: Path, rows: int) -> tuple[float, float]:
-        """Of the rows alone, and what the journal and the merge add to them."""
+        """Of computing the rows, and of their journal and merge."""
         pairs = []
         for _ in range(bench.repeats):
             (bench.scratch / "rows.h5").unlink(missing_ok=True)
             pairs.append([float(word) for word in bench.call(bench.program("cluster_rows"), study, rows, 0).split()])
-        return statistics.median(a for a, _ in pairs), statistics.median(b - a for a, b in pairs)
+        return statistics.median(a for a, _ in pairs), statistics.median(b for _, b in pairs)
 
     alone, added = seconds(RATTLE, RATTLE_ROWS)
     yield Figure("journal and merge, on rattle", 100 * added / alone, "% of computing the rows", "target: under 5")

@@ -1,5 +1,5 @@
-/* cluster_rows STUDY SAMPLES SHARDS, on one thread. With 0 shards it prints the seconds that the rows take when thrown
- * away, and then through a journal into rows.h5. Otherwise it leaves that many shards' journals for rows.h5. */
+/* cluster_rows STUDY SAMPLES SHARDS, on one thread. With 0 shards it prints the seconds that it takes to compute the
+ * rows, and then to put them through a journal into rows.h5. Otherwise it leaves that many shards' journals. */
 #include "base/clock.h"
 #include "run/run.h"
 #include "study/study.h"
@@ -7,24 +7,42 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static tp_status to_file(const tp_runner *runner, int shard, int shards, tp_error *err) {
-    tp_job_options options = {.output = "rows.h5", .force = true, .shard = shard, .shards = shards, .team.threads = 1};
-    return tp_run_to_file(runner, &options, &(tp_job_report){0}, err);
+static const tp_job_options OPTIONS = {.output = "rows.h5", .force = true, .team.threads = 1};
+
+typedef struct memory {
+    char *records;
+    size_t bytes; /* of one */
+} memory;
+
+static tp_status keep(void *context, void *records, int64_t count, tp_error *err) {
+    (void)err;
+    const memory *m = context;
+    for (const char *row = records; count--; row += m->bytes)
+        memcpy(m->records + tp_record_index(row) * m->bytes, row, m->bytes);
+    return TP_OK;
 }
 
-static tp_status discard(void *context, void *records, int64_t count, tp_error *err) {
-    (void)context, (void)records, (void)count, (void)err;
+static tp_status recall(void *context, tp_share *share, tp_error *err) {
+    (void)err;
+    const memory *m = context;
+    for (tp_span rows; tp_share_proceed(share) && (rows = tp_share_next(share, INT32_MAX)).count;)
+        for (int64_t row = rows.first; row < rows.first + rows.count; row++)
+            memcpy(tp_share_record(share), m->records + row * m->bytes, m->bytes);
     return TP_OK;
 }
 
 static tp_status time_both(const tp_runner *runner, tp_error *err) {
-    tp_span rows = {0, runner->plan->design.rows};
+    tp_stamp stamp = tp_stamp_of_plan(runner->plan, TP_ENGINE_VERSION);
+    memory m = {malloc(stamp.rows * stamp.record_bytes), stamp.record_bytes};
+    if (!m.records) return tp_out_of_memory(err);
+    tp_job job = {.stamp = stamp, .work = {&m, recall, m.bytes, 32}, .writer = tp_run_writer(runner)};
     double start = tp_seconds();
-    TP_TRY(tp_run_to_sink(runner, &(tp_team){.threads = 1}, rows, &(tp_sink){NULL, discard}, err));
+    tp_status status = tp_run_to_sink(runner, &OPTIONS.team, (tp_span){0, stamp.rows}, &(tp_sink){&m, keep}, err);
     double middle = tp_seconds();
-    TP_TRY(to_file(runner, 0, 0, err));
+    if (status == TP_OK) status = tp_job_run(&job, &OPTIONS, &(tp_job_report){0}, err);
     printf("%g %g\n", middle - start, tp_seconds() - middle);
-    return TP_OK;
+    free(m.records);
+    return status;
 }
 
 static tp_status run(const tp_source *source, int shards, tp_error *err) {
@@ -36,7 +54,9 @@ static tp_status run(const tp_source *source, int shards, tp_error *err) {
     tp_status status = tp_engine_create(plan, &(tp_engine_options){.isa = isa, .refinement = 1}, &engine, err);
     tp_runner runner = {plan, engine, isa};
     if (status == TP_OK && !shards) status = time_both(&runner, err);
-    for (int shard = 0; status == TP_OK && shard < shards; shard++) status = to_file(&runner, shard, shards, err);
+    tp_job_options split = OPTIONS;
+    for (split.shards = shards; status == TP_OK && split.shard < shards; split.shard++)
+        status = tp_run_to_file(&runner, &split, &(tp_job_report){0}, err);
     tp_engine_destroy(engine);
     tp_plan_destroy(plan);
     return status;

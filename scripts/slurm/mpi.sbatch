@@ -8,4 +8,4 @@
 #SBATCH --signal=USR1@30
 
 # Some versions of srun do not inherit --cpus-per-task. A rank runs a thread on each CPU that it is bound to.
-exec srun --mpi=pmix --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" "${TIPPE:-tippe}" run "$@"
+exec srun --mpi=pmix --kill-on-bad-exit --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" "${TIPPE:-tippe}" run "$@"

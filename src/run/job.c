@@ -18,6 +18,7 @@ typedef struct run {
     tp_journal_header header;
     uint64_t stamp;
     tp_parts parts;
+    bool resumes; /* the folder was there at the start */
     tp_claim claim;
     tp_selection missing;
 } run;
@@ -36,15 +37,20 @@ void tp_job_check_blas(const tp_parts *parts, const char *core, const tp_hooks *
     }
 }
 
-/* The job's own file, with its folder still there, is a partial result or a merge that was cut short. */
 static tp_output_state own_output(const run *r) {
     uint64_t stamp;
-    tp_output_state state = r->parts.exists ? tp_output_inspect(r->options->output, &stamp) : TP_OUTPUT_NONE;
-    return state != TP_OUTPUT_NONE && stamp == r->stamp ? state : TP_OUTPUT_NONE;
+    tp_output_state state = tp_output_inspect(r->options->output, &stamp);
+    return stamp == r->stamp ? state : TP_OUTPUT_NONE;
 }
 
+/* The job's own file may be replaced while its folder is there: it is a partial result, or a merge was cut short. */
 static tp_status check_output(const run *r, tp_error *err) {
-    return tp_check_output(r->options->output, r->options->force || own_output(r) != TP_OUTPUT_NONE, err);
+    const char *output = r->options->output;
+    tp_output_state own = r->options->force ? TP_OUTPUT_NONE : own_output(r);
+    if (own == TP_OUTPUT_WHOLE && !r->resumes)
+        return tp_fail(err, TP_ERR_INPUT,
+                       "'%s' exists, and is this run's whole result; give --force to compute it again", output);
+    return tp_check_output(output, r->options->force || (r->resumes && own != TP_OUTPUT_NONE), err);
 }
 
 static tp_status adopt_folder(run *r, tp_error *err) {
@@ -96,6 +102,7 @@ static void check_room(const run *r) {
 static tp_status prepare(run *r, tp_error *err) {
     const tp_job_options *options = r->options;
     bool busy;
+    r->resumes = r->parts.exists;
     TP_TRY(check_output(r, err));
     TP_TRY(tp_claim_take(&r->claim, r->parts.folder, (tp_task){r->stamp, options->shard, options->shards}, &busy, err));
     TP_TRY(tp_parts_survey(&r->parts, err));

@@ -16,6 +16,12 @@ typedef struct extent {
     int journal;
 } extent;
 
+/* What is known of one journal. */
+typedef struct cursor {
+    int64_t scan_from; /* the offset before which all is indexed or read; -1 if that is all of it */
+    int64_t lag;       /* the most pages by which a batch lies behind an earlier one */
+} cursor;
+
 struct tp_pages {
     const tp_parts *parts;
     tp_pages_options options;
@@ -26,7 +32,7 @@ struct tp_pages {
     /* Sorted, and whole for the pages from `page` up to `horizon`. */
     extent *extents;
     int64_t n_extents, capacity, next_extent, horizon;
-    int64_t *scan_from; /* for each journal, the offset before which all is indexed or read; -1 if that is all of it */
+    cursor *cursors;
     char *batch, *records;
     uint8_t *have;
 };
@@ -83,7 +89,7 @@ static void shrink_index(tp_pages *p) {
     p->horizon = middle > p->page ? middle : p->page + 1;
     for (; p->n_extents && p->extents[p->n_extents - 1].page >= p->horizon; p->n_extents--) {
         const extent *dropped = &p->extents[p->n_extents - 1];
-        int64_t *from = &p->scan_from[dropped->journal];
+        int64_t *from = &p->cursors[dropped->journal].scan_from;
         if (*from < 0 || dropped->offset < *from) *from = dropped->offset;
     }
 }
@@ -98,7 +104,7 @@ static tp_status index_batch(tp_pages *p, extent found, tp_error *err) {
     }
     if (p->n_extents == p->capacity && p->capacity >= p->options.most_extents) shrink_index(p);
     if (found.page >= p->horizon) {
-        if (p->scan_from[found.journal] < 0) p->scan_from[found.journal] = found.offset;
+        if (p->cursors[found.journal].scan_from < 0) p->cursors[found.journal].scan_from = found.offset;
         return TP_OK;
     }
     if (p->n_extents == p->capacity) {
@@ -111,9 +117,11 @@ static tp_status index_batch(tp_pages *p, extent found, tp_error *err) {
     return TP_OK;
 }
 
+/* The first scan reads to the end and learns the lag. Later ones stop where nothing before the horizon can follow. */
 static tp_status scan_journal(tp_pages *p, int journal, tp_error *err) {
-    int64_t at = p->scan_from[journal];
-    p->scan_from[journal] = -1;
+    cursor *c = &p->cursors[journal];
+    int64_t at = c->scan_from, furthest = 0;
+    c->scan_from = -1;
     TP_TRY(open_journal(p, journal, err));
     struct stat info;
     if (p->fd < 0) return TP_OK;
@@ -129,6 +137,9 @@ static tp_status scan_journal(tp_pages *p, int journal, tp_error *err) {
         }
         TP_TRY(index_batch(p, (extent){batch.page, at, batch_bytes(p, &batch), journal}, err));
         at += batch_bytes(p, &batch);
+        if (batch.page > furthest) furthest = batch.page;
+        if (furthest - batch.page > c->lag) c->lag = furthest - batch.page;
+        if (p->page > 0 && furthest - c->lag >= p->horizon) break;
     }
     return TP_OK;
 }
@@ -137,7 +148,7 @@ static tp_status build_index(tp_pages *p, tp_error *err) {
     p->n_extents = p->next_extent = 0;
     p->horizon = p->n_pages;
     for (int journal = 0; journal < p->parts->n_journals; journal++)
-        if (p->scan_from[journal] >= 0) TP_TRY(scan_journal(p, journal, err));
+        if (p->cursors[journal].scan_from >= 0) TP_TRY(scan_journal(p, journal, err));
     qsort(p->extents, p->n_extents, sizeof(extent), by_place);
     return TP_OK;
 }
@@ -209,17 +220,18 @@ tp_status tp_pages_open(const tp_parts *parts, const tp_stamp *stamp, tp_pages_o
                     .open_journal = -1,
                     .capacity = options.most_extents < FIRST_EXTENTS ? options.most_extents : FIRST_EXTENTS};
     p->extents = malloc(p->capacity * sizeof(extent));
-    p->scan_from = malloc((parts->n_journals + 1) * sizeof(int64_t));
+    p->cursors = calloc(parts->n_journals + 1, sizeof(cursor));
     p->batch = malloc(page_rows * p->record_bytes);
     p->records = malloc(page_rows * p->record_bytes);
     p->have = malloc(page_rows);
-    if (!p->extents || !p->scan_from || !p->batch || !p->records || !p->have) {
+    if (!p->extents || !p->cursors || !p->batch || !p->records || !p->have) {
         tp_pages_close(p);
         *pages = NULL;
         return tp_out_of_memory(err);
     }
     for (int i = 0; i < parts->n_journals; i++)
-        p->scan_from[i] = is_wanted(&parts->journals[i], stamp, options) ? (int64_t)sizeof(tp_journal_header) : -1;
+        p->cursors[i].scan_from =
+            is_wanted(&parts->journals[i], stamp, options) ? (int64_t)sizeof(tp_journal_header) : -1;
     return TP_OK;
 }
 
@@ -229,7 +241,7 @@ void tp_pages_close(tp_pages *p) {
     if (!p) return;
     if (p->fd >= 0) close(p->fd);
     free(p->extents);
-    free(p->scan_from);
+    free(p->cursors);
     free(p->batch);
     free(p->records);
     free(p->have);

@@ -72,6 +72,7 @@ def test_a_result_is_replaced_only_by_force_and_a_study_never(tippe):
     study = tippe.study(SQUARES)
     tippe.run(study)
     assert "--force" in tippe.call("run", study, "-o", "out.h5", "--set", "x=5", exits=2).stderr
+    assert "this run's whole result" in tippe.call("run", study, "-o", "out.h5", exits=2).stderr
     assert list(tippe.read().square) == [1, 4, 9]
     done = tippe.call("run", "--force", "-q", "--set=x=5", "-oout.h5", "--", study)
     assert list(tippe.read().square) == [25] and done.stdout == done.stderr == ""

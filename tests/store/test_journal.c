@@ -91,6 +91,13 @@ static void scattered_and_repeated_rows_come_back_in_order_with_any_size_of_inde
     for (int i = 0; i < TP_COUNT(sizes); i++) assert_int_equal(read_back(f, sizes[i]), 41);
 }
 
+static void journals_in_order_that_share_every_page_come_back_with_a_small_index(void **state) {
+    fixture *f = *state;
+    set_stamp(f, 60, TP_PAGE_BYTES / 8);
+    for (int shard = 0; shard < 3; shard++) write_journal(f, shard, 3, 20);
+    for (int size = 1; size < 12; size += 3) assert_int_equal(read_back(f, size), 60);
+}
+
 static void a_damaged_byte_costs_its_own_batch_alone(void **state) {
     fixture *f = *state;
     set_stamp(f, 3 * BATCH, 16);
@@ -149,9 +156,11 @@ static void the_manifest_keeps_the_source(void **state) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        TEST(scattered_and_repeated_rows_come_back_in_order_with_any_size_of_index),
-        TEST(a_damaged_byte_costs_its_own_batch_alone), TEST(a_journal_cut_anywhere_keeps_its_whole_batches),
-        TEST(another_runs_rows_are_never_read_even_without_their_header), TEST(the_manifest_keeps_the_source)};
+    const struct CMUnitTest tests[] = {TEST(scattered_and_repeated_rows_come_back_in_order_with_any_size_of_index),
+                                       TEST(journals_in_order_that_share_every_page_come_back_with_a_small_index),
+                                       TEST(a_damaged_byte_costs_its_own_batch_alone),
+                                       TEST(a_journal_cut_anywhere_keeps_its_whole_batches),
+                                       TEST(another_runs_rows_are_never_read_even_without_their_header),
+                                       TEST(the_manifest_keeps_the_source)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
