@@ -30,6 +30,9 @@ static void load(tp_lane_problems *p, const tp_lcp_group *group, int first, int 
     int given = group->n, n = p->n = (given + 3) & -4;
     gather(group->m + first * group->m_step, group->m_step, count, given * given, p->m);
     gather(group->q + first * group->q_step, group->q_step, count, given, p->q);
+    const double *next = group->m + (first + (count < TP_WIDTH ? count : TP_WIDTH)) * group->m_step;
+    size_t left = (size_t)(group->m_end - next), wanted = TP_WIDTH * group->m_step;
+    p->upcoming = (tp_upcoming){(const char *)next, (const char *)(next + (left < wanted ? left : wanted))};
     if (given == n) return;
     for (int i = n - 1; i >= 0; i--) {
         for (int j = n - 1; j >= 0; j--) p->m[i * n + j] = i < given && j < given ? p->m[i * given + j] : tp_splat(0);
@@ -61,38 +64,38 @@ TP_INLINE tp_real check(int n, tp_lane_problems *p, const tp_real *largest, tp_r
     tp_real z[TP_SMALL];
     tp_residual_parts parts = {0};
     TP_UP_TO (j, n) z[j] = p->z[j] = tp_pick(tp_at_most(p->z[j], tp_splat(0)), tp_splat(0), p->z[j]);
-    for (int i = 0; i < n; i++) {
-        tp_real sum = p->q[i], magnitude = tp_splat(0);
+    for (int top = 0; top < n; top += 4) {
+        tp_real sum[4], magnitude[4];
+        TP_UP_TO (r, 4) sum[r] = p->q[top + r], magnitude[r] = tp_splat(0);
         TP_UP_TO (j, n) {
-            tp_real term = p->m[i * n + j] * z[j];
-            sum += term;
-            magnitude += tp_vabs(term);
+            TP_UP_TO (r, 4) {
+                sum[r] = tp_vfma(p->m[(top + r) * n + j], z[j], sum[r]);
+                magnitude[r] = tp_vfma(tp_vabs(p->m[(top + r) * n + j]), z[j], magnitude[r]);
+            }
         }
-        tp_residual_add(&parts, largest[i] * p->z[i], w[i] = sum, magnitude, p->q[i], p->weight[i]);
+        TP_UP_TO (r, 4) {
+            int i = top + r;
+            tp_residual_add(&parts, largest[i] * p->z[i], w[i] = sum[r], magnitude[r], p->q[i], p->weight[i]);
+        }
     }
     return tp_residual_of(&parts);
 }
 
 TP_INLINE unsigned solve(int n, tp_lane_problems *p, const tp_lcp_group *group, tp_lcp_group_report *report, int first,
                          int count) {
-    tp_real largest[TP_SMALL], w[TP_SMALL], zero = tp_splat(0), residual;
+    tp_real largest[TP_SMALL], w[TP_SMALL], zero = tp_splat(0);
     tp_real block_pivots = zero, lemke_pivots = zero, tolerance = tp_splat(group->tolerance);
-    tp_test symmetric = prepare(n, p, largest), solved = TP_NO_LANE, needed = TP_NO_LANE;
+    tp_test symmetric = prepare(n, p, largest), needed = TP_NO_LANE;
     TP_UP_TO (i, n) needed |= tp_less(p->q[i], zero);
-    bool pivoted = tp_test_bits(needed & symmetric);
-    if (pivoted) block_pivots = TP_ISA(tp_lanes_block_pivot)(p, needed & symmetric);
-    for (bool last = !pivoted;; last = true) {
-        if (last && tp_test_bits(needed & ~solved)) lemke_pivots = TP_ISA(tp_lanes_lemke)(p, needed & ~solved);
-        residual = check(n, p, largest, w);
-        solved = tp_at_most(residual, tolerance);
-        if (last || tp_all(solved)) break;
-    }
+    if (tp_test_bits(needed & symmetric)) block_pivots = TP_ISA(tp_lanes_block_pivot)(p, needed & symmetric);
+    if (tp_test_bits(needed & ~symmetric)) lemke_pivots = TP_ISA(tp_lanes_lemke)(p, needed & ~symmetric);
+    tp_real residual = check(n, p, largest, w);
     scatter(n, p->z, count, group->n, group->z + first * group->n);
     if (group->w) scatter(n, w, count, group->n, group->w + first * group->n);
     tp_store(report->residual + first, residual);
     tp_store(report->block_pivots + first, block_pivots);
     tp_store(report->lemke_pivots + first, lemke_pivots);
-    return tp_test_bits(solved) << first;
+    return tp_test_bits(tp_at_most(residual, tolerance)) << first;
 }
 
 unsigned TP_ISA(tp_lcp_solve_lanes)(const tp_lcp_group *group, tp_lcp_group_report *report) {

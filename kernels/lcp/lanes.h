@@ -11,6 +11,7 @@ typedef struct tp_lane_problems {
     tp_real q[TP_SMALL], z[TP_SMALL];
     tp_real weight[TP_SMALL]; /* 1 / sqrt(M_ii), or 0 */
     int n;
+    tp_upcoming upcoming;
 } tp_lane_problems;
 
 /* Each sets z, unchecked, in the `live` lanes alone, and gives their iterations. Block pivoting needs a symmetric M. */

@@ -1,79 +1,119 @@
-/* Block principal pivoting over lanes, as in lcp/block_pivot.c. Every lane factors the whole matrix; an unknown that
- * is not active, or depends on earlier ones, gets 1 / D = 0, which takes it out. */
+/* Block principal pivoting over lanes. Every lane factors the whole matrix; an unknown that is not active gets 1 / D =
+ * 0. All that penetrate enter at once, but a step ends where the first z reaches 0. So z'M z / 2 + q'z never rises,
+ * which rules out cycling if M is semidefinite. An unknown that depends on earlier ones gets a tiny D: if its equation
+ * conflicts with theirs, the step runs along the null space until one of them leaves. */
 #include "kernels/lcp/lanes.h"
 
-enum { LIMIT = 12, PREDICTED_SIZE = 8 };
+#define RELAXATION 1.3
 
-/* z with (M z + q)_j = 0 for the active j, by L D L'. */
-TP_INLINE void solve_active(int n, const tp_lane_problems *p, const tp_test *active, tp_real *z) {
-    tp_real l[TP_SMALL][TP_SMALL], d[TP_SMALL]; /* l[j][i] is L_ij */
+enum { HELD = 9 }; /* rows that one pass keeps in registers */
+
+/* The change of z that makes w = 0 on the active set, by L D L'. w rides along as row n. */
+TP_INLINE void find_change(int n, const tp_real *m, const tp_test *active, const tp_real *w, tp_real *change) {
+    tp_real factor[TP_SMALL][TP_SMALL + 1], (*l)[TP_SMALL + 1] = factor; /* l[j][i] is -L_ij, and l[j][j] is -D_j */
     TP_UP_TO (j, n) {
-        tp_real column[TP_SMALL], right = -p->q[j];
-        TP_UNROLL for (int i = j; i < n; i++) column[i] = p->m[i * n + j];
-        for (int k = 0; k < j; k++) {
-            tp_real scaled = l[k][j] * d[k];
-            TP_UNROLL for (int i = j; i < n; i++) column[i] -= l[k][i] * scaled;
-            right -= z[k] * scaled;
+        tp_real inverse = tp_splat(0);
+        TP_UNROLL for (int top = j; top <= n; top += HELD) {
+            int rows = n + 1 - top < HELD ? n + 1 - top : HELD;
+            tp_real sum[HELD];
+            if (n > 8) TP_READ_AFRESH(l);
+            TP_UP_TO (r, rows) sum[r] = top + r < n ? m[j * n + top + r] : w[j];
+            TP_UP_TO (k, j) {
+                tp_real across = l[k][j] * l[k][k];
+                TP_UP_TO (r, rows) sum[r] = tp_vfma(l[k][top + r], across, sum[r]);
+            }
+            if (top == j) {
+                tp_real pivot = tp_vmax(sum[0], TP_LCP_DEPENDENT * m[j * n + j]);
+                inverse = tp_pick(active[j], -1.0 / pivot, inverse);
+                l[j][j] = -pivot;
+            }
+            TP_UNROLL for (int r = top == j; r < rows; r++) l[j][top + r] = sum[r] * inverse;
         }
-        tp_test kept = active[j] & tp_less(TP_LCP_DEPENDENT * tp_vabs(p->m[j * n + j]), column[j]);
-        tp_real inverse = tp_pick(kept, 1.0 / column[j], tp_splat(0));
-        TP_UNROLL for (int i = j + 1; i < n; i++) l[j][i] = column[i] * inverse;
-        d[j] = column[j];
-        z[j] = right * inverse;
     }
-    TP_UNROLL for (int j = n - 2; j >= 0; j--) { TP_UNROLL for (int i = n - 1; i > j; i--) z[j] -= l[j][i] * z[i]; }
-}
-
-TP_INLINE void multiply(int n, const tp_lane_problems *p, const tp_real *z, tp_real *w) {
-    TP_UP_TO (i, n) w[i] = p->q[i];
-    for (int j = 0; j < n; j++) {
-        TP_UP_TO (i, n) w[i] += p->m[i * n + j] * z[j];
+    if (n > 8) TP_READ_AFRESH(l);
+    TP_UNROLL for (int j = n - 1; j >= 0; j--) {
+        change[j] = l[j][n];
+        TP_UNROLL for (int i = n - 1; i > j; i--) change[j] = tp_vfma(l[j][i], change[i], change[j]);
     }
 }
 
-/* The first active set: where q < 0, or what sweeps of Gauss-Seidel make of it. */
-TP_INLINE void predict(int n, const tp_lane_problems *p, tp_test *active) {
-    tp_real z[TP_SMALL], w[TP_SMALL], zero = tp_splat(0);
-    TP_UP_TO (i, n) z[i] = zero, w[i] = p->q[i];
-    for (int sweep = 0; sweep < n / PREDICTED_SIZE; sweep++) {
+/* w = M z + q, eight rows at a time. */
+TP_INLINE void multiply(int n, const tp_lane_problems *p, const tp_real *m, const tp_real *z, tp_real *w) {
+    TP_UNROLL for (int top = 0; top < n; top += 8) {
+        int rows = n - top < 8 ? n - top : 8;
+        tp_real sum[8];
+        TP_UP_TO (r, rows) sum[r] = p->q[top + r];
+        _Pragma("GCC unroll 2") for (int j = 0; j < n; j++) {
+            TP_UP_TO (r, rows) sum[r] = tp_vfma(m[(top + r) * n + j], z[j], sum[r]);
+        }
+        TP_UP_TO (r, rows) w[top + r] = sum[r];
+    }
+}
+
+/* Sweeps of over-relaxed Gauss-Seidel give the first z and w. They cost far less than the factorisations that they
+ * save. */
+TP_INLINE void predict(int n, tp_lane_problems *p, tp_real *z, tp_real *w) {
+    const tp_real *m = p->m;
+    tp_real step[TP_SMALL];
+    TP_UP_TO (i, n) z[i] = tp_splat(0), w[i] = p->q[i], step[i] = -RELAXATION * p->weight[i] * p->weight[i];
+    for (int sweep = 0; sweep < n / 2; sweep++) {
+        TP_READ_AFRESH(m);
         TP_UP_TO (j, n) {
-            tp_real next = tp_vmax(z[j] - p->weight[j] * p->weight[j] * w[j], zero), change = next - z[j];
-            z[j] = next;
-            TP_UP_TO (i, n) w[i] += p->m[i * n + j] * change;
+            tp_real change = tp_vmax(step[j] * w[j], -z[j]);
+            z[j] += change;
+            if (j % 4 == 0) tp_fetch_lines(&p->upcoming, n * TP_WIDTH / 8);
+            TP_UP_TO (i, n) w[i] = tp_vfma(m[j * n + i], change, w[i]);
         }
     }
-    TP_UP_TO (j, n) active[j] = tp_less(p->weight[j] * p->weight[j] * w[j], z[j]);
+}
+
+/* Moves z by the largest share of `change`, up to all, that keeps it >= 0. Those that stop it leave the active set.
+ * Tells which lanes were stopped. */
+TP_INLINE tp_test advance(int n, const tp_real *change, tp_test *active, tp_real *z) {
+    const tp_real zero = tp_splat(0), one = tp_splat(1);
+    tp_test stopped = TP_NO_LANE, pulls[TP_SMALL];
+    TP_UP_TO (j, n) stopped |= pulls[j] = tp_less(z[j] + change[j], zero);
+    if (!tp_test_bits(stopped)) {
+        TP_UP_TO (j, n) z[j] += change[j];
+        return stopped;
+    }
+    tp_real reach[TP_SMALL], share = one;
+    TP_UP_TO (j, n) share = tp_vmin(reach[j] = tp_pick(pulls[j], z[j] / -change[j], one), share);
+    TP_UP_TO (j, n) {
+        tp_test leaves = pulls[j] & tp_at_most(reach[j], share);
+        z[j] = tp_pick(leaves, zero, z[j] + share * change[j]);
+        active[j] &= ~leaves;
+    }
+    return stopped;
 }
 
 TP_INLINE tp_real block_pivot(int n, tp_lane_problems *p, tp_test live) {
-    const tp_real zero = tp_splat(0), one = tp_splat(1);
-    tp_real size = zero, weighted_size = zero, iterations = zero, fewest = tp_splat(n + 1), patience = zero;
+    const tp_real zero = tp_splat(0), *m = p->m;
+    tp_real size = zero, weighted_size = zero, iterations = zero, z[TP_SMALL], w[TP_SMALL];
     TP_UP_TO (i, n) {
         size = tp_vmax(size, tp_vabs(p->q[i]));
         weighted_size = tp_vmax(weighted_size, tp_vabs(p->q[i]) * p->weight[i]);
     }
-    tp_test active[TP_SMALL], wrong[TP_SMALL];
-    predict(n, p, active);
-    for (int k = 0; k < LIMIT && tp_test_bits(live); k++) {
-        tp_real z[TP_SMALL], w[TP_SMALL], count = zero;
-        solve_active(n, p, active, z);
-        multiply(n, p, z, w);
-        TP_UP_TO (j, n) {
+    tp_test active[TP_SMALL];
+    predict(n, p, z, w);
+    TP_UP_TO (j, n) active[j] = tp_less(zero, z[j]) | tp_less(w[j], zero);
+    for (int k = 0; k < 2 * n && tp_test_bits(live); k++) {
+        tp_real change[TP_SMALL];
+        TP_READ_AFRESH(m);
+        find_change(n, m, active, w, change);
+        tp_test stopped = advance(n, change, active, z), unfinished = stopped;
+        TP_READ_AFRESH(m);
+        multiply(n, p, m, z, w);
+        TP_UP_TO (i, n) {
             tp_test penetrates =
-                tp_less(w[j], -TP_LCP_SLACK * size) | tp_less(w[j] * p->weight[j], -TP_LCP_SLACK * weighted_size);
-            wrong[j] = tp_less(z[j], zero) | (penetrates & ~active[j]);
-            count = tp_pick(wrong[j], count + one, count);
-            p->z[j] = tp_pick(live, z[j], p->z[j]);
+                tp_less(w[i], -TP_LCP_SLACK * size) | tp_less(w[i] * p->weight[i], -TP_LCP_SLACK * weighted_size);
+            tp_test enters = penetrates & ~(active[i] | stopped);
+            active[i] |= enters;
+            unfinished |= enters;
+            p->z[i] = tp_pick(live, z[i], p->z[i]);
         }
-        iterations = tp_pick(live, iterations + one, iterations);
-        live &= tp_less(zero, count);
-        patience = tp_pick(tp_less(count, fewest), tp_splat(TP_LCP_BLOCK_PATIENCE), patience - one);
-        fewest = tp_vmin(count, fewest);
-        tp_test single = tp_less(patience, zero), spent = TP_NO_LANE;
-        TP_UNROLL for (int j = n - 1; j >= 0; j--) {
-            active[j] ^= wrong[j] & ~spent;
-            spent |= wrong[j] & single;
-        }
+        iterations = tp_pick(live, iterations + 1.0, iterations);
+        live &= unfinished;
     }
     return iterations;
 }

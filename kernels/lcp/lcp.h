@@ -32,11 +32,23 @@ typedef struct tp_lcp_matrix {
     bool finite, symmetric;
 } tp_lcp_matrix;
 
+/* Memory that will be needed next. The methods ask for it a few lines at a time, so that it arrives while they work. */
+typedef struct tp_upcoming {
+    const char *at, *end;
+} tp_upcoming;
+
+static inline void tp_fetch_lines(tp_upcoming *upcoming, int lines) {
+    if (upcoming->at >= upcoming->end) return;
+    for (int i = 0; i < lines; i++) __builtin_prefetch(upcoming->at + 64 * i);
+    upcoming->at += 64 * lines;
+}
+
 /* Up to TP_LCP_GROUP problems of one size, in the caller's memory. */
 typedef struct tp_lcp_group {
     int n, count;
     const double *m, *q;
     size_t m_step, q_step; /* from one problem to the next; 0 if shared */
+    const double *m_end;   /* of the matrices that may be fetched ahead */
     double tolerance;
     double *z, *w; /* count x n; w may be NULL. What an unsolved problem leaves here means nothing. */
 } tp_lcp_group;
@@ -55,7 +67,7 @@ typedef struct tp_lcp_kernels {
     double (*residual)(const tp_lcp_matrix *matrix, const int *list, int count, const double *z, const double *q,
                        double *w);
     /* One sweep of projected Gauss-Seidel, z_j <- max(0, z_j - step_j w_j), which keeps w = M z + q. */
-    void (*sweep)(const tp_columns *a, const double *step, double *z, double *w);
+    void (*sweep)(const tp_columns *a, const double *step, double *z, double *w, tp_upcoming *upcoming);
     /* Powers of two that bring the largest entry of each row and column near 1. */
     void (*equilibrate)(const tp_lcp_matrix *matrix, double *row, double *column);
     /* to_ij = row_i a_ij column_j */

@@ -2,6 +2,7 @@
 #include "kernels/lcp/parts.h"
 
 enum { STRIP = 4 }; /* registers of w that a product keeps at once */
+enum { SWEPT = 8 }; /* and a sweep */
 
 TP_INLINE void load_tile(tp_real tile[TP_WIDTH], const double *m, int n, int i, int j) {
     if (i + TP_WIDTH <= n && j + TP_WIDTH <= n) {
@@ -101,12 +102,40 @@ double TP_ISA(tp_lcp_residual)(const tp_lcp_matrix *matrix, const int *list, int
     return tp_residual_of(&whole)[0];
 }
 
-void TP_ISA(tp_lcp_sweep)(const tp_columns *a, const double *step, double *z, double *w) {
+/* With w in registers, and no branch on the data. */
+TP_INLINE void sweep_short(const tp_columns *a, const double *step, double *z, double *w, tp_upcoming *upcoming,
+                           int registers) {
+    tp_real held[SWEPT];
+    TP_UNROLL for (int r = 0; r < registers; r++) held[r] = TP_AT(w + r * TP_WIDTH);
+    TP_UNROLL for (int r = 0; r < registers; r++) {
+        tp_real own = TP_AT(z + r * TP_WIDTH), steps = TP_AT(step + r * TP_WIDTH), changes = tp_splat(0);
+        for (int k = 0; k < TP_WIDTH && r * TP_WIDTH + k < a->rows; k++) {
+            tp_real all = tp_vmax(-steps * held[r], -own), change = tp_broadcast(all, k);
+            changes = tp_pick(tp_equal(tp_lane_numbers(), tp_splat(k)), all, changes);
+            const double *column = tp_column(a, r * TP_WIDTH + k);
+            TP_UNROLL for (int i = 0; i < registers; i++) held[i] += change * TP_AT(column + i * TP_WIDTH);
+            tp_fetch_lines(upcoming, (registers + 1) / 2);
+        }
+        TP_AT(z + r * TP_WIDTH) = own + changes;
+    }
+    TP_UNROLL for (int r = 0; r < registers; r++) TP_AT(w + r * TP_WIDTH) = held[r];
+}
+
+void TP_ISA(tp_lcp_sweep)(const tp_columns *a, const double *step, double *z, double *w, tp_upcoming *upcoming) {
     int n = a->rows;
+    switch ((n + TP_WIDTH - 1) / TP_WIDTH) {
+    case 3: sweep_short(a, step, z, w, upcoming, 3); return;
+    case 4: sweep_short(a, step, z, w, upcoming, 4); return;
+    case 5: sweep_short(a, step, z, w, upcoming, 5); return;
+    case 6: sweep_short(a, step, z, w, upcoming, 6); return;
+    case 7: sweep_short(a, step, z, w, upcoming, 7); return;
+    case 8: sweep_short(a, step, z, w, upcoming, 8); return;
+    default: break;
+    }
     for (int j = 0; j < n; j++) {
-        double moved = z[j] - step[j] * w[j], next = moved > 0 ? moved : 0, change = next - z[j];
+        double wanted = -step[j] * w[j], change = wanted > -z[j] ? wanted : -z[j];
+        z[j] += change;
         if (change == 0) continue;
-        z[j] = next;
         const double *column = tp_column(a, j);
         for (int i = 0; i < n; i += TP_WIDTH) TP_AT(w + i) += change * TP_AT(column + i);
     }

@@ -9,7 +9,7 @@ void TP_ISA(tp_lcp_multiply)(const tp_columns *a, const int *list, int count, co
                              double *w);
 double TP_ISA(tp_lcp_residual)(const tp_lcp_matrix *matrix, const int *list, int count, const double *z,
                                const double *q, double *w);
-void TP_ISA(tp_lcp_sweep)(const tp_columns *a, const double *step, double *z, double *w);
+void TP_ISA(tp_lcp_sweep)(const tp_columns *a, const double *step, double *z, double *w, tp_upcoming *upcoming);
 void TP_ISA(tp_lcp_equilibrate)(const tp_lcp_matrix *matrix, double *row, double *column);
 void TP_ISA(tp_lcp_scale)(const tp_columns *a, const double *row, const double *column, const tp_columns *to);
 int TP_ISA(tp_lcp_factor)(const tp_columns *a, double *l, const double *floor);

@@ -4,6 +4,8 @@
 #include "kernels/lanes/lanes.h"
 
 #define TP_UNROLL _Pragma("GCC unroll 16")
+/* Stops the compiler from copying to the stack all that a loop reads through `pointer`. */
+#define TP_READ_AFRESH(pointer) __asm__ volatile("" : "+r"(pointer))
 #define TP_AT(pointer) (*(tp_real *)(pointer))
 
 /* The first `count` values, which may be none or more than fit; zeros for the rest. */
@@ -44,7 +46,15 @@ typedef tp_mask tp_test;
 TP_INLINE tp_test tp_less(tp_real a, tp_real b) { return a < b; }
 TP_INLINE tp_test tp_at_most(tp_real a, tp_real b) { return a <= b; }
 TP_INLINE tp_test tp_equal(tp_real a, tp_real b) { return a == b; }
-TP_INLINE tp_real tp_pick(tp_test t, tp_real yes, tp_real no) { return tp_vselect(t, yes, no); }
+TP_INLINE tp_real tp_pick(tp_test t, tp_real yes, tp_real no) {
+#if defined(TP_KERNEL_AVX2)
+    tp_real picked; /* GCC makes two or three instructions of the intrinsic */
+    __asm__("vblendvpd %3, %2, %1, %0" : "=x"(picked) : "x"(no), "xm"(yes), "x"(t));
+    return picked;
+#else
+    return tp_vselect(t, yes, no);
+#endif
+}
 TP_INLINE unsigned tp_test_bits(tp_test t) { return tp_mask_bits(t); }
 #endif
 #define TP_NO_LANE ((tp_test){0})
@@ -103,6 +113,30 @@ TP_INLINE tp_real tp_lane_numbers(void) {
     tp_real numbers = {0};
     TP_UNROLL for (int i = 0; i < TP_WIDTH; i++) numbers[i] = i;
     return numbers;
+}
+
+/* x, with lane k taken from `other`. */
+TP_INLINE tp_real tp_with_lane(tp_real x, tp_real other, int k) {
+#if defined(TP_KERNEL_AVX512)
+    return _mm512_mask_blend_pd((__mmask8)(1U << k), x, other);
+#elif defined(TP_KERNEL_AVX2)
+    return k == 0 ? _mm256_blend_pd(x, other, 1)
+           : k == 1 ? _mm256_blend_pd(x, other, 2)
+           : k == 2 ? _mm256_blend_pd(x, other, 4)
+                    : _mm256_blend_pd(x, other, 8);
+#else
+    x[k] = other[k];
+    return x;
+#endif
+}
+
+/* Lane k's value, in every lane. */
+TP_INLINE tp_real tp_broadcast(tp_real x, int k) {
+#if defined(TP_KERNEL_AVX512)
+    return _mm512_permutexvar_pd(_mm512_set1_epi64(k), x);
+#else
+    return tp_splat(x[k]);
+#endif
 }
 
 /* The power of two p with 1 <= p x < 2, for x of an ordinary size; 1 for 0. */

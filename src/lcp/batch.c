@@ -7,7 +7,7 @@
 #include <omp.h>
 #include <stdatomic.h>
 
-enum { BLOCK_ENTRIES = 1 << 15, BLOCKS_FOR_THREAD = 8, MOST_THREADS = 4096 };
+enum { BLOCK_ENTRIES = 1 << 17, BLOCKS_FOR_THREAD = 8, MOST_THREADS = 4096 };
 
 tp_status tp_lcp_options_check(const tp_lcp_options *options, tp_error *err) {
     if ((unsigned)options->method >= TP_LCP_METHOD_COUNT)

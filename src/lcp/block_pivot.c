@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PREDICTED_SIZE = 24, PREDICTING_SWEEPS = 2 };
+enum { PREDICTED_SIZE = 17, PREDICTING_SWEEPS = 2 };
 
 /* The lower triangle of M on the active set, with -w below it as one more row. */
 static tp_columns gather_symmetric(const tp_lcp_solver *s, int count, const double *w) {
@@ -124,7 +124,7 @@ static void predict(tp_lcp_solver *s) {
     memset(s->z, 0, bytes);
     memcpy(s->w, s->q, bytes);
     for (int j = 0; j < s->n; j++) s->x[j] = s->matrix.weight[j] * s->matrix.weight[j];
-    for (int k = 0; k < PREDICTING_SWEEPS; k++) s->kernels->sweep(&s->matrix.a, s->x, s->z, s->w);
+    for (int k = 0; k < PREDICTING_SWEEPS; k++) s->kernels->sweep(&s->matrix.a, s->x, s->z, s->w, &s->upcoming);
     for (int j = 0; j < s->n; j++) s->active[j] = s->z[j] > s->x[j] * s->w[j];
 }
 

@@ -128,7 +128,7 @@ bool tp_lcp_gauss_seidel(tp_lcp_solver *s) {
     }
     if (tp_lcp_check(s)) return true;
     for (int sweeps = FIRST_SWEEPS; sweeps <= MOST_SWEEPS && isfinite(s->residual); sweeps *= 2) {
-        for (int k = 0; k < sweeps; k++) s->kernels->sweep(&s->matrix.a, step, s->z, s->w);
+        for (int k = 0; k < sweeps; k++) s->kernels->sweep(&s->matrix.a, step, s->z, s->w, &s->upcoming);
         s->iterations += sweeps;
         if (tp_lcp_polish(s)) return true;
     }

@@ -18,6 +18,7 @@ struct tp_lcp_solver {
     double *q, *z, *w, *certificate;
     double residual;
     int iterations;
+    tp_upcoming upcoming; /* the next problem of a batch */
 
     /* The scaled problem has the matrix row_i M_ij column_j and the vector row_i q_i / unit, both of size near 1.
      * Its unknowns are z_j / (column_j unit). */

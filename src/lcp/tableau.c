@@ -27,6 +27,7 @@ static int exchange(tp_tableau *tableau, int r, int c) {
     tp_lcp_solver *s = tableau->solver;
     s->kernels->pivot(&tableau->t, r, c, s->work);
     s->iterations++;
+    tp_fetch_lines(&s->upcoming, s->n / 4);
     int leaving = tableau->basic[r], entering = tableau->nonbasic[c];
     tableau->basic[r] = entering;
     tableau->place[entering] = r;

@@ -20,6 +20,7 @@ struct tp_lcp_worker {
     double *assembled;     /* a group's matrices, or the shared one */
     double *g, *factor;    /* as in normal.h; for a diagonal mass, the factor is 1 / sqrt(mass) */
     bool mass_is_sound;
+    const double *m_end; /* of the matrices of this call, where the caller holds them */
 };
 
 static bool is_symmetric(const double *mass, size_t dof) {
@@ -129,6 +130,8 @@ static double *row_of(double *array, const tp_lcp_batch_def *def, int64_t proble
 static void solve_alone(tp_lcp_worker *w, int64_t problem, const double *m, int spent) {
     const tp_lcp_batch_def *def = w->def;
     if (w->m_step) tp_lcp_solver_load(w->solver, def->n, m);
+    if (!w->in_lanes && w->m_end && m + w->m_step < w->m_end)
+        w->solver->upcoming = (tp_upcoming){(const char *)(m + w->m_step), (const char *)(m + 2 * w->m_step)};
     tp_lcp_vectors vectors = {NULL, row_of(def->z, def, problem), row_of(def->w, def, problem),
                               row_of(def->certificates, def, problem)};
     tp_lcp_report report = tp_lcp_solver_solve(w->solver, def->q + problem * w->q_step,
@@ -139,9 +142,11 @@ static void solve_alone(tp_lcp_worker *w, int64_t problem, const double *m, int 
 
 static void solve_group(tp_lcp_worker *w, int64_t first, int count) {
     const tp_lcp_batch_def *def = w->def;
+    const double *m = matrices(w, first, count);
     tp_lcp_group group = {.n = def->n,
                           .count = count,
-                          .m = matrices(w, first, count),
+                          .m = m,
+                          .m_end = w->m_end ? w->m_end : m + count * w->m_step,
                           .q = def->q + first * w->q_step,
                           .m_step = w->m_step,
                           .q_step = w->q_step,
@@ -164,6 +169,7 @@ static void solve_group(tp_lcp_worker *w, int64_t first, int count) {
 
 void tp_lcp_worker_solve(tp_lcp_worker *worker, int64_t first, int64_t count) {
     int64_t end = first + count;
+    worker->m_end = worker->def->m ? worker->def->m + end * worker->m_step : NULL;
     if (worker->in_lanes)
         for (; first < end; first += TP_LCP_GROUP)
             solve_group(worker, first, end - first < TP_LCP_GROUP ? (int)(end - first) : TP_LCP_GROUP);
