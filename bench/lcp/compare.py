@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+import h5py
+import numpy as np
 from harness import Bench, Comparison, Figure
 
 SIZES = (4, 8, 16, 32, 64, 256)
@@ -53,6 +55,38 @@ def crossovers(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{operation}: the largest size at which the kernel beats BLAS", last, "rows", note)
 
 
+def reliability(bench: Bench) -> Iterator[Figure]:
+    problems, wrong, unsolved, residual = bench.call(bench.program("lcp_reliability")).split()
+    note = f"of {problems} friction LCPs; the largest residual is {residual}"
+    yield Figure("falsely called solved", int(wrong), "problems", note)
+    yield Figure("not solved", int(unsolved), "problems", note)
+
+
+def whole_command(bench: Bench) -> Iterator[Comparison | Figure]:
+    """`tippe solve` on definite problems of 32 unknowns, with its reading, journals and writing."""
+    random, part = np.random.default_rng(1), 10_000
+    j = random.normal(size=(part, 32, 64))
+    m = j @ j.transpose(0, 2, 1)
+    for count in (part, 10 * part):
+        with h5py.File(bench.scratch / f"{count}.h5", "w") as file:
+            file["q"] = random.normal(size=(count, 32))
+            matrices = file.create_dataset("M", (count, 32, 32), float)
+            for first in range(0, count, part):
+                matrices[first : first + part] = m
+    os.sync()
+
+    def solve(count: int, threads: int) -> None:
+        (bench.scratch / "out.h5").unlink(missing_ok=True)
+        words = ["solve", f"{count}.h5", "-o", "out.h5", "--threads", threads, "--quiet"]
+        bench.call("time", "--format=%M", "--output=peak", bench.tippe, *words)
+
+    for count in (part, 10 * part):
+        solve(count, 2)
+        yield Figure(f"solve, {count} problems: peak memory", int((bench.scratch / "peak").read_text()) * 1024e-6, "MB")
+    two, one = bench.time(lambda: solve(10 * part, 2), lambda: solve(10 * part, 1))
+    yield Comparison(f"solve, {10 * part} problems, two threads", "one thread", two, one, note="with the disk's time")
+
+
 def measure(bench: Bench) -> Iterator[Comparison | Figure]:
     for family, targets in TARGETS.items():
         for n, target in zip(SIZES, targets, strict=True):
@@ -61,3 +95,5 @@ def measure(bench: Bench) -> Iterator[Comparison | Figure]:
     if "FCLIB_DIR" in os.environ:
         yield from compare_cones(bench, Path(os.environ["FCLIB_DIR"]).resolve())
     yield from crossovers(bench)
+    yield from whole_command(bench)
+    yield from reliability(bench)

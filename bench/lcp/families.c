@@ -14,22 +14,30 @@
 #include <lcp_cst.h>
 #include <string.h>
 
-enum { SET_BYTES = 4 << 20, LEAST_COUNT = 8, MOST_COUNT = 8192, ROUNDS = 5, THREADED_FACTOR = 16 };
+enum {
+    SET_BYTES = 4 << 20,
+    LEAST_COUNT = 8,
+    MOST_COUNT = 8192,
+    ROUNDS = 5,
+    THREADED_FACTOR = 16,
+    PIVOTS_FOR_UNKNOWN = 10
+};
 
 static const double SCREENING_SECONDS = 0.02;
 
 static const struct peer {
     const char *name;
-    int id, iterations;
-} peers[] = {{"Lemke", SICONOS_LCP_LEMKE, 10000},
-             {"pivot", SICONOS_LCP_PIVOT, 10000},
+    int id, iterations; /* 0 for a pivoting method */
+} peers[] = {{"Lemke", SICONOS_LCP_LEMKE, 0},
+             {"pivot", SICONOS_LCP_PIVOT, 0},
              {"PGS", SICONOS_LCP_PGS, 2000},
              {"RPGS", SICONOS_LCP_RPGS, 2000},
              {"CPG", SICONOS_LCP_CPG, 1000},
              {"Newton-min", SICONOS_LCP_NEWTONMIN, 30},
              {"Newton-FB", SICONOS_LCP_NEWTON_FB_FBLSA, 50},
              {"Newton-min-FB", SICONOS_LCP_NEWTON_MIN_FBLSA, 50},
-             {"QP", SICONOS_LCP_QP, 1000}};
+             {"Murty", SICONOS_LCP_MURTY, 0},
+             {"Bard", SICONOS_LCP_BARD, 0}};
 
 typedef struct set {
     int n, count;
@@ -40,26 +48,6 @@ typedef struct set {
 typedef struct outcome {
     double seconds, share, residual;
 } outcome;
-
-/* As docs/lcp.md defines it. */
-static double residual(int n, const double *m, const double *q, const double *z) {
-    double error = 0, size = 0, weighted_error = 0, weighted_size = 0;
-    for (int i = 0; i < n; i++) {
-        double w = q[i], magnitude = 0, largest = 0, weight = m[i * n + i] > 0 ? 1 / sqrt(m[i * n + i]) : 0;
-        for (int j = 0; j < n; j++) {
-            w += m[i * n + j] * z[j];
-            magnitude += fabs(m[i * n + j] * z[j]);
-            largest = fmax(largest, fabs(m[j * n + i]));
-        }
-        double e = fabs(fmin((largest > 0 ? largest : 1) * z[i], w)) + 0x1p-52 * magnitude;
-        if (!isfinite(e)) return INFINITY;
-        error = fmax(error, e);
-        size = fmax(size, fabs(q[i]));
-        weighted_error = fmax(weighted_error, e * weight);
-        weighted_size = fmax(weighted_size, fabs(q[i]) * weight);
-    }
-    return fmax(error / size, weighted_error / weighted_size);
-}
 
 static outcome judge(const set *s, int count, double seconds) {
     outcome o = {seconds / count, 0, 0};
@@ -95,7 +83,7 @@ static double run_peer(const set *s, const struct peer *peer, double limit, int 
     size_t n = (size_t)s->n;
     SolverOptions *options = solver_options_create(peer->id);
     options->filterOn = false;
-    options->iparam[SICONOS_IPARAM_MAX_ITER] = peer->iterations;
+    options->iparam[SICONOS_IPARAM_MAX_ITER] = peer->iterations ? peer->iterations : PIVOTS_FOR_UNKNOWN * s->n;
     options->dparam[SICONOS_DPARAM_TOL] = TP_LCP_TOLERANCE / 2; /* its norm is not ours */
     NumericsMatrix *matrix = NM_create_from_data(NM_DENSE, s->n, s->n, s->by_columns);
     memset(s->z, 0, s->count * n * sizeof *s->z);

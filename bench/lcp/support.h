@@ -34,3 +34,23 @@ static inline FILE *start_benchmark(tp_isa *isa) {
     require(results && freopen("/dev/null", "w", stdout), "cannot set standard output aside");
     return results;
 }
+
+/* As docs/lcp.md defines it. */
+static inline double residual(int n, const double *m, const double *q, const double *z) {
+    double error = 0, size = 0, weighted_error = 0, weighted_size = 0;
+    for (int i = 0; i < n; i++) {
+        double w = q[i], magnitude = 0, largest = 0, weight = m[i * n + i] > 0 ? 1 / sqrt(m[i * n + i]) : 0;
+        for (int j = 0; j < n; j++) {
+            w += m[i * n + j] * z[j];
+            magnitude += fabs(m[i * n + j] * z[j]);
+            largest = fmax(largest, fabs(m[j * n + i]));
+        }
+        double e = fabs(fmin((largest > 0 ? largest : 1) * z[i], w)) + 0x1p-52 * magnitude;
+        if (!isfinite(e)) return INFINITY;
+        error = fmax(error, e);
+        size = fmax(size, fabs(q[i]));
+        weighted_error = fmax(weighted_error, e * weight);
+        weighted_size = fmax(weighted_size, fabs(q[i]) * weight);
+    }
+    return error > 0 ? fmax(error / size, weighted_error / weighted_size) : 0;
+}
