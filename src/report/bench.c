@@ -17,7 +17,7 @@ typedef struct measurements {
 static int put_workload(tp_html *page, const measurements *m, int workload, int first) {
     tp_words labels[TP_MOST_TICKS];
     const char *rows[TP_MOST_TICKS];
-    int picks[TP_MOST_TICKS], next = first;
+    int picks[TP_MOST_TICKS] = {0}, next = first;
     tp_range rates = {0, 0};
     tp_chart chart = {page, .wide = true, .rows = rows};
     for (; next < m->count && chart.n_rows < TP_MOST_TICKS; next++) {

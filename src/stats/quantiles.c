@@ -60,7 +60,7 @@ void tp_select_ranks(double *x, int64_t n, int64_t base, const int64_t *rank, in
 }
 
 void tp_quantiles(double *values, int64_t count, const double *levels, int n_levels, double *quantiles) {
-    tp_wanted_ranks wanted;
+    tp_wanted_ranks wanted = {0};
     tp_list_ranks(count, levels, count ? n_levels : 0, &wanted);
     tp_select_ranks(values, count, 0, wanted.rank, wanted.count, wanted.value);
     tp_interpolate_ranks(count, levels, n_levels, &wanted, quantiles);

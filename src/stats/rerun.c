@@ -36,7 +36,8 @@ static int claim(void *context, tp_row **rows, int most) {
     for (int k; count < most && count < share && j->claimed < j->count && (k = j->claimed++) < j->count;) {
         d->records[k] = calloc(1, tp_row_bytes(j->rerun->plan));
         if (!d->records[k]) {
-            d->out_of_memory = j->stop = true;
+            d->out_of_memory = true;
+            j->stop = true;
             break;
         }
         d->records[k]->index = j->rows[k];

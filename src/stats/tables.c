@@ -11,7 +11,7 @@ void tp_head_place(const tp_tables *t, tp_grid *grid) {
 
 void tp_add_place(const tp_tables *t, const tp_group *group, tp_grid *grid) {
     for (int k = 0; k < t->n_sweeps; k++) {
-        double at = group->at[k] * t->sweeps[k].factor + 0.0;
+        double at = group->at ? group->at[k] * t->sweeps[k].factor + 0.0 : NAN;
         if (isnan(at))
             TP_GRID_TEXTS(grid, "-");
         else

@@ -8,14 +8,16 @@ static const char CENTRE[] = "M4 0A4 4 0 0 0 -4 0A4 4 0 0 0 4 0",
                   SLIDER[] = "M-11 -7H11V7H-11z",
                   COIL[] = "M0 0H.2L.2375 -7 .3125 7 .3875 -7 .4625 7 .5375 -7 .6125 7 .6875 -7 .7625 7 .8 0H1";
 
+static const char BRAKE_SHOES[] = "M14 -14A20 20 0 0 1 14 14l3 3A24 24 0 0 0 17 -17z"
+                                  "M-14 -14A20 20 0 0 0 -14 14l-3 3A24 24 0 0 1 -17 -17z";
+
 /* The symbol of each force element but a spring. */
 static const char *const SYMBOLS[TP_FORCE_TYPE_COUNT] = {
     [TP_FORCE_FORCE] = "M-7 0H7M0 -7V7M-5 -5L5 5M5 -5L-5 5",
     [TP_FORCE_TORQUE] = "M0 18A18 18 0 1 0 -18 0m-4 -7l4 7l5 -6",
     [TP_FORCE_BUSHING] = "M0 -10L10 0L0 10L-10 0zM0 -6L6 0L0 6L-6 0z",
     [TP_FORCE_TORSION_SPRING] = "M4 0A5 5 0 0 0 -6 0A7 7 0 0 0 8 0A9 9 0 0 0 -10 0A11 11 0 0 0 12 0h6",
-    [TP_FORCE_ROTATIONAL_FRICTION] = "M14 -14A20 20 0 0 1 14 14l3 3A24 24 0 0 0 17 -17zM-14 -14A20 20 0 0 0 -14 14l-3 3"
-                                     "A24 24 0 0 1 -17 -17z"};
+    [TP_FORCE_ROTATIONAL_FRICTION] = BRAKE_SHOES};
 
 static void put_glyph(const tp_stage *stage, tp_anchor at, const char *class_name, const char *path) {
     tp_put_piece(stage, (tp_piece){TP_PIECE_GLYPH, .from = at}, class_name, path);
