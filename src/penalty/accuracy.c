@@ -19,7 +19,7 @@ static const double INDENTATION_MEMORY = 0.99;
 static const double OF_PEAK_INTEGRAL = 1e-3;
 /* ...but never forces steps below this share of the duration, which an integrand of rounding noise would. */
 static const double FINEST_FOR_INTEGRALS = 1.0 / 16384;
-/* The most that a sine's argument moves in a step [rad]; for exp and tanh, in units of 1 + |argument|. */
+/* The most that a sine's argument moves in a step [rad]; a sharp one's, in units of 1 + |argument|. */
 static const double PACE = 0.7;
 /* The explicit pair is stable up to h lambda = 3.3 on the real axis, but only to about 1 on the imaginary one. */
 static const double STIFF = 0.9;

@@ -34,7 +34,9 @@ static tp_expr guard_domain(tp_writer *w, tp_expr frozen) {
     return guarded;
 }
 
+/* An argument that can make a narrow pulse out of a smooth function. */
 static void note_sharp(tp_writer *w, tp_expr argument) {
+    if (argument->variation != TP_PER_STEP) return;
     tp_expr *sharp = tp_arena_grow(w->build->arena, (void *)w->sharp, (size_t)w->n_sharp, sizeof(tp_expr));
     if (!sharp) return;
     w->sharp = sharp;
@@ -52,11 +54,11 @@ static tp_expr freeze(tp_writer *w, tp_expr copy, bool hard) {
     case TP_OP_EXP:
     case TP_OP_TANH:
     case TP_OP_ATAN2: note_sharp(w, copy->arg[0]); return copy;
+    case TP_OP_POW: note_sharp(w, copy->arg[0]); __attribute__((fallthrough));
+    case TP_OP_DIV: note_sharp(w, copy->arg[1]); return guard_domain(w, copy);
     case TP_OP_SELECT:
     case TP_OP_MUL: /* a half power is a product with a root */
-    case TP_OP_DIV:
     case TP_OP_SQRT:
-    case TP_OP_POW:
     case TP_OP_LOG:
     case TP_OP_ASIN:
     case TP_OP_ACOS: return guard_domain(w, copy);

@@ -18,6 +18,8 @@ SPEED = {"v": {"final": "p.vx"}}
         ("500 * (sign(t - at) - sign(t - at - 1 ms))", 1),
         ("1000 * (floor((t - at) / 1 ms) == 3)", 1),
         ("1000 * exp(-((t - at) / 1 ms)^2)", np.sqrt(np.pi)),
+        ("1000 * 2^(-((t - at) / 1 ms)^2)", np.sqrt(np.pi / np.log(2))),
+        ("1000 / (1 + ((t - at) / 0.5 ms)^20)", np.pi / 20 / np.sin(np.pi / 20)),
         ("500 * (tanh((t - at) / 0.1 ms) - tanh((t - at - 1 ms) / 0.1 ms))", 1),
     ],
 )
