@@ -96,7 +96,7 @@ static tp_operand signed_power(cursor *c);
 
 static tp_operand nested(cursor *c, tp_operand (*rule)(cursor *)) {
     if (c->depth >= TP_MAX_EXPRESSION_DEPTH)
-        return FAIL(c, c->at, "the expression is nested more than %d deep; name some of its parts as parameters",
+        return FAIL(c, c->at, "the expression is nested beyond the limit of %d; name some of its parts as parameters",
                     TP_MAX_EXPRESSION_DEPTH);
     c->depth++;
     tp_operand result = rule(c);
