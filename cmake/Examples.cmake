@@ -16,4 +16,4 @@ foreach(path IN LISTS example_files)
 endforeach()
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/examples.inc CONTENT "@example_rows@" @ONLY)
-target_include_directories(tippe PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(tippe_cli PRIVATE ${PROJECT_BINARY_DIR}/generated)

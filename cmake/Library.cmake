@@ -7,7 +7,10 @@ target_compile_definitions(tippe_settings INTERFACE _GNU_SOURCE TP_VERSION="${PR
 target_compile_options(tippe_settings INTERFACE
   -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wstrict-prototypes $<$<BOOL:${TIPPE_WERROR}>:-Werror>)
 target_link_libraries(tippe_settings INTERFACE tippe_dependencies)
-if(TIPPE_SANITIZE)
+if(TIPPE_FUZZ)
+  target_compile_options(tippe_settings INTERFACE -fsanitize=fuzzer-no-link)
+endif()
+if(TIPPE_SANITIZE OR TIPPE_FUZZ)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(tippe_settings INTERFACE ${sanitizers})
   target_link_options(tippe_settings INTERFACE ${sanitizers})

@@ -6,7 +6,7 @@ from harness import Bench, Comparison
 
 
 def measure(bench: Bench) -> Iterator[Comparison]:
-    for line in bench.call(bench.program("functions")).splitlines():
+    for line in bench.call(bench.program("functions_beside_sleef")).splitlines():
         name, *figures = line.split()
         seconds, peer_seconds, error, peer_error = map(float, figures)
         yield Comparison(

@@ -1,13 +1,8 @@
 /* Any text is either refused with its place, or read alike by the checking pass and the filling pass. */
 #include "store/problems/dat.h"
-
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
+#include "tests/fuzz/fuzz.h"
 
 enum { MOST_FILLED = 512 }; /* a short sparse file may describe a matrix of gigabytes */
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *text = (const char *)data;
