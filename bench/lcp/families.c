@@ -18,12 +18,12 @@ enum {
     SET_BYTES = 4 << 20,
     LEAST_COUNT = 8,
     MOST_COUNT = 8192,
-    ROUNDS = 5,
+    LEAST_ROUNDS = 5,
     THREADED_FACTOR = 16,
     PIVOTS_FOR_UNKNOWN = 10
 };
 
-static const double SCREENING_SECONDS = 0.02;
+static const double SCREENING_SECONDS = 0.02, LEAST_SECONDS = 0.6;
 
 static const struct peer {
     const char *name;
@@ -147,12 +147,14 @@ int main(int argc, char **argv) {
     if (!peer && !threaded) peer = pick_peer(&s);
 
     double ours = INFINITY, theirs = INFINITY;
-    outcome sides[2];
-    for (int round = 0, count; round < ROUNDS; round++) {
+    outcome sides[2] = {0};
+    double start = tp_seconds();
+    for (int round = 0, count; round < LEAST_ROUNDS || tp_seconds() - start < LEAST_SECONDS; round++) {
         ours = fmin(ours, run_tippe(&s, threaded ? 2 : 1));
-        if (round == ROUNDS - 1) sides[0] = judge(&s, s.count, ours);
+        if (round == 0) sides[0] = judge(&s, s.count, ours);
         theirs = fmin(theirs, peer ? run_peer(&s, peer, INFINITY, &count) : run_tippe(&s, 1));
     }
+    sides[0].seconds = ours / s.count;
     sides[1] = judge(&s, s.count, theirs);
     fputs(peer ? peer->name : "threads", results);
     for (int i = 0; i < 2; i++)

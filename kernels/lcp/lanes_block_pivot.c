@@ -56,7 +56,7 @@ TP_INLINE void predict(int n, tp_lane_problems *p, tp_real *z, tp_real *w) {
     const tp_real *m = p->m;
     tp_real step[TP_SMALL];
     TP_UP_TO (i, n) z[i] = tp_splat(0), w[i] = p->q[i], step[i] = -RELAXATION * p->weight[i] * p->weight[i];
-    for (int sweep = 0; sweep < n / 2; sweep++) {
+    for (int sweep = 0; sweep <= 3 * n / 8; sweep++) {
         TP_READ_AFRESH(m);
         TP_UP_TO (j, n) {
             tp_real change = tp_vmax(step[j] * w[j], -z[j]);

@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* The largest sizes at which the kernels are used; docs/performance/lcp.md has the measurements. */
-enum { KERNEL_FACTOR_DOF = 24, KERNEL_DIVIDE_DOF = 64, KERNEL_PRODUCT_SIZE = 96 };
+enum { KERNEL_FACTOR_DOF = 8, KERNEL_DIVIDE_DOF = 32, KERNEL_PRODUCT_SIZE = 32 };
 
 /* LAPACK and BLAS read a matrix stored by rows as its transpose, so our lower triangle is their upper one. */
 bool tp_mass_factor(tp_isa isa, int dof, double *mass) {

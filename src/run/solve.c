@@ -111,8 +111,9 @@ static tp_stamp stamp_of(const tp_solve_job *job) {
                       .rows = job->firsts[request->n_paths],
                       .group = job->firsts[request->n_paths],
                       .record_bytes = (int64_t)tp_solution_bytes(job->unknowns)};
-    for (const tp_problem_file *input = job->inputs; input < job->inputs + request->n_paths; input++)
-        stamp.input = tp_checksum(stamp.input ^ input->fingerprint, input->path, strlen(input->path));
+    for (int i = 0; i < request->n_paths; i++)
+        stamp.input =
+            tp_checksum(stamp.input ^ job->inputs[i].fingerprint, request->paths[i], strlen(request->paths[i]));
     return stamp;
 }
 
