@@ -5,7 +5,6 @@
 
 #include <float.h>
 
-#define GIVE 1e-8 /* of a rigid row, relative to its weight */
 enum { EXACTING_STEPS = 3 };
 
 typedef struct block_state {
@@ -74,7 +73,7 @@ static void start(solver *s) {
     }
     tp_real goal = SLOT(s, problem->tolerance) * TP_STEP_GOAL;
     s->scale = approach + SLOT(s, problem->speed) * (16 * DBL_EPSILON) / goal + 1e-100;
-    s->slack = s->scale * goal * 0.125;
+    s->slack = s->scale * SLOT(s, problem->tolerance) * TP_STEP_SLACK;
     SLOT(s, problem->scale) = tp_vselect(s->live, s->scale, SLOT(s, problem->scale));
     tp_mask pressed = s->live & (approach > zero);
     for (int i = 0; i < problem->count; i++) {
@@ -88,16 +87,34 @@ static void start(solver *s) {
     }
 }
 
-TP_INLINE tp_coulomb law_of(const solver *s, const tp_block *block, const block_state *state, tp_real mass, int rows) {
-    tp_real z[3] = {0};
-    for (int row = 0; row < rows; row++) z[row] = tp_vfma(-mass, state->u[row], state->p[row]);
+/* What a contact's law depends on, besides its state. */
+typedef struct contact {
+    tp_real weight, mu, slack;
+    const tp_facets *facets;
+} contact;
+
+TP_INLINE contact contact_of(const solver *s, const tp_block *block) {
     tp_real mu = s->problem->frictionless ? tp_splat(0) : SLOT(s, block->law);
-    return tp_coulomb_law(z, mu, s->slack * mass, rows, &s->problem->facets);
+    return (contact){SLOT(s, block->weight), mu, s->slack, &s->problem->facets};
+}
+
+TP_INLINE tp_coulomb law_of(contact c, const block_state *state, int rows) {
+    tp_real z[3] = {0}, mass = 1 / c.weight;
+    for (int row = 0; row < rows; row++) z[row] = tp_vfma(-mass, state->u[row], state->p[row]);
+    return tp_coulomb_law(z, c.mu, c.slack * mass, rows, c.facets);
+}
+
+/* [N s] */
+TP_INLINE tp_real breach_of(contact c, const block_state *state, int rows) {
+    tp_coulomb law = law_of(c, state, rows);
+    tp_real error = tp_splat(0);
+    for (int row = 0; row < rows; row++) error = worse(error, tp_vabs(state->p[row] - law.impulse[row]));
+    return error;
 }
 
 TP_INLINE void check_block(solver *s, const tp_listed *listed, block_state *state, int rows) {
     const tp_block *block = listed->block;
-    tp_real error = tp_splat(0), weight = SLOT(s, block->weight);
+    tp_real error, weight = SLOT(s, block->weight);
     state->u[0] = row_times(s, block, 0, s->x, SLOT(s, block->q[0]));
     state->engaged = s->live & mask_of(listed->lanes, s->r);
     if (!block->bilateral) {
@@ -112,8 +129,7 @@ TP_INLINE void check_block(solver *s, const tp_listed *listed, block_state *stat
         error = tp_vabs(tp_vfma(softness, state->p[0], state->u[0])) / (weight + softness);
     } else {
         for (int row = 1; row < rows; row++) state->u[row] = row_times(s, block, row, s->x, SLOT(s, block->q[row]));
-        tp_coulomb law = law_of(s, block, state, 1 / weight, rows);
-        for (int row = 0; row < rows; row++) error = worse(error, tp_vabs(state->p[row] - law.impulse[row]));
+        error = breach_of(contact_of(s, block), state, rows);
     }
     s->error = worse(s->error, tp_where(state->engaged, error * weight));
     s->load = tp_vmax(tp_where(state->engaged, tp_vabs(state->p[0]) * weight), s->load);
@@ -164,7 +180,7 @@ TP_INLINE void linearise_friction(const tp_coulomb *law, const block_state *stat
     for (int a = 0; a < rows - 1; a++) {
         const tp_real *axis = axes[a];
         tp_real by_trial = tp_vselect(turns, tp_splat(1), law->by_trial[a]), free = 1 - by_trial;
-        tp_real gain = tp_where(state->engaged, 1 / tp_vmax(free, tp_splat(GIVE)));
+        tp_real gain = tp_where(state->engaged, 1 / tp_vmax(free, tp_splat(TP_GIVE)));
         tp_real by_normal = tp_where(~turns, law->by_normal[a]) * gain, stiffness = by_trial * mass * gain;
         tp_real pa = axis[0] * p[1], ua = axis[0] * u[1];
         if (rows == 3) pa = tp_vfma(axis[1], p[2], pa), ua = tp_vfma(axis[1], u[2], ua);
@@ -177,24 +193,17 @@ TP_INLINE void linearise_friction(const tp_coulomb *law, const block_state *stat
     }
 }
 
-TP_INLINE void linearise(const solver *s, const tp_block *block, const block_state *state, linear_law *out, int rows) {
+TP_INLINE void linearise_contact(contact c, const block_state *state, linear_law *out, int rows) {
     for (int i = 0; i < rows; i++) {
         out->e[i] = tp_splat(0);
         for (int j = 0; j < rows; j++) out->d[i][j] = tp_splat(0);
     }
-    tp_real weight = SLOT(s, block->weight), p = state->p[0], u = state->u[0];
-    if (block->bilateral) {
-        tp_real softness = SLOT(s, block->law);
-        out->d[0][0] = tp_where(state->engaged, 1 / tp_vmax(softness, weight * GIVE));
-        out->e[0] = tp_where(state->engaged, -out->d[0][0] * tp_vfma(softness, p, u));
-        return;
-    }
-    tp_real mass = 1 / weight;
-    tp_mask closed = state->engaged & (tp_vfma(p, weight, -u) > -s->slack);
-    out->d[0][0] = tp_where(closed, mass * (1 / GIVE));
+    tp_real p = state->p[0], u = state->u[0], mass = 1 / c.weight;
+    tp_mask closed = state->engaged & (tp_vfma(p, c.weight, -u) > -c.slack);
+    out->d[0][0] = tp_where(closed, mass * (1 / TP_GIVE));
     out->e[0] = tp_vselect(closed, -out->d[0][0] * u, -p);
     if (rows == 1) return;
-    tp_coulomb law = law_of(s, block, state, mass, rows);
+    tp_coulomb law = law_of(c, state, rows);
     linearise_friction(&law, state, mass, out, rows);
     for (int i = 1; i < rows; i++) {
         out->e[i] = tp_vselect(closed, out->e[i], -state->p[i]);
@@ -202,9 +211,18 @@ TP_INLINE void linearise(const solver *s, const tp_block *block, const block_sta
     }
 }
 
+TP_INLINE void linearise_bilateral(const solver *s, const tp_block *block, const block_state *state, linear_law *out) {
+    tp_real softness = SLOT(s, block->law);
+    out->d[0][0] = tp_where(state->engaged, 1 / tp_vmax(softness, SLOT(s, block->weight) * TP_GIVE));
+    out->e[0] = tp_where(state->engaged, -out->d[0][0] * tp_vfma(softness, state->p[0], state->u[0]));
+}
+
 TP_INLINE void assemble_block(solver *s, const tp_block *block, int index, int rows) {
     linear_law *law = &s->laws[index];
-    linearise(s, block, &s->states[index], law, rows);
+    if (rows == 1 && block->bilateral)
+        linearise_bilateral(s, block, &s->states[index], law);
+    else
+        linearise_contact(contact_of(s, block), &s->states[index], law, rows);
     add_rows(s, block, rows, law->e, s->step);
     int n = s->problem->velocities;
     tp_real g[TP_BLOCK_WIDTH][3];
@@ -290,6 +308,12 @@ static void newton_step(solver *s) {
     }
 }
 
+/* A step that mends the last one's small error leaves impulses that are off by as much. Taking those as they are would
+ * start a cycle, in which a resting scene needs a Newton step every second time. */
+TP_INLINE tp_mask is_steady(const solver *s, tp_real residual) {
+    return residual <= 8 * SLOT(s, s->problem->residual) + SLOT(s, s->problem->tolerance) * TP_STEP_SLACK;
+}
+
 /* The residual counts the rounding of the impulses, so that huge ones cannot pass by luck. */
 static tp_mask solve_register(solver *s, int iterations) {
     tp_mask wanted = s->live;
@@ -301,6 +325,7 @@ static tp_mask solve_register(solver *s, int iterations) {
         tp_mask done = s->live & (residual <= tolerance);
         if (k < EXACTING_STEPS && k < iterations)
             done &= s->error <= s->scale * tolerance * TP_STEP_GOAL + 2 * rounding;
+        if (k == 0 && iterations > 0) done &= is_steady(s, residual);
         if (tp_any(done)) deliver(s, done, residual);
         s->live &= ~done;
         if (k == iterations || !tp_any(s->live)) return wanted & ~s->live;
@@ -348,6 +373,24 @@ static void project(const tp_facets *facets, int count, const tp_cone_arrays *ar
     }
 }
 
+static void linearise(const tp_facets *facets, int count, double slack, const tp_law_arrays *arrays) {
+    for (int i = 0; i < count; i += TP_WIDTH) {
+        contact c = {tp_load(arrays->weight + i), tp_load(arrays->friction + i), tp_splat(slack), facets};
+        block_state state = {.engaged = ~(tp_mask){0}};
+        for (int k = 0; k < 3; k++) {
+            state.p[k] = tp_load(arrays->p[k] + i);
+            state.u[k] = tp_load(arrays->u[k] + i);
+        }
+        linear_law law;
+        linearise_contact(c, &state, &law, 3);
+        tp_store(arrays->error + i, c.weight * breach_of(c, &state, 3));
+        for (int k = 0; k < 3; k++) {
+            tp_store(arrays->e[k] + i, law.e[k]);
+            for (int j = 0; j < 3; j++) tp_store(arrays->d[k][j] + i, law.d[k][j]);
+        }
+    }
+}
+
 static void find_near(const tp_pack *frame, const tp_bound *bounds, const int (*pairs)[2], int count,
                       const tp_pack *reach, tp_lane_set lanes, tp_lane_set *near) {
     for (int i = 0; i < count; i++) near[i] = 0;
@@ -366,4 +409,4 @@ static void find_near(const tp_pack *frame, const tp_bound *bounds, const int (*
     }
 }
 
-const tp_contact_kernels TP_ISA(tp_contact) = {scratch_packs, solve, project, find_near};
+const tp_contact_kernels TP_ISA(tp_contact) = {scratch_packs, solve, project, linearise, find_near};

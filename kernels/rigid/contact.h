@@ -46,6 +46,10 @@ typedef struct tp_facets {
 
 /* Where Newton's method converges at once, it goes on to this share of the tolerance. */
 #define TP_STEP_GOAL 0.01
+/* Within this share of it, a contact counts as closed or as sticking. */
+#define TP_STEP_SLACK (TP_STEP_GOAL / 8)
+/* The compliance of a rigid row in a Newton step, relative to its weight. */
+#define TP_GIVE 1e-8
 
 typedef struct tp_step_problem {
     int count, velocities;
@@ -54,7 +58,8 @@ typedef struct tp_step_problem {
     bool frictionless;    /* take every coefficient of friction for 0 */
     int tolerance, speed; /* slots; `speed` [m/s] is the size of the terms that q is a sum of */
     int scale;            /* a slot that gets what the residual is relative to [m/s], in every lane tried */
-    int change, residual; /* slots that get x and the residual, in the lanes that are solved */
+    int change, residual; /* slots that get x and the residual, in the lanes that are solved; the last
+ residual is read too */
 } tp_step_problem;
 
 /* Coulomb's law for many contacts of one row. Each array is padded to a multiple of TP_WIDEST_REGISTER. */
@@ -64,6 +69,13 @@ typedef struct tp_cone_arrays {
     /* Its derivatives, along the unit vector `heading` and across it: by the normal impulse, and by the trial. */
     double *heading[2], *by_normal[2], *by_trial[2];
 } tp_cone_arrays;
+
+/* Likewise for a Newton step, in which each contact's impulses change by e - D du. */
+typedef struct tp_law_arrays {
+    double *p[3], *u[3], *weight, *friction; /* given */
+    double *error;                           /* by how much they break the law [m/s] */
+    double *e[3], *d[3][3];
+} tp_law_arrays;
 
 /* Slots: a sphere that holds a shape. */
 typedef struct tp_bound {
@@ -78,6 +90,7 @@ typedef struct tp_contact_kernels {
     tp_lane_set (*solve)(const tp_step_problem *problem, tp_pack *frame, tp_pack *scratch, tp_lane_set lanes,
                          int iterations);
     void (*project)(const tp_facets *facets, int count, const tp_cone_arrays *arrays);
+    void (*linearise)(const tp_facets *facets, int count, double slack, const tp_law_arrays *arrays);
     /* For each pair of bounds, those of `lanes` in which they are less than `reach` [m] apart. */
     void (*find_near)(const tp_pack *frame, const tp_bound *bounds, const int (*pairs)[2], int count,
                       const tp_pack *reach, tp_lane_set lanes, tp_lane_set *near);

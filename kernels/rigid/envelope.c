@@ -60,7 +60,7 @@ TP_INLINE void eliminate(const double *column, int k, bool after, double *x) {
     }
 }
 
-static void factor_panel(const tp_envelope *a, int first, bool update) {
+static void factor_panel(const tp_envelope *a, int first, int stop) {
     int next = first + TP_PANEL, end = a->ends[first / TP_PANEL];
     for (int k = 0; k < TP_PANEL; k++) {
         double *column = tp_envelope_column(a, first + k);
@@ -73,7 +73,8 @@ static void factor_panel(const tp_envelope *a, int first, bool update) {
         }
         for (int j = first + k + 1; j < end; j++) eliminate(column + first, k, true, tp_envelope_column(a, j) + first);
     }
-    for (int j = next; update && j < end; j++) subtract_panel(a, first, TP_PANEL, next, end, tp_envelope_column(a, j));
+    for (int j = next; j < end; j++)
+        subtract_panel(a, first, TP_PANEL, next, j < stop ? end : stop, tp_envelope_column(a, j));
 }
 
 static void solve(const tp_envelope *a, double *b) {

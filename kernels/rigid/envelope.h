@@ -12,6 +12,9 @@ typedef struct tp_envelope {
     double *entries;
 } tp_envelope;
 
+/* An odd count of cache lines, so that the columns spread over the cache. */
+static inline int tp_envelope_stride(int n) { return (n + TP_PANEL) | TP_PANEL; }
+
 static inline double *tp_envelope_column(const tp_envelope *a, int j) {
     return a->entries + (size_t)j * (size_t)a->stride;
 }
@@ -21,9 +24,9 @@ typedef struct tp_envelope_kernels {
     /* Adds G'D G, for three rows of G that have `width` entries, in the given columns. */
     void (*add)(const tp_envelope *a, int width, const int *columns, const double g[3][TP_PADDED_WIDTH],
                 const double d[3][3]);
-    /* Factors the panel that starts at `first`, leaving 1 / pivot on the diagonal. Without `update`, the caller must
-     * take the product of its two factors from the rest of the matrix. */
-    void (*factor_panel)(const tp_envelope *a, int first, bool update);
+    /* Factors the panel that starts at `first`, leaving 1 / pivot on the diagonal. The caller must take the product
+     * of its two factors from the entries whose row and column are both `stop` or more. */
+    void (*factor_panel)(const tp_envelope *a, int first, int stop);
     void (*solve)(const tp_envelope *a, double *b);
 } tp_envelope_kernels;
 

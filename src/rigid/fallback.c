@@ -1,5 +1,6 @@
 #include "rigid/fallback.h"
 
+#include "rigid/active_set.h"
 #include "rigid/dense.h"
 #include "rigid/interior.h"
 #include "rigid/proximal.h"
@@ -8,11 +9,17 @@
 #include <string.h>
 
 /* Budgets of Newton steps. */
-enum { WARM_BUDGET = 6, POLISH_BUDGET = 40, LAST_BUDGET = 500 };
+enum { WARM_BUDGET = 12, SOFT_BUDGET = 40, POLISH_BUDGET = 40, PATIENT_BUDGET = 100 };
+/* In larger islands, a soft start from the last impulses costs more than it saves. */
+enum { MOST_SOFT_COLUMNS = 100 };
+/* Where the proximal method starts: far from an answer, and near one. */
+#define SOFT_STIFFNESS 30
+#define POLISH_STIFFNESS 1e6
 
 struct tp_fallback {
     const tp_stepper *stepper;
     tp_splitter *splitter;
+    tp_active_set *active_set;
     tp_proximal *proximal;
     tp_interior *interior;
     tp_dense *dense;
@@ -30,14 +37,15 @@ tp_fallback *tp_fallback_create(const tp_stepper *stepper, tp_arena *arena) {
     tp_fallback *f = TP_TAKE(arena, tp_fallback, 1);
     tp_system *system = tp_system_create(stepper->n_blocks, stepper->velocities, stepper->isa, arena);
     if (!f || !system) return NULL;
-    *f = (tp_fallback){.stepper = stepper,
-                       .splitter = tp_splitter_create(stepper->n_blocks, stepper->velocities, arena),
-                       .proximal =
-                           tp_proximal_create(stepper->n_blocks, stepper->velocities, system, stepper->isa, arena),
-                       .interior = tp_interior_create(stepper->n_blocks, stepper->velocities, system, arena),
-                       .items = TP_TAKE(arena, tp_item, stepper->n_blocks),
-                       .chosen = TP_TAKE(arena, bool, stepper->n_blocks),
-                       .x = TP_TAKE(arena, double, stepper->velocities)};
+    *f = (tp_fallback){
+        .stepper = stepper,
+        .splitter = tp_splitter_create(stepper->n_blocks, stepper->velocities, arena),
+        .active_set = tp_active_set_create(stepper->n_blocks, stepper->velocities, system, stepper->isa, arena),
+        .proximal = tp_proximal_create(stepper->n_blocks, stepper->velocities, system, stepper->isa, arena),
+        .interior = tp_interior_create(stepper->n_blocks, stepper->velocities, system, arena),
+        .items = TP_TAKE(arena, tp_item, stepper->n_blocks),
+        .chosen = TP_TAKE(arena, bool, stepper->n_blocks),
+        .x = TP_TAKE(arena, double, stepper->velocities)};
     tp_dense_sizes sizes = {.contacts = stepper->n_blocks - stepper->n_bilateral,
                             .bilateral = stepper->n_bilateral,
                             .velocities = stepper->velocities,
@@ -137,19 +145,21 @@ static bool waive(tp_fallback *f, const tp_island *island, tp_demand demand) {
     return waived;
 }
 
-static bool solve_afresh(tp_fallback *f, const tp_island *island, double push, double accuracy) {
-    tp_interior_solve(f->interior, island, push, accuracy);
-    return tp_proximal_solve(f->proximal, island, POLISH_BUDGET);
+static bool solve_afresh(tp_fallback *f, const tp_island *island, const tp_interior_options *options, int budget) {
+    tp_interior_solve(f->interior, island, options);
+    return tp_proximal_solve(f->proximal, island, POLISH_STIFFNESS, budget);
 }
 
-/* Friction can give a problem many solutions, and other points at which a method stalls. Each start finds others. */
+/* Friction can give a problem many solutions, and other points at which a method stalls. Each start finds others. What
+ * comes after them costs the cube of the island's size, so a large one gets more patience. */
 static bool try_other_starts(tp_fallback *f, const tp_island *island) {
-    static const double starts[][2] = {{0.1, 1e-7}, {1e3, 1e-6}, {0.5, 1e-2}, {1e6, 1e-8}, {20, 1e-3}};
-    for (int k = 0; k < TP_COUNT(starts); k++) {
-        if (solve_afresh(f, island, starts[k][0], starts[k][1])) return true;
-    }
+    static const tp_interior_options starts[] = {{3, 1e-4, 20},  {1e3, 1e-6, 0}, {30, 1e-5, 60}, {0.1, 1e-7, 0},
+                                                 {0.5, 1e-2, 0}, {1e6, 1e-8, 0}, {20, 1e-3, 6}};
+    int patient = PATIENT_BUDGET + island->count;
+    for (int k = 0; k < TP_COUNT(starts); k++)
+        if (solve_afresh(f, island, &starts[k], starts[k].convex_steps ? patient : POLISH_BUDGET)) return true;
     for (int i = 0; i < island->count; i++) memset(island->items[i]->p, 0, sizeof island->items[i]->p);
-    return tp_proximal_solve(f->proximal, island, LAST_BUDGET);
+    return tp_proximal_solve(f->proximal, island, SOFT_STIFFNESS, 5 * patient);
 }
 
 /* Tries every solver that is left. Gives 0, or the reason why none of them succeeds. */
@@ -160,18 +170,22 @@ static int solve_or_prove(tp_fallback *f, const tp_island *island) {
     tp_dense_verdict verdict = tp_dense_solve(f->dense, island);
     if (verdict == TP_DENSE_CRUSHED) return stepper->reasons.jammed;
     if (verdict == TP_DENSE_LOCKED) return stepper->reasons.locked;
-    if (verdict == TP_DENSE_SOLVED && tp_proximal_solve(f->proximal, island, POLISH_BUDGET)) return 0;
+    if (verdict == TP_DENSE_SOLVED && tp_proximal_solve(f->proximal, island, POLISH_STIFFNESS, POLISH_BUDGET)) return 0;
     bool locked = stepper->driven && stepper->spatial && !stepper->facets.count &&
                   tp_dense_is_locked_on_polygons(f->dense, island);
     return locked ? stepper->reasons.locked_cone : stepper->reasons.unsolved;
 }
 
-static bool solve_as_usual(tp_fallback *f, const tp_island *island) { return solve_afresh(f, island, 3, 1e-4); }
+static bool solve_as_usual(tp_fallback *f, const tp_island *island) {
+    return solve_afresh(f, island, &(tp_interior_options){10, 1e-4, 0}, POLISH_BUDGET);
+}
 
 /* Bodies that are wedged tight cannot meet the demands on them, and that is no jam. Recovery and curvature only correct
  * the scheme's error, so they are given up readily; a rebound is physics, and goes last. */
 static int solve_island(tp_fallback *f, const tp_island *island) {
-    if (tp_proximal_solve(f->proximal, island, f->stepper->large ? WARM_BUDGET : 0)) return 0;
+    if (tp_active_set_solve(f->active_set, island, f->stepper->large ? WARM_BUDGET : 0)) return 0;
+    if (island->columns <= MOST_SOFT_COLUMNS && tp_proximal_solve(f->proximal, island, SOFT_STIFFNESS, SOFT_BUDGET))
+        return 0;
     if (solve_as_usual(f, island)) return 0;
     if (waive(f, island, TP_RECOVERY) && solve_as_usual(f, island)) return 0;
     if (waive(f, island, TP_CURVATURE) && solve_as_usual(f, island)) return 0;

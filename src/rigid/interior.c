@@ -9,6 +9,7 @@
 
 #define GIVE 1e-12       /* a compliance in the Newton step alone, which bounds D */
 #define TO_BOUNDARY 0.99 /* the share of the way that a step may go */
+#define SHORT_STEP 0.1
 enum { MOST_STEPS = 50 };
 
 typedef struct cone_vector {
@@ -25,6 +26,8 @@ typedef struct pair {
     double miss[3]; /* u - slack */
     bool bilateral, rubs;
     double mu;
+    double
+        lift; /* mu in a convex step, else 0: the normal rate counts less by this times the change of sliding speed */
     cone_vector w, lambda; /* the scaling W, which is eta times a hyperbolic turn to w; and W Y */
     double eta;
     double e[3], aim; /* the change of p if u stays; and the first entry of dX + W^2 dY */
@@ -74,18 +77,22 @@ static void find_scaling(pair *c) {
 /* The first row of W^2, over eta^2, is (this, 2 w_0 w_t). */
 static double first_entry(const pair *c) { return 2 * c->w.at[0] * c->w.at[0] - 1; }
 static double lean(const pair *c, int k) { return 2 * c->w.at[0] * c->w.at[k] / first_entry(c); }
+static double sliding_gain(const pair *c) { return 1 / (c->eta * c->eta * first_entry(c)); }
 
 /* D, once the sliding speed is eliminated. */
 static void linearise(pair *c, const tp_item *item) {
     memset(c->d, 0, sizeof c->d);
-    c->d[0][0] = 1 / (GIVE + (c->bilateral ? item->law / item->weight : c->now.slack[0] / c->now.p[0]));
+    double compliance = GIVE + (c->bilateral ? item->law / item->weight : c->now.slack[0] / c->now.p[0]);
+    c->d[0][0] = 1 / compliance;
     if (!c->rubs) return;
     find_scaling(c);
+    c->d[0][0] = 1 / (compliance + c->lift * c->mu * sliding_gain(c));
+    for (int k = 1; k < item->rows; k++) c->d[0][k] = c->d[0][0] * c->lift * lean(c, k);
     double squared = c->eta * c->eta, across = 1 / (GIVE + 1 / squared), along = 1 / (GIVE + first_entry(c) / squared);
     double length = tangential_dot(c->w, c->w), excess = length > 0 ? (along - across) / length : 0;
     for (int k = 1; k < item->rows; k++) {
-        c->d[k][0] = lean(c, k) * c->mu * c->d[0][0];
-        for (int j = 1; j < item->rows; j++) c->d[k][j] = (k == j ? across : 0) + excess * c->w.at[k] * c->w.at[j];
+        for (int j = 0; j < item->rows; j++) c->d[k][j] = lean(c, k) * c->mu * c->d[0][j];
+        for (int j = 1; j < item->rows; j++) c->d[k][j] += (k == j ? across : 0) + excess * c->w.at[k] * c->w.at[j];
     }
 }
 
@@ -111,11 +118,13 @@ static void aim_at(pair *c, double target) {
     if (!c->rubs) return;
     cone_vector aim = cone_aim(c, target);
     c->aim = aim.at[0];
+    c->e[0] += c->d[0][0] * c->lift * c->aim * sliding_gain(c) - c->d[0][1] * c->miss[1] - c->d[0][2] * c->miss[2];
     double rigid[3];
     for (int k = 1; k < 3; k++) rigid[k] = aim.at[k] - lean(c, k) * (aim.at[0] - c->mu * c->e[0]);
     for (int k = 1; k < 3; k++) {
         c->e[k] = rigid[k];
-        for (int j = 1; j < 3; j++) c->e[k] -= c->d[k][j] * (c->miss[j] + GIVE * rigid[j]);
+        for (int j = 1; j < 3; j++)
+            c->e[k] -= (c->d[k][j] - lean(c, k) * c->mu * c->d[0][j]) * (c->miss[j] + GIVE * rigid[j]);
     }
 }
 
@@ -136,9 +145,10 @@ static void find_step(tp_interior *s, double target) {
             c->step.p[k] = c->e[k] - c->d[k][0] * du[0] - c->d[k][1] * du[1] - c->d[k][2] * du[2];
             c->step.slack[k] = c->bilateral ? 0 : du[k] + c->miss[k] + GIVE * c->step.p[k];
         }
-        if (c->rubs)
-            c->step.sliding = (c->aim - c->mu * c->step.p[0]) / (c->eta * c->eta * first_entry(c)) -
-                              lean(c, 1) * c->step.slack[1] - lean(c, 2) * c->step.slack[2];
+        if (!c->rubs) continue;
+        c->step.sliding = (c->aim - c->mu * c->step.p[0]) * sliding_gain(c) - lean(c, 1) * c->step.slack[1] -
+                          lean(c, 2) * c->step.slack[2];
+        c->step.slack[0] -= c->lift * c->step.sliding;
     }
 }
 
@@ -203,11 +213,12 @@ static double measure(tp_interior *s) {
     return worst;
 }
 
-static void factor(tp_interior *s) {
+static void factor(tp_interior *s, bool convex) {
     for (int i = 0; i < s->island->count; i++) {
         const tp_item *item = s->island->items[i];
         pair *c = &s->pairs[i];
         tp_stiffness *stiffness = &s->system->stiffness[i];
+        c->lift = convex ? c->mu : 0;
         linearise(c, item);
         c->step = (unknowns){0};
         stiffness->acts = true;
@@ -217,25 +228,40 @@ static void factor(tp_interior *s) {
     tp_system_factor(s->system, s->island);
 }
 
-void tp_interior_solve(tp_interior *s, const tp_island *island, double push, double accuracy) {
+/* Both set each pair's step, and give its length. */
+static double exact_step(tp_interior *s, double product) {
+    factor(s, false);
+    find_step(s, 0);
+    double left = mean_product(s, longest_step(s, 1)) / product;
+    find_step(s, product * fmin(1, left * left * left));
+    return longest_step(s, TO_BOUNDARY);
+}
+
+static double convex_step(tp_interior *s, double product, double miss) {
+    factor(s, true);
+    find_step(s, fmin(product, fmax(0.2 * product, 0.1 * miss * miss)));
+    return longest_step(s, 0.9);
+}
+
+void tp_interior_solve(tp_interior *s, const tp_island *island, const tp_interior_options *options) {
     s->island = island;
-    push *= island->scale;
+    double push = options->push * island->scale, allowed = options->accuracy * island->scale;
     for (int i = 0; i < island->count; i++) {
         const tp_item *item = island->items[i];
         pair *c = &s->pairs[i];
         *c = (pair){.bilateral = item->block->bilateral, .rubs = item->rows > 1, .mu = item->law};
         if (!c->bilateral) c->now = (unknowns){{push}, {push}, c->rubs ? push / c->mu : 0};
     }
-    double allowed = accuracy * island->scale;
-    for (int k = 0;; k++) {
+    for (int k = 0, convex_until = 0;; k++) {
         double miss = measure(s), product = mean_product(s, 0);
-        if (k == MOST_STEPS || (miss < allowed && product < allowed * allowed)) return;
-        factor(s);
-        find_step(s, 0);
-        double left = mean_product(s, longest_step(s, 1)) / product;
-        find_step(s, product * fmin(1, left * left * left));
-        double length = longest_step(s, TO_BOUNDARY);
-        if (!(length > 1e-4)) return;
+        if (k == MOST_STEPS + 2 * options->convex_steps || (miss < allowed && product < allowed * allowed)) return;
+        double length = k < convex_until ? convex_step(s, product, miss) : exact_step(s, product);
+        if (options->convex_steps && k >= convex_until && length < SHORT_STEP) {
+            convex_until = k + 1 + options->convex_steps;
+            length *= 0.5;
+        } else if (!(length > 1e-4)) {
+            return;
+        }
         for (int i = 0; i < island->count; i++) s->pairs[i].now = after(&s->pairs[i], length);
     }
 }

@@ -9,6 +9,13 @@ typedef struct tp_interior tp_interior;
 /* It borrows `system`. NULL without memory. */
 tp_interior *tp_interior_create(int items, int velocities, tp_system *system, tp_arena *arena);
 
-/* Sets the items' impulses, starting from ones that would change each contact's rate by `push`, until the
- * rates are right to about `accuracy`. Both are relative to the island's scale. */
-void tp_interior_solve(tp_interior *solver, const tp_island *island, double push, double accuracy);
+typedef struct tp_interior_options {
+    /* It starts from impulses that would change each contact's rate by `push`, and ends when the rates are right to
+     * about `accuracy`. Both are relative to the island's scale. */
+    double push, accuracy;
+    /* Friction can fold the path back on itself. So many steps of a convex model, which gain slowly, then go past. */
+    int convex_steps;
+} tp_interior_options;
+
+/* Sets the items' impulses. */
+void tp_interior_solve(tp_interior *solver, const tp_island *island, const tp_interior_options *options);

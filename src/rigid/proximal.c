@@ -189,12 +189,12 @@ static int solve_softened(tp_proximal *s, double stiffness) {
     return 0;
 }
 
-bool tp_proximal_solve(tp_proximal *s, const tp_island *island, int budget) {
+bool tp_proximal_solve(tp_proximal *s, const tp_island *island, double stiffness, int budget) {
     s->island = island;
     s->budget = budget;
     for (int i = 0; i < island->count; i++)
         s->law.friction[i] = island->items[i]->block->bilateral ? 0 : island->items[i]->law;
-    double allowed = island->scale * island->tolerance, least = INFINITY, stiffness = 1e4;
+    double allowed = island->scale * island->tolerance, least = INFINITY, ceiling = STIFFEST;
     for (;;) {
         double rounding, error = restart(s, &rounding);
         if (error + rounding <= 0.5 * allowed) return true;
@@ -206,7 +206,8 @@ bool tp_proximal_solve(tp_proximal *s, const tp_island *island, int budget) {
         int steps = solve_softened(s, stiffness);
         for (int i = 0; steps && i < island->count; i++)
             for (int k = 0; k < 3; k++) island->items[i]->p[k] = s->law.impulse[k][i];
-        stiffness = fmin(STIFFEST, stiffness * (steps == 0 ? 0.03 : steps <= 2 ? 30 : steps <= 6 ? 5 : 1));
+        ceiling = steps ? fmin(STIFFEST, 2 * ceiling) : 0.1 * stiffness;
+        stiffness = fmin(ceiling, stiffness * (steps == 0 ? 0.03 : steps <= 2 ? 30 : steps <= 6 ? 5 : 1));
     }
     for (int i = 0; least < INFINITY && i < island->count; i++)
         memcpy(island->items[i]->p, s->at[i].best, sizeof s->at[i].best);

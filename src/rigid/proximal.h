@@ -9,6 +9,6 @@ typedef struct tp_proximal tp_proximal;
 /* It borrows `system`. NULL without memory. */
 tp_proximal *tp_proximal_create(int items, int velocities, tp_system *system, tp_isa isa, tp_arena *arena);
 
-/* Starts from the items' impulses, and leaves the best that it found. True if those are within the tolerance. It does
- * no more than check them if `budget`, a count of Newton steps, is 0. */
-bool tp_proximal_solve(tp_proximal *solver, const tp_island *island, int budget);
+/* Starts from the items' impulses, and leaves the best that it found. True if those are within the tolerance.
+ * `stiffness` is that of the first softened problem, and `budget` a count of Newton steps. */
+bool tp_proximal_solve(tp_proximal *solver, const tp_island *island, double stiffness, int budget);

@@ -343,7 +343,7 @@ static carried lay_out_slots(tp_step_writer *writer) {
     stepper->tolerance = tp_keep(writer, setup, tp_map_get(build->per_row, build->plan->analysis.tolerance));
     stepper->change = tp_reserve(build->compiler, scene->n_velocities);
     stepper->scale = tp_reserve(build->compiler, 1);
-    stepper->residual = tp_reserve(build->compiler, 1);
+    stepper->residual = tp_reserve_zeros(writer, 1);
     return slots;
 }
 

@@ -2,10 +2,9 @@
 
 #include <cblas.h>
 
-static int padded(int n) { return (n + TP_PANEL - 1) / TP_PANEL * TP_PANEL; }
+enum { GROUP = 4 * TP_PANEL };
 
-/* An odd count of cache lines, so that the columns spread over the cache. */
-static int stride_for(int n) { return (n + TP_PANEL) | TP_PANEL; }
+static int padded(int n) { return (n + TP_PANEL - 1) / TP_PANEL * TP_PANEL; }
 
 tp_system *tp_system_create(int items, int velocities, tp_isa isa, tp_arena *arena) {
     tp_system *system = TP_TAKE(arena, tp_system, 1);
@@ -14,7 +13,7 @@ tp_system *tp_system_create(int items, int velocities, tp_isa isa, tp_arena *are
     system->kernels = TP_KERNELS(tp_envelope, isa);
     system->matrix.ends = TP_TAKE(arena, int, n / TP_PANEL);
     system->matrix.entries =
-        tp_arena_take(arena, (size_t)(n / TP_PANEL) * (size_t)stride_for(n), TP_PANEL * sizeof(double));
+        tp_arena_take(arena, (size_t)(n / TP_PANEL) * (size_t)tp_envelope_stride(n), TP_PANEL * sizeof(double));
     system->stiffness = TP_TAKE(arena, tp_stiffness, items);
     return arena->failed ? NULL : system;
 }
@@ -22,7 +21,7 @@ tp_system *tp_system_create(int items, int velocities, tp_isa isa, tp_arena *are
 static void find_envelope(tp_system *system, const tp_island *island) {
     tp_envelope *a = &system->matrix;
     a->n = padded(island->columns);
-    a->stride = stride_for(a->n);
+    a->stride = tp_envelope_stride(a->n);
     int panels = a->n / TP_PANEL;
     for (int k = 0; k < panels; k++) a->ends[k] = (k + 1) * TP_PANEL;
     for (int i = 0; i < island->count; i++) {
@@ -33,17 +32,38 @@ static void find_envelope(tp_system *system, const tp_island *island) {
     }
     for (int k = 1; k < panels; k++)
         if (a->ends[k] < a->ends[k - 1]) a->ends[k] = a->ends[k - 1];
+    tp_envelope_widen(a, TP_BLAS_ROWS);
+}
+
+/* The group's panels update each other, and then all the rest at once: BLAS needs a deep product to be fast. */
+static void factor_group(const tp_envelope_kernels *kernels, const tp_envelope *a, int start) {
+    int stop = start + GROUP, rest = a->ends[start / TP_PANEL] - stop;
+    for (int first = start; first < stop; first += TP_PANEL) kernels->factor_panel(a, first, stop);
+    double *beyond = tp_envelope_column(a, stop);
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rest, rest, GROUP, -1, tp_envelope_column(a, start) + stop,
+                a->stride, beyond + start, a->stride, 1, beyond + stop, a->stride);
+}
+
+static bool is_wide(const tp_envelope *a, int start, int blas_rows) {
+    return start % GROUP == 0 && a->ends[start / TP_PANEL] - start - GROUP >= blas_rows;
+}
+
+void tp_envelope_widen(const tp_envelope *a, int blas_rows) {
+    for (int start = 0; start < a->n; start += GROUP) {
+        int *ends = a->ends + start / TP_PANEL, last = GROUP / TP_PANEL - 1;
+        if (!is_wide(a, start, blas_rows)) continue;
+        for (int k = 0; k < last; k++) ends[k] = ends[last];
+    }
 }
 
 void tp_envelope_factor(const tp_envelope_kernels *kernels, const tp_envelope *a, int blas_rows) {
-    for (int first = 0; first < a->n; first += TP_PANEL) {
-        int next = first + TP_PANEL, rest = a->ends[first / TP_PANEL] - next;
-        kernels->factor_panel(a, first, rest < blas_rows);
-        if (rest < blas_rows) continue;
-        double *beyond = tp_envelope_column(a, next);
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rest, rest, TP_PANEL, -1,
-                    tp_envelope_column(a, first) + next, a->stride, beyond + first, a->stride, 1, beyond + next,
-                    a->stride);
+    for (int first = 0; first < a->n;) {
+        bool wide = is_wide(a, first, blas_rows);
+        if (wide)
+            factor_group(kernels, a, first);
+        else
+            kernels->factor_panel(a, first, a->ends[first / TP_PANEL]);
+        first += wide ? GROUP : TP_PANEL;
     }
 }
 

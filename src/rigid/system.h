@@ -4,8 +4,9 @@
 
 #include "rigid/island.h"
 
-/* BLAS updates what lies beyond a panel once that has this many rows. Smaller systems get the same bits everywhere. */
-enum { TP_BLAS_ROWS = 40 };
+/* BLAS updates what lies beyond a group of panels once that has this many rows. Smaller systems get the same bits
+ * everywhere. */
+enum { TP_BLAS_ROWS = 104 };
 
 /* An item's D. */
 typedef struct tp_stiffness {
@@ -24,5 +25,7 @@ void tp_system_factor(tp_system *system, const tp_island *island);
 /* Replaces b, which needs room for TP_PANEL more than the island's columns. A singular system gives NaN or infinity. */
 void tp_system_solve(const tp_system *system, const tp_island *island, double *b);
 
-/* Factors a matrix in place, through BLAS where `blas_rows` or more lie beyond a panel. */
+/* BLAS takes each group of panels beyond which lie `blas_rows` rows or more. The first call, before the matrix is
+ * filled, gives such panels a common end. The second factors it in place. */
+void tp_envelope_widen(const tp_envelope *a, int blas_rows);
 void tp_envelope_factor(const tp_envelope_kernels *kernels, const tp_envelope *a, int blas_rows);
