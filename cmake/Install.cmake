@@ -1,8 +1,9 @@
 # What `cmake --install` puts in place, and the .deb that `cpack` makes of it.
 include(CMakePackageConfigHelpers)
 
-# Libraries from modules or conda are not on the loader's path.
-set_target_properties(tippe tippe_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# Libraries from modules or conda are not on the loader's path. Building with the final search path keeps CMake from
+# padding it with an empty entry, which would mean the current folder.
+set_target_properties(tippe tippe_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS tippe)
 install(TARGETS tippe_shared tippe_static EXPORT tippe)
 install(FILES include/tippe.h TYPE INCLUDE)

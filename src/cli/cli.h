@@ -20,6 +20,7 @@
     X(status, "show how far an unfinished run is") \
     X(merge, "turn the shards' journals into the result file") \
     X(solve, "solve complementarity problems from files") \
+    X(bench, "measure this machine's throughput") \
     /* end of the commands */
 // clang-format on
 

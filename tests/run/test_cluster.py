@@ -1,5 +1,6 @@
 """Real MPI and a real Slurm. Their daemons listen on every interface, so they live in a private network namespace."""
 
+import json
 import os
 import shutil
 import signal
@@ -85,6 +86,15 @@ def mpirun(tippe, ranks, *words):
     ]
     words = [*unshare("net"), "sh", "-c", LOOPBACK, "sh", *launcher, *words]
     return background(tippe, *words, env=ENVIRONMENT, stdout=subprocess.PIPE)
+
+
+def test_bench_measures_the_whole_job(tippe):
+    with mpirun(
+        tippe, 3, tippe.program, "bench", "--json", "--only=penalty-impact", "--seconds=0.01", "--threads=2"
+    ) as job:
+        figures = json.loads(job.communicate(timeout=120)[0])
+    assert job.returncode == 0 and figures["ranks"] == 3
+    assert {row["threads"] for row in figures["measurements"]} == {6}
 
 
 def test_three_ranks_resume_a_shard_and_speak_once(tippe):

@@ -1,0 +1,2 @@
+add_executable(interactive_steps steps.c)
+target_link_libraries(interactive_steps PRIVATE tippe_internal)
