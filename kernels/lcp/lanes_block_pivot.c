@@ -13,7 +13,9 @@ TP_INLINE void find_change(int n, const tp_real *m, const tp_test *active, const
     tp_real factor[TP_SMALL][TP_SMALL + 1], (*l)[TP_SMALL + 1] = factor; /* l[j][i] is -L_ij, and l[j][j] is -D_j */
     TP_UP_TO (j, n) {
         tp_real inverse = tp_splat(0);
-        TP_UNROLL for (int top = j; top <= n; top += HELD) {
+        TP_UP_TO (pass, 1 + TP_SMALL / HELD) {
+            int top = j + pass * HELD;
+            if (top > n) continue;
             int rows = n + 1 - top < HELD ? n + 1 - top : HELD;
             tp_real sum[HELD];
             if (n > 8) TP_READ_AFRESH(l);
