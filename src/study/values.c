@@ -64,8 +64,11 @@ _Noreturn static void reject_unknown(const lookup *l, const char *name, const ch
 static tp_operand find_changing(const lookup *l, const char *name, const char *at) {
     tp_reader *r = l->r;
     if (l->scope == TP_SCOPE_ROW || l->scope == TP_SCOPE_OUTPUTS) reject_out_of_scope(l, name, at, true);
-    if (!strcmp(name, "t"))
-        return (tp_operand){tp_input_node(r->graph, TP_INPUT_TIME, 0, TP_PER_STEP), tp_dimension_of("s")};
+    if (!strcmp(name, "t")) {
+        tp_dimension time = tp_dimension_of("s");
+        time.certainty = TP_INFERRED; /* `angle: t` is 1 rad/s, and no wrong unit */
+        return (tp_operand){tp_input_node(r->graph, TP_INPUT_TIME, 0, TP_PER_STEP), time};
+    }
     if (l->scope == TP_SCOPE_TIME) reject_out_of_scope(l, name, at, true);
     tp_expr input = tp_names_find(&r->signals, name);
     if (!input && l->scope == TP_SCOPE_MOTION && !tp_may_be_of_body(r, name)) reject_out_of_scope(l, name, at, true);
