@@ -1,6 +1,8 @@
 /* Choosing what is integrated, and where it is kept. */
 #include "penalty/writer.h"
 
+static const double ROUNDING = 1e-13;
+
 /* A velocity without acceleration never changes, and nor does its position if it starts as 0. */
 static bool never_changes(const tp_writer *w, int state, const tp_expr *projected) {
     const tp_scene *scene = w->scene;
@@ -12,6 +14,13 @@ static bool never_changes(const tp_writer *w, int state, const tp_expr *projecte
         return tp_is_value(rate, 0);
     return tp_is_value(scene->initial_state[velocity], 0) && projected[velocity] == rate &&
            tp_is_value(w->response->acceleration[velocity - scene->n_positions], 0);
+}
+
+/* A step of 0 leaves a state that is right to rounding as it is. Projecting it afresh could turn a gap's sign back and
+ * forth for ever. */
+static tp_expr steady_projection(const tp_writer *w, tp_expr now, tp_expr projected) {
+    tp_expr is_rounding = tp_le(tp_abs(tp_sub(projected, now)), tp_scale(ROUNDING, tp_offset(tp_abs(now), 1)));
+    return tp_when(tp_not(w->moving), tp_select(is_rounding, now, projected), projected);
 }
 
 static void add_coordinates(tp_writer *w, const tp_expr *projected) {
@@ -30,7 +39,7 @@ static void add_coordinates(tp_writer *w, const tp_expr *projected) {
         tp_update(w, v->start, w->out->accepted.value, now.value);
         if (projected[i] == now.value) continue;
         if (!w->out->project) w->out->project = tp_program_begin(w->build->compiler);
-        tp_assign(w->out->project, now.slot, projected[i]);
+        tp_assign(w->out->project, now.slot, steady_projection(w, now.value, projected[i]));
     }
     w->n_coordinates = w->n_variables;
 }
