@@ -275,8 +275,11 @@ const tp_expr *tp_linkage_contradictions(const tp_linkage *linkage, tp_expr tole
     for (int r = 0; r < linkage->n; r++) {
         const tp_joint_row *row = &linkage->rows[r];
         tp_expr limit = row->rotational ? tolerance : tp_mul(tolerance, joint_size(linkage, row->constraint.body));
-        tp_expr apart = tp_gt(tp_min(tp_abs(lasting[r]), tp_abs(row->violation)), limit);
-        broken[row->joint] = tp_or(broken[row->joint], tp_and(linkage->redundant[r], apart));
+        if (!linkage->in_loop[r]) continue;
+        /* A row that is kept has just been projected. If it is still apart, the loop is beyond its reach. */
+        tp_expr apart = tp_abs(row->violation);
+        apart = tp_select(linkage->redundant[r], tp_min(tp_abs(lasting[r]), apart), apart);
+        broken[row->joint] = tp_or(broken[row->joint], tp_gt(apart, limit));
     }
     return broken;
 }
