@@ -1,0 +1,159 @@
+"""Shapes in whole runs, against statics and conservation laws."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import optimize, special
+
+G = 9.81
+
+
+def hertz_stiffness(curvature_x, curvature_y):
+    """Steel on steel, from the elliptic integrals."""
+    a, b = sorted([curvature_x / 2, curvature_y / 2])
+    factor = 1 / np.pi
+    if a < b:
+
+        def ratio(m):
+            return (1 - m) * (special.ellipk(m) - special.ellipe(m)) / (special.ellipe(m) - (1 - m) * special.ellipk(m))
+
+        m = optimize.brentq(lambda m: ratio(m) - a / b, 1e-3, 1 - 1e-9, xtol=1e-15)
+        factor = np.sqrt(special.ellipe(m) / (1 - m)) / (2 * special.ellipk(m) ** 1.5)
+    return 4 * np.pi * factor / (3 * 2 * 0.91 / 207e9 * np.sqrt(a + b))
+
+
+def test_the_ccc_example_follows_the_profile(tippe):
+    r = tippe.example("ccc-profile")
+    ball, seat, shoulder, junction = 6e-3, 10e-3, 4e-3, np.radians(40)
+    land, convex, concave = (hertz_stiffness(1 / ball + c, 1 / ball) for c in (0, 1 / shoulder, -1 / seat))
+    assert_allclose(r.least_stiffness[:2], convex, rtol=1e-6)
+    assert_allclose(r.most_stiffness, concave, rtol=1e-3)
+
+    def smooth(x):
+        return np.polyval([6, -15, 10, 0, 0, 0], np.clip(x, 0, 1))
+
+    for blend, x, y, k, force, depth in zip(r.blend, abs(r.x), r.y, r.K, r.force, r.depth, strict=True):
+        beta = np.arctan2((seat + shoulder) * np.sin(junction) - x, y + (seat + shoulder) * np.cos(junction))
+        seated, band = np.arctan2(x, -y) < junction, max(blend * junction, 1e-12)
+        expected = convex + (land - convex) * smooth(1 - beta / band)
+        expected += (concave - convex) * smooth(1 - (junction - beta) / band)
+        assert_allclose(k, np.where(seated, concave, expected), rtol=1e-9)
+        # The vertical part of the force carries the load. Inertia and the ringing after a jump add a little.
+        slope = np.where(seated, np.arctan2(x, -y), np.maximum(beta, 0))
+        assert np.median(abs(force * np.cos(slope) - 100)) < 0.1
+        assert np.median(abs(k * depth**1.5 - force) / 100) < 1e-3
+
+
+def block(dimensions, size=(0.1, 0.1, 0.1), **keys):
+    squares = np.square(size) / 12
+    inertia = squares[0] + squares[1] if dimensions == 2 else (squares.sum() - squares).tolist()
+    return {"mass": 1, "inertia": inertia, "shapes": {"box": {"type": "box", "size": size[:dimensions]}}, **keys}
+
+
+def wall(dimensions, size, at):
+    return {"fixed": True, "shapes": {"box": {"type": "box", "size": size[:dimensions], "at": at[:dimensions]}}}
+
+
+def study(dimensions, bodies, contact, analysis, outputs, gravity=(0, 0, 0), samples=1, **draws):
+    first, *others = bodies
+    return {
+        "tippe": 1,
+        "parameters": {name: {"distribution": "uniform", "min": a, "max": b} for name, (a, b) in draws.items()},
+        "sampling": {"samples": samples, "seed": 1},
+        "model": {
+            "dimensions": dimensions,
+            "gravity": gravity[:dimensions],
+            "bodies": bodies,
+            "contacts": {"c": {"between": [first, others], **contact}},
+        },
+        "analysis": analysis,
+        "outputs": outputs,
+    }
+
+
+def pose(dimensions, p, q):
+    if dimensions == 2:
+        return {"angle": p, "spin": f"5 * {q}"}
+    return {"orientation": {"axis": [p, q, 1], "angle": f"{p} + 2 * {q}"}, "spin": [f"3 * {q}", 2, f"3 * {p}"]}
+
+
+def collision(dimensions, contact, analysis, samples=64):
+    """Two tumbling blocks meet in free flight."""
+    a = block(dimensions, (0.1, 0.06, 0.08), position=[-0.16, "offset", 0][:dimensions], **pose(dimensions, "p", "q"))
+    a["velocity"] = [1, 0, 0][:dimensions]
+    b = block(dimensions, (0.07, 0.12, 0.09), **pose(dimensions, "u", "v"))
+    spins = "a.spin * 0.0136 / 12 + b.spin * 0.0193 / 12" if dimensions == 2 else "a.lz + b.lz"
+    moment = f"{spins} + a.x * a.vy - a.y * a.vx + b.x * b.vy - b.y * b.vx"
+    outputs = {"deepest": {"max": "c.depth"}, "momentum": {"final": "a.vx + b.vx"}, "speed": {"final": "b.vx"}}
+    for name, signal in {"e": "energy.total", "l": moment}.items():
+        outputs |= {f"{name}0": {"initial": signal}, f"{name}1": {"final": signal}}
+    draws = {name: (-3, 3) for name in "pquv"}
+    return study(
+        dimensions, {"a": a, "b": b}, contact, analysis, outputs, samples=samples, offset=(-0.05, 0.05), **draws
+    )
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_elastic_collisions_of_tumbling_blocks_conserve_energy_and_momentum(tippe, dimensions):
+    """Boxes share one normal among their points, so energy is exact in space only while one point is loaded."""
+    scene = collision(dimensions, {"stiffness": 1e10, "restitution": 1}, {"type": "penalty", "duration": 0.2}, 512)
+    scene["outputs"] |= {"touch": {"first": "c.points > 0"}, "shared": {"first": "c.points > 1"}}
+    r = tippe.run(scene)
+    assert (r.speed > 0).all() and (r.touch > 0).all()
+    assert_allclose(r.momentum, 1, atol=1e-10)
+    assert_allclose(r.l1, r.l0, atol=1e-7)
+    exact = np.isnan(r.shared) | (dimensions == 2)
+    assert exact.mean() > 0.95
+    assert_allclose(r.e1[exact], r.e0[exact], rtol=1e-5)
+    assert_allclose(r.e1, r.e0, rtol=0.05)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_rigid_collisions_of_tumbling_blocks_lose_energy_and_do_not_sink(tippe, dimensions):
+    r = tippe.run(collision(dimensions, {"friction": 0.3}, {"type": "timestep", "step": 2e-4, "duration": 0.2}))
+    assert (r.speed > 0).all() and (r.e1 < r.e0).all()
+    assert_allclose(r.momentum, 1, atol=1e-10)
+    assert_allclose(r.l1, r.l0, atol=1e-4)
+    assert r.deepest.max() < 2e-5
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_a_block_settles_flush_on_an_equal_one(tippe, dimensions):
+    bodies = {"a": block(dimensions, position=[0, 0.1, 0][:dimensions]), "b": wall(dimensions, [0.1] * 3, [0] * 3)}
+    outputs = {"depth": {"final": "c.depth"}, "points": {"final": "c.points"}}
+    contact = {"stiffness": 1e8, "damping": 100, "friction": 0.3}
+    r = tippe.run(study(dimensions, bodies, contact, {"type": "penalty", "duration": 0.1}, outputs, gravity=(0, -G, 0)))
+    corners = 2 * (dimensions - 1)
+    assert r.points == corners and r.steps < 2000
+    assert_allclose(r.depth, (G / corners / 1e8) ** (2 / 3), rtol=1e-5)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("clearance", [0, 1e-5])
+def test_a_peg_falls_freely_into_a_hole_of_boxes(tippe, dimensions, clearance):
+    bodies = {"a": block(dimensions, position=[0, 0.2, 0][:dimensions])}
+    for name, sign in [("left", -1), ("right", 1)]:
+        bodies[name] = wall(dimensions, [0.1, 0.2, 0.3], [sign * (0.1 + clearance), 0, 0])
+    analysis = {"type": "timestep", "step": 1e-3, "duration": 0.3}
+    r = tippe.run(study(dimensions, bodies, {}, analysis, {"speed": {"final": "a.vy"}}, gravity=(0, -G, 0)))
+    assert_allclose(r.speed, -0.3 * G, rtol=1e-9)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize(
+    "analysis", [{"type": "timestep", "step": 2e-5}, {"type": "penalty"}], ids=["rigid", "penalty"]
+)
+def test_an_overhanging_block_tips_about_the_edge(tippe, dimensions, analysis):
+    """It sticks at the edge, so it swings as an inverted pendulum: the height lost gives the spin."""
+    bodies = {
+        "a": block(dimensions, position=[0.02, 0.05, 0][:dimensions]),
+        "table": wall(dimensions, [1, 0.2, 1], [-0.5, -0.1, 0]),
+    }
+    contact = {"friction": 2, "stiffness": 1e10, "slip_velocity": 1e-5}
+    contact |= {"damping": 100} if analysis["type"] == "penalty" else {}
+    outputs = {name: {"final": f"a.{name}"} for name in ["x", "y", "spin" if dimensions == 2 else "wz"]}
+    r = tippe.run(study(dimensions, bodies, contact, {**analysis, "duration": 0.1}, outputs, gravity=(0, -G, 0)))
+    spin = r.spin if dimensions == 2 else r.wz
+    assert r.y < 0.047
+    assert_allclose(np.hypot(r.x, r.y), np.hypot(0.02, 0.05), rtol=1e-4)
+    assert_allclose((0.01 / 6 + 0.02**2 + 0.05**2) * spin**2 / 2, G * (0.05 - r.y), rtol=2e-3)
