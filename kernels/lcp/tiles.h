@@ -3,7 +3,11 @@
 
 #include "kernels/lanes/lanes.h"
 
+#ifdef TP_SANITIZED /* which would take minutes to compile unrolled */
+#define TP_UNROLL
+#else
 #define TP_UNROLL _Pragma("GCC unroll 16")
+#endif
 /* Stops the compiler from copying to the stack all that a loop reads through `pointer`. */
 #define TP_READ_AFRESH(pointer) __asm__ volatile("" : "+r"(pointer))
 #define TP_AT(pointer) (*(tp_real *)(pointer))
