@@ -359,6 +359,37 @@ static tp_lane_set solve(const tp_step_problem *problem, tp_pack *frame, tp_pack
     return solved;
 }
 
+/* Impulses add p'u - x'x / 2 to the kinetic energy, and u is the demand wherever p is not 0. */
+static tp_mask is_levered(const tp_step_problem *problem, const tp_pack *frame, int r) {
+    tp_real gain = tp_splat(0), allowed = gain;
+    for (int i = 0; i < problem->count; i++) {
+        const tp_block *block = problem->listed[i].block;
+        tp_real p = TP_REAL(frame[block->impulse], r);
+        tp_mask loaded = (p != 0) & mask_of(problem->listed[i].lanes, r);
+        if (!tp_any(loaded)) continue;
+        tp_real demand = tp_splat(0);
+        for (int k = 0; k < TP_DEMANDS; k++)
+            if (block->demand[k] >= 0) demand += TP_REAL(frame[block->demand[k]], r);
+        if (!block->bilateral) demand = tp_where(demand > 0, demand);
+        gain += tp_where(loaded, p * demand);
+        allowed += tp_where(loaded, demand * demand / TP_REAL(frame[block->weight], r));
+    }
+    for (int j = 0; j < problem->velocities; j++) {
+        tp_real x = TP_REAL(frame[problem->change + j], r);
+        gain -= 0.5 * x * x;
+    }
+    return gain > TP_LEVERAGE * allowed + 0.01 * TP_REAL(frame[problem->energy], r);
+}
+
+static tp_lane_set find_levered(const tp_step_problem *problem, const tp_pack *frame, tp_lane_set lanes) {
+    tp_lane_set levered = 0;
+    TP_EACH_REGISTER (r) {
+        if (tp_any(mask_of(lanes, r)))
+            levered |= (tp_lane_set)tp_mask_bits(is_levered(problem, frame, r)) << (r * TP_WIDTH);
+    }
+    return levered & lanes;
+}
+
 static void project(const tp_facets *facets, int count, const tp_cone_arrays *arrays) {
     for (int i = 0; i < count; i += TP_WIDTH) {
         tp_real z[3];
@@ -409,4 +440,4 @@ static void find_near(const tp_pack *frame, const tp_bound *bounds, const int (*
     }
 }
 
-const tp_contact_kernels TP_ISA(tp_contact) = {scratch_packs, solve, project, linearise, find_near};
+const tp_contact_kernels TP_ISA(tp_contact) = {scratch_packs, solve, find_levered, project, linearise, find_near};

@@ -12,8 +12,8 @@
 
 enum { TP_BLOCK_WIDTH = 12, TP_WIDEST_REGISTER = 8 };
 
-/* Why a row may be asked to move: a contact to undo an overlap or to bounce, and a joint to follow a curved path. */
-typedef enum tp_demand { TP_RECOVERY, TP_REBOUND, TP_CURVATURE, TP_DEMANDS } tp_demand;
+/* Why a row may be asked to move: to undo an overlap, to follow a joint's curve, to bounce; the least needed first. */
+typedef enum tp_demand { TP_RECOVERY, TP_CURVATURE, TP_REBOUND, TP_DEMANDS } tp_demand;
 
 /* The rows that share a law. All but the first four members are slots. */
 typedef struct tp_block {
@@ -51,12 +51,16 @@ typedef struct tp_facets {
 /* The compliance of a rigid row in a Newton step, relative to its weight. */
 #define TP_GIVE 1e-8
 
+/* A demand is levered if it does this many times the work that it would on its own two bodies. */
+#define TP_LEVERAGE 16
+
 typedef struct tp_step_problem {
     int count, velocities;
     const tp_listed *listed;
     tp_facets facets;
     bool frictionless;    /* take every coefficient of friction for 0 */
     int tolerance, speed; /* slots; `speed` [m/s] is the size of the terms that q is a sum of */
+    int energy;           /* a slot: about the kinetic energy without impulses [J] */
     int scale;            /* a slot that gets what the residual is relative to [m/s], in every lane tried */
     int change, residual; /* slots that get x and the residual, in the lanes that are solved; the last
  residual is read too */
@@ -89,6 +93,8 @@ typedef struct tp_contact_kernels {
      * that are within the tolerance; the others keep their impulses. */
     tp_lane_set (*solve)(const tp_step_problem *problem, tp_pack *frame, tp_pack *scratch, tp_lane_set lanes,
                          int iterations);
+    /* Those of `lanes`, which are solved, in which levered demands add more than 1% to the energy. */
+    tp_lane_set (*find_levered)(const tp_step_problem *problem, const tp_pack *frame, tp_lane_set lanes);
     void (*project)(const tp_facets *facets, int count, const tp_cone_arrays *arrays);
     void (*linearise)(const tp_facets *facets, int count, double slack, const tp_law_arrays *arrays);
     /* For each pair of bounds, those of `lanes` in which they are less than `reach` [m] apart. */

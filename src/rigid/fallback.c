@@ -130,17 +130,23 @@ static tp_island blank_island(const tp_fallback *f) {
                        .tolerance = value(f, f->problem->tolerance)};
 }
 
-/* Takes a demand out of the island's rows, and out of the frame. False if none of them made it. */
+bool tp_waive(const tp_block *block, tp_demand demand, tp_pack *frame, int lane) {
+    if (block->demand[demand] < 0) return false;
+    double *asked = &frame[block->demand[demand]].lane[lane];
+    if (!(block->bilateral ? *asked != 0 : *asked > 0)) return false;
+    frame[block->q[0]].lane[lane] += *asked;
+    if (demand == TP_RECOVERY) frame[block->waived].lane[lane] += *asked;
+    *asked = 0;
+    return true;
+}
+
+/* The same for all of an island's rows. */
 static bool waive(tp_fallback *f, const tp_island *island, tp_demand demand) {
     bool waived = false;
     for (int i = 0; i < island->count; i++) {
         tp_item *item = island->items[i];
-        int slot = item->block->demand[demand];
-        if (slot < 0 || !(item->block->bilateral ? value(f, slot) != 0 : value(f, slot) > 0)) continue;
-        f->frame[item->block->q[0]].lane[f->lane] = item->q[0] += value(f, slot);
-        if (demand == TP_RECOVERY) f->frame[item->block->waived].lane[f->lane] += value(f, slot);
-        f->frame[slot].lane[f->lane] = 0;
-        waived = true;
+        waived |= tp_waive(item->block, demand, f->frame, f->lane);
+        item->q[0] = value(f, item->block->q[0]);
     }
     return waived;
 }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LANE_ITERATIONS = 12, JOINT_ITERATIONS = 12, SEPARATIONS = 3 };
+enum { LANE_ITERATIONS = 12, JOINT_ITERATIONS = 12, SEPARATIONS = 3, WAIVERS = 6 };
 
 struct tp_step_work {
     const tp_stepper *stepper;
@@ -50,6 +50,7 @@ tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena) {
                                       .facets = stepper->facets,
                                       .tolerance = stepper->tolerance,
                                       .speed = stepper->speed,
+                                      .energy = stepper->energy,
                                       .scale = stepper->scale,
                                       .change = stepper->change,
                                       .residual = stepper->residual};
@@ -159,6 +160,30 @@ static void solve(tp_step_work *work, tp_lane_set lanes) {
             stepper->reasons.unsolved);
 }
 
+/* Joints go all together, since redundant ones must agree. */
+static void waive_levered(tp_step_work *work, int lane, int demands) {
+    for (const tp_listed *listed = work->listed; listed < work->listed + work->problem.count; listed++) {
+        const tp_block *block = listed->block;
+        double rate = work->frame[block->impulse].lane[lane] * work->frame[block->weight].lane[lane];
+        for (int k = 0; (listed->lanes >> lane & 1) && k < demands && k < TP_DEMANDS; k++) {
+            if (block->demand[k] < 0) continue;
+            if (block->bilateral || rate > TP_LEVERAGE * work->frame[block->demand[k]].lane[lane])
+                tp_waive(block, (tp_demand)k, work->frame, lane);
+        }
+    }
+}
+
+/* A contact that is nearly locked, such as one beside a hinge, can open only if its bodies fly apart. */
+static void solve_without_levers(tp_step_work *work, tp_lane_set lanes) {
+    solve(work, lanes);
+    for (int round = 1; round <= WAIVERS && !work->problem.frictionless; round++) {
+        lanes = work->kernels->find_levered(&work->problem, work->frame, lanes & work->lanes);
+        if (!lanes) return;
+        TP_EACH_LANE (lane, lanes) waive_levered(work, (int)lane, round);
+        solve(work, lanes);
+    }
+}
+
 /* The lanes in which shapes travelled further than the reach that was searched. It grows there. */
 static tp_lane_set widen_reach(tp_step_work *work, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
@@ -178,7 +203,7 @@ static void solve_within_reach(tp_step_work *work, tp_lane_set lanes, bool initi
     work->problem.frictionless = initial;
     for (; lanes; lanes = widen_reach(work, lanes)) {
         list_blocks(work, lanes, initial);
-        solve(work, lanes);
+        solve_without_levers(work, lanes);
     }
 }
 

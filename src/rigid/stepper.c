@@ -191,7 +191,7 @@ static bool write_predict(tp_step_writer *writer, const step_times *times, const
     tp_program *program = tp_program_begin(writer->build->compiler);
     tp_twist *twists = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
     if (!twists) return false;
-    tp_expr h = times->length, speed = tp_like(h, 0), noise = speed;
+    tp_expr h = times->length, speed = tp_like(h, 0), noise = speed, energy = speed;
     for (int body = 0, kicks = slots->kicks; body < scene->model.n_bodies; body++) {
         const tp_scene_body *moving = &scene->bodies[body];
         tp_twist twist = tp_body_twist(scene, body, scene->state + scene->n_positions);
@@ -206,9 +206,13 @@ static bool write_predict(tp_step_writer *writer, const step_times *times, const
         out->driven[body] = tp_driven_twist(scene, body, times->start, times->end, h, &noise);
         writer->stepper->driven |=
             !tp_vec_is_zero(out->driven[body].linear) || !tp_vec_is_zero(out->driven[body].angular);
-        speed = tp_max(speed, speed_of(twist_sum(twist, out->driven[body]), moving->length));
+        tp_expr own_speed = speed_of(twist_sum(twist, out->driven[body]), moving->length);
+        speed = tp_max(speed, own_speed);
         writer->roots[body] = tp_body_mass_root(scene, body);
-        if (!tp_is_value(writer->roots[body].mobility, 0)) noise = tp_max(noise, tp_div(moving->length, writer->step));
+        if (!tp_is_value(writer->roots[body].mobility, 0)) {
+            noise = tp_max(noise, tp_div(moving->length, writer->step));
+            energy = tp_fma(tp_square(own_speed), tp_scale(0.5, tp_inverse(writer->roots[body].mobility)), energy);
+        }
         for (int k = 0; k < 3; k++)
             writer->roots[body].angular.row[k] = kept_vec(writer, program, writer->roots[body].angular.row[k]);
     }
@@ -216,6 +220,7 @@ static bool write_predict(tp_step_writer *writer, const step_times *times, const
     store_prediction(writer, program, twists, out);
     writer->h = tp_kept(writer, program, h);
     writer->stepper->speed = tp_keep(writer, program, tp_fma(tp_like(h, 1.0 / 16), noise, speed));
+    writer->stepper->energy = tp_keep(writer, program, energy);
     writer->stepper->predict = program;
     return !writer->stepper->large || write_bounds(writer, program);
 }

@@ -39,7 +39,7 @@ typedef struct tp_stepper {
     tp_slots state, carried; /* with the time, all that a step changes of a row, but the impulses */
     tp_slots impulses, predicted;
     int time, steps, worst_residual;
-    int tolerance, speed, scale, change, residual;
+    int tolerance, speed, energy, scale, change, residual;
     int reach, travel; /* [m]: within which pairs count as near; and how much nearer any two shapes came */
     int apart, broken; /* masks: the joints need closing; they are too far apart to go on */
     int overlaps;      /* a per-row mask: shapes may need to be separated at the start; -1 if they never do */
