@@ -40,7 +40,7 @@ TP_INLINE tp_mask mask_of(tp_lane_set lanes, int r) {
 }
 
 /* The larger, or NaN if either is. */
-TP_INLINE tp_real worse(tp_real a, tp_real b) { return tp_vselect(b != b, b, tp_vmax(b, a)); }
+TP_INLINE tp_real worse(tp_real a, tp_real b) { return tp_vselect(b <= INFINITY, tp_vmax(b, a), b); }
 
 TP_INLINE tp_real row_times(const solver *s, const tp_block *block, int row, const tp_real *x, tp_real sum) {
     for (int j = 0; j < block->width; j++) sum = tp_vfma(SLOT(s, block->g[row][j]), x[block->velocity[j]], sum);
@@ -328,7 +328,7 @@ static tp_mask solve_register(solver *s, int iterations) {
         if (k == 0 && iterations > 0) done &= is_steady(s, residual);
         if (tp_any(done)) deliver(s, done, residual);
         s->live &= ~done;
-        if (k == iterations || !tp_any(s->live)) return wanted & ~s->live;
+        if (k >= iterations || !tp_any(s->live)) return wanted & ~s->live;
         for (int i = 0; i < s->problem->count; i++) s->states[i].engaged &= s->live;
         newton_step(s);
     }
