@@ -75,6 +75,8 @@ static void judge_change(const tp_switch *s, const tp_cubic *m, trial *t, int re
 static void judge_dip(const tp_switch *s, const tp_cubic *m, trial *t) {
     double lowest = tp_lesser(m->value[0], m->value[1]), change = m->value[1] - m->value[0];
     if (t->h <= t->window || !(tp_lesser(m->value[0] + m->rise[0] / 3, m->value[1] - m->rise[1] / 3) < lowest)) return;
+    /* Rounding holds a falling margin still, as when a body starts from rest on a threshold. */
+    if (change == 0 && m->rise[0] <= 0 && m->rise[1] <= 0) return;
     double early = change - m->rise[0], late = m->rise[1] - change; /* how far the chord is above each tangent's end */
     double theta = 0.5, bound = lowest - tp_greater(early, late) / 2;
     if (early > 0 && late > 0) {

@@ -96,9 +96,10 @@ void tp_watch_extremes(tp_writer *w) {
         tp_expr may_peak = tp_and(s.bulges, tp_gt(ceiling, e->best.value));
         e->course.flag = tp_result(w, out->observe, tp_and(tp_and(w->moving, e->holds_step), may_peak)).slot;
 
-        /* Before a switch the old equations still hold; a state that is being settled means nothing. */
-        tp_expr valid =
-            tp_and(tp_and(out->accepted.value, e->holds_end), tp_or(w->moving, tp_not(out->unsettled.value)));
+        /* Before a switch the old equations still hold, which counts only if the window was open by then. A state that
+         * is being settled means nothing. */
+        tp_expr valid = tp_or(tp_and(w->moving, e->holds_step), tp_not(out->unsettled.value));
+        valid = tp_and(tp_and(out->accepted.value, e->holds_end), valid);
         tp_expr value = e->course.value[1].value;
         tp_update(w, e->best, tp_and(valid, tp_or(tp_gt(value, e->best.value), tp_is_nan(value))), value);
 

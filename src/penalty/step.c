@@ -89,8 +89,11 @@ static void step(const void *data, void *memory, tp_feed *feed, tp_lane_set fres
     tp_locate_switches(p, &work->events, frame, feed->busy);
     tp_lane_set accepted = tp_flagged(p, frame, p->accepted.slot) & feed->busy;
     tp_queue_peaks(p, work, feed, accepted);
-    if (p->series) tp_queue_series(p, work, feed, accepted & ~still_settling(p, &work->events, frame));
+    tp_lane_set settling = p->series ? accepted & still_settling(p, &work->events, frame) : 0;
+    if (p->series) tp_queue_series(p, work, feed, accepted & ~settling);
     tp_lane_set chattering = tp_apply_changes(p, &work->events, frame);
+    /* A change that leaves the equations alone may end the row at once, as `stop` can. */
+    if (settling) tp_queue_series(p, work, feed, settling & ~tp_flagged(p, frame, p->unsettled.slot));
     if (p->trace && feed->trace) trace(p, work, feed, accepted & ~tp_flagged(p, frame, p->unsettled.slot));
     double advanced[TP_LANES];
     TP_EACH_LANE (lane, work->implicit)
