@@ -1,4 +1,5 @@
 /* The section `analysis`. */
+#include "study/conditions.h"
 #include "study/fields.h"
 #include "study/sections.h"
 
@@ -88,7 +89,7 @@ void tp_finish_analysis(tp_reader *r, tp_yaml map) {
     tp_analysis *analysis = &r->plan->analysis;
     tp_yaml stop = tp_get(map, "stop");
     r->subject = "analysis";
-    if (stop) analysis->stop = tp_truth(tp_read_operand(r, stop, "stop", TP_SCOPE_RUN, NULL).expr);
+    if (stop) analysis->stop = tp_as_condition(r, stop, "stop", tp_read_operand(r, stop, "stop", TP_SCOPE_RUN, NULL));
     if (analysis->facets && r->plan->model.dimensions == 2) {
         tp_note_unused(r, tp_get(map, "facets")->origin, "facets", "friction in a plane is exact without it");
         analysis->facets = 0;

@@ -1,4 +1,5 @@
 /* The section `outputs`. */
+#include "study/conditions.h"
 #include "study/definitions.h"
 #include "study/fields.h"
 #include "study/sections.h"
@@ -52,13 +53,7 @@ static tp_operand read_reduced(tp_reader *r, tp_yaml node, tp_output *output) {
                   "write a plain expression",
                   key);
     tp_operand x = tp_read_operand(r, node, key, TP_SCOPE_RUN, NULL);
-    bool of_condition = output->reducer >= TP_REDUCE_FIRST;
-    output->value = of_condition ? tp_truth(x.expr) : x.expr;
-    if (of_condition && !tp_is_pure(x.dimension))
-        tp_warn(r, node->origin,
-                "'%s' takes a condition, and '%.60s' holds whenever it is not 0; compare it with "
-                "something",
-                key, node->text);
+    output->value = output->reducer >= TP_REDUCE_FIRST ? tp_as_condition(r, node, key, x) : x.expr;
     output->description = TP_KEEP_TEXT(r, "%s of %s", key, node->text);
     return (tp_operand){tp_input_node(r->graph, TP_INPUT_REDUCED, (int)(output - r->plan->outputs), TP_PER_ROW),
                         reduced_dimension(output->reducer, x.dimension)};

@@ -75,7 +75,10 @@ static tp_operand find_changing(const lookup *l, const char *name, const char *a
     if (!input) tp_reject_signal(r, origin_within(l->node, at), name);
     const tp_signal *signal = &r->signal_list[input->input.index];
     if (l->scope == TP_SCOPE_MOTION && !tp_is_motion(signal)) reject_out_of_scope(l, name, at, true);
-    return (tp_operand){input, tp_dimension_of(signal->unit)};
+    tp_dimension dimension = tp_dimension_of(signal->unit);
+    /* Likewise, a force of -ball.x is a spring of 1 N/m. */
+    if (l->scope == TP_SCOPE_MOTION && dimension.certainty) dimension.certainty = TP_INFERRED;
+    return (tp_operand){input, dimension};
 }
 
 static tp_operand find_defined(lookup *l, const char *name, const char *at) {

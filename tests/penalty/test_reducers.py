@@ -97,3 +97,44 @@ def test_a_signal_that_is_ever_nan_spoils_its_own_outputs_alone(tippe):
     r = tippe.run(penalty(OSCILLATOR, {**outputs, "x": {"final": "p.x"}}, {"w": 1}, duration=7))
     assert np.isnan([r.x_max, r.x_min, r.x_mean, r.x_rms, r.x_integral]).all()
     assert_allclose(r.x, np.sin(7), atol=1e-7)
+
+
+@pytest.mark.parametrize("integrator", ["explicit", "implicit"])
+def test_a_body_released_from_rest_on_a_threshold(tippe, integrator):
+    outputs = {"leaves": {"first": "p.x < x0"}, "stays": {"duration": "p.x >= x0"}, "level": {"max": "floor(p.x / x0)"}}
+    model = particle("-p.x", position=["x0", 0])  # x = x0 cos t
+    heights = {"x0": {"values": [2**-10, 1, 1024]}}
+    r = tippe.run(penalty(model, outputs, heights, duration=1, max_steps=2000, integrator=integrator))
+    assert_allclose([r.leaves, r.stays], 0, atol=3e-8)  # cos t rounds to 1 until t = 1e-8
+    assert_array_equal(r.level, 1)
+
+
+def test_a_row_that_stops_at_once_has_its_first_point(tippe):
+    series = {"every": 1, "record": ["p.x"]}
+    r = tippe.run(
+        penalty(particle(position=[2, 0]), {"end": {"final": "t"}}, series=series, duration=2, stop="p.x > 1")
+    )
+    assert r.end == 0
+    assert_array_equal(r.p_x, [[2, np.nan, np.nan]])
+
+
+def test_a_window_that_opens_on_a_switch_sees_nothing_before_it(tippe):
+    outputs = {"after": {"max": "p.ax", "from": 1}, "before": {"max": "p.ax", "to": 1}}
+    r = tippe.run(penalty(particle("if(t < 1, 100, 3)"), outputs, duration=2))
+    assert r.after == 3 and r.before == 100
+
+
+@pytest.mark.parametrize(
+    ("condition", "warns"),
+    [
+        ("ball.y == 0.5", True),
+        ("2 * t == 1 and ball.vy < 0", True),
+        ("hit.points == 1", False),
+        ("hit.force == 0 and not isnan(ball.y)", False),
+        ("floor(t) == 1", False),
+    ],
+)
+def test_an_equality_that_a_crossing_would_miss_gets_a_warning(tippe, condition, warns):
+    model = ball_on_floor(ball(0.01, 0.03, position=[0, 1]), gravity=9.81, restitution=0.5)
+    study = penalty(model, {"when": {"first": condition}}, duration=1, stop=condition)
+    assert tippe.call("check", tippe.study(study)).stderr.count("exact equality") == 2 * warns

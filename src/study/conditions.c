@@ -1,0 +1,54 @@
+#include "study/conditions.h"
+
+#include "expr/transform.h"
+#include "study/signals.h"
+
+#include <string.h>
+
+typedef struct search {
+    const tp_reader *r;
+    bool *glides; /* by a node's id: it passes through values, and rests on none */
+    bool found;
+} search;
+
+static bool input_glides(const tp_reader *r, tp_expr input) {
+    if (input->input.kind != TP_INPUT_SIGNAL) return input->input.kind == TP_INPUT_TIME;
+    const tp_signal *signal = &r->signal_list[input->input.index];
+    return tp_is_motion(signal) || signal->quantity == TP_SIGNAL_GAP;
+}
+
+static void find_fleeting_equality(void *context, tp_expr node) {
+    search *s = context;
+    bool any = false;
+    for (int i = 0; i < TP_COUNT(node->arg) && node->arg[i]; i++) any |= s->glides[node->arg[i]->id];
+    switch (node->op) {
+    case TP_OP_INPUT: s->glides[node->id] = input_glides(s->r, node); break;
+    case TP_OP_EQ: s->found |= any && node->arg[0] != node->arg[1]; break;
+    case TP_OP_NE:
+    case TP_OP_LT:
+    case TP_OP_LE:
+    case TP_OP_FLOOR:
+    case TP_OP_MIN:
+    case TP_OP_MAX:
+    case TP_OP_SELECT: break;
+    default: s->glides[node->id] = any;
+    }
+}
+
+static bool has_fleeting_equality(tp_reader *r, tp_expr condition) {
+    search s = {r, TP_SCRATCH(r, bool, condition->id + 1), false};
+    tp_visit(&condition, 1, find_fleeting_equality, &s);
+    return s.found;
+}
+
+tp_expr tp_as_condition(tp_reader *r, tp_yaml node, const char *key, tp_operand x) {
+    if (!tp_is_pure(x.dimension))
+        tp_warn(r, node->origin,
+                "'%s' takes a condition, and '%.60s' holds whenever it is not 0; compare it with something", key,
+                node->text);
+    if (strstr(node->text, "==") && has_fleeting_equality(r, x.expr))
+        tp_warn(r, node->origin,
+                "'%s': in '%.60s', '==' asks for exact equality, and misses a value that passes through; use <= or >=",
+                key, node->text);
+    return tp_truth(x.expr);
+}
