@@ -9,6 +9,7 @@
 #define CERTIFICATE_TOLERANCE 0.9e-12 /* on M'y; a little under the promised 1e-12, for the reader's rounding */
 #define UNREACHABLE 5e7               /* rounding alone gives a scaled z this large a residual above 1e-8 */
 #define NEGLIGIBLE 1e-14
+#define DOUBTFUL_SLOPE 1e-8 /* of x0: what many pivots may have made of a 0 */
 
 enum { SEARCH_WORK = 1 << 26, SEARCH_BRANCHES = 1 << 17 };
 
@@ -36,13 +37,13 @@ static tp_tableau set_up(tp_lcp_solver *s, branch b) {
     return tableau;
 }
 
-/* Lowers x0 as far as it goes, and returns it. */
-static double minimise(tp_tableau *tableau) {
+/* Lowers x0 along slopes that are steeper than `flat`, and returns it. */
+static double minimise(tp_tableau *tableau, double flat) {
     if (tp_tableau_start(tableau) < 0) return 0;
     for (int k = 0; k < 20 * tableau->t.rows + 100; k++) {
         if (!(tp_tableau_value(tableau, tableau->artificial) > NEGLIGIBLE)) break;
         int r = tableau->place[tableau->artificial], best = -1;
-        double steepest = -NEGLIGIBLE * 10;
+        double steepest = -flat;
         for (int j = 0; j < tableau->t.columns - 1; j++) {
             double slope = tp_column(&tableau->t, j)[r];
             if (slope < steepest) steepest = slope, best = j;
@@ -115,11 +116,9 @@ static void refine(const tp_tableau *tableau, double *y) {
     for (int u = 0; u < unknowns; u++) y[support[u]] += s->x[u];
 }
 
-/* Sets z to the branch's point that is nearest to feasible, `gap` to how near, and tells whether the branch is empty.
- */
-static bool is_empty(tp_lcp_solver *s, branch b, double margin, double *gap) {
+static bool find_refutation(tp_lcp_solver *s, branch b, double margin, double flat, double *gap) {
     tp_tableau tableau = set_up(s, b);
-    *gap = minimise(&tableau);
+    *gap = minimise(&tableau, flat);
     for (int j = 0; j < s->n; j++) s->z[j] = tp_tableau_value(&tableau, tableau.t.rows + j) * s->column[j] * s->unit;
     if (!(*gap > margin)) return false;
     double *y = s->spare[0];
@@ -127,6 +126,13 @@ static bool is_empty(tp_lcp_solver *s, branch b, double margin, double *gap) {
     if (refutes(s, b, y, margin)) return true;
     refine(&tableau, y);
     return refutes(s, b, y, margin);
+}
+
+/* Sets z to the branch's point that is nearest to feasible, `gap` to how near, and tells whether the branch is empty.
+ * A slope that is a rounded 0 leads along a ray to a huge z that only seems feasible, so slight slopes come second. */
+static bool is_empty(tp_lcp_solver *s, branch b, double margin, double *gap) {
+    return find_refutation(s, b, margin, DOUBTFUL_SLOPE, gap) ||
+           (*gap > margin && find_refutation(s, b, margin, 10 * NEGLIGIBLE, gap));
 }
 
 bool tp_lcp_prove_infeasible(tp_lcp_solver *s, double margin) {
