@@ -1,5 +1,6 @@
 /* From a global contact problem to a local one. The mass falls apart into bodies: sets of coordinates that no entry
  * links to others. Each body is numbered breadth first, which gives a mesh a narrow band, and is factored by LAPACK. */
+#include "lcp/normal.h"
 #include "lcp/sparse_cone.h"
 
 #include <lapacke.h>
@@ -89,6 +90,8 @@ static bool factor_body(const condenser *c, body *b) {
     }
     if (symmetric) b->lu = NULL;
     if (!finite || LAPACKE_dpbtrf_work(LAPACK_COL_MAJOR, 'L', b->size, b->band, b->cholesky, b->band + 1)) return false;
+    for (size_t j = 0; j < (size_t)b->size; j++)
+        if (!tp_mass_pivot_is_sound(b->cholesky[j * (band + 1)], diagonal[j * height], b->band + 1)) return false;
     return symmetric ||
            !LAPACKE_dgbtrf_work(LAPACK_COL_MAJOR, b->size, b->size, b->band, b->band, b->lu, (int)height, b->pivots);
 }

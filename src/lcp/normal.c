@@ -4,18 +4,26 @@
 
 #include <cblas.h>
 #include <lapacke.h>
-#include <math.h>
 
 /* The largest sizes at which the kernels are used; docs/performance/lcp.md has the measurements. */
 enum { KERNEL_FACTOR_DOF = 8, KERNEL_DIVIDE_DOF = 32, KERNEL_PRODUCT_SIZE = 32 };
 
+/* A row of the factor has the length sqrt(mass_ii). */
+static bool has_sound_pivots(int dof, const double *factor) {
+    for (int i = 0; i < dof; i++) {
+        const double *row = factor + (size_t)i * dof;
+        double diagonal = 0;
+        for (int k = 0; k <= i; k++) diagonal += row[k] * row[k];
+        if (!tp_mass_pivot_is_sound(row[i], diagonal, dof)) return false;
+    }
+    return true;
+}
+
 /* LAPACK and BLAS read a matrix stored by rows as its transpose, so our lower triangle is their upper one. */
 bool tp_mass_factor(tp_isa isa, int dof, double *mass) {
-    if (dof <= KERNEL_FACTOR_DOF) return TP_KERNELS(tp_lcp_kernel_table, isa)->factor_mass(dof, mass);
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', dof, mass, dof) != 0) return false;
-    for (int i = 0; i < dof; i++)
-        if (!isfinite(mass[(size_t)i * dof + i])) return false;
-    return true;
+    bool factored = dof <= KERNEL_FACTOR_DOF ? TP_KERNELS(tp_lcp_kernel_table, isa)->factor_mass(dof, mass)
+                                             : LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', dof, mass, dof) == 0;
+    return factored && has_sound_pivots(dof, mass);
 }
 
 void tp_mass_divide(tp_isa isa, int n, int dof, const double *factor, double *j) {

@@ -13,3 +13,8 @@ void tp_mass_divide(tp_isa isa, int n, int dof, const double *factor, double *j)
 
 /* m (n x n, both triangles) = G G', for G of n x dof. */
 void tp_normal_matrix(tp_isa isa, int n, int dof, const double *g, double *m);
+
+/* Cholesky's method often gets through a singular mass, on a pivot that is only the rounding of a sum of `terms`. */
+static inline bool tp_mass_pivot_is_sound(double pivot, double diagonal, int terms) {
+    return pivot * pivot > 0x1p-48 * terms * diagonal;
+}

@@ -84,6 +84,16 @@ def test_semidefinite_problems_are_solved_or_get_a_certificate(tippe, n):
     assert ((result.status == SOLVED) | ~np.isnan(result.certificate[:, 0])).all()
 
 
+@pytest.mark.parametrize(("n", "count"), [(70, 100), (150, 20)])
+def test_large_linear_programs_are_solved_or_get_a_certificate(tippe, n, count):
+    random = np.random.default_rng(n)
+    a, q = random.normal(size=(count, n, n)), 1.0 * random.integers(-2, 3, (count, n))
+    m = a - a.swapaxes(1, 2)
+    result = solve(tippe, M=m, q=q, exits=3)
+    check(result, m, q)
+    assert ((result.status == SOLVED) | ~np.isnan(result.certificate[:, 0])).all()
+
+
 @pytest.mark.parametrize("family", ["definite", "redundant", "friction"])
 def test_large_problems(tippe, family):
     m, q = SOLVABLE[family](np.random.default_rng(2), 1, 400)
@@ -138,6 +148,16 @@ def test_a_mass_must_be_positive_definite(tippe):
     assert solve(tippe, J=np.eye(2), q=[-1, 1], mass=masses).status.tolist() == [SOLVED] + 4 * [INVALID]
     diagonals = [[1, 2], [0, 1], [1, -1], [np.nan, 1]]
     assert solve(tippe, J=np.eye(2), q=[-1, 1], mass_diagonal=diagonals).status.tolist() == [SOLVED] + 3 * [INVALID]
+
+
+@pytest.mark.parametrize("dof", [2, 12])
+def test_rounding_does_not_make_a_singular_mass_definite(tippe, dof):
+    mass = np.tile(np.eye(dof), (100, 1, 1))
+    mass[:, -2:, -2:] = gram(np.random.default_rng(4).uniform(0.1, 1, (100, 2, 1)))
+    assert (solve(tippe, J=np.eye(dof), q=-np.ones(dof), mass=mass).status == INVALID).all()
+    graded = np.logspace(-20, 20, dof)
+    result = solve(tippe, J=np.eye(dof), q=-np.ones(dof), mass=np.diag(graded), exits=0)
+    np.testing.assert_allclose(result.z[0], graded)
 
 
 @pytest.mark.parametrize("n", [4, 12, 16, 28])

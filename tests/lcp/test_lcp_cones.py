@@ -128,3 +128,8 @@ def test_bad_files_are_refused_by_dataset(tippe, change, options, message):
     arrays = local_problem(np.eye(3), [-1, 0, 0], [0.5]) | {f"fclib_local/{k}": v for k, v in change.items()}
     path = write(tippe.folder / "in.hdf5", **arrays)
     assert message in tippe.call("solve", path, "-o", "out.h5", *options, exits=2).stderr
+
+
+def test_a_mass_that_is_singular_to_rounding_is_invalid(tippe):
+    problem = global_problem(np.array([[0.1, 0.3], [0.3, 0.9]]), np.eye(2), [-1, 0], [0, 0], [0.5], "triplets")
+    assert solve(tippe, exits=3, **problem).status[0] == INVALID
