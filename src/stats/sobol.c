@@ -6,6 +6,7 @@
 #include "stats/sobol.h"
 
 #include "base/blas.h"
+#include "stats/moments.h"
 #include "stats/order.h"
 #include "stats/quantiles.h"
 
@@ -26,7 +27,6 @@ struct tp_sobol_work {
     double *weights;   /* a slab of those */
     double *resampled; /* TP_RESAMPLES by n_sums */
     double *whole;     /* n_sums */
-    double *changes;   /* for each input, the sum of f_ABj - f_A */
 };
 
 tp_sobol_work *tp_sobol_work_create(tp_arena *arena, int n_inputs) {
@@ -39,7 +39,6 @@ tp_sobol_work *tp_sobol_work_create(tp_arena *arena, int n_inputs) {
     w->weights = tp_arena_take(arena, SLAB, BATCHES * sizeof(double));
     w->resampled = tp_arena_take(arena, TP_RESAMPLES, (size_t)w->n_sums * sizeof(double));
     w->whole = TP_TAKE(arena, double, w->n_sums);
-    w->changes = TP_TAKE(arena, double, n_inputs);
     return arena->failed ? NULL : w;
 }
 
@@ -58,7 +57,6 @@ static void add_group(tp_sobol_work *w, int64_t group, const double *f, double m
     sums[SQUARES] += a * a + b * b;
     for (int j = 0; j < w->n_inputs; j++) {
         double change = scale * f[2 + j] - scale * f[0];
-        w->changes[j] += change;
         sums[PER_INPUT + 2 * j] += b * change;
         sums[PER_INPUT + 2 * j + 1] += 0.5 * change * change;
     }
@@ -117,28 +115,41 @@ static void estimate(tp_sobol_work *w, int n_batches, tp_sobol_index *indices) {
         for (int k = 0; k < w->n_sums; k++) w->whole[k] += w->batches[b * w->n_sums + k];
     double variance = denominator(w->whole);
     if (!isfinite(variance)) return;
-    /* Centre f again on the groups that were used. */
-    double centre = w->whole[SUM] / (2 * w->whole[GROUPS]);
     resample(w, n_batches);
     for (int j = 0, at = PER_INPUT; j < w->n_inputs; j++, at += 2) {
-        indices[j].first = (w->whole[at] - centre * w->changes[j]) / variance;
+        indices[j].first = w->whole[at] / variance;
         indices[j].total = w->whole[at + 1] / variance;
         indices[j].first_ci = percentile_interval(w, at);
         indices[j].total_ci = percentile_interval(w, at + 1);
     }
 }
 
-int64_t tp_sobol_indices(tp_sobol_work *w, tp_reader *reader, const tp_column *output, tp_rows rows, double mean,
-                         double sd, tp_sobol_index *indices) {
+/* Returns the number of complete groups. Their rows A and B join `moments`, if that is given. */
+static int64_t add_groups(tp_sobol_work *w, tp_reader *reader, const tp_column *output, tp_rows rows, double mean,
+                          double sd, tp_moments *moments) {
     double scale = sd > 0 ? 1 / fmin(fmax(sd, 1e-300), 1e300) : 1;
     int64_t groups = 0;
-    memset(w->changes, 0, (size_t)w->n_inputs * sizeof(double));
     for (int64_t first = rows.first, size; first < rows.end; first += size) {
         size = tp_rows_block(reader, rows, first);
         const double *f = tp_reader_values(reader, output, first, size);
         const int8_t *outcomes = tp_reader_outcomes(reader, first, size);
-        for (int64_t i = 0; i < size; i += rows.period)
-            if (is_complete(f + i, outcomes + i, rows.period)) add_group(w, groups++, f + i, mean, scale);
+        for (int64_t i = 0; i < size; i += rows.period) {
+            if (!is_complete(f + i, outcomes + i, rows.period)) continue;
+            add_group(w, groups++, f + i, mean, scale);
+            if (moments) tp_moments_add(moments, f + i, 2);
+        }
+    }
+    return groups;
+}
+
+int64_t tp_sobol_indices(tp_sobol_work *w, tp_reader *reader, const tp_column *output, tp_rows rows, double mean,
+                         double sd, tp_sobol_index *indices) {
+    int64_t groups = add_groups(w, reader, output, rows, mean, sd, NULL);
+    if (groups * rows.period < rows.end - rows.first) {
+        /* Rows beside a failure are often extreme, so f is centred again without the groups that are left out. */
+        tp_moments kept = {0};
+        add_groups(w, reader, output, rows, mean, sd, &kept);
+        add_groups(w, reader, output, rows, tp_moments_mean(&kept), tp_moments_sd(&kept), NULL);
     }
     for (int j = 0; j < w->n_inputs; j++) indices[j] = (tp_sobol_index){NAN, NAN, {NAN, NAN}, {NAN, NAN}};
     if (groups > 1) estimate(w, groups < BATCHES ? (int)groups : BATCHES, indices);

@@ -163,6 +163,18 @@ def test_indices_leave_out_whole_groups_and_bootstrap_the_rest(tippe, samples):
     assert any("'b' depends" in note for note in summary(tippe)["notes"])
 
 
+@pytest.mark.parametrize("extreme", [1e4, 1e30])
+def test_a_group_that_is_left_out_has_no_part_in_the_indices(tippe, extreme):
+    f = tippe.run(study({"a": UNIT, "b": UNIT}, {"y": "a + 2 * b"}, method="saltelli", samples=256)).y.reshape(-1, 4)
+    found = []
+    for beside in (f[0, 0], extreme):
+        with h5py.File(tippe.folder / "out.h5", "r+") as file:
+            file["y"][0], file["y"][2] = beside, np.nan
+        found.append(outputs(tippe)["y"])
+    assert np.r_[indices(found[1], "first"), indices(found[1], "total")] == pytest.approx(estimate(f[1:]), abs=1e-12)
+    assert found[1]["sobol"] == found[0]["sobol"]
+
+
 def test_bootstrap_intervals_cover_independent_groups(tippe):
     """The rows of y = 2a + b are replaced by independent ones, so that each sweep point is a new experiment."""
     parameters = {"k": {"from": 0, "to": 1, "count": 200}, "a": NORMAL, "b": NORMAL}
