@@ -13,6 +13,7 @@ from runs import (
     assert_finished,
     background,
     command,
+    datasets,
     journals,
     reference,
     rows_done,
@@ -24,10 +25,26 @@ from runs import (
 ENDLESS = 10**7  # samples
 
 
-def test_bits_are_the_same_for_any_threads_and_instruction_set(tippe):
-    expected = reference(tippe)
+def instruction_sets(tippe):
     sets = re.search(r"this CPU has (.*)\)", tippe.call("--version").stdout)[1].split()
     assert "generic" in sets
+    return sets
+
+
+@pytest.mark.parametrize(("method", "integrator"), [("random", "auto"), ("lhs", "explicit"), ("sobol", "implicit")])
+def test_every_draw_function_and_method_has_the_same_bits_everywhere(tippe, method, integrator):
+    text = STUDY.with_name("every-function.yaml").read_text(encoding="utf-8")
+    study = text.replace("method: random", f"method: {method}").replace("integrator: auto", f"integrator: {integrator}")
+    tippe.run(study, "--threads", 1)
+    expected = datasets(tippe.folder / "out.h5")
+    for env in [{"TIPPE_ISA": isa} for isa in instruction_sets(tippe)] + [{"TIPPE_NATIVE": "0"}]:
+        tippe.run(study, "--threads", 2, env=env)
+        assert_finished(tippe, expected)
+
+
+def test_bits_are_the_same_for_any_threads_and_instruction_set(tippe):
+    expected = reference(tippe)
+    sets = instruction_sets(tippe)
     for isa in sets:
         for threads in (1, 2, 5) if isa == sets[-1] else (2,):
             tippe.call(*command(300, "--threads", threads, "--force"), env={"TIPPE_ISA": isa}, exits=SOME_FAILED)
