@@ -137,6 +137,15 @@ def test_degenerate_outputs(tippe, method, samples, levels):
         assert "No row has a value." in text
 
 
+@pytest.mark.parametrize("distribution", ["uniform", "loguniform"])
+def test_failures_are_placed_on_the_axis_that_spreads_the_rows_evenly(tippe, distribution):
+    x = {"distribution": distribution, "min": 1e-6, "max": 1}
+    z = {"distribution": "normal", "mean": 0, "sd": "0.9 - x"}
+    tippe.run(study({"x": x, "z": z}, {"y": "z"}, method="lhs", samples=4000), exits=3)
+    counts = [int(n.replace(",", "")) for n in re.findall("<title>(.*?)<", Chart(report(tippe), "Where in x").svg)]
+    assert max(counts) < 1.5 * np.median(counts)
+
+
 def test_a_run_in_which_every_row_fails(tippe):
     parameters = {"x": UNIT, "z": {"distribution": "normal", "mean": 0, "sd": "-1 - x"}}
     tippe.run(study(parameters, {"y": "z"}, samples=50), exits=3)

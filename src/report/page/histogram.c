@@ -72,6 +72,17 @@ void tp_histogram_fill(tp_histogram *histogram, tp_reader *reader, const tp_colu
     visit_values(reader, column, selection, add_to_histogram, histogram);
 }
 
+tp_histogram tp_histogram_of(tp_reader *reader, const tp_column *column, tp_selection selection,
+                             const tp_survey *survey) {
+    tp_histogram histogram = tp_histogram_for(column, survey, false);
+    tp_histogram_fill(&histogram, reader, column, selection);
+    if (tp_bar_count(&histogram, 1) > histogram.count / 3 && !survey->whole) {
+        histogram = tp_histogram_for(column, survey, true);
+        tp_histogram_fill(&histogram, reader, column, selection);
+    }
+    return histogram;
+}
+
 int64_t tp_bar_count(const tp_histogram *h, int bar) {
     int64_t count = 0;
     for (int k = 0; k < TP_BINS_A_BAR; k++) count += h->bins[bar * TP_BINS_A_BAR + k];

@@ -33,6 +33,9 @@ tp_survey tp_survey_column(tp_reader *reader, const tp_column *column, tp_select
 /* Empty bars that suit the surveyed values, over their `range`. See tp_axis_over for `log`. */
 tp_histogram tp_histogram_for(const tp_column *column, const tp_survey *survey, bool log);
 void tp_histogram_fill(tp_histogram *histogram, tp_reader *reader, const tp_column *column, tp_selection selection);
+/* Filled bars, on a logarithmic axis if the values crowd at the low end. */
+tp_histogram tp_histogram_of(tp_reader *reader, const tp_column *column, tp_selection selection,
+                             const tp_survey *survey);
 
 int64_t tp_bar_count(const tp_histogram *histogram, int bar);
 tp_range tp_bar_range(const tp_histogram *histogram, int bar);

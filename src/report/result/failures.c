@@ -9,8 +9,8 @@ static void put_place(const tp_digest *d, const tp_failure *failure, const tp_fa
     tp_rows rows = {0, d->summary->rows, 0};
     tp_selection every = {rows, TP_ANY_OUTCOME, NULL};
     tp_survey survey = tp_survey_column(reader, column, every);
-    tp_histogram all = tp_histogram_for(column, &survey, survey.range.high > 1000 * survey.range.low), failed = all;
-    tp_histogram_fill(&all, reader, column, every);
+    tp_histogram all = tp_histogram_of(reader, column, every, &survey);
+    tp_histogram failed = tp_histogram_for(column, &survey, all.axis.log);
     tp_histogram_fill(&failed, reader, column, (tp_selection){rows, failure->outcome, failure->reason});
 
     tp_chart chart = tp_histogram_chart(

@@ -30,13 +30,7 @@ static void put_histogram(const tp_digest *d, const tp_column *input) {
     tp_selection rows = drawn_rows(d->summary);
     tp_survey survey = tp_survey_column(reader, input, rows);
     if (!(survey.range.low < survey.range.high)) return;
-    tp_histogram histogram = tp_histogram_for(input, &survey, false);
-    tp_histogram_fill(&histogram, reader, input, rows);
-    /* Values that crowd at the low end get a logarithmic axis. */
-    if (tp_bar_count(&histogram, 1) > histogram.count / 3 && !survey.whole) {
-        histogram = tp_histogram_for(input, &survey, true);
-        tp_histogram_fill(&histogram, reader, input, rows);
-    }
+    tp_histogram histogram = tp_histogram_of(reader, input, rows, &survey);
     tp_chart chart = tp_histogram_chart(d->page, &histogram, input->name, "rows", TP_GREEN);
     tp_chart_end(&chart, input->description);
 }
