@@ -20,7 +20,7 @@ typedef struct allocator {
     int32_t *last_read; /* by reserved slot: likewise */
     int32_t (*trig)[2]; /* by value: its sine and its cosine, or 0 */
     int32_t *spare;     /* temporary slots, the one freed last on top */
-    int spare_count, end;
+    int reserved, spare_count, end;
     tp_instruction *fallbacks; /* the MOVEs of the regions now open */
     int fallback_count;
     struct {
@@ -90,7 +90,8 @@ static void compute(allocator *a, tp_value *value, int position) {
     tp_instruction instruction = {.op = value->op == TP_OP_WHEN ? TP_OP_SELECT : value->op, .count = value->count};
     read_arguments(a, value, position, &instruction);
     if (value->place != TP_NONE) return; /* it came with its twin */
-    bool direct = value->output != TP_NONE && a->last_read[value->output] <= position;
+    bool hoisted = value->output >= a->reserved; /* the program that fills such a slot never reads it */
+    bool direct = value->output != TP_NONE && (hoisted || a->last_read[value->output] <= position);
     value->place = direct ? value->output : take_temporary(a);
     instruction.result = value->place;
     if (value->op == TP_OP_CALL) {
@@ -136,6 +137,7 @@ bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, in
                    .functions = TP_TAKE(arena, tp_scalar_function, calls),
                    .last_use = TP_TAKE(arena, int32_t, routine->count),
                    .last_read = layout->by_slot,
+                   .reserved = layout->reserved,
                    .trig = tp_arena_take(arena, (size_t)routine->count, sizeof *a.trig),
                    .spare = TP_TAKE(arena, int32_t, routine->count),
                    .end = tp_first_temporary(layout),
