@@ -89,7 +89,7 @@ static void emit_sincos(allocator *a, const tp_value *value, tp_value *twin, tp_
 static void compute(allocator *a, tp_value *value, int position) {
     tp_instruction instruction = {.op = value->op == TP_OP_WHEN ? TP_OP_SELECT : value->op, .count = value->count};
     read_arguments(a, value, position, &instruction);
-    if (value->place != TP_NONE) return; /* it came with its twin */
+    if (value->place != TP_NONE) return;         /* it came with its twin */
     bool hoisted = value->output >= a->reserved; /* the program that fills such a slot never reads it */
     bool direct = value->output != TP_NONE && (hoisted || a->last_read[value->output] <= position);
     value->place = direct ? value->output : take_temporary(a);
