@@ -20,6 +20,17 @@ static tp_expr guarded(tp_expr singular, tp_expr slope, tp_expr d) {
     return tp_select(tp_and(vanishes(singular), vanishes(d)), tp_like(d, 0), tp_mul(slope, d));
 }
 
+/* Whether `a` is a positive constant plus squares, as a safe length's square is. */
+static bool is_positive(tp_expr a) {
+    while (a->op == TP_OP_FMA && a->arg[0] == a->arg[1]) a = a->arg[2];
+    return tp_is_constant(a) && a->value > 0;
+}
+
+static tp_expr root_rule(tp_expr root, tp_expr a, tp_expr da) {
+    tp_expr slope = tp_scale(0.5, tp_inverse(root));
+    return is_positive(a) ? tp_mul(slope, da) : guarded(a, slope, da);
+}
+
 /* (a b)' + rest */
 static tp_expr product_rule(tp_expr a, tp_expr b, tp_expr da, tp_expr db, tp_expr rest) {
     if (a == b) return tp_fma(tp_scale(2, a), da, rest);
@@ -72,7 +83,7 @@ tp_expr tp_derivative_rule(tp_expr node, const tp_expr d[3]) {
     case TP_OP_DIV: return tp_mul(tp_fms(node, d[1], d[0]), tp_inverse(b));
     case TP_OP_NEG: return tp_neg(d[0]);
     case TP_OP_ABS: return tp_select(tp_lt(a, zero), tp_neg(d[0]), d[0]);
-    case TP_OP_SQRT: return guarded(a, tp_scale(0.5, tp_inverse(node)), d[0]);
+    case TP_OP_SQRT: return root_rule(node, a, d[0]);
     case TP_OP_MIN: return tp_select(tp_lt(a, b), d[0], d[1]);
     case TP_OP_MAX: return tp_select(tp_gt(a, b), d[0], d[1]);
     case TP_OP_SELECT:

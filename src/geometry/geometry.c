@@ -34,6 +34,8 @@ static tp_touch with_sides_swapped(tp_touch touch) {
     swapped.round_side = 1 - touch.round_side;
     for (int side = 0; side < 2; side++) {
         swapped.arm[side] = touch.arm[1 - side];
+        swapped.base[side] = touch.base[1 - side];
+        swapped.back[side] = tp_neg(touch.back[1 - side]);
         swapped.lever[side] = tp_vec_neg(touch.lever[1 - side]);
     }
     return swapped;

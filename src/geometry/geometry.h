@@ -23,7 +23,12 @@ typedef struct tp_touch {
     tp_vec normal;   /* world, unit, into side A */
     tp_vec arm[2];   /* world, from each centre of mass to the point of application, midway between the surfaces */
     tp_vec lever[2]; /* arm x normal, in a form that is the constant 0 for a round shape about the centre of mass */
-    tp_expr size;    /* the pair's smallest length [m], per row; NULL if it has none, like a point on a line */
+    /* Each arm is base - back normal, so in a plane its moment about the tangent is base . normal - back. */
+    tp_vec base[2];
+    tp_expr back[2];
+    tp_expr concentric; /* a mask, or NULL: two round shapes share a centre, and their normal is made up */
+    bool is_smooth;     /* the gap's rate is always the relative velocity along the normal */
+    tp_expr size;       /* the pair's smallest length [m], per row; NULL if it has none, like a point on a line */
     /* Hertz's theory, for `penalty`. */
     tp_expr stiffness;         /* K [N/m^1.5]; NaN where the theory gives none */
     tp_expr pressure_factor;   /* peak pressure / force^(1/3); NaN likewise */

@@ -55,6 +55,8 @@ tp_touch tp_corner_touch(tp_expr gap, tp_vec normal, tp_vec base_a, tp_vec base_
                       .normal = normal,
                       .arm = {tp_vec_fma(tp_neg(back), normal, base_a), tp_vec_fma(tp_neg(back), normal, base_b)},
                       .lever = {tp_cross(base_a, normal), tp_cross(base_b, normal)},
+                      .base = {base_a, base_b},
+                      .back = {back, back},
                       .stiffness = none,
                       .pressure_factor = none,
                       .stiffness_gradient = tp_vec_zero(gap->graph),
@@ -99,6 +101,7 @@ tp_touch tp_vertex_on_flat(tp_placed a, tp_vec vertex, tp_placed b, tp_expr size
     tp_expr gap = tp_add(height, tp_dot(tp_mat_transposed_vec(a.pose->rotation, normal), vertex));
     tp_touch touch = tp_corner_touch(gap, normal, offset, tp_vec_add(tp_span_vec(between), offset), tp_scale(0.5, gap));
     touch.size = size;
+    touch.is_smooth = true;
     return touch;
 }
 

@@ -4,6 +4,7 @@
 static tp_touch smooth_touch(tp_placed a, tp_placed b, tp_expr gap, tp_vec normal, tp_expr curvature) {
     tp_touch touch = tp_round_touch(a, b, gap, normal);
     tp_set_hertz(&touch, tp_pair_hertz(a, b, curvature), tp_boolean(gap->graph, tp_is_point(a)));
+    touch.is_smooth = true;
     return touch;
 }
 
@@ -14,10 +15,14 @@ static tp_touch curved_touch(tp_placed a, tp_placed b, double sense) {
     tp_expr gap = tp_sub(tp_scale(sense, length), tp_add(tp_round_radius(a), radius));
     tp_vec normal = tp_vec_scale(tp_div(tp_like(gap, sense), length), d);
     /* Where the centres coincide, any direction will do. */
-    normal.at[1] = tp_select(tp_lt(length, tp_like(gap, 2 * TP_TINY)), tp_like(gap, 1), normal.at[1]);
+    tp_expr concentric = tp_lt(length, tp_like(gap, 2 * TP_TINY));
+    normal.at[1] = tp_select(concentric, tp_like(gap, 1), normal.at[1]);
 
     tp_touch touch = smooth_touch(a, b, gap, normal, tp_inverse(radius));
-    touch.arm[1] = tp_vec_fma(tp_fma(tp_like(gap, 0.5), gap, radius), normal, tp_shape_offset(b));
+    touch.concentric = concentric;
+    touch.base[1] = tp_shape_offset(b);
+    touch.back[1] = tp_neg(tp_fma(tp_like(gap, 0.5), gap, radius));
+    touch.arm[1] = tp_vec_fma(tp_neg(touch.back[1]), normal, touch.base[1]);
     touch.lever[1] = tp_cross(tp_shape_offset(b), normal);
     touch.size = touch.size ? tp_min(touch.size, b.shape->radius) : b.shape->radius;
     return touch;

@@ -116,31 +116,35 @@ static tp_expr working_stiffness(responding *r, int index) {
     return tp_select(touch->corner, tp_like(touch->gap, 0), touch->stiffness);
 }
 
-/* d^n, as d d^(n - 1) so that its derivative is finite at d = 0. */
+/* d^n, in a form whose derivative is finite at d = 0. */
 static tp_expr depth_power(tp_expr depth, tp_expr exponent) {
+    if (tp_is_value(exponent, 1.5)) return tp_pow(depth, exponent);
     return tp_mul(depth, tp_pow(tp_offset(depth, TP_TINY), tp_offset(exponent, -1)));
 }
 
-static tp_expr damping_gain(tp_scene *scene, int index, const tp_contact_latch *latch) {
+/* K max(0, 1 + alpha dd/dt) */
+static tp_expr damped_stiffness(tp_scene *scene, int index, const tp_contact_latch *latch, tp_expr stiffness) {
     tp_expr damping = tp_impact_damping(scene, index);
     if (damping->variation == TP_PER_STEP) damping = latch->damping;
-    return tp_max(tp_like(damping, 0), tp_fms(damping, scene->points[index].gap_rate, tp_like(damping, 1)));
+    if (tp_is_value(damping, 0)) return stiffness;
+    return tp_max(tp_like(damping, 0), tp_fms(tp_mul(stiffness, damping), scene->points[index].gap_rate, stiffness));
 }
 
-/* The friction on side A, which is added to the loads of both sides. */
+/* The friction on side A, which is added to the loads of both sides. The curves are odd, and a sign on the speed is
+ * free. */
 static tp_vec rub(const tp_scene *scene, const tp_scene_point *point, tp_expr normal_force, tp_load load[2]) {
     const tp_contact *contact = &scene->model.contacts[point->contact];
     if (!tp_has_friction(&contact->friction)) return tp_vec_zero(scene->build->graph);
     if (scene->model.dimensions == 2) {
         tp_constraint tangent = tp_planar_tangent(point);
         tp_expr force =
-            tp_neg(tp_mul(normal_force, tp_friction_coefficient(contact, tp_constraint_rate(scene, &tangent))));
+            tp_mul(normal_force, tp_friction_coefficient(contact, tp_neg(tp_constraint_rate(scene, &tangent))));
         for (int side = 0; side < 2; side++) tp_add_multiplier(&load[side], &tangent, side, force);
         return tp_vec_scale(force, tangent.linear[0]);
     }
     tp_vec sliding = tp_sliding_velocity(point);
     tp_expr speed = tp_positive_norm(sliding);
-    tp_expr drag = tp_neg(tp_mul(normal_force, tp_div(tp_friction_coefficient(contact, speed), speed)));
+    tp_expr drag = tp_mul(normal_force, tp_div(tp_friction_coefficient(contact, tp_neg(speed)), speed));
     tp_constraint along = tp_along(point->body, point->touch.arm, sliding);
     for (int side = 0; side < 2; side++) tp_add_multiplier(&load[side], &along, side, drag);
     return tp_vec_scale(drag, sliding);
@@ -175,7 +179,7 @@ static void press(responding *r, int index) {
     const tp_contact *contact = &scene->model.contacts[point->contact];
     tp_expr zero = tp_like(latch->closed, 0), stiffness = working_stiffness(r, index);
     tp_expr depth = tp_max(zero, tp_neg(point->touch.gap)), power = depth_power(depth, contact->exponent);
-    tp_expr force = tp_mul(power, tp_mul(stiffness, damping_gain(scene, index, latch)));
+    tp_expr force = tp_mul(power, damped_stiffness(scene, index, latch, stiffness));
     tp_expr work = tp_div(tp_mul(power, depth), tp_offset(contact->exponent, 1));
 
     tp_load load[2] = {r->loads[point->body[0]], r->loads[point->body[1]]};

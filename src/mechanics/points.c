@@ -14,8 +14,13 @@ tp_constraint tp_point_constraint(const tp_scene_point *point, tp_vec direction)
 }
 
 tp_constraint tp_planar_tangent(const tp_scene_point *point) {
-    tp_vec normal = point->touch.normal;
-    return tp_along(point->body, point->touch.arm, tp_vec_of(tp_neg(normal.at[1]), normal.at[0], normal.at[2]));
+    const tp_touch *touch = &point->touch;
+    tp_vec normal = touch->normal, lever[2];
+    for (int side = 0; side < 2; side++) {
+        lever[side] = tp_vec_zero(touch->gap->graph);
+        lever[side].at[2] = tp_sub(tp_dot(touch->base[side], normal), touch->back[side]);
+    }
+    return with_levers(point, tp_vec_of(tp_neg(normal.at[1]), normal.at[0], normal.at[2]), lever);
 }
 
 tp_vec tp_sliding_velocity(const tp_scene_point *point) {
@@ -50,7 +55,15 @@ static void find_motion(const tp_scene *scene, tp_scene_point *point) {
     point->gap_rate = tp_constraint_rate(scene, &normal);
 }
 
-static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_scene_point **points) {
+/* A compliant force needs no normal between shapes that share a centre: by symmetry it is 0 there. */
+static void drop_made_up_normal(tp_map *plain, tp_touch *touch) {
+    if (!plain || !touch->concentric || tp_is_constant(touch->concentric)) return;
+    tp_map_set(plain, touch->concentric, tp_boolean(touch->gap->graph, false));
+    tp_vec *vectors[] = {&touch->normal, &touch->arm[0], &touch->arm[1], &touch->lever[0], &touch->lever[1]};
+    for (int i = 0; i < TP_COUNT(vectors); i++) *vectors[i] = tp_map_vec(plain, *vectors[i]);
+}
+
+static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *plain, tp_scene_point **points) {
     const tp_shape *shape[2] = {&scene->model.shapes[pair->shape[0]], &scene->model.shapes[pair->shape[1]]};
     const tp_pose *pose[2] = {&scene->bodies[shape[0]->body].pose, &scene->bodies[shape[1]->body].pose};
     int count = 0;
@@ -65,6 +78,7 @@ static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_scene
                                   .body = {shape[0]->body, shape[1]->body},
                                   .touch = touches[k],
                                   .proximity = tp_pair_proximity(shape, pose)};
+        drop_made_up_normal(plain, &point->touch);
         find_motion(scene, point);
     }
     return tp_graph_status(scene->build->graph, NULL) == TP_OK;
@@ -74,10 +88,12 @@ bool tp_find_points(tp_scene *scene) {
     int *first = TP_TAKE(scene->build->arena, int, scene->model.n_contacts + 1);
     if (!first) return false;
     tp_scene_point *points = NULL;
+    bool compliant = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY;
+    tp_map *plain = compliant ? tp_substitution(scene->build->graph, NULL, NULL) : NULL;
     for (int c = 0; c < scene->model.n_contacts; c++) {
         const tp_contact *contact = &scene->model.contacts[c];
         for (int p = 0; p < contact->n_pairs; p++)
-            if (!add_pair(scene, c, &contact->pairs[p], &points)) return false;
+            if (!add_pair(scene, c, &contact->pairs[p], plain, &points)) return false;
         first[c + 1] = scene->n_points;
     }
     scene->points = points;

@@ -58,21 +58,30 @@ static void find_indentations(tp_writer *w, const tp_contact_latch *latches, tp_
     }
 }
 
+/* Sums of squares of the variables' parts with these names. */
+enum { ERROR_RATE, IMPLICIT_ERROR, RATE_CHANGE, STATE_CHANGE, N_SUMS };
 typedef struct squares {
-    tp_expr error, rate_change, state_change;
+    tp_expr of[N_SUMS];
 } squares;
 
 static void add_squares(const tp_writer *w, squares *sum, int state) {
     if (w->variable_of[state] < 0) return;
     const tp_variable *v = &w->variables[w->variable_of[state]];
-    sum->error = tp_fma(v->error, v->error, sum->error);
-    sum->rate_change = tp_fma(v->rate_change, v->rate_change, sum->rate_change);
-    sum->state_change = tp_fma(v->state_change, v->state_change, sum->state_change);
+    const tp_expr parts[N_SUMS] = {v->error_rate, v->implicit_error, v->rate_change, v->state_change};
+    for (int k = 0; k < N_SUMS; k++) sum->of[k] = tp_fma(parts[k], parts[k], sum->of[k]);
 }
 
 static squares no_squares(const tp_writer *w) {
     tp_expr zero = tp_number_in(w, 0);
-    return (squares){zero, zero, zero};
+    return (squares){{zero, zero, zero, zero}};
+}
+
+static void add_weighted(squares *total, tp_expr weight, const squares *sum, int n_sums) {
+    for (int k = 0; k < n_sums; k++) total->of[k] = tp_fma(weight, sum->of[k], total->of[k]);
+}
+
+static tp_expr by_method(const tp_writer *w, tp_expr if_implicit, tp_expr if_explicit) {
+    return w->out->implicit.n ? tp_when(w->out->is_implicit.value, if_implicit, if_explicit) : if_explicit;
 }
 
 typedef struct body_scales {
@@ -83,18 +92,20 @@ typedef struct body_scales {
     bool gaps_feel_turns; /* its rotation moves contact points */
 } body_scales;
 
-static tp_expr position_error(const tp_writer *w, const tp_scene_body *body, const body_scales *scales, tp_expr noise) {
+static void add_position_errors(const tp_writer *w, const tp_scene_body *body, const body_scales *scales, tp_expr noise,
+                                squares *total) {
     squares shift = no_squares(w), turn = no_squares(w);
     for (int k = 0; k < 3; k++)
         if (body->position[k] >= 0) add_squares(w, &shift, body->position[k]);
     bool planar = w->scene->model.dimensions == 2;
     for (int k = 0; body->rotation >= 0 && k < (planar ? 1 : 4); k++) add_squares(w, &turn, body->rotation + k);
-    tp_expr angle = tp_scale(planar ? 1 : 4, turn.error); /* a quaternion holds half angles */
-    tp_expr allowed = tp_fma(allowed_share(w), scales->length, noise);
-    if (scales->gaps_feel_turns) return tp_div(tp_fma(tp_square(body->length), angle, shift.error), tp_square(allowed));
-    /* An angle's error is below its spin's times the step, which is held already. */
-    if (planar) angle = tp_number_in(w, 0);
-    return tp_add(tp_div(shift.error, tp_square(allowed)), tp_div(angle, tp_square(allowed_share(w))));
+    tp_expr per_turn = tp_like(noise, planar ? 1 : 4); /* a quaternion holds half angles */
+    /* In a plane, the error of an angle that moves no gap is below its spin's times the step, which is held already. */
+    if (scales->gaps_feel_turns)
+        add_weighted(&shift, tp_mul(per_turn, tp_square(body->length)), &turn, RATE_CHANGE);
+    else if (!planar)
+        add_weighted(total, tp_div(per_turn, tp_square(allowed_share(w))), &turn, RATE_CHANGE);
+    add_weighted(total, tp_inverse(tp_square(tp_fma(allowed_share(w), scales->length, noise))), &shift, RATE_CHANGE);
 }
 
 /* A velocity error that moves the body by less than rounding in this step is none. */
@@ -112,9 +123,7 @@ static void add_velocity_errors(const tp_writer *w, const tp_scene_body *body, c
             allowed = tp_min(tp_square(tp_scale(OF_FRICTION_WIDTH, scales->friction.speed[part])), allowed);
         allowed = tp_fma(allowed, h2, tp_square(noise));
         tp_expr weight = tp_div(part ? tp_mul(tp_square(body->length), h2) : h2, allowed);
-        total->error = tp_fma(weight, sum.error, total->error);
-        total->rate_change = tp_fma(weight, sum.rate_change, total->rate_change);
-        total->state_change = tp_fma(weight, sum.state_change, total->state_change);
+        add_weighted(total, weight, &sum, N_SUMS);
     }
 }
 
@@ -130,7 +139,7 @@ static squares weigh_bodies(tp_writer *w, const tp_contact_latch *latches) {
     squares total = no_squares(w);
     const bool *in_gaps = slots_in_gaps(w);
     body_scales *scales = TP_TAKE(w->build->arena, body_scales, n_bodies);
-    tp_expr *lengths = TP_TAKE(w->build->arena, tp_expr, n_bodies), fastest = total.error;
+    tp_expr *lengths = TP_TAKE(w->build->arena, tp_expr, n_bodies), fastest = tp_number_in(w, 0);
     const tp_narrowest *friction = tp_narrowest_friction(scene);
     if (!in_gaps || !scales || !lengths || !friction) return total;
 
@@ -140,7 +149,8 @@ static squares weigh_bodies(tp_writer *w, const tp_contact_latch *latches) {
         scales[b].speed[0] = running_peak(w, tp_dot(body->linear, body->linear));
         scales[b].speed[1] = running_peak(w, tp_mul(tp_square(body->length), tp_dot(body->angular, body->angular)));
         scales[b].gaps_feel_turns = body->rotation >= 0 && in_gaps[scene->state_slot + body->rotation];
-        if (!tp_is_value(scales[b].speed[0], 0)) fastest = tp_max(scales[b].speed[0], fastest);
+        if (!tp_is_value(scales[b].speed[0], 0))
+            fastest = tp_is_value(fastest, 0) ? scales[b].speed[0] : tp_max(scales[b].speed[0], fastest);
     }
     find_indentations(w, latches, lengths);
     for (int b = 0; b < n_bodies; b++) {
@@ -153,7 +163,7 @@ static squares weigh_bodies(tp_writer *w, const tp_contact_latch *latches) {
         if (body->rotation >= 0 && scene->model.dimensions == 2 && scales[b].gaps_feel_turns)
             reach = tp_fma(body->length, tp_abs(scene->state[body->rotation]), reach);
         tp_expr noise = tp_scale(ROUNDING, reach);
-        total.error = tp_add(total.error, position_error(w, body, &scales[b], noise));
+        add_position_errors(w, body, &scales[b], noise, &total);
         add_velocity_errors(w, body, &scales[b], noise, &total);
     }
     return total;
@@ -164,7 +174,8 @@ static tp_expr weigh_integrals(tp_writer *w) {
     for (const tp_variable *v = w->variables + w->n_coordinates; v < w->variables + w->n_variables; v++) {
         tp_expr peak = running_peak(w, tp_abs(v->rate));
         tp_expr scale = tp_fma(peak, tp_scale(OF_PEAK_INTEGRAL, w->duration), tp_abs(v->now.value));
-        tp_expr error = tp_square(tp_div(v->error, tp_mul(w->tolerance, scale)));
+        tp_expr error = by_method(w, v->implicit_error, tp_mul(w->out->step.value, v->error_rate));
+        error = tp_square(tp_div(error, tp_mul(w->tolerance, scale)));
         worst = tp_max(tp_select(w->integrals[v - w->variables - w->n_coordinates].counts, error, worst), worst);
     }
     if (tp_is_constant(worst)) return worst;
@@ -206,9 +217,10 @@ static tp_expr weigh_pace(tp_writer *w) {
 
 tp_expr tp_weigh_error(tp_writer *w, const tp_contact_latch *latches) {
     squares total = weigh_bodies(w, latches);
-    w->stiff = tp_gt(total.rate_change, tp_scale(STIFF * STIFF, total.state_change));
+    w->stiff = tp_gt(total.of[RATE_CHANGE], tp_scale(STIFF * STIFF, total.of[STATE_CHANGE]));
+    tp_expr error = by_method(w, total.of[IMPLICIT_ERROR], tp_mul(tp_square(w->out->step.value), total.of[ERROR_RATE]));
     /* tp_max gives its second argument if either is NaN: the bodies' error alone may fail a step that way. */
-    tp_expr others[2] = {weigh_integrals(w), weigh_pace(w)}, error = total.error;
+    tp_expr others[2] = {weigh_integrals(w), weigh_pace(w)};
     for (int i = 0; i < 2; i++)
         if (!tp_is_value(others[i], 0)) error = tp_max(others[i], error);
     return error;

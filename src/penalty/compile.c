@@ -90,6 +90,21 @@ static void resolve_prescribed_motion(tp_writer *w) {
         }
 }
 
+/* Rates that the scene has in a shorter form than the chain rule's. */
+static void shorten_slopes(tp_writer *w) {
+    const tp_scene *scene = w->scene;
+    for (const tp_scene_body *body = scene->bodies; body < scene->bodies + scene->model.n_bodies; body++)
+        for (int k = 0; scene->model.dimensions == 3 && body->rotation >= 0 && k < 9; k++) {
+            tp_expr entry = body->pose.rotation.row[k / 3].at[k % 3];
+            tp_map_set(w->slope, entry, tp_map_get(scene->coasting, entry));
+        }
+    for (const tp_scene_point *point = scene->points; point < scene->points + scene->n_points; point++) {
+        if (!point->touch.is_smooth || point->touch.gap->variation != TP_PER_STEP) continue;
+        tp_map_set(w->slope, point->touch.gap, point->gap_rate);
+        tp_map_set(w->slope, tp_neg(point->touch.gap), tp_neg(point->gap_rate));
+    }
+}
+
 static bool create_observers(tp_writer *w) {
     tp_inspector *inspectors = TP_TAKE(w->build->arena, tp_inspector, 2);
     if (!inspectors) return false;
@@ -159,6 +174,7 @@ void tp_penalty_compile(tp_build *build, const tp_driver_options *options, tp_co
     tp_expr stop = tp_map_get(w->condition_observer, build->plan->analysis.stop);
     resolve_prescribed_motion(w);
     if (!tp_choose_variables(w)) return;
+    shorten_slopes(w);
     choose_methods(w);
     tp_write_control(w, tp_weigh_error(w, latches), stop);
     tp_watch_switches(w, n_started);

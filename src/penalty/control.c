@@ -22,8 +22,8 @@ static tp_expr next_wish(const tp_writer *w, tp_expr squared_error) {
 }
 
 static tp_expr rates_are_finite(const tp_writer *w) {
-    tp_expr sum = tp_number_in(w, 0);
-    for (int i = 0; i < w->n_coordinates; i++) sum = tp_apply(TP_OP_ADD, sum, w->variables[i].rate, NULL);
+    tp_expr sum = w->n_coordinates ? w->variables[0].rate : tp_number_in(w, 0);
+    for (int i = 1; i < w->n_coordinates; i++) sum = tp_apply(TP_OP_ADD, sum, w->variables[i].rate, NULL);
     return tp_is_finite(sum);
 }
 

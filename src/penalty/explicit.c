@@ -141,8 +141,8 @@ void tp_write_explicit(tp_writer *w) {
     for (int stage = 0; w->rates_size <= MOST_FUSED && stage < TP_STAGES - 1; stage++) write_fused_stage(w, stage);
     write_interpolation(w);
     for (tp_variable *v = w->variables; v < w->variables + w->n_variables; v++) {
-        v->error = tp_mul(out->step.value, combine(w, v, ERROR, (newest){TP_STAGES, NOT_YET_STORED}));
-        v->rate_change = v->state_change = tp_number_in(w, 0);
+        v->error_rate = combine(w, v, ERROR, (newest){TP_STAGES, NOT_YET_STORED});
+        v->implicit_error = v->rate_change = v->state_change = tp_number_in(w, 0);
         if (v->stage_slot < 0) continue;
         write_stiffness_terms(w, v);
         tp_assign(out->rates, v->rate_slot, v->rate);

@@ -108,8 +108,5 @@ void tp_write_implicit(tp_writer *w) {
     write_jacobian(w);
     for (int stage = 0; stage < TP_STAGES; stage++) write_stage(w, stage);
     write_interpolation(w);
-    for (int i = 0; i < w->n_variables; i++) {
-        tp_variable *v = &w->variables[i];
-        v->error = tp_when(w->out->is_implicit.value, stage_of(w, TP_STAGES - 1, i).value, v->error);
-    }
+    for (int i = 0; i < w->n_variables; i++) w->variables[i].implicit_error = stage_of(w, TP_STAGES - 1, i).value;
 }

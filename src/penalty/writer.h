@@ -13,9 +13,10 @@ typedef struct tp_variable {
     int velocity;              /* the variable that is its rate, or -1. Such a position stores no stages of its own */
     int rate_slot, stage_slot; /* the latest rate, and the TP_STAGES before it; -1 if not stored */
     bool feeds_rates;
-    /* In `observe`: the trial step's error, and how its rate and, over h, its value differ between the last two stages.
-     */
-    tp_expr error, rate_change, state_change;
+    /* In `observe`: an explicit step's error over h, and an implicit one's error. */
+    tp_expr error_rate, implicit_error;
+    /* How its rate and, over h, its value differ between the last two explicit stages. */
+    tp_expr rate_change, state_change;
 } tp_variable;
 
 typedef struct tp_integral {

@@ -49,7 +49,7 @@ def test_the_tippe_top_keeps_jelletts_integral_and_inverts_if_it_is_fast(tippe):
 
 
 def test_the_ball_joint_loses_what_its_friction_and_damping_take(tippe):
-    """With the elastic force e, the force is e (1 + alpha rate), so damping takes the power (force - e)^2 / (alpha e)."""
+    """The force is e (1 + alpha rate), with e elastic, so damping takes the power (force - e)^2 / (alpha e)."""
     study = yaml.safe_load((tippe.root / "data/studies/ball-joint.yaml").read_text(encoding="utf-8"))
     elastic = "(joint.stiffness * joint.depth^1.5)"
     study["outputs"]["damped"] = {"integral": f"(joint.force - {elastic})^2 / (50 * {elastic} + 1e-30)"}
