@@ -8,6 +8,7 @@
 
 #define CERTIFICATE_TOLERANCE 0.9e-12 /* on M'y; a little under the promised 1e-12, for the reader's rounding */
 #define UNREACHABLE 5e7               /* rounding alone gives a scaled z this large a residual above 1e-8 */
+#define Q_ROUNDING 1e-11              /* of |q|'y: what rounding, here or in making q, may leave of a q'y that is 0 */
 #define NEGLIGIBLE 1e-14
 #define DOUBTFUL_SLOPE 1e-8 /* of x0: what many pivots may have made of a 0 */
 
@@ -90,7 +91,7 @@ static bool refutes(tp_lcp_solver *s, branch b, const double *y, double margin) 
         if (!(slope <= CERTIFICATE_TOLERANCE * s->matrix.largest[j] * largest)) return false;
         excess = fmax(excess, slope * s->column[j]);
     }
-    double gap = -dot(s->q, plain, s->n, &magnitude) / s->unit, rounding = 0x1p-52 * s->n * magnitude / s->unit;
+    double gap = -dot(s->q, plain, s->n, &magnitude) / s->unit, rounding = Q_ROUNDING * magnitude / s->unit;
     return excess <= CERTIFICATE_TOLERANCE * largest_scaled && gap > margin + rounding + UNREACHABLE * excess;
 }
 

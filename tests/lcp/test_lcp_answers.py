@@ -109,6 +109,13 @@ def test_an_answer_that_rounding_could_hide_needs_a_wider_tolerance(tippe):
     assert result.residual[0] == pytest.approx(2**-52 * 1e9, rel=0.01)
 
 
+@pytest.mark.parametrize("method", ["auto", *METHODS])
+def test_rounding_in_the_data_is_no_proof(tippe, method):
+    """Opposed contacts with q = J v lie on the edge of feasibility, and no method can reach this tolerance."""
+    m, q = problems.redundant(np.random.default_rng(5), 1000, 4)
+    assert NO_SOLUTION not in solve(tippe, "--method", method, "--tolerance", 1e-17, M=m, q=q, exits=3).status
+
+
 def test_a_stack_carries_its_weight(tippe):
     for n in (5, 16, 60):
         mass = np.logspace(0, 3, n)
