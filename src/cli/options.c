@@ -64,6 +64,9 @@ static int store_integer(const cli_option *option, const char *text) {
         *option->integer = negative ? -(int64_t)size : (int64_t)size;
         if (*option->integer >= option->min && (!option->max || *option->integer <= option->max)) return CLI_DONE;
     }
+    double number;
+    if (!option->max && read_number(text, &number) && number > 0x1p53)
+        return cli_refuse("--%s is '%s', which is too large", option->name, text);
     if (!option->max)
         return cli_refuse("--%s is '%s'; it must be a whole number, at least %" PRId64, option->name, text,
                           option->min);

@@ -89,7 +89,8 @@ static tp_expr reduce_min(const reduction *r) {
 
 void tp_watch_extremes(tp_writer *w) {
     tp_penalty *out = w->out;
-    for (tp_extreme *e = out->extremes; e < out->extremes + out->n_extremes; e++) {
+    for (int i = 0; i < out->n_extremes; i++) {
+        tp_extreme *e = &out->extremes[i];
         tp_span s = tp_follow(w, e->signal, &e->course);
         /* A peak lies under the tangent at one end or the other. */
         tp_expr ceiling = tp_max(tp_add(s.value[0], s.rise[0]), tp_sub(s.value[1], s.rise[1]));

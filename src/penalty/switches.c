@@ -76,7 +76,8 @@ tp_expr tp_freeze_in_signal(void *context, tp_expr copy) { return freeze(context
 tp_expr tp_freeze_in_condition(void *context, tp_expr copy) { return freeze(context, copy, false); }
 
 tp_expr tp_onset_of_touch(tp_writer *w, tp_expr condition) {
-    for (tp_switch *s = w->out->switches; s < w->out->switches + w->out->n_switches; s++) {
+    for (int i = 0; i < w->out->n_switches; i++) {
+        tp_switch *s = &w->out->switches[i];
         if (s->contact < 0 || s->live != condition) continue;
         s->timed_onset = true;
         return s->latched.value;

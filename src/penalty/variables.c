@@ -68,7 +68,8 @@ bool tp_choose_variables(tp_writer *w) {
     if (arena->failed || !projected) return false;
 
     add_coordinates(w, projected);
-    for (const tp_integral *integral = w->integrals; integral < w->integrals + w->n_integrals; integral++) {
+    for (int i = 0; i < w->n_integrals; i++) {
+        const tp_integral *integral = &w->integrals[i];
         tp_variable *v = &w->variables[w->n_variables++];
         *v =
             (tp_variable){.rate = integral->integrand, .now = tp_new_cell(w), .start = integral->total, .velocity = -1};

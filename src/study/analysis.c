@@ -46,11 +46,12 @@ static void finish_timestep(tp_reader *r, tp_yaml map, void *target) {
               NULL, "duration / step must not pass the limit of %g steps", TP_MAX_TIME_STEPS);
 }
 
-static const tp_kind analyses[] = {{"penalty", TP_ANALYSIS_PENALTY, penalty_fields, .finish = finish_penalty},
-                                   {"timestep", TP_ANALYSIS_TIMESTEP, timestep_fields, .finish = finish_timestep},
-                                   {"forces", TP_ANALYSIS_FORCES, .fields = forces_fields},
-                                   {"assembly", TP_ANALYSIS_ASSEMBLY, .fields = assembly_fields},
-                                   {0}};
+static const tp_kind analyses[] = {
+    {"penalty", TP_ANALYSIS_PENALTY, .fields = penalty_fields, .finish = finish_penalty},
+    {"timestep", TP_ANALYSIS_TIMESTEP, .fields = timestep_fields, .finish = finish_timestep},
+    {"forces", TP_ANALYSIS_FORCES, .fields = forces_fields},
+    {"assembly", TP_ANALYSIS_ASSEMBLY, .fields = assembly_fields},
+    {0}};
 
 static void refuse_keys_of_others(tp_reader *r, tp_yaml map, const tp_kind *chosen) {
     for (int i = 0; i < map->count; i++) {

@@ -41,9 +41,9 @@ const tp_field *tp_find_field(const tp_field *fields, const char *key);
 typedef struct tp_kind {
     const char *name;
     int code;
+    int dimensions; /* as in a field */
     const tp_field *fields;
     void (*finish)(tp_reader *r, tp_yaml map, void *target); /* reads what is TP_BY_HAND; may be NULL */
-    int dimensions;                                          /* as in a field */
     const char *instead;
 } tp_kind;
 

@@ -69,10 +69,10 @@ static void finish_friction(tp_reader *r, tp_yaml map, void *target) {
 static const tp_kind force_kinds[] = {
     {"force", TP_FORCE_FORCE, .fields = force_fields},
     {"torque", TP_FORCE_TORQUE, .fields = torque_fields},
-    {"spring", TP_FORCE_SPRING, spring_fields, .finish = finish_spring},
+    {"spring", TP_FORCE_SPRING, .fields = spring_fields, .finish = finish_spring},
     {"bushing", TP_FORCE_BUSHING, .fields = bushing_fields},
     {"torsion-spring", TP_FORCE_TORSION_SPRING, .fields = torsion_fields},
-    {"rotational-friction", TP_FORCE_ROTATIONAL_FRICTION, friction_fields, .finish = finish_friction},
+    {"rotational-friction", TP_FORCE_ROTATIONAL_FRICTION, .fields = friction_fields, .finish = finish_friction},
     {0}};
 
 static void read_attachment(tp_reader *r, tp_yaml map, tp_force *force) {

@@ -12,7 +12,7 @@ static const tp_field hinge_fields[] = {{"axis", TP_REQUIRED, TP_DIRECTION, offs
 
 static const tp_kind joint_kinds[] = {
     {"revolute", TP_JOINT_REVOLUTE, .fields = hinge_fields},
-    {"prismatic", TP_JOINT_PRISMATIC, axis_fields, .dimensions = 2, .instead = "prescribed"},
+    {"prismatic", TP_JOINT_PRISMATIC, .fields = axis_fields, .dimensions = 2, .instead = "prescribed"},
     {"ball", TP_JOINT_BALL, .dimensions = 3, .instead = "revolute"},
     {0}};
 

@@ -108,16 +108,17 @@ static void finish_ccc(tp_reader *r, tp_yaml map, void *target) {
 }
 
 static const tp_kind shape_kinds[] = {
-    {"circle", TP_SHAPE_CIRCLE, round_fields, finish_circle, .dimensions = 2, .instead = "sphere"},
-    {"ring", TP_SHAPE_RING, round_fields, .dimensions = 2, .instead = "socket"},
-    {"line", TP_SHAPE_LINE, flat_fields, .dimensions = 2, .instead = "plane"},
-    {"polygon", TP_SHAPE_POLYGON, polygon_fields, finish_polygon, .dimensions = 2, .instead = "box"},
-    {"box", TP_SHAPE_POLYGON, box_fields, finish_rectangle, .dimensions = 2},
-    {"ccc", TP_SHAPE_CCC, ccc_fields, finish_ccc, .dimensions = 2, .instead = "socket"},
-    {"sphere", TP_SHAPE_SPHERE, round_fields, .dimensions = 3, .instead = "circle"},
-    {"socket", TP_SHAPE_SOCKET, round_fields, .dimensions = 3, .instead = "ring"},
-    {"plane", TP_SHAPE_PLANE, flat_fields, .dimensions = 3, .instead = "line"},
-    {"box", TP_SHAPE_BOX, box_fields, .dimensions = 3},
+    {"circle", TP_SHAPE_CIRCLE, .fields = round_fields, .finish = finish_circle, .dimensions = 2, .instead = "sphere"},
+    {"ring", TP_SHAPE_RING, .fields = round_fields, .dimensions = 2, .instead = "socket"},
+    {"line", TP_SHAPE_LINE, .fields = flat_fields, .dimensions = 2, .instead = "plane"},
+    {"polygon", TP_SHAPE_POLYGON, .fields = polygon_fields, .finish = finish_polygon, .dimensions = 2,
+     .instead = "box"},
+    {"box", TP_SHAPE_POLYGON, .fields = box_fields, .finish = finish_rectangle, .dimensions = 2},
+    {"ccc", TP_SHAPE_CCC, .fields = ccc_fields, .finish = finish_ccc, .dimensions = 2, .instead = "socket"},
+    {"sphere", TP_SHAPE_SPHERE, .fields = round_fields, .dimensions = 3, .instead = "circle"},
+    {"socket", TP_SHAPE_SOCKET, .fields = round_fields, .dimensions = 3, .instead = "ring"},
+    {"plane", TP_SHAPE_PLANE, .fields = flat_fields, .dimensions = 3, .instead = "line"},
+    {"box", TP_SHAPE_BOX, .fields = box_fields, .dimensions = 3},
     {"point", .code = TP_SHAPE_POINT},
     {0}};
 

@@ -10,7 +10,7 @@ static bool stop_when_asked(void *context) {
 }
 
 static void start_first_row(const tp_plan *plan, const tp_engine *engine) {
-    tp_worker *worker;
+    tp_worker *worker = NULL;
     tp_row *row = calloc(1, tp_row_bytes(plan));
     demand(row && tp_worker_create(engine, &worker, NULL) == TP_OK);
     tp_status status = tp_run_row(worker, row, &(tp_row_stream){.proceed = stop_when_asked}, NULL);
