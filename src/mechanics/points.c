@@ -87,7 +87,7 @@ static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *
 bool tp_find_points(tp_scene *scene) {
     int *first = TP_TAKE(scene->build->arena, int, scene->model.n_contacts + 1);
     if (!first) return false;
-    tp_scene_point *points = NULL;
+    tp_scene_point *points = TP_TAKE(scene->build->arena, tp_scene_point, 0);
     bool compliant = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY;
     tp_map *plain = compliant ? tp_substitution(scene->build->graph, NULL, NULL) : NULL;
     for (int c = 0; c < scene->model.n_contacts; c++) {

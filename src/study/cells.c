@@ -77,6 +77,9 @@ static bool is_comment(const char *line) {
            !(line[strspn(line, "#")] && strchr(",;\t", line[strspn(line, "#")]) && line[1] == '#');
 }
 
+/* pandas writes a missing value of a lone column so, to tell it from an empty row. */
+static bool is_lone_empty_cell(const char *line) { return !strncmp(line, "\"\"", 2) && ends_line(line[2]); }
+
 bool tp_next_record(tp_record *record) {
     while (*record->next) {
         if (is_comment(record->next)) {
@@ -84,6 +87,7 @@ bool tp_next_record(tp_record *record) {
             continue;
         }
         tp_split_record(record, record->next);
+        if (is_lone_empty_cell(record->start)) record->count = 1;
         if (record->count) return true;
     }
     record->count = 0;

@@ -63,6 +63,7 @@ def test_every_form_gives_the_same_bits(tippe, form):
         ("R [mm],mu\n10,5,0,25\n", ["row 1", "4 columns", "decimal comma"]),
         (CLEAN.replace("[mm]", "[kg]"), ["'R'", "kg"]),
         ("R,r\n1,2\n", ["'r'", "earlier column"]),
+        ('R\n1\n""\n3\n', ["row 2", "'R'", "empty"]),
         ("R,mu\n", ["no rows"]),
         ("1,2\n3,4\n", ["header"]),
     ],
