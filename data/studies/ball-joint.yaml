@@ -1,5 +1,6 @@
 # An arm hangs from a ball in a socket that is slightly too large, and swings round in a cone. Friction in the joint
-# takes its energy, and the work done there is what wears the socket.
+# takes its energy, and the work done there is what wears the socket. In a tight joint, friction can also set the
+# ball whirling backwards round the socket, hundreds of times a second, which multiplies the load.
 #
 # Without friction, and as the clearance shrinks, it is the conical pendulum of an ideal `ball` joint.
 tippe: 1
