@@ -132,6 +132,13 @@ def test_a_ball_that_starts_without_slip_rolls_down_a_slope_in_any_direction(sim
     assert_allclose(r.c_friction, slope - rolling, atol=1e-4)
 
 
+def test_a_ball_that_is_too_large_for_its_ring_stays_in_the_middle(simulate):
+    model = on_floor({"mass": 1, "inertia": 1}, damping=0, stiffness=1e6, exponent=1)
+    model["bodies"]["floor"] = {"fixed": True, "shapes": {"r": {"type": "ring", "radius": 0.009}}}
+    r = simulate(0.1, final=["ball.x", "ball.y", "c.force"], **model)
+    assert_allclose([r.ball_x, r.ball_y, r.c_force], [[0], [0], [1000]])
+
+
 def test_signals_of_a_contact_with_several_points(simulate):
     feet = {f"foot{i}": {"type": "point", "at": [i, y]} for i, y in enumerate([-0.001, -0.003, 0.002])}
     model = on_floor(
