@@ -55,7 +55,7 @@ static void find_motion(const tp_scene *scene, tp_scene_point *point) {
     point->gap_rate = tp_constraint_rate(scene, &normal);
 }
 
-/* A compliant force needs no normal between shapes that share a centre: by symmetry it is 0 there. */
+/* A compliant force needs no normal between shapes that share a centre: they are apart, or out of the model. */
 static void drop_made_up_normal(tp_map *plain, tp_touch *touch) {
     if (!plain || !touch->concentric || tp_is_constant(touch->concentric)) return;
     tp_map_set(plain, touch->concentric, tp_boolean(touch->gap->graph, false));

@@ -132,11 +132,13 @@ def test_a_ball_that_starts_without_slip_rolls_down_a_slope_in_any_direction(sim
     assert_allclose(r.c_friction, slope - rolling, atol=1e-4)
 
 
-def test_a_ball_that_is_too_large_for_its_ring_stays_in_the_middle(simulate):
-    model = on_floor({"mass": 1, "inertia": 1}, damping=0, stiffness=1e6, exponent=1)
-    model["bodies"]["floor"] = {"fixed": True, "shapes": {"r": {"type": "ring", "radius": 0.009}}}
-    r = simulate(0.1, final=["ball.x", "ball.y", "c.force"], **model)
-    assert_allclose([r.ball_x, r.ball_y, r.c_force], [[0], [0], [1000]])
+def test_a_ball_that_starts_at_a_centre_bounces_in_a_ring_and_fails_in_a_solid(simulate):
+    model = on_floor({"mass": 1, "inertia": 1, "velocity": [0.6, 0.8]}, damping=0, stiffness=1e6, exponent=1)
+    model["bodies"]["floor"] = {"fixed": True, "shapes": {"r": {"type": "ring", "radius": 0.02}}}
+    r = simulate(0.02 + np.pi / 1000, final=["ball.x", "ball.y", "ball.vx", "ball.vy"], **model)
+    assert_allclose(np.ravel([r.ball_x, r.ball_y, r.ball_vx, r.ball_vy]), [0, 0, -0.6, -0.8], atol=1e-8)
+    model["bodies"]["floor"]["shapes"]["r"]["type"] = "circle"
+    assert list(simulate(0.01, exits=3, **model).status) == [7]
 
 
 def test_signals_of_a_contact_with_several_points(simulate):
