@@ -13,13 +13,13 @@ typedef struct applying {
     tp_element *element;
 } applying;
 
-static void list_spring(const applying *a, const tp_constraint *constraint, tp_expr stiffness, tp_expr damping) {
+static void list_spring(const applying *a, tp_scene_spring spring) {
     tp_scene *scene = a->scene;
     tp_scene_spring *springs =
         tp_arena_grow(scene->build->arena, scene->details->springs, (size_t)scene->n_springs, sizeof *springs);
     if (!springs) return;
-    springs[scene->n_springs++] =
-        (tp_scene_spring){.force = a->index, .constraint = *constraint, .stiffness = stiffness, .damping = damping};
+    spring.force = a->index;
+    springs[scene->n_springs++] = spring;
     scene->springs = scene->details->springs = springs;
 }
 
@@ -30,7 +30,8 @@ static void resist(const applying *a, const tp_constraint *constraint, tp_expr l
     for (int side = 0; side < 2; side++)
         tp_add_multiplier(&a->scene->details->element_loads[a->body[side]], constraint, side, tp_neg(load));
     a->element->force = tp_vec_fma(tp_neg(load), constraint->linear[0], a->element->force);
-    list_spring(a, constraint, stiffness, damping);
+    list_spring(a,
+                (tp_scene_spring){.constraint = *constraint, .stiffness = stiffness, .damping = damping, .load = load});
 }
 
 /* A linear spring and damper in parallel, whose load is k stretch + c rate. */
@@ -82,15 +83,18 @@ static void apply_spring(const applying *a) {
     tp_constraint line = tp_along(a->body, arm, tp_vec_scale(tp_inverse(length), span));
     /* The force is k (span - slack * direction), and only the second term is not linear. */
     tp_expr bend_share = tp_min(tp_like(length, 1), tp_div(slack, length));
+    int index = a->scene->n_springs;
     a->element->tension =
         spring_along(a, &line, tp_sub(length, slack), bend_share, a->given->stiffness, a->given->damping);
     a->element->length = tp_size(span);
     /* A taut spring is stiff sideways too, by tension / length. */
     tp_expr zero = tp_like(length, 0), sideways = tp_div(tp_max(zero, a->element->tension), length);
-    for (int i = 0; i < a->scene->model.dimensions; i++) {
+    for (int i = 0; index < a->scene->n_springs && i < a->scene->model.dimensions; i++) {
         tp_vec u = line.linear[0], axis = tp_mat_identity(zero->graph).row[i];
         tp_constraint across = tp_along(a->body, arm, tp_vec_fma(tp_neg(u.at[i]), u, axis));
-        list_spring(a, &across, sideways, zero);
+        list_spring(a,
+                    (tp_scene_spring){
+                        .constraint = across, .stiffness = sideways, .damping = zero, .line = index, .length = length});
     }
 }
 

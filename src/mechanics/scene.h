@@ -59,6 +59,9 @@ typedef struct tp_scene_spring {
     tp_expr stiffness, damping; /* not negative; of friction, the secant T(speed) / speed */
     /* The position [m], or NULL; and the share of its curvature over a step that the force feels. */
     tp_expr stretch, bend_share;
+    tp_expr load; /* what resists the motion now; NULL for a taut spring's sideways stiffness, which instead has: */
+    int line;     /* the index of the spring along it */
+    tp_expr length;
 } tp_scene_spring;
 
 /* Sees each node of a user's expression of time or state as it is copied into the engine's graph: `copy` is the copy,
@@ -114,6 +117,8 @@ typedef struct tp_response {
     const tp_vec *friction;      /* of each point, on side A */
     const tp_expr *joint_force;  /* each joint row's multiplier */
     const tp_expr *sticks;       /* `timestep` alone, else NULL; of each point, a mask */
+    /* `timestep` alone, else NULL; of each spring, what to add to the load and the energy that the state gives it. */
+    const tp_expr *extra_load, *extra_energy;
     /* `penalty` alone, else NULL; of each point. */
     const tp_expr *stiffness, *pressure, *elastic_energy;
     const tp_vec *centre_force; /* a conservative ccc's, on side A, at the round side's centre */

@@ -42,6 +42,10 @@ static tp_load load_on(const observing *o, int body) {
             const tp_constraint *row = &scene->joint_rows[r].constraint;
             if (row->body[side] == body) tp_add_multiplier(&load, row, side, response->joint_force[r]);
         }
+        for (int s = 0; response->extra_load && s < scene->n_springs; s++) {
+            const tp_constraint *row = &scene->springs[s].constraint;
+            if (row->body[side] == body) tp_add_multiplier(&load, row, side, tp_neg(response->extra_load[s]));
+        }
     }
     return load;
 }
@@ -180,9 +184,16 @@ static tp_expr of_force(const observing *o, const tp_signal *signal) {
     if (!o->response) return NULL;
     const tp_force *given = &o->scene->model.forces[signal->item];
     const tp_element *element = &o->scene->details->elements[signal->item];
+    tp_expr tension = element->tension;
+    tp_vec force = element->force;
+    for (int s = 0; o->response->extra_load && s < o->scene->n_springs; s++) {
+        if (o->scene->springs[s].force != signal->item) continue;
+        tension = tp_add(tension, o->response->extra_load[s]);
+        force = tp_vec_fma(tp_neg(o->response->extra_load[s]), o->scene->springs[s].constraint.linear[0], force);
+    }
     switch (signal->quantity) {
-    case TP_SIGNAL_FORCE: return given->type == TP_FORCE_SPRING ? element->tension : tp_size(element->force);
-    case TP_SIGNAL_FORCE_VECTOR: return element->force.at[signal->component];
+    case TP_SIGNAL_FORCE: return given->type == TP_FORCE_SPRING ? tension : tp_size(force);
+    case TP_SIGNAL_FORCE_VECTOR: return force.at[signal->component];
     case TP_SIGNAL_TORQUE: return element->torque.at[given->joint >= 0 ? 2 : signal->component];
     case TP_SIGNAL_LENGTH: return element->length;
     case TP_SIGNAL_SPEED: return element->speed;
@@ -215,6 +226,8 @@ static tp_expr potential_energy(const observing *o) {
             since = tp_fms(weight, body->pose.shift.at[i], since);
         }
     for (int f = 0; f < scene->model.n_forces; f++) since = tp_add(since, scene->details->elements[f].energy);
+    for (int s = 0; o->response->extra_energy && s < scene->n_springs; s++)
+        since = tp_add(since, o->response->extra_energy[s]);
     for (int p = 0; o->response->elastic_energy && p < scene->n_points; p++)
         since = tp_add(since, o->response->elastic_energy[p]);
     return tp_add(at_start, since);

@@ -22,18 +22,16 @@ static void keep_row(tp_step_writer *writer, tp_program *program, const tp_scale
     }
 }
 
-/* The length that turns a constraint's rate into a speed [m], or 1 if it is one already. */
-static tp_expr speed_factor(const tp_scene *scene, const tp_constraint *constraint) {
+tp_expr tp_speed_factor(const tp_scene *scene, const tp_constraint *constraint) {
     if (!tp_vec_is_zero(constraint->linear[0]) || !tp_vec_is_zero(constraint->linear[1]))
         return tp_constant(scene->build->graph, 1);
     int side = scene->bodies[constraint->body[0]].velocity[5] >= 0 ? 0 : 1;
     return scene->bodies[constraint->body[side]].length;
 }
 
-/* The row rate + softness impulse = 0, whose rate is `rate` without impulses. Gives its impulse. */
-static tp_expr write_bilateral(tp_step_writer *writer, tp_program *program, const tp_constraint *constraint,
-                               tp_expr rate, tp_expr softness, tp_block *block) {
-    tp_expr factor = speed_factor(writer->scene, constraint);
+tp_expr tp_write_bilateral(tp_step_writer *writer, tp_program *program, const tp_constraint *constraint, tp_expr rate,
+                           tp_expr softness, tp_block *block) {
+    tp_expr factor = tp_speed_factor(writer->scene, constraint);
     tp_scaled_row row = tp_scale_row(writer->scene, writer->roots, constraint);
     for (int j = 0; j < row.width; j++) row.g[j] = tp_mul(factor, row.g[j]);
     keep_row(writer, program, &row, block, 0);
@@ -47,45 +45,11 @@ static tp_expr write_bilateral(tp_step_writer *writer, tp_program *program, cons
 static void write_joint_row(tp_step_writer *writer, tp_program *program, int row, tp_block *block) {
     const tp_constraint *constraint = &writer->scene->joint_rows[row].constraint;
     tp_expr zero = tp_like(writer->h, 0), rate = tp_rate_at(constraint, writer->predicted);
-    writer->joint_impulse[row] = write_bilateral(writer, program, constraint, zero, zero, block);
+    writer->joint_impulse[row] = tp_write_bilateral(writer, program, constraint, zero, zero, block);
     block->q[0] = tp_reserve(writer->build->compiler, 1);
     block->demand[TP_CURVATURE] = tp_reserve(writer->build->compiler, 1);
     tp_assign(program, block->q[0], zero);
-    tp_assign(program, block->demand[TP_CURVATURE], tp_mul(speed_factor(writer->scene, constraint), rate));
-}
-
-/* From 1/2 for what the step resolves (x near 0), to 1 for what it does not. */
-static tp_expr implicitness(tp_expr x) { return tp_fms(tp_like(x, 0.5), tp_inverse(tp_offset(x, 1)), tp_like(x, 1)); }
-
-/* What the step adds to a spring's stretch beyond its rate, as the bodies turn [m]. */
-static tp_expr bend_of(const tp_step_writer *writer, const tp_scene_spring *spring) {
-    tp_expr time = writer->moreau ? tp_scale(0.5, writer->h) : writer->h;
-    tp_expr change = tp_sub(tp_map_get(writer->coasted, spring->stretch), spring->stretch);
-    return tp_mul(spring->bend_share, tp_fms(time, tp_rate_at(&spring->constraint, writer->coasting), change));
-}
-
-/* The elastic force is taken at the share theta of the step's displacement, and the damping at a share of its change
- * of rate. Beyond what `predict` applied, that is the impulse -ahead r+ + behind r, for rates r before and r+ after. */
-static void write_spring(tp_step_writer *writer, tp_program *program, const tp_scene_spring *spring, tp_block *block) {
-    tp_scaled_row row = tp_scale_row(writer->scene, writer->roots, &spring->constraint);
-    tp_expr h = writer->h, weight = tp_row_weight(writer->build->graph, &row);
-    tp_expr elastic = tp_mul(tp_square(h), spring->stiffness), viscous = tp_mul(h, spring->damping);
-    tp_expr theta = implicitness(tp_mul(elastic, weight));
-    tp_expr ahead = tp_fma(theta, elastic, viscous), behind = viscous;
-    if (writer->moreau) {
-        viscous = tp_mul(viscous, implicitness(tp_mul(viscous, weight)));
-        elastic = tp_scale(0.5, elastic);
-        ahead = tp_fma(theta, elastic, viscous);
-        behind = tp_fma(tp_sub(tp_like(h, 1), theta), elastic, viscous);
-    }
-    tp_expr softness = tp_inverse(tp_max(ahead, tp_like(h, 1e-100)));
-    tp_expr rate = tp_fms(tp_mul(behind, softness), tp_constraint_rate(writer->scene, &spring->constraint),
-                          tp_rate_at(&spring->constraint, writer->predicted));
-    if (spring->stretch) { /* a stiff spring would otherwise end each step stretched by the bend */
-        tp_expr stiff_part = tp_mul(tp_offset(tp_scale(2, theta), -1), tp_mul(h, spring->stiffness));
-        rate = tp_fma(tp_mul(stiff_part, softness), bend_of(writer, spring), rate);
-    }
-    write_bilateral(writer, program, &spring->constraint, rate, softness, block);
+    tp_assign(program, block->demand[TP_CURVATURE], tp_mul(tp_speed_factor(writer->scene, constraint), rate));
 }
 
 /* A distance less what rounding could have made of it, so that resting contacts do not chase noise. */
@@ -106,10 +70,22 @@ static tp_expr less_waived(tp_step_writer *writer, tp_program *program, tp_block
     return bias;
 }
 
+/* The play of a round shape in a ring or a socket [m]; NULL for other pairs. */
+static tp_expr play_of(const tp_scene *scene, const tp_scene_point *point) {
+    for (int side = 0; side < 2; side++) {
+        const tp_shape *hole = &scene->model.shapes[point->shape[side]],
+                       *pin = &scene->model.shapes[point->shape[!side]];
+        if (hole->type != TP_SHAPE_RING && hole->type != TP_SHAPE_SOCKET) continue;
+        return pin->type == TP_SHAPE_POINT ? hole->radius : tp_sub(hole->radius, pin->radius);
+    }
+    return NULL;
+}
+
 /* Overlap is undone at the pace of a whole step, in a shortened one too. */
 static tp_expr stewart_trinkle_bias(tp_step_writer *writer, tp_program *program, const tp_scene_point *point,
                                     tp_block *block) {
-    tp_expr gap = beyond_rounding(writer, point, point->touch.gap);
+    tp_expr gap = beyond_rounding(writer, point, point->touch.gap), play = play_of(writer->scene, point);
+    if (play) gap = tp_max(gap, tp_scale(-0.1, play)); /* more would throw the pin through the far side */
     tp_expr bias = tp_mul(gap, tp_select(tp_lt(gap, tp_like(gap, 0)), tp_inverse(writer->step), tp_inverse(writer->h)));
     return less_waived(writer, program, block, bias);
 }
@@ -191,6 +167,25 @@ static tp_expr starting_gap(const tp_step_writer *writer, const tp_scene_point *
     return tp_max(gap, tp_fms(tp_scale(0.5, writer->h), tp_rate_at(&normal, writer->coasting), gap));
 }
 
+/* A mask. Moreau's step sees a point only at the steps' middles, so a fast shape can jump through another: it was
+ * heading deep into it, and now the normal has turned round. */
+static tp_expr jumped_through(tp_step_writer *writer, tp_program *program, int index) {
+    const tp_scene *scene = writer->scene;
+    const tp_scene_point *point = &scene->points[index];
+    const tp_touch *touch = &point->touch;
+    if (!writer->moreau || !touch->size || !tp_shape_extent(&scene->model.shapes[point->shape[0]]) ||
+        !tp_shape_extent(&scene->model.shapes[point->shape[1]]))
+        return tp_boolean(writer->build->graph, false);
+    tp_constraint normal = tp_point_constraint(point, touch->normal);
+    tp_expr next_gap = tp_fma(writer->h, tp_rate_at(&normal, writer->predicted), touch->gap);
+    tp_expr heading = tp_and(touch->exists, tp_lt(next_gap, tp_scale(-0.5, touch->size)));
+    tp_expr steps = tp_read(writer, writer->stepper->steps);
+    int due = tp_reserve_zeros(writer, 1); /* 1 more than the count of steps at which to look */
+    tp_assign(program, due, tp_select(heading, tp_offset(steps, 2), tp_like(steps, 0)));
+    tp_expr turned = tp_lt(tp_dot(touch->normal, writer->points[index].normal), tp_like(steps, -0.9));
+    return tp_and(tp_and(touch->exists, turned), tp_eq(tp_read(writer, due), tp_offset(steps, 1)));
+}
+
 static int keep_mask(tp_step_writer *writer, tp_program *program, tp_expr mask) {
     return tp_is_never(mask) ? -1 : tp_keep(writer, program, mask);
 }
@@ -204,13 +199,14 @@ static tp_group write_group(tp_step_writer *writer, int first, int end) {
     for (int i = first; i < end; i++) {
         tp_block *block = &writer->blocks[i];
         if (i < stepper->n_springs) {
-            write_spring(writer, program, &scene->springs[i], block);
+            tp_write_spring(writer, program, i);
         } else if (i < stepper->n_bilateral) {
             write_joint_row(writer, program, i - stepper->n_springs, block);
         } else {
             const tp_scene_point *point = &scene->points[i - stepper->n_bilateral];
             write_point(writer, program, i - stepper->n_bilateral, block);
             too_deep = tp_or(too_deep, tp_and(point->touch.exists, point->touch.too_deep));
+            too_deep = tp_or(too_deep, jumped_through(writer, program, i - stepper->n_bilateral));
             if (stepper->large)
                 starts_deep = tp_or(starts_deep, tp_deep_overlap(scene, point, starting_gap(writer, point)));
         }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LANE_ITERATIONS = 12, JOINT_ITERATIONS = 12, SEPARATIONS = 3, WAIVERS = 6 };
+enum { LANE_ITERATIONS = 12, JOINT_ITERATIONS = 12, SEPARATIONS = 3, WAIVERS = 6, REVISIONS = 60 };
 
 struct tp_step_work {
     const tp_stepper *stepper;
@@ -184,6 +184,17 @@ static void solve_without_levers(tp_step_work *work, tp_lane_set lanes) {
     }
 }
 
+/* Rotational friction enters as a damper. That of a stuck shaft would swallow any blow, so it follows the answer. */
+static void settle_friction(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    for (int k = 0; stepper->revise_friction && k < REVISIONS; k++) {
+        tp_run(stepper->revise_friction, work->frame);
+        lanes &= work->lanes & tp_nonzero_lanes(&work->frame[stepper->revised]);
+        if (!lanes) return;
+        solve_without_levers(work, lanes);
+    }
+}
+
 /* The lanes in which shapes travelled further than the reach that was searched. It grows there. */
 static tp_lane_set widen_reach(tp_step_work *work, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
@@ -204,6 +215,7 @@ static void solve_within_reach(tp_step_work *work, tp_lane_set lanes, bool initi
     for (; lanes; lanes = widen_reach(work, lanes)) {
         list_blocks(work, lanes, initial);
         solve_without_levers(work, lanes);
+        if (!initial) settle_friction(work, lanes);
     }
 }
 

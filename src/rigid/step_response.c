@@ -72,7 +72,7 @@ bool tp_write_response(tp_step_writer *writer, int accelerations, int joint_forc
                                       .sticks = sticking,
                                       .own_signal = own_signal,
                                       .context = own};
-    if (arena->failed) return false;
+    if (arena->failed || !tp_write_spring_response(writer, &results->response)) return false;
     tp_expr per_time = tp_inverse(writer->last_h);
     for (int i = 0; i < scene->n_points; i++) {
         normal_force[i] = tp_mul(writer->points[i].impulse[0], per_time);

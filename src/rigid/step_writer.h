@@ -22,6 +22,7 @@ typedef struct tp_step_writer {
     tp_twist *coasting, *predicted; /* each body's, before the step's forces and after; prescribed parts included */
     tp_map *coasted;                /* to the step's end, if the free velocities stayed */
 
+    int spring_loads; /* carried slots, two for each spring */
     tp_block *blocks;
     tp_point_result *points;
     tp_expr *joint_impulse; /* what the contact problem adds to each joint row's */
@@ -45,6 +46,17 @@ int tp_reserve_zeros(tp_step_writer *writer, int count);
 
 /* Writes the stepper's blocks and groups. False without memory. */
 bool tp_write_blocks(tp_step_writer *writer);
+/* The length that turns a constraint's rate into a speed [m], or 1 if it is one already. */
+tp_expr tp_speed_factor(const tp_scene *scene, const tp_constraint *constraint);
+/* The row rate + softness impulse = 0, whose rate is `rate` without impulses. Gives its impulse. */
+tp_expr tp_write_bilateral(tp_step_writer *writer, tp_program *program, const tp_constraint *constraint, tp_expr rate,
+                           tp_expr softness, tp_block *block);
+
+/* Fills the block of one of the scene's springs. */
+void tp_write_spring(tp_step_writer *writer, tp_program *program, int index);
+void tp_write_friction_revision(tp_step_writer *writer);
+void tp_remember_spring_loads(tp_step_writer *writer, tp_program *program);
+bool tp_write_spring_response(tp_step_writer *writer, tp_response *response); /* false without memory */
 
 /* A mask: at `gap`, the point overlaps too far to start from. */
 tp_expr tp_deep_overlap(const tp_scene *scene, const tp_scene_point *point, tp_expr gap);

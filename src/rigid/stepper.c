@@ -275,6 +275,7 @@ static bool write_advance(tp_step_writer *writer, const step_times *times, const
         tp_assign(program, slots->joint_forces + i,
                   tp_mul(tp_add(predicted->joint_impulses[i], writer->joint_impulse[i]), per_time));
     assign_positions(writer, program, tp_positions_after(scene, velocities, writer->moreau ? tp_scale(0.5, h) : h));
+    tp_remember_spring_loads(writer, program);
     remember_kicks(writer, program, slots->kicks, predicted, velocities);
     tp_assign(program, slots->last_h, h);
     tp_assign(program, stepper->time, times->end);
@@ -330,10 +331,12 @@ static carried lay_out_slots(tp_step_writer *writer) {
     tp_program *setup = tp_setup_program(build->compiler);
     int kicks = 0;
     for (int body = 0; body < scene->model.n_bodies; body++) kicks += tp_is_isotropic(scene, body) ? 0 : 6;
-    int count = 3 + scene->n_velocities + scene->n_joint_rows + kicks, first = tp_reserve(build->compiler, count);
+    int count = 3 + scene->n_velocities + scene->n_joint_rows + kicks + 2 * scene->n_springs;
+    int first = tp_reserve(build->compiler, count);
     carried slots = {.last_h = first + 2, .accelerations = first + 3};
     slots.joint_forces = slots.accelerations + scene->n_velocities;
     slots.kicks = slots.joint_forces + scene->n_joint_rows;
+    writer->spring_loads = slots.kicks + kicks;
     stepper->steps = first;
     stepper->worst_residual = first + 1;
     stepper->carried = (tp_slots){first, count};
@@ -383,7 +386,8 @@ static void add_reasons(tp_build *build, tp_stepper *stepper) {
     stepper->reasons.not_finite =
         tp_add_reason(build, TP_ROW_NON_FINITE, "a position, velocity or force is no longer finite");
     stepper->reasons.too_deep =
-        tp_add_reason(build, TP_ROW_OUT_OF_MODEL, "two shapes overlap further than they can model; shorten the step");
+        tp_add_reason(build, TP_ROW_OUT_OF_MODEL,
+                      "two shapes overlap further than they can model, or passed through each other; shorten the step");
 }
 
 const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_step_results **results) {
@@ -424,6 +428,7 @@ const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_s
         !write_advance(&writer, &times, &slots, &predicted) || !write_joint_programs(&writer) ||
         !tp_write_response(&writer, slots.accelerations, slots.joint_forces, found))
         return NULL;
+    tp_write_friction_revision(&writer);
     add_reasons(build, stepper);
     found->step = writer.step;
     found->ended = tp_ge(tp_read(&writer, stepper->steps), times.total_steps);

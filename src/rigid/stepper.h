@@ -25,7 +25,7 @@ typedef struct tp_stepper {
     tp_facets facets, listed_facets; /* the cone's; and those of a problem that is written out */
 
     /* In order of use. Any but `predict` and `advance` may be NULL. */
-    const tp_program *half_step, *predict, *measure_travel, *advance, *separate;
+    const tp_program *half_step, *predict, *revise_friction, *measure_travel, *advance, *separate;
     const tp_program *measure_joints, *close_joints, *mend_velocities;
 
     int n_blocks, n_springs; /* springs come first, then joint rows, then contact points */
@@ -41,6 +41,7 @@ typedef struct tp_stepper {
     int time, steps, worst_residual;
     int tolerance, speed, energy, scale, change, residual;
     int reach, travel; /* [m]: within which pairs count as near; and how much nearer any two shapes came */
+    int revised;       /* a mask: rotational friction has changed the problem, which must be solved again */
     int apart, broken; /* masks: the joints need closing; they are too far apart to go on */
     int overlaps;      /* a per-row mask: shapes may need to be separated at the start; -1 if they never do */
 

@@ -1,5 +1,7 @@
 """The rigid example studies, each against its theory."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -115,6 +117,18 @@ def test_rigid_top_keeps_jelletts_integral_and_inverts_if_fast(tippe):
     inertia_zz = 8e-7 * np.sin(r.lean) ** 2 + 7e-7 * np.cos(r.lean) ** 2
     assert_allclose(r.jellett[:, 0], r.spin * (r.R * inertia_zz - r.a * 7e-7 * np.cos(r.lean)), rtol=1e-9)
     assert r.inverted[r.spin > 190].all() and not r.inverted[r.spin < 70].any()
+
+
+def test_a_slow_top_sticks_and_stays_upright_in_both_analyses(tippe):
+    """Smoothed friction lets a top creep where it should stick, so `penalty` needs a narrow law to show this."""
+    found = []
+    for name in ("tippe-top-rigid", "tippe-top"):
+        text = (tippe.root / "data" / "studies" / f"{name}.yaml").read_text()
+        text = text.replace("slip_velocity: 0.01", "slip_velocity: 1e-4").replace("duration: 4 s", "duration: 1.2 s")
+        text = re.sub(r"(?m)^  spin: \{.*", "  spin: {values: [90, 130, 170]}", text)
+        found.append(tippe.run(text, "--samples", 1, "--set", "mu=0.3"))
+        assert found[-1].greatest_tilt[0] < 0.13
+    assert_allclose(found[0].level[1:], found[1].level[1:], rtol=0.02, equal_nan=False)
 
 
 def test_die_is_fair_unless_loaded(tippe):
