@@ -12,9 +12,12 @@
 enum { WARM_BUDGET = 12, SOFT_BUDGET = 40, POLISH_BUDGET = 40, PATIENT_BUDGET = 100 };
 /* In larger islands, a soft start from the last impulses costs more than it saves. */
 enum { MOST_SOFT_COLUMNS = 100 };
-/* Where the proximal method starts: far from an answer, and near one. */
-#define SOFT_STIFFNESS 30
-#define POLISH_STIFFNESS 1e6
+
+/* The proximal method, far from an answer and near one. */
+static tp_proximal_options from_afar(int budget) { return (tp_proximal_options){30, 1e-2, budget}; }
+static tp_proximal_options polishing(int budget) { return (tp_proximal_options){1e6, 1e-2, budget}; }
+/* A tightly packed pile has many contacts on the verge of slipping, which a stiff start or a loose solve upsets. */
+static tp_proximal_options with_care(int budget) { return (tp_proximal_options){1e3, 1e-5, budget}; }
 
 struct tp_fallback {
     const tp_stepper *stepper;
@@ -151,9 +154,12 @@ static bool waive(tp_fallback *f, const tp_island *island, tp_demand demand) {
     return waived;
 }
 
-static bool solve_afresh(tp_fallback *f, const tp_island *island, const tp_interior_options *options, int budget) {
+static bool is_large(const tp_island *island) { return island->columns > MOST_SOFT_COLUMNS; }
+
+static bool solve_afresh(tp_fallback *f, const tp_island *island, const tp_interior_options *options,
+                         tp_proximal_options polish) {
     tp_interior_solve(f->interior, island, options);
-    return tp_proximal_solve(f->proximal, island, POLISH_STIFFNESS, budget);
+    return tp_proximal_solve(f->proximal, island, polish);
 }
 
 /* Friction can give a problem many solutions, and other points at which a method stalls. Each start finds others. What
@@ -162,10 +168,12 @@ static bool try_other_starts(tp_fallback *f, const tp_island *island) {
     static const tp_interior_options starts[] = {{3, 1e-4, 20},  {1e3, 1e-6, 0}, {30, 1e-5, 60}, {0.1, 1e-7, 0},
                                                  {0.5, 1e-2, 0}, {1e6, 1e-8, 0}, {20, 1e-3, 6}};
     int patient = PATIENT_BUDGET + island->count;
-    for (int k = 0; k < TP_COUNT(starts); k++)
-        if (solve_afresh(f, island, &starts[k], starts[k].convex_steps ? patient : POLISH_BUDGET)) return true;
+    for (int k = 0; k < TP_COUNT(starts); k++) {
+        tp_proximal_options polish = polishing(starts[k].convex_steps ? patient : POLISH_BUDGET);
+        if (solve_afresh(f, island, &starts[k], is_large(island) ? with_care(2 * patient) : polish)) return true;
+    }
     for (int i = 0; i < island->count; i++) memset(island->items[i]->p, 0, sizeof island->items[i]->p);
-    return tp_proximal_solve(f->proximal, island, SOFT_STIFFNESS, 5 * patient);
+    return tp_proximal_solve(f->proximal, island, from_afar(5 * patient));
 }
 
 /* Tries every solver that is left. Gives 0, or the reason why none of them succeeds. */
@@ -176,22 +184,21 @@ static int solve_or_prove(tp_fallback *f, const tp_island *island) {
     tp_dense_verdict verdict = tp_dense_solve(f->dense, island);
     if (verdict == TP_DENSE_CRUSHED) return stepper->reasons.jammed;
     if (verdict == TP_DENSE_LOCKED) return stepper->reasons.locked;
-    if (verdict == TP_DENSE_SOLVED && tp_proximal_solve(f->proximal, island, POLISH_STIFFNESS, POLISH_BUDGET)) return 0;
+    if (verdict == TP_DENSE_SOLVED && tp_proximal_solve(f->proximal, island, polishing(POLISH_BUDGET))) return 0;
     bool locked = stepper->driven && stepper->spatial && !stepper->facets.count &&
                   tp_dense_is_locked_on_polygons(f->dense, island);
     return locked ? stepper->reasons.locked_cone : stepper->reasons.unsolved;
 }
 
 static bool solve_as_usual(tp_fallback *f, const tp_island *island) {
-    return solve_afresh(f, island, &(tp_interior_options){10, 1e-4, 0}, POLISH_BUDGET);
+    return solve_afresh(f, island, &(tp_interior_options){10, 1e-4, 0}, polishing(POLISH_BUDGET));
 }
 
 /* Bodies that are wedged tight cannot meet the demands on them, and that is no jam. Recovery and curvature only correct
  * the scheme's error, so they are given up readily; a rebound is physics, and goes last. */
 static int solve_island(tp_fallback *f, const tp_island *island) {
     if (tp_active_set_solve(f->active_set, island, f->stepper->large ? WARM_BUDGET : 0)) return 0;
-    if (island->columns <= MOST_SOFT_COLUMNS && tp_proximal_solve(f->proximal, island, SOFT_STIFFNESS, SOFT_BUDGET))
-        return 0;
+    if (!is_large(island) && tp_proximal_solve(f->proximal, island, from_afar(SOFT_BUDGET))) return 0;
     if (solve_as_usual(f, island)) return 0;
     if (waive(f, island, TP_RECOVERY) && solve_as_usual(f, island)) return 0;
     if (waive(f, island, TP_CURVATURE) && solve_as_usual(f, island)) return 0;

@@ -23,7 +23,7 @@ struct tp_proximal {
     tp_cone_arrays law;
     tp_system *system;
     double *x, *d, *residual;
-    int budget;
+    tp_proximal_options options; /* with what is left of the budget */
 };
 
 tp_proximal *tp_proximal_create(int items, int velocities, tp_system *system, tp_isa isa, tp_arena *arena) {
@@ -120,7 +120,7 @@ static double find_direction(tp_proximal *s, bool coupled) {
         s->system->stiffness[i].acts = stiffness_of(s, i, coupled, s->system->stiffness[i].d);
     tp_system_factor(s->system, island);
     for (int j = 0; j < island->columns; j++) s->d[j] = -s->residual[j];
-    s->budget--;
+    s->options.budget--;
     tp_system_solve(s->system, island, s->d);
     for (int i = 0; i < island->count; i++)
         for (int k = 0; k < island->items[i]->rows; k++) s->at[i].gd[k] = tp_item_times(island->items[i], k, s->d);
@@ -168,7 +168,7 @@ static bool is_settled(tp_proximal *s) {
             tp_item_add(island->items[i], k, -change, s->residual);
             moved += change * change / s->at[i].rho;
         }
-    return dot(island->columns, s->residual, s->residual) <= 1e-2 * moved;
+    return dot(island->columns, s->residual, s->residual) <= s->options.settled * moved;
 }
 
 /* Gives the Newton steps that it took, or 0 if they did not settle it. */
@@ -189,9 +189,10 @@ static int solve_softened(tp_proximal *s, double stiffness) {
     return 0;
 }
 
-bool tp_proximal_solve(tp_proximal *s, const tp_island *island, double stiffness, int budget) {
+bool tp_proximal_solve(tp_proximal *s, const tp_island *island, tp_proximal_options options) {
     s->island = island;
-    s->budget = budget;
+    s->options = options;
+    double stiffness = options.stiffness;
     for (int i = 0; i < island->count; i++)
         s->law.friction[i] = island->items[i]->block->bilateral ? 0 : island->items[i]->law;
     double allowed = island->scale * island->tolerance, least = INFINITY, ceiling = STIFFEST;
@@ -202,7 +203,7 @@ bool tp_proximal_solve(tp_proximal *s, const tp_island *island, double stiffness
             least = error + rounding;
             for (int i = 0; i < island->count; i++) memcpy(s->at[i].best, island->items[i]->p, sizeof s->at[i].best);
         }
-        if (s->budget <= 0 || !isfinite(error)) break;
+        if (s->options.budget <= 0 || !isfinite(error)) break;
         int steps = solve_softened(s, stiffness);
         for (int i = 0; steps && i < island->count; i++)
             for (int k = 0; k < 3; k++) island->items[i]->p[k] = s->law.impulse[k][i];

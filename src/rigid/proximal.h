@@ -6,9 +6,14 @@
 
 typedef struct tp_proximal tp_proximal;
 
+typedef struct tp_proximal_options {
+    double stiffness; /* of the first softened problem */
+    double settled;   /* each is solved until its residual is this share of its move, both squared */
+    int budget;       /* of Newton steps */
+} tp_proximal_options;
+
 /* It borrows `system`. NULL without memory. */
 tp_proximal *tp_proximal_create(int items, int velocities, tp_system *system, tp_isa isa, tp_arena *arena);
 
-/* Starts from the items' impulses, and leaves the best that it found. True if those are within the tolerance.
- * `stiffness` is that of the first softened problem, and `budget` a count of Newton steps. */
-bool tp_proximal_solve(tp_proximal *solver, const tp_island *island, double stiffness, int budget);
+/* Starts from the items' impulses, and leaves the best that it found. True if those are within the tolerance. */
+bool tp_proximal_solve(tp_proximal *solver, const tp_island *island, tp_proximal_options options);
