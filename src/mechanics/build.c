@@ -1,22 +1,15 @@
 #include "mechanics/build.h"
 
-#include <stdarg.h>
+#include "base/print.h"
+
 #include <stdio.h>
 #include <string.h>
 
 enum { TEXT_BYTES = 768 };
 
-#define FORMAT_INTO(text, format)                                                                                      \
-    do {                                                                                                               \
-        va_list arguments;                                                                                             \
-        va_start(arguments, format);                                                                                   \
-        vsnprintf(text, sizeof(text), format, arguments);                                                              \
-        va_end(arguments);                                                                                             \
-    } while (0)
-
 int tp_add_reason(tp_build *build, tp_outcome outcome, const char *format, ...) {
     char text[TEXT_BYTES];
-    FORMAT_INTO(text, format);
+    TP_FORMAT_INTO(text, format);
     for (int i = 0; i < build->n_reasons; i++)
         if (build->reasons[i].outcome == outcome && strcmp(build->reasons[i].text, text) == 0) return i;
     tp_reason *reasons = tp_arena_grow(build->arena, build->reasons, (size_t)build->n_reasons, sizeof *reasons);
@@ -30,7 +23,7 @@ int tp_add_reason(tp_build *build, tp_outcome outcome, const char *format, ...) 
 void tp_require(tp_build *build, tp_expr broken, tp_origin origin, const char *format, ...) {
     if (tp_is_never(broken)) return;
     char text[TEXT_BYTES];
-    FORMAT_INTO(text, format);
+    TP_FORMAT_INTO(text, format);
     if (tp_is_always(broken)) {
         tp_refuse(build, origin, "%s", text);
         return;
@@ -43,7 +36,7 @@ void tp_require(tp_build *build, tp_expr broken, tp_origin origin, const char *f
 void tp_refuse(tp_build *build, tp_origin origin, const char *format, ...) {
     if (build->error.status != TP_OK) return;
     char text[TEXT_BYTES];
-    FORMAT_INTO(text, format);
+    TP_FORMAT_INTO(text, format);
     tp_fail(&build->error, TP_ERR_INPUT, "%s:%d:%d: %s", build->plan->source.path, origin.line, origin.column, text);
 }
 

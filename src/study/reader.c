@@ -1,19 +1,11 @@
 #include "study/reader.h"
 
+#include "base/print.h"
 #include "study/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 enum { TEXT_BYTES = 768, MAX_OFFERED = 30 };
-
-#define FORMAT_INTO(text, format)                                                                                      \
-    do {                                                                                                               \
-        va_list arguments;                                                                                             \
-        va_start(arguments, format);                                                                                   \
-        vsnprintf(text, sizeof(text), format, arguments);                                                              \
-        va_end(arguments);                                                                                             \
-    } while (0)
 
 static const char *place_of(tp_reader *r, tp_origin at) {
     const tp_source *source = &r->plan->source;
@@ -28,7 +20,7 @@ void tp_reject_memory(tp_reader *r) {
 
 void tp_reject_in(tp_reader *r, const char *place, const char *format, ...) {
     char text[TEXT_BYTES];
-    FORMAT_INTO(text, format);
+    TP_FORMAT_INTO(text, format);
     /* A graph that has failed gives NaN, which breaks ranges: its own failure is the cause. */
     if (tp_graph_status(r->graph, &r->error) == TP_OK) tp_fail(&r->error, TP_ERR_INPUT, "%s: %s", place, text);
     tp_make_printable(r->error.message);
@@ -37,7 +29,7 @@ void tp_reject_in(tp_reader *r, const char *place, const char *format, ...) {
 
 void tp_reject(tp_reader *r, tp_origin at, const char *format, ...) {
     char text[TEXT_BYTES];
-    FORMAT_INTO(text, format);
+    TP_FORMAT_INTO(text, format);
     tp_reject_in(r, place_of(r, at), "%s", text);
 }
 
@@ -59,7 +51,7 @@ static bool is_new(tp_reader *r, const char *remark) {
 void tp_warn_in(tp_reader *r, const char *place, const char *format, ...) {
     if (r->plan->n_warnings == TP_MAX_WARNINGS) return;
     char text[TEXT_BYTES];
-    FORMAT_INTO(text, format);
+    TP_FORMAT_INTO(text, format);
     char *warning = TP_KEEP_TEXT(r, "%s: warning: %s", place, text);
     tp_make_printable(warning);
     if (is_new(r, warning)) TP_APPEND(r, r->kept, const char *, r->warnings, r->plan->n_warnings, warning);
@@ -68,7 +60,7 @@ void tp_warn_in(tp_reader *r, const char *place, const char *format, ...) {
 
 void tp_warn(tp_reader *r, tp_origin at, const char *format, ...) {
     char text[TEXT_BYTES];
-    FORMAT_INTO(text, format);
+    TP_FORMAT_INTO(text, format);
     tp_warn_in(r, place_of(r, at), "%s", text);
 }
 
@@ -82,7 +74,7 @@ void tp_note_unused(tp_reader *r, tp_origin at, const char *key, const char *why
 void tp_demand(tp_reader *r, tp_origin at, tp_expr holds, tp_expr shown, const char *format, ...) {
     if (tp_is_always(holds)) return;
     char text[TEXT_BYTES], id[16];
-    FORMAT_INTO(text, format);
+    TP_FORMAT_INTO(text, format);
     if (tp_is_never(holds)) {
         if (shown && tp_is_constant(shown)) TP_REJECT(r, at, "%s, but is %.10g", text, shown->value);
         TP_REJECT(r, at, "%s", text);

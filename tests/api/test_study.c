@@ -60,7 +60,7 @@ static void rows_follow_the_parabola_of_the_gravity_that_was_set(void **state) {
         assert_near(t.outputs[i][1], v - gravity, 1e-9);
         assert_near(t.series[i][2], v / 2 - gravity / 8, 1e-9);
     }
-    assert_in_range(failed, 50, 140);
+    assert_true(failed >= 50 && failed <= 140);
     tp_study_free(study);
 }
 
@@ -118,7 +118,7 @@ static void mistakes_are_named_and_change_nothing(void **state) {
 }
 
 static void note_progress(void *context, int64_t done, int64_t rows) {
-    assert_in_range(done, *(int64_t *)context, rows);
+    assert_true(done >= *(int64_t *)context && done <= rows);
     *(int64_t *)context = done;
 }
 

@@ -41,7 +41,7 @@ static tp_pack *finish(fixture *f) {
     return tp_frame_create(f->compiler);
 }
 
-static void stop(fixture *f, tp_pack *frame) {
+static void release(fixture *f, tp_pack *frame) {
     free(frame);
     tp_compiler_destroy(f->compiler);
     tp_graph_destroy(f->graph);
@@ -142,7 +142,7 @@ static void check_random_program(tp_isa isa, int seed) {
         }
     }
     free(first);
-    stop(f, frame);
+    release(f, frame);
 }
 
 static void random_programs_give_the_bits_of_direct_evaluation(void **state) {
@@ -192,8 +192,8 @@ static void an_open_contact_costs_one_test(void **state) {
     for (int body = 0; body < BODIES; body++) tp_assign(step, totals + body, total[body]);
     tp_pack *frame = finish(f);
     assert_int_equal(count_of(step, TP_DO_SKIP), CONTACTS);
-    assert_in_range(count_of(step, TP_DO_JUMP), 0, BODIES);
-    assert_in_range(tp_frame_size(f->compiler), 0, closed + CONTACTS + BODIES + 4);
+    assert_true(count_of(step, TP_DO_JUMP) <= BODIES);
+    assert_true(tp_frame_size(f->compiler) <= closed + CONTACTS + BODIES + 4);
 
     frame[closed + CLOSED].bits[TP_LANES - 1] = -1;
     calls_made = 0;
@@ -201,7 +201,7 @@ static void an_open_contact_costs_one_test(void **state) {
     assert_int_equal(calls_made, TP_LANES);
     assert_true(frame[totals + 4].lane[TP_LANES - 1] == 5 + CLOSED && frame[totals].lane[TP_LANES - 1] == 1 - CLOSED);
     assert_true(frame[totals + 4].lane[0] == 5 && frame[totals].lane[0] == 1);
-    stop(f, frame);
+    release(f, frame);
 }
 
 static void what_varies_per_row_is_worked_out_once(void **state) {
@@ -227,7 +227,7 @@ static void what_varies_per_row_is_worked_out_once(void **state) {
     tp_run(tp_setup_program(f->compiler), frame);
     tp_run(step, frame);
     assert_true(frame[x].lane[3] == 15);
-    stop(f, frame);
+    release(f, frame);
 }
 
 static void depth_is_no_limit(void **state) {
@@ -242,7 +242,7 @@ static void depth_is_no_limit(void **state) {
     tp_pack *frame = finish(f);
     tp_run(step, frame);
     assert_true(frame[x].lane[0] == DEPTH);
-    stop(f, frame);
+    release(f, frame);
 }
 
 static void misuse_is_reported(void **state) {
@@ -256,7 +256,7 @@ static void misuse_is_reported(void **state) {
         tp_error err;
         assert_int_equal(tp_compiler_finish(f->compiler, &err), TP_ERR_INPUT);
         assert_non_null(strstr(err.message, causes[i]));
-        stop(f, NULL);
+        release(f, NULL);
     }
 }
 

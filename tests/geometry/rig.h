@@ -167,7 +167,7 @@ static inline void rig_pair(rig *r, tp_shape a, tp_shape b) {
     }
     r->touch = tp_pair_touches(&r->arena, (const tp_shape *[]){&r->shape[0], &r->shape[1]},
                                (const tp_pose *[]){&poses[0], &poses[1]}, &r->count);
-    assert_in_range(r->count, 1, MOST_POINTS);
+    assert_true(r->count >= 1 && r->count <= MOST_POINTS);
     for (int i = 0; i < r->count; i++) {
         r->rate[i] = tp_map_get(coasting, r->touch[i].gap);
         r->second_rate[i] = tp_map_get(coasting, r->rate[i]);

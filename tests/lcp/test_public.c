@@ -70,7 +70,7 @@ static void a_warm_start_saves_the_search_and_a_wrong_one_does_no_harm(void **st
                 assert_complementary(n, m, q, z);
             }
             /* Where z_i and w_i are both 0, rounding may move an unknown across. */
-            assert_in_range(tp_lcp_iterations(workspace), 0, family == TP_LCP_DEFINITE ? 1 : 3);
+            assert_true(tp_lcp_iterations(workspace) <= (family == TP_LCP_DEFINITE ? 1 : 3));
         }
     }
     tp_lcp_workspace_free(workspace);

@@ -10,20 +10,21 @@ enum { MOST_ROWS = 400 };
 
 static void check_shard(const tp_shard *shard, int owner[MOST_ROWS]) {
     int64_t total = tp_shard_rows_before(shard, shard->rows), in_point[MOST_ROWS] = {0};
-    assert_in_range(total, shard->rows / shard->count, shard->rows / shard->count + 1);
+    assert_true(total >= shard->rows / shard->count && total <= shard->rows / shard->count + 1);
     for (int64_t ordinal = 0; ordinal < total; ordinal++) {
         tp_span span = tp_shard_rows_from(shard, ordinal);
         int64_t end;
-        assert_in_range(span.count, 1, shard->rows - span.first);
+        assert_true(span.count >= 1 && span.count <= shard->rows - span.first);
         assert_int_equal(tp_shard_rows_before(shard, span.first), ordinal);
         assert_int_equal(tp_shard_rows_before(shard, span.first + span.count), ordinal + span.count);
         assert_int_equal(tp_shard_of_row(shard, span.first, &end), shard->index);
-        assert_in_range(end, span.first + 1, span.first + span.count);
+        assert_true(end >= span.first + 1 && end <= span.first + span.count);
         owner[span.first]++;
         in_point[span.first / shard->group]++;
     }
     for (int64_t point = 0; point < shard->rows / shard->group; point++)
-        assert_in_range(in_point[point], shard->group / shard->count, shard->group / shard->count + 1);
+        assert_true(in_point[point] >= shard->group / shard->count &&
+                    in_point[point] <= shard->group / shard->count + 1);
 }
 
 static void shards_split_every_point_evenly(void **state) {
@@ -50,7 +51,7 @@ static void a_selection_lists_the_shards_part_of_what_was_added(void **state) {
     assert_int_equal(selection.count, count);
     for (int64_t position = 0; position < count; position++) {
         tp_span span = tp_selection_rows_from(&selection, position);
-        assert_in_range(span.count, 1, count - position);
+        assert_true(span.count >= 1 && span.count <= count - position);
         for (int64_t i = 0; i < span.count && position + i < count; i++)
             assert_int_equal(span.first + i, wanted[position + i]);
     }

@@ -45,7 +45,7 @@ static tp_status run(ledger *book, int64_t rows, tp_hooks hooks, tp_error *err) 
     free(all.runs);
     int64_t kept = 0;
     for (int row = 0; row < MOST_ROWS; row++) {
-        assert_in_range(book->times_put[row], status == TP_OK && row < rows, row < rows);
+        assert_true(book->times_put[row] >= (status == TP_OK && row < rows) && book->times_put[row] <= (row < rows));
         kept += book->times_put[row];
     }
     assert_int_equal(kept, book->finished);
@@ -82,7 +82,7 @@ static void cancelling_keeps_all_finished_rows(void **state) {
     (void)state;
     ledger book = {.fail_at = -1, .slow = true};
     assert_int_equal(run(&book, MOST_ROWS, (tp_hooks){.progress = stop_after_some}, NULL), TP_ERR_INTERRUPTED);
-    assert_in_range(book.finished, 1, MOST_ROWS - 1);
+    assert_true(book.finished >= 1 && book.finished <= MOST_ROWS - 1);
 }
 
 int main(void) {
