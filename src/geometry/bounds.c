@@ -35,8 +35,9 @@ tp_proximity tp_pair_proximity(const tp_shape *const shape[2], const tp_pose *co
     bound a = bound_of(shape[0]), b = bound_of(shape[1]);
     if (!a.radius || !b.radius || !(is_costly(shape[0]) || is_costly(shape[1])))
         return (tp_proximity){.near = tp_boolean(shape[0]->at.at[0]->graph, true)};
-    tp_span span = tp_span_add(tp_span_between(pose[1], pose[0]), tp_mat_vec(pose[0]->rotation, a.centre));
-    tp_vec between = tp_span_vec(tp_span_add(span, tp_vec_neg(tp_mat_vec(pose[1]->rotation, b.centre))));
+    tp_displacement way =
+        tp_displacement_add(tp_displacement_between(pose[1], pose[0]), tp_mat_vec(pose[0]->rotation, a.centre));
+    tp_vec between = tp_displacement_vec(tp_displacement_add(way, tp_vec_neg(tp_mat_vec(pose[1]->rotation, b.centre))));
     tp_expr radii = tp_add(a.radius, b.radius), range = tp_scale(3, radii);
     return (tp_proximity){.near = tp_lt(tp_dot(between, between), tp_square(range)),
                           .clearance = tp_sub(tp_safe_norm(between), radii)};

@@ -45,9 +45,9 @@ static pocket make_pocket(tp_placed a, tp_placed b) {
     tp_expr zero = tp_like(shape->radius, 0);
     tp_vec up = shape->direction, across = tp_vec_of(up.at[1], tp_neg(up.at[0]), zero);
     pocket p = {.round = a, .surface = b, .axis = {tp_to_world(b, across), tp_to_world(b, up)}};
-    tp_span span = tp_span_to_shape(a, b);
-    p.centre = tp_vec_of(tp_span_along(span, p.axis[0], tp_dot(across, shape->at)),
-                         tp_span_along(span, p.axis[1], tp_dot(up, shape->at)), zero);
+    tp_displacement way = tp_displacement_to_shape(a, b);
+    p.centre = tp_vec_of(tp_displacement_along(way, p.axis[0], tp_dot(across, shape->at)),
+                         tp_displacement_along(way, p.axis[1], tp_dot(up, shape->at)), zero);
     p.fits = tp_is_point(a) ? tp_boolean(zero->graph, true) : tp_lt(a.shape->radius, shape->radius);
     p.land = tp_pair_hertz(a, b, zero);
     p.concave = tp_pair_hertz(a, b, tp_neg(tp_inverse(shape->radius)));

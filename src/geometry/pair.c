@@ -2,42 +2,42 @@
 
 #include <math.h>
 
-tp_span tp_span_between(const tp_pose *from, const tp_pose *to) {
-    return (tp_span){tp_vec_sub(to->start, from->start), tp_vec_sub(to->shift, from->shift)};
+tp_displacement tp_displacement_between(const tp_pose *from, const tp_pose *to) {
+    return (tp_displacement){tp_vec_sub(to->start, from->start), tp_vec_sub(to->shift, from->shift)};
 }
 
-tp_span tp_span_add(tp_span span, tp_vec v) {
+tp_displacement tp_displacement_add(tp_displacement way, tp_vec v) {
     for (int i = 0; i < 3; i++) {
-        tp_expr *part = v.at[i]->variation == TP_PER_STEP ? &span.moving.at[i] : &span.fixed.at[i];
+        tp_expr *part = v.at[i]->variation == TP_PER_STEP ? &way.moving.at[i] : &way.fixed.at[i];
         *part = tp_add(*part, v.at[i]);
     }
-    return span;
+    return way;
 }
 
-tp_expr tp_span_along(tp_span span, tp_vec direction, tp_expr less) {
+tp_expr tp_displacement_along(tp_displacement way, tp_vec direction, tp_expr less) {
     tp_expr sum = tp_neg(less);
     for (int i = 0; i < 3; i++)
-        if (direction.at[i]->variation < TP_PER_STEP) sum = tp_fma(direction.at[i], span.fixed.at[i], sum);
+        if (direction.at[i]->variation < TP_PER_STEP) sum = tp_fma(direction.at[i], way.fixed.at[i], sum);
     for (int i = 0; i < 3; i++) {
         bool turns = direction.at[i]->variation == TP_PER_STEP;
-        sum = tp_fma(direction.at[i], turns ? tp_add(span.fixed.at[i], span.moving.at[i]) : span.moving.at[i], sum);
+        sum = tp_fma(direction.at[i], turns ? tp_add(way.fixed.at[i], way.moving.at[i]) : way.moving.at[i], sum);
     }
     return sum;
 }
 
-tp_span tp_span_to_shape(tp_placed a, tp_placed b) {
-    return tp_span_add(tp_span_between(b.pose, a.pose), tp_shape_offset(a));
+tp_displacement tp_displacement_to_shape(tp_placed a, tp_placed b) {
+    return tp_displacement_add(tp_displacement_between(b.pose, a.pose), tp_shape_offset(a));
 }
 
 tp_vec tp_shape_separation(tp_placed a, tp_placed b) {
-    return tp_span_vec(tp_span_add(tp_span_to_shape(a, b), tp_vec_neg(tp_shape_offset(b))));
+    return tp_displacement_vec(tp_displacement_add(tp_displacement_to_shape(a, b), tp_vec_neg(tp_shape_offset(b))));
 }
 
 tp_vec tp_local_separation(tp_placed a, tp_placed b) {
-    tp_span span = tp_span_to_shape(a, b);
+    tp_displacement way = tp_displacement_to_shape(a, b);
     tp_mat axes = tp_transpose(b.pose->rotation);
     tp_vec local;
-    for (int i = 0; i < 3; i++) local.at[i] = tp_span_along(span, axes.row[i], b.shape->at.at[i]);
+    for (int i = 0; i < 3; i++) local.at[i] = tp_displacement_along(way, axes.row[i], b.shape->at.at[i]);
     return local;
 }
 
@@ -67,7 +67,8 @@ tp_touch tp_corner_touch(tp_expr gap, tp_vec normal, tp_vec base_a, tp_vec base_
 
 tp_touch tp_round_touch(tp_placed a, tp_placed b, tp_expr gap, tp_vec normal) {
     tp_expr radius = tp_round_radius(a), back = tp_fma(tp_like(gap, 0.5), gap, radius);
-    tp_touch touch = tp_corner_touch(gap, normal, tp_shape_offset(a), tp_span_vec(tp_span_to_shape(a, b)), back);
+    tp_touch touch =
+        tp_corner_touch(gap, normal, tp_shape_offset(a), tp_displacement_vec(tp_displacement_to_shape(a, b)), back);
     if (!tp_is_point(a)) {
         touch.size = radius;
         touch.too_deep = tp_lt(gap, tp_neg(radius));
@@ -96,10 +97,11 @@ void tp_set_hertz(tp_touch *touch, tp_hertz hertz, tp_expr corner) {
 
 tp_touch tp_vertex_on_flat(tp_placed a, tp_vec vertex, tp_placed b, tp_expr size) {
     tp_vec normal = tp_to_world(b, b.shape->direction), offset = tp_to_world(a, vertex);
-    tp_span between = tp_span_between(b.pose, a.pose);
-    tp_expr height = tp_span_along(between, normal, tp_dot(b.shape->direction, b.shape->at));
+    tp_displacement between = tp_displacement_between(b.pose, a.pose);
+    tp_expr height = tp_displacement_along(between, normal, tp_dot(b.shape->direction, b.shape->at));
     tp_expr gap = tp_add(height, tp_dot(tp_mat_transposed_vec(a.pose->rotation, normal), vertex));
-    tp_touch touch = tp_corner_touch(gap, normal, offset, tp_vec_add(tp_span_vec(between), offset), tp_scale(0.5, gap));
+    tp_touch touch =
+        tp_corner_touch(gap, normal, offset, tp_vec_add(tp_displacement_vec(between), offset), tp_scale(0.5, gap));
     touch.size = size;
     touch.is_smooth = true;
     return touch;

@@ -22,22 +22,22 @@ tp_pair_builder tp_round_on_round, tp_round_in_hollow, tp_round_on_flat, tp_roun
     tp_round_on_box, tp_polygon_on_line, tp_box_on_plane, tp_polygon_on_polygon, tp_box_on_box;
 
 /* A world vector as the sum of what is fixed in a row and what moves, so that the first is worked out once. */
-typedef struct tp_span {
+typedef struct tp_displacement {
     tp_vec fixed, moving;
-} tp_span;
+} tp_displacement;
 
 /* From one body's centre of mass to another's. */
-tp_span tp_span_between(const tp_pose *from, const tp_pose *to);
-tp_span tp_span_add(tp_span span, tp_vec v);
-static inline tp_vec tp_span_vec(tp_span span) { return tp_vec_add(span.fixed, span.moving); }
-/* direction . span - less */
-tp_expr tp_span_along(tp_span span, tp_vec direction, tp_expr less);
+tp_displacement tp_displacement_between(const tp_pose *from, const tp_pose *to);
+tp_displacement tp_displacement_add(tp_displacement way, tp_vec v);
+static inline tp_vec tp_displacement_vec(tp_displacement way) { return tp_vec_add(way.fixed, way.moving); }
+/* direction . way - less */
+tp_expr tp_displacement_along(tp_displacement way, tp_vec direction, tp_expr less);
 
 static inline tp_vec tp_to_world(tp_placed side, tp_vec v) { return tp_mat_vec(side.pose->rotation, v); }
 /* From the centre of mass to the shape's `at`, in world axes. */
 static inline tp_vec tp_shape_offset(tp_placed side) { return tp_to_world(side, side.shape->at); }
 /* From b's centre of mass to a's `at`. */
-tp_span tp_span_to_shape(tp_placed a, tp_placed b);
+tp_displacement tp_displacement_to_shape(tp_placed a, tp_placed b);
 /* From b's `at` to a's, in world axes and in b's. */
 tp_vec tp_shape_separation(tp_placed a, tp_placed b);
 tp_vec tp_local_separation(tp_placed a, tp_placed b);

@@ -42,6 +42,6 @@ tp_touch *tp_round_in_hollow(tp_arena *arena, tp_placed a, tp_placed b, int *cou
 tp_touch *tp_round_on_flat(tp_arena *arena, tp_placed a, tp_placed b, int *count) {
     tp_vec normal = tp_to_world(b, b.shape->direction);
     tp_expr level = tp_add(tp_dot(b.shape->direction, b.shape->at), tp_round_radius(a));
-    tp_expr gap = tp_span_along(tp_span_to_shape(a, b), normal, level);
+    tp_expr gap = tp_displacement_along(tp_displacement_to_shape(a, b), normal, level);
     return tp_single_touch(arena, smooth_touch(a, b, gap, normal, tp_like(gap, 0)), count);
 }

@@ -34,7 +34,7 @@ static tp_expr tenth_power(tp_expr x) {
 /* The greatest that `value` has been, the trial step's end included; each step keeps `memory` of what came before. */
 static tp_expr fading_peak(tp_writer *w, tp_expr value, double memory) {
     if (value->variation != TP_PER_STEP) return value;
-    tp_cell before = tp_memory(w, tp_like(value, 0));
+    tp_register before = tp_memory(w, tp_like(value, 0));
     tp_expr peak = tp_max(value, tp_scale(memory, before.value));
     tp_update(w, before, tp_settled(w), tp_result(w, w->out->observe, peak).value);
     return peak;
@@ -210,7 +210,7 @@ static tp_expr weigh_pace(tp_writer *w) {
             tp_max(tp_div(tp_abs(tp_map_get(w->slope, w->sharp[i])), tp_offset(tp_abs(w->sharp[i]), 1)), p.fastest);
     if (tp_is_constant(p.fastest) && p.fastest->value == 0) return p.fastest;
 
-    tp_cell at_start = tp_new_cell(w);
+    tp_register at_start = tp_new_register(w);
     tp_update(w, at_start, out->accepted.value, tp_result(w, out->observe, p.fastest).value);
     return tenth_power(tp_mul(tp_scale(1 / PACE, out->step.value), tp_max(at_start.value, p.fastest)));
 }

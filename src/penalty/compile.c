@@ -24,10 +24,10 @@ static void start_clock(tp_writer *w, double refinement) {
 
     tp_program **programs[] = {&out->rates, &out->observe, &out->commit, &out->peaks};
     for (int i = 0; i < TP_COUNT(programs); i++) *programs[i] = tp_program_begin(compiler);
-    tp_cell *from_zero[] = {&out->start, &out->end, &out->step, &out->steps};
+    tp_register *from_zero[] = {&out->start, &out->end, &out->step, &out->steps};
     for (int i = 0; i < TP_COUNT(from_zero); i++) *from_zero[i] = tp_memory(w, zero);
-    tp_cell *scratch[] = {&out->fraction, &out->accepted, &out->next_wish, &out->cap, &out->unsettled};
-    for (int i = 0; i < TP_COUNT(scratch); i++) *scratch[i] = tp_new_cell(w);
+    tp_register *scratch[] = {&out->fraction, &out->accepted, &out->next_wish, &out->cap, &out->unsettled};
+    for (int i = 0; i < TP_COUNT(scratch); i++) *scratch[i] = tp_new_register(w);
     out->wish = tp_memory(w, tp_scale(FIRST_STEP, w->duration));
     out->is_implicit = tp_memory(w, tp_boolean(w->build->graph, analysis->integrator == TP_INTEGRATOR_IMPLICIT));
 

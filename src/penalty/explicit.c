@@ -34,7 +34,7 @@ static const double DENSE[DENSE_DEGREE][N_RATES] = {
 static double snap(double x) { return fabs(x - round(x)) < 1e-13 ? round(x) : x; }
 
 static tp_expr stored_rate(const tp_writer *w, const tp_variable *v, int stage) {
-    return tp_cell_at(w, v->stage_slot + stage).value;
+    return tp_register_at(w, v->stage_slot + stage).value;
 }
 
 /* Where the newest rate is found; those before it are in their stages' slots. */
@@ -45,7 +45,7 @@ typedef struct newest {
 
 static tp_expr rate_at(const tp_writer *w, const tp_variable *v, int stage, newest last) {
     if (stage == 0 || stage < last.stage || last.where == IN_STAGE_SLOT) return stored_rate(w, v, stage);
-    return last.where == NOT_YET_STORED ? v->rate : tp_cell_at(w, v->rate_slot).value;
+    return last.where == NOT_YET_STORED ? v->rate : tp_register_at(w, v->rate_slot).value;
 }
 
 static double total_of(const double *weights) {
@@ -90,7 +90,7 @@ static void write_stage(tp_writer *w, int stage) {
     if (is_last || w->rates_read_time) tp_assign(program, w->build->time_slot, time_of(w, stage + 1));
     for (const tp_variable *v = w->variables; v < w->variables + w->n_variables; v++) {
         if (stage > 0 && v->stage_slot >= 0)
-            tp_assign(program, v->stage_slot + stage, tp_cell_at(w, v->rate_slot).value);
+            tp_assign(program, v->stage_slot + stage, tp_register_at(w, v->rate_slot).value);
         if (!is_last && !v->feeds_rates) continue;
         tp_expr value = state_of(w, v, stage + 1, (newest){stage, IN_RATE_SLOT});
         /* A step of 0 has no rates to go by. */
@@ -147,6 +147,6 @@ void tp_write_explicit(tp_writer *w) {
         write_stiffness_terms(w, v);
         tp_assign(out->rates, v->rate_slot, v->rate);
         tp_assign(out->observe, v->rate_slot, v->rate);
-        tp_update(w, tp_cell_at(w, v->stage_slot), out->accepted.value, tp_cell_at(w, v->rate_slot).value);
+        tp_update(w, tp_register_at(w, v->stage_slot), out->accepted.value, tp_register_at(w, v->rate_slot).value);
     }
 }

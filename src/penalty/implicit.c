@@ -29,8 +29,8 @@ static const double DENSE[2][TP_STAGES] = {
 // clang-format on
 static const double GAMMA = 0.25;
 
-static tp_cell stage_of(const tp_writer *w, int stage, int variable) {
-    return tp_cell_at(w, w->out->implicit.stage_slot + stage * w->n_variables + variable);
+static tp_register stage_of(const tp_writer *w, int stage, int variable) {
+    return tp_register_at(w, w->out->implicit.stage_slot + stage * w->n_variables + variable);
 }
 
 static tp_expr combine(const tp_writer *w, int variable, const double *weights) {
@@ -41,7 +41,7 @@ static tp_expr combine(const tp_writer *w, int variable, const double *weights) 
 
 static tp_expr stage_rate(const tp_writer *w, const tp_variable *v, int stage) {
     if (v->stage_slot < 0) return v->rate;
-    return tp_cell_at(w, stage ? v->rate_slot : v->stage_slot).value;
+    return tp_register_at(w, stage ? v->rate_slot : v->stage_slot).value;
 }
 
 static void write_jacobian(tp_writer *w) {
@@ -52,10 +52,10 @@ static void write_jacobian(tp_writer *w) {
     implicit->diagonal_slot = tp_result(w, implicit->rewind, tp_inverse(tp_scale(GAMMA, w->out->step.value))).slot;
     tp_map *along_seed = tp_derivative(w->build->graph);
     tp_assign(implicit->rewind, w->build->time_slot, w->out->start.value);
-    tp_map_set(along_seed, w->build->time, tp_cell_at(w, implicit->seed_slot + w->n_coordinates).value);
+    tp_map_set(along_seed, w->build->time, tp_register_at(w, implicit->seed_slot + w->n_coordinates).value);
     for (int i = 0; i < w->n_coordinates; i++) {
         tp_assign(implicit->rewind, w->variables[i].now.slot, w->variables[i].start.value);
-        tp_map_set(along_seed, w->variables[i].now.value, tp_cell_at(w, implicit->seed_slot + i).value);
+        tp_map_set(along_seed, w->variables[i].now.value, tp_register_at(w, implicit->seed_slot + i).value);
     }
     for (int i = 0; i < w->n_variables; i++) {
         /* Where a rate has no derivative, as sqrt(x) at 0, error control makes up for a 0. */
@@ -75,7 +75,7 @@ static void write_stage(tp_writer *w, int stage) {
     for (int i = 0; i < w->n_variables; i++) {
         const tp_variable *v = &w->variables[i];
         tp_expr side = tp_fma(tp_inverse(h), combine(w, i, COUPLING[stage]), stage_rate(w, v, stage));
-        tp_expr drift = tp_cell_at(w, out->implicit.tangent_slot + i).value;
+        tp_expr drift = tp_register_at(w, out->implicit.tangent_slot + i).value;
         if (w->rates_read_time) side = tp_fma(tp_scale(DRIFT[stage], h), drift, side);
         tp_assign(load, stage_of(w, stage, i).slot, side);
         tp_assign(advance, v->now.slot,

@@ -12,28 +12,28 @@
 enum { TP_STAGES = 6 };
 
 /* A reserved slot, and the expression that reads it. */
-typedef struct tp_cell {
+typedef struct tp_register {
     int slot;
     tp_expr value;
-} tp_cell;
+} tp_register;
 
 /* A function of time at both ends of the trial step: [0] is the start. */
 typedef struct tp_course {
-    tp_cell value[2], slope[2];
+    tp_register value[2], slope[2];
     int flag; /* a mask slot: the lanes that need a closer look */
 } tp_course;
 
 /* Something that stays fixed during a step and changes at a located instant: a comparison, a floor, a touch. */
 typedef struct tp_switch {
-    tp_expr live;    /* its true value in the present state */
-    tp_cell latched; /* the value that the equations use */
+    tp_expr live;        /* its true value in the present state */
+    tp_register latched; /* the value that the equations use */
     int live_slot;
     tp_course margin; /* not negative while the latched value is right */
     bool hard;        /* the equations jump with it, so the state is evaluated afresh */
     bool timed;       /* an output or an equation depends on the instant. A touch alone needs only a small depth */
     bool timed_onset; /* an output depends on the instant at which a touch begins, but not on that at which it ends */
     int contact;      /* of a touch, else -1 */
-    tp_cell damping;  /* a touch's latched damping; slot -1 if that is constant */
+    tp_register damping; /* a touch's latched damping; slot -1 if that is constant */
     int new_damping_slot;
 } tp_switch;
 
@@ -43,8 +43,8 @@ typedef struct tp_extreme {
     tp_expr signal;
     tp_expr holds_end, holds_step; /* masks: its window holds the trial step's end, and all of the step */
     tp_course course;
-    tp_cell best;   /* over the ends of steps; peaks between them go straight to the row */
-    int probe_slot; /* its value, then its slope, from the `peaks` program */
+    tp_register best; /* over the ends of steps; peaks between them go straight to the row */
+    int probe_slot;   /* its value, then its slope, from the `peaks` program */
 } tp_extreme;
 
 /* The Rosenbrock method, for lanes in which stability would limit explicit steps. */
@@ -70,19 +70,19 @@ typedef struct tp_penalty {
     tp_implicit implicit;                             /* n is 0 if it is never used */
 
     /* The trial step runs from `start` to `end`, over `step`; `wish` is what error control would take. */
-    tp_cell start, end, step, wish, fraction;
+    tp_register start, end, step, wish, fraction;
     /* `observe` sets these four, and scalar attention may change them. */
-    tp_cell accepted;  /* a mask */
-    tp_cell next_wish; /* for the next trial */
-    tp_cell cap;       /* on the next trial, to land on a switch */
-    tp_cell unsettled; /* a mask: a hard switch has changed */
+    tp_register accepted;  /* a mask */
+    tp_register next_wish; /* for the next trial */
+    tp_register cap;       /* on the next trial, to land on a switch */
+    tp_register unsettled; /* a mask: a hard switch has changed */
     /* From `commit`: a mask of rows that are over, and why: a reason, or 0. */
-    tp_cell over, reason, steps;
+    tp_register over, reason, steps;
     bool may_switch_method;
-    tp_cell is_implicit, looks_stiff; /* masks */
-    tp_cell stiff_steps, patience;    /* steps that stability has limited, and how many make a lane look stiff */
-    tp_cell next_look;                /* the count of steps after which stiffness is looked for */
-    tp_cell series_time, series_due;  /* of the next point; a mask */
+    tp_register is_implicit, looks_stiff; /* masks */
+    tp_register stiff_steps, patience;    /* steps that stability has limited, and how many make a lane look stiff */
+    tp_register next_look;                /* the count of steps after which stiffness is looked for */
+    tp_register series_time, series_due;  /* of the next point; a mask */
     /* Per row. */
     int tolerance_slot, duration_slot;
     int depth_slot;  /* the overlap within which a touch counts as located [m] */

@@ -48,7 +48,7 @@ static tp_expr covered(const reduction *r) {
 }
 
 static tp_expr value_at(const reduction *r, tp_expr time) {
-    tp_cell held = tp_memory(r->w, tp_like(time, NAN));
+    tp_register held = tp_memory(r->w, tp_like(time, NAN));
     tp_expr now = tp_and(tp_settled(r->w), tp_and(r->window.holds_end, tp_eq(r->w->out->end.value, time)));
     tp_assign(r->w->out->commit, held.slot, tp_when(now, r->value, held.value));
     return held.value;
@@ -69,7 +69,7 @@ static tp_expr highest(const reduction *r, tp_expr signal) {
     tp_extreme *extremes = tp_arena_grow(w->build->arena, out->extremes, (size_t)out->n_extremes, sizeof *extremes);
     if (!extremes) return signal;
     out->extremes = extremes;
-    tp_cell best = tp_memory(w, tp_like(signal, -INFINITY)), between = tp_new_cell(w);
+    tp_register best = tp_memory(w, tp_like(signal, -INFINITY)), between = tp_new_register(w);
     extremes[out->n_extremes++] = (tp_extreme){.output = r->index,
                                                .signal = signal,
                                                .best = best,
@@ -91,7 +91,7 @@ void tp_watch_extremes(tp_writer *w) {
     tp_penalty *out = w->out;
     for (int i = 0; i < out->n_extremes; i++) {
         tp_extreme *e = &out->extremes[i];
-        tp_span s = tp_follow(w, e->signal, &e->course);
+        tp_step_course s = tp_follow(w, e->signal, &e->course);
         /* A peak lies under the tangent at one end or the other. */
         tp_expr ceiling = tp_max(tp_add(s.value[0], s.rise[0]), tp_sub(s.value[1], s.rise[1]));
         tp_expr may_peak = tp_and(s.bulges, tp_gt(ceiling, e->best.value));
@@ -110,8 +110,8 @@ void tp_watch_extremes(tp_writer *w) {
     }
 }
 
-tp_cell tp_add_integral(tp_writer *w, tp_expr integrand, tp_expr counts) {
-    tp_cell total = tp_memory(w, tp_like(integrand, 0));
+tp_register tp_add_integral(tp_writer *w, tp_expr integrand, tp_expr counts) {
+    tp_register total = tp_memory(w, tp_like(integrand, 0));
     tp_integral *integrals = tp_arena_grow(w->build->arena, w->integrals, (size_t)w->n_integrals, sizeof *integrals);
     if (!integrals) return total;
     w->integrals = integrals;
@@ -124,7 +124,7 @@ static tp_expr integrate(const reduction *r, tp_expr integrand) {
     tp_writer *w = r->w;
     tp_expr finite = tp_is_finite(integrand), zero = tp_like(integrand, 0);
     tp_expr total = tp_add_integral(w, tp_select(finite, integrand, zero), r->window.holds_step).value;
-    tp_cell spoilt = tp_memory(w, zero), seen = tp_result(w, w->out->observe, tp_not(finite));
+    tp_register spoilt = tp_memory(w, zero), seen = tp_result(w, w->out->observe, tp_not(finite));
     tp_update(w, spoilt, tp_and(tp_and(tp_settled(w), r->window.holds_end), seen.value), tp_like(zero, NAN));
     return tp_add(total, spoilt.value);
 }
@@ -149,26 +149,26 @@ static tp_expr reduce_rms(const reduction *r) {
 static tp_expr looks_now(const reduction *r) { return tp_and(tp_settled(r->w), r->window.holds_end); }
 
 static tp_expr held_before(const reduction *r) {
-    tp_cell held = tp_memory(r->w, tp_boolean(r->w->build->graph, false));
+    tp_register held = tp_memory(r->w, tp_boolean(r->w->build->graph, false));
     tp_update(r->w, held, looks_now(r), r->value);
     return held.value;
 }
 
 static tp_expr reduce_first(const reduction *r) {
-    tp_cell first = tp_memory(r->w, tp_like(r->value, NAN));
+    tp_register first = tp_memory(r->w, tp_like(r->value, NAN));
     tp_update(r->w, first, tp_and(tp_and(looks_now(r), r->value), tp_is_nan(first.value)), r->w->out->end.value);
     return first.value;
 }
 
 static tp_expr reduce_count(const reduction *r) {
-    tp_cell count = tp_memory(r->w, tp_like(r->value, 0));
+    tp_register count = tp_memory(r->w, tp_like(r->value, 0));
     tp_update(r->w, count, tp_and(tp_and(looks_now(r), r->value), tp_not(held_before(r))), tp_offset(count.value, 1));
     return count.value;
 }
 
 static tp_expr reduce_duration(const reduction *r) {
     const tp_penalty *out = r->w->out;
-    tp_cell time = tp_memory(r->w, tp_like(r->value, 0));
+    tp_register time = tp_memory(r->w, tp_like(r->value, 0));
     tp_expr counts = tp_and(tp_and(out->accepted.value, r->window.holds_step), held_before(r));
     tp_update(r->w, time, counts, tp_add(time.value, out->step.value));
     return time.value;

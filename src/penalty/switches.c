@@ -8,7 +8,7 @@ static tp_switch *add_switch(tp_writer *w, tp_expr live) {
     if (!switches) return NULL;
     out->switches = switches;
     tp_switch *made = &switches[out->n_switches++];
-    *made = (tp_switch){.live = live, .latched = tp_new_cell(w), .contact = -1, .damping.slot = -1};
+    *made = (tp_switch){.live = live, .latched = tp_new_register(w), .contact = -1, .damping.slot = -1};
     return made;
 }
 
@@ -106,7 +106,7 @@ const tp_contact_latch *tp_latch_contacts(tp_writer *w) {
             tp_expr touches = tp_and(touch->live, tp_not(touch->latched.value));
             tp_expr zero = tp_like(damping, 0), fresh = tp_when_near(point, tp_when(touches, damping, zero), zero);
             touch->new_damping_slot = tp_result(w, w->out->observe, fresh).slot;
-            touch->damping = tp_new_cell(w);
+            touch->damping = tp_new_register(w);
             damping = touch->damping.value;
         }
         latches[i] = (tp_contact_latch){.closed = touch->latched.value, .damping = damping};
@@ -132,7 +132,7 @@ static tp_expr has_changed(const tp_switch *s) {
 }
 
 static void watch(tp_writer *w, tp_switch *s) {
-    tp_span m = tp_follow(w, margin_of(s), &s->margin);
+    tp_step_course m = tp_follow(w, margin_of(s), &s->margin);
     tp_expr travel = tp_add(tp_add(tp_abs(m.rise[0]), tp_abs(m.rise[1])), tp_abs(tp_sub(m.value[1], m.value[0])));
     tp_expr may_have_dipped = tp_and(m.dips, tp_lt(tp_min(m.value[0], m.value[1]), travel));
     tp_expr is_ahead = tp_negative(tp_fma(tp_scale(1.3, w->next_wish), m.end_slope, m.value[1]));

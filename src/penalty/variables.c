@@ -26,7 +26,7 @@ static tp_expr steady_projection(const tp_writer *w, tp_expr now, tp_expr projec
 static void add_coordinates(tp_writer *w, const tp_expr *projected) {
     const tp_scene *scene = w->scene;
     for (int i = 0; i < scene->n_positions + scene->n_velocities; i++) {
-        tp_cell now = tp_cell_at(w, scene->state_slot + i);
+        tp_register now = tp_register_at(w, scene->state_slot + i);
         w->variable_of[i] = never_changes(w, i, projected) ? -1 : w->n_variables;
         if (w->variable_of[i] < 0) {
             tp_assign(tp_setup_program(w->build->compiler), now.slot, scene->initial_state[i]);
@@ -71,8 +71,8 @@ bool tp_choose_variables(tp_writer *w) {
     for (int i = 0; i < w->n_integrals; i++) {
         const tp_integral *integral = &w->integrals[i];
         tp_variable *v = &w->variables[w->n_variables++];
-        *v =
-            (tp_variable){.rate = integral->integrand, .now = tp_new_cell(w), .start = integral->total, .velocity = -1};
+        *v = (tp_variable){
+            .rate = integral->integrand, .now = tp_new_register(w), .start = integral->total, .velocity = -1};
         tp_update(w, v->start, tp_and(w->out->accepted.value, integral->counts), v->now.value);
     }
     for (int i = 0; i < w->n_variables; i++) {

@@ -8,8 +8,8 @@
 /* Something that is integrated: a coordinate, or an integral over time. */
 typedef struct tp_variable {
     tp_expr rate;
-    tp_cell now;               /* at the present stage; after the last, at the step's end */
-    tp_cell start;             /* at the step's start */
+    tp_register now;           /* at the present stage; after the last, at the step's end */
+    tp_register start;         /* at the step's start */
     int velocity;              /* the variable that is its rate, or -1. Such a position stores no stages of its own */
     int rate_slot, stage_slot; /* the latest rate, and the TP_STAGES before it; -1 if not stored */
     bool feeds_rates;
@@ -22,7 +22,7 @@ typedef struct tp_variable {
 typedef struct tp_integral {
     tp_expr integrand;
     tp_expr counts; /* a mask: the trial step lies in its window */
-    tp_cell total;
+    tp_register total;
 } tp_integral;
 
 typedef struct tp_writer {
@@ -54,27 +54,29 @@ typedef struct tp_writer {
 
 static inline tp_expr tp_number_in(const tp_writer *w, double value) { return tp_constant(w->build->graph, value); }
 
-static inline tp_cell tp_cell_at(const tp_writer *w, int slot) {
-    return (tp_cell){slot, tp_slot(w->build->compiler, slot, TP_PER_STEP)};
+static inline tp_register tp_register_at(const tp_writer *w, int slot) {
+    return (tp_register){slot, tp_slot(w->build->compiler, slot, TP_PER_STEP)};
 }
 
-static inline tp_cell tp_new_cell(const tp_writer *w) { return tp_cell_at(w, tp_reserve(w->build->compiler, 1)); }
-
-/* A cell that `program` sets to `value`. */
-static inline tp_cell tp_result(const tp_writer *w, tp_program *program, tp_expr value) {
-    tp_cell cell = tp_new_cell(w);
-    tp_assign(program, cell.slot, value);
-    return cell;
+static inline tp_register tp_new_register(const tp_writer *w) {
+    return tp_register_at(w, tp_reserve(w->build->compiler, 1));
 }
 
-/* A cell that each row starts with `initial`. */
-static inline tp_cell tp_memory(const tp_writer *w, tp_expr initial) {
+/* A register that `program` sets to `value`. */
+static inline tp_register tp_result(const tp_writer *w, tp_program *program, tp_expr value) {
+    tp_register held = tp_new_register(w);
+    tp_assign(program, held.slot, value);
+    return held;
+}
+
+/* A register that each row starts with `initial`. */
+static inline tp_register tp_memory(const tp_writer *w, tp_expr initial) {
     return tp_result(w, tp_setup_program(w->build->compiler), initial);
 }
 
-/* In `commit`, sets `cell` where the mask holds. */
-static inline void tp_update(const tp_writer *w, tp_cell cell, tp_expr mask, tp_expr value) {
-    tp_assign(w->out->commit, cell.slot, tp_select(mask, value, cell.value));
+/* In `commit`, sets `held` where the mask holds. */
+static inline void tp_update(const tp_writer *w, tp_register held, tp_expr mask, tp_expr value) {
+    tp_assign(w->out->commit, held.slot, tp_select(mask, value, held.value));
 }
 
 /* In `commit`: a mask of the lanes whose step stands and whose switches are all up to date. */
@@ -86,14 +88,14 @@ static inline tp_expr tp_negative(tp_expr x) { return tp_lt(x, tp_like(x, 0)); }
 static inline bool tp_is_slot(tp_expr x) { return x->op == TP_OP_INPUT; }
 
 /* A course over the trial step, in `observe`: its values, and its slopes times the step. */
-typedef struct tp_span {
+typedef struct tp_step_course {
     tp_expr value[2], rise[2], end_slope;
     /* Masks: the cubic through these may pass above, or below, both ends. Its inner Bezier points do. */
     tp_expr bulges, dips;
-} tp_span;
+} tp_step_course;
 
 /* course.c. Follows `value` from step to step; the flag is the caller's to set. */
-tp_span tp_follow(tp_writer *w, tp_expr value, tp_course *course);
+tp_step_course tp_follow(tp_writer *w, tp_expr value, tp_course *course);
 /* For each slot reserved so far, whether the roots read it. NULL without memory. */
 const bool *tp_slots_read(tp_writer *w, const tp_expr *roots, int count);
 
@@ -112,7 +114,7 @@ void tp_watch_switches(tp_writer *w, int n_started);
 /* reducers.c */
 void tp_write_reducers(tp_writer *w, tp_compiled *compiled);
 void tp_watch_extremes(tp_writer *w);
-tp_cell tp_add_integral(tp_writer *w, tp_expr integrand, tp_expr counts);
+tp_register tp_add_integral(tp_writer *w, tp_expr integrand, tp_expr counts);
 
 /* variables.c. False without memory. */
 bool tp_choose_variables(tp_writer *w);
