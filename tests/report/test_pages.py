@@ -214,3 +214,11 @@ def test_only_an_earlier_report_is_replaced_unasked(tippe):
     assert page.read_text() == "notes"
     tippe.call("report", "out.h5", "--force")
     assert page.read_text(encoding="utf-8").endswith("</html>\n")
+
+
+@pytest.mark.parametrize(("offset", "links"), [(0.5, 0), (3, 1)])
+def test_a_shape_that_stands_off_its_bodys_centre_is_linked_to_it(tippe, offset, links):
+    arm = {"mass": 1, "inertia": 1, "shapes": {"pin": {"type": "circle", "radius": 1, "at": [offset, 0]}}}
+    model, analysis = {"dimensions": 2, "bodies": {"arm": arm}}, {"type": "penalty", "duration": 1}
+    tippe.run({"tippe": 1, "model": model, "analysis": analysis, "outputs": {"x": {"final": "arm.x"}}})
+    assert report(tippe).count('class="rod ') == links

@@ -35,6 +35,20 @@ static void put_bar(const tp_stage *stage, tp_anchor to) {
              tp_words_of("rod %s", tp_colour_class(tp_body_colour(model, to.body)).text).text, "M0 0H1");
 }
 
+/* Whether a shape leaves its body's centre uncovered, so that nothing else shows what it belongs to. */
+static bool stands_off(const tp_specimen *s, const tp_shape *shape) {
+    tp_xyz at = tp_xyz_of(s, shape->at), size = tp_xyz_of(s, shape->size);
+    switch (shape->type) {
+    case TP_SHAPE_POINT: return true;
+    case TP_SHAPE_CIRCLE:
+    case TP_SHAPE_SPHERE:
+    case TP_SHAPE_RING:
+    case TP_SHAPE_SOCKET: return tp_xyz_length(at) > fabs(tp_value_of(s, shape->radius));
+    case TP_SHAPE_BOX: return 2 * fabs(at.x) > size.x || 2 * fabs(at.y) > size.y || 2 * fabs(at.z) > size.z;
+    default: return false;
+    }
+}
+
 void tp_draw_centre(const tp_stage *stage, int body) {
     const tp_model *model = stage->specimen->model;
     tp_anchor centre = {.body = body};
@@ -46,7 +60,7 @@ void tp_draw_centre(const tp_stage *stage, int body) {
         if (shape->body != body) continue;
         n_shapes++;
         largest = fmax(largest, shape->radius ? tp_pixels(stage, shape->radius) : INFINITY);
-        if (shape->type == TP_SHAPE_POINT && n_shapes < 50)
+        if (n_shapes < 50 && stands_off(stage->specimen, shape))
             put_bar(stage, (tp_anchor){body, tp_xyz_of(stage->specimen, shape->at)});
     }
     /* Without shapes, a spatial body shows its axes. */
