@@ -6,7 +6,16 @@
 
 static bool is_zero(tp_expr a) { return tp_is_value(a, 0); }
 static tp_expr vanishes(tp_expr a) { return tp_eq(a, tp_like(a, 0)); }
-static bool is_root_of(tp_expr root, tp_expr a) { return root->op == TP_OP_SQRT && root->arg[0] == a; }
+
+/* k if `power` is a (a ... sqrt a) = a^k, else 0. */
+static double half_power_of(tp_expr power, tp_expr a) {
+    double k = 0.5;
+    while (power->op == TP_OP_MUL && (power->arg[0] == a || power->arg[1] == a)) {
+        power = power->arg[power->arg[0] == a];
+        k++;
+    }
+    return power->op == TP_OP_SQRT && power->arg[0] == a ? k : 0;
+}
 
 bool tp_derivative_needs(tp_expr node, int i) {
     if (!node->arg[i] || tp_op_is_test(node->op) || node->op == TP_OP_FLOOR) return false;
@@ -34,8 +43,8 @@ static tp_expr root_rule(tp_expr root, tp_expr a, tp_expr da) {
 /* (a b)' + rest */
 static tp_expr product_rule(tp_expr a, tp_expr b, tp_expr da, tp_expr db, tp_expr rest) {
     if (a == b) return tp_fma(tp_scale(2, a), da, rest);
-    if (is_root_of(b, a)) return tp_fma(tp_scale(1.5, b), da, rest);
-    if (is_root_of(a, b)) return tp_fma(tp_scale(1.5, a), db, rest);
+    if (half_power_of(b, a) > 0) return tp_fma(tp_scale(half_power_of(b, a) + 1, b), da, rest);
+    if (half_power_of(a, b) > 0) return tp_fma(tp_scale(half_power_of(a, b) + 1, a), db, rest);
     /* The order of a and b comes from their ids, so the two terms must round alike. */
     if (is_zero(da)) return tp_fma(a, db, rest);
     if (is_zero(db)) return tp_fma(da, b, rest);

@@ -7,6 +7,20 @@ tp_edge tp_polygon_edge(const tp_shape *polygon, int i) {
     return (tp_edge){start, tp_vec_of(tangent.at[1], tp_neg(tangent.at[0]), tangent.at[2]), tp_norm(run)};
 }
 
+tp_edge tp_polygon_face(const tp_shape *polygon, int i) {
+    tp_edge edge = tp_polygon_edge(polygon, i);
+    tp_vec tangent = tp_edge_tangent(edge);
+    tp_expr first = tp_like(edge.length, 0), last = edge.length;
+    for (int j = 2; j < polygon->n_vertices; j++) {
+        tp_vec to_vertex = tp_vec_sub(polygon->vertices[(i + j) % polygon->n_vertices], edge.start);
+        tp_expr along = tp_dot(tangent, to_vertex);
+        tp_expr in_line = tp_le(tp_abs(tp_dot(edge.normal, to_vertex)), tp_scale(10 * TP_FLUSH, tp_abs(along)));
+        first = tp_select(in_line, tp_min(along, first), first);
+        last = tp_select(in_line, tp_max(along, last), last);
+    }
+    return (tp_edge){tp_vec_fma(first, tangent, edge.start), edge.normal, tp_sub(last, first)};
+}
+
 tp_edge tp_select_edge(tp_expr mask, tp_edge yes, tp_edge no) {
     return (tp_edge){tp_vec_select(mask, yes.start, no.start), tp_vec_select(mask, yes.normal, no.normal),
                      tp_select(mask, yes.length, no.length)};

@@ -17,7 +17,7 @@ typedef struct choice {
 static outline place(tp_arena *arena, tp_placed side, tp_vec at) {
     outline placed = {TP_TAKE(arena, tp_edge, side.shape->n_vertices), side.shape->n_vertices};
     for (int i = 0; placed.edges && i < placed.count; i++) {
-        tp_edge edge = tp_polygon_edge(side.shape, i);
+        tp_edge edge = tp_polygon_face(side.shape, i);
         placed.edges[i] =
             (tp_edge){tp_vec_add(at, tp_to_world(side, edge.start)), tp_to_world(side, edge.normal), edge.length};
     }
@@ -47,10 +47,12 @@ static choice separating_edge(outline polygon, outline other, tp_expr flush) {
     return best;
 }
 
+/* The score is cos - |sin| of the angle between the edges: the cosine alone cannot tell small angles apart. */
 static choice facing_edge(outline polygon, tp_vec normal) {
     choice best = {0};
     for (int i = 0; i < polygon.count; i++) {
-        tp_expr score = tp_neg(tp_dot(polygon.edges[i].normal, normal));
+        tp_edge edge = polygon.edges[i];
+        tp_expr score = tp_neg(tp_add(tp_dot(edge.normal, normal), tp_abs(tp_dot(tp_edge_tangent(edge), normal))));
         best = challenge(best, polygon, i, score, tp_like(score, TP_FLUSH));
     }
     return best;

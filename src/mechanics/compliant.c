@@ -226,6 +226,35 @@ static void accelerate(const responding *r, tp_expr *acceleration) {
     }
 }
 
+/* A gap that is NaN never closes, so the bodies would pass through such a part. */
+static void check_drives(responding *r) {
+    for (int b = 0; b < r->scene->model.n_bodies; b++) {
+        const tp_scene_body *body = &r->scene->bodies[b];
+        bool planar = r->scene->model.dimensions == 2;
+        tp_expr sum = tp_turns_freely(body) ? tp_like(body->mass, 0) : planar ? body->angle : body->orientation.w;
+        for (int i = 0; i < 3; i++)
+            if (body->position[i] < 0) sum = tp_add(sum, body->pose.shift.at[i]);
+        if (sum->variation != TP_PER_STEP) continue;
+        tp_expr *check =
+            check_for(r, tp_add_reason(r->scene->build, TP_ROW_NON_FINITE,
+                                       "the prescribed motion of '%s' is not finite", r->scene->model.bodies[b].name));
+        if (check) *check = tp_not(tp_is_finite(sum));
+    }
+}
+
+static void check_bushings(responding *r) {
+    for (int f = 0; f < r->scene->model.n_forces; f++) {
+        tp_expr overwound = r->scene->details->elements[f].overwound;
+        if (!overwound || tp_is_never(overwound)) continue;
+        tp_expr *check = check_for(
+            r,
+            tp_add_reason(r->scene->build, TP_ROW_OUT_OF_MODEL,
+                          "bushing '%s' is twisted by nearly a whole turn; use a revolute joint and a torsion spring",
+                          r->scene->model.forces[f].name));
+        if (check) *check = overwound;
+    }
+}
+
 static const tp_expr *keep_joints(responding *r, tp_expr *acceleration) {
     const tp_scene *scene = r->scene;
     tp_build *build = scene->build;
@@ -258,7 +287,9 @@ const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch
     if (arena->failed) return NULL;
 
     for (int b = 0; b < scene->model.n_bodies; b++) r.loads[b] = scene->details->element_loads[b];
+    check_drives(&r);
     for (int p = 0; p < scene->n_points;) p = press_pair(&r, p);
+    check_bushings(&r);
     accelerate(&r, acceleration);
     const tp_expr *reactions = keep_joints(&r, acceleration);
     if (!reactions || tp_build_status(scene->build, NULL) != TP_OK) return NULL;

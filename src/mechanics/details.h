@@ -13,6 +13,7 @@ typedef struct tp_element {
     tp_vec force;  /* on the first body */
     tp_vec torque; /* as its signal has it: a single number is component 2 */
     tp_expr tension, length, speed, energy;
+    tp_expr overwound; /* a mask, of a spatial bushing: its angles are about to wrap. Else NULL */
 } tp_element;
 
 typedef struct tp_scene_details {

@@ -102,27 +102,64 @@ static tp_expr planar_twist(const tp_scene_body *bodies, const int body[2]) {
     return tp_sub(bodies[body[0]].angle, bodies[body[1]].angle);
 }
 
-static void twist_bushing(const applying *a, tp_vec direction, tp_expr twist, tp_expr stiffness, tp_expr damping) {
+static void twist_bushing(const applying *a, tp_vec direction, tp_expr angle, tp_expr stiffness, tp_expr damping) {
     tp_constraint turning = tp_about(a->body, direction);
-    tp_expr load = spring_and_damper(a, &turning, twist, stiffness, damping);
+    tp_expr load = spring_and_damper(a, &turning, angle, stiffness, damping);
     a->element->torque = tp_vec_fma(tp_neg(load), direction, a->element->torque);
 }
 
-/* The springs act on the parts of the rotation vector p = 2 h u, through the exact gradient of each, so that they
- * conserve energy at any angle: dp/dt = (1 - h [u] + (1 - h cot h) [u]^2) w. The dampers act on the relative spin w. */
+/* A measure of a relative turn in b's axes [rad], and for each part the vector whose product with the spin is its rate.
+ */
+typedef struct twist {
+    tp_vec angle, gradient[3];
+} twist;
+
+/* The rotation vector p = 2 h u, with dp/dt = (1 - h [u] + (1 - h cot h) [u]^2) w. */
+static twist rotation_vector(tp_quat turn) {
+    tp_expr sine = tp_positive_norm(turn.v), h = tp_atan2(sine, turn.w);
+    tp_vec u = tp_vec_scale(tp_inverse(sine), turn.v);
+    tp_expr bend = tp_fms(tp_div(h, sine), turn.w, tp_like(h, 1));
+    twist found = {.angle = tp_vec_scale(tp_scale(2, h), u)};
+    for (int i = 0; i < 3; i++) {
+        tp_vec axis = tp_mat_identity(h->graph).row[i], across = tp_cross(u, axis);
+        found.gradient[i] = tp_vec_fma(bend, tp_cross(u, across), tp_vec_fma(h, across, axis));
+    }
+    return found;
+}
+
+/* The shortest turn s = a u that takes the axis e to its image n, whatever the spin about it. With f = a / sin a,
+ * ds/dt = (1 - f cos a) u (u . w) + f (w cos a - n (e . w)). */
+static twist swing_vector(tp_quat turn, tp_vec e) {
+    tp_vec n = tp_mat_vec(tp_quat_matrix(turn, tp_quat_squared(turn)), e), cross = tp_cross(e, n);
+    tp_expr sine = tp_positive_norm(cross), cosine = tp_dot(e, n), f = tp_div(tp_atan2(sine, cosine), sine);
+    tp_vec u = tp_vec_scale(tp_inverse(sine), cross);
+    tp_expr bend = tp_fms(f, cosine, tp_like(f, 1));
+    twist found = {.angle = tp_vec_scale(f, cross)};
+    for (int i = 0; i < 3; i++) {
+        tp_vec flat = tp_vec_fma(tp_neg(n.at[i]), e, tp_vec_scale(cosine, tp_mat_identity(f->graph).row[i]));
+        found.gradient[i] = tp_vec_fma(tp_mul(bend, u.at[i]), u, tp_vec_scale(f, flat));
+    }
+    return found;
+}
+
+/* The springs act through the exact gradient of each angle, so that they conserve energy. A bushing with one slack axis
+ * is a bearing, whose springs feel the tilt of that axis alone. The dampers act on the relative spin. */
 static void twist_spatial_bushing(const applying *a) {
     const tp_mat *axes = &a->scene->bodies[a->body[1]].pose.rotation;
     tp_quat turn = tp_relative_turn(a->scene, a->body);
-    tp_expr sine = tp_positive_norm(turn.v), h = tp_atan2(sine, turn.w), zero = tp_like(h, 0);
-    tp_vec u = tp_vec_scale(tp_inverse(sine), turn.v);
-    tp_expr bend = tp_fms(tp_div(h, sine), turn.w, tp_like(h, 1));
+    tp_vec stiffness = a->given->bushing.rotational_stiffness, slack;
+    tp_expr zero = tp_like(turn.w, 0);
+    for (int i = 0; i < 3; i++) slack.at[i] = tp_number(tp_eq(stiffness.at[i], zero));
+    tp_expr n_slack = tp_dot(slack, slack), bearing = tp_eq(n_slack, tp_like(zero, 1));
+    twist whole = rotation_vector(turn), swing = swing_vector(turn, slack);
     for (int i = 0; i < 3; i++) {
-        tp_vec axis = tp_mat_identity(h->graph).row[i], across = tp_cross(u, axis);
-        tp_vec gradient = tp_vec_fma(bend, tp_cross(u, across), tp_vec_fma(h, across, axis));
-        twist_bushing(a, tp_mat_vec(*axes, gradient), tp_mul(tp_scale(2, h), u.at[i]),
-                      a->given->bushing.rotational_stiffness.at[i], zero);
-        twist_bushing(a, tp_mat_vec(*axes, axis), zero, zero, a->given->bushing.rotational_damping.at[i]);
+        twist_bushing(a, tp_mat_vec(*axes, tp_vec_when(bearing, swing.gradient[i], whole.gradient[i])),
+                      tp_when(bearing, swing.angle.at[i], whole.angle.at[i]), stiffness.at[i], zero);
+        twist_bushing(a, tp_mat_vec(*axes, tp_mat_identity(zero->graph).row[i]), zero, zero,
+                      a->given->bushing.rotational_damping.at[i]);
     }
+    tp_expr winds = tp_and(tp_not(bearing), tp_lt(n_slack, tp_like(zero, 3)));
+    a->element->overwound = tp_and(winds, tp_lt(turn.w, tp_like(zero, -0.9962))); /* cos(350 deg / 2) */
 }
 
 static void apply_bushing(const applying *a) {
@@ -142,8 +179,8 @@ static void apply_bushing(const applying *a) {
         twist_spatial_bushing(a);
         return;
     }
-    tp_expr twist = tp_sub(planar_twist(scene->bodies, a->body), planar_twist(scene->details->initial, a->body));
-    twist_bushing(a, axes.row[2], twist, given->bushing.rotational_stiffness.at[2],
+    tp_expr angle = tp_sub(planar_twist(scene->bodies, a->body), planar_twist(scene->details->initial, a->body));
+    twist_bushing(a, axes.row[2], angle, given->bushing.rotational_stiffness.at[2],
                   given->bushing.rotational_damping.at[2]);
 }
 
@@ -192,7 +229,7 @@ bool tp_apply_elements(tp_scene *scene, const tp_inspector *inspector) {
     tp_expr zero = none.at[0];
     for (int f = 0; f < scene->model.n_forces; f++) {
         const tp_force *given = &scene->model.forces[f];
-        details->elements[f] = (tp_element){none, none, zero, zero, zero, zero};
+        details->elements[f] = (tp_element){none, none, zero, zero, zero, zero, NULL};
         const int *body = given->joint >= 0 ? scene->model.joints[given->joint].body : given->body;
         tp_vec value = tp_map_vec(observer, scene->build->plan->model.forces[f].value);
         apply[given->type](&(applying){scene, f, given, body, value, &details->elements[f]});

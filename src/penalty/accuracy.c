@@ -21,6 +21,8 @@ static const double OF_PEAK_INTEGRAL = 1e-3;
 static const double FINEST_FOR_INTEGRALS = 1.0 / 16384;
 /* The most that a sine's argument moves in a step [rad]; a sharp one's, in units of 1 + |argument|. */
 static const double PACE = 0.7;
+/* The most that a closed contact sinks in a step, as a share of its shapes' least size. */
+static const double MOST_SINKING = 0.4;
 /* The explicit pair is stable up to h lambda = 3.3 on the real axis, but only to about 1 on the imaginary one. */
 static const double STIFF = 0.9;
 
@@ -215,13 +217,26 @@ static tp_expr weigh_pace(tp_writer *w) {
     return tenth_power(tp_mul(tp_scale(1 / PACE, out->step.value), tp_max(at_start.value, p.fastest)));
 }
 
+/* A contact that is too soft to be felt must not carry a shape through another in one step, past the check of depth. */
+static tp_expr weigh_sinking(const tp_writer *w, const tp_contact_latch *latches) {
+    tp_expr fastest = tp_number_in(w, 0); /* [sizes/s] */
+    for (int i = 0; i < w->scene->n_points; i++) {
+        const tp_scene_point *point = &w->scene->points[i];
+        if (!point->touch.size || tp_is_never(point->touch.too_deep)) continue;
+        tp_expr rate = tp_mul(tp_abs(point->gap_rate), tp_inverse(point->touch.size));
+        fastest = tp_when(latches[i].closed, tp_max(rate, fastest), fastest);
+    }
+    if (tp_is_value(fastest, 0)) return fastest;
+    return tenth_power(tp_mul(tp_scale(1 / MOST_SINKING, w->out->step.value), fastest));
+}
+
 tp_expr tp_weigh_error(tp_writer *w, const tp_contact_latch *latches) {
     squares total = weigh_bodies(w, latches);
     w->stiff = tp_gt(total.of[RATE_CHANGE], tp_scale(STIFF * STIFF, total.of[STATE_CHANGE]));
     tp_expr error = by_method(w, total.of[IMPLICIT_ERROR], tp_mul(tp_square(w->out->step.value), total.of[ERROR_RATE]));
     /* tp_max gives its second argument if either is NaN: the bodies' error alone may fail a step that way. */
-    tp_expr others[2] = {weigh_integrals(w), weigh_pace(w)};
-    for (int i = 0; i < 2; i++)
+    tp_expr others[] = {weigh_integrals(w), weigh_pace(w), weigh_sinking(w, latches)};
+    for (int i = 0; i < TP_COUNT(others); i++)
         if (!tp_is_value(others[i], 0)) error = tp_max(others[i], error);
     return error;
 }

@@ -1,6 +1,8 @@
 /* Finding what can switch, freezing it during a step, and flagging the lanes in which it may have. */
 #include "penalty/writer.h"
 
+#include <math.h>
+
 /* NULL without memory. The pointer holds until the next switch is made. */
 static tp_switch *add_switch(tp_writer *w, tp_expr live) {
     tp_penalty *out = w->out;
@@ -43,12 +45,17 @@ static void note_sharp(tp_writer *w, tp_expr argument) {
     sharp[w->n_sharp++] = argument;
 }
 
+/* A half power makes this test, which is no event. Frozen, it would hide the power from the rules of derivatives. */
+static bool tests_for_infinity(tp_expr test) {
+    return tp_is_value(test->arg[0], -INFINITY) || tp_is_value(test->arg[1], -INFINITY);
+}
+
 static tp_expr freeze(tp_writer *w, tp_expr copy, bool hard) {
     if (copy->variation != TP_PER_STEP) return copy;
     switch (copy->op) {
+    case TP_OP_EQ: return tests_for_infinity(copy) ? copy : latch(w, copy, hard);
     case TP_OP_LT:
     case TP_OP_LE:
-    case TP_OP_EQ:
     case TP_OP_NE:
     case TP_OP_FLOOR: return latch(w, copy, hard);
     case TP_OP_EXP:

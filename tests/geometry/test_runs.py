@@ -103,9 +103,9 @@ def test_elastic_collisions_of_tumbling_blocks_conserve_energy_and_momentum(tipp
     assert_allclose(r.momentum, 1, atol=1e-10)
     assert_allclose(r.l1, r.l0, atol=1e-7)
     exact = np.isnan(r.shared) | (dimensions == 2)
-    assert exact.mean() > 0.95
+    assert exact.mean() > 0.95 and np.isclose(r.e1, r.e0, rtol=1e-5, atol=0).mean() > 0.98
     assert_allclose(r.e1[exact], r.e0[exact], rtol=1e-5)
-    assert_allclose(r.e1, r.e0, rtol=0.05)
+    assert_allclose(r.e1, r.e0, rtol=2e-3)
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
@@ -157,3 +157,37 @@ def test_an_overhanging_block_tips_about_the_edge(tippe, dimensions, analysis):
     assert r.y < 0.047
     assert_allclose(np.hypot(r.x, r.y), np.hypot(0.02, 0.05), rtol=1e-4)
     assert_allclose((0.01 / 6 + 0.02**2 + 0.05**2) * spin**2 / 2, G * (0.05 - r.y), rtol=2e-3)
+
+
+@pytest.mark.parametrize("analysis", [{"type": "timestep", "step": 1e-3}, {"type": "penalty"}])
+def test_a_vertex_in_the_middle_of_a_face_does_not_cut_it_short(tippe, analysis):
+    """The block lands on either half of the table, with both halves of its own base."""
+    base = [[-0.05, -0.05], [0, -0.05], [0.05, -0.05], [0, 0.1]]
+    table = {"type": "polygon", "vertices": [[0, 0], [1, 0], [0, -1], [-1, 0]]}
+    bodies = {
+        "a": block(2, position=["x", 0.051], shapes={"s": {"type": "polygon", "vertices": base}}),
+        "table": {"fixed": True, "shapes": {"s": table}},
+    }
+    contact = {"stiffness": 1e9} | ({"damping": 1000} if analysis["type"] == "penalty" else {})
+    outputs = {name: {"final": f"a.{name}"} for name in ["y", "angle"]}
+    r = tippe.run(study(2, bodies, contact, {**analysis, "duration": 0.3}, outputs, (0, -G, 0), 32, x=(-0.2, 0.2)))
+    assert_allclose(r.y, 0.05, atol=1e-5)
+    assert_allclose(r.angle, 0, atol=1e-7)
+
+
+def test_both_edges_of_a_very_blunt_vertex_can_touch(tippe):
+    blunt = {"type": "polygon", "vertices": [[-1, 0], [0, -1e-7], [1, 0], [0, 1]]}
+    bodies = {"a": block(2, position=[0, 1e-3], angle="p", shapes={"s": blunt}), "b": wall(2, [5, 1], [0, -0.5])}
+    outputs = {"gap": {"initial": "c.gap"}}
+    r = tippe.run(
+        study(
+            2,
+            bodies,
+            {"stiffness": 1e9, "damping": 1},
+            {"type": "penalty", "duration": 0},
+            outputs,
+            samples=32,
+            p=(-3e-3, 3e-3),
+        )
+    )
+    assert_allclose(r.gap, 1e-3 - abs(np.sin(r.p)), atol=1e-12)

@@ -178,3 +178,20 @@ def test_hertzs_theory_is_not_stretched(simulate):
     model["bodies"]["floor"] = {"fixed": True, "shapes": {"r": {"type": "ring", "radius": "R", "material": "steel"}}}
     r = simulate(0, parameters={"R": {"values": [0.011, 0.0099]}}, exits=3, **model)
     assert list(r.status) == [0, 1]
+
+
+@pytest.mark.parametrize("shape", [{"type": "circle", "radius": 0.01}, {"type": "box", "size": [0.01, 0.01]}])
+def test_a_contact_that_is_far_too_soft_lets_nothing_through_a_plate(simulate, shape):
+    r = simulate(
+        1,
+        final=["a.vy"],
+        parameters={"K": {"values": [1e-6, 1, 1e3, 1e12]}},
+        analysis={"tolerance": 1e-6},
+        bodies={
+            "a": {"mass": 1, "inertia": 1, "position": [0, 1], "velocity": [0, -10], "shapes": {"s": shape}},
+            "plate": {"fixed": True, "shapes": {"s": {"type": "box", "size": [1, 1e-3]}}},
+        },
+        contacts={"c": {"between": ["a", "plate"], "stiffness": "K", "restitution": 1}},
+        exits=3,
+    )
+    assert_allclose(r.a_vy, [np.nan, np.nan, np.nan, 10], rtol=1e-4)

@@ -189,3 +189,57 @@ def test_an_unbalanced_rotor_needs_a_gyroscopic_drive_torque(simulate):
     assert_allclose([r.a_drive_tx[0], r.a_drive_ty[0], r.a_drive_tz[0]], expected, atol=1e-12)
     assert_allclose(r.a_tilt, 0.4, rtol=1e-13)
     assert_allclose(r.a_lz, 3 * (1 + 0.8 * np.cos(0.4) ** 2), rtol=1e-13)
+
+
+def test_a_prescribed_half_power_starts_from_rest(simulate):
+    body = {"mass": 2, "prescribed": {"x": "t^2.5", "y": "(t / 2)^3.5", "angle": "t^1.5"}}
+    outputs = {"impulse": {"integral": "a.drive_fx"}, "ay": {"max": "a.ay"}, "spin": {"initial": "a.spin"}}
+    r = simulate(1, outputs, bodies={"a": body})
+    assert_allclose([r.impulse[0], r.ay[0], r.spin[0]], [5, 8.75 / 2**3.5, 0], rtol=1e-6)
+
+
+@pytest.mark.parametrize("coordinate", ["x", "angle"])
+def test_a_prescribed_motion_that_is_not_a_number_fails_its_row(simulate, coordinate):
+    wall = {"prescribed": {**PINNED, "angle": 0, coordinate: "0.01 * sqrt(end - t)"}}
+    wall["shapes"] = {"face": {"type": "line", "normal": [1, 0]}}
+    ball = {"mass": 1, "inertia": 1, "position": [2, 0], "velocity": [-3, 0], "shapes": {"tip": {"type": "point"}}}
+    r = simulate(
+        1,
+        final=["ball.vx"],
+        parameters={"end": {"values": [0.5, 2]}},
+        bodies={"wall": wall, "ball": ball},
+        contacts={"c": {"between": ["ball", "wall"], "stiffness": 1e9, "restitution": 1}},
+        exits=3,
+    )
+    assert_allclose(r.ball_vx, [np.nan, 3], rtol=0.01)
+
+
+def spinning_in_a_bushing(simulate, stiffness, spin, outputs, **more):
+    bushing = {"type": "bushing", "between": ["a", "ground"], "at": [0, 0, 0], "stiffness": [1, 1, 1]}
+    bodies = {"a": {"mass": 1, "inertia": 1, "spin": spin}}
+    forces = {"s": {**bushing, "rotational_stiffness": stiffness}}
+    return simulate(2, outputs, dimensions=3, bodies=bodies, forces=forces, **more)
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_a_shaft_whirls_in_a_bushing_that_is_slack_about_its_axis(simulate, axis):
+    """Its small tilt z, as a complex number, obeys z'' - 10 i z' + 400 z = 0 through all three turns."""
+    stiffness, spin = (np.roll(v, axis).tolist() for v in ([0, 400, 400], [10, 1e-3, 0]))
+    signals = [f"a.w{name}" for name in np.roll(list("xyz"), -axis)]
+    r = spinning_in_a_bushing(simulate, stiffness, spin, None, record=signals)
+    _, first, second = (getattr(r, name.replace(".", "_"))[0] for name in signals)
+    fast, slow = 5 + np.sqrt(425), 5 - np.sqrt(425)
+    impulse = (np.exp(1j * fast * r.time) - 1) / fast - (np.exp(1j * slow * r.time) - 1) / slow
+    assert_allclose(first + 1j * second, 1e-3 * (1 + 400 * impulse / (fast - slow)), atol=1e-8)
+
+
+def test_a_bushing_with_a_slack_axis_keeps_its_energy_at_large_tilts(simulate):
+    r = spinning_in_a_bushing(simulate, [30, 70, 0], [4, 5, 10], {"tilt": {"max": "a.tilt"}}, record=["energy.total"])
+    assert r.tilt > 0.5
+    assert_allclose(r.energy_total, 70.5, rtol=1e-7)
+
+
+def test_a_spatial_bushing_that_is_wound_a_whole_turn_fails_its_row(simulate):
+    outputs, speeds = {"spin": {"final": "a.wz"}}, {"w": {"values": [6, 7]}}
+    r = spinning_in_a_bushing(simulate, [1, 1, 1], [0, 0, "w"], outputs, parameters=speeds, exits=3)
+    assert_allclose(r.spin, [6 * np.cos(2), np.nan], rtol=1e-7)
