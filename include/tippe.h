@@ -1,4 +1,6 @@
-/* Tippe: a batch solver for rigid-body contact. The library never prints, never exits and keeps no global state. */
+/* Tippe: a batch solver for rigid-body contact. The library never prints, never exits and keeps no global state.
+ * A NULL handle, as a failed call leaves one, is an error to a call that gives a status, and empty to the others.
+ * Later versions may add values to every enum. */
 #ifndef TIPPE_H
 #define TIPPE_H
 
@@ -49,7 +51,8 @@ TP_API tp_status tp_study_set_number(tp_study *study, const char *parameter, dou
 TP_API tp_status tp_study_set_samples(tp_study *study, int64_t samples, tp_error *err);
 TP_API tp_status tp_study_set_seed(tp_study *study, uint64_t seed, tp_error *err);
 
-/* A study's lists of named values. The parameters include the constant ones, so setting one moves none. */
+/* A study's lists of named values; the parameters include the constant ones. Find an index by its name, after the last
+ * change to the study: setting the count of a `repeat` moves indices, and a later version may add signals. */
 typedef enum tp_list { TP_PARAMETERS = 0, TP_OUTPUTS = 1, TP_SERIES = 2, TP_SIGNALS = 3 } tp_list;
 
 TP_API int32_t tp_study_count(const tp_study *study, tp_list list);
@@ -68,7 +71,7 @@ TP_API double tp_study_series_spacing(const tp_study *study);
 
 /* ---- Running rows ---- */
 
-/* How a row ended: `status` in a result file. Later versions may add more. */
+/* How a row ended: `status` in a result file. */
 typedef enum tp_outcome {
     TP_ROW_OK = 0,
     TP_ROW_INVALID_PARAMETERS = 1,
@@ -85,7 +88,8 @@ TP_API const char *tp_outcome_name(tp_outcome outcome);
 /* The rule that a failed row broke, in words. "" for a row that is ok, and NULL if there is no such reason. */
 TP_API const char *tp_study_reason(const tp_study *study, int32_t reason);
 
-/* How to run. The callbacks may be NULL. They are called on the caller's thread, the first two many times a second. */
+/* How to run. The callbacks may be NULL. They are called on the caller's thread, the first two many times a second.
+ * They must return, and must not change the study. */
 typedef struct tp_run_def {
     size_t size;
     int32_t threads; /* 1; 0 for OpenMP's default. The results have the same bits for any count. */

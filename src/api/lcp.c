@@ -1,9 +1,9 @@
 #include "api/def.h"
 #include "api/study.h"
+#include "base/blas.h"
 #include "lcp/batch.h"
 
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,15 +59,16 @@ tp_status tp_lcp_solve(tp_lcp_workspace *workspace, const tp_lcp_def *def, tp_lc
         return tp_fail(err, TP_ERR_INPUT, "n is %d; this workspace takes 0 to %d", d.n, workspace->capacity);
     tp_lcp_options options = {d.method, d.tolerance};
     TP_TRY(tp_lcp_options_check(&options, err));
-    int threads = d.n > TP_LCP_BLAS_SIZE ? omp_get_max_threads() : 1;
-    if (threads > 1) omp_set_num_threads(1); /* which OpenBLAS follows, and which is this thread's own setting */
+    int team = d.n > TP_LCP_BLAS_SIZE ? tp_blas_confine() : 1;
     workspace->last = tp_lcp_solver_run(workspace->solver, &(tp_lcp){d.n, d.m, d.q}, &options,
                                         &(tp_lcp_vectors){d.start, d.z, d.w, d.certificate});
-    if (threads > 1) omp_set_num_threads(threads);
+    tp_blas_release(team);
     *status = workspace->last.status;
     return TP_OK;
 }
 
-double tp_lcp_residual(const tp_lcp_workspace *workspace) { return workspace->last.residual; }
-int32_t tp_lcp_iterations(const tp_lcp_workspace *workspace) { return workspace->last.iterations; }
-tp_lcp_method tp_lcp_last_method(const tp_lcp_workspace *workspace) { return workspace->last.method; }
+double tp_lcp_residual(const tp_lcp_workspace *workspace) { return workspace ? workspace->last.residual : NAN; }
+int32_t tp_lcp_iterations(const tp_lcp_workspace *workspace) { return workspace ? workspace->last.iterations : 0; }
+tp_lcp_method tp_lcp_last_method(const tp_lcp_workspace *workspace) {
+    return workspace ? workspace->last.method : TP_LCP_AUTO;
+}

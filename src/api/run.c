@@ -2,6 +2,7 @@
 #include "run/run.h"
 #include "api/def.h"
 #include "api/study.h"
+#include "base/blas.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -28,7 +29,8 @@ static void pass_note(void *context, bool warning, const char *text) {
 static tp_status form_team(const tp_run_def *given, tp_run_def *def, tp_team *team, tp_error *err) {
     *def = run_defaults;
     if (given) TP_TRY(TP_DEF_READ(def, given, err));
-    if (def->threads < 0) return tp_fail(err, TP_ERR_INPUT, "threads is %d; it cannot be negative", def->threads);
+    if (def->threads < 0 || def->threads > TP_MOST_THREADS)
+        return tp_fail(err, TP_ERR_INPUT, "threads is %d; it must be from 0 to %d", def->threads, TP_MOST_THREADS);
     *team = (tp_team){.threads = def->threads ? def->threads : omp_get_max_threads(),
                       .hooks = {def, pass_progress, pass_note}};
     return TP_OK;

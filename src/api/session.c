@@ -1,5 +1,6 @@
 /* Interactive stepping. */
 #include "api/study.h"
+#include "base/blas.h"
 #include "engine/live.h"
 #include "study/study.h"
 
@@ -18,7 +19,9 @@ tp_status tp_session_open(const tp_study *study, int64_t row, double step, tp_se
     tp_session *made = calloc(1, sizeof *made);
     if (!made) return tp_out_of_memory(err);
     tp_status status = tp_plan_load(&study->plan->source, &made->plan, err);
+    int team = tp_blas_confine();
     if (status == TP_OK) status = tp_live_open(made->plan, study->isa, row, step, &made->live, err);
+    tp_blas_release(team);
     if (status == TP_OK)
         *session = made;
     else
@@ -29,7 +32,7 @@ tp_status tp_session_open(const tp_study *study, int64_t row, double step, tp_se
 void tp_session_free(tp_session *session) {
     if (!session) return;
     tp_live_close(session->live);
-    if (session->plan) tp_plan_destroy(session->plan);
+    tp_plan_destroy(session->plan);
     free(session);
 }
 
@@ -40,14 +43,24 @@ tp_status tp_session_set(tp_session *session, int32_t signal, double value, tp_e
 
 tp_status tp_session_step(tp_session *session, tp_error *err) {
     TP_NEED(session);
-    return tp_live_step(session->live, err);
+    int team = tp_blas_confine();
+    tp_status status = tp_live_step(session->live, err);
+    tp_blas_release(team);
+    return status;
 }
 
 double tp_session_get(const tp_session *session, int32_t signal) {
-    return signal >= 0 && signal < session->plan->n_signals ? tp_live_view(session->live)->signals[signal] : NAN;
+    return session && signal >= 0 && signal < session->plan->n_signals ? tp_live_view(session->live)->signals[signal]
+                                                                       : NAN;
 }
 
-double tp_session_time(const tp_session *session) { return tp_live_view(session->live)->time; }
-int tp_session_ended(const tp_session *session) { return tp_live_view(session->live)->ended; }
-tp_outcome tp_session_outcome(const tp_session *session) { return tp_live_view(session->live)->outcome; }
-const char *tp_session_reason(const tp_session *session) { return tp_live_view(session->live)->reason; }
+static const tp_live_state *state_of(const tp_session *session) {
+    static const tp_live_state absent = {
+        .time = NAN, .ended = true, .outcome = TP_ROW_NOT_RUN, .reason = "the session is NULL"};
+    return session ? tp_live_view(session->live) : &absent;
+}
+
+double tp_session_time(const tp_session *session) { return state_of(session)->time; }
+int tp_session_ended(const tp_session *session) { return state_of(session)->ended; }
+tp_outcome tp_session_outcome(const tp_session *session) { return state_of(session)->outcome; }
+const char *tp_session_reason(const tp_session *session) { return state_of(session)->reason; }

@@ -14,7 +14,7 @@ const char *tp_version(void) { return TP_VERSION; }
 
 static void unload(tp_study *study) {
     tp_engine_destroy(study->engine);
-    if (study->plan) tp_plan_destroy(study->plan);
+    tp_plan_destroy(study->plan);
 }
 
 /* `source` may point into the study's present plan. */
@@ -112,6 +112,7 @@ tp_status tp_study_set_seed(tp_study *study, uint64_t seed, tp_error *err) {
 }
 
 int32_t tp_study_count(const tp_study *study, tp_list list) {
+    if (!study) return 0;
     switch (list) {
     case TP_PARAMETERS: return study->plan->n_parameters;
     case TP_OUTPUTS: return study->plan->n_outputs;
@@ -126,8 +127,8 @@ typedef struct label {
 } label;
 
 static label label_of(const tp_study *study, tp_list list, int32_t index) {
-    const tp_plan *plan = study->plan;
     if (index < 0 || index >= tp_study_count(study, list)) return (label){0};
+    const tp_plan *plan = study->plan;
     switch (list) {
     case TP_PARAMETERS: return (label){plan->parameters[index].name, plan->parameters[index].unit};
     case TP_OUTPUTS: return (label){plan->outputs[index].name, plan->outputs[index].unit};
@@ -153,14 +154,15 @@ int32_t tp_study_find(const tp_study *study, tp_list list, const char *name) {
 }
 
 const char *tp_study_warning(const tp_study *study, int32_t index) {
-    return index >= 0 && index < study->plan->n_warnings ? study->plan->warnings[index] : NULL;
+    return study && index >= 0 && index < study->plan->n_warnings ? study->plan->warnings[index] : NULL;
 }
 
 const char *tp_study_reason(const tp_study *study, int32_t reason) {
-    return reason >= 0 && reason < tp_engine_reason_count(study->engine) ? tp_engine_reason(study->engine, reason)
-                                                                         : NULL;
+    return study && reason >= 0 && reason < tp_engine_reason_count(study->engine)
+               ? tp_engine_reason(study->engine, reason)
+               : NULL;
 }
 
-int64_t tp_study_rows(const tp_study *study) { return study->plan->design.rows; }
-int64_t tp_study_series_points(const tp_study *study) { return study->plan->n_times; }
-double tp_study_series_spacing(const tp_study *study) { return study->plan->n_times ? study->plan->every : 0; }
+int64_t tp_study_rows(const tp_study *study) { return study ? study->plan->design.rows : 0; }
+int64_t tp_study_series_points(const tp_study *study) { return study ? study->plan->n_times : 0; }
+double tp_study_series_spacing(const tp_study *study) { return tp_study_series_points(study) ? study->plan->every : 0; }

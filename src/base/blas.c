@@ -1,8 +1,19 @@
 #include "base/blas.h"
 
+#include <omp.h>
+
+int tp_blas_confine(void) {
+    int team = omp_get_max_threads();
+    if (team > 1) omp_set_num_threads(1);
+    return team;
+}
+
+void tp_blas_release(int team) {
+    if (team > 1) omp_set_num_threads(team);
+}
+
 #ifdef TP_OPENBLAS
 #include <cblas.h>
-#include <omp.h>
 
 const char *tp_blas_version(void) { return openblas_get_config(); }
 const char *tp_blas_core(void) { return openblas_get_corename(); }

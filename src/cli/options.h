@@ -1,6 +1,7 @@
 /* The one parser of command lines. It takes `--name value`, `--name=value`, `-o value` and `--`, in any order. */
 #pragma once
 
+#include "base/blas.h"
 #include "cli/cli.h"
 
 typedef struct cli_words {
@@ -54,5 +55,5 @@ bool cli_parse(const cli_syntax *syntax, int argc, char **argv, int *exit_status
 #define CLI_THREADS(into)                                                                                              \
     {                                                                                                                  \
         .name = "threads", .value = "T", .help = "threads (default: OMP_NUM_THREADS, else the CPUs allowed)",          \
-        .integer = (into), .min = 1, .max = 4096                                                                       \
+        .integer = (into), .min = 1, .max = TP_MOST_THREADS                                                            \
     }

@@ -80,7 +80,7 @@ int cli_solve(int argc, char **argv) {
          .help = "BLAS threads for one large problem; they change the bits (default: 1)",
          .integer = &blas_threads,
          .min = 1,
-         .max = 4096},
+         .max = TP_MOST_THREADS},
         CLI_FORCE(&job.force),
         CLI_QUIET(&quiet),
         {0}};

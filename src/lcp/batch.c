@@ -7,7 +7,7 @@
 #include <omp.h>
 #include <stdatomic.h>
 
-enum { BLOCK_ENTRIES = 1 << 17, BLOCKS_FOR_THREAD = 8, MOST_THREADS = 4096 };
+enum { BLOCK_ENTRIES = 1 << 17, BLOCKS_FOR_THREAD = 8 };
 
 tp_status tp_lcp_options_check(const tp_lcp_options *options, tp_error *err) {
     if ((unsigned)options->method >= TP_LCP_METHOD_COUNT)
@@ -23,8 +23,9 @@ static tp_status check(const tp_lcp_batch_def *def, tp_error *err) {
         return tp_fail(err, TP_ERR_INPUT, "count is %lld; it may not be negative", (long long)def->count);
     if (def->n < 0 || def->n > TP_LCP_MAX_SIZE)
         return tp_fail(err, TP_ERR_INPUT, "n is %d; it must be from 0 to %d", def->n, TP_LCP_MAX_SIZE);
-    if (def->threads < 0 || def->threads > MOST_THREADS || def->blas_threads < 1 || def->blas_threads > MOST_THREADS)
-        return tp_fail(err, TP_ERR_INPUT, "threads must be from 0, and blas_threads from 1, to %d", MOST_THREADS);
+    if (def->threads < 0 || def->threads > TP_MOST_THREADS || def->blas_threads < 1 ||
+        def->blas_threads > TP_MOST_THREADS)
+        return tp_fail(err, TP_ERR_INPUT, "threads must be from 0, and blas_threads from 1, to %d", TP_MOST_THREADS);
     if (def->count == 0) return TP_OK;
     if (!def->q || !def->z || !def->statuses) return tp_fail(err, TP_ERR_INPUT, "q, z and statuses must be given");
     if (!def->m == !def->j) return tp_fail(err, TP_ERR_INPUT, "exactly one of m and j must be given");

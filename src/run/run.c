@@ -4,7 +4,6 @@
 #include "base/pack.h"
 #include "store/result_writer.h"
 
-#include <omp.h>
 #include <stdlib.h>
 
 /* A thread's rows in flight. A finished one is copied out at once, so that a slow row holds up no other. */
@@ -146,10 +145,9 @@ tp_status tp_run_row(tp_worker *worker, tp_row *row, const tp_row_stream *watch,
                             .trace = watch->trace ? pass_trace : NULL,
                             .problem = watch->problem ? pass_problem : NULL,
                             .explain = watch->explain ? pass_explain : NULL};
-    int blas_threads = tp_blas_set_threads(1), threads = omp_get_max_threads();
-    omp_set_num_threads(1); /* which OpenBLAS follows outside a parallel region */
+    int blas_threads = tp_blas_set_threads(1), team = tp_blas_confine();
     tp_status status = tp_worker_run(worker, &stream, err);
-    omp_set_num_threads(threads);
+    tp_blas_release(team);
     tp_blas_set_threads(blas_threads);
     return status;
 }

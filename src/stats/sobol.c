@@ -12,7 +12,6 @@
 
 #include <cblas.h>
 #include <math.h>
-#include <omp.h>
 
 enum { BATCHES = 1024, SLAB = 40 };
 _Static_assert(TP_RESAMPLES % SLAB == 0, "the resamples are whole slabs");
@@ -84,8 +83,7 @@ static void draw_counts(tp_sobol_work *w, int n) {
 /* resampled = counts batches, a slab of resamples at a time so that their weights stay in cache. */
 static void resample(tp_sobol_work *w, int n) {
     if (w->counted != n) draw_counts(w, n);
-    int threads = tp_blas_set_threads(1), team = omp_get_max_threads();
-    omp_set_num_threads(1); /* which OpenBLAS follows outside a parallel region */
+    int threads = tp_blas_set_threads(1), team = tp_blas_confine();
     for (size_t first = 0; first < TP_RESAMPLES; first += SLAB) {
         const uint8_t *restrict counts = w->counts + first * (size_t)n;
         double *restrict weights = w->weights;
@@ -93,7 +91,7 @@ static void resample(tp_sobol_work *w, int n) {
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, SLAB, w->n_sums, n, 1, weights, n, w->batches, w->n_sums,
                     0, w->resampled + first * (size_t)w->n_sums, w->n_sums);
     }
-    omp_set_num_threads(team);
+    tp_blas_release(team);
     tp_blas_set_threads(threads);
 }
 

@@ -83,6 +83,24 @@ static void a_hand_that_is_moved_tows_a_mass(void **state) {
     }
 }
 
+static const char HUNG[] = "{dimensions: 2, bodies: {hand: {prescribed: {x: 0, y: 0, angle: 0}},"
+                           " rod: {mass: 1, inertia: 1, position: [0, -1]}},"
+                           " joints: {pin: {type: revolute, between: [rod, hand], at: [0, 0]}}}";
+
+/* A pin that starts off at speed v leaves the rod no angular momentum about it: spin = -m l v / (I + m l^2). */
+static void a_hand_that_jerks_a_pin_swings_a_rod(void **state) {
+    (void)state;
+    for (int a = 0; a < 2; a++) {
+        rig r = open_rig(HUNG, ANALYSES[a], 10);
+        for (int k = 1; k <= 100; k++) {
+            set(r, "hand.x", k * STEP);
+            advance(r, 1);
+        }
+        assert_near(get(r, "rod.spin"), -0.5, 1e-5);
+        close_rig(r);
+    }
+}
+
 static const char WRIST[] = "{dimensions: 3, bodies: {hand: {orientation: {axis: [0, 0, 1], angle: 90 deg},"
                             " prescribed: {x: 0, y: 0, z: 0, rotation: {axis: [0, 0, 1], angle: 0}},"
                             " shapes: {tip: {type: point, at: [1, 0, 0]}}}}}";
@@ -184,10 +202,13 @@ static void guiding_the_peg_home_allocates_nothing(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_force_that_is_set_gives_its_impulse),     cmocka_unit_test(a_hand_that_is_moved_tows_a_mass),
-        cmocka_unit_test(a_hand_in_space_turns_about_any_axis),      cmocka_unit_test(a_row_ends_at_its_duration),
-        cmocka_unit_test(a_jam_is_an_outcome_and_leaves_no_numbers), cmocka_unit_test(mistakes_are_named),
-        cmocka_unit_test(guiding_the_peg_home_allocates_nothing)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_force_that_is_set_gives_its_impulse),
+                                       cmocka_unit_test(a_hand_that_is_moved_tows_a_mass),
+                                       cmocka_unit_test(a_hand_that_jerks_a_pin_swings_a_rod),
+                                       cmocka_unit_test(a_hand_in_space_turns_about_any_axis),
+                                       cmocka_unit_test(a_row_ends_at_its_duration),
+                                       cmocka_unit_test(a_jam_is_an_outcome_and_leaves_no_numbers),
+                                       cmocka_unit_test(mistakes_are_named),
+                                       cmocka_unit_test(guiding_the_peg_home_allocates_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -112,9 +112,23 @@ static void mistakes_are_named_and_change_nothing(void **state) {
     assert_refused(tp_study_run_rows(study, &rows, NULL, &err), "rows 0 to 999");
     assert_refused(tp_study_run_rows(study, &(tp_rows_def){0}, NULL, &err), "defaults");
     rows.count = 1;
+    tp_run_def crowd = tp_run_defaults();
+    crowd.threads = INT32_MAX;
+    assert_refused(tp_study_run_rows(study, &rows, &crowd, &err), "threads");
     assert_ok(tp_study_run_rows(study, &rows, NULL, &err));
     assert_true(t.parameters[1][0] == 10);
     tp_study_free(study);
+}
+
+static void a_null_handle_is_empty(void **state) {
+    (void)state;
+    assert_true(!tp_study_count(NULL, TP_OUTPUTS) && tp_study_find(NULL, TP_SIGNALS, "ball.x") == -1);
+    assert_true(!tp_study_name(NULL, TP_OUTPUTS, 0) && !tp_study_unit(NULL, TP_OUTPUTS, 0));
+    assert_true(!tp_study_warning(NULL, 0) && !tp_study_reason(NULL, 0));
+    assert_true(!tp_study_rows(NULL) && !tp_study_series_points(NULL) && tp_study_series_spacing(NULL) == 0);
+    assert_true(isnan(tp_session_get(NULL, 0)) && isnan(tp_session_time(NULL)));
+    assert_true(tp_session_ended(NULL) && tp_session_outcome(NULL) == TP_ROW_NOT_RUN && *tp_session_reason(NULL));
+    assert_true(isnan(tp_lcp_residual(NULL)) && !tp_lcp_iterations(NULL) && tp_lcp_last_method(NULL) == TP_LCP_AUTO);
 }
 
 static void note_progress(void *context, int64_t done, int64_t rows) {
@@ -186,6 +200,7 @@ int main(void) {
                                        cmocka_unit_test(a_study_describes_itself),
                                        cmocka_unit_test(bits_depend_on_the_seed_but_not_on_ranges_or_threads),
                                        cmocka_unit_test(mistakes_are_named_and_change_nothing),
+                                       cmocka_unit_test(a_null_handle_is_empty),
                                        cmocka_unit_test(a_cancel_marks_the_rows_that_were_not_run),
                                        cmocka_unit_test(a_cancelled_file_is_resumed_and_then_protected)};
     return cmocka_run_group_tests(tests, NULL, NULL);
