@@ -30,6 +30,7 @@ endif()
 install(FILES packaging/completion.bash RENAME tippe DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES packaging/completion.zsh RENAME _tippe DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 install(DIRECTORY data/ examples DESTINATION ${CMAKE_INSTALL_DATADIR}/tippe)
+install(DIRECTORY scripts/slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/tippe/scripts USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md LICENSE TYPE DOC)
 
