@@ -22,6 +22,7 @@
 #define TP_ISA(name) name##_generic
 #endif
 
+_Static_assert(TP_LANES % TP_WIDTH == 0, "a pack is a whole number of registers");
 #define TP_REGISTERS (TP_LANES / TP_WIDTH) /* in a pack */
 #define TP_EACH_REGISTER(r) for (int(r) = 0; (r) < TP_REGISTERS; (r)++)
 #define TP_INLINE static inline __attribute__((always_inline))

@@ -97,8 +97,8 @@ double TP_ISA(tp_lcp_residual)(const tp_lcp_matrix *matrix, const int *list, int
                             TP_AT(matrix->weight + i));
     }
     if (!tp_all(tp_untainted(parts.taint))) return NAN;
-    tp_residual_parts whole = {-tp_least(-parts.error), -tp_least(-parts.size), -tp_least(-parts.weighted_error),
-                               -tp_least(-parts.weighted_size), parts.taint};
+    tp_residual_parts whole = {tp_greatest(parts.error), tp_greatest(parts.size), tp_greatest(parts.weighted_error),
+                               tp_greatest(parts.weighted_size), parts.taint};
     return tp_residual_of(&whole)[0];
 }
 
@@ -163,7 +163,7 @@ void TP_ISA(tp_lcp_equilibrate)(const tp_lcp_matrix *matrix, double *row, double
         tp_real most = tp_splat(0);
         for (int i = 0; i < n; i += TP_WIDTH)
             most = tp_vmax(most, tp_vabs(TP_AT(tp_column(&a, j) + i)) * TP_AT(row + i));
-        column[j] = tp_unit_scale(-tp_least(-most))[0];
+        column[j] = tp_unit_scale(tp_greatest(most))[0];
     }
 }
 

@@ -70,7 +70,7 @@ int TP_ISA(tp_lcp_blocking_rows)(const tp_columns *t, int c, double least_pivot,
 static int pivot_row(const double *column, const double *open, int rows) {
     tp_real most = tp_splat(0);
     for (int i = 0; i < rows; i += TP_WIDTH) most = tp_vmax(tp_vabs(TP_AT(column + i) * TP_AT(open + i)), most);
-    most = -tp_least(-most);
+    most = tp_greatest(most);
     for (int i = 0; i < rows && most[0] > TP_LCP_DEPENDENT; i += TP_WIDTH) {
         unsigned bits = tp_test_bits(tp_equal(tp_vabs(TP_AT(column + i) * TP_AT(open + i)), most));
         if (bits) return i + __builtin_ctz(bits);

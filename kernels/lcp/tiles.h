@@ -110,7 +110,7 @@ TP_INLINE tp_real tp_least(tp_real x) {
     return tp_vmin(__builtin_shufflevector(x, x, TP_LOW_1), __builtin_shufflevector(x, x, TP_HIGH_1));
 }
 
-TP_INLINE double tp_greatest(tp_real x) { return -tp_least(-x)[0]; }
+TP_INLINE tp_real tp_greatest(tp_real x) { return -tp_least(-x); }
 
 /* 0, 1, 2 and so on. */
 TP_INLINE tp_real tp_lane_numbers(void) {

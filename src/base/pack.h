@@ -13,6 +13,7 @@ typedef union tp_pack {
 
 /* A set of lanes, a bit each. */
 typedef uint32_t tp_lane_set;
+_Static_assert(sizeof(tp_lane_set) * 8 >= TP_LANES, "a lane set has a bit for each lane");
 #define TP_ALL_LANES ((tp_lane_set)(((uint64_t)1 << TP_LANES) - 1))
 
 /* Runs its statement with `int name` set to each lane of `set`, lowest first. */

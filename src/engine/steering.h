@@ -12,7 +12,7 @@ enum { TP_CONTROL_START, TP_CONTROL_PERIOD, TP_CONTROL_PAUSE };
  * in a straight line from their first control to their second. */
 enum { TP_RAMP_WEIGHT = 0, TP_RAMP_VALUE = 2, TP_RAMP_CONTROLS = 4 };
 /* A turn in space is a ramp of the angle, then the axis, then the quaternion that it turns from. */
-enum { TP_TURN_AXIS = TP_RAMP_CONTROLS, TP_TURN_FROM = TP_TURN_AXIS + 3, TP_TURN_CONTROLS = TP_TURN_FROM + 4 };
+enum { TP_TURN_AXIS = TP_RAMP_CONTROLS, TP_TURN_FROM = TP_TURN_AXIS + 3 };
 /* A component of a force or torque is VALUE where the mask TAKEN holds, and else the study's own. */
 enum { TP_LOAD_TAKEN, TP_LOAD_VALUE };
 

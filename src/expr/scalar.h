@@ -22,8 +22,5 @@ static inline double tp_scalar_log1p(double x) { return tp_scalar_apply(TP_OP_LO
 static inline double tp_scalar_pow(double x, double y) { return tp_scalar_apply(TP_OP_POW, x, y, 0); }
 static inline double tp_scalar_sin(double x) { return tp_scalar_apply(TP_OP_SIN, x, 0, 0); }
 static inline double tp_scalar_cos(double x) { return tp_scalar_apply(TP_OP_COS, x, 0, 0); }
-static inline double tp_scalar_tan(double x) { return tp_scalar_apply(TP_OP_TAN, x, 0, 0); }
-static inline double tp_scalar_asin(double x) { return tp_scalar_apply(TP_OP_ASIN, x, 0, 0); }
-static inline double tp_scalar_acos(double x) { return tp_scalar_apply(TP_OP_ACOS, x, 0, 0); }
 static inline double tp_scalar_atan2(double y, double x) { return tp_scalar_apply(TP_OP_ATAN2, y, x, 0); }
 static inline double tp_scalar_tanh(double x) { return tp_scalar_apply(TP_OP_TANH, x, 0, 0); }

@@ -114,11 +114,6 @@ tp_vec tp_map_vec(tp_map *map, tp_vec v) {
     return v;
 }
 
-tp_mat tp_map_mat(tp_map *map, tp_mat m) {
-    for (int i = 0; i < 3; i++) m.row[i] = tp_map_vec(map, m.row[i]);
-    return m;
-}
-
 typedef struct visitor {
     void (*visit)(void *context, tp_expr node);
     void *context;

@@ -23,7 +23,6 @@ void tp_map_set(tp_map *map, tp_expr node, tp_expr image);
 /* The image of `node`; NULL for NULL. */
 tp_expr tp_map_get(tp_map *map, tp_expr node);
 tp_vec tp_map_vec(tp_map *map, tp_vec v);
-tp_mat tp_map_mat(tp_map *map, tp_mat m);
 
 /* Calls `visit` once for each node that the roots depend on, themselves included, arguments first. */
 void tp_visit(const tp_expr *roots, int count, void (*visit)(void *context, tp_expr node), void *context);

@@ -147,7 +147,8 @@ void tp_h5_write(tp_h5 *file, hid_t dataset, hid_t type, int64_t first, int64_t 
     H5Sclose(in_file);
 }
 
-hid_t tp_h5_text_type(void) {
+/* Variable-length UTF-8. The caller closes it. */
+static hid_t text_type(void) {
     hid_t type = H5Tcopy(H5T_C_S1);
     if (H5Tset_size(type, H5T_VARIABLE) >= 0 && H5Tset_cset(type, H5T_CSET_UTF8) >= 0) return type;
     H5Tclose(type);
@@ -155,7 +156,7 @@ hid_t tp_h5_text_type(void) {
 }
 
 void tp_h5_text_dataset(tp_h5 *file, const char *name, const char *text) {
-    hid_t type = checked(file, tp_h5_text_type());
+    hid_t type = checked(file, text_type());
     tp_h5_write(file, create_dataset(file, name, type, 0, NULL, NULL), type, 0, 1, &text);
     H5Tclose(type);
 }
@@ -171,14 +172,14 @@ static void set_attribute(tp_h5 *file, hid_t object, const char *name, hid_t typ
 }
 
 void tp_h5_set_text(tp_h5 *file, hid_t object, const char *name, const char *text) {
-    hid_t type = checked(file, tp_h5_text_type());
+    hid_t type = checked(file, text_type());
     set_attribute(file, object, name, type, 0, &text);
     H5Tclose(type);
 }
 
 void tp_h5_set_texts(tp_h5 *file, hid_t object, const char *name, int count, const char *const *texts) {
     if (!count) return;
-    hid_t type = checked(file, tp_h5_text_type());
+    hid_t type = checked(file, text_type());
     set_attribute(file, object, name, type, (hsize_t)count, texts);
     H5Tclose(type);
 }

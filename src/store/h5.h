@@ -47,5 +47,3 @@ void tp_h5_set_flags(tp_h5 *file, hid_t dataset, int count, const char *const *m
 tp_status tp_h5_open(const char *path, hid_t *file, tp_error *err);
 /* The spaces for moving `count` whole entries of the first axis. The caller closes both, even after a failure. */
 herr_t tp_h5_select_rows(hid_t dataset, int64_t first, int64_t count, hid_t *in_file, hid_t *in_memory);
-/* Variable-length UTF-8. The caller closes it. */
-hid_t tp_h5_text_type(void);

@@ -4,7 +4,7 @@
 #include "study/sections.h"
 #include "study/signals.h"
 
-const char *tp_owner_name(tp_owner owner) {
+static const char *owner_name(tp_owner owner) {
     static const char *const names[] = {"body", "shape", "contact", "joint", "force", "energy", "analysis"};
     return names[owner];
 }
@@ -16,18 +16,18 @@ tp_item *tp_declare(tp_reader *r, const tp_entry *entry, tp_owner owner, int ind
         tp_reject(
             r, entry->origin,
             "'%s' is also the name of the %s on line %d; bodies, contacts, joints and forces need different names",
-            entry->name, tp_owner_name(earlier->owner), earlier->origin.line);
+            entry->name, owner_name(earlier->owner), earlier->origin.line);
     tp_item *item = TP_SCRATCH(r, tp_item, 1);
     *item = (tp_item){.owner = owner, .index = index, .origin = entry->origin};
     tp_remember(r, &r->items, entry->name, item);
-    r->subject = TP_TEXT(r, "%s '%s'", tp_owner_name(owner), entry->name);
+    r->subject = TP_TEXT(r, "%s '%s'", owner_name(owner), entry->name);
     return item;
 }
 
 const tp_item *tp_find_item(tp_reader *r, tp_origin at, const char *name, tp_owner owner) {
     const tp_item *item = tp_names_find(&r->items, name);
     if (item && item->owner == owner) return item;
-    if (item) TP_REJECT(r, at, "'%s' is a %s; name a %s here", name, tp_owner_name(item->owner), tp_owner_name(owner));
+    if (item) TP_REJECT(r, at, "'%s' is a %s; name a %s here", name, owner_name(item->owner), owner_name(owner));
     tp_offer offer = {.guess.written = name};
     for (size_t i = 0; i < r->items.capacity; i++) {
         const tp_item *known = r->items.slots[i].value;
@@ -35,7 +35,7 @@ const tp_item *tp_find_item(tp_reader *r, tp_origin at, const char *name, tp_own
     }
     const char *fix =
         offer.count ? tp_offer_text(r, &offer, "add it to the model, or use one of") : "; the model has none";
-    TP_REJECT(r, at, "unknown %s '%.60s'%s", tp_owner_name(owner), name, fix);
+    TP_REJECT(r, at, "unknown %s '%.60s'%s", owner_name(owner), name, fix);
 }
 
 int tp_read_item(tp_reader *r, tp_yaml node, const char *key, tp_owner owner) {

@@ -19,7 +19,6 @@ const tp_item *tp_find_item(tp_reader *r, tp_origin at, const char *name, tp_own
 int tp_read_item(tp_reader *r, tp_yaml node, const char *key, tp_owner owner);
 /* The two bodies of a map's `between`. */
 void tp_read_between(tp_reader *r, tp_yaml map, int body[2]);
-const char *tp_owner_name(tp_owner owner);
 
 /* Each takes its section, which may be NULL. */
 void tp_read_bodies(tp_reader *r, tp_yaml section);

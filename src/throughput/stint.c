@@ -28,7 +28,7 @@ tp_status tp_prepare_workload(tp_prepared *p, tp_error *err) {
 }
 
 void tp_release_workload(tp_prepared *p) {
-    if (p->engine) tp_engine_destroy(p->engine);
+    tp_engine_destroy(p->engine);
     tp_plan_destroy(p->plan);
     free(p->m);
     free(p->q);

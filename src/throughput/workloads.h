@@ -8,7 +8,7 @@ enum { TP_WORKLOADS_VERSION = 1, TP_WORKLOAD_COUNT = 16 };
 typedef struct tp_workload {
     const char *name;
     const char *noun; /* what is counted */
-    /* A study whose last output is its relative error against a closed form; or NULL, for LCPs. */
+    /* A study whose last output is its error against a closed form; or NULL, for LCPs. */
     const char *study;
     bool counts_steps;
     tp_lcp_family family;

@@ -72,39 +72,39 @@ void tp_histogram_fill(tp_histogram *histogram, tp_reader *reader, const tp_colu
     visit_values(reader, column, selection, add_to_histogram, histogram);
 }
 
+static int64_t bar_count(const tp_histogram *h, int bar) {
+    int64_t count = 0;
+    for (int k = 0; k < TP_BINS_A_BAR; k++) count += h->bins[bar * TP_BINS_A_BAR + k];
+    return count;
+}
+
 tp_histogram tp_histogram_of(tp_reader *reader, const tp_column *column, tp_selection selection,
                              const tp_survey *survey) {
     tp_histogram histogram = tp_histogram_for(column, survey, false);
     tp_histogram_fill(&histogram, reader, column, selection);
-    if (tp_bar_count(&histogram, 1) > histogram.count / 3 && !survey->whole) {
+    if (bar_count(&histogram, 1) > histogram.count / 3 && !survey->whole) {
         histogram = tp_histogram_for(column, survey, true);
         tp_histogram_fill(&histogram, reader, column, selection);
     }
     return histogram;
 }
 
-int64_t tp_bar_count(const tp_histogram *h, int bar) {
-    int64_t count = 0;
-    for (int k = 0; k < TP_BINS_A_BAR; k++) count += h->bins[bar * TP_BINS_A_BAR + k];
-    return count;
-}
-
-tp_range tp_bar_range(const tp_histogram *h, int bar) {
+static tp_range bar_range(const tp_histogram *h, int bar) {
     return (tp_range){tp_axis_value(&h->axis, (double)bar / h->bars), tp_axis_value(&h->axis, (bar + 1.0) / h->bars)};
 }
 
 void tp_chart_bars(tp_chart *chart, const tp_histogram *h, int colour) {
     for (int bar = 0; bar < h->bars; bar++) {
-        int64_t count = tp_bar_count(h, bar);
+        int64_t count = bar_count(h, bar);
         /* One row in a million still shows. */
         tp_range height = {0, fmax((double)count, chart->y.high / 100)};
-        if (count) tp_chart_bar(chart, tp_bar_range(h, bar), height, colour, tp_count_words(count).text);
+        if (count) tp_chart_bar(chart, bar_range(h, bar), height, colour, tp_count_words(count).text);
     }
 }
 
 tp_chart tp_histogram_chart(tp_html *page, const tp_histogram *h, const char *title, const char *things, int colour) {
     double tallest = 1;
-    for (int bar = 0; bar < h->bars; bar++) tallest = fmax(tallest, (double)tp_bar_count(h, bar));
+    for (int bar = 0; bar < h->bars; bar++) tallest = fmax(tallest, (double)bar_count(h, bar));
     tp_chart chart = {page, h->axis, .y = {things, "", 0, 1.1 * tallest, .whole = true}};
     tp_chart_begin(&chart, title);
     tp_chart_bars(&chart, h, colour);

@@ -37,9 +37,6 @@ void tp_histogram_fill(tp_histogram *histogram, tp_reader *reader, const tp_colu
 tp_histogram tp_histogram_of(tp_reader *reader, const tp_column *column, tp_selection selection,
                              const tp_survey *survey);
 
-int64_t tp_bar_count(const tp_histogram *histogram, int bar);
-tp_range tp_bar_range(const tp_histogram *histogram, int bar);
-
 void tp_chart_bars(tp_chart *chart, const tp_histogram *histogram, int colour);
 /* Begins a chart of the bars, which count `things`. The caller ends it. */
 tp_chart tp_histogram_chart(tp_html *page, const tp_histogram *histogram, const char *title, const char *things,
