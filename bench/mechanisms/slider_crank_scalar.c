@@ -13,8 +13,6 @@ typedef struct model {
     double peak_acceleration;
 } model;
 
-#include "dormand_prince.h"
-
 static inline void rates(const model *m, double t, const double *y, double *rate) {
     double ax = CRANK * cos(SPEED * t), ay = CRANK * sin(SPEED * t), ux = ROD * cos(y[0]), uy = ROD * sin(y[0]);
     double dx = ax + ux - y[1], dy = ay + uy, squared = dx * dx + dy * dy;
@@ -40,6 +38,8 @@ static inline void observe(model *m, double t, const double *y, const double *ra
     (void)t, (void)y;
     if (fabs(rate[3]) > m->peak_acceleration) m->peak_acceleration = fabs(rate[3]);
 }
+
+#include "dormand_prince.h"
 
 /* From the clearance, damping and friction: the peak acceleration, the slider's last speed, and the evaluations. */
 static void run_row(const double *inputs, double tolerance, double *outputs) {

@@ -16,8 +16,6 @@ typedef struct model {
     double last_time, last_height;
 } model;
 
-#include "dormand_prince.h"
-
 static inline void cross(const double *a, const double *b, double *product) {
     for (int i = 0; i < 3; i++) product[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
 }
@@ -63,6 +61,8 @@ static inline void observe(model *m, double t, const double *y, const double *ra
     m->last_time = t;
     m->last_height = height;
 }
+
+#include "dormand_prince.h"
 
 /* From the spin and the friction: when the top is level, its last vertical spin, and the evaluations. */
 static void run_row(const double *inputs, double tolerance, double *outputs) {

@@ -1,13 +1,10 @@
-/* The scalar peer: Dormand and Prince's 5(4) pair as one would write it by hand for one model. Define N_STATES and
- * `model` before including this; with the right-hand side inlined, the compiler unrolls all of it. */
+/* The scalar peer: Dormand and Prince's 5(4) pair as one would write it by hand for one model. Before including this,
+ * define N_STATES, `model`, rates(m, t, y, rate), and observe(m, t, y, rate), which sees the start and each accepted
+ * step. With the right-hand side inlined, the compiler unrolls all of it. */
 #pragma once
 
 #include <math.h>
 #include <string.h>
-
-static inline void rates(const model *m, double t, const double *y, double *rate);
-/* Sees the start and each accepted step. */
-static inline void observe(model *m, double t, const double *y, const double *rate);
 
 #define EACH_STATE for (int i = 0; i < N_STATES; i++)
 

@@ -147,7 +147,7 @@ TP_INLINE tp_real tp_vpow(tp_real x, tp_real y) {
     tp_real size = tp_vabs(x), log_tail, logarithm = tp_vlog_extended(size, &log_tail), product = y * logarithm;
     tp_real tail = tp_vfma(y, log_tail, tp_vfma(y, logarithm, -product));
     tp_real power = tp_vexp_sum(product, tp_vselect(tp_vabs(product) < 750, tail, tp_splat(0)));
-    power = tp_vreplace((y == 0) | (x == 1) | ((size == 1) & (y == y)), 1, power);
+    power = tp_vreplace((y == 0) | (x == 1) | ((size == 1) & (tp_vabs(y) <= INFINITY)), 1, power);
     tp_mask whole = tp_vfloor(y) == y, odd = whole & (2 * tp_vfloor(y * 0.5) != y);
     power = tp_vselect(odd, tp_vflip(power, x), power);
     return tp_vreplace((x < 0) & (size < (double)INFINITY) & ~whole, NAN, power);

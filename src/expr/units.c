@@ -152,8 +152,8 @@ static bool scan_symbol(scanner *s, tp_conversion *unit) {
     int prefix, index;
     if (!find_symbol(symbol, strcmp, &prefix, &index)) return unknown_symbol(s, start, symbol);
     const base_unit *base = &bases[index];
-    const char *clash = is_parameter(s, base->symbol) ? base->symbol : is_parameter(s, symbol) ? symbol : NULL;
-    if (clash && (s->seen >> index & 1))
+    const char *clash = is_parameter(s, base->symbol) ? base->symbol : symbol;
+    if ((s->seen >> index & 1) && is_parameter(s, clash))
         return tp_complain(s->complaint, start,
                            "this unit repeats '%s', which is also a parameter; put spaces around the * or / to use the "
                            "parameter, or write the unit with a power",

@@ -6,8 +6,8 @@
 
 /* A point as the working shows it, in SI units. */
 typedef struct tp_shown_point {
-    tp_cell gap, own_rate; /* the rate is the gap's if no free coordinate moved */
-    tp_cell column[2][TP_DIRECTIONS];
+    tp_snapshot_cell gap, own_rate; /* the rate is the gap's if no free coordinate moved */
+    tp_snapshot_cell column[2][TP_DIRECTIONS];
 } tp_shown_point;
 
 typedef struct tp_assembly_step {
@@ -18,7 +18,7 @@ typedef struct tp_assembly_step {
 
     /* For the working; `shown` is NULL unless a single row is run. */
     const tp_shown_point *shown; /* of each point in the scene */
-    tp_cell step;
+    tp_snapshot_cell step;
 } tp_assembly_step;
 
 /* NULL on a failure, which the build tells. */

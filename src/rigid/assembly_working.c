@@ -19,7 +19,7 @@ typedef struct page {
     double *line; /* a number for each point */
 } page;
 
-static double number_in(const page *p, tp_cell cell) { return tp_cell_value(cell, p->frame, p->lane); }
+static double number_in(const page *p, tp_snapshot_cell cell) { return tp_cell_value(cell, p->frame, p->lane); }
 static const tp_scene_point *point_at(const page *p, int i) { return &p->scene->points[p->set->scene_point[i]]; }
 static const tp_shown_point *shown_at(const page *p, int i) { return &p->step->shown[p->set->scene_point[i]]; }
 static const char *name_at(const page *p, int i) { return p->scene->model.contacts[point_at(p, i)->contact].name; }

@@ -51,11 +51,11 @@ void tp_snapshot_require_finite(tp_snapshot *snapshot, const tp_expr *free_motio
     tp_snapshot_fault(snapshot, tp_not(tp_is_finite(size)), snapshot->reasons[TP_NOT_FINITE]);
 }
 
-tp_cell tp_snapshot_keep(const tp_snapshot *snapshot, tp_expr value) {
+tp_snapshot_cell tp_snapshot_keep(const tp_snapshot *snapshot, tp_expr value) {
     tp_compiler *compiler = snapshot->scene->build->compiler;
     value = tp_map_get(snapshot->initially, value);
-    if (tp_is_constant(value)) return (tp_cell){-1, value->value};
-    tp_cell cell = {.slot = tp_reserve(compiler, 1)};
+    if (tp_is_constant(value)) return (tp_snapshot_cell){-1, value->value};
+    tp_snapshot_cell cell = {.slot = tp_reserve(compiler, 1)};
     tp_assign(tp_setup_program(compiler), cell.slot, value);
     return cell;
 }

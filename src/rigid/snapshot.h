@@ -7,12 +7,12 @@
 #include "rigid/record.h"
 
 /* Where a number of the initial state is: in a slot, or here if all rows have the same. */
-typedef struct tp_cell {
+typedef struct tp_snapshot_cell {
     int slot; /* -1 for a constant */
     double value;
-} tp_cell;
+} tp_snapshot_cell;
 
-static inline double tp_cell_value(tp_cell cell, const tp_pack *frame, int lane) {
+static inline double tp_cell_value(tp_snapshot_cell cell, const tp_pack *frame, int lane) {
     return cell.slot < 0 ? cell.value : frame[cell.slot].lane[lane];
 }
 
@@ -27,7 +27,7 @@ typedef struct tp_row_terms {
 
 typedef struct tp_snapshot_row {
     int width, velocity[TP_BLOCK_WIDTH];
-    tp_cell g[TP_BLOCK_WIDTH], size, standing, offset, noise;
+    tp_snapshot_cell g[TP_BLOCK_WIDTH], size, standing, offset, noise;
     int point, load; /* a point's index in the scene, and the slot of its load */
 } tp_snapshot_row;
 
@@ -38,9 +38,9 @@ typedef struct tp_snapshot {
 
     int n_points; /* those that take part in some row */
     tp_snapshot_row *joints, *points;
-    tp_cell allowance;
+    tp_snapshot_cell allowance;
     tp_expr fault; /* the reason why a row is not to be solved, or 0 */
-    tp_cell fault_cell;
+    tp_snapshot_cell fault_cell;
     int reasons[TP_TROUBLE_COUNT];
 
     /* The answer: slots of x and G'p, and as expressions the change of each velocity and the loads, in SI units. */
@@ -66,7 +66,7 @@ void tp_snapshot_watch(tp_snapshot *snapshot, const tp_response *response, tp_ex
                        const tp_driver_options *options, tp_compiled *compiled);
 
 /* Keeps an expression's value at the start of each row. */
-tp_cell tp_snapshot_keep(const tp_snapshot *snapshot, tp_expr value);
+tp_snapshot_cell tp_snapshot_keep(const tp_snapshot *snapshot, tp_expr value);
 /* The size of the terms in a constraint's rate at `twists`, however the bodies are turned. */
 tp_expr tp_rate_size(const tp_scene *scene, const tp_constraint *constraint, const tp_twist *twists);
 /* What the applied forces do to the body's free velocities in unit time; the gyroscopic term is left out. */

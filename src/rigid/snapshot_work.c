@@ -19,7 +19,9 @@ typedef struct taking {
     double total;    /* of all that was read, to tell whether it is finite */
 } taking;
 
-static double number_in(const taking *from, tp_cell cell) { return tp_cell_value(cell, from->frame, from->lane); }
+static double number_in(const taking *from, tp_snapshot_cell cell) {
+    return tp_cell_value(cell, from->frame, from->lane);
+}
 
 static void take_row(taking *from, const tp_snapshot_row *row, double allowance, tp_condition *condition) {
     *condition = (tp_condition){.row = {row->width, row->velocity, from->entries, number_in(from, row->size)},

@@ -4,6 +4,8 @@
 
 /* No value moves up by more than this many places, which bounds the registers that the moves take. */
 enum { WINDOW = 100 };
+/* A longer program waits for memory whatever its order, and would take long to reorder. */
+enum { LONGEST = 1 << 15 };
 /* Times are in issued operations. */
 enum { LATENCY = 4 };
 typedef struct timing {
@@ -61,6 +63,7 @@ static void reorder(const tp_routine *routine, int32_t *run, int length, timing 
 }
 
 bool tp_hide_latency(tp_routine *routine, tp_arena *arena) {
+    if (routine->length > LONGEST) return true;
     timing *times = TP_TAKE(arena, timing, routine->count);
     if (!times) return false;
     int now = 0;
