@@ -49,7 +49,7 @@ tp_status tp_selection_add(tp_selection *s, tp_span rows, tp_error *err) {
     if (!count) return TP_OK;
     const struct tp_selection_run *last = s->n_runs ? &s->runs[s->n_runs - 1] : NULL;
     if (!last || last->ordinal + s->count - last->position != ordinal) {
-        if (s->n_runs == s->capacity) {
+        if (!s->runs || s->n_runs == s->capacity) {
             int64_t capacity = 2 * s->capacity + 16;
             struct tp_selection_run *larger = realloc(s->runs, capacity * sizeof *larger);
             if (!larger) return tp_out_of_memory(err);

@@ -108,10 +108,11 @@ static tp_status index_batch(tp_pages *p, extent found, tp_error *err) {
         return TP_OK;
     }
     if (p->n_extents == p->capacity) {
-        extent *larger = realloc(p->extents, 2 * p->capacity * sizeof *larger);
+        int64_t capacity = p->capacity ? 2 * p->capacity : 1;
+        extent *larger = realloc(p->extents, capacity * sizeof *larger);
         if (!larger) return tp_out_of_memory(err);
         p->extents = larger;
-        p->capacity *= 2;
+        p->capacity = capacity;
     }
     p->extents[p->n_extents++] = found;
     return TP_OK;

@@ -52,8 +52,11 @@ static tp_status solve_problems(const tp_prepared *p, double seconds, tp_arena *
     TP_TRY(tp_lcp_worker_create(&def, p->isa, &worker, err));
     double start = tp_seconds(), elapsed = 0;
     int64_t solved = 0;
-    for (; elapsed < seconds; elapsed = tp_seconds() - start, solved += def.count)
+    while (elapsed < seconds) {
         tp_lcp_worker_solve(worker, 0, def.count);
+        solved += def.count;
+        elapsed = tp_seconds() - start;
+    }
     tp_lcp_worker_free(worker);
     *result = (tp_stint){.rate = (double)solved / elapsed, .occupancy = NAN};
     for (int64_t i = 0; i < def.count; i++) result->error = worse(result->error, def.residuals[i]);

@@ -95,7 +95,7 @@ static void add_term(fixture *f, int variety) {
     for (int k = 0; k < 3; k++) arg[k] = pick(f, of_masks || (choice && k == 0) ? &f->masks : &f->numbers);
     if (op == TP_OP_SIN || op == TP_OP_COS)
         arg[0] = &f->numbers.items[f->numbers.count / 16 * 16 - 8]; /* to pair them */
-    for (int k = 0; k < argument_count(op); k++) expr[k] = arg[k]->expr;
+    for (int k = 0; k < 3; k++) expr[k] = k < argument_count(op) ? arg[k]->expr : NULL;
     if (op == TP_OP_POW && tp_is_constant(arg[1]->expr)) return; /* products, which round otherwise */
 
     pool *to = of_masks || (op >= TP_OP_LT && op <= TP_OP_NE) ? &f->masks : &f->numbers;

@@ -104,7 +104,7 @@ static void rounding_does_not_move_the_points_of_flush_boxes(void **state) {
     for (int dimensions = 2; dimensions <= 3; dimensions++) {
         rig r = stack(dimensions);
         move(&r, -1e-6, up);
-        vec corners[MOST_POINTS];
+        vec corners[MOST_POINTS] = {0};
         for (int i = 0; i < r.count; i++) corners[i] = position(&r, i);
         for (int trial = 0; trial < 50; trial++) {
             turn(&r.body[0], any_rotation(&r, 1e-12));
