@@ -171,7 +171,12 @@ static long allocations;
 
 #ifdef __SANITIZE_ADDRESS__
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
-void __sanitizer_malloc_hook(const volatile void *memory, size_t size) { (void)memory, (void)size, allocations++; }
+int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t), void (*)(const volatile void *));
+static void on_malloc(const volatile void *memory, size_t size) { (void)memory, (void)size, allocations++; }
+static void on_free(const volatile void *memory) { (void)memory; }
+__attribute__((constructor)) static void count_allocations(void) {
+    __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
+}
 #else
 // NOLINTBEGIN(bugprone-reserved-identifier)
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
