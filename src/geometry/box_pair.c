@@ -295,39 +295,3 @@ tp_touch *tp_box_on_box(tp_arena *arena, tp_placed a, tp_placed b, int *count) {
     }
     return touches;
 }
-
-/* A mask: the normal is more than 11 degrees from every face normal of the box. */
-static tp_expr stands_askew(const tp_pose *pose, tp_vec normal) {
-    tp_vec size = magnitudes(tp_mat_transposed_vec(pose->rotation, normal));
-    return tp_lt(tp_max(size.at[0], tp_max(size.at[1], size.at[2])), tp_like(size.at[0], 0.98));
-}
-
-/* How far the gap may rise between two points that both carry load [m]. Points that are far apart always may. */
-static tp_expr allowed_rise(const tp_touch *a, const tp_touch *b) {
-    static const double STEEP = 0.005;
-    tp_expr apart = tp_safe_norm(tp_vec_sub(a->arm[0], b->arm[0]));
-    return tp_mul(apart, tp_offset(tp_square(tp_mul(apart, tp_inverse(a->size))), STEEP));
-}
-
-void tp_merge_dents(tp_touch *touches, const tp_pose *const pose[2]) {
-    enum { COUNT = 2 * FACE_EDGES };
-    tp_expr excess[COUNT]; /* the most by which the rise from another point passes that [m] */
-    tp_expr zero = tp_like(touches[0].gap, 0), n_closed = zero;
-    for (int i = 0; i < COUNT; i++) {
-        excess[i] = zero;
-        n_closed = tp_add(n_closed, tp_number(tp_is_negative(touches[i].gap)));
-        for (int j = 0; j < i; j++) {
-            tp_expr rise = tp_sub(touches[i].gap, touches[j].gap), allowed = allowed_rise(&touches[i], &touches[j]);
-            excess[i] = tp_max(tp_sub(rise, allowed), excess[i]);
-            excess[j] = tp_max(tp_sub(tp_neg(rise), allowed), excess[j]);
-        }
-    }
-    tp_expr askew = tp_or(stands_askew(pose[0], touches[0].normal), stands_askew(pose[1], touches[0].normal));
-    tp_expr may_merge = tp_and(askew, tp_gt(n_closed, tp_like(zero, 1)));
-    for (int i = 0; i < COUNT; i++) {
-        excess[i] = tp_when(may_merge, excess[i], zero);
-        tp_expr gives_way = tp_and(tp_is_negative(touches[i].gap), tp_is_positive(excess[i]));
-        touches[i].gap = tp_select(gives_way, excess[i], touches[i].gap);
-        touches[i].exists = tp_and(touches[i].exists, tp_not(gives_way));
-    }
-}

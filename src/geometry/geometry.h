@@ -45,10 +45,6 @@ bool tp_shapes_meet(tp_shape_type a, tp_shape_type b);
 /* The points of a pair that can meet, whose expressions are in the poses' graph. NULL without memory. */
 tp_touch *tp_pair_touches(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2], int *count);
 
-/* For compliant forces between spatial boxes. A point from which the gap falls steeply to another lies on the flank of
- * that one's dent, where the shared normal is not its gap's gradient: it gives way, so that the dent has one force. */
-void tp_merge_dents(tp_touch *touches, const tp_pose *const pose[2]);
-
 /* A quick look at a pair whose points are costly: polygons, boxes, and pockets with a reach. */
 typedef struct tp_proximity {
     /* A mask, which always holds for other pairs. It fails where the clearance is at least twice the sum of the radii:

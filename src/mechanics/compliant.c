@@ -178,6 +178,7 @@ static void press(responding *r, int index) {
     const tp_scene_point *point = &scene->points[index];
     const tp_contact *contact = &scene->model.contacts[point->contact];
     tp_expr zero = tp_like(latch->closed, 0), stiffness = working_stiffness(r, index);
+    if (latch->scale) stiffness = tp_mul(latch->scale, stiffness);
     tp_expr depth = tp_max(zero, tp_neg(point->touch.gap)), power = depth_power(depth, contact->exponent);
     tp_expr force = tp_mul(power, damped_stiffness(scene, index, latch, stiffness));
     tp_expr work = tp_div(tp_mul(power, depth), tp_offset(contact->exponent, 1));
@@ -195,15 +196,63 @@ static void press(responding *r, int index) {
     r->pressure[index] = when_closed(r, index, peak_pressure(&point->touch, force), zero);
 }
 
+int tp_pair_end(const tp_scene *scene, int first) {
+    const tp_scene_point *points = scene->points;
+    int end = first;
+    while (end < scene->n_points && points[end].contact == points[first].contact &&
+           !memcmp(points[end].shape, points[first].shape, sizeof points->shape))
+        end++;
+    return end;
+}
+
+static tp_expr any_closed(const tp_contact_latch *latches, int first, int end) {
+    tp_expr any = latches[first].closed;
+    for (int i = first + 1; i < end; i++) any = tp_or(any, latches[i].closed);
+    return any;
+}
+
+tp_strain tp_pair_strain(tp_scene *scene, const tp_contact_latch *latches, int first) {
+    const tp_contact *contact = &scene->model.contacts[scene->points[first].contact];
+    int end = tp_pair_end(scene, first);
+    tp_expr zero = tp_like(contact->exponent, 0), stiffness = contact->stiffness ? contact->stiffness : zero;
+    tp_strain s = {any_closed(latches, first, end), zero, zero, zero, zero};
+    for (int i = first; i < end; i++) {
+        const tp_scene_point *point = &scene->points[i];
+        tp_expr depth = tp_max(zero, tp_neg(point->touch.gap)), power = depth_power(depth, contact->exponent);
+        tp_expr closed = latches[i].closed, speed = tp_dot(point->relative_velocity, point->relative_velocity);
+        s.energy = tp_when(closed, tp_fma(power, depth, s.energy), s.energy);
+        s.load = tp_when(closed, tp_add(power, s.load), s.load);
+        s.power = tp_when(closed, tp_fms(power, point->gap_rate, s.power), s.power);
+        s.squared_speed = tp_when(closed, tp_max(speed, s.squared_speed), s.squared_speed);
+    }
+    s.energy = tp_mul(tp_div(stiffness, tp_offset(contact->exponent, 1)), s.energy);
+    s.load = tp_mul(stiffness, s.load);
+    s.power = tp_mul(tp_mul(latches[first].scale, stiffness), s.power);
+    tp_expr *sums[] = {&s.energy, &s.load, &s.power, &s.squared_speed};
+    for (int i = 0; i < TP_COUNT(sums); i++)
+        *sums[i] = tp_when_near(&scene->points[first], tp_when(s.closed, *sums[i], zero), zero);
+    return s;
+}
+
+static void heed_account(responding *r, int first) {
+    const tp_contact_latch *latch = &r->latches[first];
+    r->elastic_energy[first] = tp_add(r->elastic_energy[first], latch->carried);
+    int reason = tp_add_reason(r->scene->build, TP_ROW_OUT_OF_MODEL,
+                               "contact '%s': energy is not conserved where a loaded corner crosses an edge; raise its "
+                               "'stiffness', or use 'timestep'",
+                               r->scene->model.contacts[r->scene->points[first].contact].name);
+    tp_expr *any = check_for(r, reason);
+    if (any) *any = tp_or(*any, latch->unbalanced);
+}
+
 /* Presses the points of the pair that starts at `first`, and gives the index after its last. */
 static int press_pair(responding *r, int first) {
     const tp_scene_point *point = &r->scene->points[first];
-    int end = first;
-    r->pair_is_closed = r->latches[first].closed;
-    for (; end < r->scene->n_points && !memcmp(r->scene->points[end].shape, point->shape, sizeof point->shape); end++)
-        r->pair_is_closed = tp_or(r->pair_is_closed, r->latches[end].closed);
+    int end = tp_pair_end(r->scene, first);
+    r->pair_is_closed = any_closed(r->latches, first, end);
     const tp_load before[2] = {r->loads[point->body[0]], r->loads[point->body[1]]};
     for (int index = first; index < end; index++) press(r, index);
+    if (r->latches[first].scale) heed_account(r, first);
     for (int side = 0; side < 2; side++) {
         tp_load *load = &r->loads[point->body[side]];
         *load = load_when(point->proximity.near, load_when(r->pair_is_closed, *load, before[side]), before[side]);

@@ -8,7 +8,24 @@ typedef struct tp_contact_latch {
     tp_expr closed; /* a mask. An open point has no force, whatever its gap, and costs nothing */
     /* The damping coefficient [s/m] that tp_impact_damping gave at the touch: f = K d^n max(0, 1 + damping d'). */
     tp_expr damping;
+    tp_expr scale; /* a factor on K, in a pair that keeps an account of its work; else NULL */
+    /* Of such a pair's first point, else NULL: the energy that the pair holds beyond its points' [J], and a mask that
+     * holds once it has lost or gained a material amount. */
+    tp_expr carried, unbalanced;
 } tp_contact_latch;
+
+/* The index after the last point of the pair that starts at `first`. */
+int tp_pair_end(const tp_scene *scene, int first);
+
+/* The elastic state of a pair whose contact has a `stiffness`, and whose latches have a scale. */
+typedef struct tp_strain {
+    tp_expr closed;        /* a mask: some point is */
+    tp_expr energy, load;  /* the sums of K d^(n + 1) / (n + 1) and of K d^n, without the scale */
+    tp_expr power;         /* of the scaled elastic forces, positive in compression */
+    tp_expr squared_speed; /* the greatest relative one at a closed point */
+} tp_strain;
+
+tp_strain tp_pair_strain(tp_scene *scene, const tp_contact_latch *latches, int first);
 
 /* The damping coefficient of a point that touches in the present state: chi / v0, or the contact's own constant. */
 tp_expr tp_impact_damping(tp_scene *scene, int point);

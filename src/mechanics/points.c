@@ -69,8 +69,6 @@ static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *
     int count = 0;
     tp_touch *touches = tp_pair_touches(scene->build->arena, shape, pose, &count);
     if (!touches) return false;
-    bool boxes = scene->model.dimensions == 3 && shape[0]->type == TP_SHAPE_BOX && shape[1]->type == TP_SHAPE_BOX;
-    if (boxes && scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY) tp_merge_dents(touches, pose);
     for (int k = 0; k < count; k++) {
         *points = tp_arena_grow(scene->build->arena, *points, (size_t)scene->n_points, sizeof **points);
         if (!*points) return false;

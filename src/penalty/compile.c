@@ -50,7 +50,7 @@ static tp_map *initial_state(const tp_writer *w) {
     return initial;
 }
 
-static tp_expr mobility(const tp_scene_body *body) {
+tp_expr tp_mobility(const tp_scene_body *body) {
     tp_expr most = tp_mul(tp_square(body->length), body->inverse_inertia.row[2].at[2]);
     for (int k = 0; k < 3; k++) most = tp_max(body->inverse_mass.at[k], most);
     return most;
@@ -70,7 +70,7 @@ static void estimate_impacts(tp_writer *w, tp_map *initial) {
         if (i && point->contact == point[-1].contact) continue;
         const tp_contact *contact = &scene->model.contacts[point->contact];
         tp_expr stiffness = contact->stiffness ? contact->stiffness : point->touch.stiffness;
-        tp_expr hardness = tp_map_get(initial, tp_mul(stiffness, tp_add(mobility(a), mobility(b))));
+        tp_expr hardness = tp_map_get(initial, tp_mul(stiffness, tp_add(tp_mobility(a), tp_mobility(b))));
         tp_expr root = tp_inverse(tp_offset(contact->exponent, 1));
         int slot = w->out->impact_slot + 2 * point->contact;
         tp_assign(setup, slot, tp_pow(tp_div(tp_scale(300, w->tolerance), hardness), root));
@@ -165,7 +165,8 @@ void tp_penalty_compile(tp_build *build, const tp_driver_options *options, tp_co
     tp_map *initial = initial_state(w);
     tp_start_switches(w, initial);
     int n_started = out->n_switches;
-    const tp_contact_latch *latches = tp_latch_contacts(w);
+    tp_contact_latch *latches = tp_latch_contacts(w);
+    if (latches) tp_open_accounts(w, latches, initial);
     w->response = latches ? tp_compliant_response(w->scene, latches) : NULL;
     if (!w->response || !create_observers(w)) return;
     estimate_impacts(w, initial);
@@ -178,6 +179,7 @@ void tp_penalty_compile(tp_build *build, const tp_driver_options *options, tp_co
     choose_methods(w);
     tp_write_control(w, tp_weigh_error(w, latches), stop);
     tp_watch_switches(w, n_started);
+    tp_watch_accounts(w);
     tp_watch_extremes(w);
     write_records(w, options->trace);
 }

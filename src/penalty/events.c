@@ -190,6 +190,7 @@ static void change(const tp_penalty *p, const tp_switch *s, tp_events *events, t
     /* A point that is already deep brings a force at once, as one that starts in overlap does. */
     bool jumps = touches && -*margin > 2 * frame[p->depth_slot].lane[lane];
     if (s->hard || jumps) frame[p->unsettled.slot].bits[lane] = -1;
+    if (s->displaces) frame[p->displaced.slot].bits[lane] = -1;
     if (s->live->op != TP_OP_LT && s->live->op != TP_OP_LE) return;
     *margin = -*margin;
     *slope = -*slope;

@@ -32,10 +32,25 @@ typedef struct tp_switch {
     bool hard;        /* the equations jump with it, so the state is evaluated afresh */
     bool timed;       /* an output or an equation depends on the instant. A touch alone needs only a small depth */
     bool timed_onset; /* an output depends on the instant at which a touch begins, but not on that at which it ends */
+    bool displaces;   /* a body's prescribed position may jump with it */
     int contact;      /* of a touch, else -1 */
     tp_register damping; /* a touch's latched damping; slot -1 if that is constant */
     int new_damping_slot;
 } tp_switch;
+
+/* The work done on a pair of polygons or boxes, against the elastic energy that it holds. */
+typedef struct tp_account {
+    tp_register scale, carried, unbalanced; /* as in tp_contact_latch */
+    tp_register work;                       /* of the elastic forces, since the pair closed [J] */
+    tp_register level, phase;               /* what the work has stayed near [J], and for how long [rad] */
+    /* The most energy at stake since the pair closed, and in the row; and its last steady load times its size [J]. */
+    tp_register stake, row_stake, steady_stake;
+    tp_register in_use; /* a mask: there is something to settle */
+    int flag;           /* a mask slot: that, or the pair is closed */
+    int integral, step_work_slot;
+    int energy_slot, load_slot, power_slot, speed_slot; /* its tp_strain */
+    int mass_slot, size_slot;                           /* per row */
+} tp_account;
 
 /* A `max`, or a `min` with its sign turned. */
 typedef struct tp_extreme {
@@ -93,6 +108,11 @@ typedef struct tp_penalty {
     int n_switches, n_extremes;
     tp_switch *switches;
     tp_extreme *extremes;
+
+    int n_accounts;
+    tp_account *accounts;
+    tp_register displaced; /* a mask: bodies have been put where they are, so the accounts take their energy as given */
+    int least_mobility_slot;
 } tp_penalty;
 
 void tp_penalty_compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled);

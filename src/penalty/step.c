@@ -92,6 +92,7 @@ static void step(const void *data, void *memory, tp_feed *feed, tp_lane_set fres
     tp_lane_set settling = p->series ? accepted & still_settling(p, &work->events, frame) : 0;
     if (p->series) tp_queue_series(p, work, feed, accepted & ~settling);
     tp_lane_set chattering = tp_apply_changes(p, &work->events, frame);
+    if (p->n_accounts) tp_balance_accounts(p, frame, feed->busy);
     /* A change that leaves the equations alone may end the row at once, as `stop` can. */
     if (settling) tp_queue_series(p, work, feed, settling & ~tp_flagged(p, frame, p->unsettled.slot));
     if (p->trace && feed->trace) trace(p, work, feed, accepted & ~tp_flagged(p, frame, p->unsettled.slot));
@@ -119,6 +120,7 @@ static void disturb(const void *data, void *memory, tp_feed *feed, int lane) {
     feed->frame[p->step.slot].lane[lane] = 0;
     work->events.bracketed &= ~tp_lane_bit(lane);
     work->events.chatter[lane] = 0;
+    if (p->n_accounts) feed->frame[p->displaced.slot].bits[lane] = -1;
 }
 
 const tp_driver tp_penalty_driver = {tp_penalty_compile, create, destroy, step, flush, disturb};

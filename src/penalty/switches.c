@@ -101,7 +101,7 @@ void tp_start_switches(tp_writer *w, tp_map *initial) {
     }
 }
 
-const tp_contact_latch *tp_latch_contacts(tp_writer *w) {
+tp_contact_latch *tp_latch_contacts(tp_writer *w) {
     tp_contact_latch *latches = TP_TAKE(w->build->arena, tp_contact_latch, w->scene->n_points);
     for (int i = 0; latches && i < w->scene->n_points; i++) {
         const tp_scene_point *point = &w->scene->points[i];

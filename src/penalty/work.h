@@ -95,6 +95,9 @@ void tp_locate_switches(const tp_penalty *p, tp_events *events, tp_pack *frame, 
 /* Then latches what changed in the steps that stand, and gives the lanes in which a switch chatters. */
 tp_lane_set tp_apply_changes(const tp_penalty *p, tp_events *events, tp_pack *frame);
 
+/* balance.c. After the changes, in a model that has accounts. */
+void tp_balance_accounts(const tp_penalty *p, tp_pack *frame, tp_lane_set busy);
+
 /* probes.c */
 bool tp_probes_create(const tp_penalty *p, tp_probes *probes, const tp_program *program, const tp_compiler *compiler,
                       tp_arena *arena);

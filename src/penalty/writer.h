@@ -108,8 +108,14 @@ tp_expr tp_onset_of_touch(tp_writer *w, tp_expr condition);
 /* Gives the switches made so far their values in `initial`, the state at t = 0. Later ones start as false. */
 void tp_start_switches(tp_writer *w, tp_map *initial);
 /* Makes a switch of each contact point. NULL without memory. */
-const tp_contact_latch *tp_latch_contacts(tp_writer *w);
+tp_contact_latch *tp_latch_contacts(tp_writer *w);
 void tp_watch_switches(tp_writer *w, int n_started);
+
+/* accounts.c. Adds the accounts to the latches; and, once the variables and switches are known, ties them in. */
+void tp_open_accounts(tp_writer *w, tp_contact_latch *latches, tp_map *initial);
+void tp_watch_accounts(tp_writer *w);
+/* compile.c: about the most acceleration that a unit force can give a point of the body [1/kg]. */
+tp_expr tp_mobility(const tp_scene_body *body);
 
 /* reducers.c */
 void tp_write_reducers(tp_writer *w, tp_compiled *compiled);

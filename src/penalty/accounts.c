@@ -1,0 +1,94 @@
+/* The elastic energy of two polygons or boxes is not a function of their poses that their forces are the gradient of:
+ * points come and go under load, and boxes share one normal. So each such pair keeps an account of the work done on it,
+ * and rebounds with its stiffness scaled to give back just that. Here are the accounts' expressions; balance.c keeps
+ * them. */
+#include "penalty/writer.h"
+
+#include <math.h>
+
+static bool is_faceted(const tp_scene *scene, int shape) {
+    tp_shape_type type = scene->model.shapes[shape].type;
+    return type == TP_SHAPE_POLYGON || type == TP_SHAPE_BOX;
+}
+
+static bool is_free(const tp_scene_body *body) {
+    for (int k = 0; k < TP_DIRECTIONS; k++)
+        if (body->velocity[k] >= 0) return true;
+    return false;
+}
+
+static bool needs_account(const tp_scene *scene, const tp_scene_point *point) {
+    return is_faceted(scene, point->shape[0]) && is_faceted(scene, point->shape[1]) &&
+           (is_free(&scene->bodies[point->body[0]]) || is_free(&scene->bodies[point->body[1]]));
+}
+
+/* That of the heaviest free body, which sets the longest that an impact can last [1/kg]. */
+static tp_expr least_mobility(const tp_writer *w) {
+    tp_expr least = tp_number_in(w, INFINITY);
+    for (const tp_scene_body *body = w->scene->bodies; body < w->scene->bodies + w->scene->model.n_bodies; body++)
+        if (is_free(body)) least = tp_min(tp_mobility(body), least);
+    return least;
+}
+
+static void open_account(tp_writer *w, tp_account *a, int first, tp_contact_latch *latches, tp_map *initial) {
+    const tp_scene *scene = w->scene;
+    const tp_scene_point *point = &scene->points[first];
+    tp_expr zero = tp_number_in(w, 0), never = tp_boolean(w->build->graph, false);
+    tp_register *from_zero[] = {&a->carried, &a->work,      &a->level,       &a->phase,
+                                &a->stake,   &a->row_stake, &a->steady_stake};
+    for (int i = 0; i < TP_COUNT(from_zero); i++) *from_zero[i] = tp_memory(w, zero);
+    a->scale = tp_memory(w, tp_like(zero, 1));
+    a->in_use = tp_memory(w, never);
+    a->unbalanced = tp_memory(w, never);
+    tp_expr mobility = tp_add(tp_mobility(&scene->bodies[point->body[0]]), tp_mobility(&scene->bodies[point->body[1]]));
+    a->mass_slot = tp_memory(w, tp_map_get(initial, tp_inverse(mobility))).slot;
+    a->size_slot = tp_memory(w, point->touch.size).slot;
+
+    for (int i = first, end = tp_pair_end(scene, first); i < end; i++) latches[i].scale = a->scale.value;
+    latches[first].carried = a->carried.value;
+    latches[first].unbalanced = a->unbalanced.value;
+
+    tp_strain strain = tp_pair_strain(w->scene, latches, first);
+    tp_program *observe = w->out->observe;
+    a->flag = tp_result(w, observe, tp_or(strain.closed, a->in_use.value)).slot;
+    a->energy_slot = tp_result(w, observe, strain.energy).slot;
+    a->load_slot = tp_result(w, observe, strain.load).slot;
+    a->power_slot = tp_result(w, observe, strain.power).slot;
+    a->speed_slot = tp_result(w, observe, strain.squared_speed).slot;
+    /* An integral that never counts starts each step from 0, and error control leaves it alone. */
+    a->integral = w->n_integrals;
+    tp_add_integral(w, strain.power, never);
+}
+
+void tp_open_accounts(tp_writer *w, tp_contact_latch *latches, tp_map *initial) {
+    const tp_scene *scene = w->scene;
+    tp_penalty *out = w->out;
+    for (int first = 0; first < scene->n_points; first = tp_pair_end(scene, first)) {
+        if (!needs_account(scene, &scene->points[first])) continue;
+        tp_account *accounts = tp_arena_grow(w->build->arena, out->accounts, (size_t)out->n_accounts, sizeof *accounts);
+        if (!accounts) return;
+        out->accounts = accounts;
+        open_account(w, &accounts[out->n_accounts++], first, latches, initial);
+    }
+    if (!out->n_accounts) return;
+    out->least_mobility_slot = tp_memory(w, tp_map_get(initial, least_mobility(w))).slot;
+    out->displaced = tp_memory(w, tp_boolean(w->build->graph, true));
+}
+
+void tp_watch_accounts(tp_writer *w) {
+    const tp_scene *scene = w->scene;
+    tp_penalty *out = w->out;
+    if (!out->n_accounts) return;
+    for (tp_account *a = out->accounts; a < out->accounts + out->n_accounts; a++)
+        a->step_work_slot = w->variables[w->n_coordinates + a->integral].now.slot;
+
+    enum { PER_POSE = 12 };
+    tp_expr *poses = TP_TAKE(w->build->arena, tp_expr, PER_POSE * scene->model.n_bodies);
+    for (int i = 0; poses && i < PER_POSE * scene->model.n_bodies; i++) {
+        const tp_pose *pose = &scene->bodies[i / PER_POSE].pose;
+        int row = i % PER_POSE / 3;
+        poses[i] = (row < 3 ? pose->rotation.row[row] : pose->shift).at[i % 3];
+    }
+    const bool *read = poses ? tp_slots_read(w, poses, PER_POSE * scene->model.n_bodies) : NULL;
+    for (int i = 0; read && i < out->n_switches; i++) out->switches[i].displaces = read[out->switches[i].latched.slot];
+}
