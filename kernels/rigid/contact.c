@@ -422,22 +422,4 @@ static void linearise(const tp_facets *facets, int count, double slack, const tp
     }
 }
 
-static void find_near(const tp_pack *frame, const tp_bound *bounds, const int (*pairs)[2], int count,
-                      const tp_pack *reach, tp_lane_set lanes, tp_lane_set *near) {
-    for (int i = 0; i < count; i++) near[i] = 0;
-    TP_EACH_REGISTER (r) {
-        if (!tp_any(mask_of(lanes, r))) continue;
-        for (int i = 0; i < count; i++) {
-            const tp_bound *a = &bounds[pairs[i][0]], *b = &bounds[pairs[i][1]];
-            tp_real limit = TP_REAL(frame[a->radius], r) + TP_REAL(frame[b->radius], r) + TP_REAL(*reach, r);
-            tp_real square = tp_splat(0);
-            for (int k = 0; k < 3; k++) {
-                tp_real apart = TP_REAL(frame[a->centre[k]], r) - TP_REAL(frame[b->centre[k]], r);
-                square = tp_vfma(apart, apart, square);
-            }
-            near[i] |= ((tp_lane_set)tp_mask_bits(square <= limit * limit) << (r * TP_WIDTH)) & lanes;
-        }
-    }
-}
-
-const tp_contact_kernels TP_ISA(tp_contact) = {scratch_packs, solve, find_levered, project, linearise, find_near};
+const tp_contact_kernels TP_ISA(tp_contact) = {scratch_packs, solve, find_levered, project, linearise};

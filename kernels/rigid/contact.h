@@ -81,11 +81,6 @@ typedef struct tp_law_arrays {
     double *e[3], *d[3][3];
 } tp_law_arrays;
 
-/* Slots: a sphere that holds a shape. */
-typedef struct tp_bound {
-    int centre[3], radius;
-} tp_bound;
-
 typedef struct tp_contact_kernels {
     /* The packs of scratch for `blocks` listed blocks; `iterates` is whether `iterations` will ever be above 0. */
     size_t (*scratch_packs)(int blocks, int velocities, bool iterates);
@@ -97,9 +92,6 @@ typedef struct tp_contact_kernels {
     tp_lane_set (*find_levered)(const tp_step_problem *problem, const tp_pack *frame, tp_lane_set lanes);
     void (*project)(const tp_facets *facets, int count, const tp_cone_arrays *arrays);
     void (*linearise)(const tp_facets *facets, int count, double slack, const tp_law_arrays *arrays);
-    /* For each pair of bounds, those of `lanes` in which they are less than `reach` [m] apart. */
-    void (*find_near)(const tp_pack *frame, const tp_bound *bounds, const int (*pairs)[2], int count,
-                      const tp_pack *reach, tp_lane_set lanes, tp_lane_set *near);
 } tp_contact_kernels;
 
 TP_DECLARE_KERNELS(tp_contact_kernels, tp_contact);

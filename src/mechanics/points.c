@@ -1,5 +1,9 @@
 /* The points at which the listed pairs can touch, and the bodies' relative motion there. */
 #include "mechanics/details.h"
+#include "mechanics/lengths.h"
+
+/* Beyond this, a pass over every point costs a time step more than a search for the near ones. */
+enum { MOST_STEPPED_POINTS = 512 };
 
 static tp_constraint with_levers(const tp_scene_point *point, tp_vec direction, const tp_vec lever[2]) {
     return (tp_constraint){
@@ -26,6 +30,12 @@ tp_constraint tp_planar_tangent(const tp_scene_point *point) {
 tp_vec tp_sliding_velocity(const tp_scene_point *point) {
     tp_vec normal = point->touch.normal, velocity = point->relative_velocity;
     return tp_vec_fma(tp_neg(tp_dot(normal, velocity)), normal, velocity);
+}
+
+tp_expr tp_point_slip(const tp_scene *scene, const tp_scene_point *point) {
+    if (scene->model.dimensions == 3) return tp_size(tp_sliding_velocity(point));
+    tp_constraint tangent = tp_planar_tangent(point);
+    return tp_abs(tp_constraint_rate(scene, &tangent));
 }
 
 tp_vec tp_centre_arm(const tp_scene *scene, const tp_scene_point *point, int side) {
@@ -84,19 +94,55 @@ static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *
     return tp_graph_status(scene->build->graph, NULL) == TP_OK;
 }
 
+static bool make_crowded(tp_scene *scene) {
+    tp_arena *arena = scene->build->arena;
+    tp_tallies *tallies = TP_TAKE(arena, tp_tallies, 1);
+    if (!tallies) return false;
+    *tallies = (tp_tallies){TP_TAKE(arena, int, scene->model.n_contacts), TP_TAKE(arena, int, scene->model.n_contacts),
+                            TP_TAKE(arena, int, scene->model.n_bodies)};
+    scene->tallies = tallies;
+    scene->n_points = 0;
+    return !arena->failed;
+}
+
 bool tp_find_points(tp_scene *scene) {
     int *first = TP_TAKE(scene->build->arena, int, scene->model.n_contacts + 1);
     if (!first) return false;
     tp_scene_point *points = TP_TAKE(scene->build->arena, tp_scene_point, 0);
     bool compliant = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY;
     tp_map *plain = compliant ? tp_substitution(scene->build->graph, NULL, NULL) : NULL;
+    bool stepped = scene->build->plan->analysis.type == TP_ANALYSIS_TIMESTEP;
+    int to_come = 0; /* pairs, each of which has a point at least */
+    for (int c = 0; c < scene->model.n_contacts; c++) to_come += scene->model.contacts[c].n_pairs;
     for (int c = 0; c < scene->model.n_contacts; c++) {
         const tp_contact *contact = &scene->model.contacts[c];
-        for (int p = 0; p < contact->n_pairs; p++)
+        for (int p = 0; p < contact->n_pairs; p++) {
             if (!add_pair(scene, c, &contact->pairs[p], plain, &points)) return false;
+            if (stepped && scene->n_points + --to_come > MOST_STEPPED_POINTS) return make_crowded(scene);
+        }
         first[c + 1] = scene->n_points;
     }
     scene->points = points;
     scene->details->first_point = first;
     return true;
+}
+
+tp_scene *tp_scene_of_pair(const tp_scene *whole, const tp_scene_body bodies[2], tp_shape shapes[2],
+                           const tp_contact *contact) {
+    static const tp_pair pair = {{0, 1}};
+    tp_scene *scene = TP_TAKE(whole->build->arena, tp_scene, 1);
+    if (!scene) return NULL;
+    for (int side = 0; side < 2; side++) shapes[side].body = side;
+    *scene = (tp_scene){.build = whole->build,
+                        .model = {.dimensions = whole->model.dimensions,
+                                  .n_bodies = 2,
+                                  .n_shapes = 2,
+                                  .n_contacts = 1,
+                                  .shapes = shapes,
+                                  .contacts = contact},
+                        .bodies = bodies};
+    tp_scene_point *points = NULL;
+    if (!add_pair(scene, 0, &pair, NULL, &points)) return NULL;
+    scene->points = points;
+    return scene;
 }

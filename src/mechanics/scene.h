@@ -71,6 +71,26 @@ typedef struct tp_inspector {
     void *context;
 } tp_inspector;
 
+/* The slots of a contact's nearest point: its distance [m], its slip [m/s], and a mask of whether it stuck. */
+enum { TP_NEAREST_GAP, TP_NEAREST_SLIP, TP_NEAREST_STICKS, TP_NEAREST_SLOTS };
+/* Those of all its points together. The last two are forces on side A, of three slots each [N]. */
+enum {
+    TP_TOTAL_IMPULSE,
+    TP_TOTAL_FORCE,
+    TP_TOTAL_PEAK,
+    TP_TOTAL_POINTS,
+    TP_TOTAL_NORMAL,
+    TP_TOTAL_FRICTION = TP_TOTAL_NORMAL + 3,
+    TP_TOTAL_SLOTS = TP_TOTAL_FRICTION + 3
+};
+
+/* What stands for the points of a crowded scene in its signals: slots that the analysis fills. Each number here is the
+ * first of some adjacent slots, or 0 while no signal has asked for them. */
+typedef struct tp_tallies {
+    int *nearest, *totals; /* of each contact */
+    int *loads;            /* of each body: the contacts' force and torque, along its six directions */
+} tp_tallies;
+
 typedef struct tp_scene {
     tp_build *build;
     tp_model model; /* the plan's, in the engine's graph; functions of time and state are left out */
@@ -82,6 +102,8 @@ typedef struct tp_scene {
     const tp_scene_body *bodies;
     int n_points, n_joint_rows, n_springs;
     const tp_scene_point *points; /* by contact, then by pair */
+    /* NULL unless the scene is crowded: it is of `timestep`, and has too many points to write out. It then has none. */
+    const tp_tallies *tallies;
     const tp_joint_row *joint_rows;
     const tp_scene_spring *springs;
     tp_map *coasting; /* d/dt with the free velocities held: twice on a gap or a violation gives the curvature term */
@@ -92,6 +114,13 @@ typedef struct tp_scene {
  * anything is derived from them. NULL on a failure, which tp_build_status tells. */
 tp_scene *tp_scene_create(tp_build *build, const tp_inspector *inspector);
 
+/* A scene without state, joints or forces, in which two bodies with a shape each make one contact. It is in the build
+ * of `whole`, and keeps the arrays. NULL on a failure. */
+tp_scene *tp_scene_of_pair(const tp_scene *whole, const tp_scene_body bodies[2], tp_shape shapes[2],
+                           const tp_contact *contact);
+
+/* The speed at which a point slides [m/s]. */
+tp_expr tp_point_slip(const tp_scene *scene, const tp_scene_point *point);
 /* The constraint of a point along a world direction: its normal, or a tangent. */
 tp_constraint tp_point_constraint(const tp_scene_point *point, tp_vec direction);
 tp_expr tp_constraint_rate(const tp_scene *scene, const tp_constraint *constraint);

@@ -12,6 +12,19 @@ typedef struct observing {
 
 static tp_expr constant(const observing *o, double value) { return tp_constant(o->scene->build->graph, value); }
 
+/* The value in slot `index` of a tally, which gets its `count` slots when it is first read. */
+static tp_expr tallied(const observing *o, int *tally, int count, int index) {
+    tp_compiler *compiler = o->scene->build->compiler;
+    if (!*tally) *tally = tp_reserve(compiler, count);
+    return tp_slot(compiler, *tally + index, TP_PER_STEP);
+}
+
+static tp_vec tallied_vec(const observing *o, int *tally, int count, int first) {
+    tp_vec v;
+    for (int k = 0; k < 3; k++) v.at[k] = tallied(o, tally, count, first + k);
+    return v;
+}
+
 /* Along one of a body's six directions. */
 static tp_expr acceleration_of(const observing *o, const tp_scene_body *body, int direction) {
     if (body->velocity[direction] >= 0) return o->response->acceleration[body->velocity[direction]];
@@ -28,6 +41,10 @@ static tp_load load_on(const observing *o, int body) {
     const tp_scene *scene = o->scene;
     const tp_response *response = o->response;
     tp_load load = {scene->bodies[body].force, scene->bodies[body].torque};
+    if (scene->tallies) {
+        load.force = tp_vec_add(load.force, tallied_vec(o, &scene->tallies->loads[body], TP_DIRECTIONS, 0));
+        load.torque = tp_vec_add(load.torque, tallied_vec(o, &scene->tallies->loads[body], TP_DIRECTIONS, 3));
+    }
     for (int side = 0; side < 2; side++) {
         for (int p = 0; p < scene->n_points; p++) {
             const tp_scene_point *point = &scene->points[p];
@@ -99,10 +116,7 @@ static tp_expr of_shape(const observing *o, const tp_signal *signal) {
 }
 
 static tp_expr slip_at(const observing *o, int index) {
-    const tp_scene_point *point = &o->scene->points[index];
-    tp_constraint tangent = tp_planar_tangent(point);
-    tp_expr slip = o->scene->model.dimensions == 3 ? tp_size(tp_sliding_velocity(point))
-                                                   : tp_abs(tp_constraint_rate(o->scene, &tangent));
+    tp_expr slip = tp_point_slip(o->scene, &o->scene->points[index]);
     return o->response && o->response->sticks ? tp_select(o->response->sticks[index], constant(o, 0), slip) : slip;
 }
 
@@ -145,7 +159,29 @@ static tp_expr sum_over_points(const observing *o, const tp_signal *signal, int 
     return signal->quantity == TP_SIGNAL_FORCE_VECTOR ? tp_add(sum, friction.at[signal->component]) : sum;
 }
 
+static tp_expr of_crowded_contact(const observing *o, const tp_signal *signal) {
+    if (!o->response) return NULL;
+    int *nearest = &o->scene->tallies->nearest[signal->item], *totals = &o->scene->tallies->totals[signal->item];
+    switch (signal->quantity) {
+    case TP_SIGNAL_GAP: return tallied(o, nearest, TP_NEAREST_SLOTS, TP_NEAREST_GAP);
+    case TP_SIGNAL_DEPTH: return tp_max(constant(o, 0), tp_neg(tallied(o, nearest, TP_NEAREST_SLOTS, TP_NEAREST_GAP)));
+    case TP_SIGNAL_SLIP:
+        return tp_select(tallied(o, nearest, TP_NEAREST_SLOTS, TP_NEAREST_STICKS), constant(o, 0),
+                         tallied(o, nearest, TP_NEAREST_SLOTS, TP_NEAREST_SLIP));
+    case TP_SIGNAL_IMPULSE: return tallied(o, totals, TP_TOTAL_SLOTS, TP_TOTAL_IMPULSE);
+    case TP_SIGNAL_FORCE: return tallied(o, totals, TP_TOTAL_SLOTS, TP_TOTAL_FORCE);
+    case TP_SIGNAL_PEAK: return tallied(o, totals, TP_TOTAL_SLOTS, TP_TOTAL_PEAK);
+    case TP_SIGNAL_POINTS: return tallied(o, totals, TP_TOTAL_SLOTS, TP_TOTAL_POINTS);
+    case TP_SIGNAL_FRICTION: return tp_size(tallied_vec(o, totals, TP_TOTAL_SLOTS, TP_TOTAL_FRICTION));
+    case TP_SIGNAL_FORCE_VECTOR:
+        return tp_add(tallied(o, totals, TP_TOTAL_SLOTS, TP_TOTAL_NORMAL + signal->component),
+                      tallied(o, totals, TP_TOTAL_SLOTS, TP_TOTAL_FRICTION + signal->component));
+    default: return NULL;
+    }
+}
+
 static tp_expr of_contact(const observing *o, const tp_signal *signal) {
+    if (o->scene->tallies) return of_crowded_contact(o, signal);
     int first = o->scene->details->first_point[signal->item], end = o->scene->details->first_point[signal->item + 1];
     switch (signal->quantity) {
     case TP_SIGNAL_GAP: return at_least_gap(o, first, end, NULL);

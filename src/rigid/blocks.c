@@ -95,12 +95,14 @@ static bool has_corners(const tp_shape *shape) {
 }
 
 /* A mask: the point carried load in the last step. Between two bodies with corners it may have moved to another. */
-static tp_expr lasts(tp_step_writer *writer, tp_program *program, const tp_scene_point *point, const tp_block *block) {
+static tp_expr lasts(tp_step_writer *writer, tp_program *program, int index, const tp_block *block) {
     const tp_scene *scene = writer->scene;
+    const tp_scene_point *point = &scene->points[index];
     tp_expr loaded = tp_gt(tp_read(writer, block->impulse), tp_like(writer->h, 0));
     if (!has_corners(&scene->model.shapes[point->shape[0]]) || !has_corners(&scene->model.shapes[point->shape[1]]))
         return loaded;
-    int side = scene->bodies[point->body[0]].velocity[5] >= 0 ? 0 : 1, slot = tp_reserve(writer->build->compiler, 1);
+    int side = scene->bodies[point->body[0]].velocity[5] >= 0 ? 0 : 1;
+    int slot = writer->points[index].place = tp_reserve(writer->build->compiler, 1);
     tp_expr place = tp_dot(point->touch.arm[side], tp_vec_constant(writer->build->graph, 1, 0.7548, 0.5698));
     tp_assign(program, slot, place);
     tp_expr moved = tp_abs(tp_sub(place, tp_read(writer, slot)));
@@ -109,12 +111,13 @@ static tp_expr lasts(tp_step_writer *writer, tp_program *program, const tp_scene
 
 /* Newton's law, u+ + e u- >= 0, where the point is closed. While a point carries load, `level` is the gap that its
  * velocities alone would have left. The true gap drifts from that as the surfaces curve, and the bias takes it back. */
-static tp_expr moreau_bias(tp_step_writer *writer, tp_program *program, const tp_scene_point *point,
-                           const tp_constraint *normal, tp_block *block) {
+static tp_expr moreau_bias(tp_step_writer *writer, tp_program *program, int index, const tp_constraint *normal,
+                           tp_block *block) {
     tp_compiler *compiler = writer->build->compiler;
+    const tp_scene_point *point = &writer->scene->points[index];
     tp_expr restitution = writer->scene->model.contacts[point->contact].restitution, gap = point->touch.gap;
-    tp_expr lasting = lasts(writer, program, point, block), rebound = tp_like(gap, 0);
-    int level_slot = tp_reserve(compiler, 1);
+    tp_expr lasting = lasts(writer, program, index, block), rebound = tp_like(gap, 0);
+    int level_slot = writer->points[index].level = tp_reserve(compiler, 1);
     tp_expr level = tp_read(writer, level_slot);
     if (!tp_is_value(restitution, 0)) {
         int rebound_slot = block->demand[TP_REBOUND] = tp_reserve(compiler, 1);
@@ -135,6 +138,7 @@ static void write_point(tp_step_writer *writer, tp_program *program, int index, 
     const tp_scene_point *point = &scene->points[index];
     tp_point_result *result = &writer->points[index];
     tp_expr zero = tp_like(writer->h, 0), exists = point->touch.exists, diagonal = zero;
+    result->level = result->place = result->due = -1;
     tp_vec directions[3] = {point->touch.normal};
     tp_tangents(scene->model.dimensions, directions[0], directions + 1);
     for (int k = 0; k < 3; k++) {
@@ -149,7 +153,7 @@ static void write_point(tp_step_writer *writer, tp_program *program, int index, 
         diagonal = tp_add(diagonal, tp_row_weight(writer->build->graph, &row));
         tp_expr rate = tp_rate_at(&constraint, writer->predicted);
         if (k == 0) {
-            tp_expr bias = writer->moreau ? moreau_bias(writer, program, point, &constraint, block)
+            tp_expr bias = writer->moreau ? moreau_bias(writer, program, index, &constraint, block)
                                           : stewart_trinkle_bias(writer, program, point, block);
             rate = tp_select(exists, tp_add(rate, bias), tp_like(zero, INFINITY));
         }
@@ -167,6 +171,14 @@ static tp_expr starting_gap(const tp_step_writer *writer, const tp_scene_point *
     return tp_max(gap, tp_fms(tp_scale(0.5, writer->h), tp_rate_at(&normal, writer->coasting), gap));
 }
 
+tp_expr tp_starts_deep(const tp_step_writer *writer) {
+    const tp_scene *scene = writer->scene;
+    tp_expr deep = tp_boolean(writer->build->graph, false);
+    for (const tp_scene_point *point = scene->points; point < scene->points + scene->n_points; point++)
+        deep = tp_or(deep, tp_deep_overlap(scene, point, starting_gap(writer, point)));
+    return deep;
+}
+
 /* A mask. Moreau's step sees a point only at the steps' middles, so a fast shape can jump through another: it was
  * heading deep into it, and now the normal has turned round. */
 static tp_expr jumped_through(tp_step_writer *writer, tp_program *program, int index) {
@@ -179,24 +191,19 @@ static tp_expr jumped_through(tp_step_writer *writer, tp_program *program, int i
     tp_constraint normal = tp_point_constraint(point, touch->normal);
     tp_expr next_gap = tp_fma(writer->h, tp_rate_at(&normal, writer->predicted), touch->gap);
     tp_expr heading = tp_and(touch->exists, tp_lt(next_gap, tp_scale(-0.5, touch->size)));
-    tp_expr steps = tp_read(writer, writer->stepper->steps);
-    int due = tp_reserve_zeros(writer, 1); /* 1 more than the count of steps at which to look */
+    tp_expr steps = writer->steps;
+    int due = writer->points[index].due = tp_reserve_zeros(writer, 1); /* 1 more than the steps at which to look */
     tp_assign(program, due, tp_select(heading, tp_offset(steps, 2), tp_like(steps, 0)));
     tp_expr turned = tp_lt(tp_dot(touch->normal, writer->points[index].normal), tp_like(steps, -0.9));
     return tp_and(tp_and(touch->exists, turned), tp_eq(tp_read(writer, due), tp_offset(steps, 1)));
 }
 
-static int keep_mask(tp_step_writer *writer, tp_program *program, tp_expr mask) {
-    return tp_is_never(mask) ? -1 : tp_keep(writer, program, mask);
-}
-
-/* Blocks `first` to `end` - 1. */
-static tp_group write_group(tp_step_writer *writer, int first, int end) {
+static void write_fill(tp_step_writer *writer) {
     const tp_scene *scene = writer->scene;
-    const tp_stepper *stepper = writer->stepper;
-    tp_program *program = tp_program_begin(writer->build->compiler);
-    tp_expr too_deep = tp_boolean(writer->build->graph, false), starts_deep = too_deep;
-    for (int i = first; i < end; i++) {
+    tp_stepper *stepper = writer->stepper;
+    tp_program *program = writer->fill = tp_program_begin(writer->build->compiler);
+    tp_expr too_deep = tp_boolean(writer->build->graph, false);
+    for (int i = 0; i < stepper->n_blocks; i++) {
         tp_block *block = &writer->blocks[i];
         if (i < stepper->n_springs) {
             tp_write_spring(writer, program, i);
@@ -207,13 +214,10 @@ static tp_group write_group(tp_step_writer *writer, int first, int end) {
             write_point(writer, program, i - stepper->n_bilateral, block);
             too_deep = tp_or(too_deep, tp_and(point->touch.exists, point->touch.too_deep));
             too_deep = tp_or(too_deep, jumped_through(writer, program, i - stepper->n_bilateral));
-            if (stepper->large)
-                starts_deep = tp_or(starts_deep, tp_deep_overlap(scene, point, starting_gap(writer, point)));
         }
     }
-    tp_group group = {program, first, end - first, keep_mask(writer, program, too_deep), -1};
-    group.starts_deep = keep_mask(writer, program, starts_deep);
-    return group;
+    stepper->fill = program;
+    stepper->too_deep = tp_keep_mask(writer, program, too_deep);
 }
 
 static void lay_out_impulses(tp_step_writer *writer) {
@@ -232,55 +236,22 @@ static void lay_out_impulses(tp_step_writer *writer) {
         for (int k = 0; k < TP_DEMANDS; k++) block->demand[k] = -1;
         total += block->rows;
     }
-    stepper->impulses = (tp_slots){tp_reserve(writer->build->compiler, total), total};
-    for (int i = 0; i < stepper->n_blocks; i++) writer->blocks[i].impulse += stepper->impulses.first;
-}
-
-/* The first point of the next pair of shapes. */
-static int end_of_pair(const tp_scene *scene, int first) {
-    const int *shape = scene->points[first].shape;
-    int end = first + 1;
-    while (end < scene->n_points && scene->points[end].shape[0] == shape[0] && scene->points[end].shape[1] == shape[1])
-        end++;
-    return end;
-}
-
-/* A group for each pair; those with a shape that has no bound come first. */
-static void write_pairs(tp_step_writer *writer, tp_group *groups, int (*bound_pairs)[2]) {
-    const tp_scene *scene = writer->scene;
-    tp_stepper *stepper = writer->stepper;
-    for (int bounded = 0; bounded < 2; bounded++) {
-        if (bounded) stepper->n_constant_groups = stepper->n_groups;
-        for (int first = 0, end; first < scene->n_points; first = end) {
-            end = end_of_pair(scene, first);
-            const int *shape = scene->points[first].shape;
-            if (bounded != (stepper->bounds[shape[0]].radius >= 0 && stepper->bounds[shape[1]].radius >= 0)) continue;
-            for (int side = 0; bounded && side < 2; side++)
-                bound_pairs[stepper->n_groups - stepper->n_constant_groups][side] = shape[side];
-            groups[stepper->n_groups++] = write_group(writer, stepper->n_bilateral + first, stepper->n_bilateral + end);
-        }
-    }
+    int first = tp_reserve(writer->build->compiler, total);
+    for (int i = 0; i < stepper->n_blocks; i++) writer->blocks[i].impulse += first;
 }
 
 bool tp_write_blocks(tp_step_writer *writer) {
     const tp_scene *scene = writer->scene;
     tp_stepper *stepper = writer->stepper;
     tp_arena *arena = writer->build->arena;
-    int most_groups = stepper->large ? 1 + scene->n_points : 1;
     stepper->n_springs = scene->n_springs;
     stepper->n_bilateral = scene->n_springs + scene->n_joint_rows;
     stepper->n_blocks = stepper->n_bilateral + scene->n_points;
     stepper->blocks = writer->blocks = TP_TAKE(arena, tp_block, stepper->n_blocks);
     writer->points = TP_TAKE(arena, tp_point_result, scene->n_points);
     writer->joint_impulse = TP_TAKE(arena, tp_expr, scene->n_joint_rows);
-    tp_group *groups = TP_TAKE(arena, tp_group, most_groups);
-    int(*bound_pairs)[2] = tp_arena_take(arena, (size_t)most_groups, sizeof *bound_pairs);
     if (arena->failed) return false;
-    stepper->groups = groups;
-    stepper->bound_pairs = (const int(*)[2])bound_pairs;
     lay_out_impulses(writer);
-    groups[0] = write_group(writer, 0, stepper->large ? stepper->n_bilateral : stepper->n_blocks);
-    stepper->n_groups = stepper->n_constant_groups = 1;
-    if (stepper->large) write_pairs(writer, groups, bound_pairs);
+    write_fill(writer);
     return true;
 }

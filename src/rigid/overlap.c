@@ -32,15 +32,15 @@ void tp_require_no_deep_overlap(const tp_scene *scene, tp_map *initially) {
     }
 }
 
-/* A large scene is searched as each row starts, where only its near pairs cost anything. */
+/* A crowded scene has no points to look at here, and is searched as each row starts. */
 void tp_write_overlaps(tp_step_writer *writer) {
     const tp_scene *scene = writer->scene;
     tp_stepper *stepper = writer->stepper;
     tp_build *build = writer->build;
-    tp_expr slight = tp_boolean(build->graph, stepper->large && !writer->moreau);
+    tp_expr slight = tp_boolean(build->graph, scene->tallies && !writer->moreau);
     tp_map *initially = tp_initial_state_map(scene);
-    if (!stepper->large) tp_require_no_deep_overlap(scene, initially);
-    for (int i = 0; i < scene->n_points && !stepper->large && !writer->moreau; i++) {
+    tp_require_no_deep_overlap(scene, initially);
+    for (int i = 0; i < scene->n_points && !writer->moreau; i++) {
         tp_expr overlaps = tp_lt(scene->points[i].touch.gap, tp_scale(-2e-3, writer->gap_tolerance));
         slight = tp_or(slight, tp_map_get(initially, overlaps));
     }

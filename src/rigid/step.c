@@ -12,8 +12,8 @@ struct tp_step_work {
     tp_fallback *fallback;
     tp_step_problem problem;
     tp_listed *listed;
-    tp_lane_set *near, *was_near; /* of each group: the lanes that need it in this step, and in the last */
-    tp_lane_set *found;           /* of each pair of bounds */
+    tp_near *near;
+    int n_filled; /* the listed blocks that every row has */
     tp_pack *scratch, *saved;
 
     /* The step under way. */
@@ -39,9 +39,7 @@ tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena) {
     work->stepper = stepper;
     work->kernels = TP_KERNELS(tp_contact, stepper->isa);
     work->listed = TP_TAKE(arena, tp_listed, stepper->n_blocks);
-    work->near = TP_TAKE(arena, tp_lane_set, stepper->n_groups);
-    work->was_near = TP_TAKE(arena, tp_lane_set, stepper->n_groups);
-    work->found = TP_TAKE(arena, tp_lane_set, stepper->n_groups);
+    work->near = stepper->crowd ? tp_near_create(stepper, arena) : NULL;
     work->scratch =
         TP_TAKE(arena, tp_pack, work->kernels->scratch_packs(stepper->n_blocks, stepper->velocities, !stepper->large));
     work->saved = TP_TAKE(arena, tp_pack, stepper->state.count + stepper->carried.count + 1);
@@ -60,24 +58,20 @@ tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena) {
 
 void tp_step_work_destroy(tp_step_work *work) { tp_fallback_destroy(work->fallback); }
 
+tp_near *tp_step_near(tp_step_work *work) { return work->near; }
+
 static void clear_slots(tp_pack *frame, int first, int count, tp_lane_set lanes) {
     for (int slot = first; slot < first + count; slot++)
         TP_EACH_LANE (lane, lanes) frame[slot].lane[lane] = 0;
 }
 
-static void clear_impulses(const tp_stepper *stepper, const tp_group *group, tp_pack *frame, tp_lane_set lanes) {
-    for (int i = group->first_block; lanes && i < group->first_block + group->blocks; i++) {
-        const tp_block *block = &stepper->blocks[i];
+void tp_step_forget(tp_step_work *work, tp_pack *frame, tp_lane_set lanes) {
+    for (int i = 0; i < tp_filled_blocks(work->stepper); i++) {
+        const tp_block *block = &work->stepper->blocks[i];
         clear_slots(frame, block->impulse, block->rows, lanes);
         if (!block->bilateral) clear_slots(frame, block->waived, 1, lanes);
     }
-}
-
-void tp_step_forget(tp_step_work *work, tp_pack *frame, tp_lane_set lanes) {
-    for (int g = 0; g < work->stepper->n_groups; g++) {
-        clear_impulses(work->stepper, &work->stepper->groups[g], frame, work->was_near[g] & lanes);
-        work->was_near[g] &= ~lanes;
-    }
+    if (work->near) tp_near_forget(work->near, lanes);
 }
 
 static void save(tp_step_work *work) {
@@ -111,37 +105,32 @@ static void give_up_where(tp_step_work *work, tp_lane_set lanes, int mask_slot, 
     if (mask_slot >= 0 && lanes) give_up(work, lanes & tp_nonzero_lanes(&work->frame[mask_slot]), reason);
 }
 
-/* Adds the groups that are within reach in `lanes` to the problem. A group's program runs once a step at most, since
- * Moreau's remembers the step before. */
 static void list_blocks(tp_step_work *work, tp_lane_set lanes, bool initial) {
     const tp_stepper *stepper = work->stepper;
-    int constant = stepper->n_constant_groups;
-    if (stepper->n_groups > constant)
-        work->kernels->find_near(work->frame, stepper->bounds, stepper->bound_pairs, stepper->n_groups - constant,
-                                 &work->frame[stepper->reach], lanes, work->found);
-    work->problem.count = 0;
-    for (int g = 0; g < stepper->n_groups; g++) {
-        const tp_group *group = &stepper->groups[g];
-        tp_lane_set near = g < constant ? lanes : work->found[g - constant];
-        if (near && !work->near[g]) tp_run(group->fill, work->frame);
-        if (!(work->near[g] |= near)) continue;
-        give_up_where(work, near & work->starting, group->starts_deep, stepper->reasons.starts_deep);
-        give_up_where(work, near, group->too_deep, stepper->reasons.too_deep);
-        for (int i = group->first_block; i < group->first_block + group->blocks; i++)
-            if (!initial || i >= stepper->n_springs)
-                work->listed[work->problem.count++] = (tp_listed){&stepper->blocks[i], work->near[g]};
-    }
+    tp_run(stepper->fill, work->frame);
+    give_up_where(work, lanes, stepper->too_deep, stepper->reasons.too_deep);
+    int count = 0;
+    for (int i = initial ? stepper->n_springs : 0, end = tp_filled_blocks(stepper); i < end; i++)
+        work->listed[count++] = (tp_listed){&stepper->blocks[i], lanes};
+    work->problem.count = work->n_filled = count;
+    work->problem.frictionless = initial;
 }
 
-/* Clears the impulses of the groups that `lanes` have left. */
-static void close_groups(tp_step_work *work, tp_lane_set lanes) {
-    for (int g = 0; g < work->stepper->n_groups; g++) {
-        if (!(work->was_near[g] | work->near[g])) continue;
-        clear_impulses(work->stepper, &work->stepper->groups[g], work->frame,
-                       work->was_near[g] & ~work->near[g] & lanes);
-        work->was_near[g] = (work->was_near[g] & ~lanes) | work->near[g];
-        work->near[g] = 0;
-    }
+static void list_near_points(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    tp_near_faults faults = tp_near_list(work->near, work->frame, lanes & work->lanes);
+    give_up(work, faults.not_finite, stepper->reasons.not_finite);
+    give_up(work, faults.starts_deep & work->starting, stepper->reasons.starts_deep);
+    give_up(work, faults.too_deep, stepper->reasons.too_deep);
+    give_up(work, faults.no_room, stepper->reasons.no_room);
+}
+
+/* Makes the problem that of the first of `lanes`, and gives all of them that have the same blocks. */
+static tp_lane_set focus(tp_step_work *work, tp_lane_set lanes) {
+    if (!work->near) return lanes;
+    lanes = tp_near_alike(work->near, lanes);
+    work->problem.count = work->n_filled + tp_near_blocks(work->near, lanes, work->listed + work->n_filled);
+    return lanes;
 }
 
 /* The lanes try first. Rows that they leave are solved one by one, and come back for the same check. */
@@ -184,6 +173,13 @@ static void solve_without_levers(tp_step_work *work, tp_lane_set lanes) {
     }
 }
 
+static void solve_all(tp_step_work *work, tp_lane_set lanes) {
+    for (tp_lane_set alike; (lanes &= work->lanes); lanes &= ~alike) {
+        alike = focus(work, lanes);
+        solve_without_levers(work, alike);
+    }
+}
+
 /* Rotational friction enters as a damper. That of a stuck shaft would swallow any blow, so it follows the answer. */
 static void settle_friction(tp_step_work *work, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
@@ -191,31 +187,18 @@ static void settle_friction(tp_step_work *work, tp_lane_set lanes) {
         tp_run(stepper->revise_friction, work->frame);
         lanes &= work->lanes & tp_nonzero_lanes(&work->frame[stepper->revised]);
         if (!lanes) return;
-        solve_without_levers(work, lanes);
+        solve_all(work, lanes);
     }
 }
 
-/* The lanes in which shapes travelled further than the reach that was searched. It grows there. */
-static tp_lane_set widen_reach(tp_step_work *work, tp_lane_set lanes) {
-    const tp_stepper *stepper = work->stepper;
-    if (!stepper->measure_travel) return 0;
-    tp_run(stepper->measure_travel, work->frame);
-    tp_lane_set widened = 0;
-    TP_EACH_LANE (lane, lanes & work->lanes) {
-        double travel = work->frame[stepper->travel].lane[lane], *reach = &work->frame[stepper->reach].lane[lane];
-        if (!(travel > *reach)) continue;
-        *reach = 2 * travel;
-        widened |= (tp_lane_set)1 << lane;
-    }
-    return widened;
-}
-
+/* A crowded row is solved again if its answer brings more points within reach. */
 static void solve_within_reach(tp_step_work *work, tp_lane_set lanes, bool initial) {
-    work->problem.frictionless = initial;
-    for (; lanes; lanes = widen_reach(work, lanes)) {
-        list_blocks(work, lanes, initial);
-        solve_without_levers(work, lanes);
+    list_blocks(work, lanes, initial);
+    while (lanes) {
+        if (work->near) list_near_points(work, lanes);
+        solve_all(work, lanes);
         if (!initial) settle_friction(work, lanes);
+        lanes = work->near ? tp_near_widen(work->near, work->frame, lanes & work->lanes) : 0;
     }
 }
 
@@ -241,7 +224,6 @@ static void separate(tp_step_work *work, tp_lane_set lanes) {
         tp_run(stepper->predict, work->frame);
         clear_slots(work->frame, stepper->predicted.first, stepper->predicted.count, active);
         solve_within_reach(work, active, true);
-        close_groups(work, active);
         tp_step_forget(work, work->frame, active);
         tp_run(stepper->separate, work->frame);
         close_joints(work, active);
@@ -250,6 +232,7 @@ static void separate(tp_step_work *work, tp_lane_set lanes) {
 }
 
 static void list_problem(tp_step_work *work, int lane, const tp_problem_sink *sink) {
+    focus(work, (tp_lane_set)1 << lane);
     tp_lcp problem = tp_fallback_problem(work->fallback, &work->problem, work->frame, lane);
     int64_t step = (int64_t)work->frame[work->stepper->steps].lane[lane];
     if (problem.n > 0) sink->take(sink->context, lane, step, problem.n, problem.m, problem.q);
@@ -275,10 +258,10 @@ const tp_step_outcome *tp_step(tp_step_work *work, tp_pack *frame, tp_lane_set l
     solve_within_reach(work, lanes, false);
     if (sink)
         TP_EACH_LANE (lane, lanes) list_problem(work, (int)lane, sink);
-    close_groups(work, lanes);
     tp_run(stepper->advance, frame);
     close_joints(work, lanes);
     if (stepper->mend_velocities) tp_run(stepper->mend_velocities, frame);
+    if (work->near) tp_near_remember(work->near, frame, work->lanes);
     restore(work, work->outcome.stalled);
     return &work->outcome;
 }

@@ -1,7 +1,7 @@
 /* Takes one time step in the lanes of a frame. Nothing here allocates once the workspace is made. */
 #pragma once
 
-#include "rigid/stepper.h"
+#include "rigid/near.h"
 
 typedef struct tp_step_work tp_step_work; /* one thread's */
 
@@ -20,6 +20,9 @@ typedef struct tp_problem_sink {
 tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena); /* NULL without memory */
 void tp_step_work_destroy(tp_step_work *work);
 bool tp_step_uses_blas(const tp_stepper *stepper);
+
+/* The points of a crowded scene, else NULL. */
+tp_near *tp_step_near(tp_step_work *work);
 
 /* Clears the impulses of lanes that hold a new row. */
 void tp_step_forget(tp_step_work *work, tp_pack *frame, tp_lane_set lanes);

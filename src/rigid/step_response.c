@@ -13,6 +13,7 @@ static tp_expr own_signal(void *context, const tp_signal *signal) {
     const own_signals *own = context;
     if (signal->quantity == TP_SIGNAL_JAMMED) return own->jammed;
     bool impulse = signal->quantity == TP_SIGNAL_IMPULSE;
+    if (own->scene->tallies) return NULL;
     if (signal->owner != TP_OF_CONTACT || !(impulse || signal->quantity == TP_SIGNAL_FORCE_VECTOR)) return NULL;
     tp_expr sum = tp_like(own->jammed, 0);
     for (int i = 0; i < own->scene->n_points; i++) {

@@ -12,13 +12,17 @@ int tp_keep(tp_step_writer *writer, tp_program *program, tp_expr value) {
         writer->kept = kept;
         writer->n_kept = count;
     }
-    if (value->variation != TP_PER_STEP) program = tp_setup_program(build->compiler);
+    if (value->variation != TP_PER_STEP && !writer->batched) program = tp_setup_program(build->compiler);
     struct tp_kept *kept = &writer->kept[value->id];
     if (kept->program != program) {
         *kept = (struct tp_kept){program, tp_reserve(build->compiler, 1)};
         tp_assign(program, kept->slot, value);
     }
     return kept->slot;
+}
+
+int tp_keep_mask(tp_step_writer *writer, tp_program *program, tp_expr mask) {
+    return tp_is_never(mask) ? -1 : tp_keep(writer, program, mask);
 }
 
 tp_expr tp_kept(tp_step_writer *writer, tp_program *program, tp_expr value) {

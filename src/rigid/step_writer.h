@@ -7,6 +7,7 @@
 typedef struct tp_point_result {
     tp_vec normal;
     tp_expr impulse[3];
+    int level, place, due; /* slots in which Moreau's step remembers it, or -1 */
 } tp_point_result;
 
 typedef struct tp_step_writer {
@@ -14,15 +15,18 @@ typedef struct tp_step_writer {
     tp_build *build;
     tp_stepper *stepper;
     bool moreau;
+    bool batched;                /* the scene is a kind of pair, and the lanes hold pairs, not rows */
     tp_expr step, gap_tolerance; /* per row */
 
     /* What `predict` leaves in slots. */
     tp_expr h, last_h; /* the length of this step, and of the one before */
+    tp_expr steps;     /* how many have been taken */
     tp_mass_root *roots;
     tp_twist *coasting, *predicted; /* each body's, before the step's forces and after; prescribed parts included */
     tp_map *coasted;                /* to the step's end, if the free velocities stayed */
 
     int spring_loads; /* carried slots, two for each spring */
+    tp_program *fill;
     tp_block *blocks;
     tp_point_result *points;
     tp_expr *joint_impulse; /* what the contact problem adds to each joint row's */
@@ -36,6 +40,8 @@ typedef struct tp_step_writer {
 
 /* A slot that holds `value` once `program` has run, or from the start of the row if it varies no faster. */
 int tp_keep(tp_step_writer *writer, tp_program *program, tp_expr value);
+/* The same, or -1 for a mask that never holds. */
+int tp_keep_mask(tp_step_writer *writer, tp_program *program, tp_expr mask);
 /* `value` as later programs should read it. */
 tp_expr tp_kept(tp_step_writer *writer, tp_program *program, tp_expr value);
 static inline tp_expr tp_read(const tp_step_writer *writer, int slot) {
@@ -44,8 +50,12 @@ static inline tp_expr tp_read(const tp_step_writer *writer, int slot) {
 /* Adjacent slots that start each row as 0. */
 int tp_reserve_zeros(tp_step_writer *writer, int count);
 
-/* Writes the stepper's blocks and groups. False without memory. */
+/* Writes the blocks of the scene's springs, joints and points. False without memory. */
 bool tp_write_blocks(tp_step_writer *writer);
+/* A mask: some point overlapped too far to start from, if this is the first step. */
+tp_expr tp_starts_deep(const tp_step_writer *writer);
+/* Writes the crowd of a crowded scene, after its blocks. `predict` gets more to do. False on a failure. */
+bool tp_write_crowd(tp_step_writer *writer, tp_program *predict);
 /* The length that turns a constraint's rate into a speed [m], or 1 if it is one already. */
 tp_expr tp_speed_factor(const tp_scene *scene, const tp_constraint *constraint);
 /* The row rate + softness impulse = 0, whose rate is `rate` without impulses. Gives its impulse. */

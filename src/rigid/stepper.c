@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* Beyond either, the lanes' dense matrix and their pass over every point cost more than solving rows one by one. */
-enum { MOST_LANE_VELOCITIES = 64, MOST_LANE_POINTS = 512 };
+/* Beyond this, the lanes' dense matrix costs more than solving rows one by one. */
+enum { MOST_LANE_VELOCITIES = 64 };
 enum { LISTED_FACETS = 8 };
 
 typedef struct step_times {
@@ -24,6 +24,7 @@ typedef struct prediction {
     tp_expr *velocities, *joint_impulses;
     tp_vec *gyroscopic;
     tp_twist *driven;
+    tp_program *program;
 } prediction;
 
 static tp_twist twist_sum(tp_twist a, tp_twist b) {
@@ -166,25 +167,6 @@ static void store_prediction(tp_step_writer *writer, tp_program *program, const 
     }
 }
 
-/* Spheres about the centres of mass. A shape without end has the radius -1. */
-static bool write_bounds(tp_step_writer *writer, tp_program *program) {
-    const tp_scene *scene = writer->scene;
-    tp_bound *bounds = TP_TAKE(writer->build->arena, tp_bound, scene->model.n_shapes);
-    tp_expr reach = tp_constant(writer->build->graph, INFINITY);
-    for (int i = 0; bounds && i < scene->model.n_shapes; i++) {
-        const tp_scene_body *body = &scene->bodies[scene->model.shapes[i].body];
-        tp_expr extent = tp_shape_extent(&scene->model.shapes[i]);
-        for (int k = 0; k < 3; k++)
-            bounds[i].centre[k] = tp_keep(writer, program, tp_add(body->pose.start.at[k], body->pose.shift.at[k]));
-        bounds[i].radius = extent ? tp_keep(writer, program, extent) : -1;
-        reach = tp_min(reach, tp_scale(0.25, body->length));
-    }
-    writer->stepper->reach = tp_reserve(writer->build->compiler, 1);
-    tp_assign(program, writer->stepper->reach, reach);
-    writer->stepper->bounds = bounds;
-    return bounds != NULL;
-}
-
 /* The velocities after the step if no contact acted, and springs kept their force. */
 static bool write_predict(tp_step_writer *writer, const step_times *times, const carried *slots, prediction *out) {
     const tp_scene *scene = writer->scene;
@@ -221,23 +203,8 @@ static bool write_predict(tp_step_writer *writer, const step_times *times, const
     writer->h = tp_kept(writer, program, h);
     writer->stepper->speed = tp_keep(writer, program, tp_fma(tp_like(h, 1.0 / 16), noise, speed));
     writer->stepper->energy = tp_keep(writer, program, energy);
-    writer->stepper->predict = program;
-    return !writer->stepper->large || write_bounds(writer, program);
-}
-
-/* A bound on how much nearer any two shapes come in the step. */
-static const tp_program *write_travel(tp_step_writer *writer, const tp_expr *change) {
-    const tp_scene *scene = writer->scene;
-    tp_program *program = tp_program_begin(writer->build->compiler);
-    tp_expr speed = tp_like(writer->h, 0);
-    for (int i = 0; i < scene->model.n_shapes; i++) {
-        int body = scene->model.shapes[i].body;
-        tp_twist twist = twist_sum(writer->predicted[body], tp_body_twist(scene, body, change));
-        speed = tp_max(speed, tp_norm(twist.linear)); /* turning moves no bound */
-    }
-    writer->stepper->travel = tp_reserve(writer->build->compiler, 1);
-    tp_assign(program, writer->stepper->travel, tp_mul(tp_scale(2, writer->h), speed));
-    return program;
+    writer->stepper->predict = out->program = program;
+    return true;
 }
 
 static void remember_kicks(tp_step_writer *writer, tp_program *program, int kicks, const prediction *predicted,
@@ -283,7 +250,6 @@ static bool write_advance(tp_step_writer *writer, const step_times *times, const
     tp_assign(program, stepper->worst_residual,
               tp_max(tp_read(writer, stepper->worst_residual), tp_read(writer, stepper->residual)));
     stepper->advance = program;
-    if (stepper->large) stepper->measure_travel = write_travel(writer, change);
     if (stepper->overlaps >= 0) {
         stepper->separate = program = tp_program_begin(writer->build->compiler);
         assign_positions(writer, program, tp_positions_after(scene, change, writer->step));
@@ -343,6 +309,7 @@ static carried lay_out_slots(tp_step_writer *writer) {
     for (int slot = first; slot < first + count; slot++)
         tp_assign(setup, slot, slot == slots.last_h ? writer->step : tp_like(writer->step, 0));
     writer->last_h = tp_read(writer, slots.last_h);
+    writer->steps = tp_read(writer, stepper->steps);
 
     stepper->time = build->time_slot;
     stepper->state = (tp_slots){scene->state_slot, scene->n_positions + scene->n_velocities};
@@ -406,11 +373,11 @@ const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_s
                              .predicted = TP_TAKE(build->arena, tp_twist, bodies)};
     prediction predicted = {TP_TAKE(build->arena, tp_expr, scene->n_velocities),
                             TP_TAKE(build->arena, tp_expr, scene->n_joint_rows), TP_TAKE(build->arena, tp_vec, bodies),
-                            TP_TAKE(build->arena, tp_twist, bodies)};
+                            TP_TAKE(build->arena, tp_twist, bodies), NULL};
     if (build->arena->failed) return NULL;
     tp_stepper *stepper = writer.stepper;
     *stepper = (tp_stepper){.isa = build->isa,
-                            .large = scene->n_velocities > MOST_LANE_VELOCITIES || scene->n_points > MOST_LANE_POINTS,
+                            .large = scene->n_velocities > MOST_LANE_VELOCITIES || scene->tallies,
                             .stop_on_jam = analysis->stop_on_jam,
                             .spatial = scene->model.dimensions == 3,
                             .bodies = bodies,
@@ -425,6 +392,7 @@ const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_s
     if (writer.moreau) stepper->half_step = write_half_step(&writer, &times);
     writer.coasted = coast_to_end(&writer, &times);
     if (!writer.coasted || !write_predict(&writer, &times, &slots, &predicted) || !tp_write_blocks(&writer) ||
+        (scene->tallies && !tp_write_crowd(&writer, predicted.program)) ||
         !write_advance(&writer, &times, &slots, &predicted) || !write_joint_programs(&writer) ||
         !tp_write_response(&writer, slots.accelerations, slots.joint_forces, found))
         return NULL;

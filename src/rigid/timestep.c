@@ -2,6 +2,7 @@
 
 #include "rigid/record.h"
 #include "rigid/step.h"
+#include "rigid/tally.h"
 
 #include <string.h>
 
@@ -18,6 +19,7 @@ typedef struct timestep {
 
 typedef struct timestep_work {
     tp_step_work *step;
+    tp_tally *tally; /* NULL unless the scene is crowded */
     double *signals;
     int64_t next_time[TP_LANES];
 } timestep_work;
@@ -61,7 +63,9 @@ static void *create(const void *data, const tp_compiler *compiler, tp_arena *are
     timestep_work *work = TP_TAKE(arena, timestep_work, 1);
     if (!work) return NULL;
     work->signals = TP_TAKE(arena, double, analysis->plan->n_signals);
-    work->step = work->signals ? tp_step_work_create(analysis->stepper, arena) : NULL;
+    if (analysis->stepper->crowd)
+        work->tally = tp_tally_create(analysis->stepper, analysis->trace ? analysis->trace : analysis->observe, arena);
+    work->step = arena->failed ? NULL : tp_step_work_create(analysis->stepper, arena);
     return work->step ? work : NULL;
 }
 
@@ -85,6 +89,7 @@ static void trace(const timestep *analysis, timestep_work *work, tp_feed *feed, 
 /* Takes in the state of the lanes that have `moved` or `stalled`, and retires those that end. Gives the rest. */
 static tp_lane_set observe(const timestep *analysis, timestep_work *work, tp_feed *feed, tp_lane_set moved,
                            tp_lane_set stalled) {
+    if (work->tally) tp_tally_step(work->tally, tp_step_near(work->step), feed->frame, moved | stalled);
     tp_run(analysis->observe, feed->frame);
     if (analysis->plan->n_series)
         TP_EACH_LANE (lane, moved)
@@ -92,6 +97,7 @@ static tp_lane_set observe(const timestep *analysis, timestep_work *work, tp_fee
     if (analysis->trace && feed->trace) trace(analysis, work, feed, moved);
     const tp_pack *verdict = &feed->frame[analysis->verdict];
     tp_lane_set ended = (moved & tp_nonzero_lanes(verdict)) | stalled;
+    if (work->tally) tp_tally_end(work->tally, tp_step_near(work->step), feed->frame, ended);
     TP_EACH_LANE (lane, ended)
         retire(analysis, feed, (int)lane, verdict->lane[lane] > 0 ? (int)verdict->lane[lane] : 0);
     return moved & ~ended;

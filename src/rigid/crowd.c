@@ -1,0 +1,418 @@
+/* Writes a crowd: the slots that its shapes and contacts give, and the programs of each kind of pair. Those come from
+ * the code that writes a small scene's points, applied to a scene of one pair whose numbers are slots. */
+#include "rigid/step_writer.h"
+
+#include <math.h>
+
+/* The pool's blocks: some for each shape and some for any scene, in no more than a share of the frame. */
+enum { ROOM_A_SHAPE = 64, LEAST_ROOM = 8192, MOST_POOL_SLOTS = 1 << 21 };
+enum { MOST_FIELDS_BUT_VERTICES = 96 };
+
+/* All that a pair's points depend on. A giver uses the members that are its own, and leaves the others NULL. */
+typedef struct traits {
+    tp_shape shape;
+    tp_vec *vertices;
+    tp_scene_body body;
+    tp_mass_root root;
+    tp_twist coasting, predicted;
+    tp_expr leeway;
+    tp_contact contact;
+    tp_expr h, last_h, step, steps, gap_tolerance;
+} traits;
+
+typedef struct fields {
+    tp_expr **at;
+    int count;
+} fields;
+
+/* Givers that can share programs. A field of the pattern is the constant that all of them have, or else varies. */
+typedef struct sort {
+    int key;
+    traits pattern;
+    fields fields;
+    int n_varying;
+} sort;
+
+typedef struct sorter {
+    tp_step_writer *writer;
+    tp_program *place;
+    tp_expr varies; /* stands for any value in a pattern */
+    sort **sorts;
+    int n_sorts;
+    /* The givers are the shapes, then the contacts, then the row. */
+    int n_givers;
+    fields *fields;
+    int *sort_of;
+    const int **numbers;
+} sorter;
+
+static void add(fields *list, tp_expr *values, int count) {
+    for (int i = 0; i < count; i++)
+        if (values[i]) list->at[list->count++] = &values[i];
+}
+
+/* Those that are not NULL. The list is empty without memory. */
+static fields fields_of(tp_arena *arena, traits *t) {
+    fields list = {TP_TAKE(arena, tp_expr *, MOST_FIELDS_BUT_VERTICES + 3 * t->shape.n_vertices), 0};
+    if (!list.at) return list;
+    tp_vec *vectors[] = {&t->shape.at,        &t->shape.direction,  &t->shape.size,       &t->body.pose.start,
+                         &t->body.pose.shift, &t->body.linear,      &t->body.angular,     &t->root.linear,
+                         &t->coasting.linear, &t->coasting.angular, &t->predicted.linear, &t->predicted.angular};
+    tp_expr *numbers[] = {&t->shape.radius,
+                          &t->shape.lateral_curvature,
+                          &t->shape.ccc.blend,
+                          &t->shape.ccc.reach,
+                          &t->body.length,
+                          &t->root.mobility,
+                          &t->leeway,
+                          &t->contact.friction.coulomb,
+                          &t->contact.restitution,
+                          &t->h,
+                          &t->last_h,
+                          &t->step,
+                          &t->steps,
+                          &t->gap_tolerance};
+    for (int i = 0; i < TP_COUNT(vectors); i++) add(&list, vectors[i]->at, 3);
+    for (int i = 0; i < TP_COUNT(numbers); i++) add(&list, numbers[i], 1);
+    for (int i = 0; i < 3; i++) {
+        add(&list, t->body.pose.rotation.row[i].at, 3);
+        add(&list, t->root.angular.row[i].at, 3);
+    }
+    add(&list, t->shape.ccc.offset, 2);
+    add(&list, t->shape.ccc.radius, 2);
+    for (int i = 0; i < t->shape.n_vertices; i++) add(&list, t->vertices[i].at, 3);
+    return list;
+}
+
+/* Makes `to` a copy with vertices of its own, and gives its fields. */
+static fields copy_traits(tp_arena *arena, traits *to, const traits *from) {
+    *to = *from;
+    to->shape.vertices = to->vertices = TP_TAKE(arena, tp_vec, from->shape.n_vertices);
+    if (!to->vertices) return (fields){0};
+    for (int i = 0; i < from->shape.n_vertices; i++) to->vertices[i] = from->shape.vertices[i];
+    return fields_of(arena, to);
+}
+
+/* Givers with equal keys and equally many fields have the same ones. */
+static bool add_giver(sorter *s, const traits *given, int key) {
+    tp_arena *arena = s->writer->build->arena;
+    traits *own = TP_TAKE(arena, traits, 1);
+    fields list = own ? copy_traits(arena, own, given) : (fields){0};
+    int index = 0;
+    while (index < s->n_sorts && (s->sorts[index]->key != key || s->sorts[index]->fields.count != list.count)) index++;
+    if (index == s->n_sorts) {
+        sort *fresh = TP_TAKE(arena, sort, 1);
+        s->sorts = (sort **)tp_arena_grow(arena, (void *)s->sorts, (size_t)s->n_sorts, sizeof(sort *));
+        if (arena->failed) return false;
+        fresh->key = key;
+        fresh->fields = copy_traits(arena, &fresh->pattern, given);
+        s->sorts[s->n_sorts++] = fresh;
+    }
+    if (arena->failed) return false;
+    sort *found = s->sorts[index];
+    for (int i = 0; i < list.count; i++) {
+        tp_expr *common = found->fields.at[i];
+        if (*common == s->varies || (*common == *list.at[i] && tp_is_constant(*common))) continue;
+        *common = s->varies;
+        found->n_varying++;
+    }
+    s->fields[s->n_givers] = list;
+    s->sort_of[s->n_givers++] = index;
+    return true;
+}
+
+static bool add_shape(sorter *s, const tp_crowd *crowd, int index) {
+    const tp_step_writer *writer = s->writer;
+    const tp_shape *shape = &writer->scene->model.shapes[index];
+    int body = shape->body, key = shape->n_vertices * TP_SHAPE_TYPE_COUNT + (int)shape->type;
+    traits given = {.shape = *shape,
+                    .body = writer->scene->bodies[body],
+                    .root = writer->roots[body],
+                    .coasting = writer->coasting[body],
+                    .predicted = writer->predicted[body],
+                    .leeway = tp_read(writer, crowd->leeways + body)};
+    given.shape.compliance = NULL;
+    for (int k = 0; k < TP_DIRECTIONS; k++) key = 2 * key + (given.body.velocity[k] >= 0);
+    return add_giver(s, &given, key);
+}
+
+static bool add_contact(sorter *s, const tp_contact *contact) {
+    int key = -2 - tp_is_value(contact->friction.coulomb, 0) - 2 * tp_is_value(contact->restitution, 0);
+    return add_giver(s, &(traits){.contact = *contact}, key);
+}
+
+static int slot_of(sorter *s, tp_expr value) {
+    bool has_slot = value->op == TP_OP_INPUT && value->variation == TP_PER_STEP;
+    return has_slot ? value->input.index : tp_keep(s->writer, s->place, value);
+}
+
+static bool sort_givers(sorter *s, const tp_crowd *crowd) {
+    const tp_step_writer *w = s->writer;
+    const tp_model *model = &w->scene->model;
+    for (int i = 0; i < model->n_shapes; i++)
+        if (!add_shape(s, crowd, i)) return false;
+    for (int i = 0; i < model->n_contacts; i++)
+        if (!add_contact(s, &model->contacts[i])) return false;
+    traits row = {
+        .h = w->h, .last_h = w->last_h, .step = w->step, .steps = w->steps, .gap_tolerance = w->gap_tolerance};
+    if (!add_giver(s, &row, -1)) return false;
+    for (int giver = 0; giver < s->n_givers; giver++) {
+        const sort *own = s->sorts[s->sort_of[giver]];
+        int *slots = TP_TAKE(w->build->arena, int, own->n_varying);
+        if (!slots) return false;
+        s->numbers[giver] = slots;
+        for (int i = 0; i < own->fields.count; i++)
+            if (*own->fields.at[i] == s->varies) *slots++ = slot_of(s, *s->fields[giver].at[i]);
+    }
+    return true;
+}
+
+/* The first of a body's free velocities, which are adjacent. */
+static int first_velocity(const tp_scene_body *body) {
+    for (int k = 0; k < TP_DIRECTIONS; k++)
+        if (body->velocity[k] >= 0) return body->velocity[k];
+    return 0;
+}
+
+static tp_crowd_shape write_bound(sorter *s, const tp_crowd *crowd, int index) {
+    const tp_step_writer *writer = s->writer;
+    const tp_shape *shape = &writer->scene->model.shapes[index];
+    const tp_scene_body *body = &writer->scene->bodies[shape->body];
+    tp_crowd_shape out = {.numbers = s->numbers[index], .body = shape->body, .first_velocity = first_velocity(body)};
+    for (int k = 0; k < TP_DIRECTIONS; k++) out.width += body->velocity[k] >= 0;
+    bool flat = shape->type == TP_SHAPE_LINE || shape->type == TP_SHAPE_PLANE;
+    tp_expr extent = flat ? tp_dot(shape->direction, shape->at) : tp_shape_extent(shape), zero = tp_like(writer->h, 0);
+    out.bound = flat ? TP_BOUND_FLAT : extent ? TP_BOUND_SPHERE : TP_BOUND_NONE;
+    tp_twist twist = writer->predicted[shape->body];
+    tp_expr leeway = tp_read(writer, crowd->leeways + shape->body), spin = tp_norm(twist.angular);
+    if (body->velocity[5] >= 0) spin = tp_add(spin, tp_div(leeway, body->length));
+    for (int k = 0; k < 3; k++) {
+        out.centre[k] = slot_of(s, tp_add(body->pose.start.at[k], body->pose.shift.at[k]));
+        out.normal[k] = slot_of(s, flat ? tp_dot(body->pose.rotation.row[k], shape->direction) : zero);
+    }
+    out.extent = slot_of(s, extent ? extent : zero);
+    out.travel = slot_of(s, tp_fma(writer->h, tp_add(tp_norm(twist.linear), leeway), writer->gap_tolerance));
+    out.turn = slot_of(s, flat ? tp_mul(writer->h, spin) : zero);
+    return out;
+}
+
+/* Enough to stop a body, and to move it by an eighth of the smallest one's length besides. */
+static bool write_leeways(tp_step_writer *writer, tp_program *predict, tp_crowd *crowd) {
+    const tp_scene *scene = writer->scene;
+    tp_compiler *compiler = writer->build->compiler;
+    tp_expr *x = TP_TAKE(writer->build->arena, tp_expr, scene->n_velocities);
+    for (int j = 0; x && j < scene->n_velocities; j++) x[j] = tp_read(writer, writer->stepper->change + j);
+    const tp_expr *change = x ? tp_unscale(scene, writer->roots, x) : NULL;
+    if (!change) return false;
+    tp_expr least = tp_like(writer->h, INFINITY);
+    for (int i = 0; i < scene->model.n_shapes; i++)
+        least = tp_min(least, scene->bodies[scene->model.shapes[i].body].length);
+    tp_expr base = tp_div(tp_scale(0.125, least), writer->step);
+    tp_program *measure = tp_program_begin(compiler);
+    crowd->measure_kicks = measure;
+    crowd->leeways = tp_reserve(compiler, scene->model.n_bodies);
+    crowd->kicks = tp_reserve(compiler, scene->model.n_bodies);
+    for (int b = 0; b < scene->model.n_bodies; b++) {
+        if (tp_is_value(writer->roots[b].mobility, 0)) continue;
+        tp_twist kick = tp_body_twist(scene, b, change);
+        tp_assign(predict, crowd->leeways + b, tp_add(base, tp_norm(scene->bodies[b].linear)));
+        tp_assign(measure, crowd->kicks + b,
+                  tp_fma(scene->bodies[b].length, tp_norm(kick.angular), tp_norm(kick.linear)));
+    }
+    return true;
+}
+
+static tp_kind_point write_kind_point(tp_step_writer *writer, tp_program *look, int index, const traits sides[2]) {
+    const tp_scene_point *point = &writer->scene->points[index];
+    const tp_point_result *result = &writer->points[index];
+    tp_kind_point out = {.block = writer->blocks[index],
+                         .distance = tp_keep(writer, look, point->touch.distance),
+                         .slip = tp_keep(writer, look, tp_point_slip(writer->scene, point))};
+    tp_vec none = tp_vec_zero(writer->build->graph);
+    tp_vec vectors[] = {point->touch.normal, none, none, point->touch.arm[0], point->touch.arm[1]};
+    tp_tangents(writer->scene->model.dimensions, vectors[0], vectors + 1);
+    for (int k = 0; k < 3 * TP_COUNT(vectors); k++)
+        out.kept[TP_KEPT_NORMAL + k] = tp_keep(writer, writer->fill, vectors[k / 3].at[k % 3]);
+    for (int k = 0; k < 3; k++) out.kept[TP_KEPT_IMPULSE + k] = k < out.block.rows ? out.block.impulse + k : -1;
+    out.kept[TP_KEPT_WAIVED] = out.block.waived;
+    out.kept[TP_KEPT_REBOUND] = out.block.demand[TP_REBOUND];
+    out.kept[TP_KEPT_LEVEL] = result->level;
+    out.kept[TP_KEPT_PLACE] = result->place;
+    out.kept[TP_KEPT_DUE] = result->due;
+    tp_expr one = tp_like(writer->h, 1), reach = tp_like(one, 0);
+    for (int side = 0; side < 2; side++) {
+        const tp_scene_body *body = &sides[side].body;
+        tp_expr leverage =
+            body->velocity[5] < 0 ? one : tp_max(tp_div(tp_norm(point->touch.lever[side]), body->length), one);
+        reach = tp_fma(leverage, sides[side].leeway, reach);
+    }
+    out.reach = tp_keep(writer, writer->fill, reach);
+    return out;
+}
+
+/* The patterns of the givers' sorts, with the kind's input slots in the fields that vary. */
+static bool make_inputs(const sorter *s, const int sorts[TP_GIVERS], tp_pair_kind *kind, traits given[TP_GIVERS]) {
+    tp_build *build = s->writer->build;
+    int count = 0;
+    for (int g = 0; g < TP_GIVERS; g++) count += s->sorts[sorts[g]]->n_varying;
+    int slot = tp_reserve(build->compiler, count);
+    for (int g = 0; g < TP_GIVERS; g++) {
+        kind->inputs[g] = slot;
+        fields list = copy_traits(build->arena, &given[g], &s->sorts[sorts[g]]->pattern);
+        for (int i = 0; i < list.count; i++)
+            if (*list.at[i] == s->varies) *list.at[i] = tp_read(s->writer, slot++);
+    }
+    kind->inputs[TP_GIVERS] = slot;
+    return !build->arena->failed;
+}
+
+static bool write_kind(sorter *s, const int sorts[TP_GIVERS], tp_pair_kind *kind) {
+    tp_step_writer *whole = s->writer;
+    traits given[TP_GIVERS];
+    if (!make_inputs(s, sorts, kind, given)) return false;
+    const traits *a = &given[TP_FROM_A], *b = &given[TP_FROM_B], *row = &given[TP_FROM_ROW];
+    tp_scene_body bodies[2] = {a->body, b->body};
+    tp_shape shapes[2] = {a->shape, b->shape};
+    for (int k = 0, next = 0; k < 2 * TP_DIRECTIONS; k++) {
+        int *velocity = &bodies[k / TP_DIRECTIONS].velocity[k % TP_DIRECTIONS];
+        if (*velocity >= 0) *velocity = next++;
+    }
+    tp_stepper stepper = {0};
+    tp_step_writer writer = {.scene = tp_scene_of_pair(whole->scene, bodies, shapes, &given[TP_FROM_CONTACT].contact),
+                             .build = whole->build,
+                             .stepper = &stepper,
+                             .moreau = whole->moreau,
+                             .batched = true,
+                             .step = row->step,
+                             .gap_tolerance = row->gap_tolerance,
+                             .h = row->h,
+                             .last_h = row->last_h,
+                             .steps = row->steps,
+                             .roots = (tp_mass_root[]){a->root, b->root},
+                             .coasting = (tp_twist[]){a->coasting, b->coasting},
+                             .predicted = (tp_twist[]){a->predicted, b->predicted},
+                             .kept = whole->kept,
+                             .n_kept = whole->n_kept};
+    if (!writer.scene || !tp_write_blocks(&writer)) return false;
+    tp_program *look = tp_program_begin(whole->build->compiler);
+    tp_kind_point *points = TP_TAKE(whole->build->arena, tp_kind_point, stepper.n_blocks);
+    for (int i = 0; points && i < stepper.n_blocks; i++) points[i] = write_kind_point(&writer, look, i, given);
+    kind->fill = writer.fill;
+    kind->look = look;
+    kind->n_points = stepper.n_blocks;
+    kind->points = points;
+    kind->too_deep = stepper.too_deep;
+    kind->starts_deep = tp_keep_mask(&writer, writer.fill, tp_starts_deep(&writer));
+    whole->kept = writer.kept;
+    whole->n_kept = writer.n_kept;
+    return points != NULL;
+}
+
+/* Finds each pair's kind, and counts the kinds' pairs in `end_pair`. NULL on a failure. */
+static tp_pair_kind *write_kinds(sorter *s, tp_crowd *crowd, int *kind_of) {
+    const tp_model *model = &s->writer->scene->model;
+    tp_arena *arena = s->writer->build->arena;
+    enum { CONTACT_SORTS = 4 };
+    int first_contact_sort = s->sort_of[model->n_shapes];
+    int *known =
+        tp_arena_take(arena, (size_t)s->n_sorts * (size_t)s->n_sorts, CONTACT_SORTS * sizeof(int)); /* plus 1 */
+    tp_pair_kind *kinds = NULL;
+    for (int c = 0; known && c < model->n_contacts; c++)
+        for (int p = 0; p < model->contacts[c].n_pairs; p++) {
+            const int *shape = model->contacts[c].pairs[p].shape;
+            int sorts[TP_GIVERS] = {s->sort_of[shape[0]], s->sort_of[shape[1]], s->sort_of[model->n_shapes + c],
+                                    s->n_sorts - 1};
+            size_t both = (size_t)sorts[TP_FROM_A] * (size_t)s->n_sorts + (size_t)sorts[TP_FROM_B];
+            int *kind = &known[both * CONTACT_SORTS + (size_t)(sorts[TP_FROM_CONTACT] - first_contact_sort)];
+            if (!*kind) {
+                kinds = tp_arena_grow(arena, kinds, (size_t)crowd->n_kinds, sizeof *kinds);
+                if (!kinds || !write_kind(s, sorts, &kinds[crowd->n_kinds])) return NULL;
+                *kind = ++crowd->n_kinds;
+            }
+            *kind_of++ = *kind - 1;
+            kinds[*kind - 1].end_pair++;
+        }
+    return kinds;
+}
+
+static bool write_pairs(sorter *s, tp_crowd *crowd) {
+    const tp_model *model = &s->writer->scene->model;
+    int count = 0;
+    for (int c = 0; c < model->n_contacts; c++) count += model->contacts[c].n_pairs;
+    int *kind_of = TP_TAKE(s->writer->build->arena, int, count);
+    tp_crowd_pair *pairs = TP_TAKE(s->writer->build->arena, tp_crowd_pair, count);
+    tp_pair_kind *kinds = kind_of && pairs ? write_kinds(s, crowd, kind_of) : NULL;
+    if (!kinds) return false;
+    for (int k = 0, first = 0; k < crowd->n_kinds; k++) {
+        kinds[k].first_pair = first;
+        first += kinds[k].end_pair;
+        kinds[k].end_pair = kinds[k].first_pair;
+    }
+    for (int c = 0; c < model->n_contacts; c++)
+        for (int p = 0; p < model->contacts[c].n_pairs; p++) {
+            const int *shape = model->contacts[c].pairs[p].shape;
+            pairs[kinds[*kind_of++].end_pair++] = (tp_crowd_pair){{shape[0], shape[1]}, c};
+        }
+    crowd->kinds = kinds;
+    crowd->pairs = pairs;
+    return true;
+}
+
+static tp_block pool_block(int slot, int rows, int width) {
+    tp_block block = {.weight = slot, .law = slot + 1, .waived = slot + 2, .impulse = slot + 5};
+    block.demand[TP_RECOVERY] = slot + 3;
+    block.demand[TP_CURVATURE] = -1;
+    block.demand[TP_REBOUND] = slot + 4;
+    slot = block.impulse + rows;
+    for (int k = 0; k < rows; k++) {
+        block.q[k] = slot++;
+        for (int j = 0; j < width; j++) block.g[k][j] = slot++;
+    }
+    return block;
+}
+
+static bool write_pool(tp_step_writer *writer, tp_crowd *crowd) {
+    int rows = writer->scene->model.dimensions, width = rows == 2 ? TP_BLOCK_WIDTH / 2 : TP_BLOCK_WIDTH;
+    int stride = pool_block(0, rows, width).g[rows - 1][width - 1] + 1, points = 0;
+    for (const tp_pair_kind *kind = crowd->kinds; kind < crowd->kinds + crowd->n_kinds; kind++)
+        points += (kind->end_pair - kind->first_pair) * kind->n_points;
+    int room = crowd->n_shapes * ROOM_A_SHAPE > LEAST_ROOM ? crowd->n_shapes * ROOM_A_SHAPE : LEAST_ROOM;
+    if (room > MOST_POOL_SLOTS / stride) room = MOST_POOL_SLOTS / stride;
+    crowd->room = points < room ? points : room;
+    tp_block *pool = TP_TAKE(writer->build->arena, tp_block, crowd->room);
+    int first = tp_reserve(writer->build->compiler, crowd->room * stride);
+    for (int i = 0; pool && i < crowd->room; i++) pool[i] = pool_block(first + i * stride, rows, width);
+    crowd->pool = pool;
+    writer->stepper->n_blocks += crowd->room;
+    writer->stepper->reasons.no_room =
+        tp_add_reason(writer->build, TP_ROW_OUT_OF_MODEL,
+                      "over %d contact points are within one step's reach; shorten the step", crowd->room);
+    return pool != NULL;
+}
+
+bool tp_write_crowd(tp_step_writer *writer, tp_program *predict) {
+    const tp_model *model = &writer->scene->model;
+    tp_build *build = writer->build;
+    int givers = model->n_shapes + model->n_contacts + 1;
+    sorter s = {.writer = writer,
+                .place = tp_program_begin(build->compiler),
+                .varies = tp_read(writer, tp_reserve(build->compiler, 1)),
+                .fields = TP_TAKE(build->arena, fields, givers),
+                .sort_of = TP_TAKE(build->arena, int, givers),
+                .numbers = TP_TAKE(build->arena, const int *, givers)};
+    tp_crowd *crowd = TP_TAKE(build->arena, tp_crowd, 1);
+    tp_crowd_shape *shapes = TP_TAKE(build->arena, tp_crowd_shape, model->n_shapes);
+    if (build->arena->failed) return false;
+    *crowd = (tp_crowd){.place = s.place,
+                        .n_shapes = model->n_shapes,
+                        .n_contacts = model->n_contacts,
+                        .shapes = shapes,
+                        .contact_numbers = s.numbers + model->n_shapes,
+                        .last_h = slot_of(&s, writer->last_h),
+                        .tallies = writer->scene->tallies};
+    if (!write_leeways(writer, predict, crowd) || !sort_givers(&s, crowd)) return false;
+    crowd->row_numbers = s.numbers[givers - 1];
+    for (int i = 0; i < model->n_shapes; i++) shapes[i] = write_bound(&s, crowd, i);
+    writer->stepper->crowd = crowd;
+    return write_pairs(&s, crowd) && write_pool(writer, crowd);
+}

@@ -1,0 +1,73 @@
+/* The contacts of a crowded scene, compiled. Its pairs are sorted into kinds, and each kind has programs in which a
+ * lane is a pair, not a row: its bodies' poses and its shapes' numbers are copied in, and its points are copied out. */
+#pragma once
+
+#include "kernels/rigid/contact.h"
+#include "mechanics/scene.h"
+
+/* Whose numbers a kind's programs read. The first two are the pair's shapes, each with its body. */
+typedef enum tp_giver { TP_FROM_A, TP_FROM_B, TP_FROM_CONTACT, TP_FROM_ROW, TP_GIVERS } tp_giver;
+
+/* What is kept of a point. The next step reads what comes before the tangents. */
+enum {
+    TP_KEPT_IMPULSE = 0,
+    TP_KEPT_WAIVED = 3,
+    TP_KEPT_REBOUND,
+    TP_KEPT_LEVEL,
+    TP_KEPT_PLACE,
+    TP_KEPT_DUE,
+    TP_KEPT_NORMAL,
+    TP_KEPT_TANGENTS = TP_KEPT_NORMAL + 3,
+    TP_KEPT_ARMS = TP_KEPT_TANGENTS + 6,
+    TP_KEPT_NUMBERS = TP_KEPT_ARMS + 6
+};
+
+/* Slots, or -1. */
+typedef struct tp_kind_point {
+    tp_block block; /* side A's columns come first */
+    int kept[TP_KEPT_NUMBERS];
+    int reach;          /* the most that impulses can take from the block's q[0], within its bodies' leeway [m/s] */
+    int distance, slip; /* from `look` */
+} tp_kind_point;
+
+typedef struct tp_crowd_pair {
+    int shape[2], contact;
+} tp_crowd_pair;
+
+typedef struct tp_pair_kind {
+    int first_pair, end_pair;
+    const tp_program *fill, *look;
+    int inputs[TP_GIVERS + 1]; /* the first slot of each giver's numbers, and their end */
+    int n_points;
+    const tp_kind_point *points;
+    int too_deep, starts_deep; /* slots with masks, or -1 */
+} tp_pair_kind;
+
+/* A shape lies within a sphere about its body's centre of mass, or behind a plane, or anywhere. */
+typedef enum tp_bound_type { TP_BOUND_SPHERE, TP_BOUND_FLAT, TP_BOUND_NONE } tp_bound_type;
+
+typedef struct tp_crowd_shape {
+    const int *numbers; /* the slots that it gives */
+    int body, first_velocity, width;
+    tp_bound_type bound;
+    /* Slots. A plane lies `extent` from the centre, along its normal. */
+    int centre[3], extent, normal[3];
+    int travel, turn; /* the most that the centre moves in the step [m], and that a plane turns [rad] */
+} tp_crowd_shape;
+
+/* A body's leeway is the change of speed that contacts are expected to give it at most, and its kick is the change that
+ * they gave; spin counts at the body's length [m/s]. */
+typedef struct tp_crowd {
+    const tp_program *place;         /* fills the shapes' slots, from the state and the leeways */
+    const tp_program *measure_kicks; /* of a solved step */
+    int n_kinds, n_shapes, n_contacts;
+    const tp_pair_kind *kinds;
+    const tp_crowd_pair *pairs; /* by kind */
+    const tp_crowd_shape *shapes;
+    const int *const *contact_numbers, *row_numbers;
+    int leeways, kicks; /* slots, one for each body */
+    int last_h;
+    int room; /* the blocks of the pool, which hold the points within reach */
+    const tp_block *pool;
+    const tp_tallies *tallies;
+} tp_crowd;

@@ -1,0 +1,237 @@
+#include "rigid/near.h"
+
+#include "rigid/sweep.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct point_list {
+    tp_near_point *at;
+    int count;
+} point_list;
+
+struct tp_near {
+    const tp_stepper *stepper;
+    const tp_crowd *crowd;
+    struct tp_bound *bounds;
+    tp_block *blocks;
+    point_list listed[TP_LANES], remembered[TP_LANES];
+    bool tells_sticking;
+};
+
+/* One sweep. */
+typedef struct listing {
+    tp_near *near;
+    tp_pack *frame;
+    bool only_counts;
+    int found[TP_LANES], recalled[TP_LANES]; /* of each row: its points so far, and the remembered ones passed */
+    tp_near_faults faults;
+} listing;
+
+tp_near *tp_near_create(const tp_stepper *stepper, tp_arena *arena) {
+    const tp_crowd *crowd = stepper->crowd;
+    tp_near *near = TP_TAKE(arena, tp_near, 1);
+    if (!near) return NULL;
+    *near = (tp_near){.stepper = stepper,
+                      .crowd = crowd,
+                      .bounds = tp_bounds_create(crowd, arena),
+                      .blocks = TP_TAKE(arena, tp_block, crowd->room)};
+    tp_near_point *points = TP_TAKE(arena, tp_near_point, 2 * TP_LANES * crowd->room);
+    if (arena->failed) return NULL;
+    for (int lane = 0; lane < TP_LANES; lane++, points += 2 * (ptrdiff_t)crowd->room) {
+        near->listed[lane].at = points;
+        near->remembered[lane].at = points + crowd->room;
+    }
+    memcpy(near->blocks, crowd->pool, (size_t)crowd->room * sizeof *near->blocks);
+    for (int c = 0; c < crowd->n_contacts; c++) near->tells_sticking |= crowd->tallies->nearest[c] != 0;
+    return near;
+}
+
+void tp_near_forget(tp_near *near, tp_lane_set lanes) {
+    TP_EACH_LANE (lane, lanes) near->remembered[lane].count = 0;
+}
+
+/* Gives each point what the last step left of it, or zeros. */
+static void recall(void *context, const tp_batch *batch) {
+    listing *l = context;
+    const tp_pair_kind *kind = batch->kind;
+    for (const tp_kind_point *point = kind->points; point < kind->points + kind->n_points; point++)
+        for (int k = 0; k < TP_KEPT_NORMAL; k++)
+            if (point->kept[k] >= 0) l->frame[point->kept[k]] = (tp_pack){0};
+    for (int i = 0; i < batch->count; i++) {
+        const point_list *list = &l->near->remembered[batch->row[i]];
+        int *next = &l->recalled[batch->row[i]];
+        for (; *next < list->count && list->at[*next].pair <= batch->pair[i]; ++*next) {
+            const tp_near_point *old = &list->at[*next];
+            if (old->pair < batch->pair[i]) continue;
+            const int *slots = kind->points[old->index].kept;
+            for (int k = 0; k < TP_KEPT_TANGENTS; k++)
+                if (slots[k] >= 0) l->frame[slots[k]].lane[i] = old->kept[k];
+        }
+    }
+}
+
+static double value_or_zero(const tp_pack *frame, int slot, int lane) { return slot < 0 ? 0 : frame[slot].lane[lane]; }
+
+/* A point that cannot close is listed all the same if the next step must know of it. */
+static bool is_wanted(const tp_pack *frame, const tp_kind_point *point, int lane) {
+    return !(frame[point->block.q[0]].lane[lane] > frame[point->reach].lane[lane]) ||
+           frame[point->block.waived].lane[lane] > 0 || value_or_zero(frame, point->kept[TP_KEPT_DUE], lane) > 0;
+}
+
+/* A block's columns ascend, so side B's may have to come first. Gives where side A's start. */
+static int first_column(const tp_crowd *crowd, int pair) {
+    const tp_crowd_shape *a = &crowd->shapes[crowd->pairs[pair].shape[0]],
+                         *b = &crowd->shapes[crowd->pairs[pair].shape[1]];
+    return a->body < b->body ? 0 : b->width;
+}
+
+static void copy_block(tp_pack *frame, const tp_block *to, int row, const tp_block *from, int lane, int shift) {
+    for (int k = 0; k < from->rows; k++) {
+        frame[to->impulse + k].lane[row] = frame[from->impulse + k].lane[lane];
+        frame[to->q[k]].lane[row] = frame[from->q[k]].lane[lane];
+        for (int j = 0; j < from->width; j++) {
+            int column = j + shift < from->width ? j + shift : j + shift - from->width;
+            frame[to->g[k][column]].lane[row] = frame[from->g[k][j]].lane[lane];
+        }
+    }
+    frame[to->weight].lane[row] = frame[from->weight].lane[lane];
+    frame[to->law].lane[row] = frame[from->law].lane[lane];
+    frame[to->waived].lane[row] = frame[from->waived].lane[lane];
+    for (int k = 0; k < TP_DEMANDS; k++)
+        if (to->demand[k] >= 0) frame[to->demand[k]].lane[row] = value_or_zero(frame, from->demand[k], lane);
+}
+
+static void take_points(void *context, const tp_batch *batch) {
+    listing *l = context;
+    const tp_crowd *crowd = l->near->crowd;
+    const tp_pair_kind *kind = batch->kind;
+    tp_pack *frame = l->frame;
+    for (int i = 0; i < batch->count; i++) {
+        int row = batch->row[i];
+        if (kind->starts_deep >= 0 && frame[kind->starts_deep].bits[i]) l->faults.starts_deep |= (tp_lane_set)1 << row;
+        if (kind->too_deep >= 0 && frame[kind->too_deep].bits[i]) l->faults.too_deep |= (tp_lane_set)1 << row;
+        for (int index = 0; index < kind->n_points; index++) {
+            const tp_kind_point *point = &kind->points[index];
+            if (!is_wanted(frame, point, i)) continue;
+            int place = l->found[row]++;
+            if (l->only_counts || place >= crowd->room) continue;
+            tp_near_point *fresh = &l->near->listed[row].at[place];
+            fresh->kind = kind;
+            fresh->pair = batch->pair[i];
+            fresh->index = index;
+            for (int k = TP_KEPT_LEVEL; k < TP_KEPT_NUMBERS; k++)
+                fresh->kept[k] = value_or_zero(frame, point->kept[k], i);
+            copy_block(frame, &crowd->pool[place], row, &point->block, i, first_column(crowd, fresh->pair));
+        }
+    }
+}
+
+static void sweep(listing *l, tp_lane_set lanes) {
+    tp_sweep_rows(&(tp_sweep){l->near->crowd, l->near->bounds, l->frame, NULL, recall, take_points, l}, lanes);
+}
+
+tp_near_faults tp_near_list(tp_near *near, tp_pack *frame, tp_lane_set lanes) {
+    listing l = {.near = near, .frame = frame};
+    TP_EACH_LANE (lane, lanes)
+        if (!isfinite(frame[near->stepper->energy].lane[lane] + frame[near->stepper->speed].lane[lane]))
+            l.faults.not_finite |= (tp_lane_set)1 << lane;
+    sweep(&l, lanes & ~l.faults.not_finite);
+    TP_EACH_LANE (lane, lanes) {
+        bool fits = l.found[lane] <= near->crowd->room;
+        near->listed[lane].count = fits ? l.found[lane] : 0;
+        l.faults.no_room |= (tp_lane_set)!fits << lane;
+    }
+    return l.faults;
+}
+
+/* The points of a pair differ in no column. */
+static bool are_alike(const point_list *a, const point_list *b) {
+    if (a->count != b->count) return false;
+    for (int i = 0; i < a->count; i++)
+        if (a->at[i].pair != b->at[i].pair) return false;
+    return true;
+}
+
+tp_lane_set tp_near_alike(const tp_near *near, tp_lane_set lanes) {
+    int first = __builtin_ctz(lanes);
+    tp_lane_set alike = (tp_lane_set)1 << first;
+    TP_EACH_LANE (lane, lanes & ~alike)
+        alike |= (tp_lane_set)are_alike(&near->listed[first], &near->listed[lane]) << lane;
+    return alike;
+}
+
+static const tp_block *shape_block(tp_near *near, const tp_near_point *point, int place) {
+    const tp_crowd *crowd = near->crowd;
+    tp_block *block = &near->blocks[place];
+    const int *shape = crowd->pairs[point->pair].shape;
+    int first_side = crowd->shapes[shape[0]].body < crowd->shapes[shape[1]].body ? 0 : 1;
+    block->rows = point->kind->points[point->index].block.rows;
+    block->width = 0;
+    for (int k = 0; k < 2; k++) {
+        const tp_crowd_shape *side = &crowd->shapes[shape[first_side ^ k]];
+        for (int j = 0; j < side->width; j++) block->velocity[block->width++] = side->first_velocity + j;
+    }
+    return block;
+}
+
+int tp_near_blocks(tp_near *near, tp_lane_set lanes, tp_listed *listed) {
+    const point_list *list = &near->listed[__builtin_ctz(lanes)];
+    for (int i = 0; i < list->count; i++) listed[i] = (tp_listed){shape_block(near, &list->at[i], i), lanes};
+    return list->count;
+}
+
+tp_lane_set tp_near_widen(tp_near *near, tp_pack *frame, tp_lane_set lanes) {
+    const tp_crowd *crowd = near->crowd;
+    tp_lane_set widened = 0, grown = 0;
+    tp_run(crowd->measure_kicks, frame);
+    for (int body = 0; body < near->stepper->bodies; body++)
+        TP_EACH_LANE (lane, lanes) {
+            double kick = frame[crowd->kicks + body].lane[lane], *leeway = &frame[crowd->leeways + body].lane[lane];
+            if (!(kick > *leeway)) continue;
+            *leeway = 2 * kick;
+            widened |= (tp_lane_set)1 << lane;
+        }
+    if (!widened) return 0;
+    listing l = {.near = near, .frame = frame, .only_counts = true};
+    sweep(&l, widened);
+    TP_EACH_LANE (lane, widened) grown |= (tp_lane_set)(l.found[lane] > near->listed[lane].count) << lane;
+    return grown;
+}
+
+/* The step left the point loaded and not sliding. */
+static bool sticks(const tp_stepper *stepper, const tp_pack *frame, const tp_block *block, int lane) {
+    double allowed = frame[stepper->scale].lane[lane] * frame[stepper->tolerance].lane[lane];
+    bool still = block->rows > 1;
+    for (int k = 1; still && k < block->rows; k++) {
+        double rate = frame[block->q[k]].lane[lane];
+        for (int j = 0; j < block->width; j++)
+            rate += frame[block->g[k][j]].lane[lane] * frame[stepper->change + block->velocity[j]].lane[lane];
+        still = fabs(rate) <= allowed;
+    }
+    return still;
+}
+
+void tp_near_remember(tp_near *near, const tp_pack *frame, tp_lane_set lanes) {
+    TP_EACH_LANE (lane, lanes) {
+        point_list list = near->listed[lane];
+        for (int i = 0; i < list.count; i++) {
+            tp_near_point *point = &list.at[i];
+            const tp_block *block = &near->blocks[i];
+            int rows = point->kind->points[point->index].block.rows;
+            for (int k = 0; k < 3; k++)
+                point->kept[TP_KEPT_IMPULSE + k] = k < rows ? frame[block->impulse + k].lane[lane] : 0;
+            point->kept[TP_KEPT_WAIVED] = frame[block->waived].lane[lane];
+            point->kept[TP_KEPT_REBOUND] = frame[block->demand[TP_REBOUND]].lane[lane];
+            point->sticks = near->tells_sticking && point->kept[TP_KEPT_IMPULSE] > 0 &&
+                            sticks(near->stepper, frame, shape_block(near, point, i), (int)lane);
+        }
+        near->listed[lane] = near->remembered[lane];
+        near->remembered[lane] = list;
+    }
+}
+
+const tp_near_point *tp_near_remembered(const tp_near *near, int lane, int *count) {
+    *count = near->remembered[lane].count;
+    return near->remembered[lane].at;
+}

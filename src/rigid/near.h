@@ -1,0 +1,35 @@
+/* The points of a crowded scene that are within reach, row by row. A row's nth point has the pool's nth block, in the
+ * row's lane. What a step found is remembered for the next, and for the signals. */
+#pragma once
+
+#include "rigid/stepper.h"
+
+typedef struct tp_near tp_near; /* one thread's */
+
+typedef struct tp_near_point {
+    const tp_pair_kind *kind;
+    int pair, index; /* in the crowd, and in its pair; a row's points are in this order */
+    bool sticks;     /* known only if a signal asks for a nearest point */
+    double kept[TP_KEPT_NUMBERS];
+} tp_near_point;
+
+typedef struct tp_near_faults {
+    tp_lane_set not_finite, starts_deep, too_deep, no_room;
+} tp_near_faults;
+
+tp_near *tp_near_create(const tp_stepper *stepper, tp_arena *arena); /* NULL without memory */
+void tp_near_forget(tp_near *near, tp_lane_set lanes);
+
+/* Fills the pool, after the prediction. */
+tp_near_faults tp_near_list(tp_near *near, tp_pack *frame, tp_lane_set lanes);
+/* The first of `lanes`, and those that have the same points. */
+tp_lane_set tp_near_alike(const tp_near *near, tp_lane_set lanes);
+/* Lists the blocks of lanes that are alike, and gives their number. They last until the next call. */
+int tp_near_blocks(tp_near *near, tp_lane_set lanes, tp_listed *listed);
+/* Gives more leeway to the bodies that the answer took beyond theirs. Gives the lanes in which more points are then
+ * within reach. */
+tp_lane_set tp_near_widen(tp_near *near, tp_pack *frame, tp_lane_set lanes);
+
+/* Ends a step that was solved. */
+void tp_near_remember(tp_near *near, const tp_pack *frame, tp_lane_set lanes);
+const tp_near_point *tp_near_remembered(const tp_near *near, int lane, int *count);

@@ -1,0 +1,26 @@
+/* Goes through a crowd's pairs, and runs their kinds' programs on those that are near, a pair to a lane. */
+#pragma once
+
+#include "rigid/crowd.h"
+
+/* Pairs of one kind. Those of each row come in the crowd's order, from batch to batch too. */
+typedef struct tp_batch {
+    const tp_pair_kind *kind;
+    int count;
+    int pair[TP_LANES], row[TP_LANES]; /* of each lane; a row is given by its own lane */
+} tp_batch;
+
+typedef struct tp_sweep {
+    const tp_crowd *crowd;
+    struct tp_bound *bounds; /* of each row's shapes */
+    tp_pack *frame;
+    /* NULL to take the pairs that may touch within the step, and give them to `fill`. Else, for each contact, a slot
+     * that `take` may lower: the pairs that may be no further apart go to `look`. The slot 0 stands for no pairs. */
+    const int *within;
+    void (*prepare)(void *context, const tp_batch *batch); /* before the program runs; may be NULL */
+    void (*take)(void *context, const tp_batch *batch);    /* after */
+    void *context;
+} tp_sweep;
+
+struct tp_bound *tp_bounds_create(const tp_crowd *crowd, tp_arena *arena); /* NULL without memory */
+void tp_sweep_rows(const tp_sweep *sweep, tp_lane_set rows);
