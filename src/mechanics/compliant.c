@@ -293,14 +293,9 @@ static void check_drives(responding *r) {
 
 static void check_bushings(responding *r) {
     for (int f = 0; f < r->scene->model.n_forces; f++) {
-        tp_expr overwound = r->scene->details->elements[f].overwound;
-        if (!overwound || tp_is_never(overwound)) continue;
-        tp_expr *check = check_for(
-            r,
-            tp_add_reason(r->scene->build, TP_ROW_OUT_OF_MODEL,
-                          "bushing '%s' is twisted by nearly a whole turn; use a revolute joint and a torsion spring",
-                          r->scene->model.forces[f].name));
-        if (check) *check = overwound;
+        tp_check own = tp_element_check(r->scene, f);
+        tp_expr *check = tp_is_never(own.broken) ? NULL : check_for(r, own.reason);
+        if (check) *check = own.broken;
     }
 }
 

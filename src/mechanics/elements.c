@@ -241,3 +241,13 @@ bool tp_apply_elements(tp_scene *scene, const tp_inspector *inspector) {
     }
     return !scene->build->arena->failed;
 }
+
+tp_check tp_element_check(const tp_scene *scene, int force) {
+    tp_expr overwound = scene->details->elements[force].overwound;
+    if (!overwound || tp_is_never(overwound)) return (tp_check){tp_boolean(scene->build->graph, false), 0};
+    return (tp_check){
+        overwound,
+        tp_add_reason(scene->build, TP_ROW_OUT_OF_MODEL,
+                      "bushing '%s' is twisted by nearly a whole turn; use a revolute joint and a torsion spring",
+                      scene->model.forces[force].name)};
+}

@@ -139,6 +139,9 @@ typedef struct tp_check {
     int reason;
 } tp_check;
 
+/* The check that a force element is within its model; most have one that is never broken. */
+tp_check tp_element_check(const tp_scene *scene, int force);
+
 /* What an analysis found for the state: the signals that are not kinematic follow from this. */
 typedef struct tp_response {
     const tp_expr *acceleration; /* of each velocity */

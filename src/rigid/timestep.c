@@ -30,6 +30,10 @@ static tp_expr verdict_of(const tp_scene *scene, const tp_stepper *stepper, cons
     for (int i = 0; i < stepper->state.count; i++) size = tp_add(size, tp_abs(scene->state[i]));
     tp_expr over = stop ? tp_or(results->ended, stop) : results->ended;
     tp_expr normal = tp_select(over, tp_like(size, FINISHED), tp_like(size, GOES_ON));
+    for (int f = scene->model.n_forces - 1; f >= 0; f--) {
+        tp_check check = tp_element_check(scene, f);
+        normal = tp_select(check.broken, tp_like(size, check.reason), normal);
+    }
     return tp_select(tp_is_finite(size), normal, tp_like(size, stepper->reasons.not_finite));
 }
 

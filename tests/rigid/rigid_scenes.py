@@ -2,7 +2,7 @@
 
 G = 9.81
 SCHEMES = ["stewart-trinkle", "moreau"]
-INVALID, NON_FINITE, UNSOLVED, JAMMED = 1, 3, 4, 5
+INVALID, NON_FINITE, UNSOLVED, JAMMED, OUT_OF_MODEL = 1, 3, 4, 5, 7
 
 
 def study(model, outputs, parameters=None, samples=None, series=None, **analysis):

@@ -6,9 +6,21 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from rigid.random_scenes import thrown_into_a_tub, tub
-from rigid.rigid_scenes import JAMMED, SCHEMES, G, ball, box, flat, floor, model, pile, study, touch, uniform
-
-OUT_OF_MODEL = 7
+from rigid.rigid_scenes import (
+    JAMMED,
+    OUT_OF_MODEL,
+    SCHEMES,
+    G,
+    ball,
+    box,
+    flat,
+    floor,
+    model,
+    pile,
+    study,
+    touch,
+    uniform,
+)
 
 
 def crowded(whole, body):
