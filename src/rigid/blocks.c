@@ -110,26 +110,28 @@ static tp_expr lasts(tp_step_writer *writer, tp_program *program, int index, con
 }
 
 /* Newton's law, u+ + e u- >= 0, where the point is closed. While a point carries load, `level` is the gap that its
- * velocities alone would have left. The true gap drifts from that as the surfaces curve, and the bias takes it back. */
+ * velocities alone would have left. The true gap drifts from that as the surfaces curve, and the bias takes it back.
+ * That does work, so it has the weight 1 - e against the plain law, which at e = 1 does none and hardly drifts. */
 static tp_expr moreau_bias(tp_step_writer *writer, tp_program *program, int index, const tp_constraint *normal,
                            tp_block *block) {
     tp_compiler *compiler = writer->build->compiler;
     const tp_scene_point *point = &writer->scene->points[index];
     tp_expr restitution = writer->scene->model.contacts[point->contact].restitution, gap = point->touch.gap;
-    tp_expr lasting = lasts(writer, program, index, block), rebound = tp_like(gap, 0);
+    tp_expr lasting = lasts(writer, program, index, block), rebound = tp_like(gap, 0), to_plain = rebound;
     int level_slot = writer->points[index].level = tp_reserve(compiler, 1);
     tp_expr level = tp_read(writer, level_slot);
     if (!tp_is_value(restitution, 0)) {
         int rebound_slot = block->demand[TP_REBOUND] = tp_reserve(compiler, 1);
         tp_expr last = tp_read(writer, rebound_slot);
         level = tp_fma(tp_scale(0.5, tp_add(writer->last_h, writer->h)), last, level);
-        rebound = tp_neg(tp_mul(restitution, tp_select(lasting, last, tp_rate_at(normal, writer->coasting))));
+        rebound = tp_neg(tp_mul(restitution, tp_select(lasting, last, tp_rate_at(normal, writer->arriving))));
+        to_plain = tp_select(lasting, tp_fma(restitution, tp_rate_at(normal, writer->coasting), rebound), to_plain);
         tp_assign(program, rebound_slot, rebound);
     }
     level = tp_select(lasting, level, gap);
     tp_assign(program, level_slot, level);
     tp_expr drift = tp_div(beyond_rounding(writer, point, tp_sub(gap, level)), writer->step);
-    drift = less_waived(writer, program, block, drift);
+    drift = less_waived(writer, program, block, tp_fma(restitution, tp_sub(to_plain, drift), drift));
     return tp_select(tp_gt(level, writer->gap_tolerance), tp_like(gap, INFINITY), tp_sub(drift, rebound));
 }
 

@@ -14,7 +14,7 @@ typedef struct traits {
     tp_vec *vertices;
     tp_scene_body body;
     tp_mass_root root;
-    tp_twist coasting, predicted;
+    tp_twist coasting, arriving, predicted;
     tp_expr leeway;
     tp_contact contact;
     tp_expr h, last_h, step, steps, gap_tolerance;
@@ -55,9 +55,10 @@ static void add(fields *list, tp_expr *values, int count) {
 static fields fields_of(tp_arena *arena, traits *t) {
     fields list = {TP_TAKE(arena, tp_expr *, MOST_FIELDS_BUT_VERTICES + 3 * t->shape.n_vertices), 0};
     if (!list.at) return list;
-    tp_vec *vectors[] = {&t->shape.at,        &t->shape.direction,  &t->shape.size,       &t->body.pose.start,
-                         &t->body.pose.shift, &t->body.linear,      &t->body.angular,     &t->root.linear,
-                         &t->coasting.linear, &t->coasting.angular, &t->predicted.linear, &t->predicted.angular};
+    tp_vec *vectors[] = {&t->shape.at,         &t->shape.direction,  &t->shape.size,      &t->body.pose.start,
+                         &t->body.pose.shift,  &t->body.linear,      &t->body.angular,    &t->root.linear,
+                         &t->coasting.linear,  &t->coasting.angular, &t->arriving.linear, &t->arriving.angular,
+                         &t->predicted.linear, &t->predicted.angular};
     tp_expr *numbers[] = {&t->shape.radius,
                           &t->shape.lateral_curvature,
                           &t->shape.ccc.blend,
@@ -129,6 +130,7 @@ static bool add_shape(sorter *s, const tp_crowd *crowd, int index) {
                     .body = writer->scene->bodies[body],
                     .root = writer->roots[body],
                     .coasting = writer->coasting[body],
+                    .arriving = writer->arriving[body],
                     .predicted = writer->predicted[body],
                     .leeway = tp_read(writer, crowd->leeways + body)};
     given.shape.compliance = NULL;
@@ -290,6 +292,7 @@ static bool write_kind(sorter *s, const int sorts[TP_GIVERS], tp_pair_kind *kind
                              .steps = row->steps,
                              .roots = (tp_mass_root[]){a->root, b->root},
                              .coasting = (tp_twist[]){a->coasting, b->coasting},
+                             .arriving = (tp_twist[]){a->arriving, b->arriving},
                              .predicted = (tp_twist[]){a->predicted, b->predicted},
                              .kept = whole->kept,
                              .n_kept = whole->n_kept};

@@ -23,7 +23,10 @@ typedef struct tp_step_writer {
     tp_expr steps;     /* how many have been taken */
     tp_mass_root *roots;
     tp_twist *coasting, *predicted; /* each body's, before the step's forces and after; prescribed parts included */
-    tp_map *coasted;                /* to the step's end, if the free velocities stayed */
+    /* What an impact starts from: `coasting` after the gyroscopic term, so that neither changes the energy. A jointed
+     * body goes without that term, as its joints' rows do. */
+    tp_twist *arriving;
+    tp_map *coasted; /* to the step's end, if the free velocities stayed */
 
     int spring_loads; /* carried slots, two for each spring */
     tp_program *fill;

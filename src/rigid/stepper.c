@@ -142,6 +142,12 @@ static tp_expr speed_of(tp_twist twist, tp_expr radius) {
     return tp_fma(radius, angular, linear);
 }
 
+static bool is_jointed(const tp_scene *scene, int body) {
+    for (int j = 0; j < scene->model.n_joints; j++)
+        if (scene->model.joints[j].body[0] == body || scene->model.joints[j].body[1] == body) return true;
+    return false;
+}
+
 /* Puts the predicted velocities and the prescribed ones in adjacent slots, which can be cleared at once. */
 static void store_prediction(tp_step_writer *writer, tp_program *program, const tp_twist *twists, prediction *out) {
     const tp_scene *scene = writer->scene;
@@ -164,6 +170,9 @@ static void store_prediction(tp_step_writer *writer, tp_program *program, const 
             if (scene->bodies[body].velocity[3 + k] < 0) free.angular.at[k] = twist.angular.at[k];
         }
         writer->coasting[body] = free;
+        if (!tp_is_isotropic(scene, body) && !is_jointed(scene, body))
+            free.angular = tp_vec_add(free.angular, out->gyroscopic[body]);
+        writer->arriving[body] = free;
     }
 }
 
@@ -370,6 +379,7 @@ const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_s
                              .gap_tolerance = tp_map_get(build->per_row, analysis->gap_tolerance),
                              .roots = TP_TAKE(build->arena, tp_mass_root, bodies),
                              .coasting = TP_TAKE(build->arena, tp_twist, bodies),
+                             .arriving = TP_TAKE(build->arena, tp_twist, bodies),
                              .predicted = TP_TAKE(build->arena, tp_twist, bodies)};
     prediction predicted = {TP_TAKE(build->arena, tp_expr, scene->n_velocities),
                             TP_TAKE(build->arena, tp_expr, scene->n_joint_rows), TP_TAKE(build->arena, tp_vec, bodies),

@@ -39,17 +39,15 @@ static double evaluate(const walk *w, const tp_pack *draws, int lane) {
     return value;
 }
 
-double tp_largest_over_rows(tp_reader *r, tp_origin at, const char *key, tp_expr x) {
-    if (tp_is_constant(x)) return fmax(0, x->value);
-    const tp_design *design = &r->plan->design;
+static walk start_walk(tp_reader *r, tp_expr x) {
     walk w = {r->plan, TP_SCRATCH(r, tp_expr, x->id + 1), .values = TP_SCRATCH(r, double, x->id + 1)};
-    tp_pack *draws = TP_SCRATCH(r, tp_pack, design->n_draws);
     tp_visit(&x, 1, list_node, &w);
-    int64_t stride = w.by_replicate ? 1 : design->replicates, count = design->rows / stride;
-    if ((double)count > TP_MAX_SEARCHED_ROWS)
-        TP_REJECT(r, at,
-                  "'%s' varies over more than the limit of %.0f rows; make it constant, and end rows with 'stop'", key,
-                  TP_MAX_SEARCHED_ROWS);
+    return w;
+}
+
+/* Over `count` rows, `stride` apart. */
+static double largest_of(tp_reader *r, const walk *w, int64_t count, int64_t stride) {
+    tp_pack *draws = TP_SCRATCH(r, tp_pack, r->plan->design.n_draws);
     tp_isa isa;
     tp_sampler *sampler = NULL;
     if (tp_isa_choose(&isa, &r->error) != TP_OK || tp_sampler_create(r->plan, isa, &sampler, &r->error) != TP_OK)
@@ -60,10 +58,30 @@ double tp_largest_over_rows(tp_reader *r, tp_origin at, const char *key, tp_expr
         for (int lane = 0; lane < TP_LANES; lane++) rows[lane] = (first + lane) % count * stride;
         tp_sampler_draw(sampler, rows, draws);
         for (int lane = 0; lane < TP_LANES; lane++) {
-            double value = evaluate(&w, draws, lane);
+            double value = evaluate(w, draws, lane);
             if (isfinite(value) && value > largest) largest = value;
         }
     }
     tp_sampler_destroy(sampler);
     return largest;
+}
+
+double tp_largest_over_rows(tp_reader *r, tp_origin at, const char *key, tp_expr x) {
+    if (tp_is_constant(x)) return fmax(0, x->value);
+    const tp_design *design = &r->plan->design;
+    walk w = start_walk(r, x);
+    int64_t stride = w.by_replicate ? 1 : design->replicates, count = design->rows / stride;
+    if ((double)count > TP_MAX_SEARCHED_ROWS)
+        TP_REJECT(r, at,
+                  "'%s' varies over more than the limit of %.0f rows; make it constant, and end rows with 'stop'", key,
+                  TP_MAX_SEARCHED_ROWS);
+    return largest_of(r, &w, count, stride);
+}
+
+double tp_largest_over_some_rows(tp_reader *r, tp_expr x) {
+    enum { GLIMPSED_ROWS = 256 };
+    if (tp_is_constant(x)) return fmax(0, x->value);
+    walk w = start_walk(r, x);
+    int64_t rows = r->plan->design.rows, stride = rows / GLIMPSED_ROWS | 1;
+    return largest_of(r, &w, (rows + stride - 1) / stride, stride);
 }
