@@ -206,6 +206,27 @@ static void guiding_the_peg_home_allocates_nothing(void **state) {
     close_rig(r);
 }
 
+static const char LADEN[] =
+    "{dimensions: 2, gravity: [0, -10], bodies: {tray: {prescribed: {x: 0, y: 0, angle: 0},"
+    " shapes: {top: {type: line, normal: [0, 1]}}}, box$i: {repeat: {i: 40}, mass: 2, inertia: 1,"
+    " position: [0, 0.05 + 0.1 * $i], shapes: {hull: {type: box, size: [1, 0.1]}}}},"
+    " contacts: {among: {between: [box*, box*], friction: 0.5}, below: {between: [box*, tray], friction: 0.5}}}";
+
+static void lifting_a_crowded_scene_allocates_nothing(void **state) {
+    (void)state;
+    rig r = open_rig(LADEN, ANALYSES[1], 10);
+    allocations = 0;
+    for (int k = 1; k <= 20; k++) {
+        set(r, "tray.y", 0.5 * 3 * (k * STEP) * (k * STEP));
+        advance(r, 1);
+    }
+    assert_int_equal(allocations, 0);
+    assert_near(get(r, "below.fy"), 40 * 2 * (10 + 3), 1e-3);
+    assert_near(get(r, "among.points"), 2 * 39, 0);
+    assert_near(get(r, "among.gap"), 0, 1e-9);
+    close_rig(r);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_force_that_is_set_gives_its_impulse),
                                        cmocka_unit_test(a_hand_that_is_moved_tows_a_mass),
@@ -214,6 +235,7 @@ int main(void) {
                                        cmocka_unit_test(a_row_ends_at_its_duration),
                                        cmocka_unit_test(a_jam_is_an_outcome_and_leaves_no_numbers),
                                        cmocka_unit_test(mistakes_are_named),
-                                       cmocka_unit_test(guiding_the_peg_home_allocates_nothing)};
+                                       cmocka_unit_test(guiding_the_peg_home_allocates_nothing),
+                                       cmocka_unit_test(lifting_a_crowded_scene_allocates_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
