@@ -25,8 +25,8 @@ TP_INLINE void eliminate(tp_pack *restrict to, const tp_pack *restrict column, i
 }
 
 /* The diagonal gets the pivots' inverses. */
-static void factor(tp_pack *matrix, int n, const tp_pack *diagonal, tp_lane_set lanes) {
-    for (int j = 0; j < n; j++) {
+static void factor(tp_pack *matrix, int n, int n_columns, const tp_pack *diagonal, tp_lane_set lanes) {
+    for (int j = 0; j < n_columns; j++) {
         tp_pack *column = matrix + j * n;
         for (int i = 0; i < n; i++)
             TP_EACH_REGISTER (r) TP_REAL(column[i], r) = -TP_REAL(column[i], r);
@@ -40,9 +40,11 @@ static void factor(tp_pack *matrix, int n, const tp_pack *diagonal, tp_lane_set 
     }
 }
 
-static void solve(const tp_pack *factors, int n, tp_pack *side) {
-    for (int k = 0; k < n; k++) eliminate(side + k + 1, factors + k * n + k + 1, n - k - 1, &side[k]);
-    for (int k = n - 1; k >= 0; k--) {
+static void solve(const tp_pack *factors, int n, int n_columns, const tp_pack *diagonal, tp_pack *side) {
+    for (int k = 0; k < n_columns; k++) eliminate(side + k + 1, factors + k * n + k + 1, n - k - 1, &side[k]);
+    for (int k = n_columns; k < n; k++)
+        TP_EACH_REGISTER (r) TP_REAL(side[k], r) *= 1 / TP_REAL(*diagonal, r);
+    for (int k = n_columns - 1; k >= 0; k--) {
         TP_EACH_REGISTER (r) TP_REAL(side[k], r) *= TP_REAL(factors[k * n + k], r);
         eliminate(side, factors + k * n, k, &side[k]);
     }

@@ -9,9 +9,10 @@ typedef struct tp_integrate_kernels {
     void (*fill)(tp_pack *pack, double value);
     /* Overwrites J, n by n with column j at matrix + j n, with the LU factors of diagonal I - J. There is no pivoting:
      * for a short enough step the diagonal dominates, and a small pivot shows in the step's error. Zeros are skipped
-     * where all of `lanes` have them; other lanes get nothing of use. */
-    void (*factor)(tp_pack *matrix, int n, const tp_pack *diagonal, tp_lane_set lanes);
-    void (*solve)(const tp_pack *factors, int n, tp_pack *side);
+     * where all of `lanes` have them; other lanes get nothing of use. Columns from `n_columns` on are 0, and are not
+     * stored. */
+    void (*factor)(tp_pack *matrix, int n, int n_columns, const tp_pack *diagonal, tp_lane_set lanes);
+    void (*solve)(const tp_pack *factors, int n, int n_columns, const tp_pack *diagonal, tp_pack *side);
 } tp_integrate_kernels;
 
 TP_DECLARE_KERNELS(tp_integrate_kernels, tp_integrate);

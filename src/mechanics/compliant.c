@@ -239,7 +239,7 @@ static void heed_account(responding *r, int first) {
     r->elastic_energy[first] = tp_add(r->elastic_energy[first], latch->carried);
     int reason = tp_add_reason(r->scene->build, TP_ROW_OUT_OF_MODEL,
                                "contact '%s': energy is not conserved where a loaded corner crosses an edge; raise its "
-                               "'stiffness', or use 'timestep'",
+                               "'stiffness', tighten 'tolerance', or use 'timestep'",
                                r->scene->model.contacts[r->scene->points[first].contact].name);
     tp_expr *any = check_for(r, reason);
     if (any) *any = tp_or(*any, latch->unbalanced);

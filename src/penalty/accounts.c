@@ -6,6 +6,12 @@
 
 #include <math.h>
 
+/* The error of a step's work, as a share of the energy at stake, is held to this or to the tolerance. Error control
+ * of the motion does better, except while damping has cut off the force. */
+static const double WORK_ERROR = 1e-6;
+/* An impact lasts as long as the heaviest free body could make it, if that is within this ratio of the pair's mass. */
+static const double MOST_MASS_RATIO = 1e3;
+
 static bool is_faceted(const tp_scene *scene, int shape) {
     tp_shape_type type = scene->model.shapes[shape].type;
     return type == TP_SHAPE_POLYGON || type == TP_SHAPE_BOX;
@@ -22,7 +28,6 @@ static bool needs_account(const tp_scene *scene, const tp_scene_point *point) {
            (is_free(&scene->bodies[point->body[0]]) || is_free(&scene->bodies[point->body[1]]));
 }
 
-/* That of the heaviest free body, which sets the longest that an impact can last [1/kg]. */
 static tp_expr least_mobility(const tp_writer *w) {
     tp_expr least = tp_number_in(w, INFINITY);
     for (const tp_scene_body *body = w->scene->bodies; body < w->scene->bodies + w->scene->model.n_bodies; body++)
@@ -30,9 +35,19 @@ static tp_expr least_mobility(const tp_writer *w) {
     return least;
 }
 
-static void open_account(tp_writer *w, tp_account *a, int first, tp_contact_latch *latches, tp_map *initial) {
+static void set_scales(tp_writer *w, tp_account *a, const tp_scene_point *point, tp_expr least, tp_map *initial) {
     const tp_scene *scene = w->scene;
-    const tp_scene_point *point = &scene->points[first];
+    tp_expr mobility = tp_add(tp_mobility(&scene->bodies[point->body[0]]), tp_mobility(&scene->bodies[point->body[1]]));
+    a->mass = tp_memory(w, tp_map_get(initial, tp_inverse(mobility)));
+    least = tp_max(least, tp_scale(1 / MOST_MASS_RATIO, mobility));
+    a->least_mobility_slot = tp_memory(w, tp_map_get(initial, least)).slot;
+    const tp_shape *shapes = scene->model.shapes;
+    tp_expr extent = tp_min(tp_shape_extent(&shapes[point->shape[0]]), tp_shape_extent(&shapes[point->shape[1]]));
+    a->size_slot = tp_memory(w, tp_scale(2, extent)).slot;
+}
+
+static void open_account(tp_writer *w, tp_account *a, int first, tp_contact_latch *latches) {
+    const tp_scene *scene = w->scene;
     tp_expr zero = tp_number_in(w, 0), never = tp_boolean(w->build->graph, false);
     tp_register *from_zero[] = {&a->carried, &a->work,      &a->level,       &a->phase,
                                 &a->stake,   &a->row_stake, &a->steady_stake};
@@ -40,9 +55,6 @@ static void open_account(tp_writer *w, tp_account *a, int first, tp_contact_latc
     a->scale = tp_memory(w, tp_like(zero, 1));
     a->in_use = tp_memory(w, never);
     a->unbalanced = tp_memory(w, never);
-    tp_expr mobility = tp_add(tp_mobility(&scene->bodies[point->body[0]]), tp_mobility(&scene->bodies[point->body[1]]));
-    a->mass_slot = tp_memory(w, tp_map_get(initial, tp_inverse(mobility))).slot;
-    a->size_slot = tp_memory(w, point->touch.size).slot;
 
     for (int i = first, end = tp_pair_end(scene, first); i < end; i++) latches[i].scale = a->scale.value;
     latches[first].carried = a->carried.value;
@@ -54,8 +66,11 @@ static void open_account(tp_writer *w, tp_account *a, int first, tp_contact_latc
     a->energy_slot = tp_result(w, observe, strain.energy).slot;
     a->load_slot = tp_result(w, observe, strain.load).slot;
     a->power_slot = tp_result(w, observe, strain.power).slot;
-    a->speed_slot = tp_result(w, observe, strain.squared_speed).slot;
-    /* An integral that never counts starts each step from 0, and error control leaves it alone. */
+    a->closed = strain.closed;
+    tp_expr stake = tp_fma(tp_scale(0.5, a->mass.value), strain.squared_speed, tp_mul(a->scale.value, strain.energy));
+    a->next_stake = tp_when(strain.closed, tp_max(stake, a->stake.value), a->stake.value);
+    a->next_stake_slot = tp_result(w, observe, a->next_stake).slot;
+    /* An integral that never counts starts each step from 0, and the integrals' error control leaves it alone. */
     a->integral = w->n_integrals;
     tp_add_integral(w, strain.power, never);
 }
@@ -63,16 +78,30 @@ static void open_account(tp_writer *w, tp_account *a, int first, tp_contact_latc
 void tp_open_accounts(tp_writer *w, tp_contact_latch *latches, tp_map *initial) {
     const tp_scene *scene = w->scene;
     tp_penalty *out = w->out;
+    tp_expr least = least_mobility(w);
     for (int first = 0; first < scene->n_points; first = tp_pair_end(scene, first)) {
         if (!needs_account(scene, &scene->points[first])) continue;
         tp_account *accounts = tp_arena_grow(w->build->arena, out->accounts, (size_t)out->n_accounts, sizeof *accounts);
         if (!accounts) return;
         out->accounts = accounts;
-        open_account(w, &accounts[out->n_accounts++], first, latches, initial);
+        tp_account *a = &accounts[out->n_accounts++];
+        set_scales(w, a, &scene->points[first], least, initial);
+        open_account(w, a, first, latches);
     }
-    if (!out->n_accounts) return;
-    out->least_mobility_slot = tp_memory(w, tp_map_get(initial, least_mobility(w))).slot;
-    out->displaced = tp_memory(w, tp_boolean(w->build->graph, true));
+    if (out->n_accounts) out->displaced = tp_memory(w, tp_boolean(w->build->graph, true));
+}
+
+tp_expr tp_weigh_accounts(tp_writer *w, tp_expr squared_error) {
+    const tp_penalty *out = w->out;
+    tp_expr share = tp_max(w->tolerance, tp_number_in(w, WORK_ERROR));
+    for (const tp_account *a = out->accounts; a < out->accounts + out->n_accounts; a++) {
+        const tp_variable *work = &w->variables[w->n_coordinates + a->integral];
+        tp_expr error = tp_mul(out->step.value, work->error_rate);
+        if (out->implicit.n) error = tp_select(out->is_implicit.value, work->implicit_error, error);
+        tp_expr own = tp_square(tp_div(error, tp_mul(share, a->next_stake)));
+        squared_error = tp_when(a->closed, tp_max(own, squared_error), squared_error);
+    }
+    return squared_error;
 }
 
 void tp_watch_accounts(tp_writer *w) {

@@ -36,8 +36,9 @@ static void hold(const entry *e, double scale, double carried) {
 }
 
 /* Back to the plain law. */
-static void write_off(const entry *e, double stake) {
+static void write_off(const entry *e) {
     const tp_account *a = e->a;
+    double stake = tp_greater(*at(e, a->steady_stake.slot), *at(e, a->row_stake.slot));
     double energy = *at(e, a->energy_slot), *work = at(e, a->work.slot);
     if (fabs(*work - energy) > share(e, MATERIAL, MATERIAL_TOLERANCES) * stake) {
         e->frame[a->unbalanced.slot].bits[e->lane] = -1;
@@ -64,7 +65,7 @@ static double time_to_steady(const entry *e) {
     const tp_account *a = e->a;
     double work = *at(e, a->work.slot), *level = at(e, a->level.slot), *phase = at(e, a->phase.slot);
     double energy = *at(e, a->energy_slot), scale = *at(e, a->scale.slot);
-    double frequency = *at(e, a->load_slot) * sqrt(scale * *at(e, e->p->least_mobility_slot) / energy);
+    double frequency = *at(e, a->load_slot) * sqrt(scale * *at(e, a->least_mobility_slot) / energy);
     *phase += frequency * *at(e, e->p->step.slot);
     if (fabs(work - *level) > (STEADY_FACTOR - 1) * tp_lesser(fabs(work), fabs(*level))) {
         *level = work;
@@ -76,19 +77,18 @@ static double time_to_steady(const entry *e) {
 static void balance(const entry *e) {
     const tp_account *a = e->a;
     double energy = *at(e, a->energy_slot), *stake = at(e, a->stake.slot), *row_stake = at(e, a->row_stake.slot);
-    *stake = tp_greater(*at(e, a->work.slot) + *at(e, a->mass_slot) * *at(e, a->speed_slot) / 2, *stake);
+    *stake = *at(e, a->next_stake_slot);
     *row_stake = tp_greater(*stake, *row_stake);
     e->frame[a->in_use.slot].bits[e->lane] = energy > 0 ? -1 : 0;
-    bool was_steady = *at(e, a->phase.slot) >= STEADY_PHASE;
     if (!(energy > 0)) {
-        write_off(e, was_steady ? tp_greater(*at(e, a->steady_stake.slot), *row_stake) : *row_stake);
-        *stake = *at(e, a->level.slot) = *at(e, a->phase.slot) = 0;
+        write_off(e);
+        *stake = *at(e, a->steady_stake.slot) = *at(e, a->level.slot) = *at(e, a->phase.slot) = 0;
         return;
     }
     double wait = time_to_steady(e);
     if (wait <= 0) {
         *at(e, a->steady_stake.slot) = *at(e, a->scale.slot) * *at(e, a->load_slot) * *at(e, a->size_slot);
-        write_off(e, tp_greater(*at(e, a->steady_stake.slot), *row_stake));
+        write_off(e);
         return;
     }
     rebalance(e);

@@ -118,12 +118,13 @@ static bool create_observers(tp_writer *w) {
 
 static void choose_methods(tp_writer *w) {
     const tp_analysis *analysis = &w->build->plan->analysis;
-    bool fits = w->n_variables <= MOST_IMPLICIT_VARIABLES;
+    int n_variables = w->n_variables - w->out->n_accounts;
+    bool fits = n_variables <= MOST_IMPLICIT_VARIABLES;
     if (analysis->integrator == TP_INTEGRATOR_IMPLICIT && !fits)
         tp_refuse(w->build, analysis->origin,
                   "the implicit integrator takes up to %d variables, and this model has %d; use "
                   "'integrator: explicit'",
-                  MOST_IMPLICIT_VARIABLES, w->n_variables);
+                  MOST_IMPLICIT_VARIABLES, n_variables);
     tp_write_explicit(w);
     if (analysis->integrator == TP_INTEGRATOR_EXPLICIT || !fits || !w->n_coordinates) return;
     w->out->may_switch_method = analysis->integrator == TP_INTEGRATOR_AUTO;
@@ -177,7 +178,7 @@ void tp_penalty_compile(tp_build *build, const tp_driver_options *options, tp_co
     if (!tp_choose_variables(w)) return;
     shorten_slopes(w);
     choose_methods(w);
-    tp_write_control(w, tp_weigh_error(w, latches), stop);
+    tp_write_control(w, tp_weigh_accounts(w, tp_weigh_error(w, latches)), stop);
     tp_watch_switches(w, n_started);
     tp_watch_accounts(w);
     tp_watch_extremes(w);

@@ -48,8 +48,12 @@ typedef struct tp_account {
     tp_register in_use; /* a mask: there is something to settle */
     int flag;           /* a mask slot: that, or the pair is closed */
     int integral, step_work_slot;
-    int energy_slot, load_slot, power_slot, speed_slot; /* its tp_strain */
-    int mass_slot, size_slot;                           /* per row */
+    int energy_slot, load_slot, power_slot; /* its tp_strain */
+    tp_expr closed, next_stake;             /* in `observe` */
+    int next_stake_slot;
+    /* Per row: the pair's reduced mass, the mobility that makes an impact last longest, and its smaller size. */
+    tp_register mass;
+    int least_mobility_slot, size_slot;
 } tp_account;
 
 /* A `max`, or a `min` with its sign turned. */
@@ -112,7 +116,6 @@ typedef struct tp_penalty {
     int n_accounts;
     tp_account *accounts;
     tp_register displaced; /* a mask: bodies have been put where they are, so the accounts take their energy as given */
-    int least_mobility_slot;
 } tp_penalty;
 
 void tp_penalty_compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled);

@@ -16,7 +16,7 @@ static void *create(const void *data, const tp_compiler *compiler, tp_arena *are
     tp_penalty_work *work = TP_TAKE(arena, tp_penalty_work, 1);
     if (!work) return NULL;
     work->events.changes = TP_TAKE(arena, tp_change, p->n_switches);
-    work->matrix = TP_TAKE(arena, tp_pack, p->implicit.n * p->implicit.n);
+    work->matrix = TP_TAKE(arena, tp_pack, p->implicit.n * p->implicit.n_columns);
     work->signals = TP_TAKE(arena, double, p->plan->n_signals);
     work->implicit_cost = tp_implicit_cost(p);
     if (!arena->failed && (!p->n_extremes || tp_probes_create(p, &work->peaks, p->peaks, compiler, arena)) &&

@@ -26,8 +26,7 @@ static void factor_jacobian(const tp_penalty *p, tp_pack *matrix, tp_pack *frame
         p->kernels->fill(frame + method->seed_slot + j, 0);
         if (j < method->n_columns) memcpy(matrix + j * method->n, frame + method->tangent_slot, column_bytes);
     }
-    memset(matrix + method->n_columns * method->n, 0, (size_t)(method->n - method->n_columns) * column_bytes);
-    p->kernels->factor(matrix, method->n, frame + method->diagonal_slot, lanes);
+    p->kernels->factor(matrix, method->n, method->n_columns, frame + method->diagonal_slot, lanes);
 }
 
 void tp_take_mixed_stages(const tp_penalty *p, tp_penalty_work *work, tp_pack *frame, tp_lane_set implicit) {
@@ -36,7 +35,8 @@ void tp_take_mixed_stages(const tp_penalty *p, tp_penalty_work *work, tp_pack *f
     for (int stage = 0; stage < TP_STAGES; stage++) {
         if (stage) tp_run(p->rates, frame);
         tp_run(method->load[stage], frame);
-        p->kernels->solve(work->matrix, method->n, frame + method->stage_slot + stage * method->n);
+        p->kernels->solve(work->matrix, method->n, method->n_columns, frame + method->diagonal_slot,
+                          frame + method->stage_slot + stage * method->n);
         tp_run(p->stage[stage], frame);
         tp_run(method->advance[stage], frame);
     }

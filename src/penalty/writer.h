@@ -114,6 +114,8 @@ void tp_watch_switches(tp_writer *w, int n_started);
 /* accounts.c. Adds the accounts to the latches; and, once the variables and switches are known, ties them in. */
 void tp_open_accounts(tp_writer *w, tp_contact_latch *latches, tp_map *initial);
 void tp_watch_accounts(tp_writer *w);
+/* The greater of `squared_error` and those of the accounts' work. */
+tp_expr tp_weigh_accounts(tp_writer *w, tp_expr squared_error);
 /* compile.c: about the most acceleration that a unit force can give a point of the body [1/kg]. */
 tp_expr tp_mobility(const tp_scene_body *body);
 

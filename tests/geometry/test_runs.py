@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special
 
 G = 9.81
+OUT_OF_MODEL = 7
 
 
 def hertz_stiffness(curvature_x, curvature_y):
@@ -93,19 +94,141 @@ def collision(dimensions, contact, analysis, samples=64):
     )
 
 
+def elastic(dimensions, stiffness, samples, **analysis):
+    contact = {"stiffness": stiffness, "restitution": 1}
+    return collision(dimensions, contact, {"type": "penalty", "duration": 0.2, **analysis}, samples)
+
+
 @pytest.mark.parametrize("dimensions", [2, 3])
-def test_elastic_collisions_of_tumbling_blocks_conserve_energy_and_momentum(tippe, dimensions):
-    """Boxes share one normal among their points, so energy is exact in space only while one point is loaded."""
-    scene = collision(dimensions, {"stiffness": 1e10, "restitution": 1}, {"type": "penalty", "duration": 0.2}, 512)
-    scene["outputs"] |= {"touch": {"first": "c.points > 0"}, "shared": {"first": "c.points > 1"}}
-    r = tippe.run(scene)
-    assert (r.speed > 0).all() and (r.touch > 0).all()
+@pytest.mark.parametrize("stiffness", [1e10, 1e7])
+def test_elastic_collisions_of_tumbling_blocks_conserve_energy_and_momentum(tippe, dimensions, stiffness):
+    r = tippe.run(elastic(dimensions, stiffness, 512))
+    assert (r.speed > 0).all()
     assert_allclose(r.momentum, 1, atol=1e-10)
     assert_allclose(r.l1, r.l0, atol=1e-7)
-    exact = np.isnan(r.shared) | (dimensions == 2)
-    assert exact.mean() > 0.95 and np.isclose(r.e1, r.e0, rtol=1e-5, atol=0).mean() > 0.98
-    assert_allclose(r.e1[exact], r.e0[exact], rtol=1e-5)
-    assert_allclose(r.e1, r.e0, rtol=2e-3)
+    assert_allclose(r.e1, r.e0, rtol=1e-5)
+
+
+def ellipse(corners, a, b):
+    angles = 2 * np.pi * np.arange(corners) / corners
+    return {"type": "polygon", "vertices": np.transpose([a * np.cos(angles), b * np.sin(angles)]).tolist()}
+
+
+@pytest.mark.parametrize(
+    ("dimensions", "shape", "integrator"),
+    [
+        (2, ellipse(12, 0.05, 0.05), "explicit"),
+        (2, ellipse(12, 0.05, 0.05), "implicit"),
+        (2, ellipse(4, 0.06, 0.005), "explicit"),
+        (2, {"type": "circle", "radius": 0.02}, "explicit"),
+        (2, {"type": "point"}, "explicit"),
+        (3, {"type": "box", "size": [0.1, 0.003, 0.08]}, "explicit"),
+        (3, {"type": "sphere", "radius": 0.02}, "explicit"),
+        (3, {"type": "point"}, "explicit"),
+    ],
+    ids=["blunt", "blunt-implicit", "needle", "circle", "planar-point", "plate", "sphere", "point"],
+)
+def test_any_shape_keeps_its_energy_in_a_deep_dent(tippe, dimensions, shape, integrator):
+    scene = elastic(dimensions, 1e7, 512, integrator=integrator)
+    scene["model"]["bodies"]["a"]["shapes"] = {"s": shape}
+    r = tippe.run(scene)
+    assert (r.speed > 0).mean() > 0.5
+    assert_allclose(r.e1, r.e0, rtol=1e-5)
+
+
+def test_cubes_that_twist_from_four_points_to_eight_in_a_collision_keep_their_energy(tippe):
+    bodies = {"a": block(3, position=[-0.1001, 0, 0], velocity=[1, 0, 0], spin=["p", 0, 0]), "b": block(3)}
+    bodies["a"]["orientation"] = {"axis": [1, 0, 0], "angle": "-p * when"}  # flush at that time
+    outputs = {"e0": {"initial": "energy.total"}, "e1": {"final": "energy.total"}, "speed": {"final": "b.vx"}}
+    outputs["flush"] = {"count": "c.points == 4"}
+    contact, analysis = {"stiffness": 1e9, "restitution": 1}, {"type": "penalty", "duration": 0.01}
+    r = tippe.run(study(3, bodies, contact, analysis, outputs, samples=64, p=(1e-3, 2e-3), when=(0, 3e-3)))
+    assert (r.flush > 0).any()
+    assert_allclose(r.e1, r.e0, rtol=1e-5)
+    assert_allclose(r.speed, 1, rtol=1e-5)
+
+
+def resting(dimensions, stiffness, duration=0.3, samples=1, draws=None, **keys):
+    """A block on a fixed one of its size."""
+    bodies = {
+        "a": block(dimensions, **{"position": [0, 0.1, 0][:dimensions], **keys}),
+        "b": wall(dimensions, [0.1] * 3, [0] * 3),
+    }
+    outputs = {"depth": {"final": "c.depth"}, "points": {"final": "c.points"}}
+    contact, analysis = {"stiffness": stiffness, "damping": 100}, {"type": "penalty", "duration": duration}
+    return study(dimensions, bodies, contact, analysis, outputs, (0, -G, 0), samples, **(draws or {}))
+
+
+@pytest.mark.parametrize("start", [1e-4, 0.1], ids=["as-it-lands", "at-rest"])
+@pytest.mark.parametrize("bystander", [1, 1e9])
+def test_a_twisted_block_sinks_as_its_eight_points_say(tippe, start, bystander):
+    turn = {"rotation": {"axis": [0, 1, 0], "angle": f"0.5 * tanh(max(t - {start + 1e-3}, 0) / 0.01)"}}
+    scene = resting(3, 1e8, duration=1, prescribed=turn)
+    scene["model"]["bodies"]["far"] = {"mass": bystander, "inertia": [1, 1, 1]}
+    r = tippe.run(scene)
+    assert r.points == 8
+    assert_allclose(r.depth, (G / 8 / 1e8) ** (2 / 3), rtol=1e-5)
+
+
+def test_a_block_that_is_dropped_askew_sinks_as_its_points_say(tippe):
+    tilt = {"axis": ["p", "q", 1], "angle": 0.02}
+    scene = resting(3, 1e8, 0.5, 32, {"p": (-1, 1), "q": (-2, 2)}, position=[0, 0.102, 0], orientation=tilt)
+    scene["model"]["bodies"]["b"] = wall(3, [0.3, 0.1, 0.3], [0] * 3)
+    scene["model"]["contacts"]["c"]["friction"] = 0.3
+    r = tippe.run(scene)
+    assert (r.points == 4).all()
+    assert_allclose(r.depth, (G / 4 / 1e8) ** (2 / 3), rtol=1e-5)
+
+
+def test_a_material_jump_of_energy_ends_the_row(tippe):
+    """From four points to eight, the energy doubles: by m g depth / 2.5, against m g times the block's diagonal."""
+    turn = {"rotation": {"axis": [0, 1, 0], "angle": "max(t - 2, 0)"}}
+    scene = resting(3, "10^k", 2.5, 32, {"k": (4, 7)}, prescribed=turn)
+    r = tippe.run(scene, exits=(0, 3))
+    jump = (G / 4 / 10**r.k) ** (2 / 3) / 2.5 / (0.1 * np.sqrt(3))
+    assert (r.status[jump < 0.9e-3] == 0).all() and (r.status[jump > 2.1e-3] == OUT_OF_MODEL).all()
+    assert np.isnan(r.depth[r.status != 0]).all() and (jump > 2.1e-3).any()
+    assert "contact 'c': energy is not conserved" in tippe.call("summary", "out.h5").stdout
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("at", [0, 0.01], ids=["from-the-start", "by-a-drive"])
+def test_a_block_that_is_put_in_overlap_is_thrown_out_with_that_energy(tippe, dimensions, at):
+    scene = resting(dimensions, 1e9, 0.02)
+    scene["model"]["gravity"] = [0] * dimensions
+    scene["model"]["contacts"]["c"]["damping"] = 0
+    held = {"x": 0, "angle": 0} if dimensions == 2 else {"x": 0, "z": 0, "rotation": {"axis": [0, 1, 0], "angle": 0}}
+    scene["model"]["bodies"]["b"] = block(dimensions, prescribed={"y": f"if(t >= {at}, 1e-4, -1e-4)", **held})
+    scene["outputs"] = {"speed": {"final": "a.vy"}}
+    energy = 2 * (dimensions - 1) * 1e9 * 1e-4**2.5 / 2.5
+    assert_allclose(tippe.run(scene).speed, np.sqrt(2 * energy), rtol=1e-6)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("damping", [0, 10])
+def test_a_pressed_block_slides_off_another(tippe, dimensions, damping):
+    """Under a steady load the plain law holds, so energy may jump by up to what one point stores under that load."""
+    stored = 200 * (200 / 1e9) ** (2 / 3) / 2.5
+    scene = resting(dimensions, 1e9, 0.25, 16, {"p": (0.4, 1)}, velocity=["p", 0, "0.3 * p"][:dimensions])
+    scene["model"]["gravity"] = [0, -200, 0][:dimensions]
+    scene["model"]["contacts"]["c"]["damping"] = damping
+    scene["outputs"] = {"y": {"final": "a.y"}, "e0": {"initial": "energy.total"}, "e1": {"final": "energy.total"}}
+    r = tippe.run(scene)
+    assert (r.y < -0.1).all() and (r.e1 < r.e0 + stored).all()
+    assert damping or np.allclose(r.e1, r.e0, rtol=0, atol=stored)
+
+
+def test_a_soft_block_rattles_in_a_shaker(tippe):
+    """Damping cuts the force off in each rebound, so that the motion alone would allow long steps there."""
+    walls = {
+        f"w{i}": {"type": "box", "size": [0.1, 0.5] if x else [0.5, 0.1], "at": [x, y]}
+        for i, (x, y) in enumerate([(0.1, 0), (-0.1, 0), (0, 0.1), (0, -0.1)])
+    }
+    cup = {"shapes": walls, "prescribed": {"x": "0.02 * sin(47 * t)", "y": "0.02 * sin(60 * t)", "angle": 0}}
+    bodies = {"a": block(2, [0.05] * 3, angle="p"), "cup": cup}
+    contact, analysis = {"stiffness": 1e7, "damping": 10, "friction": 0.3}, {"type": "penalty", "duration": 1}
+    r = tippe.run(study(2, bodies, contact, analysis, {"hits": {"count": "c.depth > 0"}}, (0, -G), 32, p=(0, 1.5)))
+    assert (r.status == 0).all() and r.hits.min() > 10
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
