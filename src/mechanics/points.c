@@ -2,8 +2,9 @@
 #include "mechanics/details.h"
 #include "mechanics/lengths.h"
 
-/* Beyond this, a pass over every point costs a time step more than a search for the near ones. */
-enum { MOST_STEPPED_POINTS = 512 };
+/* Beyond these, a pass over every point costs a time step more than a search for the near ones. The second holds where
+ * rows are solved one by one in any case. */
+enum { MOST_LANE_POINTS = 512, MOST_ROW_POINTS = 128 };
 
 static tp_constraint with_levers(const tp_scene_point *point, tp_vec direction, const tp_vec lever[2]) {
     return (tp_constraint){
@@ -112,13 +113,14 @@ bool tp_find_points(tp_scene *scene) {
     bool compliant = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY;
     tp_map *plain = compliant ? tp_substitution(scene->build->graph, NULL, NULL) : NULL;
     bool stepped = scene->build->plan->analysis.type == TP_ANALYSIS_TIMESTEP;
+    int most = scene->n_velocities > TP_MOST_LANE_VELOCITIES ? MOST_ROW_POINTS : MOST_LANE_POINTS;
     int to_come = 0; /* pairs, each of which has a point at least */
     for (int c = 0; c < scene->model.n_contacts; c++) to_come += scene->model.contacts[c].n_pairs;
     for (int c = 0; c < scene->model.n_contacts; c++) {
         const tp_contact *contact = &scene->model.contacts[c];
         for (int p = 0; p < contact->n_pairs; p++) {
             if (!add_pair(scene, c, &contact->pairs[p], plain, &points)) return false;
-            if (stepped && scene->n_points + --to_come > MOST_STEPPED_POINTS) return make_crowded(scene);
+            if (stepped && scene->n_points + --to_come > most) return make_crowded(scene);
         }
         first[c + 1] = scene->n_points;
     }

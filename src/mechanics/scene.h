@@ -12,6 +12,8 @@
 
 /* A body's six directions are x, y, z, then rotation about each. A planar body has 0, 1 and 5. */
 enum { TP_DIRECTIONS = 6 };
+/* Beyond this, a dense matrix over the lanes costs a time step more than solving rows one by one. */
+enum { TP_MOST_LANE_VELOCITIES = 64 };
 
 typedef struct tp_scene_body {
     int position[3], rotation;   /* indices of positions: each shift; the angle, or a quaternion's w. -1 if not free */

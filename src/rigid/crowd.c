@@ -198,10 +198,47 @@ static tp_crowd_shape write_bound(sorter *s, const tp_crowd *crowd, int index) {
     return out;
 }
 
-/* Enough to stop a body, and to move it by an eighth of the smallest one's length besides. */
-static bool write_leeways(tp_step_writer *writer, tp_program *predict, tp_crowd *crowd) {
+static tp_expr speed_of(const tp_scene_body *body, tp_twist twist) {
+    return tp_fma(body->length, tp_norm(twist.angular), tp_norm(twist.linear));
+}
+
+/* Enough to stop a body, and to move it by `ample` besides; in a quiet scene, a few times the fastest body's speed. */
+static void write_guess(tp_step_writer *writer, tp_crowd *crowd, tp_expr ample) {
     const tp_scene *scene = writer->scene;
-    tp_compiler *compiler = writer->build->compiler;
+    tp_program *program = tp_program_begin(writer->build->compiler);
+    tp_expr fastest = tp_like(ample, 0);
+    for (int b = 0; b < scene->model.n_bodies; b++)
+        fastest = tp_max(fastest, speed_of(&scene->bodies[b], writer->predicted[b]));
+    tp_expr common = tp_min(ample, tp_scale(4, fastest));
+    for (int b = 0; b < scene->model.n_bodies; b++)
+        if (!tp_is_value(writer->roots[b].mobility, 0))
+            tp_assign(program, crowd->leeways + b, tp_add(common, tp_norm(writer->predicted[b].linear)));
+    crowd->guess_leeways = program;
+}
+
+/* A kick is passed on, so the other bodies get more too. */
+static void write_widening(tp_step_writer *writer, tp_crowd *crowd, tp_expr ample, const tp_expr *change) {
+    const tp_scene *scene = writer->scene;
+    tp_program *program = tp_program_begin(writer->build->compiler);
+    tp_expr hardest = tp_like(ample, 0), passed = tp_boolean(ample->graph, false);
+    for (int b = 0; b < scene->model.n_bodies; b++) {
+        tp_expr kick = speed_of(&scene->bodies[b], tp_body_twist(scene, b, change));
+        hardest = tp_max(hardest, kick);
+        passed = tp_or(passed, tp_gt(kick, tp_read(writer, crowd->leeways + b)));
+    }
+    for (int b = 0; b < scene->model.n_bodies; b++) {
+        if (tp_is_value(writer->roots[b].mobility, 0)) continue;
+        tp_expr kick = speed_of(&scene->bodies[b], tp_body_twist(scene, b, change));
+        tp_expr leeway = tp_read(writer, crowd->leeways + b),
+                wanted = tp_scale(2, tp_max(kick, tp_min(hardest, ample)));
+        tp_assign(program, crowd->leeways + b, tp_select(passed, tp_max(leeway, wanted), leeway));
+    }
+    crowd->widened = tp_keep(writer, program, passed);
+    crowd->widen_leeways = program;
+}
+
+static bool write_leeways(tp_step_writer *writer, tp_crowd *crowd) {
+    const tp_scene *scene = writer->scene;
     tp_expr *x = TP_TAKE(writer->build->arena, tp_expr, scene->n_velocities);
     for (int j = 0; x && j < scene->n_velocities; j++) x[j] = tp_read(writer, writer->stepper->change + j);
     const tp_expr *change = x ? tp_unscale(scene, writer->roots, x) : NULL;
@@ -209,18 +246,10 @@ static bool write_leeways(tp_step_writer *writer, tp_program *predict, tp_crowd 
     tp_expr least = tp_like(writer->h, INFINITY);
     for (int i = 0; i < scene->model.n_shapes; i++)
         least = tp_min(least, scene->bodies[scene->model.shapes[i].body].length);
-    tp_expr base = tp_div(tp_scale(0.125, least), writer->step);
-    tp_program *measure = tp_program_begin(compiler);
-    crowd->measure_kicks = measure;
-    crowd->leeways = tp_reserve(compiler, scene->model.n_bodies);
-    crowd->kicks = tp_reserve(compiler, scene->model.n_bodies);
-    for (int b = 0; b < scene->model.n_bodies; b++) {
-        if (tp_is_value(writer->roots[b].mobility, 0)) continue;
-        tp_twist kick = tp_body_twist(scene, b, change);
-        tp_assign(predict, crowd->leeways + b, tp_add(base, tp_norm(scene->bodies[b].linear)));
-        tp_assign(measure, crowd->kicks + b,
-                  tp_fma(scene->bodies[b].length, tp_norm(kick.angular), tp_norm(kick.linear)));
-    }
+    tp_expr ample = tp_div(tp_scale(0.125, least), writer->step);
+    crowd->leeways = tp_reserve(writer->build->compiler, scene->model.n_bodies);
+    write_guess(writer, crowd, ample);
+    write_widening(writer, crowd, ample, change);
     return true;
 }
 
@@ -356,6 +385,7 @@ static bool write_pairs(sorter *s, tp_crowd *crowd) {
             const int *shape = model->contacts[c].pairs[p].shape;
             pairs[kinds[*kind_of++].end_pair++] = (tp_crowd_pair){{shape[0], shape[1]}, c};
         }
+    crowd->n_pairs = count;
     crowd->kinds = kinds;
     crowd->pairs = pairs;
     return true;
@@ -393,7 +423,7 @@ static bool write_pool(tp_step_writer *writer, tp_crowd *crowd) {
     return pool != NULL;
 }
 
-bool tp_write_crowd(tp_step_writer *writer, tp_program *predict) {
+bool tp_write_crowd(tp_step_writer *writer) {
     const tp_model *model = &writer->scene->model;
     tp_build *build = writer->build;
     int givers = model->n_shapes + model->n_contacts + 1;
@@ -413,7 +443,7 @@ bool tp_write_crowd(tp_step_writer *writer, tp_program *predict) {
                         .contact_numbers = s.numbers + model->n_shapes,
                         .last_h = slot_of(&s, writer->last_h),
                         .tallies = writer->scene->tallies};
-    if (!write_leeways(writer, predict, crowd) || !sort_givers(&s, crowd)) return false;
+    if (!write_leeways(writer, crowd) || !sort_givers(&s, crowd)) return false;
     crowd->row_numbers = s.numbers[givers - 1];
     for (int i = 0; i < model->n_shapes; i++) shapes[i] = write_bound(&s, crowd, i);
     writer->stepper->crowd = crowd;

@@ -58,15 +58,16 @@ typedef struct tp_crowd_shape {
 /* A body's leeway is the change of speed that contacts are expected to give it at most, and its kick is the change that
  * they gave; spin counts at the body's length [m/s]. */
 typedef struct tp_crowd {
+    const tp_program *guess_leeways; /* after the prediction */
     const tp_program *place;         /* fills the shapes' slots, from the state and the leeways */
-    const tp_program *measure_kicks; /* of a solved step */
-    int n_kinds, n_shapes, n_contacts;
+    const tp_program *widen_leeways; /* after solving, if a kick passed one; it tells so in the mask `widened` */
+    int n_kinds, n_pairs, n_shapes, n_contacts;
     const tp_pair_kind *kinds;
     const tp_crowd_pair *pairs; /* by kind */
     const tp_crowd_shape *shapes;
     const int *const *contact_numbers, *row_numbers;
-    int leeways, kicks; /* slots, one for each body */
-    int last_h;
+    int leeways; /* slots, one for each body */
+    int widened, last_h;
     int room; /* the blocks of the pool, which hold the points within reach */
     const tp_block *pool;
     const tp_tallies *tallies;

@@ -13,7 +13,7 @@ typedef struct point_list {
 struct tp_near {
     const tp_stepper *stepper;
     const tp_crowd *crowd;
-    struct tp_bound *bounds;
+    tp_sweeper *sweeper;
     tp_block *blocks;
     point_list listed[TP_LANES], remembered[TP_LANES];
     bool tells_sticking;
@@ -34,7 +34,7 @@ tp_near *tp_near_create(const tp_stepper *stepper, tp_arena *arena) {
     if (!near) return NULL;
     *near = (tp_near){.stepper = stepper,
                       .crowd = crowd,
-                      .bounds = tp_bounds_create(crowd, arena),
+                      .sweeper = tp_sweeper_create(crowd, arena),
                       .blocks = TP_TAKE(arena, tp_block, crowd->room)};
     tp_near_point *points = TP_TAKE(arena, tp_near_point, 2 * TP_LANES * crowd->room);
     if (arena->failed) return NULL;
@@ -128,7 +128,7 @@ static void take_points(void *context, const tp_batch *batch) {
 }
 
 static void sweep(listing *l, tp_lane_set lanes) {
-    tp_sweep_rows(&(tp_sweep){l->near->crowd, l->near->bounds, l->frame, NULL, recall, take_points, l}, lanes);
+    tp_sweep_rows(l->near->sweeper, &(tp_sweep){l->frame, NULL, recall, take_points, l}, lanes);
 }
 
 tp_near_faults tp_near_list(tp_near *near, tp_pack *frame, tp_lane_set lanes) {
@@ -184,14 +184,8 @@ int tp_near_blocks(tp_near *near, tp_lane_set lanes, tp_listed *listed) {
 tp_lane_set tp_near_widen(tp_near *near, tp_pack *frame, tp_lane_set lanes) {
     const tp_crowd *crowd = near->crowd;
     tp_lane_set widened = 0, grown = 0;
-    tp_run(crowd->measure_kicks, frame);
-    for (int body = 0; body < near->stepper->bodies; body++)
-        TP_EACH_LANE (lane, lanes) {
-            double kick = frame[crowd->kicks + body].lane[lane], *leeway = &frame[crowd->leeways + body].lane[lane];
-            if (!(kick > *leeway)) continue;
-            *leeway = 2 * kick;
-            widened |= (tp_lane_set)1 << lane;
-        }
+    tp_run(crowd->widen_leeways, frame);
+    TP_EACH_LANE (lane, lanes) widened |= (tp_lane_set)(frame[crowd->widened].bits[lane] != 0) << lane;
     if (!widened) return 0;
     listing l = {.near = near, .frame = frame, .only_counts = true};
     sweep(&l, widened);

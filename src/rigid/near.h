@@ -20,7 +20,7 @@ typedef struct tp_near_faults {
 tp_near *tp_near_create(const tp_stepper *stepper, tp_arena *arena); /* NULL without memory */
 void tp_near_forget(tp_near *near, tp_lane_set lanes);
 
-/* Fills the pool, after the prediction. */
+/* Fills the pool, for the present leeways. */
 tp_near_faults tp_near_list(tp_near *near, tp_pack *frame, tp_lane_set lanes);
 /* The first of `lanes`, and those that have the same points. */
 tp_lane_set tp_near_alike(const tp_near *near, tp_lane_set lanes);

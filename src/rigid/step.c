@@ -108,6 +108,7 @@ static void give_up_where(tp_step_work *work, tp_lane_set lanes, int mask_slot, 
 static void list_blocks(tp_step_work *work, tp_lane_set lanes, bool initial) {
     const tp_stepper *stepper = work->stepper;
     tp_run(stepper->fill, work->frame);
+    if (stepper->crowd) tp_run(stepper->crowd->guess_leeways, work->frame);
     give_up_where(work, lanes, stepper->too_deep, stepper->reasons.too_deep);
     int count = 0;
     for (int i = initial ? stepper->n_springs : 0, end = tp_filled_blocks(stepper); i < end; i++)

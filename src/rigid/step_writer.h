@@ -57,8 +57,8 @@ int tp_reserve_zeros(tp_step_writer *writer, int count);
 bool tp_write_blocks(tp_step_writer *writer);
 /* A mask: some point overlapped too far to start from, if this is the first step. */
 tp_expr tp_starts_deep(const tp_step_writer *writer);
-/* Writes the crowd of a crowded scene, after its blocks. `predict` gets more to do. False on a failure. */
-bool tp_write_crowd(tp_step_writer *writer, tp_program *predict);
+/* Writes the crowd of a crowded scene, after its blocks. False on a failure. */
+bool tp_write_crowd(tp_step_writer *writer);
 /* The length that turns a constraint's rate into a speed [m], or 1 if it is one already. */
 tp_expr tp_speed_factor(const tp_scene *scene, const tp_constraint *constraint);
 /* The row rate + softness impulse = 0, whose rate is `rate` without impulses. Gives its impulse. */

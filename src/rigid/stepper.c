@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-/* Beyond this, the lanes' dense matrix costs more than solving rows one by one. */
-enum { MOST_LANE_VELOCITIES = 64 };
 enum { LISTED_FACETS = 8 };
 
 typedef struct step_times {
@@ -24,7 +22,6 @@ typedef struct prediction {
     tp_expr *velocities, *joint_impulses;
     tp_vec *gyroscopic;
     tp_twist *driven;
-    tp_program *program;
 } prediction;
 
 static tp_twist twist_sum(tp_twist a, tp_twist b) {
@@ -212,7 +209,7 @@ static bool write_predict(tp_step_writer *writer, const step_times *times, const
     writer->h = tp_kept(writer, program, h);
     writer->stepper->speed = tp_keep(writer, program, tp_fma(tp_like(h, 1.0 / 16), noise, speed));
     writer->stepper->energy = tp_keep(writer, program, energy);
-    writer->stepper->predict = out->program = program;
+    writer->stepper->predict = program;
     return true;
 }
 
@@ -383,11 +380,11 @@ const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_s
                              .predicted = TP_TAKE(build->arena, tp_twist, bodies)};
     prediction predicted = {TP_TAKE(build->arena, tp_expr, scene->n_velocities),
                             TP_TAKE(build->arena, tp_expr, scene->n_joint_rows), TP_TAKE(build->arena, tp_vec, bodies),
-                            TP_TAKE(build->arena, tp_twist, bodies), NULL};
+                            TP_TAKE(build->arena, tp_twist, bodies)};
     if (build->arena->failed) return NULL;
     tp_stepper *stepper = writer.stepper;
     *stepper = (tp_stepper){.isa = build->isa,
-                            .large = scene->n_velocities > MOST_LANE_VELOCITIES || scene->tallies,
+                            .large = scene->n_velocities > TP_MOST_LANE_VELOCITIES || scene->tallies,
                             .stop_on_jam = analysis->stop_on_jam,
                             .spatial = scene->model.dimensions == 3,
                             .bodies = bodies,
@@ -402,9 +399,8 @@ const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_s
     if (writer.moreau) stepper->half_step = write_half_step(&writer, &times);
     writer.coasted = coast_to_end(&writer, &times);
     if (!writer.coasted || !write_predict(&writer, &times, &slots, &predicted) || !tp_write_blocks(&writer) ||
-        (scene->tallies && !tp_write_crowd(&writer, predicted.program)) ||
-        !write_advance(&writer, &times, &slots, &predicted) || !write_joint_programs(&writer) ||
-        !tp_write_response(&writer, slots.accelerations, slots.joint_forces, found))
+        (scene->tallies && !tp_write_crowd(&writer)) || !write_advance(&writer, &times, &slots, &predicted) ||
+        !write_joint_programs(&writer) || !tp_write_response(&writer, slots.accelerations, slots.joint_forces, found))
         return NULL;
     tp_write_friction_revision(&writer);
     add_reasons(build, stepper);

@@ -3,7 +3,7 @@
 
 #include "rigid/crowd.h"
 
-/* Pairs of one kind. Those of each row come in the crowd's order, from batch to batch too. */
+/* Pairs of one kind. For `fill`, those of each row come once and in the crowd's order, from batch to batch too. */
 typedef struct tp_batch {
     const tp_pair_kind *kind;
     int count;
@@ -11,8 +11,6 @@ typedef struct tp_batch {
 } tp_batch;
 
 typedef struct tp_sweep {
-    const tp_crowd *crowd;
-    struct tp_bound *bounds; /* of each row's shapes */
     tp_pack *frame;
     /* NULL to take the pairs that may touch within the step, and give them to `fill`. Else, for each contact, a slot
      * that `take` may lower: the pairs that may be no further apart go to `look`. The slot 0 stands for no pairs. */
@@ -22,5 +20,7 @@ typedef struct tp_sweep {
     void *context;
 } tp_sweep;
 
-struct tp_bound *tp_bounds_create(const tp_crowd *crowd, tp_arena *arena); /* NULL without memory */
-void tp_sweep_rows(const tp_sweep *sweep, tp_lane_set rows);
+typedef struct tp_sweeper tp_sweeper; /* one thread's */
+
+tp_sweeper *tp_sweeper_create(const tp_crowd *crowd, tp_arena *arena); /* NULL without memory */
+void tp_sweep_rows(tp_sweeper *sweeper, const tp_sweep *sweep, tp_lane_set rows);

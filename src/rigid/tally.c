@@ -19,7 +19,7 @@ struct tp_tally {
     const tp_crowd *crowd;
     int bodies;
     share each_step, at_end;
-    struct tp_bound *bounds;
+    tp_sweeper *sweeper;
     point_name (*nearest)[TP_LANES]; /* of each contact */
 
     tp_pack *frame;
@@ -62,13 +62,14 @@ tp_tally *tp_tally_create(const tp_stepper *stepper, const tp_program *watcher, 
     if (!tally) return NULL;
     *tally = (tp_tally){.crowd = stepper->crowd,
                         .bodies = stepper->bodies,
-                        .bounds = tp_bounds_create(stepper->crowd, arena),
+                        .sweeper = tp_sweeper_create(stepper->crowd, arena),
                         .nearest = tp_arena_take(arena, (size_t)stepper->crowd->n_contacts, sizeof *tally->nearest)};
     tally->each_step = make_share(tally, watcher, true, arena);
     tally->at_end = make_share(tally, watcher, false, arena);
     return arena->failed ? NULL : tally;
 }
 
+/* Of equally near points the first counts, whatever the order in which they come. */
 static void take_nearest(void *context, const tp_batch *batch) {
     const tp_tally *tally = context;
     tp_pack *frame = tally->frame;
@@ -77,8 +78,10 @@ static void take_nearest(void *context, const tp_batch *batch) {
         tp_pack *nearest = frame + tally->crowd->tallies->nearest[contact];
         for (int index = 0; index < batch->kind->n_points; index++) {
             const tp_kind_point *point = &batch->kind->points[index];
-            if (!(frame[point->distance].lane[i] < nearest[TP_NEAREST_GAP].lane[row])) continue;
-            nearest[TP_NEAREST_GAP].lane[row] = frame[point->distance].lane[i];
+            double distance = frame[point->distance].lane[i], least = nearest[TP_NEAREST_GAP].lane[row];
+            if (!(distance < least || (distance == least && batch->pair[i] < tally->nearest[contact][row].pair)))
+                continue;
+            nearest[TP_NEAREST_GAP].lane[row] = distance;
             nearest[TP_NEAREST_SLIP].lane[row] = frame[point->slip].lane[i];
             tally->nearest[contact][row] = (point_name){batch->pair[i], index};
         }
@@ -96,7 +99,7 @@ static void find_nearest(tp_tally *tally, const int *slots, const tp_near *near,
             frame[slots[c] + TP_NEAREST_SLIP].lane[lane] = NAN;
             frame[slots[c] + TP_NEAREST_STICKS].bits[lane] = 0;
         }
-    tp_sweep_rows(&(tp_sweep){crowd, tally->bounds, frame, slots, NULL, take_nearest, tally}, lanes);
+    tp_sweep_rows(tally->sweeper, &(tp_sweep){frame, slots, NULL, take_nearest, tally}, lanes);
     TP_EACH_LANE (lane, lanes) {
         int count = 0;
         const tp_near_point *points = tp_near_remembered(near, (int)lane, &count);

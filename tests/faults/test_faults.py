@@ -9,6 +9,7 @@ import subprocess
 
 import h5py
 import pytest
+from rigid.rigid_scenes import pile, study
 from runs import (
     SOME_FAILED,
     assert_finished,
@@ -61,6 +62,16 @@ def test_a_failed_allocation_is_an_error_or_does_no_harm(tippe, faulty):
         assert done.returncode == SOME_FAILED or (done.returncode == 1 and "out of memory" in done.stderr)
         if done.returncode == SOME_FAILED or (tippe.folder / "out.h5").exists():
             assert differences(tippe.folder / "out.h5", expected) == []
+
+
+def test_a_failed_allocation_in_a_crowded_scene_is_an_error_or_does_no_harm(tippe, faulty):
+    outputs = {"load": {"max": "walls.force"}, "least": "among.gap"}
+    whole = study(pile(22, "discs", 11), outputs, {"mu": 0.3, "push": 0.5}, step=0.01, duration=0.06)
+    expected = tippe.run(whole)
+    words = ["run", "study.yaml", "-o", "out.h5", "--threads", 1, "--force", "--quiet"]
+    for done in each_fault(tippe, faulty, "allocate", words, STRIDE):
+        assert done.returncode == 0 or (done.returncode == 1 and "out of memory" in done.stderr)
+        assert (tippe.read().load, tippe.read().least) == (expected.load, expected.least)
 
 
 @pytest.mark.parametrize(
