@@ -27,6 +27,9 @@ void tp_number_coordinates(tp_scene *scene) {
         bool turns = !given->fixed && !given->prescribed_angle;
         body->rotation = turns ? scene->n_positions : -1;
         if (turns) scene->n_positions += planar ? 1 : 4;
+        body->axis = turns ? tp_axis_to_follow(scene, b) : -1;
+        body->axis_position = body->axis >= 0 ? scene->n_positions : -1;
+        if (body->axis >= 0) scene->n_positions += 3;
         for (int i = 0; i < 3; i++) body->velocity[3 + i] = turns && (!planar || i == 2) ? scene->n_velocities++ : -1;
     }
 }
@@ -46,6 +49,10 @@ void tp_initial_coordinates(const tp_scene *scene, tp_expr *state) {
             state[body->rotation] = given->angle;
         else
             for (int i = 0; i < 4; i++) state[body->rotation + i] = given->orientation[i];
+        if (body->axis < 0) continue;
+        tp_quat q = tp_quat_of(given->orientation);
+        tp_mat rotation = tp_quat_matrix(q, tp_quat_squared(q));
+        for (int i = 0; i < 3; i++) state[body->axis_position + i] = rotation.row[i].at[body->axis];
     }
 }
 
@@ -113,6 +120,8 @@ static void turn_in_space(const tp_scene *scene, const tp_body *given, const tp_
         body->angular = tp_vec_scale(driven->of[ANGLE].rate, driven->axis);
     }
     body->pose.rotation = tp_quat_matrix(body->orientation, squared);
+    for (int i = 0; i < 3 && body->axis >= 0; i++)
+        body->pose.rotation.row[i].at[body->axis] = state[body->axis_position + i];
 }
 
 static void place(const tp_scene *scene, int index, const tp_expr *state, const drives *driven, tp_scene_body *body) {
@@ -139,6 +148,7 @@ static void find_rates(const tp_scene *scene, const tp_scene_body *body, tp_expr
     for (int j = 0; j < 3; j++) {
         tp_vec moving = tp_cross(body->angular, axes.row[j]);
         for (int i = 0; i < 3; i++) tp_map_set(scene->coasting, axes.row[j].at[i], moving.at[i]);
+        for (int i = 0; i < 3 && j == body->axis; i++) position_rate[body->axis_position + i] = moving.at[i];
     }
 }
 

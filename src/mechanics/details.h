@@ -45,6 +45,11 @@ tp_vec tp_carried_direction(const tp_scene *scene, const tp_scene_body *bodies, 
 /* How far the first body has turned from the second since t = 0, in the second's axes. */
 tp_quat tp_relative_turn(const tp_scene *scene, const int body[2]);
 
+/* axis.c */
+int tp_axis_to_follow(const tp_scene *scene, int body);
+/* Puts the followed axis in `state` at unit length, and gives the small turn that brings the quaternion to it. */
+tp_vec tp_project_axis(const tp_scene_body *body, tp_expr *state);
+
 /* inertia.c */
 void tp_weigh_body(const tp_scene *scene, int index, tp_scene_body *body);
 tp_vec tp_angular_momentum(const tp_scene *scene, int body);

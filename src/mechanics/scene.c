@@ -93,6 +93,7 @@ static void displace(const tp_scene *scene, const tp_scene_body *body, const tp_
         return;
     }
     tp_vec turn = tp_vec_of(step[body->velocity[3]], step[body->velocity[4]], step[body->velocity[5]]);
+    if (body->axis >= 0) turn = tp_project_axis(body, state);
     tp_quat q = body->orientation, change = tp_quat_rate(q, turn);
     q = tp_quat_unit((tp_quat){tp_add(q.w, change.w), tp_vec_add(q.v, change.v)});
     for (int i = 0; i < 4; i++) state[body->rotation + i] = tp_quat_part(q, i);

@@ -18,6 +18,8 @@ enum { TP_MOST_LANE_VELOCITIES = 64 };
 typedef struct tp_scene_body {
     int position[3], rotation;   /* indices of positions: each shift; the angle, or a quaternion's w. -1 if not free */
     int velocity[TP_DIRECTIONS]; /* indices of velocities; -1 if not free */
+    /* Which of its axes is also in the state, or -1; and the index of that axis's world x. See axis.c. */
+    int axis, axis_position;
     tp_pose pose;
     tp_expr angle;          /* planar */
     tp_quat orientation;    /* spatial; of unit length only as nearly as the state is */
@@ -30,6 +32,10 @@ typedef struct tp_scene_body {
     tp_vec force, torque; /* of gravity and the force elements, about the centre of mass; no gyroscopic term */
     tp_expr length;       /* per row, positive: the radius of gyration, else the shapes' extent, else 1 m */
 } tp_scene_body;
+
+static inline tp_vec tp_followed_axis(const tp_scene_body *body) {
+    return tp_transpose(body->pose.rotation).row[body->axis];
+}
 
 /* One scalar constraint between two bodies. Its rate is the sum over both of linear . v + angular . w, prescribed parts
  * included; a multiplier f puts the force f linear and the torque f angular on each. */

@@ -67,7 +67,7 @@ typedef struct squares {
 } squares;
 
 static void add_squares(const tp_writer *w, squares *sum, int state) {
-    if (w->variable_of[state] < 0) return;
+    if (w->variable_of[state] < 0 || w->unread[state]) return;
     const tp_variable *v = &w->variables[w->variable_of[state]];
     const tp_expr parts[N_SUMS] = {v->error_rate, v->implicit_error, v->rate_change, v->state_change};
     for (int k = 0; k < N_SUMS; k++) sum->of[k] = tp_fma(parts[k], parts[k], sum->of[k]);
@@ -82,10 +82,6 @@ static void add_weighted(squares *total, tp_expr weight, const squares *sum, int
     for (int k = 0; k < n_sums; k++) total->of[k] = tp_fma(weight, sum->of[k], total->of[k]);
 }
 
-static tp_expr by_method(const tp_writer *w, tp_expr if_implicit, tp_expr if_explicit) {
-    return w->out->implicit.n ? tp_when(w->out->is_implicit.value, if_implicit, if_explicit) : if_explicit;
-}
-
 typedef struct body_scales {
     tp_expr length;   /* that its position is held to [m] */
     tp_expr speed[2]; /* squares of its peak speed, and of its peak spin times its own length [m^2/s^2] */
@@ -93,6 +89,10 @@ typedef struct body_scales {
     tp_narrowest friction;
     bool gaps_feel_turns; /* its rotation moves contact points */
 } body_scales;
+
+static tp_expr position_weight(const tp_writer *w, tp_expr length, tp_expr noise) {
+    return tp_inverse(tp_square(tp_fma(allowed_share(w), length, noise)));
+}
 
 static void add_position_errors(const tp_writer *w, const tp_scene_body *body, const body_scales *scales, tp_expr noise,
                                 squares *total) {
@@ -107,7 +107,37 @@ static void add_position_errors(const tp_writer *w, const tp_scene_body *body, c
         add_weighted(&shift, tp_mul(per_turn, tp_square(body->length)), &turn, RATE_CHANGE);
     else if (!planar)
         add_weighted(total, tp_div(per_turn, tp_square(allowed_share(w))), &turn, RATE_CHANGE);
-    add_weighted(total, tp_inverse(tp_square(tp_fma(allowed_share(w), scales->length, noise))), &shift, RATE_CHANGE);
+    squares swing = no_squares(w);
+    for (int k = 0; k < 3 && body->axis >= 0; k++) add_squares(w, &swing, body->axis_position + k);
+    add_weighted(&shift, tp_square(body->length), &swing, RATE_CHANGE);
+    add_weighted(total, position_weight(w, body->axis >= 0 ? body->length : scales->length, noise), &shift,
+                 RATE_CHANGE);
+}
+
+static tp_expr error_of(const tp_writer *w, int state, int sum) {
+    if (state < 0 || w->variable_of[state] < 0) return tp_number_in(w, 0);
+    const tp_variable *v = &w->variables[w->variable_of[state]];
+    return sum == ERROR_RATE ? v->error_rate : v->implicit_error;
+}
+
+/* Of a body that is followed by its axis: the largest squared error that it brings to a closed gap. Only that is held
+ * to the indentation. */
+static tp_expr gap_error(const tp_writer *w, int index, const tp_contact_latch *latches, int sum) {
+    const tp_scene *scene = w->scene;
+    const tp_scene_body *body = &scene->bodies[index];
+    tp_expr worst = tp_number_in(w, 0);
+    for (int i = 0; i < 2 * scene->n_points; i++) {
+        const tp_scene_point *point = &scene->points[i / 2];
+        if (point->body[i % 2] != index) continue;
+        tp_expr offset = scene->model.shapes[point->shape[i % 2]].at.at[body->axis];
+        tp_vec centre;
+        for (int k = 0; k < 3; k++)
+            centre.at[k] =
+                tp_fma(offset, error_of(w, body->axis_position + k, sum), error_of(w, body->position[k], sum));
+        tp_expr error = tp_max(tp_square(tp_dot(point->touch.normal, centre)), worst);
+        worst = tp_when_near(point, tp_when(latches[i / 2].closed, error, worst), worst);
+    }
+    return worst;
 }
 
 /* A velocity error that moves the body by less than rounding in this step is none. */
@@ -129,28 +159,21 @@ static void add_velocity_errors(const tp_writer *w, const tp_scene_body *body, c
     }
 }
 
-static const bool *slots_in_gaps(tp_writer *w) {
-    tp_expr *gaps = TP_TAKE(w->build->arena, tp_expr, w->scene->n_points);
-    for (int i = 0; gaps && i < w->scene->n_points; i++) gaps[i] = w->scene->points[i].touch.gap;
-    return gaps ? tp_slots_read(w, gaps, w->scene->n_points) : NULL;
-}
-
 static squares weigh_bodies(tp_writer *w, const tp_contact_latch *latches) {
     const tp_scene *scene = w->scene;
     int n_bodies = scene->model.n_bodies;
     squares total = no_squares(w);
-    const bool *in_gaps = slots_in_gaps(w);
     body_scales *scales = TP_TAKE(w->build->arena, body_scales, n_bodies);
     tp_expr *lengths = TP_TAKE(w->build->arena, tp_expr, n_bodies), fastest = tp_number_in(w, 0);
     const tp_narrowest *friction = tp_narrowest_friction(scene);
-    if (!in_gaps || !scales || !lengths || !friction) return total;
+    if (!scales || !lengths || !friction) return total;
 
     for (int b = 0; b < n_bodies; b++) {
         const tp_scene_body *body = &scene->bodies[b];
         lengths[b] = body->length;
         scales[b].speed[0] = running_peak(w, tp_dot(body->linear, body->linear));
         scales[b].speed[1] = running_peak(w, tp_mul(tp_square(body->length), tp_dot(body->angular, body->angular)));
-        scales[b].gaps_feel_turns = body->rotation >= 0 && in_gaps[scene->state_slot + body->rotation];
+        scales[b].gaps_feel_turns = body->rotation >= 0 && w->in_gaps[body->rotation];
         if (!tp_is_value(scales[b].speed[0], 0))
             fastest = tp_is_value(fastest, 0) ? scales[b].speed[0] : tp_max(scales[b].speed[0], fastest);
     }
@@ -166,6 +189,8 @@ static squares weigh_bodies(tp_writer *w, const tp_contact_latch *latches) {
             reach = tp_fma(body->length, tp_abs(scene->state[body->rotation]), reach);
         tp_expr noise = tp_scale(ROUNDING, reach);
         add_position_errors(w, body, &scales[b], noise, &total);
+        for (int k = 0; k < RATE_CHANGE && body->axis >= 0; k++)
+            total.of[k] = tp_fma(position_weight(w, lengths[b], noise), gap_error(w, b, latches, k), total.of[k]);
         add_velocity_errors(w, body, &scales[b], noise, &total);
     }
     return total;
@@ -176,7 +201,7 @@ static tp_expr weigh_integrals(tp_writer *w) {
     for (const tp_variable *v = w->variables + w->n_coordinates; v < w->variables + w->n_variables; v++) {
         tp_expr peak = running_peak(w, tp_abs(v->rate));
         tp_expr scale = tp_fma(peak, tp_scale(OF_PEAK_INTEGRAL, w->duration), tp_abs(v->now.value));
-        tp_expr error = by_method(w, v->implicit_error, tp_mul(w->out->step.value, v->error_rate));
+        tp_expr error = tp_by_method(w, v->implicit_error, tp_mul(w->out->step.value, v->error_rate));
         error = tp_square(tp_div(error, tp_mul(w->tolerance, scale)));
         worst = tp_max(tp_select(w->integrals[v - w->variables - w->n_coordinates].counts, error, worst), worst);
     }
@@ -233,9 +258,12 @@ static tp_expr weigh_sinking(const tp_writer *w, const tp_contact_latch *latches
 tp_expr tp_weigh_error(tp_writer *w, const tp_contact_latch *latches) {
     squares total = weigh_bodies(w, latches);
     w->stiff = tp_gt(total.of[RATE_CHANGE], tp_scale(STIFF * STIFF, total.of[STATE_CHANGE]));
-    tp_expr error = by_method(w, total.of[IMPLICIT_ERROR], tp_mul(tp_square(w->out->step.value), total.of[ERROR_RATE]));
+    w->may_be_stiff = tp_spin_allows_implicit(w, allowed_share(w));
+    tp_expr error =
+        tp_by_method(w, total.of[IMPLICIT_ERROR], tp_mul(tp_square(w->out->step.value), total.of[ERROR_RATE]));
     /* tp_max gives its second argument if either is NaN: the bodies' error alone may fail a step that way. */
-    tp_expr others[] = {weigh_integrals(w), weigh_pace(w), weigh_sinking(w, latches)};
+    tp_expr others[] = {weigh_integrals(w), weigh_pace(w), weigh_sinking(w, latches),
+                        tp_weigh_unread_turns(w, allowed_share(w))};
     for (int i = 0; i < TP_COUNT(others); i++)
         if (!tp_is_value(others[i], 0)) error = tp_max(others[i], error);
     return error;

@@ -118,7 +118,7 @@ static bool create_observers(tp_writer *w) {
 
 static void choose_methods(tp_writer *w) {
     const tp_analysis *analysis = &w->build->plan->analysis;
-    int n_variables = w->n_variables - w->out->n_accounts;
+    int n_variables = w->n_read + w->n_integrals - w->out->n_accounts;
     bool fits = n_variables <= MOST_IMPLICIT_VARIABLES;
     if (analysis->integrator == TP_INTEGRATOR_IMPLICIT && !fits)
         tp_refuse(w->build, analysis->origin,
@@ -126,7 +126,7 @@ static void choose_methods(tp_writer *w) {
                   "'integrator: explicit'",
                   MOST_IMPLICIT_VARIABLES, n_variables);
     tp_write_explicit(w);
-    if (analysis->integrator == TP_INTEGRATOR_EXPLICIT || !fits || !w->n_coordinates) return;
+    if (analysis->integrator == TP_INTEGRATOR_EXPLICIT || !fits || !w->n_read) return;
     w->out->may_switch_method = analysis->integrator == TP_INTEGRATOR_AUTO;
     tp_write_implicit(w);
 }
@@ -157,7 +157,7 @@ void tp_penalty_compile(tp_build *build, const tp_driver_options *options, tp_co
     if (!w || !inspector || !out) return;
     compiled->data = out;
     *out = (tp_penalty){.plan = build->plan, .kernels = TP_KERNELS(tp_integrate, build->isa)};
-    *w = (tp_writer){.build = build, .out = out};
+    *w = (tp_writer){.build = build, .out = out, .traces = options->trace};
     start_clock(w, options->refinement);
 
     *inspector = (tp_inspector){tp_freeze_in_equation, w};

@@ -21,10 +21,12 @@ static tp_expr next_wish(const tp_writer *w, tp_expr squared_error) {
     return tp_select(w->moving, wish, out->wish.value);
 }
 
+/* An explicit step that passes has shown it already, since its error estimate has the last rates in it. */
 static tp_expr rates_are_finite(const tp_writer *w) {
-    tp_expr sum = w->n_coordinates ? w->variables[0].rate : tp_number_in(w, 0);
-    for (int i = 1; i < w->n_coordinates; i++) sum = tp_apply(TP_OP_ADD, sum, w->variables[i].rate, NULL);
-    return tp_is_finite(sum);
+    tp_expr sum = w->n_read ? w->variables[0].rate : tp_number_in(w, 0);
+    for (int i = 1; i < w->n_read; i++) sum = tp_apply(TP_OP_ADD, sum, w->variables[i].rate, NULL);
+    return tp_when(tp_or(tp_not(w->moving), w->out->is_implicit.value), tp_is_finite(sum),
+                   tp_boolean(sum->graph, true));
 }
 
 /* The reason why the row cannot go on from the trial step's end, or 0. */
@@ -91,7 +93,7 @@ static void write_stiffness_count(tp_writer *w) {
     out->patience = tp_memory(w, tp_like(one, FIRST_PATIENCE));
     out->stiff_steps = tp_memory(w, tp_like(one, 0));
     out->next_look = tp_memory(w, tp_like(one, FIRST_LOOK));
-    tp_expr looks = tp_gt(out->steps.value, out->next_look.value);
+    tp_expr looks = tp_and(tp_gt(out->steps.value, out->next_look.value), w->may_be_stiff);
     tp_expr vote = tp_result(w, out->observe, tp_when(looks, tp_select(w->stiff, one, tp_neg(one)), tp_neg(one))).value;
     tp_expr count = tp_max(tp_add(out->stiff_steps.value, vote), tp_like(one, 0));
     tp_update(w, out->stiff_steps, tp_and(out->accepted.value, w->moving), count);

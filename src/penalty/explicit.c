@@ -83,33 +83,34 @@ static tp_expr state_of(const tp_writer *w, const tp_variable *v, int rate, newe
     return tp_fma(w->out->step.value, combine(w, v, A[rate], last), v->start.value);
 }
 
-static void write_stage(tp_writer *w, int stage) {
-    tp_penalty *out = w->out;
-    tp_program *program = out->stage[stage] = tp_program_begin(w->build->compiler);
+static tp_program *write_stage(tp_writer *w, newest last) {
+    tp_program *program = tp_program_begin(w->build->compiler);
+    int stage = last.stage;
     bool is_last = stage == TP_STAGES - 1;
     if (is_last || w->rates_read_time) tp_assign(program, w->build->time_slot, time_of(w, stage + 1));
-    for (const tp_variable *v = w->variables; v < w->variables + w->n_variables; v++) {
-        if (stage > 0 && v->stage_slot >= 0)
+    for (const tp_variable *v = w->variables; v < w->variables + w->n_staged; v++) {
+        if (stage > 0 && v->stage_slot >= 0 && last.where == IN_RATE_SLOT)
             tp_assign(program, v->stage_slot + stage, tp_register_at(w, v->rate_slot).value);
-        if (!is_last && !v->feeds_rates) continue;
-        tp_expr value = state_of(w, v, stage + 1, (newest){stage, IN_RATE_SLOT});
+        if (is_last ? v >= w->variables + w->n_variables : !v->feeds_rates) continue;
+        tp_expr value = state_of(w, v, stage + 1, last);
         /* A step of 0 has no rates to go by. */
         tp_assign(program, v->now.slot, is_last ? tp_select(w->moving, value, v->start.value) : value);
     }
+    return program;
 }
 
 /* The same operations as `stage` and then `rates`, with the state in between kept out of memory. */
-static void write_fused_stage(tp_writer *w, int stage) {
-    tp_program *program = w->out->fused[stage] = tp_program_begin(w->build->compiler);
+static tp_program *write_fused_stage(tp_writer *w, int stage) {
+    if (stage == TP_STAGES - 1) return write_stage(w, (newest){stage, IN_STAGE_SLOT});
+    tp_program *program = tp_program_begin(w->build->compiler);
     tp_map *at_stage = tp_substitution(w->build->graph, NULL, NULL);
     tp_map_set(at_stage, w->build->time, time_of(w, stage + 1));
-    for (const tp_variable *v = w->variables; v < w->variables + w->n_variables; v++)
+    for (const tp_variable *v = w->variables; v < w->variables + w->n_staged; v++)
         if (v->feeds_rates)
             tp_map_set(at_stage, v->now.value, state_of(w, v, stage + 1, (newest){stage, IN_STAGE_SLOT}));
-    for (const tp_variable *v = w->variables; v < w->variables + w->n_variables; v++)
-        if (v->stage_slot >= 0)
-            tp_assign(program, stage == TP_STAGES - 2 ? v->rate_slot : v->stage_slot + stage + 1,
-                      tp_map_get(at_stage, v->rate));
+    for (const tp_variable *v = w->variables; v < w->variables + w->n_staged; v++)
+        if (v->stage_slot >= 0) tp_assign(program, v->stage_slot + stage + 1, tp_map_get(at_stage, v->rate));
+    return program;
 }
 
 static void write_interpolation(tp_writer *w) {
@@ -137,10 +138,11 @@ static void write_stiffness_terms(tp_writer *w, tp_variable *v) {
 
 void tp_write_explicit(tp_writer *w) {
     tp_penalty *out = w->out;
-    for (int stage = 0; stage < TP_STAGES; stage++) write_stage(w, stage);
-    for (int stage = 0; w->rates_size <= MOST_FUSED && stage < TP_STAGES - 1; stage++) write_fused_stage(w, stage);
+    for (int stage = 0; stage < TP_STAGES; stage++) out->stage[stage] = write_stage(w, (newest){stage, IN_RATE_SLOT});
+    for (int stage = 0; w->rates_size <= MOST_FUSED && stage < TP_STAGES; stage++)
+        out->fused[stage] = write_fused_stage(w, stage);
     write_interpolation(w);
-    for (tp_variable *v = w->variables; v < w->variables + w->n_variables; v++) {
+    for (tp_variable *v = w->variables; v < w->variables + w->n_staged; v++) {
         v->error_rate = combine(w, v, ERROR, (newest){TP_STAGES, NOT_YET_STORED});
         v->implicit_error = v->rate_change = v->state_change = tp_number_in(w, 0);
         if (v->stage_slot < 0) continue;

@@ -101,6 +101,7 @@ void tp_write_implicit(tp_writer *w) {
     tp_implicit *implicit = &w->out->implicit;
     implicit->n = w->n_variables;
     implicit->n_columns = w->n_coordinates;
+    implicit->n_read = w->n_read;
     implicit->reads_time = w->rates_read_time;
     implicit->seed_slot = tp_reserve(compiler, w->n_coordinates + 1);
     implicit->tangent_slot = tp_reserve(compiler, w->n_variables);

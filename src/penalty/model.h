@@ -73,6 +73,7 @@ typedef struct tp_implicit {
     tp_program *load[TP_STAGES], *advance[TP_STAGES]; /* a stage's right-hand side, and the state after its solution */
     tp_program *interpolate;
     int n, n_columns;  /* the integrals come last, and nothing depends on them */
+    int n_read;        /* the columns that exist without a trace */
     int seed_slot;     /* n_columns, then time's */
     int tangent_slot;  /* n; after the Jacobian they hold df/dt */
     int stage_slot;    /* TP_STAGES times n */
@@ -84,7 +85,7 @@ typedef struct tp_penalty {
     const tp_plan *plan;
     const tp_integrate_kernels *kernels;
     tp_program *stage[TP_STAGES], *rates, *project, *observe, *commit;
-    tp_program *fused[TP_STAGES - 1]; /* in a small model, `stage[s]` and `rates` in one, while no lane is implicit */
+    tp_program *fused[TP_STAGES]; /* in a small model, `stage[s]` and any `rates` after it, while no lane is implicit */
     tp_program *interpolate, *peaks, *series, *trace; /* the first sets the state at `fraction` of the step */
     tp_implicit implicit;                             /* n is 0 if it is never used */
 
@@ -117,5 +118,8 @@ typedef struct tp_penalty {
     tp_account *accounts;
     tp_register displaced; /* a mask: bodies have been put where they are, so the accounts take their energy as given */
 } tp_penalty;
+
+/* Of an implicit step, in explicit ones. */
+double tp_implicit_cost(const tp_penalty *p);
 
 void tp_penalty_compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled);

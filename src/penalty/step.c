@@ -44,11 +44,10 @@ static void take_stages(const tp_penalty *p, tp_penalty_work *work, const tp_fee
         tp_take_mixed_stages(p, work, feed->frame, work->implicit & feed->busy);
         return;
     }
-    for (int stage = 0; stage < TP_STAGES - 1; stage++) {
+    for (int stage = 0; stage < TP_STAGES; stage++) {
+        if (stage > 0 && !p->fused[stage]) tp_run(p->rates, feed->frame);
         tp_run(p->fused[stage] ? p->fused[stage] : p->stage[stage], feed->frame);
-        if (!p->fused[stage]) tp_run(p->rates, feed->frame);
     }
-    tp_run(p->stage[TP_STAGES - 1], feed->frame);
 }
 
 static void trace(const tp_penalty *p, tp_penalty_work *work, const tp_feed *feed, tp_lane_set settled) {

@@ -11,7 +11,7 @@ static const double STEPS_OF_AN_IMPACT = 150, SHORT_ROW = 2000;
 
 /* From the sizes of the problem alone, which the plan fixes, so that the choice is the same in every run. */
 double tp_implicit_cost(const tp_penalty *p) {
-    double n = p->implicit.n_columns;
+    double n = p->implicit.n_read;
     return 1.5 + n / 2 + n * n / 200;
 }
 

@@ -106,7 +106,6 @@ void tp_queue_series(const tp_penalty *p, tp_penalty_work *work, tp_feed *feed, 
 void tp_flush_probes(const tp_penalty *p, tp_penalty_work *work);
 
 /* stiffness.c */
-double tp_implicit_cost(const tp_penalty *p);
 void tp_take_mixed_stages(const tp_penalty *p, tp_penalty_work *work, tp_pack *frame, tp_lane_set implicit);
 /* After `commit`; `advanced` is each lane's progress in that step [s], and is read in implicit lanes alone. */
 void tp_choose_methods(const tp_penalty *p, tp_penalty_work *work, tp_feed *feed, const double *advanced);

@@ -33,10 +33,15 @@ typedef struct tp_writer {
     /* The plan's expressions to the engine's: as they are, and with their switches frozen for each use. */
     tp_map *observer, *signal_observer, *condition_observer;
     tp_expr tolerance, duration;
-    tp_expr moving;                 /* a mask: the trial step is not 0 */
-    tp_map *slope;                  /* d/dt along the motion */
-    tp_map *unfrozen;               /* latched switches to their live values */
-    int n_variables, n_coordinates; /* coordinates first, then one for each integral */
+    tp_expr moving;   /* a mask: the trial step is not 0 */
+    tp_map *slope;    /* d/dt along the motion */
+    tp_map *unfrozen; /* latched switches to their live values */
+    bool traces;
+    /* Of each of the scene's states: it is part of a quaternion that only a trace reads; some gap depends on it. */
+    const bool *unread, *in_gaps;
+    /* Where each kind of variable ends: the coordinates that are read; those that are not, which exist only for a trace
+     * and change no other's bits; the integrals; and the followed axes' velocities, which last one explicit step. */
+    int n_read, n_coordinates, n_variables, n_staged;
     tp_variable *variables;
     int *variable_of; /* each of the scene's states', or -1 if it never changes */
     bool rates_read_time;
@@ -48,6 +53,7 @@ typedef struct tp_writer {
     /* In `observe`. */
     tp_expr passed, next_wish; /* a mask: error control accepts the step; and what it would take next */
     tp_expr stiff;             /* a mask: h lambda is near the explicit method's limit */
+    tp_expr may_be_stiff;      /* a mask: longer steps are not ruled out already */
     /* In `commit`. */
     tp_expr next_start, next_stop; /* the next trial's start; the first edge of a window, or the duration, after it */
 } tp_writer;
@@ -82,6 +88,10 @@ static inline void tp_update(const tp_writer *w, tp_register held, tp_expr mask,
 /* In `commit`: a mask of the lanes whose step stands and whose switches are all up to date. */
 static inline tp_expr tp_settled(const tp_writer *w) {
     return tp_and(w->out->accepted.value, tp_not(w->out->unsettled.value));
+}
+
+static inline tp_expr tp_by_method(const tp_writer *w, tp_expr if_implicit, tp_expr if_explicit) {
+    return w->out->implicit.n ? tp_when(w->out->is_implicit.value, if_implicit, if_explicit) : if_explicit;
 }
 
 static inline tp_expr tp_negative(tp_expr x) { return tp_lt(x, tp_like(x, 0)); }
@@ -123,6 +133,14 @@ tp_expr tp_mobility(const tp_scene_body *body);
 void tp_write_reducers(tp_writer *w, tp_compiled *compiled);
 void tp_watch_extremes(tp_writer *w);
 tp_register tp_add_integral(tp_writer *w, tp_expr integrand, tp_expr counts);
+
+/* spin.c. `allowed` is the error estimate that a step's turn may have [rad]. */
+const bool *tp_find_unread_states(tp_writer *w); /* NULL without memory */
+void tp_add_axis_velocities(tp_writer *w);
+/* The squared error that unread quaternions would have, in units of `allowed`. */
+tp_expr tp_weigh_unread_turns(const tp_writer *w, tp_expr allowed);
+/* A mask: an implicit step that is long enough to pay could follow every body's turn. */
+tp_expr tp_spin_allows_implicit(const tp_writer *w, tp_expr allowed);
 
 /* variables.c. False without memory. */
 bool tp_choose_variables(tp_writer *w);
