@@ -71,7 +71,7 @@ def slider_crank(bench: Bench) -> Comparison:
 
 
 def tippe_top(bench: Bench) -> Iterator[Comparison]:
-    race = Race(bench, "tippe-top.yaml", "tippe_top_scalar", ("spin", "mu"), ("level", "last_spin"), rows=512)
+    race = Race(bench, "tippe-top.yaml", "tippe_top_scalar", ("spin", "mu"), ("level", "last_spin"), rows=2048)
     error_of = race.median_error(scale=180)
     yield race.compare("hand-written scalar C, same tolerance", 3, 1e-8, error_of, equal_error=False)
     yield race.compare("hand-written scalar C, equal error", 3, 1e-8, error_of, equal_error=True)
