@@ -39,9 +39,6 @@ TP_INLINE tp_mask mask_of(tp_lane_set lanes, int r) {
     return (bits & (int64_t)(lanes >> (r * TP_WIDTH))) != 0;
 }
 
-/* The larger, or NaN if either is. */
-TP_INLINE tp_real worse(tp_real a, tp_real b) { return tp_vselect(b <= INFINITY, tp_vmax(b, a), b); }
-
 TP_INLINE tp_real row_times(const solver *s, const tp_block *block, int row, const tp_real *x, tp_real sum) {
     for (int j = 0; j < block->width; j++) sum = tp_vfma(SLOT(s, block->g[row][j]), x[block->velocity[j]], sum);
     return sum;
@@ -69,7 +66,7 @@ static void start(solver *s) {
         const tp_block *block = problem->listed[i].block;
         tp_real breach = -SLOT(s, block->q[0]), weight = SLOT(s, block->weight);
         if (block->bilateral) breach = tp_vabs(breach) * weight / (weight + SLOT(s, block->law));
-        approach = worse(approach, tp_where(mask_of(problem->listed[i].lanes, s->r), breach));
+        approach = tp_worse(approach, tp_where(mask_of(problem->listed[i].lanes, s->r), breach));
     }
     tp_real goal = SLOT(s, problem->tolerance) * TP_STEP_GOAL;
     s->scale = approach + SLOT(s, problem->speed) * (16 * DBL_EPSILON) / goal + 1e-100;
@@ -108,7 +105,7 @@ TP_INLINE tp_coulomb law_of(contact c, const block_state *state, int rows) {
 TP_INLINE tp_real breach_of(contact c, const block_state *state, int rows) {
     tp_coulomb law = law_of(c, state, rows);
     tp_real error = tp_splat(0);
-    for (int row = 0; row < rows; row++) error = worse(error, tp_vabs(state->p[row] - law.impulse[row]));
+    for (int row = 0; row < rows; row++) error = tp_worse(error, tp_vabs(state->p[row] - law.impulse[row]));
     return error;
 }
 
@@ -131,7 +128,7 @@ TP_INLINE void check_block(solver *s, const tp_listed *listed, block_state *stat
         for (int row = 1; row < rows; row++) state->u[row] = row_times(s, block, row, s->x, SLOT(s, block->q[row]));
         error = breach_of(contact_of(s, block), state, rows);
     }
-    s->error = worse(s->error, tp_where(state->engaged, error * weight));
+    s->error = tp_worse(s->error, tp_where(state->engaged, error * weight));
     s->load = tp_vmax(tp_where(state->engaged, tp_vabs(state->p[0]) * weight), s->load);
 }
 
@@ -393,9 +390,9 @@ static tp_lane_set find_levered(const tp_step_problem *problem, const tp_pack *f
 static void project(const tp_facets *facets, int count, const tp_cone_arrays *arrays) {
     for (int i = 0; i < count; i += TP_WIDTH) {
         tp_real z[3];
-        for (int k = 0; k < 3; k++) z[k] = tp_load(arrays->trial[k] + i);
+        for (int k = 0; k < 3; k++) z[k] = tp_load(arrays->trial.at[k] + i);
         tp_coulomb law = tp_coulomb_law(z, tp_load(arrays->friction + i), tp_splat(0), 3, facets);
-        for (int k = 0; k < 3; k++) tp_store(arrays->impulse[k] + i, law.impulse[k]);
+        for (int k = 0; k < 3; k++) tp_store(arrays->impulse.at[k] + i, law.impulse[k]);
         for (int k = 0; k < 2; k++) {
             tp_store(arrays->heading[k] + i, law.heading[k]);
             tp_store(arrays->by_normal[k] + i, law.by_normal[k]);
@@ -409,15 +406,15 @@ static void linearise(const tp_facets *facets, int count, double slack, const tp
         contact c = {tp_load(arrays->weight + i), tp_load(arrays->friction + i), tp_splat(slack), facets};
         block_state state = {.engaged = ~(tp_mask){0}};
         for (int k = 0; k < 3; k++) {
-            state.p[k] = tp_load(arrays->p[k] + i);
-            state.u[k] = tp_load(arrays->u[k] + i);
+            state.p[k] = tp_load(arrays->p.at[k] + i);
+            state.u[k] = tp_load(arrays->u.at[k] + i);
         }
         linear_law law;
         linearise_contact(c, &state, &law, 3);
         tp_store(arrays->error + i, c.weight * breach_of(c, &state, 3));
         for (int k = 0; k < 3; k++) {
-            tp_store(arrays->e[k] + i, law.e[k]);
-            for (int j = 0; j < 3; j++) tp_store(arrays->d[k][j] + i, law.d[k][j]);
+            tp_store(arrays->e.at[k] + i, law.e[k]);
+            for (int j = 0; j < 3; j++) tp_store(arrays->stiffness.d[k][j] + i, law.d[k][j]);
         }
     }
 }

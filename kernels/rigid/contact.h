@@ -66,19 +66,31 @@ typedef struct tp_step_problem {
  residual is read too */
 } tp_step_problem;
 
-/* Coulomb's law for many contacts of one row. Each array is padded to a multiple of TP_WIDEST_REGISTER. */
+/* Arrays with an entry for each block of one row, padded to a multiple of TP_WIDEST_REGISTER: a vector, and D. */
+typedef struct tp_triples {
+    double *at[3];
+} tp_triples;
+
+typedef struct tp_stiffness {
+    double *d[3][3];
+} tp_stiffness;
+
+/* Coulomb's law for many contacts of one row. */
 typedef struct tp_cone_arrays {
-    double *trial[3], *friction; /* given */
-    double *impulse[3];          /* the trial impulse, moved into the cone */
+    tp_triples trial; /* given, like the next */
+    const double *friction;
+    tp_triples impulse; /* the trial impulse, moved into the cone */
     /* Its derivatives, along the unit vector `heading` and across it: by the normal impulse, and by the trial. */
     double *heading[2], *by_normal[2], *by_trial[2];
 } tp_cone_arrays;
 
 /* Likewise for a Newton step, in which each contact's impulses change by e - D du. */
 typedef struct tp_law_arrays {
-    double *p[3], *u[3], *weight, *friction; /* given */
-    double *error;                           /* by how much they break the law [m/s] */
-    double *e[3], *d[3][3];
+    tp_triples p, u; /* given, like the next two */
+    const double *weight, *friction;
+    double *error; /* by how much they break the law [m/s] */
+    tp_triples e;
+    tp_stiffness stiffness;
 } tp_law_arrays;
 
 typedef struct tp_contact_kernels {

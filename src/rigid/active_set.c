@@ -2,91 +2,64 @@
 
 #include <float.h>
 #include <math.h>
-#include <string.h>
+
+/* After so many steps, an error far beyond the scale shows that the contacts taken for closed contradict each other. */
+enum { TRIAL_STEPS = 2 };
 
 struct tp_active_set {
     const tp_contact_kernels *kernels;
-    tp_system *system;
-    tp_law_arrays laws;
-    double (*best)[3];
-    double *x;
+    tp_triples u, e, best;
+    tp_stiffness stiffness;
+    double *error, *x;
 };
 
-tp_active_set *tp_active_set_create(int items, int velocities, tp_system *system, tp_isa isa, tp_arena *arena) {
+tp_active_set *tp_active_set_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *arena) {
     tp_active_set *s = TP_TAKE(arena, tp_active_set, 1);
     if (!s) return NULL;
     *s = (tp_active_set){.kernels = TP_KERNELS(tp_contact, isa),
-                         .system = system,
-                         .best = tp_arena_take(arena, (size_t)items, sizeof *s->best),
-                         .x = TP_TAKE(arena, double, velocities + TP_PANEL)};
-    int padded = items + TP_WIDEST_REGISTER;
-    s->laws.weight = TP_TAKE(arena, double, padded);
-    s->laws.friction = TP_TAKE(arena, double, padded);
-    s->laws.error = TP_TAKE(arena, double, padded);
-    for (int k = 0; k < 3; k++) {
-        s->laws.p[k] = TP_TAKE(arena, double, padded);
-        s->laws.u[k] = TP_TAKE(arena, double, padded);
-        s->laws.e[k] = TP_TAKE(arena, double, padded);
-        for (int j = 0; j < 3; j++) s->laws.d[k][j] = TP_TAKE(arena, double, padded);
-    }
+                         .u = tp_take_triples(sizes, arena),
+                         .e = tp_take_triples(sizes, arena),
+                         .best = tp_take_triples(sizes, arena),
+                         .stiffness = tp_take_stiffness(sizes, arena),
+                         .error = tp_take_per_item(sizes, arena),
+                         .x = tp_take_vector(sizes, arena)};
     return arena->failed ? NULL : s;
 }
 
 /* The kernel took the row for a contact. */
-static void mend_bilateral(const tp_law_arrays *laws, int i, const tp_item *item) {
-    double miss = laws->u[0][i] + item->law * item->p[0];
-    laws->d[0][0][i] = 1 / fmax(item->law, item->weight * TP_GIVE);
-    laws->e[0][i] = -laws->d[0][0][i] * miss;
-    laws->error[i] = fabs(miss) * item->weight / (item->weight + item->law);
+static void mend_bilateral(tp_active_set *s, const tp_island *island, int i) {
+    double softness = island->softness[i], weight = island->weight[i];
+    double miss = s->u.at[0][i] + softness * island->p.at[0][i];
+    s->stiffness.d[0][0][i] = 1 / fmax(softness, weight * TP_GIVE);
+    s->e.at[0][i] = -s->stiffness.d[0][0][i] * miss;
+    s->error[i] = fabs(miss) * weight / (weight + softness);
 }
 
-/* Linearises every law at the items' impulses. Gives their error with their rounding, as the lanes measure it. */
+/* Linearises every law at the island's impulses. Gives their error with their rounding, as the lanes measure it. */
 static double linearise(tp_active_set *s, const tp_island *island) {
-    const tp_law_arrays *laws = &s->laws;
-    tp_island_motion(island, s->x);
-    for (int i = 0; i < island->count; i++) {
-        const tp_item *item = island->items[i];
-        laws->weight[i] = item->weight;
-        laws->friction[i] = item->block->bilateral ? 0 : item->law;
-        for (int k = 0; k < 3; k++) {
-            laws->p[k][i] = item->p[k];
-            laws->u[k][i] = k < item->rows ? item->q[k] + tp_item_times(item, k, s->x) : 0;
-        }
-    }
-    s->kernels->linearise(island->facets, island->count, TP_STEP_SLACK * island->scale * island->tolerance, laws);
+    tp_island_state(island, s->x, &s->u);
+    tp_law_arrays laws = {island->p, s->u, island->weight, island->friction, s->error, s->e, s->stiffness};
+    s->kernels->linearise(island->facets, island->count, TP_STEP_SLACK * island->scale * island->tolerance, &laws);
+    for (int i = 0; i < island->bilateral; i++) mend_bilateral(s, island, i);
     double error = 0, load = 0;
     for (int i = 0; i < island->count; i++) {
-        const tp_item *item = island->items[i];
-        if (item->block->bilateral) mend_bilateral(laws, i, item);
-        if (laws->error[i] > error || isnan(laws->error[i])) error = laws->error[i];
-        if (item->weight * fabs(item->p[0]) > load) load = item->weight * fabs(item->p[0]);
+        double own_load = island->weight[i] * fabs(island->p.at[0][i]);
+        if (s->error[i] > error || isnan(s->error[i])) error = s->error[i];
+        if (own_load > load) load = own_load;
     }
     return error + DBL_EPSILON * load;
 }
 
 static void newton_step(tp_active_set *s, const tp_island *island) {
-    const tp_law_arrays *laws = &s->laws;
-    memset(s->x, 0, (size_t)island->columns * sizeof *s->x);
-    for (int i = 0; i < island->count; i++) {
-        tp_item *item = island->items[i];
-        tp_stiffness *stiffness = &s->system->stiffness[i];
-        stiffness->acts = laws->d[0][0][i] != 0;
-        for (int k = 0; k < 3; k++)
-            for (int j = 0; j < 3; j++) stiffness->d[k][j] = laws->d[k][j][i];
-        for (int k = 0; k < item->rows; k++)
-            if (laws->e[k][i] != 0) tp_item_add(item, k, laws->e[k][i], s->x);
-    }
-    tp_system_factor(s->system, island);
-    tp_system_solve(s->system, island, s->x);
-    for (int i = 0; i < island->count; i++) {
-        tp_item *item = island->items[i];
-        const tp_stiffness *stiffness = &s->system->stiffness[i];
-        double du[3] = {0};
-        for (int k = 0; k < item->rows && stiffness->acts; k++) du[k] = tp_item_times(item, k, s->x);
-        for (int k = 0; k < item->rows; k++) {
-            const double *d = stiffness->d[k];
-            item->p[k] += laws->e[k][i] - d[0] * du[0] - d[1] * du[1] - d[2] * du[2];
-        }
+    tp_island_motion(island, &s->e, s->x);
+    tp_island_factor(island, &s->stiffness);
+    tp_island_solve(island, s->x);
+    tp_island_rates(island, s->x, &s->u);
+    double *const *du = s->u.at;
+    for (int k = 0; k < 3; k++) {
+        double *const *d = s->stiffness.d[k], *restrict p = island->p.at[k];
+        for (int i = 0; i < island->count; i++)
+            p[i] += s->e.at[k][i] - d[0][i] * du[0][i] - d[1][i] * du[1][i] - d[2][i] * du[2][i];
     }
 }
 
@@ -97,12 +70,11 @@ bool tp_active_set_solve(tp_active_set *s, const tp_island *island, int steps) {
         if (error <= 0.5 * island->scale * island->tolerance) return true;
         if (error < least) {
             least = error;
-            for (int i = 0; i < island->count; i++) memcpy(s->best[i], island->items[i]->p, sizeof s->best[i]);
+            tp_copy_triples(island, &island->p, &s->best);
         }
-        if (k == steps || !isfinite(error)) break;
+        if (k == steps || !isfinite(error) || (k >= TRIAL_STEPS && error > 3 * island->scale)) break;
         newton_step(s, island);
     }
-    for (int i = 0; least < INFINITY && i < island->count; i++)
-        memcpy(island->items[i]->p, s->best[i], sizeof s->best[i]);
+    if (least < INFINITY) tp_copy_triples(island, &s->best, &island->p);
     return false;
 }

@@ -2,13 +2,13 @@
  * nearly always ends in a few steps, but it can cycle. */
 #pragma once
 
-#include "rigid/system.h"
+#include "rigid/island.h"
 
 typedef struct tp_active_set tp_active_set;
 
-/* It borrows `system`. NULL without memory. */
-tp_active_set *tp_active_set_create(int items, int velocities, tp_system *system, tp_isa isa, tp_arena *arena);
+/* NULL without memory. */
+tp_active_set *tp_active_set_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *arena);
 
-/* Takes up to `steps` Newton steps from the items' impulses, and leaves the best that it found. True if those are
+/* Takes up to `steps` Newton steps from the island's impulses, and leaves the best that it found. True if those are
  * within the tolerance. */
 bool tp_active_set_solve(tp_active_set *solver, const tp_island *island, int steps);

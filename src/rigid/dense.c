@@ -19,11 +19,11 @@ struct tp_dense {
     tp_cone_solver *cone;
     tp_elimination *elimination;
 
+    const tp_island *island;
     int contacts, bilateral, columns, rows; /* rows: of each contact */
-    tp_item **contact_items, **bilateral_items;
-    double *a, *b;         /* the equalities; b then takes their multipliers */
-    double *g, *rates;     /* the contacts' rows once those are eliminated */
-    double *normal, *unit; /* G G'; and what each contact's rows were multiplied by */
+    double *a, *b;                          /* the equalities; b then takes their multipliers */
+    double *g, *rates;                      /* the contacts' rows once those are eliminated */
+    double *normal, *unit;                  /* G G'; and what each contact's rows were multiplied by */
     double *m, *q, *z, *mu, *applied;
 };
 
@@ -38,9 +38,7 @@ tp_dense *tp_dense_create(const tp_dense_sizes *sizes, tp_isa isa, tp_arena *are
     *d = (tp_dense){.sizes = *sizes,
                     .isa = isa,
                     .capacity = (int)n,
-                    .elimination = tp_elimination_create(sizes->bilateral, (int)columns, arena),
-                    .contact_items = TP_TAKE(arena, tp_item *, sizes->contacts),
-                    .bilateral_items = TP_TAKE(arena, tp_item *, sizes->bilateral),
+                    .elimination = tp_elimination_create(sizes->bilateral, (int)columns, (int)n, arena),
                     .a = TP_TAKE(arena, double, columns *(size_t)sizes->bilateral),
                     .b = TP_TAKE(arena, double, sizes->bilateral),
                     .g = TP_TAKE(arena, double, columns *n),
@@ -61,57 +59,48 @@ void tp_dense_destroy(tp_dense *d) {
     if (d->cone) tp_cone_solver_free(d->cone);
 }
 
-static double *spread_row(const tp_dense *d, const tp_item *item, int row, double factor, double *matrix, int index) {
+static double *spread_row(const tp_dense *d, int item, int row, double factor, double *matrix, int index) {
     double *line = matrix + (size_t)index * (size_t)d->columns;
     memset(line, 0, (size_t)d->columns * sizeof *line);
-    tp_item_add(item, row, factor, line);
+    tp_island_add_row(d->island, item, row, factor, line);
     return line;
 }
 
-static double bilateral_unit(const tp_item *item) { return 1 / sqrt(item->weight + item->law); }
+static double *impulse_at(const tp_dense *d, int contact, int row) {
+    return &d->island->p.at[row][d->bilateral + contact];
+}
+
+static double bilateral_unit(const tp_island *island, int i) {
+    return 1 / sqrt(island->weight[i] + island->softness[i]);
+}
 
 static bool eliminate(tp_dense *d, const tp_island *island) {
-    d->columns = island->columns + d->bilateral;
+    d->columns = island->velocities + d->bilateral;
     for (int i = 0; i < d->bilateral; i++) {
-        const tp_item *item = d->bilateral_items[i];
-        double unit = bilateral_unit(item);
-        spread_row(d, item, 0, unit, d->a, i)[island->columns + i] = unit * sqrt(item->law);
-        d->b[i] = unit * item->q[0];
+        double unit = bilateral_unit(island, i);
+        spread_row(d, i, 0, unit, d->a, i)[island->velocities + i] = unit * sqrt(island->softness[i]);
+        d->b[i] = unit * island->q.at[0][i];
     }
     return tp_eliminate(d->elimination, d->bilateral, d->columns, d->a, d->b);
 }
 
-/* A row that only the joints resist is left with rounding errors, which a solver would take for leverage. */
-static void drop_noise(double *line, int columns, double weight) {
-    double square = 0;
-    for (int j = 0; j < columns; j++) square += line[j] * line[j];
-    if (square < 1e-18 * weight) memset(line, 0, (size_t)columns * sizeof *line);
-}
-
 /* Fills G, its rates and G G', for up to `most_rows` of each contact. False if they do not fit. */
 static bool reduce(tp_dense *d, const tp_island *island, int most_rows, bool scaled) {
-    d->contacts = d->bilateral = 0;
-    d->rows = 1;
-    for (int i = 0; i < island->count; i++) {
-        tp_item *item = island->items[i];
-        if (item->block->bilateral)
-            d->bilateral_items[d->bilateral++] = item;
-        else
-            d->contact_items[d->contacts++] = item;
-        if (item->rows > d->rows && item->rows <= most_rows) d->rows = item->rows;
-    }
+    d->island = island;
+    d->bilateral = island->bilateral;
+    d->contacts = island->count - island->bilateral;
+    d->rows = island->rows <= most_rows ? island->rows : 1;
     if (d->contacts * d->rows > d->capacity || !eliminate(d, island)) return false;
-    for (int i = 0; i < d->contacts; i++) {
-        const tp_item *item = d->contact_items[i];
-        double unit = d->unit[i] = scaled ? 1 / sqrt(item->weight) : 1;
-        d->mu[i] = item->rows > 1 && d->rows > 1 ? item->law : 0;
+    for (int i = 0, item = d->bilateral; i < d->contacts; i++, item++) {
+        double unit = d->unit[i] = scaled ? 1 / sqrt(island->weight[item]) : 1;
+        d->mu[i] = d->rows > 1 && island->g[item].rows > 1 ? island->friction[item] : 0;
         for (int k = 0; k < d->rows; k++) {
-            double *line = spread_row(d, item, k, unit, d->g, i * d->rows + k);
-            d->rates[i * d->rows + k] = tp_reduce_row(d->elimination, line, unit * item->q[k]);
-            drop_noise(line, d->columns, unit * unit * item->weight);
+            spread_row(d, item, k, unit, d->g, i * d->rows + k);
+            d->rates[i * d->rows + k] = unit * island->q.at[k][item];
         }
     }
     int n = d->contacts * d->rows;
+    tp_reduce_rows(d->elimination, n, d->g, d->rates);
     if (d->columns == 0)
         memset(d->normal, 0, (size_t)n * (size_t)n * sizeof *d->normal);
     else if (n > 0)
@@ -181,11 +170,10 @@ static tp_lcp write_lcp(tp_dense *d, double allowance) {
 static void recover_bilateral(tp_dense *d) {
     memset(d->applied, 0, (size_t)d->columns * sizeof *d->applied);
     for (int i = 0; i < d->contacts; i++)
-        for (int k = 0; k < d->contact_items[i]->rows; k++)
-            tp_item_add(d->contact_items[i], k, d->contact_items[i]->p[k], d->applied);
+        for (int k = 0; k < d->rows; k++)
+            tp_island_add_row(d->island, d->bilateral + i, k, *impulse_at(d, i, k), d->applied);
     tp_equality_multipliers(d->elimination, d->applied, d->b);
-    for (int i = 0; i < d->bilateral; i++)
-        d->bilateral_items[i]->p[0] = d->b[i] * bilateral_unit(d->bilateral_items[i]);
+    for (int i = 0; i < d->bilateral; i++) d->island->p.at[0][i] = d->b[i] * bilateral_unit(d->island, i);
 }
 
 /* Gaps are eased by a share of the tolerance, so that infeasibility of rounding size is not a jam. */
@@ -198,17 +186,18 @@ static tp_lcp_status run_lcp(tp_dense *d, const tp_island *island) {
 }
 
 static void read_lcp(tp_dense *d) {
-    for (int i = 0; i < d->contacts; i++) memset(d->contact_items[i]->p, 0, sizeof d->contact_items[i]->p);
+    for (int i = 0; i < d->contacts; i++)
+        for (int k = 0; k < 3; k++) *impulse_at(d, i, k) = 0;
     for (int i = 0, impulses = count_impulses(d), rubbing = -1; i < impulses; i++) {
         unknown part = next_unknown(d, i, &rubbing);
         for (int k = 0; k < d->rows; k++)
-            d->contact_items[part.contact]->p[k] += part.direction[k] * d->z[i] * d->unit[part.contact];
+            *impulse_at(d, part.contact, k) += part.direction[k] * d->z[i] * d->unit[part.contact];
     }
 }
 
 static bool run_cone(tp_dense *d, const tp_island *island) {
     for (int i = 0; i < d->contacts; i++)
-        for (int k = 0; k < d->rows; k++) d->z[i * d->rows + k] = d->contact_items[i]->p[k] / d->unit[i];
+        for (int k = 0; k < d->rows; k++) d->z[i * d->rows + k] = *impulse_at(d, i, k) / d->unit[i];
     tp_cone_problem problem = {
         .dimension = d->rows, .contacts = d->contacts, .q = d->rates, .mu = d->mu, .dense = d->normal};
     tp_lcp_options options = {TP_LCP_AUTO, TP_STEP_GOAL * island->tolerance};
@@ -216,7 +205,7 @@ static bool run_cone(tp_dense *d, const tp_island *island) {
         TP_LCP_SOLVED)
         return false;
     for (int i = 0; i < d->contacts; i++)
-        for (int k = 0; k < d->rows; k++) d->contact_items[i]->p[k] = d->z[i * d->rows + k] * d->unit[i];
+        for (int k = 0; k < d->rows; k++) *impulse_at(d, i, k) = d->z[i * d->rows + k] * d->unit[i];
     return true;
 }
 

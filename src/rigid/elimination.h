@@ -1,20 +1,21 @@
 /* Takes equality rows out of a problem in scaled velocities, x = A'f + G'p with A x + b = 0. The rows of A may be
- * redundant: a singular value decomposition finds their rank. Matrices are stored row by row. */
+ * redundant: a QR factorisation with pivoting finds their rank. Matrices are stored row by row. */
 #pragma once
 
 #include "base/arena.h"
 
 typedef struct tp_elimination tp_elimination;
 
-/* For up to so many rows and columns of A. NULL without memory. */
-tp_elimination *tp_elimination_create(int rows, int columns, tp_arena *arena);
+/* For up to so many rows and columns of A, and rows of G. NULL without memory. */
+tp_elimination *tp_elimination_create(int rows, int columns, int other_rows, tp_arena *arena);
 
-/* Factors A, and overwrites it. Its rows should be of like size. False if LAPACKE fails. */
+/* Factors A in place, and goes on using it. Its rows should be of like size. False if LAPACKE fails. */
 bool tp_eliminate(tp_elimination *elimination, int rows, int columns, double *a, const double *b);
+int tp_elimination_rank(const tp_elimination *elimination);
 
-/* Turns a row g, whose rate is g x + q, into one whose rate is g G'p + q once the equalities hold, where G has such
- * rows too. Gives the new q. */
-double tp_reduce_row(const tp_elimination *elimination, double *g, double q);
+/* Turns rows G, whose rates are G x + q, into ones whose rates are G G'p + q once the equalities hold. They are then in
+ * other coordinates, of which the first `rank` are 0. */
+void tp_reduce_rows(const tp_elimination *elimination, int count, double *g, double *q);
 
-/* The least multipliers f, given G'p of the rows as they were before they were reduced. */
-void tp_equality_multipliers(const tp_elimination *elimination, const double *applied, double *f);
+/* The least multipliers f, given G'p of the rows as they were before they were reduced. It overwrites that. */
+void tp_equality_multipliers(const tp_elimination *elimination, double *applied, double *f);

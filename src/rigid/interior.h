@@ -1,21 +1,20 @@
-/* An interior point method for an island on the exact cone. It starts afresh and has no active set, so it gets past
+/* An interior point method for an island on the exact cone. It has no active set, so it gets past
  * the degenerate states in which Newton's method cycles. Its answer is near enough for that method to finish. */
 #pragma once
 
-#include "rigid/system.h"
+#include "rigid/island.h"
 
 typedef struct tp_interior tp_interior;
 
-/* It borrows `system`. NULL without memory. */
-tp_interior *tp_interior_create(int items, int velocities, tp_system *system, tp_arena *arena);
+/* NULL without memory. */
+tp_interior *tp_interior_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *arena);
 
 typedef struct tp_interior_options {
-    /* It starts from impulses that would change each contact's rate by `push`, and ends when the rates are right to
-     * about `accuracy`. Both are relative to the island's scale. */
-    double push, accuracy;
-    /* Friction can fold the path back on itself. So many steps of a convex model, which gain slowly, then go past. */
-    int convex_steps;
+    /* It moves the impulses inside their cones by about what would change a contact's rate by `level`, and ends when
+     * the rates are right to about `accuracy`. Both are relative to the island's scale. */
+    double level, accuracy;
+    int steps; /* the most that it takes */
 } tp_interior_options;
 
-/* Sets the items' impulses. */
-void tp_interior_solve(tp_interior *solver, const tp_island *island, const tp_interior_options *options);
+/* Starts from the island's impulses, and replaces them. */
+void tp_interior_solve(tp_interior *solver, const tp_island *island, tp_interior_options options);

@@ -9,121 +9,119 @@
 #include <string.h>
 
 #define STIFFEST 1e9
-enum { MOST_NEWTON_STEPS = 12, MOST_SEARCH_STEPS = 30 };
-
-typedef struct progress {
-    double u[3], gx[3], gd[3]; /* at p; G x; and G d for the Newton step d */
-    double rho, best[3];
-} progress;
+#define SLOW 0.3 /* a softened problem that leaves this share of the error, or goes this share of the way */
+enum { MOST_NEWTON_STEPS = 10, MOST_SEARCH_STEPS = 30 };
 
 struct tp_proximal {
     const tp_contact_kernels *kernels;
     const tp_island *island;
-    progress *at;
+    tp_triples u, gx, gd;    /* at p; G x; and G d for the Newton step d */
+    tp_triples change, best; /* P - p; and the best p so far */
     tp_cone_arrays law;
-    tp_system *system;
-    double *x, *d, *residual;
+    tp_stiffness stiffness;
+    double *rho, *x, *d, *residual;
     tp_proximal_options options; /* with what is left of the budget */
 };
 
-tp_proximal *tp_proximal_create(int items, int velocities, tp_system *system, tp_isa isa, tp_arena *arena) {
+tp_proximal *tp_proximal_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *arena) {
     tp_proximal *s = TP_TAKE(arena, tp_proximal, 1);
     if (!s) return NULL;
     *s = (tp_proximal){.kernels = TP_KERNELS(tp_contact, isa),
-                       .at = TP_TAKE(arena, progress, items),
-                       .system = system,
-                       .x = TP_TAKE(arena, double, velocities),
-                       .d = TP_TAKE(arena, double, velocities + TP_PANEL),
-                       .residual = TP_TAKE(arena, double, velocities)};
-    int padded = items + TP_WIDEST_REGISTER;
-    s->law.friction = TP_TAKE(arena, double, padded);
-    for (int k = 0; k < 3; k++) {
-        s->law.trial[k] = TP_TAKE(arena, double, padded);
-        s->law.impulse[k] = TP_TAKE(arena, double, padded);
-    }
+                       .stiffness = tp_take_stiffness(sizes, arena),
+                       .rho = tp_take_per_item(sizes, arena),
+                       .x = tp_take_vector(sizes, arena),
+                       .d = tp_take_vector(sizes, arena),
+                       .residual = tp_take_vector(sizes, arena)};
+    tp_triples *triples[] = {&s->u, &s->gx, &s->gd, &s->change, &s->best, &s->law.trial, &s->law.impulse};
+    for (int k = 0; k < TP_COUNT(triples); k++) *triples[k] = tp_take_triples(sizes, arena);
     for (int k = 0; k < 2; k++) {
-        s->law.heading[k] = TP_TAKE(arena, double, padded);
-        s->law.by_normal[k] = TP_TAKE(arena, double, padded);
-        s->law.by_trial[k] = TP_TAKE(arena, double, padded);
+        s->law.heading[k] = tp_take_per_item(sizes, arena);
+        s->law.by_normal[k] = tp_take_per_item(sizes, arena);
+        s->law.by_trial[k] = tp_take_per_item(sizes, arena);
     }
     return arena->failed ? NULL : s;
 }
 
 static double dot(int n, const double *a, const double *b) {
-    double sum = 0;
-    for (int j = 0; j < n; j++) sum += a[j] * b[j];
+    double sums[8] = {0}, sum = 0;
+    int j = 0;
+    for (; j + 8 <= n; j += 8)
+        for (int k = 0; k < 8; k++) sums[k] += a[j + k] * b[j + k];
+    for (; j < n; j++) sum += a[j] * b[j];
+    for (int k = 0; k < 8; k++) sum += sums[k];
     return sum;
 }
+
+static void add_scaled(int n, double factor, const double *restrict x, double *restrict y) {
+    for (int j = 0; j < n; j++) y[j] += factor * x[j];
+}
+
+static void clear(int n, double *x) { memset(x, 0, (size_t)n * sizeof *x); }
 
 /* P at x + along d. Bilateral rows come out of the kernel wrong, and are mended. */
 static void project(tp_proximal *s, double along) {
     const tp_island *island = s->island;
-    for (int i = 0; i < island->count; i++) {
-        const progress *at = &s->at[i];
-        for (int k = 0; k < 3; k++)
-            s->law.trial[k][i] = island->items[i]->p[k] - at->rho * (at->u[k] + at->gx[k] + along * at->gd[k]);
+    for (int k = 0; k < 3; k++) {
+        double *restrict trial = s->law.trial.at[k];
+        for (int i = 0; i < island->count; i++)
+            trial[i] = island->p.at[k][i] - s->rho[i] * (s->u.at[k][i] + s->gx.at[k][i] + along * s->gd.at[k][i]);
     }
     s->kernels->project(island->facets, island->count, &s->law);
-    for (int i = 0; i < island->count; i++) {
-        const tp_item *item = island->items[i];
-        if (item->block->bilateral) s->law.impulse[0][i] = s->law.trial[0][i] / (1 + s->at[i].rho * item->law);
-    }
+    for (int i = 0; i < island->bilateral; i++)
+        s->law.impulse.at[0][i] = s->law.trial.at[0][i] / (1 + s->rho[i] * island->softness[i]);
+    for (int k = 0; k < 3; k++)
+        for (int i = 0; i < island->count; i++) s->change.at[k][i] = s->law.impulse.at[k][i] - island->p.at[k][i];
 }
 
-/* Starts from the items' impulses, and gives their error as the lanes measure it, with its part from rounding. */
+/* Starts from the island's impulses, and gives their error as the lanes measure it, with its part from rounding. */
 static double restart(tp_proximal *s, double *rounding) {
     const tp_island *island = s->island;
-    tp_island_motion(island, s->x);
-    for (int i = 0; i < island->count; i++) {
-        const tp_item *item = island->items[i];
-        progress *at = &s->at[i];
-        for (int k = 0; k < 3; k++) {
-            at->u[k] = k < item->rows ? item->q[k] + tp_item_times(item, k, s->x) : 0;
-            at->gx[k] = at->gd[k] = 0;
-        }
-        at->rho = 1 / item->weight;
+    tp_island_state(island, s->x, &s->u);
+    for (int k = 0; k < 3; k++) {
+        clear(island->count, s->gx.at[k]);
+        clear(island->count, s->gd.at[k]);
     }
+    for (int i = 0; i < island->count; i++) s->rho[i] = 1 / island->weight[i];
     project(s, 0);
     double error = 0, load = 0;
     for (int i = 0; i < island->count; i++) {
-        const tp_item *item = island->items[i];
-        for (int k = 0; k < item->rows; k++) {
-            double miss = item->weight * fabs(item->p[k] - s->law.impulse[k][i]);
+        for (int k = 0; k < 3; k++) {
+            double miss = island->weight[i] * fabs(s->change.at[k][i]);
             if (miss > error || isnan(miss)) error = miss;
         }
-        if (item->weight * fabs(item->p[0]) > load) load = item->weight * fabs(item->p[0]);
+        if (island->weight[i] * fabs(island->p.at[0][i]) > load) load = island->weight[i] * fabs(island->p.at[0][i]);
     }
     *rounding = DBL_EPSILON * load;
     return error;
 }
 
 /* rho times the derivative of P. Without `coupled`, friction ignores the change of the normal impulse. */
-static bool stiffness_of(const tp_proximal *s, int i, bool coupled, double d[3][3]) {
-    const tp_item *item = s->island->items[i];
-    double rho = s->at[i].rho;
-    memset(d, 0, 3 * sizeof *d);
-    d[0][0] = item->block->bilateral ? rho / (1 + rho * item->law) : rho;
-    if (!item->block->bilateral && !(s->law.trial[0][i] > 0)) return false;
-    const double t[2] = {s->law.heading[0][i], s->law.heading[1][i]}, axes[2][2] = {{t[0], t[1]}, {-t[1], t[0]}};
-    for (int a = 0; a < 2 && a < item->rows - 1; a++)
-        for (int k = 1; k < 3; k++) {
-            if (coupled) d[k][0] += rho * s->law.by_normal[a][i] * axes[a][k - 1];
-            for (int j = 1; j < 3; j++) d[k][j] += rho * s->law.by_trial[a][i] * axes[a][k - 1] * axes[a][j - 1];
-        }
-    return true;
+static void find_stiffness(const tp_proximal *s, bool coupled) {
+    const tp_island *island = s->island;
+    const tp_cone_arrays *law = &s->law;
+    double *const(*d)[3] = s->stiffness.d;
+    for (int i = 0; i < island->count; i++) {
+        double rho = law->trial.at[0][i] > 0 ? s->rho[i] : 0, c = law->heading[0][i], t = law->heading[1][i];
+        double along = rho * law->by_trial[0][i], across = rho * law->by_trial[1][i], pull = coupled ? rho : 0;
+        d[0][0][i] = rho;
+        d[1][0][i] = pull * (law->by_normal[0][i] * c - law->by_normal[1][i] * t);
+        d[2][0][i] = pull * (law->by_normal[0][i] * t + law->by_normal[1][i] * c);
+        d[1][1][i] = along * c * c + across * t * t;
+        d[2][2][i] = along * t * t + across * c * c;
+        d[1][2][i] = d[2][1][i] = (along - across) * c * t;
+    }
+    for (int i = 0; i < island->bilateral; i++) d[0][0][i] = s->rho[i] / (1 + s->rho[i] * island->softness[i]);
 }
 
 /* Solves (I + G'D G) d = -R. Gives d'R, which is negative if d is of use. */
 static double find_direction(tp_proximal *s, bool coupled) {
     const tp_island *island = s->island;
-    for (int i = 0; i < island->count; i++)
-        s->system->stiffness[i].acts = stiffness_of(s, i, coupled, s->system->stiffness[i].d);
-    tp_system_factor(s->system, island);
+    find_stiffness(s, coupled);
+    tp_island_factor(island, &s->stiffness);
     for (int j = 0; j < island->columns; j++) s->d[j] = -s->residual[j];
     s->options.budget--;
-    tp_system_solve(s->system, island, s->d);
-    for (int i = 0; i < island->count; i++)
-        for (int k = 0; k < island->items[i]->rows; k++) s->at[i].gd[k] = tp_item_times(island->items[i], k, s->d);
+    tp_island_solve(island, s->d);
+    tp_island_rates(island, s->d, &s->gd);
     return dot(island->columns, s->d, s->residual);
 }
 
@@ -132,8 +130,7 @@ static double slope_at(tp_proximal *s, double along) {
     const tp_island *island = s->island;
     project(s, along);
     double slope = dot(island->columns, s->d, s->x) + along * dot(island->columns, s->d, s->d);
-    for (int i = 0; i < island->count; i++)
-        for (int k = 0; k < 3; k++) slope -= s->at[i].gd[k] * (s->law.impulse[k][i] - island->items[i]->p[k]);
+    for (int k = 0; k < 3; k++) slope -= dot(island->count, s->gd.at[k], s->change.at[k]);
     return slope;
 }
 
@@ -152,31 +149,33 @@ static void search_line(tp_proximal *s, double first_slope) {
         slopes[side] = slope;
         found = fabs(slope) <= enough;
     }
-    for (int j = 0; j < s->island->columns; j++) s->x[j] += along * s->d[j];
+    add_scaled(s->island->columns, along, s->d, s->x);
+    for (int k = 0; k < 3; k++) add_scaled(s->island->count, along, s->gd.at[k], s->gx.at[k]);
+}
+
+/* The sum of (P - p)^2 / rho */
+static double softened_work(const tp_proximal *s) {
+    double *const *change = s->change.at, sum = 0;
     for (int i = 0; i < s->island->count; i++)
-        for (int k = 0; k < 3; k++) s->at[i].gx[k] += along * s->at[i].gd[k];
+        sum += (change[0][i] * change[0][i] + change[1][i] * change[1][i] + change[2][i] * change[2][i]) / s->rho[i];
+    return sum;
 }
 
 /* Finds R, and whether it is small beside the move that has been made. */
 static bool is_settled(tp_proximal *s) {
     const tp_island *island = s->island;
-    double moved = dot(island->columns, s->x, s->x);
-    memcpy(s->residual, s->x, (size_t)island->columns * sizeof *s->x);
-    for (int i = 0; i < island->count; i++)
-        for (int k = 0; k < island->items[i]->rows; k++) {
-            double change = s->law.impulse[k][i] - island->items[i]->p[k];
-            tp_item_add(island->items[i], k, -change, s->residual);
-            moved += change * change / s->at[i].rho;
-        }
+    double moved = dot(island->columns, s->x, s->x) + softened_work(s);
+    tp_island_motion(island, &s->change, s->residual);
+    for (int j = 0; j < island->columns; j++) s->residual[j] = s->x[j] - s->residual[j];
     return dot(island->columns, s->residual, s->residual) <= s->options.settled * moved;
 }
 
 /* Gives the Newton steps that it took, or 0 if they did not settle it. */
 static int solve_softened(tp_proximal *s, double stiffness) {
     const tp_island *island = s->island;
-    memset(s->x, 0, (size_t)island->columns * sizeof *s->x);
+    clear(island->columns, s->x);
     for (int i = 0; i < island->count; i++)
-        s->at[i].rho = (island->items[i]->block->bilateral ? STIFFEST : stiffness) / island->items[i]->weight;
+        s->rho[i] = (i < island->bilateral ? STIFFEST : stiffness) / island->weight[i];
     project(s, 0);
     is_settled(s);
     for (int steps = 1; steps <= MOST_NEWTON_STEPS; steps++) {
@@ -189,28 +188,55 @@ static int solve_softened(tp_proximal *s, double stiffness) {
     return 0;
 }
 
+/* 1 over the multiple of its last change that takes a contact to the edge of its state, or 0. */
+static double nearness(const tp_proximal *s, int i) {
+    double *const *p = s->law.impulse.at, *const *change = s->change.at, mu = s->island->friction[i];
+    if (change[0][i] == 0 && p[0][i] == 0) return 0;
+    double opens = -change[0][i] / p[0][i];
+    if (s->law.by_trial[0][i] == 0) return opens;
+    double size = mu * mu * p[0][i] * p[0][i], b = mu * mu * p[0][i] * change[0][i];
+    double c = mu * mu * change[0][i] * change[0][i];
+    for (int k = 1; k < 3; k++) {
+        size -= p[k][i] * p[k][i];
+        b -= p[k][i] * change[k][i];
+        c -= change[k][i] * change[k][i];
+    }
+    return fmax(opens, (sqrt(fmax(0, b * b - size * c)) - b) / size);
+}
+
+/* Redundant rows that disagree slightly shift their loads by the same small amount in each softened problem, until a
+ * contact opens or slips. This goes there at once, or as far as the bodies' motion lets the change be of use. */
+static void follow_drift(tp_proximal *s) {
+    const tp_island *island = s->island;
+    tp_island_motion(island, &s->change, s->residual);
+    double slowness = dot(island->columns, s->residual, s->residual) / softened_work(s);
+    for (int i = island->bilateral; i < island->count && slowness < SLOW; i++)
+        slowness = fmax(slowness, nearness(s, i));
+    if (!(slowness < SLOW)) return;
+    for (int k = 0; k < 3; k++) add_scaled(island->count, 1 / fmax(slowness, 1e-6), s->change.at[k], island->p.at[k]);
+}
+
 bool tp_proximal_solve(tp_proximal *s, const tp_island *island, tp_proximal_options options) {
     s->island = island;
     s->options = options;
     double stiffness = options.stiffness;
-    for (int i = 0; i < island->count; i++)
-        s->law.friction[i] = island->items[i]->block->bilateral ? 0 : island->items[i]->law;
-    double allowed = island->scale * island->tolerance, least = INFINITY, ceiling = STIFFEST;
+    s->law.friction = island->friction;
+    double allowed = island->scale * island->tolerance, least = INFINITY, before = INFINITY, ceiling = STIFFEST;
     for (;;) {
         double rounding, error = restart(s, &rounding);
         if (error + rounding <= 0.5 * allowed) return true;
         if (error + rounding < least) {
             least = error + rounding;
-            for (int i = 0; i < island->count; i++) memcpy(s->at[i].best, island->items[i]->p, sizeof s->at[i].best);
+            tp_copy_triples(island, &island->p, &s->best);
         }
         if (s->options.budget <= 0 || !isfinite(error)) break;
         int steps = solve_softened(s, stiffness);
-        for (int i = 0; steps && i < island->count; i++)
-            for (int k = 0; k < 3; k++) island->items[i]->p[k] = s->law.impulse[k][i];
+        if (steps) tp_copy_triples(island, &s->law.impulse, &island->p);
+        if (steps && steps <= 2 && error > SLOW * before) follow_drift(s);
+        before = error;
         ceiling = steps ? fmin(STIFFEST, 2 * ceiling) : 0.1 * stiffness;
         stiffness = fmin(ceiling, stiffness * (steps == 0 ? 0.03 : steps <= 2 ? 30 : steps <= 6 ? 5 : 1));
     }
-    for (int i = 0; least < INFINITY && i < island->count; i++)
-        memcpy(island->items[i]->p, s->at[i].best, sizeof s->at[i].best);
+    if (least < INFINITY) tp_copy_triples(island, &s->best, &island->p);
     return least <= 0.9 * allowed;
 }

@@ -2,7 +2,7 @@
  * velocities with a line search. Redundant contacts do not trouble it. It proves nothing when it fails. */
 #pragma once
 
-#include "rigid/system.h"
+#include "rigid/island.h"
 
 typedef struct tp_proximal tp_proximal;
 
@@ -12,8 +12,8 @@ typedef struct tp_proximal_options {
     int budget;       /* of Newton steps */
 } tp_proximal_options;
 
-/* It borrows `system`. NULL without memory. */
-tp_proximal *tp_proximal_create(int items, int velocities, tp_system *system, tp_isa isa, tp_arena *arena);
+/* NULL without memory. */
+tp_proximal *tp_proximal_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *arena);
 
-/* Starts from the items' impulses, and leaves the best that it found. True if those are within the tolerance. */
+/* Starts from the island's impulses, and leaves the best that it found. True if those are within the tolerance. */
 bool tp_proximal_solve(tp_proximal *solver, const tp_island *island, tp_proximal_options options);

@@ -1,84 +1,98 @@
 #include "rigid/system.h"
 
 #include <cblas.h>
+#include <string.h>
 
-enum { GROUP = 4 * TP_PANEL };
+enum { STRIP = 16 }; /* the nodes of a front that one product updates */
 
-static int padded(int n) { return (n + TP_PANEL - 1) / TP_PANEL * TP_PANEL; }
-
-tp_system *tp_system_create(int items, int velocities, tp_isa isa, tp_arena *arena) {
+tp_system *tp_system_create(int nodes, tp_isa isa, tp_arena *arena) {
     tp_system *system = TP_TAKE(arena, tp_system, 1);
     if (!system) return NULL;
-    int n = padded(velocities);
-    system->kernels = TP_KERNELS(tp_envelope, isa);
-    system->matrix.ends = TP_TAKE(arena, int, n / TP_PANEL);
-    system->matrix.entries =
-        tp_arena_take(arena, (size_t)(n / TP_PANEL) * (size_t)tp_envelope_stride(n), TP_PANEL * sizeof(double));
-    system->stiffness = TP_TAKE(arena, tp_stiffness, items);
+    size_t n = (size_t)nodes, links = n * n / 2, front = 3 * n + 1;
+    *system = (tp_system){
+        .kernels = TP_KERNELS(tp_sparse, isa),
+        .matrix = {.start = TP_TAKE(arena, int, n + 1),
+                   .to = TP_TAKE(arena, int, links),
+                   .first_update = TP_TAKE(arena, int, n + 2),
+                   .updates = TP_TAKE(arena, tp_link_span, links),
+                   .diagonal = tp_arena_take(arena, n, sizeof *system->matrix.diagonal),
+                   .links = TP_TAKE(arena, tp_link, links),
+                   .link_to = TP_TAKE(arena, int, n)},
+        .blas_front = TP_BLAS_FRONT,
+        .panel_end = TP_TAKE(arena, int, n),
+        .sides = {TP_TAKE(arena, double, front * 3 * TP_MOST_PANEL), TP_TAKE(arena, double, front * 3 * TP_MOST_PANEL)},
+        .product = TP_TAKE(arena, double, front * 3 * STRIP)};
     return arena->failed ? NULL : system;
 }
 
-static void find_envelope(tp_system *system, const tp_island *island) {
-    tp_envelope *a = &system->matrix;
-    a->n = padded(island->columns);
-    a->stride = tp_envelope_stride(a->n);
-    int panels = a->n / TP_PANEL;
-    for (int k = 0; k < panels; k++) a->ends[k] = (k + 1) * TP_PANEL;
-    for (int i = 0; i < island->count; i++) {
-        const tp_item *item = island->items[i];
-        if (!system->stiffness[i].acts || item->width == 0) continue;
-        int *end = &a->ends[item->first_column / TP_PANEL], reach = padded(item->last_column + 1);
-        if (reach > *end) *end = reach;
-    }
-    for (int k = 1; k < panels; k++)
-        if (a->ends[k] < a->ends[k - 1]) a->ends[k] = a->ends[k - 1];
-    tp_envelope_widen(a, TP_BLAS_ROWS);
+static int links_of(const tp_sparse *a, int node) { return a->start[node + 1] - a->start[node]; }
+
+/* Eliminating a node links its neighbours to each other, so the counts tell whether the next has the same ones. */
+static bool continues(const tp_sparse *a, int node) {
+    return links_of(a, node) > 0 && a->to[a->start[node]] == node + 1 && links_of(a, node + 1) == links_of(a, node) - 1;
 }
 
-/* The group's panels update each other, and then all the rest at once: BLAS needs a deep product to be fast. */
-static void factor_group(const tp_envelope_kernels *kernels, const tp_envelope *a, int start) {
-    int stop = start + GROUP, rest = a->ends[start / TP_PANEL] - stop;
-    for (int first = start; first < stop; first += TP_PANEL) kernels->factor_panel(a, first, stop);
-    double *beyond = tp_envelope_column(a, stop);
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rest, rest, GROUP, -1, tp_envelope_column(a, start) + stop,
-                a->stride, beyond + start, a->stride, 1, beyond + stop, a->stride);
-}
-
-static bool is_wide(const tp_envelope *a, int start, int blas_rows) {
-    return start % GROUP == 0 && a->ends[start / TP_PANEL] - start - GROUP >= blas_rows;
-}
-
-void tp_envelope_widen(const tp_envelope *a, int blas_rows) {
-    for (int start = 0; start < a->n; start += GROUP) {
-        int *ends = a->ends + start / TP_PANEL, last = GROUP / TP_PANEL - 1;
-        if (!is_wide(a, start, blas_rows)) continue;
-        for (int k = 0; k < last; k++) ends[k] = ends[last];
+static void find_panels(tp_system *system) {
+    const tp_sparse *a = &system->matrix;
+    for (int first = 0, end; first < a->nodes; first = end) {
+        for (end = first + 1; end - first < TP_MOST_PANEL && continues(a, end - 1);) end++;
+        bool wide = end - first >= TP_LEAST_PANEL && links_of(a, end - 1) >= system->blas_front;
+        for (int j = first; j < end; j++) system->panel_end[j] = wide ? end : 0;
     }
 }
 
-void tp_envelope_factor(const tp_envelope_kernels *kernels, const tp_envelope *a, int blas_rows) {
-    for (int first = 0; first < a->n;) {
-        bool wide = is_wide(a, first, blas_rows);
-        if (wide)
-            factor_group(kernels, a, first);
-        else
-            kernels->factor_panel(a, first, a->ends[first / TP_PANEL]);
-        first += wide ? GROUP : TP_PANEL;
+/* The end of the node's links whose updates are left to the kernels. */
+static int end_of_updates(const tp_system *system, int node) {
+    const int *start = system->matrix.start;
+    return system->panel_end[node] ? start[node] + system->panel_end[node] - node - 1 : start[node + 1];
+}
+
+void tp_system_plan(tp_system *system) {
+    const tp_sparse *a = &system->matrix;
+    int *first = a->first_update;
+    find_panels(system);
+    memset(first, 0, (size_t)(a->nodes + 2) * sizeof *first);
+    for (int j = 0; j < a->nodes; j++)
+        for (int at = a->start[j], end = end_of_updates(system, j); at < end; at++) first[a->to[at] + 2]++;
+    for (int j = 0; j < a->nodes; j++) first[j + 2] += first[j + 1];
+    for (int j = 0; j < a->nodes; j++)
+        for (int at = a->start[j], end = end_of_updates(system, j); at < end; at++)
+            a->updates[first[a->to[at] + 1]++] = (tp_link_span){at, a->start[j + 1]};
+}
+
+/* Each copy of a tile's line runs one number over, which the next replaces. */
+static void pack(const tp_sparse *a, int first, int end, int side, double *dense) {
+    int front = links_of(a, end - 1);
+    for (int j = first; j < end; j++)
+        for (int c = 0; c < 3; c++)
+            for (int at = a->start[j + 1] - front, stop = at + front; at < stop; at++, dense += 3)
+                memcpy(dense, a->links[at].side[side][c], TP_NODE * sizeof *dense);
+}
+
+static void update_front(const tp_system *system, int first, int end) {
+    const tp_sparse *a = &system->matrix;
+    int front = links_of(a, end - 1);
+    for (int side = 0; side < 2; side++) pack(a, first, end, side, system->sides[side]);
+    for (int done = 0; done < front; done += STRIP) {
+        int count = front - done, width = count < STRIP ? count : STRIP;
+        for (int side = 0; side < 2; side++) {
+            cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, 3 * count, 3 * width, 3 * (end - first), 1,
+                        system->sides[side] + 3 * done, 3 * front, system->sides[!side] + 3 * done, 3 * front, 0,
+                        system->product, 3 * count);
+            system->product[9 * count * width] = 0;
+            system->kernels->subtract(a, a->to + a->start[end - 1] + done, count, width, side, system->product);
+        }
     }
 }
 
-void tp_system_factor(tp_system *system, const tp_island *island) {
-    find_envelope(system, island);
-    system->kernels->set_identity(&system->matrix);
-    for (int i = 0; i < island->count; i++) {
-        const tp_item *item = island->items[i];
-        const tp_stiffness *stiffness = &system->stiffness[i];
-        if (stiffness->acts) system->kernels->add(&system->matrix, item->width, item->column, item->g, stiffness->d);
+void tp_system_factor(const tp_system *system) {
+    int done = 0;
+    for (int first = 0; first < system->matrix.nodes; first++) {
+        int end = system->panel_end[first];
+        if (end <= done) continue;
+        system->kernels->factor(&system->matrix, done, end);
+        update_front(system, first, end);
+        done = end;
     }
-    tp_envelope_factor(system->kernels, &system->matrix, TP_BLAS_ROWS);
-}
-
-void tp_system_solve(const tp_system *system, const tp_island *island, double *b) {
-    for (int j = island->columns; j < system->matrix.n; j++) b[j] = 0;
-    system->kernels->solve(&system->matrix, b);
+    system->kernels->factor(&system->matrix, done, system->matrix.nodes);
 }

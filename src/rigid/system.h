@@ -1,31 +1,25 @@
-/* The linear system of a Newton step in an island. If each item's impulses change by e - D du, the scaled velocities
+/* The linear system of a Newton step in an island. If each block's impulses change by e - D du, the scaled velocities
  * change by the dx with (I + G'D G) dx = G'e. */
 #pragma once
 
-#include "rigid/island.h"
+#include "base/arena.h"
+#include "kernels/rigid/sparse.h"
 
-/* BLAS updates what lies beyond a group of panels once that has this many rows. Smaller systems get the same bits
- * everywhere. */
-enum { TP_BLAS_ROWS = 104 };
-
-/* An item's D. */
-typedef struct tp_stiffness {
-    bool acts; /* it is not 0 */
-    double d[3][3];
-} tp_stiffness;
+/* A panel is a run of nodes that are linked to each other and to the same later ones, its front. BLAS updates a front
+ * of TP_BLAS_FRONT nodes or more; docs/performance/rigid.md has the measurement. The rest has the same bits everywhere.
+ */
+enum { TP_BLAS_FRONT = 32, TP_LEAST_PANEL = 6, TP_MOST_PANEL = 16 };
 
 typedef struct tp_system {
-    const tp_envelope_kernels *kernels;
-    tp_envelope matrix;
-    tp_stiffness *stiffness; /* of each item; the caller fills it */
+    const tp_sparse_kernels *kernels;
+    tp_sparse matrix;
+    int blas_front;
+    int *panel_end;             /* of each node: the end of its panel, or 0 if BLAS does not take that */
+    double *sides[2], *product; /* a panel's two factors, and their product */
 } tp_system;
 
-tp_system *tp_system_create(int items, int velocities, tp_isa isa, tp_arena *arena); /* NULL without memory */
-void tp_system_factor(tp_system *system, const tp_island *island);
-/* Replaces b, which needs room for TP_PANEL more than the island's columns. A singular system gives NaN or infinity. */
-void tp_system_solve(const tp_system *system, const tp_island *island, double *b);
-
-/* BLAS takes each group of panels beyond which lie `blas_rows` rows or more. The first call, before the matrix is
- * filled, gives such panels a common end. The second factors it in place. */
-void tp_envelope_widen(const tp_envelope *a, int blas_rows);
-void tp_envelope_factor(const tp_envelope_kernels *kernels, const tp_envelope *a, int blas_rows);
+tp_system *tp_system_create(int nodes, tp_isa isa, tp_arena *arena); /* NULL without memory */
+/* Plans the factorisation, once the matrix has its nodes and links. */
+void tp_system_plan(tp_system *system);
+/* Factors the matrix in place. A singular one gives NaN or infinity. */
+void tp_system_factor(const tp_system *system);
