@@ -9,8 +9,9 @@
 /* The error of a step's work, as a share of the energy at stake, is held to this or to the tolerance. Error control
  * of the motion does better, except while damping has cut off the force. */
 static const double WORK_ERROR = 1e-6;
-/* An impact lasts as long as the heaviest free body could make it, if that is within this ratio of the pair's mass. */
-static const double MOST_MASS_RATIO = 1e3;
+/* A load of up to so many times the pair's own weight is taken to ring with the pair's own mass. A greater one may be
+ * the impact of the scene's heaviest free body, which lasts longer. */
+static const double LIGHT_LOAD = 100;
 
 static bool is_faceted(const tp_scene *scene, int shape) {
     tp_shape_type type = scene->model.shapes[shape].type;
@@ -35,12 +36,12 @@ static tp_expr least_mobility(const tp_writer *w) {
     return least;
 }
 
-static void set_scales(tp_writer *w, tp_account *a, const tp_scene_point *point, tp_expr least, tp_map *initial) {
+static void set_scales(tp_writer *w, tp_account *a, const tp_scene_point *point, tp_map *initial) {
     const tp_scene *scene = w->scene;
     tp_expr mobility = tp_add(tp_mobility(&scene->bodies[point->body[0]]), tp_mobility(&scene->bodies[point->body[1]]));
     a->mass = tp_memory(w, tp_map_get(initial, tp_inverse(mobility)));
-    least = tp_max(least, tp_scale(1 / MOST_MASS_RATIO, mobility));
-    a->least_mobility_slot = tp_memory(w, tp_map_get(initial, least)).slot;
+    tp_expr weight = tp_div(tp_norm(scene->model.gravity), mobility);
+    a->light_load_slot = tp_memory(w, tp_map_get(initial, tp_scale(LIGHT_LOAD, weight))).slot;
     const tp_shape *shapes = scene->model.shapes;
     tp_expr extent = tp_min(tp_shape_extent(&shapes[point->shape[0]]), tp_shape_extent(&shapes[point->shape[1]]));
     a->size_slot = tp_memory(w, tp_scale(2, extent)).slot;
@@ -78,17 +79,18 @@ static void open_account(tp_writer *w, tp_account *a, int first, tp_contact_latc
 void tp_open_accounts(tp_writer *w, tp_contact_latch *latches, tp_map *initial) {
     const tp_scene *scene = w->scene;
     tp_penalty *out = w->out;
-    tp_expr least = least_mobility(w);
     for (int first = 0; first < scene->n_points; first = tp_pair_end(scene, first)) {
         if (!needs_account(scene, &scene->points[first])) continue;
         tp_account *accounts = tp_arena_grow(w->build->arena, out->accounts, (size_t)out->n_accounts, sizeof *accounts);
         if (!accounts) return;
         out->accounts = accounts;
         tp_account *a = &accounts[out->n_accounts++];
-        set_scales(w, a, &scene->points[first], least, initial);
+        set_scales(w, a, &scene->points[first], initial);
         open_account(w, a, first, latches);
     }
-    if (out->n_accounts) out->displaced = tp_memory(w, tp_boolean(w->build->graph, true));
+    if (!out->n_accounts) return;
+    out->most_mass_slot = tp_memory(w, tp_map_get(initial, tp_inverse(least_mobility(w)))).slot;
+    out->displaced = tp_memory(w, tp_boolean(w->build->graph, true));
 }
 
 tp_expr tp_weigh_accounts(tp_writer *w, tp_expr squared_error) {

@@ -65,7 +65,9 @@ static double time_to_steady(const entry *e) {
     const tp_account *a = e->a;
     double work = *at(e, a->work.slot), *level = at(e, a->level.slot), *phase = at(e, a->phase.slot);
     double energy = *at(e, a->energy_slot), scale = *at(e, a->scale.slot);
-    double frequency = *at(e, a->load_slot) * sqrt(scale * *at(e, a->least_mobility_slot) / energy);
+    double load = scale * *at(e, a->load_slot);
+    double mass = *at(e, load <= *at(e, a->light_load_slot) ? a->mass.slot : e->p->most_mass_slot);
+    double frequency = load / sqrt(mass * scale * energy);
     *phase += frequency * *at(e, e->p->step.slot);
     if (fabs(work - *level) > (STEADY_FACTOR - 1) * tp_lesser(fabs(work), fabs(*level))) {
         *level = work;

@@ -51,9 +51,9 @@ typedef struct tp_account {
     int energy_slot, load_slot, power_slot; /* its tp_strain */
     tp_expr closed, next_stake;             /* in `observe` */
     int next_stake_slot;
-    /* Per row: the pair's reduced mass, the mobility that makes an impact last longest, and its smaller size. */
+    /* Per row: the pair's reduced mass, the greatest load that is light for it, and its smaller shape's size. */
     tp_register mass;
-    int least_mobility_slot, size_slot;
+    int light_load_slot, size_slot;
 } tp_account;
 
 /* A `max`, or a `min` with its sign turned. */
@@ -116,6 +116,7 @@ typedef struct tp_penalty {
 
     int n_accounts;
     tp_account *accounts;
+    int most_mass_slot;    /* per row: that of the heaviest free body */
     tp_register displaced; /* a mask: bodies have been put where they are, so the accounts take their energy as given */
 } tp_penalty;
 

@@ -148,6 +148,20 @@ def test_cubes_that_twist_from_four_points_to_eight_in_a_collision_keep_their_en
     assert_allclose(r.speed, 1, rtol=1e-5)
 
 
+def test_a_light_block_keeps_the_energy_of_a_slow_impact_between_heavy_ones(tippe):
+    """Its load hardly changes over many of its own periods, and yet is not steady. It twists at the peak."""
+    twist = {"y": 0, "z": 0, "rotation": {"axis": [1, 0, 0], "angle": "0.1 * max(t - when, 0)"}}
+    bodies = {"a": block(3, prescribed=twist)}
+    for name, side in [("left", -1), ("right", 1)]:
+        bodies[name] = block(3, position=[0.1 * side, 0, 0], velocity=[-0.03 * side, 0, 0])
+        bodies[name] |= {"mass": 1e5, "inertia": [1e5] * 3}
+    outputs = {"e0": {"initial": "energy.total"}, "e1": {"final": "energy.total"}, "gap": {"final": "c.gap"}}
+    contact, analysis = {"stiffness": 1e9, "restitution": 1}, {"type": "penalty", "duration": 0.2}
+    r = tippe.run(study(3, bodies, contact, analysis, outputs, samples=4, when=(0.04, 0.05)))
+    assert (r.gap > 0).all()
+    assert_allclose(r.e1, r.e0, rtol=1e-5)
+
+
 def resting(dimensions, stiffness, duration=0.3, samples=1, draws=None, **keys):
     """A block on a fixed one of its size."""
     bodies = {
