@@ -99,6 +99,7 @@ static bool add_giver(sorter *s, const traits *given, int key) {
     tp_arena *arena = s->writer->build->arena;
     traits *own = TP_TAKE(arena, traits, 1);
     fields list = own ? copy_traits(arena, own, given) : (fields){0};
+    if (!list.at) return false;
     int index = 0;
     while (index < s->n_sorts && (s->sorts[index]->key != key || s->sorts[index]->fields.count != list.count)) index++;
     if (index == s->n_sorts) {
@@ -109,8 +110,8 @@ static bool add_giver(sorter *s, const traits *given, int key) {
         fresh->fields = copy_traits(arena, &fresh->pattern, given);
         s->sorts[s->n_sorts++] = fresh;
     }
-    if (arena->failed) return false;
     sort *found = s->sorts[index];
+    if (!found->fields.at) return false;
     for (int i = 0; i < list.count; i++) {
         tp_expr *common = found->fields.at[i];
         if (*common == s->varies || (*common == *list.at[i] && tp_is_constant(*common))) continue;
@@ -356,7 +357,7 @@ static tp_pair_kind *write_kinds(sorter *s, tp_crowd *crowd, int *kind_of) {
                                     s->n_sorts - 1};
             size_t both = (size_t)sorts[TP_FROM_A] * (size_t)s->n_sorts + (size_t)sorts[TP_FROM_B];
             int *kind = &known[both * CONTACT_SORTS + (size_t)(sorts[TP_FROM_CONTACT] - first_contact_sort)];
-            if (!*kind) {
+            if (!kinds || !*kind) {
                 kinds = tp_arena_grow(arena, kinds, (size_t)crowd->n_kinds, sizeof *kinds);
                 if (!kinds || !write_kind(s, sorts, &kinds[crowd->n_kinds])) return NULL;
                 *kind = ++crowd->n_kinds;

@@ -76,6 +76,33 @@ def test_every_signal_of_a_contact_is_that_of_a_small_scene(tippe, scheme, dimen
     assert 0 < np.count_nonzero(large.last_c_slip) < 35
 
 
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_pockets_and_rings_of_several_sizes_act_as_in_a_small_scene(tippe, scheme):
+    bodies, contacts = {}, {}
+    for i in range(3):
+        pocket = {"type": "ccc", "radius": f"{0.2 + 0.03 * i} * k", "left": 0.4, "right": 0.4 + 0.02 * i}
+        ring = {"type": "ring", "radius": f"{0.1 + 0.02 * i} * k", "at": [0, 0.01 * i]}
+        bodies[f"pocket{i}"] = {
+            "fixed": True,
+            "position": [i, 0],
+            "shapes": {"s": pocket | {"reach": 1} if i else pocket},
+        }
+        bodies[f"ball{i}"] = ball([i, -0.14], 0.05, velocity=[0.5, 0])
+        bodies[f"ring{i}"] = {"mass": 1, "inertia": 0.01, "position": [i, 2], "spin": 3, "shapes": {"s": ring}}
+        bodies[f"pin{i}"] = ball([i + 0.02, 2.04], 0.03, fixed=True)
+        contacts[f"seat{i}"] = touch(f"pocket{i}", f"ball{i}", 0.1 * i)
+        contacts[f"hang{i}"] = touch(f"pin{i}", f"ring{i}", 0.3)
+    outputs = {f"{name}{i}_": f"{name}{i}.x" for name in ("ball", "ring") for i in range(3)}
+    outputs |= {f"{name}_": {"integral": f"{name}.force"} for name in contacts}
+    whole = study(
+        model(2, bodies, contacts), outputs, {"k": uniform(1, 1.2)}, 8, step=1e-3, duration=0.5, scheme=scheme
+    )
+    small, large = both_ways(tippe, whole, "ball0")
+    for name in outputs:
+        assert_allclose(getattr(large, name), getattr(small, name), rtol=1e-6, atol=1e-7, err_msg=name)
+    assert all((getattr(large, f"{name}_") > 1).all() for name in contacts)
+
+
 def columns_of_boxes(dimensions, count, layers):
     """Every pair is listed. The rows differ in the boxes' height."""
     across = round((count / layers) ** (1 / (dimensions - 1)))
