@@ -145,9 +145,10 @@ static tp_vec rub(const tp_scene *scene, const tp_scene_point *point, tp_expr no
     tp_vec sliding = tp_sliding_velocity(point);
     tp_expr speed = tp_positive_norm(sliding);
     tp_expr drag = tp_mul(normal_force, tp_div(tp_friction_coefficient(contact, tp_neg(speed)), speed));
-    tp_constraint along = tp_along(point->body, point->touch.arm, sliding);
-    for (int side = 0; side < 2; side++) tp_add_multiplier(&load[side], &along, side, drag);
-    return tp_vec_scale(drag, sliding);
+    tp_vec friction = tp_vec_scale(drag, sliding);
+    for (int side = 0; side < 2; side++)
+        tp_add_force_at(&load[side], point->touch.arm[side], side ? tp_vec_neg(friction) : friction);
+    return friction;
 }
 
 /* -grad K d^(n + 1) / (n + 1) at the round side's centre, where `work` is that power; gives the force on side A. */

@@ -36,6 +36,14 @@ void tp_add_multiplier(tp_load *load, const tp_constraint *constraint, int side,
     load->torque = tp_vec_fma(multiplier, constraint->angular[side], load->torque);
 }
 
+void tp_add_force_at(tp_load *load, tp_vec arm, tp_vec force) {
+    load->force = tp_vec_add(load->force, force);
+    for (int i = 0; i < 3; i++) {
+        int j = (i + 1) % 3, k = (i + 2) % 3;
+        load->torque.at[i] = tp_fma(arm.at[j], force.at[k], tp_fms(arm.at[k], force.at[j], load->torque.at[i]));
+    }
+}
+
 tp_load *tp_zero_loads(const tp_scene *scene) {
     tp_load *loads = TP_TAKE(scene->build->arena, tp_load, scene->model.n_bodies);
     tp_vec zero = tp_vec_zero(scene->build->graph);

@@ -32,8 +32,7 @@ static tp_expr acceleration_of(const observing *o, const tp_scene_body *body, in
 }
 
 static void add_force_at(tp_load *load, int side, tp_vec arm, tp_vec force_on_a) {
-    tp_vec force = side ? tp_vec_neg(force_on_a) : force_on_a;
-    *load = (tp_load){tp_vec_add(load->force, force), tp_vec_add(load->torque, tp_cross(arm, force))};
+    tp_add_force_at(load, arm, side ? tp_vec_neg(force_on_a) : force_on_a);
 }
 
 /* All that acts on a body but its drive. */
@@ -288,6 +287,30 @@ tp_expr tp_scene_signal(tp_scene *scene, const tp_response *response, const tp_s
     return constant(&o, NAN);
 }
 
+static bool is_tilt(const observing *o, tp_expr node) {
+    if (node->op != TP_OP_INPUT || node->input.kind != TP_INPUT_SIGNAL) return false;
+    const tp_signal *signal = &o->scene->build->plan->signals[node->input.index];
+    return signal->owner == TP_OF_BODY && signal->quantity == TP_SIGNAL_TILT;
+}
+
+/* A tilt and a constant are compared by their cosines, which spares each step an arc tangent. Near the poles a cosine
+ * has lost the angle's digits, and there, as for any other node, this gives NULL. */
+static tp_expr compare_cosines(const observing *o, tp_expr node) {
+    static const double NEAR_POLE = 0.1;
+    for (int side = 0; side < 2 && (node->op == TP_OP_LT || node->op == TP_OP_LE); side++) {
+        tp_expr tilt = node->arg[side], limit = node->arg[1 - side], cosines[2];
+        if (!is_tilt(o, tilt) || !tp_is_constant(limit) || !(fabs(limit->value - M_PI_2) < M_PI_2 - NEAR_POLE))
+            continue;
+        const tp_scene_body *body = &o->scene->bodies[o->scene->build->plan->signals[tilt->input.index].item];
+        /* A body that keeps one tilt may have exactly this one. */
+        if (!tp_turns_freely(body)) continue;
+        cosines[side] = body->pose.rotation.row[2].at[2];
+        cosines[1 - side] = tp_cos(constant(o, limit->value));
+        return tp_apply(node->op, cosines[1], cosines[0], NULL);
+    }
+    return NULL;
+}
+
 static tp_expr observe(void *context, tp_expr node, const tp_expr args[3]) {
     const observing *o = context;
     const tp_build *build = o->scene->build;
@@ -297,8 +320,9 @@ static tp_expr observe(void *context, tp_expr node, const tp_expr args[3]) {
         if (node->input.kind == TP_INPUT_CONTROL) return tp_map_get(build->per_row, node);
         return tp_scene_signal(o->scene, o->response, &build->plan->signals[node->input.index]);
     }
-    if (!o->inspector.inspect || node->op == TP_OP_CALL) return NULL;
-    tp_expr copy = tp_apply(node->op, args[0], args[1], args[2]);
+    tp_expr copy = compare_cosines(o, node);
+    if (!o->inspector.inspect || node->op == TP_OP_CALL) return copy;
+    if (!copy) copy = tp_apply(node->op, args[0], args[1], args[2]);
     return copy->variation == TP_PER_STEP ? o->inspector.inspect(o->inspector.context, copy) : copy;
 }
 

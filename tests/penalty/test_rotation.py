@@ -135,3 +135,18 @@ def test_a_replay_follows_a_spin_that_error_control_finds_trivial(tippe, integra
 )
 def test_a_quaternion_is_followed_for_whatever_reads_it(tippe, output, more, exact):
     assert_allclose(tippe.run(spinner({"value": output}, **more)).value, exact, rtol=0, atol=1e-7)
+
+
+@pytest.mark.parametrize("limit", [1e-9, 0.09, 0.11, 1.5, 3.0, 3.1])
+def test_a_tilt_passes_each_limit_on_time(tippe, limit):
+    outputs = {
+        "over": {"first": f"top.tilt > {limit}"},
+        "reached": {"first": f"{limit} <= top.tilt"},
+        "below": {"duration": f"top.tilt < {limit}"},
+        "never": {"count": "top.tilt > 4"},
+    }
+    study = spinner(outputs, duration=3.14, tolerance=1e-10)
+    study["model"]["bodies"]["top"]["spin"] = [0.6, 0.8, 0]
+    r = tippe.run(study)
+    assert_allclose([r.over[0], r.reached[0], r.below[0]], limit, rtol=1e-5 if limit < 1e-3 else 1e-8)
+    assert r.never[0] == 0
