@@ -10,6 +10,8 @@
 static const double TIME_SHARE = 1e-2;
 /* A step that aims at an opening goes this share further, so as not to fall just short of it. */
 static const double PAST_OPENING = 1e-3;
+/* A step of this share of what error control would take is no part of a search. */
+static const double LONG_STEP = 1e-3;
 enum { MOST_CHATTER = 200, GUESSES_BEFORE_BISECTION = 3 };
 
 /* One lane's trial step, and what its switches ask of the next. */
@@ -22,14 +24,18 @@ typedef struct trial {
     bool timed; /* the switch in hand needs its instant */
 } trial;
 
-static trial trial_of(const tp_penalty *p, const tp_pack *frame, int64_t lane) {
+static trial trial_of(const tp_penalty *p, const tp_events *events, const tp_pack *frame, int64_t lane) {
     double end = frame[p->end.slot].lane[lane], wish = frame[p->wish.slot].lane[lane];
     double resolution = 4 * DBL_EPSILON * end + 1e-24 * wish;
     double window = TIME_SHARE * frame[p->tolerance_slot].lane[lane] * tp_lesser(wish, tp_greater(end, 1e-3 * wish));
+    window += 2 * resolution;
+    /* Steps too short to change the state's last digit never reach a switch that a longer one passes. */
+    if (events->misses[lane] > 1)
+        window = tp_greater(window, tp_lesser(ldexp(window, 2 * events->misses[lane]), LONG_STEP * wish));
     return (trial){.start = frame[p->start.slot].lane[lane],
                    .h = frame[p->step.slot].lane[lane],
                    .resolution = resolution,
-                   .window = window + 2 * resolution,
+                   .window = window,
                    .depth = frame[p->depth_slot].lane[lane],
                    .retry = INFINITY,
                    .ahead = INFINITY};
@@ -140,23 +146,26 @@ static void conclude(const tp_penalty *p, tp_events *events, tp_pack *frame, int
     }
     events->retries[lane] = 0;
     *cap = t->ahead;
+    if (events->misses[lane] && t->h >= LONG_STEP * frame[p->wish.slot].lane[lane]) events->misses[lane] = 0;
     if (!(events->bracketed & tp_lane_bit(lane))) return;
     double left = events->bracket[lane] - end;
-    if (left <= 0)
+    if (left <= 0) {
         events->bracketed &= ~tp_lane_bit(lane);
-    else if (!(t->ahead < left))
+        events->misses[lane]++;
+    } else if (!(t->ahead < left)) {
         *cap = left <= t->window ? left : left / 2;
+    }
 }
 
 void tp_locate_switches(const tp_penalty *p, tp_events *events, tp_pack *frame, tp_lane_set busy) {
     trial trials[TP_LANES];
     tp_lane_set attended = events->bracketed & busy;
-    TP_EACH_LANE (lane, attended) trials[lane] = trial_of(p, frame, lane);
+    TP_EACH_LANE (lane, attended) trials[lane] = trial_of(p, events, frame, lane);
     events->n_changes = 0;
     for (int i = 0; i < p->n_switches; i++) {
         const tp_switch *s = &p->switches[i];
         tp_lane_set flagged = tp_flagged(p, frame, s->margin.flag) & busy, changed = 0;
-        TP_EACH_LANE (lane, flagged & ~attended) trials[lane] = trial_of(p, frame, lane);
+        TP_EACH_LANE (lane, flagged & ~attended) trials[lane] = trial_of(p, events, frame, lane);
         attended |= flagged;
         TP_EACH_LANE (lane, flagged)
             if (judge(p, s, frame, lane, &trials[lane], events->retries[lane])) changed |= tp_lane_bit(lane);
@@ -209,6 +218,7 @@ tp_lane_set tp_apply_changes(const tp_penalty *p, tp_events *events, tp_pack *fr
         double now = frame[p->end.slot].lane[lane], least = 1e-9 * frame[p->duration_slot].lane[lane];
         events->chatter[lane] = now - events->changed_at[lane] <= least ? events->chatter[lane] + 1 : 0;
         events->changed_at[lane] = now;
+        events->misses[lane] = 0;
         if (events->chatter[lane] > MOST_CHATTER + p->n_switches) chattering |= tp_lane_bit(lane);
         if (events->bracketed & tp_lane_bit(lane)) frame[p->cap.slot].lane[lane] = INFINITY;
     }

@@ -32,7 +32,7 @@ static void start_rows(const tp_penalty *p, tp_penalty_work *work, tp_lane_set f
     work->untraced |= fresh;
     work->implicit = p->implicit.n && !p->may_switch_method ? TP_ALL_LANES : work->implicit & ~fresh;
     TP_EACH_LANE (lane, fresh) {
-        events->retries[lane] = events->chatter[lane] = 0;
+        events->retries[lane] = events->misses[lane] = events->chatter[lane] = 0;
         events->changed_at[lane] = 0;
         events->last_touch[lane] = NULL;
         work->next_point[lane] = 0;

@@ -18,6 +18,7 @@ typedef struct tp_events {
     tp_lane_set bracketed; /* lanes that know a time by which some switch has changed */
     double bracket[TP_LANES];
     int retries[TP_LANES]; /* trials in a row that were cut short for a switch */
+    int misses[TP_LANES];  /* brackets in a row whose end came with no change */
     int chatter[TP_LANES]; /* changes in a row with no time between them */
     double changed_at[TP_LANES];
     tp_lane_set touched; /* by this step */

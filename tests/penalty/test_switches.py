@@ -51,3 +51,15 @@ def test_prescribed_motion_with_a_corner(tippe):
     outputs = {"fastest": {"max": "p.vx"}, "furthest": {"max": "p.x"}, "path": {"integral": "abs(p.vx)"}}
     r = tippe.run(penalty(model, outputs, {"at": uniform(0.2, 0.8)}, 10, duration=1))
     assert_allclose([r.fastest, r.furthest, r.path], [2 * r.at, r.at**2, r.at**2 + 3 * (1 - r.at)], rtol=1e-8)
+
+
+@pytest.mark.parametrize("tolerance", [1e-8, 1e-13])
+def test_a_switch_is_passed_from_a_start_right_on_it(tippe, tolerance):
+    """The instant is asked for more finely than the speed's last digit can tell."""
+    model = particle("if(p.vx < 3, -2 * u, -u)", velocity=[3, 0])
+    outputs = {**SPEED, "when": {"first": "p.vx < 3"}}
+    r = tippe.run(
+        penalty(model, outputs, {"u": uniform(0.01, 1)}, 32, duration=0.01, tolerance=tolerance, max_steps=2000)
+    )
+    assert_allclose(r.v, 3 - 0.02 * r.u, rtol=1e-13)
+    assert (r.when < 1e-11).all()
