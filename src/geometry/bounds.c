@@ -31,6 +31,8 @@ static bool is_costly(const tp_shape *shape) {
     return shape->type == TP_SHAPE_POLYGON || shape->type == TP_SHAPE_BOX || shape->type == TP_SHAPE_CCC;
 }
 
+bool tp_is_bounded(const tp_shape *shape) { return bound_of(shape).radius != NULL; }
+
 tp_proximity tp_pair_proximity(const tp_shape *const shape[2], const tp_pose *const pose[2]) {
     bound a = bound_of(shape[0]), b = bound_of(shape[1]);
     if (!a.radius || !b.radius || !(is_costly(shape[0]) || is_costly(shape[1])))

@@ -57,3 +57,6 @@ tp_proximity tp_pair_proximity(const tp_shape *const shape[2], const tp_pose *co
 
 /* The radius about the body's centre of mass that holds the shape [m], per row; NULL for one without end. */
 tp_expr tp_shape_extent(const tp_shape *shape);
+
+/* Whether the shape ends, so that another can come out on its far side. */
+bool tp_is_bounded(const tp_shape *shape);

@@ -83,3 +83,56 @@ def test_a_ball_bounces_to_rest_in_few_steps(tippe):
     assert_allclose(r.force, 0.03 * 9.81, rtol=1e-5)
     assert_allclose(r.load, 0.03 * 9.81, rtol=1e-6)
     assert r.steps.max() < 10_000
+
+
+def shape_of(kind, dimensions):
+    """A shape, and its height above its centre."""
+    return {
+        "round": ({"type": "circle" if dimensions == 2 else "sphere", "radius": 0.005}, 0.005),
+        "cube": ({"type": "box", "size": [0.01] * dimensions}, 0.005),
+        "plate": ({"type": "box", "size": [0.2, 0.002, 0.2][:dimensions]}, 0.001),
+        "point": ({"type": "point"}, 0),
+    }[kind]
+
+
+def over_an_obstacle(dimensions, kinds, outputs, gravity=0, lift=0, **analysis):
+    """A starts from rest, `gap` above b."""
+    (upper, below), (lower, above) = (shape_of(kind, dimensions) for kind in kinds)
+    held = {"x": 0, "angle": 0} if dimensions == 2 else {"x": 0, "z": 0, "rotation": {"axis": [0, 0, 1], "angle": 0}}
+    position = [0, f"{below + above} + gap", 0][:dimensions]
+    model = {
+        "dimensions": dimensions,
+        "gravity": [0, -gravity, 0][:dimensions],
+        "bodies": {
+            "a": {"mass": 0.01, "position": position, "prescribed": held, "shapes": {"s": upper}},
+            "b": {"prescribed": {**held, "y": lift}, "shapes": {"s": lower}},
+        },
+        "contacts": {"hit": {"between": ["a", "b"], "stiffness": 1e9, "restitution": 0.7}},
+    }
+    spans = {"gap": (1e-4, 0.1), "span": (3, 100)}
+    parameters = {name: {"distribution": "loguniform", "min": a, "max": b} for name, (a, b) in spans.items()}
+    return penalty(model, outputs, parameters, 32, duration="span", **analysis)
+
+
+OBSTACLES = [("round", "plate"), ("round", "round"), ("cube", "plate"), ("point", "plate"), ("plate", "point")]
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("kinds", OBSTACLES, ids="-on-".join)
+def test_a_dropped_body_comes_to_rest_on_a_thin_one(tippe, dimensions, kinds):
+    """Its gap grows at both ends of a step that would take it right through."""
+    outputs = {"touch": {"first": "hit.gap < 0"}, "force": {"final": "hit.fy"}}
+    r = tippe.run(over_an_obstacle(dimensions, kinds, outputs, gravity=9.81))
+    assert_allclose(r.touch, np.sqrt(2 * r.gap / 9.81), rtol=1e-8)
+    assert_allclose(r.force, 0.01 * 9.81, rtol=1e-4)
+
+
+@pytest.mark.parametrize("kinds", OBSTACLES, ids="-on-".join)
+@pytest.mark.parametrize(
+    ("lift", "touch"),
+    [("5 * t^3", lambda gap: np.cbrt(gap / 5)), ("10 * (1 - cos(t))", lambda gap: np.arccos(1 - gap / 10))],
+    ids=["cubic", "cosine"],
+)
+def test_a_thin_body_that_is_driven_from_rest_strikes(tippe, kinds, lift, touch):
+    r = tippe.run(over_an_obstacle(2, kinds, {"touch": {"final": "t"}}, lift=lift, stop="hit.gap < 0"))
+    assert_allclose(r.touch, touch(r.gap), rtol=1e-8)
