@@ -9,6 +9,7 @@
 #include <math.h>
 #include <string.h>
 
+#define VERGE 1e-4
 enum { MOST_UNKNOWNS = 2048, MOST_SEARCHED = 128 };
 
 struct tp_dense {
@@ -213,11 +214,15 @@ bool tp_dense_is_crushed(tp_dense *d, const tp_island *island) {
     return reduce(d, island, 1, true) && run_lcp(d, island) == TP_LCP_NO_SOLUTION;
 }
 
-bool tp_dense_is_locked_on_polygons(tp_dense *d, const tp_island *island) {
-    if (!reduce(d, island, 3, true) || d->contacts * (d->sizes.facets->count + 2) > MOST_SEARCHED) return false;
-    if (run_lcp(d, island) != TP_LCP_NO_SOLUTION) return false;
-    for (int i = 0; i < d->contacts; i++) d->mu[i] /= d->sizes.facets->apothem;
+static bool locks_with_more_friction(tp_dense *d, const tp_island *island, double factor) {
+    for (int i = 0; i < d->contacts; i++) d->mu[i] *= factor;
     return run_lcp(d, island) == TP_LCP_NO_SOLUTION;
+}
+
+bool tp_dense_is_locked(tp_dense *d, const tp_island *island) {
+    if (!reduce(d, island, 3, true) || d->contacts * (d->sizes.facets->count + 2) > MOST_SEARCHED) return false;
+    if (!locks_with_more_friction(d, island, 1 + VERGE)) return false;
+    return !d->sizes.exact_cone || locks_with_more_friction(d, island, 1 / d->sizes.facets->apothem);
 }
 
 tp_dense_verdict tp_dense_solve(tp_dense *d, const tp_island *island) {

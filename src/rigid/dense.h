@@ -25,9 +25,10 @@ void tp_dense_destroy(tp_dense *dense);
 
 /* Whether no velocities at all keep the island's gaps, by more than its tolerance. */
 bool tp_dense_is_crushed(tp_dense *dense, const tp_island *island);
-/* The exact cone has no finite set of states to search. This tells whether it is proved that there is no solution with
- * the LCP's polygon drawn inside the cone, nor with it drawn around. */
-bool tp_dense_is_locked_on_polygons(tp_dense *dense, const tp_island *island);
+/* Whether it is proved that there is no solution with 0.01% more friction: on the very verge of a lock, the
+ * impulses grow until rounding hides both a solution and a proof. The exact cone has no finite set of states to search,
+ * so there the proof is for the LCP's polygon drawn inside the cone, and for it drawn around. */
+bool tp_dense_is_locked(tp_dense *dense, const tp_island *island);
 tp_dense_verdict tp_dense_solve(tp_dense *dense, const tp_island *island);
 
 /* Stewart and Trinkle's LCP, in the order p_n, p_f, s; its size is 0 if it is too large. Valid until the next call. */

@@ -224,9 +224,8 @@ static int solve_or_prove(tp_fallback *f, const tp_island *island) {
     if (verdict == TP_DENSE_CRUSHED) return stepper->reasons.jammed;
     if (verdict == TP_DENSE_LOCKED) return stepper->reasons.locked;
     if (verdict == TP_DENSE_SOLVED && finish(f, island, polishing(POLISH_BUDGET))) return 0;
-    bool locked = stepper->driven && stepper->spatial && !stepper->facets.count &&
-                  tp_dense_is_locked_on_polygons(f->dense, island);
-    return locked ? stepper->reasons.locked_cone : stepper->reasons.unsolved;
+    if (!stepper->driven || !tp_dense_is_locked(f->dense, island)) return stepper->reasons.unsolved;
+    return stepper->spatial && !stepper->facets.count ? stepper->reasons.locked_cone : stepper->reasons.locked;
 }
 
 /* Bodies that are wedged tight cannot meet the demands on them, and that is no jam. Recovery and curvature only correct

@@ -1,0 +1,110 @@
+"""Steps that the lanes cannot take: long chains, very unequal masses, redundant joints, and locks on their verge."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from rigid.rigid_scenes import JAMMED, SCHEMES, G, ball, box, flat, floor, model, pile, study, touch
+from scipy.integrate import solve_ivp
+
+both_schemes = pytest.mark.parametrize("scheme", SCHEMES)
+HEAVY = 1e4
+
+
+def pin(a, b, at):
+    return {"type": "revolute" if len(at) == 2 else "ball", "between": [a, b], "at": at}
+
+
+def lying_chain(dimensions, links, pull):
+    """Light and heavy links alternate on a floor, and the first is pulled. Gives the model and the masses."""
+    pad, masses = [0] * (dimensions - 2), [HEAVY if i % 2 else 1 for i in range(links)]
+    size = [0.08, 0.04, 0.04][:dimensions]
+    bodies = {f"b{i}": box([0.1 * i, *pad, 0.02], size, mass) for i, mass in enumerate(masses)}
+    joints = {f"j{i}": pin(f"b{i}", f"b{i - 1}", [0.1 * i - 0.05, *pad, 0.02]) for i in range(1, links)}
+    forces = {"pull": {"type": "force", "body": "b0", "value": [pull[0], *pad, pull[1]]}}
+    contacts = {"c": touch("b*", "f", "mu")}
+    return model(dimensions, bodies | {"f": floor(dimensions)}, contacts, joints=joints, forces=forces), masses
+
+
+@both_schemes
+def test_a_chain_of_unequal_links_sticks_or_slides_as_one_body(tippe, scheme):
+    scene, masses = lying_chain(2, 24, [-0.3 * G * 12 * (HEAVY + 1), 0])
+    outputs = {"first": "b0.vx", "last": "b23.vx", "load": "c.fy"}
+    r = tippe.run(study(scene, outputs, {"mu": {"values": [0.1, 0.25, 0.5]}}, step=1e-3, duration=0.05, scheme=scheme))
+    assert_allclose([r.first, r.last], [-0.05 * G * np.maximum(0, 0.3 - r.mu)] * 2, atol=1e-7)
+    assert_allclose(r.load, sum(masses) * G, rtol=1e-6)
+
+
+@both_schemes
+@pytest.mark.parametrize(("dimensions", "links", "duration"), [(2, 24, 0.4), (3, 10, 0.12)])
+def test_a_chain_of_unequal_links_is_pushed_and_lifted(tippe, scheme, dimensions, links, duration):
+    push, lift, up = 2 * links * HEAVY, 3 * HEAVY, "xyz"[dimensions - 1]
+    scene, masses = lying_chain(dimensions, links, [f"{push} * t", f"{lift} * t"])
+    outputs = {f"taken_{axis}": {"integral": f"c.f{axis}"} for axis in ("x", up)}
+    outputs |= {f"has_{axis}": " + ".join(f"{m} * b{i}.v{axis}" for i, m in enumerate(masses)) for axis in ("x", up)}
+    given = {"mu": {"values": [0.3, 0.8]}}
+    r = tippe.run(study(scene, outputs, given, step=1e-3, duration=duration, scheme=scheme))
+    assert (r.residual <= 1e-8).all()
+    for axis, rate, weight in (("x", push, 0), (up, lift, sum(masses) * G)):
+        gained = getattr(r, f"has_{axis}") - getattr(r, f"taken_{axis}") + weight * duration
+        assert_allclose(gained, rate * duration**2 / 2, rtol=1.1e-3 / duration)  # the force is explicit
+
+
+@both_schemes
+def test_a_long_chain_lowers_a_heavy_end_onto_the_floor(tippe, scheme):
+    """Its hand sinks steadily. The top joint carries all the weight until the ball lands."""
+    links = 60
+    bodies = {f"b{i}": {"mass": 1, "inertia": 1, "position": [0, 0.1 * i + 0.101]} for i in range(1, links)}
+    bodies["b0"] = ball([0, 0.101], mass=HEAVY)
+    for body in bodies.values():
+        body["velocity"] = [0, -0.02]
+    bodies[f"b{links}"] = {"prescribed": {"x": 0, "y": f"{0.1 * links + 0.101} - 0.02 * t", "angle": 0}}
+    joints = {f"j{i}": pin(f"b{i}", f"b{i + 1}", [0, 0.1 * i + 0.151]) for i in range(links)}
+    scene = model(2, bodies | {"f": floor(2)}, {"c": touch("b0", "f", 0.5)}, joints=joints)
+    outputs = {"held": {"final": f"j{links - 1}.force", "to": 0.04}, "end": "t", "jam": "analysis.jammed"}
+    r = tippe.run(study(scene, outputs, step=1e-3, duration=0.1, scheme=scheme, on_jam="stop"))
+    assert_allclose(r.held, (HEAVY + links - 1) * G, rtol=1e-6)
+    assert r.jam[0] == 1  # a straight chain cannot shorten
+    assert_allclose(r.end, 0.05, atol=1.1e-3)
+
+
+@both_schemes
+def test_a_bar_on_many_cranks_swings_as_a_pendulum_and_rests_on_a_wall(tippe, scheme):
+    cranks, bar, rest = 22, 2, 0.3
+    bodies, joints = {"g": {"fixed": True, "shapes": {"wall": flat([1, 0], [f"sin({rest}) - 0.1", 0])}}}, {}
+    for i in range(cranks):
+        bodies[f"c{i}"] = {"mass": 1, "inertia": 1 / 12, "position": [f"{i} + 0.5 * sin(1)", "-0.5 * cos(1)"]}
+        joints[f"top{i}"] = pin(f"c{i}", "g", [i, 0])
+        joints[f"low{i}"] = pin(f"c{i}", "bar", [f"{i} + sin(1)", "-cos(1)"])
+    bodies["bar"] = ball(["sin(1)", "-cos(1)"], mass=bar)
+    outputs = {"early": {"final": "c7.angle + 1", "to": 0.3}, "end": "c21.angle + 1", "load": "hit.force"}
+    scene = model(2, bodies, {"hit": touch("bar", "g")}, joints=joints)
+    r = tippe.run(study(scene, outputs, step=1e-3, duration=0.5, scheme=scheme))
+    moment, inertia = (cranks / 2 + bar) * G, cranks / 3 + bar
+    swing = solve_ivp(lambda _, y: [y[1], -moment / inertia * np.sin(y[0])], (0, 0.3), [1, 0], rtol=1e-10)
+    assert_allclose(r.early, swing.y[0, -1], atol=3e-3)
+    assert_allclose(r.end, rest, atol=4e-3)
+    assert_allclose(r.load, moment * np.tan(r.end), rtol=1e-6)
+
+
+@both_schemes
+def test_a_drawer_locks_from_the_very_verge_of_its_critical_friction(tippe, scheme):
+    """A drawer of length l = 0.1 fits its guides exactly, and is pushed a = 0.5 off its axis: mu = l / 2a locks it."""
+    drawer = box([0, 0.1], [0.1, 0.2])
+    drawer["shapes"]["arm"] = {"type": "box", "size": [0.02, 0.1], "at": [0, 0.5]}
+    guides = {"fixed": True, "shapes": {"low": flat([0, 1]), "high": flat([0, -1], [0, 0.2])}}
+    tip = {"tip": {"type": "circle", "radius": 0.01}}
+    ram = {"prescribed": {"x": "0.05 * t - 0.02", "y": 0.6, "angle": 0}, "shapes": tip}
+    contacts = {"c": touch("b.hull", "g", "mu"), "p": touch("ram", "b.arm", "mu")}
+    scene = model(2, {"b": drawer, "g": guides, "ram": ram}, contacts)
+    given = {"mu": {"values": [0.05, 0.099, 0.1, 0.11]}}
+    r = tippe.run(study(scene, {"v": "b.vx"}, given, step=1e-3, duration=0.01, scheme=scheme), exits=3)
+    assert list(r.status) == [0, 0, JAMMED, JAMMED]
+    assert_allclose(r.v[:2], 0.05, rtol=1e-6)
+
+
+def test_a_pile_has_the_same_bits_on_every_instruction_set(tippe):
+    given = {"mu": {"values": [0.2, 0.5]}, "push": 0.3}
+    whole = study(pile(30, "discs", 6), {"x": "b17.x", "w": "b8.spin"}, given, step=2e-3, duration=0.3)
+    own, generic = tippe.run(whole), tippe.run(whole, env={"TIPPE_ISA": "generic"})
+    for name in ("x", "w", "residual"):
+        assert getattr(own, name).tobytes() == getattr(generic, name).tobytes()
