@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 
 import h5py
@@ -79,14 +80,15 @@ def time_pile(bench: Bench, study: str, *options: object) -> tuple[float, str]:
 
 
 def piles(bench: Bench) -> Iterator[Comparison | Figure]:
-    for discs, rows in ((5, 1024), (50, 8), (200, 1)):
-        seconds, note = time_pile(bench, "pile.yaml", "--samples", rows, "--set", f"discs={discs}")
+    kinds = ("discs", "pile.yaml", peer.disc), ("boxes", "boxes.yaml", peer.box)
+    for (kind, study, shape), (count, rows) in product(kinds, ((5, 1024), (50, 8), (200, 4))):
+        seconds, note = time_pile(bench, study, "--samples", rows, "--set", f"{kind}={count}")
         mu, deepest = columns(bench.scratch / "out.h5", "mu", "deepest")
-        scene, given = peer.pile(discs), mu[:PEER_ROWS, None]
+        scene, given = peer.pile(count, shape), mu[:PEER_ROWS, None]
         setting = fastest(scene, given[:1], [setting for setting in peer.SETTINGS if "PGS" not in setting])
         peer_seconds, peer_error = scene.run(setting, given)
         note = f"a step, over {rows} rows; {setting}; {note}"
-        yield Comparison(f"{discs} discs", PEER, seconds, peer_seconds, deepest.max(), peer_error, note=note)
+        yield Comparison(f"{count} {kind}", PEER, seconds, peer_seconds, deepest.max(), peer_error, note=note)
     seconds, note = time_pile(bench, "balls.yaml")
     yield Figure("200 balls in space", 1e3 * seconds, "ms a step", note)
 

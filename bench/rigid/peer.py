@@ -98,21 +98,30 @@ STACK = Scene(
 )
 
 
-def pile(discs: int) -> Scene:
-    """The scene of pile.yaml. Its error is the deepest overlap at the end."""
-    across = int(np.sqrt(1.3 * discs))
+def disc(i: int) -> str:
+    return f'<geom type="sphere" size="{0.05 + 0.002 * (3 * i % 5)}"/>'
+
+
+def box(i: int) -> str:
+    half_width, tilt = 0.045 + 0.002 * (3 * i % 5), np.degrees(0.1 * np.sin(5 * i))
+    return f'<geom type="box" size="{half_width} 0.05 0.04" euler="0 {-tilt} 0"/>'
+
+
+def pile(count: int, shape: Callable[[int], str]) -> Scene:
+    """The scene of pile.yaml or boxes.yaml. Its error is the deepest overlap at the end."""
+    across = int(np.sqrt(1.3 * count))
     bodies = f"""<geom type="plane" size="0 0 1" zaxis="1 0 0"/>
         <geom type="plane" size="0 0 1" zaxis="-1 0 0" pos="{0.04 + 0.125 * across} 0 0"/>"""
-    for i in range(discs):
+    for i in range(count):
         layer, place = divmod(i, across)
         bodies += f"""<body pos="{0.07 + 0.125 * place + 0.02 * (layer % 2)} 0 {0.065 + 0.125 * layer}">
             <joint type="slide" axis="1 0 0"/><joint type="slide" axis="0 0 1"/><joint type="hinge" axis="0 1 0"/>
             <inertial pos="0 0 0" mass="1" diaginertia="0.0015 0.0015 0.0015"/>
-            <geom type="sphere" size="{0.05 + 0.002 * (3 * i % 5)}"/>
+            {shape(i)}
           </body>"""
 
     def drop(model: mujoco.MjModel, data: mujoco.MjData, mu: float) -> None:
         set_friction(model, data, mu)
-        data.qvel[::3] = 0.3 * np.sin(7 * np.arange(discs))
+        data.qvel[::3] = 0.3 * np.sin(7 * np.arange(count))
 
     return Scene("0 0 -9.81", bodies, 500, drop, lambda data, _: -data.contact.dist.min(initial=0), 2e-3)
