@@ -95,6 +95,7 @@ void tp_open_accounts(tp_writer *w, tp_contact_latch *latches, tp_map *initial) 
 
 tp_expr tp_weigh_accounts(tp_writer *w, tp_expr squared_error) {
     const tp_penalty *out = w->out;
+    if (!out->n_accounts) return squared_error;
     tp_expr share = tp_max(w->tolerance, tp_number_in(w, WORK_ERROR));
     for (const tp_account *a = out->accounts; a < out->accounts + out->n_accounts; a++) {
         const tp_variable *work = &w->variables[w->n_coordinates + a->integral];

@@ -94,13 +94,13 @@ static void judge_dip(const tp_switch *s, const tp_cubic *m, trial *t) {
         t->retry = tp_lesser(t->h * tp_greater(tp_lesser(theta, 0.9), 0.1), t->retry);
 }
 
-/* A shape that falls right through another in one step has a gap that grows at both ends, as if it had drawn away.
- * Under a steady acceleration, rise[1] - rise[0] is then twice its path: both gaps, and the way through. Half of that
- * cuts the step. */
-static void judge_passage(const tp_cubic *m, double thickness, trial *t) {
-    double turn = m->rise[1] - m->rise[0];
-    if (t->h <= t->window || !(turn > m->value[0] + m->value[1] + thickness)) return;
-    double share = sqrt((tp_greater(m->value[0], 0) + thickness) / turn);
+/* The test of passage.c. */
+static void judge_passage(const tp_switch *s, const tp_cubic *m, const tp_pack *frame, int64_t lane, trial *t) {
+    double thickness = frame[s->thickness.slot].lane[lane], reach = m->rise[1];
+    if (s->surge.value) reach = tp_greater(t->h * t->h * frame[s->surge.slot].lane[lane], reach);
+    reach -= m->rise[0];
+    if (t->h <= t->window || !(reach > m->value[0] + m->value[1] + thickness)) return;
+    double share = sqrt((tp_greater(m->value[0], 0) + thickness) / reach);
     t->retry = tp_lesser(t->h * tp_greater(tp_lesser(share, 0.5), 0.01), t->retry);
 }
 
@@ -134,11 +134,11 @@ static bool judge(const tp_penalty *p, const tp_switch *s, const tp_pack *frame,
     /* A contact's force fades by itself, so its opening needs no instant unless something else does. */
     bool closed = s->contact >= 0 && frame[s->latched.slot].bits[lane], only_opens = closed && !s->timed && !s->hard;
     t->timed = s->timed || (s->timed_onset && !closed);
+    if (s->thickness.value && !closed) judge_passage(s, &m, frame, lane, t);
     bool changed = differs(s, frame, lane);
     if (changed && !only_opens) judge_change(s, &m, t, retries);
     if (changed) return true;
     if (t->h > 0) judge_dip(s, &m, t);
-    if (s->thickness.value && !closed) judge_passage(&m, frame[s->thickness.slot].lane[lane], t);
     look_ahead(s, &m, frame[s->margin.slope[1].slot].lane[lane], only_opens, t);
     return false;
 }

@@ -34,8 +34,10 @@ typedef struct tp_switch {
     bool timed_onset; /* an output depends on the instant at which a touch begins, but not on that at which it ends */
     bool displaces;   /* a body's prescribed position may jump with it */
     int contact;      /* of a touch, else -1 */
-    tp_register thickness; /* per row: a part of the way through a touch's shapes [m]; no value if one has no end */
-    tp_register damping;   /* a touch's latched damping; slot -1 if that is constant */
+    /* Of a touch whose shapes both end, else without a value: a part of the way through them [m], per row. If either is
+     * driven, also their greatest relative acceleration at the step's ends [m/s^2]. */
+    tp_register thickness, surge;
+    tp_register damping; /* a touch's latched damping; slot -1 if that is constant */
     int new_damping_slot;
 } tp_switch;
 

@@ -3,9 +3,6 @@
 
 #include <math.h>
 
-/* The share of a pair's least size that counts as its thickness, which leaves room for a path near the rim. */
-static const double THICKNESS = 0.25;
-
 /* NULL without memory. The pointer holds until the next switch is made. */
 static tp_switch *add_switch(tp_writer *w, tp_expr live) {
     tp_penalty *out = w->out;
@@ -111,9 +108,6 @@ tp_contact_latch *tp_latch_contacts(tp_writer *w) {
         tp_switch *touch = add_switch(w, tp_negative(tp_watched_gap(point)));
         if (!touch) return NULL;
         touch->contact = point->contact;
-        const tp_shape *shapes = w->scene->model.shapes;
-        if (tp_is_bounded(&shapes[point->shape[0]]) && tp_is_bounded(&shapes[point->shape[1]]))
-            touch->thickness = tp_memory(w, tp_scale(THICKNESS, point->touch.size));
         tp_expr damping = tp_impact_damping(w->scene, i);
         if (damping->variation == TP_PER_STEP) {
             tp_expr touches = tp_and(touch->live, tp_not(touch->latched.value));
@@ -149,9 +143,7 @@ static void watch(tp_writer *w, tp_switch *s) {
     tp_expr travel = tp_add(tp_add(tp_abs(m.rise[0]), tp_abs(m.rise[1])), tp_abs(tp_sub(m.value[1], m.value[0])));
     tp_expr may_have_dipped = tp_and(m.dips, tp_lt(tp_min(m.value[0], m.value[1]), travel));
     tp_expr is_ahead = tp_negative(tp_fma(tp_scale(1.3, w->next_wish), m.end_slope, m.value[1]));
-    if (s->thickness.value) /* see judge_passage */
-        may_have_dipped = tp_or(may_have_dipped, tp_gt(tp_sub(m.rise[1], m.rise[0]),
-                                                       tp_add(tp_add(m.value[0], m.value[1]), s->thickness.value)));
+    if (s->thickness.value) may_have_dipped = tp_or(may_have_dipped, tp_may_have_passed(w, s, &m));
     tp_expr flag = tp_and(w->passed, tp_or(has_changed(s), tp_or(may_have_dipped, is_ahead)));
     s->margin.flag = tp_result(w, w->out->observe, flag).slot;
     s->live_slot = tp_result(w, w->out->observe, s->live).slot;
@@ -163,6 +155,7 @@ void tp_watch_switches(tp_writer *w, int n_started) {
     for (int i = 0; lives && i < out->n_switches; i++) lives[i] = out->switches[i].live;
     const bool *nested = lives ? tp_slots_read(w, lives, out->n_switches) : NULL;
     for (int i = 0; nested && i < out->n_switches; i++) out->switches[i].hard |= nested[out->switches[i].latched.slot];
+    tp_measure_passages(w, out->switches + n_started);
     for (int i = 0; i < out->n_switches; i++) {
         tp_switch *s = &out->switches[i];
         if (i >= n_started) tp_assign(tp_setup_program(w->build->compiler), s->latched.slot, tp_number_in(w, 0));

@@ -152,3 +152,8 @@ void tp_write_implicit(tp_writer *w);
 tp_expr tp_weigh_error(tp_writer *w, const tp_contact_latch *latches);
 /* control.c. Accepting a step and choosing the next; then ending the row. `stop` may be NULL. */
 void tp_write_control(tp_writer *w, tp_expr squared_error, tp_expr stop);
+
+/* passage.c. `touches` are the switches of the scene's points. */
+void tp_measure_passages(tp_writer *w, tp_switch *touches);
+/* A mask, for a touch that has a thickness. */
+tp_expr tp_may_have_passed(const tp_writer *w, const tp_switch *touch, const tp_step_course *gap);

@@ -136,3 +136,23 @@ def test_a_dropped_body_comes_to_rest_on_a_thin_one(tippe, dimensions, kinds):
 def test_a_thin_body_that_is_driven_from_rest_strikes(tippe, kinds, lift, touch):
     r = tippe.run(over_an_obstacle(2, kinds, {"touch": {"final": "t"}}, lift=lift, stop="hit.gap < 0"))
     assert_allclose(r.touch, touch(r.gap), rtol=1e-8)
+
+
+@pytest.mark.parametrize("kind", ["point", "round"])
+def test_a_shaken_cage_of_thin_walls_keeps_what_is_in_it(tippe, kind):
+    """The floor falls away and returns, so the gap's rate can be small at both ends of a step and large between."""
+    walls = {
+        f"w{i}": {"type": "box", "size": [0.003, 0.3] if x else [0.3, 0.003], "at": [x, y]}
+        for i, (x, y) in enumerate([(0.1, 0), (-0.1, 0), (0, 0.1), (0, -0.1)])
+    }
+    inside = {"mass": 0.01, "inertia": 2e-7, "position": ["x", "y"], "shapes": {"s": shape_of(kind, 2)[0]}}
+    cage = {"prescribed": {"x": "0.3 * (1 - cos(5 * t))", "y": "0.5 * (1 - cos(6 * t))", "angle": 0}, "shapes": walls}
+    model = {
+        "gravity": [1, -9.81],
+        "bodies": {"a": inside, "cage": cage},
+        "contacts": {"hit": {"between": ["a", "cage"], "stiffness": 1e9, "restitution": "e", "friction": 0.1}},
+    }
+    parameters = {"x": uniform(-0.05, 0.05), "y": uniform(-0.09, -0.05), "e": uniform(0.5, 0.7)}
+    outputs = {"lowest": {"min": "a.y - cage.y"}}
+    r = tippe.run(penalty(model, outputs, parameters, 512, duration=10, stop="t > 0.5", tolerance=1e-6))
+    assert (r.lowest > -0.099).all()
