@@ -109,15 +109,29 @@ static tp_expr lasts(tp_step_writer *writer, tp_program *program, int index, con
     return tp_and(loaded, tp_lt(moved, tp_scale(0.05, scene->bodies[point->body[side]].length)));
 }
 
+/* The weight of the plain law at a lasting point. At 1 it leaves a chatter from step to step undamped, and in space the
+ * gyroscopic term feeds that until a top leaps. So there it falls once the load has outlasted any run of impacts. */
+static tp_expr plain_share(tp_step_writer *writer, tp_program *program, int index, tp_expr lasting,
+                           tp_expr restitution) {
+    static const double RESTING_AGE = 8, RESTING_SHARE = 0.5;
+    if (writer->scene->model.dimensions == 2) return restitution;
+    int slot = writer->points[index].age = tp_reserve(writer->build->compiler, 1);
+    tp_expr age = tp_select(lasting, tp_offset(tp_read(writer, slot), 1), tp_like(restitution, 0));
+    tp_assign(program, slot, age);
+    return tp_select(tp_gt(age, tp_like(age, RESTING_AGE)), tp_min(restitution, tp_like(age, RESTING_SHARE)),
+                     restitution);
+}
+
 /* Newton's law, u+ + e u- >= 0, where the point is closed. While a point carries load, `level` is the gap that its
  * velocities alone would have left. The true gap drifts from that as the surfaces curve, and the bias takes it back.
- * That does work, so it has the weight 1 - e against the plain law, which at e = 1 does none and hardly drifts. */
+ * That does work, so it is blended with the plain law, which at e = 1 does none and hardly drifts. */
 static tp_expr moreau_bias(tp_step_writer *writer, tp_program *program, int index, const tp_constraint *normal,
                            tp_block *block) {
     tp_compiler *compiler = writer->build->compiler;
     const tp_scene_point *point = &writer->scene->points[index];
     tp_expr restitution = writer->scene->model.contacts[point->contact].restitution, gap = point->touch.gap;
     tp_expr lasting = lasts(writer, program, index, block), rebound = tp_like(gap, 0), to_plain = rebound;
+    tp_expr share = rebound;
     int level_slot = writer->points[index].level = tp_reserve(compiler, 1);
     tp_expr level = tp_read(writer, level_slot);
     if (!tp_is_value(restitution, 0)) {
@@ -126,12 +140,13 @@ static tp_expr moreau_bias(tp_step_writer *writer, tp_program *program, int inde
         level = tp_fma(tp_scale(0.5, tp_add(writer->last_h, writer->h)), last, level);
         rebound = tp_neg(tp_mul(restitution, tp_select(lasting, last, tp_rate_at(normal, writer->arriving))));
         to_plain = tp_select(lasting, tp_fma(restitution, tp_rate_at(normal, writer->coasting), rebound), to_plain);
+        share = plain_share(writer, program, index, lasting, restitution);
         tp_assign(program, rebound_slot, rebound);
     }
     level = tp_select(lasting, level, gap);
     tp_assign(program, level_slot, level);
     tp_expr drift = tp_div(beyond_rounding(writer, point, tp_sub(gap, level)), writer->step);
-    drift = less_waived(writer, program, block, tp_fma(restitution, tp_sub(to_plain, drift), drift));
+    drift = less_waived(writer, program, block, tp_fma(share, tp_sub(to_plain, drift), drift));
     return tp_select(tp_gt(level, writer->gap_tolerance), tp_like(gap, INFINITY), tp_sub(drift, rebound));
 }
 
@@ -140,7 +155,7 @@ static void write_point(tp_step_writer *writer, tp_program *program, int index, 
     const tp_scene_point *point = &scene->points[index];
     tp_point_result *result = &writer->points[index];
     tp_expr zero = tp_like(writer->h, 0), exists = point->touch.exists, diagonal = zero;
-    result->level = result->place = result->due = -1;
+    result->level = result->place = result->age = result->due = -1;
     tp_vec directions[3] = {point->touch.normal};
     tp_tangents(scene->model.dimensions, directions[0], directions + 1);
     for (int k = 0; k < 3; k++) {

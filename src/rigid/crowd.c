@@ -270,6 +270,7 @@ static tp_kind_point write_kind_point(tp_step_writer *writer, tp_program *look, 
     out.kept[TP_KEPT_REBOUND] = out.block.demand[TP_REBOUND];
     out.kept[TP_KEPT_LEVEL] = result->level;
     out.kept[TP_KEPT_PLACE] = result->place;
+    out.kept[TP_KEPT_AGE] = result->age;
     out.kept[TP_KEPT_DUE] = result->due;
     tp_expr one = tp_like(writer->h, 1), reach = tp_like(one, 0);
     for (int side = 0; side < 2; side++) {

@@ -197,12 +197,8 @@ tp_lane_set tp_near_widen(tp_near *near, tp_pack *frame, tp_lane_set lanes) {
 static bool sticks(const tp_stepper *stepper, const tp_pack *frame, const tp_block *block, int lane) {
     double allowed = frame[stepper->scale].lane[lane] * frame[stepper->tolerance].lane[lane];
     bool still = block->rows > 1;
-    for (int k = 1; still && k < block->rows; k++) {
-        double rate = frame[block->q[k]].lane[lane];
-        for (int j = 0; j < block->width; j++)
-            rate += frame[block->g[k][j]].lane[lane] * frame[stepper->change + block->velocity[j]].lane[lane];
-        still = fabs(rate) <= allowed;
-    }
+    for (int k = 1; still && k < block->rows; k++)
+        still = fabs(tp_row_rate(block, k, frame, stepper->change, lane)) <= allowed;
     return still;
 }
 

@@ -150,8 +150,28 @@ static void solve(tp_step_work *work, tp_lane_set lanes) {
             stepper->reasons.unsolved);
 }
 
-/* Joints go all together, since redundant ones must agree. */
+/* Impulses add p'u - x'x / 2 to the kinetic energy, friction's work included [J]. */
+static double energy_added(const tp_step_work *work, int lane) {
+    const tp_pack *frame = work->frame, *x = frame + work->problem.change;
+    double added = 0;
+    for (const tp_listed *listed = work->listed; listed < work->listed + work->problem.count; listed++) {
+        const tp_block *block = listed->block;
+        double load = frame[block->impulse].lane[lane];
+        if (!(listed->lanes >> lane & 1) || load == 0) continue;
+        for (int k = 0; k < TP_DEMANDS; k++)
+            if (block->demand[k] >= 0) added += load * frame[block->demand[k]].lane[lane];
+        for (int k = 1; k < block->rows; k++)
+            added += frame[block->impulse + k].lane[lane] * tp_row_rate(block, k, frame, work->problem.change, lane);
+    }
+    for (int j = 0; j < work->problem.velocities; j++) added -= 0.5 * x[j].lane[lane] * x[j].lane[lane];
+    return added;
+}
+
+/* A rebound is physics, so it stays unless it truly throws the bodies apart. Joints go all together, since redundant
+ * ones must agree. */
 static void waive_levered(tp_step_work *work, int lane, int demands) {
+    if (demands > TP_REBOUND && !(energy_added(work, lane) > 0.01 * work->frame[work->problem.energy].lane[lane]))
+        demands = TP_REBOUND;
     for (const tp_listed *listed = work->listed; listed < work->listed + work->problem.count; listed++) {
         const tp_block *block = listed->block;
         double rate = work->frame[block->impulse].lane[lane] * work->frame[block->weight].lane[lane];

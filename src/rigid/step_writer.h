@@ -7,7 +7,7 @@
 typedef struct tp_point_result {
     tp_vec normal;
     tp_expr impulse[3];
-    int level, place, due; /* slots in which Moreau's step remembers it, or -1 */
+    int level, place, age, due; /* slots in which Moreau's step remembers it, or -1 */
 } tp_point_result;
 
 typedef struct tp_step_writer {

@@ -43,6 +43,14 @@ static inline int tp_filled_blocks(const tp_stepper *stepper) {
     return stepper->crowd ? stepper->n_bilateral : stepper->n_blocks;
 }
 
+/* u = q + G x for one of a block's rows, with x from the slot `change` on [m/s]. */
+static inline double tp_row_rate(const tp_block *block, int row, const tp_pack *frame, int change, int lane) {
+    double rate = frame[block->q[row]].lane[lane];
+    for (int j = 0; j < block->width; j++)
+        rate += frame[block->g[row][j]].lane[lane] * frame[change + block->velocity[j]].lane[lane];
+    return rate;
+}
+
 /* What a step leaves for the signals. */
 typedef struct tp_step_results {
     tp_response response;

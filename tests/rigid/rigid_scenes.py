@@ -1,5 +1,7 @@
 """Parts from which the tests of `timestep` put their studies together."""
 
+import copy
+
 G = 9.81
 SCHEMES = ["stewart-trinkle", "moreau"]
 INVALID, NON_FINITE, UNSOLVED, JAMMED, OUT_OF_MODEL = 1, 3, 4, 5, 7
@@ -77,3 +79,14 @@ def pile(count, kind, columns):
     walls = {"floor": flat([0, 1]), "left": flat([1, 0]), "right": flat([-1, 0], [0.04 + 0.125 * columns, 0])}
     bodies["tub"] = {"fixed": True, "shapes": walls}
     return model(2, bodies, {"among": touch("b*", "b*", "mu"), "walls": touch("b*", "tub", "mu")})
+
+
+def crowded(whole, body):
+    """The same study, with more contact points than are written out. None of them comes near."""
+    whole = copy.deepcopy(whole)
+    scene = whole["model"]
+    grain = {"type": "circle" if scene["dimensions"] == 2 else "sphere", "radius": 0.1}
+    dust = {f"p{i}": grain | {"at": [100 + i] * scene["dimensions"]} for i in range(513)}
+    scene["bodies"]["dust"] = {"fixed": True, "shapes": dust}
+    scene["contacts"]["dusting"] = touch(body, "dust")
+    return whole

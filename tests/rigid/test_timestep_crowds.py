@@ -1,7 +1,5 @@
 """Crowded scenes, whose pairs share programs: against the same scenes with a program for each pair, and statics."""
 
-import copy
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -13,6 +11,7 @@ from rigid.rigid_scenes import (
     G,
     ball,
     box,
+    crowded,
     flat,
     floor,
     model,
@@ -23,16 +22,6 @@ from rigid.rigid_scenes import (
 )
 
 
-def crowded(whole, body):
-    """The same study, with more contact points than are written out. None of them comes near."""
-    whole = copy.deepcopy(whole)
-    scene = whole["model"]
-    dust = {f"p{i}": {"type": "point", "at": [100 + i] * scene["dimensions"]} for i in range(513)}
-    scene["bodies"]["dust"] = {"fixed": True, "shapes": dust}
-    scene["contacts"]["dusting"] = touch(body, "dust")
-    return whole
-
-
 def both_ways(tippe, whole, body, exits=0):
     return tippe.run(whole, exits=exits), tippe.run(crowded(whole, body), exits=exits)
 
@@ -41,15 +30,18 @@ def both_ways(tippe, whole, body, exits=0):
 @pytest.mark.parametrize("dimensions", [2, 3])
 @pytest.mark.parametrize("options", [{}, {"moving": True, "chained": True}], ids=["loose", "shaken-chains"])
 def test_thrown_bodies_move_as_in_a_small_scene(tippe, scheme, dimensions, options):
+    """Without friction each step has one answer. With it there may be several, which test_timestep_laws.py checks."""
     count, restitution = (6 if dimensions == 2 else 4), (0.4 if scheme == "moreau" else 0)
     scene, given = thrown_into_a_tub(11, dimensions, count, restitution, **options)
     outputs = {f"{k}{i}": f"b{i}.{k}" for i in range(count) for k in "xyz"[:dimensions]}
     outputs |= {"moving": "energy.kinetic", "least": {"mean": "among.gap"}, "lowest": {"mean": "walls.gap"}}
     outputs |= {"pushed": {"integral": "walls.fx"}, "knocked": {"integral": "among.fy"}}
+    given |= {"rough": {"values": [0, 1]}, "mu": "rough * grip", "grip": given["mu"]}
     small, large = both_ways(tippe, study(scene, outputs, given, 40, step=1e-3, duration=0.15, scheme=scheme), "b0")
     assert np.ptp(small.knocked) > 0.01
     errors = np.max([abs(getattr(small, name) - getattr(large, name)) for name in outputs], axis=0)
-    assert np.quantile(errors, 0.8) < 1e-6  # with friction, a step may have several solutions
+    assert errors[small.rough == 0].max() < 1e-6
+    assert np.quantile(errors[small.rough == 1], 0.8) < 1e-6
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)

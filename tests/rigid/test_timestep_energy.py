@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from rigid.random_scenes import thrown_into_a_tub
-from rigid.rigid_scenes import ball, box, floor, model, study, touch, uniform
+from rigid.rigid_scenes import G, ball, box, crowded, floor, model, study, touch, uniform
 
 ENERGY = {"start": {"initial": "energy.total"}, "most": {"max": "energy.total"}, "least": {"min": "energy.total"}}
 
@@ -45,6 +45,19 @@ def test_a_lasting_contact_on_a_curve_neither_sinks_nor_gains(tippe):
     assert (r.late < 1.01 * r.early).all()
     assert (r.most - r.start < 1e-3).all()
     assert_allclose([r.most[3], r.least[3]], r.start[3], rtol=1e-8)
+
+
+@pytest.mark.parametrize("crowd", [False, True], ids=["small", "crowded"])
+def test_an_elastic_top_stays_on_its_tip(tippe, crowd):
+    top = {"mass": 1, "inertia": [0.002, 0.0022, 0.003], "shapes": {"tip": {"type": "point", "at": [0, 0, -0.05]}}}
+    top |= {"position": [0, 0, "0.05 * cos(1)"], "orientation": {"axis": [1, 0, 0], "angle": 1}}
+    top["spin"] = [0, "-200 * sin(1)", "200 * cos(1)"]
+    scene = model(3, {"b": top, "f": floor(3)}, {"c": touch("b", "f", "mu", restitution=1)})
+    outputs = {"off": {"max": "abs(c.gap)"}, "load": {"min": "c.force", "from": 1}}
+    whole = study(scene, outputs, {"mu": {"values": [0, 0.5]}}, step=1e-3, duration=10, scheme="moreau")
+    r = tippe.run(crowded(whole, "b") if crowd else whole)
+    assert (r.off < 1e-5).all()
+    assert (r.load > 0.5 * G).all()
 
 
 def corner_impact(restitution, friction=5):
