@@ -1,4 +1,4 @@
-"""Every step of dumbbells thrown into a tub, checked against the step's equations with geometry that is worked out here.
+"""Every step of dumbbells thrown into a tub, checked against its equations, with geometry that is worked out here.
 
 With friction a step can have several solutions, so two right solvers may part. This holds each to the laws instead.
 """
