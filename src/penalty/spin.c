@@ -13,12 +13,12 @@ static tp_vec alpha_of(const tp_writer *w, const tp_scene_body *body) {
     return tp_vec_of(acceleration[body->velocity[3]], acceleration[body->velocity[4]], acceleration[body->velocity[5]]);
 }
 
-/* The slots that the equations and the results read. A quaternion's own rate does not count. NULL without memory. */
+/* The slots that the equations and the outputs read. A quaternion's own rate does not count. NULL without memory. */
 static const bool *slots_in_use(tp_writer *w, const bool *in_quaternion) {
     const tp_scene *scene = w->scene;
     const tp_plan *plan = w->build->plan;
     int count = 0, most = scene->n_positions + scene->n_velocities + scene->n_joint_rows + w->response->n_checks +
-                          w->out->n_switches + w->n_integrals + plan->n_outputs + plan->n_series + 1;
+                          w->out->n_switches + w->n_integrals + plan->n_outputs + 1;
     tp_expr *roots = TP_TAKE(w->build->arena, tp_expr, most);
     if (!roots) return NULL;
     for (int i = 0; i < scene->n_positions; i++)
@@ -30,7 +30,6 @@ static const bool *slots_in_use(tp_writer *w, const bool *in_quaternion) {
     for (int i = 0; i < w->n_integrals; i++) roots[count++] = w->integrals[i].integrand;
     for (const tp_output *output = plan->outputs; output < plan->outputs + plan->n_outputs; output++)
         if (output->reducer != TP_REDUCE_NONE) roots[count++] = tp_map_get(w->observer, output->value);
-    for (int i = 0; i < plan->n_series; i++) roots[count++] = tp_map_get(w->observer, plan->series[i].value);
     roots[count++] = tp_map_get(w->observer, plan->analysis.stop);
     return tp_slots_read(w, roots, count);
 }
@@ -50,6 +49,16 @@ const bool *tp_find_unread_states(tp_writer *w) {
         for (int k = 0; k < 4; k++) unread[body->rotation + k] = !(part[0] || part[1] || part[2] || part[3]);
     }
     return unread;
+}
+
+bool tp_records_unread_states(tp_writer *w) {
+    const tp_plan *plan = w->build->plan;
+    tp_expr *roots = TP_TAKE(w->build->arena, tp_expr, plan->n_series);
+    for (int i = 0; roots && i < plan->n_series; i++) roots[i] = tp_map_get(w->observer, plan->series[i].value);
+    const bool *read = roots ? tp_slots_read(w, roots, plan->n_series) : NULL;
+    for (int i = 0; read && i < w->scene->n_positions; i++)
+        if (w->unread[i] && read[w->scene->state_slot + i]) return true;
+    return w->traces;
 }
 
 /* de/dt = w x e, whose own rate is alpha x e + w x de/dt. Only the components that move a gap need it. */

@@ -28,7 +28,7 @@ static tp_expr steady_projection(const tp_writer *w, tp_expr now, tp_expr projec
 /* Those that are read, or those that are not. What is left out is NaN, so that it cannot pass for a result. */
 static void add_coordinates(tp_writer *w, const tp_expr *projected, bool unread) {
     const tp_scene *scene = w->scene;
-    bool left_out = unread && !w->traces;
+    bool left_out = unread && !tp_records_unread_states(w);
     for (int i = 0; i < scene->n_positions + scene->n_velocities; i++) {
         if (w->unread[i] != unread) continue;
         tp_register now = tp_register_at(w, scene->state_slot + i);

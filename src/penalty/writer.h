@@ -37,10 +37,12 @@ typedef struct tp_writer {
     tp_map *slope;    /* d/dt along the motion */
     tp_map *unfrozen; /* latched switches to their live values */
     bool traces;
-    /* Of each of the scene's states: it is part of a quaternion that only a trace reads; some gap depends on it. */
+    /* Of each of the scene's states: it is part of a quaternion that only a trace or a series reads; some gap depends
+     * on it. */
     const bool *unread, *in_gaps;
-    /* Where each kind of variable ends: the coordinates that are read; those that are not, which exist only for a trace
-     * and change no other's bits; the integrals; and the followed axes' velocities, which last one explicit step. */
+    /* Where each kind of variable ends: the coordinates that are read; those that are not, which exist only for a
+     * record and change no other's bits; the integrals; and the followed axes' velocities, which last one explicit
+     * step. */
     int n_read, n_coordinates, n_variables, n_staged;
     tp_variable *variables;
     int *variable_of; /* each of the scene's states', or -1 if it never changes */
@@ -136,6 +138,7 @@ tp_register tp_add_integral(tp_writer *w, tp_expr integrand, tp_expr counts);
 
 /* spin.c. `allowed` is the error estimate that a step's turn may have [rad]. */
 const bool *tp_find_unread_states(tp_writer *w); /* NULL without memory */
+bool tp_records_unread_states(tp_writer *w);     /* a trace or a series needs one */
 void tp_add_axis_velocities(tp_writer *w);
 /* The squared error that unread quaternions would have, in units of `allowed`. */
 tp_expr tp_weigh_unread_turns(const tp_writer *w, tp_expr allowed);

@@ -1,10 +1,10 @@
-"""Rotation in space: bodies that are followed by an axis, and quaternions that only a replay reads."""
+"""Rotation in space: bodies that are followed by an axis, and quaternions that only a series or a replay reads."""
 
 from functools import cache
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scenes import penalty
 from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
@@ -82,6 +82,15 @@ def test_a_top_presses_and_turns_as_eulers_equations_say(tippe, inertia, axis):
             r = tippe.run(top(inertia, axis, {part: f"top.{part}" for part in PARTS}, frame, integrator=integrator))
             found = Rotation.from_quat(np.stack([getattr(r, part)[0] for part in PARTS], axis=-1))
             assert (found * (frame * turn).inv()).magnitude().max() < 1e-7
+
+
+@pytest.mark.parametrize("integrator", ["auto", "explicit", "implicit"])
+def test_recording_the_orientation_changes_no_output(tippe, integrator):
+    plain, recorded = (
+        tippe.run(top(INERTIA, 2, {"seen": signal}, integrator=integrator)) for signal in ("touch.force", "top.qw")
+    )
+    assert np.ptp(recorded.seen) > 1
+    assert_array_equal([plain.height, plain.steps], [recorded.height, recorded.steps])
 
 
 def test_a_rising_top_takes_few_steps_for_each_period_of_its_contact(tippe):
