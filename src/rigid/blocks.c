@@ -44,7 +44,7 @@ tp_expr tp_write_bilateral(tp_step_writer *writer, tp_program *program, const tp
 /* The predicted velocities keep the joints, so q is 0; it has a slot of its own because a demand may be waived. */
 static void write_joint_row(tp_step_writer *writer, tp_program *program, int row, tp_block *block) {
     const tp_constraint *constraint = &writer->scene->joint_rows[row].constraint;
-    tp_expr zero = tp_like(writer->h, 0), rate = tp_rate_at(constraint, writer->predicted);
+    tp_expr zero = tp_like(writer->h, 0), rate = tp_rate_at(constraint, writer->twists[TP_AFTER]);
     writer->joint_impulse[row] = tp_write_bilateral(writer, program, constraint, zero, zero, block);
     block->q[0] = tp_reserve(writer->build->compiler, 1);
     block->demand[TP_CURVATURE] = tp_reserve(writer->build->compiler, 1);
@@ -61,13 +61,11 @@ static tp_expr beyond_rounding(const tp_step_writer *writer, const tp_scene_poin
 }
 
 /* A negative bias undoes overlap. What the solver has had to waive of it stays waived, until the overlap shrinks. */
-static tp_expr less_waived(tp_step_writer *writer, tp_program *program, tp_block *block, tp_expr bias) {
+static tp_expr less_waived(tp_step_writer *writer, tp_program *program, int index, tp_block *block, tp_expr bias) {
     block->waived = tp_reserve(writer->build->compiler, 1);
     tp_expr waived = tp_min(tp_max(tp_neg(bias), tp_like(bias, 0)), tp_read(writer, block->waived));
     tp_assign(program, block->waived, waived);
-    bias = tp_add(bias, waived);
-    block->demand[TP_RECOVERY] = tp_keep(writer, program, tp_neg(bias));
-    return bias;
+    return writer->points[index].recovery = tp_add(bias, waived);
 }
 
 /* The play of a round shape in a ring or a socket [m]; NULL for other pairs. */
@@ -82,12 +80,12 @@ static tp_expr play_of(const tp_scene *scene, const tp_scene_point *point) {
 }
 
 /* Overlap is undone at the pace of a whole step, in a shortened one too. */
-static tp_expr stewart_trinkle_bias(tp_step_writer *writer, tp_program *program, const tp_scene_point *point,
-                                    tp_block *block) {
+static tp_expr stewart_trinkle_bias(tp_step_writer *writer, tp_program *program, int index, tp_block *block) {
+    const tp_scene_point *point = &writer->scene->points[index];
     tp_expr gap = beyond_rounding(writer, point, point->touch.gap), play = play_of(writer->scene, point);
     if (play) gap = tp_max(gap, tp_scale(-0.1, play)); /* more would throw the pin through the far side */
     tp_expr bias = tp_mul(gap, tp_select(tp_lt(gap, tp_like(gap, 0)), tp_inverse(writer->step), tp_inverse(writer->h)));
-    return less_waived(writer, program, block, bias);
+    return less_waived(writer, program, index, block, bias);
 }
 
 static bool has_corners(const tp_shape *shape) {
@@ -138,16 +136,47 @@ static tp_expr moreau_bias(tp_step_writer *writer, tp_program *program, int inde
         int rebound_slot = block->demand[TP_REBOUND] = tp_reserve(compiler, 1);
         tp_expr last = tp_read(writer, rebound_slot);
         level = tp_fma(tp_scale(0.5, tp_add(writer->last_h, writer->h)), last, level);
-        rebound = tp_neg(tp_mul(restitution, tp_select(lasting, last, tp_rate_at(normal, writer->arriving))));
-        to_plain = tp_select(lasting, tp_fma(restitution, tp_rate_at(normal, writer->coasting), rebound), to_plain);
+        tp_expr jump = tp_rate_at(normal, writer->twists[TP_JUMP]);
+        tp_expr approach = tp_select(lasting, tp_add(last, jump), tp_rate_at(normal, writer->twists[TP_ARRIVING]));
+        rebound = tp_neg(tp_mul(restitution, approach));
+        tp_expr before = tp_add(tp_rate_at(normal, writer->twists[TP_BEFORE]), jump);
+        to_plain = tp_select(lasting, tp_fma(restitution, before, rebound), to_plain);
         share = plain_share(writer, program, index, lasting, restitution);
         tp_assign(program, rebound_slot, rebound);
+    }
+    /* An overlap from a drive's lag stays. A gap is closed, unless the step is the shortened last one. */
+    tp_expr lag = tp_rate_at(normal, writer->twists[TP_LAG]);
+    if (!tp_is_value(lag, 0)) {
+        tp_expr sunk = tp_min(tp_add(level, lag), tp_max(level, tp_like(level, 0)));
+        tp_expr is_moot = tp_and(lasting, tp_lt(writer->h, writer->step));
+        gap = tp_select(is_moot, tp_sub(gap, tp_sub(tp_add(level, lag), sunk)), gap);
+        level = sunk;
     }
     level = tp_select(lasting, level, gap);
     tp_assign(program, level_slot, level);
     tp_expr drift = tp_div(beyond_rounding(writer, point, tp_sub(gap, level)), writer->step);
-    drift = less_waived(writer, program, block, tp_fma(share, tp_sub(to_plain, drift), drift));
+    drift = less_waived(writer, program, index, block, tp_fma(share, tp_sub(to_plain, drift), drift));
     return tp_select(tp_gt(level, writer->gap_tolerance), tp_like(gap, INFINITY), tp_sub(drift, rebound));
+}
+
+/* A mask: the last step's impulse was inside the friction cone, however that is faceted. */
+static tp_expr stuck(const tp_step_writer *writer, int index) {
+    const tp_scene *scene = writer->scene;
+    const tp_expr *impulse = writer->points[index].impulse;
+    tp_expr limit =
+        tp_scale(0.999, tp_mul(scene->model.contacts[scene->points[index].contact].friction.coulomb, impulse[0]));
+    int facets = scene->model.dimensions == 3 ? writer->build->plan->analysis.facets : 0;
+    if (facets) limit = tp_mul(tp_cos(tp_like(limit, M_PI / facets)), limit);
+    return tp_lt(tp_fma(impulse[1], impulse[1], tp_square(impulse[2])), tp_square(limit));
+}
+
+/* Of a point's row, where `held` says that the last step kept it at its bias. */
+static tp_expr left_undone(const tp_step_writer *writer, const tp_constraint *row, tp_expr bias, tp_expr held) {
+    tp_expr zero = tp_like(bias, 0);
+    if (!writer->shortens) return zero;
+    tp_expr miss = tp_add(tp_rate_at(row, writer->twists[TP_UNFORCED]), bias);
+    tp_expr undone = tp_left_undone(miss, tp_rate_at(row, writer->twists[TP_TREND]));
+    return tp_when(tp_lt(writer->h, writer->step), tp_select(held, undone, zero), zero);
 }
 
 static void write_point(tp_step_writer *writer, tp_program *program, int index, tp_block *block) {
@@ -168,11 +197,16 @@ static void write_point(tp_step_writer *writer, tp_program *program, int index, 
         for (int j = 0; j < row.width; j++) row.g[j] = tp_select(exists, row.g[j], zero);
         keep_row(writer, program, &row, block, k);
         diagonal = tp_add(diagonal, tp_row_weight(writer->build->graph, &row));
-        tp_expr rate = tp_rate_at(&constraint, writer->predicted);
-        if (k == 0) {
+        tp_expr rate = tp_rate_at(&constraint, writer->twists[TP_AFTER]);
+        if (k > 0) {
+            rate = tp_sub(rate, left_undone(writer, &constraint, zero, stuck(writer, index)));
+        } else {
             tp_expr bias = writer->moreau ? moreau_bias(writer, program, index, &constraint, block)
-                                          : stewart_trinkle_bias(writer, program, point, block);
-            rate = tp_select(exists, tp_add(rate, bias), tp_like(zero, INFINITY));
+                                          : stewart_trinkle_bias(writer, program, index, block);
+            tp_expr loaded = tp_and(tp_gt(result->impulse[0], zero), tp_is_finite(bias));
+            tp_expr undone = left_undone(writer, &constraint, bias, loaded);
+            block->demand[TP_RECOVERY] = tp_keep(writer, program, tp_sub(undone, result->recovery));
+            rate = tp_select(exists, tp_add(rate, tp_sub(bias, undone)), tp_like(zero, INFINITY));
         }
         block->q[k] = tp_keep(writer, program, rate);
     }
@@ -185,7 +219,7 @@ static tp_expr starting_gap(const tp_step_writer *writer, const tp_scene_point *
     tp_expr gap = point->touch.gap;
     if (!writer->moreau) return gap;
     tp_constraint normal = tp_point_constraint(point, point->touch.normal);
-    return tp_max(gap, tp_fms(tp_scale(0.5, writer->h), tp_rate_at(&normal, writer->coasting), gap));
+    return tp_max(gap, tp_fms(tp_scale(0.5, writer->h), tp_rate_at(&normal, writer->twists[TP_BEFORE]), gap));
 }
 
 tp_expr tp_starts_deep(const tp_step_writer *writer) {
@@ -206,7 +240,7 @@ static tp_expr jumped_through(tp_step_writer *writer, tp_program *program, int i
         !tp_shape_extent(&scene->model.shapes[point->shape[1]]))
         return tp_boolean(writer->build->graph, false);
     tp_constraint normal = tp_point_constraint(point, touch->normal);
-    tp_expr next_gap = tp_fma(writer->h, tp_rate_at(&normal, writer->predicted), touch->gap);
+    tp_expr next_gap = tp_fma(writer->h, tp_rate_at(&normal, writer->twists[TP_AFTER]), touch->gap);
     tp_expr heading = tp_and(touch->exists, tp_lt(next_gap, tp_scale(-0.5, touch->size)));
     tp_expr steps = writer->steps;
     int due = writer->points[index].due = tp_reserve_zeros(writer, 1); /* 1 more than the steps at which to look */

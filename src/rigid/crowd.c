@@ -6,7 +6,7 @@
 
 /* The pool's blocks: some for each shape and some for any scene, in no more than a share of the frame. */
 enum { ROOM_A_SHAPE = 64, LEAST_ROOM = 8192, MOST_POOL_SLOTS = 1 << 21 };
-enum { MOST_FIELDS_BUT_VERTICES = 96 };
+enum { MOST_FIELDS_BUT_VERTICES = 120 };
 
 /* All that a pair's points depend on. A giver uses the members that are its own, and leaves the others NULL. */
 typedef struct traits {
@@ -14,7 +14,7 @@ typedef struct traits {
     tp_vec *vertices;
     tp_scene_body body;
     tp_mass_root root;
-    tp_twist coasting, arriving, predicted;
+    tp_twist twists[TP_CONTACT_TWISTS];
     tp_expr leeway;
     tp_contact contact;
     tp_expr h, last_h, step, steps, gap_tolerance;
@@ -55,10 +55,8 @@ static void add(fields *list, tp_expr *values, int count) {
 static fields fields_of(tp_arena *arena, traits *t) {
     fields list = {TP_TAKE(arena, tp_expr *, MOST_FIELDS_BUT_VERTICES + 3 * t->shape.n_vertices), 0};
     if (!list.at) return list;
-    tp_vec *vectors[] = {&t->shape.at,         &t->shape.direction,  &t->shape.size,      &t->body.pose.start,
-                         &t->body.pose.shift,  &t->body.linear,      &t->body.angular,    &t->root.linear,
-                         &t->coasting.linear,  &t->coasting.angular, &t->arriving.linear, &t->arriving.angular,
-                         &t->predicted.linear, &t->predicted.angular};
+    tp_vec *vectors[] = {&t->shape.at,        &t->shape.direction, &t->shape.size,   &t->body.pose.start,
+                         &t->body.pose.shift, &t->body.linear,     &t->body.angular, &t->root.linear};
     tp_expr *numbers[] = {&t->shape.radius,
                           &t->shape.lateral_curvature,
                           &t->shape.ccc.blend,
@@ -75,6 +73,10 @@ static fields fields_of(tp_arena *arena, traits *t) {
                           &t->gap_tolerance};
     for (int i = 0; i < TP_COUNT(vectors); i++) add(&list, vectors[i]->at, 3);
     for (int i = 0; i < TP_COUNT(numbers); i++) add(&list, numbers[i], 1);
+    for (int i = 0; i < TP_CONTACT_TWISTS; i++) {
+        add(&list, t->twists[i].linear.at, 3);
+        add(&list, t->twists[i].angular.at, 3);
+    }
     for (int i = 0; i < 3; i++) {
         add(&list, t->body.pose.rotation.row[i].at, 3);
         add(&list, t->root.angular.row[i].at, 3);
@@ -130,11 +132,9 @@ static bool add_shape(sorter *s, const tp_crowd *crowd, int index) {
     traits given = {.shape = *shape,
                     .body = writer->scene->bodies[body],
                     .root = writer->roots[body],
-                    .coasting = writer->coasting[body],
-                    .arriving = writer->arriving[body],
-                    .predicted = writer->predicted[body],
                     .leeway = tp_read(writer, crowd->leeways + body)};
     given.shape.compliance = NULL;
+    for (int i = 0; i < TP_CONTACT_TWISTS; i++) given.twists[i] = writer->twists[i][body];
     for (int k = 0; k < TP_DIRECTIONS; k++) key = 2 * key + (given.body.velocity[k] >= 0);
     return add_giver(s, &given, key);
 }
@@ -186,7 +186,7 @@ static tp_crowd_shape write_bound(sorter *s, const tp_crowd *crowd, int index) {
     bool flat = shape->type == TP_SHAPE_LINE || shape->type == TP_SHAPE_PLANE;
     tp_expr extent = flat ? tp_dot(shape->direction, shape->at) : tp_shape_extent(shape), zero = tp_like(writer->h, 0);
     out.bound = flat ? TP_BOUND_FLAT : extent ? TP_BOUND_SPHERE : TP_BOUND_NONE;
-    tp_twist twist = writer->predicted[shape->body];
+    tp_twist twist = writer->twists[TP_AFTER][shape->body];
     tp_expr leeway = tp_read(writer, crowd->leeways + shape->body), spin = tp_norm(twist.angular);
     if (body->velocity[5] >= 0) spin = tp_add(spin, tp_div(leeway, body->length));
     for (int k = 0; k < 3; k++) {
@@ -194,8 +194,8 @@ static tp_crowd_shape write_bound(sorter *s, const tp_crowd *crowd, int index) {
         out.normal[k] = slot_of(s, flat ? tp_dot(body->pose.rotation.row[k], shape->direction) : zero);
     }
     out.extent = slot_of(s, extent ? extent : zero);
-    out.travel = slot_of(s, tp_fma(writer->h, tp_add(tp_norm(twist.linear), leeway), writer->gap_tolerance));
-    out.turn = slot_of(s, flat ? tp_mul(writer->h, spin) : zero);
+    out.travel = slot_of(s, tp_fma(writer->step, tp_add(tp_norm(twist.linear), leeway), writer->gap_tolerance));
+    out.turn = slot_of(s, flat ? tp_mul(writer->step, spin) : zero);
     return out;
 }
 
@@ -209,11 +209,11 @@ static void write_guess(tp_step_writer *writer, tp_crowd *crowd, tp_expr ample) 
     tp_program *program = tp_program_begin(writer->build->compiler);
     tp_expr fastest = tp_like(ample, 0);
     for (int b = 0; b < scene->model.n_bodies; b++)
-        fastest = tp_max(fastest, speed_of(&scene->bodies[b], writer->predicted[b]));
+        fastest = tp_max(fastest, speed_of(&scene->bodies[b], writer->twists[TP_AFTER][b]));
     tp_expr common = tp_min(ample, tp_scale(4, fastest));
     for (int b = 0; b < scene->model.n_bodies; b++)
         if (!tp_is_value(writer->roots[b].mobility, 0))
-            tp_assign(program, crowd->leeways + b, tp_add(common, tp_norm(writer->predicted[b].linear)));
+            tp_assign(program, crowd->leeways + b, tp_add(common, tp_norm(writer->twists[TP_AFTER][b].linear)));
     crowd->guess_leeways = program;
 }
 
@@ -315,6 +315,7 @@ static bool write_kind(sorter *s, const int sorts[TP_GIVERS], tp_pair_kind *kind
                              .build = whole->build,
                              .stepper = &stepper,
                              .moreau = whole->moreau,
+                             .shortens = whole->shortens,
                              .batched = true,
                              .step = row->step,
                              .gap_tolerance = row->gap_tolerance,
@@ -322,11 +323,14 @@ static bool write_kind(sorter *s, const int sorts[TP_GIVERS], tp_pair_kind *kind
                              .last_h = row->last_h,
                              .steps = row->steps,
                              .roots = (tp_mass_root[]){a->root, b->root},
-                             .coasting = (tp_twist[]){a->coasting, b->coasting},
-                             .arriving = (tp_twist[]){a->arriving, b->arriving},
-                             .predicted = (tp_twist[]){a->predicted, b->predicted},
                              .kept = whole->kept,
                              .n_kept = whole->n_kept};
+    tp_twist twists[TP_CONTACT_TWISTS][2];
+    for (int i = 0; i < TP_CONTACT_TWISTS; i++) {
+        twists[i][0] = a->twists[i];
+        twists[i][1] = b->twists[i];
+        writer.twists[i] = twists[i];
+    }
     if (!writer.scene || !tp_write_blocks(&writer)) return false;
     tp_program *look = tp_program_begin(whole->build->compiler);
     tp_kind_point *points = TP_TAKE(whole->build->arena, tp_kind_point, stepper.n_blocks);

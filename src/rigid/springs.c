@@ -40,14 +40,41 @@ static tp_expr was_stiff(const tp_step_writer *writer, int index) {
     return tp_truth(tp_read(writer, writer->spring_loads + 2 * index + 1));
 }
 
-/* Sideways it is tension / length. The state gives a stiff spring's tension only if its strain is plain to see. */
+static tp_expr at_start(const tp_step_writer *writer, tp_expr value) {
+    const tp_scene *scene = writer->scene;
+    tp_map *initial = tp_substitution(writer->build->graph, NULL, NULL);
+    tp_map_set(initial, writer->build->time, tp_like(value, 0));
+    for (int i = 0; i < scene->n_positions; i++) tp_map_set(initial, scene->state[i], scene->initial_state[i]);
+    return tp_map_get(initial, value);
+}
+
+/* Sideways it is tension / length. The state gives a stiff spring's tension only at the row's start, or if its strain
+ * is plain to see; Moreau's first half step has stretched it already. */
 static tp_expr stiffness_of(const tp_step_writer *writer, const tp_scene_spring *spring) {
     if (spring->load) return spring->stiffness;
     const tp_scene_spring *line = &writer->scene->springs[spring->line];
     tp_expr strained = tp_gt(line->stretch, tp_scale(PLAIN_STRAIN, spring->length));
     tp_expr tension = tp_select(strained, tp_mul(line->stiffness, line->stretch), last_load(writer, spring->line));
-    return tp_select(was_stiff(writer, spring->line), tp_div(tp_max(tension, tp_like(tension, 0)), spring->length),
-                     spring->stiffness);
+    tp_expr unseen = was_stiff(writer, spring->line);
+    if (writer->moreau) {
+        tp_expr is_first = tp_eq(writer->steps, tp_like(tension, 0));
+        tension = tp_select(is_first, tp_mul(line->stiffness, at_start(writer, line->stretch)), tension);
+        unseen = tp_or(unseen, is_first);
+    }
+    return tp_select(unseen, tp_div(tp_max(tension, tp_like(tension, 0)), spring->length), spring->stiffness);
+}
+
+/* A stiff spring goes through a shortened step as a joint does. `rate` is its row's at the predicted velocities. */
+static tp_expr less_undone(const tp_step_writer *writer, int index, tp_expr rate, tp_expr softness) {
+    const tp_scene_spring *spring = &writer->scene->springs[index];
+    const tp_constraint *row = &spring->constraint;
+    tp_expr per_load = tp_mul(softness, writer->h);
+    tp_expr forced = tp_sub(tp_rate_at(row, writer->predicted), tp_rate_at(row, writer->coasting));
+    tp_expr unloading = tp_mul(per_load, spring->load), miss = tp_add(unloading, tp_sub(rate, forced));
+    tp_expr bound = tp_scale(2, tp_add(tp_abs(miss), tp_abs(unloading))); /* a greater trend was an impact */
+    tp_expr undone = tp_add(miss, tp_max(tp_neg(bound), tp_min(tp_rate_at(row, writer->twists[TP_TREND]), bound)));
+    tp_expr held = tp_fma(per_load, last_load(writer, index), tp_sub(rate, undone));
+    return tp_when(tp_lt(writer->h, writer->step), tp_select(was_stiff(writer, index), held, rate), rate);
 }
 
 /* The elastic force is taken at the share theta of the step's displacement, and the damping at a share of its change
@@ -78,6 +105,7 @@ void tp_write_spring(tp_step_writer *writer, tp_program *program, int index) {
         tp_expr stiff_part = tp_mul(elastic_bends, tp_mul(h, spring->stiffness));
         stiff_part = tp_fma(damped_bends, spring->damping, tp_mul(spring->bend_share, stiff_part));
         rate = tp_fma(tp_mul(stiff_part, softness), bend_of(writer, spring), rate);
+        if (writer->shortens) rate = less_undone(writer, index, rate, softness);
     }
     tp_write_bilateral(writer, program, &spring->constraint, rate, softness, block);
     if (!is_friction(writer, spring)) return;

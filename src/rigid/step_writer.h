@@ -7,14 +7,31 @@
 typedef struct tp_point_result {
     tp_vec normal;
     tp_expr impulse[3];
+    tp_expr recovery;           /* the part of its bias that undoes overlap or drift [m/s] */
     int level, place, age, due; /* slots in which Moreau's step remembers it, or -1 */
 } tp_point_result;
+
+/* The twists of a body that its contacts see, prescribed parts included. */
+typedef enum tp_contact_twist {
+    TP_BEFORE, /* what the last step ended with */
+    /* What an impact starts from. It has the gyroscopic term, so that neither changes the energy; a jointed body goes
+     * without that term, as its joints' rows do. */
+    TP_ARRIVING,
+    TP_UNFORCED, /* if no force acted */
+    TP_AFTER,    /* if no contact acted */
+    /* The rest are changes. */
+    TP_TREND, /* what the last step's accelerations would add in this one */
+    TP_JUMP,  /* a drive's sudden change of speed, which strikes what rests on it */
+    TP_LAG,   /* how far a drive has moved beyond TP_BEFORE since the last step's middle [m] */
+    TP_CONTACT_TWISTS
+} tp_contact_twist;
 
 typedef struct tp_step_writer {
     tp_scene *scene;
     tp_build *build;
     tp_stepper *stepper;
     bool moreau;
+    bool shortens;               /* the last step may be shorter than the others */
     bool batched;                /* the scene is a kind of pair, and the lanes hold pairs, not rows */
     tp_expr step, gap_tolerance; /* per row */
 
@@ -22,10 +39,8 @@ typedef struct tp_step_writer {
     tp_expr h, last_h; /* the length of this step, and of the one before */
     tp_expr steps;     /* how many have been taken */
     tp_mass_root *roots;
-    tp_twist *coasting, *predicted; /* each body's, before the step's forces and after; prescribed parts included */
-    /* What an impact starts from: `coasting` after the gyroscopic term, so that neither changes the energy. A jointed
-     * body goes without that term, as its joints' rows do. */
-    tp_twist *arriving;
+    tp_twist *coasting, *predicted; /* each body's, before the step's forces and after; with its drive's mean */
+    tp_twist *twists[TP_CONTACT_TWISTS];
     tp_map *coasted; /* to the step's end, if the free velocities stayed */
 
     int spring_loads; /* carried slots, two for each spring */
@@ -50,6 +65,14 @@ tp_expr tp_kept(tp_step_writer *writer, tp_program *program, tp_expr value);
 static inline tp_expr tp_read(const tp_step_writer *writer, int slot) {
     return tp_slot(writer->build->compiler, slot, TP_PER_STEP);
 }
+/* The one nearer to 0, or 0 if their signs differ. */
+static inline tp_expr tp_milder(tp_expr a, tp_expr b) {
+    return tp_max(tp_min(a, b), tp_min(tp_max(a, b), tp_like(a, 0)));
+}
+/* Each step turns the velocities by what a curve or a drive did in about the step before. A shortened step that made up
+ * for all of that would show far too great a force. So a row that was loaded goes on as in the last step: this is what
+ * it leaves of `miss`, its law's error without forces, given the last step's `trend` along it [m/s]. */
+static inline tp_expr tp_left_undone(tp_expr miss, tp_expr trend) { return tp_milder(tp_add(miss, trend), miss); }
 /* Adjacent slots that start each row as 0. */
 int tp_reserve_zeros(tp_step_writer *writer, int count);
 

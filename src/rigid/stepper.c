@@ -1,18 +1,14 @@
 /* Writes the programs that come before and after a step's contact problem. docs/rigid.md derives them. */
+#include "rigid/drives.h"
 #include "rigid/motion.h"
-#include "rigid/step_writer.h"
 
 #include <math.h>
 
 enum { LISTED_FACETS = 8 };
 
-typedef struct step_times {
-    tp_expr start, end, length, total_steps;
-} step_times;
-
 /* Slots that one step leaves to the next, or to the signals. */
 typedef struct carried {
-    int last_h, accelerations, joint_forces;
+    int last_h, accelerations, joint_forces, drives;
     /* For each body that is not isotropic, its angular acceleration in the last two steps, gyroscopics aside. */
     int kicks;
 } carried;
@@ -21,7 +17,7 @@ typedef struct carried {
 typedef struct prediction {
     tp_expr *velocities, *joint_impulses;
     tp_vec *gyroscopic;
-    tp_twist *driven;
+    tp_drive *drives;
 } prediction;
 
 static tp_twist twist_sum(tp_twist a, tp_twist b) {
@@ -33,12 +29,13 @@ static tp_vec kept_vec(tp_step_writer *writer, tp_program *program, tp_vec v) {
     return v;
 }
 
-static step_times write_times(tp_step_writer *writer) {
+static tp_step_times write_times(tp_step_writer *writer) {
     tp_expr duration = tp_map_get(writer->build->per_row, writer->build->plan->analysis.duration);
     tp_expr steps = tp_read(writer, writer->stepper->steps), next = tp_offset(steps, 1);
     tp_expr ratio = tp_apply(TP_OP_DIV, duration, writer->step, NULL);
-    step_times times = {.start = tp_mul(steps, writer->step),
-                        .total_steps = tp_neg(tp_floor(tp_scale(1e-12 - 1, ratio)))};
+    tp_step_times times = {.start = tp_mul(steps, writer->step),
+                           .duration = duration,
+                           .total_steps = tp_neg(tp_floor(tp_scale(1e-12 - 1, ratio)))};
     tp_expr last = tp_ge(next, times.total_steps);
     tp_expr shortened = tp_and(last, tp_lt(tp_scale(1 + 1e-12, ratio), times.total_steps));
     times.end = tp_select(last, duration, tp_mul(next, writer->step));
@@ -51,7 +48,7 @@ static void assign_positions(tp_step_writer *writer, tp_program *program, const 
         tp_assign(program, writer->scene->state_slot + i, positions[i]);
 }
 
-static const tp_program *write_half_step(tp_step_writer *writer, const step_times *times) {
+static const tp_program *write_half_step(tp_step_writer *writer, const tp_step_times *times) {
     const tp_scene *scene = writer->scene;
     tp_program *program = tp_program_begin(writer->build->compiler);
     tp_expr half = tp_scale(0.5, times->length);
@@ -80,7 +77,7 @@ static tp_twist respond(const tp_scene_body *body, tp_expr factor, tp_vec force,
 }
 
 /* Moreau's step looks ahead from its middle. */
-static tp_map *coast_to_end(const tp_step_writer *writer, const step_times *times) {
+static tp_map *coast_to_end(const tp_step_writer *writer, const tp_step_times *times) {
     const tp_scene *scene = writer->scene;
     tp_expr time = writer->moreau ? tp_scale(0.5, times->length) : times->length;
     const tp_expr *positions = tp_positions_after(scene, scene->state + scene->n_positions, time);
@@ -93,30 +90,39 @@ static tp_map *coast_to_end(const tp_step_writer *writer, const step_times *time
 
 /* How fast each joint row would come apart at the free twists `twists`. Stewart-Trinkle's row aims at no violation at
  * the step's end, and learns of the curvature by coasting there. Moreau's holds for the mean of the two velocities. */
-static tp_expr *joint_rates(tp_step_writer *writer, const step_times *times, const tp_twist *twists,
-                            const tp_twist *driven) {
+static tp_expr *joint_rates(tp_step_writer *writer, const tp_step_times *times, const tp_twist *twists,
+                            const tp_drive *drives) {
     const tp_scene *scene = writer->scene;
     const tp_expr *velocities = scene->state + scene->n_positions;
     tp_expr *rates = TP_TAKE(writer->build->arena, tp_expr, scene->n_joint_rows);
     tp_twist *before = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
-    if (!rates || !before) return NULL;
-    for (int body = 0; body < scene->model.n_bodies; body++) before[body] = tp_body_twist(scene, body, velocities);
+    tp_twist *driven = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
+    if (!rates || !before || !driven) return NULL;
+    for (int body = 0; body < scene->model.n_bodies; body++) {
+        before[body] = tp_body_twist(scene, body, velocities);
+        driven[body] = drives[body].of_joints;
+    }
     for (int i = 0; i < scene->n_joint_rows; i++) {
         const tp_joint_row *row = &scene->joint_rows[i];
         tp_expr now = tp_rate_at(&row->constraint, before);
         tp_expr bias = writer->moreau ? tp_fma(tp_like(now, 2), tp_rate_at(&row->constraint, driven), now)
                                       : tp_sub(tp_div(tp_map_get(writer->coasted, row->violation), times->length), now);
+        if (writer->shortens && !writer->moreau) {
+            tp_expr undone = tp_left_undone(tp_add(now, bias), tp_rate_at(&row->constraint, writer->twists[TP_TREND]));
+            tp_expr follows = tp_and(tp_lt(times->length, writer->step), tp_gt(writer->steps, tp_like(now, 0)));
+            bias = tp_when(follows, tp_sub(bias, undone), bias);
+        }
         rates[i] = tp_add(tp_rate_at(&row->constraint, twists), bias);
     }
     return rates;
 }
 
 /* Adds the impulses that keep the joints to `twists`, so that the contact problem's joint rows are consistent. */
-static bool keep_joints(tp_step_writer *writer, tp_program *program, const step_times *times, tp_twist *twists,
+static bool keep_joints(tp_step_writer *writer, tp_program *program, const tp_step_times *times, tp_twist *twists,
                         prediction *out) {
     tp_scene *scene = writer->scene;
     if (scene->n_joint_rows == 0) return true;
-    const tp_expr *rates = joint_rates(writer, times, twists, out->driven);
+    const tp_expr *rates = joint_rates(writer, times, twists, out->drives);
     const tp_expr *impulses = rates ? tp_scene_joint_multipliers(scene, rates) : NULL;
     for (int i = 0; impulses && i < scene->n_joint_rows; i++) {
         const tp_constraint *row = &scene->joint_rows[i].constraint;
@@ -145,6 +151,14 @@ static bool is_jointed(const tp_scene *scene, int body) {
     return false;
 }
 
+static tp_twist with_drive(const tp_scene_body *body, tp_twist free, tp_twist driven) {
+    for (int k = 0; k < 3; k++) {
+        if (body->velocity[k] < 0) free.linear.at[k] = driven.linear.at[k];
+        if (body->velocity[3 + k] < 0) free.angular.at[k] = driven.angular.at[k];
+    }
+    return free;
+}
+
 /* Puts the predicted velocities and the prescribed ones in adjacent slots, which can be cleared at once. */
 static void store_prediction(tp_step_writer *writer, tp_program *program, const tp_twist *twists, prediction *out) {
     const tp_scene *scene = writer->scene;
@@ -152,7 +166,7 @@ static void store_prediction(tp_step_writer *writer, tp_program *program, const 
     tp_slots *slots = &writer->stepper->predicted;
     *slots = (tp_slots){tp_reserve(writer->build->compiler, room), 0};
     for (int body = 0; body < scene->model.n_bodies; body++) {
-        tp_twist twist = twist_sum(twists[body], out->driven[body]);
+        tp_twist twist = twist_sum(twists[body], out->drives[body].mean);
         for (int k = 0; k < TP_DIRECTIONS; k++) {
             tp_expr *value = k < 3 ? &twist.linear.at[k] : &twist.angular.at[k - 3];
             if (tp_is_value(*value, 0)) continue;
@@ -161,26 +175,47 @@ static void store_prediction(tp_step_writer *writer, tp_program *program, const 
         }
         tp_set_body_twist(scene, body, twist, out->velocities);
         writer->predicted[body] = twist;
-        tp_twist free = tp_body_twist(scene, body, scene->state + scene->n_positions);
-        for (int k = 0; k < 3; k++) {
-            if (scene->bodies[body].velocity[k] < 0) free.linear.at[k] = twist.linear.at[k];
-            if (scene->bodies[body].velocity[3 + k] < 0) free.angular.at[k] = twist.angular.at[k];
-        }
-        writer->coasting[body] = free;
-        if (!tp_is_isotropic(scene, body) && !is_jointed(scene, body))
-            free.angular = tp_vec_add(free.angular, out->gyroscopic[body]);
-        writer->arriving[body] = free;
+        writer->coasting[body] =
+            with_drive(&scene->bodies[body], tp_body_twist(scene, body, scene->state + scene->n_positions), twist);
     }
 }
 
+static void show_to_contacts(tp_step_writer *writer, int body, const prediction *predicted) {
+    const tp_scene *scene = writer->scene;
+    const tp_drive *drive = &predicted->drives[body];
+    tp_twist own[TP_CONTACT_TWISTS] = {
+        [TP_BEFORE] = writer->coasting[body],        [TP_ARRIVING] = writer->coasting[body],
+        [TP_UNFORCED] = writer->coasting[body],      [TP_AFTER] = writer->predicted[body],
+        [TP_TREND] = writer->twists[TP_TREND][body], [TP_JUMP] = drive->of_contacts[TP_JUMP],
+        [TP_LAG] = drive->of_contacts[TP_LAG]};
+    if (!tp_is_isotropic(scene, body) && !is_jointed(scene, body))
+        own[TP_ARRIVING].angular = tp_vec_add(own[TP_ARRIVING].angular, predicted->gyroscopic[body]);
+    if (!writer->shortens) own[TP_UNFORCED] = own[TP_TREND];
+    for (int i = 0; i < TP_CONTACT_TWISTS; i++)
+        writer->twists[i][body] =
+            writer->moreau ? with_drive(&scene->bodies[body], own[i], drive->of_contacts[i]) : own[i];
+}
+
+static bool write_trends(tp_step_writer *writer, const tp_step_times *times, int accelerations) {
+    const tp_scene *scene = writer->scene;
+    tp_expr *changes = TP_TAKE(writer->build->arena, tp_expr, scene->n_velocities);
+    if (!changes) return false;
+    for (int j = 0; j < scene->n_velocities; j++)
+        changes[j] =
+            writer->shortens ? tp_mul(times->length, tp_read(writer, accelerations + j)) : tp_like(writer->step, 0);
+    for (int body = 0; body < scene->model.n_bodies; body++)
+        writer->twists[TP_TREND][body] = tp_body_twist(scene, body, changes);
+    return true;
+}
+
 /* The velocities after the step if no contact acted, and springs kept their force. */
-static bool write_predict(tp_step_writer *writer, const step_times *times, const carried *slots, prediction *out) {
+static bool write_predict(tp_step_writer *writer, const tp_step_times *times, const carried *slots, prediction *out) {
     const tp_scene *scene = writer->scene;
     tp_program *program = tp_program_begin(writer->build->compiler);
     tp_twist *twists = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
-    if (!twists) return false;
+    if (!twists || !write_trends(writer, times, slots->accelerations)) return false;
     tp_expr h = times->length, speed = tp_like(h, 0), noise = speed, energy = speed;
-    for (int body = 0, kicks = slots->kicks; body < scene->model.n_bodies; body++) {
+    for (int body = 0, kicks = slots->kicks, memory = slots->drives; body < scene->model.n_bodies; body++) {
         const tp_scene_body *moving = &scene->bodies[body];
         tp_twist twist = tp_body_twist(scene, body, scene->state + scene->n_positions);
         twist = twist_sum(twist, respond(moving, h, moving->force, moving->torque));
@@ -191,10 +226,11 @@ static bool write_predict(tp_step_writer *writer, const step_times *times, const
             kicks += 6;
         }
         twists[body] = twist;
-        out->driven[body] = tp_driven_twist(scene, body, times->start, times->end, h, &noise);
-        writer->stepper->driven |=
-            !tp_vec_is_zero(out->driven[body].linear) || !tp_vec_is_zero(out->driven[body].angular);
-        tp_expr own_speed = speed_of(twist_sum(twist, out->driven[body]), moving->length);
+        tp_drive *drive = &out->drives[body];
+        if (!tp_write_drive(writer, program, times, body, memory, drive, &noise)) return false;
+        memory += tp_drive_memory(writer, body);
+        writer->stepper->driven |= !tp_vec_is_zero(drive->mean.linear) || !tp_vec_is_zero(drive->mean.angular);
+        tp_expr own_speed = speed_of(twist_sum(twist, drive->of_contacts[TP_AFTER]), moving->length);
         speed = tp_max(speed, own_speed);
         writer->roots[body] = tp_body_mass_root(scene, body);
         if (!tp_is_value(writer->roots[body].mobility, 0)) {
@@ -206,6 +242,7 @@ static bool write_predict(tp_step_writer *writer, const step_times *times, const
     }
     if (!keep_joints(writer, program, times, twists, out)) return false;
     store_prediction(writer, program, twists, out);
+    for (int body = 0; body < scene->model.n_bodies; body++) show_to_contacts(writer, body, out);
     writer->h = tp_kept(writer, program, h);
     writer->stepper->speed = tp_keep(writer, program, tp_fma(tp_like(h, 1.0 / 16), noise, speed));
     writer->stepper->energy = tp_keep(writer, program, energy);
@@ -228,7 +265,7 @@ static void remember_kicks(tp_step_writer *writer, tp_program *program, int kick
     }
 }
 
-static bool write_advance(tp_step_writer *writer, const step_times *times, const carried *slots,
+static bool write_advance(tp_step_writer *writer, const tp_step_times *times, const carried *slots,
                           const prediction *predicted) {
     const tp_scene *scene = writer->scene;
     tp_stepper *stepper = writer->stepper;
@@ -250,6 +287,7 @@ static bool write_advance(tp_step_writer *writer, const step_times *times, const
     assign_positions(writer, program, tp_positions_after(scene, velocities, writer->moreau ? tp_scale(0.5, h) : h));
     tp_remember_spring_loads(writer, program);
     remember_kicks(writer, program, slots->kicks, predicted, velocities);
+    for (int body = 0; body < scene->model.n_bodies; body++) tp_remember_drive(program, &predicted->drives[body]);
     tp_assign(program, slots->last_h, h);
     tp_assign(program, stepper->time, times->end);
     tp_assign(program, stepper->steps, tp_offset(tp_read(writer, stepper->steps), 1));
@@ -301,14 +339,18 @@ static carried lay_out_slots(tp_step_writer *writer) {
     tp_stepper *stepper = writer->stepper;
     tp_build *build = writer->build;
     tp_program *setup = tp_setup_program(build->compiler);
-    int kicks = 0;
-    for (int body = 0; body < scene->model.n_bodies; body++) kicks += tp_is_isotropic(scene, body) ? 0 : 6;
-    int count = 3 + scene->n_velocities + scene->n_joint_rows + kicks + 2 * scene->n_springs;
+    int kicks = 0, drives = 0;
+    for (int body = 0; body < scene->model.n_bodies; body++) {
+        kicks += tp_is_isotropic(scene, body) ? 0 : 6;
+        drives += tp_drive_memory(writer, body);
+    }
+    int count = 3 + scene->n_velocities + scene->n_joint_rows + kicks + drives + 2 * scene->n_springs;
     int first = tp_reserve(build->compiler, count);
     carried slots = {.last_h = first + 2, .accelerations = first + 3};
     slots.joint_forces = slots.accelerations + scene->n_velocities;
     slots.kicks = slots.joint_forces + scene->n_joint_rows;
-    writer->spring_loads = slots.kicks + kicks;
+    slots.drives = slots.kicks + kicks;
+    writer->spring_loads = slots.drives + drives;
     stepper->steps = first;
     stepper->worst_residual = first + 1;
     stepper->carried = (tp_slots){first, count};
@@ -376,11 +418,11 @@ const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_s
                              .gap_tolerance = tp_map_get(build->per_row, analysis->gap_tolerance),
                              .roots = TP_TAKE(build->arena, tp_mass_root, bodies),
                              .coasting = TP_TAKE(build->arena, tp_twist, bodies),
-                             .arriving = TP_TAKE(build->arena, tp_twist, bodies),
                              .predicted = TP_TAKE(build->arena, tp_twist, bodies)};
     prediction predicted = {TP_TAKE(build->arena, tp_expr, scene->n_velocities),
                             TP_TAKE(build->arena, tp_expr, scene->n_joint_rows), TP_TAKE(build->arena, tp_vec, bodies),
-                            TP_TAKE(build->arena, tp_twist, bodies)};
+                            TP_TAKE(build->arena, tp_drive, bodies)};
+    for (int i = 0; i < TP_CONTACT_TWISTS; i++) writer.twists[i] = TP_TAKE(build->arena, tp_twist, bodies);
     if (build->arena->failed) return NULL;
     tp_stepper *stepper = writer.stepper;
     *stepper = (tp_stepper){.isa = build->isa,
@@ -395,7 +437,8 @@ const tp_stepper *tp_compile_step(tp_scene *scene, double refinement, const tp_s
     tp_write_overlaps(&writer);
 
     carried slots = lay_out_slots(&writer);
-    step_times times = write_times(&writer);
+    tp_step_times times = write_times(&writer);
+    writer.shortens = times.length != writer.step;
     if (writer.moreau) stepper->half_step = write_half_step(&writer, &times);
     writer.coasted = coast_to_end(&writer, &times);
     if (!writer.coasted || !write_predict(&writer, &times, &slots, &predicted) || !tp_write_blocks(&writer) ||

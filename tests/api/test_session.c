@@ -101,6 +101,48 @@ static void a_hand_that_jerks_a_pin_swings_a_rod(void **state) {
     }
 }
 
+static const char LIFT[] =
+    "{dimensions: 2, gravity: [0, -10], contacts: {rest: {between: [ball, lift], restitution: %g}}, bodies: {"
+    " lift: {prescribed: {x: 0, y: 0, angle: 0}, shapes: {top: {type: line, normal: [0, 1]}}},"
+    " ball: {mass: 1, inertia: 1, position: [0, 1], shapes: {skin: {type: circle, radius: 1}}}}}";
+
+static rig open_lift(double restitution) {
+    char model[sizeof LIFT + 32];
+    snprintf(model, sizeof model, LIFT, restitution);
+    return open_rig(model, "timestep, scheme: moreau, step: 1", 10);
+}
+
+static void a_lift_that_is_jerked_strikes_its_ball(void **state) {
+    (void)state;
+    for (int half = 0; half <= 2; half++) {
+        rig r = open_lift(0.5 * half);
+        advance(r, 20);
+        double fastest = 0;
+        for (int k = 1; k <= 10; k++) {
+            set(r, "lift.y", k * STEP);
+            advance(r, 1);
+            fastest = fmax(fastest, get(r, "ball.vy"));
+        }
+        assert_near(fastest, 1 + 0.5 * half, 1e-9);
+        close_rig(r);
+    }
+}
+
+static void a_lift_that_is_shaken_keeps_its_ball(void **state) {
+    (void)state;
+    for (int half = 0; half <= 1; half++) {
+        rig r = open_lift(0.5 * half);
+        for (int k = 1; k <= 3000; k++) {
+            set(r, "lift.y", 0.005 * (cos(30 * k * STEP) - 1));
+            advance(r, 1);
+            assert_near(get(r, "rest.gap"), 0, 0.005 * 30 * 2 * STEP);
+            /* The lift's first step leaves the ball behind, and it rattles until its bounces have died. */
+            if (k > 100) assert_near(get(r, "rest.force"), 10 - 4.5 * cos(30 * k * STEP), 0.5);
+        }
+        close_rig(r);
+    }
+}
+
 static const char WRIST[] = "{dimensions: 3, bodies: {hand: {orientation: {axis: [0, 0, 1], angle: 90 deg},"
                             " prescribed: {x: 0, y: 0, z: 0, rotation: {axis: [0, 0, 1], angle: 0}},"
                             " shapes: {tip: {type: point, at: [1, 0, 0]}}}}}";
@@ -231,6 +273,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_force_that_is_set_gives_its_impulse),
                                        cmocka_unit_test(a_hand_that_is_moved_tows_a_mass),
                                        cmocka_unit_test(a_hand_that_jerks_a_pin_swings_a_rod),
+                                       cmocka_unit_test(a_lift_that_is_jerked_strikes_its_ball),
+                                       cmocka_unit_test(a_lift_that_is_shaken_keeps_its_ball),
                                        cmocka_unit_test(a_hand_in_space_turns_about_any_axis),
                                        cmocka_unit_test(a_row_ends_at_its_duration),
                                        cmocka_unit_test(a_jam_is_an_outcome_and_leaves_no_numbers),

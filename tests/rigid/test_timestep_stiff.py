@@ -33,6 +33,15 @@ def test_a_stiff_link_carries_a_pendulums_load(tippe, scheme, kind):
 
 
 @both_schemes
+def test_a_mass_that_starts_whirling_on_a_stiff_spring_keeps_its_speed(tippe, scheme):
+    bodies = {"b": ball([1, 0], velocity=[0, 3]), "g": {"fixed": True}}
+    scene = model(2, bodies, gravity=0, forces={"s": {"type": "spring", "between": ["b", "g"], "stiffness": "k"}})
+    given = {"k": {"values": [1e7, 1e10, 1e12, 1e14]}}
+    r = tippe.run(study(scene, {"speed": "sqrt(b.vx^2 + b.vy^2)"}, given, step=1e-3, duration=0.2, scheme=scheme))
+    assert_allclose(r.speed, 3, rtol=2e-3)
+
+
+@both_schemes
 def test_a_stiff_spring_does_not_ring_on_after_a_jolt(tippe, scheme):
     spring = {"type": "spring", "between": ["b", "g"], "stiffness": 1e10, "damping": 1e3, "length": "slack"}
     scene = model(2, {"b": ball([0, -1]), "g": GROUND}, forces={"s": spring})
