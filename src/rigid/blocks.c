@@ -52,11 +52,16 @@ static void write_joint_row(tp_step_writer *writer, tp_program *program, int row
     tp_assign(program, block->demand[TP_CURVATURE], tp_mul(tp_speed_factor(writer->scene, constraint), rate));
 }
 
-/* A distance less what rounding could have made of it, so that resting contacts do not chase noise. */
-static tp_expr beyond_rounding(const tp_step_writer *writer, const tp_scene_point *point, tp_expr distance) {
+/* [m] */
+static tp_expr rounding_band(const tp_step_writer *writer, const tp_scene_point *point) {
     const tp_scene_body *bodies = writer->scene->bodies;
     tp_expr length = tp_min(bodies[point->body[0]].length, bodies[point->body[1]].length);
-    tp_expr band = tp_min(tp_scale(1e-3, writer->gap_tolerance), tp_scale(1e-10, length));
+    return tp_min(tp_scale(1e-3, writer->gap_tolerance), tp_scale(1e-10, length));
+}
+
+/* A distance less what rounding could have made of it, so that resting contacts do not chase noise. */
+static tp_expr beyond_rounding(const tp_step_writer *writer, const tp_scene_point *point, tp_expr distance) {
+    tp_expr band = rounding_band(writer, point);
     return tp_sub(distance, tp_max(tp_neg(band), tp_min(distance, band)));
 }
 
@@ -83,6 +88,9 @@ static tp_expr play_of(const tp_scene *scene, const tp_scene_point *point) {
 static tp_expr stewart_trinkle_bias(tp_step_writer *writer, tp_program *program, int index, tp_block *block) {
     const tp_scene_point *point = &writer->scene->points[index];
     tp_expr gap = beyond_rounding(writer, point, point->touch.gap), play = play_of(writer->scene, point);
+    /* An open gap counts in full, and a hair more, or a press that stops right on its part would crush it. */
+    gap = tp_select(tp_gt(gap, tp_like(gap, 0)),
+                    tp_add(point->touch.gap, tp_scale(1.0 / 64, rounding_band(writer, point))), gap);
     if (play) gap = tp_max(gap, tp_scale(-0.1, play)); /* more would throw the pin through the far side */
     tp_expr bias = tp_mul(gap, tp_select(tp_lt(gap, tp_like(gap, 0)), tp_inverse(writer->step), tp_inverse(writer->h)));
     return less_waived(writer, program, index, block, bias);
@@ -170,13 +178,20 @@ static tp_expr stuck(const tp_step_writer *writer, int index) {
     return tp_lt(tp_fma(impulse[1], impulse[1], tp_square(impulse[2])), tp_square(limit));
 }
 
-/* Of a point's row, where `held` says that the last step kept it at its bias. */
-static tp_expr left_undone(const tp_step_writer *writer, const tp_constraint *row, tp_expr bias, tp_expr held) {
-    tp_expr zero = tp_like(bias, 0);
+/* Of a point's normal row, or of a tangential one, which has no bias. Among redundant points, one may stick with its
+ * impulse on the cone; its slip is then no more than a step or two would make. */
+static tp_expr left_undone(const tp_step_writer *writer, int index, const tp_constraint *row, tp_expr bias) {
+    tp_expr zero = tp_like(writer->h, 0), held = tp_gt(writer->points[index].impulse[0], zero);
     if (!writer->shortens) return zero;
-    tp_expr miss = tp_add(tp_rate_at(row, writer->twists[TP_UNFORCED]), bias);
-    tp_expr undone = tp_left_undone(miss, tp_rate_at(row, writer->twists[TP_TREND]));
-    return tp_when(tp_lt(writer->h, writer->step), tp_select(held, undone, zero), zero);
+    tp_expr miss = tp_rate_at(row, writer->twists[TP_UNFORCED]), trend = tp_rate_at(row, writer->twists[TP_TREND]);
+    if (bias) {
+        miss = tp_add(miss, bias);
+        held = tp_and(held, tp_is_finite(bias));
+    } else {
+        tp_expr slight = tp_lt(tp_abs(tp_mul(writer->h, miss)), tp_abs(tp_mul(tp_scale(2, writer->step), trend)));
+        held = tp_and(held, tp_or(slight, stuck(writer, index)));
+    }
+    return tp_when(tp_lt(writer->h, writer->step), tp_select(held, tp_left_undone(miss, trend), zero), zero);
 }
 
 static void write_point(tp_step_writer *writer, tp_program *program, int index, tp_block *block) {
@@ -199,12 +214,11 @@ static void write_point(tp_step_writer *writer, tp_program *program, int index, 
         diagonal = tp_add(diagonal, tp_row_weight(writer->build->graph, &row));
         tp_expr rate = tp_rate_at(&constraint, writer->twists[TP_AFTER]);
         if (k > 0) {
-            rate = tp_sub(rate, left_undone(writer, &constraint, zero, stuck(writer, index)));
+            rate = tp_sub(rate, left_undone(writer, index, &constraint, NULL));
         } else {
             tp_expr bias = writer->moreau ? moreau_bias(writer, program, index, &constraint, block)
                                           : stewart_trinkle_bias(writer, program, index, block);
-            tp_expr loaded = tp_and(tp_gt(result->impulse[0], zero), tp_is_finite(bias));
-            tp_expr undone = left_undone(writer, &constraint, bias, loaded);
+            tp_expr undone = left_undone(writer, index, &constraint, bias);
             block->demand[TP_RECOVERY] = tp_keep(writer, program, tp_sub(undone, result->recovery));
             rate = tp_select(exists, tp_add(rate, tp_sub(bias, undone)), tp_like(zero, INFINITY));
         }
@@ -266,6 +280,10 @@ static void write_fill(tp_step_writer *writer) {
             too_deep = tp_or(too_deep, tp_and(point->touch.exists, point->touch.too_deep));
             too_deep = tp_or(too_deep, jumped_through(writer, program, i - stepper->n_bilateral));
         }
+        /* A solver keeps whatever part of its start balances itself, so that must be the last step's forces. */
+        for (int k = 0; writer->shortens && k < block->rows; k++)
+            tp_assign(program, block->impulse + k,
+                      tp_mul(tp_div(writer->h, writer->last_h), tp_read(writer, block->impulse + k)));
     }
     stepper->fill = program;
     stepper->too_deep = tp_keep_mask(writer, program, too_deep);

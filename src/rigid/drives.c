@@ -5,13 +5,13 @@
 
 #include "rigid/motion.h"
 
-/* Of each direction: the rates at the step's end, ahead of it and at its middle; how fast that last was changing; and
- * the mean over the step's second half. */
-enum { AT_END, AHEAD, AT_MIDDLE, UNREST, SECOND_HALF, N_REMEMBERED };
+/* Of each direction: the rates at the step's end, ahead of it and at its middle; the acceleration there; the recent
+ * unexplained changes; and the mean over the step's second half. */
+enum { AT_END, AHEAD, AT_MIDDLE, SLOPE, UNREST, SECOND_HALF, N_REMEMBERED };
 
-/* A change of speed is a jump if it is this many times what the accelerations and the changes before it account for. */
+/* An unexplained change of speed is a jump if it is this many times its own uncertainty and the recent ones. */
 static const double SUDDEN = 2;
-/* What a step keeps of earlier changes, so that a smooth course shows no jump where its acceleration passes 0. */
+/* What a step keeps of those, so that a smooth course shows no jump where they pass 0. */
 static const double FADING = 0.75;
 
 typedef struct driver {
@@ -36,6 +36,10 @@ static tp_expr mean_between(const driver *d, int k, tp_expr from, tp_expr to, tp
 static tp_expr present_rate(const driver *d, int k) {
     const tp_scene_body *body = &d->writer->scene->bodies[d->body];
     return k < 3 ? body->linear.at[k] : body->angular.at[k - 3];
+}
+
+static tp_expr present_slope(const driver *d, int k) {
+    return tp_map_get(d->writer->scene->coasting, present_rate(d, k));
 }
 
 static tp_expr rate_when(const driver *d, int k, tp_expr time) {
@@ -64,14 +68,23 @@ static tp_expr mean_ahead(const driver *d, int k) {
     return tp_when(tp_lt(to, wanted), tp_fma(tp_sub(wanted, to), half_slope, mean), mean);
 }
 
-/* Since the last step's middle. */
+/* The change of speed since the last step's middle that the accelerations there and here leave unexplained, or 0. */
 static tp_expr jump_of(const driver *d, int k) {
-    tp_expr rate = present_rate(d, k), zero = tp_like(rate, 0);
-    tp_expr change = tp_select(d->is_first, zero, tp_sub(rate, exchange(d, k, AT_MIDDLE, rate)));
-    tp_expr smooth = tp_mul(d->times->length, tp_abs(tp_map_get(d->writer->scene->coasting, rate)));
+    tp_expr rate = present_rate(d, k), slope = present_slope(d, k), zero = tp_like(rate, 0);
+    tp_expr earlier_slope = exchange(d, k, SLOPE, slope),
+            span = tp_scale(0.5, tp_add(d->writer->last_h, d->times->length));
+    tp_expr change = tp_sub(rate, exchange(d, k, AT_MIDDLE, rate));
+    change = tp_select(d->is_first, zero, tp_fms(tp_scale(0.5, span), tp_add(slope, earlier_slope), change));
+    tp_expr doubt = tp_select(d->is_first, zero, tp_mul(span, tp_abs(tp_sub(slope, earlier_slope))));
     tp_expr unrest = recall(d, k, UNREST);
-    exchange(d, k, UNREST, tp_max(tp_add(smooth, tp_abs(change)), tp_scale(FADING, unrest)));
-    return tp_select(tp_gt(tp_abs(change), tp_scale(SUDDEN, tp_add(smooth, unrest))), change, zero);
+    exchange(d, k, UNREST, tp_max(tp_add(doubt, tp_abs(change)), tp_scale(FADING, unrest)));
+    return tp_select(tp_gt(tp_abs(change), tp_scale(SUDDEN, tp_add(doubt, unrest))), change, zero);
+}
+
+/* At the step's start. Across a jump, the mean that the last step took holds only a part of it. */
+static tp_expr arriving_rate(const driver *d, int k, tp_expr before, tp_expr jump) {
+    tp_expr whole = tp_fms(tp_scale(0.5, d->times->length), present_slope(d, k), present_rate(d, k));
+    return tp_select(tp_or(d->is_first, tp_ne(jump, tp_like(jump, 0))), whole, before);
 }
 
 /* There is one in a shortened step, and where a program steers the body off the course that the last step foresaw. */
@@ -100,12 +113,13 @@ static void write_direction(const driver *d, int k) {
     tp_expr ahead = mean_ahead(d, k), mean = *part(&drive->mean, k), zero = tp_like(mean, 0);
     tp_expr before = tp_select(d->is_first, mean, exchange(d, k, AHEAD, ahead));
     bool bounces = has_restitution(&scene->model), lags = d->writer->shortens || d->writer->build->plan->n_controls;
+    tp_expr jump = bounces ? jump_of(d, k) : zero;
     const tp_expr rates[TP_CONTACT_TWISTS] = {[TP_BEFORE] = before,
-                                              [TP_ARRIVING] = bounces ? present_rate(d, k) : zero,
+                                              [TP_ARRIVING] = bounces ? arriving_rate(d, k, before, jump) : zero,
                                               [TP_UNFORCED] = ahead,
                                               [TP_AFTER] = ahead,
                                               [TP_TREND] = zero,
-                                              [TP_JUMP] = bounces ? jump_of(d, k) : zero,
+                                              [TP_JUMP] = jump,
                                               [TP_LAG] = lags ? lag_of(d, k, before) : zero};
     for (int i = 0; i < TP_CONTACT_TWISTS; i++)
         *part(&drive->of_contacts[i], k) = tp_kept(d->writer, d->predict, rates[i]);

@@ -134,20 +134,22 @@ static tp_lane_set focus(tp_step_work *work, tp_lane_set lanes) {
     return lanes;
 }
 
-/* The lanes try first. Rows that they leave are solved one by one, and come back for the same check. */
+/* The lanes try first. Rows that they leave are solved one by one, and come back for the same check. A demand that is
+ * waived meanwhile lowers the scale of that check, so a row may need a second round. */
 static void solve(tp_step_work *work, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
     lanes &= work->lanes;
     lanes &=
         ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, stepper->large ? 0 : LANE_ITERATIONS);
-    if (!lanes) return;
-    TP_EACH_LANE (lane, lanes) {
-        int reason = tp_fallback_solve(work->fallback, &work->problem, work->frame, (int)lane);
-        if (reason) give_up(work, (tp_lane_set)1 << lane, reason);
+    for (int round = 0; lanes && round < 2; round++) {
+        TP_EACH_LANE (lane, lanes) {
+            int reason = tp_fallback_solve(work->fallback, &work->problem, work->frame, (int)lane);
+            if (reason) give_up(work, (tp_lane_set)1 << lane, reason);
+        }
+        lanes &= work->lanes;
+        lanes &= ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, 0);
     }
-    lanes &= work->lanes;
-    give_up(work, lanes & ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, 0),
-            stepper->reasons.unsolved);
+    give_up(work, lanes, stepper->reasons.unsolved);
 }
 
 /* Impulses add p'u - x'x / 2 to the kinetic energy, friction's work included [J]. */

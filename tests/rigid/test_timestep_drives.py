@@ -52,11 +52,47 @@ def test_a_shaken_ball_feels_the_acceleration_up_to_the_last_step(tippe, duratio
     assert (r.miss < 2 * acceleration * 30 * STEP).all()
 
 
-def test_a_press_that_stops_on_its_part_or_starts_at_the_end_does_not_jam(tippe):
+def gripped(motion):
+    moving = {"x": motion, "y": 0, "angle": 0}
+    jaws = {"prescribed": moving, "shapes": {"left": flat([1, 0], [-0.1, 0]), "right": flat([-1, 0], [0.1, 0])}}
+    return model(2, {"jaws": jaws, "b": ball([0, 0])}, {"c": touch("b", "jaws", restitution="e")}, gravity=0)
+
+
+def test_a_gripped_part_follows_jaws_that_start_at_once(tippe):
+    """A jump at a step's very middle meets an unloaded part, which Newton's law may leave rattling in its overlap."""
+    given = PHASES | {"phase": {"values": [k / 40 for k in range(40)]}, "e": {"values": [0, 0.3, 0.5, 0.8, 1]}}
+    outputs = {"speed": "b.vx", "off": {"max": "abs(b.x - jaws.x)"}}
+    r = tippe.run(study(gripped("max(0, t - t0)"), outputs, given, step=STEP, duration=0.05, scheme="moreau"))
+    assert_allclose(r.speed[r.phase != 0.5], 1, atol=1e-6)
+    assert r.off.max() < STEP
+
+
+def test_a_gripped_part_follows_shaking_jaws_without_chatter(tippe):
+    outputs = {"miss": {"rms": "c.fx - jaws.ax", "from": 0.05}}
+    given = {"e": {"values": [0, 0.5, 0.8]}}
+    r = tippe.run(study(gripped("0.02 * (1 - cos(20 * t))"), outputs, given, step=STEP, duration=1, scheme="moreau"))
+    assert r.miss.max() < 2 * STEP * 0.02 * 20**3
+
+
+def test_a_jump_is_felt_beside_a_violent_shaking(tippe):
+    rise, shake = "0.2 * max(0, t - t0)", "0.001 * sin(300 * t)"
+    scene = lift(2, 0, 0.8, gravity=0)
+    scene["bodies"]["lift"] = {
+        "prescribed": {"x": f"0.6 * {rise} + 0.8 * {shake}", "y": f"0.8 * {rise} - 0.6 * {shake}", "angle": 0},
+        "shapes": {"top": flat([0.6, 0.8])},
+    }
+    scene["bodies"]["b"]["position"] = [0.06, 0.08]
+    outputs = {"speed": "0.6 * b.vx + 0.8 * b.vy"}
+    r = tippe.run(study(scene, outputs, PHASES, step=STEP, duration=0.04, scheme="moreau"))
+    assert_allclose(r.speed, 1.8 * 0.2, rtol=5e-3)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_press_that_stops_on_its_part_or_starts_at_the_end_does_not_jam(tippe, scheme):
     scene = lift(2, "-max(0, t0 - t) + max(0, t - 0.04)", gravity=0)
     scene["bodies"]["lid"] = {"fixed": True, "shapes": {"under": flat([0, -1], [0, 0.2])}}
     scene["contacts"]["above"] = touch("b", "lid")
-    r = tippe.run(study(scene, {"y": "b.y"}, PHASES, step=STEP, duration=0.04, scheme="moreau"))
+    r = tippe.run(study(scene, {"y": "b.y"}, PHASES, step=STEP, duration=0.04, scheme=scheme))
     assert_allclose(r.y, 0.1, atol=1e-12)
 
 

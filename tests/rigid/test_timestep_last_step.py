@@ -63,6 +63,28 @@ def test_a_shaken_table_gives_its_block_the_acceleration(tippe, scheme, crowd):
     assert_allclose([r.fx, r.fy], [r.ax, G + r.ay], atol=2 * STEP * jerk)
 
 
+@small_and_crowded
+def test_redundant_contacts_keep_their_shares(tippe, scheme, crowd):
+    walls = {"left": flat([0.6, 0.8], [-0.06, -0.08]), "right": flat([-0.6, 0.8], [0.06, -0.08])}
+    walls["lid"] = flat([0, -1], [0, 0.1])
+    scene = model(2, {"b": ball([0, 0]), "v": {"fixed": True, "shapes": walls}}, {"c": touch("b", "v", "mu")})
+    outputs = {"last": "c.force", "earlier": {"initial": "c.force", "from": 0.1}}
+    r = run(tippe, scene, outputs, scheme, crowd, {"mu": {"values": [0, 0.4]}})
+    assert_allclose(r.last, r.earlier, rtol=1e-3)
+
+
+@pytest.mark.parametrize("facets", [0, 8])
+def test_a_turntable_gives_its_box_the_centripetal_force(tippe, scheme, facets):
+    turning = {"x": 0, "y": 0, "z": 0, "rotation": {"axis": [0, 0, 1], "angle": "3 * t"}}
+    bodies = {"table": {"prescribed": turning, "shapes": {"top": flat([0, 0, 1])}}}
+    bodies["b"] = box([0.3, 0, 0.02], [0.1, 0.1, 0.04], velocity=[0, 0.9, 0], spin=[0, 0, 3])
+    scene = model(3, bodies, {"c": touch("b", "table", 0.6)})
+    given = {"whole": {"values": [20, 30, 100]}, "share": {"values": [0.01, 0.1, 0.5]}}
+    whole = study(scene, {"force": "sqrt(c.fx^2 + c.fy^2)"}, given, step=STEP, scheme=scheme)
+    whole["analysis"] |= {"duration": f"(whole + share) * {STEP}"} | ({"facets": facets} if facets else {})
+    assert_allclose(tippe.run(whole).force, 0.3 * 3**2, rtol=0.01)
+
+
 def test_a_corner_that_sticks_swings_its_rod(tippe, scheme):
     """A rod of length 2 pivots on its foot: alpha = 3 g sin(lean) / 4."""
     rod = {"mass": 1, "inertia": "1 / 3", "position": [0, 1], "velocity": [2, 0], "spin": -2}

@@ -123,7 +123,8 @@ def test_each_step_obeys_newton_signorini_and_coulomb(tippe, dimensions, scheme,
     masses = np.kron(MASSES, np.repeat([1, GYRATION**2], 3))
     falling = np.tile(-G * STEP * np.eye(6)[dimensions - 1], len(MASSES))
     received = sum(np.einsum("rtk,rtkj->rtj", c.impulse, c.jacobian) for c in contacts)
-    assert_allclose(np.diff(velocities, axis=1), falling + received / masses, atol=1e-8)
+    to_speed = np.tile(np.repeat([1, GYRATION], 3), len(MASSES))
+    assert_allclose(to_speed * np.diff(velocities, axis=1), to_speed * (falling + received / masses), atol=1e-9)
 
     sliding = sticking = 0
     for c in contacts:
