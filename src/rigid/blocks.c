@@ -178,20 +178,34 @@ static tp_expr stuck(const tp_step_writer *writer, int index) {
     return tp_lt(tp_fma(impulse[1], impulse[1], tp_square(impulse[2])), tp_square(limit));
 }
 
-/* Of a point's normal row, or of a tangential one, which has no bias. Among redundant points, one may stick with its
- * impulse on the cone; its slip is then no more than a step or two would make. */
-static tp_expr left_undone(const tp_step_writer *writer, int index, const tp_constraint *row, tp_expr bias) {
-    tp_expr zero = tp_like(writer->h, 0), held = tp_gt(writer->points[index].impulse[0], zero);
-    if (!writer->shortens) return zero;
-    tp_expr miss = tp_rate_at(row, writer->twists[TP_UNFORCED]), trend = tp_rate_at(row, writer->twists[TP_TREND]);
-    if (bias) {
-        miss = tp_add(miss, bias);
-        held = tp_and(held, tp_is_finite(bias));
-    } else {
-        tp_expr slight = tp_lt(tp_abs(tp_mul(writer->h, miss)), tp_abs(tp_mul(tp_scale(2, writer->step), trend)));
-        held = tp_and(held, tp_or(slight, stuck(writer, index)));
+static tp_expr if_shortened(const tp_step_writer *writer, tp_expr held, tp_expr undone) {
+    tp_expr zero = tp_like(undone, 0);
+    return writer->shortens ? tp_when(tp_lt(writer->h, writer->step), tp_select(held, undone, zero), zero) : zero;
+}
+
+static tp_expr approach_left_undone(const tp_step_writer *writer, int index, const tp_constraint *normal,
+                                    tp_expr bias) {
+    tp_expr miss = tp_add(tp_rate_at(normal, writer->twists[TP_UNFORCED]), bias);
+    tp_expr held = tp_and(tp_gt(writer->points[index].impulse[0], tp_like(bias, 0)), tp_is_finite(bias));
+    return if_shortened(writer, held, tp_left_undone(miss, tp_rate_at(normal, writer->twists[TP_TREND])));
+}
+
+/* The same for the tangential rows, as one vector so that the choice of tangents does not matter. Among redundant
+ * points, one may stick with its impulse on the cone; its slip is then no more than a step or two would make. */
+static tp_vec slip_left_undone(const tp_step_writer *writer, int index, const tp_vec directions[3], int rows) {
+    tp_vec miss = tp_vec_zero(writer->build->graph), trend = miss;
+    for (int k = 1; writer->shortens && k < rows; k++) {
+        tp_constraint row = tp_point_constraint(&writer->scene->points[index], directions[k]);
+        miss.at[k] = tp_rate_at(&row, writer->twists[TP_UNFORCED]);
+        trend.at[k] = tp_rate_at(&row, writer->twists[TP_TREND]);
     }
-    return tp_when(tp_lt(writer->h, writer->step), tp_select(held, tp_left_undone(miss, trend), zero), zero);
+    tp_expr zero = miss.at[0], ratio = tp_div(tp_norm(miss), tp_offset(tp_norm(trend), 1e-100));
+    tp_expr slight = tp_lt(tp_mul(writer->h, ratio), tp_scale(2, writer->step));
+    tp_expr held = tp_and(tp_gt(writer->points[index].impulse[0], zero), tp_or(slight, stuck(writer, index)));
+    tp_expr share = tp_select(tp_lt(tp_dot(miss, trend), zero), tp_min(ratio, tp_like(zero, 1)), zero);
+    tp_vec undone = tp_vec_fma(share, trend, miss);
+    for (int k = 1; k < rows; k++) undone.at[k] = if_shortened(writer, held, undone.at[k]);
+    return undone;
 }
 
 static void write_point(tp_step_writer *writer, tp_program *program, int index, tp_block *block) {
@@ -206,6 +220,7 @@ static void write_point(tp_step_writer *writer, tp_program *program, int index, 
         result->normal.at[k] = tp_kept(writer, program, directions[0].at[k]);
         result->impulse[k] = k < block->rows ? tp_read(writer, block->impulse + k) : zero;
     }
+    tp_vec slip = slip_left_undone(writer, index, directions, block->rows);
     for (int k = 0; k < block->rows; k++) {
         tp_constraint constraint = tp_point_constraint(point, directions[k]);
         tp_scaled_row row = tp_scale_row(scene, writer->roots, &constraint);
@@ -214,11 +229,11 @@ static void write_point(tp_step_writer *writer, tp_program *program, int index, 
         diagonal = tp_add(diagonal, tp_row_weight(writer->build->graph, &row));
         tp_expr rate = tp_rate_at(&constraint, writer->twists[TP_AFTER]);
         if (k > 0) {
-            rate = tp_sub(rate, left_undone(writer, index, &constraint, NULL));
+            rate = tp_sub(rate, slip.at[k]);
         } else {
             tp_expr bias = writer->moreau ? moreau_bias(writer, program, index, &constraint, block)
                                           : stewart_trinkle_bias(writer, program, index, block);
-            tp_expr undone = left_undone(writer, index, &constraint, bias);
+            tp_expr undone = approach_left_undone(writer, index, &constraint, bias);
             block->demand[TP_RECOVERY] = tp_keep(writer, program, tp_sub(undone, result->recovery));
             rate = tp_select(exists, tp_add(rate, tp_sub(bias, undone)), tp_like(zero, INFINITY));
         }

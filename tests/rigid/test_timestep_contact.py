@@ -126,7 +126,8 @@ def test_a_planar_scene_moves_alike_in_space(tippe, scheme):
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
-def test_turning_a_scene_turns_its_result(tippe, scheme):
+@pytest.mark.parametrize("duration", [0.3, 0.3004])
+def test_turning_a_scene_turns_its_result(tippe, scheme, duration):
     def end_of(turn):
         x, y, z, w = turn.as_quat()
         start = [turn.apply(v).tolist() for v in ([0, 0, 0.2], [1, 0.5, 0], [3, -8, 2], [0, 0, 1], [0, 0, -G])]
@@ -135,7 +136,7 @@ def test_turning_a_scene_turns_its_result(tippe, scheme):
             3, {"b": body, "f": {"fixed": True, "shapes": {"top": flat(start[3])}}}, {"c": touch("b", "f", 0.3)}
         )
         outputs = {name: f"b.{name}" for name in ("x", "y", "z", "wx", "wy", "wz")}
-        r = tippe.run(study({**scene, "gravity": start[4]}, outputs, step=1e-3, duration=0.3, scheme=scheme))
+        r = tippe.run(study({**scene, "gravity": start[4]}, outputs, step=1e-3, duration=duration, scheme=scheme))
         return turn.inv().apply(np.reshape([getattr(r, name) for name in outputs], (2, 3)))
 
     assert_allclose(end_of(Rotation.from_rotvec([2.5, -0.7, 0.4])), end_of(Rotation.identity()), atol=1e-6)
