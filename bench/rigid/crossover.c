@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { REPEATS = 7, STEPS_OF_AN_ATTEMPT = 20, NUMBERS = 64, ONE = 0, ZERO = 1 };
+enum { REPEATS = 7, TURNS = 15, STEPS_OF_AN_ATTEMPT = 20, NUMBERS = 64, ONE = 0, ZERO = 1 };
 
 /* Bodies of `width` velocities, and blocks between them whose rows hold arbitrary numbers. */
 typedef struct scene {
@@ -75,7 +75,12 @@ static double seconds_to_factor(const scene *s, const tp_island *island, int bla
 
 static void compare_factoring(scene *s, int size, const char *name) {
     const tp_island *island = island_of(s);
-    printf("blas\t%d %s\t%g\t%g\n", size, name, seconds_to_factor(s, island, INT_MAX), seconds_to_factor(s, island, 1));
+    double plain = INFINITY, through_blas = INFINITY;
+    for (int turn = 0; turn < (size < 1000 ? TURNS : 3); turn++) { /* so that a busy spell slows both */
+        plain = fmin(plain, seconds_to_factor(s, island, INT_MAX));
+        through_blas = fmin(through_blas, seconds_to_factor(s, island, 1));
+    }
+    printf("blas\t%d %s\t%g\t%g\n", size, name, plain, through_blas);
     tp_arena_free(&s->arena);
 }
 
