@@ -117,3 +117,11 @@ const tp_expr *tp_scene_projection(tp_scene *scene) {
         if (scene->details->turn_position[j] >= 0) state[scene->details->turn_position[j]] = tp_hinge_angle(scene, j);
     return state;
 }
+
+tp_map *tp_initial_state_map(const tp_scene *scene) {
+    tp_map *initially = tp_substitution(scene->build->graph, NULL, NULL);
+    tp_map_set(initially, scene->build->time, tp_constant(scene->build->graph, 0));
+    for (int i = 0; i < scene->n_positions + scene->n_velocities; i++)
+        tp_map_set(initially, scene->state[i], scene->initial_state[i]);
+    return initially;
+}

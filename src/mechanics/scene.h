@@ -133,6 +133,8 @@ tp_expr tp_point_slip(const tp_scene *scene, const tp_scene_point *point);
 tp_constraint tp_point_constraint(const tp_scene_point *point, tp_vec direction);
 tp_expr tp_constraint_rate(const tp_scene *scene, const tp_constraint *constraint);
 
+/* Takes expressions to their values at t = 0. */
+tp_map *tp_initial_state_map(const tp_scene *scene);
 /* The nearest state, in kinetic energy, that keeps the joints and has unit quaternions: one Newton step from a state
  * that nearly does. What needs no change is the state's own expression. */
 const tp_expr *tp_scene_projection(tp_scene *scene);

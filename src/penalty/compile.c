@@ -42,14 +42,6 @@ static void start_clock(tp_writer *w, double refinement) {
         "a switch turns back and forth without end, as sign(v) does in sticking; smooth it, as with tanh");
 }
 
-static tp_map *initial_state(const tp_writer *w) {
-    tp_map *initial = tp_substitution(w->build->graph, NULL, NULL);
-    tp_map_set(initial, w->build->time, tp_number_in(w, 0));
-    for (int i = 0; i < w->scene->n_positions + w->scene->n_velocities; i++)
-        tp_map_set(initial, w->scene->state[i], w->scene->initial_state[i]);
-    return initial;
-}
-
 tp_expr tp_mobility(const tp_scene_body *body) {
     tp_expr most = tp_mul(tp_square(body->length), body->inverse_inertia.row[2].at[2]);
     for (int k = 0; k < 3; k++) most = tp_max(body->inverse_mass.at[k], most);
@@ -163,7 +155,7 @@ void tp_penalty_compile(tp_build *build, const tp_driver_options *options, tp_co
     *inspector = (tp_inspector){tp_freeze_in_equation, w};
     w->scene = tp_scene_create(build, inspector);
     if (!w->scene) return;
-    tp_map *initial = initial_state(w);
+    tp_map *initial = tp_initial_state_map(w->scene);
     tp_start_switches(w, initial);
     int n_started = out->n_switches;
     tp_contact_latch *latches = tp_latch_contacts(w);

@@ -12,14 +12,6 @@ tp_expr tp_deep_overlap(const tp_scene *scene, const tp_scene_point *point, tp_e
     return tp_and(point->touch.exists, tp_lt(gap, tp_scale(-DEEP_SHARE, size)));
 }
 
-tp_map *tp_initial_state_map(const tp_scene *scene) {
-    tp_map *initially = tp_substitution(scene->build->graph, NULL, NULL);
-    tp_map_set(initially, scene->build->time, tp_constant(scene->build->graph, 0));
-    for (int i = 0; i < scene->n_positions + scene->n_velocities; i++)
-        tp_map_set(initially, scene->state[i], scene->initial_state[i]);
-    return initially;
-}
-
 void tp_require_no_deep_overlap(const tp_scene *scene, tp_map *initially) {
     for (int i = 0; i < scene->n_points; i++) {
         const tp_scene_point *point = &scene->points[i];

@@ -40,14 +40,6 @@ static tp_expr was_stiff(const tp_step_writer *writer, int index) {
     return tp_truth(tp_read(writer, writer->spring_loads + 2 * index + 1));
 }
 
-static tp_expr at_start(const tp_step_writer *writer, tp_expr value) {
-    const tp_scene *scene = writer->scene;
-    tp_map *initial = tp_substitution(writer->build->graph, NULL, NULL);
-    tp_map_set(initial, writer->build->time, tp_like(value, 0));
-    for (int i = 0; i < scene->n_positions; i++) tp_map_set(initial, scene->state[i], scene->initial_state[i]);
-    return tp_map_get(initial, value);
-}
-
 /* Sideways it is tension / length. The state gives a stiff spring's tension only at the row's start, or if its strain
  * is plain to see; Moreau's first half step has stretched it already. */
 static tp_expr stiffness_of(const tp_step_writer *writer, const tp_scene_spring *spring) {
@@ -58,7 +50,8 @@ static tp_expr stiffness_of(const tp_step_writer *writer, const tp_scene_spring 
     tp_expr unseen = was_stiff(writer, spring->line);
     if (writer->moreau) {
         tp_expr is_first = tp_eq(writer->steps, tp_like(tension, 0));
-        tension = tp_select(is_first, tp_mul(line->stiffness, at_start(writer, line->stretch)), tension);
+        tp_expr initial_stretch = tp_map_get(tp_initial_state_map(writer->scene), line->stretch);
+        tension = tp_select(is_first, tp_mul(line->stiffness, initial_stretch), tension);
         unseen = tp_or(unseen, is_first);
     }
     return tp_select(unseen, tp_div(tp_max(tension, tp_like(tension, 0)), spring->length), spring->stiffness);
