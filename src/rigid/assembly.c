@@ -1,6 +1,6 @@
 #include "rigid/assembly.h"
 
-#include "rigid/assembly_step.h"
+#include "rigid/statics/assembly_step.h"
 
 #include <math.h>
 #include <stdlib.h>

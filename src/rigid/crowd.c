@@ -1,6 +1,6 @@
 /* Writes a crowd: the slots that its shapes and contacts give, and the programs of each kind of pair. Those come from
  * the code that writes a small scene's points, applied to a scene of one pair whose numbers are slots. */
-#include "rigid/step_writer.h"
+#include "rigid/equations/writer.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * problem solve the LCP. Where they are not unique, a second problem finds the least. */
 #include "rigid/forces.h"
 
-#include "rigid/singular.h"
+#include "rigid/statics/singular.h"
 
 #include <math.h>
 

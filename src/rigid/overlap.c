@@ -2,7 +2,7 @@
  * bodies, and deep overlap is refused. */
 #include "rigid/overlap.h"
 
-#include "rigid/step_writer.h"
+#include "rigid/equations/writer.h"
 
 #define DEEP_SHARE 0.02
 

@@ -1,7 +1,7 @@
 #include "rigid/timestep.h"
 
 #include "rigid/record.h"
-#include "rigid/step.h"
+#include "rigid/step/step.h"
 #include "rigid/tally.h"
 
 #include <string.h>

@@ -1,0 +1,102 @@
+/* The programs that move the bodies. */
+#include "rigid/equations/stages.h"
+#include "rigid/motion.h"
+
+static void assign_positions(tp_step_writer *writer, tp_program *program, const tp_expr *positions) {
+    for (int i = 0; positions && i < writer->scene->n_positions; i++)
+        tp_assign(program, writer->scene->state_slot + i, positions[i]);
+}
+
+const tp_program *tp_write_half_step(tp_step_writer *writer, const tp_step_times *times) {
+    const tp_scene *scene = writer->scene;
+    tp_program *program = tp_program_begin(writer->build->compiler);
+    tp_expr half = tp_scale(0.5, times->length);
+    assign_positions(writer, program, tp_positions_after(scene, scene->state + scene->n_positions, half));
+    tp_assign(program, writer->build->time_slot, tp_add(times->start, half));
+    return program;
+}
+
+static void remember_spin_rates(tp_step_writer *writer, tp_program *program, int spin_rates,
+                                const tp_prediction *predicted, const tp_expr *velocities) {
+    const tp_scene *scene = writer->scene;
+    for (int body = 0; body < scene->model.n_bodies; body++) {
+        if (tp_is_isotropic(scene, body)) continue;
+        tp_vec change = tp_vec_sub(tp_body_twist(scene, body, velocities).angular, scene->bodies[body].angular);
+        tp_vec rate = tp_vec_scale(tp_inverse(writer->h), tp_vec_sub(change, predicted->gyroscopic[body]));
+        for (int k = 0; k < 3; k++) {
+            tp_assign(program, spin_rates + k, rate.at[k]);
+            tp_assign(program, spin_rates + 3 + k, tp_read(writer, spin_rates + k));
+        }
+        spin_rates += 6;
+    }
+}
+
+bool tp_write_advance(tp_step_writer *writer, const tp_step_times *times, const tp_step_memory *slots,
+                      const tp_prediction *predicted) {
+    const tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    tp_expr *velocities = TP_TAKE(writer->build->arena, tp_expr, scene->n_velocities);
+    for (int j = 0; velocities && j < scene->n_velocities; j++) velocities[j] = tp_read(writer, stepper->change + j);
+    const tp_expr *change = velocities ? tp_unscale(scene, writer->roots, velocities) : NULL;
+    tp_expr *forces = TP_TAKE(writer->build->arena, tp_expr, scene->n_joint_rows);
+    if (!change || !forces) return false;
+    tp_program *program = tp_program_begin(writer->build->compiler);
+    tp_expr h = writer->h, per_time = tp_inverse(h);
+    for (int j = 0; j < scene->n_velocities; j++) {
+        velocities[j] = tp_add(predicted->velocities[j], change[j]);
+        tp_assign(program, scene->state_slot + scene->n_positions + j, velocities[j]);
+        tp_assign(program, slots->accelerations + j,
+                  tp_mul(tp_sub(velocities[j], scene->state[scene->n_positions + j]), per_time));
+    }
+    for (int i = 0; i < scene->n_joint_rows; i++)
+        forces[i] = tp_mul(tp_add(predicted->joint_impulses[i], writer->joint_impulse[i]), per_time);
+    if (!tp_advance_loops(writer, program, &predicted->loops, change, forces)) return false;
+    for (int i = 0; i < scene->n_joint_rows; i++) tp_assign(program, slots->joint_forces + i, forces[i]);
+    assign_positions(writer, program, tp_positions_after(scene, velocities, writer->moreau ? tp_scale(0.5, h) : h));
+    tp_remember_spring_loads(writer, program);
+    remember_spin_rates(writer, program, slots->spin_rates, predicted, velocities);
+    for (int body = 0; body < scene->model.n_bodies; body++) tp_remember_drive(program, &predicted->drives[body]);
+    tp_assign(program, stepper->elapsed, tp_add(tp_read(writer, stepper->elapsed), tp_read(writer, stepper->fraction)));
+    tp_assign(program, stepper->time, times->end);
+    tp_assign(program, stepper->steps, tp_offset(tp_read(writer, stepper->steps), 1));
+    tp_assign(program, stepper->worst_residual,
+              tp_max(tp_read(writer, stepper->worst_residual), tp_read(writer, stepper->residual)));
+    stepper->advance = program;
+    stepper->separate = program = tp_program_begin(writer->build->compiler);
+    assign_positions(writer, program, tp_positions_after(scene, change, writer->step));
+    return true;
+}
+
+bool tp_write_joint_programs(tp_step_writer *writer, bool has_loops) {
+    tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    tp_compiler *compiler = writer->build->compiler;
+    if (scene->n_joint_rows == 0) return true;
+    const tp_expr *projected = tp_scene_projection(scene);
+    if (!projected) return false;
+    tp_expr worst = tp_like(writer->h, 0);
+    for (int i = 0; i < scene->n_joint_rows; i++) {
+        const tp_joint_row *row = &scene->joint_rows[i];
+        const tp_scene_body *a = &scene->bodies[row->constraint.body[0]], *b = &scene->bodies[row->constraint.body[1]];
+        tp_expr travelled = tp_add(tp_speed_of((tp_twist){a->pose.shift, b->pose.shift}, tp_like(worst, 1)),
+                                   tp_min(a->length, b->length));
+        worst = tp_max(worst, tp_abs(row->rotational ? row->violation : tp_div(row->violation, travelled)));
+    }
+    tp_program *measure = tp_program_begin(compiler), *close = tp_program_begin(compiler);
+    stepper->apart = tp_keep(writer, measure, tp_gt(worst, tp_like(worst, 1e-12)));
+    stepper->broken = tp_keep(writer, measure, tp_gt(worst, tp_like(worst, 1e-7)));
+    tp_expr apart = tp_read(writer, stepper->apart), stays = tp_boolean(writer->build->graph, has_loops);
+    for (int i = 0; i < scene->n_positions; i++) {
+        tp_assign(close, scene->state_slot + i, tp_select(apart, projected[i], scene->state[i]));
+        stays = tp_and(stays, tp_eq(projected[i], scene->state[i]));
+    }
+    stepper->stays = tp_keep_mask(writer, close, stays);
+    stepper->measure_joints = measure;
+    stepper->close_joints = close;
+    if (!writer->moreau) return true;
+    tp_program *mend = tp_program_begin(compiler);
+    for (int i = scene->n_positions; i < scene->n_positions + scene->n_velocities; i++)
+        tp_assign(mend, scene->state_slot + i, projected[i]);
+    stepper->mend_velocities = mend;
+    return true;
+}

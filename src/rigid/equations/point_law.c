@@ -1,0 +1,367 @@
+/* The rows of a contact point, and what it asks of the step. docs/rigid.md derives them. */
+#include "rigid/equations/writer.h"
+#include "rigid/overlap.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A point rests if the step's forces could undo its normal speed, or if that is the scheme's own error: under the first
+ * share of what its last impulse and its curvature do, and under the second of its bodies' speeds. */
+#define RESTING_SHARE (1.0 / 16)
+#define NOISE_SHARE (1.0 / 64)
+/* A projection leaves to an elastic point the overlap that its bounce will clear within so many steps. Where it
+ * must act it aims at half of that, since the move changes the normal speed. */
+#define CLEARING_STEPS 8
+/* The overlap that a resting point of Moreau's step takes back through its speed, as a share of its bodies' travel. */
+#define DRIFT_SHARE (1.0 / 1024)
+/* Near the middle of its play a pin's curvature has no bound, and counts for this share of the play at most. */
+#define PLAY_SHARE 0.1
+/* The most that a point within reach may do in a step, as shares of its pair's size: close on a curved surface, which
+ * turns its normal; and close on a flat one, or pass unseen. */
+#define CURVED_TRAVEL (1.0 / 8)
+#define FLAT_TRAVEL (1.0 / 2)
+
+typedef struct law {
+    const tp_step_writer *writer;
+    const tp_scene_point *point;
+    const tp_shape *shape[2];
+    tp_constraint normal;
+    tp_expr zero, h, restitution;
+    tp_expr play;      /* of a round shape in a ring or a socket [m]; else NULL */
+    tp_expr travel;    /* about the most that the two surfaces move in the step [m] */
+    tp_expr approach;  /* u-: the gap's rate at the velocities that the last step left [m/s] */
+    tp_expr unloaded;  /* the same after the step, if no contact acted */
+    tp_expr curvature; /* gamma: its acceleration if those stayed [m/s^2] */
+    tp_expr resting;   /* a mask */
+} law;
+
+static tp_expr play_of(const tp_shape *const shape[2]) {
+    for (int side = 0; side < 2; side++) {
+        const tp_shape *hole = shape[side], *pin = shape[!side];
+        if (tp_has_surface(hole, TP_SURFACE_HOLLOW)) return tp_sub(hole->radius, pin->radius);
+    }
+    return NULL;
+}
+
+static tp_expr travel_of(const law *l) {
+    tp_expr speed = l->zero;
+    for (int side = 0; side < 2; side++) {
+        int body = l->point->body[side];
+        tp_expr extent = l->point->touch.is_used ? NULL : tp_shape_extent(l->shape[side]);
+        tp_twist twist = l->writer->twists[TP_BEFORE][body];
+        if (!extent) extent = l->writer->scene->bodies[body].length;
+        speed = tp_add(speed, tp_fma(extent, tp_norm(twist.angular), tp_norm(twist.linear)));
+    }
+    return tp_mul(l->h, speed);
+}
+
+static bool are_faceted(const law *l) {
+    return tp_has_surface(l->shape[0], TP_SURFACE_FACETED) && tp_has_surface(l->shape[1], TP_SURFACE_FACETED);
+}
+
+/* 0 where the curvature has no value, as between shapes that share a centre. */
+static tp_expr finite_or_zero(tp_expr curvature) {
+    return tp_is_constant(curvature) ? curvature : tp_select(tp_is_finite(curvature), curvature, tp_like(curvature, 0));
+}
+
+/* What the turning of the arms adds to the relative velocity's rate. Corners and edges move with their bodies. */
+static tp_vec centripetal(const law *l) {
+    const tp_touch *touch = &l->point->touch;
+    tp_vec own[2];
+    for (int side = 0; side < 2; side++) {
+        tp_vec spin = l->writer->twists[TP_BEFORE][l->point->body[side]].angular;
+        tp_vec arm_rate =
+            are_faceted(l) ? tp_cross(spin, touch->arm[side]) : tp_map_vec(l->writer->coasting_rate, touch->arm[side]);
+        bool steady =
+            tp_vec_is_zero(touch->lever[side]) && tp_vec_is_zero(tp_map_vec(l->writer->coasting_rate, touch->normal));
+        own[side] = steady ? tp_vec_zero(l->zero->graph) : tp_cross(spin, arm_rate); /* as for a ball on a floor */
+    }
+    return tp_vec_sub(own[0], own[1]);
+}
+
+/* Between faceted shapes it is that of two material points: centripetal, and Coriolis's 2 n'.v. The normal of nearly
+ * parallel edges swings for no time, so it counts as turning no faster than the bodies. */
+static tp_expr faceted_curvature(const law *l) {
+    const tp_twist *twists = l->writer->twists[TP_BEFORE];
+    tp_vec normal = l->point->touch.normal, turning = tp_map_vec(l->writer->coasting_rate, normal);
+    tp_expr spin = tp_add(tp_norm(twists[l->point->body[0]].angular), tp_norm(twists[l->point->body[1]].angular));
+    tp_expr most = tp_mul(spin, tp_div(l->travel, l->h));
+    tp_expr coriolis = tp_max(tp_neg(most), tp_min(finite_or_zero(tp_dot(turning, l->point->relative_velocity)), most));
+    return tp_fma(tp_like(most, 2), coriolis, tp_dot(normal, centripetal(l)));
+}
+
+static tp_expr normal_curvature(const law *l) {
+    tp_expr curvature = finite_or_zero(are_faceted(l) ? faceted_curvature(l) : tp_curvature(l->writer, &l->normal));
+    if (!l->play) return curvature;
+    return tp_max(curvature, tp_div(tp_scale(-2 * PLAY_SHARE, l->play), tp_square(l->h)));
+}
+
+static bool is_of_pair(const tp_scene_point *point, const tp_scene_point *other) {
+    return point->shape[0] == other->shape[0] && point->shape[1] == other->shape[1];
+}
+
+/* Of the pair's points that exist. They are adjacent. */
+static tp_expr least_gap(const law *l) {
+    const tp_scene *scene = l->writer->scene;
+    const tp_scene_point *point = l->point;
+    while (point > scene->points && is_of_pair(point - 1, l->point)) point--;
+    tp_expr none = tp_like(l->zero, INFINITY), least = none;
+    for (; point < scene->points + scene->n_points && is_of_pair(point, l->point); point++)
+        least = tp_min(least, tp_select(point->touch.exists, point->touch.gap, none));
+    return least;
+}
+
+/* A mask: the curvature is worth working out. On a flat surface it needs a spin, and a costly pair must move within
+ * reach. It is the same for all of a pair's points, so that what they share is skipped too. */
+static tp_expr curves(const law *l) {
+    tp_expr tolerance = l->writer->gap_tolerance;
+    tp_expr clearance = l->point->proximity.clearance;
+    if (l->point->touch.is_used) return tp_and(l->point->touch.is_used, tp_gt(tp_scale(2, l->travel), tolerance));
+    if (clearance) {
+        tp_expr reach = tp_scale(2, l->travel), size = l->point->touch.size;
+        tp_expr near = tp_gt(reach, tp_max(least_gap(l), tolerance));
+        return size ? tp_or(near, tp_gt(reach, tp_max(clearance, size))) : near;
+    }
+    if (!tp_is_flat(l->shape[0]) && !tp_is_flat(l->shape[1])) return tp_boolean(l->zero->graph, true);
+    tp_expr turning = l->zero;
+    for (int side = 0; side < 2; side++) {
+        int body = l->point->body[side];
+        tp_twist spin = {tp_vec_zero(l->zero->graph), l->writer->twists[TP_BEFORE][body].angular};
+        turning = tp_add(turning, tp_speed_of(spin, l->writer->scene->bodies[body].length));
+    }
+    return tp_gt(tp_mul(l->h, turning), tp_scale(1e-3, tolerance));
+}
+
+/* Half of the gap tolerance is left of an overlap, so that resting contacts and exact fits do not chase rounding. */
+static tp_expr overlap_of(const law *l, tp_expr gap) {
+    return tp_min(tp_fma(tp_like(gap, 0.5), l->writer->gap_tolerance, gap), l->zero);
+}
+
+/* A mask: the overlap is more than drift. */
+static tp_expr is_deep(const law *l, tp_expr gap) {
+    return tp_lt(gap, tp_neg(tp_fma(tp_like(gap, DRIFT_SHARE), l->travel, l->writer->gap_tolerance)));
+}
+
+/* An open gap counts in full, and a hair more, or a press that stops right on its part would crush it. */
+static tp_expr opening_of(const law *l, tp_expr gap) {
+    const tp_scene_body *bodies = l->writer->scene->bodies;
+    tp_expr length = tp_min(bodies[l->point->body[0]].length, bodies[l->point->body[1]].length);
+    tp_expr rounding = tp_min(tp_scale(1e-3, l->writer->gap_tolerance), tp_scale(1e-10, length));
+    return tp_select(tp_gt(gap, rounding), tp_fma(tp_like(gap, 1.0 / 64), rounding, gap), l->zero);
+}
+
+/* A mask: the point could touch within the step, and would move too far for its expansion to say how. */
+static tp_expr outruns_expansion(const law *l) {
+    const tp_touch *touch = &l->point->touch;
+    bool moreau = l->writer->moreau, flat = tp_is_flat(l->shape[0]) || tp_is_flat(l->shape[1]);
+    if (!touch->size) return tp_boolean(l->zero->graph, false);
+    tp_expr size = l->play ? tp_min(touch->size, l->play) : touch->size;
+    /* Moreau's step looks both ways from its middle. */
+    tp_expr closing = tp_mul(l->h, moreau ? tp_abs(l->approach) : tp_neg(l->approach));
+    tp_expr bend = tp_mul(tp_scale(0.5, tp_square(l->h)), tp_abs(l->curvature));
+    tp_expr too_far =
+        tp_is_value(bend, 0) ? tp_boolean(bend->graph, false) : tp_gt(bend, tp_scale(TP_LONGEST_BEND, size));
+    if (moreau || !flat) too_far = tp_or(too_far, tp_gt(closing, tp_scale(flat ? FLAT_TRAVEL : CURVED_TRAVEL, size)));
+    tp_expr reach = tp_fma(tp_like(bend, moreau ? 0.5 : 1), tp_max(closing, l->zero), bend);
+    if (l->play) { /* a loaded pin swings in its play as a pendulum, which a longer step would set whirling */
+        tp_expr fall = tp_mul(l->h, tp_abs(tp_sub(l->unloaded, l->approach)));
+        too_far = tp_or(too_far, tp_gt(fall, l->play));
+        reach = tp_add(reach, fall);
+    }
+    return tp_and(tp_and(touch->exists, too_far), tp_le(touch->gap, tp_add(reach, l->writer->gap_tolerance)));
+}
+
+/* A mask: a point that does not exist yet could come and go within the step. Its gap is then at most a size
+ * more than the shapes' distance. */
+static tp_expr could_pass_unseen(const law *l) {
+    const tp_scene_point *point = l->point;
+    tp_expr never = tp_boolean(l->zero->graph, false);
+    if (tp_is_constant(point->touch.exists) || !point->touch.size || !point->proximity.clearance) return never;
+    tp_expr longest = tp_scale(FLAT_TRAVEL, point->touch.size);
+    tp_expr travel = tp_mul(l->h, tp_norm(point->relative_velocity));
+    tp_expr apart = tp_max(point->proximity.clearance, tp_sub(point->touch.gap, point->touch.size));
+    return tp_and(tp_not(point->touch.exists), tp_gt(travel, tp_max(apart, longest)));
+}
+
+/* The normal row is u+ + bias - rebound >= 0. */
+typedef struct normal_law {
+    tp_expr closed, sunk; /* masks: the row takes part; its overlap is for the projection to undo */
+    tp_expr bias, rebound;
+} normal_law;
+
+/* The length over which a slot's curvature changes [m]. Unlike its size, it does not depend on how a solid is split. */
+static tp_expr bending_size(const law *l) {
+    const tp_scene_body *bodies = l->writer->scene->bodies;
+    for (int side = 0; side < 2; side++)
+        if (tp_has_surface(l->shape[side], TP_SURFACE_BALL) && !tp_shape_is_point(l->shape[side]))
+            return l->shape[side]->radius;
+    return tp_min(bodies[l->point->body[0]].length, bodies[l->point->body[1]].length);
+}
+
+/* The gap at the step's end, to second order, is not negative. The third order is at most the second's times
+ * travel / size, and is given to the point, so that it never feels a convex surface that it would pass. */
+static normal_law stewart_trinkle(law *l, tp_expr load) {
+    const tp_step_writer *writer = l->writer;
+    const tp_touch *touch = &l->point->touch;
+    tp_expr closing = tp_mul(l->h, tp_abs(l->approach)), curvature = l->curvature;
+    l->resting = tp_or(tp_gt(load, l->zero), tp_le(tp_max(touch->gap, closing), writer->gap_tolerance));
+    if (touch->size && !tp_is_flat(l->shape[0]) && !tp_is_flat(l->shape[1]))
+        curvature = tp_fma(tp_max(curvature, l->zero), tp_div(closing, touch->is_used ? bending_size(l) : touch->size),
+                           curvature);
+    /* A point that a search has found too late must not be thrown out. */
+    tp_expr sunk = touch->is_used ? is_deep(l, touch->gap) : tp_boolean(l->zero->graph, false);
+    tp_expr recovery = tp_select(sunk, l->zero, tp_div(overlap_of(l, touch->gap), writer->step));
+    tp_expr bias = tp_fma(writer->aim, curvature, tp_fma(opening_of(l, touch->gap), tp_inverse(l->h), recovery));
+    return (normal_law){touch->exists, sunk, bias, l->zero};
+}
+
+/* A mask: the point can lose no energy, and so never comes to rest. Newton's law does no work there, and it undoes its
+ * own overlap, since the point leaves as it came. But it damps no chatter, which a drive or a gyroscopic term feeds. */
+static tp_expr is_conservative(const law *l) {
+    const tp_model *model = &l->writer->scene->model;
+    if (model->dimensions == 3 || l->writer->stepper->driven) return tp_boolean(l->zero->graph, false);
+    return tp_and(tp_eq(l->restitution, tp_like(l->zero, 1)),
+                  tp_eq(model->contacts[l->point->contact].friction.coulomb, l->zero));
+}
+
+/* A closed point that arrives gets Newton's law. One that rests ends the step with no normal speed. `gap` is that of
+ * the step's middle, less what the curvature has made of it since the start. A point that opens
+ * is closed if it was so at the start, or a part could rattle between jaws that leave it no play. */
+static normal_law moreau(law *l, tp_expr load) {
+    const tp_step_writer *writer = l->writer;
+    tp_expr turn = tp_mul(l->h, l->curvature), starting = tp_fms(tp_like(turn, 0.5), turn, l->approach);
+    tp_expr forced = tp_abs(tp_sub(l->unloaded, l->approach));
+    tp_expr noise = tp_min(tp_scale(RESTING_SHARE, tp_add(load, tp_abs(turn))),
+                           tp_div(tp_fma(tp_like(load, NOISE_SHARE), l->travel, writer->gap_tolerance), l->h));
+    l->resting = tp_le(tp_abs(starting), tp_add(forced, noise));
+    tp_expr gained = tp_add(turn, tp_rate_at(&l->normal, writer->twists[TP_DRIVEN]));
+    tp_expr gap = tp_fms(tp_scale(1.0 / 8, l->h), gained, l->point->touch.gap);
+    tp_expr least = tp_fms(tp_scale(0.5, l->h), tp_max(l->approach, l->zero), l->point->touch.gap);
+    tp_expr stays_closed = tp_or(tp_le(gap, writer->gap_tolerance), tp_gt(load, l->zero));
+    tp_expr closed = tp_or(tp_le(least, writer->gap_tolerance), tp_and(l->resting, stays_closed));
+
+    tp_expr arriving = tp_rate_at(&l->normal, writer->twists[TP_ARRIVING]), conservative = is_conservative(l);
+    arriving = tp_select(tp_and(conservative, l->resting), arriving, tp_min(arriving, l->zero));
+    l->resting = tp_and(l->resting, tp_not(conservative));
+    tp_expr rebound = tp_select(l->resting, l->zero, tp_neg(tp_mul(l->restitution, arriving)));
+    tp_expr deep = is_deep(l, gap);
+    tp_expr drift = tp_select(deep, l->zero, tp_add(opening_of(l, gap), overlap_of(l, gap)));
+    tp_expr bias = tp_select(l->resting, tp_fma(writer->aim, l->curvature, tp_div(drift, writer->step)), l->zero);
+    tp_expr stays = tp_or(l->resting, tp_and(tp_eq(l->restitution, l->zero), tp_lt(l->approach, l->zero)));
+    return (normal_law){tp_and(l->point->touch.exists, closed), tp_and(deep, stays), bias, rebound};
+}
+
+/* A mask: the point closes in this step, faster than the step's forces, curvature and drives account for. */
+static tp_expr strikes(const law *l, tp_expr closed) {
+    const tp_step_writer *writer = l->writer;
+    if (writer->moreau) return tp_and(tp_and(closed, tp_not(l->resting)), tp_lt(l->approach, l->zero));
+    tp_expr turn = tp_mul(l->h, l->curvature), driven = tp_rate_at(&l->normal, writer->twists[TP_DRIVEN]);
+    tp_expr smooth =
+        tp_fma(tp_like(turn, 2), tp_add(tp_abs(turn), tp_abs(driven)), tp_abs(tp_sub(l->unloaded, l->approach)));
+    tp_expr rate = tp_fma(tp_like(turn, 0.5), turn, tp_min(l->approach, l->unloaded));
+    tp_expr reaches = tp_le(tp_fma(l->h, rate, l->point->touch.gap), writer->gap_tolerance);
+    return tp_and(tp_and(closed, reaches),
+                  tp_lt(tp_mul(l->h, tp_add(l->approach, smooth)), tp_neg(writer->gap_tolerance)));
+}
+
+/* The solvers may change these, so they share no slot. */
+static int own_slot(const tp_step_writer *writer, tp_expr value) {
+    int slot = tp_reserve(writer->build->compiler, 1);
+    tp_assign(writer->fill, slot, value);
+    return slot;
+}
+
+/* All that depends on the curvature. */
+enum { OUT_Q = 0, OUT_CORRECTION = 3, OUT_REBOUND = 6, OUT_REBOUNDS, OUT_SUNK, OUT_TOO_FAST, OUT_STRUCK, OUTS };
+
+static void apply_law(law l, const tp_constraint *rows, int count, tp_expr load, bool curved, tp_expr out[OUTS]) {
+    const tp_step_writer *writer = l.writer;
+    l.curvature = curved ? normal_curvature(&l) : l.zero;
+    normal_law found = writer->moreau ? moreau(&l, load) : stewart_trinkle(&l, load);
+    out[OUT_Q] =
+        tp_select(found.closed, tp_add(l.unloaded, tp_sub(found.bias, found.rebound)), tp_like(load, INFINITY));
+    out[OUT_CORRECTION] = tp_neg(found.bias);
+    for (int k = 1; k < count; k++) {
+        tp_expr bias =
+            curved ? tp_mul(writer->aim, finite_or_zero(tp_dot(rows[k].linear[0], centripetal(&l)))) : l.zero;
+        bias = tp_select(l.resting, bias, l.zero);
+        out[OUT_Q + k] = tp_add(tp_rate_at(&rows[k], writer->twists[TP_AFTER]), bias);
+        out[OUT_CORRECTION + k] = tp_neg(bias);
+    }
+    out[OUT_REBOUND] = found.rebound;
+    out[OUT_REBOUNDS] = tp_and(found.closed, tp_ne(found.rebound, l.zero));
+    out[OUT_SUNK] = tp_and(l.point->touch.exists, found.sunk);
+    /* A costly pair that does not curve is still, or out of reach. */
+    bool moves = curved || !l.point->proximity.clearance;
+    out[OUT_TOO_FAST] = moves ? tp_or(outruns_expansion(&l), could_pass_unseen(&l)) : tp_boolean(load->graph, false);
+    if (writer->stepper->watches_impacts) out[OUT_STRUCK] = strikes(&l, found.closed);
+}
+
+/* In a projection the row is the gap's alone. */
+static void apply_projection(const law *l, tp_expr out[OUTS]) {
+    const tp_step_writer *writer = l->writer;
+    const tp_touch *touch = &l->point->touch;
+    tp_expr clearing = tp_mul(tp_scale(CLEARING_STEPS, l->h), tp_abs(l->approach));
+    clearing = tp_select(tp_gt(l->restitution, l->zero), clearing, l->zero);
+    tp_expr overlap = overlap_of(l, tp_fma(tp_like(clearing, 0.5), clearing, touch->gap));
+    tp_expr room = tp_div(tp_add(tp_max(touch->gap, l->zero), overlap), writer->step);
+    tp_expr sunk = tp_and(touch->exists, tp_lt(tp_add(touch->gap, clearing), tp_neg(writer->gap_tolerance)));
+    out[OUT_Q] = tp_select(writer->projecting, tp_select(touch->exists, room, tp_like(room, INFINITY)), out[OUT_Q]);
+    out[OUT_SUNK] = tp_select(writer->projecting, sunk, out[OUT_SUNK]);
+}
+
+void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
+    const tp_scene *scene = writer->scene;
+    const tp_scene_point *point = &scene->points[index];
+    const tp_contact *contact = &scene->model.contacts[point->contact];
+    law l = {.writer = writer,
+             .point = point,
+             .shape = {&scene->model.shapes[point->shape[0]], &scene->model.shapes[point->shape[1]]},
+             .normal = tp_point_constraint(point, point->touch.normal),
+             .zero = tp_like(writer->h, 0),
+             .h = writer->h,
+             .restitution = contact->restitution};
+    l.play = play_of(l.shape);
+    l.travel = travel_of(&l);
+    l.approach = tp_rate_at(&l.normal, writer->twists[TP_BEFORE]);
+    l.unloaded = tp_rate_at(&l.normal, writer->twists[TP_AFTER]);
+
+    tp_vec directions[3] = {point->touch.normal};
+    tp_tangents(scene->model.dimensions, directions[0], directions + 1);
+    tp_constraint rows[3];
+    for (int k = 0; k < block->rows; k++) rows[k] = tp_point_constraint(point, directions[k]);
+    tp_expr load = tp_mul(tp_read(writer, block->impulse), tp_write_rows(writer, rows, point->touch.exists, block));
+    tp_expr out[OUTS] = {0}, straight[OUTS] = {0}, curved = curves(&l);
+    apply_law(l, rows, block->rows, load, true, out);
+    apply_law(l, rows, block->rows, load, false, straight);
+    if (!memcmp((void *)out, (void *)straight, sizeof out)) curved = tp_boolean(curved->graph, false);
+    apply_projection(&l, out);
+    for (int i = 0; i < OUTS; i++)
+        if (out[i]) out[i] = tp_when(tp_or(curved, writer->projecting), out[i], straight[i]);
+    for (int k = 0; k < block->rows; k++) {
+        block->q[k] = own_slot(writer, out[OUT_Q + k]);
+        bool asks = writer->batched || !tp_is_value(out[OUT_CORRECTION + k], 0);
+        block->correction[k] =
+            asks ? own_slot(writer, out[OUT_CORRECTION + k]) : tp_reserve(writer->build->compiler, 1);
+    }
+    if (!tp_is_value(out[OUT_REBOUND], 0)) {
+        block->rebound = own_slot(writer, out[OUT_REBOUND]);
+        tp_raise(writer, TP_REBOUNDS, out[OUT_REBOUNDS]);
+    }
+    if (out[OUT_STRUCK]) tp_raise(writer, TP_STRUCK, out[OUT_STRUCK]);
+    tp_raise(writer, TP_SUNK, out[OUT_SUNK]);
+    block->law = tp_keep(writer, writer->fill, contact->friction.coulomb);
+    if (writer->stepper->bounces) {
+        block->restitution = tp_keep(writer, writer->fill, contact->restitution);
+        for (int k = 0; k < block->rows; k++)
+            block->arriving[k] = tp_keep(writer, writer->fill, tp_rate_at(&rows[k], writer->twists[TP_ARRIVING]));
+    }
+    for (int k = 0; k < 3; k++) {
+        writer->points[index].normal.at[k] = tp_kept(writer, writer->fill, directions[0].at[k]);
+        writer->points[index].impulse[k] = k < block->rows ? tp_read(writer, block->impulse + k) : l.zero;
+    }
+    tp_raise(writer, TP_TOO_DEEP, tp_and(point->touch.exists, point->touch.too_deep));
+    tp_raise(writer, TP_TOO_FAST, out[OUT_TOO_FAST]);
+    if (writer->batched || point->touch.is_used)
+        tp_raise(writer, TP_STARTS_DEEP, tp_deep_overlap(scene, point, point->touch.gap));
+}

@@ -1,0 +1,66 @@
+/* Each row's step is the longest one, or a half, a quarter and so on. */
+#include "rigid/step/work.h"
+
+#include <math.h>
+
+/* A step is halved no further than this, so that the count of elapsed steps stays exact. */
+#define LEAST_FRACTION 0x1p-20
+
+void tp_scale_step(tp_step_work *work, int lane, double factor) {
+    const tp_stepper *stepper = work->stepper;
+    double fraction = work->frame[stepper->fraction].lane[lane] *= factor;
+    work->cut = (work->cut & ~((tp_lane_set)1 << lane)) | (tp_lane_set)(fraction < 1) << lane;
+    for (int i = 0; i < stepper->impulses.count; i++) work->frame[stepper->impulses.at[i]].lane[lane] *= factor;
+    if (work->near) tp_near_scale(work->near, lane, factor);
+}
+
+bool tp_can_halve(const tp_step_work *work, int lane) {
+    const tp_stepper *stepper = work->stepper;
+    return work->parts[lane] < stepper->most_parts && work->frame[stepper->fraction].lane[lane] > LEAST_FRACTION;
+}
+
+void tp_lengthen_step(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    TP_EACH_LANE (lane, lanes & work->cut) {
+        double elapsed = work->frame[stepper->elapsed].lane[lane];
+        work->parts[lane] = elapsed == floor(elapsed) ? 0 : work->parts[lane] + 1;
+        if (fmod(elapsed, 2 * work->frame[stepper->fraction].lane[lane]) == 0) tp_scale_step(work, (int)lane, 2);
+    }
+}
+
+void tp_end_on_time(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    const tp_pack *frame = work->frame;
+    TP_EACH_LANE (lane, stepper->total < 0 ? 0 : lanes) {
+        double left = frame[stepper->total].lane[lane] - frame[stepper->elapsed].lane[lane];
+        double factor = left / frame[stepper->fraction].lane[lane];
+        if (factor > 0 && factor < 1) tp_scale_step(work, (int)lane, factor);
+    }
+}
+
+void tp_set_up_step(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    if (stepper->half_step) tp_save_slots(work, &work->at_start);
+    for (;;) {
+        if (stepper->half_step) {
+            tp_run(stepper->half_step, work->frame);
+            tp_close_joints(work, lanes);
+        }
+        tp_predict(work, lanes);
+        tp_lane_set full = tp_fill_problem(work, lanes & work->lanes), stiff = work->raised[TP_TOO_STIFF];
+        tp_lane_set too_long = (work->raised[TP_TOO_FAST] | stiff) & work->lanes;
+        if (!too_long) {
+            tp_fail_lanes(work, work->raised[TP_TOO_DEEP], stepper->reasons.too_deep);
+            tp_fail_lanes(work, full, stepper->reasons.no_room);
+            return;
+        }
+        TP_EACH_LANE (lane, too_long) {
+            if (tp_can_halve(work, (int)lane))
+                tp_scale_step(work, (int)lane, 0.5);
+            else
+                tp_fail_lanes(work, (tp_lane_set)1 << lane,
+                              stiff >> lane & 1 ? stepper->reasons.too_stiff : stepper->reasons.too_fast);
+        }
+        if (stepper->half_step) tp_restore_lanes(work, &work->at_start, TP_EVERY_LANE);
+    }
+}

@@ -1,0 +1,143 @@
+/* Fills a step's contact problem, and solves it. */
+#include "rigid/step/work.h"
+
+enum { LANE_ITERATIONS = 12, LEVER_ROUNDS = 4, REVISIONS = 60 };
+
+static void note_findings(tp_step_work *work, const tp_findings *findings) {
+    work->raised[TP_TOO_FAST] |= findings->of[TP_STEP_TOO_LONG];
+    work->raised[TP_STARTS_DEEP] |= findings->of[TP_SWALLOWED];
+    work->raised[TP_TOO_DEEP] |= findings->of[TP_SWALLOWED];
+    tp_fail_lanes(work, findings->of[TP_NO_ROOM], work->stepper->reasons.no_slot);
+}
+
+void tp_predict(tp_step_work *work, tp_lane_set lanes) {
+    if (work->forces_read_witness) tp_fill_witnesses(work->slotter, work->frame, lanes & work->lanes);
+    tp_run(work->stepper->predict, work->frame);
+}
+
+/* Gives the lanes that have too many points. */
+static tp_lane_set list_near_points(tp_step_work *work, tp_lane_set lanes) {
+    tp_near_faults faults = tp_near_list(work->near, work->frame, lanes & work->lanes, work->raised);
+    tp_fail_lanes(work, faults.not_finite, work->stepper->reasons.not_finite);
+    note_findings(work, &faults.findings);
+    return faults.no_room;
+}
+
+tp_lane_set tp_fill_problem(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    for (int flag = 0; flag < TP_FLAGS; flag++) work->raised[flag] = 0;
+    if (work->slotter) {
+        tp_findings findings = tp_fill_slots(work->slotter, work->frame, lanes & work->lanes);
+        note_findings(work, &findings);
+    }
+    tp_run(stepper->fill, work->frame);
+    if (stepper->flags >= 0)
+        TP_EACH_LANE (lane, lanes & tp_nonzero_lanes(&work->frame[stepper->flags]))
+            tp_note_flags(work->frame[stepper->flags].lane[lane], (int)lane, work->raised);
+    work->problem.count = work->n_filled = tp_filled_blocks(stepper);
+    for (int i = 0; i < work->n_filled; i++) work->listed[i] = (tp_listed){&stepper->blocks[i], lanes};
+    if (!work->near) return 0;
+    tp_run(stepper->crowd->guess_leeways, work->frame);
+    return list_near_points(work, lanes);
+}
+
+tp_lane_set tp_focus_problem(tp_step_work *work, tp_lane_set lanes) {
+    if (!work->near) return lanes;
+    lanes = tp_near_alike(work->near, lanes);
+    work->problem.count = work->n_filled + tp_near_blocks(work->near, lanes, work->listed + work->n_filled);
+    return lanes;
+}
+
+/* The lanes try first. Rows that they leave are solved one by one, and come back for the same check. A demand that is
+ * put off meanwhile lowers the scale of that check, so a row may need a second round. */
+static void solve(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    lanes &= work->lanes;
+    lanes &=
+        ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, stepper->large ? 0 : LANE_ITERATIONS);
+    for (int round = 0; lanes && round < 2; round++) {
+        TP_EACH_LANE (lane, lanes) {
+            int reason = tp_fallback_solve(work->fallback, &work->problem, work->frame, (int)lane, &work->wedged);
+            if (reason) tp_fail_lanes(work, (tp_lane_set)1 << lane, reason);
+        }
+        lanes &= work->lanes;
+        lanes &= ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, 0);
+    }
+    tp_fail_lanes(work, lanes, stepper->reasons.unsolved);
+}
+
+/* A contact that is nearly locked, such as one beside a hinge, could make its correction only if its bodies flew apart.
+ * The projection makes it instead. Joints go all together, since redundant ones must agree. */
+static void put_off_levered(tp_step_work *work, int lane, bool joints_too) {
+    const tp_pack *frame = work->frame;
+    for (const tp_listed *listed = work->listed; listed < work->listed + work->problem.count; listed++) {
+        const tp_block *block = listed->block;
+        if (!(listed->lanes >> lane & 1) || block->correction[0] < 0) continue;
+        double rate = frame[block->impulse].lane[lane] * frame[block->weight].lane[lane];
+        if (block->bilateral ? joints_too : rate > TP_LEVERAGE * frame[block->correction[0]].lane[lane])
+            tp_put_off_correction(block, work->frame, lane);
+    }
+}
+
+static void solve_with_bounded_corrections(tp_step_work *work, tp_lane_set lanes) {
+    solve(work, lanes);
+    for (int round = 0; round < LEVER_ROUNDS && !work->problem.frictionless; round++) {
+        lanes = work->kernels->find_levered(&work->problem, work->frame, lanes & work->lanes);
+        if (!lanes) return;
+        TP_EACH_LANE (lane, lanes) put_off_levered(work, (int)lane, round > 0);
+        work->wedged |= lanes;
+        solve(work, lanes);
+    }
+}
+
+/* Rotational friction enters as a damper. That of a stuck shaft would swallow any blow, so it follows the answer. */
+static void solve_with_brakes(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    solve_with_bounded_corrections(work, lanes);
+    for (int k = 0; stepper->revise_friction && !work->problem.frictionless; k++) {
+        TP_EACH_LANE (lane, lanes) work->frame[stepper->revised].bits[lane] = -1;
+        tp_run(stepper->revise_friction, work->frame);
+        lanes &= work->lanes & tp_nonzero_lanes(&work->frame[stepper->revised]);
+        work->frame[stepper->revised] = (tp_pack){0};
+        if (k == REVISIONS) tp_fail_lanes(work, lanes, stepper->reasons.brake);
+        if (!(lanes & work->lanes)) return;
+        solve_with_bounded_corrections(work, lanes);
+    }
+}
+
+static void solve_with_impacts(tp_step_work *work, tp_lane_set lanes) {
+    solve_with_brakes(work, lanes);
+    tp_lane_set gaining = 0;
+    TP_EACH_LANE (lane, work->problem.frictionless ? 0 : lanes & work->lanes & work->raised[TP_REBOUNDS])
+        gaining |= (tp_lane_set)tp_limit_rebounds(work->impacts, &work->problem, work->frame, (int)lane) << lane;
+    if (gaining) solve_with_brakes(work, gaining);
+}
+
+void tp_solve_problem(tp_step_work *work, tp_lane_set lanes) {
+    while (lanes) {
+        for (tp_lane_set left = lanes, alike; (left &= work->lanes); left &= ~alike) {
+            alike = tp_focus_problem(work, left);
+            solve_with_impacts(work, alike);
+        }
+        lanes = work->near ? tp_near_widen(work->near, work->frame, lanes & work->lanes) : 0;
+        if (lanes) tp_fail_lanes(work, list_near_points(work, lanes), work->stepper->reasons.no_room);
+    }
+}
+
+void tp_share_redundant(tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    if (work->near) tp_near_keep_impulses(work->near, work->frame, lanes);
+    if (stepper->sharing < 0 || !(lanes &= tp_nonzero_lanes(&work->frame[stepper->sharing]))) return;
+    tp_save_lanes(work, &work->impulses, lanes);
+    work->shared |= lanes;
+    TP_EACH_LANE (lane, lanes) {
+        tp_focus_problem(work, (tp_lane_set)1 << lane);
+        work->frame[stepper->unshared].lane[lane] =
+            tp_fallback_share(work->fallback, &work->problem, work->frame, (int)lane);
+    }
+}
+
+void tp_unshare(tp_step_work *work, tp_lane_set lanes) {
+    tp_restore_lanes(work, &work->impulses, lanes & work->shared);
+    work->shared &= ~lanes | work->previewed;
+}

@@ -1,0 +1,125 @@
+#include "rigid/step/work.h"
+
+#include <math.h>
+
+enum { RETRIES = 3 }; /* halvings of a step that was not solved */
+
+/* Stewart-Trinkle's impact takes two steps: one closes the gap, and the next stops the approach. */
+static void note_impacts(tp_step_work *work) {
+    const tp_stepper *stepper = work->stepper;
+    if (!stepper->watches_impacts) return;
+    TP_EACH_LANE (lane, work->lanes & (work->raised[TP_STRUCK] | tp_nonzero_lanes(&work->frame[stepper->struck]))) {
+        double *left = &work->frame[stepper->struck].lane[lane];
+        *left = work->raised[TP_STRUCK] >> lane & 1 ? (stepper->half_step ? 1 : 2) : fmax(*left - 1, 0);
+    }
+}
+
+static void begin(tp_step_work *work, tp_pack *frame, tp_lane_set lanes) {
+    work->frame = frame;
+    work->lanes = lanes;
+    work->outcome.stalled = work->outcome.failed = 0;
+}
+
+const tp_step_outcome *tp_step_start(tp_step_work *work, tp_pack *frame, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    begin(work, frame, lanes);
+    tp_clear_lanes(work, stepper->impulses, lanes);
+    if (work->near) tp_fail_lanes(work, tp_near_start(work->near, frame, lanes), stepper->reasons.no_memory);
+    if (work->slotter) tp_fail_lanes(work, tp_slotter_start(work->slotter, frame, lanes), stepper->reasons.no_memory);
+    work->cut &= ~lanes;
+    work->shared &= ~lanes;
+    work->previewed &= ~lanes;
+    TP_EACH_LANE (lane, lanes) work->last_fraction[lane] = work->parts[lane] = 0;
+    tp_lane_set overlapping = stepper->overlaps < 0 ? 0 : lanes & tp_nonzero_lanes(&frame[stepper->overlaps]);
+    if (overlapping) tp_project_overlap(work, overlapping, true);
+    tp_end_on_time(work, lanes);
+    tp_preview_forces(work, work->lanes);
+    note_impacts(work);
+    TP_EACH_LANE (lane, lanes) {
+        work->last_fraction[lane] = frame[stepper->fraction].lane[lane];
+        if (!stepper->bounces) continue;
+        /* The first step starts unloaded, or it could take its own impact for a point at rest. */
+        for (int i = 0; i < stepper->impulses.count; i++) work->impulses.packs[i].lane[lane] = 0;
+        if (work->near) tp_near_scale(work->near, (int)lane, 0);
+        work->shared |= (tp_lane_set)1 << lane;
+    }
+    return &work->outcome;
+}
+
+static void list_problem(tp_step_work *work, int lane, const tp_problem_sink *sink) {
+    tp_focus_problem(work, (tp_lane_set)1 << lane);
+    tp_lcp problem = tp_fallback_problem(work->fallback, &work->problem, work->frame, lane);
+    int64_t step = (int64_t)work->frame[work->stepper->steps].lane[lane];
+    if (problem.n > 0) sink->take(sink->context, lane, step, problem.n, problem.m, problem.q);
+}
+
+/* Those of `lanes` that have failed where a shorter step may not. Only a drive can take joints beyond their reach. */
+static tp_lane_set retriable(const tp_step_work *work, tp_lane_set lanes) {
+    const tp_stepper *stepper = work->stepper;
+    tp_lane_set found = 0;
+    TP_EACH_LANE (lane, lanes & work->outcome.failed) {
+        int reason = work->outcome.reason[lane];
+        bool too_long = reason == stepper->reasons.unsolved || (reason == stepper->reasons.joints && !stepper->driven);
+        found |= (tp_lane_set)(too_long && tp_can_halve(work, (int)lane)) << lane;
+    }
+    return found;
+}
+
+static void set_aside(tp_step_work *work, tp_lane_set lanes) {
+    work->outcome.failed &= ~lanes;
+    if (work->stepper->half_step) tp_restore_lanes(work, &work->at_start, lanes);
+    tp_save_lanes(work, &work->aside, lanes);
+}
+
+/* Gives those of `lanes` that need a shorter step, if they `may_retry`. They are then as they were, but for their
+ * forces. */
+static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry, const tp_problem_sink *sink) {
+    const tp_stepper *stepper = work->stepper;
+    tp_lane_set first = work->previewed;
+    tp_choose_step(work, lanes);
+    work->wedged = 0;
+    tp_solve_problem(work, lanes);
+    tp_lane_set unsolved = may_retry ? retriable(work, lanes) : 0;
+    set_aside(work, unsolved);
+    if (sink)
+        TP_EACH_LANE (lane, lanes) list_problem(work, (int)lane, sink);
+    tp_share_redundant(work, work->lanes & ~first);
+    bool may_tear = may_retry && stepper->close_joints && !stepper->driven;
+    if (may_tear) tp_save_slots(work, &work->progress);
+    tp_run(stepper->advance, work->frame);
+    work->previewed &= ~tp_find_jolts(work, work->previewed & ~first);
+    if (work->near) tp_near_remember(work->near, work->frame, work->lanes & ~work->previewed);
+    tp_restore_lanes(work, &work->previews, work->previewed);
+    work->previewed = 0;
+    note_impacts(work);
+    tp_close_joints(work, lanes);
+    tp_lane_set torn = may_tear ? retriable(work, lanes) : 0;
+    tp_restore_lanes(work, &work->progress, torn);
+    set_aside(work, torn);
+    unsolved |= torn;
+    tp_lane_set sunk = (work->raised[TP_SUNK] | work->wedged) & work->lanes;
+    if (sunk) tp_project_overlap(work, sunk, false);
+    if (stepper->mend_velocities) tp_run(stepper->mend_velocities, work->frame);
+    tp_restore_lanes(work, &work->aside, unsolved);
+    return unsolved;
+}
+
+/* A shorter step is another problem, and one with fewer changes of state. */
+const tp_step_outcome *tp_step(tp_step_work *work, tp_pack *frame, tp_lane_set lanes, const tp_problem_sink *sink) {
+    begin(work, frame, lanes);
+    if (work->stepper->stop_on_jam) tp_save_slots(work, &work->at_jam);
+    tp_unshare(work, lanes);
+    work->was_cut = work->cut;
+    tp_lengthen_step(work, lanes & ~work->previewed);
+    tp_lane_set unsolved = attempt(work, lanes, true, sink);
+    for (int k = 1; unsolved; k++) {
+        tp_lane_set others = ~unsolved;
+        tp_save_lanes(work, &work->aside, others);
+        TP_EACH_LANE (lane, unsolved) tp_scale_step(work, (int)lane, 0.5);
+        work->lanes = unsolved;
+        unsolved = attempt(work, unsolved, k < RETRIES, sink);
+        tp_restore_lanes(work, &work->aside, others);
+    }
+    tp_restore_lanes(work, &work->at_jam, work->outcome.stalled);
+    return &work->outcome;
+}
