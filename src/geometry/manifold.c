@@ -18,6 +18,8 @@ static const double SLIVER = 1000;
 static const double UNLISTED_DEPTH = 1.0 / 1024;
 /* Below this fence slope, two rivals' faces are nearly parallel, and they are compared even when apart. */
 static const double SHALLOW_SLOPE = 0.11;
+/* No fence leaves a pair room further past a rim than so many times its gap or depth. */
+static const double FLARE = 1.5;
 /* A sine that is rounding; and the cosine above which two normals can be of one contact. */
 static const double NO_ANGLE = 1e-6, SAME_SIDE = 0.7;
 
@@ -29,6 +31,7 @@ typedef struct search {
     double reach, deepest, tolerance;
     double most_turn; /* before some pair's lean may matter [rad] */
     bool grazes;      /* some pair touches, if only at its fence */
+    tp_reach wanted;
 } search;
 
 static double lesser(double a, double b) { return a < b ? a : b; }
@@ -164,11 +167,22 @@ static void judge(search *s, const tp_feature feature[2], int name) {
                                            state.lean});
 }
 
+/* Once there are more points than room, only pairs that come before the last one matter, for as long as it is apart. */
+static void narrow_search(search *s) {
+    tp_manifold *m = s->manifold;
+    if (m->count <= m->capacity) return;
+    double last = m->at[m->capacity].least_gap, apart = greater(last, 0);
+    s->wanted.height = lesser(last + s->tolerance, s->wanted.height);
+    s->wanted.aside = lesser((1 + FLARE) * apart + 4 * s->tolerance, s->wanted.aside);
+    m->clearance = lesser(apart, m->clearance);
+}
+
 static bool consider(void *context, const tp_feature feature[2]) {
     search *s = context;
     for (int i = 0; i < s->n_old; i++)
         if (is_same_pair(s->old[i].feature, feature)) return true;
     judge(s, feature, 0);
+    narrow_search(s);
     return true;
 }
 
@@ -262,7 +276,8 @@ static tp_finding search_again(tp_manifold *m, const tp_encounter *e, double mov
     m->skin = m->clearance = s.reach - s.tolerance;
     for (int i = 0; i < n_old; i++) judge(&s, old[i].feature, old[i].name);
     sunk = is_ball(e->side) ? 0 : lesser(sunk, m->size / 2);
-    tp_find_near_features(e->side, &e->a_to_b, greater(s.reach, sunk), consider, &s);
+    s.wanted = (tp_reach){greater(s.reach, sunk), TP_MOST_LEAN, INFINITY, INFINITY, FLARE, e->shift, e->turn};
+    tp_find_near_features(e->side, &e->a_to_b, &s.wanted, consider, &s);
     tp_finding finding = m->count > m->capacity ? leave_out(&s) : TP_FOUND;
     hand_over(&s, 2 * (moved + travel) + 8 * s.tolerance);
 

@@ -1,5 +1,7 @@
 #include "geometry/near_list.h"
 
+#include "geometry/solid/tree.h"
+
 #include <string.h>
 
 /* Shapes can model an overlap of this share of their widths together. No skin is more, so that a pair on the far side
@@ -8,9 +10,15 @@ static const double OF_WIDTHS = 0.25;
 /* The most that the sides turn in a list's life [rad]: less than the lean at which a pair is listed. Fences keep the
  * slopes that they were listed with, so under load it is less again. */
 static const double MOST_TURN = TP_MOST_LEAN - TP_FULL_LEAN, MOST_LOADED_TURN = 0.04;
-/* Each listed pair costs every step a little, so a skin lasts only for about so many steps; but it is at least this
- * share of the most. */
-static const double STEPS_A_LIST = 30, LEAST_SKIN = 0.02;
+/* A search looks ahead for about so many steps, and at least by this share of the most skin. */
+static const double STEPS_A_LIST = 30, LEAST_REACH = 0.02;
+/* An open pair costs each step a little, and a new list costs a few steps. Their sum is least where the number of open
+ * pairs, times the steps that the skin lasts, is about the first. No skin is cut below the second share of the most. */
+static const double PAIR_STEPS = 300, LEAST_SKIN = 0.002;
+/* A list is made again once steps have become so many times shorter than it was made for. */
+static const double SLOWING = 4;
+/* A pair's share reaches at most so many depths past the rim of its face. */
+static const double WIDEST_FENCE = 5;
 /* An overlap below this share of the deepest holds no energy to speak of. */
 static const double NO_DEPTH = 1e-8;
 
@@ -19,10 +27,11 @@ typedef struct listing {
     const tp_side *side;
     const tp_motion *a_to_b;
     double reach, depth; /* how far a pair may be from touching; and the sides' overlap */
-    double skin;
-    bool is_afresh, is_any_near;
+    double skin, most_skin, travel;
+    tp_reach wanted;
+    bool is_afresh, is_any_near, is_full;
     int room, count;    /* for pairs that are not closed */
-    tp_candidate *best; /* by level, and one beyond the room */
+    tp_candidate *best; /* by level */
 } listing;
 
 static tp_region_bounds bounds_of(const tp_side *side) {
@@ -33,35 +42,55 @@ static tp_region_bounds bounds_of(const tp_side *side) {
 static bool is_same(const tp_feature a[2], const tp_feature b[2]) { return !memcmp(a, b, 2 * sizeof *a); }
 
 static tp_listed *find(const tp_near_list *list, const tp_feature feature[2]) {
-    for (tp_listed *slot = list->slots; slot < list->slots + list->capacity; slot++)
+    for (tp_listed *slot = list->slots; slot < list->slots + list->n_reached; slot++)
         if (slot->is_used && is_same(slot->pair.feature, feature)) return slot;
     return NULL;
 }
 
+/* The skin that is worth so many open pairs. */
+static double skin_worth(const listing *l, int count) {
+    return tp_greater(PAIR_STEPS * l->travel / count, LEAST_SKIN * l->most_skin);
+}
+
+/* Only pairs that are nearer than this are wanted from now on. */
+static void narrow(listing *l, double reach) {
+    l->reach = tp_lesser(reach, l->reach);
+    double aside = WIDEST_FENCE * l->reach + (WIDEST_FENCE - TP_DEPTH_RATIO) * l->depth;
+    l->wanted.height = l->reach;
+    l->wanted.distance = tp_greater(tp_lesser(aside, LEAST_REACH * l->most_skin), l->reach) + TP_DEPTH_RATIO * l->depth;
+}
+
+/* Keeps the candidates in order, and drops those that have no room or are not worth their cost. */
+static void add_candidate(listing *l, const tp_candidate *c) {
+    int place = l->count++;
+    for (; place > 0 && l->best[place - 1].level > c->level; place--) l->best[place] = l->best[place - 1];
+    l->best[place] = *c;
+    while (l->count > l->room || (l->count && l->best[l->count - 1].level > skin_worth(l, l->count))) {
+        l->is_full |= l->count > l->room;
+        narrow(l, tp_greater(l->best[--l->count].level, 0));
+    }
+}
+
 static bool consider(void *context, const tp_feature feature[2]) {
     listing *l = context;
-    tp_candidate c; /* clearing its fences would take longer than most pairs do */
-    memcpy(c.pair.feature, feature, sizeof c.pair.feature);
     l->is_any_near = true;
-    if (!tp_describe_pair(&c.pair, l->side, l->a_to_b, l->reach)) return true;
-    tp_pair_state state = tp_state_of_pair(&c.pair, l->side, l->a_to_b);
-    c.level = state.level;
-    double no_depth = NO_DEPTH * l->list->deepest;
-    if (!(c.level < l->reach) || (l->count > l->room && c.level >= fmax(l->best[l->room].level, no_depth))) return true;
-    const tp_listed *known = find(l->list, feature);
-    if (known ? known->is_closed : state.gap < -l->reach - l->depth) return true;
+    tp_listed *known = find(l->list, feature);
+    if (known && known->is_closed) return true;
+    tp_feature_pair pair; /* clearing its fences would take longer than most pairs do */
+    memcpy(pair.feature, feature, sizeof pair.feature);
+    if (!tp_describe_pair(&pair, l->side, l->a_to_b, l->reach)) return true;
+    tp_pair_state state = tp_state_of_pair(&pair, l->side, l->a_to_b);
+    if (!(state.level < l->reach) || (!known && state.gap < -l->wanted.distance)) return true;
     /* A pair that is much deeper than the overlap is beside or behind it, and must come out before it can touch. */
-    if (c.level < no_depth && -state.gap > TP_DEPTH_RATIO * l->depth + TP_TOUCH_DEPTH * l->list->deepest) {
-        l->skin = fmin(-state.gap, l->skin);
+    if (state.level < NO_DEPTH * l->list->deepest &&
+        -state.gap > TP_DEPTH_RATIO * l->depth + TP_TOUCH_DEPTH * l->list->deepest) {
+        l->skin = tp_lesser(-state.gap, l->skin);
         return true;
     }
     /* A shallow pair that leans into a dent is part of that dent. */
-    if (c.level < 0 && state.lean > TP_FULL_LEAN && !known && !l->is_afresh) return true;
-    int place = l->count <= l->room ? l->count++ : l->room + 1;
-    for (; place > 0 && l->best[place - 1].level > c.level; place--)
-        if (place <= l->room) l->best[place] = l->best[place - 1];
-    if (place <= l->room) l->best[place] = c;
-    return true;
+    if (state.level < 0 && state.lean > TP_FULL_LEAN && !known && !l->is_afresh) return true;
+    add_candidate(l, &(tp_candidate){state.level, {feature[0], feature[1]}, known});
+    return l->reach > 0;
 }
 
 /* Raises the overlap to that of a pair whose point is inside the other side. */
@@ -117,39 +146,39 @@ void tp_renew_pair(const tp_near_list *list, tp_listed *listed, const tp_side si
     if (tp_describe_pair(&fresh, side, a_to_b, 2 * list->skin)) renew(list, listed, &fresh, side, a_to_b);
 }
 
-static void settle(tp_near_list *list, listing *l) {
-    bool afresh = l->is_afresh;
-    for (tp_listed *slot = list->slots; slot < list->slots + list->capacity; slot++) {
+static void settle(tp_near_list *list, const listing *l) {
+    const tp_candidate *end = l->best + l->count;
+    for (tp_listed *slot = list->slots; slot < list->slots + list->n_reached; slot++) {
         if (!slot->is_used) continue;
-        tp_candidate *c = l->best;
-        while (c < l->best + l->count && !is_same(c->pair.feature, slot->pair.feature)) c++;
-        if (slot->is_closed) {
+        const tp_candidate *c = l->best;
+        while (c < end && c->known != slot) c++;
+        if (slot->is_closed || c < end) {
             tp_renew_pair(list, slot, l->side, l->a_to_b);
-        } else if (c < l->best + l->count) {
-            renew(list, slot, &c->pair, l->side, l->a_to_b);
         } else {
             slot->is_used = false;
             slot->is_changed = true;
         }
     }
     tp_listed *vacant = list->slots;
-    for (tp_candidate *c = l->best; c < l->best + l->count; c++) {
-        if (find(list, c->pair.feature)) continue;
-        if (!afresh && c->level < -NO_DEPTH * list->deepest) tp_unload_pair(&c->pair, l->side, l->a_to_b);
+    for (const tp_candidate *c = l->best; c < end; c++) {
+        if (c->known) continue;
         while (vacant->is_used) vacant++;
-        *vacant =
-            (tp_listed){.is_used = true, .is_closed = afresh && c->level < 0, .is_changed = true, .pair = c->pair};
+        memcpy(vacant->pair.feature, c->feature, sizeof c->feature);
+        vacant->is_used = tp_describe_pair(&vacant->pair, l->side, l->a_to_b, 2 * list->skin);
+        vacant->is_closed = l->is_afresh && c->level < 0;
+        vacant->is_changed = true;
+        if (!l->is_afresh && c->level < -NO_DEPTH * list->deepest) tp_unload_pair(&vacant->pair, l->side, l->a_to_b);
+        if (vacant >= list->slots + list->n_reached) list->n_reached++;
     }
 }
 
-static double skin_for(const tp_near_list *list, double travel) {
-    return fmin(fmax(STEPS_A_LIST * travel, LEAST_SKIN * list->most_skin), list->most_skin);
-}
-
-bool tp_is_list_too_long(const tp_near_list *list, double travel) {
-    int open = 0;
-    for (int i = 0; i < list->capacity; i++) open += list->slots[i].is_used && !list->slots[i].is_closed;
-    return open > 1 && list->skin > 4 * skin_for(list, travel);
+/* The travel below which a much thinner skin would do, with fewer pairs. */
+static double least_travel_of(const listing *l, double skin) {
+    if (l->count < 2) return 0;
+    double furthest = l->best[l->count - 1].level;
+    double by_pairs = furthest > SLOWING * LEAST_SKIN * l->most_skin ? furthest * l->count / PAIR_STEPS : 0;
+    double by_reach = skin > SLOWING * LEAST_REACH * l->most_skin ? skin / STEPS_A_LIST : 0;
+    return tp_lesser(tp_greater(by_pairs, by_reach), l->travel) / SLOWING;
 }
 
 /* Between the spheres that hold the sides. */
@@ -174,14 +203,23 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
                          tp_candidate *scratch) {
     const tp_region_bounds bounds[2] = {bounds_of(&side[0]), bounds_of(&side[1])};
     double widths = bounds[0].width + (bounds[1].width < INFINITY ? bounds[1].width : bounds[0].width);
-    double reach = OF_WIDTHS * widths;
-    if (bounds[0].radius > 0) reach = fmin(reach, fmin(bounds[0].radius, bounds[1].radius));
-    list->most_skin = reach;
-    reach = skin_for(list, travel);
+    double most = OF_WIDTHS * widths;
+    if (bounds[0].radius > 0) most = fmin(most, fmin(bounds[0].radius, bounds[1].radius));
+    double reach = fmin(fmax(STEPS_A_LIST * travel, LEAST_REACH * most), most);
     list->deepest = !side[0].solid && side[0].radius > 0 ? side[0].radius : OF_WIDTHS * widths;
-    listing l = {list,           side, a_to_b, reach, .skin = reach, .is_afresh = afresh, .room = list->capacity,
+    listing l = {list,
+                 side,
+                 a_to_b,
+                 reach,
+                 .skin = reach,
+                 .most_skin = most,
+                 .travel = travel,
+                 .wanted = tp_reach_of(list->deepest),
+                 .is_afresh = afresh,
+                 .room = list->capacity,
                  .best = scratch};
-    for (tp_listed *slot = list->slots; slot < list->slots + list->capacity; slot++) {
+    l.wanted.lean = TP_MOST_LEAN;
+    for (tp_listed *slot = list->slots; slot < list->slots + list->n_reached; slot++) {
         if (afresh && slot->is_used) *slot = (tp_listed){.is_changed = true};
         if (!slot->is_used || !slot->is_closed) continue;
         l.depth = fmax(-tp_state_of_pair(&slot->pair, side, a_to_b).gap, l.depth);
@@ -189,12 +227,22 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     }
     double clearance = clearance_of(bounds, side, a_to_b);
     bool is_far = clearance > reach && l.room == list->capacity;
-    if (!is_far && afresh) tp_find_near_features(side, a_to_b, list->deepest, sound, &l);
-    if (!is_far) tp_find_near_features(side, a_to_b, reach + TP_DEPTH_RATIO * l.depth, consider, &l);
-    list->skin = l.count > l.room ? fmin(l.best[--l.count].level, l.skin) : l.skin;
+    if (!is_far && afresh) {
+        l.wanted.height = 0;
+        tp_find_near_features(side, a_to_b, &l.wanted, sound, &l);
+    }
+    narrow(&l, reach);
+    if (!is_far) tp_find_near_features(side, a_to_b, &l.wanted, consider, &l);
+    /* Of a crowd of pairs that are all far off, none is worth listing yet. */
+    if (l.is_full && l.count && l.best[0].level > fmax(l.reach / 2, LEAST_SKIN * most)) {
+        l.reach = l.best[0].level;
+        l.count = 0;
+    }
+    list->skin = fmin(l.reach, l.skin);
     if (!(list->skin > NO_DEPTH * list->deepest)) return TP_LIST_IS_FULL;
     bool touches = l.room < list->capacity || (l.count && l.best[0].level < NO_DEPTH * list->deepest);
     settle(list, &l);
+    list->least_travel = least_travel_of(&l, list->skin);
 
     aim_probe(list, bounds, side, a_to_b);
     if (is_far) {
@@ -205,8 +253,8 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     }
     double distance = !l.is_any_near || (afresh && !touches) ? tp_nearest_points(side, a_to_b).distance : -1;
     if (afresh && distance == 0 && !touches) return TP_STARTS_TOO_DEEP;
-    if (!l.is_any_near)
-        list->skin = fmax(distance, reach);
+    if (!l.is_any_near && distance >= reach)
+        list->skin = distance;
     else if (side[0].solid)
         list->arm = fmax(list->skin / (touches ? MOST_LOADED_TURN : MOST_TURN), list->arm);
     return TP_LISTED;

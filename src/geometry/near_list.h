@@ -18,19 +18,21 @@ typedef struct tp_listed {
 
 typedef struct tp_near_list {
     int capacity;
+    int n_reached; /* no later slot is used or changed */
     tp_listed *slots;
     /* It holds while |motion of `probe`, a point of side 0| + arm |turn| is below `skin`. */
     tp_triple probe;
     double arm, skin;
-    double most_skin;
-    double deepest; /* the overlap that the sides can model [m] */
+    double least_travel; /* of a step; below this it holds too many pairs that are far from touching [m] */
+    double deepest;      /* the overlap that the sides can model [m] */
 } tp_near_list;
 
 typedef enum tp_listing { TP_LISTED, TP_LIST_IS_FULL, TP_STARTS_TOO_DEEP } tp_listing;
 
 typedef struct tp_candidate {
     double level;
-    tp_feature_pair pair;
+    tp_feature feature[2];
+    tp_listed *known; /* its slot, or NULL */
 } tp_candidate;
 
 /* A ball is side 0, and a half-space side 1. `afresh` forgets the list, and takes any overlap as it is; else a pair
@@ -38,7 +40,5 @@ typedef struct tp_candidate {
  * `scratch` has room for one more than the capacity. */
 tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b, bool afresh, double travel,
                          tp_candidate *scratch);
-/* Whether it holds many pairs that steps of this travel are far from reaching. */
-bool tp_is_list_too_long(const tp_near_list *list, double travel);
 /* Brings a listed pair up to date, as far as its energy allows. */
 void tp_renew_pair(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b);

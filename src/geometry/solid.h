@@ -83,13 +83,26 @@ typedef struct tp_feature {
     const tp_face *face;
 } tp_feature;
 
+/* Which pairs a search is after. A visit may lower any limit, and so spare the rest of the search. */
+typedef struct tp_reach {
+    double distance; /* between the features [m] */
+    /* The rest only rule out a vertex and a flat face. The sine by which its edges lean into the face, from the front;
+     * its height over the face, now or after the step; and how far it is past a border that is not concave, less its
+     * motion in the step and `flare` times its height or depth. */
+    double lean, height, aside, flare;
+    tp_triple shift, turn; /* the step moves side 0's point at x by shift + turn cross x, in side 1's frame */
+} tp_reach;
+
+static inline tp_reach tp_reach_of(double distance) {
+    return (tp_reach){.distance = distance, .lean = INFINITY, .height = INFINITY, .aside = INFINITY};
+}
+
 /* `a_to_b` takes side 0's frame to side 1's; at most one side is a ball. Each near pair is visited once, in an order
  * that depends on the arguments alone; the search ends when a visit gives false. The pairs are a vertex and a face,
- * either way round; two ridges; a ball of radius 0 and a face; and any other ball and any feature. All whose features
- * are within `reach` of each other are visited, and a few others may be. The cost follows what is near, not what
- * exists. */
+ * either way round; two ridges; a ball of radius 0 and a face; and any other ball and any feature. All that are within
+ * `reach` are visited, and a few others may be. The cost follows what is near, not what exists. */
 typedef bool (*tp_pair_visit)(void *context, const tp_feature feature[2]);
-void tp_find_near_features(const tp_side side[2], const tp_motion *a_to_b, double reach, tp_pair_visit visit,
+void tp_find_near_features(const tp_side side[2], const tp_motion *a_to_b, const tp_reach *reach, tp_pair_visit visit,
                            void *context);
 
 /* The nearest points of two sides, each in its own frame, and the unit normal into side 0, in side 1's frame. Where the

@@ -36,6 +36,7 @@ bool tp_lists_start(tp_lists *lists, const tp_pack *frame, int64_t lane) {
     for (int g = 0; g < groups->count; g++) {
         tp_near_list *list = &lists->lists[g * TP_LANES + lane];
         for (int i = 0; i < list->capacity; i++) list->slots[i].is_used = list->slots[i].is_changed = false;
+        list->n_reached = 0;
     }
     for (int s = 0; s < groups->solids->count; s++) lists->solids[s * TP_LANES + lane] = NULL;
     tp_arena_free(&lists->arenas[lane]);
@@ -85,12 +86,13 @@ static void store(const tp_group *group, int slot, const tp_feature_pair *pair, 
 
 bool tp_store_list(const tp_lane_group *g, tp_pack *frame, int64_t lane) {
     bool any = false;
-    for (int i = 0; i < g->list->capacity; i++) {
+    for (int i = 0; i < g->list->n_reached; i++) {
         tp_listed *slot = &g->list->slots[i];
         if (slot->is_changed) store(g->group, i, slot->is_used ? &slot->pair : NULL, frame, lane);
         any |= slot->is_changed;
         slot->is_changed = false;
     }
+    while (g->list->n_reached && !g->list->slots[g->list->n_reached - 1].is_used) g->list->n_reached--;
     frame[g->group->deepest_slot].lane[lane] = g->list->deepest;
     return any;
 }

@@ -37,7 +37,7 @@ static donor nearer_donor(const visit *v, int index, const tp_pair_state *heir, 
     int sibling = index;
     do {
         tp_lane_group g = tp_group_in_lane(v->lists, sibling, v->lane, v->frame, v->lane);
-        for (int i = 0; i < g.list->capacity; i++) {
+        for (int i = 0; i < g.list->n_reached; i++) {
             const tp_listed *slot = &g.list->slots[i];
             if (!slot->is_used || !slot->is_closed) continue;
             tp_pair_state state = tp_state_of_pair(&slot->pair, g.side, &g.a_to_b);
@@ -75,7 +75,7 @@ static void inherit(const visit *v, const tp_point_memory *heir, const donor *fr
 static bool follow_touches(const visit *v, int index, const tp_lane_group *g) {
     const tp_point_memory *points = v->search->points + g->group->first_point;
     bool has_dropped = false;
-    for (int i = 0; i < g->list->capacity; i++) {
+    for (int i = 0; i < g->list->n_reached; i++) {
         tp_listed *slot = &g->list->slots[i];
         if (!slot->is_used || slot->is_closed || !holds(v, points[i].closed_slot)) continue;
         tp_pair_state state = tp_state_of_pair(&slot->pair, g->side, &g->a_to_b);
@@ -91,7 +91,7 @@ static bool follow_touches(const visit *v, int index, const tp_lane_group *g) {
         *slot = (tp_listed){.is_changed = has_dropped = true};
         *at(v, points[i].closed_slot) = 0;
     }
-    for (int i = 0; i < g->list->capacity; i++) g->list->slots[i].is_closed = holds(v, points[i].closed_slot);
+    for (int i = 0; i < g->list->n_reached; i++) g->list->slots[i].is_closed = holds(v, points[i].closed_slot);
     return has_dropped;
 }
 
@@ -113,6 +113,7 @@ static void renew(const visit *v, const tp_group_watch *watch, const tp_lane_gro
     }
     *at(v, watch->list_slot + TP_LIST_ARM) = g->list->arm;
     *at(v, watch->list_slot + TP_LIST_SKIN) = g->list->skin;
+    *at(v, watch->list_slot + TP_LIST_LEAST_TRAVEL) = g->list->least_travel;
     unsettle(v);
 }
 
@@ -123,7 +124,7 @@ static void attend_to(const visit *v, int index) {
     /* A row has just begun, or a drive has put a body somewhere else. */
     bool afresh = skin == 0 || (moved > skin && *at(v, v->search->ode->step.slot) == 0);
     bool has_dropped = !afresh && follow_touches(v, index, &g);
-    if (afresh || has_dropped || moved >= skin / 2 || tp_is_list_too_long(g.list, travel_of(v, watch)))
+    if (afresh || has_dropped || moved >= skin / 2 || travel_of(v, watch) < g.list->least_travel)
         renew(v, watch, &g, afresh);
     if (tp_store_list(&g, v->frame, v->lane)) unsettle(v);
 }

@@ -55,7 +55,10 @@ static tp_expr watch(tp_writer *w, const tp_group *group, tp_group_watch *watch)
         speed = tp_fma(arm, tp_norm(tp_vec_sub(a->angular, b->angular)), speed);
     }
     tp_expr before = at_start(ode, moved, &watch->moved_slot);
-    watch->flag_slot = tp_result(ode, ode->out->observe, tp_not(tp_lt(moved, tp_scale(0.5, skin)))).slot;
+    tp_expr has_slowed =
+        tp_lt(tp_mul(speed, ode->out->wish.value), tp_register_at(ode, list + TP_LIST_LEAST_TRAVEL).value);
+    watch->flag_slot =
+        tp_result(ode, ode->out->observe, tp_or(tp_not(tp_lt(moved, tp_scale(0.5, skin))), has_slowed)).slot;
     tp_expr path = tp_max(tp_mul(ode->out->step.value, tp_max(at_start(ode, speed, &watch->speed_slot), speed)),
                           tp_sub(moved, before));
     for (int i = group->first_point; i < group->first_point + group->n_slots; i++)

@@ -15,13 +15,21 @@ typedef struct tp_point_memory {
 
 /* The registers of a group's list: side 0's rotation and its probe's place when the list was made, and its own numbers.
  */
-enum { TP_LIST_ROTATION, TP_LIST_PLACE = 9, TP_LIST_PROBE = 12, TP_LIST_ARM = 15, TP_LIST_SKIN, TP_LIST_SIZE };
+enum {
+    TP_LIST_ROTATION,
+    TP_LIST_PLACE = 9,
+    TP_LIST_PROBE = 12,
+    TP_LIST_ARM = 15,
+    TP_LIST_SKIN,
+    TP_LIST_LEAST_TRAVEL,
+    TP_LIST_SIZE
+};
 
 typedef struct tp_group_watch {
     int list_slot;
     int moved_slot; /* how much of the skin is used, at the trial step's end [m] */
     int speed_slot; /* the rate of that [m/s] */
-    int flag_slot;  /* a mask: that is half of it, or a point has closed or opened */
+    int flag_slot;  /* a mask: that is half of it, or the list is too long, or a point has closed or opened */
     int full_reason, deep_reason;
 } tp_group_watch;
 

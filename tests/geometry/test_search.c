@@ -26,7 +26,8 @@ static bool record(void *limit, const tp_feature f[2]) {
 
 static void search(double reach, int limit) {
     n_visits = 0;
-    tp_find_near_features(sides, &motion[0], reach, record, &limit);
+    tp_reach all = tp_reach_of(reach);
+    tp_find_near_features(sides, &motion[0], &all, record, &limit);
 }
 
 /* Of all pairs, those that are near were visited once, and those far beyond reach never. Counts the visits. */
@@ -101,6 +102,50 @@ static void every_near_pair_is_visited_once(void **state) {
         require(n_visits == (count ? limit : 0));
     }
     assert_true(total > SEEDS);
+}
+
+static bool is_wanted(const tp_reach *reach, int side, const tp_vertex *vertex, const tp_face *face) {
+    tp_triple p = tp_moved(&motion[side], vertex->at), normal = tp_turned(&motion[!side], face->normal);
+    tp_triple step = tp_plus(reach->shift, 1, tp_across(reach->turn, side ? vertex->at : p));
+    if (side) step = tp_times(-1, tp_turned(&motion[1], step));
+    double height = tp_inner(face->normal, tp_minus(p, face->point)), away = 0;
+    bool wanted = to_face_or_behind(p, face) < reach->distance &&
+                  fmin(height, height + tp_inner(face->normal, step)) < reach->height;
+    for (int i = 0; i < vertex->n_edges; i++) {
+        wanted &= -tp_inner(vertex->edges[i], normal) < reach->lean;
+        away += tp_inner(vertex->edges[i], normal);
+    }
+    for (const tp_border *b = face->borders; b < face->borders + face->n_borders; b++)
+        wanted &= b->turn == TP_CONCAVE || tp_inner(b->outward, tp_minus(p, b->end[0])) <
+                                               reach->aside + tp_length(step) + reach->flare * fabs(height);
+    return wanted && away > 0;
+}
+
+static void a_narrow_search_loses_no_pair_that_is_wanted(void **state) {
+    (void)state;
+    int wanted = 0, narrow = 0, wide = 0;
+    for (int seed = 0; seed < SEEDS; seed++) {
+        arrange(seed, -1, 2);
+        int dimensions = scenes[0].dimensions;
+        tp_reach reach = tp_reach_of(uniform(0, 1));
+        search(reach.distance, MOST_VISITS);
+        wide += n_visits;
+        reach.lean = uniform(0, 0.5);
+        reach.height = uniform(-0.1, 0.5);
+        reach.aside = uniform(0, 0.1);
+        reach.flare = uniform(0, 1);
+        reach.shift = random_point(dimensions, -0.2, 0.2);
+        reach.turn = dimensions == 3 ? random_point(3, -0.1, 0.1) : xyz(0, 0, uniform(-0.1, 0.1));
+        n_visits = 0;
+        tp_find_near_features(sides, &motion[0], &reach, record, &(int){MOST_VISITS});
+        narrow += n_visits;
+        for (int k = 0; k < 2; k++)
+            for (int i = 0; i < listed[k].n_vertices; i++)
+                for (int j = 0; j < listed[!k].n_faces; j++)
+                    if (is_wanted(&reach, k, listed[k].vertices[i], listed[!k].faces[j]))
+                        wanted += check_pair(k, listed[k].vertices[i], listed[!k].faces[j], 0, 0);
+    }
+    assert_true(wanted > SEEDS / 4 && narrow < wide);
 }
 
 static void a_ball_visits_every_near_feature_once(void **state) {
@@ -258,6 +303,7 @@ static void half_spaces_are_apart_only_if_they_face_each_other(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_near_pair_is_visited_once),
+        cmocka_unit_test(a_narrow_search_loses_no_pair_that_is_wanted),
         cmocka_unit_test(a_ball_visits_every_near_feature_once),
         cmocka_unit_test(nearest_points_of_solids_are_the_nearest_of_all),
         cmocka_unit_test(nearest_points_of_a_ball_are_the_nearest_of_all),

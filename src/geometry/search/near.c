@@ -8,10 +8,14 @@ static const double ROUNDING = 1e-14;
 typedef struct search {
     const tp_region *region[2];
     tp_motion motion[2]; /* from each side's frame to the other's */
-    double reach;
+    const tp_reach *reach;
+    double spare; /* added to each length of the reach */
+    double chord; /* the most by which a vertex's nearest normal, and the opposite of a face's, differ */
     tp_pair_visit visit;
     void *context;
 } search;
+
+static double distance_of(const search *s) { return s->reach->distance + s->spare; }
 
 static bool report(const search *s, int side, tp_feature own, tp_feature other) {
     tp_feature pair[2];
@@ -24,29 +28,93 @@ static bool near_face(const tp_face *face, tp_triple p, double reach) {
     return fabs(tp_height(tp_plane_of(face), p)) <= reach && tp_past_borders(face, p) <= reach;
 }
 
+/* Whether an edge goes against a vector by more than `most`. */
+static bool leans(const tp_vertex *vertex, tp_triple normal, double most) {
+    for (int i = 0; i < vertex->n_edges; i++)
+        if (-tp_inner(vertex->edges[i], normal) > most) return true;
+    return false;
+}
+
+/* What the step does to a point of `side`, as the other sees it. Both vectors are in the other's frame. */
+static tp_triple step_of(const search *s, int side, tp_triple p) {
+    tp_triple step = tp_plus(s->reach->shift, 1, tp_across(s->reach->turn, side ? tp_moved(&s->motion[0], p) : p));
+    return side ? tp_times(-1, tp_turned(&s->motion[1], step)) : step;
+}
+
+/* A half-space in the frame of the other side, whose point x the step raises by rise + slope . x. */
+typedef struct ground {
+    int side; /* of the vertices */
+    const tp_face *face;
+    tp_plane plane;
+    tp_triple slope;
+    double rise;
+} ground;
+
 /* A half-space also meets whatever is deep inside it. */
-static bool vertices_on_half_spaces(const search *s, int side) {
-    const tp_region *other = s->region[!side];
-    for (int h = 0; h < other->n_half_spaces; h++) {
-        const tp_face *face = &other->half_spaces[h];
-        tp_plane plane = {tp_turned(&s->motion[!side], face->normal), tp_moved(&s->motion[!side], face->point)};
-        tp_walk walk;
-        tp_walk_below(&walk, &s->region[side]->features, &plane, s->reach);
-        walk.kind = TP_VERTEX_ITEM;
-        for (const tp_vertex *vertex; (vertex = tp_walk_next(&walk));)
-            if (!report(s, side, (tp_feature){.vertex = vertex}, (tp_feature){.face = face})) return false;
+static bool vertices_on_ground(const search *s, const ground *g, const tp_branch *branch) {
+    double lowest = tp_height(g->plane, tp_aabb_centre(&branch->bounds)) -
+                    tp_shadow(tp_aabb_half(&branch->bounds), g->plane.normal);
+    if (lowest > distance_of(s)) return true;
+    if (branch->children) {
+        const tp_branch *children = branch->children;
+        int first = tp_inner(tp_minus(children[1].facing.centre, children[0].facing.centre), g->plane.normal) < 0;
+        for (int k = 0; k < 2; k++)
+            if (tp_may_oppose(&children[first ^ k].facing, g->plane.normal, s->chord) &&
+                !vertices_on_ground(s, g, &children[first ^ k]))
+                return false;
+        return true;
+    }
+    for (const tp_entry *e = branch->first[TP_VERTEX_ITEM]; e < branch->first[TP_VERTEX_ITEM + 1]; e++) {
+        double height = tp_height(g->plane, e->bounds.low), rise = g->rise + tp_inner(g->slope, e->bounds.low);
+        if (height > distance_of(s) || height + tp_lesser(rise, 0) > s->reach->height + s->spare ||
+            leans(e->item, g->plane.normal, s->reach->lean))
+            continue;
+        if (!report(s, g->side, (tp_feature){.vertex = e->item}, (tp_feature){.face = g->face})) return false;
     }
     return true;
 }
 
+static bool vertices_on_half_spaces(const search *s, int side) {
+    const tp_region *other = s->region[!side];
+    const tp_branch *root = s->region[side]->features.root;
+    for (int h = 0; root && h < other->n_half_spaces; h++) {
+        const tp_face *face = &other->half_spaces[h];
+        tp_plane plane = {tp_turned(&s->motion[!side], face->normal), tp_moved(&s->motion[!side], face->point)};
+        tp_triple turn = side ? tp_times(-1, s->reach->turn) : tp_turned(&s->motion[1], s->reach->turn);
+        ground g = {side, face, plane, tp_across(plane.normal, turn),
+                    tp_inner(face->normal, step_of(s, side, s->motion[side].shift))};
+        if (!vertices_on_ground(s, &g, root)) return false;
+    }
+    return true;
+}
+
+/* Of a vertex at p, which the step moves by `step`, of length `travel`. */
+static bool reaches_face(const search *s, const tp_face *face, tp_triple p, tp_triple step, double travel) {
+    const tp_reach *reach = s->reach;
+    double height = tp_height(tp_plane_of(face), p), distance = distance_of(s);
+    if (fabs(height) > distance || height + tp_lesser(tp_inner(face->normal, step), 0) > reach->height + s->spare)
+        return false;
+    double aside = tp_lesser(reach->aside + s->spare + travel + reach->flare * fabs(height), distance);
+    for (const tp_border *b = face->borders; b < face->borders + face->n_borders; b++)
+        if (tp_inner(b->outward, tp_minus(p, b->end[0])) > (b->turn == TP_CONCAVE ? distance : aside)) return false;
+    return true;
+}
+
 static bool vertices_on_faces(const search *s, int side, const tp_branch *own, const tp_branch *other) {
+    tp_triple facing = tp_turned(&s->motion[!side], other->facing.centre);
     for (const tp_entry *vertex = own->first[TP_VERTEX_ITEM]; vertex < own->first[TP_VERTEX_ITEM + 1]; vertex++) {
+        if (!tp_may_oppose(&vertex->facing, facing, s->chord + other->facing.radius)) continue;
         tp_aabb at = tp_aabb_of_point(tp_moved(&s->motion[side], vertex->bounds.low));
-        if (tp_aabb_apart(&at, &other->bounds, s->reach)) continue;
-        for (const tp_entry *face = other->first[TP_FACE_ITEM]; face < other->first[TP_FACE_ITEM + 1]; face++)
-            if (!tp_aabb_apart(&at, &face->bounds, s->reach) && near_face(face->item, at.low, s->reach) &&
-                !report(s, side, (tp_feature){.vertex = vertex->item}, (tp_feature){.face = face->item}))
-                return false;
+        if (tp_aabb_apart(&at, &other->bounds, distance_of(s))) continue;
+        tp_triple step = step_of(s, side, at.low);
+        double travel = tp_length(step);
+        for (const tp_entry *e = other->first[TP_FACE_ITEM]; e < other->first[TP_FACE_ITEM + 1]; e++) {
+            const tp_face *face = e->item;
+            if (!reaches_face(s, face, at.low, step, travel) || tp_aabb_apart(&at, &e->bounds, distance_of(s)) ||
+                leans(vertex->item, tp_turned(&s->motion[!side], face->normal), s->reach->lean))
+                continue;
+            if (!report(s, side, (tp_feature){.vertex = vertex->item}, (tp_feature){.face = face})) return false;
+        }
     }
     return true;
 }
@@ -66,7 +134,7 @@ static int carry_near_ridges(const search *s, int side, const tp_branch *const l
         const tp_ridge *ridge = c->entry->item;
         for (int k = 0; k < 2; k++) c->end[k] = tp_moved(&s->motion[side], ridge->end[k]);
         c->bounds = tp_aabb_of_segment(c->end[0], c->end[1]);
-        n += !tp_aabb_apart(&c->bounds, &leaf[!side]->bounds, s->reach);
+        n += !tp_aabb_apart(&c->bounds, &leaf[!side]->bounds, distance_of(s));
     }
     return n;
 }
@@ -84,7 +152,7 @@ static bool ridges_on_ridges(const search *s, const tp_branch *const leaf[2]) {
     int n_a = carry_near_ridges(s, 0, leaf, a), n_b = n_a ? carry_near_ridges(s, 1, leaf, b) : 0;
     for (int i = 0; i < n_a; i++)
         for (int j = 0; j < n_b; j++)
-            if (near_ridges(&a[i], &b[j], s->reach) &&
+            if (near_ridges(&a[i], &b[j], distance_of(s)) &&
                 !report(s, 0, (tp_feature){.ridge = a[i].entry->item}, (tp_feature){.ridge = b[j].entry->item}))
                 return false;
     return true;
@@ -93,8 +161,10 @@ static bool ridges_on_ridges(const search *s, const tp_branch *const leaf[2]) {
 static void between_solids(const search *s) {
     if (!vertices_on_half_spaces(s, 0) || !vertices_on_half_spaces(s, 1)) return;
     tp_pair_walk walk;
-    tp_walk_pairs(&walk, &s->region[0]->features, &s->region[1]->features, &s->motion[0], &s->motion[1], s->reach);
-    for (const tp_branch *leaf[2]; tp_walk_next_pair(&walk, leaf);)
+    tp_walk_pairs(&walk, &s->region[0]->features, &s->region[1]->features, &s->motion[0], &s->motion[1],
+                  distance_of(s));
+    walk.chord = s->chord;
+    for (const tp_branch *leaf[2]; tp_walk_next_pair(&walk, leaf); walk.reach = distance_of(s))
         if (!vertices_on_faces(s, 0, leaf[0], leaf[1]) || !vertices_on_faces(s, 1, leaf[1], leaf[0]) ||
             !ridges_on_ridges(s, leaf))
             return;
@@ -104,7 +174,7 @@ static void between_solids(const search *s) {
 static void features_on_ball(const search *s, int side, tp_triple centre, double radius) {
     const tp_region *region = s->region[side];
     const tp_feature ball = {0};
-    double reach = s->reach + radius;
+    double reach = distance_of(s) + radius;
     for (int h = 0; h < region->n_half_spaces; h++) {
         const tp_face *face = &region->half_spaces[h];
         if (tp_height(tp_plane_of(face), centre) <= reach && !report(s, side, (tp_feature){.face = face}, ball)) return;
@@ -112,7 +182,7 @@ static void features_on_ball(const search *s, int side, tp_triple centre, double
     tp_walk walk;
     tp_walk_near(&walk, &region->features, tp_aabb_of_point(centre), reach);
     if (radius == 0) walk.kind = TP_FACE_ITEM;
-    for (const void *item; (item = tp_walk_next(&walk));) {
+    for (const void *item; (item = tp_walk_next(&walk)); walk.reach = reach = distance_of(s) + radius) {
         tp_item_kind kind = tp_last_kind(&walk);
         tp_feature own = {kind == TP_VERTEX_ITEM ? item : NULL, kind == TP_RIDGE_ITEM ? item : NULL,
                           kind == TP_FACE_ITEM ? item : NULL};
@@ -122,13 +192,15 @@ static void features_on_ball(const search *s, int side, tp_triple centre, double
     }
 }
 
-void tp_find_near_features(const tp_side side[2], const tp_motion *a_to_b, double reach, tp_pair_visit visit,
+void tp_find_near_features(const tp_side side[2], const tp_motion *a_to_b, const tp_reach *reach, tp_pair_visit visit,
                            void *context) {
-    search s = {{0}, {*a_to_b, tp_reversed(a_to_b)}, reach + ROUNDING * tp_length(a_to_b->shift), visit, context};
+    /* Up to a sine of 1/2, this is more than the chord of that angle. */
+    double chord = reach->lean <= 0.5 ? reach->lean * (1 + reach->lean * reach->lean) : INFINITY;
+    search s = {{0}, {*a_to_b, tp_reversed(a_to_b)}, reach, ROUNDING * tp_length(a_to_b->shift), chord, visit, context};
     for (int k = 0; k < 2; k++) {
         if (!side[k].solid) continue;
         s.region[k] = tp_region_of(side[k].solid, side[k].region);
-        s.reach += side[k].solid->tolerance;
+        s.spare += side[k].solid->tolerance;
     }
     if (s.region[0] && s.region[1]) {
         between_solids(&s);

@@ -4,13 +4,22 @@ static tp_region *region_in(const tp_builder *b, int region) {
     return &b->solid->regions[region - b->solid->first_region];
 }
 
+/* In a plane, its normals lie about the bisector of its edges. */
+static tp_facing facing_of(const tp_vertex *vertex) {
+    static const double LEAST_SINE = 1e-7; /* below which rounding hides the bisector */
+    tp_triple inward = vertex->n_edges == 2 ? tp_plus(vertex->edges[0], 1, vertex->edges[1]) : (tp_triple){{0}};
+    double sine = tp_lesser(tp_length(inward) / 2, 1); /* of half the turn */
+    if (sine < LEAST_SINE) return (tp_facing){.radius = INFINITY};
+    return (tp_facing){tp_times(-0.5 / sine, inward), sine * sqrt(2 / (1 + sqrt(1 - sine * sine)))};
+}
+
 bool tp_add_vertex(tp_builder *b, tp_vertex *vertex) {
     for (int i = 0; i < b->n_balls; i++)
         vertex->is_rounded |=
             b->balls[i].region == vertex->region &&
             tp_length(tp_minus(vertex->at, *b->balls[i].vertices)) <= b->balls[i].radius + b->tolerance;
-    return tp_tree_add(b->arena, &region_in(b, vertex->region)->features, tp_aabb_of_point(vertex->at), TP_VERTEX_ITEM,
-                       vertex);
+    return tp_tree_add_entry(b->arena, &region_in(b, vertex->region)->features,
+                             &(tp_entry){tp_aabb_of_point(vertex->at), facing_of(vertex), vertex, TP_VERTEX_ITEM});
 }
 
 bool tp_add_ridge(tp_builder *b, const tp_ridge *ridge) {
@@ -19,7 +28,8 @@ bool tp_add_ridge(tp_builder *b, const tp_ridge *ridge) {
 }
 
 bool tp_add_face(tp_builder *b, const tp_face *face, tp_aabb bounds) {
-    return tp_tree_add(b->arena, &region_in(b, face->region)->features, bounds, TP_FACE_ITEM, face);
+    return tp_tree_add_entry(b->arena, &region_in(b, face->region)->features,
+                             &(tp_entry){bounds, {face->normal, 0}, face, TP_FACE_ITEM});
 }
 
 static bool file_cell(tp_builder *b, const tp_cell *cell) {

@@ -3,12 +3,27 @@
 /* Of a tree that is more than one leaf. */
 enum { LEAF = 12 };
 
-bool tp_tree_add(tp_arena *arena, tp_tree *tree, tp_aabb bounds, tp_item_kind kind, const void *item) {
+bool tp_tree_add_entry(tp_arena *arena, tp_tree *tree, const tp_entry *entry) {
     tp_entry *entries = tp_arena_grow(arena, tree->entries, (size_t)tree->n_entries, sizeof *entries);
     if (!entries) return false;
     tree->entries = entries;
-    entries[tree->n_entries++] = (tp_entry){bounds, item, kind};
+    entries[tree->n_entries++] = *entry;
     return true;
+}
+
+bool tp_tree_add(tp_arena *arena, tp_tree *tree, tp_aabb bounds, tp_item_kind kind, const void *item) {
+    return tp_tree_add_entry(arena, tree, &(tp_entry){bounds, {.radius = INFINITY}, item, kind});
+}
+
+static tp_facing facing_of(const tp_entry *entries, int n) {
+    tp_facing all = {{{0}}, 0};
+    for (int i = 0; i < n; i++) {
+        if (entries[i].facing.radius == INFINITY) return entries[i].facing;
+        all.centre = tp_plus(all.centre, 1.0 / n, entries[i].facing.centre);
+    }
+    for (const tp_entry *e = entries; e < entries + n; e++)
+        all.radius = tp_greater(tp_length(tp_minus(e->facing.centre, all.centre)) + e->facing.radius, all.radius);
+    return all;
 }
 
 /* Puts first the entries whose centres are in the lower half of their widest spread, and counts them. */
@@ -45,7 +60,7 @@ static void make_leaf(tp_branch *leaf, tp_entry *entries, int n) {
 
 /* Below half of TP_TREE_DEPTH the count is halved instead of the space, which bounds the depth. */
 static bool build_branch(tp_arena *arena, tp_branch *branch, tp_entry *entries, int n, int depth) {
-
+    branch->facing = facing_of(entries, n);
     if (n <= (depth ? LEAF : TP_LARGEST_LEAF)) {
         make_leaf(branch, entries, n);
         return true;
@@ -131,6 +146,7 @@ static inline double squared_gap_of(const tp_aabb *a, const tp_aabb *moved_a, co
 void tp_walk_pairs(tp_pair_walk *walk, const tp_tree *a, const tp_tree *b, const tp_motion *a_to_b,
                    const tp_motion *b_to_a, double reach) {
     walk->reach = reach;
+    walk->chord = INFINITY;
     walk->motion[0] = a_to_b;
     walk->motion[1] = b_to_a;
     walk->n_pending = a->root && b->root;
@@ -166,11 +182,17 @@ static void split_last_pair(tp_pair_walk *walk, int side) {
     }
 }
 
+static bool are_averted(const tp_pair_walk *walk, const tp_branch *a, const tp_branch *b) {
+    double chord = walk->chord + a->facing.radius;
+    return chord + b->facing.radius < 2 &&
+           !tp_may_oppose(&b->facing, tp_turned(walk->motion[0], a->facing.centre), chord);
+}
+
 bool tp_walk_next_pair(tp_pair_walk *walk, const tp_branch *leaf[2]) {
     while (walk->n_pending) {
         const tp_branch_pair *pair = &walk->pending[walk->n_pending - 1];
         const tp_branch *a = pair->branch[0], *b = pair->branch[1];
-        if (pair->squared_gap > walk->reach * walk->reach) {
+        if (pair->squared_gap > walk->reach * walk->reach || are_averted(walk, a, b)) {
             walk->n_pending--;
         } else if (a->children || b->children) {
             split_last_pair(walk, b->children && !(a->children && squared_size(a) > squared_size(b)));

@@ -57,14 +57,28 @@ static inline bool tp_aabb_apart(const tp_aabb *a, const tp_aabb *b, double reac
 /* A leaf keeps its entries in order of kind, so that one descent serves every kind of pair. */
 typedef enum tp_item_kind { TP_VERTEX_ITEM, TP_RIDGE_ITEM, TP_FACE_ITEM, TP_OTHER_ITEM, TP_ITEM_KINDS } tp_item_kind;
 
+/* A ball that holds every outward unit normal of some features. Its radius may be infinite. */
+typedef struct tp_facing {
+    tp_triple centre;
+    double radius;
+} tp_facing;
+
+/* Whether some normal of it may be within the distance `chord` of the opposite of `normal`. */
+static inline bool tp_may_oppose(const tp_facing *facing, tp_triple normal, double chord) {
+    tp_triple sum = tp_plus(facing->centre, 1, normal);
+    return tp_inner(sum, sum) <= (facing->radius + chord) * (facing->radius + chord);
+}
+
 typedef struct tp_entry {
     tp_aabb bounds;
+    tp_facing facing;
     const void *item;
     tp_item_kind kind;
 } tp_entry;
 
 typedef struct tp_branch {
     tp_aabb bounds;
+    tp_facing facing;
     const struct tp_branch *children;         /* two, or NULL in a leaf */
     const tp_entry *first[TP_ITEM_KINDS + 1]; /* a leaf's, of each kind; and their end */
 } tp_branch;
@@ -81,7 +95,8 @@ enum {
     TP_TREE_DEPTH = 64,
 };
 
-/* Both give false without memory. */
+/* These give false without memory. What the second adds may face any way. */
+bool tp_tree_add_entry(tp_arena *arena, tp_tree *tree, const tp_entry *entry);
 bool tp_tree_add(tp_arena *arena, tp_tree *tree, tp_aabb bounds, tp_item_kind kind, const void *item);
 bool tp_tree_build(tp_arena *arena, tp_tree *tree);
 
@@ -111,6 +126,7 @@ typedef struct tp_branch_pair {
 
 typedef struct tp_pair_walk {
     double reach;
+    double chord; /* may be lowered from infinity, to pass over leaves that do not oppose each other within it */
     const tp_motion *motion[2];
     int n_pending;
     tp_branch_pair pending[2 * TP_TREE_DEPTH + 1];
