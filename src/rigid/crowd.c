@@ -364,6 +364,7 @@ static bool write_kind(sorter *s, const int sorts[TP_GIVERS], const tp_pair *exa
         write_slot(whole, given, kind, slot);
     }
     tp_stepper stepper = {.driven = whole->stepper->driven,
+                          .gyroscopic = whole->stepper->gyroscopic,
                           .bounces = whole->stepper->bounces,
                           .watches_impacts = whole->stepper->watches_impacts};
     tp_step_writer writer = {.scene = tp_scene_of_pair(whole->scene, bodies, shapes, &given[TP_FROM_CONTACT].contact,

@@ -16,6 +16,7 @@ typedef struct tp_stepper {
     tp_isa isa;
     bool large;           /* too large to solve over lanes */
     bool driven;          /* some body has a prescribed motion; without one nothing can jam */
+    bool gyroscopic;      /* some body is not isotropic */
     bool bounces;         /* some contact has a restitution */
     bool watches_impacts; /* some output depends on their forces */
     bool stop_on_jam, spatial;
@@ -24,7 +25,7 @@ typedef struct tp_stepper {
     tp_facets facets, listed_facets; /* the cone's; and those of a problem that is written out */
 
     /* In order of use. Any but `predict`, `fill` and `advance` may be NULL. */
-    const tp_program *half_step, *predict, *fill, *revise_friction, *advance, *separate;
+    const tp_program *half_step, *predict, *fill, *revise_friction, *measure_deflection, *advance, *separate;
     const tp_program *measure_joints, *close_joints, *mend_velocities;
 
     int n_blocks, n_springs; /* springs come first, then joint rows, then contact points */
@@ -33,7 +34,7 @@ typedef struct tp_stepper {
     const tp_crowd *crowd;       /* NULL unless the scene is crowded; its pool has the other blocks */
     const tp_slotting *slotting; /* NULL unless some of its points are slots */
 
-    tp_slot_list positions, predicted, impulses;
+    tp_slot_list positions, free_velocities, predicted, impulses;
     tp_slot_list progress; /* the time, the state, and what else a step advances */
     tp_slot_list response; /* its forces and accelerations, the impulses included */
     tp_slot_list carried;  /* both, and the fraction */
@@ -46,6 +47,9 @@ typedef struct tp_stepper {
     int tolerance, speed, energy, scale, change, residual;
     int flags;         /* see tp_note_flags; -1 if none is ever raised */
     int struck;        /* for how many more steps, this one included, the forces may be those of an impact */
+    int corrects;      /* a mask: some row asks for a correction; -1 if that is not known */
+    int bouncing;      /* a mask, for `advance`: some point rebounds in this step; -1 if it does not ask */
+    int deflected;     /* a mask: the step's impulses and forces take a body far from the path of its old velocities */
     int projecting;    /* a mask: `fill` is to write the problem of undoing overlap */
     int sharing;       /* a mask: redundant contacts are to get the shares of equally stiff points; -1 if never */
     int unshared;      /* then 0, or the reason why they did not */

@@ -2,9 +2,12 @@
 
 import copy
 
+import pytest
+
 G = 9.81
 SCHEMES = ["stewart-trinkle", "moreau"]
 INVALID, NON_FINITE, UNSOLVED, JAMMED, OUT_OF_MODEL = 1, 3, 4, 5, 7
+small_and_crowded = pytest.mark.parametrize("crowd", [False, True], ids=["small", "crowded"])
 
 
 def study(model, outputs, parameters=None, samples=None, series=None, **analysis):

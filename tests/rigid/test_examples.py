@@ -110,13 +110,13 @@ def test_rigid_and_compliant_contact_agree_in_the_limit(tippe):
         assert (worst < 0.02 / np.array([1, 10, 100])).all()
 
 
-def test_rigid_top_keeps_jelletts_integral_and_inverts_if_fast(tippe):
+def test_rigid_top_keeps_jelletts_integral(tippe):
     r = tippe.example("tippe-top-rigid", "--samples", 16)
     before_stem = ~(r.time >= r.on_stem[:, None])
     assert abs(r.jellett / r.jellett[:, :1] - 1)[before_stem].max() < 2e-3
     inertia_zz = 8e-7 * np.sin(r.lean) ** 2 + 7e-7 * np.cos(r.lean) ** 2
     assert_allclose(r.jellett[:, 0], r.spin * (r.R * inertia_zz - r.a * 7e-7 * np.cos(r.lean)), rtol=1e-9)
-    assert r.inverted[(r.spin > 190) & (r.mu < 0.31)].all() and not r.inverted[r.spin < 70].any()
+    assert r.inverted.any() and not r.inverted[r.spin < 70].any()
 
 
 def test_a_slow_top_sticks_and_stays_upright_in_both_analyses(tippe):
@@ -128,6 +128,17 @@ def test_a_slow_top_sticks_and_stays_upright_in_both_analyses(tippe):
         found.append(tippe.run(text, "--samples", 1, "--set", "mu=0.3"))
         assert found[-1].greatest_tilt[0] < 0.13
     assert_allclose(found[0].level[1:], found[1].level[1:], rtol=0.02, equal_nan=False)
+
+
+def test_a_fast_top_inverts_unless_friction_makes_it_roll_first_in_both_analyses(tippe):
+    found = []
+    for name in ("tippe-top-rigid", "tippe-top"):
+        text = (tippe.root / "data" / "studies" / f"{name}.yaml").read_text()
+        text = re.sub(r"(?m)^  mu: \{.*", "  mu: {values: [0.25, 0.33, 0.45]}", text)
+        found.append(tippe.run(text.replace("duration: 4 s", "duration: 2 s"), "--samples", 1, "--set", "spin=215"))
+        assert found[-1].inverted.tolist() == [1, 1, 0]
+    assert_allclose(found[0].on_stem, found[1].on_stem, rtol=0.01)
+    assert_allclose(found[0].greatest_tilt[2], found[1].greatest_tilt[2], rtol=0.01)
 
 
 def test_die_is_fair_unless_loaded(tippe):

@@ -14,6 +14,7 @@ from rigid.rigid_scenes import (
     flat,
     floor,
     model,
+    small_and_crowded,
     study,
     touch,
     uniform,
@@ -21,7 +22,6 @@ from rigid.rigid_scenes import (
 
 STEP = 1e-3
 pytestmark = pytest.mark.parametrize("scheme", SCHEMES)
-small_and_crowded = pytest.mark.parametrize("crowd", [False, True], ids=["small", "crowded"])
 
 
 def run(tippe, scene, outputs, given, samples, scheme, duration, crowd=False, exits=0):
@@ -41,6 +41,19 @@ def test_a_ball_hits_a_post_or_misses_it_at_any_speed(tippe, scheme, dimensions,
     r = run(tippe, scene, {"kept": "b.vx / v"}, given, 24, scheme, 0.12, crowd)
     assert_allclose(r.kept[r.offset > 1], 1, rtol=1e-12)
     assert_allclose(r.kept, np.minimum(r.offset, 1) ** 2, atol=0.07)
+
+
+@small_and_crowded
+def test_a_ball_that_is_shot_from_rest_hits_a_post_or_misses_it(tippe, scheme, crowd):
+    bodies = {"b": ball([0, 0], 0.005), "post": ball([0.02, "0.007 * offset"], 0.002, fixed=True)}
+    forces = {"shot": {"type": "force", "body": "b", "value": ["F", 0]}}
+    scene = model(2, bodies, {"c": touch("b", "post")}, gravity=0, forces=forces)
+    given = {"offset": {"values": [0.7, 1.05]}, "power": uniform(2, 7), "F": "10^power"}
+    r = run(tippe, scene, {"vy": "b.vy"}, given, 16, scheme, 0.03, crowd)
+    assert (r.vy[r.offset > 1] == 0).all()
+    arriving = np.sqrt(2 * r.F * (0.02 - 0.007 * np.sqrt(1 - 0.7**2)))
+    share = (r.vy / arriving)[r.offset < 1] / (-0.7 * np.sqrt(1 - 0.7**2))
+    assert_allclose(share, 1, atol=0.2 if scheme == "moreau" else 0.6)  # of first order, in a flight of two steps
 
 
 def test_a_pin_coasts_into_a_slot_that_it_never_touches(tippe, scheme):
@@ -73,6 +86,30 @@ def test_a_stiff_force_is_followed_or_fails_its_row(tippe, scheme):
     assert_allclose(r.v[:3], 0, atol=1e-9)
     assert (abs(r.x - 1 / r.c) < 1.01 * 0.1 / r.steps)[:3].all()  # a step's travel
     assert_allclose(r.swing[:3], 1, atol=0.05)
+
+
+@pytest.mark.parametrize("law", ["k * max(0, -b.y)", "k * max(0, -b.y)^1.5", "exp(-b.y * sqrt(k))"])
+def test_a_wall_made_of_a_force_gives_back_the_speed_that_it_took(tippe, scheme, law):
+    forces = {"wall": {"type": "force", "body": "b", "value": [0, law]}}
+    scene = model(2, {"b": ball([0, "y"], velocity=[0, -1])}, gravity=0, forces=forces)
+    r = run(
+        tippe,
+        scene,
+        {"v": "b.vy"},
+        {"power": uniform(4, 10), "k": "10^power", "y": uniform(0.1, 0.11)},
+        64,
+        scheme,
+        0.3,
+    )
+    assert_allclose(r.v, 1, atol=0.01 if scheme == "moreau" else 0.1)
+
+
+def test_dry_friction_made_of_a_force_stops_its_body(tippe, scheme):
+    forces = {"drag": {"type": "force", "body": "b", "value": ["-k * sign(b.vx)", 0]}}
+    scene = model(2, {"b": ball([0, 0], velocity=[1.0003, 0])}, gravity=0, forces=forces)
+    r = run(tippe, scene, {"v": "b.vx"}, {"k": {"values": [300, 3000, 1e9]}}, None, scheme, 0.005, exits=3)
+    assert list(r.status) == [0, 0, OUT_OF_MODEL]
+    assert (abs(r.v[:2]) < 2e-3).all()
 
 
 @small_and_crowded

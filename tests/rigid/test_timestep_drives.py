@@ -2,7 +2,7 @@
 
 import pytest
 from numpy.testing import assert_allclose
-from rigid.rigid_scenes import SCHEMES, G, ball, crowded, flat, model, study, touch
+from rigid.rigid_scenes import SCHEMES, G, ball, crowded, flat, model, small_and_crowded, study, touch
 
 STEP = 1e-3
 PHASES = {"phase": {"values": [0, 0.2, 0.5, 0.8]}, "t0": f"0.02 + phase * {STEP}"}
@@ -18,7 +18,7 @@ def lift(dimensions, height, restitution=0, gravity=G, clearance=0, **more):
     return model(dimensions, bodies, {"c": touch("b", "lift", restitution=restitution)}, gravity)
 
 
-@pytest.mark.parametrize("crowd", [False, True], ids=["small", "crowded"])
+@small_and_crowded
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_a_floor_that_starts_at_once_strikes_the_ball_on_it(tippe, dimensions, crowd):
     given = PHASES | {"e": {"values": [0, 0.3, 0.8, 1]}, "g": {"values": [0, 1e-6, 1]}, "play": {"values": [0, 1e-5]}}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from rigid.random_scenes import thrown_into_a_tub
-from rigid.rigid_scenes import G, ball, box, crowded, floor, model, study, touch, uniform
+from rigid.rigid_scenes import G, ball, box, crowded, floor, model, small_and_crowded, study, touch, uniform
 
 ENERGY = {"start": {"initial": "energy.total"}, "most": {"max": "energy.total"}, "least": {"min": "energy.total"}}
 
@@ -15,15 +15,11 @@ def elastic_errors(tippe, seed, dimensions, count, step):
     return np.maximum(r.most - r.start, r.start - r.least) / r.start
 
 
-@pytest.mark.parametrize(("seed", "count", "step"), [(0, 6, 2e-3), (1, 6, 4e-3), (7, 24, 1e-3)])
-def test_elastic_bodies_in_a_plane_keep_their_energy_at_a_long_step(tippe, seed, count, step):
-    assert elastic_errors(tippe, seed, 2, count, step).max() < 1e-6
-
-
-def test_in_space_their_error_vanishes_with_the_step(tippe):
-    coarse, fine = (elastic_errors(tippe, 3, 3, 4, step) for step in (2e-3, 2.5e-4))
-    assert coarse.max() < 0.01
-    assert fine.mean() < coarse.mean() / 8
+@pytest.mark.parametrize(
+    ("seed", "dimensions", "count", "step"), [(0, 2, 6, 2e-3), (1, 2, 6, 4e-3), (7, 2, 24, 1e-3), (3, 3, 4, 2e-3)]
+)
+def test_elastic_bodies_keep_their_energy_at_a_long_step(tippe, seed, dimensions, count, step):
+    assert elastic_errors(tippe, seed, dimensions, count, step).max() < 1e-6
 
 
 def test_a_tumbling_brick_bounces_without_changing_its_energy(tippe):
@@ -32,7 +28,7 @@ def test_a_tumbling_brick_bounces_without_changing_its_energy(tippe):
     outputs = ENERGY | {"blow": {"integral": "c.force"}}
     r = tippe.run(study(scene, outputs, {"w": uniform(0, 10)}, 32, step=2e-3, duration=0.4, scheme="moreau"))
     assert (r.blow > 0.1).all()
-    assert np.median((r.most - r.least) / r.start) < 1e-9  # all but impacts in two steps running
+    assert ((r.most - r.least) / r.start < 1e-8).all()
 
 
 def test_a_lasting_contact_on_a_curve_neither_sinks_nor_gains(tippe):
@@ -47,7 +43,7 @@ def test_a_lasting_contact_on_a_curve_neither_sinks_nor_gains(tippe):
     assert_allclose([r.most[3], r.least[3]], r.start[3], rtol=1e-8)
 
 
-@pytest.mark.parametrize("crowd", [False, True], ids=["small", "crowded"])
+@small_and_crowded
 def test_an_elastic_top_stays_on_its_tip(tippe, crowd):
     top = {"mass": 1, "inertia": [0.002, 0.0022, 0.003], "shapes": {"tip": {"type": "point", "at": [0, 0, -0.05]}}}
     top |= {"position": [0, 0, "0.05 * cos(1)"], "orientation": {"axis": [1, 0, 0], "angle": 1}}
@@ -104,4 +100,4 @@ def test_dropped_boxes_never_gain(tippe, dimensions):
     scene = model(dimensions, {"b": body, "f": floor(dimensions)}, {"c": touch("b", "f", "mu", restitution="e")})
     given = {"u": uniform(-2, 2), "w": uniform(-9, 9), "mu": uniform(0.2, 1.5), "e": uniform(0.5, 1)}
     r = tippe.run(study(scene, ENERGY, given, 256, step=1e-3, duration=0.6, scheme="moreau"))
-    assert (r.most < r.start * (1 + 1e-4)).all()
+    assert (r.most < r.start * (1 + 1e-12)).all()

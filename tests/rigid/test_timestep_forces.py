@@ -4,11 +4,23 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from rigid.random_scenes import thrown_into_a_tub
-from rigid.rigid_scenes import SCHEMES, G, ball, box, crowded, flat, floor, model, study, touch, uniform
+from rigid.rigid_scenes import (
+    SCHEMES,
+    G,
+    ball,
+    box,
+    crowded,
+    flat,
+    floor,
+    model,
+    small_and_crowded,
+    study,
+    touch,
+    uniform,
+)
 
 STEP = 1e-3
 pytestmark = pytest.mark.parametrize("scheme", SCHEMES)
-small_and_crowded = pytest.mark.parametrize("crowd", [False, True], ids=["small", "crowded"])
 
 
 def run(tippe, scene, outputs, scheme, crowd=False, given=None):

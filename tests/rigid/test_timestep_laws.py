@@ -10,15 +10,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from rigid.random_scenes import tub
-from rigid.rigid_scenes import SCHEMES, G, crowded, model, study, touch, uniform
-from scipy.linalg import null_space
-from scipy.optimize import linprog
+from rigid.rigid_scenes import SCHEMES, G, crowded, model, small_and_crowded, study, touch, uniform
+from scipy.optimize import nnls
 from scipy.spatial.transform import Rotation
 
-STEP, WIDTH, RADIUS, RESTITUTION = 1e-3, 0.3, 0.03, 0.4
-MASSES, GYRATION, ARM = [1, 0.2, 5], 0.02, 0.06
-MOBILITY = 2 * (1 + ((ARM + RADIUS) / GYRATION) ** 2) / min(MASSES)  # 1/kg, at most
-SPEED_ERROR, IMPULSE_ERROR = 1e-6, 5e-8  # m/s, N s; the second is the tolerance times the hardest blow
+STEP, DURATION, WIDTH, RADIUS, RESTITUTION = 2e-3, 0.5, 0.3, 0.03, 0.4
+MASSES, GYRATION = [1, 0.2, 5], 0.02
+SPEED_ERROR, IMPULSE_ERROR, GAP_ERROR = 1e-6, 5e-8, 1e-9  # m/s, N s, m: the tolerances, at the hardest blow
+LITTLE = 4e-6  # s, for differences
+INERTIA = np.kron(MASSES, np.repeat([1, GYRATION**2], 3))
+BODIES = [f"b{i}" for i in range(len(MASSES))]
 ENDS = [f"b{i}.{end}" for i in range(len(MASSES)) for end in ("left", "right")]
 
 
@@ -41,160 +42,175 @@ def dumbbells(dimensions, restitution):
     return model(dimensions, bodies, contacts)
 
 
-def recorded_vectors(tippe, scene, scheme, crowd):
-    """Each vector in space, by row and time; and the rows' friction."""
+def every_step(tippe, scene, scheme, crowd):
+    """The steps of all rows, cut ones too, along one axis. `start` and `end` have each vector, in space."""
     axes = "xyz"[: scene["dimensions"]]
-    signals = {name: [f"{name}.{k}" for k in axes] for name in ENDS}
+    signals = {name: [f"{name}.{k}" for k in axes] for name in ENDS + BODIES}
     signals |= {name: [f"{name}.f{k}" for k in axes] for name in scene["contacts"]}
-    for body in (f"b{i}" for i in range(len(MASSES))):
-        signals |= {body: [f"{body}.{k}" for k in axes], f"{body}.v": [f"{body}.v{k}" for k in axes]}
+    for body in BODIES:
+        signals[f"{body}.v"] = [f"{body}.v{k}" for k in axes]
         signals[f"{body}.w"] = [None, None, f"{body}.spin"] if len(axes) == 2 else [f"{body}.w{k}" for k in axes]
-    series = {"every": STEP, "record": [signal for vector in signals.values() for signal in vector if signal]}
-    given = {"mu": uniform(0, 1.2), "push": uniform(0, 1.5)}
-    whole = study(scene, {"end": "t"}, given, 16, series, step=STEP, duration=0.3, scheme=scheme)
+    record = {s.replace(".", "_"): s for vector in signals.values() for s in vector if s} | {"square": "t^2"}
+    outputs = {"first": {"initial": "energy.total"}, "most": {"max": "energy.total"}}
+    given, series = {"mu": uniform(0, 1.2), "push": uniform(0, 2)}, {"every": STEP / 8, "record": record}
+    whole = study(scene, outputs, given, 24, series, step=STEP, duration=DURATION, scheme=scheme)
     r = tippe.run(crowded(whole, "b0") if crowd else whole)
-    uncut = r.steps == 300  # the series holds all the steps of a row in which none was cut
-    assert uncut.mean() > 0.5
-    zero = np.zeros_like(r.b0_x)
-    return {
-        name: np.stack([getattr(r, s.replace(".", "_")) if s else zero for s in [*vector, None][:3]], axis=-1)[uncut]
-        for name, vector in signals.items()
-    }, r.mu[uncut, None]
+    assert (r.most <= r.first * (1 + 1e-12)).all()
+    row, time = np.nonzero(abs(r.square - r.time**2) < 1e-12)  # a series is a straight line within a step
+    assert len(row) == (r.steps + 1).sum() and (r.steps > DURATION / STEP).any()
+    seen = {
+        name: np.column_stack([getattr(r, s.replace(".", "_"))[row, time] if s else 0 * row for s in [*v, None][:3]])
+        for name, v in signals.items()
+    }
+    last = np.flatnonzero(time)
+    h = r.time[time[last]] - r.time[time[last - 1]]
+    start, end = ({name: vector[at] for name, vector in seen.items()} for at in (last - 1, last))
+    before, after = (np.hstack([state[f"{body}.{k}"] for body in BODIES for k in "vw"]) for state in (start, end))
+    return SimpleNamespace(start=start, end=end, before=before, after=after, h=h, mu=r.mu[row[last]])
 
 
 def dot(a, b):
     return (a * b).sum(axis=-1)
 
 
-def places(seen, ahead):
-    """The centres of bodies and shapes, `ahead` seconds into each step."""
-    found = {}
+def coast(state, time):
+    """The centres of bodies and shapes, `time` later."""
+    place = {body: state[body] + time[:, None] * state[f"{body}.v"] for body in BODIES}
     for end in ENDS:
         body = end[:2]
-        found[body] = (seen[body] + ahead * seen[f"{body}.v"])[:, :-1]
-        arm, turn = (seen[end] - seen[body])[:, :-1], ahead * seen[f"{body}.w"][:, :-1]
-        found[end] = found[body] + Rotation.from_rotvec(turn.reshape(-1, 3)).apply(arm.reshape(-1, 3)).reshape(
-            arm.shape
+        place[end] = place[body] + Rotation.from_rotvec(time[:, None] * state[f"{body}.w"]).apply(
+            state[end] - state[body]
         )
-    return found
+    return place
 
 
-def gap_and_normal(scene, place, a, b):
+def touch_at(scene, place, a, b):
+    """The gap, the normal, and the arm of the point on each body that moves."""
     if b in ENDS:
         distance = np.linalg.norm(place[a] - place[b], axis=-1)
-        return distance - 2 * RADIUS, (place[a] - place[b]) / distance[..., None]
-    wall = scene["bodies"]["tub"]["shapes"][b.removeprefix("tub.")]
-    at, normal = (np.array([*wall[key], 0][:3]) for key in ("at", "normal"))
-    return dot(place[a] - at, normal) - RADIUS, np.broadcast_to(normal, place[a].shape)
+        gap, normal = distance - 2 * RADIUS, (place[a] - place[b]) / distance[:, None]
+    else:
+        wall = scene["bodies"]["tub"]["shapes"][b.removeprefix("tub.")]
+        at, normal = (np.array([*wall[key], 0][:3]) for key in ("at", "normal"))
+        gap, normal = dot(place[a] - at, normal) - RADIUS, np.broadcast_to(normal, place[a].shape)
+    point = place[a] - (RADIUS + gap[:, None] / 2) * normal
+    return gap, normal, np.array([point - place[end[:2]] for end in (a, b) if end in ENDS])
 
 
-def contact_history(scene, seen, place, name):
-    """`jacobian` takes all the bodies' velocities and spins to the relative velocity at the point. `turn` bounds
-    what half a step of curvature does to that, which is the schemes' own error."""
-    a, b = scene["contacts"][name]["between"]
-    gap, normal = gap_and_normal(scene, place, a, b)
-    point = place[a] - (RADIUS + gap[..., None] / 2) * normal
-    jacobian = np.zeros((*gap.shape, 3, 6 * len(MASSES)))
-    for end, sign in [(a, 1), (b, -1)][: 1 + (b in ENDS)]:
-        first, arm = 6 * int(end[1]), point - place[end[:2]]
-        jacobian[..., first : first + 3] = sign * np.eye(3)
-        jacobian[..., first + 3 : first + 6] = sign * np.cross(arm[..., None, :], np.eye(3))
-    impulse = STEP * seen[name][:, 1:]
-    ended, _ = gap_and_normal(scene, {end: seen[end][:, 1:] for end in ENDS}, a, b)
-    # At least the speeds of the spheres' centres against each other, and the square of the fastest spin.
-    bodies = {end[:2] for end in (a, b) if end in ENDS}
-    spin = np.max([np.linalg.norm(seen[f"{body}.w"], axis=-1) for body in bodies], axis=0)
-    speed = sum(np.linalg.norm(seen[f"{body}.v"], axis=-1) for body in bodies) + len(bodies) * ARM * spin
-    curving = (
-        len(bodies) * (ARM + RADIUS) * spin**2 + (b in ENDS) * speed * (speed / (2 * RADIUS) + spin) + speed * spin / 2
-    )
-    return SimpleNamespace(
-        gap=gap,
-        ended=ended,
-        normal=normal,
-        jacobian=jacobian,
-        impulse=impulse,
-        push=dot(impulse, normal),
-        turn=STEP / 2 * np.maximum(curving[:, :-1], curving[:, 1:]) + SPEED_ERROR,
-    )
+def contact_history(scene, steps, places, name):
+    """`places` are a little before the instant of the step's equations, at it, and a little after. `jacobian` takes all
+    the bodies' velocities and spins to the relative velocity at the point."""
+    pair = scene["contacts"][name]["between"]
+    early, (gap, normal, arms), late = (touch_at(scene, place, *pair) for place in places)
+    c = SimpleNamespace(gap=gap, normal=normal, is_curved=pair[1] in ENDS, speeds=0)
+    c.jacobian, c.turning = np.zeros((len(gap), 3, len(INERTIA))), 0
+    for end, sign, arm, arm_rate in zip(pair, (1, -1), arms, (late[2] - early[2]) / (2 * LITTLE), strict=False):
+        first, velocity, spin = 6 * int(end[1]), steps.start[f"{end[:2]}.v"], steps.start[f"{end[:2]}.w"]
+        c.jacobian[..., first : first + 3] = sign * np.eye(3)
+        c.jacobian[..., first + 3 : first + 6] = sign * np.cross(arm[:, None], np.eye(3))
+        c.turning += sign * np.cross(spin, arm_rate)
+        c.speeds += np.linalg.norm(velocity, axis=-1) + 3 * RADIUS * np.linalg.norm(spin, axis=-1)
+    c.curvature = (early[0] - 2 * gap + late[0]) / LITTLE**2
+    c.ended = touch_at(scene, steps.end, *pair)[0]
+    c.before, c.after = (dot(c.jacobian, v[:, None]) for v in (steps.before, steps.after))
+    c.impulse = steps.h[:, None] * steps.end[name]
+    c.push, c.arriving, c.leaving = (dot(vector, normal) for vector in (c.impulse, c.before, c.after))
+    c.loaded = c.push > IMPULSE_ERROR
+    return c
 
 
-def is_wedged(contacts, at, mu):
-    """Whether the closed contacts can load each other, with no net force, on cones a little wider than Coulomb's."""
-    angles = np.arange(16) * np.pi / 8
-    around = 1.02 * mu * np.column_stack([np.cos(angles), np.sin(angles)])
-    closed = [c for c in contacts if c.gap[at] <= 1e-9 + STEP * max(c.before[at] @ c.normal[at], 0) or c.push[at] > 0]
-    edges = np.vstack([(c.normal[at] + around @ null_space([c.normal[at]]).T) @ c.jacobian[at] for c in closed])
-    balance = np.vstack([edges.T, np.ones(len(edges))])
-    return linprog(np.zeros(len(edges)), A_eq=balance, b_eq=np.eye(len(balance))[-1]).success
+def tangential(c, vector):
+    return vector - dot(vector, c.normal)[:, None] * c.normal
 
 
-@pytest.mark.parametrize("crowd", [False, True], ids=["small", "crowded"])
+def obeys(c, mu, slack, velocity):
+    """Signorini's law on `slack`, and Coulomb's: friction takes all that it can from `velocity`."""
+    slip = tangential(c, velocity)
+    speed = np.linalg.norm(slip, axis=-1)
+    rubs_most = dot(c.impulse, slip) + mu * c.push * speed <= SPEED_ERROR * (c.push + 1e-3 * speed)
+    return (slack > -SPEED_ERROR) & (~c.loaded | (slack < SPEED_ERROR)) & rubs_most
+
+
+def beyond_tolerance(gap):
+    return np.maximum(gap, np.minimum(gap + GAP_ERROR / 2, 0))
+
+
+def cone_edges(c, i, mu):
+    """What the edges of a polygon around the friction cone do to the bodies."""
+    angles = np.arange(64) * np.pi / 32
+    tangents = np.linalg.svd([c.normal[i]])[2][1:]
+    around = mu / np.cos(np.pi / 64) * np.column_stack([np.cos(angles), np.sin(angles)]) @ tangents
+    return (c.normal[i] + around) @ c.jacobian[i] / np.sqrt(INERTIA)
+
+
+def check_stewart_trinkle(contacts, steps, previewed):
+    h = steps.h
+    for c in contacts:
+        third_order = c.is_curved * np.maximum(c.curvature, 0) * h * abs(c.arriving) / RADIUS
+        bias = h / 2 * (c.curvature + third_order) + beyond_tolerance(c.gap) / np.where(c.gap > 0, h, STEP)
+        turned = c.after + h[:, None] / 2 * c.turning
+        by_impulse = obeys(c, steps.mu, c.leaving + bias, c.after) | obeys(c, steps.mu, c.leaving + bias, turned)
+        c.slack = c.leaving + np.where(c.ended > -GAP_ERROR, np.maximum(bias, 0), bias)
+        by_projection = obeys(c, steps.mu, c.leaving + np.maximum(bias, 0), c.after) & (c.ended > -GAP_ERROR)
+        assert by_impulse.mean() > 0.98 and (by_impulse | by_projection)[~previewed].all()
+        assert (c.slack > -SPEED_ERROR).all()
+        c.closed = c.leaving + bias < SPEED_ERROR
+    for i in np.flatnonzero(previewed):  # its forces are a second solve's, so the step's own are found here
+        edges = [np.zeros(len(INERTIA))] + [cone_edges(c, i, steps.mu[i]) for c in contacts if c.closed[i]]
+        assert nnls(np.vstack(edges).T, steps.gained[i] * np.sqrt(INERTIA))[1] < SPEED_ERROR
+
+
+def check_moreau(contacts, steps):
+    h, mu, rests = steps.h, steps.mu, False
+    for c in contacts:
+        gap, turned = c.gap - h**2 / 8 * c.curvature, c.after + h[:, None] / 2 * c.turning
+        forced = abs(dot(c.normal, dot(c.jacobian, steps.falling[:, None])))
+        surplus = abs(c.arriving - h / 2 * c.curvature) - forced  # up to 1/64 of the speeds, the last load decides
+        may_arrive, may_rest = surplus > -SPEED_ERROR, surplus < c.speeds / 64 + SPEED_ERROR
+        c.closed = c.gap - h / 2 * np.maximum(c.arriving, 0) <= GAP_ERROR
+        free = ~c.closed & ~c.loaded
+        newton = c.closed & may_arrive & obeys(c, mu, c.leaving + RESTITUTION * np.minimum(c.arriving, 0), c.after)
+        mixed = c.after + RESTITUTION * c.before
+        fremond = c.closed & obeys(c, mu, dot(mixed, c.normal), mixed)
+        resting = by_projection = False
+        for drift in (beyond_tolerance(gap), np.maximum(gap, 0)):  # a deep overlap is the projection's
+            bias = h / 2 * c.curvature + drift / STEP
+            resting |= may_rest & obeys(c, mu, c.leaving + bias, turned)
+            by_projection |= may_rest & obeys(c, mu, c.leaving + np.maximum(bias, 0), c.after)
+            fremond |= may_rest & obeys(c, mu, dot(mixed, c.normal) + np.maximum(bias, 0), mixed)
+        assert (free | newton | resting).mean() > 0.98
+        c.plastic = ~(free | newton | resting | by_projection | fremond)
+        assert obeys(c, mu, c.leaving, c.after)[c.plastic].all()
+        rests |= c.loaded & may_rest
+    for i in np.flatnonzero(np.any([c.plastic for c in contacts], axis=0)):
+        edges = np.vstack([cone_edges(c, i, mu[i]) for c in contacts if c.closed[i] or c.loaded[i]])
+        balance = np.vstack([edges.T, np.ones(len(edges))])
+        assert nnls(balance, np.eye(len(balance))[-1])[1] < 1e-9  # they are wedged: loads with no net force exist
+    work = sum(dot(c.impulse, c.before + c.after) / 2 for c in contacts)
+    assert (work[~rests] <= 1e-9).all() and (work[~rests] < -1e-3).sum() > 50
+
+
+@small_and_crowded
 @pytest.mark.parametrize("scheme", SCHEMES)
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_each_step_obeys_newton_signorini_and_coulomb(tippe, dimensions, scheme, crowd):
     moreau = scheme == "moreau"
     scene = dumbbells(dimensions, RESTITUTION if moreau else 0)
-    seen, mu = recorded_vectors(tippe, scene, scheme, crowd)
-    place = places(seen, STEP / 2 if moreau else 0)
-    contacts = [contact_history(scene, seen, place, name) for name in scene["contacts"]]
-    velocities = np.concatenate([seen[f"b{i}.{k}"] for i in range(len(MASSES)) for k in "vw"], axis=-1)
+    steps = every_step(tippe, scene, scheme, crowd)
+    places = [coast(steps.start, moreau * steps.h / 2 + offset) for offset in (-LITTLE, 0, LITTLE)]
+    contacts = [contact_history(scene, steps, places, name) for name in scene["contacts"]]
+    steps.falling = np.outer(steps.h, np.tile(-G * np.eye(6)[dimensions - 1], len(MASSES)))
+    steps.gained = steps.after - steps.before - steps.falling
 
-    masses = np.kron(MASSES, np.repeat([1, GYRATION**2], 3))
-    falling = np.tile(-G * STEP * np.eye(6)[dimensions - 1], len(MASSES))
-    received = sum(np.einsum("rtk,rtkj->rtj", c.impulse, c.jacobian) for c in contacts)
-    to_speed = np.tile(np.repeat([1, GYRATION], 3), len(MASSES))
-    assert_allclose(to_speed * np.diff(velocities, axis=1), to_speed * (falling + received / masses), atol=1e-9)
-
+    previewed = (abs(np.diff(steps.h, prepend=STEP)) > 1e-9) & (not moreau)
+    received = sum(np.einsum("tk,tkj->tj", c.impulse, c.jacobian) for c in contacts)
+    assert_allclose(((steps.gained - received / INERTIA) * np.sqrt(INERTIA))[~previewed], 0, atol=1e-9)
     for c in contacts:
-        c.before, c.after = (dot(c.jacobian, v[:, :, None]) for v in (velocities[:, :-1], velocities[:, 1:]))
-        c.loaded, c.rub = c.push > IMPULSE_ERROR, c.impulse - c.push[..., None] * c.normal
         assert c.push.min() >= 0
-        assert (np.linalg.norm(c.rub, axis=-1) <= mu * c.push + IMPULSE_ERROR).all()
+        assert (np.linalg.norm(tangential(c, c.impulse), axis=-1) <= steps.mu * c.push + IMPULSE_ERROR).all()
     speeds = np.concatenate([np.linalg.norm(tangential(c, c.after), axis=-1)[c.loaded] for c in contacts])
     assert min(np.count_nonzero(speeds > 1e-2), np.count_nonzero(speeds < 1e-4)) > 500
     if moreau:
-        check_impacts(contacts, mu)
-    for c in [] if moreau else contacts:
-        assert rubs_most(c, c.after, mu).all()
-        allowed = 2 * STEP * c.turn
-        assert (c.ended > -allowed).all()
-        assert (c.gap + STEP * dot(c.after, c.normal) < allowed)[c.loaded].all()
-
-
-def tangential(c, velocity):
-    return velocity - dot(velocity, c.normal)[..., None] * c.normal
-
-
-def rubs_most(c, velocity, mu):
-    """Whether friction takes all that it can from `velocity`, which is Coulomb's law."""
-    slip = tangential(c, velocity)
-    speed = np.linalg.norm(slip, axis=-1)
-    return dot(c.rub, slip) + mu * c.push * speed <= 2 * mu * c.push * c.turn + SPEED_ERROR * (c.push + 1e-3 * speed)
-
-
-def check_impacts(contacts, mu):
-    """Each point takes one of three laws: Newton's; Fremond's; or, without room to bounce, the plastic one."""
-
-    def obeys(c, rebound, rubbing):
-        arriving, opening = dot(c.before, c.normal), dot(c.after, c.normal)
-        # A point that the step's forces could stop is at rest, and makes up its drift.
-        rest = G * STEP + 2 * c.turn + np.pad(c.push[:, :-1], [(0, 0), (1, 0)]) * MOBILITY / 16
-        drift = np.maximum(c.gap / STEP, 5e-3)
-        error = np.where(abs(arriving) <= rest, c.turn + drift + RESTITUTION * abs(arriving), SPEED_ERROR)
-        slack, closed = opening - rebound(arriving), c.loaded | (c.gap + STEP * c.turn <= 0)
-        signorini = (~closed | (slack > -error)) & (~c.loaded | (slack < error))
-        return signorini & rubs_most(c, c.after + rubbing * c.before, mu)
-
-    for c in contacts:
-        newton = obeys(c, lambda u: RESTITUTION * np.maximum(-u, 0), 0)
-        fremond = obeys(c, lambda u: -RESTITUTION * u, RESTITUTION)
-        plastic = obeys(c, lambda u: 0 * u, 0)
-        assert newton.mean() > 0.95
-        for row, step in np.argwhere(~newton & ~fremond):
-            assert plastic[row, step], [
-                x[row, step] for x in (c.gap, c.push, dot(c.before, c.normal), dot(c.after, c.normal), c.turn)
-            ]
-            assert is_wedged(contacts, (row, step), mu[row, 0])
-    work = sum(dot(c.impulse, c.before + c.after) / 2 for c in contacts)
-    assert (work <= sum(c.push * (G * STEP + 3 * c.turn) for c in contacts) + 1e-9).all()
+        check_moreau(contacts, steps)
+    else:
+        check_stewart_trinkle(contacts, steps, previewed)

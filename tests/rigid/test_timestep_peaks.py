@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from rigid.rigid_scenes import SCHEMES, G, ball, crowded, floor, model, study, touch
+from rigid.rigid_scenes import SCHEMES, G, ball, crowded, floor, model, small_and_crowded, study, touch
 
 pytestmark = pytest.mark.parametrize("scheme", SCHEMES)
 
 
-@pytest.mark.parametrize("crowd", [False, True], ids=["small", "crowded"])
+@small_and_crowded
 def test_a_landing_has_an_impulse_and_no_peak(tippe, scheme, crowd):
     scene = model(2, {"floor": floor(2), "b": ball([0, "0.1 + drop"])}, {"c": touch("b", "floor")})
     peaks = {"peak": {"max": "c.force"}, "rms": {"rms": "c.force"}, "squares": {"integral": "c.force^2"}}

@@ -29,7 +29,7 @@ def test_thrown_bodies_neither_jam_nor_fly_apart(tippe, seed, dimensions, count,
     scene, given = thrown_into_a_tub(seed, dimensions, count, **options)
     r = tippe.run(study(scene, OUTPUTS, given, rows, step=2e-3, duration=0.6, scheme=scheme))
     assert (r.residual <= 1e-8).all()
-    assert (r.most < r.start * 1.001).all()
+    assert (r.most < r.start * (1.001 if "moving" in options else 1 + 1e-6)).all()
     assert r.deepest.max() < (0.01 if scheme == "moreau" else 2e-3)  # Moreau's is a step's travel
 
 

@@ -16,16 +16,24 @@ const tp_program *tp_write_half_step(tp_step_writer *writer, const tp_step_times
     return program;
 }
 
+/* A run of bounces would pass for a steady torque, and pump energy into the spin. So a bounce raises no rate. */
 static void remember_spin_rates(tp_step_writer *writer, tp_program *program, int spin_rates,
                                 const tp_prediction *predicted, const tp_expr *velocities) {
     const tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    stepper->bouncing = stepper->gyroscopic && stepper->bounces ? tp_reserve(writer->build->compiler, 1) : -1;
+    tp_expr bouncing =
+        stepper->bouncing < 0 ? tp_boolean(writer->build->graph, false) : tp_read(writer, stepper->bouncing);
     for (int body = 0; body < scene->model.n_bodies; body++) {
         if (tp_is_isotropic(scene, body)) continue;
         tp_vec change = tp_vec_sub(tp_body_twist(scene, body, velocities).angular, scene->bodies[body].angular);
         tp_vec rate = tp_vec_scale(tp_inverse(writer->h), tp_vec_sub(change, predicted->gyroscopic[body]));
+        tp_vec last =
+            tp_vec_of(tp_read(writer, spin_rates), tp_read(writer, spin_rates + 1), tp_read(writer, spin_rates + 2));
+        rate = tp_vec_select(tp_and(bouncing, tp_gt(tp_dot(rate, rate), tp_dot(last, last))), last, rate);
         for (int k = 0; k < 3; k++) {
             tp_assign(program, spin_rates + k, rate.at[k]);
-            tp_assign(program, spin_rates + 3 + k, tp_read(writer, spin_rates + k));
+            tp_assign(program, spin_rates + 3 + k, last.at[k]);
         }
         spin_rates += 6;
     }
@@ -64,7 +72,7 @@ bool tp_write_advance(tp_step_writer *writer, const tp_step_times *times, const 
     stepper->advance = program;
     stepper->separate = program = tp_program_begin(writer->build->compiler);
     assign_positions(writer, program, tp_positions_after(scene, change, writer->step));
-    return true;
+    return tp_write_deflection(writer, velocities);
 }
 
 bool tp_write_joint_programs(tp_step_writer *writer, bool has_loops) {

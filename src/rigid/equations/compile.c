@@ -75,6 +75,7 @@ static tp_step_memory lay_out_slots(tp_step_writer *writer) {
     tp_program *setup = tp_setup_program(build->compiler);
     int spin_rates = 0, states = scene->n_positions + scene->n_velocities;
     for (int body = 0; body < scene->model.n_bodies; body++) spin_rates += tp_is_isotropic(scene, body) ? 0 : 6;
+    stepper->gyroscopic = spin_rates > 0;
     tp_step_memory slots = {0};
     slots.accelerations = carry(writer, &stepper->response, scene->n_velocities); /* first in that list */
     slots.joint_forces = carry(writer, &stepper->response, scene->n_joint_rows);
@@ -168,6 +169,8 @@ const tp_stepper *tp_compile_step(tp_scene *scene, const tp_driver_options *opti
         !tp_write_response(&writer, slots.accelerations, slots.joint_forces, found) ||
         !tp_write_loop_response(&writer, &predicted.loops, found))
         return NULL;
+    bool points_alone = writer.corrects && !scene->n_joint_rows && !scene->tallies;
+    stepper->corrects = points_alone ? tp_keep(&writer, writer.fill, writer.corrects) : -1;
     tp_write_friction_revision(&writer);
     write_sharing(&writer, &times, options->trace, found);
     complete_lists(&writer);

@@ -16,9 +16,7 @@
 #define DRIFT_SHARE (1.0 / 1024)
 /* Near the middle of its play a pin's curvature has no bound, and counts for this share of the play at most. */
 #define PLAY_SHARE 0.1
-/* The most that a point within reach may do in a step, as shares of its pair's size: close on a curved surface, which
- * turns its normal; and close on a flat one, or pass unseen. */
-#define CURVED_TRAVEL (1.0 / 8)
+/* The most that a point may close on a flat surface in a step, or pass unseen, as a share of its pair's size. */
 #define FLAT_TRAVEL (1.0 / 2)
 
 typedef struct law {
@@ -161,7 +159,8 @@ static tp_expr outruns_expansion(const law *l) {
     tp_expr bend = tp_mul(tp_scale(0.5, tp_square(l->h)), tp_abs(l->curvature));
     tp_expr too_far =
         tp_is_value(bend, 0) ? tp_boolean(bend->graph, false) : tp_gt(bend, tp_scale(TP_LONGEST_BEND, size));
-    if (moreau || !flat) too_far = tp_or(too_far, tp_gt(closing, tp_scale(flat ? FLAT_TRAVEL : CURVED_TRAVEL, size)));
+    if (moreau || !flat)
+        too_far = tp_or(too_far, tp_gt(closing, tp_scale(flat ? FLAT_TRAVEL : TP_CURVED_TRAVEL, size)));
     tp_expr reach = tp_fma(tp_like(bend, moreau ? 0.5 : 1), tp_max(closing, l->zero), bend);
     if (l->play) { /* a loaded pin swings in its play as a pendulum, which a longer step would set whirling */
         tp_expr fall = tp_mul(l->h, tp_abs(tp_sub(l->unloaded, l->approach)));
@@ -215,13 +214,15 @@ static normal_law stewart_trinkle(law *l, tp_expr load) {
     return (normal_law){touch->exists, sunk, bias, l->zero};
 }
 
-/* A mask: the point can lose no energy, and so never comes to rest. Newton's law does no work there, and it undoes its
- * own overlap, since the point leaves as it came. But it damps no chatter, which a drive or a gyroscopic term feeds. */
-static tp_expr is_conservative(const law *l) {
-    const tp_model *model = &l->writer->scene->model;
-    if (model->dimensions == 3 || l->writer->stepper->driven) return tp_boolean(l->zero->graph, false);
-    return tp_and(tp_eq(l->restitution, tp_like(l->zero, 1)),
-                  tp_eq(model->contacts[l->point->contact].friction.coulomb, l->zero));
+/* A mask: the point can lose no energy, and so does not come to rest. Newton's law does no work there, and it undoes
+ * its own overlap, since the point leaves as it came. But it damps no chatter, which a drive or a gyroscopic term
+ * feeds. Beside the latter a point may rest, unless it is `deep`: to lift it out would add energy. */
+static tp_expr is_conservative(const law *l, tp_expr deep) {
+    const tp_scene *scene = l->writer->scene;
+    if (l->writer->stepper->driven) return tp_boolean(l->zero->graph, false);
+    tp_expr lossless = tp_and(tp_eq(l->restitution, tp_like(l->zero, 1)),
+                              tp_eq(scene->model.contacts[l->point->contact].friction.coulomb, l->zero));
+    return l->writer->stepper->gyroscopic ? tp_and(lossless, deep) : lossless;
 }
 
 /* A closed point that arrives gets Newton's law. One that rests ends the step with no normal speed. `gap` is that of
@@ -240,11 +241,11 @@ static normal_law moreau(law *l, tp_expr load) {
     tp_expr stays_closed = tp_or(tp_le(gap, writer->gap_tolerance), tp_gt(load, l->zero));
     tp_expr closed = tp_or(tp_le(least, writer->gap_tolerance), tp_and(l->resting, stays_closed));
 
-    tp_expr arriving = tp_rate_at(&l->normal, writer->twists[TP_ARRIVING]), conservative = is_conservative(l);
+    tp_expr deep = is_deep(l, gap), conservative = is_conservative(l, deep);
+    tp_expr arriving = tp_rate_at(&l->normal, writer->twists[TP_ARRIVING]);
     arriving = tp_select(tp_and(conservative, l->resting), arriving, tp_min(arriving, l->zero));
     l->resting = tp_and(l->resting, tp_not(conservative));
     tp_expr rebound = tp_select(l->resting, l->zero, tp_neg(tp_mul(l->restitution, arriving)));
-    tp_expr deep = is_deep(l, gap);
     tp_expr drift = tp_select(deep, l->zero, tp_add(opening_of(l, gap), overlap_of(l, gap)));
     tp_expr bias = tp_select(l->resting, tp_fma(writer->aim, l->curvature, tp_div(drift, writer->step)), l->zero);
     tp_expr stays = tp_or(l->resting, tp_and(tp_eq(l->restitution, l->zero), tp_lt(l->approach, l->zero)));
@@ -348,6 +349,8 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
         block->rebound = own_slot(writer, out[OUT_REBOUND]);
         tp_raise(writer, TP_REBOUNDS, out[OUT_REBOUNDS]);
     }
+    tp_expr corrects = tp_gt(out[OUT_CORRECTION], l.zero);
+    writer->corrects = writer->corrects ? tp_or(writer->corrects, corrects) : corrects;
     if (out[OUT_STRUCK]) tp_raise(writer, TP_STRUCK, out[OUT_STRUCK]);
     tp_raise(writer, TP_SUNK, out[OUT_SUNK]);
     block->law = tp_keep(writer, writer->fill, contact->friction.coulomb);

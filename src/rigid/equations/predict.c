@@ -1,4 +1,5 @@
 /* The free motion of a step: applied forces, the gyroscopic term, drives and joints. */
+#include "mechanics/linkage.h"
 #include "rigid/equations/stages.h"
 #include "rigid/motion.h"
 
@@ -86,10 +87,25 @@ static bool keep_joints(tp_step_writer *writer, tp_program *program, const tp_st
     return impulses && step.rates && tp_predict_loops(writer, &step, unconstrained, twists, &out->loops);
 }
 
-static bool is_jointed(const tp_scene *scene, int body) {
-    for (int j = 0; j < scene->model.n_joints; j++)
-        if (scene->model.joints[j].body[0] == body || scene->model.joints[j].body[1] == body) return true;
-    return false;
+/* What the joints leave of the gyroscopic terms, for each velocity, as impacts see it. NULL without memory. */
+static const tp_expr *gyroscopic_within_joints(tp_step_writer *writer, tp_program *program,
+                                               const tp_prediction *predicted) {
+    const tp_scene *scene = writer->scene;
+    tp_expr *change = TP_TAKE(writer->build->arena, tp_expr, scene->n_velocities);
+    tp_expr *rates = TP_TAKE(writer->build->arena, tp_expr, scene->n_joint_rows);
+    tp_twist *twists = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
+    if (!change || !rates || !twists) return NULL;
+    tp_vec none = tp_vec_zero(writer->build->graph);
+    for (int body = 0; body < scene->model.n_bodies; body++) {
+        twists[body] = (tp_twist){none, tp_is_isotropic(scene, body) ? none : predicted->gyroscopic[body]};
+        tp_set_body_twist(scene, body, twists[body], change);
+    }
+    if (!scene->n_joint_rows || !writer->stepper->gyroscopic || !writer->stepper->bounces) return change;
+    for (int i = 0; i < scene->n_joint_rows; i++) rates[i] = tp_rate_at(&scene->joint_rows[i].constraint, twists);
+    const tp_linkage *linkage = tp_linkage_create(scene, scene->bodies);
+    if (!linkage || !tp_linkage_correct(linkage, rates, change)) return NULL;
+    for (int j = 0; j < scene->n_velocities; j++) change[j] = tp_kept(writer, program, change[j]);
+    return change;
 }
 
 static tp_twist with_drive(const tp_scene_body *body, tp_twist free, tp_twist driven) {
@@ -120,13 +136,13 @@ static void store_prediction(tp_step_writer *writer, tp_program *program, const 
     }
 }
 
-static void show_to_contacts(tp_step_writer *writer, int body, const tp_prediction *predicted) {
+static void show_to_contacts(tp_step_writer *writer, int body, const tp_prediction *predicted,
+                             const tp_expr *gyroscopic) {
     const tp_scene *scene = writer->scene;
     const tp_drive *drive = &predicted->drives[body];
     tp_twist own[TP_CONTACT_TWISTS] = {writer->coasting[body], writer->coasting[body], writer->predicted[body],
                                        drive->of_contacts[TP_DRIVEN]};
-    if (!tp_is_isotropic(scene, body) && !is_jointed(scene, body))
-        own[TP_ARRIVING].angular = tp_vec_add(own[TP_ARRIVING].angular, predicted->gyroscopic[body]);
+    own[TP_ARRIVING] = tp_twist_sum(own[TP_ARRIVING], tp_body_twist(scene, body, gyroscopic));
     for (int i = 0; i < TP_CONTACT_TWISTS; i++)
         writer->twists[i][body] =
             writer->moreau ? with_drive(&scene->bodies[body], own[i], drive->of_contacts[i]) : own[i];
@@ -167,7 +183,9 @@ bool tp_write_predict(tp_step_writer *writer, const tp_step_times *times, const 
     if (!keep_joints(writer, program, times, twists, out)) return false;
     if (!tp_raise_taut_joints(writer, program, slots->joint_forces)) return false;
     store_prediction(writer, program, twists, out);
-    for (int body = 0; body < scene->model.n_bodies; body++) show_to_contacts(writer, body, out);
+    const tp_expr *gyroscopic = gyroscopic_within_joints(writer, program, out);
+    if (!gyroscopic) return false;
+    for (int body = 0; body < scene->model.n_bodies; body++) show_to_contacts(writer, body, out, gyroscopic);
     writer->stepper->speed = tp_keep(writer, program, tp_fma(tp_like(h, 1.0 / 16), noise, speed));
     writer->stepper->energy = tp_keep(writer, program, energy);
     writer->stepper->predict = program;

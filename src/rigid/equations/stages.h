@@ -42,5 +42,8 @@ bool tp_write_advance(tp_step_writer *writer, const tp_step_times *times, const 
  * redundant rows look independent. Stewart-Trinkle's velocity is the step's chord, and stays. */
 bool tp_write_joint_programs(tp_step_writer *writer, bool has_loops);
 
+/* deflection.c, given the velocities that the step ends with. */
+bool tp_write_deflection(tp_step_writer *writer, const tp_expr *ending);
+
 /* reasons.c */
 void tp_add_step_reasons(tp_build *build, tp_stepper *stepper);

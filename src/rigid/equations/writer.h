@@ -5,6 +5,8 @@
 
 /* The most that a path may leave its tangent in one step, as a share of its radius: a turn of 1/4 rad. */
 #define TP_LONGEST_BEND (1.0 / 32)
+/* The most that a point within reach may close on a curved surface in one step, as a share of their size. */
+#define TP_CURVED_TRAVEL (1.0 / 8)
 
 /* What the last step found at a contact point. */
 typedef struct tp_point_result {
@@ -15,8 +17,8 @@ typedef struct tp_point_result {
 /* The twists of a body that its contacts see, prescribed parts included. */
 typedef enum tp_contact_twist {
     TP_BEFORE, /* what the last step ended with, and a drive's jump in this one */
-    /* What an impact starts from. It has the gyroscopic term, so that neither changes the energy; a jointed body goes
-     * without that term, as its joints' rows do. */
+    /* What an impact starts from. It has the gyroscopic term, as far as the joints allow it, so that neither changes
+       the energy. */
     TP_ARRIVING,
     TP_AFTER,  /* if no contact acted */
     TP_DRIVEN, /* a change: what its drive gains smoothly in the step; 0 where nothing reads it */
@@ -45,6 +47,7 @@ typedef struct tp_step_writer {
     int spring_loads; /* carried slots, two for each spring */
     tp_program *fill;
     tp_expr flags[TP_FLAGS]; /* masks, or NULL */
+    tp_expr corrects;        /* a mask, or NULL: some point's normal row asks for more than to stand still */
     tp_block *blocks;
     tp_point_result *points;
     tp_expr *joint_impulse; /* what the contact problem adds to each joint row's */

@@ -64,3 +64,15 @@ void tp_set_up_step(tp_step_work *work, tp_lane_set lanes) {
         if (stepper->half_step) tp_restore_lanes(work, &work->at_start, TP_EVERY_LANE);
     }
 }
+
+void tp_fit_step_to_ending(tp_step_work *work, tp_lane_set lanes) {
+    const tp_step_outcome outcome = work->outcome;
+    const tp_lane_set all = work->lanes;
+    tp_save_slots(work, &work->progress);
+    tp_restore_lanes(work, &work->ending, lanes);
+    work->lanes = lanes;
+    tp_set_up_step(work, lanes);
+    tp_restore_lanes(work, &work->progress, TP_EVERY_LANE);
+    work->outcome = outcome;
+    work->lanes = all;
+}

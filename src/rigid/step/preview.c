@@ -30,10 +30,10 @@ void tp_preview_forces(tp_step_work *work, tp_lane_set lanes) {
 
 void tp_choose_step(tp_step_work *work, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
-    tp_lane_set changed = 0, maybe = lanes & work->was_cut;
+    tp_lane_set changed = 0;
     tp_end_on_time(work, lanes);
     tp_set_up_step(work, lanes);
-    maybe |= lanes & work->cut;
+    tp_lane_set maybe = lanes & (work->was_cut | work->cut);
     TP_EACH_LANE (lane, stepper->lead < 0 ? 0 : maybe & work->lanes & ~work->previewed)
         changed |= (tp_lane_set)(work->frame[stepper->fraction].lane[lane] != work->last_fraction[lane]) << lane;
     if (changed) {
@@ -42,7 +42,6 @@ void tp_choose_step(tp_step_work *work, tp_lane_set lanes) {
         tp_unshare(work, changed);
         tp_set_up_step(work, lanes);
     }
-    TP_EACH_LANE (lane, maybe) work->last_fraction[lane] = work->frame[stepper->fraction].lane[lane];
 }
 
 tp_lane_set tp_find_jolts(const tp_step_work *work, tp_lane_set lanes) {

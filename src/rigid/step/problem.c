@@ -81,7 +81,8 @@ static void put_off_levered(tp_step_work *work, int lane, bool joints_too) {
 
 static void solve_with_bounded_corrections(tp_step_work *work, tp_lane_set lanes) {
     solve(work, lanes);
-    for (int round = 0; round < LEVER_ROUNDS && !work->problem.frictionless; round++) {
+    if (work->stepper->corrects >= 0) lanes &= tp_nonzero_lanes(&work->frame[work->stepper->corrects]);
+    for (int round = 0; lanes && round < LEVER_ROUNDS && !work->problem.frictionless; round++) {
         lanes = work->kernels->find_levered(&work->problem, work->frame, lanes & work->lanes);
         if (!lanes) return;
         TP_EACH_LANE (lane, lanes) put_off_levered(work, (int)lane, round > 0);

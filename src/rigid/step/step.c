@@ -14,6 +14,14 @@ static void note_impacts(tp_step_work *work) {
     }
 }
 
+static void advance(const tp_step_work *work) {
+    const tp_stepper *stepper = work->stepper;
+    tp_lane_set bouncing = stepper->bouncing < 0 ? 0 : work->raised[TP_REBOUNDS];
+    TP_EACH_LANE (lane, bouncing) work->frame[stepper->bouncing].bits[lane] = -1;
+    tp_run(stepper->advance, work->frame);
+    if (bouncing) work->frame[stepper->bouncing] = (tp_pack){0};
+}
+
 static void begin(tp_step_work *work, tp_pack *frame, tp_lane_set lanes) {
     work->frame = frame;
     work->lanes = lanes;
@@ -71,22 +79,37 @@ static void set_aside(tp_step_work *work, tp_lane_set lanes) {
     tp_save_lanes(work, &work->aside, lanes);
 }
 
-/* Gives those of `lanes` that need a shorter step, if they `may_retry`. They are then as they were, but for their
- * forces. */
+/* Takes out of the step the lanes that it deflects for the first time, and gives them. */
+static tp_lane_set take_deflected(tp_step_work *work) {
+    const tp_stepper *stepper = work->stepper;
+    if (!stepper->measure_deflection) return 0;
+    tp_run(stepper->measure_deflection, work->frame);
+    tp_lane_set found = work->lanes & ~work->deflected & tp_nonzero_lanes(&work->frame[stepper->deflected]);
+    tp_restore_lanes(work, &work->last_impulses, found);
+    work->lanes &= ~found;
+    work->deflected |= found;
+    return found;
+}
+
+/* Gives those of `lanes` that need another attempt: the deflected, and the unsolved if they `may_retry`. They are then
+ * as they were, but for their forces. */
 static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry, const tp_problem_sink *sink) {
     const tp_stepper *stepper = work->stepper;
     tp_lane_set first = work->previewed;
     tp_choose_step(work, lanes);
     work->wedged = 0;
+    if (stepper->measure_deflection) tp_save_slots(work, &work->last_impulses);
     tp_solve_problem(work, lanes);
-    tp_lane_set unsolved = may_retry ? retriable(work, lanes) : 0;
-    set_aside(work, unsolved);
+    tp_lane_set deflected = take_deflected(work), again = deflected | (may_retry ? retriable(work, lanes) : 0);
+    set_aside(work, again);
+    lanes &= ~deflected;
     if (sink)
         TP_EACH_LANE (lane, lanes) list_problem(work, (int)lane, sink);
     tp_share_redundant(work, work->lanes & ~first);
     bool may_tear = may_retry && stepper->close_joints && !stepper->driven;
     if (may_tear) tp_save_slots(work, &work->progress);
-    tp_run(stepper->advance, work->frame);
+    advance(work);
+    tp_save_lanes(work, &work->ending, deflected);
     work->previewed &= ~tp_find_jolts(work, work->previewed & ~first);
     if (work->near) tp_near_remember(work->near, work->frame, work->lanes & ~work->previewed);
     tp_restore_lanes(work, &work->previews, work->previewed);
@@ -96,12 +119,12 @@ static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry
     tp_lane_set torn = may_tear ? retriable(work, lanes) : 0;
     tp_restore_lanes(work, &work->progress, torn);
     set_aside(work, torn);
-    unsolved |= torn;
+    again |= torn;
     tp_lane_set sunk = (work->raised[TP_SUNK] | work->wedged) & work->lanes;
     if (sunk) tp_project_overlap(work, sunk, false);
     if (stepper->mend_velocities) tp_run(stepper->mend_velocities, work->frame);
-    tp_restore_lanes(work, &work->aside, unsolved);
-    return unsolved;
+    tp_restore_lanes(work, &work->aside, again);
+    return again;
 }
 
 /* A shorter step is another problem, and one with fewer changes of state. */
@@ -111,15 +134,20 @@ const tp_step_outcome *tp_step(tp_step_work *work, tp_pack *frame, tp_lane_set l
     tp_unshare(work, lanes);
     work->was_cut = work->cut;
     tp_lengthen_step(work, lanes & ~work->previewed);
-    tp_lane_set unsolved = attempt(work, lanes, true, sink);
-    for (int k = 1; unsolved; k++) {
-        tp_lane_set others = ~unsolved;
+    work->deflected = 0;
+    tp_lane_set again = attempt(work, lanes, true, sink), fitted = 0;
+    for (int k = 1; again; k++) {
+        tp_lane_set others = ~again, deflected = work->deflected & ~fitted;
         tp_save_lanes(work, &work->aside, others);
-        TP_EACH_LANE (lane, unsolved) tp_scale_step(work, (int)lane, 0.5);
-        work->lanes = unsolved;
-        unsolved = attempt(work, unsolved, k < RETRIES, sink);
+        TP_EACH_LANE (lane, again & ~deflected) tp_scale_step(work, (int)lane, 0.5);
+        if (deflected) tp_fit_step_to_ending(work, deflected);
+        fitted |= deflected;
+        work->lanes = again;
+        again = attempt(work, again, k < RETRIES, sink);
         tp_restore_lanes(work, &work->aside, others);
     }
+    TP_EACH_LANE (lane, lanes & (work->was_cut | work->cut))
+        work->last_fraction[lane] = frame[work->stepper->fraction].lane[lane];
     tp_restore_lanes(work, &work->at_jam, work->outcome.stalled);
     return &work->outcome;
 }

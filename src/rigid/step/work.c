@@ -22,6 +22,8 @@ tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena) {
     work->scratch =
         TP_TAKE(arena, tp_pack, work->kernels->scratch_packs(stepper->n_blocks, stepper->velocities, !stepper->large));
     work->at_start = make_copy(stepper->positions, arena);
+    work->ending = make_copy(stepper->free_velocities, arena);
+    work->last_impulses = make_copy(stepper->impulses, arena);
     work->at_jam = make_copy(stepper->carried, arena);
     work->aside = make_copy(stepper->whole, arena);
     work->progress = make_copy(stepper->progress, arena);

@@ -25,7 +25,7 @@ struct tp_step_work {
     bool forces_read_witness;
     int n_filled; /* the listed blocks that every row has */
     tp_pack *scratch;
-    tp_slot_copy at_start, at_jam, aside, progress, solution, previews, impulses, accelerations;
+    tp_slot_copy at_start, at_jam, aside, progress, solution, previews, impulses, accelerations, ending, last_impulses;
 
     /* What a row's last step leaves to its next. */
     tp_lane_set cut, was_cut; /* the step is shorter than the longest; the last one was */
@@ -38,7 +38,8 @@ struct tp_step_work {
     tp_pack *frame;
     tp_lane_set lanes; /* those that have neither failed nor stalled */
     tp_lane_set raised[TP_FLAGS];
-    tp_lane_set wedged; /* corrections were left to the projection */
+    tp_lane_set wedged;    /* corrections were left to the projection */
+    tp_lane_set deflected; /* the step's length is chosen again, from the velocities in `ending` */
     tp_step_outcome outcome;
 };
 
@@ -78,6 +79,9 @@ void tp_lengthen_step(tp_step_work *work, tp_lane_set lanes);
 void tp_end_on_time(tp_step_work *work, tp_lane_set lanes);
 /* Fills the contact problem, for a step that is halved until it is short enough. */
 void tp_set_up_step(tp_step_work *work, tp_lane_set lanes);
+
+/* Halves the step of `lanes` until it is short enough for the velocities in `ending`. */
+void tp_fit_step_to_ending(tp_step_work *work, tp_lane_set lanes);
 
 /* preview.c. Leaves the forces of the next step in `lanes`, and changes no more of them than that step's length. */
 void tp_preview_forces(tp_step_work *work, tp_lane_set lanes);
