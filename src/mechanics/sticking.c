@@ -13,6 +13,8 @@ static const double POISSON = 0.3;
 static const double FASTEST_TURN = 2;
 /* The |gain - 1| from which the spring takes all of the gain. Beyond 0.61 its force could pass the limit. */
 static const double WHOLE_GAIN = 0.6;
+/* Below this share of the kept depth, a spring holds under 1e-12 of the contact's energy, and may soften again. */
+static const double LEAST_OF_KEPT = 1e-4;
 /* Rounds of iteration for rho at a touch. What they leave costs steps, and no accuracy. */
 enum { TOUCH_ROUNDS = 2 };
 
@@ -56,11 +58,11 @@ static tp_vec bounded_ratio(tp_vec v, tp_expr length) {
     return tp_vec_scale(tp_inverse(tp_max(tp_offset(tp_size(v), TP_TINY), length)), v);
 }
 
-/* The rate of a vector that tilts with the normal, and twists about it with the two bodies' mean spin. */
-static tp_vec carried(const tp_scene *scene, const tp_scene_point *point, tp_vec v) {
+/* The contact tilts with the normal, and twists about it with the two bodies' mean spin. */
+static tp_vec turning_of(const tp_scene *scene, const tp_scene_point *point) {
     tp_vec normal = point->touch.normal, tilt = tp_map_vec(scene->coasting, normal);
     tp_vec spins = tp_vec_add(scene->bodies[point->body[0]].angular, scene->bodies[point->body[1]].angular);
-    return tp_cross(tp_vec_fma(tp_scale(0.5, tp_dot(spins, normal)), normal, tp_cross(normal, tilt)), v);
+    return tp_vec_fma(tp_scale(0.5, tp_dot(spins, normal)), normal, tp_cross(normal, tilt));
 }
 
 /* In space: where friction points while the slider moves at `slip`, and the rate at which the shear's direction
@@ -84,26 +86,40 @@ static steering steer(const tp_scene_point *point, tp_vec direction, tp_vec load
 }
 
 /* A spring may take any factor on both its motion and its force, and keep its energy. At the limit that must be the
- * gain. Below it, 1 keeps Mindlin's stiffness, and keeps a vibration from ratcheting the point along. So the factor is
- * gain - (1 - rho^4) relief, and this is the relief: gain - 1, while that is small. */
+ * gain. Below it, 1 keeps Mindlin's stiffness. So the factor is gain - (1 - rho^4) relief, and this is the relief:
+ * gain - 1, while that is small. */
 static tp_expr relief_from(tp_expr gain) {
     tp_expr excess = tp_offset(gain, -1), fade = tp_offset(tp_neg(tp_square(tp_scale(1 / WHOLE_GAIN, excess))), 1);
     return tp_mul(excess, tp_square(tp_max(fade, tp_like(fade, 0))));
 }
 
-static tp_expr spring_gain(tp_expr gain, tp_vec rho) {
-    return tp_fma(tp_offset(tp_square(tp_dot(rho, rho)), -1), relief_from(gain), gain);
+/* This one is not smooth, but makes the factor exactly 1 wherever the limit allows, so that it ratchets nothing. */
+static tp_expr whole_relief(tp_expr gain, tp_vec rho) {
+    tp_expr within = tp_max(tp_offset(tp_neg(tp_square(tp_dot(rho, rho))), 1), tp_like(gain, TP_TINY));
+    tp_expr most = tp_scale(0.25, gain);
+    return tp_min(tp_max(tp_div(tp_offset(gain, -1), within), tp_neg(most)), most);
+}
+
+static tp_expr spring_gain(tp_expr gain, tp_expr relief, tp_vec rho) {
+    return tp_fma(tp_offset(tp_square(tp_dot(rho, rho)), -1), relief, gain);
 }
 
 /* The force over mu K d^n of a dashpot beside the spring, with kappa times the normal one's alpha f. It is a share
  * (1 - rho^2) w / (1 + w^2) of the room that the spring leaves, so it always dissipates and never takes the sum past
  * the limit. With w = (1 + rho^2) (1 + rho^4) kappa alpha v / mu, slow motion has 1 - rho^8 of it. */
-static tp_vec dashpot(const tp_scene *scene, const tp_scene_point *point, tp_vec rho, const tp_pressing *normal) {
+static tp_vec dashpot(const tp_scene *scene, const tp_scene_point *point, tp_vec rho, const tp_pressing *normal,
+                      tp_expr relief) {
     tp_expr squared = tp_dot(rho, rho), factor = tp_mul(tp_offset(squared, 1), tp_offset(tp_square(squared), 1));
     factor = tp_mul(tp_mul(ratio_over_mu(scene, point), normal->damping), factor);
     tp_vec w = tp_vec_scale(factor, tp_tangential_velocity(scene, point));
-    tp_expr room = tp_fma(tp_like(factor, 4), tp_min(relief_from(normal->gain), tp_like(factor, 0)), normal->gain);
+    tp_expr room = tp_fma(tp_like(factor, 4), tp_min(relief, tp_like(factor, 0)), normal->gain);
     return tp_vec_scale(tp_div(tp_fms(squared, room, room), tp_offset(tp_dot(w, w), 1)), w);
+}
+
+/* The spring's stiffness over Mindlin's. */
+static tp_expr kept_ratio(const tp_grip *grip, tp_expr n, tp_expr depth) {
+    tp_expr ratio = tp_div(grip->kept_depth, tp_max(depth, tp_scale(LEAST_OF_KEPT, grip->kept_depth)));
+    return tp_when(grip->is_shaken_down, tp_pow(ratio, tp_offset(n, -1)), tp_like(n, 1));
 }
 
 tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const tp_grip *grip,
@@ -112,12 +128,15 @@ tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const t
     bool spatial = scene->model.dimensions == 3;
     tp_expr n = contact->exponent, mu = contact->friction.coulomb, depth = normal->depth, one = tp_like(n, 1);
     tp_expr slides = grip->slides, sticks = tp_not(slides), sinking = tp_neg(point->gap_rate);
-    tp_vec shear = grip->shear, load = loading(scene, point, normal->gain);
+    tp_expr kept = kept_ratio(grip, n, depth);
+    tp_vec shear = grip->shear, load = loading(scene, point, tp_mul(kept, normal->gain));
     /* A normal may jump, as from one face of a box to another. */
     if (spatial) shear = tp_vec_fma(tp_neg(tp_dot(shear, point->touch.normal)), point->touch.normal, shear);
 
-    /* d k' / (2 k): the shear gives way at rho times this, and the slider makes up what the limit cannot take. */
-    tp_expr stiffening = tp_mul(tp_scale(0.5, tp_offset(n, -1)), sinking);
+    /* d k' / (2 k) for Mindlin's k, or twice that under a kept one: the shear gives way at rho times this, and the
+     * slider makes up what the limit cannot take. */
+    tp_expr stiffening = tp_select(grip->is_shaken_down, tp_offset(n, -1), tp_scale(0.5, tp_offset(n, -1)));
+    stiffening = tp_mul(stiffening, sinking);
     if (normal->stiffness->variation == TP_PER_STEP) {
         tp_expr growth = tp_div(tp_map_get(scene->coasting, normal->stiffness), tp_offset(normal->stiffness, TP_TINY));
         stiffening = tp_fma(tp_scale(0.5, depth), growth, stiffening);
@@ -130,21 +149,27 @@ tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const t
     tp_expr ringing = tp_sqrt(tp_fma(tp_mul(n, tp_point_mobility(scene, point)), work, tp_like(n, TP_TINY * TP_TINY)));
     steering sliding = spatial ? steer(point, direction, load, slip, depth, ringing)
                                : (steering){direction, tp_vec_zero(n->graph), one};
-    tp_expr gain = spring_gain(normal->gain, rho);
-    tp_vec rate = tp_vec_fma(tp_neg(stiffening), rho, loading(scene, point, gain));
+    tp_expr relief = tp_when(grip->is_shaken_down, whole_relief(normal->gain, rho), relief_from(normal->gain));
+    tp_expr gain = spring_gain(normal->gain, relief, rho);
+    tp_vec rate = tp_vec_fma(tp_neg(stiffening), rho, loading(scene, point, tp_mul(kept, gain)));
     rate = tp_vec_when(sticks, rate, tp_vec_zero(n->graph));
     rate = tp_vec_when(slides, sliding.rate, rate);
     tp_vec share =
-        tp_vec_when(sticks, tp_vec_fma(gain, rho, dashpot(scene, point, rho, normal)), tp_vec_zero(n->graph));
+        tp_vec_when(sticks, tp_vec_fma(gain, rho, dashpot(scene, point, rho, normal, relief)), tp_vec_zero(n->graph));
     share = tp_vec_when(slides, tp_vec_scale(normal->gain, sliding.rho), share);
     tp_expr at_limit = tp_div(tp_square(mu), tp_scale(2, tp_mul(stiffness_ratio(scene, point), n)));
-    tp_expr reach = tp_mul(depth, tp_offset(tp_div(tp_abs(sinking), ringing), 1));
+    tp_expr pace = tp_div(tp_abs(sinking), ringing), reach = tp_mul(depth, tp_offset(pace, 1));
+    tp_vec turning = spatial ? turning_of(scene, point) : tp_vec_zero(n->graph);
     return (tp_sticking){.force = tp_vec_scale(tp_mul(tp_neg(mu), normal->force), share),
-                         .energy = tp_mul(tp_mul(at_limit, work), tp_select(slides, one, tp_dot(rho, rho))),
-                         .rate = spatial ? tp_vec_add(rate, carried(scene, point, grip->shear)) : rate,
+                         .energy =
+                             tp_mul(tp_div(tp_mul(at_limit, work), kept), tp_select(slides, one, tp_dot(rho, rho))),
+                         .rate = tp_vec_add(rate, tp_cross(turning, grip->shear)),
                          .excess = tp_select(slides, slip, tp_add(tp_size(shear), point->touch.gap)),
                          .turned = tp_vec_scale(tp_select(slides, depth, one), direction_of(scene, shear)),
-                         .scale = tp_select(slides, sliding.lag, reach)};
+                         .scale = tp_select(slides, sliding.lag, reach),
+                         .turning = turning,
+                         .creep_rate = tp_vec_fma(stiffening, rho, loading(scene, point, tp_sub(one, gain))),
+                         .pace = pace};
 }
 
 /* While d and the tangential displacement both grow as t, rho is the constant load / ((n + 1) d' / 2). */
@@ -152,8 +177,10 @@ tp_grip tp_grip_at_touch(const tp_scene *scene, const tp_scene_point *point, tp_
     tp_expr n = scene->model.contacts[point->contact].exponent, zero = tp_like(n, 0);
     tp_expr limit = tp_mul(tp_scale(0.5, tp_offset(n, 1)), tp_max(tp_neg(point->gap_rate), zero));
     tp_vec load = loading(scene, point, gain), rho = bounded_ratio(load, limit);
-    for (int i = 0; i < TOUCH_ROUNDS; i++) rho = bounded_ratio(loading(scene, point, spring_gain(gain, rho)), limit);
+    for (int i = 0; i < TOUCH_ROUNDS; i++)
+        rho = bounded_ratio(loading(scene, point, spring_gain(gain, relief_from(gain), rho)), limit);
     tp_expr slides = tp_gt(tp_size(load), limit);
-    return (tp_grip){slides,
-                     tp_vec_select(slides, direction_of(scene, load), tp_vec_scale(tp_neg(point->touch.gap), rho))};
+    return (tp_grip){.slides = slides,
+                     .shear =
+                         tp_vec_select(slides, direction_of(scene, load), tp_vec_scale(tp_neg(point->touch.gap), rho))};
 }

@@ -2,7 +2,8 @@
  *
  * Without damping, the friction on side A is -mu f rho, with |rho| <= 1. The spring's stiffness is k = kappa n K d^(n -
  * 1), and it holds the energy (mu K d^n rho)^2 / (2 k). As the depth changes k, rho changes so that this energy is just
- * the work done on the spring. docs/mechanics.md derives the equations. */
+ * the work done on the spring. Cycles of load can then ratchet the point along, so one that has crept a little shakes
+ * down, and keeps its k. docs/mechanics.md derives the equations. */
 #pragma once
 
 #include "mechanics/scene.h"
@@ -13,6 +14,8 @@ typedef struct tp_grip {
     /* While it sticks, rho d [m], which unlike rho is smooth at the touch; while it slides, rho. It is in world axes,
      * or in a plane its first part is along the tangent, and the others are 0. */
     tp_vec shear;
+    /* A mask: it has shaken down; and the d whose k it then keeps. */
+    tp_expr is_shaken_down, kept_depth;
 } tp_grip;
 
 /* The normal force of a closed point. */
@@ -31,11 +34,15 @@ typedef struct tp_sticking {
     tp_expr excess; /* positive where the point should slide: beyond the limit [m], or the slider's speed [m/s] */
     tp_vec turned;  /* the shear with which the point starts to slide, or to stick, now */
     tp_expr scale;  /* a change in the shear that matters about as much as the point's whole motion */
+    tp_vec turning; /* the spin of the shear's axes [rad/s] */
+    tp_vec
+        creep_rate; /* of a stuck point that has not shaken down: its motion that is no shear, on the shear's scale */
+    tp_expr pace;   /* |d'| over d times the contact's frequency */
 } tp_sticking;
 
 /* Whether the contact has this friction, rather than a smooth law or none. */
 bool tp_sticks(const tp_contact *contact);
 tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const tp_grip *grip,
                      const tp_pressing *normal);
-/* The grip of a point that has only just touched, and has been at `gain` since. */
+/* The `slides` and `shear` of a point that has only just touched, and has been at `gain` since. */
 tp_grip tp_grip_at_touch(const tp_scene *scene, const tp_scene_point *point, tp_expr gain);

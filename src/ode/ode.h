@@ -177,6 +177,9 @@ tp_switch *tp_ode_add_switch(tp_ode_writer *w, tp_expr live);
  * so must not turn it. NULL without memory. */
 tp_switch *tp_ode_add_mode(tp_ode_writer *w);
 void tp_ode_set_level(tp_switch *mode, tp_expr level);
+/* In place of a level: a mask for `observe`. It costs the least, but is seen only at steps' ends, and found by
+ * bisection. */
+void tp_ode_set_condition(tp_switch *mode, tp_expr live);
 /* When the switch changes, `slot` gets `value` as it was just before. The slot is a register's, or a state's own. Where
  * the rates jump with it, the switch must be hard. A switch with a reset for its rise alone starts as false. */
 void tp_ode_reset(tp_ode_writer *w, tp_switch *s, tp_edge_kind on, int slot, tp_expr value);

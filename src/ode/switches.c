@@ -47,6 +47,11 @@ void tp_ode_set_level(tp_switch *mode, tp_expr level) {
     mode->live = tp_negative(level);
 }
 
+void tp_ode_set_condition(tp_switch *mode, tp_expr live) {
+    mode->kind = TP_OPAQUE;
+    mode->live = live;
+}
+
 void tp_ode_reset(tp_ode_writer *w, tp_switch *s, tp_edge_kind on, int slot, tp_expr value) {
     tp_reset reset = {on, slot, -1, value};
     TP_APPEND(w, s->resets, s->n_resets, reset);

@@ -13,21 +13,6 @@ static bool remembers(const tp_writer *w, int index) {
 
 static tp_register new_memory(const tp_writer *w) { return tp_memory(w->ode, tp_number_in(w->ode, 0)); }
 
-/* Has `held` take the value `now` after each step that stands, and `at_touch` at the point's touch. Gives the slot in
- * which the next value waits. */
-static int keep(tp_writer *w, int index, tp_register held, tp_expr now, tp_expr at_touch) {
-    tp_ode_writer *ode = w->ode;
-    const tp_scene_point *point = &w->scene->points[index];
-    tp_expr zero = tp_like(now, 0);
-    tp_wake wake = tp_wake_when_closed(w, index);
-    tp_register next = tp_result(ode, ode->out->observe, tp_when_closed(point, &w->latches[index], now, zero));
-    tp_ode_reset(ode, w->touches[index], TP_RISES, next.slot, tp_when_near(point, at_touch, zero));
-    tp_update(ode, held, ode->out->accepted.value, next.value);
-    tp_sleep_slots(ode, &wake, held.slot, 1);
-    tp_sleep_slots(ode, &wake, next.slot, 1);
-    return next.slot;
-}
-
 static void latch_compression(tp_writer *w, int index) {
     const tp_compression *first = &w->at_touch[index];
     tp_compression *held = &w->latches[index].compression;
@@ -35,9 +20,9 @@ static void latch_compression(tp_writer *w, int index) {
     *held = (tp_compression){approach.value, slack.value, rebound.value, first->inverse_mass};
     tp_compression now = tp_compression_now(&w->scene->points[index], held);
     int *history = w->memories[index].history_slots;
-    history[TP_APPROACH] = keep(w, index, approach, now.approach, first->approach);
-    history[TP_SLACK] = keep(w, index, slack, now.slack, first->slack);
-    history[TP_REBOUND] = keep(w, index, rebound, now.rebound, first->rebound);
+    history[TP_APPROACH] = tp_keep_while_closed(w, index, approach, now.approach, first->approach);
+    history[TP_SLACK] = tp_keep_while_closed(w, index, slack, now.slack, first->slack);
+    history[TP_REBOUND] = tp_keep_while_closed(w, index, rebound, now.rebound, first->rebound);
     if (first->inverse_mass->variation != TP_PER_STEP) return;
     tp_register inverse_mass = new_memory(w);
     held->inverse_mass = inverse_mass.value;
@@ -56,7 +41,7 @@ bool tp_latch_compressions(tp_writer *w) {
 /* `value` at the trial step's start. */
 static tp_expr at_start(tp_writer *w, int index, tp_expr value) {
     tp_register held = new_memory(w);
-    keep(w, index, held, value, value);
+    tp_keep_while_closed(w, index, held, value, value);
     return held.value;
 }
 

@@ -8,32 +8,32 @@ static const double LAG_SHARE = 0.1;
 /* A sliding point's error counts as if it had at least this share of its contact's indentation. */
 static const double LEAST_DEPTH = 1e-4;
 
-static int shear_parts(const tp_writer *w) { return w->scene->model.dimensions == 3 ? 3 : 1; }
-
 static tp_expr when_closed(const tp_writer *w, int index, tp_expr value, tp_expr otherwise) {
     return tp_when_closed(&w->scene->points[index], &w->latches[index], value, otherwise);
 }
 
 bool tp_latch_grips(tp_writer *w) {
     w->slides = TP_TAKE(w->build->arena, tp_switch *, w->scene->n_points);
-    if (!w->slides) return false;
+    w->shakedowns = TP_TAKE(w->build->arena, tp_switch *, w->scene->n_points);
+    if (!w->slides || !w->shakedowns) return false;
     for (int i = 0; i < w->scene->n_points; i++) {
         if (!tp_sticks(&w->scene->model.contacts[w->scene->points[i].contact])) continue;
         w->slides[i] = tp_ode_add_mode(w->ode);
         if (!w->slides[i]) return false;
         w->slides[i]->wake = tp_wake_when_closed(w, i);
         tp_grip *grip = &w->latches[i].grip;
-        *grip = (tp_grip){w->slides[i]->latched.value, tp_vec_zero(w->build->graph)};
-        int *history = w->memories[i].history_slots, shear = tp_reserve(w->build->compiler, shear_parts(w));
+        *grip = (tp_grip){.slides = w->slides[i]->latched.value, .shear = tp_vec_zero(w->build->graph)};
+        int *history = w->memories[i].history_slots, shear = tp_reserve(w->build->compiler, tp_shear_parts(w));
         history[TP_SLIDES] = w->slides[i]->latched.slot;
-        for (int k = 0; k < shear_parts(w); k++)
+        for (int k = 0; k < tp_shear_parts(w); k++)
             grip->shear.at[k] = tp_register_at(w->ode, history[TP_SHEAR + k] = shear + k).value;
+        if (!tp_latch_shakedown(w, i)) return false;
     }
     return true;
 }
 
 static void reset_shear(tp_writer *w, int index, tp_switch *at, tp_edge_kind on, tp_vec value) {
-    for (int k = 0; k < shear_parts(w); k++)
+    for (int k = 0; k < tp_shear_parts(w); k++)
         tp_ode_reset(w->ode, at, on, w->memories[index].history_slots[TP_SHEAR + k],
                      tp_when_near(&w->scene->points[index], value.at[k], tp_number_in(w->ode, 0)));
 }
@@ -63,6 +63,7 @@ void tp_switch_grips(tp_writer *w) {
         tp_expr within = tp_select(slides, tp_sub(one, w->ode->def.tolerance), one);
         reset_shear(w, i, w->slides[i], TP_RISES_OR_FALLS, tp_vec_scale(within, law->turned));
         start_at_touch(w, i);
+        tp_switch_shakedown(w, i);
     }
 }
 
@@ -83,7 +84,7 @@ void tp_add_grip_states(tp_writer *w) {
         const tp_sticking *law = &w->laws[i].sticking;
         tp_expr allowed =
             when_closed(w, i, tp_allowed_at(w, &w->scene->points[i], shear_scale(w, i)), tp_like(zero, 1));
-        for (int k = 0; k < shear_parts(w); k++)
+        for (int k = 0; k < tp_shear_parts(w); k++)
             tp_ode_add_state(w->ode, &(tp_state_def){.slot = w->memories[i].history_slots[TP_SHEAR + k],
                                                      .initial = zero,
                                                      .rate = when_closed(w, i, law->rate.at[k], zero),

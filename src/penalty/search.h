@@ -5,7 +5,20 @@
 #include "mechanics/lists.h"
 #include "ode/system.h"
 
-enum { TP_SLIDES, TP_SHEAR, TP_APPROACH = TP_SHEAR + 3, TP_SLACK, TP_REBOUND, TP_INVERSE_MASS, TP_MOST_HISTORY };
+enum {
+    TP_SLIDES,
+    TP_SHEAR,
+    TP_CREEP = TP_SHEAR + 3,
+    TP_DEEPEST = TP_CREEP + 3,
+    TP_RELOADED,
+    TP_SHAKEN_DOWN,
+    TP_KEPT_DEPTH,
+    TP_APPROACH,
+    TP_SLACK,
+    TP_REBOUND,
+    TP_INVERSE_MASS,
+    TP_MOST_HISTORY
+};
 
 /* The slots of one point: whether it is closed, and what it remembers while it is. */
 typedef struct tp_point_memory {

@@ -48,6 +48,19 @@ tp_wake tp_wake_when_closed(const tp_writer *w, int point) {
     return wake;
 }
 
+int tp_keep_while_closed(tp_writer *w, int index, tp_register held, tp_expr now, tp_expr at_touch) {
+    tp_ode_writer *ode = w->ode;
+    const tp_scene_point *point = &w->scene->points[index];
+    tp_expr zero = tp_like(now, 0);
+    tp_wake wake = tp_wake_when_closed(w, index);
+    tp_register next = tp_result(ode, ode->out->observe, tp_when_closed(point, &w->latches[index], now, zero));
+    tp_ode_reset(ode, w->touches[index], TP_RISES, next.slot, tp_when_near(point, at_touch, zero));
+    tp_update(ode, held, ode->out->accepted.value, next.value);
+    tp_sleep_slots(ode, &wake, held.slot, 1);
+    tp_sleep_slots(ode, &wake, next.slot, 1);
+    return next.slot;
+}
+
 bool tp_latch_contacts(tp_writer *w) {
     const tp_scene *scene = w->scene;
     w->latches = TP_TAKE(w->build->arena, tp_contact_latch, scene->n_points);

@@ -20,9 +20,9 @@ typedef struct tp_writer {
     tp_scene *scene;
     tp_map *initial; /* to values at t = 0 */
     tp_contact_latch *latches;
-    tp_switch **touches;            /* of each point */
-    tp_switch **slides;             /* of each point that sticks, else NULL */
-    const tp_compression *at_touch; /* of each point that remembers one */
+    tp_switch **touches;              /* of each point */
+    tp_switch **slides, **shakedowns; /* of each point that sticks, else NULL */
+    const tp_compression *at_touch;   /* of each point that remembers one */
     const tp_response *response;
     tp_point_laws *laws;
     const tp_expr *indentations; /* of each contact: its greatest recent depth, for `observe` [m] */
@@ -49,6 +49,9 @@ bool tp_latch_contacts(tp_writer *w);
 /* What is dormant while a point's slot is empty, or also while the point is open. */
 tp_wake tp_wake_when_used(const tp_writer *w, int point);
 tp_wake tp_wake_when_closed(const tp_writer *w, int point);
+/* Has `held` take the value `now` after each step that stands, and `at_touch` at the point's touch. Gives the slot in
+ * which the next value waits. */
+int tp_keep_while_closed(tp_writer *w, int point, tp_register held, tp_expr now, tp_expr at_touch);
 
 /* compressions.c. Gives the latches their compressions, and has the steps keep them. */
 bool tp_latch_compressions(tp_writer *w);
@@ -61,6 +64,11 @@ bool tp_latch_grips(tp_writer *w);
 void tp_switch_grips(tp_writer *w);
 void tp_add_grip_states(tp_writer *w);
 void tp_locate_grips(tp_writer *w);
+static inline int tp_shear_parts(const tp_writer *w) { return w->scene->model.dimensions == 3 ? 3 : 1; }
+
+/* shakedown.c. The first two of those for one point's shakedown. */
+bool tp_latch_shakedown(tp_writer *w, int point);
+void tp_switch_shakedown(tp_writer *w, int point);
 
 /* jumps.c. Adds the impulses of drives whose velocity jumps to the reduced outputs, and gives `stop` with them. */
 tp_expr tp_watch_jumps(tp_writer *w, tp_compiled *compiled, tp_expr stop);

@@ -331,3 +331,55 @@ def test_a_spinning_ball_gains_no_energy_where_a_pockets_stiffness_changes(simul
     )
     assert (r.load > 100).all()
     assert_allclose(r.most, r.start, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("dimensions", "exponent", "phases"), [(2, 1.5, [1.5, -1.5, 2.5]), (3, 1.5, [1.5, -1.5, 2.5]), (2, 1, [0, 0.5])]
+)
+def test_a_block_that_is_shaken_both_ways_at_once_shakes_down(simulate, dimensions, exponent, phases):
+    """The centre of a real patch stays stuck, so such cycles move the block by a fraction of mu d / kappa."""
+    spatial, depth = dimensions == 3, 2e-5
+    block = {"mass": 1, "inertia": [9e-4, 9e-4, 1.7e-3] if spatial else 9e-4, "position": [0, 0, 0.01][-dimensions:]}
+    along, into = "2 * min(5 * t, 1) * sin(50 * pi * t)", "4 * min(5 * t, 1) * sin(50 * pi * t + phase)"
+    shake = [f"0.6 * {along}", f"0.8 * {along}", into] if spatial else [along, into]
+    box = {"type": "box", "size": [0.1, 0.1, 0.02][-dimensions:]}
+    stiffness = G / 2 ** (dimensions - 1) / depth**exponent
+    outputs = {"early": {"final": "b.x", "to": 6}, "late": {"final": "b.x"}, "deepest": {"max": "c.depth"}}
+    r = simulate(
+        8,
+        {**outputs, "slip": {"max": "c.slip", "from": 0.1}},
+        parameters={"phase": {"values": phases}},
+        analysis={"tolerance": 1e-6},
+        gravity=[1, 0, -G] if spatial else [1, -G],
+        forces={"shake": {"type": "force", "body": "b", "value": shake}},
+        **on_floor(dimensions, block, box, stiffness=stiffness, exponent=exponent, restitution=0.3, friction=1),
+    )
+    assert (r.slip == 0).all()
+    assert (abs(r.late) < 0.3 * r.deepest / KAPPA).all()
+    assert_allclose(r.late, r.early, atol=1e-3 * depth)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_a_fretted_point_never_slips_nor_gains_energy(simulate, dimensions):
+    """Out of phase, in either sense, with a load that doubles half way. The work done on it bounds its energy.
+
+    A real patch has almost no force where its centre is not sheared."""
+    shift, depth = "2e-5 * sin(2 * pi * t)", "1e-4 * (1 + 0.3 * sin(2 * pi * t + phase)) * (1.5 + 0.5 * tanh(t - 50))"
+    path = {"x": shift, "y": f"{R} - {depth}", "angle": 0}
+    if dimensions == 3:
+        path = {"x": shift, "y": f"0.5 * {shift}", "z": path["y"], "rotation": {"angle": 0, "axis": [0, 0, 1]}}
+    power = " + ".join(f"c.f{axis} * b.v{axis}" for axis in "xyz"[:dimensions])
+    outputs = {"start": {"initial": "energy.potential"}, "end": {"final": "energy.potential"}}
+    outputs |= {"given": {"integral": power}, "early": {"final": "c.fx", "to": 90}, "late": {"final": "c.fx"}}
+    r = simulate(
+        100,
+        {**outputs, "slip": {"max": "c.slip"}},
+        parameters={"phase": {"values": [1.5, -1.5, 0.7]}},
+        analysis={"tolerance": 1e-9},
+        **on_floor(dimensions, {"prescribed": path}, stiffness=1e6, damping=0, friction=1),
+    )
+    assert (r.slip == 0).all()
+    assert_allclose(r.late, r.early, atol=1e-5)
+    assert (abs(r.late) < 0.15 * 1e6 * 2e-4**1.5).all()
+    assert (r.end + r.given <= r.start * (1 + 1e-5)).all()
+    assert_allclose(r.end + r.given, r.start, rtol=0.02)
