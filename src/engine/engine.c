@@ -106,7 +106,7 @@ static tp_status start_build(tp_engine *engine, const tp_plan *plan, tp_isa isa,
     if (!build->compiler || build->arena->failed) return tp_out_of_memory(err);
 
     for (int i = 0; i < tp_outputs_and_watches(plan); i++) engine->compiled.deferred_slot[i] = -1;
-    engine->draw_slot = tp_reserve(build->compiler, plan->design.n_draws);
+    engine->draw_slot = tp_reserve(build->compiler, plan->design.n_draws + plan->n_derived);
     build->per_row = tp_substitution(build->graph, bind_input, engine);
     engine->control_slot = tp_reserve(build->compiler, plan->n_controls);
     for (int i = 0; i < plan->n_controls; i++)

@@ -1,6 +1,7 @@
 /* Keeping one thread's lanes full. Rows are set up a pack at a time in one frame, move one by one into the analysis'
  * lanes as those fall idle, and gather in a third frame, where their outputs are worked out a pack at a time. */
 #include "engine/internal.h"
+#include "sampling/derived.h"
 
 #include "base/clock.h"
 
@@ -25,6 +26,7 @@ struct tp_worker {
     const tp_row_stream *stream;
     tp_arena arena;
     void *work;
+    const tp_deriver *deriver;
     queue waiting, ended;
     int next_waiting;
     bool exhausted;
@@ -100,6 +102,7 @@ static void claim_pack(tp_worker *worker) {
     int64_t indices[TP_LANES];
     for (int lane = 0; lane < TP_LANES; lane++) indices[lane] = waiting->rows[lane < waiting->count ? lane : 0]->index;
     tp_sampler_draw(engine->sampler, indices, waiting->frame + engine->draw_slot);
+    tp_derive(worker->deriver, waiting->frame + engine->draw_slot, waiting->count);
     tp_run(tp_setup_program(engine->build.compiler), waiting->frame);
     for (int lane = 0; lane < waiting->count; lane++) start_record(worker, waiting->rows[lane], lane);
 }
@@ -193,8 +196,9 @@ tp_status tp_worker_create(const tp_engine *engine, tp_worker **worker, tp_error
     made->waiting.slots = tp_load_slots(compiler, &made->waiting.n_slots);
     made->ended.frame = tp_frame_create(compiler);
     made->ended.slots = tp_read_slots(engine->conclude, &made->ended.n_slots);
+    made->deriver = tp_deriver_create(engine->build.plan, &made->arena);
     made->work = engine->driver->create(engine->compiled.data, compiler, &made->arena);
-    if (made->feed.frame && made->waiting.frame && made->ended.frame && made->work) return TP_OK;
+    if (made->feed.frame && made->waiting.frame && made->ended.frame && made->deriver && made->work) return TP_OK;
     tp_worker_destroy(made);
     *worker = NULL;
     return tp_out_of_memory(err);

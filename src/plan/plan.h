@@ -119,12 +119,26 @@ typedef struct tp_source {
     const char *table; /* the design table as UTF-8, or NULL */
 } tp_source;
 
+/* Numbers of a row that plain code works out from others, where expressions would be too many. */
+struct tp_arena;
+typedef struct tp_derivation {
+    int n_nodes, n_inputs, n_results;
+    const tp_expr *nodes; /* all that the inputs are made of, arguments first */
+    const tp_expr *inputs;
+    const void *data;
+    void *(*create_work)(const void *data, struct tp_arena *arena); /* one thread's; NULL without memory */
+    void (*work_out)(const void *data, void *work, const double *inputs, double *results);
+} tp_derivation;
+
 typedef struct tp_plan {
     tp_source source;
     const char *title; /* "" if none */
     tp_design design;
     tp_model model;
     tp_analysis analysis;
+    /* Their results are draws, which follow the design's own in this order. Only the model reads them. */
+    int n_derivations, n_derived;
+    tp_derivation *derivations;
     int n_parameters, n_varying, n_rules, n_signals, n_outputs, n_series, n_warnings, n_unused;
     const tp_parameter *parameters;
     const tp_rule *rules;     /* per-row ranges; the first that a row breaks makes it invalid_parameters */

@@ -27,21 +27,55 @@ static void check_weighable(tp_reader *r, tp_yaml map, const tp_item *item) {
     }
 }
 
+typedef struct node_list {
+    tp_reader *r;
+    tp_expr *nodes;
+    int count;
+} node_list;
+
+static void list_node(void *context, tp_expr node) {
+    node_list *list = context;
+    TP_APPEND(list->r, list->r->kept, tp_expr, list->nodes, list->count, node);
+}
+
+static void weigh_in_each_row(tp_reader *r, const tp_pieces *pieces, tp_expr *results) {
+    tp_plan *plan = r->plan;
+    node_list list = {.r = r};
+    tp_visit(pieces->numbers, pieces->n_numbers, list_node, &list);
+    tp_derivation weighing = {list.count,      pieces->n_numbers, TP_UNION_RESULTS,     list.nodes,
+                              pieces->numbers, &pieces->solid,    tp_union_create_work, tp_weigh_union};
+    TP_APPEND(r, r->kept, tp_derivation, plan->derivations, plan->n_derivations, weighing);
+    for (int i = 0; i < TP_UNION_RESULTS; i++)
+        results[i] = tp_input_node(r->graph, TP_INPUT_DRAW, plan->design.n_draws + plan->n_derived++, TP_PER_ROW);
+}
+
+static void weigh_once(tp_reader *r, const tp_pieces *pieces, tp_expr *results) {
+    double *numbers = TP_SCRATCH(r, double, pieces->n_numbers), values[TP_UNION_RESULTS];
+    for (int i = 0; i < pieces->n_numbers; i++) numbers[i] = pieces->numbers[i]->value;
+    tp_weigh_union(&pieces->solid, tp_granted(r, tp_union_create_work(&pieces->solid, &r->scratch)), numbers, values);
+    for (int i = 0; i < TP_UNION_RESULTS; i++) results[i] = tp_constant(r->graph, values[i]);
+}
+
 static tp_mass weigh(tp_reader *r, tp_origin at, const tp_shape *shapes, int count) {
+    if (count == 1) return tp_mass_of_shape(shapes);
     tp_spend_comparisons(r, at, (size_t)count * (size_t)count);
-    tp_expr *exact = TP_SCRATCH(r, tp_expr, count);
-    tp_budget budget = {&r->scratch, tp_graph_size(r->graph) + TP_MAX_WEIGHING_OPERATIONS};
-    tp_mass solid = tp_mass_of_solid(&budget, shapes, count, r->plan->model.dimensions, exact);
-    if (r->scratch.failed) tp_reject_memory(r);
-    if (tp_is_spent(&budget, solid.volume))
-        TP_REJECT(r, at, "so many of its shapes may overlap that weighing them passes the limit of %d operations; %s",
-                  TP_MAX_WEIGHING_OPERATIONS, instead);
+    tp_pieces *pieces = tp_granted(r, tp_pieces_of(r->kept, shapes, count, r->plan->model.dimensions));
+    pieces->solid.most_crossings = TP_MAX_WEIGHED_CROSSINGS;
+    bool varies = false;
+    for (int i = 0; i < pieces->n_numbers; i++) varies |= !tp_is_constant(pieces->numbers[i]);
+    tp_expr results[TP_UNION_RESULTS];
+    (varies ? weigh_in_each_row : weigh_once)(r, pieces, results);
+    tp_demand(r, at, tp_eq(results[TP_UNION_IS_TOO_COSTLY], tp_constant(r->graph, 0)), NULL,
+              "so many of its shapes overlap that weighing them passes the limit of %d crossings; %s",
+              TP_MAX_WEIGHED_CROSSINGS, instead);
     for (int i = 0; i < count; i++)
-        tp_demand(r, shapes[i].origin, exact[i], NULL,
-                  "to be weighed, the sphere '%s' may cross one face of a box at most, and the circles in which other "
-                  "shapes cut it must not cross; or %s",
-                  shapes[i].name, instead);
-    return solid;
+        if (r->plan->model.dimensions == 3 && shapes[i].radius)
+            tp_demand(
+                r, shapes[i].origin, tp_ne(results[TP_UNION_MISFIT], tp_constant(r->graph, i)), NULL,
+                "to be weighed, the sphere '%s' may cross one face of a box at most, and the circles in which other "
+                "shapes cut it must not cross; or %s",
+                shapes[i].name, instead);
+    return tp_mass_of_union(pieces, results);
 }
 
 /* I = trace(S) - S, of the second moments S. A planar body has Izz alone. */

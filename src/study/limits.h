@@ -11,9 +11,9 @@ enum {
     TP_MAX_COUNTERS = 4,     /* in one `repeat` */
     TP_MAX_CHAIN = 1000,     /* of names that each wait for the value of a later one */
     TP_MAX_PAIRS = 200000,
-    TP_MAX_COMPARISONS = 50000000, /* of names with wildcards, and of shapes with each other */
+    TP_MAX_COMPARISONS = 20000000, /* of names with wildcards, and of shapes with each other */
     TP_MAX_VERTICES = 256,
-    TP_MAX_WEIGHING_OPERATIONS = 3000000, /* for one body with a density */
+    TP_MAX_WEIGHED_CROSSINGS = 20000000, /* of planes, for one body with a density */
     TP_MAX_FACETS = 64,
     TP_MAX_SERIES_VALUES = 4000000, /* in one row */
     TP_MAX_WARNINGS = 100

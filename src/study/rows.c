@@ -1,7 +1,7 @@
 #include "study/rows.h"
 
-#include "expr/scalar.h"
 #include "expr/transform.h"
+#include "sampling/derived.h"
 #include "sampling/sampler.h"
 
 #include <math.h>
@@ -23,20 +23,8 @@ static void list_node(void *context, tp_expr node) {
 }
 
 static double evaluate(const walk *w, const tp_pack *draws, int lane) {
-    double value = 0;
-    for (int i = 0; i < w->count; i++) {
-        tp_expr node = w->nodes[i];
-        double x[3];
-        for (int k = 0; k < 3; k++) x[k] = node->arg[k] ? w->values[node->arg[k]->id] : 0;
-        switch (node->op) {
-        case TP_OP_CONSTANT: value = node->value; break;
-        case TP_OP_INPUT: value = draws[node->input.index].lane[lane]; break;
-        case TP_OP_CALL: value = node->function(x[0], x[1], x[2]); break;
-        default: value = tp_scalar_apply(node->op, x[0], x[1], x[2]);
-        }
-        w->values[node->id] = value;
-    }
-    return value;
+    tp_evaluate_in_row(w->nodes, w->count, draws, lane, w->values);
+    return w->values[w->nodes[w->count - 1]->id];
 }
 
 static walk start_walk(tp_reader *r, tp_expr x) {

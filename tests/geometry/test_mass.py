@@ -184,6 +184,33 @@ def test_a_random_heap_against_quadrature(tippe, n, seed, tolerance):
         check_by_quadrature(r, row, n, heap(n, seed, p), tolerance)
 
 
+def test_a_ring_of_many_boxes_with_a_random_radius(tippe):
+    """The boxes' outer faces make a regular polygon, and so do their inner ones."""
+    count, thickness = 24, 0.1
+    length = f"2 * (p + {thickness}) * tan(pi / {count})"
+    ring = [
+        {
+            "type": "box",
+            "size": [thickness, length, 0.3],
+            "at": [f"(p + {thickness / 2}) * {f}(2 * pi * {k} / {count})" for f in ("cos", "sin")] + [0],
+            "orientation": {"axis": [0, 0, 1], "angle": f"2 * pi * {k} / {count}"},
+        }
+        for k in range(count)
+    ]
+    r = weigh(tippe, 3, ring, 40)
+    slope = np.tan(np.pi / count)
+    assert_allclose(r.mass, DENSITY * 0.3 * count * slope * ((r.p + thickness) ** 2 - r.p**2), rtol=1e-12)
+    polar = count * slope * (3 + slope**2) / 6 * ((r.p + thickness) ** 4 - r.p**4)
+    assert_allclose(r.inertia[:, 8], DENSITY * 0.3 * polar, rtol=1e-12)
+    assert_allclose(r.centre, 0, atol=1e-12)
+
+
+def test_too_many_overlaps_are_refused(tippe):
+    fan = [{"type": "box", "size": [1, 2, 3], "orientation": {"axis": [1, 2, k], "angle": k}} for k in range(300)]
+    path = tippe.study(study(3, {"a": solid(fan)}, {"x": {"final": "a.x"}}))
+    assert "passes the limit" in tippe.call("check", path, exits=2).stderr
+
+
 def test_a_chain_of_spheres_and_a_dome_against_quadrature(tippe):
     chain = [{"type": "sphere", "radius": 0.5 + k / 20, "at": [0.2 * k - 1, 0.1 * k, 0.15 * k]} for k in range(4)]
     check_by_quadrature(weigh(tippe, 3, chain), 0, 3, chain, 5e-4)

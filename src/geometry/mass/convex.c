@@ -1,49 +1,44 @@
 #include "geometry/mass/convex.h"
 
+#include "expr/scalar.h"
+
 /* A sine or a length below this is 0. Its square is still a normal number. */
 static const double NOTHING = 1e-140;
 
 /* a d - b c by Kahan's method, which keeps its digits when the products cancel. */
-static tp_expr determinant(tp_expr a, tp_expr b, tp_expr c, tp_expr d) {
-    tp_expr ad = tp_mul(a, d), bc = tp_mul(b, c);
-    if (tp_is_value(ad, 0) || tp_is_value(bc, 0)) return tp_sub(ad, bc);
-    return tp_add(tp_apply(TP_OP_FMA, a, d, tp_neg(bc)), tp_apply(TP_OP_FMA, tp_neg(b), c, bc));
+static double determinant(double a, double b, double c, double d) {
+    double ad = a * d, bc = b * c;
+    return ad == 0 || bc == 0 ? ad - bc : fma(a, d, -bc) + fma(-b, c, bc);
 }
 
-tp_crossing tp_cross_planes(tp_plane a, tp_plane b, bool b_outranks, tp_expr reach) {
-    tp_crossing x;
-    for (int i = 0; i < 3; i++) {
-        int j = (i + 1) % 3, k = (i + 2) % 3;
-        x.axis.at[i] = determinant(a.normal.at[j], a.normal.at[k], b.normal.at[j], b.normal.at[k]);
+tp_crossing tp_cross_planes(tp_weighing *w, const tp_bounding_plane *a, const tp_bounding_plane *b, bool b_outranks) {
+    const double *m = a->normal.at, *n = b->normal.at;
+    tp_crossing x = {.axis = {{determinant(m[1], m[2], n[1], n[2]), determinant(m[2], m[0], n[2], n[0]),
+                               determinant(m[0], m[1], n[0], n[1])}}};
+    double sine = tp_length(x.axis), cosine = tp_inner(a->normal, b->normal),
+           level = cosine < 0 ? -a->offset : a->offset;
+    w->crossings_left--;
+    if (!(sine > NOTHING)) {
+        bool is_behind = level < b->offset || (level == b->offset && (cosine < 0 || b_outranks));
+        return (tp_crossing){.distance = is_behind ? w->reach : -w->reach};
     }
-    x.sine = tp_norm(x.axis);
-    x.askew = tp_gt(x.sine, tp_like(reach, NOTHING));
-    tp_expr cosine = tp_dot(a.normal, b.normal), opposed = tp_lt(cosine, tp_like(reach, 0));
-    tp_expr level = tp_select(opposed, tp_neg(a.offset), a.offset);
-    x.behind = tp_or(tp_lt(level, b.offset),
-                     tp_and(tp_eq(level, b.offset), tp_or(opposed, tp_boolean(reach->graph, b_outranks))));
-    x.distance = tp_select(x.behind, reach, tp_neg(reach));
-    if (tp_is_never(x.askew)) return x;
+    x.sine = sine;
     /* (b.offset - a.offset cos) / sin, without the cancellation in 1 - cos. */
-    tp_expr distance =
-        tp_fma(level, tp_div(x.sine, tp_offset(tp_abs(cosine), 1)), tp_div(tp_sub(b.offset, level), x.sine));
-    x.distance = tp_select(x.askew, tp_within(distance, tp_neg(reach), reach), x.distance);
+    x.distance = tp_within(level * (sine / (1 + fabs(cosine))) + (b->offset - level) / sine, -w->reach, w->reach);
     return x;
 }
 
-tp_cap tp_cap_of(tp_expr radius, tp_vec normal, tp_expr height) {
-    height = tp_within(height, tp_neg(radius), radius);
-    tp_expr rim = tp_sqrt(tp_mul(tp_sub(radius, height), tp_add(radius, height)));
-    return (tp_cap){normal, height, rim, tp_atan2(rim, height)};
+tp_cap tp_cap_of(double radius, tp_triple normal, double height) {
+    height = tp_within(height, -radius, radius);
+    return (tp_cap){normal, height, sqrt((radius - height) * (radius + height))};
 }
 
+double tp_angle_of_cap(tp_cap cap) { return tp_scalar_atan2(cap.rim, cap.height); }
+
 tp_cap tp_cap_in_ball(const tp_convex *a, const tp_convex *b) {
-    tp_vec between = tp_vec_sub(b->centre, a->centre);
-    tp_expr length = tp_norm(between), distinct = tp_gt(length, tp_like(length, NOTHING));
-    tp_expr excess = tp_mul(tp_sub(a->radius, b->radius), tp_add(a->radius, b->radius));
-    tp_expr inside = b->rank > a->rank ? tp_le(a->radius, b->radius) : tp_lt(a->radius, b->radius);
-    tp_expr height = tp_select(distinct, tp_scale(0.5, tp_add(length, tp_div(excess, length))),
-                               tp_select(inside, tp_neg(a->radius), a->radius));
-    tp_vec any = tp_vec_constant(length->graph, 1, 0, 0);
-    return tp_cap_of(a->radius, tp_vec_select(distinct, tp_vec_scale(tp_inverse(length), between), any), height);
+    tp_triple between = tp_minus(b->centre, a->centre);
+    double length = tp_length(between), excess = (a->radius - b->radius) * (a->radius + b->radius);
+    if (length > NOTHING) return tp_cap_of(a->radius, tp_times(1 / length, between), (length + excess / length) / 2);
+    bool is_inside = b->rank > a->rank ? a->radius <= b->radius : a->radius < b->radius;
+    return tp_cap_of(a->radius, (tp_triple){{1, 0, 0}}, is_inside ? -a->radius : a->radius);
 }

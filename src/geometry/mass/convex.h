@@ -5,56 +5,87 @@
  * the one of higher rank lies outside the other. */
 #pragma once
 
-#include "geometry/mass/mass.h"
+#include "geometry/mass/figure.h"
 
-/* A ball, or what lies behind all of its sides. */
+#include <stdbool.h>
+#include <stdint.h>
+
+static inline double tp_least(double a, double b) { return a < b ? a : b; }
+static inline double tp_most(double a, double b) { return a > b ? a : b; }
+static inline double tp_within(double x, double low, double high) { return tp_least(tp_most(x, low), high); }
+
+/* The points r with normal . r <= offset lie behind it. */
+typedef struct tp_bounding_plane {
+    tp_triple normal;
+    double offset;
+} tp_bounding_plane;
+
+/* What lies behind all of its sides or, if it has none, a ball. */
 typedef struct tp_convex {
     int rank;
-    tp_expr weight; /* its width, in a plane; 0 where it is absent */
-    tp_vec centre;
-    tp_expr radius; /* NULL if it has sides */
+    double weight; /* its width, in a plane */
     int n_sides;
-    const tp_plane *sides;
+    const tp_bounding_plane *sides;
+    /* A section has none of the rest. */
+    tp_triple centre;
+    double radius;
+    tp_triple low, high; /* of a box that holds it */
+    const double *mass;
 } tp_convex;
-
-/* What plane b cuts from plane a, in any dimension. */
-typedef struct tp_crossing {
-    tp_vec axis;    /* a's normal x b's */
-    tp_expr sine;   /* its length */
-    tp_expr askew;  /* a mask: they are not parallel */
-    tp_expr behind; /* a mask: if they are, a lies behind b */
-    /* From the point of a that is nearest to the origin, along a towards the front of b, to the crossing [m]. It is
-     * held within `reach` either way, which is also its value for parallel planes. */
-    tp_expr distance;
-} tp_crossing;
-
-tp_crossing tp_cross_planes(tp_plane a, tp_plane b, bool b_outranks, tp_expr reach);
 
 /* The part of a ball that lies beyond a plane. */
 typedef struct tp_cap {
-    tp_vec normal;
-    tp_expr height; /* of the plane over the centre, held within the radius [m] */
-    tp_expr rim;    /* the radius of its base [m] */
-    tp_expr angle;  /* from the normal to the rim: 0 for no cap, and pi for the whole ball */
+    tp_triple normal;
+    double height; /* of the plane over the centre, held within the radius [m] */
+    double rim;    /* the radius of its base [m] */
 } tp_cap;
 
-tp_cap tp_cap_of(tp_expr radius, tp_vec normal, tp_expr height);
+/* A stretch of a line, or of a circle's angle. */
+typedef struct tp_span {
+    double low, high;
+} tp_span;
+
+/* One thread's room to work in. */
+typedef struct tp_weighing {
+    double reach;           /* over twice the distance of any point from the origin [m] */
+    double margin;          /* pieces that are further apart do not touch [m] */
+    int64_t crossings_left; /* below 0 the work is cut short, and means nothing */
+    tp_convex *pieces, *sections;
+    const tp_convex **near, **near_sections;
+    tp_bounding_plane *sides, *section_sides;
+    tp_span *spans;
+    double *cuts;
+    tp_cap *caps;
+    bool *cap_counts;
+} tp_weighing;
+
+/* What plane b cuts from plane a, in any dimension. */
+typedef struct tp_crossing {
+    tp_triple axis; /* a's normal x b's */
+    double sine;    /* its length; 0 if they are parallel */
+    /* From the point of a that is nearest to the origin, along a towards the front of b, to the crossing [m]. It is
+     * held within the reach either way. Of parallel planes, it is the reach if a lies behind b, else its negative. */
+    double distance;
+} tp_crossing;
+
+tp_crossing tp_cross_planes(tp_weighing *w, const tp_bounding_plane *a, const tp_bounding_plane *b, bool b_outranks);
+
+tp_cap tp_cap_of(double radius, tp_triple normal, double height);
+/* From the normal to the rim: 0 for no cap, and pi for the whole ball. */
+double tp_angle_of_cap(tp_cap cap);
 /* Beyond the radical plane of two balls: the surface of this cap of a is what lies in b. */
 tp_cap tp_cap_in_ball(const tp_convex *a, const tp_convex *b);
 
 /* In a plane, let each point have the greatest weight of the pieces that hold it. By Green's theorem its moments are a
  * sum over the pieces' boundaries, and this is the share of `own`. `others` are those that may meet it. If `within` is
- * not NULL, own has sides, and only their parts in that piece count. Nothing lies farther from the origin than reach
- * / 2. */
-tp_mass_moments tp_boundary_moments(const tp_budget *budget, const tp_convex *own, const tp_convex *const *others,
-                                    int n_others, const tp_convex *within, tp_expr reach);
+ * not NULL, own has sides, and only their parts in that piece count. */
+tp_figure tp_boundary_share(tp_weighing *w, const tp_convex *own, const tp_convex *const *others, int n_others,
+                            const tp_convex *within);
 
 /* In space, the share of a polyhedron's exposed faces in the moments of its union with other polyhedra. */
-tp_mass_moments tp_exposed_faces_moments(const tp_budget *budget, const tp_convex *own, const tp_convex *const *others,
-                                         int n_others, tp_expr reach);
+tp_figure tp_exposed_faces_share(tp_weighing *w, const tp_convex *own, const tp_convex *const *others, int n_others);
 
-/* Of the part of a ball that is its own, and not another ball's or a box's. It holds where the mask `*exact` does. */
-tp_mass_moments tp_trimmed_ball_moments(const tp_budget *budget, const tp_convex *own, const tp_convex *const *others,
-                                        int n_others, tp_expr *exact);
-
-static inline tp_expr tp_within(tp_expr x, tp_expr low, tp_expr high) { return tp_min(tp_max(x, low), high); }
+/* The part of a ball that is its own, and not another ball's or a box's. Clears `*fits` if that is no ball less caps.
+ */
+tp_figure tp_trimmed_ball(tp_weighing *w, const tp_convex *own, const tp_convex *const *others, int n_others,
+                          bool *fits);

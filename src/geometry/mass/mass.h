@@ -1,22 +1,23 @@
-/* The mass of the solid that shapes make together, as expressions. docs/mass.md has the method. */
+/* Between a body's shapes, whose numbers are expressions, and the weighing of their union. */
 #pragma once
 
+#include "geometry/mass/union.h"
 #include "geometry/shapes/shape.h"
 
-/* The work ends early when its scratch memory runs out, or the graph grows past `most_nodes`. */
-typedef struct tp_budget {
-    tp_arena *arena;
-    int most_nodes;
-} tp_budget;
+/* Of shapes that each have a mass, and in a plane a width. */
+typedef struct tp_pieces {
+    tp_union solid;
+    tp_vec origin; /* of their numbers: a point of the solid, so that one far from its frame's origin loses no digits */
+    int n_numbers;
+    const tp_expr *numbers; /* for tp_weigh_union */
+} tp_pieces;
 
-static inline bool tp_is_spent(const tp_budget *budget, tp_expr any) {
-    return budget->arena->failed || tp_graph_size(any->graph) > budget->most_nodes ||
-           tp_graph_status(any->graph, NULL) != TP_OK;
-}
-
-/* Of `count` shapes that each have a mass, and in a plane a width. What overlaps counts once. The result holds where
- * the masks in `exact` do, one for each shape. It means nothing if the budget is spent. */
-tp_mass tp_mass_of_solid(const tp_budget *budget, const tp_shape *shapes, int count, int dimensions, tp_expr *exact);
+/* NULL without memory. */
+tp_pieces *tp_pieces_of(tp_arena *arena, const tp_shape *shapes, int count, int dimensions);
+/* From the results of tp_weigh_union. */
+tp_mass tp_mass_of_union(const tp_pieces *pieces, const tp_expr *results);
+/* Of a shape that is alone. */
+tp_mass tp_mass_of_shape(const tp_shape *shape);
 
 /* From the origin of a body's shapes to its centre of mass, in world axes: a function of t if its turning is
  * prescribed, and else at the start. */

@@ -6,7 +6,8 @@ static tp_mat symmetric(tp_mat m) {
     return m;
 }
 
-tp_mat tp_add_outer(tp_expr k, tp_vec a, tp_mat m) {
+/* k a a' + m */
+static tp_mat add_outer(tp_expr k, tp_vec a, tp_mat m) {
     for (int i = 0; i < 3; i++) m.row[i] = tp_vec_fma(tp_mul(k, a.at[i]), a, m.row[i]);
     return symmetric(m);
 }
@@ -21,34 +22,19 @@ tp_mass_moments tp_moments_fma(tp_expr k, tp_mass_moments a, tp_mass_moments b) 
     return (tp_mass_moments){tp_fma(k, a.size, b.size), tp_vec_fma(k, a.first, b.first), b.second};
 }
 
-tp_mass_moments tp_moments_shifted(tp_mass_moments m, tp_vec shift) {
-    tp_vec first = tp_vec_fma(m.size, shift, m.first);
-    for (int i = 0; i < 3; i++)
-        m.second.row[i] = tp_vec_fma(shift.at[i], first, tp_vec_fma(m.first.at[i], shift, m.second.row[i]));
-    return (tp_mass_moments){m.size, first, symmetric(m.second)};
-}
-
 tp_mass_moments tp_moments_turned(tp_mass_moments m, tp_mat rotation) {
     tp_mat second = tp_mat_mul(tp_mat_mul(rotation, m.second), tp_transpose(rotation));
     return (tp_mass_moments){m.size, tp_mat_vec(rotation, m.first), symmetric(second)};
 }
 
-/* For a homogeneous function of degree k, the cone's integral is height / (dimensions + k) times the base's. */
-tp_mass_moments tp_cone_moments(tp_mass_moments base, tp_expr height, int dimensions) {
-    for (int i = 0; i < 3; i++)
-        base.second.row[i] = tp_vec_scale(tp_scale(1.0 / (dimensions + 2), height), base.second.row[i]);
-    return (tp_mass_moments){tp_mul(tp_scale(1.0 / dimensions, height), base.size),
-                             tp_vec_scale(tp_scale(1.0 / (dimensions + 1), height), base.first), base.second};
-}
-
 tp_mass_moments tp_triangle_moments(tp_vec a, tp_vec b) {
     tp_expr area = tp_scale(0.5, tp_cross(a, b).at[2]), share = tp_scale(1.0 / 12, area);
     tp_vec sum = tp_vec_add(a, b);
-    tp_mat second = tp_add_outer(share, a, tp_add_outer(share, b, tp_no_moments(area->graph).second));
-    return (tp_mass_moments){area, tp_vec_scale(tp_scale(1.0 / 3, area), sum), tp_add_outer(share, sum, second)};
+    tp_mat second = add_outer(share, a, add_outer(share, b, tp_no_moments(area->graph).second));
+    return (tp_mass_moments){area, tp_vec_scale(tp_scale(1.0 / 3, area), sum), add_outer(share, sum, second)};
 }
 
 tp_mass tp_central_mass(tp_mass_moments m, tp_vec origin) {
     tp_vec mean = tp_vec_scale(tp_inverse(m.size), m.first);
-    return (tp_mass){m.size, tp_vec_add(origin, mean), tp_add_outer(tp_neg(m.size), mean, m.second)};
+    return (tp_mass){m.size, tp_vec_add(origin, mean), add_outer(tp_neg(m.size), mean, m.second)};
 }

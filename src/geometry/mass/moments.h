@@ -1,4 +1,4 @@
-/* The moments of a figure about an origin, up to the second: the integrals of 1, r and r r'. */
+/* The moments of one shape about an origin, as expressions: the integrals of 1, r and r r'. */
 #pragma once
 
 #include "expr/vector.h"
@@ -12,13 +12,7 @@ typedef struct tp_mass_moments {
 tp_mass_moments tp_no_moments(tp_graph *graph);
 /* k a + b */
 tp_mass_moments tp_moments_fma(tp_expr k, tp_mass_moments a, tp_mass_moments b);
-/* Of the figure when it has moved by `shift`, and when it has turned. */
-tp_mass_moments tp_moments_shifted(tp_mass_moments m, tp_vec shift);
 tp_mass_moments tp_moments_turned(tp_mass_moments m, tp_mat rotation);
-/* Of the cone from the origin to a flat base that lies `height` along its normal. They have the height's sign. */
-tp_mass_moments tp_cone_moments(tp_mass_moments base, tp_expr height, int dimensions);
-/* k a a' + m */
-tp_mat tp_add_outer(tp_expr k, tp_vec a, tp_mat m);
 /* Of the triangle of the origin, a and b, in the x-y plane. They are positive if it runs counter-clockwise. */
 tp_mass_moments tp_triangle_moments(tp_vec a, tp_vec b);
 

@@ -3,6 +3,7 @@
 #include "expr/scalar.h"
 #include "expr/vector.h"
 #include "report/scene/sites.h"
+#include "sampling/derived.h"
 #include "sampling/sampler.h"
 
 static double slot_value(const tp_placement *poses, int slot) {
@@ -35,9 +36,10 @@ void tp_specimen_place(tp_specimen *s, const tp_placement *poses) {
 }
 
 static tp_status draw_row(tp_specimen *s, tp_arena *arena, int64_t row, tp_error *err) {
-    int n_draws = s->plan->design.n_draws;
+    int n_draws = s->plan->design.n_draws + s->plan->n_derived;
     tp_pack *packs = TP_TAKE(arena, tp_pack, n_draws);
     s->draws = TP_TAKE(arena, double, n_draws);
+    const tp_deriver *deriver = tp_deriver_create(s->plan, arena);
     if (arena->failed) return tp_out_of_memory(err);
     tp_sampler *sampler;
     TP_TRY(tp_sampler_create(s->plan, TP_ISA_GENERIC, &sampler, err));
@@ -45,6 +47,7 @@ static tp_status draw_row(tp_specimen *s, tp_arena *arena, int64_t row, tp_error
     for (int lane = 0; lane < TP_LANES; lane++) rows[lane] = row;
     tp_sampler_draw(sampler, rows, packs);
     tp_sampler_destroy(sampler);
+    tp_derive(deriver, packs, 1);
     for (int d = 0; d < n_draws; d++) s->draws[d] = packs[d].lane[0];
     return TP_OK;
 }

@@ -1,0 +1,32 @@
+/* The mass of a union of convex pieces, in plain numbers. docs/mass.md has the method. */
+#pragma once
+
+#include "base/arena.h"
+
+/* A solid's mass at unit density: its volume, its centre, and the integrals of r r' about that, row by row. */
+enum { TP_MASS_VOLUME, TP_MASS_CENTRE, TP_MASS_SECOND = TP_MASS_CENTRE + 3, TP_MASS_NUMBERS = TP_MASS_SECOND + 9 };
+
+/* The numbers of a piece follow its own mass: the width in a plane, or 1; a ball's radius, or 0; a box along the axes
+ * that holds it; and then each side's normal and offset. */
+enum {
+    TP_PIECE_WEIGHT = TP_MASS_NUMBERS,
+    TP_PIECE_RADIUS,
+    TP_PIECE_LOW,
+    TP_PIECE_HIGH = TP_PIECE_LOW + 3,
+    TP_PIECE_SIDES = TP_PIECE_HIGH + 3,
+    TP_SIDE_NUMBERS = 4
+};
+
+/* The results follow the union's mass: the first ball whose overlaps cannot be weighed, or -1; and 1 if the work
+ * passed its limit, else 0. */
+enum { TP_UNION_MISFIT = TP_MASS_NUMBERS, TP_UNION_IS_TOO_COSTLY, TP_UNION_RESULTS };
+
+typedef struct tp_union {
+    int dimensions, count;
+    const int *n_sides; /* of each piece; 0 for a ball */
+    int most_crossings;
+} tp_union;
+
+/* These are the functions of a tp_derivation, whose data is a tp_union. */
+void *tp_union_create_work(const void *data, tp_arena *arena);
+void tp_weigh_union(const void *data, void *work, const double *pieces, double *results);
