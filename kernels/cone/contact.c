@@ -10,7 +10,8 @@ enum { EXACTING_STEPS = 3 };
 typedef struct block_state {
     tp_real p[3], u[3];
     tp_mask engaged; /* it carries load, or is about to */
-    bool loaded, any_engaged;
+    bool loaded;
+
 } block_state;
 
 typedef struct linear_law {
@@ -22,16 +23,29 @@ typedef struct solver {
     const tp_step_problem *problem;
     tp_pack *frame;
     int r;
-    tp_mask live;
-    tp_real scale, slack; /* [m/s] */
-    tp_real error, load;  /* the worst of weight |p - P|, and of weight |p| [m/s] */
+    tp_mask live, pressed, done; /* unsolved; with something to stop; solved by the last check */
+    tp_real scale, slack;        /* [m/s] */
+    tp_real error, load;         /* the worst of weight |p - P|, and of weight |p| [m/s] */
     block_state *states;
-    linear_law *laws;
+    int *engaged, n_engaged; /* the blocks that are so in some lane, ascending */
+    linear_law *laws;        /* of each of those */
     tp_real *x, *step, *matrix;
     int *first; /* of each row of the matrix, and of each column: its first entry that may not be 0 */
 } solver;
 
+/* The registers that are still at work. All but Newton's step take a block in each of them before the next block, which
+ * reads whole packs and overlaps their chains of latency. */
+typedef struct batch {
+    const tp_step_problem *problem;
+    bool *awake; /* of each block: it has had load or been engaged. The others have no state */
+    int count;
+    solver *at[TP_REGISTERS];
+} batch;
+
 #define SLOT(s, slot) TP_REAL((s)->frame[slot], (s)->r)
+#define EACH_SOLVER(s, b)                                                                                              \
+    for (solver *const *s##_at = (b)->at, *const *s##_end = s##_at + (b)->count, *(s);                                 \
+         s##_at < s##_end && ((s) = *s##_at, true); s##_at++)
 
 TP_INLINE tp_mask mask_of(tp_lane_set lanes, int r) {
     tp_mask bits;
@@ -39,48 +53,95 @@ TP_INLINE tp_mask mask_of(tp_lane_set lanes, int r) {
     return (bits & (int64_t)(lanes >> (r * TP_WIDTH))) != 0;
 }
 
-TP_INLINE tp_real row_times(const solver *s, const tp_block *block, int row, const tp_real *x, tp_real sum) {
-    for (int j = 0; j < block->width; j++) sum = tp_vfma(SLOT(s, block->g[row][j]), x[block->velocity[j]], sum);
-    return sum;
+/* A block's sizes, as constants where they are the usual ones. */
+typedef struct shape {
+    int rows, width;
+} shape;
+
+#define BY_WIDTH(block, rows, function, ...)                                                                           \
+    ((block)->width == 3    ? function(__VA_ARGS__, (shape){rows, 3})                                                  \
+     : (block)->width == 6  ? function(__VA_ARGS__, (shape){rows, 6})                                                  \
+     : (block)->width == 12 ? function(__VA_ARGS__, (shape){rows, 12})                                                 \
+                            : function(__VA_ARGS__, (shape){rows, (block)->width}))
+/* Calls a function whose last argument is the block's shape. */
+#define BY_SHAPE(block, function, ...)                                                                                 \
+    ((block)->rows == 1   ? BY_WIDTH(block, 1, function, __VA_ARGS__)                                                  \
+     : (block)->rows == 2 ? BY_WIDTH(block, 2, function, __VA_ARGS__)                                                  \
+                          : BY_WIDTH(block, 3, function, __VA_ARGS__))
+
+/* u += G x, for the rows from `first` to before `end`. */
+TP_INLINE void add_rates(const solver *s, const tp_block *block, int first, int end, int width, const tp_real *x,
+                         tp_real u[3]) {
+    for (int j = 0; j < width; j++)
+        for (int row = first; row < end; row++)
+            u[row] = tp_vfma(SLOT(s, block->g[row][j]), x[block->velocity[j]], u[row]);
 }
 
-TP_INLINE void add_rows(const solver *s, const tp_block *block, int rows, const tp_real *factors, tp_real *x) {
-    for (int j = 0; j < block->width; j++) {
+/* x += G'p. */
+TP_INLINE void add_impulses(const solver *s, const tp_block *block, const tp_real *impulses, tp_real *x, shape size) {
+    const tp_pack *frame = s->frame;
+    const int r = s->r;
+    tp_real p[3];
+    for (int row = 0; row < size.rows; row++) p[row] = impulses[row];
+    for (int j = 0; j < size.width; j++) {
         tp_real sum = x[block->velocity[j]];
-        for (int row = 0; row < rows; row++) sum = tp_vfma(SLOT(s, block->g[row][j]), factors[row], sum);
+        for (int row = 0; row < size.rows; row++) sum = tp_vfma(TP_REAL(frame[block->g[row][j]], r), p[row], sum);
         x[block->velocity[j]] = sum;
     }
 }
 
-/* Calls a function whose last argument is the block's count of rows, as a constant. */
-#define BY_ROWS(block, function, ...)                                                                                  \
-    ((block)->rows == 1   ? function(__VA_ARGS__, 1)                                                                   \
-     : (block)->rows == 2 ? function(__VA_ARGS__, 2)                                                                   \
-                          : function(__VA_ARGS__, 3))
-
 /* The scale is the fastest that any row would break its law without impulses. If none would, there are none. */
-static void start(solver *s) {
-    const tp_step_problem *problem = s->problem;
-    tp_real zero = tp_splat(0), approach = zero;
-    for (int i = 0; i < problem->count; i++) {
-        const tp_block *block = problem->listed[i].block;
-        tp_real breach = -SLOT(s, block->q[0]), weight = SLOT(s, block->weight);
-        if (block->bilateral) breach = tp_vabs(breach) * weight / (weight + SLOT(s, block->law));
-        approach = tp_worse(approach, tp_where(mask_of(problem->listed[i].lanes, s->r), breach));
+static void find_scales(const batch *b) {
+    const tp_step_problem *problem = b->problem;
+    EACH_SOLVER (s, b) s->scale = tp_splat(0);
+    for (const tp_listed *listed = problem->listed; listed < problem->listed + problem->count; listed++) {
+        const tp_block *block = listed->block;
+        EACH_SOLVER (s, b) {
+            tp_real breach = -SLOT(s, block->q[0]);
+            if (block->bilateral) {
+                tp_real weight = SLOT(s, block->weight);
+                breach = tp_vabs(breach) * weight / (weight + SLOT(s, block->law));
+            }
+            s->scale = tp_worse(s->scale, tp_where(mask_of(listed->lanes, s->r), breach));
+        }
     }
-    tp_real goal = SLOT(s, problem->tolerance) * TP_STEP_GOAL;
-    s->scale = approach + SLOT(s, problem->speed) * (16 * DBL_EPSILON) / goal + 1e-100;
-    s->slack = s->scale * SLOT(s, problem->tolerance) * TP_STEP_SLACK;
-    SLOT(s, problem->scale) = tp_vselect(s->live, s->scale, SLOT(s, problem->scale));
-    tp_mask pressed = s->live & (approach > zero);
-    for (int i = 0; i < problem->count; i++) {
-        const tp_block *block = problem->listed[i].block;
-        block_state *state = &s->states[i];
-        tp_mask kept = pressed & mask_of(problem->listed[i].lanes, s->r) & (SLOT(s, block->q[0]) < INFINITY);
-        kept &= SLOT(s, block->impulse) != zero;
+    EACH_SOLVER (s, b) {
+        tp_real goal = SLOT(s, problem->tolerance) * TP_STEP_GOAL;
+        s->pressed = s->live & (s->scale > 0);
+        s->scale = s->scale + SLOT(s, problem->speed) * (16 * DBL_EPSILON) / goal + 1e-100;
+        s->slack = s->scale * SLOT(s, problem->tolerance) * TP_STEP_SLACK;
+        SLOT(s, problem->scale) = tp_vselect(s->live, s->scale, SLOT(s, problem->scale));
+    }
+}
+
+static bool has_impulse(const batch *b, const tp_block *block) {
+    tp_mask bits = {0};
+    for (int row = 0; row < block->rows; row++)
+        EACH_SOLVER (s, b) bits |= (tp_mask)SLOT(s, block->impulse + row);
+    return tp_any(bits != 0);
+}
+
+/* Its impulses start from the frame's, where it can still act. */
+static void wake(const batch *b, int index) {
+    const tp_listed *listed = &b->problem->listed[index];
+    const tp_block *block = listed->block;
+    b->awake[index] = true;
+    EACH_SOLVER (s, b) {
+        block_state *state = &s->states[index];
+        tp_mask kept = s->pressed & mask_of(listed->lanes, s->r) & (SLOT(s, block->q[0]) < INFINITY) &
+                       (SLOT(s, block->impulse) != 0);
         for (int row = 0; row < 3; row++)
-            state->p[row] = row < block->rows ? tp_where(kept, SLOT(s, block->impulse + row)) : zero;
-        state->loaded = tp_any(state->p[0] != zero);
+            state->p[row] = row < block->rows ? tp_where(kept, SLOT(s, block->impulse + row)) : tp_splat(0);
+        state->loaded = tp_any(kept);
+    }
+}
+
+static void start(const batch *b) {
+    find_scales(b);
+    for (int i = 0; i < b->problem->count; i++) {
+        const tp_block *block = b->problem->listed[i].block;
+        b->awake[i] = false;
+        if (block->bilateral || has_impulse(b, block)) wake(b, i);
     }
 }
 
@@ -109,61 +170,90 @@ TP_INLINE tp_real breach_of(contact c, const block_state *state, int rows) {
     return error;
 }
 
-TP_INLINE void check_block(solver *s, const tp_listed *listed, block_state *state, int rows) {
+TP_INLINE bool closes(const batch *b, const tp_block *block, int width) {
+    tp_mask any = {0};
+    EACH_SOLVER (s, b) {
+        tp_real u[3] = {SLOT(s, block->q[0])};
+        add_rates(s, block, 0, 1, width, s->x, u);
+        any |= s->live & ~(u[0] > s->slack);
+    }
+    return tp_any(any);
+}
+
+TP_INLINE void check_block(const batch *b, const tp_listed *listed, int index, shape size) {
     const tp_block *block = listed->block;
-    tp_real error, weight = SLOT(s, block->weight);
-    state->u[0] = row_times(s, block, 0, s->x, SLOT(s, block->q[0]));
-    state->engaged = s->live & mask_of(listed->lanes, s->r);
-    if (!block->bilateral) {
-        tp_mask engaged = ~(state->u[0] > s->slack);
-        for (int row = 0; row < rows; row++) engaged |= state->p[row] != 0;
-        state->engaged &= engaged;
+    const bool bilateral = size.rows == 1 && block->bilateral;
+    if (!b->awake[index]) {
+        if (!closes(b, block, size.width)) return;
+        wake(b, index);
     }
-    state->any_engaged = tp_any(state->engaged);
-    if (!state->any_engaged) return;
-    if (block->bilateral) {
-        tp_real softness = SLOT(s, block->law);
-        error = tp_vabs(tp_vfma(softness, state->p[0], state->u[0])) / (weight + softness);
-    } else {
-        for (int row = 1; row < rows; row++) state->u[row] = row_times(s, block, row, s->x, SLOT(s, block->q[row]));
-        error = breach_of(contact_of(s, block), state, rows);
+    EACH_SOLVER (s, b) {
+        block_state *state = &s->states[index];
+        tp_real u[3] = {SLOT(s, block->q[0])}, error;
+        add_rates(s, block, 0, 1, size.width, s->x, u);
+        tp_mask engaged = ~(u[0] > s->slack);
+        for (int row = 0; state->loaded && row < size.rows; row++) engaged |= state->p[row] != 0;
+
+        if (!bilateral && !tp_any(engaged)) continue;
+        engaged = s->live & mask_of(listed->lanes, s->r) & (bilateral ? ~(tp_mask){0} : engaged);
+        if (!tp_any(engaged)) continue;
+        for (int row = 1; row < size.rows; row++) u[row] = SLOT(s, block->q[row]);
+        add_rates(s, block, 1, size.rows, size.width, s->x, u);
+        for (int row = 0; row < size.rows; row++) state->u[row] = u[row];
+        state->engaged = engaged;
+        s->engaged[s->n_engaged++] = index;
+        tp_real weight = SLOT(s, block->weight);
+        if (bilateral) {
+            tp_real softness = SLOT(s, block->law);
+            error = tp_vabs(tp_vfma(softness, state->p[0], u[0])) / (weight + softness);
+        } else {
+            error = breach_of(contact_of(s, block), state, size.rows);
+        }
+        s->error = tp_worse(s->error, tp_where(engaged, error * weight));
+        s->load = tp_vmax(tp_where(engaged, tp_vabs(state->p[0]) * weight), s->load);
     }
-    s->error = tp_worse(s->error, tp_where(state->engaged, error * weight));
-    s->load = tp_vmax(tp_where(state->engaged, tp_vabs(state->p[0]) * weight), s->load);
 }
 
-TP_INLINE void apply_impulse(solver *s, const tp_block *block, const block_state *state, int rows) {
-    add_rows(s, block, rows, state->p, s->x);
+TP_INLINE void apply_block(const batch *b, const tp_block *block, int index, shape size) {
+    EACH_SOLVER (s, b)
+        if (s->states[index].loaded) add_impulses(s, block, s->states[index].p, s->x, size);
 }
 
-static void check(solver *s) {
-    const tp_step_problem *problem = s->problem;
-    for (int j = 0; j < problem->velocities; j++) s->x[j] = tp_splat(0);
-    for (int i = 0; i < problem->count; i++) {
-        const tp_block *block = problem->listed[i].block;
-        if (s->states[i].loaded) BY_ROWS(block, apply_impulse, s, block, &s->states[i]);
+static void check(const batch *b) {
+    const tp_step_problem *problem = b->problem;
+    EACH_SOLVER (s, b) {
+        for (int j = 0; j < problem->velocities; j++) s->x[j] = tp_splat(0);
+        s->error = s->load = tp_splat(0);
+        s->n_engaged = 0;
     }
-    s->error = s->load = tp_splat(0);
     for (int i = 0; i < problem->count; i++)
-        BY_ROWS(problem->listed[i].block, check_block, s, &problem->listed[i], &s->states[i]);
+        if (b->awake[i]) BY_SHAPE(problem->listed[i].block, apply_block, b, problem->listed[i].block, i);
+    for (int i = 0; i < problem->count; i++) BY_SHAPE(problem->listed[i].block, check_block, b, &problem->listed[i], i);
 }
 
-/* Writes the answer of the lanes in `done`. Impulses of rounding size become 0, and so does -0. */
-static void deliver(solver *s, tp_mask done, tp_real residual) {
-    const tp_step_problem *problem = s->problem;
+/* Writes the answer of the lanes that are done. Impulses of rounding size become 0, and so does -0. */
+static void deliver(const batch *b) {
+    const tp_step_problem *problem = b->problem;
     for (int i = 0; i < problem->count; i++) {
         const tp_block *block = problem->listed[i].block;
-        const block_state *state = &s->states[i];
-        tp_mask carries = done;
-        if (!block->bilateral) carries &= state->p[0] * SLOT(s, block->weight) > s->slack;
-        for (int row = 0; row < block->rows; row++) {
-            tp_real *impulse = &SLOT(s, block->impulse + row);
-            *impulse = tp_vselect(done, tp_where(carries, state->p[row] + 0.0), *impulse);
+        if (!b->awake[i]) continue;
+        const int rows = block->rows, first = block->impulse;
+        EACH_SOLVER (s, b) {
+            const block_state *state = &s->states[i];
+
+            tp_mask done = s->done, carries = done;
+            if (!block->bilateral) carries &= state->p[0] * SLOT(s, block->weight) > s->slack;
+            tp_real *impulse = &SLOT(s, first);
+            for (int row = 0; row < rows; row++, impulse += TP_REGISTERS)
+                *impulse = tp_vselect(done, tp_where(carries, state->p[row] + 0.0), *impulse);
         }
     }
-    for (int j = 0; j < problem->velocities; j++)
-        SLOT(s, problem->change + j) = tp_vselect(done, s->x[j] + 0.0, SLOT(s, problem->change + j));
-    SLOT(s, problem->residual) = tp_vselect(done, residual, SLOT(s, problem->residual));
+    EACH_SOLVER (s, b) {
+        tp_real *change = &SLOT(s, problem->change), *x = s->x;
+        tp_mask done = s->done;
+        for (int j = 0, n = problem->velocities; j < n; j++, change += TP_REGISTERS)
+            *change = tp_vselect(done, x[j] + 0.0, *change);
+    }
 }
 
 /* Along each axis the new impulse is by_normal p_n + by_trial (p - u / weight), in the new p_n, p and u. */
@@ -214,49 +304,60 @@ TP_INLINE void linearise_bilateral(const solver *s, const tp_block *block, const
     out->e[0] = tp_where(state->engaged, -out->d[0][0] * tp_vfma(softness, state->p[0], state->u[0]));
 }
 
-TP_INLINE void assemble_block(solver *s, const tp_block *block, int index, int rows) {
-    linear_law *law = &s->laws[index];
+TP_INLINE void assemble_block(solver *s, const tp_block *block, int k, shape size) {
+    const int rows = size.rows, width = size.width, n = s->problem->velocities;
+    linear_law law = {0};
     if (rows == 1 && block->bilateral)
-        linearise_bilateral(s, block, &s->states[index], law);
+        linearise_bilateral(s, block, &s->states[s->engaged[k]], &law);
     else
-        linearise_contact(contact_of(s, block), &s->states[index], law, rows);
-    add_rows(s, block, rows, law->e, s->step);
-    int n = s->problem->velocities;
-    tp_real g[TP_BLOCK_WIDTH][3];
-    for (int j = 0; j < block->width; j++)
+        linearise_contact(contact_of(s, block), &s->states[s->engaged[k]], &law, rows);
+    for (int i = 0; i < rows; i++) {
+        s->laws[k].e[i] = law.e[i];
+        for (int j = 0; j < rows; j++) s->laws[k].d[i][j] = law.d[i][j];
+    }
+    add_impulses(s, block, law.e, s->step, size);
+    tp_real g[TP_BLOCK_WIDTH][3], *matrix = s->matrix;
+    int velocity[TP_BLOCK_WIDTH];
+    for (int j = 0; j < width; j++) {
+        velocity[j] = block->velocity[j];
         for (int row = 0; row < rows; row++) g[j][row] = SLOT(s, block->g[row][j]);
-    for (int i = 0; i < block->width; i++) {
-        tp_real gd[3], *line = s->matrix + block->velocity[i] * n;
+    }
+    for (int i = 0; i < width; i++) {
+        tp_real gd[3], *line = matrix + velocity[i] * n;
         for (int column = 0; column < rows; column++) {
-            gd[column] = g[i][0] * law->d[0][column];
-            for (int row = 1; row < rows; row++) gd[column] = tp_vfma(g[i][row], law->d[row][column], gd[column]);
+            gd[column] = g[i][0] * law.d[0][column];
+            for (int row = 1; row < rows; row++) gd[column] = tp_vfma(g[i][row], law.d[row][column], gd[column]);
         }
-        for (int j = 0; j < block->width; j++) {
-            tp_real sum = line[block->velocity[j]];
+        for (int j = 0; j < width; j++) {
+            tp_real sum = line[velocity[j]];
             for (int row = 0; row < rows; row++) sum = tp_vfma(gd[row], g[j][row], sum);
-            line[block->velocity[j]] = sum;
+            line[velocity[j]] = sum;
         }
     }
 }
 
 static void assemble(solver *s) {
-    const tp_step_problem *problem = s->problem;
-    int n = problem->velocities;
-    for (int i = 0; i < n; i++) s->first[i] = i;
-    for (int i = 0; i < problem->count; i++) {
-        const tp_block *block = problem->listed[i].block;
-        for (int j = 1; j < block->width && s->states[i].any_engaged; j++)
-            if (block->velocity[0] < s->first[block->velocity[j]]) s->first[block->velocity[j]] = block->velocity[0];
+    const tp_listed *listed = s->problem->listed;
+    const int n = s->problem->velocities;
+    int *first = s->first, count = 0;
+    for (int i = 0; i < n; i++) first[i] = i;
+    for (int k = 0; k < s->n_engaged; k++) {
+        int index = s->engaged[k];
+        if (!tp_any(s->states[index].engaged &= s->live)) continue;
+        s->engaged[count++] = index;
+        const tp_block *block = listed[index].block;
+        for (int j = 1; j < block->width; j++)
+            if (block->velocity[0] < first[block->velocity[j]]) first[block->velocity[j]] = block->velocity[0];
     }
+    s->n_engaged = count;
+    tp_real *matrix = s->matrix, *step = s->step;
     for (int i = 0; i < n; i++) {
-        for (int j = s->first[i]; j < i; j++) s->matrix[i * n + j] = s->matrix[j * n + i] = tp_splat(0);
-        s->matrix[i * n + i] = tp_splat(1);
-        s->step[i] = tp_splat(0);
+        for (int j = first[i]; j < i; j++) matrix[i * n + j] = matrix[j * n + i] = tp_splat(0);
+        matrix[i * n + i] = tp_splat(1);
+        step[i] = tp_splat(0);
     }
-    for (int i = 0; i < problem->count; i++) {
-        const tp_block *block = problem->listed[i].block;
-        if (s->states[i].any_engaged) BY_ROWS(block, assemble_block, s, block, i);
-    }
+    for (int k = 0; k < count; k++)
+        BY_SHAPE(listed[s->engaged[k]].block, assemble_block, s, listed[s->engaged[k]].block, k);
 }
 
 /* LU within the envelope, whose diagonal keeps 1 / pivot. It does not pivot: the check catches what that spoils. */
@@ -282,11 +383,12 @@ static void eliminate(int n, const int *first, tp_real *a, tp_real *b) {
     }
 }
 
-TP_INLINE void update_block(solver *s, const tp_block *block, int index, int rows) {
-    block_state *state = &s->states[index];
-    const linear_law *law = &s->laws[index];
-    tp_real du[3];
-    for (int row = 0; row < rows; row++) du[row] = row_times(s, block, row, s->step, tp_splat(0));
+TP_INLINE void update_block(solver *s, const tp_block *block, int k, shape size) {
+    const int rows = size.rows;
+    block_state *state = &s->states[s->engaged[k]];
+    const linear_law *law = &s->laws[k];
+    tp_real du[3] = {0};
+    add_rates(s, block, 0, rows, size.width, s->step, du);
     for (int i = 0; i < rows; i++) {
         tp_real dp = law->e[i];
         for (int j = 0; j < rows; j++) dp = tp_vfma(-law->d[i][j], du[j], dp);
@@ -296,12 +398,11 @@ TP_INLINE void update_block(solver *s, const tp_block *block, int index, int row
 }
 
 static void newton_step(solver *s) {
-    const tp_step_problem *problem = s->problem;
     assemble(s);
-    eliminate(problem->velocities, s->first, s->matrix, s->step);
-    for (int i = 0; i < problem->count; i++) {
-        const tp_block *block = problem->listed[i].block;
-        if (s->states[i].any_engaged) BY_ROWS(block, update_block, s, block, i);
+    eliminate(s->problem->velocities, s->first, s->matrix, s->step);
+    for (int k = 0; k < s->n_engaged; k++) {
+        const tp_block *block = s->problem->listed[s->engaged[k]].block;
+        BY_SHAPE(block, update_block, s, block, k);
     }
 }
 
@@ -312,48 +413,81 @@ TP_INLINE tp_mask is_steady(const solver *s, tp_real residual) {
 }
 
 /* The residual counts the rounding of the impulses, so that huge ones cannot pass by luck. */
-static tp_mask solve_register(solver *s, int iterations) {
-    tp_mask wanted = s->live;
+static void judge(solver *s, int k, int iterations) {
     tp_real tolerance = SLOT(s, s->problem->tolerance);
-    start(s);
-    for (int k = 0;; k++) {
-        check(s);
-        tp_real rounding = s->load * DBL_EPSILON, residual = (s->error + rounding) / s->scale;
-        tp_mask done = s->live & (residual <= tolerance);
-        if (k < EXACTING_STEPS && k < iterations)
-            done &= s->error <= s->scale * tolerance * TP_STEP_GOAL + 2 * rounding;
-        if (k == 0 && iterations > 0) done &= is_steady(s, residual);
-        if (tp_any(done)) deliver(s, done, residual);
-        s->live &= ~done;
-        if (k >= iterations || !tp_any(s->live)) return wanted & ~s->live;
-        for (int i = 0; i < s->problem->count; i++) s->states[i].engaged &= s->live;
-        newton_step(s);
+    tp_real rounding = s->load * DBL_EPSILON, residual = (s->error + rounding) / s->scale;
+    tp_mask done = s->live & (residual <= tolerance);
+    if (k < EXACTING_STEPS && k < iterations) done &= s->error <= s->scale * tolerance * TP_STEP_GOAL + 2 * rounding;
+    if (k == 0 && iterations > 0) done &= is_steady(s, residual);
+    SLOT(s, s->problem->residual) = tp_vselect(done, residual, SLOT(s, s->problem->residual));
+    s->done = done;
+    s->live &= ~done;
+}
+
+static tp_lane_set solve_batch(batch *b, int iterations) {
+    tp_lane_set solved = 0;
+    start(b);
+    for (int k = 0; b->count; k++) {
+        check(b);
+        batch finished = {.problem = b->problem, .awake = b->awake}, going = finished;
+        EACH_SOLVER (s, b) {
+            judge(s, k, iterations);
+            solved |= (tp_lane_set)tp_mask_bits(s->done) << (s->r * TP_WIDTH);
+            if (tp_any(s->done)) finished.at[finished.count++] = s;
+            if (k < iterations && tp_any(s->live)) going.at[going.count++] = s;
+        }
+        if (finished.count) deliver(&finished);
+        *b = going;
+        EACH_SOLVER (s, b) newton_step(s);
     }
+    return solved;
+}
+
+/* The scratch has each register's x, states and list, then what Newton's steps share, and then `awake`. Without
+ * iterations the scene may be large, and its registers take turns in one's room. Sizes are in registers. */
+static size_t own_room(size_t blocks, size_t n) {
+    return n + blocks * (sizeof(block_state) / sizeof(tp_real)) + blocks * sizeof(int) / sizeof(tp_real) + 1;
+}
+
+static size_t solvers_room(size_t blocks, size_t n, bool iterates) {
+    size_t newton = blocks * (sizeof(linear_law) / sizeof(tp_real)) + n + n * n + n;
+    return iterates ? TP_REGISTERS * own_room(blocks, n) + newton : own_room(blocks, n);
 }
 
 static size_t scratch_packs(int blocks, int velocities, bool iterates) {
-    size_t n = (size_t)velocities, bytes = (size_t)blocks * sizeof(block_state) + n * sizeof(tp_real);
-    if (iterates) bytes += (size_t)blocks * sizeof(linear_law) + (n + n * n) * sizeof(tp_real) + n * sizeof(int);
-    return bytes / sizeof(tp_pack) + 1;
+    return (solvers_room((size_t)blocks, (size_t)velocities, iterates) * sizeof(tp_real) + (size_t)blocks) /
+               sizeof(tp_pack) +
+           1;
 }
 
 static tp_lane_set solve(const tp_step_problem *problem, tp_pack *frame, tp_pack *scratch, tp_lane_set lanes,
                          int iterations) {
-    solver s = {.problem = problem, .frame = frame, .x = (tp_real *)scratch};
-    s.states = (block_state *)(s.x + problem->velocities);
-    if (iterations > 0) {
-        s.laws = (linear_law *)(s.states + problem->count);
-        s.step = (tp_real *)(s.laws + problem->count);
-        s.matrix = s.step + problem->velocities;
-        s.first = (int *)(s.matrix + problem->velocities * problem->velocities);
-    }
+    const size_t n = (size_t)problem->velocities, blocks = (size_t)problem->count, own = own_room(blocks, n);
+    tp_real *room = (tp_real *)scratch;
+    solver solvers[TP_REGISTERS];
+    batch b = {.problem = problem, .awake = (bool *)(room + solvers_room(blocks, n, iterations > 0))};
     tp_lane_set solved = 0;
     TP_EACH_REGISTER (r) {
-        s.r = r;
-        s.live = mask_of(lanes, r);
-        if (tp_any(s.live)) solved |= (tp_lane_set)tp_mask_bits(solve_register(&s, iterations)) << (r * TP_WIDTH);
+        solver *s = &solvers[r];
+        s->live = mask_of(lanes, r);
+        if (!tp_any(s->live)) continue;
+        s->problem = problem;
+        s->frame = frame;
+        s->r = r;
+        s->x = room + (size_t)b.count * own;
+        s->states = (block_state *)(s->x + n);
+        s->engaged = (int *)(s->states + blocks);
+        b.at[b.count++] = s;
+        if (iterations == 0) {
+            solved |= solve_batch(&b, 0);
+            continue;
+        }
+        s->laws = (linear_law *)(room + TP_REGISTERS * own);
+        s->step = (tp_real *)(s->laws + blocks);
+        s->matrix = s->step + n;
+        s->first = (int *)(s->matrix + n * n);
     }
-    return solved;
+    return b.count ? solve_batch(&b, iterations) : solved;
 }
 
 /* Impulses add p'u - x'x / 2 to the kinetic energy, and a correction is a part of u wherever p is not 0. */
