@@ -66,16 +66,18 @@ static void write_joint_row(tp_step_writer *writer, tp_program *program, int row
     if (size) tp_raise(writer, TP_TOO_FAST, tp_gt(tp_mul(writer->h, tp_abs(rate)), tp_scale(TP_LONGEST_BEND, size)));
 }
 
-tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, tp_expr exists, tp_block *block) {
+tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, const tp_touch *touch, tp_block *block) {
     tp_expr zero = tp_like(writer->h, 0), diagonal = zero, normal = zero;
     for (int k = 0; k < block->rows; k++) {
         tp_scaled_row row = tp_scale_row(writer->scene, writer->roots, &rows[k]);
-        for (int j = 0; j < row.width; j++) row.g[j] = tp_select(exists, row.g[j], zero);
-        keep_row(writer, writer->fill, &row, block, k);
+        for (int j = 0; !touch->is_used && j < row.width; j++) row.g[j] = tp_select(touch->exists, row.g[j], zero);
         diagonal = tp_add(diagonal, tp_row_weight(writer->build->graph, &row));
+        for (int j = 0; j < row.width; j++) row.g[j] = tp_if_used(touch, row.g[j], zero);
+        keep_row(writer, writer->fill, &row, block, k);
         if (k == 0) normal = diagonal;
     }
-    block->weight = tp_keep(writer, writer->fill, weight_of(writer, tp_scale(1.0 / block->rows, diagonal), rows->body));
+    tp_expr weight = weight_of(writer, tp_scale(1.0 / block->rows, diagonal), rows->body);
+    block->weight = tp_keep(writer, writer->fill, tp_if_used(touch, weight, tp_like(zero, 1)));
     return normal;
 }
 

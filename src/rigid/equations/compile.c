@@ -40,6 +40,17 @@ static void write_sharing(tp_step_writer *writer, const tp_step_times *times, bo
                       "the study reads how redundant contacts share their load, and no shares met the tolerance");
 }
 
+/* A mask, or NULL unless the outputs that an impact would spoil all read the end of the duration alone. */
+static tp_expr last_steps(const tp_step_writer *writer, const tp_step_times *times) {
+    const tp_plan *plan = writer->build->plan;
+    if (!writer->stepper->watches_impacts || plan->analysis.stop || plan->analysis.stop_on_jam) return NULL;
+    for (const tp_output *output = plan->outputs; output < plan->outputs + plan->n_outputs; output++)
+        if ((output->reducer != TP_REDUCE_FINAL || output->to) &&
+            tp_impact_effect_on(plan, output, writer->build->arena) != TP_IMPACT_HARMLESS)
+            return NULL;
+    return tp_ge(tp_offset(tp_read(writer, writer->stepper->elapsed), 3), times->total_steps);
+}
+
 static void add_list(tp_step_writer *writer, tp_slot_list *to, tp_slot_list from) {
     for (int i = 0; i < from.count; i++) tp_list_slots(writer, to, from.at[i], 1);
 }
@@ -160,6 +171,7 @@ const tp_stepper *tp_compile_step(tp_scene *scene, const tp_driver_options *opti
     tp_step_memory slots = lay_out_slots(&writer);
     predicted.loops.slots = carry(&writer, &stepper->response, tp_loop_memory(scene));
     tp_step_times times = tp_write_times(&writer, count, duration);
+    writer.last_steps = last_steps(&writer, &times);
     if (writer.moreau) stepper->half_step = tp_write_half_step(&writer, &times);
     writer.coasted = tp_coast_to_end(&writer, &times);
     if (!writer.coasted || !tp_write_predict(&writer, &times, &slots, &predicted) || !tp_write_blocks(&writer) ||

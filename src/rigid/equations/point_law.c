@@ -331,14 +331,21 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
     tp_tangents(scene->model.dimensions, directions[0], directions + 1);
     tp_constraint rows[3];
     for (int k = 0; k < block->rows; k++) rows[k] = tp_point_constraint(point, directions[k]);
-    tp_expr load = tp_mul(tp_read(writer, block->impulse), tp_write_rows(writer, rows, point->touch.exists, block));
+    tp_expr load = tp_mul(tp_read(writer, block->impulse), tp_write_rows(writer, rows, &point->touch, block));
     tp_expr out[OUTS] = {0}, straight[OUTS] = {0}, curved = curves(&l);
     apply_law(l, rows, block->rows, load, true, out);
     apply_law(l, rows, block->rows, load, false, straight);
     if (!memcmp((void *)out, (void *)straight, sizeof out)) curved = tp_boolean(curved->graph, false);
     apply_projection(&l, out);
-    for (int i = 0; i < OUTS; i++)
-        if (out[i]) out[i] = tp_when(tp_or(curved, writer->projecting), out[i], straight[i]);
+    tp_expr never = tp_boolean(curved->graph, false), in_full = tp_or(curved, writer->projecting);
+    if (writer->last_steps) {
+        in_full = tp_or(in_full, writer->last_steps);
+        straight[OUT_STRUCK] = never;
+    }
+    for (int i = 0; i < OUTS; i++) {
+        tp_expr empty = i == OUT_Q ? tp_like(l.zero, INFINITY) : i < OUT_REBOUNDS ? l.zero : never;
+        if (out[i]) out[i] = tp_if_used(&point->touch, tp_when(in_full, out[i], straight[i]), empty);
+    }
     for (int k = 0; k < block->rows; k++) {
         block->q[k] = own_slot(writer, out[OUT_Q + k]);
         bool asks = writer->batched || !tp_is_value(out[OUT_CORRECTION + k], 0);
@@ -357,14 +364,18 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
     if (writer->stepper->bounces) {
         block->restitution = tp_keep(writer, writer->fill, contact->restitution);
         for (int k = 0; k < block->rows; k++)
-            block->arriving[k] = tp_keep(writer, writer->fill, tp_rate_at(&rows[k], writer->twists[TP_ARRIVING]));
+            block->arriving[k] =
+                tp_keep(writer, writer->fill,
+                        tp_if_used(&point->touch, tp_rate_at(&rows[k], writer->twists[TP_ARRIVING]), l.zero));
     }
     for (int k = 0; k < 3; k++) {
-        writer->points[index].normal.at[k] = tp_kept(writer, writer->fill, directions[0].at[k]);
+        writer->points[index].normal.at[k] =
+            tp_kept(writer, writer->fill, tp_if_used(&point->touch, directions[0].at[k], l.zero));
         writer->points[index].impulse[k] = k < block->rows ? tp_read(writer, block->impulse + k) : l.zero;
     }
-    tp_raise(writer, TP_TOO_DEEP, tp_and(point->touch.exists, point->touch.too_deep));
+    tp_raise(writer, TP_TOO_DEEP, tp_if_used(&point->touch, tp_and(point->touch.exists, point->touch.too_deep), never));
     tp_raise(writer, TP_TOO_FAST, out[OUT_TOO_FAST]);
     if (writer->batched || point->touch.is_used)
-        tp_raise(writer, TP_STARTS_DEEP, tp_deep_overlap(scene, point, point->touch.gap));
+        tp_raise(writer, TP_STARTS_DEEP,
+                 tp_if_used(&point->touch, tp_deep_overlap(scene, point, point->touch.gap), never));
 }

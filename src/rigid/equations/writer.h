@@ -36,6 +36,7 @@ typedef struct tp_step_writer {
     /* A row's rate is taken `aim` seconds of curvature ahead: h / 2, and in a preview `lead` more. */
     tp_expr aim, lead;
     tp_expr projecting;    /* a mask */
+    tp_expr last_steps;    /* NULL, or a mask: the only steps in which impacts are watched */
     tp_map *coasting_rate; /* d/dt of what depends on the poses */
 
     /* What `predict` leaves in slots. */
@@ -89,8 +90,13 @@ int tp_reserve_zeros(tp_step_writer *writer, int count);
 
 /* Writes the blocks of the scene's springs, joints and points. False without memory. */
 bool tp_write_blocks(tp_step_writer *writer);
-/* Keeps G and the weight of a block, whose rows are 0 unless `exists`. Gives G G' of its first row. */
-tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, tp_expr exists, tp_block *block);
+/* `value`, or `otherwise` in a slot that holds no point. A slot that is empty in all lanes then costs next to nothing.
+ */
+static inline tp_expr tp_if_used(const tp_touch *touch, tp_expr value, tp_expr otherwise) {
+    return touch->is_used ? tp_when(touch->is_used, value, otherwise) : value;
+}
+/* Keeps G and the weight of a block, whose rows are 0 unless its point exists. Gives G G' of its first row. */
+tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, const tp_touch *touch, tp_block *block);
 void tp_write_point(tp_step_writer *writer, int index, tp_block *block);
 /* Raises TP_TOO_STIFF where the step is too long for a user's force. */
 void tp_raise_stiff_forces(tp_step_writer *writer);
