@@ -6,9 +6,8 @@
 
 /* The pool's blocks: some for each shape and some for any scene, in no more than a share of the frame. */
 enum { ROOM_A_SHAPE = 64, LEAST_ROOM = 8192, MOST_POOL_SLOTS = 1 << 21 };
-enum { MOST_FIELDS_BUT_SHAPE = 120 };
 
-/* All that a pair's points depend on. A giver uses the members that are its own, and leaves the others NULL. */
+/* All that a pair's points depend on. A source uses the members that are its own, and leaves the others NULL. */
 typedef struct traits {
     tp_shape shape;
     tp_scene_body body;
@@ -20,44 +19,14 @@ typedef struct traits {
     tp_expr h, aim, step, projecting, gap_tolerance;
 } traits;
 
-typedef struct fields {
-    tp_expr **at;
-    int count;
-} fields;
-
-/* Givers that can share programs. A field of the pattern is the constant that all of them have, or else varies. */
-typedef struct sort {
-    int key;
-    traits pattern;
-    fields fields;
-    int n_varying;
-} sort;
-
-typedef struct sorter {
+typedef struct crowding {
     tp_step_writer *writer;
+    tp_crowd *crowd;
     tp_program *place;
-    tp_expr varies; /* stands for any value in a pattern */
-    sort **sorts;
-    int n_sorts;
-    /* The givers are the shapes, then the contacts, then the row. */
-    int n_givers;
-    fields *fields;
-    int *sort_of;
-    const int **numbers;
-} sorter;
+} crowding;
 
-static void add(fields *list, tp_expr *values, int count) {
-    for (int i = 0; i < count; i++)
-        if (values[i]) list->at[list->count++] = &values[i];
-}
-
-/* Those that are not NULL. The list is empty without memory. */
-static fields fields_of(tp_arena *arena, traits *t) {
-    int of_shape;
-    tp_expr **shape = tp_shape_numbers(arena, &t->shape, &of_shape);
-    fields list = {TP_TAKE(arena, tp_expr *, MOST_FIELDS_BUT_SHAPE + of_shape), 0};
-    if (!shape || !list.at) return (fields){0};
-    for (int i = 0; i < of_shape; i++) add(&list, shape[i], 1);
+static void list_numbers(tp_pair_source *source) {
+    traits *t = source->traits;
     tp_vec *vectors[] = {&t->body.pose.start, &t->body.pose.shift, &t->body.linear,
                          &t->body.angular,    &t->root.linear,     &t->origin};
     tp_expr *numbers[] = {&t->body.length,
@@ -70,105 +39,72 @@ static fields fields_of(tp_arena *arena, traits *t) {
                           &t->step,
                           &t->projecting,
                           &t->gap_tolerance};
-    for (int i = 0; i < TP_COUNT(vectors); i++) add(&list, vectors[i]->at, 3);
-    for (int i = 0; i < TP_COUNT(numbers); i++) add(&list, numbers[i], 1);
+    tp_add_shape_numbers(source, &t->shape);
+    for (int i = 0; i < TP_COUNT(vectors); i++) tp_add_numbers(source, vectors[i]->at, 3);
+    for (int i = 0; i < TP_COUNT(numbers); i++) tp_add_numbers(source, numbers[i], 1);
     for (int i = 0; i < TP_CONTACT_TWISTS; i++) {
-        add(&list, t->twists[i].linear.at, 3);
-        add(&list, t->twists[i].angular.at, 3);
+        tp_add_numbers(source, t->twists[i].linear.at, 3);
+        tp_add_numbers(source, t->twists[i].angular.at, 3);
     }
     for (int i = 0; i < 3; i++) {
-        add(&list, t->body.pose.rotation.row[i].at, 3);
-        add(&list, t->root.angular.row[i].at, 3);
+        tp_add_numbers(source, t->body.pose.rotation.row[i].at, 3);
+        tp_add_numbers(source, t->root.angular.row[i].at, 3);
     }
-    return list;
 }
 
-/* Makes `to` a copy with vertices of its own, and gives its fields. */
-static fields copy_traits(tp_arena *arena, traits *to, const traits *from) {
-    *to = *from;
-    return fields_of(arena, to);
-}
-
-/* Givers with equal keys and equally many fields have the same ones. */
-static bool add_giver(sorter *s, const traits *given, int key) {
-    tp_arena *arena = s->writer->build->arena;
-    traits *own = TP_TAKE(arena, traits, 1);
-    fields list = own ? copy_traits(arena, own, given) : (fields){0};
-    if (!list.at) return false;
-    int index = 0;
-    while (index < s->n_sorts && (s->sorts[index]->key != key || s->sorts[index]->fields.count != list.count)) index++;
-    if (index == s->n_sorts) {
-        sort *fresh = TP_TAKE(arena, sort, 1);
-        s->sorts = (sort **)tp_arena_grow(arena, (void *)s->sorts, (size_t)s->n_sorts, sizeof(sort *));
-        if (arena->failed) return false;
-        fresh->key = key;
-        fresh->fields = copy_traits(arena, &fresh->pattern, given);
-        s->sorts[s->n_sorts++] = fresh;
-    }
-    sort *found = s->sorts[index];
-    if (!found->fields.at) return false;
-    for (int i = 0; i < list.count; i++) {
-        tp_expr *common = found->fields.at[i];
-        if (*common == s->varies || (*common == *list.at[i] && tp_is_constant(*common))) continue;
-        *common = s->varies;
-        found->n_varying++;
-    }
-    s->fields[s->n_givers] = list;
-    s->sort_of[s->n_givers++] = index;
-    return true;
-}
-
-static bool add_shape(sorter *s, const tp_crowd *crowd, int index) {
+static void describe_shape(const void *context, int index, bool is_searched, tp_pair_source *source) {
+    const crowding *s = context;
     const tp_step_writer *writer = s->writer;
     const tp_shape *shape = &writer->scene->model.shapes[index];
     const tp_solids *solids = writer->scene->groups->solids;
-    int body = shape->body, solid = solids->shapes[index].solid;
-    traits given = {.shape = *shape,
-                    .body = writer->scene->bodies[body],
-                    .root = writer->roots[body],
-                    .leeway = tp_read(writer, crowd->leeways + body)};
-    given.shape.compliance = given.shape.shear_compliance = given.shape.width = NULL;
+    int body = shape->body, solid = solids->shapes[index].solid, free = 0;
+    traits *t = source->traits;
+    *t = (traits){.shape = *shape,
+                  .body = writer->scene->bodies[body],
+                  .root = writer->roots[body],
+                  .leeway = tp_read(writer, s->crowd->leeways + body)};
+    t->shape.compliance = t->shape.shear_compliance = t->shape.width = NULL;
     /* A search needs no vertices in the graph, so such shapes are all of one sort. */
-    if (tp_has_surface(shape, TP_SURFACE_FACETED) && !tp_is_pinned(writer->scene->groups, index))
-        given.shape = (tp_shape){.type = shape->type, .lateral_curvature = shape->lateral_curvature};
-    if (solid >= 0 && writer->scene->model.bodies[body].fixed) given.origin = solids->of[solid].frame.start;
-    int key = 2 * (given.shape.n_vertices * TP_SHAPE_TYPE_COUNT + tp_shape_type_index(shape->type)) +
-              (given.origin.at[0] != NULL);
-    for (int i = 0; i < TP_CONTACT_TWISTS; i++) given.twists[i] = writer->twists[i][body];
-    for (int k = 0; k < TP_DIRECTIONS; k++) key = 2 * key + (given.body.velocity[k] >= 0);
-    for (int k = 0; k < TP_OWN_NUMBERS; k++) key = 2 * key + (given.shape.own[k] != NULL);
-    return add_giver(s, &given, key);
+    if (is_searched && tp_has_surface(shape, TP_SURFACE_FACETED))
+        t->shape = (tp_shape){.type = shape->type, .lateral_curvature = shape->lateral_curvature};
+    if (solid >= 0 && writer->scene->model.bodies[body].fixed) t->origin = solids->of[solid].frame.start;
+    for (int i = 0; i < TP_CONTACT_TWISTS; i++) t->twists[i] = writer->twists[i][body];
+    for (int k = 0; k < TP_DIRECTIONS; k++) free = 2 * free + (t->body.velocity[k] >= 0);
+    const int forms[] = {tp_shape_type_index(shape->type), t->shape.n_vertices, free};
+    tp_add_to_form(source, forms, TP_COUNT(forms));
 }
 
-static bool add_contact(sorter *s, const tp_contact *contact) {
-    int key = -2 - tp_is_value(contact->friction.coulomb, 0) - 2 * tp_is_value(contact->restitution, 0);
-    return add_giver(s, &(traits){.contact = *contact}, key);
+static void describe_contact(const void *context, int index, tp_pair_source *source) {
+    const tp_step_writer *w = ((const crowding *)context)->writer;
+    const tp_contact *contact = &w->scene->model.contacts[index];
+    *(traits *)source->traits = (traits){.contact = *contact,
+                                         .h = w->h,
+                                         .aim = w->aim,
+                                         .step = w->step,
+                                         .projecting = w->projecting,
+                                         .gap_tolerance = w->gap_tolerance};
+    const int forms[] = {tp_is_value(contact->friction.coulomb, 0), tp_is_value(contact->restitution, 0)};
+    tp_add_to_form(source, forms, TP_COUNT(forms));
 }
 
-static int slot_of(sorter *s, tp_expr value) {
+static int slot_of(crowding *s, tp_expr value) {
     bool has_slot = value->op == TP_OP_INPUT && value->variation == TP_PER_STEP;
     return has_slot ? value->input.index : tp_keep(s->writer, s->place, value);
 }
 
-static bool sort_givers(sorter *s, const tp_crowd *crowd) {
-    const tp_step_writer *w = s->writer;
-    const tp_model *model = &w->scene->model;
-    for (int i = 0; i < model->n_shapes; i++)
-        if (!add_shape(s, crowd, i)) return false;
-    for (int i = 0; i < model->n_contacts; i++)
-        if (!add_contact(s, &model->contacts[i])) return false;
-    traits row = {
-        .h = w->h, .aim = w->aim, .step = w->step, .projecting = w->projecting, .gap_tolerance = w->gap_tolerance};
-    if (!add_giver(s, &row, -1)) return false;
-    for (int giver = 0; giver < s->n_givers; giver++) {
-        const sort *own = s->sorts[s->sort_of[giver]];
-        int *slots = TP_TAKE(w->build->arena, int, own->n_varying);
-        if (!slots) return false;
-        s->numbers[giver] = slots;
-        for (int i = 0; i < own->fields.count; i++)
-            if (*own->fields.at[i] == s->varies) *slots++ = slot_of(s, *s->fields[giver].at[i]);
+static bool place_numbers(crowding *s) {
+    const tp_kinds *sorted = s->crowd->sorted;
+    tp_arena *arena = s->writer->build->arena;
+    const int **numbers = TP_TAKE(arena, const int *, sorted->n_sources);
+    s->crowd->numbers = numbers;
+    for (int k = 0; numbers && k < sorted->n_sources; k++) {
+        const tp_pair_source *source = sorted->sources[k];
+        int *slots = source ? TP_TAKE(arena, int, source->count) : NULL;
+        numbers[k] = slots;
+        for (int i = 0; slots && i < source->count; i++)
+            if (sorted->sorts[source->sort].variation[i] != TP_CONSTANT) *slots++ = slot_of(s, *source->numbers[i]);
     }
-    return true;
+    return !arena->failed;
 }
 
 /* The first of a body's free velocities, which are adjacent. */
@@ -178,38 +114,21 @@ static int first_velocity(const tp_scene_body *body) {
     return 0;
 }
 
-/* The first shape of a region stands for all of them. */
-static tp_expr region_extent(const tp_scene *scene, int index) {
-    const tp_solids *solids = scene->groups->solids;
-    tp_expr extent = tp_shape_extent(&scene->model.shapes[index]);
-    if (solids->shapes[index].n_shapes < 2) return extent;
-    const tp_scene_solid *solid = &solids->of[solids->shapes[index].solid];
-    for (const int *part = solid->shapes; part < solid->shapes + solid->n_parts; part++)
-        if (solids->shapes[*part].region == index)
-            extent = tp_max(tp_shape_extent(&scene->model.shapes[*part]), extent);
-    return extent;
-}
-
-static tp_crowd_shape write_bound(sorter *s, const tp_crowd *crowd, int index) {
+static tp_crowd_shape write_shape(crowding *s, int index) {
     const tp_step_writer *writer = s->writer;
+    const tp_crowd *crowd = s->crowd;
     const tp_shape *shape = &writer->scene->model.shapes[index];
     const tp_scene_body *body = &writer->scene->bodies[shape->body];
-    tp_crowd_shape out = {.numbers = s->numbers[index], .body = shape->body, .first_velocity = first_velocity(body)};
+    tp_crowd_shape out = {.body = shape->body, .first_velocity = first_velocity(body)};
     for (int k = 0; k < TP_DIRECTIONS; k++) out.width += body->velocity[k] >= 0;
-    bool flat = tp_is_flat(shape);
-    tp_expr extent = flat ? tp_dot(shape->direction, shape->at) : region_extent(writer->scene, index),
-            zero = tp_like(writer->h, 0);
-    out.bound = flat ? TP_BOUND_FLAT : extent ? TP_BOUND_SPHERE : TP_BOUND_NONE;
     tp_twist twist = writer->twists[TP_AFTER][shape->body];
-    tp_expr leeway = tp_read(writer, crowd->leeways + shape->body), spin = tp_norm(twist.angular);
+    tp_expr leeway = tp_read(writer, crowd->leeways + shape->body), zero = tp_like(writer->h, 0);
+    tp_expr spin = tp_norm(twist.angular), speed = tp_add(tp_norm(twist.linear), leeway),
+            arm = crowd->envelopes->arms[index];
     if (body->velocity[5] >= 0) spin = tp_add(spin, tp_div(leeway, body->length));
-    for (int k = 0; k < 3; k++) {
-        out.centre[k] = slot_of(s, tp_add(body->pose.start.at[k], body->pose.shift.at[k]));
-        out.normal[k] = slot_of(s, flat ? tp_dot(body->pose.rotation.row[k], shape->direction) : zero);
-    }
-    out.extent = slot_of(s, extent ? extent : zero);
-    out.travel = slot_of(s, tp_fma(writer->step, tp_add(tp_norm(twist.linear), leeway), writer->gap_tolerance));
-    out.turn = slot_of(s, flat ? tp_mul(writer->step, spin) : zero);
+    out.travel = slot_of(s, arm ? tp_fma(writer->step, tp_fma(arm, spin, speed), writer->gap_tolerance) : zero);
+    if (crowd->envelopes->forms[index].form == TP_BEHIND_TURNING_PLANE)
+        out.turn = slot_of(s, tp_mul(writer->step, spin));
     if (crowd->sides && crowd->sides->first_slot[index]) {
         tp_vec gained = tp_vec_sub(twist.linear, writer->twists[TP_BEFORE][shape->body].linear);
         out.slack =
@@ -295,20 +214,17 @@ static tp_kind_point write_kind_point(tp_step_writer *writer, tp_program *look, 
     return out;
 }
 
-/* The patterns of the givers' sorts, with the kind's input slots in the fields that vary. */
-static bool make_inputs(const sorter *s, const int sorts[TP_GIVERS], tp_crowd_kind *kind, traits given[TP_GIVERS]) {
-    tp_build *build = s->writer->build;
-    int count = 0;
-    for (int g = 0; g < TP_GIVERS; g++) count += s->sorts[sorts[g]]->n_varying;
-    int slot = tp_reserve(build->compiler, count);
-    for (int g = 0; g < TP_GIVERS; g++) {
-        kind->inputs[g] = slot;
-        fields list = copy_traits(build->arena, &given[g], &s->sorts[sorts[g]]->pattern);
-        for (int i = 0; i < list.count; i++)
-            if (*list.at[i] == s->varies) *list.at[i] = tp_read(s->writer, slot++);
+/* The patterns of the sources' sorts, with the kind's input slots for the numbers that vary. */
+static bool make_inputs(const crowding *s, const tp_kind *of, tp_crowd_kind *kind, traits given[TP_PAIR_SOURCES]) {
+    tp_compiler *compiler = s->writer->build->compiler;
+    for (int which = 0; which < TP_PAIR_SOURCES; which++) {
+        kind->inputs[which] = tp_reserve(compiler, 0);
+        const tp_pair_source *pattern = tp_pattern_of(s->crowd->sorted, of->sorts[which], compiler, TP_PER_STEP);
+        if (!pattern) return false;
+        given[which] = *(const traits *)pattern->traits;
     }
-    kind->inputs[TP_GIVERS] = slot;
-    return !build->arena->failed;
+    kind->inputs[TP_PAIR_SOURCES] = tp_reserve(compiler, 0);
+    return true;
 }
 
 /* d/dt of the input slots that hold the two poses. */
@@ -346,12 +262,11 @@ static void write_slot(const tp_step_writer *writer, const traits given[2], tp_c
     for (int i = 0; kind->is_swapped && i < 2; i++) touches[i] = tp_with_sides_swapped(touches[i]);
 }
 
-/* `example` is one of the kind's pairs. */
-static bool write_kind(sorter *s, const int sorts[TP_GIVERS], const tp_pair *example, tp_crowd_kind *kind) {
+static bool write_kind(crowding *s, const tp_kind *of, tp_crowd_kind *kind) {
     tp_step_writer *whole = s->writer;
-    traits given[TP_GIVERS];
-    if (!make_inputs(s, sorts, kind, given)) return false;
-    const traits *a = &given[TP_FROM_A], *b = &given[TP_FROM_B], *row = &given[TP_FROM_ROW];
+    traits given[TP_PAIR_SOURCES];
+    if (!make_inputs(s, of, kind, given)) return false;
+    const traits *a = &given[0], *b = &given[1], *row = &given[TP_OF_ITS_CONTACT];
     tp_scene_body bodies[2] = {a->body, b->body};
     tp_shape shapes[2] = {a->shape, b->shape};
     for (int k = 0, next = 0; k < 2 * TP_DIRECTIONS; k++) {
@@ -359,29 +274,30 @@ static bool write_kind(sorter *s, const int sorts[TP_GIVERS], const tp_pair *exa
         if (*velocity >= 0) *velocity = next++;
     }
     tp_touch slot[2];
-    if (tp_is_searched(whole->scene, whole->scene->groups, example)) {
-        kind->is_swapped = tp_should_swap(whole->scene, example);
+    if (of->is_searched) {
+        const int *example = s->crowd->pairs[of->first_pair].shape;
+        kind->is_swapped = tp_should_swap(whole->scene, &(tp_pair){{example[0], example[1]}});
         write_slot(whole, given, kind, slot);
     }
     tp_stepper stepper = {.driven = whole->stepper->driven,
                           .gyroscopic = whole->stepper->gyroscopic,
                           .bounces = whole->stepper->bounces,
                           .watches_impacts = whole->stepper->watches_impacts};
-    tp_step_writer writer = {.scene = tp_scene_of_pair(whole->scene, bodies, shapes, &given[TP_FROM_CONTACT].contact,
-                                                       kind->numbers ? slot : NULL),
-                             .build = whole->build,
-                             .stepper = &stepper,
-                             .moreau = whole->moreau,
-                             .coasting_rate = pose_rates(whole->build->graph, bodies),
-                             .batched = true,
-                             .step = row->step,
-                             .gap_tolerance = row->gap_tolerance,
-                             .h = row->h,
-                             .aim = row->aim,
-                             .projecting = row->projecting,
-                             .roots = (tp_mass_root[]){a->root, b->root},
-                             .kept = whole->kept,
-                             .n_kept = whole->n_kept};
+    tp_step_writer writer = {
+        .scene = tp_scene_of_pair(whole->scene, bodies, shapes, &row->contact, kind->numbers ? slot : NULL),
+        .build = whole->build,
+        .stepper = &stepper,
+        .moreau = whole->moreau,
+        .coasting_rate = pose_rates(whole->build->graph, bodies),
+        .batched = true,
+        .step = row->step,
+        .gap_tolerance = row->gap_tolerance,
+        .h = row->h,
+        .aim = row->aim,
+        .projecting = row->projecting,
+        .roots = (tp_mass_root[]){a->root, b->root},
+        .kept = whole->kept,
+        .n_kept = whole->n_kept};
     tp_twist twists[TP_CONTACT_TWISTS][2];
     for (int i = 0; i < TP_CONTACT_TWISTS; i++) {
         twists[i][0] = a->twists[i];
@@ -402,39 +318,6 @@ static bool write_kind(sorter *s, const int sorts[TP_GIVERS], const tp_pair *exa
     return points != NULL;
 }
 
-/* A region's pairs are all found by the search of its first. */
-static bool is_listed(const tp_scene *scene, const tp_pair *pair) {
-    return !tp_is_searched(scene, scene->groups, pair) || tp_leads_group(scene->groups, pair);
-}
-
-/* Finds each pair's kind, and counts the kinds' pairs in `end_pair`. NULL on a failure. */
-static tp_crowd_kind *write_kinds(sorter *s, tp_crowd *crowd, int *kind_of) {
-    const tp_model *model = &s->writer->scene->model;
-    tp_arena *arena = s->writer->build->arena;
-    enum { CONTACT_SORTS = 4 };
-    int first_contact_sort = s->sort_of[model->n_shapes];
-    int *known =
-        tp_arena_take(arena, (size_t)s->n_sorts * (size_t)s->n_sorts, CONTACT_SORTS * sizeof(int)); /* plus 1 */
-    tp_crowd_kind *kinds = NULL;
-    for (int c = 0; known && c < model->n_contacts; c++)
-        for (int p = 0; p < model->contacts[c].n_pairs; p++) {
-            const int *shape = model->contacts[c].pairs[p].shape;
-            if (!is_listed(s->writer->scene, &model->contacts[c].pairs[p])) continue;
-            int sorts[TP_GIVERS] = {s->sort_of[shape[0]], s->sort_of[shape[1]], s->sort_of[model->n_shapes + c],
-                                    s->n_sorts - 1};
-            size_t both = (size_t)sorts[TP_FROM_A] * (size_t)s->n_sorts + (size_t)sorts[TP_FROM_B];
-            int *kind = &known[both * CONTACT_SORTS + (size_t)(sorts[TP_FROM_CONTACT] - first_contact_sort)];
-            if (!kinds || !*kind) {
-                kinds = tp_arena_grow(arena, kinds, (size_t)crowd->n_kinds, sizeof *kinds);
-                if (!kinds || !write_kind(s, sorts, &model->contacts[c].pairs[p], &kinds[crowd->n_kinds])) return NULL;
-                *kind = ++crowd->n_kinds;
-            }
-            *kind_of++ = *kind - 1;
-            kinds[*kind - 1].end_pair++;
-        }
-    return kinds;
-}
-
 /* Gives a searched pair's shapes their slots, and gives the capacity of its manifold; 0 without memory. */
 static int prepare_search(tp_step_writer *writer, tp_crowd *crowd, const tp_crowd_kind *kind, const int shape[2]) {
     const tp_scene *scene = writer->scene;
@@ -448,31 +331,20 @@ static int prepare_search(tp_step_writer *writer, tp_crowd *crowd, const tp_crow
     return tp_manifold_capacity(scene, (int[]){shape[kind->is_swapped], shape[!kind->is_swapped]});
 }
 
-static bool write_pairs(sorter *s, tp_crowd *crowd) {
-    const tp_model *model = &s->writer->scene->model;
-    int count = 0;
-    for (int c = 0; c < model->n_contacts; c++) count += model->contacts[c].n_pairs;
-    int *kind_of = TP_TAKE(s->writer->build->arena, int, count);
-    tp_crowd_pair *pairs = TP_TAKE(s->writer->build->arena, tp_crowd_pair, count);
-    tp_crowd_kind *kinds = kind_of && pairs ? write_kinds(s, crowd, kind_of) : NULL;
-    if (!kinds) return false;
-    for (int k = 0, first = 0; k < crowd->n_kinds; k++) {
-        kinds[k].first_pair = first;
-        first += kinds[k].end_pair;
-        kinds[k].end_pair = kinds[k].first_pair;
+static bool write_kinds(crowding *s) {
+    tp_crowd *crowd = s->crowd;
+    const tp_kinds *sorted = crowd->sorted;
+    tp_crowd_kind *kinds = TP_TAKE(s->writer->build->arena, tp_crowd_kind, sorted->count);
+    int *capacities = TP_TAKE(s->writer->build->arena, int, sorted->n_pairs);
+    if (!kinds || !capacities) return false;
+    for (int k = 0; k < sorted->count; k++) {
+        const tp_kind *of = &sorted->of[k];
+        if (!write_kind(s, of, &kinds[k])) return false;
+        for (int p = of->first_pair; of->is_searched && p < of->end_pair; p++)
+            if (!(capacities[p] = prepare_search(s->writer, crowd, &kinds[k], sorted->pairs[p].shape))) return false;
     }
-    for (int c = 0; c < model->n_contacts; c++)
-        for (int p = 0; p < model->contacts[c].n_pairs; p++) {
-            const int *shape = model->contacts[c].pairs[p].shape;
-            if (!is_listed(s->writer->scene, &model->contacts[c].pairs[p])) continue;
-            tp_crowd_kind *kind = &kinds[*kind_of++];
-            int capacity = kind->numbers ? prepare_search(s->writer, crowd, kind, shape) : 0;
-            if (kind->numbers && !capacity) return false;
-            pairs[kind->end_pair++] = (tp_crowd_pair){{shape[0], shape[1]}, c, capacity};
-            crowd->n_pairs++;
-        }
     crowd->kinds = kinds;
-    crowd->pairs = pairs;
+    crowd->capacities = capacities;
     return true;
 }
 
@@ -496,9 +368,8 @@ static bool write_pool(tp_step_writer *writer, tp_crowd *crowd) {
     int rows = writer->scene->model.dimensions, width = rows == 2 ? TP_BLOCK_WIDTH / 2 : TP_BLOCK_WIDTH;
     bool bounces = writer->stepper->bounces;
     int stride = pool_block(0, rows, width, bounces).g[rows - 1][width - 1] + 1, points = 0;
-    for (const tp_crowd_kind *kind = crowd->kinds; kind < crowd->kinds + crowd->n_kinds; kind++)
-        for (int p = kind->first_pair; p < kind->end_pair; p++)
-            points += kind->numbers ? crowd->pairs[p].capacity : kind->n_points;
+    for (int p = 0; p < crowd->sorted->n_pairs; p++)
+        points += crowd->capacities[p] ? crowd->capacities[p] : crowd->kinds[crowd->pairs[p].kind].n_points;
     int room = crowd->n_shapes * ROOM_A_SHAPE > LEAST_ROOM ? crowd->n_shapes * ROOM_A_SHAPE : LEAST_ROOM;
     if (room > MOST_POOL_SLOTS / stride) room = MOST_POOL_SLOTS / stride;
     crowd->room = points < room ? points : room;
@@ -516,29 +387,24 @@ static bool write_pool(tp_step_writer *writer, tp_crowd *crowd) {
 bool tp_write_crowd(tp_step_writer *writer) {
     const tp_model *model = &writer->scene->model;
     tp_build *build = writer->build;
-    int givers = model->n_shapes + model->n_contacts + 1;
-    sorter s = {.writer = writer,
-                .place = tp_program_begin(build->compiler),
-                .varies = tp_read(writer, tp_reserve(build->compiler, 1)),
-                .fields = TP_TAKE(build->arena, fields, givers),
-                .sort_of = TP_TAKE(build->arena, int, givers),
-                .numbers = TP_TAKE(build->arena, const int *, givers)};
     tp_crowd *crowd = TP_TAKE(build->arena, tp_crowd, 1);
     tp_crowd_shape *shapes = TP_TAKE(build->arena, tp_crowd_shape, model->n_shapes);
     if (build->arena->failed) return false;
+    crowding s = {writer, crowd, tp_program_begin(build->compiler)};
     *crowd = (tp_crowd){.place = s.place,
                         .n_shapes = model->n_shapes,
                         .n_contacts = model->n_contacts,
                         .shapes = shapes,
-                        .contact_numbers = s.numbers + model->n_shapes,
                         .step = slot_of(&s, writer->step),
                         .time = writer->stepper->time,
                         .fraction = writer->stepper->fraction,
                         .tallies = writer->scene->tallies};
-    if (!write_leeways(writer, crowd) || !sort_givers(&s, crowd)) return false;
-    crowd->row_numbers = s.numbers[givers - 1];
-    if (!write_pairs(&s, crowd)) return false;
-    for (int i = 0; i < model->n_shapes; i++) shapes[i] = write_bound(&s, crowd, i);
+    const tp_sorting sorting = {sizeof(traits), describe_shape, describe_contact, list_numbers, &s};
+    if (!write_leeways(writer, crowd) || !(crowd->sorted = tp_sort_pairs(writer->scene, NULL, &sorting))) return false;
+    crowd->pairs = crowd->sorted->pairs;
+    crowd->envelopes = tp_write_envelopes(writer->scene, crowd->sorted, s.place);
+    if (!crowd->envelopes || !place_numbers(&s) || !write_kinds(&s)) return false;
+    for (int i = 0; i < model->n_shapes; i++) shapes[i] = write_shape(&s, i);
     writer->stepper->crowd = crowd;
     return write_pool(writer, crowd);
 }

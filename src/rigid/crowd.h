@@ -4,10 +4,8 @@
 #pragma once
 
 #include "kernels/cone/contact.h"
+#include "mechanics/envelopes.h"
 #include "rigid/sides.h"
-
-/* Whose numbers a kind's programs read. The first two are the pair's shapes, each with its body. */
-typedef enum tp_giver { TP_FROM_A, TP_FROM_B, TP_FROM_CONTACT, TP_FROM_ROW, TP_GIVERS } tp_giver;
 
 /* What is kept of a point. The next step starts from the impulse; the signals read the load, which is that impulse
  * after any sharing. */
@@ -28,15 +26,9 @@ typedef struct tp_kind_point {
     int distance, slip; /* from `look` */
 } tp_kind_point;
 
-typedef struct tp_crowd_pair {
-    int shape[2], contact;
-    int capacity; /* of its manifold; 0 if it is not searched */
-} tp_crowd_pair;
-
 typedef struct tp_crowd_kind {
-    int first_pair, end_pair;
     const tp_program *fill, *look;
-    int inputs[TP_GIVERS + 1]; /* the first slot of each giver's numbers, and their end */
+    int inputs[TP_PAIR_SOURCES + 1]; /* the first slot of each source's numbers, and their end */
     int n_points;
     const tp_kind_point *points;
     int flags; /* a slot for tp_note_flags, or -1 */
@@ -45,16 +37,10 @@ typedef struct tp_crowd_kind {
     bool is_swapped; /* the search takes side B first */
 } tp_crowd_kind;
 
-/* A shape lies within a sphere about its body's centre of mass, or behind a plane, or anywhere. */
-typedef enum tp_bound_type { TP_BOUND_SPHERE, TP_BOUND_FLAT, TP_BOUND_NONE } tp_bound_type;
-
 typedef struct tp_crowd_shape {
-    const int *numbers; /* the slots that it gives */
     int body, first_velocity, width;
-    tp_bound_type bound;
-    /* Slots. A plane lies `extent` from the centre, along its normal. */
-    int centre[3], extent, normal[3];
-    int travel, turn; /* the most that the centre moves in the step [m], and that a plane turns [rad] */
+    /* Slots. */
+    int travel, turn; /* the most that its envelope's centre moves in the step [m], and that a plane turns [rad] */
     int slack;        /* what forces and the leeway may add to the travel of any of its points [m] */
 } tp_crowd_shape;
 
@@ -64,13 +50,16 @@ typedef struct tp_crowd {
     const tp_program *guess_leeways; /* after the prediction */
     const tp_program *place;         /* fills the shapes' slots, from the state and the leeways */
     const tp_program *widen_leeways; /* after solving, if a kick passed one; it tells so in the mask `widened` */
-    int n_kinds, n_pairs, n_shapes, n_contacts;
+    int n_shapes, n_contacts;
+    const tp_kinds *sorted;
     const tp_crowd_kind *kinds;
-    const tp_crowd_pair *pairs; /* by kind */
+    const tp_listed_pair *pairs; /* those of `sorted` */
+    const int *capacities;       /* of each pair's manifold; 0 if it is not searched */
+    const tp_envelopes *envelopes;
     const tp_crowd_shape *shapes;
-    const int *const *contact_numbers, *row_numbers;
-    int leeways;             /* slots, one for each body */
-    int widened, step, time; /* `step` is the longest, and `fraction` this one's share of it */
+    const int *const *numbers; /* the slots that each source gives */
+    int leeways;               /* slots, one for each body */
+    int widened, step, time;   /* `step` is the longest, and `fraction` this one's share of it */
     int fraction;
     int room; /* the blocks of the pool, which hold the points within reach */
     const tp_block *pool;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* A side's slots, in threes; the radius follows them. */
-enum { START, SHIFT, ROTATION, STEP_SHIFT = ROTATION + 3, STEP_TURN, TRIPLES };
+enum { START, SHIFT, ROTATION, STEP_SHIFT = ROTATION + 3, STEP_TURN, TRIPLES, RADIUS = 3 * TRIPLES };
 
 tp_sides *tp_sides_create(const tp_scene *scene) {
     tp_build *build = scene->build;
@@ -34,12 +34,12 @@ bool tp_add_side(tp_sides *sides, int index, const tp_vec step[2], tp_moving_fra
     const tp_vec numbers[TRIPLES] = {frame->pose.start, frame->pose.shift, rows[0],    rows[1],
                                      rows[2],           frame->shift,      frame->turn};
     tp_program *setup = tp_setup_program(scene->build->compiler);
-    int first = sides->first_slot[index] = tp_reserve(scene->build->compiler, 3 * TRIPLES + 1);
+    int first = sides->first_slot[index] = tp_reserve(scene->build->compiler, RADIUS + 1);
     for (int i = 0; i < 3 * TRIPLES; i++) {
         tp_expr number = numbers[i / 3].at[i % 3];
         tp_assign(number->variation == TP_PER_STEP ? sides->measure : setup, first + i, number);
     }
-    if (member < 0) tp_assign(setup, first + 3 * TRIPLES, def.radius);
+    if (member < 0) tp_assign(setup, first + RADIUS, def.radius);
     return member < 0 || tp_prepare_solid(scene, solids, &solids->of[member]);
 }
 
@@ -79,26 +79,50 @@ tp_lane_set tp_make_row_solids(tp_row_solids *own, const tp_pack *frame, tp_lane
     return lacking;
 }
 
-tp_encounter tp_encounter_of(const tp_row_solids *own, const tp_pack *frame, int lane, const int shape[2]) {
+static tp_triple triple_in(const tp_pack *slots, int triple, int lane) {
+    slots += 3 * (ptrdiff_t)triple;
+    return (tp_triple){{slots[0].lane[lane], slots[1].lane[lane], slots[2].lane[lane]}};
+}
+
+void tp_read_side(const tp_row_solids *own, const tp_pack *frame, int lane, int shape, tp_moving_side *side) {
     const tp_sides *sides = own->sides;
-    tp_encounter e = {.tolerance = frame[sides->tolerance].lane[lane]};
-    tp_triple a[TRIPLES], b[TRIPLES];
-    for (int side = 0; side < 2; side++) {
-        const tp_pack *slots = frame + sides->first_slot[shape[side]];
-        for (int i = 0; i < TRIPLES; i++, slots += 3)
-            (side ? b : a)[i] = (tp_triple){{slots[0].lane[lane], slots[1].lane[lane], slots[2].lane[lane]}};
-        int solid = sides->scene->groups->solids->shapes[shape[side]].solid;
-        e.side[side] = solid < 0 ? (tp_side){.radius = slots->lane[lane]}
-                                 : (tp_side){.solid = own->of[solid][lane], .region = shape[side]};
-    }
-    const tp_motion back = tp_reversed(&(tp_motion){.row = {b[ROTATION], b[ROTATION + 1], b[ROTATION + 2]}});
-    tp_triple apart = tp_plus(tp_minus(a[START], b[START]), 1, tp_minus(a[SHIFT], b[SHIFT]));
+    const tp_pack *slots = frame + sides->first_slot[shape];
+    int solid = sides->scene->groups->solids->shapes[shape].solid;
+    side->side = solid < 0 ? (tp_side){.radius = slots[RADIUS].lane[lane]}
+                           : (tp_side){.solid = own->of[solid][lane], .region = shape};
+    side->start = triple_in(slots, START, lane);
+    side->pose.shift = triple_in(slots, SHIFT, lane);
+    for (int i = 0; i < 3; i++) side->pose.row[i] = triple_in(slots, ROTATION + i, lane);
+    side->shift = triple_in(slots, STEP_SHIFT, lane);
+    side->turn = triple_in(slots, STEP_TURN, lane);
+    side->tolerance = frame[sides->tolerance].lane[lane];
+}
+
+/* R' v */
+static inline tp_triple turned_back(const tp_motion *m, tp_triple v) {
+    return tp_plus(tp_plus(tp_times(v.at[0], m->row[0]), v.at[1], m->row[1]), v.at[2], m->row[2]);
+}
+
+tp_encounter tp_encounter_between(const tp_moving_side *a, const tp_moving_side *b) {
+    const tp_triple *rows = b->pose.row;
+    tp_triple apart = tp_plus(tp_minus(a->start, b->start), 1, tp_minus(a->pose.shift, b->pose.shift));
+    tp_encounter e;
+    e.side[0] = a->side;
+    e.side[1] = b->side;
     for (int i = 0; i < 3; i++)
-        for (int k = 0; k < 3; k++) e.a_to_b.row[i] = tp_plus(e.a_to_b.row[i], back.row[i].at[k], a[ROTATION + k]);
-    e.a_to_b.shift = tp_turned(&back, apart);
-    e.shift = tp_turned(&back, tp_plus(tp_minus(a[STEP_SHIFT], b[STEP_SHIFT]), 1, tp_across(apart, a[STEP_TURN])));
-    e.turn = tp_turned(&back, tp_minus(a[STEP_TURN], b[STEP_TURN]));
+        e.a_to_b.row[i] = turned_back(&a->pose, (tp_triple){{rows[0].at[i], rows[1].at[i], rows[2].at[i]}});
+    e.a_to_b.shift = turned_back(&b->pose, apart);
+    e.shift = turned_back(&b->pose, tp_plus(tp_minus(a->shift, b->shift), 1, tp_across(apart, a->turn)));
+    e.turn = turned_back(&b->pose, tp_minus(a->turn, b->turn));
+    e.slack = 0;
+    e.tolerance = a->tolerance;
     return e;
+}
+
+tp_encounter tp_encounter_of(const tp_row_solids *own, const tp_pack *frame, int lane, const int shape[2]) {
+    tp_moving_side sides[2];
+    for (int side = 0; side < 2; side++) tp_read_side(own, frame, lane, shape[side], &sides[side]);
+    return tp_encounter_between(&sides[0], &sides[1]);
 }
 
 void tp_store_numbers(const double *numbers, tp_pack *registers, int lane) {

@@ -28,7 +28,19 @@ tp_row_solids *tp_row_solids_create(const tp_sides *sides, tp_arena *arena); /* 
 void tp_row_solids_destroy(tp_row_solids *solids);
 /* Makes the solids of lanes that hold a new row. Gives those for which there is no memory. */
 tp_lane_set tp_make_row_solids(tp_row_solids *solids, const tp_pack *frame, tp_lane_set lanes);
-/* Two shapes, in the order of the search, as `measure` has left them. It has no slack. */
+
+/* A shape in one row, as `measure` has left it. Its frame's origin is at `start` plus the pose's shift. */
+typedef struct tp_moving_side {
+    tp_side side;
+    tp_triple start;
+    tp_motion pose;
+    tp_triple shift, turn; /* in the step */
+    double tolerance;
+} tp_moving_side;
+
+void tp_read_side(const tp_row_solids *solids, const tp_pack *frame, int lane, int shape, tp_moving_side *side);
+/* Of two sides, or two shapes, in the order of the search. It has no slack. */
+tp_encounter tp_encounter_between(const tp_moving_side *a, const tp_moving_side *b);
 tp_encounter tp_encounter_of(const tp_row_solids *solids, const tp_pack *frame, int lane, const int shape[2]);
 
 /* The lanes in which some search had each finding. */

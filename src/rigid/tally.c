@@ -169,7 +169,7 @@ static void add_forces(const tp_tally *tally, const tp_tallies *slots, const tp_
     for (const tp_near_point *point = points; point < points + count; point++) {
         double impulse = point->kept[TP_KEPT_LOAD];
         if (!(impulse > 0)) continue;
-        const tp_crowd_pair *pair = &crowd->pairs[point->pair];
+        const tp_listed_pair *pair = &crowd->pairs[point->pair];
         point_force force = force_of(point->kept, per_time);
         if (slots->totals[pair->contact])
             add_to_totals(frame + slots->totals[pair->contact], lane, stepped ? impulse : 0, &force);

@@ -95,6 +95,20 @@ def test_pockets_and_rings_of_several_sizes_act_as_in_a_small_scene(tippe, schem
     assert all((getattr(large, f"{name}_") > 1).all() for name in contacts)
 
 
+def test_a_head_far_from_its_centre_of_mass_strikes_as_in_a_small_scene(tippe):
+    """Only the spin brings it there, by several of its radii in a step."""
+    head = {"type": "circle", "radius": 0.01, "at": [1, 0]}
+    bodies = {
+        "hammer": {"mass": 1, "inertia": 1, "spin": "w", "angle": -1.5, "shapes": {"head": head}},
+        "nail": ball([1, 0], 0.1),
+    }
+    scene = model(2, bodies, {"c": touch("hammer", "nail", 0)}) | {"gravity": [0, 0]}
+    whole = study(scene, {"v": "nail.vy"}, {"w": uniform(3, 5)}, 8, step=0.01, duration=0.6)
+    small, large = both_ways(tippe, whole, "nail")
+    assert small.v.min() > 1
+    assert_allclose(large.v, small.v, rtol=1e-7)
+
+
 def columns_of_boxes(dimensions, count, layers):
     """Every pair is listed. The rows differ in the boxes' height."""
     across = round((count / layers) ** (1 / (dimensions - 1)))

@@ -2,11 +2,12 @@
  * own, in whose frames a lane is a pair: its bodies' motion is copied in from the row, and its loads are added up. */
 #pragma once
 
+#include "mechanics/envelopes.h"
 #include "mechanics/solids.h"
 #include "ode/system.h"
 
-/* Whose numbers a pair reads, or adds to. The sides come first, each a shape with its body. */
-enum { TP_OF_ITS_CONTACT = 2, TP_PAIR_SOURCES, TP_OF_ITS_ROW = TP_PAIR_SOURCES, TP_PAIR_TARGETS };
+/* Whose totals a pair adds to: its sources', and its row's. */
+enum { TP_OF_ITS_ROW = TP_PAIR_SOURCES, TP_PAIR_TARGETS };
 /* When a number is known: at the row's start, at each stage, or once the loads at a step's end are. */
 typedef enum tp_timing { TP_AT_SET_UP, TP_AT_STAGE, TP_AT_END, TP_TIMINGS } tp_timing;
 
@@ -58,22 +59,6 @@ typedef struct tp_pair_system {
     int invalid_slot;     /* from its set-up program: a reason, or 0 */
 } tp_pair_system;
 
-typedef struct tp_listed_pair {
-    int shape[2], contact, kind;
-} tp_listed_pair;
-
-/* A shape lies within a sphere, behind a plane that does not turn, or anywhere. */
-typedef enum tp_envelope { TP_ANYWHERE, TP_IN_SPHERE, TP_BEHIND_PLANE } tp_envelope;
-/* Its slots: the sphere's centre, or a point of the plane; that point's speed; the radius; a core, such that no point
- * is further from the shape than from the centre less that; and the plane's normal. */
-enum {
-    TP_ENVELOPE_SPEED = 3,
-    TP_ENVELOPE_RADIUS,
-    TP_ENVELOPE_CORE,
-    TP_ENVELOPE_NORMAL,
-    TP_ENVELOPE_SLOTS = TP_ENVELOPE_NORMAL + 3
-};
-
 /* A slot of the row that gets a total, which starts from `empty`. */
 typedef struct tp_delivery {
     int index, slot;
@@ -84,9 +69,8 @@ typedef struct tp_pair_crowd {
     const tp_ode *ode; /* the rows' */
     const tp_model *model;
     const tp_solids *solids;
-    int n_kinds, n_pairs;
+    const tp_kinds *sorted;
     tp_pair_system *kinds;
-    tp_listed_pair *pairs;
 
     /* The sources' numbers are adjacent slots of the row, by timing. These programs fill those of the last two. */
     tp_program *measure[TP_TIMINGS];
@@ -98,19 +82,14 @@ typedef struct tp_pair_crowd {
 
     const bool *needs_nearest; /* NULL, or of each contact: the study reads its nearest pair, however far apart */
 
-    tp_envelope *envelopes; /* of each shape */
+    const tp_envelopes *envelopes;
     tp_program *envelop;
-    int envelope_slot;
     tp_register skin;     /* how far a shape may move while its row's list of pairs holds [m] */
+    int speed_slot;       /* of each envelope's centre, at most [m/s] */
     int indentation_slot; /* of each body: the least recent indentation of the contacts that press on it [m] */
     tp_register failure;  /* a reason, or 0 */
     int memory_reason;
 } tp_pair_crowd;
-
-/* Each shape is two sources, since a search needs less of it. The contacts follow. */
-static inline int tp_source_of(const tp_model *model, const tp_listed_pair *pair, bool is_searched, int which) {
-    return which == TP_OF_ITS_CONTACT ? 2 * model->n_shapes + pair->contact : 2 * pair->shape[which] + is_searched;
-}
 
 /* listing.c. The lanes to leave idle, so that a thread has room for its rows' pairs once they lie in a pile. */
 tp_lane_set tp_lanes_beyond_memory(const tp_pair_crowd *crowd);

@@ -1,101 +1,50 @@
-/* Each row's list of near pairs (Verlet's): who is on it, in which lane, and for how long it holds. */
+/* Seating each row's near pairs in its pages, and how long a step their list allows. */
 #include "mechanics/lists.h"
 #include "ode/ode.h"
 #include "penalty/crowd/pages.h"
 
 #include <math.h>
+#include <stdlib.h>
 
+/* The skin, as a share of the typical radius. Less lists fewer pairs, and more allows longer steps. */
+static const double SKIN = 0.4;
 /* What a thread's pages should take at most [bytes], and about the pairs that a shape lists in a pile. */
 static const double MOST_BYTES = 1 << 29, PAIRS_IN_A_PLANE = 5, PAIRS_IN_SPACE = 12;
 
 tp_lane_set tp_lanes_beyond_memory(const tp_pair_crowd *crowd) {
     double slots = 0;
-    for (int p = 0; p < crowd->n_pairs; p++) slots += tp_frame_size(crowd->kinds[crowd->pairs[p].kind].compiler);
+    const tp_kinds *sorted = crowd->sorted;
+    for (int p = 0; p < sorted->n_pairs; p++) slots += tp_frame_size(crowd->kinds[sorted->pairs[p].kind].compiler);
     double listed = crowd->model->n_shapes * (crowd->model->dimensions == 2 ? PAIRS_IN_A_PLANE : PAIRS_IN_SPACE);
-    double rows = MOST_BYTES / (tp_lesser(listed / crowd->n_pairs, 1) * slots * sizeof(double));
+    double rows = MOST_BYTES / (tp_lesser(listed / sorted->n_pairs, 1) * slots * sizeof(double));
     return rows < TP_LANES ? (tp_lane_set)((uint64_t)TP_ALL_LANES << (int)tp_greater(rows, 1)) : 0;
-}
-
-static const tp_pack *envelope_of(const tp_pair_crowd *crowd, const tp_pack *frame, int shape) {
-    return frame + crowd->envelope_slot + (ptrdiff_t)shape * TP_ENVELOPE_SLOTS;
 }
 
 /* A step starts with each shape within half a skin of its anchor, so it may take each as far again. A speed is greatest
  * at an end of a step in free flight, and error control resolves any other. */
-tp_drift tp_drift_of(const tp_pair_crowd *crowd, const tp_crowd_row *row, const tp_pack *frame, int64_t lane) {
-    double furthest = 0, before = 0, fastest = 0, room = frame[crowd->skin.slot].lane[lane] / 2;
-    for (int i = 0; i < crowd->model->n_shapes; i++) {
-        if (crowd->envelopes[i] == TP_ANYWHERE) continue;
-        const tp_pack *now = envelope_of(crowd, frame, i);
-        double squared = 0;
-        for (int k = 0; k < 3; k++) {
-            double moved = now[k].lane[lane] - row->anchors[i].centre[k];
-            squared += moved * moved;
-        }
-        furthest = tp_greater(squared, furthest);
-        before = tp_greater(row->anchors[i].speed, before);
-        fastest = tp_greater(now[TP_ENVELOPE_SPEED].lane[lane], fastest);
-    }
-    double h = frame[crowd->ode->step.slot].lane[lane], moved = sqrt(furthest);
-    double mean = h > 0 ? (moved - room) / h : 0;
-    return (tp_drift){moved >= room, room / tp_greater(mean, tp_greater(before, fastest)), room / fastest};
-}
-
-void tp_keep_speeds(const tp_pair_crowd *crowd, tp_crowd_row *row, const tp_pack *frame, int64_t lane) {
+tp_drift tp_drift_of(const tp_crowd_work *work, const tp_crowd_row *row, const tp_pack *frame, int64_t lane) {
+    const tp_pair_crowd *crowd = work->crowd;
+    tp_read_envelopes(crowd->envelopes, frame, lane, work->envelopes);
+    double moved = tp_straying_of(&row->neighbours, work->envelopes).reach,
+           room = frame[crowd->skin.slot].lane[lane] / 2, fastest = 0;
     for (int i = 0; i < crowd->model->n_shapes; i++)
-        row->anchors[i].speed = envelope_of(crowd, frame, i)[TP_ENVELOPE_SPEED].lane[lane];
-}
-
-static void drop_anchors(const tp_pair_crowd *crowd, tp_crowd_row *row, const tp_pack *frame, int64_t lane) {
-    for (int i = 0; i < crowd->model->n_shapes; i++) {
-        const tp_pack *now = envelope_of(crowd, frame, i);
-        row->anchors[i].radius = now[TP_ENVELOPE_RADIUS].lane[lane];
-        row->anchors[i].core = now[TP_ENVELOPE_CORE].lane[lane];
-        for (int k = 0; k < 3; k++) {
-            row->anchors[i].centre[k] = now[k].lane[lane];
-            row->anchors[i].normal[k] = now[TP_ENVELOPE_NORMAL + k].lane[lane];
-        }
-    }
-}
-
-static inline bool is_near(const tp_pair_crowd *crowd, const tp_anchor *anchors, const tp_listed_pair *pair,
-                           const double *margins) {
-    tp_envelope of_a = crowd->envelopes[pair->shape[0]], of_b = crowd->envelopes[pair->shape[1]];
-    if (of_a == TP_ANYWHERE || of_b == TP_ANYWHERE) return true;
-    const tp_anchor *a = &anchors[pair->shape[0]], *b = &anchors[pair->shape[1]];
-    double x = a->centre[0] - b->centre[0], y = a->centre[1] - b->centre[1], z = a->centre[2] - b->centre[2];
-    double reach = a->radius + b->radius + margins[pair->contact];
-    if (of_a == TP_IN_SPHERE && of_b == TP_IN_SPHERE) return x * x + y * y + z * z <= reach * reach;
-    const double *n = of_a == TP_IN_SPHERE ? b->normal : a->normal;
-    double height = n[0] * x + n[1] * y + n[2] * z;
-    return (of_a == TP_IN_SPHERE ? height : -height) <= reach;
-}
-
-/* No less than the pair's gap [m]. */
-static double most_gap(const tp_pair_crowd *crowd, const tp_anchor *anchors, const tp_listed_pair *pair) {
-    bool is_first = crowd->envelopes[pair->shape[0]] == TP_IN_SPHERE;
-    int ball = pair->shape[!is_first], other = pair->shape[is_first];
-    if (crowd->envelopes[ball] != TP_IN_SPHERE || crowd->envelopes[other] == TP_ANYWHERE) return INFINITY;
-    double squared = 0, height = 0;
-    for (int k = 0; k < 3; k++) {
-        double apart = anchors[ball].centre[k] - anchors[other].centre[k];
-        squared += apart * apart;
-        height += apart * anchors[other].normal[k];
-    }
-    return (crowd->envelopes[other] == TP_IN_SPHERE ? sqrt(squared) : height) - anchors[ball].core -
-           anchors[other].core;
+        fastest = tp_greater(frame[crowd->speed_slot + i].lane[lane], fastest);
+    double h = frame[crowd->ode->step.slot].lane[lane], mean = h > 0 && moved < INFINITY ? (moved - room) / h : 0;
+    return (tp_drift){moved >= room && moved < INFINITY, room / tp_greater(mean, tp_greater(row->fastest, fastest)),
+                      room / fastest, fastest};
 }
 
 /* While a list holds, a gap changes by two skins at most. So the nearest pair stays among those within four of it. */
-static void find_margins(tp_crowd_work *work, const tp_anchor *anchors, double skin) {
+static void find_margins(tp_crowd_work *work, double skin) {
     const tp_pair_crowd *crowd = work->crowd;
     const bool *needs_nearest = crowd->needs_nearest;
     for (int c = 0; c < crowd->model->n_contacts; c++)
         work->margins[c] = needs_nearest && needs_nearest[c] ? INFINITY : 2 * skin;
-    for (const tp_listed_pair *pair = crowd->pairs; needs_nearest && pair < crowd->pairs + crowd->n_pairs; pair++) {
+    for (int p = 0; needs_nearest && p < crowd->sorted->n_pairs; p++) {
+        const tp_listed_pair *pair = &crowd->sorted->pairs[p];
         if (!needs_nearest[pair->contact]) continue;
-        double *margin = &work->margins[pair->contact];
-        *margin = tp_lesser(tp_greater(most_gap(crowd, anchors, pair), 0) + 4 * skin, *margin);
+        double gap = tp_most_gap(&work->envelopes[pair->shape[0]], &work->envelopes[pair->shape[1]]);
+        work->margins[pair->contact] = tp_lesser(tp_greater(gap, 0) + 4 * skin, work->margins[pair->contact]);
     }
 }
 
@@ -105,9 +54,11 @@ void tp_empty_row(tp_crowd_row *row) {
     *row = (tp_crowd_row){0};
 }
 
-static bool begin_row(const tp_pair_crowd *crowd, tp_crowd_row *row, const tp_pack *frame, int64_t lane) {
+static bool begin_row(const tp_crowd_work *work, tp_crowd_row *row, const tp_pack *frame, int64_t lane) {
+    const tp_pair_crowd *crowd = work->crowd;
+    const tp_kinds *sorted = crowd->sorted;
     row->pages = TP_TAKE(&row->arena, tp_page, 0);
-    row->is_listed = TP_TAKE(&row->arena, uint64_t, crowd->n_pairs / 64 + 1);
+    row->is_seated = TP_TAKE(&row->arena, uint64_t, sorted->n_pairs / 64 + 1);
     row->indentations = TP_TAKE(&row->arena, double, crowd->model->n_contacts);
     row->solids = TP_TAKE(&row->arena, const tp_solid *, crowd->solids->count);
     for (int s = 0; row->solids && s < crowd->solids->count; s++) {
@@ -117,7 +68,8 @@ static bool begin_row(const tp_pair_crowd *crowd, tp_crowd_row *row, const tp_pa
             solid->same ? solid->same : tp_solid_of_row(solid, crowd->model->dimensions, frame, lane, &row->arena);
         if (!row->solids[s]) return false;
     }
-    row->anchors = TP_TAKE(&row->arena, tp_anchor, crowd->model->n_shapes);
+    row->neighbours = (tp_neighbours){sorted->n_shapes, sorted->n_pairs, sorted->pairs,
+                                      TP_TAKE(&row->arena, tp_envelope, sorted->n_shapes), .listed = work->listed};
     return !row->arena.failed;
 }
 
@@ -144,7 +96,7 @@ static void seat(const tp_pair_crowd *crowd, tp_page *page, const tp_listed_pair
     for (int which = 0; which < TP_PAIR_SOURCES; which++)
         for (tp_timing timing = 0; timing < TP_TIMINGS; timing++)
             page->from[timing][which][lane] =
-                crowd->first_of_source[tp_source_of(model, pair, page->kind->group != NULL, which)][timing];
+                crowd->first_of_source[tp_source_of(crowd->sorted, pair, page->kind->group != NULL, which)][timing];
     const int owners[TP_PAIR_TARGETS] = {model->shapes[pair->shape[0]].body, model->shapes[pair->shape[1]].body,
                                          model->n_bodies + pair->contact, model->n_bodies + model->n_contacts};
     for (int target = 0; target < TP_PAIR_TARGETS; target++) page->to[target][lane] = tp_total_index(owners[target], 0);
@@ -178,29 +130,39 @@ static int set_up(tp_crowd_work *work, const tp_crowd_row *row, tp_page *page) {
     return reason;
 }
 
-int tp_list_near_pairs(tp_crowd_work *work, const tp_pack *frame, int64_t lane) {
-    const tp_pair_crowd *crowd = work->crowd;
-    tp_crowd_row *row = &work->rows[lane];
-    if (!row->anchors && !begin_row(crowd, row, frame, lane)) return crowd->memory_reason;
-    drop_anchors(crowd, row, frame, lane);
-    find_margins(work, row->anchors, frame[crowd->skin.slot].lane[lane]);
+static int compare_indices(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
+
+static void unseat_far_pairs(tp_crowd_row *row) {
+    const tp_neighbours *near = &row->neighbours;
     TP_EACH_PAGE (page, row)
         TP_EACH_LANE (own, page->used) {
-            if (is_near(crowd, row->anchors, page->pairs[own], work->margins)) continue;
-            ptrdiff_t p = page->pairs[own] - crowd->pairs;
-            row->is_listed[p / 64] &= ~((uint64_t)1 << p % 64);
+            int p = (int)(page->pairs[own] - near->pairs);
+            if (bsearch(&p, near->listed, (size_t)near->count, sizeof p, compare_indices)) continue;
+            row->is_seated[p / 64] &= ~((uint64_t)1 << p % 64);
             page->closed &= page->used &= ~tp_lane_bit(own);
             for (int i = 0; i < page->kind->ode->n_wakes; i++)
                 page->frame[page->kind->ode->wake_slots[i]].bits[own] = 0;
         }
-    for (int k = 0; k < crowd->n_kinds; k++) work->open_pages[k] = 0;
-    for (int p = 0; p < crowd->n_pairs; p++) {
-        if (!is_near(crowd, row->anchors, &crowd->pairs[p], work->margins) || (row->is_listed[p / 64] >> p % 64 & 1))
-            continue;
-        tp_page *page = page_for(work, row, crowd->pairs[p].kind);
+}
+
+int tp_list_near_pairs(tp_crowd_work *work, tp_pack *frame, int64_t lane) {
+    const tp_pair_crowd *crowd = work->crowd;
+    tp_crowd_row *row = &work->rows[lane];
+    tp_neighbours *near = &row->neighbours;
+    if (!near->anchors && !begin_row(work, row, frame, lane)) return crowd->memory_reason;
+    tp_read_envelopes(crowd->envelopes, frame, lane, work->envelopes);
+    double skin = frame[crowd->skin.slot].lane[lane] = SKIN * tp_typical_radius(work->envelopes, near->n_shapes);
+    find_margins(work, skin);
+    tp_list_neighbours(near, work->envelopes, work->margins);
+    unseat_far_pairs(row);
+    for (int k = 0; k < crowd->sorted->count; k++) work->open_pages[k] = 0;
+    for (int i = 0; i < near->count; i++) {
+        int p = near->listed[i];
+        if (row->is_seated[p / 64] >> p % 64 & 1) continue;
+        tp_page *page = page_for(work, row, near->pairs[p].kind);
         if (!page) return crowd->memory_reason;
-        seat(crowd, page, &crowd->pairs[p]);
-        row->is_listed[p / 64] |= (uint64_t)1 << p % 64;
+        seat(crowd, page, &near->pairs[p]);
+        row->is_seated[p / 64] |= (uint64_t)1 << p % 64;
     }
     tp_read_numbers(work, TP_AT_SET_UP, frame, lane);
     int reason = 0;

@@ -16,17 +16,12 @@ typedef struct tp_page {
     int to[TP_PAIR_TARGETS][TP_LANES];               /* each target's first total */
 } tp_page;
 
-/* A shape's envelope when its row's pairs were listed, and its speed after the last step that stood. */
-typedef struct tp_anchor {
-    double centre[3], radius, core, normal[3];
-    double speed;
-} tp_anchor;
-
 /* How a row's shapes stand to their anchors at the trial step's end. */
 typedef struct tp_drift {
     bool has_strayed; /* one has used half of its skin, so the pairs are to be listed again */
     double longest;   /* the step that keeps all within their skins, from a list that holds [s] */
     double next;      /* the same for the step after this [s] */
+    double fastest;   /* [m/s] */
 } tp_drift;
 
 /* Pairs that are not listed were over two skins apart at the anchors, and no shape goes beyond a skin from its own. */
@@ -34,8 +29,9 @@ typedef struct tp_crowd_row {
     tp_arena arena; /* has all of this */
     int n_pages;
     tp_page *pages;
-    tp_anchor *anchors;  /* NULL before the first list */
-    uint64_t *is_listed; /* a bit for each pair */
+    tp_neighbours neighbours; /* without anchors before the first list */
+    double fastest;           /* of the envelopes, after the last step that stood [m/s] */
+    uint64_t *is_seated;      /* a bit for each pair */
     const tp_solid **solids;
     tp_drift drift;
     double dip_time;      /* the step to take instead, if a pair was nearest within the trial step alone [s] */
@@ -47,6 +43,8 @@ typedef struct tp_crowd_work {
     tp_crowd_row rows[TP_LANES];
     /* For the row in hand. */
     double *numbers, *totals;
+    tp_envelope *envelopes;
+    int *listed;
     double *indentations;   /* of each contact, with the trial step's end */
     double *margins;        /* of each contact, within which its pairs' envelopes are listed [m] */
     tp_pack **spare_frames; /* of each kind */
@@ -69,7 +67,6 @@ void tp_deliver_totals(const tp_crowd_work *work, tp_timing timing, tp_pack *fra
 /* listing.c */
 void tp_empty_row(tp_crowd_row *row);
 /* Lists the row's near pairs afresh, and keeps those that it had. Gives a reason to fail it, or 0. */
-int tp_list_near_pairs(tp_crowd_work *work, const tp_pack *frame, int64_t lane);
+int tp_list_near_pairs(tp_crowd_work *work, tp_pack *frame, int64_t lane);
 
-tp_drift tp_drift_of(const tp_pair_crowd *crowd, const tp_crowd_row *row, const tp_pack *frame, int64_t lane);
-void tp_keep_speeds(const tp_pair_crowd *crowd, tp_crowd_row *row, const tp_pack *frame, int64_t lane);
+tp_drift tp_drift_of(const tp_crowd_work *work, const tp_crowd_row *row, const tp_pack *frame, int64_t lane);

@@ -18,10 +18,12 @@ static void *create(const void *data, tp_arena *arena) {
     work->numbers = TP_TAKE(arena, double, crowd->first_number[TP_TIMINGS]);
     work->totals = TP_TAKE(arena, double, tp_total_index(model->n_bodies + model->n_contacts + 1, 0));
     work->indentations = TP_TAKE(arena, double, model->n_contacts);
+    work->envelopes = TP_TAKE(arena, tp_envelope, model->n_shapes);
+    work->listed = TP_TAKE(arena, int, crowd->sorted->n_pairs);
     work->margins = TP_TAKE(arena, double, model->n_contacts);
-    work->open_pages = TP_TAKE(arena, int, crowd->n_kinds);
-    work->spare_frames = TP_TAKE(arena, tp_pack *, crowd->n_kinds);
-    for (int k = 0; work->spare_frames && k < crowd->n_kinds; k++)
+    work->open_pages = TP_TAKE(arena, int, crowd->sorted->count);
+    work->spare_frames = TP_TAKE(arena, tp_pack *, crowd->sorted->count);
+    for (int k = 0; work->spare_frames && k < crowd->sorted->count; k++)
         work->spare_frames[k] = TP_TAKE(arena, tp_pack, tp_frame_size(crowd->kinds[k].compiler));
     return arena->failed ? NULL : work;
 }
@@ -157,7 +159,7 @@ static void load(void *memory, tp_pack *frame, tp_lane_set busy, int stage) {
         if (frame[crowd->ode->step.slot].lane[lane] == 0) still |= tp_lane_bit(lane);
     if (is_last) tp_run(crowd->envelop, frame);
     TP_EACH_LANE (lane, is_last ? still_going(crowd, frame, still) : 0)
-        if (!work->rows[lane].anchors || tp_drift_of(crowd, &work->rows[lane], frame, lane).has_strayed)
+        if (!work->rows[lane].neighbours.anchors || tp_drift_of(work, &work->rows[lane], frame, lane).has_strayed)
             frame[crowd->failure.slot].lane[lane] = tp_list_near_pairs(work, frame, lane);
     tp_lane_set lanes = still_going(crowd, frame, is_last ? busy : busy & ~still);
     if (lanes) tp_run(crowd->measure[TP_AT_STAGE], frame);
@@ -180,7 +182,7 @@ static void judge_row(tp_crowd_work *work, tp_pack *frame, int64_t lane) {
         *wish = least_of(page->frame + page->kind->ode->next_wish.slot, page->used, *wish);
         passes &= !refusing(page);
     }
-    row->drift = tp_drift_of(work->crowd, row, frame, lane);
+    row->drift = tp_drift_of(work, row, frame, lane);
     double h = frame[rows->step.slot].lane[lane];
     if (passes && h > row->drift.longest) *cap = OF_LONGEST * row->drift.longest;
     passes &= !(h > row->drift.longest);
@@ -319,7 +321,7 @@ static void commit_row(tp_crowd_work *work, tp_pack *frame, int64_t lane) {
     TP_EACH_PAGE (page, row)
         if (page->used && !reason) reason = commit_page(page, is_unsettled);
     if (!is_unsettled) memcpy(row->indentations, work->indentations, (size_t)crowd->model->n_contacts * sizeof(double));
-    tp_keep_speeds(crowd, row, frame, lane);
+    row->fastest = row->drift.fastest;
     frame[crowd->failure.slot].lane[lane] = reason;
     if (is_unsettled || reason) frame[crowd->ode->unsettled.slot].bits[lane] = -1;
 }

@@ -10,27 +10,14 @@ typedef struct tp_traits {
     tp_pair_side side;
     tp_contact contact;
     tp_expr tolerance, duration;
+    int first_late; /* its numbers from this one on are accelerations */
 } tp_traits;
 
-/* Traits, and the places of their numbers. Those from `first_late` on are accelerations. */
-typedef struct tp_pair_source {
-    tp_traits traits;
-    int count, first_late;
-    tp_expr **numbers;
-    int sort;
-} tp_pair_source;
-
-/* Sources that can share programs. */
-typedef struct tp_sort {
-    uint64_t key;
-    const tp_pair_source *first, *last;
-    /* Of each number: how it varies among them, and its place among those that are copied, or -1 while no kind reads
-     * it.
-     */
-    tp_variation *variation;
-    int *place;
-    int n_placed[TP_TIMINGS];
-} tp_sort;
+/* Where the numbers of a sort's sources are among those that are copied. */
+typedef struct tp_sort_places {
+    int *of; /* each number, or -1 while no kind reads it */
+    int count[TP_TIMINGS];
+} tp_sort_places;
 
 typedef struct tp_crowd_writer {
     tp_writer *w;
@@ -44,9 +31,7 @@ typedef struct tp_crowd_writer {
     const tp_response *plain; /* the rows' response, without the crowd's signals */
     tp_narrowest *friction;   /* of each body */
 
-    int n_sources, n_sorts;
-    tp_pair_source **sources; /* NULL where no pair has one */
-    tp_sort *sorts;
+    tp_sort_places *places; /* of each sort */
 } tp_crowd_writer;
 
 /* choice.c. If the scene is crowded, sets w->crowd and gives the contacts that are left to it; else NULL. */
@@ -60,20 +45,17 @@ unsigned tp_totals_of(const tp_signal *signal);
 /* Has a kind's programs give what its pair adds to the totals. */
 void tp_write_pair_outputs(const tp_crowd_writer *c, tp_writer *pair, tp_pair_system *kind);
 
-/* sorts.c */
+/* sources.c */
 bool tp_sort_sources(tp_crowd_writer *c);
-/* A sort's traits, with new slots of `compiler` for the numbers that vary. NULL without memory. */
-tp_pair_source *tp_pattern_of(const tp_crowd_writer *c, int sort, tp_compiler *compiler);
+/* Of a sort, for a kind that has `compiler`. NULL without memory. */
+tp_pair_source *tp_named_pattern(const tp_crowd_writer *c, int sort, tp_compiler *compiler);
 /* Lists the slots of a pattern that a compiled kind reads, from a mask of all its slots. */
 void tp_list_inputs(tp_crowd_writer *c, tp_pair_system *kind, int which, const tp_pair_source *pattern,
                     const bool *read);
 /* Has the row's programs give the numbers that any kind reads. */
 bool tp_place_numbers(tp_crowd_writer *c);
 
-/* envelopes.c */
-bool tp_write_envelopes(tp_crowd_writer *c);
-
-/* kinds.c. All the rest, once the rows' response is known. */
+/* systems.c. All the rest, once the rows' response is known. */
 bool tp_write_pair_kinds(tp_crowd_writer *c);
 /* Lowers what a body's errors are relative to, as its points would if they were written out. */
 void tp_narrow_by_crowd(const tp_crowd_writer *c, int body, tp_expr *length, tp_narrowest *friction);

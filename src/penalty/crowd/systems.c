@@ -6,27 +6,6 @@
 
 #include <math.h>
 
-/* A region's pairs are all found by the search of its first. */
-static bool list_pairs(tp_crowd_writer *c) {
-    const tp_scene *scene = c->w->scene;
-    tp_solids *solids = scene->groups->solids;
-    size_t most = 0;
-    for (int i = 0; i < scene->model.n_contacts; i++) most += (size_t)scene->model.contacts[i].n_pairs;
-    tp_listed_pair *pairs = c->out->pairs = TP_TAKE(scene->build->arena, tp_listed_pair, most);
-    for (int i = 0; pairs && i < scene->model.n_contacts; i++)
-        for (int p = 0; c->left_out[i] && p < scene->model.contacts[i].n_pairs; p++) {
-            const tp_pair *pair = &scene->model.contacts[i].pairs[p];
-            bool is_searched = tp_is_searched(scene, scene->groups, pair), leads = true;
-            for (int side = 0; side < 2 && is_searched; side++) {
-                const tp_membership *own = &solids->shapes[pair->shape[side]];
-                leads &= own->region == pair->shape[side];
-                if (own->solid >= 0 && !tp_prepare_solid(scene, solids, &solids->of[own->solid])) return false;
-            }
-            if (leads) pairs[c->out->n_pairs++] = (tp_listed_pair){{pair->shape[0], pair->shape[1]}, i, is_searched};
-        }
-    return pairs != NULL;
-}
-
 /* A contact's indentation is what the row has kept of it, or the pair's own depth if that is more. */
 static bool find_indentation(tp_writer *w, tp_pair_system *kind) {
     tp_expr *indentation = TP_TAKE(w->build->arena, tp_expr, 1);
@@ -79,8 +58,8 @@ static bool describe(const tp_writer *w, tp_pair_system *kind) {
 
 static bool write_equations(const tp_crowd_writer *c, tp_build *build, tp_pair_source *const given[TP_PAIR_SOURCES],
                             tp_pair_system *kind) {
-    const tp_traits *law = &given[TP_OF_ITS_CONTACT]->traits;
-    const tp_pair_side sides[2] = {given[0]->traits.side, given[1]->traits.side};
+    const tp_traits *law = given[TP_OF_ITS_CONTACT]->traits, *a = given[0]->traits, *b = given[1]->traits;
+    const tp_pair_side sides[2] = {a->side, b->side};
     tp_writer w = {.build = build, .reads_slip = c->any_reads >> TP_NEAREST_POINT_SLIP & 1};
     w.ode = tp_ode_begin(build, &(tp_ode_def){.duration = law->duration,
                                               .tolerance = law->tolerance,
@@ -129,7 +108,7 @@ static bool write_kind(tp_crowd_writer *c, const int sorts[TP_PAIR_SOURCES], tp_
     build.invalid = tp_constant(build.graph, 0);
     tp_pair_source *given[TP_PAIR_SOURCES];
     for (int which = 0; which < TP_PAIR_SOURCES; which++)
-        if (!(given[which] = tp_pattern_of(c, sorts[which], build.compiler))) return false;
+        if (!(given[which] = tp_named_pattern(c, sorts[which], build.compiler))) return false;
     bool is_written = write_equations(c, &build, given, kind);
     whole->reasons = build.reasons;
     whole->n_reasons = build.n_reasons;
@@ -139,32 +118,29 @@ static bool write_kind(tp_crowd_writer *c, const int sorts[TP_PAIR_SOURCES], tp_
     return read != NULL;
 }
 
-typedef struct kind_key {
-    int sorts[TP_PAIR_SOURCES];
-} kind_key;
-
-static bool are_equal(const kind_key *a, const kind_key *b) {
-    return a->sorts[0] == b->sorts[0] && a->sorts[1] == b->sorts[1] && a->sorts[2] == b->sorts[2];
+static bool write_kinds(tp_crowd_writer *c) {
+    const tp_kinds *sorted = c->out->sorted;
+    tp_pair_system *kinds = c->out->kinds = TP_TAKE(c->w->build->arena, tp_pair_system, sorted->count);
+    for (int k = 0; kinds && k < sorted->count; k++)
+        if (!write_kind(c, sorted->of[k].sorts, &kinds[k])) return false;
+    return kinds != NULL;
 }
 
-static bool write_kinds(tp_crowd_writer *c) {
+/* A speed counts all of the spin, so that it does not swing. */
+static bool write_envelopes(tp_crowd_writer *c) {
+    const tp_scene *scene = c->w->scene;
     tp_pair_crowd *out = c->out;
-    tp_arena *arena = c->w->build->arena;
-    kind_key *keys = NULL;
-    for (tp_listed_pair *pair = out->pairs; pair < out->pairs + out->n_pairs; pair++) {
-        kind_key key;
-        for (int which = 0; which < TP_PAIR_SOURCES; which++)
-            key.sorts[which] = c->sources[tp_source_of(out->model, pair, pair->kind, which)]->sort;
-        for (pair->kind = 0; keys && pair->kind < out->n_kinds && !are_equal(&keys[pair->kind], &key);) pair->kind++;
-        if (pair->kind < out->n_kinds) continue;
-        keys = tp_arena_grow(arena, keys, (size_t)out->n_kinds, sizeof *keys);
-        out->kinds = tp_arena_grow(arena, out->kinds, (size_t)out->n_kinds, sizeof *out->kinds);
-        if (!keys || !out->kinds) return false;
-        keys[out->n_kinds] = key;
-        out->kinds[out->n_kinds] = (tp_pair_system){0};
-        if (!write_kind(c, key.sorts, &out->kinds[out->n_kinds++])) return false;
+    out->envelop = tp_program_begin(scene->build->compiler);
+    out->envelopes = tp_write_envelopes(scene, out->sorted, out->envelop);
+    out->skin = tp_memory(c->w->ode, tp_number_in(c->w->ode, 0));
+    out->speed_slot = tp_reserve(scene->build->compiler, scene->model.n_shapes);
+    for (int i = 0; out->envelopes && i < scene->model.n_shapes; i++) {
+        const tp_scene_body *body = &scene->bodies[scene->model.shapes[i].body];
+        if (!tp_can_be_anchored(&out->envelopes->forms[i])) continue;
+        tp_assign(out->envelop, out->speed_slot + i,
+                  tp_fma(out->envelopes->arms[i], tp_norm(body->angular), tp_norm(body->linear)));
     }
-    return true;
+    return out->envelopes != NULL;
 }
 
 static void narrow(tp_expr *least, tp_expr width) {
@@ -175,11 +151,11 @@ static bool find_narrowest_friction(tp_crowd_writer *c) {
     const tp_model *model = c->out->model;
     c->friction = TP_TAKE(c->w->build->arena, tp_narrowest, model->n_bodies);
     int *seen = TP_TAKE(c->w->build->arena, int, model->n_bodies); /* each body's latest contact, from 1 */
-    for (int i = 0; c->friction && seen && i < 2 * c->out->n_pairs; i++) {
-        const tp_listed_pair *pair = &c->out->pairs[i / 2];
+    for (int i = 0; c->friction && seen && i < 2 * c->out->sorted->n_pairs; i++) {
+        const tp_listed_pair *pair = &c->out->sorted->pairs[i / 2];
         const tp_contact *contact = &model->contacts[pair->contact];
         int body = model->shapes[pair->shape[i % 2]].body;
-        if (seen[body] > pair->contact || !tp_has_friction(&contact->friction) || tp_sticks(contact)) continue;
+        if (seen[body] == pair->contact + 1 || !tp_has_friction(&contact->friction) || tp_sticks(contact)) continue;
         seen[body] = pair->contact + 1;
         narrow(&c->friction[body].speed[0], tp_friction_width(&contact->friction, contact->slip_velocity));
     }
@@ -208,8 +184,8 @@ bool tp_write_pair_kinds(tp_crowd_writer *c) {
     out->model = &w->scene->model;
     out->solids = w->scene->groups->solids;
     out->indentation_slot = tp_reserve(w->build->compiler, out->model->n_bodies);
-    if (!tp_add_crowd_signals(c) || !list_pairs(c) || !tp_sort_sources(c) || !write_kinds(c) || !tp_place_numbers(c) ||
-        !tp_write_envelopes(c) || !find_narrowest_friction(c))
+    if (!tp_add_crowd_signals(c) || !tp_sort_sources(c) || !write_kinds(c) || !tp_place_numbers(c) ||
+        !write_envelopes(c) || !find_narrowest_friction(c))
         return false;
     pass_on_failures(c);
     w->ode->out->satellites =
