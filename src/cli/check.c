@@ -33,14 +33,14 @@ static void print_setting(const char *key, tp_expr value, const char *unit) {
 }
 
 static void print_model(const tp_plan *plan) {
-    static const char *const types[] = {"none: the outputs follow from the parameters", "penalty", "timestep", "forces",
-                                        "assembly"};
+    static const char *const types[] = {
+        "none: the outputs follow from the parameters", "penalty", "timestep", "forces", "assembly", "rigid"};
     const tp_analysis *a = &plan->analysis;
     printf("Analysis:  %s", types[a->type]);
     if (a->type == TP_ANALYSIS_TIMESTEP) printf(" (%s)", a->scheme == TP_SCHEME_MOREAU ? "moreau" : "stewart-trinkle");
-    if (a->type == TP_ANALYSIS_PENALTY || a->type == TP_ANALYSIS_TIMESTEP) print_setting("duration", a->duration, " s");
+    if (tp_locates_events(a->type) || a->type == TP_ANALYSIS_TIMESTEP) print_setting("duration", a->duration, " s");
     if (a->type == TP_ANALYSIS_TIMESTEP || a->type == TP_ANALYSIS_ASSEMBLY) print_setting("step", a->step, " s");
-    if (a->type == TP_ANALYSIS_PENALTY) print_setting("tolerance", a->tolerance, "");
+    if (tp_locates_events(a->type)) print_setting("tolerance", a->tolerance, "");
     puts(a->stop ? ", or until 'stop' holds" : "");
     const tp_model *m = &plan->model;
     if (!m->dimensions) return;

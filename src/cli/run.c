@@ -32,7 +32,8 @@ static int parse_shard(const char *text, tp_job_options *job) {
 
 static tp_status check_dump(const request *r, const tp_plan *plan, tp_error *err) {
     if (plan->analysis.type == TP_ANALYSIS_NONE || plan->analysis.type == TP_ANALYSIS_PENALTY)
-        return tp_fail(err, TP_ERR_INPUT, "--dump-problems needs a rigid analysis: timestep, forces or assembly");
+        return tp_fail(err, TP_ERR_INPUT,
+                       "--dump-problems needs a rigid analysis: rigid, timestep, forces or assembly");
     if (r->job.shards && !r->job.last_merges)
         return tp_fail(err, TP_ERR_INPUT, "--dump-problems does not go with --shard, which writes only its journal");
     if (strcmp(r->dump, r->job.output) == 0)

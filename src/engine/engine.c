@@ -1,5 +1,6 @@
 /* Compiling a plan: what every analysis needs before and after its own programs. */
 #include "engine/internal.h"
+#include "events/events.h"
 #include "penalty/penalty.h"
 #include "rigid/assembly.h"
 #include "rigid/forces.h"
@@ -25,13 +26,21 @@ static void retire_at_once(const void *data, void *work, tp_feed *feed, tp_lane_
 
 static const tp_driver no_analysis = {.compile = compile_nothing, .create = create_nothing, .step = retire_at_once};
 
-static const tp_driver *const drivers[TP_ANALYSIS_ASSEMBLY + 1] = {
+static const tp_driver *const drivers[TP_ANALYSIS_RIGID + 1] = {
     [TP_ANALYSIS_NONE] = &no_analysis,
     [TP_ANALYSIS_PENALTY] = &tp_penalty_driver,
     [TP_ANALYSIS_TIMESTEP] = &tp_timestep_driver,
     [TP_ANALYSIS_FORCES] = &tp_forces_driver,
     [TP_ANALYSIS_ASSEMBLY] = &tp_assembly_driver,
+    [TP_ANALYSIS_RIGID] = &tp_events_driver,
 };
+
+/* With friction, `forces` is the first instant of `rigid`. */
+static const tp_driver *driver_of(const tp_plan *plan) {
+    for (int c = 0; plan->analysis.type == TP_ANALYSIS_FORCES && c < plan->model.n_contacts; c++)
+        if (!tp_is_value(plan->model.contacts[c].friction.coulomb, 0)) return &tp_events_driver;
+    return drivers[plan->analysis.type];
+}
 
 static tp_expr bind_input(void *context, tp_expr node, const tp_expr args[3]) {
     (void)args;
@@ -120,7 +129,7 @@ static tp_status start_build(tp_engine *engine, const tp_plan *plan, tp_isa isa,
 
 static tp_status compile(tp_engine *engine, const tp_plan *plan, const tp_engine_options *options, tp_error *err) {
     tp_build *build = &engine->build;
-    engine->driver = drivers[plan->analysis.type];
+    engine->driver = driver_of(plan);
     TP_TRY(tp_sampler_create(plan, options->isa, &engine->sampler, err));
     TP_TRY(start_build(engine, plan, options->isa, err));
     compile_parameters(engine);

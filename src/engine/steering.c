@@ -88,6 +88,9 @@ static void add_clock(rewriter *r, double period) {
 
 static tp_status check_period(const tp_plan *plan, double period, tp_error *err) {
     tp_analysis_type type = plan->analysis.type;
+    if (type == TP_ANALYSIS_RIGID)
+        return tp_fail(err, TP_ERR_INPUT, "%s: a session cannot take the analysis rigid; use timestep or penalty",
+                       plan->source.path);
     if (type != TP_ANALYSIS_PENALTY && type != TP_ANALYSIS_TIMESTEP)
         return tp_fail(err, TP_ERR_INPUT, "%s: a session needs an analysis that runs in time: penalty or timestep",
                        plan->source.path);

@@ -296,3 +296,19 @@ const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch
     if (moves) check_reactions(&r, &joints, response);
     return response;
 }
+
+bool tp_respond_to_loads(tp_scene *scene, tp_load *loads, tp_response *response) {
+    tp_expr *acceleration = TP_TAKE(scene->build->arena, tp_expr, scene->n_velocities);
+    if (!acceleration) return false;
+    responding r = {.scene = scene, .loads = loads};
+    check_drives(&r);
+    check_bushings(&r);
+    accelerate(&r, acceleration);
+    tp_joint_response joints = {.acceleration = acceleration};
+    if (!keep_joints(&r, &joints) || tp_build_status(scene->build, NULL) != TP_OK) return false;
+    response->acceleration = acceleration;
+    response->joint_force = joints.reactions;
+    response->joint_loads = joints.loads;
+    check_reactions(&r, &joints, response);
+    return true;
+}

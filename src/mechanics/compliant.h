@@ -45,3 +45,7 @@ const tp_narrowest *tp_narrowest_friction(const tp_scene *scene);
 /* Also requires what Hertz's theory needs of the contacts. Fills in `laws`, of each point. NULL on a failure, which
  * tp_build_status tells. */
 const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch *latches, tp_point_laws *laws);
+
+/* The same for contact forces that were found elsewhere, and are in `response` already. `loads` has all that they and
+ * the force elements put on each body. False on a failure. */
+bool tp_respond_to_loads(tp_scene *scene, tp_load *loads, tp_response *response);

@@ -66,7 +66,7 @@ static double place_of_dip(const tp_cubic *m, int retries) {
 /* For a verdict that is not clear. `m` is what may dip. */
 static void judge_bound(search *s, const tp_bound *bound, const tp_cubic *m, const trial *t) {
     tp_trials *trials = &s->events->trials;
-    tp_verdict verdict = (tp_verdict)*at(t, bound->verdict_slot);
+    tp_doubt verdict = (tp_doubt)*at(t, bound->verdict_slot);
     double *ties = at(t, bound->ties_slot), h = *at(t, s->p->step.slot), *retry = &trials->retry.lane[t->lane];
     if (verdict == TP_DOUBTED) *ties = 0;
     if (*ties >= LASTING_TIE) return;
@@ -307,6 +307,10 @@ static void count_flip(const tp_ode *p, const tp_switch *s, const tp_events *eve
 static void change(const tp_ode *p, const tp_switch *s, tp_events *events, tp_pack *frame, int64_t lane) {
     const trial t = {.frame = frame, .lane = lane};
     bool rises = holds(&t, s->live_slot);
+    if (s->is_trigger) {
+        frame[p->unsettled.slot].bits[lane] = -1;
+        return;
+    }
     if (s->first_step.value) pace_transient(p, s, events, &t);
     for (const tp_reset *reset = s->resets; reset && reset < s->resets + s->n_resets; reset++)
         if (reset->on & (rises ? TP_RISES : TP_FALLS))

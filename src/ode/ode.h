@@ -180,6 +180,11 @@ void tp_ode_set_level(tp_switch *mode, tp_expr level);
 /* In place of a level: a mask for `observe`. It costs the least, but is seen only at steps' ends, and found by
  * bisection. */
 void tp_ode_set_condition(tp_switch *mode, tp_expr live);
+
+/* A switch that has the client's `jump` called as `level` becomes negative, by no more than `depth`. The level must not
+ * be negative after that. NULL without memory. */
+tp_switch *tp_ode_add_trigger(tp_ode_writer *w, tp_expr level, tp_register depth);
+
 /* When the switch changes, `slot` gets `value` as it was just before. The slot is a register's, or a state's own. Where
  * the rates jump with it, the switch must be hard. A switch with a reset for its rise alone starts as false. */
 void tp_ode_reset(tp_ode_writer *w, tp_switch *s, tp_edge_kind on, int slot, tp_expr value);

@@ -34,6 +34,12 @@ bool tp_probes_create(const tp_ode *p, tp_probes *probes, const tp_program *prog
     probes->n_slots[0] = add_slots(p->client.measure, listed, slots, probes->n_slots[0]);
     for (int i = 0; i < TP_COUNT(p->satellites.programs); i++)
         probes->n_slots[0] = add_slots(p->satellites.programs[i], listed, slots, probes->n_slots[0]);
+    for (int i = 0; i < TP_COUNT(p->client.programs); i++)
+        probes->n_slots[0] = add_slots(p->client.programs[i], listed, slots, probes->n_slots[0]);
+    for (int slot = p->client.first_slot; slot < p->client.first_slot + p->client.n_slots; slot++) {
+        if (!listed[slot]) slots[probes->n_slots[0]++] = slot;
+        listed[slot] = true;
+    }
     probes->n_slots[1] = add_slots(p->implicit.interpolate, listed, slots, probes->n_slots[0]);
     return true;
 }
@@ -52,7 +58,8 @@ static tp_probe *add_probe(const tp_ode *p, tp_probes *probes, const tp_feed *fe
 static void evaluate(const tp_ode *p, const tp_probes *probes, const tp_program *program) {
     tp_run(p->interpolate, probes->frame);
     if (probes->any_implicit) tp_run(p->implicit.interpolate, probes->frame);
-    tp_refresh(p, probes->client, probes->frame, (tp_lane_set)(((uint64_t)1 << probes->count) - 1), probes->lanes);
+    tp_lane_set lanes = (tp_lane_set)(((uint64_t)1 << probes->count) - 1);
+    (program == p->peaks ? tp_refresh_with_slopes : tp_refresh)(p, probes->client, probes->frame, lanes, probes->lanes);
     if (probes->satellites)
         p->satellites.hooks->probe(probes->satellites, probes->frame, probes->count, probes->lanes,
                                    program == p->peaks);

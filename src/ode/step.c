@@ -91,16 +91,46 @@ static void take_stages(const tp_ode *p, tp_ode_work *work, const tp_feed *feed)
     }
 }
 
+static void record(const tp_ode *p, tp_ode_work *work, const tp_feed *feed, int64_t lane, double now) {
+    if (!(work->untraced & tp_lane_bit(lane)) && now <= work->traced_at[lane]) return;
+    for (int i = 0; i < p->plan->n_signals; i++) work->signals[i] = feed->frame[p->trace_slot + i].lane[lane];
+    feed->trace(feed->context, feed->rows[lane], now, work->signals);
+    work->traced_at[lane] = now;
+    work->untraced &= ~tp_lane_bit(lane);
+}
+
 static void trace(const tp_ode *p, tp_ode_work *work, const tp_feed *feed, tp_lane_set settled) {
     tp_run(p->trace, feed->frame);
-    TP_EACH_LANE (lane, settled) {
-        double now = feed->frame[p->end.slot].lane[lane];
-        if (!(work->untraced & tp_lane_bit(lane)) && now == work->traced_at[lane]) continue;
-        for (int i = 0; i < p->plan->n_signals; i++) work->signals[i] = feed->frame[p->trace_slot + i].lane[lane];
-        feed->trace(feed->context, feed->rows[lane], now, work->signals);
-        work->traced_at[lane] = now;
+    TP_EACH_LANE (lane, settled) record(p, work, feed, lane, feed->frame[p->end.slot].lane[lane]);
+}
+
+/* The state before a jump gets the last time before it, so that the times still rise. */
+static void trace_before_jumps(const tp_ode *p, tp_ode_work *work, const tp_feed *feed) {
+    tp_lane_set lanes = work->instant.triggered | work->instant.driven;
+    if (lanes) tp_run(p->trace, feed->frame);
+    TP_EACH_LANE (lane, lanes)
+        if (feed->frame[p->step.slot].lane[lane] > 0)
+            record(p, work, feed, lane, nextafter(feed->frame[p->end.slot].lane[lane], 0));
+}
+
+/* Lets the client refuse steps, and sorts the changes of the rest. Gives the lanes whose state may yet jump. */
+static tp_lane_set vet(const tp_ode *p, tp_ode_work *work, const tp_feed *feed) {
+    tp_lane_set undecided = work->hooks->vet(p->client.data, work->client, feed->frame, feed->busy);
+    tp_lane_set standing = tp_flagged(p, feed->frame, p->accepted.slot);
+    tp_instant *instant = &work->instant;
+    instant->triggered = instant->driven = instant->jumped = instant->failed = 0;
+    for (int i = 0; i < work->events.n_changes; i++) {
+        tp_change *change = &work->events.changes[i];
+        change->lanes &= standing;
+        if (change->of->drives) *(change->of->is_trigger ? &instant->triggered : &instant->driven) |= change->lanes;
     }
-    work->untraced &= ~settled;
+    return undecided;
+}
+
+static tp_lane_set jump(const tp_ode *p, tp_ode_work *work, tp_feed *feed) {
+    work->hooks->jump(p->client.data, work->client, feed, &work->instant);
+    TP_EACH_LANE (lane, work->instant.jumped & ~work->instant.driven) work->events.chatter[lane] = 0;
+    return work->instant.jumped & ~work->instant.driven;
 }
 
 /* The lanes whose trial step is 0 and changes a switch: their state means nothing yet. */
@@ -141,18 +171,24 @@ void tp_ode_step(const void *data, void *memory, tp_feed *feed, tp_lane_set fres
     put_to_sleep(p, work, frame, ~feed->busy);
     take_stages(p, work, feed);
     if (p->project) tp_run(p->project, frame);
-    tp_refresh(p, work->client, frame, feed->busy, NULL);
+    tp_refresh_with_slopes(p, work->client, frame, feed->busy, NULL);
     if (work->satellites) work->satellite_hooks->load(work->satellites, frame, feed->busy, p->method->n_stages - 1);
     tp_run(p->observe, frame);
     tp_lane_set undecided = work->satellites ? work->satellite_hooks->judge(work->satellites, frame, feed->busy) : 0;
 
     tp_locate_switches(p, &work->events, frame, feed->busy);
+    bool may_jump = work->client && work->hooks->jump;
+    if (may_jump) undecided |= vet(p, work, feed);
     tp_lane_set accepted = tp_flagged(p, frame, p->accepted.slot) & feed->busy;
     tp_queue_peaks(p, work, feed, accepted);
     tp_lane_set settling = p->series ? accepted & (undecided | still_settling(p, &work->events, frame)) : 0;
     if (p->series) tp_queue_series(p, work, feed, accepted & ~settling);
+    if (may_jump && p->trace && feed->trace) trace_before_jumps(p, work, feed);
     tp_lane_set chattering = tp_apply_changes(p, &work->events, frame);
-    if (work->client) work->hooks->attend(p->client.data, work->client, frame, feed->busy);
+    if (may_jump)
+        chattering &= ~jump(p, work, feed);
+    else if (work->client)
+        work->hooks->attend(p->client.data, work->client, frame, feed->busy);
     if (work->satellites) {
         tp_flush_probes(p, work);
         work->satellite_hooks->commit(work->satellites, frame, feed->busy);
@@ -166,6 +202,7 @@ void tp_ode_step(const void *data, void *memory, tp_feed *feed, tp_lane_set fres
     if (work->implicit | work->retesting) p->kernels->copy(&advanced, frame + p->step.slot, frame + p->accepted.slot);
     tp_run(p->commit, frame);
 
+    TP_EACH_LANE (lane, work->instant.failed) retire(p, feed, lane, work->instant.reason[lane]);
     TP_EACH_LANE (lane, tp_flagged(p, frame, p->over.slot) & feed->busy)
         retire(p, feed, lane, (int)frame[p->reason.slot].lane[lane]);
     TP_EACH_LANE (lane, chattering & feed->busy) retire(p, feed, lane, p->chatter_reason);

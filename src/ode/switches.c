@@ -52,6 +52,17 @@ void tp_ode_set_condition(tp_switch *mode, tp_expr live) {
     mode->live = live;
 }
 
+tp_switch *tp_ode_add_trigger(tp_ode_writer *w, tp_expr level, tp_register depth) {
+    tp_switch *s = tp_ode_add_mode(w);
+    if (!s) return NULL;
+    tp_ode_set_level(s, level);
+    s->hard = false;
+    s->is_trigger = s->drives = s->fades = true;
+    s->depth = depth;
+    s->timed_rise.value = tp_boolean(w->build->graph, true);
+    return s;
+}
+
 void tp_ode_reset(tp_ode_writer *w, tp_switch *s, tp_edge_kind on, int slot, tp_expr value) {
     tp_reset reset = {on, slot, -1, value};
     TP_APPEND(w, s->resets, s->n_resets, reset);

@@ -34,12 +34,12 @@ typedef struct tp_course {
 
 /* What a function's enclosure says of the trial step. In a tie, two sides of a comparison, or both ends of a signal,
  * are equal to within the tolerance. */
-typedef enum tp_verdict {
+typedef enum tp_doubt {
     TP_CLEAR,       /* nothing is hidden in it */
     TP_CLOSE_TIE,   /* nothing that is more than rounding, in a tie */
     TP_DOUBTED_TIE, /* something may be, in a tie */
     TP_DOUBTED      /* something may be */
-} tp_verdict;
+} tp_doubt;
 
 typedef struct tp_bound {
     int verdict_slot; /* -1 if there is never any doubt */
@@ -73,6 +73,7 @@ typedef struct tp_switch {
     bool hard;           /* the equations jump with it, so the state is evaluated afresh */
     bool hard_rise;      /* likewise, but only as it becomes true */
     bool is_mode;        /* its level depends on its latched value */
+    bool is_trigger;     /* it is never latched: its rise has the client make a jump */
     bool drives;         /* the equations read it, and not outputs alone */
     bool timed;          /* something depends on the instant, so `depth` is not enough */
     /* Without a value, or how far past 0 its level may be found. The equations are then continuous with it. */
@@ -133,6 +134,14 @@ typedef struct tp_implicit {
     bool reads_time;
 } tp_implicit;
 
+/* What a client whose state may jump is told after a trial step, and what it answers. */
+typedef struct tp_instant {
+    tp_lane_set triggered, driven; /* a trigger has risen; another switch that the equations read has changed */
+    tp_lane_set jumped;            /* the client answers for the progress of these, so their changes are no chatter */
+    tp_lane_set failed;
+    int reason[TP_LANES];
+} tp_instant;
+
 /* What a client does outside the programs, with a workspace of its own in each thread. */
 typedef struct tp_ode_hooks {
     void *(*create)(const void *data, tp_arena *arena); /* NULL without memory */
@@ -143,6 +152,13 @@ typedef struct tp_ode_hooks {
     /* Sets the registers that are functions of the state, after `measure`. In a frame of probes, `rows` has the lane of
      * each one's row; else it is NULL. */
     void (*refresh)(const void *data, void *work, tp_pack *frame, tp_lane_set lanes, const int *rows);
+    /* The rest are of a client with triggers, which has no `attend`. The first takes the place of `measure` and
+     * `refresh` wherever slopes are read: at a step's end, and in the search for a peak. */
+    void (*conclude)(const void *data, void *work, tp_pack *frame, tp_lane_set lanes, const int *rows);
+    /* May refuse the steps that still stand once switches are located. Gives the lanes whose state may yet jump. */
+    tp_lane_set (*vet)(const void *data, void *work, tp_pack *frame, tp_lane_set busy);
+    /* After switches have changed, and before `commit`. It may change the state, and must then unsettle the lane. */
+    void (*jump)(const void *data, void *work, tp_feed *feed, tp_instant *instant);
 } tp_ode_hooks;
 
 typedef struct tp_ode_client {
@@ -150,6 +166,9 @@ typedef struct tp_ode_client {
     const void *data;
     const tp_program *measure; /* NULL if nothing needs refreshing */
     bool rates_need_refresh;
+    /* What else `refresh` and `conclude` need in a frame of probes: the programs that they run, and a run of slots. */
+    const tp_program *programs[5];
+    int first_slot, n_slots;
 } tp_ode_client;
 
 /* Further systems, outside the frame, that take each row's steps with it and act on it through slots. */

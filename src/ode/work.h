@@ -77,6 +77,7 @@ typedef struct tp_progress {
 
 typedef struct tp_ode_work {
     tp_events events;
+    tp_instant instant;
     tp_progress progress;
     tp_probes peaks, series;
     int64_t next_point[TP_LANES];
@@ -105,6 +106,14 @@ static inline void tp_refresh(const tp_ode *p, void *client, tp_pack *frame, tp_
     if (!p->client.measure) return;
     tp_run(p->client.measure, frame);
     p->client.hooks->refresh(p->client.data, client, frame, lanes, rows);
+}
+
+static inline void tp_refresh_with_slopes(const tp_ode *p, void *client, tp_pack *frame, tp_lane_set lanes,
+                                          const int *rows) {
+    if (p->client.hooks && p->client.hooks->conclude)
+        p->client.hooks->conclude(p->client.data, client, frame, lanes, rows);
+    else
+        tp_refresh(p, client, frame, lanes, rows);
 }
 
 static inline void tp_run_rates(const tp_ode *p, const tp_ode_work *work, tp_pack *frame, tp_lane_set lanes) {

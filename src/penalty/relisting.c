@@ -155,4 +155,4 @@ static void refresh(const void *data, void *work, tp_pack *frame, tp_lane_set la
         }
 }
 
-const tp_ode_hooks tp_search_hooks = {create, destroy, start, attend, refresh};
+const tp_ode_hooks tp_search_hooks = {create, destroy, start, attend, .refresh = refresh};

@@ -114,7 +114,8 @@ tp_expr tp_watch_search(tp_writer *w, tp_expr squared_error) {
     add_failures(w, search);
     tp_expr pace = tp_number_in(w->ode, 0);
     for (int g = 0; g < groups->count; g++) pace = tp_max(watch(w, &groups->of[g], &watches[g]), pace);
-    w->ode->out->client = (tp_ode_client){&tp_search_hooks, search, NULL, rates_read_witness(w, groups)};
+    w->ode->out->client =
+        (tp_ode_client){&tp_search_hooks, search, .rates_need_refresh = rates_read_witness(w, groups)};
     return tp_max(tp_tenth_power(pace), squared_error);
 }
 

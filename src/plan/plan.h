@@ -57,8 +57,14 @@ typedef enum tp_analysis_type {
     TP_ANALYSIS_PENALTY,
     TP_ANALYSIS_TIMESTEP,
     TP_ANALYSIS_FORCES,
-    TP_ANALYSIS_ASSEMBLY
+    TP_ANALYSIS_ASSEMBLY,
+    TP_ANALYSIS_RIGID
 } tp_analysis_type;
+/* Whether its steps are of any length, and end on located events. */
+static inline bool tp_locates_events(tp_analysis_type type) {
+    return type == TP_ANALYSIS_PENALTY || type == TP_ANALYSIS_RIGID;
+}
+
 typedef enum tp_integrator { TP_INTEGRATOR_AUTO, TP_INTEGRATOR_EXPLICIT, TP_INTEGRATOR_IMPLICIT } tp_integrator;
 typedef enum tp_scheme { TP_SCHEME_STEWART_TRINKLE, TP_SCHEME_MOREAU } tp_scheme;
 

@@ -34,6 +34,7 @@ typedef enum tp_quantity {
     TP_SIGNAL_STIFFNESS,
     TP_SIGNAL_PRESSURE,
     TP_SIGNAL_IMPULSE,
+    TP_SIGNAL_IMPACTS,
     TP_SIGNAL_RATE,
     /* Of contacts, joints and force elements: `force`; fx, fy, fz; `torque` or tx, ty, tz; and the rest by name. */
     TP_SIGNAL_FORCE,
@@ -47,6 +48,7 @@ typedef enum tp_quantity {
     TP_SIGNAL_POTENTIAL,
     TP_SIGNAL_TOTAL,
     TP_SIGNAL_JAMMED,
+    TP_SIGNAL_STEPPED,
     TP_SIGNAL_FEASIBLE,
     TP_SIGNAL_FORM_CLOSURE
 } tp_quantity;

@@ -72,7 +72,8 @@ static void note(void *context, tp_expr node) {
 }
 
 tp_impact_effect tp_impact_effect_on(const tp_plan *plan, const tp_output *output, tp_arena *arena) {
-    if (plan->analysis.type != TP_ANALYSIS_TIMESTEP || output->reducer == TP_REDUCE_NONE) return TP_IMPACT_HARMLESS;
+    bool has_impacts = plan->analysis.type == TP_ANALYSIS_TIMESTEP || plan->analysis.type == TP_ANALYSIS_RIGID;
+    if (!has_impacts || output->reducer == TP_REDUCE_NONE) return TP_IMPACT_HARMLESS;
     tp_arena scratch = {0};
     growth g = {plan, TP_TAKE(&scratch, double, output->value->id + 1), false};
     if (g.degree) tp_visit(&output->value, 1, note, &g);

@@ -14,7 +14,7 @@ typedef enum tp_impact_effect {
     TP_IMPACT_WORK      /* it integrates that force times a velocity, which has no one value in the impact */
 } tp_impact_effect;
 
-/* Harmless but in `timestep`. The arena only tells of a failure. */
+/* Harmless but in `timestep` and `rigid`. The arena only tells of a failure. */
 tp_impact_effect tp_impact_effect_on(const tp_plan *plan, const tp_output *output, tp_arena *arena);
 /* Whether it is other than harmless for some output. */
 bool tp_watches_impacts(const tp_plan *plan, tp_arena *arena);

@@ -139,8 +139,8 @@ static tp_status compare(tp_summary *s, const tp_step_check *fine, const int *pl
 }
 
 static void choose_refinement(tp_analysis_type analysis, double asked, tp_verification *v) {
-    v->refined = analysis == TP_ANALYSIS_PENALTY ? "tolerance" : analysis == TP_ANALYSIS_TIMESTEP ? "step" : NULL;
-    v->refinement = !v->refined ? 1 : asked > 0 ? asked : analysis == TP_ANALYSIS_PENALTY ? 100 : TP_STEP_REFINEMENT;
+    v->refined = tp_locates_events(analysis) ? "tolerance" : analysis == TP_ANALYSIS_TIMESTEP ? "step" : NULL;
+    v->refinement = !v->refined ? 1 : asked > 0 ? asked : tp_locates_events(analysis) ? 100 : TP_STEP_REFINEMENT;
 }
 
 static tp_status match_outputs(const tp_summary *s, const tp_plan *plan, int *place, tp_error *err) {

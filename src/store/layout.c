@@ -44,7 +44,8 @@ void tp_write_layout(tp_h5 *file, tp_arena *arena, const tp_plan *plan) {
     static const char *const analyses[] = {[TP_ANALYSIS_PENALTY] = "penalty",
                                            [TP_ANALYSIS_TIMESTEP] = "timestep",
                                            [TP_ANALYSIS_FORCES] = "forces",
-                                           [TP_ANALYSIS_ASSEMBLY] = "assembly"};
+                                           [TP_ANALYSIS_ASSEMBLY] = "assembly",
+                                           [TP_ANALYSIS_RIGID] = "rigid"};
     const tp_design *design = &plan->design;
     const char **sweeps = TP_TAKE(arena, const char *, design->n_draws);
     const char **inputs = TP_TAKE(arena, const char *, design->n_draws);

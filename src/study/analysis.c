@@ -4,23 +4,25 @@
 #include "study/fields.h"
 #include "study/sections.h"
 
+#include <string.h>
+
 #define AT(member) offsetof(tp_analysis, member)
 #define DURATION                                                                                                       \
     { "duration", TP_REQUIRED, TP_NUMBER, AT(duration), "s", .range = TP_NOT_NEGATIVE }
 #define STEP                                                                                                           \
     { "step", TP_REQUIRED, TP_NUMBER, AT(step), "s", .range = TP_POSITIVE }
+#define MAX_STEP                                                                                                       \
+    { "max_step", TP_OPTIONAL, TP_NUMBER, AT(max_step), "s", .range = TP_POSITIVE }
+#define MAX_STEPS                                                                                                      \
+    { "max_steps", TP_OPTIONAL, TP_NUMBER, AT(max_steps), "1", .range = TP_POSITIVE }
 #define GAP_TOLERANCE                                                                                                  \
     { "gap_tolerance", TP_OPTIONAL, TP_NUMBER, AT(gap_tolerance), "m", .range = TP_NOT_NEGATIVE }
 
 static const tp_field common_fields[] = {
     {.key = "type"}, {"tolerance", TP_DEFAULTED, TP_NUMBER, AT(tolerance), "1", TP_POSITIVE, .fallback = 1e-8}, {0}};
-static const tp_field penalty_fields[] = {
-    DURATION,
-    {.key = "integrator"},
-    {"max_step", TP_OPTIONAL, TP_NUMBER, AT(max_step), "s", .range = TP_POSITIVE},
-    {"max_steps", TP_OPTIONAL, TP_NUMBER, AT(max_steps), "1", .range = TP_POSITIVE},
-    {.key = "stop"},
-    {0}};
+static const tp_field rigid_fields[] = {DURATION, MAX_STEP, MAX_STEPS, {.key = "on_jam"}, {.key = "stop"}, {0}};
+
+static const tp_field penalty_fields[] = {DURATION, {.key = "integrator"}, MAX_STEP, MAX_STEPS, {.key = "stop"}, {0}};
 static const tp_field timestep_fields[] = {
     DURATION, STEP, {.key = "scheme"}, {.key = "facets"}, {.key = "on_jam"}, {.key = "stop"}, GAP_TOLERANCE, {0}};
 static const tp_field forces_fields[] = {GAP_TOLERANCE, {0}};
@@ -37,10 +39,15 @@ static void finish_penalty(tp_reader *r, tp_yaml map, void *target) {
     analysis->integrator = choice_of(r, map, "integrator", (const char *[]){"auto", "explicit", "implicit", NULL});
 }
 
+static void read_on_jam(tp_reader *r, tp_yaml map, void *target) {
+    tp_analysis *analysis = target;
+    analysis->stop_on_jam = choice_of(r, map, "on_jam", (const char *[]){"fail", "stop", NULL});
+}
+
 static void finish_timestep(tp_reader *r, tp_yaml map, void *target) {
     tp_analysis *analysis = target;
     analysis->scheme = choice_of(r, map, "scheme", (const char *[]){"stewart-trinkle", "moreau", NULL});
-    analysis->stop_on_jam = choice_of(r, map, "on_jam", (const char *[]){"fail", "stop", NULL});
+    read_on_jam(r, map, target);
     tp_yaml facets = tp_get(map, "facets");
     if (facets) analysis->facets = (int)tp_read_whole(r, facets, "facets", 3, TP_MAX_FACETS);
     tp_demand(r, tp_get(map, "step")->origin, tp_le(analysis->duration, tp_scale(TP_MAX_TIME_STEPS, analysis->step)),
@@ -50,6 +57,7 @@ static void finish_timestep(tp_reader *r, tp_yaml map, void *target) {
 static const tp_kind analyses[] = {
     {"penalty", TP_ANALYSIS_PENALTY, .fields = penalty_fields, .finish = finish_penalty},
     {"timestep", TP_ANALYSIS_TIMESTEP, .fields = timestep_fields, .finish = finish_timestep},
+    {"rigid", TP_ANALYSIS_RIGID, .fields = rigid_fields, .finish = read_on_jam},
     {"forces", TP_ANALYSIS_FORCES, .fields = forces_fields},
     {"assembly", TP_ANALYSIS_ASSEMBLY, .fields = assembly_fields},
     {0}};
@@ -58,6 +66,10 @@ static void refuse_keys_of_others(tp_reader *r, tp_yaml map, const tp_kind *chos
     for (int i = 0; i < map->count; i++) {
         tp_yaml key = tp_key_at(map, i);
         if (tp_find_field(chosen->fields, key->text)) continue;
+        if (chosen->code == TP_ANALYSIS_RIGID && !strcmp(key->text, "step"))
+            tp_reject(r, key->origin,
+                      "the analysis 'rigid' chooses its own steps; leave 'step' out, and set "
+                      "'tolerance' if the default of 1e-8 does not suit");
         const char *owners = NULL;
         for (const tp_kind *other = analyses; other->name; other++)
             if (tp_find_field(other->fields, key->text))

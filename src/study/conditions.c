@@ -47,8 +47,7 @@ tp_expr tp_as_condition(tp_reader *r, tp_yaml node, const char *key, tp_operand 
         tp_warn(r, node->origin,
                 "'%s' takes a condition, and '%.60s' holds whenever it is not 0; compare it with something", key,
                 node->text);
-    /* Only the analysis `penalty` locates crossings. */
-    if (r->plan->analysis.type != TP_ANALYSIS_PENALTY && strstr(node->text, "==") && has_fleeting_equality(r, x.expr))
+    if (!tp_locates_events(r->plan->analysis.type) && strstr(node->text, "==") && has_fleeting_equality(r, x.expr))
         tp_warn(r, node->origin,
                 "'%s': in '%.60s', '==' asks for exact equality, and misses a value that passes through; use <= or >=",
                 key, node->text);

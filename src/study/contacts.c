@@ -43,10 +43,9 @@ static void read_friction(tp_reader *r, tp_yaml node, tp_contact *contact) {
                       "only the analysis 'penalty' has a Stribeck curve; use that, or one "
                       "coefficient of friction in 'timestep'");
     }
-    if ((analysis == TP_ANALYSIS_FORCES || analysis == TP_ANALYSIS_ASSEMBLY) && !tp_is_value(friction->coulomb, 0))
+    if (analysis == TP_ANALYSIS_ASSEMBLY && !tp_is_value(friction->coulomb, 0))
         TP_REJECT(r, node->origin,
-                  "the analysis '%s' has no friction; remove 'friction', or use the analysis 'timestep'",
-                  analysis == TP_ANALYSIS_FORCES ? "forces" : "assembly");
+                  "the analysis 'assembly' has no friction; remove 'friction', or use the analysis 'timestep'");
 }
 
 const char *tp_stiffness_unit(tp_reader *r, tp_expr exponent) {
@@ -81,9 +80,15 @@ static void check_compliant(tp_reader *r, tp_yaml map, const tp_contact *contact
 
 static void check_rigid(tp_reader *r, tp_yaml map, tp_contact *contact) {
     const tp_analysis *analysis = &r->plan->analysis;
-    for (const tp_field *field = penalty_fields; field->key; field++) note_unused(r, map, field->key, TP_PENALTY_ALONE);
+    for (const tp_field *field = penalty_fields; field->key; field++) {
+        /* Points that are struck at once share the blow by their stiffness. */
+        bool is_elastic = !strcmp(field->key, "stiffness") || !strcmp(field->key, "exponent");
+        if (!is_elastic || analysis->type != TP_ANALYSIS_RIGID) note_unused(r, map, field->key, TP_PENALTY_ALONE);
+    }
     if (!contact->restitution) contact->restitution = tp_constant(r->graph, 0);
-    if (tp_is_value(contact->restitution, 0) || analysis->scheme == TP_SCHEME_MOREAU) return;
+    if (tp_is_value(contact->restitution, 0) || analysis->scheme == TP_SCHEME_MOREAU ||
+        analysis->type == TP_ANALYSIS_RIGID)
+        return;
     tp_origin at = tp_get(map, "restitution")->origin;
     if (analysis->type == TP_ANALYSIS_TIMESTEP)
         TP_REJECT(r, at,

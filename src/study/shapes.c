@@ -28,7 +28,7 @@ static void demand(void *context, const char *key, tp_expr holds, tp_expr shown,
 }
 
 static bool lacks_penalty(const tp_reader *r, const tp_field *field) {
-    return field->elastic && r->plan->analysis.type != TP_ANALYSIS_PENALTY;
+    return field->elastic && !tp_locates_events(r->plan->analysis.type);
 }
 
 static void note_unused(void *context, const char *key, const char *why) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* What a study must be for a signal to exist. */
-typedef enum need { ALWAYS, PLANAR, SPATIAL, PENALTY, STEPPED, TIMESTEP, ASSEMBLY, FINGER, DRIVEN } need;
+typedef enum need { ALWAYS, PLANAR, SPATIAL, PENALTY, IMPULSIVE, RIGID, JAMMING, ASSEMBLY, FINGER, DRIVEN } need;
 
 typedef struct signal_row {
     const char *name, *unit;
@@ -60,7 +60,8 @@ static const signal_row of_contacts[] = {ONE("gap", "m", GAP, ALWAYS),
                                          ONE("slip", "m/s", SLIP, ALWAYS),
                                          ONE("stiffness", NULL, STIFFNESS, PENALTY),
                                          ONE("pressure", "Pa", PRESSURE, PENALTY),
-                                         ONE("impulse", "N*s", IMPULSE, STEPPED),
+                                         ONE("impulse", "N*s", IMPULSE, IMPULSIVE),
+                                         ONE("impacts", "1", IMPACTS, RIGID),
                                          ONE("rate", "m/s", RATE, ASSEMBLY, FINGER),
                                          {0}};
 static const signal_row of_joints[] = {
@@ -86,7 +87,7 @@ static const signal_row of_energy[] = {ONE("kinetic", "J", KINETIC, ALWAYS),
                                        ONE("potential", "J", POTENTIAL, ALWAYS),
                                        ONE("total", "J", TOTAL, ALWAYS),
                                        {0}};
-static const signal_row of_analysis[] = {ONE("jammed", "1", JAMMED, TIMESTEP), {0}};
+static const signal_row of_analysis[] = {ONE("jammed", "1", JAMMED, JAMMING), ONE("stepped", "s", STEPPED, RIGID), {0}};
 static const signal_row of_assembly[] = {
     ONE("feasible", "1", FEASIBLE, ASSEMBLY), ONE("form_closure", "1", FORM_CLOSURE, ASSEMBLY), {0}};
 
@@ -115,11 +116,16 @@ static const char *lack_of(const tp_plan *plan, const holder *h, need wanted) {
     case PLANAR: return plan->model.dimensions == 2 ? NULL : "2D models have it";
     case SPATIAL: return plan->model.dimensions == 3 ? NULL : "3D models have it";
     case PENALTY: return analysis == TP_ANALYSIS_PENALTY ? NULL : "the analysis 'penalty' has it";
-    case TIMESTEP: return analysis == TP_ANALYSIS_TIMESTEP ? NULL : "the analysis 'timestep' has it";
+    case RIGID: return analysis == TP_ANALYSIS_RIGID ? NULL : "the analysis 'rigid' has it";
+    case JAMMING:
+        if (analysis == TP_ANALYSIS_RIGID || analysis == TP_ANALYSIS_TIMESTEP) return NULL;
+        return "the analyses 'rigid' and 'timestep' have it";
     case ASSEMBLY: return analysis == TP_ANALYSIS_ASSEMBLY ? NULL : "the analysis 'assembly' has it";
-    case STEPPED:
-        if (analysis == TP_ANALYSIS_TIMESTEP || analysis == TP_ANALYSIS_ASSEMBLY) return NULL;
-        return "the analyses 'timestep' and 'assembly' have it (an 'integral' of the force is the whole impulse)";
+    case IMPULSIVE:
+        if (analysis == TP_ANALYSIS_RIGID || analysis == TP_ANALYSIS_TIMESTEP || analysis == TP_ANALYSIS_ASSEMBLY)
+            return NULL;
+        return "the analyses 'rigid', 'timestep' and 'assembly' have it (an 'integral' of the force is the whole "
+               "impulse)";
     case FINGER: return plan->model.contacts[h->item].finger ? NULL : "the contacts in 'fingers' have it";
     case DRIVEN: return is_driven(&plan->model.bodies[h->item]) ? NULL : "'prescribed' bodies have it";
     default: return NULL;

@@ -33,7 +33,7 @@ double tp_recorded_at(tp_recording *r, const tp_column *column, tp_moment m) {
 /* Hermite's cubic, since a step of free flight can be long. */
 static double smoothly(tp_recording *r, const tp_column *value, const tp_column *rate, tp_moment m) {
     double line = tp_recorded_at(r, value, m), s = m.share;
-    if (s == 0 || r->plan->analysis.type != TP_ANALYSIS_PENALTY) return line;
+    if (s == 0 || !tp_locates_events(r->plan->analysis.type)) return line;
     double rise = -tp_recorded(r, value, m.step), step = -tp_recorded(r, r->time, m.step);
     rise += tp_recorded(r, value, m.step + 1), step += tp_recorded(r, r->time, m.step + 1);
     double first = step * tp_recorded(r, rate, m.step) - rise, last = step * tp_recorded(r, rate, m.step + 1) - rise;
@@ -84,7 +84,7 @@ tp_status tp_film_of(tp_recording *r, const tp_specimen *specimen, int most_fram
     const tp_model *model = specimen->model;
     tp_arena *arena = &r->page->arena;
     /* Even steps that are few enough are the frames themselves. */
-    bool every_step = r->steps < 2 || (r->plan->analysis.type != TP_ANALYSIS_PENALTY && r->steps <= most_frames);
+    bool every_step = r->steps < 2 || (!tp_locates_events(r->plan->analysis.type) && r->steps <= most_frames);
     film->count = every_step ? (int)r->steps : most_frames;
     film->moments = TP_TAKE(arena, tp_moment, film->count);
     film->poses = TP_TAKE(arena, tp_placement, film->count * model->n_bodies);

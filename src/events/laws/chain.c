@@ -1,0 +1,263 @@
+/* An impact at several points, as the stiff limit of compliant contact (Liu, Zhao and Brogliato). Each point has a
+ * depth d and the force K d^n. It unloads 1 / e^2 times as fast as it parts, and so gives back e^2 of its work.
+ * Friction is Coulomb's, and rigid. Time is the impact's own.
+ *
+ * A substep is Euler's symplectic one, with the friction that leaves the least kinetic energy. That is stable however
+ * slow a slip is. Steps extrapolate from several counts of substeps, under error control, and end where a point turns
+ * from loading to unloading, or a slip stops. */
+#include "events/laws/impact.h"
+#include "expr/scalar.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { ORDER = 5, MOST_SWEEPS = 100, MOST_DISC_ITERATIONS = 30 };
+/* After every so many trial steps, the points that were loaded in them are tested for room to part. */
+enum { WEDGE_PERIOD = 512, MOST_TRIALS = 100000 };
+static const double FIRST_STEP = 0.02; /* of the fastest point's compression */
+static const double SAFETY = 0.8, MOST_GROWTH = 4, LEAST_GROWTH = 0.1;
+/* Extrapolation magnifies the error of friction, so its sweeps go on to this share of what is allowed. */
+static const double SWEEP_SHARE = 1e-3;
+/* A step that nears the stop of a slip goes this share of the way. */
+static const double TOWARDS_STOP = 0.9;
+
+/* A state is x, and then these of each point. */
+enum { DEPTH, IMPULSE, POINT_STATES = IMPULSE + 3 };
+
+typedef struct link {
+    bool unloads;
+    double w[3];                 /* the tangents' block of G G' */
+    double pressed, friction[2]; /* the impulses of the substep */
+    double ratio[2];             /* of the last friction to its normal impulse */
+} link;
+
+struct tp_chain {
+    tp_cluster *c;
+    double allowed;
+    int length;
+    link *links;
+    bool *was_loaded;
+    double *state, *table[ORDER];
+};
+
+tp_chain *tp_chain_create(int columns, int points, tp_arena *arena) {
+    tp_chain *s = TP_TAKE(arena, tp_chain, 1);
+    if (!s) return NULL;
+    s->links = TP_TAKE(arena, link, points);
+    s->was_loaded = TP_TAKE(arena, bool, points);
+    s->state = TP_TAKE(arena, double, columns + POINT_STATES * points);
+    for (int k = 0; k < ORDER; k++) s->table[k] = TP_TAKE(arena, double, columns + POINT_STATES * points);
+    return arena->failed ? NULL : s;
+}
+
+static double *own(const tp_chain *s, double *state, int i) { return state + s->c->size + POINT_STATES * i; }
+
+static double force_at(const tp_cluster_point *p, double depth) {
+    if (!(depth > 0)) return 0;
+    return p->stiffness * (p->exponent == 1.5 ? depth * sqrt(depth) : tp_scalar_pow(depth, p->exponent));
+}
+
+/* The speed that the work stored in a point would give it. */
+static double stored_speed(const tp_chain *s, int i, double depth) {
+    const tp_cluster_point *p = &s->c->points[i];
+    return depth > 0 ? sqrt(2 * p->weight * force_at(p, depth) * depth / (p->exponent + 1)) : 0;
+}
+
+/* Minimises p'w p / 2 + b . p within a disc: p = -(w + shift)^-1 b, with Newton's method on 1 / |p|. */
+static void least_in_disc(const double w[3], const double b[2], double radius, double p[2]) {
+    double shift = 0, length = 0;
+    for (int i = 0; i < MOST_DISC_ITERATIONS; i++) {
+        double a = w[0] + shift, d = w[2] + shift, inverse = 1 / (a * d - w[1] * w[1]);
+        p[0] = (w[1] * b[1] - d * b[0]) * inverse;
+        p[1] = (w[1] * b[0] - a * b[1]) * inverse;
+        length = sqrt(p[0] * p[0] + p[1] * p[1]);
+        if (length <= radius * (1 + 1e-9)) break;
+        double slope = (d * p[0] * p[0] - 2 * w[1] * p[0] * p[1] + a * p[1] * p[1]) * inverse;
+        shift += (length / radius - 1) * length * length / slope;
+    }
+    for (int k = 0; length > radius && k < 2; k++) p[k] *= radius / length;
+}
+
+/* Gives the change of speed. */
+static double rub(const tp_chain *s, int i, double *x) {
+    const tp_cluster_point *p = &s->c->points[i];
+    link *l = &s->links[i];
+    double b[2] = {0}, next[2] = {0}, radius = p->friction * l->pressed, change = 0;
+    for (int k = 1; k < p->rows && k < 3; k++)
+        b[k - 1] = tp_rate_after(s->c, p, k, x) - l->w[k - 1] * l->friction[0] - l->w[k] * l->friction[1];
+    if (p->rows == 2)
+        next[0] = fmax(-radius, fmin(-b[0] / l->w[0], radius));
+    else
+        least_in_disc(l->w, b, radius, next);
+    for (int k = 1; k < p->rows && k < 3; k++) {
+        tp_add_scaled(s->c->size, next[k - 1] - l->friction[k - 1], p->row[k], x);
+        change += fabs(next[k - 1] - l->friction[k - 1]) * p->weight;
+        l->friction[k - 1] = next[k - 1];
+    }
+    return change;
+}
+
+static void substep(const tp_chain *s, double *state, double h) {
+    const tp_cluster *c = s->c;
+    int rubbing = 0;
+    for (int i = 0; i < c->n_points; i++) {
+        const tp_cluster_point *p = &c->points[i];
+        double gain = s->links[i].unloads ? 1 / (p->restitution * p->restitution) : 1;
+        own(s, state, i)[DEPTH] -= h * gain * tp_rate_after(c, p, 0, state);
+    }
+    for (int i = 0; i < c->n_points; i++) {
+        const tp_cluster_point *p = &c->points[i];
+        link *l = &s->links[i];
+        l->pressed = h * force_at(p, own(s, state, i)[DEPTH]);
+        for (int k = 0; k < 2; k++) l->friction[k] = l->ratio[k] * l->pressed;
+        for (int k = 0; l->pressed > 0 && k < p->rows && k < 3; k++)
+            tp_add_scaled(c->size, k ? l->friction[k - 1] : l->pressed, p->row[k], state);
+        rubbing += l->pressed > 0 && p->rows > 1;
+    }
+    for (int sweep = 0; rubbing && sweep < MOST_SWEEPS; sweep++) {
+        double change = 0;
+        for (int i = 0; i < c->n_points; i++)
+            if (s->links[i].pressed > 0 && c->points[i].rows > 1) change += rub(s, i, state);
+        if (rubbing == 1 || change <= SWEEP_SHARE * s->allowed) break;
+    }
+    for (int i = 0; i < c->n_points; i++) {
+        link *l = &s->links[i];
+        double *impulse = own(s, state, i) + IMPULSE;
+        if (!(l->pressed > 0)) continue;
+        impulse[0] += l->pressed;
+        for (int k = 0; k < 2; k++) {
+            impulse[1 + k] += l->friction[k];
+            l->ratio[k] = l->friction[k] / l->pressed;
+        }
+    }
+}
+
+/* Aitken and Neville's scheme. It leaves the result in the table's first row, and that of one order less in its
+ * second. Gives their difference, in units of what is allowed. */
+static double try_step(const tp_chain *s, double h) {
+    for (int k = 0; k < ORDER; k++) {
+        memcpy(s->table[k], s->state, (size_t)s->length * sizeof(double));
+        for (int i = 0; i <= k; i++) substep(s, s->table[k], h / (k + 1));
+        for (int j = k - 1; j >= 0; j--) {
+            double factor = (double)(j + 1) / (k - j), *coarse = s->table[j];
+            const double *fine = s->table[j + 1];
+            for (int i = 0; i < s->length; i++) coarse[i] = fine[i] + factor * (fine[i] - coarse[i]);
+        }
+    }
+    double error = 0;
+    for (int i = 0; i < s->c->n_points; i++) {
+        const tp_cluster_point *p = &s->c->points[i];
+        for (int k = 0; k < p->rows; k++)
+            error = fmax(error, fabs(tp_rate_after(s->c, p, k, s->table[0]) - tp_rate_after(s->c, p, k, s->table[1])));
+        double apart =
+            stored_speed(s, i, own(s, s->table[0], i)[DEPTH]) - stored_speed(s, i, own(s, s->table[1], i)[DEPTH]);
+        error = fmax(error, fabs(apart) * (s->links[i].unloads ? p->restitution : 1));
+    }
+    return isfinite(tp_dot_product(s->length, s->table[0], s->table[0])) ? error / s->allowed : INFINITY;
+}
+
+/* The share of the trial step at which a point turns between loading and unloading; 1 or more if it has not passed
+ * that by enough to matter. */
+static double share_to_turn(const tp_chain *s, int i) {
+    const tp_cluster_point *p = &s->c->points[i];
+    double sense = s->links[i].unloads ? -1 : 1, e = p->restitution;
+    double before = sense * tp_rate_after(s->c, p, 0, s->state), past = sense * tp_rate_after(s->c, p, 0, s->table[0]);
+    double stored = stored_speed(s, i, fmax(own(s, s->state, i)[DEPTH], own(s, s->table[0], i)[DEPTH]));
+    if (fmin(past, stored) <= s->allowed || past * past * (1 - e * e) <= 2 * s->allowed * e * stored) return 1;
+    return before < -s->allowed ? (s->allowed / 2 - before) / (past - before) : 0.5;
+}
+
+/* The same for the stop of its slip, which could hide in the first substep. It is above 1 if the stop lies ahead. */
+static double share_to_stop(const tp_chain *s, int i) {
+    const tp_cluster_point *p = &s->c->points[i];
+    double square = 0, kept = 0;
+    for (int k = 1; k < p->rows; k++) {
+        double before = tp_rate_after(s->c, p, k, s->state);
+        square += before * before;
+        kept += before * tp_rate_after(s->c, p, k, s->table[0]);
+    }
+    bool is_loaded = own(s, s->state, i)[DEPTH] > 0 || own(s, s->table[0], i)[DEPTH] > 0;
+    if (!is_loaded || square <= s->allowed * s->allowed || kept >= square) return INFINITY;
+    return kept > 1e-3 * square ? square / (square - kept) : 0.5 * square / (square - fmin(kept, 0));
+}
+
+static void turn_points(tp_chain *s) {
+    for (int i = 0; i < s->c->n_points; i++) {
+        const tp_cluster_point *p = &s->c->points[i];
+        double *depth = &own(s, s->state, i)[DEPTH], e = p->restitution;
+        if (s->links[i].unloads && *depth < 0) *depth *= e * e;
+        s->was_loaded[i] |= *depth > 0;
+        s->links[i].unloads = *depth > 0 && tp_rate_after(s->c, p, 0, s->state) > 0;
+        if (!s->links[i].unloads || e * stored_speed(s, i, *depth) > s->allowed) continue;
+        *depth = 0;
+        s->links[i].unloads = false;
+    }
+}
+
+/* Nothing approaches, and what is still loaded has next to nothing to give back, or is locked by friction. `before` is
+ * the state a time h ago. */
+static bool has_ended(const tp_chain *s, double *before, double h) {
+    for (int i = 0; i < s->c->n_points; i++) {
+        const tp_cluster_point *p = &s->c->points[i];
+        double rate = tp_rate_after(s->c, p, 0, s->state), depth = own(s, s->state, i)[DEPTH];
+        double stored = stored_speed(s, i, depth), change = fabs(rate - tp_rate_after(s->c, p, 0, before));
+        if (rate < -p->slow) return false;
+        if (p->restitution * stored <= s->allowed) continue;
+        if (rate > p->slow || change * depth > p->slow * stored * h) return false;
+    }
+    return true;
+}
+
+/* Gives the first step. */
+static double begin(tp_chain *s, tp_cluster *c, double allowed) {
+    s->c = c;
+    s->allowed = allowed;
+    s->length = c->size + POINT_STATES * c->n_points;
+    memset(s->state, 0, (size_t)s->length * sizeof(double));
+    double h = INFINITY;
+    for (int i = 0; i < c->n_points; i++) {
+        const tp_cluster_point *p = &c->points[i];
+        link *l = &s->links[i];
+        *l = (link){.w = {1e-12 * p->weight, 0, 1e-12 * p->weight}};
+        for (int j = 1; j < p->rows && j < 3; j++)
+            for (int k = j; k < p->rows && k < 3; k++) l->w[j + k - 2] += tp_dot_product(c->size, p->row[j], p->row[k]);
+        s->was_loaded[i] = false;
+        double speed = -p->rate[0], power = speed * speed / (p->weight * p->stiffness);
+        if (speed > p->slow) h = fmin(h, FIRST_STEP * tp_scalar_pow(power, 1 / (p->exponent + 1)) / speed);
+    }
+    return h;
+}
+
+/* Takes a trial step, and sets the next one. Gives whether the impact has ended. */
+static bool advance(tp_chain *s, double *step) {
+    double h = *step, error = try_step(s, h), turn = 1, stop = INFINITY;
+    double growth = fmin(fmax(SAFETY * tp_scalar_pow(error, -1.0 / ORDER), LEAST_GROWTH), MOST_GROWTH);
+    for (int i = 0; error < INFINITY && i < s->c->n_points; i++) {
+        turn = fmin(turn, share_to_turn(s, i));
+        stop = fmin(stop, share_to_stop(s, i));
+    }
+    if (error > 1 || turn < 1 || stop < 1) {
+        *step = h * fmin(error > 1 ? growth : 1, fmin(turn, stop));
+        return false;
+    }
+    double *before = s->state;
+    s->state = s->table[0];
+    s->table[0] = before;
+    *step = h * fmin(growth, TOWARDS_STOP * (stop - 1));
+    turn_points(s);
+    return has_ended(s, before, h);
+}
+
+tp_chain_end tp_follow_chain(tp_problems *problems, tp_chain *s, tp_cluster *c, double allowed) {
+    double h = begin(s, c, allowed);
+    for (int trial = 1; !advance(s, &h); trial++) {
+        if (trial == MOST_TRIALS || !(h > 0 && h < INFINITY)) return TP_CHAIN_ENDLESS;
+        if (trial % WEDGE_PERIOD) continue;
+        if (tp_are_wedged(problems, c, s->was_loaded)) return TP_CHAIN_WEDGED;
+        memset(s->was_loaded, 0, (size_t)c->n_points * sizeof(bool));
+    }
+    for (int i = 0; i < c->n_points; i++)
+        memcpy(c->points[i].impulse, own(s, s->state, i) + IMPULSE, sizeof c->points[i].impulse);
+    tp_sum_impulses(c);
+    return TP_CHAIN_PARTED;
+}

@@ -1,0 +1,37 @@
+/* The forces of a cluster whose points keep their modes, and how far each mode is from its end. */
+#pragma once
+
+#include "events/laws/cluster.h"
+
+/* An explicit step is stable while it is no longer than so many of the time in which a slip's direction settles. */
+#define TP_STABLE_STEP 2.5
+/* A slip counts as stopped at this share of `still` past 0. */
+#define TP_PAST_STOP 0.5
+
+typedef enum tp_balance {
+    TP_BALANCED,
+    TP_UNSETTLED, /* the forces keep the held rows, but the directions of friction have not converged */
+    TP_SINGULAR
+} tp_balance;
+
+/* After tp_hold_rows. Sets each point's answer and heading. Redundant points share the load as equally stiff ones do.
+ */
+tp_balance tp_find_forces(tp_cluster *c);
+
+/* What becomes negative as a point's load or its grip ends its mode, in units of what counts as none. */
+void tp_find_levels(const tp_cluster *c, const tp_cluster_point *p, double levels[2]);
+
+/* Whether the points on the verge have reached the most that they can carry together. */
+bool tp_verge_gives_way(const tp_cluster *c);
+
+/* Of a point that slides: the time in which its direction settles, and that until it would stop [s]. */
+void tp_find_slip_times(const tp_cluster *c, const tp_cluster_point *p, double *settling, double *stopping);
+
+/* The lag that keeps a step stable. */
+static inline double tp_lag_for(double step, double settling, double stopping) {
+    double needed = step / TP_STABLE_STEP - settling, most = (stopping - step) / 2;
+    return needed > 0 && most > 0 ? (needed < most ? needed : most) : 0;
+}
+
+/* The sum of the forces' sizes [N]. */
+double tp_total_load(const tp_cluster *c);

@@ -1,0 +1,128 @@
+/* The signals of rigid contact, and what an impact does to the outputs that read forces.
+ *
+ * An impact is the limit of the force p R over the time 1 / R. An expression is worked out at a huge R: what grows in
+ * proportion has an integral, and what grows at all has no greatest value. */
+#include "events/writer.h"
+#include "mechanics/details.h"
+#include "rigid/impulsive.h"
+
+#include <math.h>
+
+static const double RATE = 0x1p100, GROWN = 0x1p30; /* R [1/s]; and what no finite force reaches, nor an impulse */
+/* Values before and after the velocities change are one if they agree to this share. */
+static const double SAME = 1e-6;
+
+static tp_expr plain_signal(tp_rigid_writer *w, const tp_signal *signal) {
+    tp_response plain = w->response;
+    plain.own_signal = NULL;
+    return tp_scene_signal(w->scene, &plain, signal);
+}
+
+/* The gap is 0 under load, and at the instant of an impact. */
+static tp_expr gap_of(tp_rigid_writer *w, const tp_signal *signal) {
+    const int *first = &w->scene->details->first_point[signal->item];
+    tp_expr gap = plain_signal(w, signal);
+    if (w->out->is_instant) return gap;
+    tp_expr touches = tp_eq(w->ode->out->end.value, w->out->contacts[signal->item].struck_at.value);
+    for (int i = first[0]; i < first[1]; i++) touches = tp_or(touches, w->out->points[i].bears.value);
+    return tp_select(touches, tp_like(gap, 0), gap);
+}
+
+/* That of the fastest point under load, if there is one. */
+static tp_expr slip_of(tp_rigid_writer *w, const tp_signal *signal) {
+    const int *first = &w->scene->details->first_point[signal->item];
+    tp_expr fastest = tp_number_in(w->ode, 0), loaded = tp_boolean(w->build->graph, false);
+    for (int i = first[0]; i < first[1]; i++) {
+        const tp_point_slots *point = &w->out->points[i];
+        tp_expr slides = tp_and(point->bears.value, tp_not(point->sticks.value));
+        fastest = tp_when(slides, tp_max(tp_point_slip(w->scene, &w->scene->points[i]), fastest), fastest);
+        loaded = tp_or(loaded, point->bears.value);
+    }
+    return tp_select(loaded, fastest, plain_signal(w, signal));
+}
+
+tp_expr tp_rigid_signal(void *writer, const tp_signal *signal) {
+    tp_rigid_writer *w = writer;
+    switch (signal->quantity) {
+    case TP_SIGNAL_GAP:
+    case TP_SIGNAL_DEPTH: return gap_of(w, signal);
+    case TP_SIGNAL_SLIP: return slip_of(w, signal);
+    case TP_SIGNAL_IMPULSE: return w->out->contacts[signal->item].impulse.value;
+    case TP_SIGNAL_IMPACTS: return w->out->contacts[signal->item].impacts.value;
+    case TP_SIGNAL_JAMMED: return tp_max(tp_number(w->jams), w->out->jammed.value);
+    case TP_SIGNAL_STEPPED: return w->out->stepped.value;
+    default: return NULL;
+    }
+}
+
+/* Takes expressions to their values within the impact. */
+static tp_map *begin(tp_rigid_writer *w) {
+    tp_rigid_system *out = w->out;
+    tp_map *within = tp_substitution(w->build->graph, NULL, NULL);
+    for (int k = 0; k < 2; k++) out->strike[k] = tp_program_begin(w->build->compiler);
+    for (tp_point_slots *point = out->points; point < out->points + w->scene->n_points; point++) {
+        point->impulses = tp_reserve(w->build->compiler, point->rows.rows);
+        tp_expr zero = tp_number_in(w->ode, 0);
+        tp_map_set(within, point->bears.value, tp_ne(tp_in_slot(w, point->impulses), zero));
+        for (int k = 0; k < point->rows.rows; k++) {
+            tp_map_set(within, tp_in_slot(w, point->results + k), tp_scale(RATE, tp_in_slot(w, point->impulses + k)));
+            tp_assign(out->strike[1], point->impulses + k, zero);
+        }
+    }
+    return within;
+}
+
+/* What the impact adds to the integral of `value`, or NaN if the output has no limit. */
+static tp_expr addition(tp_rigid_writer *w, tp_reducer reducer, tp_expr value) {
+    tp_expr before = tp_result(w->ode, w->out->strike[0], value).value, zero = tp_like(value, 0);
+    tp_expr size = tp_max(tp_abs(before), tp_abs(value)), undefined = tp_like(value, NAN);
+    if (reducer == TP_REDUCE_MAX) size = tp_max(before, value);
+    if (reducer == TP_REDUCE_MIN) size = tp_neg(tp_min(before, value));
+    if (reducer != TP_REDUCE_INTEGRAL && reducer != TP_REDUCE_MEAN)
+        return tp_select(tp_le(size, tp_like(size, RATE / GROWN / GROWN)), zero, undefined);
+    tp_expr is_plain =
+        tp_and(tp_le(size, tp_like(size, RATE * GROWN)), tp_le(tp_abs(tp_sub(value, before)), tp_scale(SAME, size)));
+    return tp_select(tp_le(size, tp_like(size, RATE / GROWN / GROWN)), zero,
+                     tp_select(is_plain, tp_scale(1 / RATE, value), undefined));
+}
+
+static tp_expr with_impacts(tp_rigid_writer *w, tp_map *within, const tp_output *output, tp_expr reduced) {
+    const tp_ode *ode = w->ode->out;
+    tp_expr zero = tp_like(reduced, 0), now = ode->end.value, to = tp_map_get(w->build->per_row, output->to);
+    tp_expr from = output->from ? tp_max(tp_map_get(w->build->per_row, output->from), zero) : zero;
+    /* An impact on the edge between two windows is in the earlier, as the state there is that after it. */
+    tp_expr counts = w->out->is_struck.value;
+    if (output->from) counts = tp_and(counts, tp_or(tp_gt(now, from), tp_eq(from, zero)));
+    if (to) counts = tp_and(counts, tp_le(now, to));
+    tp_expr value = tp_map_get(within, tp_map_get(w->observers[TP_AS_IT_IS], output->value));
+    tp_register sum = tp_memory(w->ode, zero);
+    tp_expr added = tp_apply(TP_OP_ADD, sum.value, addition(w, output->reducer, value), NULL);
+    tp_assign(w->out->strike[1], sum.slot, tp_select(counts, added, sum.value));
+    tp_expr span = tp_sub(to ? tp_min(to, ode->start.value) : ode->start.value, from);
+    tp_expr share = output->reducer == TP_REDUCE_MEAN ? tp_apply(TP_OP_DIV, sum.value, span, NULL) : sum.value;
+    return tp_select(tp_eq(sum.value, zero), reduced, tp_add(reduced, share));
+}
+
+static bool reads_impacts(const tp_rigid_writer *w, const tp_output *output) {
+    switch (output->reducer) {
+    case TP_REDUCE_MAX:
+    case TP_REDUCE_MIN:
+    case TP_REDUCE_RMS:
+    case TP_REDUCE_MEAN:
+    case TP_REDUCE_INTEGRAL: {
+        tp_output peak = {.reducer = TP_REDUCE_MAX, .value = output->value};
+        return tp_impact_effect_on(w->build->plan, &peak, w->build->arena) != TP_IMPACT_HARMLESS;
+    }
+    default: return false;
+    }
+}
+
+void tp_add_impacts_to_outputs(tp_rigid_writer *w, tp_compiled *compiled) {
+    const tp_plan *plan = w->build->plan;
+    tp_map *within = NULL;
+    for (int i = 0; i < plan->n_outputs; i++) {
+        if (!reads_impacts(w, &plan->outputs[i])) continue;
+        if (!within) within = begin(w);
+        compiled->reduced[i] = with_impacts(w, within, &plan->outputs[i], compiled->reduced[i]);
+    }
+}

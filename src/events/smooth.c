@@ -1,0 +1,113 @@
+/* The contact forces between events, and the projection that keeps closed points from drifting. */
+#include "events/features.h"
+#include "events/laws/forces.h"
+#include "events/work.h"
+
+#include <math.h>
+
+/* What an evaluation is for. A stage without forces has its step refused; elsewhere the nearest ones serve. */
+typedef enum purpose { STAGE, STEP_END, LOOK } purpose;
+
+void tp_put_results(const tp_rigid_work *work, tp_lane lane, const tp_cluster_point *p) {
+    const tp_point_slots *slots = &work->system->points[p->index];
+    double levels[2], numbers[TP_SLIP_NUMBERS] = {p->heading[0], p->heading[1], p->along, [TP_SLIP_LOAD] = p->force[0]};
+    tp_find_levels(&work->cluster, p, levels);
+    for (int k = 0; k < TP_RESULTS; k++) *tp_at(lane, slots->results + k) = k < 3 ? p->force[k] : levels[k - 3];
+    if (slots->rows.rows < 3) return;
+    bool slides = p->mode == TP_POINT_SLIDES && p->rows == 3;
+    if (slides) tp_find_slip_times(&work->cluster, p, &numbers[TP_SETTLING], &numbers[TP_STOPPING]);
+    for (int k = 0; k < TP_SLIP_NUMBERS; k++) *tp_at(lane, slots->slip + k) = numbers[k];
+    *tp_at(lane, slots->lag_error) =
+        slides && p->lag > 0 ? fabs(p->heading[0] * p->rate[2] - p->heading[1] * p->rate[1]) : 0;
+}
+
+/* Gives the rank that the points had at the last event. */
+static int take_modes(tp_rigid_work *work, tp_lane lane) {
+    const tp_rigid_system *system = work->system;
+    int rank = 0;
+    for (tp_cluster_point *p = work->cluster.points; p < work->cluster.points + work->cluster.n_points; p++) {
+        const tp_point_slots *slots = &system->points[p->index];
+        p->mode = (tp_point_mode)*tp_at(lane, slots->mode);
+        p->margin = *tp_at(lane, slots->margin.slot);
+        p->gap = *tp_at(lane, slots->miss);
+        p->heading[0] = *tp_at(lane, slots->slip_before);
+        rank += (int)*tp_at(lane, slots->rows.rank);
+        if (p->rows < 3) continue;
+        p->heading[1] = *tp_at(lane, slots->slip_before + 1);
+        p->along = *tp_at(lane, slots->slip_before + TP_ALONG);
+        p->force[0] = *tp_at(lane, slots->slip_before + TP_SLIP_LOAD);
+        p->lag = tp_lag_for(*tp_at(lane, system->ode->step.slot), *tp_at(lane, slots->slip_before + TP_SETTLING),
+                            *tp_at(lane, slots->slip_before + TP_STOPPING));
+    }
+    return rank;
+}
+
+static void project(tp_rigid_work *work, tp_lane lane) {
+    const tp_rigid_system *system = work->system;
+    const tp_cluster *c = &work->cluster;
+    bool is_stale = tp_rank_is_stale(c);
+    for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
+        is_stale |= !tp_is_loaded(p->mode) && p->gap > *tp_at(lane, system->band.slot);
+    if (is_stale) work->stale |= tp_lane_bit(lane.index);
+    for (tp_order order = TP_GAPS; order <= TP_RATES; order++) {
+        tp_cancel(c, order, work->x);
+        tp_turn_back(c, work->x);
+        tp_put_motion(work, lane, work->x, order == TP_GAPS ? system->shift : system->boost);
+    }
+}
+
+static void solve_cluster(tp_rigid_work *work, tp_lane lane, purpose why) {
+    tp_cluster *c = &work->cluster;
+    tp_hold_rows(c, take_modes(work, lane));
+    tp_balance balance = tp_find_forces(c);
+    bool verges = false, lags = false;
+    for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
+        verges |= p->mode == TP_POINT_VERGES;
+        lags |= p->mode == TP_POINT_SLIDES && p->lag > 0;
+    }
+    /* Beyond the most that points on the verge can carry, their directions have no solution: that is an event. */
+    bool gives_way = balance == TP_UNSETTLED && verges;
+    bool fails = balance == TP_SINGULAR || (balance == TP_UNSETTLED && lags && !verges && why != LOOK);
+    for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
+        if (fails) p->force[0] = NAN;
+        tp_put_results(work, lane, p);
+        if (gives_way) *tp_at(lane, work->system->points[p->index].results + TP_GRIP_LEVEL) = -1;
+    }
+    if (why == STEP_END) project(work, lane);
+}
+
+/* `measure` has run. Gives the lanes in which some point touches. */
+static tp_lane_set find_forces(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes, purpose why) {
+    const tp_rigid_system *system = work->system;
+    tp_lane_set lone = lanes & tp_lanes_with(work, frame, system->has_lone);
+    if (lone) tp_run(system->lone, frame);
+    lanes = tp_list_points(work, frame, lanes & tp_lanes_with(work, frame, system->has_listed));
+    TP_EACH_LANE (index, lanes) {
+        tp_lane lane = {frame, index};
+        tp_begin_clusters(work, lane);
+        while (tp_next_cluster(work, lane, false)) solve_cluster(work, lane, why);
+    }
+    return lanes | lone;
+}
+
+void tp_refresh_forces(const void *system, void *memory, tp_pack *frame, tp_lane_set lanes, const int *rows) {
+    (void)system;
+    tp_rigid_work *work = memory;
+    find_forces(work, frame, lanes, rows ? LOOK : STAGE);
+    if (rows && work->features) tp_find_witnesses(work->features, frame, lanes, rows);
+}
+
+void tp_conclude_forces(const void *data, void *memory, tp_pack *frame, tp_lane_set lanes, const int *rows) {
+    const tp_rigid_system *system = data;
+    tp_rigid_work *work = memory;
+    if (!rows) work->stale = 0;
+    tp_run(system->measure, frame);
+    if (find_forces(work, frame, lanes, rows ? LOOK : STEP_END)) {
+        tp_run(system->nudge, frame);
+        tp_run(system->measure, frame);
+        find_forces(work, frame, lanes, LOOK);
+        tp_run(system->back, frame);
+        tp_run(system->move, frame);
+    }
+    if (work->features) tp_find_witnesses(work->features, frame, lanes, rows);
+}
