@@ -5,12 +5,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { JOINT_ITERATIONS = 6 };
+enum { JOINT_ITERATIONS = 6, TRIALS = 100 };
 
 typedef struct assembly_work {
     tp_snapshot_work shared;
     tp_closing closing;
     int *contact_lead; /* of each finger: its first closed point in the set */
+    bool cannot_close[TP_LANES];
 } assembly_work;
 
 static void compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled) {
@@ -27,7 +28,8 @@ static void *create(const void *data, const tp_compiler *compiler, tp_arena *are
     for (int i = 0; i < scene->n_points; i++) may_close += scene->model.contacts[scene->points[i].contact].close;
     *work = (assembly_work){tp_snapshot_work_create(snapshot, arena),
                             tp_closing_create(snapshot->n_points, tp_closed_capacity(may_close), arena),
-                            TP_TAKE(arena, int, scene->model.n_contacts)};
+                            TP_TAKE(arena, int, scene->model.n_contacts),
+                            {0}};
     return arena->failed ? NULL : work;
 }
 
@@ -60,32 +62,71 @@ static void explain(const tp_assembly_step *step, assembly_work *work, const tp_
 static int solve_lane(const tp_assembly_step *step, assembly_work *work, tp_feed *feed, int lane) {
     const tp_snapshot *snapshot = &step->snapshot;
     const tp_closing *closing = &work->closing;
+    tp_contact_set *set = &work->shared.set;
     int reason = tp_snapshot_take(snapshot, &work->shared, feed->frame, lane);
     if (reason) return reason;
+    for (int i = 0; i < set->n_points; i++) {
+        double correction = feed->frame[step->corrections + set->scene_point[i]].lane[lane];
+        set->points[i].offset += correction;
+        set->points[i].noise += fabs(correction);
+    }
     find_leads(snapshot->scene, work);
-    reason = snapshot->reasons[tp_close_contacts(&work->closing, &work->shared.set)];
-    if (!reason) {
-        bool seated = closing->seating == TP_SEATED;
-        tp_snapshot_put(snapshot, &work->shared, seated ? closing->impulses : NULL, feed->frame, lane);
-        feed->frame[step->feasible].lane[lane] = seated;
-        feed->frame[step->form_closure].lane[lane] = closing->form_closure;
-        feed->rows[lane]->steps = 1;
-        feed->rows[lane]->residual = work->shared.set.residual;
-        if (feed->explain && step->shown) explain(step, work, feed, lane);
-        if (feed->problem && closing->seating != TP_CANNOT_CLOSE) drive_fingers(work);
+    reason = snapshot->reasons[tp_close_contacts(&work->closing, set)];
+    if (reason) return reason;
+    bool seated = closing->seating == TP_SEATED;
+    tp_snapshot_put(snapshot, &work->shared, seated ? closing->impulses : NULL, feed->frame, lane);
+    feed->frame[step->feasible].lane[lane] = seated;
+    feed->frame[step->form_closure].lane[lane] = closing->form_closure;
+    work->cannot_close[lane] = closing->seating == TP_CANNOT_CLOSE;
+    feed->rows[lane]->steps = 1;
+    feed->rows[lane]->residual = set->residual;
+    return 0;
+}
+
+static void close_joints(const tp_assembly_step *step, tp_pack *frame) {
+    for (int k = 0; step->close_joints && k < JOINT_ITERATIONS; k++) tp_run(step->close_joints, frame);
+}
+
+/* Solves each lane until the gaps that it was given are the true ones at its end. */
+static void settle(const tp_assembly_step *step, assembly_work *work, tp_feed *feed, tp_lane_set lanes) {
+    for (int k = 0; lanes && k < TRIALS; k++) {
+        TP_EACH_LANE (lane, lanes) {
+            work->shared.reason[lane] = solve_lane(step, work, feed, (int)lane);
+            if (work->shared.reason[lane]) lanes &= ~((tp_lane_set)1 << lane);
+            if (work->shared.reason[lane] && k > 0) work->shared.reason[lane] = step->too_far;
+        }
+        tp_run(step->trial, feed->frame);
+        close_joints(step, feed->frame);
+        tp_run(step->correct, feed->frame);
+        lanes &= tp_nonzero_lanes(&feed->frame[step->unsettled]);
+    }
+    TP_EACH_LANE (lane, lanes) work->shared.reason[lane] = step->too_far;
+}
+
+/* Gives the feed the working and the LCP of a lane, for which it is solved once more. */
+static void show_lane(const tp_assembly_step *step, assembly_work *work, tp_feed *feed, int lane) {
+    bool explains = feed->explain && step->shown && !work->shared.reason[lane];
+    if (!explains && !feed->problem) return;
+    if (!solve_lane(step, work, feed, lane)) {
+        if (explains) explain(step, work, feed, lane);
+        if (!work->cannot_close[lane]) drive_fingers(work);
     }
     tp_snapshot_list(&work->shared, feed, lane);
-    return reason;
 }
 
 static void take_step(const void *data, void *memory, tp_feed *feed, tp_lane_set fresh) {
     const tp_assembly_step *step = data;
     assembly_work *work = memory;
     tp_snapshot_search(&step->snapshot, &work->shared, feed->frame, fresh);
-    TP_EACH_LANE (lane, fresh) work->shared.reason[lane] = solve_lane(step, work, feed, (int)lane);
+    settle(step, work, feed, fresh);
+    TP_EACH_LANE (lane, fresh) {
+        show_lane(step, work, feed, (int)lane);
+        for (int j = 0; work->cannot_close[lane] && j < step->snapshot.scene->n_velocities; j++)
+            feed->frame[step->snapshot.change_slot + j].lane[lane] = NAN;
+    }
     tp_snapshot_observe(&step->snapshot, &work->shared, feed);
     tp_run(step->advance, feed->frame);
-    for (int k = 0; step->close_joints && k < JOINT_ITERATIONS; k++) tp_run(step->close_joints, feed->frame);
+    close_joints(step, feed->frame);
     if (work->shared.slotter) tp_fill_witnesses(work->shared.slotter, feed->frame, fresh & ~work->shared.lacks_memory);
     tp_snapshot_observe(&step->snapshot, &work->shared, feed);
     tp_run(step->check, feed->frame);

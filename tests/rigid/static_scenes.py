@@ -5,8 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 from rigid.rigid_scenes import flat, study, uniform
 from scipy.optimize import linprog
+from scipy.spatial.transform import Rotation
 
 GRAVITY = 10
+POSES = {2: ["x", "y", "angle"], 3: ["x", "y", "z", "qx", "qy", "qz", "qw"]}
 SPEEDS = {2: ["vx", "vy", "spin"], 3: ["vx", "vy", "vz", "wx", "wy", "wz"]}
 
 
@@ -63,19 +65,33 @@ class RandomScene:
         def value(name):
             return np.broadcast_to(getattr(result, name), result.status.shape)[row]
 
-        d, rows = self.dimensions, []
+        d, rows, features = self.dimensions, [], []
         gaps = np.array([value(f"gap{i}") for i in range(self.points)])
         for i in range(self.points):
             arm, normal = (np.array([value(f"{kind}{i}_{k}") for k in range(d)]) for kind in "rn")
             own, other = (self.wrench(b, arm, normal / np.linalg.norm(normal)) for b in self.sides(i))
             rows.append(own - other)
+            features.append([np.pad(v, (0, 3 - d)) for v in (arm, normal / np.linalg.norm(normal))])
         turns = len(SPEEDS[d]) - d
         mass = np.concatenate([[value(f"m{b}")] * d + [2] * turns for b in range(self.bodies)])
         weight = mass * np.tile([0] * (d - 1) + [-GRAVITY] + [0] * turns, self.bodies)
         inverse = np.diag(1 / mass)
         joint = np.array([self.wrench(0, np.ones(d), axis) for axis in np.eye(d)])[: d * self.hinged]
         inverse -= inverse @ joint.T @ np.linalg.inv(joint @ inverse @ joint.T) @ joint @ inverse
-        return SimpleNamespace(rows=np.array(rows), gaps=gaps, mass=mass, inverse=inverse, weight=weight, joint=joint)
+        return SimpleNamespace(
+            rows=np.array(rows), gaps=gaps, mass=mass, inverse=inverse, weight=weight, joint=joint, features=features
+        )
+
+    def gaps_at(self, m, poses):
+        """The true gaps, given each body's POSES."""
+        d, poses = self.dimensions, poses.reshape(self.bodies, -1)
+        turns = [Rotation.from_quat(p[3:]) if d == 3 else Rotation.from_rotvec([0, 0, p[2]]) for p in poses]
+        turns, places = [*turns, Rotation.identity()], np.pad(poses[:, :d], [(0, 1), (0, 3 - d)])
+        gaps = m.gaps.copy()
+        for i, (arm, normal) in enumerate(m.features):
+            own, other = self.sides(i)
+            gaps[i] += normal @ (turns[other].inv().apply(places[own] + turns[own].apply(arm) - places[other]) - arm)
+        return gaps
 
 
 def least_cost(cost, equations, targets, inequalities=None, floors=None):

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from rigid.rigid_scenes import INVALID, G, ball, box, flat, floor, model, touch, uniform
-from rigid.static_scenes import SPEEDS, RandomScene, assembly, least_cost
+from rigid.static_scenes import POSES, SPEEDS, RandomScene, assembly, least_cost
 from scipy.linalg import null_space
+from scipy.optimize import newton
 
 OUT_OF_MODEL = 7
 EITHER = {"distribution": "choice", "values": [0, 1e-4]}
@@ -36,21 +37,31 @@ def test_random_scenes_agree_with_linear_programming(tippe, shape, closed, finge
     speeds = [f"b{b}.{speed}" for b in range(scene.bodies) for speed in SPEEDS[scene.dimensions]]
     signals = speeds + [f"{name}.{what}" for what in ("impulse", "gap") for name in names]
     signals += [f"{name}.rate" for name in names[:fingers]]
+    signals += [f"b{b}.{k}" for b in range(scene.bodies) for k in POSES[scene.dimensions]]
     outputs = {f"o{k}": signal for k, signal in enumerate(signals)}
-    r = tippe.run(
-        assembly(scene.model, outputs, names[:closed], names[:fingers], h, scene.parameters, 2000), exits=(0, 3)
+    whole = assembly(
+        scene.model, outputs, names[:closed], names[:fingers], h, scene.parameters, 2000, gap_tolerance=1e-12
     )
+    r = tippe.run(whole, exits=(0, 3))
     ok = r.status == 0  # a nearly singular scene moves too far
     assert ok.mean() > 0.9 and (r.status[~ok] == OUT_OF_MODEL).all()
     assert (r.residual[ok] < 1e-9).all() and 0 < r.feasible[ok].mean() < 1
     for row in np.concatenate([np.flatnonzero(r.feasible == outcome)[:20] for outcome in (0, 1)]):
         m = scene.matrices(r, row)
         found = np.array([getattr(r, name)[row] for name in outputs])
-        velocity, impulses, gaps, rates = np.split(found, len(speeds) + scene.points * np.arange(3))
-        effect, free = m.rows @ m.inverse @ m.rows[:closed].T, m.rows @ m.inverse @ m.weight * h + m.gaps / h
+        velocity, impulses, gaps, rest = np.split(found, len(speeds) + scene.points * np.arange(3))
+        assert r.closure[row] == has_form_closure(m.rows[:closed], m.joint)
+        if np.isnan(velocity).any():  # only redundant contacts can disagree
+            assert (
+                np.linalg.matrix_rank(m.rows[fingers:closed] @ m.inverse @ m.rows[fingers:closed].T, 1e-11)
+                < closed - fingers
+            )
+            assert not r.feasible[row] and np.isnan([*velocity, *impulses]).all()
+            continue
+        rates, ending = rest[:fingers], scene.gaps_at(m, rest[fingers:]) / h
+        effect, free = m.rows @ m.inverse @ m.rows[:closed].T, m.rows @ (m.inverse @ m.weight * h - velocity) + ending
         held = effect[fingers:closed], -free[fingers:closed]
         least = least_cost(np.nan_to_num(impulses[:closed]), *held, effect[closed:], -free[closed:])
-        assert r.closure[row] == has_form_closure(m.rows[:closed], m.joint)
         assert r.feasible[row] == (least is not None)
         if r.feasible[row]:
             assert (impulses >= 0).all() and not impulses[closed:].any() and (gaps > -1e-9).all()
@@ -58,11 +69,8 @@ def test_random_scenes_agree_with_linear_programming(tippe, shape, closed, finge
         else:
             assert np.isnan(impulses).all()
             impulses = np.linalg.pinv(held[0], rcond=1e-11) @ held[1]
-            if not np.allclose(held[0] @ impulses, held[1]):
-                assert np.isnan(velocity).all()
-                continue
         assert_allclose(velocity, m.inverse @ (h * m.weight + m.rows[:closed].T @ impulses[:closed]), atol=1e-7)
-        ending = m.rows @ velocity + m.gaps / h
+        assert_allclose(ending[fingers:closed], 0, atol=1e-9)
         assert_allclose(rates, -ending[:fingers], atol=1e-9)
         assert_allclose(gaps, np.where(np.arange(scene.points) < closed, 0, h * ending), atol=1e-10)
 
@@ -139,9 +147,14 @@ def test_a_tilted_box_closes_its_nearest_corner_and_must_keep_the_other_clear(ti
         assembly(scene, {"vy": "b.vy", "gap": "c.gap"}, ["c"], step="h", parameters={"h": uniform(1e-3, 0.03)})
     )
     c, s = 0.5 * np.cos(1e-3), 0.5 * np.sin(1e-3)
-    impulse = (G * r.h - (0.501 - s - c) / r.h) / (1 + 6 * (s - c) ** 2)
-    other = 0.501 + s - c + r.h * (impulse - G * r.h + 6 * impulse * (s - c) * (s + c))
-    assert_allclose([r.vy, r.gap], [impulse - G * r.h, np.minimum(other, 0)], atol=1e-12)
+
+    def height(impulse, side):
+        angle = 1e-3 + r.h * 6 * impulse * (s - c)
+        return 0.501 + r.h * (impulse - G * r.h) + 0.5 * (side * np.sin(angle) - np.cos(angle))
+
+    impulse = newton(height, 0 * r.h, args=(-1,), tol=1e-12)
+    other = height(impulse, 1)
+    assert_allclose([r.vy * r.h, r.gap], [(impulse - G * r.h) * r.h, np.minimum(other, 0)], atol=2e-10)
     assert_array_equal(r.feasible, (impulse >= 0) & (other >= 0))
     assert (impulse < 0).any() and (other < 0).any() and r.feasible.any()
 
@@ -163,9 +176,18 @@ def test_a_driven_pivot_and_a_spring_act_over_the_step(tippe):
     joints = {"j": {"type": "revolute", "between": ["lever", "pivot"], "at": [0, 0]}}
     spring = {"s": {"type": "torsion-spring", "between": ["lever", "pivot"], "stiffness": 20, "angle": -0.1}}
     scene = model(2, bodies, {"c": touch("lever", "ground")}, joints=joints, forces=spring)
-    outputs = {"spin": "lever.spin", "stop": "c.force", "pin": "j.fy", "error": "j.error", "drive": "pivot.drive_fy"}
+    outputs = {
+        "angle": "lever.angle",
+        "spin": "lever.spin",
+        "stop": "c.force",
+        "pin": "j.fy",
+        "error": "j.error",
+        "drive": "pivot.drive_fy",
+    }
     r = tippe.run(assembly(scene, outputs, ["c"], step=0.5))
-    spin, vy = (-0.1 - 0.05) / 2, (-0.1 + 0.05) / 2
+    assert_allclose(r.angle, np.arcsin(-(0.05 + 0.025) / 2))
+    spin, vy = r.spin[0], r.spin[0] + 0.05
+    assert_allclose(spin, r.angle / 0.5, rtol=1e-3)  # the joint is closed after the step
     total, moment = G + vy / 0.5, 0.5 * spin / 0.5 + 2
     assert_allclose([r.spin, r.stop, r.pin], [[spin], [(total + moment) / 2], [(total - moment) / 2]])
     assert_allclose(r.drive, r.pin)
@@ -200,7 +222,7 @@ def test_a_row_has_the_same_bits_on_any_thread_and_instruction_set(tippe):
         assert getattr(few, name).tobytes() == getattr(many, name)[:77].tobytes()
 
 
-def test_a_step_too_long_for_its_linearised_gaps_fails_its_row(tippe):
+def test_a_ball_is_seated_on_the_true_gaps_from_far_away(tippe):
     """A ball is pushed down between two others, whose centres are 0.3 apart."""
     seat = np.sqrt(0.2**2 - 0.15**2)
     pegs = {name: {"type": "circle", "radius": 0.1, "at": [x, 0]} for name, x in (("a", -0.15), ("b", 0.15))}
@@ -210,6 +232,20 @@ def test_a_step_too_long_for_its_linearised_gaps_fails_its_row(tippe):
     contacts = {"a": touch("ball", "base.a"), "b": touch("ball", "base.b"), "f": touch("ball", "pad")}
     drops = {"d": {"values": [1e-5, 1e-3, 0.03, 0.4]}}
     whole = assembly(model(2, bodies, contacts), {"y": "ball.y"}, ["a", "b", "f"], ["f"], 0.1, drops)
-    r = tippe.run(whole, exits=3)
-    assert r.status.tolist() == [0, 0, OUT_OF_MODEL, OUT_OF_MODEL]
-    assert np.all(abs(r.y[:2] - seat) < 0.01 * r.d[:2])
+    assert_allclose(tippe.run(whole).y, seat, atol=1e-9)
+
+
+def test_a_step_that_leaves_its_features_or_never_settles_fails_its_row(tippe):
+    """A ball is pushed along a wall, and off its end. A lever is to reach a floor that is beyond it."""
+    fixed = {"wall": box([0, 0], [0.2, 1])["shapes"]["hull"], "stop": flat([0, 1], [0, "-depth"])}
+    bodies = {"b": ball([0.2, 0]), "jig": {"fixed": True, "shapes": fixed}}
+    scene = model(2, bodies, {"side": touch("b", "jig.wall"), "end": touch("b", "jig.stop")})
+    r = tippe.run(assembly(scene, {}, ["side", "end"], parameters={"depth": {"values": [0.5, 0.7]}}), exits=3)
+    assert r.status.tolist() == [0, OUT_OF_MODEL]
+
+    bodies["b"] = {"mass": 1, "inertia": 1, "shapes": {"tip": {"type": "point", "at": [1, 0]}}}
+    scene = model(2, bodies, {"end": touch("b", "jig.stop")})
+    scene["joints"] = {"j": {"type": "revolute", "between": ["b", "jig"], "at": [0, 0]}}
+    r = tippe.run(assembly(scene, {"turn": "b.angle"}, ["end"], parameters={"depth": {"values": [0.9, 1.1]}}), exits=3)
+    assert r.status.tolist() == [0, OUT_OF_MODEL]
+    assert_allclose(r.turn[0], -np.arcsin(0.9))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, stats
+from scipy.spatial.transform import Rotation
 
 G = 9.81
 
@@ -16,10 +17,13 @@ def test_assembly_seats_where_the_statics_allow(tippe):
     assert_array_equal(r.locked, r.height > 0)
     assert r.locked.mean() == pytest.approx(stats.norm.cdf(1 / 0.8), abs=1e-3)
 
-    spin = (r.gap1 - r.gap2) / (h * (r.height + arm))
-    vx, vy = -r.gap2 / h - arm * spin, r.gap0 / h
-    assert_allclose(r.turn, h * spin, atol=1e-12)
-    assert_allclose(r.finger_rate, -(s * (vy - vx) + 1e-3 / s / h), rtol=1e-9)
+    turn = np.arctan((r.gap1 - r.gap2) / (r.height + arm))
+    right, up = np.exp(1j * turn), 1j * np.exp(1j * turn)  # the plate's axes, in the complex plane
+    lower, top, tip = -2 * arm - r.gap2 - 1j * arm, 1j * (arm + r.gap0), (arm + 1e-3) * (1 - 1j)
+    centre = right * ((lower / right).real + 2 * arm) + up * ((top / up).real - arm)
+    vx, vy, spin = centre.real / h, centre.imag / h, turn / h
+    assert_allclose(r.turn, turn, atol=1e-8)
+    assert_allclose(r.finger_rate, -(((tip - centre) / (s * (right - up))).real - 2 * s * arm) / h, atol=1e-8)
 
     # With the finger's impulse p / s, the top locator needs p >= lift, and the side ones share p + m vx.
     lift, moment = 0.2 * (vy + G * h), 1.6e-4 * spin
@@ -28,7 +32,7 @@ def test_assembly_seats_where_the_statics_allow(tippe):
         most_side = np.where(r.height > 0, np.inf, -moment / r.height)
     side = np.maximum(least_side, lift + 0.2 * vx)
     assert_array_equal(r.seats, side <= most_side)
-    assert_allclose(r.finger_force, np.where(r.seats, (side - 0.2 * vx) / s / h, np.nan), rtol=1e-8)
+    assert_allclose(r.finger_force, np.where(r.seats, (side - 0.2 * vx) / s / h, np.nan), rtol=1e-5)
 
 
 def test_fixture_passes_its_locators_errors_on_to_the_hole(tippe):
@@ -37,10 +41,13 @@ def test_fixture_passes_its_locators_errors_on_to_the_hole(tippe):
     normals = np.eye(3)[[2, 2, 2, 1, 1, 0]]
     play = np.full(3, 1e-4)
     rows = np.hstack([normals, np.cross(pins - play, normals)])
-    errors = np.array([getattr(r, f"error{i}") for i in range(6)])
-    motion = np.linalg.solve(rows, errors - 1e-4).T
-    hole = play + motion[:, :3] + np.cross(motion[:, 3:], [0.03, 0.02, 0.02])
-    assert_allclose([r.hole_dx, r.hole_dy], hole.T[:2], atol=5e-8)  # what is left is of second order in the turn
+    tips = pins + np.column_stack([getattr(r, f"error{i}") for i in range(6)])[..., None] * normals
+    pose, hole = np.zeros((len(tips), 6)), np.array([0.03, 0.02, 0.02])
+    for _ in range(6):  # until each tip lies in its face
+        turns = Rotation.from_rotvec(pose[:, 3:]).as_matrix()
+        within = np.einsum("rji,rpj,pi->rp", turns, tips - pose[:, None, :3], normals) - (pins * normals).sum(axis=1)
+        pose += np.linalg.solve(rows, within.T).T
+    assert_allclose([r.hole_dx, r.hole_dy], (pose[:, :3] + turns @ hole - hole).T[:2], atol=3e-10)
 
     push = np.column_stack([r.lean_x, r.lean_y, np.full(len(r.lean_x), 0.5)])
     reactions = np.linalg.solve(rows.T, np.hstack([push, np.cross([0.05, 0.04, 0.02], push)]).T)

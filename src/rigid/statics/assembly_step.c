@@ -6,9 +6,10 @@
 
 #include <math.h>
 
-/* The most that a linearised gap may be off at the step's end, as a share of how far the contact's bodies moved.
- * That is the error of a turn of about 1/20 rad. */
-#define LINEAR_SHARE (1.0 / 40)
+/* In gap tolerances: the corrections have settled within the first, and a gap is closed within the second. */
+#define SETTLED (1.0 / 16)
+#define CLOSED 2
+#define MOST_RELAXATION 8 /* as for trials that gain only an eighth of what is left */
 
 typedef struct writer {
     tp_assembly_step *step;
@@ -34,8 +35,9 @@ static void predict(writer *w) {
     tp_expr zero = tp_like(w->h, 0), noise = zero;
     for (int b = 0; b < scene->model.n_bodies; b++) {
         const tp_scene_body *body = &scene->bodies[b];
-        tp_twist kick = tp_applied_acceleration(body);
-        tp_twist twist = {tp_vec_fma(w->h, kick.linear, body->linear), tp_vec_fma(w->h, kick.angular, body->angular)};
+        tp_twist applied = tp_applied_acceleration(body);
+        tp_twist twist = {tp_vec_fma(w->h, applied.linear, body->linear),
+                          tp_vec_fma(w->h, applied.angular, body->angular)};
         if (!tp_is_isotropic(scene, b))
             twist.angular = tp_vec_add(twist.angular, tp_gyroscopic_change(scene, b, body->angular, w->h));
         tp_set_body_twist(scene, b, twist, w->free_velocity);
@@ -70,9 +72,16 @@ static void choose_points(writer *w, int index) {
 static tp_constraint normal_of(const tp_scene_point *point) { return tp_point_constraint(point, point->touch.normal); }
 
 /* The gap at the step's end, linearised and divided by h. */
-static tp_expr end_rate(const writer *w, const tp_scene_point *point, const tp_twist *twists) {
+static tp_expr linear_rate(const writer *w, const tp_scene_point *point, const tp_twist *twists) {
     tp_constraint normal = normal_of(point);
     return tp_add(tp_div(point->touch.gap, w->h), tp_rate_at(&normal, twists));
+}
+
+static tp_expr slot_value(const writer *w, int slot) { return tp_slot(w->scene->build->compiler, slot, TP_PER_STEP); }
+
+/* The true one, once the corrections have settled. */
+static tp_expr end_rate(const writer *w, int point) {
+    return tp_add(linear_rate(w, &w->scene->points[point], w->ending), slot_value(w, w->step->corrections + point));
 }
 
 static bool pose(writer *w) {
@@ -95,7 +104,7 @@ static bool pose(writer *w) {
         tp_constraint normal = normal_of(point);
         tp_expr unclosed = tp_select(point->touch.exists, tp_like(w->h, TP_OPEN), tp_like(w->h, TP_ABSENT));
         points[i] =
-            (tp_row_terms){tp_select(w->closed[i], tp_like(w->h, TP_CLOSED), unclosed), end_rate(w, point, w->free),
+            (tp_row_terms){tp_select(w->closed[i], tp_like(w->h, TP_CLOSED), unclosed), linear_rate(w, point, w->free),
                            tp_add(tp_abs(tp_div(point->touch.gap, w->h)), tp_rate_size(scene, &normal, w->free))};
     }
     return tp_snapshot_pose(&w->step->snapshot, joints, points, tp_div(w->gap_tolerance, w->h));
@@ -106,7 +115,7 @@ static tp_expr finger_advance(const writer *w, int contact) {
     tp_expr advance = tp_like(w->h, 0);
     if (!w->scene->model.contacts[contact].finger) return advance;
     for (int i = w->first_point[contact + 1] - 1; i >= w->first_point[contact]; i--)
-        advance = tp_select(w->closed[i], tp_neg(end_rate(w, &w->scene->points[i], w->ending)), advance);
+        advance = tp_select(w->closed[i], tp_neg(end_rate(w, i)), advance);
     return advance;
 }
 
@@ -123,12 +132,12 @@ static tp_expr rate_of(const writer *w, int contact) {
     return tp_add(rate, finger_advance(w, contact));
 }
 
-/* Infinite if the contact has no point to linearise. */
-static tp_expr linear_gap(const writer *w, int contact) {
+/* The least of the points that the contact started with; infinite if it had none. */
+static tp_expr followed_gap(const writer *w, int contact) {
     tp_expr least = tp_like(w->h, INFINITY), advance = finger_advance(w, contact);
     for (int i = w->first_point[contact]; i < w->first_point[contact + 1]; i++) {
         const tp_scene_point *point = &w->scene->points[i];
-        tp_expr gap = tp_mul(w->h, tp_add(end_rate(w, point, w->ending), advance));
+        tp_expr gap = tp_mul(w->h, tp_add(end_rate(w, i), advance));
         least = tp_select(point->touch.exists, tp_min(least, gap), least); /* which takes a NaN gap */
     }
     return least;
@@ -149,9 +158,12 @@ static tp_expr if_feasible(const writer *w, tp_expr value) {
 
 static tp_expr gap_of(const writer *w, int contact) {
     tp_signal signal = {.owner = TP_OF_CONTACT, .item = contact, .quantity = TP_SIGNAL_GAP};
-    tp_expr linear = after_step(w, linear_gap(w, contact)), time = w->scene->build->time;
-    tp_expr use_pose = tp_or(tp_eq(time, tp_like(time, 0)), tp_eq(linear, tp_like(time, INFINITY)));
-    return tp_select(use_pose, tp_scene_signal(w->scene, &w->at_start, &signal), linear);
+    tp_expr followed = after_step(w, followed_gap(w, contact)), time = w->scene->build->time;
+    tp_expr open = tp_gt(tp_abs(followed), tp_scale(CLOSED, w->gap_tolerance));
+    tp_expr use_pose =
+        tp_or(tp_eq(time, tp_like(time, 0)),
+              w->scene->model.contacts[contact].finger ? tp_eq(followed, tp_like(time, INFINITY)) : open);
+    return tp_select(use_pose, tp_scene_signal(w->scene, &w->at_start, &signal), followed);
 }
 
 static tp_expr own_signal(void *context, const tp_signal *signal) {
@@ -184,6 +196,65 @@ static const tp_expr *per_time(const writer *w, const tp_expr *impulses, int cou
     return forces;
 }
 
+static void assign_pose(const tp_scene *scene, tp_program *program, const tp_expr *positions, tp_expr time) {
+    for (int i = 0; i < scene->n_positions; i++) tp_assign(program, scene->state_slot + i, positions[i]);
+    tp_assign(program, scene->build->time_slot, time);
+}
+
+/* Aitken's factor for the `misses`, from how they differ from the last trial's. It stays positive, so that the trials
+ * are not drawn to a far seat, where a gap would close from behind. */
+static tp_expr relaxation(const writer *w, tp_program *correct, const tp_expr *misses) {
+    int n = w->scene->n_points;
+    tp_compiler *compiler = w->scene->build->compiler;
+    int memory = tp_reserve(compiler, n + 1);
+    tp_expr zero = tp_like(w->h, 0), along = zero, square = zero, last = slot_value(w, memory + n);
+    for (int i = 0; i < n; i++) {
+        tp_expr before = slot_value(w, memory + i), change = tp_sub(before, misses[i]);
+        along = tp_fma(before, change, along);
+        square = tp_fma(change, change, square);
+        tp_assign(correct, memory + i, misses[i]);
+    }
+    tp_expr factor = tp_mul(last, tp_div(along, square));
+    factor = tp_select(tp_gt(factor, zero), tp_min(factor, tp_like(zero, MOST_RELAXATION)), tp_like(zero, 1));
+    tp_assign(correct, memory + n, factor);
+    for (int i = 0; i <= n; i++) tp_assign(tp_setup_program(compiler), memory + i, zero);
+    return factor;
+}
+
+/* The chord method: G stays that of the start, and each gap gains what it missed at the last trial's end.
+ * A lane whose corrections have settled keeps them, so that its answer is that of its last solve. */
+static void write_trial(const writer *w, const tp_expr *positions) {
+    const tp_scene *scene = w->scene;
+    tp_assembly_step *step = w->step;
+    tp_compiler *compiler = scene->build->compiler;
+    tp_program *trial = tp_program_begin(compiler), *correct = tp_program_begin(compiler);
+    int expected = tp_reserve(compiler, scene->n_points);
+    tp_expr *misses = TP_TAKE(scene->build->arena, tp_expr, scene->n_points), zero = tp_like(w->h, 0);
+    if (!misses) return;
+    tp_expr unsettled = tp_boolean(zero->graph, false), allowed = tp_div(tp_scale(SETTLED, w->gap_tolerance), w->h);
+    for (int i = 0; i < scene->n_points; i++) {
+        const tp_touch *touch = &scene->points[i].touch;
+        tp_assign(trial, expected + i, tp_select(touch->exists, end_rate(w, i), tp_like(zero, NAN)));
+        tp_expr miss = tp_sub(tp_div(touch->gap, w->h), slot_value(w, expected + i));
+        misses[i] = tp_select(tp_is_finite(miss), miss, zero);
+        unsettled = tp_or(unsettled, tp_gt(tp_abs(misses[i]), allowed));
+    }
+    tp_expr factor = tp_select(unsettled, relaxation(w, correct, misses), zero);
+    for (int i = 0; i < scene->n_points; i++) {
+        tp_assign(tp_setup_program(compiler), step->corrections + i, zero);
+        tp_assign(correct, step->corrections + i, tp_fma(factor, misses[i], slot_value(w, step->corrections + i)));
+    }
+    assign_pose(scene, trial, positions, w->h);
+    assign_pose(scene, correct, scene->initial_state, zero);
+    step->unsettled = tp_reserve(compiler, 1);
+    tp_assign(correct, step->unsettled, unsettled);
+    step->trial = trial;
+    step->correct = correct;
+    step->too_far = tp_add_reason(scene->build, TP_ROW_OUT_OF_MODEL,
+                                  "the parts turn too far for one step, whose gaps do not settle; start them nearer to "
+                                  "their seats, or use the analysis 'timestep'");
+}
+
 static bool write_advance(writer *w) {
     tp_scene *scene = w->scene;
     const tp_snapshot *snapshot = &w->step->snapshot;
@@ -197,9 +268,9 @@ static bool write_advance(writer *w) {
     }
     for (int b = 0; b < scene->model.n_bodies; b++) w->ending[b] = with_driven(w, b, velocities);
     const tp_expr *positions = tp_positions_after(scene, velocities, w->h);
-    for (int i = 0; positions && i < scene->n_positions; i++)
-        tp_assign(w->advance, scene->state_slot + i, positions[i]);
-    tp_assign(w->advance, scene->build->time_slot, w->h);
+    if (!positions) return false;
+    assign_pose(scene, w->advance, positions, w->h);
+    write_trial(w, positions);
 
     w->observed = w->at_start = (tp_response){.acceleration = per_time(w, change, scene->n_velocities),
                                               .normal_force = per_time(w, snapshot->point_load, scene->n_points),
@@ -210,29 +281,14 @@ static bool write_advance(writer *w) {
     return !scene->build->arena->failed;
 }
 
-/* About how far the step moves the two bodies at a point [m]. */
-static tp_expr travel_at(const writer *w, const tp_scene_point *point) {
-    tp_expr speed = tp_like(w->h, 0);
-    for (int side = 0; side < 2; side++) {
-        tp_twist twist = w->ending[point->body[side]];
-        speed = tp_add(speed, tp_fma(tp_norm(twist.angular), tp_norm(point->touch.arm[side]), tp_norm(twist.linear)));
-    }
-    return tp_mul(w->h, speed);
-}
-
-/* A mask, at the step's end: the contact's true gap is not the linearised one, and one of them is closed. */
+/* A mask, at the step's end: the points that were followed have left their features, or missed an overlap. */
 static tp_expr is_misled(const writer *w, int contact) {
     tp_signal signal = {.owner = TP_OF_CONTACT, .item = contact, .quantity = TP_SIGNAL_GAP};
-    tp_expr travel = tp_like(w->h, 0);
-    for (int i = w->first_point[contact]; i < w->first_point[contact + 1]; i++) {
-        const tp_scene_point *point = &w->scene->points[i];
-        travel = tp_select(point->touch.exists, tp_max(travel, travel_at(w, point)), travel);
-    }
-    tp_expr linear = after_step(w, linear_gap(w, contact)), actual = tp_scene_signal(w->scene, &w->at_start, &signal);
-    tp_expr allowed = tp_fma(tp_like(travel, LINEAR_SHARE), after_step(w, travel), w->gap_tolerance);
-    tp_expr near = tp_scale(2, w->gap_tolerance);
-    return tp_and(tp_or(tp_le(linear, near), tp_lt(actual, tp_neg(allowed))),
-                  tp_gt(tp_abs(tp_sub(actual, linear)), allowed));
+    tp_expr followed = after_step(w, followed_gap(w, contact)),
+            actual = tp_scene_signal(w->scene, &w->at_start, &signal);
+    tp_expr closed = tp_scale(CLOSED, w->gap_tolerance), allowed = tp_scale(2, closed);
+    return tp_or(tp_and(tp_le(followed, closed), tp_gt(actual, allowed)),
+                 tp_and(tp_truth(w->feasible), tp_lt(actual, tp_neg(allowed))));
 }
 
 static void write_check(const writer *w) {
@@ -242,8 +298,8 @@ static void write_check(const writer *w) {
         const tp_contact *contact = &w->scene->model.contacts[c];
         if (contact->finger) continue;
         int own = tp_add_reason(build, TP_ROW_OUT_OF_MODEL,
-                                "the parts move too far for one linearised step, which misjudges the gap of contact "
-                                "'%s'; start them nearer to their seats, or use the analysis 'timestep'",
+                                "the parts move too far for one step, which ends with contact '%s' at other features "
+                                "than it began with; start them nearer to their seats, or use the analysis 'timestep'",
                                 contact->name);
         reason = tp_select(is_misled(w, c), tp_like(reason, own), reason);
     }
@@ -287,6 +343,7 @@ const tp_assembly_step *tp_compile_assembly(tp_build *build, const tp_driver_opt
     if (step->snapshot.slotting) step->snapshot.slotting->looks_far = true;
     step->feasible = tp_reserve(build->compiler, 1);
     step->form_closure = tp_reserve(build->compiler, 1);
+    step->corrections = tp_reserve(build->compiler, scene->n_points);
     *w = (writer){.step = step,
                   .scene = scene,
                   .advance = tp_program_begin(build->compiler),

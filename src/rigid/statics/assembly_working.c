@@ -78,6 +78,12 @@ static void print_gaps(const page *p) {
     fputs("gaps\n", p->out);
     for (int i = 0; i < set->n_points; i++) p->line[i] = number_in(p, shown_at(p, i)->gap);
     print_line(p, "at the start [m]", "", p->line, set->n_points);
+    bool corrected = false;
+    for (int i = 0; i < set->n_points; i++) {
+        p->line[i] = number_in(p, p->step->step) * p->frame[p->step->corrections + set->scene_point[i]].lane[p->lane];
+        corrected |= p->line[i] != 0;
+    }
+    if (corrected) print_line(p, "beyond first order [m]", "", p->line, set->n_points);
     if (p->closing->seating == TP_CANNOT_CLOSE) return;
     for (int i = 0; i < set->n_points; i++) {
         double rate = tp_condition_value(&set->points[i], set->motion.x) + advance_of(p, i);

@@ -57,9 +57,10 @@ static tp_trouble find_form_closure(tp_closing *closing, tp_contact_set *set) {
 }
 
 static bool close_gaps(const tp_closing *closing, tp_contact_set *set) {
+    bool all = true;
     for (int i = 0; i < set->n_closed; i++)
-        if (closing->lead[i] != i && !tp_least_norm_equate(&set->motion, condition_of(closing, set, i))) return false;
-    return true;
+        if (closing->lead[i] != i) all &= tp_least_norm_equate(&set->motion, condition_of(closing, set, i));
+    return all;
 }
 
 static void write_bounds(tp_closing *closing, tp_contact_set *set) {
@@ -119,7 +120,7 @@ tp_trouble tp_close_contacts(tp_closing *closing, tp_contact_set *set) {
     if (trouble) return trouble;
     if (!close_gaps(closing, set)) {
         closing->seating = TP_CANNOT_CLOSE;
-        for (int j = 0; j < set->velocities; j++) set->motion.x[j] = NAN;
+
         return TP_NO_TROUBLE;
     }
     if (!tp_least_norm_combine(loads, set->points, n, &set->motion.basis, set->joint_rank, set->motion.x))

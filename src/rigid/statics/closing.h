@@ -31,5 +31,5 @@ typedef struct tp_closing {
 
 /* For up to so many points, of which so many are closed. The arena tells of a failure. */
 tp_closing tp_closing_create(int points, int closed, tp_arena *arena);
-/* Leaves the motion in the set, NaN if the contacts cannot close. */
+/* Leaves the motion in the set, which closes the independent contacts if not all can close. */
 tp_trouble tp_close_contacts(tp_closing *closing, tp_contact_set *set);
