@@ -280,6 +280,7 @@ static bool write_kind(crowding *s, const tp_kind *of, tp_crowd_kind *kind) {
         write_slot(whole, given, kind, slot);
     }
     tp_stepper stepper = {.driven = whole->stepper->driven,
+                          .refinement = whole->stepper->refinement,
                           .gyroscopic = whole->stepper->gyroscopic,
                           .bounces = whole->stepper->bounces,
                           .watches_impacts = whole->stepper->watches_impacts};

@@ -21,6 +21,7 @@ typedef struct tp_stepper {
     bool watches_impacts; /* some output depends on their forces */
     bool stop_on_jam, spatial;
     int bodies, velocities;
+    double refinement;               /* divides the longest step, and those that are cut likewise */
     int most_parts;                  /* into which the longest step may be cut */
     tp_facets facets, listed_facets; /* the cone's; and those of a problem that is written out */
 
@@ -49,6 +50,7 @@ typedef struct tp_stepper {
     int struck;        /* for how many more steps, this one included, the forces may be those of an impact */
     int corrects;      /* a mask: some row asks for a correction; -1 if that is not known */
     int bouncing;      /* a mask, for `advance`: some point rebounds in this step; -1 if it does not ask */
+    int stops;         /* a mask, or -1: friction has struck a body in the last step */
     int deflected;     /* a mask: the step's impulses and forces take a body far from the path of its old velocities */
     int projecting;    /* a mask: `fill` is to write the problem of undoing overlap */
     int sharing;       /* a mask: redundant contacts are to get the shares of equally stiff points; -1 if never */
@@ -85,6 +87,9 @@ typedef struct tp_step_results {
     tp_expr unshared, reads_shares;
     int jammed; /* a slot, for the caller to set to 1 */
 } tp_step_results;
+
+/* Whether a signal depends on how redundant contacts share their load. */
+bool tp_follows_shares(const tp_scene *scene, const tp_signal *signal);
 
 /* Both results are in the build's arena. NULL on a failure, which tp_build_status tells. */
 const tp_stepper *tp_compile_step(tp_scene *scene, const tp_driver_options *options, const tp_step_results **results);

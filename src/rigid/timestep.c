@@ -4,6 +4,7 @@
 #include "rigid/step/step.h"
 #include "rigid/tally.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The slot `verdict` holds one of these, or the reason why the row failed. */
@@ -45,6 +46,13 @@ static tp_expr verdict_of(const tp_scene *scene, const tp_stepper *stepper, cons
     return tp_select(tp_is_finite(size), normal, tp_like(size, stepper->reasons.not_finite));
 }
 
+/* Shares that were not found end a row that reads them. A session goes on, and has no value for them. */
+static tp_expr traced_signal(tp_scene *scene, const tp_step_results *results, const tp_signal *signal) {
+    tp_expr value = tp_scene_signal(scene, &results->response, signal);
+    if (!scene->build->plan->n_controls || !tp_follows_shares(scene, signal)) return value;
+    return tp_select(tp_truth(results->unshared), tp_like(value, NAN), value);
+}
+
 static void compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled) {
     const tp_plan *plan = build->plan;
     timestep *analysis = TP_TAKE(build->arena, timestep, 1);
@@ -66,7 +74,7 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
         analysis->trace = trace;
         analysis->signals = tp_reserve(build->compiler, plan->n_signals);
         for (int i = 0; i < plan->n_signals; i++)
-            tp_assign(trace, analysis->signals + i, tp_scene_signal(scene, &results->response, &plan->signals[i]));
+            tp_assign(trace, analysis->signals + i, traced_signal(scene, results, &plan->signals[i]));
     }
     compiled->data = analysis;
     compiled->row_by_row = stepper->large || stepper->crowd;

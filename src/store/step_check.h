@@ -5,7 +5,7 @@
 #include "store/result.h"
 
 typedef struct tp_step_check {
-    int64_t least_rows; /* that the study needs to have a check; 0 in a file that knows of none */
+    int64_t least_rows; /* that a costly study needs to have a check; 0 in a file that knows of none */
     double refinement;  /* divides the step */
     int count;
     int64_t *rows; /* ascending */

@@ -286,6 +286,26 @@ static void lifting_a_crowded_scene_allocates_nothing(void **state) {
     close_rig(r);
 }
 
+static const char TRIPOD[] =
+    "{dimensions: 2, gravity: [0, -10], bodies: {floor: {fixed: true, shapes: {top: {type: line, normal: [0, 1]}}},"
+    " beam: {mass: 7, inertia: 1, shapes: {a: {type: point, at: [-2, 0]}, b: {type: point, at: [-1, 0]}, c: {type: "
+    "point, at: [1, 0]}}}},"
+    " forces: {tip: {type: torque, body: beam, value: 0}},"
+    " contacts: {a: {between: [beam.a, floor]}, b: {between: [beam.b, floor]}, c: {between: [beam.c, floor]}}}";
+
+static void redundant_supports_share_as_equally_stiff_ones(void **state) {
+    (void)state;
+    rig r = open_rig(TRIPOD, ANALYSES[1], 10);
+    set(r, "tip.torque", -65); /* which unloads a foot */
+    advance(r, 3);
+    set(r, "tip.torque", 0);
+    advance(r, 3);
+    assert_near(get(r, "a.force"), 10, 1e-6);
+    assert_near(get(r, "b.force"), 20, 1e-6);
+    assert_near(get(r, "c.force"), 40, 1e-6);
+    close_rig(r);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_force_that_is_set_gives_its_impulse),
                                        cmocka_unit_test(a_cam_that_is_turned_stays_on_its_shaft),
@@ -296,6 +316,7 @@ int main(void) {
                                        cmocka_unit_test(a_hand_in_space_turns_about_any_axis),
                                        cmocka_unit_test(a_row_ends_at_its_duration),
                                        cmocka_unit_test(a_jam_is_an_outcome_and_leaves_no_numbers),
+                                       cmocka_unit_test(redundant_supports_share_as_equally_stiff_ones),
                                        cmocka_unit_test(mistakes_are_named),
                                        cmocka_unit_test(guiding_the_peg_home_allocates_nothing),
                                        cmocka_unit_test(lifting_a_crowded_scene_allocates_nothing)};

@@ -49,8 +49,8 @@ def test_a_ball_that_is_shot_from_rest_hits_a_post_or_misses_it(tippe, scheme, c
     forces = {"shot": {"type": "force", "body": "b", "value": ["F", 0]}}
     scene = model(2, bodies, {"c": touch("b", "post")}, gravity=0, forces=forces)
     given = {"offset": {"values": [0.7, 1.05]}, "power": uniform(2, 7), "F": "10^power"}
-    r = run(tippe, scene, {"vy": "b.vy"}, given, 16, scheme, 0.03, crowd)
-    assert (r.vy[r.offset > 1] == 0).all()
+    r = run(tippe, scene, {"vy": "b.vy", "felt": {"count": "c.force > 0"}}, given, 16, scheme, 0.03, crowd)
+    assert not r.vy[r.offset > 1].any() and not r.felt[r.offset > 1].any()
     arriving = np.sqrt(2 * r.F * (0.02 - 0.007 * np.sqrt(1 - 0.7**2)))
     share = (r.vy / arriving)[r.offset < 1] / (-0.7 * np.sqrt(1 - 0.7**2))
     assert_allclose(share, 1, atol=0.2 if scheme == "moreau" else 0.6)  # of first order, in a flight of two steps

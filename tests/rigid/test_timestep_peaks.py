@@ -29,6 +29,16 @@ def test_a_landing_has_an_impulse_and_no_peak(tippe, scheme, crowd):
     assert all(words in text for words in ("such as 'peak' is undefined", "'impulse'", "'penalty'"))
 
 
+def test_an_impact_without_a_collision_has_no_peak_either(tippe, scheme):
+    """A rod slides on its tip, which Painleve's paradox stops at once if mu > 4/3 at this slope."""
+    rod = {"mass": 1, "inertia": 1 / 3, "position": ["cos(1.1)", "sin(1.1)"], "angle": 1.1, "velocity": [-2, 0]}
+    rod["shapes"] = {"tip": {"type": "point", "at": [-1, 0]}}
+    scene = model(2, {"floor": floor(2), "b": rod}, {"c": touch("b", "floor", "mu")})
+    outputs = {"peak": {"max": "c.force"}, "blow": {"max": "c.impulse"}}
+    r = tippe.run(study(scene, outputs, {"mu": {"values": [0.2, 1, 1.5, 3]}}, step=1e-4, duration=0.01, scheme=scheme))
+    assert (r.blow > 0.1).tolist() == np.isnan(r.peak).tolist() == [False, False, True, True]
+
+
 DRIVEN = """
 tippe: 1
 parameters: {when: {values: [0.05, 0.0503, 0.0507, 1]}}

@@ -53,8 +53,37 @@ def test_threads_and_shards_give_the_same_check(tippe):
     assert summary(tippe, "two.h5") == summary(tippe, "shards.h5") == summary(tippe)
 
 
-def test_a_small_study_says_that_it_was_not_checked(tippe):
-    tippe.run(FALL, "--samples", 2559)
+WHIRL = """
+tippe: 1
+model:
+  dimensions: 2
+  bodies:
+    pin: {mass: 1, inertia: 1, position: [0.5 mm, 0], velocity: [0, 1], shapes: {s: {type: circle, radius: 10 mm}}}
+    bore: {fixed: true, shapes: {s: {type: ring, radius: 10.5 mm}}}
+  contacts: {c: {between: [pin, bore]}}
+analysis: {type: timestep, scheme: moreau, step: 1 ms, duration: 0.1}
+outputs: {energy_left: {final: 2 * energy.kinetic}}
+"""
+
+
+def test_the_check_sees_the_error_of_steps_that_were_cut(tippe):
+    r = tippe.run(WHIRL)
+    assert r.steps[0] > 400
+    assert summary(tippe)["step_check"]["outputs"]["energy_left"]["shift"] == pytest.approx(
+        1 - r.energy_left[0], rel=0.1
+    )
+
+
+@pytest.mark.parametrize("rows", [1, 100])
+def test_a_small_study_is_checked_if_that_is_cheap(tippe, rows):
+    tippe.run(FALL, "--samples", rows)
+    check = summary(tippe)["step_check"]
+    assert check["checked"] == min(rows, 32)
+    assert check["outputs"]["drop"]["shift"] == pytest.approx(-10 * (0.1 - 0.025) / 2, rel=0.11)
+
+
+def test_a_small_and_long_study_says_that_it_was_not_checked(tippe):
+    tippe.run(FALL.replace("step: 0.1", "step: 5e-5"), "--samples", 40)
     found = summary(tippe)
     assert found["step_check"] is None
     assert "under 2560 rows" in found["notes"][-1]

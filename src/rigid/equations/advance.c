@@ -2,6 +2,10 @@
 #include "rigid/equations/stages.h"
 #include "rigid/motion.h"
 
+/* Friction has struck a body if it takes over 1/SUDDEN of its speed, and SUDDEN times what forces and approaches could.
+ */
+#define SUDDEN 16
+
 static void assign_positions(tp_step_writer *writer, tp_program *program, const tp_expr *positions) {
     for (int i = 0; positions && i < writer->scene->n_positions; i++)
         tp_assign(program, writer->scene->state_slot + i, positions[i]);
@@ -39,6 +43,31 @@ static void remember_spin_rates(tp_step_writer *writer, tp_program *program, int
     }
 }
 
+/* A mask: Painleve's impact, which has no approach to tell it by. `change` is what the contact problem adds. */
+static tp_expr stops_suddenly(const tp_step_writer *writer, const tp_prediction *predicted, const tp_expr *change) {
+    const tp_scene *scene = writer->scene;
+    const tp_expr *before = scene->state + scene->n_positions;
+    tp_expr never = tp_boolean(writer->build->graph, false), stops = never,
+            smooth = tp_read(writer, writer->stepper->scale);
+    bool rubs = false;
+    for (int c = 0; c < scene->model.n_contacts; c++)
+        rubs |= !tp_is_value(scene->model.contacts[c].friction.coulomb, 0);
+    if (!rubs || !writer->stepper->watches_impacts) return never;
+    for (int b = 0; b < scene->model.n_bodies; b++) {
+        tp_twist old = tp_body_twist(scene, b, before), free = tp_body_twist(scene, b, predicted->velocities);
+        tp_twist forced = {tp_vec_sub(free.linear, old.linear), tp_vec_sub(free.angular, old.angular)};
+        smooth = tp_max(smooth, tp_speed_of(forced, scene->bodies[b].length));
+    }
+    for (int b = 0; b < scene->model.n_bodies; b++) {
+        tp_expr speed = tp_speed_of(tp_body_twist(scene, b, before), scene->bodies[b].length);
+        tp_expr jump = tp_speed_of(tp_body_twist(scene, b, change), scene->bodies[b].length);
+        tp_expr was_moving = tp_gt(speed, tp_scale(SUDDEN, smooth));
+        stops = tp_or(stops,
+                      tp_and(was_moving, tp_gt(jump, tp_max(tp_scale(SUDDEN, smooth), tp_scale(1.0 / SUDDEN, speed)))));
+    }
+    return writer->last_steps ? tp_when(writer->last_steps, stops, never) : stops;
+}
+
 bool tp_write_advance(tp_step_writer *writer, const tp_step_times *times, const tp_step_memory *slots,
                       const tp_prediction *predicted) {
     const tp_scene *scene = writer->scene;
@@ -69,6 +98,7 @@ bool tp_write_advance(tp_step_writer *writer, const tp_step_times *times, const 
     tp_assign(program, stepper->steps, tp_offset(tp_read(writer, stepper->steps), 1));
     tp_assign(program, stepper->worst_residual,
               tp_max(tp_read(writer, stepper->worst_residual), tp_read(writer, stepper->residual)));
+    stepper->stops = tp_keep_mask(writer, program, stops_suddenly(writer, predicted, change));
     stepper->advance = program;
     stepper->separate = program = tp_program_begin(writer->build->compiler);
     assign_positions(writer, program, tp_positions_after(scene, change, writer->step));

@@ -63,7 +63,9 @@ static void write_joint_row(tp_step_writer *writer, tp_program *program, int row
     rate = tp_mul(tp_speed_factor(writer->scene, constraint), rate);
     tp_assign(program, block->correction[0], rate);
     tp_expr size = joint_size(writer->scene, constraint);
-    if (size) tp_raise(writer, TP_TOO_FAST, tp_gt(tp_mul(writer->h, tp_abs(rate)), tp_scale(TP_LONGEST_BEND, size)));
+    if (size)
+        tp_raise(writer, TP_TOO_FAST,
+                 tp_gt(tp_mul(writer->h, tp_abs(rate)), tp_scale(tp_refined(writer, TP_LONGEST_BEND, 2), size)));
 }
 
 tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, const tp_touch *touch, tp_block *block) {

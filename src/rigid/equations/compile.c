@@ -17,11 +17,14 @@ static int carry(tp_step_writer *writer, tp_slot_list *list, int count) {
 }
 
 /* A row that can stop early, or is traced, may be read after any step. A trace adds no sharing where the outputs read
- * none, so that it keeps their bits. */
+ * none, so that it keeps their bits. A session's caller may read any signal. */
 static void write_sharing(tp_step_writer *writer, const tp_step_times *times, bool traced, tp_step_results *results) {
     tp_stepper *stepper = writer->stepper;
     const tp_analysis *analysis = &writer->build->plan->analysis;
     tp_expr wanted = tp_reads_shares_at(writer, times->end);
+    const tp_plan *plan = writer->build->plan;
+    for (int i = 0; plan->n_controls && i < plan->n_signals && tp_is_never(wanted); i++)
+        wanted = tp_boolean(writer->build->graph, tp_follows_shares(writer->scene, &plan->signals[i]));
     results->reads_shares = tp_reads_shares_at(writer, writer->build->time);
     results->unshared = tp_like(writer->h, 0);
     stepper->sharing = -1;
@@ -157,6 +160,7 @@ const tp_stepper *tp_compile_step(tp_scene *scene, const tp_driver_options *opti
                             .stop_on_jam = analysis->stop_on_jam,
                             .spatial = scene->model.dimensions == 3,
                             .most_parts = build->plan->n_controls ? MOST_LIVE_PARTS : MOST_PARTS,
+                            .refinement = options->refinement,
                             .bodies = bodies,
                             .velocities = scene->n_velocities};
     stepper->facets = make_facets(build, stepper->spatial ? analysis->facets : 0);

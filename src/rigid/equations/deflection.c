@@ -47,7 +47,8 @@ bool tp_write_deflection(tp_step_writer *writer, const tp_expr *ending) {
     for (int body = 0; body < scene->model.n_bodies; body++) {
         tp_expr speed = tp_speed_of(tp_body_twist(scene, body, change), scene->bodies[body].length);
         if (widths[body] && !tp_is_value(speed, 0))
-            deflected = tp_or(deflected, tp_gt(tp_mul(writer->h, speed), tp_scale(TP_CURVED_TRAVEL, widths[body])));
+            deflected = tp_or(deflected, tp_gt(tp_mul(writer->h, speed),
+                                               tp_scale(tp_refined(writer, TP_CURVED_TRAVEL, 1), widths[body])));
     }
     if (tp_is_never(deflected)) return true;
     tp_program *program = tp_program_begin(writer->build->compiler);

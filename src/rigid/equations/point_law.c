@@ -157,14 +157,15 @@ static tp_expr outruns_expansion(const law *l) {
     /* Moreau's step looks both ways from its middle. */
     tp_expr closing = tp_mul(l->h, moreau ? tp_abs(l->approach) : tp_neg(l->approach));
     tp_expr bend = tp_mul(tp_scale(0.5, tp_square(l->h)), tp_abs(l->curvature));
-    tp_expr too_far =
-        tp_is_value(bend, 0) ? tp_boolean(bend->graph, false) : tp_gt(bend, tp_scale(TP_LONGEST_BEND, size));
+    tp_expr too_far = tp_is_value(bend, 0) ? tp_boolean(bend->graph, false)
+                                           : tp_gt(bend, tp_scale(tp_refined(l->writer, TP_LONGEST_BEND, 2), size));
     if (moreau || !flat)
-        too_far = tp_or(too_far, tp_gt(closing, tp_scale(flat ? FLAT_TRAVEL : TP_CURVED_TRAVEL, size)));
+        too_far = tp_or(
+            too_far, tp_gt(closing, tp_scale(tp_refined(l->writer, flat ? FLAT_TRAVEL : TP_CURVED_TRAVEL, 1), size)));
     tp_expr reach = tp_fma(tp_like(bend, moreau ? 0.5 : 1), tp_max(closing, l->zero), bend);
     if (l->play) { /* a loaded pin swings in its play as a pendulum, which a longer step would set whirling */
         tp_expr fall = tp_mul(l->h, tp_abs(tp_sub(l->unloaded, l->approach)));
-        too_far = tp_or(too_far, tp_gt(fall, l->play));
+        too_far = tp_or(too_far, tp_gt(fall, tp_scale(tp_refined(l->writer, 1, 2), l->play)));
         reach = tp_add(reach, fall);
     }
     return tp_and(tp_and(touch->exists, too_far), tp_le(touch->gap, tp_add(reach, l->writer->gap_tolerance)));
@@ -210,7 +211,9 @@ static normal_law stewart_trinkle(law *l, tp_expr load) {
     /* A point that a search has found too late must not be thrown out. */
     tp_expr sunk = touch->is_used ? is_deep(l, touch->gap) : tp_boolean(l->zero->graph, false);
     tp_expr recovery = tp_select(sunk, l->zero, tp_div(overlap_of(l, touch->gap), writer->step));
-    tp_expr bias = tp_fma(writer->aim, curvature, tp_fma(opening_of(l, touch->gap), tp_inverse(l->h), recovery));
+    /* A preview's lead is for a path along the surface. It would make a point that passes by feel it. */
+    tp_expr aim = tp_select(l->resting, writer->aim, tp_scale(0.5, l->h));
+    tp_expr bias = tp_fma(aim, curvature, tp_fma(opening_of(l, touch->gap), tp_inverse(l->h), recovery));
     return (normal_law){touch->exists, sunk, bias, l->zero};
 }
 

@@ -46,7 +46,7 @@ static bool has_one_normal(const tp_model *model, const tp_contact *contact) {
     return false;
 }
 
-static bool follows_shares(const tp_scene *scene, const tp_signal *signal) {
+bool tp_follows_shares(const tp_scene *scene, const tp_signal *signal) {
     const tp_model *model = &scene->model;
     if (!model->n_contacts) return false;
     if (tp_is_reaction(signal))
@@ -73,7 +73,7 @@ typedef struct search {
 static void look_for_shares(void *context, tp_expr node) {
     search *s = context;
     if (!s->found && node->op == TP_OP_INPUT && node->input.kind == TP_INPUT_SIGNAL)
-        s->found = follows_shares(s->scene, &s->scene->build->plan->signals[node->input.index]);
+        s->found = tp_follows_shares(s->scene, &s->scene->build->plan->signals[node->input.index]);
 }
 
 static bool reads_shares(const tp_scene *scene, tp_expr value) {

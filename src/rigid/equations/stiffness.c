@@ -53,7 +53,8 @@ static void add_slope(void *context, tp_expr node) {
     tp_map *by_node = tp_derivative(node->graph);
     tp_map_set(by_node, node, tp_like(node, 1));
     tp_expr size = sum_of_sizes(tp_map_vec(by_node, s->value));
-    tp_expr h = s->writer->h, time = index < scene->n_positions ? tp_scale(STIFFNESS_WEIGHT, tp_square(h)) : h;
+    tp_expr h = tp_scale(s->writer->stepper->refinement, s->writer->h);
+    tp_expr time = index < scene->n_positions ? tp_scale(STIFFNESS_WEIGHT, tp_square(h)) : h;
     size = tp_select(tp_is_finite(size), size, tp_like(size, 0)); /* as of a root at 0, which the next step leaves */
     s->sum = tp_fma(tp_mul(size, tp_sqrt(inverse_mass_of(scene, index))), time, s->sum);
     s->explained = tp_fma(size, tp_abs(tp_sub(s->ending[index], node)), s->explained);
@@ -85,7 +86,7 @@ static tp_expr misses_jump(const tp_step_writer *writer, const tp_force *force, 
                          ? largest_diagonal(body->inverse_mass)
                          : tp_mul(body->length, inverse_moment(writer->scene, force->body[0]));
     tp_expr speed = tp_add(tp_speed_of((tp_twist){body->linear, body->angular}, body->length), body->length);
-    return tp_gt(tp_mul(tp_mul(writer->h, effect), jump), tp_scale(JUMP_SHARE, speed));
+    return tp_gt(tp_mul(tp_mul(writer->h, effect), jump), tp_scale(tp_refined(writer, JUMP_SHARE, 1), speed));
 }
 
 void tp_raise_stiff_forces(tp_step_writer *writer) {

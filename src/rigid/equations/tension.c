@@ -74,7 +74,7 @@ static tp_expr swings_too_fast(const tp_step_writer *writer, const tp_expr *w) {
         inertia = tp_add(inertia, tp_dot(torques[b], tp_body_twist(scene, b, response).angular));
         inertia = tp_fma(tp_like(inertia, 1e-12), tp_dot(torques[b], twists[b].angular), inertia);
     }
-    return tp_gt(tp_mul(tp_square(writer->h), stiffness), tp_scale(MOST_SWING, tp_abs(inertia)));
+    return tp_gt(tp_mul(tp_square(writer->h), stiffness), tp_scale(tp_refined(writer, MOST_SWING, 2), tp_abs(inertia)));
 }
 
 bool tp_raise_taut_joints(tp_step_writer *writer, tp_program *predict, int joint_forces) {
@@ -89,7 +89,7 @@ bool tp_raise_taut_joints(tp_step_writer *writer, tp_program *predict, int joint
         if (w[i])
             trace = tp_fma(w[i], tp_dot(g, tp_mat_vec(scene->bodies[row->body[i % 2]].inverse_inertia, g)), trace);
     }
-    tp_expr could = tp_gt(tp_mul(tp_square(writer->h), trace), tp_like(trace, MOST_SWING));
+    tp_expr could = tp_gt(tp_mul(tp_square(writer->h), trace), tp_like(trace, tp_refined(writer, MOST_SWING, 2)));
     tp_raise(writer, TP_TOO_FAST, tp_kept(writer, predict, tp_when(could, too_fast, tp_boolean(trace->graph, false))));
     return true;
 }

@@ -72,6 +72,12 @@ static inline tp_expr tp_read(const tp_step_writer *writer, int slot) {
 static inline void tp_raise(tp_step_writer *writer, tp_flag flag, tp_expr mask) {
     writer->flags[flag] = writer->flags[flag] ? tp_or(writer->flags[flag], mask) : mask;
 }
+/* A limit on what grows as the step's length to the power `order`. A check of the step's error refines cut steps too.
+ */
+static inline double tp_refined(const tp_step_writer *writer, double limit, int order) {
+    for (int k = 0; k < order; k++) limit /= writer->stepper->refinement;
+    return limit;
+}
 static inline bool tp_is_flat(const tp_shape *shape) { return tp_has_surface(shape, TP_SURFACE_HALF_SPACE); }
 /* Adds `count` adjacent slots to a list. */
 void tp_list_slots(tp_step_writer *writer, tp_slot_list *list, int first, int count);

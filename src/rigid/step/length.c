@@ -65,6 +65,12 @@ void tp_set_up_step(tp_step_work *work, tp_lane_set lanes) {
     }
 }
 
+tp_lane_set tp_find_deflected(const tp_step_work *work, tp_lane_set lanes) {
+    if (!work->stepper->measure_deflection) return 0;
+    tp_run(work->stepper->measure_deflection, work->frame);
+    return lanes & tp_nonzero_lanes(&work->frame[work->stepper->deflected]);
+}
+
 void tp_fit_step_to_ending(tp_step_work *work, tp_lane_set lanes) {
     const tp_step_outcome outcome = work->outcome;
     const tp_lane_set all = work->lanes;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-void tp_preview_forces(tp_step_work *work, tp_lane_set lanes) {
+tp_lane_set tp_preview_forces(tp_step_work *work, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
     const tp_step_outcome outcome = work->outcome;
     const tp_lane_set all = work->lanes;
@@ -15,7 +15,9 @@ void tp_preview_forces(tp_step_work *work, tp_lane_set lanes) {
     tp_solve_problem(work, lanes);
     lanes &= work->lanes;
     tp_share_redundant(work, lanes);
+    tp_lane_set deflected = tp_find_deflected(work, lanes);
     tp_run(stepper->advance, work->frame);
+    tp_save_lanes(work, &work->ending, deflected);
     if (work->near) tp_near_remember(work->near, work->frame, lanes);
     if (stepper->lead >= 0) {
         work->frame[stepper->lead] = (tp_pack){0};
@@ -26,6 +28,7 @@ void tp_preview_forces(tp_step_work *work, tp_lane_set lanes) {
     tp_restore_lanes(work, &work->solution, ~lanes);
     work->outcome = outcome;
     work->lanes = all;
+    return deflected;
 }
 
 void tp_choose_step(tp_step_work *work, tp_lane_set lanes) {

@@ -8,6 +8,7 @@ enum { RETRIES = 3 }; /* halvings of a step that was not solved */
 static void note_impacts(tp_step_work *work) {
     const tp_stepper *stepper = work->stepper;
     if (!stepper->watches_impacts) return;
+    if (stepper->stops >= 0) work->raised[TP_STRUCK] |= tp_nonzero_lanes(&work->frame[stepper->stops]);
     TP_EACH_LANE (lane, work->lanes & (work->raised[TP_STRUCK] | tp_nonzero_lanes(&work->frame[stepper->struck]))) {
         double *left = &work->frame[stepper->struck].lane[lane];
         *left = work->raised[TP_STRUCK] >> lane & 1 ? (stepper->half_step ? 1 : 2) : fmax(*left - 1, 0);
@@ -28,6 +29,21 @@ static void begin(tp_step_work *work, tp_pack *frame, tp_lane_set lanes) {
     work->outcome.stalled = work->outcome.failed = 0;
 }
 
+static void preview_first_step(tp_step_work *work) {
+    const tp_lane_set all = work->lanes, deflected = tp_preview_forces(work, all);
+    work->lanes = all & ~deflected;
+    note_impacts(work);
+    work->lanes = deflected;
+    if (deflected) {
+        tp_clear_lanes(work, work->stepper->impulses, deflected);
+        TP_EACH_LANE (lane, work->near ? deflected : 0) tp_near_scale(work->near, (int)lane, 0);
+        tp_fit_step_to_ending(work, deflected);
+        tp_preview_forces(work, deflected);
+        note_impacts(work);
+    }
+    work->lanes = all;
+}
+
 const tp_step_outcome *tp_step_start(tp_step_work *work, tp_pack *frame, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
     begin(work, frame, lanes);
@@ -41,8 +57,7 @@ const tp_step_outcome *tp_step_start(tp_step_work *work, tp_pack *frame, tp_lane
     tp_lane_set overlapping = stepper->overlaps < 0 ? 0 : lanes & tp_nonzero_lanes(&frame[stepper->overlaps]);
     if (overlapping) tp_project_overlap(work, overlapping, true);
     tp_end_on_time(work, lanes);
-    tp_preview_forces(work, work->lanes);
-    note_impacts(work);
+    preview_first_step(work);
     TP_EACH_LANE (lane, lanes) {
         work->last_fraction[lane] = frame[stepper->fraction].lane[lane];
         if (!stepper->bounces) continue;
@@ -81,10 +96,7 @@ static void set_aside(tp_step_work *work, tp_lane_set lanes) {
 
 /* Takes out of the step the lanes that it deflects for the first time, and gives them. */
 static tp_lane_set take_deflected(tp_step_work *work) {
-    const tp_stepper *stepper = work->stepper;
-    if (!stepper->measure_deflection) return 0;
-    tp_run(stepper->measure_deflection, work->frame);
-    tp_lane_set found = work->lanes & ~work->deflected & tp_nonzero_lanes(&work->frame[stepper->deflected]);
+    tp_lane_set found = tp_find_deflected(work, work->lanes & ~work->deflected);
     tp_restore_lanes(work, &work->last_impulses, found);
     work->lanes &= ~found;
     work->deflected |= found;

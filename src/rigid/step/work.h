@@ -80,11 +80,14 @@ void tp_end_on_time(tp_step_work *work, tp_lane_set lanes);
 /* Fills the contact problem, for a step that is halved until it is short enough. */
 void tp_set_up_step(tp_step_work *work, tp_lane_set lanes);
 
+/* Those of `lanes`, which are solved, that the step takes far from the path that it was chosen for. */
+tp_lane_set tp_find_deflected(const tp_step_work *work, tp_lane_set lanes);
 /* Halves the step of `lanes` until it is short enough for the velocities in `ending`. */
 void tp_fit_step_to_ending(tp_step_work *work, tp_lane_set lanes);
 
-/* preview.c. Leaves the forces of the next step in `lanes`, and changes no more of them than that step's length. */
-void tp_preview_forces(tp_step_work *work, tp_lane_set lanes);
+/* preview.c. Leaves the forces of the next step in `lanes`, and changes no more of them than that step's length.
+ * Gives those that the step would deflect, with their velocities in `ending`. */
+tp_lane_set tp_preview_forces(tp_step_work *work, tp_lane_set lanes);
 /* Sets up a step of the length that each lane allows, with a preview of Stewart-Trinkle's forces if that changed. */
 void tp_choose_step(tp_step_work *work, tp_lane_set lanes);
 /* A preview takes the curvature for steady. Gives the lanes in which the accelerations that it corrects have changed by
