@@ -1,9 +1,10 @@
-"""Boxes and polygons in `penalty`: what a step costs, and how that grows with the vertices."""
+"""Boxes and polygons: what a step costs, and how that grows with the vertices."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -57,21 +58,31 @@ def polygon_study(vertices: int, meet: bool) -> dict[str, object]:
     }
 
 
-def polygons(bench: Bench, meet: bool) -> Iterator[Comparison]:
+def rolling_study(vertices: int) -> dict[str, object]:
+    """One of them, which rolls down a slope in `timestep`."""
+    study: dict[str, Any] = polygon_study(vertices, meet=False)
+    model = study["model"]
+    model["gravity"] = [4, -9]
+    model["bodies"] = {"floor": model["bodies"]["floor"], "lower": model["bodies"]["lower"] | {"position": [0, 0.051]}}
+    model["contacts"] = {"under": {"between": ["lower", "floor"], "friction": 0.4}}
+    study["parameters"] = {"a": study["parameters"]["a"]}
+    return study | {"analysis": {"type": "timestep", "step": 1e-3, "duration": 1}}
+
+
+def polygons(bench: Bench, scene: str, study_of: Callable[[int], dict[str, object]]) -> Comparison:
     sides = []
     for vertices in (256, 8):
         study = bench.scratch / f"polygons-{vertices}.json"
-        study.write_text(json.dumps(polygon_study(vertices, meet)))
+        study.write_text(json.dumps(study_of(vertices)))
         sides.append(partial(bench.run_study, study))
     steps = [steps_of(side()) for side in sides]
     many, few = (seconds / count.sum() for seconds, count in zip(bench.time(*sides), steps, strict=True))
     note = f"for a step; {steps[0].mean():.0f} steps a row, against {steps[1].mean():.0f}"
-    yield Comparison(
-        f"polygons of 256 vertices, on {'each other' if meet else 'a floor'}", "polygons of 8", many, few, note=note
-    )
+    return Comparison(f"polygons of 256 vertices, {scene}", "polygons of 8", many, few, note=note)
 
 
 def measure(bench: Bench) -> Iterator[Comparison | Figure]:
     yield from boxes(bench)
-    yield from polygons(bench, meet=False)
-    yield from polygons(bench, meet=True)
+    yield polygons(bench, "on a floor", partial(polygon_study, meet=False))
+    yield polygons(bench, "on each other", partial(polygon_study, meet=True))
+    yield polygons(bench, "rolling in timestep", rolling_study)

@@ -35,6 +35,10 @@ typedef struct gate {
     tp_expr mask;
 } gate;
 
+typedef struct nesting {
+    tp_expr inner, outer;
+} nesting;
+
 struct tp_compiler {
     tp_graph *graph;
     tp_isa isa;
@@ -42,8 +46,9 @@ struct tp_compiler {
     unit setup, *last; /* the first and last of a list */
     unit discard;      /* for when there is no memory */
     int64_t reserved;
-    int frame_size, n_gates;
+    int frame_size, n_gates, n_nestings;
     gate *gates;
+    nesting *nestings;
     slot_list loads;
     tp_native native;
     tp_compiler *next; /* a list of those that are destroyed with it */
@@ -87,6 +92,11 @@ void tp_gate_slots(tp_compiler *compiler, int first, int count, tp_expr mask) {
     if (tp_is_always(mask) || count <= 0) return;
     gate *gates = tp_arena_grow(&compiler->arena, compiler->gates, (size_t)compiler->n_gates, sizeof *gates);
     if (gates) (compiler->gates = gates)[compiler->n_gates++] = (gate){first, count, mask};
+}
+
+void tp_nest_masks(tp_compiler *compiler, tp_expr inner, tp_expr outer) {
+    nesting *all = tp_arena_grow(&compiler->arena, compiler->nestings, (size_t)compiler->n_nestings, sizeof *all);
+    if (all) (compiler->nestings = all)[compiler->n_nestings++] = (nesting){inner, outer};
 }
 
 tp_program *tp_setup_program(tp_compiler *compiler) { return &compiler->setup.code.program; }
@@ -174,6 +184,15 @@ static void apply_gates(tp_compiler *compiler, unit *u, int32_t *places) {
     for (int i = 0; i < u->assignments.count; i++) places[items[i].slot] = 0;
 }
 
+static bool note_nestings(const tp_compiler *compiler, tp_layout *layout) {
+    if (!compiler->n_nestings) return true;
+    tp_expr *outer_of = TP_TAKE(layout->arena, tp_expr, tp_graph_size(compiler->graph));
+    for (int i = 0; outer_of && i < compiler->n_nestings; i++)
+        outer_of[compiler->nestings[i].inner->id] = compiler->nestings[i].outer;
+    layout->outer_of = outer_of;
+    return outer_of != NULL;
+}
+
 static tp_status gather_all(tp_compiler *compiler, tp_layout *layout, tp_error *err) {
     int32_t *marks = layout->by_slot = TP_TAKE(layout->arena, int32_t, layout->reserved);
     if (!marks) return tp_out_of_memory(err);
@@ -182,7 +201,7 @@ static tp_status gather_all(tp_compiler *compiler, tp_layout *layout, tp_error *
     TP_TRY(tp_graph_status(compiler->graph, err));
     layout->place_of = TP_TAKE(layout->arena, int32_t, tp_graph_size(compiler->graph));
     layout->value_of = TP_TAKE(layout->arena, int32_t, tp_graph_size(compiler->graph));
-    if (!layout->place_of || !layout->value_of) return tp_out_of_memory(err);
+    if (!layout->place_of || !layout->value_of || !note_nestings(compiler, layout)) return tp_out_of_memory(err);
     for (unit *u = compiler->setup.next; u; u = u->next) TP_TRY(gather(u, layout, err));
     for (int i = 0; i < layout->hoisted.count; i++)
         tp_assign(tp_setup_program(compiler), layout->hoisted.items[i].slot, layout->hoisted.items[i].value);
@@ -258,7 +277,7 @@ static bool write_code(unit *u, const tp_layout *layout) {
     tp_arena scratch = {0};
     tp_code best = {0};
     int best_end = INT32_MAX;
-    bool ok = tp_find_regions(&u->routine, &scratch);
+    bool ok = tp_find_shells(&u->routine, layout, &scratch) && tp_find_regions(&u->routine, &scratch);
     tp_order last = u->routine.count > MOST_SCHEDULED_TWICE ? TP_DEPTH_FIRST : TP_AS_BUILT;
     for (tp_order order = TP_DEPTH_FIRST; ok && order <= last; order++) {
         tp_code code;

@@ -26,6 +26,10 @@ tp_expr tp_slot(tp_compiler *compiler, int slot, tp_variation variation);
  * in all lanes. A later mask on the same slots goes outside an earlier one. */
 void tp_gate_slots(tp_compiler *compiler, int first, int count, tp_expr mask);
 
+/* Promises that `outer` holds wherever `inner` does, in every lane whose results matter. What lies under both then
+ * costs no more than under `inner` alone. */
+void tp_nest_masks(tp_compiler *compiler, tp_expr inner, tp_expr outer);
+
 /* A program makes its assignments as if at once: each value sees the slots as they were before it ran. Of two to one
  * slot the later counts. None of these calls fails; tp_compiler_finish reports what went wrong in any. */
 tp_program *tp_program_begin(tp_compiler *compiler);

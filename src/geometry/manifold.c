@@ -276,7 +276,8 @@ static tp_finding search_again(tp_manifold *m, const tp_encounter *e, double mov
     m->skin = m->clearance = s.reach - s.tolerance;
     for (int i = 0; i < n_old; i++) judge(&s, old[i].feature, old[i].name);
     sunk = is_ball(e->side) ? 0 : lesser(sunk, m->size / 2);
-    s.wanted = (tp_reach){greater(s.reach, sunk), TP_MOST_LEAN, INFINITY, INFINITY, FLARE, e->shift, e->turn};
+    s.wanted =
+        (tp_reach){greater(s.reach, sunk), TP_MOST_LEAN, INFINITY, INFINITY, FLARE, e->shift, e->turn, .spread = 0};
     tp_find_near_features(e->side, &e->a_to_b, &s.wanted, consider, &s);
     tp_finding finding = m->count > m->capacity ? leave_out(&s) : TP_FOUND;
     hand_over(&s, 2 * (moved + travel) + 8 * s.tolerance);

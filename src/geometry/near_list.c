@@ -14,11 +14,15 @@ static const double MOST_TURN = TP_MOST_LEAN - TP_FULL_LEAN, MOST_LOADED_TURN = 
 static const double STEPS_A_LIST = 30, LEAST_REACH = 0.02;
 /* An open pair costs each step a little, and a new list costs a few steps. Their sum is least where the number of open
  * pairs, times the steps that the skin lasts, is about the first. No skin is cut below the second share of the most. */
-static const double PAIR_STEPS = 300, LEAST_SKIN = 0.002;
+static const double PAIR_STEPS = 150, LEAST_SKIN = 0.002;
 /* A list is made again once steps have become so many times shorter than it was made for. */
 static const double SLOWING = 4;
 /* A pair's share reaches at most so many depths past the rim of its face. */
 static const double WIDEST_FENCE = 5;
+/* A vertex is blunt if its edges' cosine is below the first: they turn by under 0.1 rad. A side that touches with such
+ * vertices may roll, and its motion is measured at the contact, with an arm of at least the second share of its radius.
+ */
+static const double BLUNT = -0.995, LEAST_ARM = 0.1;
 /* An overlap below this share of the deepest holds no energy to speak of. */
 static const double NO_DEPTH = 1e-8;
 
@@ -47,6 +51,19 @@ static tp_listed *find(const tp_near_list *list, const tp_feature feature[2]) {
     return NULL;
 }
 
+/* The vertex of a pair whose other feature is a face, or NULL. */
+static const tp_vertex *vertex_on_face(const tp_feature feature[2]) {
+    return feature[1].face ? feature[0].vertex : feature[0].face ? feature[1].vertex : NULL;
+}
+
+/* How many times further than the skin a pair may move. */
+static double leverage_of(const tp_near_list *list, const tp_feature feature[2], const tp_motion *a_to_b) {
+    const tp_vertex *vertex = vertex_on_face(feature);
+    if (list->leverage == 1 || !vertex) return list->leverage;
+    tp_triple probe = feature[0].vertex ? list->probe : tp_moved(a_to_b, list->probe);
+    return tp_greater(tp_length(tp_minus(vertex->at, probe)) / list->arm, 1);
+}
+
 /* The skin that is worth so many open pairs. */
 static double skin_worth(const listing *l, int count) {
     return tp_greater(PAIR_STEPS * l->travel / count, LEAST_SKIN * l->most_skin);
@@ -57,7 +74,9 @@ static void narrow(listing *l, double reach) {
     l->reach = tp_lesser(reach, l->reach);
     double aside = WIDEST_FENCE * l->reach + (WIDEST_FENCE - TP_DEPTH_RATIO) * l->depth;
     l->wanted.height = l->reach;
-    l->wanted.distance = tp_greater(tp_lesser(aside, LEAST_REACH * l->most_skin), l->reach) + TP_DEPTH_RATIO * l->depth;
+    l->wanted.aside = tp_greater(tp_lesser(aside, LEAST_REACH * l->most_skin), l->reach) + TP_DEPTH_RATIO * l->depth;
+    l->wanted.distance = l->wanted.aside + (l->list->leverage - 1) * l->reach;
+    if (l->list->leverage > 1) l->wanted.spread = l->reach / l->list->arm;
 }
 
 /* Keeps the candidates in order, and drops those that have no room or are not worth their cost. */
@@ -78,18 +97,20 @@ static bool consider(void *context, const tp_feature feature[2]) {
     if (known && known->is_closed) return true;
     tp_feature_pair pair; /* clearing its fences would take longer than most pairs do */
     memcpy(pair.feature, feature, sizeof pair.feature);
-    if (!tp_describe_pair(&pair, l->side, l->a_to_b, l->reach)) return true;
+    double leverage = leverage_of(l->list, feature, l->a_to_b);
+    if (!tp_describe_pair(&pair, l->side, l->a_to_b, leverage * l->reach)) return true;
     tp_pair_state state = tp_state_of_pair(&pair, l->side, l->a_to_b);
-    if (!(state.level < l->reach) || (!known && state.gap < -l->wanted.distance)) return true;
+    if (!(state.level < leverage * l->reach) || (!known && state.gap < -l->wanted.distance)) return true;
     /* A pair that is much deeper than the overlap is beside or behind it, and must come out before it can touch. */
     if (state.level < NO_DEPTH * l->list->deepest &&
         -state.gap > TP_DEPTH_RATIO * l->depth + TP_TOUCH_DEPTH * l->list->deepest) {
-        l->skin = tp_lesser(-state.gap, l->skin);
+        l->skin = tp_lesser(-state.gap / leverage, l->skin);
         return true;
     }
     /* A shallow pair that leans into a dent is part of that dent. */
     if (state.level < 0 && state.lean > TP_FULL_LEAN && !known && !l->is_afresh) return true;
-    add_candidate(l, &(tp_candidate){state.level, {feature[0], feature[1]}, known});
+    add_candidate(
+        l, &(tp_candidate){state.level > 0 ? state.level / leverage : state.level, {feature[0], feature[1]}, known});
     return l->reach > 0;
 }
 
@@ -143,7 +164,8 @@ static void renew(const tp_near_list *list, tp_listed *listed, tp_feature_pair *
 
 void tp_renew_pair(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b) {
     tp_feature_pair fresh = {.feature = {listed->pair.feature[0], listed->pair.feature[1]}};
-    if (tp_describe_pair(&fresh, side, a_to_b, 2 * list->skin)) renew(list, listed, &fresh, side, a_to_b);
+    if (tp_describe_pair(&fresh, side, a_to_b, 2 * list->skin * leverage_of(list, fresh.feature, a_to_b)))
+        renew(list, listed, &fresh, side, a_to_b);
 }
 
 static void settle(tp_near_list *list, const listing *l) {
@@ -164,7 +186,8 @@ static void settle(tp_near_list *list, const listing *l) {
         if (c->known) continue;
         while (vacant->is_used) vacant++;
         memcpy(vacant->pair.feature, c->feature, sizeof c->feature);
-        vacant->is_used = tp_describe_pair(&vacant->pair, l->side, l->a_to_b, 2 * list->skin);
+        vacant->is_used = tp_describe_pair(&vacant->pair, l->side, l->a_to_b,
+                                           2 * list->skin * leverage_of(list, c->feature, l->a_to_b));
         vacant->is_closed = l->is_afresh && c->level < 0;
         vacant->is_changed = true;
         if (!l->is_afresh && c->level < -NO_DEPTH * list->deepest) tp_unload_pair(&vacant->pair, l->side, l->a_to_b);
@@ -190,13 +213,41 @@ static double clearance_of(const tp_region_bounds bounds[2], const tp_side side[
     return tp_nearest_points(centre, a_to_b).distance - bounds[0].radius;
 }
 
-/* Turning moves the smaller side's surface by its radius, about its own centre. */
+/* Gives whether there are closed pairs and all have blunt vertices, and the middle of those in side 1's frame. */
+static bool may_roll(const tp_near_list *list, const tp_motion *a_to_b, tp_triple *middle) {
+    tp_triple sum = {{0}};
+    int count = 0;
+    for (const tp_listed *slot = list->slots; slot < list->slots + list->n_reached; slot++) {
+        if (!slot->is_used || !slot->is_closed) continue;
+        const tp_vertex *vertex = vertex_on_face(slot->pair.feature);
+        if (!vertex || vertex->n_edges != 2 || tp_inner(vertex->edges[0], vertex->edges[1]) > BLUNT) return false;
+        sum = tp_plus(sum, 1, slot->pair.feature[0].vertex ? tp_moved(a_to_b, vertex->at) : vertex->at);
+        count++;
+    }
+    if (count) *middle = tp_times(1.0 / count, sum);
+    return count > 0;
+}
+
+/* Turning moves the smaller side's surface by its radius, about its own centre. But a side that rolls hardly moves
+ * where it touches, and draws away from the other faster than the turn's lever grows. */
 static void aim_probe(tp_near_list *list, const tp_region_bounds bounds[2], const tp_side side[2],
-                      const tp_motion *a_to_b) {
+                      const tp_motion *a_to_b, bool afresh) {
     bool is_smaller = side[0].solid && bounds[1].radius < bounds[0].radius;
     tp_motion back = tp_reversed(a_to_b);
     list->probe = is_smaller ? tp_moved(&back, bounds[1].centre) : bounds[0].centre;
     list->arm = side[0].solid ? bounds[is_smaller].radius : 0;
+    list->leverage = 1;
+    tp_triple contact;
+    if (afresh || !may_roll(list, a_to_b, &contact)) return;
+    contact = tp_moved(&back, contact);
+    /* The arm makes sliding and turning use the skin alike, if they go on as they have since the last list. */
+    double slide = tp_length(tp_minus(tp_moved(a_to_b, contact), tp_moved(&list->pose, contact)));
+    double turn = tp_length(tp_minus(a_to_b->row[0], list->pose.row[0]));
+    if (!(slide < list->arm * turn)) return;
+    double arm = tp_greater(slide / turn, LEAST_ARM * list->arm);
+    list->leverage = (tp_length(tp_minus(contact, list->probe)) + list->arm) / arm;
+    list->probe = contact;
+    list->arm = arm;
 }
 
 tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b, bool afresh, double travel,
@@ -205,7 +256,10 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     double widths = bounds[0].width + (bounds[1].width < INFINITY ? bounds[1].width : bounds[0].width);
     double most = OF_WIDTHS * widths;
     if (bounds[0].radius > 0) most = fmin(most, fmin(bounds[0].radius, bounds[1].radius));
-    double reach = fmin(fmax(STEPS_A_LIST * travel, LEAST_REACH * most), most);
+    aim_probe(list, bounds, side, a_to_b, afresh);
+    list->pose = *a_to_b;
+    double reach = fmin(fmax(STEPS_A_LIST * travel, LEAST_REACH * most), most / list->leverage);
+    if (list->leverage > 1) reach = fmin(reach, MOST_LOADED_TURN * list->arm);
     list->deepest = !side[0].solid && side[0].radius > 0 ? side[0].radius : OF_WIDTHS * widths;
     listing l = {list,
                  side,
@@ -219,6 +273,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
                  .room = list->capacity,
                  .best = scratch};
     l.wanted.lean = TP_MOST_LEAN;
+    l.wanted.focus = tp_moved(a_to_b, list->probe);
     for (tp_listed *slot = list->slots; slot < list->slots + list->n_reached; slot++) {
         if (afresh && slot->is_used) *slot = (tp_listed){.is_changed = true};
         if (!slot->is_used || !slot->is_closed) continue;
@@ -244,7 +299,6 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     settle(list, &l);
     list->least_travel = least_travel_of(&l, list->skin);
 
-    aim_probe(list, bounds, side, a_to_b);
     if (is_far) {
         list->probe = bounds[0].centre;
         list->arm = 0;
@@ -253,7 +307,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     }
     double distance = !l.is_any_near || (afresh && !touches) ? tp_nearest_points(side, a_to_b).distance : -1;
     if (afresh && distance == 0 && !touches) return TP_STARTS_TOO_DEEP;
-    if (!l.is_any_near && distance >= reach)
+    if (!l.is_any_near && distance >= reach && list->leverage == 1)
         list->skin = distance;
     else if (side[0].solid)
         list->arm = fmax(list->skin / (touches ? MOST_LOADED_TURN : MOST_TURN), list->arm);

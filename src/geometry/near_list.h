@@ -20,9 +20,11 @@ typedef struct tp_near_list {
     int capacity;
     int n_reached; /* no later slot is used or changed */
     tp_listed *slots;
+    tp_motion pose; /* at which it was made */
     /* It holds while |motion of `probe`, a point of side 0| + arm |turn| is below `skin`. */
     tp_triple probe;
     double arm, skin;
+    double leverage; /* how many times further than that a feature may move; above 1 if the probe is at the contact */
     double least_travel; /* of a step; below this it holds too many pairs that are far from touching [m] */
     double deepest;      /* the overlap that the sides can model [m] */
 } tp_near_list;

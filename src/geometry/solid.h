@@ -91,6 +91,9 @@ typedef struct tp_reach {
      * motion in the step and `flare` times its height or depth. */
     double lean, height, aside, flare;
     tp_triple shift, turn; /* the step moves side 0's point at x by shift + turn cross x, in side 1's frame */
+    /* The limits on height and aside grow by `spread` times the vertex's distance from `focus`, in that frame too. */
+    tp_triple focus;
+    double spread;
 } tp_reach;
 
 static inline tp_reach tp_reach_of(double distance) {

@@ -38,21 +38,32 @@ bool tp_latch_compressions(tp_writer *w) {
     return w->at_touch;
 }
 
+/* To the rates that `observe` has stored, so that a touch need not work out every force again. */
+static tp_map *stored_rates(const tp_writer *w) {
+    tp_map *stored = tp_substitution(w->build->graph, NULL, NULL);
+    for (int i = 0; i < w->ode->n_read; i++) {
+        const tp_variable *v = &w->ode->variables[i];
+        if (v->rate_slot >= 0 && !tp_awake(&v->wake))
+            tp_map_set(stored, v->rate, tp_register_at(w->ode, v->rate_slot).value);
+    }
+    return stored;
+}
+
 /* `value` at the trial step's start. */
-static tp_expr at_start(tp_writer *w, int index, tp_expr value) {
+static tp_expr at_start(tp_writer *w, int index, tp_expr value, tp_expr at_touch) {
     tp_register held = new_memory(w);
-    tp_keep_while_closed(w, index, held, value, value);
+    tp_keep_while_closed(w, index, held, value, at_touch);
     return held.value;
 }
 
 /* The peak is that of a parabola. What the ends miss of it counts by the share of the energy on which it could act,
  * (peak / v0)^2, so ringing far below v0 is left alone. */
-static tp_expr weigh_peak(tp_writer *w, int index, tp_expr squared_error) {
+static tp_expr weigh_peak(tp_writer *w, int index, tp_map *stored, tp_expr squared_error) {
     const tp_scene_point *point = &w->scene->points[index];
     const tp_compression *held = &w->latches[index].compression;
     tp_expr approach = tp_neg(point->gap_rate), slope = tp_map_get(w->ode->slope, approach), zero = tp_like(slope, 0);
-    tp_expr first_slope = at_start(w, index, slope), end = tp_raised_approach(point, held);
-    tp_expr start = tp_sub(at_start(w, index, approach), held->slack);
+    tp_expr first_slope = at_start(w, index, slope, tp_map_get(stored, slope)), end = tp_raised_approach(point, held);
+    tp_expr start = tp_sub(at_start(w, index, approach, approach), held->slack);
 
     tp_expr theta = tp_div(first_slope, tp_sub(first_slope, slope));
     tp_expr rise = tp_min(tp_mul(first_slope, theta), tp_mul(slope, tp_offset(theta, -1)));
@@ -66,7 +77,8 @@ static tp_expr weigh_peak(tp_writer *w, int index, tp_expr squared_error) {
 }
 
 tp_expr tp_weigh_compressions(tp_writer *w, tp_expr squared_error) {
+    tp_map *stored = stored_rates(w);
     for (int i = 0; i < w->scene->n_points; i++)
-        if (remembers(w, i)) squared_error = weigh_peak(w, i, squared_error);
+        if (remembers(w, i)) squared_error = weigh_peak(w, i, stored, squared_error);
     return squared_error;
 }

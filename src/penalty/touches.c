@@ -61,6 +61,15 @@ int tp_keep_while_closed(tp_writer *w, int index, tp_register held, tp_expr now,
     return next.slot;
 }
 
+/* A point is closed only while its slot is used, so both masks must sleep together. A grip's switch sees to that. */
+static void nest_in_slot(const tp_writer *w, const tp_scene_point *point, tp_register closed) {
+    tp_ode *ode = w->ode->out;
+    tp_nest_masks(w->build->compiler, closed.value, point->touch.is_used);
+    if (tp_sticks(&w->scene->model.contacts[point->contact])) return;
+    int *slots = tp_arena_grow(w->build->arena, ode->wake_slots, (size_t)ode->n_wakes, sizeof *slots);
+    if (slots) (ode->wake_slots = slots)[ode->n_wakes++] = closed.slot;
+}
+
 bool tp_latch_contacts(tp_writer *w) {
     const tp_scene *scene = w->scene;
     w->latches = TP_TAKE(w->build->arena, tp_contact_latch, scene->n_points);
@@ -77,6 +86,7 @@ bool tp_latch_contacts(tp_writer *w) {
         touch->depth = depth;
         touch->fades = true;
         touch->wake = tp_wake_when_used(w, i);
+        if (point->touch.is_used) nest_in_slot(w, point, touch->latched);
         w->memories[i].closed_slot = touch->latched.slot;
         touch->first_step.value = scaled_to_speed(w, point, first_step);
         w->latches[i] = (tp_contact_latch){.closed = touch->latched.value};

@@ -111,6 +111,25 @@ static const term *leaf(const fixture *f, int slot) {
     return slot < ROW_SLOTS + STEP_SLOTS ? &f->numbers.items[slot] : &f->masks.items[slot - ROW_SLOTS - STEP_SLOTS];
 }
 
+/* Has each odd mask imply the one before it. */
+static void nest_masks(fixture *f) {
+    for (int k = 0; k < MASK_SLOTS; k += 2) {
+        term *outer = &f->masks.items[k], *inner = outer + 1;
+        tp_nest_masks(f->compiler, inner->expr, outer->expr);
+        for (int i = 0; i < TP_LANES; i++)
+            if (inner->lane[i] != 0) outer->lane[i] = inner->lane[i];
+    }
+}
+
+static const term *add_nested_choice(fixture *f, const term *otherwise) {
+    const term *outer = &f->masks.items[below(&f->seed, MASK_SLOTS) & ~1], *inner = outer + 1,
+               *value = pick(f, &f->numbers);
+    term *t = &f->numbers.items[f->numbers.count++];
+    t->expr = tp_when(outer->expr, tp_when(inner->expr, value->expr, otherwise->expr), otherwise->expr);
+    for (int i = 0; i < TP_LANES; i++) t->lane[i] = (inner->lane[i] != 0 ? value : otherwise)->lane[i];
+    return t;
+}
+
 /* It never runs, but has all programs translated as those of a large study are. */
 static void add_large_program(fixture *f) {
     tp_expr x = leaf(f, ROW_SLOTS)->expr, sum = x;
@@ -123,11 +142,20 @@ static void check_random_program(tp_isa isa, int seed) {
     fixture *f = start(isa, (uint64_t)seed * 7919);
     tp_reserve(f->compiler, SLOTS);
     add_leaves(f);
-    for (int i = below(&f->seed, seed % 10 ? 120 : MOST_TERMS - 30); i > 0; i--) add_term(f, seed % 3);
+    bool nests = seed % 4 == 1 || seed % 14 == 0;
+    if (nests) nest_masks(f);
+    for (int i = below(&f->seed, seed % 10 ? 120 : MOST_TERMS - 40); i > 0; i--) {
+        if (nests && !below(&f->seed, 5))
+            add_nested_choice(f, pick(f, &f->numbers));
+        else
+            add_term(f, seed % 3);
+    }
     tp_program *step = tp_program_begin(f->compiler);
     const term *expected[SLOTS];
     for (int slot = ROW_SLOTS; slot < SLOTS; slot++) {
         expected[slot] = pick(f, slot < ROW_SLOTS + STEP_SLOTS ? &f->numbers : &f->masks);
+        if (nests && slot < ROW_SLOTS + STEP_SLOTS && below(&f->seed, 2))
+            expected[slot] = add_nested_choice(f, leaf(f, slot));
         tp_assign(step, slot, expected[slot]->expr);
     }
     if (seed % 7 == 0) add_large_program(f);

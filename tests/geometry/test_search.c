@@ -109,15 +109,16 @@ static bool is_wanted(const tp_reach *reach, int side, const tp_vertex *vertex, 
     tp_triple step = tp_plus(reach->shift, 1, tp_across(reach->turn, side ? vertex->at : p));
     if (side) step = tp_times(-1, tp_turned(&motion[1], step));
     double height = tp_inner(face->normal, tp_minus(p, face->point)), away = 0;
+    double spread = reach->spread * apart(side ? vertex->at : p, reach->focus);
     bool wanted = to_face_or_behind(p, face) < reach->distance &&
-                  fmin(height, height + tp_inner(face->normal, step)) < reach->height;
+                  fmin(height, height + tp_inner(face->normal, step)) < reach->height + spread;
     for (int i = 0; i < vertex->n_edges; i++) {
         wanted &= -tp_inner(vertex->edges[i], normal) < reach->lean;
         away += tp_inner(vertex->edges[i], normal);
     }
     for (const tp_border *b = face->borders; b < face->borders + face->n_borders; b++)
         wanted &= b->turn == TP_CONCAVE || tp_inner(b->outward, tp_minus(p, b->end[0])) <
-                                               reach->aside + tp_length(step) + reach->flare * fabs(height);
+                                               reach->aside + spread + tp_length(step) + reach->flare * fabs(height);
     return wanted && away > 0;
 }
 
@@ -134,6 +135,8 @@ static void a_narrow_search_loses_no_pair_that_is_wanted(void **state) {
         reach.height = uniform(-0.1, 0.5);
         reach.aside = uniform(0, 0.1);
         reach.flare = uniform(0, 1);
+        reach.focus = random_point(dimensions, -1, 1);
+        reach.spread = whole(2) * uniform(0, 0.1);
         reach.shift = random_point(dimensions, -0.2, 0.2);
         reach.turn = dimensions == 3 ? random_point(3, -0.1, 0.1) : xyz(0, 0, uniform(-0.1, 0.1));
         n_visits = 0;

@@ -222,10 +222,44 @@ def test_one_dent_near_an_edge_is_one_point(tippe, dimensions):
     assert (r.points == 1).all()
 
 
+def fine_corners(count):
+    angles = 2 * np.pi * np.arange(count) / count
+    return (0.05 * np.transpose([np.cos(angles), np.sin(angles)])).tolist()
+
+
+@pytest.mark.parametrize("friction", [0.02, 0.6], ids=["slides", "rolls"])
+def test_a_fine_polygon_moves_on_a_floor_as_its_corners_do(tippe, friction):
+    """As points, they need no search."""
+
+    def roll(shapes):
+        wheel = body(shapes, position=[0, 0.0501], angle="p", velocity=[0.5, 0], spin="-10 * p")
+        floor = {"fixed": True, "shapes": {"s": {"type": "line", "normal": [0, 1]}}}
+        contact = {"between": ["a", "b"], "stiffness": 1e7, "damping": 2, "friction": friction}
+        outputs = {name: {"final": f"a.{name}"} for name in ("x", "vy", "spin")}
+        return tippe.run(scene(2, {"a": wheel, "b": floor}, {"c": contact}, outputs, 0.1, G, 8, {"p": uniform(0, 1)}))
+
+    corners = fine_corners(96)
+    polygon = roll({"s": {"type": "polygon", "vertices": corners}})
+    points = roll({f"s{k}": {"type": "point", "at": at} for k, at in enumerate(corners)})
+    assert_allclose([polygon.x, polygon.vy, polygon.spin], [points.x, points.vy, points.spin], atol=1e-5)
+
+
+def test_fine_polygons_that_roll_on_each_other_keep_their_energy(tippe):
+    """They start with no slip between them, and a spring holds them together."""
+    wheel = {"s": {"type": "polygon", "vertices": fine_corners(128)}}
+    bodies = {"a": body(wheel, angle="p", spin="20 * p"), "b": body(wheel, position=[0.1001, 0], spin="-20 * p")}
+    contacts = {"c": {"between": ["a", "b"], "stiffness": 1e8, "restitution": 1}}
+    outputs = {"e0": {"initial": "energy.total"}, "e1": {"final": "energy.total"}, "deepest": {"max": "c.depth"}}
+    whole = scene(2, bodies, contacts, outputs, 0.03, 0, 8, {"p": uniform(0.5, 1)})
+    whole["model"]["forces"] = {"tie": {"type": "spring", "between": ["a", "b"], "stiffness": 1e3, "length": 0.05}}
+    r = tippe.run(whole)
+    assert_allclose(r.e1, r.e0, rtol=1e-6)
+    assert ((r.deepest > 1e-5) & (r.deepest < 3e-4)).all()
+
+
 @pytest.mark.parametrize("corners", [8, 256])
 def test_a_polygon_meets_a_box_as_it_does_a_line(tippe, corners):
-    angles = 2 * np.pi * np.arange(corners) / corners
-    wheel = {"type": "polygon", "vertices": (0.05 * np.transpose([np.cos(angles), np.sin(angles)])).tolist()}
+    wheel = {"type": "polygon", "vertices": fine_corners(corners)}
 
     def drop(floor):
         bodies = {

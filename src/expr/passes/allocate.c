@@ -8,7 +8,7 @@
  *         a MOVE of the third argument for each WHEN that does not update it in place
  *     after:
  *
- * and if there are no such MOVEs there is no JUMP. */
+ * and if there are no such MOVEs there is no JUMP. A shell whose inner WHEN updates in place needs no instruction. */
 #include "expr/passes/passes.h"
 
 typedef struct allocator {
@@ -19,6 +19,9 @@ typedef struct allocator {
     int32_t *last_use;  /* by value: a position in the schedule */
     int32_t *last_read; /* by reserved slot: likewise */
     int32_t (*trig)[2]; /* by value: its sine and its cosine, or 0 */
+    int32_t *position;  /* by value */
+    int32_t *shells;    /* by value: how many shells have it for their third argument */
+    bool *in_place;     /* by value: it is a shell's inner WHEN, and takes the place of its third argument */
     int32_t *spare;     /* temporary slots, the one freed last on top */
     int reserved, spare_count, end;
     tp_instruction *fallbacks; /* the MOVEs of the regions now open */
@@ -60,7 +63,9 @@ static void read_arguments(allocator *a, const tp_value *value, int position, tp
     for (int k = 0; k < value->count; k++) {
         const tp_value *arg = &a->routine->values[value->arg[k]];
         instruction->arg[k] = arg->place;
-        if (tp_is_leaf(arg) || arg->output != TP_NONE || a->last_use[value->arg[k]] != position) continue;
+        if (tp_is_leaf(arg) || arg->output != TP_NONE || arg->place < a->reserved ||
+            a->last_use[value->arg[k]] != position)
+            continue;
         instruction->spent |= 1U << k;
         bool again = false;
         for (int later = k + 1; later < value->count; later++) again |= value->arg[later] == value->arg[k];
@@ -86,13 +91,23 @@ static void emit_sincos(allocator *a, const tp_value *value, tp_value *twin, tp_
     a->code->instructions[emit(a, instruction)].arg[1] = (value->op == TP_OP_SIN ? twin : value)->place;
 }
 
+/* Finding the regions may have made either a SELECT. */
+static bool is_shell(const allocator *a, const tp_value *value) {
+    return value->is_shell && value->op == TP_OP_WHEN && a->routine->values[value->arg[1]].op == TP_OP_WHEN;
+}
+
 static void compute(allocator *a, tp_value *value, int position) {
     tp_instruction instruction = {.op = value->op == TP_OP_WHEN ? TP_OP_SELECT : value->op, .count = value->count};
-    read_arguments(a, value, position, &instruction);
+    bool is_done = is_shell(a, value) && a->in_place[value->arg[1]];
+    tp_value reading = *value;
+    if (is_done) reading.arg[2] = reading.arg[1];
+    read_arguments(a, &reading, position, &instruction);
     if (value->place != TP_NONE) return;         /* it came with its twin */
     bool hoisted = value->output >= a->reserved; /* the program that fills such a slot never reads it */
     bool direct = value->output != TP_NONE && (hoisted || a->last_read[value->output] <= position);
-    value->place = direct ? value->output : take_temporary(a);
+    bool updates_slot = a->in_place[value - a->routine->values] && instruction.arg[2] < a->reserved;
+    value->place = updates_slot ? instruction.arg[2] : direct ? value->output : take_temporary(a);
+    if (is_done && value->place == instruction.arg[2]) return;
     instruction.result = value->place;
     if (value->op == TP_OP_CALL) {
         instruction.target = a->function_count;
@@ -110,19 +125,37 @@ static void compute(allocator *a, tp_value *value, int position) {
 
 static bool is_reserved(const tp_value *value) { return value->node->op == TP_OP_INPUT && tp_is_leaf(value); }
 
+static void note_use(allocator *a, int index, int position) {
+    const tp_value *arg = &a->routine->values[index];
+    if (position > a->last_use[index]) a->last_use[index] = position;
+    if (is_reserved(arg) && position > a->last_read[arg->place]) a->last_read[arg->place] = position;
+}
+
+/* A shell need not read its third argument if nothing else does after its inner WHEN. */
+static void survey_shell(allocator *a, const tp_value *shell, int position) {
+    int inner = shell->arg[1], index = shell->arg[2];
+    const tp_value *old = &a->routine->values[index];
+    bool is_free = is_reserved(old) ? old->place == shell->output && a->last_read[old->place] == a->position[inner]
+                                    : !tp_is_leaf(old) && old->output == TP_NONE;
+    a->in_place[inner] = is_free && a->shells[index] == 1 && a->last_use[index] == a->position[inner];
+    if (!a->in_place[inner]) note_use(a, index, position);
+}
+
 static void survey(allocator *a) {
     const tp_routine *routine = a->routine;
     for (int position = 0; position < routine->length; position++) {
-        if (routine->schedule[position] < 0) continue;
-        tp_value *value = &routine->values[routine->schedule[position]];
+        int index = routine->schedule[position];
+        if (index < 0) continue;
+        tp_value *value = &routine->values[index];
         value->place = TP_NONE;
-        if (is_trig(value)) a->trig[value->arg[0]][value->op == TP_OP_COS] = routine->schedule[position];
-        for (int k = 0; k < value->count; k++) {
-            const tp_value *arg = &routine->values[value->arg[k]];
-            a->last_use[value->arg[k]] = position;
-            if (is_reserved(arg)) a->last_read[arg->place] = position;
-        }
+        a->position[index] = position;
+        if (is_trig(value)) a->trig[value->arg[0]][value->op == TP_OP_COS] = index;
+        bool shell = is_shell(a, value);
+        if (shell) a->shells[value->arg[2]]++;
+        for (int k = 0; k < value->count - shell; k++) note_use(a, value->arg[k], position);
     }
+    for (int i = 0; i < routine->count; i++)
+        if (is_shell(a, &routine->values[i])) survey_shell(a, &routine->values[i], a->position[i]);
 }
 
 bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, int *end, tp_arena *arena) {
@@ -139,13 +172,18 @@ bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, in
                    .last_read = layout->by_slot,
                    .reserved = layout->reserved,
                    .trig = tp_arena_take(arena, (size_t)routine->count, sizeof *a.trig),
+                   .position = TP_TAKE(arena, int32_t, routine->count),
+                   .shells = TP_TAKE(arena, int32_t, routine->count),
+                   .in_place = TP_TAKE(arena, bool, routine->count),
                    .spare = TP_TAKE(arena, int32_t, routine->count),
                    .end = tp_first_temporary(layout),
                    .fallbacks = TP_TAKE(arena, tp_instruction, whens)};
     *code = (tp_code){.instructions = TP_TAKE(arena, tp_instruction, routine->length + whens + outputs),
                       .functions = a.functions,
                       .function_count = calls};
-    if (!a.functions || !a.last_use || !a.trig || !a.spare || !a.fallbacks || !code->instructions) return false;
+    if (!a.functions || !a.last_use || !a.trig || !a.position || !a.shells || !a.in_place || !a.spare || !a.fallbacks ||
+        !code->instructions)
+        return false;
 
     survey(&a);
     for (int position = 0; position < routine->length; position++) {

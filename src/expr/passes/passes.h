@@ -1,5 +1,5 @@
-/* The compiler's passes over one program: gather, find regions, schedule, allocate. Each is near linear in its size,
- * takes memory from an arena, and gives false if that fails. */
+/* The compiler's passes over one program: gather, find shells and regions, schedule, allocate. Each is near linear in
+ * its size, takes memory from an arena, and gives false if that fails. */
 #pragma once
 
 #include "base/arena.h"
@@ -25,9 +25,10 @@ typedef struct tp_layout {
     tp_assignments hoisted; /* for the set-up program */
     double *constants;
     int constant_count;
-    int32_t *place_of; /* by node id: a hoisted node's slot or a constant's index, plus one */
-    int32_t *value_of; /* by node id: its index in the program being gathered, plus one */
-    int32_t *by_slot;  /* for the pass at hand, and all 0 between passes */
+    int32_t *place_of;       /* by node id: a hoisted node's slot or a constant's index, plus one */
+    int32_t *value_of;       /* by node id: its index in the program being gathered, plus one */
+    const tp_expr *outer_of; /* NULL, or by node id: the mask that a mask implies, or NULL */
+    int32_t *by_slot;        /* for the pass at hand, and all 0 between passes */
 } tp_layout;
 
 static inline int tp_first_temporary(const tp_layout *layout) { return layout->reserved + layout->hoisted.count; }
@@ -36,6 +37,7 @@ static inline int tp_first_temporary(const tp_layout *layout) { return layout->r
 typedef struct tp_value {
     tp_expr node;
     uint8_t op, count; /* as in tp_instruction */
+    bool is_shell;     /* see nesting.c */
     int32_t arg[3];    /* earlier values */
     int32_t place;     /* as an instruction's argument; a leaf's is known from the start */
     int32_t output;    /* the slot that it is assigned to, or TP_NONE */
@@ -64,6 +66,7 @@ typedef struct tp_routine {
 
 /* Lists what the assignments need. With `hoist`, what varies per row alone becomes a leaf. */
 bool tp_gather(tp_routine *routine, tp_assignments assignments, bool hoist, tp_layout *layout);
+bool tp_find_shells(tp_routine *routine, const tp_layout *layout, tp_arena *arena);
 bool tp_find_regions(tp_routine *routine, tp_arena *arena);
 
 typedef enum tp_order { TP_DEPTH_FIRST, TP_AS_BUILT } tp_order;

@@ -9,13 +9,19 @@ typedef struct search {
     const tp_region *region[2];
     tp_motion motion[2]; /* from each side's frame to the other's */
     const tp_reach *reach;
-    double spare; /* added to each length of the reach */
-    double chord; /* the most by which a vertex's nearest normal, and the opposite of a face's, differ */
+    double spare;       /* added to each length of the reach */
+    double chord;       /* the most by which a vertex's nearest normal, and the opposite of a face's, differ */
+    tp_triple focus[2]; /* in each side's frame */
     tp_pair_visit visit;
     void *context;
 } search;
 
 static double distance_of(const search *s) { return s->reach->distance + s->spare; }
+
+/* What the limits on a vertex have to spare at p, in the frame of `side`. */
+static double spare_at(const search *s, int side, tp_triple p) {
+    return s->reach->spread > 0 ? s->spare + s->reach->spread * tp_distance(p, s->focus[side]) : s->spare;
+}
 
 static bool report(const search *s, int side, tp_feature own, tp_feature other) {
     tp_feature pair[2];
@@ -66,7 +72,8 @@ static bool vertices_on_ground(const search *s, const ground *g, const tp_branch
     }
     for (const tp_entry *e = branch->first[TP_VERTEX_ITEM]; e < branch->first[TP_VERTEX_ITEM + 1]; e++) {
         double height = tp_height(g->plane, e->bounds.low), rise = g->rise + tp_inner(g->slope, e->bounds.low);
-        if (height > distance_of(s) || height + tp_lesser(rise, 0) > s->reach->height + s->spare ||
+        if (height > distance_of(s) ||
+            height + tp_lesser(rise, 0) > s->reach->height + spare_at(s, g->side, e->bounds.low) ||
             leans(e->item, g->plane.normal, s->reach->lean))
             continue;
         if (!report(s, g->side, (tp_feature){.vertex = e->item}, (tp_feature){.face = g->face})) return false;
@@ -89,12 +96,13 @@ static bool vertices_on_half_spaces(const search *s, int side) {
 }
 
 /* Of a vertex at p, which the step moves by `step`, of length `travel`. */
-static bool reaches_face(const search *s, const tp_face *face, tp_triple p, tp_triple step, double travel) {
+static bool reaches_face(const search *s, const tp_face *face, tp_triple p, tp_triple step, double travel,
+                         double spare) {
     const tp_reach *reach = s->reach;
     double height = tp_height(tp_plane_of(face), p), distance = distance_of(s);
-    if (fabs(height) > distance || height + tp_lesser(tp_inner(face->normal, step), 0) > reach->height + s->spare)
+    if (fabs(height) > distance || height + tp_lesser(tp_inner(face->normal, step), 0) > reach->height + spare)
         return false;
-    double aside = tp_lesser(reach->aside + s->spare + travel + reach->flare * fabs(height), distance);
+    double aside = tp_lesser(reach->aside + spare + travel + reach->flare * fabs(height), distance);
     for (const tp_border *b = face->borders; b < face->borders + face->n_borders; b++)
         if (tp_inner(b->outward, tp_minus(p, b->end[0])) > (b->turn == TP_CONCAVE ? distance : aside)) return false;
     return true;
@@ -107,10 +115,10 @@ static bool vertices_on_faces(const search *s, int side, const tp_branch *own, c
         tp_aabb at = tp_aabb_of_point(tp_moved(&s->motion[side], vertex->bounds.low));
         if (tp_aabb_apart(&at, &other->bounds, distance_of(s))) continue;
         tp_triple step = step_of(s, side, at.low);
-        double travel = tp_length(step);
+        double travel = tp_length(step), spare = spare_at(s, !side, at.low);
         for (const tp_entry *e = other->first[TP_FACE_ITEM]; e < other->first[TP_FACE_ITEM + 1]; e++) {
             const tp_face *face = e->item;
-            if (!reaches_face(s, face, at.low, step, travel) || tp_aabb_apart(&at, &e->bounds, distance_of(s)) ||
+            if (!reaches_face(s, face, at.low, step, travel, spare) || tp_aabb_apart(&at, &e->bounds, distance_of(s)) ||
                 leans(vertex->item, tp_turned(&s->motion[!side], face->normal), s->reach->lean))
                 continue;
             if (!report(s, side, (tp_feature){.vertex = vertex->item}, (tp_feature){.face = face})) return false;
@@ -196,7 +204,14 @@ void tp_find_near_features(const tp_side side[2], const tp_motion *a_to_b, const
                            void *context) {
     /* Up to a sine of 1/2, this is more than the chord of that angle. */
     double chord = reach->lean <= 0.5 ? reach->lean * (1 + reach->lean * reach->lean) : INFINITY;
-    search s = {{0}, {*a_to_b, tp_reversed(a_to_b)}, reach, ROUNDING * tp_length(a_to_b->shift), chord, visit, context};
+    search s = {.motion = {*a_to_b, tp_reversed(a_to_b)},
+                .reach = reach,
+                .spare = ROUNDING * tp_length(a_to_b->shift),
+                .chord = chord,
+                .visit = visit,
+                .context = context};
+    s.focus[0] = tp_moved(&s.motion[1], reach->focus);
+    s.focus[1] = reach->focus;
     for (int k = 0; k < 2; k++) {
         if (!side[k].solid) continue;
         s.region[k] = tp_region_of(side[k].solid, side[k].region);
