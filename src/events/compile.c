@@ -166,7 +166,7 @@ static bool write_equations(tp_rigid_writer *w) {
     if (!tp_add_points(w) || !add_sides(w)) return false;
     tp_ode_client client = {
         &tp_rigid_hooks, out, out->measure, true, .first_slot = first, .n_slots = tp_mark(w->ode) - first};
-    if (!tp_write_response(w)) return false;
+    if (!tp_write_rigid_response(w)) return false;
     for (tp_use use = 0; use < TP_USES; use++)
         w->observers[use] = tp_scene_observer(w->scene, &w->response, inspector_for(w, use));
     add_checks(w);

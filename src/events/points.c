@@ -182,7 +182,7 @@ static tp_vec apply_forces(const tp_rigid_writer *w, int index, const tp_expr *f
     return tp_vec_when(bears, friction, tp_vec_zero(w->build->graph));
 }
 
-bool tp_write_response(tp_rigid_writer *w) {
+bool tp_write_rigid_response(tp_rigid_writer *w) {
     tp_scene *scene = w->scene;
     tp_arena *arena = w->build->arena;
     tp_expr *normal = TP_TAKE(arena, tp_expr, scene->n_points), *sticks = TP_TAKE(arena, tp_expr, scene->n_points);

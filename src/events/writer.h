@@ -37,7 +37,7 @@ tp_expr tp_squared_speed(const tp_scene_body *body, bool of_spin);
 
 /* points.c, in this order. Those that give a bool give false on a failure, which the build tells. */
 bool tp_add_points(tp_rigid_writer *w);
-bool tp_write_response(tp_rigid_writer *w);
+bool tp_write_rigid_response(tp_rigid_writer *w);
 void tp_write_survey(tp_rigid_writer *w);
 /* Whether a result of a point can be other than 0. */
 static inline bool tp_has_result(const tp_point_slots *point, int k) {
