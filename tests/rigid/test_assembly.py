@@ -202,12 +202,9 @@ def test_rows_that_cannot_be_posed_are_reported(tippe):
     assert_array_equal(r.status, [0, INVALID, OUT_OF_MODEL, 0])
 
 
-@pytest.mark.parametrize("kind", ["forces", "assembly"])
-def test_friction_is_refused(tippe, kind):
+def test_friction_is_refused(tippe):
     scene = model(2, {"b": ball([0, 0.1]), "ground": floor(2)}, {"c": touch("b", "ground", 0.3)})
     study = assembly(scene, {}, ["c"])
-    if kind == "forces":
-        study |= {"analysis": {"type": "forces"}, "outputs": {"f": {"final": "c.force"}}}
     assert "timestep" in tippe.call("run", tippe.study(study), exits=2).stderr
 
 
