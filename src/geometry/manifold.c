@@ -18,8 +18,8 @@ static const double SLIVER = 1000;
 static const double UNLISTED_DEPTH = 1.0 / 1024;
 /* Below this fence slope, two rivals' faces are nearly parallel, and they are compared even when apart. */
 static const double SHALLOW_SLOPE = 0.11;
-/* No fence leaves a pair room further past a rim than so many times its gap or depth. */
-static const double FLARE = 1.5;
+/* No fence leaves a pair room further past a rim than these times its gap, or its depth. */
+static const double OPEN_FLARE = 0.2, FLARE = 1.5;
 /* A sine that is rounding; and the cosine above which two normals can be of one contact. */
 static const double NO_ANGLE = 1e-6, SAME_SIDE = 0.7;
 
@@ -167,14 +167,19 @@ static void judge(search *s, const tp_feature feature[2], int name) {
                                            state.lean});
 }
 
+/* A manifold that need only last until some gap has closed can do without what is well past a rim. */
+static void last_until(search *s, double gap) {
+    double apart = greater(gap, 0);
+    s->wanted.aside = lesser((1 + FLARE) * apart + 4 * s->tolerance, s->wanted.aside);
+    s->manifold->clearance = lesser(apart, s->manifold->clearance);
+}
+
 /* Once there are more points than room, only pairs that come before the last one matter, for as long as it is apart. */
 static void narrow_search(search *s) {
-    tp_manifold *m = s->manifold;
+    const tp_manifold *m = s->manifold;
     if (m->count <= m->capacity) return;
-    double last = m->at[m->capacity].least_gap, apart = greater(last, 0);
-    s->wanted.height = lesser(last + s->tolerance, s->wanted.height);
-    s->wanted.aside = lesser((1 + FLARE) * apart + 4 * s->tolerance, s->wanted.aside);
-    m->clearance = lesser(apart, m->clearance);
+    s->wanted.height = lesser(m->at[m->capacity].least_gap + s->tolerance, s->wanted.height);
+    last_until(s, m->at[m->capacity].least_gap);
 }
 
 static bool consider(void *context, const tp_feature feature[2]) {
@@ -276,10 +281,12 @@ static tp_finding search_again(tp_manifold *m, const tp_encounter *e, double mov
     m->skin = m->clearance = s.reach - s.tolerance;
     for (int i = 0; i < n_old; i++) judge(&s, old[i].feature, old[i].name);
     sunk = is_ball(e->side) ? 0 : lesser(sunk, m->size / 2);
-    s.wanted =
-        (tp_reach){greater(s.reach, sunk), TP_MOST_LEAN, INFINITY, INFINITY, FLARE, e->shift, e->turn, .spread = 0};
+    s.wanted = (tp_reach){greater(s.reach, sunk), TP_MOST_LEAN, INFINITY, INFINITY,
+                          {OPEN_FLARE, FLARE},    e->shift,     e->turn,  .spread = 0};
+    if (m->is_crowded && n_old) last_until(&s, old[n_old - 1].least_gap);
     tp_find_near_features(e->side, &e->a_to_b, &s.wanted, consider, &s);
-    tp_finding finding = m->count > m->capacity ? leave_out(&s) : TP_FOUND;
+    m->is_crowded = m->count > m->capacity;
+    tp_finding finding = m->is_crowded ? leave_out(&s) : TP_FOUND;
     hand_over(&s, 2 * (moved + travel) + 8 * s.tolerance);
 
     m->skin = lesser(m->skin, widths / 2);

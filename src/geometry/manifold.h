@@ -35,6 +35,7 @@ typedef struct tp_manifold {
     tp_manifold_point *at; /* with room for one more than the capacity */
     int capacity, count, last_name;
     bool is_known;
+    bool is_crowded; /* the last search found more points than there is room for */
     tp_finding finding;
     tp_encounter searched; /* the last */
     double size;           /* the sides' least width, or the ball's radius if that is less [m] */

@@ -87,9 +87,9 @@ typedef struct tp_feature {
 typedef struct tp_reach {
     double distance; /* between the features [m] */
     /* The rest only rule out a vertex and a flat face. The sine by which its edges lean into the face, from the front;
-     * its height over the face, now or after the step; and how far it is past a border that is not concave, less its
-     * motion in the step and `flare` times its height or depth. */
-    double lean, height, aside, flare;
+     * its height over the face, now or after the step; and how far it is past a border that is not concave, now or
+     * where it touches in the step, less `flare` times its height, or the second `flare` times its depth. */
+    double lean, height, aside, flare[2];
     tp_triple shift, turn; /* the step moves side 0's point at x by shift + turn cross x, in side 1's frame */
     /* The limits on height and aside grow by `spread` times the vertex's distance from `focus`, in that frame too. */
     tp_triple focus;

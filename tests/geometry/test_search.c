@@ -116,9 +116,12 @@ static bool is_wanted(const tp_reach *reach, int side, const tp_vertex *vertex, 
         wanted &= -tp_inner(vertex->edges[i], normal) < reach->lean;
         away += tp_inner(vertex->edges[i], normal);
     }
+    double closing = -tp_inner(face->normal, step),
+           aside = reach->aside + spread + reach->flare[height < 0] * fabs(height);
+    tp_triple landing = height > 0 && closing > height ? tp_plus(p, height / closing, step) : p;
     for (const tp_border *b = face->borders; b < face->borders + face->n_borders; b++)
-        wanted &= b->turn == TP_CONCAVE || tp_inner(b->outward, tp_minus(p, b->end[0])) <
-                                               reach->aside + spread + tp_length(step) + reach->flare * fabs(height);
+        wanted &= b->turn == TP_CONCAVE || tp_inner(b->outward, tp_minus(p, b->end[0])) < aside ||
+                  tp_inner(b->outward, tp_minus(landing, b->end[0])) < aside;
     return wanted && away > 0;
 }
 
@@ -134,7 +137,7 @@ static void a_narrow_search_loses_no_pair_that_is_wanted(void **state) {
         reach.lean = uniform(0, 0.5);
         reach.height = uniform(-0.1, 0.5);
         reach.aside = uniform(0, 0.1);
-        reach.flare = uniform(0, 1);
+        for (int k = 0; k < 2; k++) reach.flare[k] = uniform(0, 1);
         reach.focus = random_point(dimensions, -1, 1);
         reach.spread = whole(2) * uniform(0, 0.1);
         reach.shift = random_point(dimensions, -0.2, 0.2);

@@ -95,16 +95,19 @@ static bool vertices_on_half_spaces(const search *s, int side) {
     return true;
 }
 
-/* Of a vertex at p, which the step moves by `step`, of length `travel`. */
-static bool reaches_face(const search *s, const tp_face *face, tp_triple p, tp_triple step, double travel,
-                         double spare) {
+/* Of a vertex at p, which the step moves by `step`. */
+static bool reaches_face(const search *s, const tp_face *face, tp_triple p, tp_triple step, double spare) {
     const tp_reach *reach = s->reach;
-    double height = tp_height(tp_plane_of(face), p), distance = distance_of(s);
-    if (fabs(height) > distance || height + tp_lesser(tp_inner(face->normal, step), 0) > reach->height + spare)
-        return false;
-    double aside = tp_lesser(reach->aside + spare + travel + reach->flare * fabs(height), distance);
-    for (const tp_border *b = face->borders; b < face->borders + face->n_borders; b++)
-        if (tp_inner(b->outward, tp_minus(p, b->end[0])) > (b->turn == TP_CONCAVE ? distance : aside)) return false;
+    double height = tp_height(tp_plane_of(face), p), distance = distance_of(s), closing = -tp_inner(face->normal, step);
+    if (fabs(height) > distance || height - tp_greater(closing, 0) > reach->height + spare) return false;
+    double aside = reach->aside + spare + reach->flare[height < 0] * fabs(height);
+    double when = height > 0 && closing > height ? height / closing : 0;
+    for (const tp_border *b = face->borders; b < face->borders + face->n_borders; b++) {
+        double past = tp_inner(b->outward, tp_minus(p, b->end[0]));
+        if (past > distance ||
+            (b->turn != TP_CONCAVE && past + when * tp_lesser(tp_inner(b->outward, step), 0) > aside))
+            return false;
+    }
     return true;
 }
 
@@ -115,10 +118,10 @@ static bool vertices_on_faces(const search *s, int side, const tp_branch *own, c
         tp_aabb at = tp_aabb_of_point(tp_moved(&s->motion[side], vertex->bounds.low));
         if (tp_aabb_apart(&at, &other->bounds, distance_of(s))) continue;
         tp_triple step = step_of(s, side, at.low);
-        double travel = tp_length(step), spare = spare_at(s, !side, at.low);
+        double spare = spare_at(s, !side, at.low);
         for (const tp_entry *e = other->first[TP_FACE_ITEM]; e < other->first[TP_FACE_ITEM + 1]; e++) {
             const tp_face *face = e->item;
-            if (!reaches_face(s, face, at.low, step, travel, spare) || tp_aabb_apart(&at, &e->bounds, distance_of(s)) ||
+            if (!reaches_face(s, face, at.low, step, spare) || tp_aabb_apart(&at, &e->bounds, distance_of(s)) ||
                 leans(vertex->item, tp_turned(&s->motion[!side], face->normal), s->reach->lean))
                 continue;
             if (!report(s, side, (tp_feature){.vertex = vertex->item}, (tp_feature){.face = face})) return false;
