@@ -30,6 +30,7 @@ typedef struct pair {
     tp_real eta, by_eta, by_turn; /* eta, 1 / eta, and 1 / (1 + w_0) */
     tp_real gain, lean[3];        /* the first row of W^2 is (1, lean) / gain */
     tp_real e[3], aim;            /* the change of p if u stays; and the first entry of dX + W^2 dY */
+    tp_real shift[3];             /* the miss of a tangent, with what the compliance makes of the rest of dX + W^2 dY */
     tp_real d[3][3];
 } pair;
 
@@ -152,16 +153,22 @@ TP_INLINE void find_scaling(pair *c, int rows) {
     for (int k = 1; k < rows; k++) c->lean[k] = 2 * c->w.at[0] * c->w.at[k] * by_first;
 }
 
-/* D, once the sliding speed is eliminated. */
+/* D, once the sliding speed is eliminated. The compliance takes a share of the lean: without that, a step near the
+ * path's end would leave the cones of contacts that stick. */
 TP_INLINE void linearise_pair(pair *c, int rows) {
     find_scaling(c, rows);
-    tp_real compliance = LEAST_COMPLIANCE + tp_vselect(c->contact, c->now.slack[0] / c->now.p[0], c->softness);
-    c->d[0][0] = 1 / (compliance + c->lift * c->mu * c->gain);
-    for (int k = 1; k < rows; k++) c->d[0][k] = c->d[0][0] * c->lift * c->lean[k];
     tp_real softness = c->by_eta * c->by_eta, length = tangential_dot(c->w, c->w, rows);
     tp_real along = tp_where(c->rubs, 1 / (LEAST_COMPLIANCE + (2 * c->w.at[0] * c->w.at[0] - 1) * softness));
     tp_real across = rows == 2 ? along : tp_where(c->rubs, 1 / (LEAST_COMPLIANCE + softness));
     tp_real excess = rows == 2 ? tp_splat(0) : tp_where(length > 0, (along - across) / length);
+    tp_real kept = along * (2 * c->w.at[0] * c->w.at[0] - 1) * softness; /* 1 - LEAST_COMPLIANCE along */
+    for (int k = 1; k < rows; k++) {
+        c->gain += LEAST_COMPLIANCE * kept * c->lean[k] * c->lean[k];
+        c->lean[k] *= kept;
+    }
+    tp_real compliance = LEAST_COMPLIANCE + tp_vselect(c->contact, c->now.slack[0] / c->now.p[0], c->softness);
+    c->d[0][0] = 1 / (compliance + c->lift * c->mu * c->gain);
+    for (int k = 1; k < rows; k++) c->d[0][k] = c->d[0][0] * c->lift * c->lean[k];
     for (int k = 1; k < rows; k++) {
         for (int j = 0; j < rows; j++) c->d[k][j] = c->lean[k] * c->mu * c->d[0][j];
         for (int j = 1; j < rows; j++) c->d[k][j] += (k == j ? across : tp_splat(0)) + excess * c->w.at[k] * c->w.at[j];
@@ -198,14 +205,12 @@ TP_INLINE void aim_pair(pair *c, double target, int rows) {
     cone_vector aim = cone_aim(c, target, rows);
     c->aim = aim.at[0];
     c->e[0] = c->d[0][0] * (c->lift * c->aim * c->gain - rate);
-    for (int k = 1; k < rows; k++) c->e[0] -= c->d[0][k] * c->miss[k];
-    tp_real rigid[3];
-    for (int k = 1; k < rows; k++) rigid[k] = aim.at[k] - c->lean[k] * (aim.at[0] - c->mu * c->e[0]);
+    for (int k = 1; k < rows; k++) c->shift[k] = c->miss[k] + LEAST_COMPLIANCE * aim.at[k];
     for (int k = 1; k < rows; k++) {
-        c->e[k] = rigid[k];
-        for (int j = 1; j < rows; j++)
-            c->e[k] -= (c->d[k][j] - c->lean[k] * c->mu * c->d[0][j]) * (c->miss[j] + LEAST_COMPLIANCE * rigid[j]);
+        c->e[k] = aim.at[k] - c->lean[k] * (aim.at[0] - c->mu * c->e[0]);
+        for (int j = 1; j < rows; j++) c->e[k] -= c->d[k][j] * c->shift[j];
     }
+    for (int k = 1; k < rows; k++) c->e[0] -= c->d[0][k] * c->shift[k];
 }
 
 static void aim(const tp_barrier *b, double target, double second_order) {
@@ -231,7 +236,7 @@ TP_INLINE tp_real complete_pair(const tp_barrier *b, pair *c, int i, int rows) {
         c->step.slack[k] = tp_where(c->contact, du[k] + c->miss[k] + LEAST_COMPLIANCE * c->step.p[k]);
     }
     c->step.sliding = (c->aim - c->mu * c->step.p[0]) * c->gain;
-    for (int k = 1; k < rows; k++) c->step.sliding -= c->lean[k] * c->step.slack[k];
+    for (int k = 1; k < rows; k++) c->step.sliding -= c->lean[k] * (du[k] + c->shift[k]);
     c->step.slack[0] -= c->lift * c->step.sliding;
     tp_real normal = tp_worse(-c->step.p[0] / c->now.p[0], -c->step.slack[0] / c->now.slack[0]);
     tp_real friction = tp_worse(nearness(primal(c, &c->now), primal(c, &c->step), rows),

@@ -12,7 +12,7 @@
 
 #include <cmocka.h>
 
-enum { BODIES = 70, BLOCKS = 400, JOINTS = 60, FEWER_BLOCKS = JOINTS + TP_MOST_REDUCED_CONTACTS };
+enum { BODIES = 70, BLOCKS = 400, JOINTS = 60, FEWER_BLOCKS = JOINTS + 32 };
 
 static tp_constraint_block blocks[BLOCKS];
 static tp_cone_problem problem = {.blocks = blocks};
@@ -94,19 +94,20 @@ static void redundant_joints_hold_and_share_their_load_once_eliminated(void **st
     (void)state;
     const tp_island *island = random_island(FEWER_BLOCKS);
     tp_reduction *reduction = tp_reduction_create(&limits, isa, &arena);
-    const tp_island *reduced = tp_reduce_to_island(reduction, island);
-    assert_non_null(reduced);
-    assert_solves(reduced);
+    const tp_delassus *d = tp_reduce(reduction, island, true);
+    assert_non_null(d);
 
-    tp_triples u = tp_take_triples(&sizes, &arena), reduced_u = tp_take_triples(&sizes, &arena);
+    tp_triples u = tp_take_triples(&sizes, &arena);
     double *x = tp_take_vector(&sizes, &arena);
-    tp_island_state(reduced, x, &reduced_u);
     tp_restore_bilateral(reduction, island);
     tp_island_state(island, x, &u);
     for (int i = 0; i < JOINTS; i++) assert_true(fabs(u.at[0][i]) < 1e-10);
     for (int i = 2; i < JOINTS; i += 3) assert_true(fabs(island->p.at[0][i] - island->p.at[0][i - 1]) < 1e-10);
-    for (int i = JOINTS; i < FEWER_BLOCKS; i++)
-        for (int k = 0; k < 3; k++) assert_true(fabs(u.at[k][i] - reduced_u.at[k][i - JOINTS]) < 1e-10);
+    for (int i = 0, n = 3 * d->contacts; i < n; i++) {
+        double rate = d->q[i];
+        for (int j = 0; j < n; j++) rate += d->w[i * n + j] * island->p.at[j % 3][JOINTS + j / 3];
+        assert_true(fabs(u.at[i % 3][JOINTS + i / 3] - rate) < 1e-10);
+    }
     tp_arena_free(&arena);
 }
 

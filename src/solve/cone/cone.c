@@ -13,12 +13,9 @@ tp_cone_solver *tp_cone_solver_create(const tp_cone_limits *limits, tp_isa isa, 
     tp_cone_solver *s = TP_TAKE(arena, tp_cone_solver, 1);
     if (!s) return NULL;
     tp_island_sizes sizes = {limits->blocks, limits->nodes};
-    int reduced = tp_most_reduced_contacts(limits);
-    if (reduced > sizes.nodes) sizes.nodes = reduced;
     *s = (tp_cone_solver){tp_splitter_create(limits, isa, arena), tp_methods_create(&sizes, isa, arena),
                           tp_take_vector(&sizes, arena)};
-    s->methods.reduction = tp_reduction_create(limits, isa, arena);
-    s->methods.pivoting = arena->failed ? NULL : tp_pivoting_create(limits, s->methods.reduction, isa, arena);
+    s->methods.pivoting = arena->failed ? NULL : tp_pivoting_create(limits, isa, arena);
     return s->methods.pivoting ? s : NULL;
 }
 

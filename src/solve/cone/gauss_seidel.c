@@ -1,4 +1,4 @@
-#include "solve/cone/gauss_seidel.h"
+#include "solve/cone/methods.h"
 
 #include <math.h>
 #include <string.h>

@@ -119,11 +119,3 @@ void tp_island_solve(const tp_island *island, double *b) {
     else
         island->system->kernels->solve(&island->system->matrix, b);
 }
-
-void tp_island_add_row(const tp_island *island, int block, int row, double factor, double *line) {
-    const tp_jacobian *g = &island->g[block];
-    for (int a = 0; a < g->nodes; a++) {
-        const tp_velocity_run *node = &island->nodes[g->node[a]];
-        for (int j = 0; j < node->size; j++) line[node->place + j] += factor * g->g[a][row][j];
-    }
-}

@@ -67,9 +67,7 @@ double tp_island_inner(const tp_island *island, const double *a, const double *b
 void tp_island_factor(const tp_island *island, const tp_stiffness *stiffness);
 void tp_island_solve(const tp_island *island, double *b);
 
-/* For the global form. The second adds `factor` times a block's row to a line over the island's velocities. */
-bool tp_island_is_finite(const tp_island *island);
-void tp_island_add_row(const tp_island *island, int block, int row, double factor, double *line);
+bool tp_island_is_finite(const tp_island *island); /* in the global form */
 
 /* Its partial sums do not depend on the instruction set. */
 double tp_dot_product(int n, const double *a, const double *b);

@@ -26,13 +26,13 @@ struct tp_pivoting {
     double *m, *q, *z;
 };
 
-tp_pivoting *tp_pivoting_create(const tp_cone_limits *limits, tp_reduction *reduction, tp_isa isa, tp_arena *arena) {
+tp_pivoting *tp_pivoting_create(const tp_cone_limits *limits, tp_isa isa, tp_arena *arena) {
     tp_pivoting *s = TP_TAKE(arena, tp_pivoting, 1);
     if (!s) return NULL;
     size_t n = (size_t)(limits->blocks - limits->bilateral) * (size_t)(limits->polygon->count + 2) + 1;
     if (n > TP_MOST_REDUCED_ROWS) n = TP_MOST_REDUCED_ROWS;
     *s = (tp_pivoting){.polygon = limits->polygon,
-                       .reduction = reduction,
+                       .reduction = tp_reduction_create(limits, isa, arena),
                        .capacity = (int)n,
                        .unknowns = TP_TAKE(arena, unknown, n),
                        .m = TP_TAKE(arena, double, n *n),

@@ -6,7 +6,7 @@
 typedef struct tp_pivoting tp_pivoting;
 
 /* NULL without memory. */
-tp_pivoting *tp_pivoting_create(const tp_cone_limits *limits, tp_reduction *reduction, tp_isa isa, tp_arena *arena);
+tp_pivoting *tp_pivoting_create(const tp_cone_limits *limits, tp_isa isa, tp_arena *arena);
 void tp_pivoting_destroy(tp_pivoting *pivoting);
 
 bool tp_pivoting_is_small(const tp_pivoting *pivoting, const tp_island *island);

@@ -1,41 +1,32 @@
 /* docs/rigid.md has the table in words, and docs/performance/rigid.md counts what each stage finishes. */
 #include "solve/cone/stages.h"
 
-#include "solve/cone/gauss_seidel.h"
-
 #include <math.h>
 #include <string.h>
 
 enum { WARM_STEPS = 12, FINISHING_STEPS = 3 }; /* of the active-set method, which soon either ends or cycles */
 enum { FIRST_SWEEPS = 20, MOST_SWEEPS = 85000 };
-enum { MOST_RESTARTS = 16 };
 enum { SMALL_ISLAND = 24 }; /* velocities. In a larger one, the proximal method costs more than the interior one */
 
-/* The proximal method: far from an answer, near one, and nearer still. A packed pile has many contacts on the verge of
- * slipping, which a loose solve upsets. */
-static const tp_proximal_options from_afar = {.stiffness = 30, .settled = 1e-2, .budget = 40},
-                                 polishing = {.stiffness = 3e4, .settled = 1e-2, .budget = 40},
-                                 with_care = {.stiffness = 1e5, .settled = 1e-5, .budget = 40},
-                                 patiently = {.stiffness = 30, .settled = 1e-5, .budget = 2000};
+/* The proximal method's first stiffness, far from an answer and near one; and its Newton steps. Its error falls
+ * steadily, but in a packed pile each contact on the verge of slipping takes some steps to settle. */
+#define FROM_AFAR 30
+#define FROM_NEARBY 3e4
+enum { BRIEFLY = 40, USUALLY = 200, PATIENTLY = 2000 };
 
-/* The interior point method: as far as it usually takes to show each contact's state; from near there, a little
- * further; and nearly all the way. */
-static const tp_interior_options first_path = {.level = 1.5, .accuracy = 1e-4, .steps = 60},
-                                 second_path = {.level = 0.02, .accuracy = 1e-5, .steps = 60},
-                                 long_path = {.accuracy = 1e-7, .steps = 120, .level_over_miss = 50};
+/* The first path starts where no contact is in a definite state, and leaves late folds to the proximal method. */
+static const tp_interior_path first_path = {.first = 1.5, .low = 5e-4, .last = 1e-5, .steps = 60},
+                              long_path = {.low = 5e-7, .last = 1e-7, .steps = 120, .level_over_miss = 50};
 
 /* On the path, a product of impulse and rate is the level's square. So a restart at a few times the root of the error
  * frees the contacts that are in doubt, and leaves the rest as they are. */
 #define RESTART_LEVEL 3
 #define WIDENING 10 /* of that, after each restart that does not halve the error */
-#define WIDEST 1e4  /* beyond this it starts narrow again */
-#define ASTRAY 1e3  /* impulses with an error of this many scales are no guide */
+#define WIDEST 1e3  /* beyond this it starts narrow again */
+enum { MOST_RESTARTS = 16 };
 
 tp_methods tp_methods_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *arena) {
-    return (tp_methods){.active_set = tp_active_set_create(sizes, isa, arena),
-                        .proximal = tp_proximal_create(sizes, isa, arena),
-                        .interior = tp_interior_create(sizes, isa, arena),
-                        .x = tp_take_vector(sizes, arena)};
+    return (tp_methods){.newton = tp_newton_create(sizes, isa, arena)};
 }
 
 void tp_forget_impulses(const tp_island *island) {
@@ -45,73 +36,52 @@ void tp_forget_impulses(const tp_island *island) {
 static tp_cone_verdict verdict(bool solved) { return solved ? TP_CONE_SOLVED : TP_CONE_UNSOLVED; }
 
 /* Only these two methods check an answer, so the others end with them. */
-static tp_cone_verdict finish(tp_methods *m, const tp_island *island, tp_proximal_options polish) {
-    return verdict(tp_active_set_solve(m->active_set, island, FINISHING_STEPS) ||
-                   tp_proximal_solve(m->proximal, island, polish));
+static tp_cone_verdict finish(tp_methods *m, const tp_island *island) {
+    return verdict(tp_active_set_solve(m->newton, island, FINISHING_STEPS) ||
+                   tp_proximal_solve(m->newton, island, FROM_NEARBY, USUALLY));
 }
 
 static tp_cone_verdict sweep_briefly(tp_methods *m, const tp_island *island) {
-    return verdict(tp_gauss_seidel(island, FIRST_SWEEPS, m->x, &m->sweeps));
+    return verdict(tp_gauss_seidel(island, FIRST_SWEEPS, m->newton->x, &m->sweeps));
 }
 
 static tp_cone_verdict sweep_patiently(tp_methods *m, const tp_island *island) {
-    return verdict(tp_gauss_seidel(island, MOST_SWEEPS, m->x, &m->sweeps));
+    return verdict(tp_gauss_seidel(island, MOST_SWEEPS, m->newton->x, &m->sweeps));
 }
 
 static tp_cone_verdict active_set(tp_methods *m, const tp_island *island) {
-    return verdict(tp_active_set_solve(m->active_set, island, island->stalled ? 0 : WARM_STEPS));
+    return verdict(tp_active_set_solve(m->newton, island, island->stalled ? 0 : WARM_STEPS));
 }
 
 static tp_cone_verdict proximal_if_small(tp_methods *m, const tp_island *island) {
-    return verdict(island->velocities <= SMALL_ISLAND && tp_proximal_solve(m->proximal, island, from_afar));
-}
-
-static tp_cone_verdict proximal_from_rest(tp_methods *m, const tp_island *island) {
-    tp_forget_impulses(island);
-    return verdict(tp_proximal_solve(m->proximal, island, patiently));
+    return verdict(island->velocities <= SMALL_ISLAND && tp_proximal_solve(m->newton, island, FROM_AFAR, BRIEFLY));
 }
 
 static tp_cone_verdict interior_point(tp_methods *m, const tp_island *island) {
-    tp_interior_solve(m->interior, island, first_path);
-    return finish(m, island, polishing);
+    tp_interior_solve(m->newton, island, first_path);
+    return finish(m, island);
 }
 
-static tp_cone_verdict interior_point_again(tp_methods *m, const tp_island *island) {
-    tp_interior_solve(m->interior, island, second_path);
-    return finish(m, island, polishing);
-}
-
-/* Friction is not convex, so a method can stall at a point that is no solution. */
-static tp_cone_verdict restart(tp_methods *m, const tp_island *island, int rounds) {
+/* In a packed pile the proximal method can stick and slip for ever, as elastic bodies would. */
+static tp_cone_verdict restart(tp_methods *m, const tp_island *island) {
     double least = INFINITY, widening = 1;
-    tp_interior_options path = long_path;
-    for (int k = 0; k < rounds; k++) {
-        double error = tp_active_set_error(m->active_set, island) / island->scale;
-        if (!(error < ASTRAY)) tp_forget_impulses(island), error = 1;
+    tp_interior_path path = long_path;
+    for (int k = 0; k < MOST_RESTARTS; k++) {
+        double error = tp_newton_measure(m->newton, island) / island->scale;
+        if (!(error < 1)) tp_forget_impulses(island), error = 1;
         widening = error < least / 2 || widening > WIDEST ? 1 : WIDENING * widening;
         least = fmin(least, error);
-        path.level = RESTART_LEVEL * widening * sqrt(error);
-        tp_interior_solve(m->interior, island, path);
-        if (finish(m, island, with_care) == TP_CONE_SOLVED) return TP_CONE_SOLVED;
+        path.first = RESTART_LEVEL * widening * sqrt(error);
+        tp_interior_solve(m->newton, island, path);
+        if (finish(m, island) == TP_CONE_SOLVED) return TP_CONE_SOLVED;
     }
     return TP_CONE_UNSOLVED;
 }
 
-static tp_cone_verdict restart_once(tp_methods *m, const tp_island *island) { return restart(m, island, 1); }
-
-static tp_cone_verdict restart_patiently(tp_methods *m, const tp_island *island) {
-    return restart(m, island, MOST_RESTARTS);
-}
-
-/* The reduced island measures errors by other weights, so the answer is finished on the island itself. */
-static tp_cone_verdict without_joints(tp_methods *m, const tp_island *island) {
-    const tp_island *reduced = tp_reduce_to_island(m->reduction, island);
-    if (!reduced) return TP_CONE_UNSOLVED;
-    if (active_set(m, reduced) != TP_CONE_SOLVED) interior_point(m, reduced);
-    for (int k = 0; k < 3; k++)
-        memcpy(island->p.at[k] + island->bilateral, reduced->p.at[k], (size_t)reduced->count * sizeof(double));
-    tp_restore_bilateral(m->reduction, island);
-    return finish(m, island, polishing);
+/* Friction is not convex, so impulses can be caught in a wedge that another start avoids. */
+static tp_cone_verdict proximal_from_rest(tp_methods *m, const tp_island *island) {
+    tp_forget_impulses(island);
+    return verdict(tp_proximal_solve(m->newton, island, FROM_AFAR, PATIENTLY));
 }
 
 static tp_cone_verdict prove_crush(tp_methods *m, const tp_island *island) {
@@ -120,7 +90,7 @@ static tp_cone_verdict prove_crush(tp_methods *m, const tp_island *island) {
 
 static tp_cone_verdict pivot(tp_methods *m, const tp_island *island) {
     tp_cone_verdict found = tp_pivoting_solve(m->pivoting, island);
-    return found == TP_CONE_SOLVED ? finish(m, island, polishing) : found;
+    return found == TP_CONE_SOLVED ? finish(m, island) : found;
 }
 
 static tp_cone_verdict pivot_if_small(tp_methods *m, const tp_island *island) {
@@ -145,13 +115,10 @@ static const struct stage {
     {TP_CONE_USUAL, TP_LCP_NEWTON, active_set},
     {TP_CONE_USUAL, TP_LCP_NEWTON, proximal_if_small},
     {TP_CONE_USUAL, TP_LCP_NEWTON, interior_point},
-    {TP_CONE_USUAL, TP_LCP_NEWTON, without_joints},
-    {TP_CONE_USUAL, TP_LCP_NEWTON, interior_point_again},
-    {TP_CONE_USUAL, TP_LCP_NEWTON, restart_once},
     {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, prove_crush},
     {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, pivot_if_small},
+    {TP_CONE_LAST_RESORT, TP_LCP_NEWTON, restart},
     {TP_CONE_LAST_RESORT, TP_LCP_NEWTON, proximal_from_rest},
-    {TP_CONE_LAST_RESORT, TP_LCP_NEWTON, restart_patiently},
     {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, pivot_if_large},
     {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, prove_lock},
     {TP_CONE_LAST_RESORT, TP_LCP_GAUSS_SEIDEL, sweep_patiently},

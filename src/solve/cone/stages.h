@@ -1,20 +1,14 @@
 /* The one table of stages through which every island goes, and the memory of its methods. */
 #pragma once
 
-#include "solve/cone/active_set.h"
-#include "solve/cone/interior.h"
+#include "solve/cone/methods.h"
 #include "solve/cone/pivoting.h"
-#include "solve/cone/proximal.h"
 
 typedef struct tp_methods {
-    tp_active_set *active_set;
-    tp_proximal *proximal;
-    tp_interior *interior;
-    tp_reduction *reduction; /* this and the next are for the global form, whose caller makes them */
-    tp_pivoting *pivoting;
-    double *x;
-    tp_lcp_method last; /* of the latest stage */
-    int sweeps;         /* of Gauss-Seidel, so far */
+    tp_newton *newton;
+    tp_pivoting *pivoting; /* for the global form, whose caller makes it */
+    tp_lcp_method last;    /* of the latest stage */
+    int sweeps;            /* of Gauss-Seidel, so far */
 } tp_methods;
 
 tp_methods tp_methods_create(const tp_island_sizes *sizes, tp_isa isa,
