@@ -46,6 +46,22 @@ def test_nearly_singular_problems_are_solved(tippe, angle):
     check(solve(tippe, M=m, q=q, exits=0), m, q)
 
 
+def test_a_smaller_answer_is_found_where_rounding_hides_the_exact_one(tippe):
+    """z grows as the inverse of the angle, and here its allowance for rounding is about the tolerance."""
+    m, q = problems.nearly_parallel(np.random.default_rng(6), 60, 80, 1e-7)
+    result = solve(tippe, "--method", "lemke", M=m, q=q)
+    check(result, m, q)
+    assert (result.status == SOLVED).mean() > 1 / 3  # Lemke's method alone solves a fifth
+
+
+@pytest.mark.parametrize("tolerance", [1e-8, 1e-5])
+def test_auto_refutes_nothing_that_lemke_solves(tippe, tolerance):
+    m, q = problems.friction(np.random.default_rng(8), 100, 8, mass_decades=8)
+    auto, lemke = (solve(tippe, "--method", name, "--tolerance", tolerance, M=m, q=q) for name in ("auto", "lemke"))
+    check(auto, m, q, tolerance)
+    assert (auto.status[lemke.status == SOLVED] == SOLVED).all()
+
+
 @pytest.mark.parametrize("n", [1, 2, 3, 4])
 @pytest.mark.parametrize("symmetric", [False, True])
 def test_statuses_agree_with_enumeration(tippe, n, symmetric):

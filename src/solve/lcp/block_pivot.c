@@ -101,12 +101,8 @@ static uint64_t hash_of(int unknown) {
 }
 
 static bool pivot_blocks(tp_lcp_solver *s, int limit, bool keep) {
-    double size = 0, weighted_size = 0, share = s->tolerance < TP_LCP_SLACK ? s->tolerance / 4 : TP_LCP_SLACK;
-    for (int i = 0; i < s->n; i++) {
-        double plain = fabs(s->q[i]), weighted = plain * s->matrix.weight[i];
-        size = plain > size ? plain : size;
-        weighted_size = weighted > weighted_size ? weighted : weighted_size;
-    }
+    double size, weighted_size, share = s->tolerance < TP_LCP_SLACK ? s->tolerance / 4 : TP_LCP_SLACK;
+    tp_lcp_sizes(s, &size, &weighted_size);
     int fewest = s->n + 1, patience = 0;
     uint64_t pivoted = 0, marked = 0; /* hashes of the single pivots so far, and at the last power of 2 of them */
     for (int iteration = 0; iteration < limit; iteration++) {

@@ -6,6 +6,12 @@
 
 enum { NEWTON_STARTS = 3, NEWTON_STEPS = 80, HALVINGS = 30, FIRST_SWEEPS = 8, MOST_SWEEPS = 1 << 14 };
 
+#define SLOPE_AT_KINK (-0.3) /* of phi at x = y = 0, where it has none: about that along x = y */
+#define SUFFICIENT_FALL 1e-4 /* Armijo's share of what the slope promises */
+/* The merit at which the active set is first worth a solve, and its fall before the next. */
+#define FIRST_FINISH 1e-6
+#define FINISH_AGAIN 100
+
 /* Newton's method works on the scaled problem: x, y = A x + b, and phi = sqrt(x^2 + y^2) - x - y. */
 typedef struct newton {
     tp_lcp_solver *s;
@@ -43,8 +49,8 @@ static double find_direction(const newton *k, double shift) {
     memset(rows, 0, (size_t)tp_lcp_padded(n) * sizeof *rows);
     for (int i = 0; i < n; i++) {
         double norm = sqrt(k->x[i] * k->x[i] + k->y[i] * k->y[i]);
-        by_x[i] = norm > 0 ? k->x[i] / norm - 1 : -0.3;
-        by_y[i] = norm > 0 ? k->y[i] / norm - 1 : -0.3;
+        by_x[i] = norm > 0 ? k->x[i] / norm - 1 : SLOPE_AT_KINK;
+        by_y[i] = norm > 0 ? k->y[i] / norm - 1 : SLOPE_AT_KINK;
         rows[i] = by_y[i] * s->row[i];
         phi[i] = fischer_burmeister(k->x[i], k->y[i]);
     }
@@ -68,7 +74,7 @@ static bool search_line(const newton *k, double slope, double *value) {
     for (int h = 0; h < HALVINGS && slope < 0; h++) {
         for (int j = 0; j < k->s->n; j++) k->trial[j] = k->x[j] + length * k->direction[j];
         double reached = merit(k, k->trial);
-        if (reached <= *value + 1e-4 * length * slope) {
+        if (reached <= *value + SUFFICIENT_FALL * length * slope) {
             memcpy(k->x, k->trial, (size_t)k->s->n * sizeof *k->x);
             *value = reached;
             return true;
@@ -97,18 +103,19 @@ static bool finish(const newton *k) {
 }
 
 static bool descend(const newton *k, double damping) {
-    double value = merit(k, k->x), next_finish = 1e-6;
+    double value = merit(k, k->x), next_finish = FIRST_FINISH;
     for (int step = 0; step < NEWTON_STEPS; step++) {
         k->s->iterations++;
         double slope = find_direction(k, damping * fmin(1, sqrt(value)));
         if (!search_line(k, slope, &value) && !search_line(k, steepest_descent(k), &value)) break;
         if (value > next_finish) continue;
         if (finish(k)) return true;
-        next_finish = value / 100;
+        next_finish = value / FINISH_AGAIN;
     }
     return finish(k);
 }
 
+/* Each start has its own shift, over the root of the merit: moderate, nearly none for a regular M, and heavy. */
 bool tp_lcp_newton(tp_lcp_solver *s) {
     static const double damping[NEWTON_STARTS] = {1e-2, 1e-8, 1};
     newton k = {s, s->spare[0], s->spare[1], s->spare[2], s->spare[3], s->spare[4]};

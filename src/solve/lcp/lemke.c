@@ -7,8 +7,9 @@
 /* In the scaled problem, a pivot or a difference of ratios below these may be a rounded 0. */
 #define LEAST_PIVOT 1e-11
 #define TIE 1e-12
-#define LEAST_EXTENDED 1e-22 /* both of those, in double-double arithmetic */
-#define PROGRESS 0.9         /* of the residual: a proximal step that leaves more is the last at its shift */
+
+#define PROGRESS 0.9     /* of the residual: a proximal step that leaves more is the last at its shift */
+#define WITHIN_REACH 100 /* tolerances: refinement gains far less than this */
 
 enum { PIVOTS_PER_UNKNOWN = 16, PROXIMAL_STEPS = 8, FACE_PIVOTS = 8 };
 
@@ -19,10 +20,10 @@ static double uneven_cover(int i) {
     return 0.25 + (hash >> 8) * 0x1p-23;
 }
 
-static tp_tableau set_up(tp_lcp_solver *s, double least_pivot, double tie) {
+static tp_tableau set_up(tp_lcp_solver *s) {
     int n = s->n;
     tp_lcp_equilibrate(s);
-    tp_tableau tableau = tp_tableau_open(s, n, n, least_pivot, tie);
+    tp_tableau tableau = tp_tableau_open(s, n, n, LEAST_PIVOT, TIE);
     s->kernels->scale(&s->matrix.a, s->row, s->column, &tableau.t);
     double *cover = tp_column(&tableau.t, n), per_unit = 1 / s->unit;
     for (int i = 0; i < n; i++) {
@@ -45,27 +46,20 @@ static void follow_path(tp_lcp_solver *s, tp_tableau *tableau) {
 }
 
 bool tp_lcp_lemke(tp_lcp_solver *s) {
-    tp_tableau tableau = set_up(s, LEAST_PIVOT, TIE);
+    tp_tableau tableau = set_up(s);
     follow_path(s, &tableau);
     return tp_lcp_polish(s);
-}
-
-/* Adds to an entry of the tableau, and keeps what rounding drops as its low part. */
-static void add_exactly(const tp_tableau *tableau, double *entry, double term) {
-    double sum = *entry + term, taken = sum - *entry;
-    tableau->low[entry - tableau->t.at] = (*entry - (sum - taken)) + (term - taken);
-    *entry = sum;
 }
 
 /* A proximal step from z: the problem with M + shift I and q - shift z. If M is within `shift` of a copositive matrix,
  * its path has no ray. Its bases have a condition of up to 1 / shift, hence the double-double arithmetic. */
 static void proximal_step(tp_lcp_solver *s, double shift) {
-    tp_tableau tableau = set_up(s, LEAST_EXTENDED, LEAST_EXTENDED);
-    tableau.low = memset(s->second_table, 0, (size_t)tableau.t.stride * (size_t)tableau.t.columns * sizeof(double));
+    tp_tableau tableau = set_up(s);
+    tp_tableau_extend(&tableau);
     for (int i = 0; i < s->n; i++) {
         tp_column(&tableau.t, s->n)[i] = uneven_cover(i);
-        add_exactly(&tableau, &tp_column(&tableau.t, i)[i], shift);
-        add_exactly(&tableau, &tableau.values[i], -shift * (s->z[i] / s->column[i] / s->unit));
+        tp_tableau_add(&tableau, &tp_column(&tableau.t, i)[i], shift);
+        tp_tableau_add(&tableau, &tableau.values[i], -shift * (s->z[i] / s->column[i] / s->unit));
     }
     follow_path(s, &tableau);
 }
@@ -73,17 +67,22 @@ static void proximal_step(tp_lcp_solver *s, double shift) {
 /* A small shift leaves the error shift z, and a large one outweighs errors in M. Those can make the solution a
  * saddle, which proximal steps leave; but they show on which face it lies. */
 bool tp_lcp_lemke_regularised(tp_lcp_solver *s) {
-    static const double shifts[] = {1e-10, 1e-12, 1e-14, 1e-16, 1e-18, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4};
+    static const double shifts[] = {1e-10, 1e-12, 1e-14, 1e-16, 1e-8, 1e-7, 1e-6, 1e-5, 1e-4};
+    size_t bytes = (size_t)s->n * sizeof *s->z;
+    double least = INFINITY, *best = s->spare[0];
     for (int k = 0; k < TP_COUNT(shifts); k++) {
-        memset(s->z, 0, (size_t)s->n * sizeof *s->z);
-        double before = 0;
+        memset(s->z, 0, bytes);
+        double before = INFINITY;
         for (int step = 0; step < PROXIMAL_STEPS; step++) {
             proximal_step(s, shifts[k]);
             if (tp_lcp_polish(s)) return true;
-            if (step > 0 && !(s->residual < PROGRESS * before)) break;
+            if (s->residual < least) least = s->residual, memcpy(best, s->z, bytes);
+            if (!(s->residual < PROGRESS * before)) break;
             before = s->residual;
         }
         if (tp_lcp_block_pivot_on_face(s, sqrt(shifts[k]), FACE_PIVOTS)) return true;
     }
-    return false;
+    if (!(least < WITHIN_REACH * s->tolerance)) return false;
+    memcpy(s->z, best, bytes);
+    return tp_lcp_refine(s);
 }

@@ -3,14 +3,15 @@
  * certificate of infeasibility. Splitting branches until each has its y covers every support, singular or not. */
 #include "solve/lcp/tableau.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #define CERTIFICATE_TOLERANCE 0.9e-12 /* on M'y; a little under the promised 1e-12, for the reader's rounding */
-#define UNREACHABLE 5e7               /* rounding alone gives a scaled z this large a residual above 1e-8 */
+#define LEAST_PIVOT 1e-12             /* in the scaled problem, less may be a rounded 0 */
+#define NEAR_SOLUTION 1e-6            /* a scaled point that is this nearly complementary is worth polishing */
 #define Q_ROUNDING 1e-11              /* of |q|'y: what rounding, here or in making q, may leave of a q'y that is 0 */
-#define NEGLIGIBLE 1e-14
-#define DOUBTFUL_SLOPE 1e-8 /* of x0: what many pivots may have made of a 0 */
+#define DOUBTFUL_SLOPE 1e-8           /* of x0: what many pivots may have made of a 0 */
 
 enum { SEARCH_WORK = 1 << 26, SEARCH_BRANCHES = 1 << 17 };
 
@@ -26,7 +27,7 @@ static tp_tableau set_up(tp_lcp_solver *s, branch b) {
     int n = s->n, rows = n;
     for (int i = 0; i < n; i++)
         if (holds(b.zero_w, i)) s->list[rows++ - n] = i;
-    tp_tableau tableau = tp_tableau_open(s, rows, n, 1e-12, 1e-14);
+    tp_tableau tableau = tp_tableau_open(s, rows, n, LEAST_PIVOT, TP_TABLEAU_ZERO);
     for (int j = 0; j < n; j++) s->x[j] = holds(b.zero_z, j) ? 0 : s->column[j];
     s->kernels->scale(&s->matrix.a, s->row, s->x, &tableau.t);
     for (int i = 0; i < n; i++) tableau.values[i] = s->q[i] * s->row[i] / s->unit;
@@ -38,22 +39,6 @@ static tp_tableau set_up(tp_lcp_solver *s, branch b) {
     return tableau;
 }
 
-/* Lowers x0 along slopes that are steeper than `flat`, and returns it. */
-static double minimise(tp_tableau *tableau, double flat) {
-    if (tp_tableau_start(tableau) < 0) return 0;
-    for (int k = 0; k < 20 * tableau->t.rows + 100; k++) {
-        if (!(tp_tableau_value(tableau, tableau->artificial) > NEGLIGIBLE)) break;
-        int r = tableau->place[tableau->artificial], best = -1;
-        double steepest = -flat;
-        for (int j = 0; j < tableau->t.columns - 1; j++) {
-            double slope = tp_column(&tableau->t, j)[r];
-            if (slope < steepest) steepest = slope, best = j;
-        }
-        if (best < 0 || tp_tableau_enter(tableau, tableau->nonbasic[best]) < 0) break;
-    }
-    return tp_tableau_value(tableau, tableau->artificial);
-}
-
 /* The scaled y, from x0's row: its slopes along the slacks. */
 static void read_multipliers(const tp_tableau *tableau, double *y) {
     const tp_lcp_solver *s = tableau->solver;
@@ -61,7 +46,7 @@ static void read_multipliers(const tp_tableau *tableau, double *y) {
     memset(y, 0, (size_t)s->n * sizeof *y);
     for (int k = 0; k < tableau->t.rows; k++) {
         double slope = tableau->place[k] < 0 ? tp_column(&tableau->t, -1 - tableau->place[k])[r] : 0;
-        if (slope > NEGLIGIBLE) y[k < s->n ? k : s->list[k - s->n]] += k < s->n ? slope : -slope;
+        if (slope > TP_TABLEAU_ZERO) y[k < s->n ? k : s->list[k - s->n]] += k < s->n ? slope : -slope;
     }
 }
 
@@ -92,7 +77,8 @@ static bool refutes(tp_lcp_solver *s, branch b, const double *y, double margin) 
         excess = fmax(excess, slope * s->column[j]);
     }
     double gap = -dot(s->q, plain, s->n, &magnitude) / s->unit, rounding = Q_ROUNDING * magnitude / s->unit;
-    return excess <= CERTIFICATE_TOLERANCE * largest_scaled && gap > margin + rounding + UNREACHABLE * excess;
+    double unreachable = fmax(s->tolerance, TP_LCP_TOLERANCE) / DBL_EPSILON; /* a scaled z whose rounding alone fails */
+    return excess <= CERTIFICATE_TOLERANCE * largest_scaled && gap > margin + rounding + unreachable * excess;
 }
 
 /* Corrects y on its support, so that (M'y)_j = 0 to rounding for each basic z_j. Spends the tableau. */
@@ -119,7 +105,7 @@ static void refine(const tp_tableau *tableau, double *y) {
 
 static bool find_refutation(tp_lcp_solver *s, branch b, double margin, double flat, double *gap) {
     tp_tableau tableau = set_up(s, b);
-    *gap = minimise(&tableau, flat);
+    *gap = tp_tableau_minimise(&tableau, flat);
     for (int j = 0; j < s->n; j++) s->z[j] = tp_tableau_value(&tableau, tableau.t.rows + j) * s->column[j] * s->unit;
     if (!(*gap > margin)) return false;
     double *y = s->spare[0];
@@ -133,7 +119,7 @@ static bool find_refutation(tp_lcp_solver *s, branch b, double margin, double fl
  * A slope that is a rounded 0 leads along a ray to a huge z that only seems feasible, so slight slopes come second. */
 static bool is_empty(tp_lcp_solver *s, branch b, double margin, double *gap) {
     return find_refutation(s, b, margin, DOUBTFUL_SLOPE, gap) ||
-           (*gap > margin && find_refutation(s, b, margin, 10 * NEGLIGIBLE, gap));
+           (*gap > margin && find_refutation(s, b, margin, 10 * TP_TABLEAU_ZERO, gap));
 }
 
 bool tp_lcp_prove_infeasible(tp_lcp_solver *s, double margin) {
@@ -170,7 +156,7 @@ tp_lcp_status tp_lcp_enumerate(tp_lcp_solver *s) {
         if (empty && gap > s->tolerance) continue;
         if (tp_lcp_check(s)) return TP_LCP_SOLVED;
         int i = pair_to_split(s, b, &overlap, &z_is_less);
-        if (overlap < 1e-6 && tp_lcp_polish(s)) return TP_LCP_SOLVED;
+        if (overlap < NEAR_SOLUTION && tp_lcp_polish(s)) return TP_LCP_SOLVED;
         if (i < 0) {
             proved &= empty;
             continue;

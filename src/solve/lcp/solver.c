@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { WARM_PIVOTS = 3, FAST_PIVOTS = 24, POLISH_PIVOTS = 3, LEAST_PATIENT_PIVOTS = 100 };
+#define PROOF_MARGIN 4      /* tolerances: the scaled problem's units are right to a factor of 2 each */
 #define PATIENT_WORK 0x1p38 /* in pivots times n^3: some seconds */
 
 const char *tp_lcp_method_name(tp_lcp_method method) {
@@ -25,11 +26,11 @@ static double *take_columns(tp_lcp_solver *s, int rows, int columns) {
 }
 
 static void lay_out(tp_lcp_solver *s) {
-    int n = s->capacity, searched = n < TP_LCP_SEARCH_SIZE ? n : TP_LCP_SEARCH_SIZE;
-    int rows = (n > 2 * searched ? n : 2 * searched) + TP_LCP_PAD;
+    int n = s->capacity, doubled = n < TP_LCP_REFINED_SIZE ? n : TP_LCP_REFINED_SIZE;
+    int rows = (n > 2 * doubled ? n : 2 * doubled) + TP_LCP_PAD;
     s->matrix.a.at = take_columns(s, n, tp_lcp_padded(n));
-    s->table = take_columns(s, rows, rows);
-    s->second_table = take_columns(s, n + 1, n + TP_LCP_PAD);
+    s->table = take_columns(s, rows, n + TP_LCP_PAD);
+    s->second_table = take_columns(s, rows, n + TP_LCP_PAD);
     s->work = take_columns(s, rows, 2);
     double **vectors[] = {&s->matrix.largest, &s->matrix.weight, &s->q,      &s->z, &s->w,
                           &s->certificate,    &s->row,           &s->column, &s->x};
@@ -83,6 +84,17 @@ bool tp_lcp_polish(tp_lcp_solver *s) {
     return tp_lcp_check(s);
 }
 
+void tp_lcp_sizes(const tp_lcp_solver *s, double *size, double *weighted_size) {
+    double most = 0, weighted_most = 0;
+    for (int i = 0; i < s->n; i++) {
+        double plain = fabs(s->q[i]), weighted = plain * s->matrix.weight[i];
+        most = plain > most ? plain : most;
+        weighted_most = weighted > weighted_most ? weighted : weighted_most;
+    }
+    *size = most;
+    *weighted_size = weighted_most;
+}
+
 void tp_lcp_equilibrate(tp_lcp_solver *s) {
     if (!s->equilibrated) s->kernels->equilibrate(&s->matrix, s->row, s->column);
     s->equilibrated = true;
@@ -128,7 +140,7 @@ static tp_lcp_status gauss_seidel(tp_lcp_solver *s) { return verdict(tp_lcp_gaus
 
 /* A problem that is infeasible by less than the tolerance may still be solved, so that proof is left to the end. */
 static tp_lcp_status refute(tp_lcp_solver *s) {
-    s->certified = tp_lcp_prove_infeasible(s, 4 * s->tolerance);
+    s->certified = tp_lcp_prove_infeasible(s, PROOF_MARGIN * s->tolerance);
     return s->certified ? TP_LCP_NO_SOLUTION : TP_LCP_UNSOLVED;
 }
 

@@ -5,7 +5,8 @@
 #include "kernels/lcp/lcp.h"
 #include "solve/lcp/lcp.h"
 
-#define TP_LCP_SEARCH_SIZE 64 /* the most unknowns for which supports are searched */
+#define TP_LCP_SEARCH_SIZE 64   /* the most unknowns for which supports are searched */
+#define TP_LCP_REFINED_SIZE 512 /* and for which z is refined. Both take up to two rows for each */
 
 /* Vectors are padded with zeros, like columns. */
 struct tp_lcp_solver {
@@ -26,7 +27,7 @@ struct tp_lcp_solver {
     bool equilibrated;
     double *row, *column, unit;
 
-    /* Scratch. Vectors and lists have room for twice the unknowns where supports are searched. */
+    /* Scratch. Vectors and lists have room for twice the unknowns up to TP_LCP_REFINED_SIZE. */
     double *table, *second_table;
     double *work, *x, *spare[5];
     int *list, *rows, *basic, *nonbasic, *place;
@@ -40,6 +41,8 @@ tp_lcp_report tp_lcp_solver_solve(tp_lcp_solver *s, const double *q, const tp_lc
 
 /* Raises z to 0 where it is below, sets w and the residual, and tells whether that is within the tolerance. */
 bool tp_lcp_check(tp_lcp_solver *s);
+/* The residual's two denominators: the largest |q_i|, and the largest over the root of M_ii. */
+void tp_lcp_sizes(const tp_lcp_solver *s, double *size, double *weighted_size);
 /* Sets row, column and unit. */
 void tp_lcp_equilibrate(tp_lcp_solver *s);
 /* A matrix in `table`, with its padding cleared. */
@@ -55,6 +58,8 @@ bool tp_lcp_polish(tp_lcp_solver *s);
 bool tp_lcp_lemke(tp_lcp_solver *s);
 /* Lemke's method again, for a nearly singular M. */
 bool tp_lcp_lemke_regularised(tp_lcp_solver *s);
+/* Lowers the residual of a z whose size is at fault, by linear programs. */
+bool tp_lcp_refine(tp_lcp_solver *s);
 /* Both start from z as it stands. */
 bool tp_lcp_newton(tp_lcp_solver *s);
 bool tp_lcp_gauss_seidel(tp_lcp_solver *s);

@@ -1,9 +1,12 @@
 #include "solve/lcp/tableau.h"
 
 #include <math.h>
+#include <string.h>
 
 #define WEAK_PIVOT 1e-6  /* of the largest among tied rows: likely a rounded zero */
 #define SAME_RATIO 1e-10 /* between two entries of the lexicographic test */
+
+enum { PIVOTS_PER_ROW = 20 }; /* the simplex method needs two or three, unless it cycles */
 
 tp_tableau tp_tableau_open(tp_lcp_solver *s, int rows, int unknowns, double least_pivot, double tie) {
     tp_tableau tableau = {.solver = s,
@@ -21,6 +24,18 @@ tp_tableau tp_tableau_open(tp_lcp_solver *s, int rows, int unknowns, double leas
         s->place[rows + j] = -1 - j;
     }
     return tableau;
+}
+
+void tp_tableau_extend(tp_tableau *tableau) {
+    size_t bytes = (size_t)tableau->t.stride * (size_t)tableau->t.columns * sizeof(double);
+    tableau->low = memset(tableau->solver->second_table, 0, bytes);
+    tableau->least_pivot = tableau->tie = TP_EXTENDED_ZERO;
+}
+
+void tp_tableau_add(const tp_tableau *tableau, double *entry, double term) {
+    double sum = *entry + term, taken = sum - *entry;
+    tableau->low[entry - tableau->t.at] = (*entry - (sum - taken)) + (term - taken);
+    *entry = sum;
 }
 
 static int exchange(tp_tableau *tableau, int r, int c) {
@@ -89,4 +104,19 @@ int tp_tableau_enter(tp_tableau *tableau, int variable) {
     int r = count == 1 ? s->rows[0] : break_tie(tableau, tp_column(&tableau->t, c), s->rows, count);
     if (tableau->values[r] < 0 && !tableau->low) tableau->values[r] = 0;
     return exchange(tableau, r, c);
+}
+
+double tp_tableau_minimise(tp_tableau *tableau, double flat) {
+    if (tp_tableau_start(tableau) < 0) return 0;
+    for (int k = 0; k < PIVOTS_PER_ROW * (tableau->t.rows + 5); k++) {
+        if (!(tp_tableau_value(tableau, tableau->artificial) > TP_TABLEAU_ZERO)) break;
+        int r = tableau->place[tableau->artificial], best = -1;
+        double steepest = -flat;
+        for (int j = 0; j < tableau->t.columns - 1; j++) {
+            double slope = tp_column(&tableau->t, j)[r];
+            if (slope < steepest) steepest = slope, best = j;
+        }
+        if (best < 0 || tp_tableau_enter(tableau, tableau->nonbasic[best]) < 0) break;
+    }
+    return tp_tableau_value(tableau, tableau->artificial);
 }
