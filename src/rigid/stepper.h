@@ -62,7 +62,7 @@ typedef struct tp_stepper {
 
     struct {
         int jammed, locked, locked_cone, joints, unsolved, not_finite, too_deep, too_fast, too_stiff, brake, misfit,
-            starts_tight, starts_deep, no_room, no_slot, no_memory, many_shares, no_shares;
+            starts_tight, starts_deep, no_room, no_slot, no_memory, no_shares;
     } reasons;
 } tp_stepper;
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from rigid.random_scenes import thrown_into_a_tub
-from rigid.rigid_scenes import OUT_OF_MODEL, SCHEMES, G, floor, model, study, touch
+from rigid.rigid_scenes import SCHEMES, G, floor, model, study, touch
 
 
 def on_feet(places):
@@ -21,11 +21,10 @@ def test_the_loads_of_a_hundred_feet_are_linear_in_their_places(tippe, scheme, r
     assert_allclose(r.most, loads.max(), rtol=1e-6)
 
 
-def test_too_many_feet_fail_the_row_unless_the_motion_fixes_what_is_read(tippe):
-    scene = on_feet(np.linspace(-1, 1, 1100))
-    r = tippe.run(study(scene, {"most": "c.peak"}, step=1e-3, duration=2e-3), exits=3)
-    assert r.status == OUT_OF_MODEL
-    r = tippe.run(study(scene, {"total": "c.force"}, step=1e-3, duration=2e-3))
+def test_a_thousand_feet_share_equally(tippe):
+    outputs = {"most": "c.peak", "total": "c.force"}
+    r = tippe.run(study(on_feet(np.linspace(-1, 1, 1100)), outputs, step=1e-3, duration=2e-3))
+    assert_allclose(r.most, G / 1100, rtol=1e-6)
     assert_allclose(r.total, G, rtol=1e-6)
 
 

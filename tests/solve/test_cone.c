@@ -143,10 +143,44 @@ static void tables_on_many_legs_obey_the_laws_with_any_push(void **state) {
     }
 }
 
+/* Each layer of a tall stack stands on three points in a row, at -1, 0 and 1. Its given load is all on the middle one.
+ */
+static void a_tall_stack_shares_each_load_equally(void **state) {
+    (void)state;
+    enum { LAYERS = 400 };
+    static tp_constraint_block points[3 * LAYERS];
+    static const double still[3 * LAYERS];
+    for (int i = 0; i < 3 * LAYERS; i++) {
+        int layer = i / 3, own = layer ? 3 : 0;
+        tp_constraint_block *b = &points[i];
+        *b = (tp_constraint_block){.rows = 2, .width = own + 3, .weight = 3, .friction = 0.5};
+        b->p[0] = i % 3 == 1 ? LAYERS - layer : 0;
+        for (int j = 0; j < b->width; j++) {
+            double sign = j < own ? -1 : 1;
+            b->velocity[j] = 3 * layer - own + j;
+            b->g[0][j] = sign * (double[]){0, 1, i % 3 - 1}[j % 3];
+            b->g[1][j] = (double[]){sign, 0, 0.1}[j % 3];
+        }
+    }
+    tp_arena arena = {0};
+    tp_sharing *sharing =
+        tp_sharing_create(&(tp_cone_limits){3 * LAYERS, 0, 3 * LAYERS, LAYERS, &two_directions, &exact_cone}, &arena);
+    assert_non_null(sharing);
+    const tp_cone_problem stack = {3 * LAYERS, 3 * LAYERS, points, .scale = 1, .tolerance = 1e-8};
+    assert_int_equal(tp_share_loads(sharing, &stack, still), TP_SHARED);
+    for (int i = 0; i < 3 * LAYERS; i++) {
+        int above = LAYERS - i / 3;
+        assert_near(points[i].p[0], above / 3.0);
+        assert_near(points[i].p[1], 0);
+    }
+    tp_arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_beam_on_three_points_loads_them_as_springs_would),
                                        cmocka_unit_test(a_hinge_takes_what_two_points_beside_it_leave),
                                        cmocka_unit_test(a_sliding_point_keeps_its_direction),
+                                       cmocka_unit_test(a_tall_stack_shares_each_load_equally),
                                        cmocka_unit_test(closing_jaws_are_proved_to_crush),
                                        cmocka_unit_test(tables_on_many_legs_obey_the_laws_with_any_push)};
     tp_blas_set_threads(1);

@@ -1,7 +1,6 @@
 /* Lays out a step's slots, and writes its programs in turn. */
 #include "rigid/equations/stages.h"
 #include "rigid/impulsive.h"
-#include "solve/least_norm/shares.h"
 
 #include <math.h>
 
@@ -33,11 +32,6 @@ static void write_sharing(tp_step_writer *writer, const tp_step_times *times, bo
     stepper->sharing = tp_keep(writer, writer->fill, wanted);
     stepper->unshared = carry(writer, &stepper->response, 1);
     results->unshared = tp_read(writer, stepper->unshared);
-    stepper->reasons.many_shares = tp_add_reason(
-        writer->build, TP_ROW_OUT_OF_MODEL,
-        "the study reads how contacts share their load, which is not worked out for a pile of over %d impulses; "
-        "read the force vector of a contact that alone holds its bodies, or use the analysis 'penalty'",
-        TP_MOST_SHARED_ROWS);
     stepper->reasons.no_shares =
         tp_add_reason(writer->build, TP_ROW_UNSOLVED_CONTACT,
                       "the study reads how redundant contacts share their load, and no shares met the tolerance");

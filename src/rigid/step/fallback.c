@@ -6,9 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-#define REACH                                                                                                          \
-    2 /* times the fastest approach: a contact that would open faster is left out until it proves to close             \
-       */
+/* Times the fastest approach: a contact that would open faster is left out until it proves to close. */
+#define REACH 2
 
 struct tp_fallback {
     const tp_stepper *stepper;
@@ -207,9 +206,7 @@ int tp_fallback_share(tp_fallback *f, const tp_step_problem *problem, tp_pack *f
     if (!loaded || closed < 2) return 0;
     if (!gather(f, problem, frame, lane)) return f->stepper->reasons.not_finite;
     for (int j = 0; j < problem->velocities; j++) f->x[j] = value(f, problem->change + j);
-    tp_share_verdict verdict = tp_share_loads(f->sharing, &f->cone, f->x);
-    if (verdict != TP_SHARED)
-        return verdict == TP_TOO_MANY_TO_SHARE ? f->stepper->reasons.many_shares : f->stepper->reasons.no_shares;
+    if (tp_share_loads(f->sharing, &f->cone, f->x) != TP_SHARED) return f->stepper->reasons.no_shares;
     for (tp_constraint_block *block = f->cone.blocks; block < f->cone.blocks + f->cone.count; block++)
         if (!block->bilateral && block->p[0] * block->weight <= allowed) memset(block->p, 0, sizeof block->p);
     scatter(f);

@@ -1,5 +1,7 @@
 #include "solve/cone/split.h"
 
+#include "base/forest.h"
+
 #include <string.h>
 
 struct tp_splitter {
@@ -53,11 +55,6 @@ static void find_nodes(tp_splitter *s, int velocities) {
         if (s->begins[v] || size == 3) s->begins[v] = true, size = 0;
 }
 
-static int root_of(const tp_splitter *s, int v) {
-    while (s->parent[v] != v) v = s->parent[v] = s->parent[s->parent[v]];
-    return v;
-}
-
 void tp_split(tp_splitter *s, const tp_cone_problem *problem, bool whole) {
     const tp_constraint_block *blocks = problem->blocks;
     int velocities = problem->velocities, count = problem->count;
@@ -72,12 +69,12 @@ void tp_split(tp_splitter *s, const tp_cone_problem *problem, bool whole) {
         const tp_constraint_block *block = &blocks[i];
         for (int j = 1; j < block->width; j++)
             if (s->begins[block->velocity[j]])
-                s->parent[root_of(s, block->velocity[j])] = root_of(s, block->velocity[0]);
+                s->parent[tp_root_of(s->parent, block->velocity[j])] = tp_root_of(s->parent, block->velocity[0]);
     }
     for (int i = count - 1; i >= 0; i--) {
         s->leads[i] = false;
         if (blocks[i].solved) continue;
-        int *first = &s->first_block[root_of(s, blocks[i].width ? blocks[i].velocity[0] : velocities)];
+        int *first = &s->first_block[tp_root_of(s->parent, blocks[i].width ? blocks[i].velocity[0] : velocities)];
         s->next_block[i] = *first;
         if (*first >= 0) s->leads[*first] = false;
         s->leads[ *first = i] = true;

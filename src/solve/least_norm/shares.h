@@ -4,13 +4,11 @@
 
 #include "solve/cone/cone.h"
 
-enum { TP_MOST_SHARED_ROWS = 2048 };
-
 typedef struct tp_sharing tp_sharing;
 
 typedef enum tp_share_verdict {
     TP_SHARED,
-    TP_TOO_MANY_TO_SHARE, /* the closed contacts of an island have more than TP_MOST_SHARED_ROWS */
+    TP_TOO_MANY_TO_SHARE, /* never given: an island may be of any size */
     TP_NOT_SHARED         /* no shares were found that give the motion to within the tolerance */
 } tp_share_verdict;
 
@@ -18,5 +16,5 @@ tp_sharing *tp_sharing_create(const tp_cone_limits *limits, tp_arena *arena); /*
 
 /* Takes a solved problem and its x, and changes the p of its contacts and joints. The motion stays, so contacts that
  * open carry nothing, sliding ones keep the direction of their friction, and sticking ones stay within their cones, all
- * to the tolerance. The work is dense: the cube of an island's size. On a failure p is still a solution. */
+ * to the tolerance. On a failure p is still a solution. */
 tp_share_verdict tp_share_loads(tp_sharing *sharing, const tp_cone_problem *problem, const double *x);
