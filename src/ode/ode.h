@@ -177,9 +177,6 @@ tp_switch *tp_ode_add_switch(tp_ode_writer *w, tp_expr live);
  * so must not turn it. NULL without memory. */
 tp_switch *tp_ode_add_mode(tp_ode_writer *w);
 void tp_ode_set_level(tp_switch *mode, tp_expr level);
-/* In place of a level: a mask for `observe`. It costs the least, but is seen only at steps' ends, and found by
- * bisection. */
-void tp_ode_set_condition(tp_switch *mode, tp_expr live);
 
 /* A switch that has the client's `jump` called as `level` becomes negative, by no more than `depth`. The level must not
  * be negative after that. NULL without memory. */

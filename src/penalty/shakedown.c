@@ -1,5 +1,6 @@
 /* Cycles of load ratchet a stuck point along, as its spring's stiffness changes. A real patch shakes down instead. So
  * once a point has reloaded, its creep is summed step by step, and when that is too much it keeps its stiffness. */
+#include "mechanics/lengths.h"
 #include "penalty/writer.h"
 
 /* That is this share of its spring's longest stretch, under its greatest load: about what a real patch settles by, and
@@ -38,6 +39,7 @@ static tp_vec sum_creep(tp_writer *w, int index, tp_expr counts, tp_expr share) 
     for (int k = 0; k < tp_shear_parts(w); k++) {
         tp_register first_rate = new_memory(w);
         creep.at[k] = tp_fma(half_step, tp_add(first_rate.value, rate.at[k]), before.at[k]);
+        tp_map_set(w->ode->slope, creep.at[k], rate.at[k]);
         tp_keep_while_closed(w, index, first_rate, tp_when(counts, rate.at[k], zero), zero);
         int slot = tp_keep_while_closed(w, index, sums[k], tp_when(counts, creep.at[k], zero), zero);
         tp_ode_reset(w->ode, w->slides[index], TP_RISES_OR_FALLS, slot, zero);
@@ -67,14 +69,31 @@ void tp_switch_shakedown(tp_writer *w, int index) {
     tp_expr is_below_peak = tp_lt(depth, deepest.value), counts = has_reloaded(w, index, is_below_peak);
     tp_expr share = tp_inverse(tp_offset(tp_square(tp_scale(1 / IMPACT_PACE, w->laws[index].sticking.pace)), 1));
     share = tp_select(tp_and(is_below_peak, tp_not(tp_or(is_kept, grip->slides))), share, tp_like(share, 0));
-    tp_expr bearable = tp_scale(1 / MOST_CREEP, tp_norm(sum_creep(w, index, counts, share)));
+    tp_expr bearable = tp_scale(1 / MOST_CREEP, tp_positive_norm(sum_creep(w, index, counts, share)));
 
     /* A spring that stiffens under a fixed force loses energy, so the point never leaves for a lesser depth. */
-    tp_expr stays = tp_lt(depth, tp_max(tp_scale(HYSTERESIS, bearable), grip->kept_depth));
-    tp_expr keeps = tp_when(counts, tp_select(is_kept, stays, tp_gt(bearable, peak)), is_kept);
-    tp_ode_set_condition(mode, tp_when_closed(point, &w->latches[index], keeps, is_kept));
+    tp_expr beyond = tp_sub(depth, tp_max(tp_scale(HYSTERESIS, bearable), grip->kept_depth));
+    tp_expr idle = tp_select(is_kept, tp_like(depth, -1), tp_like(depth, 1));
+    tp_expr level = tp_when(counts, tp_select(is_kept, beyond, tp_sub(peak, bearable)), idle);
+    tp_ode_set_level(mode, tp_when_closed(point, &w->latches[index], level, idle));
     tp_expr kept_depth = tp_max(depth, w->touches[index]->depth.value);
     tp_ode_reset(w->ode, mode, TP_RISES_OR_FALLS, history[TP_KEPT_DEPTH],
                  tp_when_near(point, kept_depth, tp_like(depth, 1)));
     tp_ode_reset(w->ode, w->touches[index], TP_RISES, mode->latched.slot, tp_boolean(w->build->graph, false));
+}
+
+/* A crossing that no step's end shows comes again in the next cycle, or does not matter. */
+static tp_interval no_bow(void *context, int index, const tp_step_course *level) {
+    (void)context;
+    (void)index;
+    return tp_just(tp_like(level->value[0], 0));
+}
+
+/* The force is continuous with the switch, so finding it late costs the square of the lag. */
+void tp_locate_shakedown(tp_writer *w, int index) {
+    tp_switch *mode = w->shakedowns[index];
+    tp_expr lag = tp_mul(tp_sqrt(w->ode->def.tolerance), tp_abs(depth_of(w, index)));
+    lag = tp_when_closed(&w->scene->points[index], &w->latches[index], lag, tp_like(lag, 0));
+    mode->depth = tp_result(w->ode, w->ode->out->observe, lag);
+    tp_ode_bound_by(w->ode, mode->level, no_bow, NULL, index);
 }

@@ -66,9 +66,10 @@ void tp_add_grip_states(tp_writer *w);
 void tp_locate_grips(tp_writer *w);
 static inline int tp_shear_parts(const tp_writer *w) { return w->scene->model.dimensions == 3 ? 3 : 1; }
 
-/* shakedown.c. The first two of those for one point's shakedown. */
+/* shakedown.c. Three of those, for one point's shakedown. */
 bool tp_latch_shakedown(tp_writer *w, int point);
 void tp_switch_shakedown(tp_writer *w, int point);
+void tp_locate_shakedown(tp_writer *w, int point);
 
 /* jumps.c. Adds the impulses of drives whose velocity jumps to the reduced outputs, and gives `stop` with them. */
 tp_expr tp_watch_jumps(tp_writer *w, tp_compiled *compiled, tp_expr stop);
