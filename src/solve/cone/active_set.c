@@ -70,11 +70,11 @@ static void newton_step(tp_newton *s, const tp_island *island) {
     }
 }
 
-bool tp_active_set_solve(tp_newton *s, const tp_island *island, int steps) {
+bool tp_active_set_solve(tp_newton *s, const tp_island *island, int least_steps, int steps) {
     s->least = INFINITY;
     for (int k = 0;; k++) {
         double error = tp_newton_measure(s, island);
-        if (tp_island_accepts(island, error)) return true;
+        if (k >= least_steps && tp_island_accepts(island, error)) return true;
         if (k == steps || !isfinite(error) || (k >= TRIAL_STEPS && error > DIVERGENCE * island->scale)) break;
         newton_step(s, island);
     }

@@ -31,7 +31,7 @@ void tp_newton_take_best(const tp_newton *s, const tp_island *island);
 /* These two leave the best impulses of up to `steps` Newton steps, and are true if those are within the tolerance.
  * The first is the lanes' method (kernels/cone/contact.c): from the last step's impulses it nearly always ends in a few
  * steps, but it can cycle. The second solves a series of softened problems, of which the first has `stiffness`. */
-bool tp_active_set_solve(tp_newton *s, const tp_island *island, int steps);
+bool tp_active_set_solve(tp_newton *s, const tp_island *island, int least_steps, int steps);
 bool tp_proximal_solve(tp_newton *s, const tp_island *island, double stiffness, int steps);
 
 /* A level is the root of the mean product of impulse and rate, in scales. */

@@ -35,9 +35,10 @@ void tp_forget_impulses(const tp_island *island) {
 
 static tp_cone_verdict verdict(bool solved) { return solved ? TP_CONE_SOLVED : TP_CONE_UNSOLVED; }
 
-/* Only these two methods check an answer, so the others end with them. */
+/* Only these two methods check an answer, so the others end with them. An interior point loads every open contact a
+ * little, which one step undoes. */
 static tp_cone_verdict finish(tp_methods *m, const tp_island *island) {
-    return verdict(tp_active_set_solve(m->newton, island, FINISHING_STEPS) ||
+    return verdict(tp_active_set_solve(m->newton, island, 1, FINISHING_STEPS) ||
                    tp_proximal_solve(m->newton, island, FROM_NEARBY, USUALLY));
 }
 
@@ -50,7 +51,7 @@ static tp_cone_verdict sweep_patiently(tp_methods *m, const tp_island *island) {
 }
 
 static tp_cone_verdict active_set(tp_methods *m, const tp_island *island) {
-    return verdict(tp_active_set_solve(m->newton, island, island->stalled ? 0 : WARM_STEPS));
+    return verdict(tp_active_set_solve(m->newton, island, 0, island->stalled ? 0 : WARM_STEPS));
 }
 
 static tp_cone_verdict proximal_if_small(tp_methods *m, const tp_island *island) {

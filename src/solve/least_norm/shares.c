@@ -113,6 +113,7 @@ static void prepare_contact(tp_constraint_block *block, const tp_facets *facets,
     }
     block->rows = 1;
     block->p[0] = fmax(p[0], 0);
+    block->p[1] = block->p[2] = 0;
 }
 
 /* The masses have no bearing on the shares, so each node's columns are brought to one size. */
@@ -230,13 +231,16 @@ static bool share_island(tp_sharing *s) {
     return load == 0;
 }
 
+/* What the given impulses had outside their cones stays, so that G'p does. */
 static void hand_over(const tp_sharing *s) {
     const tp_island *island = s->island;
     for (int i = 0; i < island->count; i++) {
         const tp_constraint_block *block = island->blocks[i];
         double *p = s->sources[block - s->blocks]->p;
-        p[0] = island->p.at[0][i];
-        for (int k = 1; k < 3 && !block->bilateral; k++) p[k] = island->p.at[k][i] + block->q[k] * p[0];
+        double change = island->p.at[0][i] - block->p[0];
+        p[0] += change;
+        for (int k = 1; k < 3 && !block->bilateral; k++)
+            p[k] += island->p.at[k][i] - block->p[k] + block->q[k] * change;
     }
 }
 
