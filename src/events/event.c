@@ -74,7 +74,7 @@ static bool is_solved(event *e, tp_cone_verdict verdict) {
 static void for_clusters(event *e, tp_lane_set lanes, void (*attend)(event *e)) {
     TP_EACH_LANE (index, lanes & e->lanes) {
         e->lane.index = index;
-        e->work->problems->problem.tolerance = fmax(fmin(tolerance_of(e), 1e-8), FINEST);
+        e->work->problems->problem.tolerance = tp_most(tp_least(tolerance_of(e), 1e-8), FINEST);
         if (!tp_begin_clusters(e->work, e->lane)) fail(e, e->system->reasons.too_many);
         while (e->lanes & bit_of(e) && tp_next_cluster(e->work, e->lane, true)) {
             tp_cluster *c = &e->work->cluster;
@@ -91,7 +91,7 @@ static void undo_overlap(event *e) {
     tp_cluster *c = &e->work->cluster;
     const tp_event_reasons *r = &e->system->reasons;
     double band = value(e, e->system->band), depth = 0;
-    for (int i = 0; i < c->n_points; i++) depth = fmax(depth, -c->points[i].gap);
+    for (int i = 0; i < c->n_points; i++) depth = tp_most(depth, -c->points[i].gap);
     if (depth <= band) return;
     if (!is_first(e) && depth > DEEP * value(e, e->system->length)) {
         fail(e, r->overlaps);
@@ -100,7 +100,7 @@ static void undo_overlap(event *e) {
     } else {
         tp_put_motion(e->work, e->lane, c->x, e->system->shift);
         tp_set_mask(e->lane, e->system->moves, true);
-        *tp_at(e->lane, e->system->reach.slot) = fmax(value(e, e->system->reach), OVERLAP_REACH * depth);
+        *tp_at(e->lane, e->system->reach.slot) = tp_most(value(e, e->system->reach), OVERLAP_REACH * depth);
     }
 }
 
@@ -156,18 +156,19 @@ static double acceleration_of(const tp_rigid_system *system, tp_lane lane) {
 }
 
 double tp_time_step(const tp_rigid_system *system, tp_lane lane) {
-    double speed = *tp_at(lane, system->speed.slot), length = *tp_at(lane, system->length.slot);
-    double acceleration = fmax(*tp_at(lane, system->scale), speed * speed / length);
+    double speed = *tp_at(lane, system->present_speed), length = *tp_at(lane, system->length.slot);
+    double acceleration = tp_most(*tp_at(lane, system->scale), speed * speed / length);
     return sqrt(2 * *tp_at(lane, system->ode->tolerance_slot) * length / acceleration);
 }
 
 static void set_scales(event *e) {
     const tp_rigid_system *system = e->system;
-    double scale = acceleration_of(system, e->lane), share = NONE * fmax(fmin(tolerance_of(e), COARSEST), FINEST);
+    double scale = acceleration_of(system, e->lane),
+           share = NONE * tp_most(tp_least(tolerance_of(e), COARSEST), FINEST);
     double *speed = tp_at(e->lane, system->speed.slot);
-    *speed = fmax(*speed, sqrt(value(e, system->acceleration) * value(e, system->length)));
+    *speed = tp_most(*speed, sqrt(value(e, system->acceleration) * value(e, system->length)));
     for (const tp_listed_point *p = e->work->listed; p < e->work->listed + e->work->n_listed; p++)
-        if (p->lanes & bit_of(e)) scale = fmax(scale, fabs(*tp_at(e->lane, system->points[p->index].rows.bias)));
+        if (p->lanes & bit_of(e)) scale = tp_most(scale, fabs(*tp_at(e->lane, system->points[p->index].rows.bias)));
     *tp_at(e->lane, system->scale) = scale;
     *tp_at(e->lane, system->slack) = share * scale;
     *tp_at(e->lane, system->still.slot) = share * *speed;
@@ -182,10 +183,10 @@ static void take_laws(const event *e) {
     bool is_known = true;
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
         const tp_point_slots *slots = &e->system->points[p->index];
-        double pressing = fmax(*tp_at(e->lane, slots->pressing), 0);
-        p->slow = fmax(STANDSTILL * c->still, sqrt(2 * pressing * value(e, e->system->skin)));
-        if (tp_holds(e->lane, slots->bears)) p->slow = fmax(p->slow, held_speed(e));
-        if (e->work->stepping & bit_of(e)) p->slow = fmax(p->slow, pressing * tp_time_step(e->system, e->lane));
+        double pressing = tp_most(*tp_at(e->lane, slots->pressing), 0);
+        p->slow = tp_most(STANDSTILL * c->still, sqrt(2 * pressing * value(e, e->system->skin)));
+        if (tp_holds(e->lane, slots->bears)) p->slow = tp_most(p->slow, held_speed(e));
+        if (e->work->stepping & bit_of(e)) p->slow = tp_most(p->slow, pressing * tp_time_step(e->system, e->lane));
         if (e->system->is_instant) p->slow = c->still + value(e, e->system->band);
         p->restitution = *tp_at(e->lane, contact_of(e, p)->restitution);
         p->exponent = *tp_at(e->lane, contact_of(e, p)->exponent);
@@ -199,7 +200,8 @@ static void take_laws(const event *e) {
 static double strike(event *e) {
     tp_rigid_work *work = e->work;
     tp_cluster *c = &work->cluster;
-    double allowed = IMPACT_ERROR * tolerance_of(e) * value(e, e->system->speed);
+    double speed = value(e, e->system->speed);
+    tp_impact_errors errors = {IMPACT_ERROR * tolerance_of(e) * speed, sqrt(tolerance_of(e)) * speed};
     const tp_cluster_point *closing = NULL;
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
         if (p->rate[0] < -p->slow) closing = p;
@@ -207,14 +209,14 @@ static double strike(event *e) {
         fail(e, e->system->reasons.closing[e->system->scene->points[closing->index].contact]);
     /* An impact at the start comes an instant later, so that the initial state is seen. */
     if (closing ? is_first(e) : !(work->jolting & bit_of(e))) return INFINITY;
-    tp_cone_verdict verdict = closing ? tp_strike(work->problems, work->chain, c, allowed)
+    tp_cone_verdict verdict = closing ? tp_strike(work->problems, work->chain, c, errors)
                                       : tp_jolt(work->problems, c, JOLT_STEP * tp_time_step(e->system, e->lane),
                                                 *tp_at(e->lane, e->system->scale));
     if (!is_solved(e, verdict)) return INFINITY;
     memcpy(work->x, c->x, (size_t)c->size * sizeof(double));
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
         for (int k = 0; k < p->rows; k++) p->rate[k] = tp_rate_after(c, p, k, work->x);
-    return allowed;
+    return errors.allowed;
 }
 
 static void count_impulse(const event *e, const tp_cluster_point *p, double least) {
@@ -236,7 +238,7 @@ void tp_open_point(const tp_point_slots *point, tp_lane lane) {
 }
 
 static void let_part(const event *e, const tp_cluster_point *p, double share) {
-    *tp_at(e->lane, e->system->points[p->index].offset.slot) = fmax(share * value(e, e->system->skin) - p->gap, 0);
+    *tp_at(e->lane, e->system->points[p->index].offset.slot) = tp_most(share * value(e, e->system->skin) - p->gap, 0);
 }
 
 /* After the impact, if there is one, the points that are all but at rest are brought to rest. They alone stay listed.
@@ -253,7 +255,7 @@ static void change_velocities(event *e) {
         const tp_point_slots *slots = &e->system->points[p->index];
         bool was_held = tp_holds(e->lane, slots->sticks) || p->impulse[0] > 0;
         double slip = sqrt(p->rate[1] * p->rate[1] + p->rate[2] * p->rate[2]);
-        bool sticks = p->rows > 1 && slip <= fmax(STANDSTILL * c->still, was_held ? held_speed(e) : 0);
+        bool sticks = p->rows > 1 && slip <= tp_most(STANDSTILL * c->still, was_held ? held_speed(e) : 0);
         p->mode = fabs(p->rate[0]) > p->slow ? TP_POINT_OPEN : sticks ? TP_POINT_STICKS : TP_POINT_SLIDES;
         *tp_at(e->lane, slots->mode) = p->mode;
         any |= p->mode != TP_POINT_OPEN;
@@ -291,6 +293,7 @@ static void put_mode(const event *e, const tp_cluster_point *p, bool is_lone) {
     *tp_at(e->lane, slots->rows.rank) = p->rank;
     *tp_at(e->lane, slots->rest.slot) = p->gap;
     *tp_at(e->lane, slots->margin.slot) = p->margin;
+    for (int k = 0; k < p->rows; k++) *tp_at(e->lane, slots->prestress + k) = p->prestress[k];
     tp_put_results(e->work, e->lane, p);
     *tp_at(e->lane, slots->lag_error) = 0;
     *tp_at(e->lane, slots->slip_before) = p->heading[0];
@@ -316,7 +319,13 @@ static void take_time_step(event *e) {
     double h = tp_time_step(system, e->lane);
     tp_list_step(e->work->problems, c, h, true);
     if (!is_solved(e, tp_solve_step(e->work->problems, c, h, true))) return;
-    *tp_at(e->lane, system->until.slot) = now_of(e) + h;
+    /* The next round looks for an impact without a collision; at the start, an instant later. */
+    bool jolts =
+        tp_is_jolt(c, h, *tp_at(e->lane, system->scale)) && e->work->pace[e->lane.index].jolted_at != now_of(e);
+    double *until = tp_at(e->lane, system->until.slot), end = now_of(e) + (jolts ? tolerance_of(e) * h : h);
+    *until = *until > 0 ? tp_least(*until, end) : end;
+    if (jolts && !is_first(e)) e->work->pending |= bit_of(e);
+    for (int i = 0; jolts && i < c->n_points; i++) memset(c->points[i].impulse, 0, sizeof c->points[i].impulse);
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
         const tp_point_slots *slots = &system->points[p->index];
         double slip = 0;
@@ -344,24 +353,23 @@ static void choose_modes(event *e) {
     tp_cluster *c = &work->cluster;
     double scale = *tp_at(e->lane, e->system->scale), residual = NAN;
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
-        double slip = fabs(p->rate[1]) + fabs(p->rate[2]);
+        const tp_point_slots *slots = &e->system->points[p->index];
+        double slip = sqrt(p->rate[1] * p->rate[1] + p->rate[2] * p->rate[2]);
         p->from_rest =
-            *tp_at(e->lane, e->system->points[p->index].mode) == TP_POINT_STICKS || (p->rows > 1 && slip <= c->still);
+            *tp_at(e->lane, slots->mode) == TP_POINT_STICKS || (p->rows > 1 && slip <= STANDSTILL * c->still);
         p->slow = STANDSTILL * c->still;
+        p->stop = p->from_rest ? TP_PAST_STOP : TP_BEFORE_STOP;
+        for (int k = 0; tp_holds(e->lane, slots->bears) && k < p->rows; k++)
+            p->force_before[k] = *tp_at(e->lane, slots->results + k);
         p->restitution = *tp_at(e->lane, contact_of(e, p)->restitution);
     }
     if (!(work->stepping & bit_of(e))) residual = tp_choose_modes(work->problems, c, scale);
-    double *jolted_at = &work->pace[e->lane.index].jolted_at, *worst = &e->feed->rows[e->lane.index]->residual;
+    double *worst = &e->feed->rows[e->lane.index]->residual;
     if (!isnan(residual)) {
-        *worst = fmax(*worst, residual);
+        *worst = tp_most(*worst, residual);
         put_modes(e);
     } else if (e->system->is_instant) {
         explain_instant(e, scale);
-    } else if (*jolted_at != now_of(e) && !is_first(e)) {
-        /* The next round looks for an impact without a collision. */
-        work->pending |= bit_of(e);
-        for (int i = 0; i < c->n_points; i++) tp_set_mask(e->lane, e->system->points[c->points[i].index].listed, false);
-        for (int i = 0; i < c->n_points; i++) tp_set_mask(e->lane, e->system->points[c->points[i].index].lone, false);
     } else {
         take_time_step(e);
     }

@@ -101,15 +101,15 @@ static tp_encounter encounter_of(const tp_features *f, int g, tp_lane lane) {
 static speeds speeds_of(const tp_manifold *m, const tp_encounter *e) {
     double radius = 0, turn = tp_length(e->turn);
     if (e->side[0].solid)
-        radius = fmin(tp_bounds_of_region(e->side[0].solid, e->side[0].region).radius,
-                      tp_bounds_of_region(e->side[1].solid, e->side[1].region).radius);
+        radius = tp_least(tp_bounds_of_region(e->side[0].solid, e->side[0].region).radius,
+                          tp_bounds_of_region(e->side[1].solid, e->side[1].region).radius);
     double probe = tp_length(tp_plus(e->shift, 1, tp_across(e->turn, tp_moved(&e->a_to_b, m->probe))));
-    return (speeds){probe + fmin(radius, m->arm) * turn, probe + m->arm * turn};
+    return (speeds){probe + tp_least(radius, m->arm) * turn, probe + m->arm * turn};
 }
 
 static double longest_step(const listing *own, speeds s) {
     if (!(s.plain > 0)) return INFINITY;
-    return fmax(own->budget / s.watched, LEAST_TRAVEL * own->kept.size / s.plain);
+    return tp_most(own->budget / s.watched, LEAST_TRAVEL * own->kept.size / s.plain);
 }
 
 /* Brings the trial up to date, after a step with this much motion. */
@@ -121,10 +121,10 @@ static void search(tp_features *f, listing *own, tp_encounter e, tp_lane lane, d
     speeds s = speeds_of(kept, &e);
     double wish = *tp_at(lane, f->system->ode->next_wish.slot), ahead = 0;
     if (kept->is_known && kept->size < INFINITY) {
-        ahead = fmin(wish, LEAST_TRAVEL * kept->size / s.plain);
-        e.slack = fmax(fmin(s.plain * wish, FARTHEST * kept->size), LEAST_TRAVEL * kept->size);
+        ahead = tp_least(wish, LEAST_TRAVEL * kept->size / s.plain);
+        e.slack = tp_most(tp_least(s.plain * wish, FARTHEST * kept->size), LEAST_TRAVEL * kept->size);
     }
-    if (own->budget - travel < fmin(s.watched * wish, own->budget / 2) || !(e.slack <= 2 * kept->searched.slack))
+    if (own->budget - travel < tp_least(s.watched * wish, own->budget / 2) || !(e.slack <= 2 * kept->searched.slack))
         own->trial.skin = 0;
     e.shift = tp_times(ahead, e.shift);
     e.turn = tp_times(ahead, e.turn);
@@ -179,9 +179,10 @@ static double vet_group(tp_features *f, int g, tp_lane lane) {
     tp_encounter e = encounter_of(f, g, lane);
     double h = *tp_at(lane, f->system->ode->step.slot), end = *tp_at(lane, f->system->ode->end.slot);
     speeds s = speeds_of(&own->kept, &e);
-    s = (speeds){fmax(s.plain, own->at_start.plain), fmax(s.watched, own->at_start.watched)};
+    s = (speeds){tp_most(s.plain, own->at_start.plain), tp_most(s.watched, own->at_start.watched)};
     double longest = longest_step(own, s);
-    if (h > longest) return fmax(AIM * longest, fmin(sqrt(h * longest), h / 2) * (2 * own->at_start.plain < s.plain));
+    if (h > longest)
+        return tp_most(AIM * longest, tp_least(sqrt(h * longest), h / 2) * (2 * own->at_start.plain < s.plain));
     search(f, own, e, lane, h * s.watched);
     if (!own->is_new || match(f, g, lane) || h * s.plain <= e.tolerance / 2 || h <= 16 * DBL_EPSILON * end)
         return INFINITY;
@@ -264,9 +265,9 @@ static void fill_slots(tp_features *f, int g, tp_lane lane, tp_relisting *found)
         found->changed |= bit;
         if (point->gap <= 2 * band) found->upset |= bit;
     }
-    own->budget = fmin(m->skin, m->clearance);
+    own->budget = tp_least(m->skin, m->clearance);
     for (int i = 0; i < m->count; i++)
-        if (f->slot_of[i] < 0) own->budget = fmin(own->budget, m->at[i].gap);
+        if (f->slot_of[i] < 0) own->budget = tp_least(own->budget, m->at[i].gap);
     if (m->finding == TP_NO_ROOM) found->no_room |= bit;
     if (m->finding == TP_SWALLOWED) found->deep |= bit;
     *tp_at(lane, group->deepest_slot) = m->size;
@@ -279,7 +280,7 @@ static double relist_group(tp_features *f, int g, tp_lane lane, bool is_vetted, 
     if (!is_vetted) search(f, own, e, lane, 0);
     if (is_vetted && !own->is_new)
         own->budget -=
-            *tp_at(lane, f->system->ode->step.slot) * fmax(speeds_of(&own->kept, &e).watched, own->at_start.watched);
+            *tp_at(lane, f->system->ode->step.slot) * tp_most(speeds_of(&own->kept, &e).watched, own->at_start.watched);
     if (own->is_new) {
         fill_slots(f, g, lane, found);
         tp_manifold old = own->kept;
@@ -300,13 +301,13 @@ tp_relisting tp_relist_features(tp_features *f, tp_pack *frame, tp_lane_set lane
         double *cap = tp_at(lane, ode->cap.slot), now = *tp_at(lane, ode->end.slot);
         for (int g = 0; g < f->groups->count; g++) {
             if (afresh) f->of[g][index].kept.skin = 0;
-            *cap = fmin(relist_group(f, g, lane, f->vetted >> index & 1, &found), *cap);
+            *cap = tp_least(relist_group(f, g, lane, f->vetted >> index & 1, &found), *cap);
         }
         double left = f->bracket[index] - now, h = *tp_at(lane, ode->step.slot);
         if (found.changed >> index & 1 || !(left > 0))
             f->bracket[index] = -1;
         else if (h > 0)
-            *cap = fmin(left > 1e-12 * now ? left / 2 : left, *cap);
+            *cap = tp_least(left > 1e-12 * now ? left / 2 : left, *cap);
     }
     f->vetted = 0;
     return found;

@@ -118,7 +118,9 @@ static void hand_on_slip(const lone *l, tp_vec heading, const sliding *s) {
         [TP_ALONG] = along,
         [TP_SETTLING] = tp_div(speed, braking),
         [TP_STOPPING] = tp_select(tp_negative(along), tp_div(speed, tp_neg(along)), tp_like(speed, INFINITY)),
-        [TP_SLIP_LOAD] = load};
+        [TP_SLIP_LOAD] = load,
+        [TP_STOP_SPEED] = tp_select(tp_gt(speed, tp_scale(1 + TP_UNDER_WAY, out->still.value)),
+                                    tp_like(speed, TP_BEFORE_STOP), before(l, TP_STOP_SPEED))};
     for (int k = 0; k < TP_SLIP_NUMBERS; k++) set(l, l->slots->slip + k, NULL, numbers[k]);
 }
 
@@ -134,8 +136,9 @@ static void write_point(const lone *l) {
         tp_fma(s.force.at[0], per_margin, one));
     if (count == 1) return;
     tp_expr room = tp_sub(tp_mul(l->friction, stuck.at[0]), tp_norm(tp_vec_of(l->zero, stuck.at[1], stuck.at[2])));
-    tp_expr forward = tp_div(tp_dot(l->slip, given), tp_scale(TP_PAST_STOP, l->w->out->still.value));
-    set(l, slots->results + TP_GRIP_LEVEL, tp_fma(room, per_margin, one), tp_add(forward, one));
+    tp_expr forward = tp_div(tp_dot(l->slip, given), l->w->out->still.value);
+    tp_expr stop = count == 3 ? before(l, TP_STOP_SPEED) : tp_like(one, TP_PAST_STOP);
+    set(l, slots->results + TP_GRIP_LEVEL, tp_fma(room, per_margin, one), tp_sub(forward, stop));
     if (count == 2) return;
     set(l, slots->lag_error, NULL, error);
     hand_on_slip(l, heading, &s);

@@ -104,6 +104,7 @@ static void add_point(tp_rigid_writer *w, int index) {
     slots->rest = tp_new_register(w->ode);
     slots->margin = tp_new_register(w->ode);
     slots->mode = tp_reserve(compiler, 1);
+    slots->prestress = tp_reserve(compiler, rows->count);
     slots->results = tp_reserve(compiler, TP_RESULTS);
     slots->slopes = tp_reserve(compiler, TP_RESULTS);
     for (int k = 0; k < TP_RESULTS; k++)

@@ -3,14 +3,17 @@
 
 #include <float.h>
 
-/* Events are too thick if so many of them come within so many time steps. */
-enum { THICK_EVENTS = 32, THICK_STEPS = 8 };
+/* Events are too thick if so many of them come within so many time steps, twice, and no faster the second time: those
+ * that accumulate will end by themselves. */
+enum { THICK_EVENTS = 32, THICK_STEPS = 256 };
 /* Time has stopped if so many events come within this share of a time step. */
 enum { MOST_STALLS = 2000 };
 static const double NO_TIME = 1e-3;
 enum { FIRST_BURST = 4, LONGEST_BURST = 4096 };
 /* A step below this share of a time step has collapsed, as it does where friction makes a force grow without bound. */
 static const double COLLAPSE = 1e-7;
+/* So have steps of which so many trials do not get as far as one time step. */
+enum { CRAWLING_TRIALS = 256 };
 
 static tp_cone_limits limits_of(const tp_rigid_system *system) {
     const tp_scene *scene = system->scene;
@@ -62,9 +65,11 @@ static void start(const void *data, void *memory, tp_pack *frame, tp_lane_set fr
     tp_rigid_work *work = memory;
     work->pending |= fresh;
     work->fresh |= fresh;
+    work->cleared &= ~fresh;
     work->stepping &= ~fresh;
     work->jolting &= ~fresh;
-    TP_EACH_LANE (lane, fresh) work->pace[lane] = (tp_event_pace){.burst = FIRST_BURST, .jolted_at = -1};
+    TP_EACH_LANE (lane, fresh)
+        work->pace[lane] = (tp_event_pace){.burst = FIRST_BURST, .last_span = INFINITY, .jolted_at = -1};
     if (work->features) work->lacks_memory = tp_features_start(work->features, frame, fresh);
 }
 
@@ -114,10 +119,12 @@ static bool keep_pace(tp_rigid_work *work, tp_lane lane) {
     double now = *tp_at(lane, system->ode->end.slot), h = tp_time_step(system, lane);
     if (now - pace->stalled_at > NO_TIME * h) pace->stalls = 0, pace->stalled_at = now;
     if (!(work->stepping & tp_lane_bit(lane.index)) && ++pace->events >= THICK_EVENTS) {
-        if (now - pace->since < THICK_STEPS * h)
-            start_stepping(work, lane.index);
-        else
+        double span = now - pace->since;
+        if (span >= THICK_STEPS * h)
             pace->burst = FIRST_BURST;
+        else if (span >= pace->last_span || span < h || pace->burst > FIRST_BURST)
+            start_stepping(work, lane.index);
+        pace->last_span = span;
         pace->events = 0;
         pace->since = now;
     }
@@ -142,25 +149,56 @@ static tp_lane_set end_time_steps(tp_rigid_work *work, tp_pack *frame, tp_lane_s
     return ended;
 }
 
+static bool has_collapsed(tp_rigid_work *work, tp_lane lane, bool is_refused) {
+    const tp_ode *ode = work->system->ode;
+    tp_event_pace *pace = &work->pace[lane.index];
+    if (++pace->trials < CRAWLING_TRIALS && !is_refused) return false;
+    double h = tp_time_step(work->system, lane), now = *tp_at(lane, ode->start.slot), before = pace->tried_at;
+    if (pace->trials < CRAWLING_TRIALS)
+        return !(*tp_at(lane, ode->next_wish.slot) > tp_most(COLLAPSE * h, 64 * DBL_EPSILON * now));
+    pace->trials = 0;
+    pace->tried_at = now;
+    /* A slip that never got under way may be creeping, which an event ends. */
+    if (work->creeping & tp_lane_bit(lane.index)) work->pending |= tp_lane_bit(lane.index);
+    return now - before < h;
+}
+
 /* Has the rows whose steps have collapsed take time steps, from their last good state. */
-static void rescue(tp_rigid_work *work, tp_pack *frame, tp_lane_set refused, tp_instant *instant) {
+static void rescue(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes, tp_lane_set accepted, tp_instant *instant) {
     const tp_rigid_system *system = work->system;
-    refused &= tp_lanes_with(work, frame, system->has_listed) | tp_lanes_with(work, frame, system->has_lone);
-    TP_EACH_LANE (index, refused) {
+    lanes &= tp_lanes_with(work, frame, system->has_listed) | tp_lanes_with(work, frame, system->has_lone);
+    TP_EACH_LANE (index, lanes) {
         tp_lane lane = {frame, index};
-        double h = tp_time_step(system, lane), *wish = tp_at(lane, system->ode->next_wish.slot);
-        if (*wish > fmax(COLLAPSE * h, 64 * DBL_EPSILON * *tp_at(lane, system->ode->start.slot))) continue;
+        if (!has_collapsed(work, lane, !(accepted & tp_lane_bit(index)))) continue;
         if (++work->pace[index].stalls >= MOST_STALLS) fail(instant, tp_lane_bit(index), system->reasons.endless);
-        *wish = h;
+        *tp_at(lane, system->ode->next_wish.slot) = tp_time_step(system, lane);
         start_stepping(work, index);
         work->pending |= tp_lane_bit(index);
     }
+}
+
+/* The points of a row that has ended would cost the others as much as their own. */
+static void clear_idle_lanes(tp_rigid_work *work, tp_pack *frame, tp_lane_set idle) {
+    const tp_rigid_system *system = work->system;
+    TP_EACH_LANE (index, idle & ~work->cleared) {
+        tp_lane lane = {frame, index};
+        for (int i = 0; i < system->scene->n_points; i++) {
+            tp_expr is_used = system->scene->points[i].touch.is_used;
+            tp_open_point(&system->points[i], lane);
+            *tp_at(lane, system->points[i].offset.slot) = INFINITY;
+            if (is_used) frame[is_used->input.index].bits[index] = 0;
+        }
+        tp_set_mask(lane, system->has_listed, false);
+        tp_set_mask(lane, system->has_lone, false);
+    }
+    work->cleared = idle;
 }
 
 static void jump(const void *data, void *memory, tp_feed *feed, tp_instant *instant) {
     const tp_rigid_system *system = data;
     tp_rigid_work *work = memory;
     tp_pack *frame = feed->frame;
+    clear_idle_lanes(work, frame, ~feed->busy);
     tp_lane_set accepted = feed->busy & tp_lanes_with(work, frame, system->ode->accepted);
     /* While other switches change, a drive may not yet be where they will put it. */
     tp_lane_set ready = accepted & ~instant->driven, own = instant->triggered | end_time_steps(work, frame, accepted);
@@ -176,7 +214,7 @@ static void jump(const void *data, void *memory, tp_feed *feed, tp_instant *inst
     TP_EACH_LANE (index, lanes & work->stepping & ~work->pending)
         if (frame[system->until.slot].lane[index] == 0) work->stepping &= ~tp_lane_bit(index);
     work->pending |= instant->driven;
-    rescue(work, frame, feed->busy & ~accepted, instant);
+    rescue(work, frame, feed->busy, accepted, instant);
     unsettle(work, frame, (work->pending & feed->busy) | instant->failed);
     instant->jumped = own;
 }

@@ -81,7 +81,7 @@ static tp_expr greatest_speed(const tp_rigid_writer *w) {
         tp_expr square = tp_squared_speed(&w->scene->bodies[i / 2], i % 2);
         if (!tp_is_value(square, 0)) most = tp_is_value(most, 0) ? square : tp_max(square, most);
     }
-    return tp_max(tp_sqrt(most), w->out->speed.value);
+    return tp_sqrt(most);
 }
 
 void tp_add_scales(tp_rigid_writer *w) {
@@ -94,6 +94,7 @@ void tp_add_scales(tp_rigid_writer *w) {
     out->still = tp_memory(ode, speed);
     out->slack = tp_memory(ode, speed).slot;
     out->scale = tp_memory(ode, speed).slot;
+    out->present_speed = tp_memory(ode, speed).slot;
     out->skin = tp_memory(ode, tp_map_get(w->initial, skin_of(w)));
     out->band = tp_memory(ode, tp_map_get(w->initial, band_of(w)));
     out->reach = tp_memory(ode, zero);
@@ -113,7 +114,10 @@ void tp_survey_scales(tp_rigid_writer *w) {
         most = tp_max(tp_fma(body->length, sum_of_sizes(angular), sum_of_sizes(linear)), most);
     }
     tp_assign(out->survey, out->acceleration.slot, most);
-    tp_assign(out->survey, out->speed.slot, tp_select(decides, greatest_speed(w), out->speed.value));
+    tp_assign(out->survey, out->speed.slot,
+              tp_select(decides, tp_max(greatest_speed(w), out->speed.value), out->speed.value));
+    tp_assign(out->survey, out->present_speed,
+              tp_select(decides, greatest_speed(w), tp_in_slot(w, out->present_speed)));
     tp_assign(out->survey, out->skin.slot, tp_select(decides, skin_of(w), out->skin.value));
     tp_assign(out->survey, out->band.slot, tp_select(decides, band_of(w), out->band.value));
     /* The points are listed by the new band. */

@@ -10,7 +10,9 @@ typedef enum purpose { STAGE, STEP_END, LOOK } purpose;
 
 void tp_put_results(const tp_rigid_work *work, tp_lane lane, const tp_cluster_point *p) {
     const tp_point_slots *slots = &work->system->points[p->index];
-    double levels[2], numbers[TP_SLIP_NUMBERS] = {p->heading[0], p->heading[1], p->along, [TP_SLIP_LOAD] = p->force[0]};
+    double levels[2], numbers[TP_SLIP_NUMBERS] = {
+                          p->heading[0], p->heading[1], p->along, [TP_SLIP_LOAD] = p->force[0],
+                          [TP_STOP_SPEED] = p->forward > TP_UNDER_WAY * work->cluster.still ? TP_BEFORE_STOP : p->stop};
     tp_find_levels(&work->cluster, p, levels);
     for (int k = 0; k < TP_RESULTS; k++) *tp_at(lane, slots->results + k) = k < 3 ? p->force[k] : levels[k - 3];
     if (slots->rows.rows < 3) return;
@@ -30,9 +32,12 @@ static int take_modes(tp_rigid_work *work, tp_lane lane) {
         p->mode = (tp_point_mode)*tp_at(lane, slots->mode);
         p->margin = *tp_at(lane, slots->margin.slot);
         p->gap = *tp_at(lane, slots->miss);
+        p->stop = TP_PAST_STOP;
+        for (int k = 0; k < p->rows; k++) p->prestress[k] = *tp_at(lane, slots->prestress + k);
         p->heading[0] = *tp_at(lane, slots->slip_before);
         rank += (int)*tp_at(lane, slots->rows.rank);
         if (p->rows < 3) continue;
+        p->stop = *tp_at(lane, slots->slip_before + TP_STOP_SPEED);
         p->heading[1] = *tp_at(lane, slots->slip_before + 1);
         p->along = *tp_at(lane, slots->slip_before + TP_ALONG);
         p->force[0] = *tp_at(lane, slots->slip_before + TP_SLIP_LOAD);
@@ -48,6 +53,8 @@ static void project(tp_rigid_work *work, tp_lane lane) {
     bool is_stale = tp_rank_is_stale(c);
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
         is_stale |= !tp_is_loaded(p->mode) && p->gap > *tp_at(lane, system->band.slot);
+    for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
+        if (p->mode == TP_POINT_SLIDES && p->rows == 3 && p->stop < 0) work->creeping |= tp_lane_bit(lane.index);
     if (is_stale) work->stale |= tp_lane_bit(lane.index);
     for (tp_order order = TP_GAPS; order <= TP_RATES; order++) {
         tp_cancel(c, order, work->x);
@@ -100,7 +107,7 @@ void tp_refresh_forces(const void *system, void *memory, tp_pack *frame, tp_lane
 void tp_conclude_forces(const void *data, void *memory, tp_pack *frame, tp_lane_set lanes, const int *rows) {
     const tp_rigid_system *system = data;
     tp_rigid_work *work = memory;
-    if (!rows) work->stale = 0;
+    if (!rows) work->stale = work->creeping = 0;
     tp_run(system->measure, frame);
     if (find_forces(work, frame, lanes, rows ? LOOK : STEP_END)) {
         tp_run(system->nudge, frame);

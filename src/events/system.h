@@ -12,7 +12,7 @@
 /* What is found for a point at each stage: its forces along its rows [N], and the levels of tp_find_levels. */
 enum { TP_LOAD_LEVEL = 3, TP_GRIP_LEVEL, TP_RESULTS };
 /* What a step hands on of a slip in space: see tp_cluster_point and tp_find_slip_times. In a plane, the first alone. */
-enum { TP_ALONG = 2, TP_SETTLING, TP_STOPPING, TP_SLIP_LOAD, TP_SLIP_NUMBERS };
+enum { TP_ALONG = 2, TP_SETTLING, TP_STOPPING, TP_SLIP_LOAD, TP_STOP_SPEED, TP_SLIP_NUMBERS };
 
 /* The rows of a joint or of a point. All but the first three members are slots. */
 typedef struct tp_row_slots {
@@ -30,7 +30,7 @@ typedef struct tp_point_slots {
     tp_register offset; /* it is added to the gap that is watched [m] */
     tp_register rest;   /* the gap that it keeps while closed [m] */
     tp_register margin; /* a force that counts as none [N] */
-    int mode;
+    int mode, prestress;
     int results, slopes;          /* TP_RESULTS of each */
     int slip, slip_before;        /* TP_SLIP_NUMBERS of each: at this stage, and at the step's start */
     int lag_error;                /* the slip across its friction's direction [m/s] */
@@ -66,6 +66,7 @@ typedef struct tp_rigid_system {
     tp_register has_listed, has_lone, decides, moves, is_struck;
     /* The scene's least length [m], its greatest speed so far [m/s], and from `survey` its greatest acceleration. */
     tp_register length, speed, acceleration;
+    int present_speed; /* from `survey` */
     /* A hop that counts as none, and a gap that counts as a touch [m]; and a wider one that `survey` is to list. */
     tp_register skin, band, reach;
     tp_register still;           /* as in tp_cluster */

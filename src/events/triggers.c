@@ -3,7 +3,7 @@
 #include "mechanics/lengths.h"
 
 /* A touch is found within this share of the skin; and the end of a mode within this share of its margin. */
-static const double TOUCH_DEPTH = 1.0 / 8, LEVEL_DEPTH = 0.5;
+static const double TOUCH_DEPTH = 1.0 / 64, LEVEL_DEPTH = 0.5;
 /* A gap that has grown to so many times its offset no longer needs it. */
 static const double PAST_OFFSET = 4;
 /* The slip across a friction's direction does not add up from step to step, so it may be so many tolerances. */
@@ -55,13 +55,13 @@ static void watch_drift(tp_rigid_writer *w, tp_register depth) {
     tp_expr level = tp_sub(tp_like(worst, 1), worst);
     tp_map_set(w->ode->slope, level, tp_like(level, 0));
     tp_ode_bound_by(w->ode, level, no_bow, NULL, 0);
-    tp_switch *s = tp_ode_add_trigger(w->ode, level, depth);
-    if (s) s->timed_rise.value = NULL;
+    tp_ode_add_trigger(w->ode, level, depth);
 }
 
 void tp_add_triggers(tp_rigid_writer *w) {
     tp_ode_writer *ode = w->ode;
     tp_register touch = tp_result(ode, ode->out->observe, tp_scale(TOUCH_DEPTH, w->out->skin.value));
+    touch.value = tp_scale(TOUCH_DEPTH, w->out->skin.value);
     tp_register level = tp_memory(ode, tp_number_in(ode, LEVEL_DEPTH));
     for (int i = 0; i < w->scene->n_points; i++) watch_touch(w, i, touch);
     for (int i = 0; i < w->scene->n_points; i++)

@@ -26,8 +26,11 @@ typedef struct tp_listed_point {
 typedef struct tp_event_pace {
     int events, stalls; /* since each of the next two times */
     double since, stalled_at;
+    double last_span;      /* the time that the last such count of events took */
     int steps_left, burst; /* of time steps; and how many it takes the next time that events are too thick */
     double jolted_at;
+    int trials; /* since the next time */
+    double tried_at;
 } tp_event_pace;
 
 typedef struct tp_rigid_work {
@@ -45,7 +48,8 @@ typedef struct tp_rigid_work {
     /* Lanes that are to have an event once their switches have settled; that have had none; that take time steps; that
      * are to have an impact without a collision; and whose clusters no longer suit their modes. */
     tp_lane_set pending, fresh, stepping, jolting, stale;
-    tp_lane_set lacks_memory;
+    tp_lane_set creeping;              /* some slip in space is not yet under way */
+    tp_lane_set lacks_memory, cleared; /* the second are idle, and have no points */
     tp_event_pace pace[TP_LANES];
 } tp_rigid_work;
 

@@ -178,8 +178,8 @@ tp_switch *tp_ode_add_switch(tp_ode_writer *w, tp_expr live);
 tp_switch *tp_ode_add_mode(tp_ode_writer *w);
 void tp_ode_set_level(tp_switch *mode, tp_expr level);
 
-/* A switch that has the client's `jump` called as `level` becomes negative, by no more than `depth`. The level must not
- * be negative after that. NULL without memory. */
+/* A switch that has the client's `jump` called as `level` falls to within `depth` of 0. After that, the level must
+ * be at least half the depth. NULL without memory. */
 tp_switch *tp_ode_add_trigger(tp_ode_writer *w, tp_expr level, tp_register depth);
 
 /* When the switch changes, `slot` gets `value` as it was just before. The slot is a register's, or a state's own. Where

@@ -10,6 +10,8 @@ static const double ROUNDING = 32 * DBL_EPSILON;
 static const double NOISE = 1e-10;
 /* An excursion by this share of a switch's depth does no harm. */
 static const double OF_DEPTH = 1e-2;
+/* A trigger rises at this share of its depth before 0. */
+static const double OF_TRIGGER_DEPTH = 0.25;
 /* A switch is aimed at once a straight line would reach it within so many of the next step. */
 static const double LOOK_AHEAD = 1.3;
 /* Of fewer switches than the first, each is likely to be near in some lane. More are tested in groups of the second. */
@@ -50,11 +52,14 @@ void tp_ode_set_level(tp_switch *mode, tp_expr level) {
 tp_switch *tp_ode_add_trigger(tp_ode_writer *w, tp_expr level, tp_register depth) {
     tp_switch *s = tp_ode_add_mode(w);
     if (!s) return NULL;
-    tp_ode_set_level(s, level);
+    /* Steps aim at 0, and one that ends just short of it serves too: the next could be too short to change the level.
+     */
+    s->level = level;
+    s->live = tp_lt(level, tp_scale(OF_TRIGGER_DEPTH, depth.value));
     s->hard = false;
     s->is_trigger = s->drives = s->fades = true;
     s->depth = depth;
-    s->timed_rise.value = tp_boolean(w->build->graph, true);
+
     return s;
 }
 

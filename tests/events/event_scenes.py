@@ -81,3 +81,38 @@ def random_scene(seed, samples=32, duration=1.0, most=5):
         "analysis": {"type": "rigid", "duration": duration},
         "outputs": outputs,
     }
+
+
+def axis_vector(dimensions, along=0, up=0):
+    return [along, up] if dimensions == 2 else [along, 0, up]
+
+
+def floor(dimensions, **keys):
+    top = {"type": "line" if dimensions == 2 else "plane", "normal": axis_vector(dimensions, up=1)}
+    return (keys or {"fixed": True}) | {"shapes": {"top": top}}
+
+
+def ball(dimensions, radius=0.1, mass=1, **keys):
+    shape = {"type": "circle" if dimensions == 2 else "sphere", "radius": radius}
+    body = {"mass": mass, "inertia": 0.4 * mass * radius**2, "position": axis_vector(dimensions, up=radius)}
+    return body | {"shapes": {"skin": shape}} | keys
+
+
+def box(dimensions, width=0.4, height=0.1, **keys):
+    shape = {"type": "box", "size": [width, height] if dimensions == 2 else [width, 0.3, height]}
+    body = {"mass": 2, "inertia": 0.03, "position": axis_vector(dimensions, up=height / 2)}
+    return body | {"shapes": {"hull": shape}} | keys
+
+
+def study(dimensions, bodies, contacts, duration, outputs, parameters=None, analysis=None, **model):
+    """`contacts` is their map, or the law of one that is named `c`, between the first two bodies."""
+    if not any(isinstance(value, dict) for value in contacts.values()):
+        contacts = {"c": {"between": list(bodies)[:2], **contacts}}
+    model = {"dimensions": dimensions, "gravity": axis_vector(dimensions, up=-G)} | model
+    return {
+        "tippe": 1,
+        "parameters": parameters or {},
+        "model": model | {"bodies": bodies, "contacts": contacts},
+        "analysis": {"type": "rigid", "duration": duration} | (analysis or {}),
+        "outputs": {name: {"final": value} if isinstance(value, str) else value for name, value in outputs.items()},
+    }

@@ -12,14 +12,19 @@
 #include <string.h>
 
 enum { ORDER = 5, MOST_SWEEPS = 100, MOST_DISC_ITERATIONS = 30 };
-/* After every so many trial steps, the points that were loaded in them are tested for room to part. */
-enum { WEDGE_PERIOD = 512, MOST_TRIALS = 100000 };
+/* After every so many trial steps, a chain is tested for a rattle that need not end. */
+enum { CHECK_PERIOD = 256, MOST_TRIALS = 100000 };
 static const double FIRST_STEP = 0.02; /* of the fastest point's compression */
-static const double SAFETY = 0.8, MOST_GROWTH = 4, LEAST_GROWTH = 0.1;
+static const double SAFETY = 0.8, MOST_GROWTH = 8, LEAST_GROWTH = 0.1;
+/* A lower order serves if its error is below this share of what is allowed; the next step is then longer. */
+static const double EARLY_ERROR = 0.5, EARLY_GROWTH = 2.5;
 /* Extrapolation magnifies the error of friction, so its sweeps go on to this share of what is allowed. */
 static const double SWEEP_SHARE = 1e-3;
 /* A step that nears the stop of a slip goes this share of the way. */
-static const double TOWARDS_STOP = 0.9;
+static const double TOWARDS_STOP = 0.97;
+
+/* A point closes or parts within this share of a step from its end. */
+static const double NEAR_END = 0.02;
 
 /* A state is x, and then these of each point. */
 enum { DEPTH, IMPULSE, POINT_STATES = IMPULSE + 3 };
@@ -34,6 +39,7 @@ typedef struct link {
 struct tp_chain {
     tp_cluster *c;
     double allowed;
+    double wish; /* the step that error control would take */
     int length;
     link *links;
     bool *was_loaded;
@@ -86,7 +92,7 @@ static double rub(const tp_chain *s, int i, double *x) {
     for (int k = 1; k < p->rows && k < 3; k++)
         b[k - 1] = tp_rate_after(s->c, p, k, x) - l->w[k - 1] * l->friction[0] - l->w[k] * l->friction[1];
     if (p->rows == 2)
-        next[0] = fmax(-radius, fmin(-b[0] / l->w[0], radius));
+        next[0] = tp_most(-radius, tp_least(-b[0] / l->w[0], radius));
     else
         least_in_disc(l->w, b, radius, next);
     for (int k = 1; k < p->rows && k < 3; k++) {
@@ -132,9 +138,26 @@ static void substep(const tp_chain *s, double *state, double h) {
     }
 }
 
-/* Aitken and Neville's scheme. It leaves the result in the table's first row, and that of one order less in its
- * second. Gives their difference, in units of what is allowed. */
-static double try_step(const tp_chain *s, double h) {
+/* The difference between the table's first two rows, in units of what is allowed. */
+static double error_of(const tp_chain *s) {
+    const tp_cluster *c = s->c;
+    double error = 0, *apart = c->scratch;
+    for (int j = 0; j < c->size; j++) apart[j] = s->table[0][j] - s->table[1][j];
+    for (int i = 0; i < c->n_points; i++) {
+        const tp_cluster_point *p = &c->points[i];
+        for (int k = 0; k < p->rows; k++) error = tp_most(error, fabs(tp_dot_product(c->size, p->row[k], apart)));
+        double stored = stored_speed(s, i, own(s, s->table[0], i)[DEPTH]);
+        stored -= stored_speed(s, i, own(s, s->table[1], i)[DEPTH]);
+        error = tp_most(error, fabs(stored) * (s->links[i].unloads ? p->restitution : 1));
+    }
+    return isfinite(tp_dot_product(s->length, s->table[0], s->table[0])) ? error / s->allowed : INFINITY;
+}
+
+/* Aitken and Neville's scheme, up to the first order that is good enough. It leaves the result in the table's first
+ * row, and that of one order less in its second. Gives the error, and the growth of the step that it calls for. */
+static double try_step(const tp_chain *s, double h, double *growth) {
+    double error = 0;
+    *growth = MOST_GROWTH;
     for (int k = 0; k < ORDER; k++) {
         memcpy(s->table[k], s->state, (size_t)s->length * sizeof(double));
         for (int i = 0; i <= k; i++) substep(s, s->table[k], h / (k + 1));
@@ -143,17 +166,14 @@ static double try_step(const tp_chain *s, double h) {
             const double *fine = s->table[j + 1];
             for (int i = 0; i < s->length; i++) coarse[i] = fine[i] + factor * (fine[i] - coarse[i]);
         }
+        if (k == 0) continue;
+        error = error_of(s);
+        if (k == ORDER - 1 || error > EARLY_ERROR) continue;
+        if (k > 1) *growth = EARLY_GROWTH;
+        return error;
     }
-    double error = 0;
-    for (int i = 0; i < s->c->n_points; i++) {
-        const tp_cluster_point *p = &s->c->points[i];
-        for (int k = 0; k < p->rows; k++)
-            error = fmax(error, fabs(tp_rate_after(s->c, p, k, s->table[0]) - tp_rate_after(s->c, p, k, s->table[1])));
-        double apart =
-            stored_speed(s, i, own(s, s->table[0], i)[DEPTH]) - stored_speed(s, i, own(s, s->table[1], i)[DEPTH]);
-        error = fmax(error, fabs(apart) * (s->links[i].unloads ? p->restitution : 1));
-    }
-    return isfinite(tp_dot_product(s->length, s->table[0], s->table[0])) ? error / s->allowed : INFINITY;
+    *growth = tp_least(tp_most(SAFETY * tp_scalar_pow(error, -1.0 / ORDER), LEAST_GROWTH), MOST_GROWTH);
+    return error;
 }
 
 /* The share of the trial step at which a point turns between loading and unloading; 1 or more if it has not passed
@@ -162,9 +182,20 @@ static double share_to_turn(const tp_chain *s, int i) {
     const tp_cluster_point *p = &s->c->points[i];
     double sense = s->links[i].unloads ? -1 : 1, e = p->restitution;
     double before = sense * tp_rate_after(s->c, p, 0, s->state), past = sense * tp_rate_after(s->c, p, 0, s->table[0]);
-    double stored = stored_speed(s, i, fmax(own(s, s->state, i)[DEPTH], own(s, s->table[0], i)[DEPTH]));
-    if (fmin(past, stored) <= s->allowed || past * past * (1 - e * e) <= 2 * s->allowed * e * stored) return 1;
+    double stored = stored_speed(s, i, tp_most(own(s, s->state, i)[DEPTH], own(s, s->table[0], i)[DEPTH]));
+    if (tp_least(past, stored) <= s->allowed || past * past * (1 - e * e) <= 2 * s->allowed * e * stored) return 1;
     return before < -s->allowed ? (s->allowed / 2 - before) / (past - before) : 0.5;
+}
+
+/* The same for where it closes or parts, which could hide in a substep. */
+static double share_to_touch(const tp_chain *s, int i) {
+    double before = own(s, s->state, i)[DEPTH], after = own(s, s->table[0], i)[DEPTH],
+           share = before / (before - after);
+    if (!(before * after < 0) || (before > 0 ? share > 1 - NEAR_END : share < NEAR_END)) return 1;
+    double stored = stored_speed(s, i, tp_most(before, after));
+    return stored * stored <= s->allowed * tp_most(stored, fabs(tp_rate_after(s->c, &s->c->points[i], 0, s->state)))
+               ? 1
+               : share;
 }
 
 /* The same for the stop of its slip, which could hide in the first substep. It is above 1 if the stop lies ahead. */
@@ -178,7 +209,7 @@ static double share_to_stop(const tp_chain *s, int i) {
     }
     bool is_loaded = own(s, s->state, i)[DEPTH] > 0 || own(s, s->table[0], i)[DEPTH] > 0;
     if (!is_loaded || square <= s->allowed * s->allowed || kept >= square) return INFINITY;
-    return kept > 1e-3 * square ? square / (square - kept) : 0.5 * square / (square - fmin(kept, 0));
+    return kept > 1e-3 * square ? square / (square - kept) : 0.5 * square / (square - tp_least(kept, 0));
 }
 
 static void turn_points(tp_chain *s) {
@@ -223,41 +254,50 @@ static double begin(tp_chain *s, tp_cluster *c, double allowed) {
             for (int k = j; k < p->rows && k < 3; k++) l->w[j + k - 2] += tp_dot_product(c->size, p->row[j], p->row[k]);
         s->was_loaded[i] = false;
         double speed = -p->rate[0], power = speed * speed / (p->weight * p->stiffness);
-        if (speed > p->slow) h = fmin(h, FIRST_STEP * tp_scalar_pow(power, 1 / (p->exponent + 1)) / speed);
+        if (speed > p->slow) h = tp_least(h, FIRST_STEP * tp_scalar_pow(power, 1 / (p->exponent + 1)) / speed);
     }
     return h;
 }
 
 /* Takes a trial step, and sets the next one. Gives whether the impact has ended. */
 static bool advance(tp_chain *s, double *step) {
-    double h = *step, error = try_step(s, h), turn = 1, stop = INFINITY;
-    double growth = fmin(fmax(SAFETY * tp_scalar_pow(error, -1.0 / ORDER), LEAST_GROWTH), MOST_GROWTH);
+    double h = *step, growth, error = try_step(s, h, &growth), turn = 1, stop = INFINITY;
+    s->wish = growth >= EARLY_GROWTH ? tp_most(s->wish, growth * h) : growth * h;
     for (int i = 0; error < INFINITY && i < s->c->n_points; i++) {
-        turn = fmin(turn, share_to_turn(s, i));
-        stop = fmin(stop, share_to_stop(s, i));
+        turn = tp_least(turn, tp_least(share_to_turn(s, i), share_to_touch(s, i)));
+        stop = tp_least(stop, share_to_stop(s, i));
     }
     if (error > 1 || turn < 1 || stop < 1) {
-        *step = h * fmin(error > 1 ? growth : 1, fmin(turn, stop));
+        *step = h * tp_least(error > 1 ? growth : 1, tp_least(turn, stop));
         return false;
     }
     double *before = s->state;
     s->state = s->table[0];
     s->table[0] = before;
-    *step = h * fmin(growth, TOWARDS_STOP * (stop - 1));
+    *step = tp_least(s->wish, h * TOWARDS_STOP * (stop - 1));
     turn_points(s);
     return has_ended(s, before, h);
 }
 
-tp_chain_end tp_follow_chain(tp_problems *problems, tp_chain *s, tp_cluster *c, double allowed) {
-    double h = begin(s, c, allowed);
-    for (int trial = 1; !advance(s, &h); trial++) {
+static bool is_faint(const tp_chain *s, double faint) {
+    for (int i = 0; i < s->c->n_points; i++)
+        if (tp_rate_after(s->c, &s->c->points[i], 0, s->state) < -faint ||
+            stored_speed(s, i, own(s, s->state, i)[DEPTH]) > faint)
+            return false;
+    return true;
+}
+
+tp_chain_end tp_follow_chain(tp_problems *problems, tp_chain *s, tp_cluster *c, tp_impact_errors errors) {
+    tp_chain_end end = TP_CHAIN_PARTED;
+    double h = s->wish = begin(s, c, errors.allowed);
+    for (int trial = 1; end == TP_CHAIN_PARTED && !advance(s, &h); trial++) {
         if (trial == MOST_TRIALS || !(h > 0 && h < INFINITY)) return TP_CHAIN_ENDLESS;
-        if (trial % WEDGE_PERIOD) continue;
-        if (tp_are_wedged(problems, c, s->was_loaded)) return TP_CHAIN_WEDGED;
+        if (trial % CHECK_PERIOD) continue;
+        if (is_faint(s, errors.faint) || tp_are_wedged(problems, c, s->was_loaded)) end = TP_CHAIN_RATTLES;
         memset(s->was_loaded, 0, (size_t)c->n_points * sizeof(bool));
     }
     for (int i = 0; i < c->n_points; i++)
         memcpy(c->points[i].impulse, own(s, s->state, i) + IMPULSE, sizeof c->points[i].impulse);
     tp_sum_impulses(c);
-    return TP_CHAIN_PARTED;
+    return end;
 }

@@ -9,6 +9,10 @@
 /* Rows that lie within this angle of the others' span repeat them, as joints' rows do in mechanics/linkage.c. */
 #define TP_REPEATED_ROW 1e-5
 
+/* Unlike fmin and fmax, these cost no call. They give b if either is NaN. */
+static inline double tp_least(double a, double b) { return a < b ? a : b; }
+static inline double tp_most(double a, double b) { return a > b ? a : b; }
+
 typedef enum tp_point_mode {
     TP_POINT_OPEN,
     TP_POINT_GRAZES, /* it touches and carries nothing, until its gap would accelerate inwards */
@@ -34,14 +38,18 @@ typedef struct tp_cluster_point {
     /* Friction opposes `heading`, a unit vector of the tangents. Given, it is that of a moment ago. A sliding point's
      * follows its slip as it will be after `lag` [s], or its acceleration if it starts `from_rest`. */
     double heading[2], lag;
-    bool from_rest;
-    double slip[2], forward; /* what the heading follows but for the lag; the slip along the given heading [m/s] */
-    double along;            /* the acceleration along the heading; on the verge, the size of the tangential `spring` */
+    bool from_rest, was_released; /* the second from the verge, while modes are chosen */
+    double stop;                  /* the speed at which its slip stops, in units of `still` */
+    double slip[2], forward;      /* what the heading follows but for the lag; the slip along the given heading [m/s] */
+    double along; /* the acceleration along the heading; on the verge, the size of the tangential `spring` */
     /* The answer. `spring` is the force that each row would have if all were elastic, and equally stiff. */
     double force[3], acceleration[3], spring[3];
-    double margin; /* a force that counts as none [N] */
+    double prestress[3];    /* the part of `spring` that is there with no displacement; 0 but where no other shares are
+                               found */
+    double force_before[3]; /* at an event */
+    double margin;          /* a force that counts as none [N] */
     /* In an impact: f = stiffness depth^exponent, and an approach below `slow` is none [m/s]. */
-    double restitution, stiffness, exponent, slow, impulse[3];
+    double restitution, stiffness, exponent, slow, impulse[3], kept[2][3];
 } tp_cluster_point;
 
 /* Householder's reflections, which turn vectors into axes of which the first `count` span some rows. */

@@ -40,14 +40,14 @@ static void start_slip(const tp_cluster *c, tp_cluster_point *p) {
     for (int k = 0; k < 2; k++) {
         p->slip[k] = p->from_rest ? c->slack * p->heading[k]
                                   : p->rate[1 + k] + (c->still + (forward < 0 ? -2 * forward : 0)) * p->heading[k];
-        start[k] = p->slip[k] + p->lag * fmax(p->along, 0) * p->heading[k];
+        start[k] = p->slip[k] + p->lag * tp_most(p->along, 0) * p->heading[k];
     }
     aim(p->heading, start);
 }
 
 /* The speed that the direction of a sliding point's friction follows. */
 static double leading_speed(const tp_cluster *c, const tp_cluster_point *p) {
-    return fmax(along(p->heading, p->slip) + p->lag * p->along, (p->from_rest ? c->slack : c->still) / 4);
+    return tp_most(along(p->heading, p->slip) + p->lag * p->along, (p->from_rest ? c->slack : c->still) / 4);
 }
 
 /* Adds the force `constant - stiffness (k . unknowns)` on the row b, where k is 0 outside [from, to). */
@@ -63,24 +63,24 @@ static void add_force(tp_cluster *c, const double *b, const double *k, int from,
 /* The rate at which friction across the heading opposes the spring, or the leading speed, in that direction. */
 static double turning_stiffness(const tp_cluster *c, const tp_cluster_point *p) {
     double limit = p->friction * p->force[0];
-    return limit / (p->mode == TP_POINT_VERGES ? fmax(p->along, p->margin) : leading_speed(c, p));
+    return limit / (p->mode == TP_POINT_VERGES ? tp_most(p->along, p->margin) : leading_speed(c, p));
 }
 
 static void add_point(tp_cluster *c, const tp_cluster_point *p) {
     int n = c->size, r = c->by_points.count;
     if (p->mode == TP_POINT_STICKS || p->rows == 1) {
-        for (int k = 0; k < p->rows; k++) add_force(c, p->turned[k], p->turned[k], 0, r, 1, 0);
+        for (int k = 0; k < p->rows; k++) add_force(c, p->turned[k], p->turned[k], 0, r, 1, p->prestress[k]);
         return;
     }
     double *b = c->scratch;
     memcpy(b, p->turned[0], (size_t)n * sizeof *b);
     for (int k = 1; k < p->rows; k++) tp_add_scaled(n, -p->friction * p->heading[k - 1], p->turned[k], b);
-    add_force(c, b, p->turned[0], 0, r, 1, 0);
+    add_force(c, b, p->turned[0], 0, r, 1, p->prestress[0]);
     if (!turns(p)) return;
     for (int j = 0; j < n; j++) b[j] = across(p->heading, (double[]){p->turned[1][j], p->turned[2][j]});
     double stiffness = turning_stiffness(c, p);
     if (p->mode == TP_POINT_VERGES) {
-        add_force(c, b, b, 0, r, stiffness, 0);
+        add_force(c, b, b, 0, r, stiffness, stiffness * across(p->heading, p->prestress + 1));
         return;
     }
     double held = across(p->heading, p->bias + 1) + tp_dot_product(r, b, c->x);
@@ -139,7 +139,7 @@ static double update(const tp_cluster *c, tp_cluster_point *p) {
     for (int k = 0; k < 3; k++) {
         p->spring[k] = p->acceleration[k] = 0;
         if (k < p->rows) {
-            p->spring[k] = -tp_dot_product(r, p->turned[k], c->y);
+            p->spring[k] = p->prestress[k] - tp_dot_product(r, p->turned[k], c->y);
             p->acceleration[k] =
                 p->bias[k] + tp_dot_product(r, p->turned[k], c->x) + tp_dot_product(n - r, p->turned[k] + r, c->y + r);
         }
@@ -153,7 +153,7 @@ static double update(const tp_cluster *c, tp_cluster_point *p) {
     p->force[1] = -limit * d[0] - sideways * d[1];
     p->force[2] = -limit * d[1] + sideways * d[0];
     if (turns(p)) {
-        double length = verges ? fmax(along(d, lead), p->margin) : leading_speed(c, p);
+        double length = verges ? tp_most(along(d, lead), p->margin) : leading_speed(c, p);
         turn = across(d, lead) / length;
         aim(d, (double[]){d[0] - turn * d[1], d[1] + turn * d[0]});
     }
@@ -187,7 +187,7 @@ tp_balance tp_find_forces(tp_cluster *c) {
         if (!solve(c)) return iteration ? TP_UNSETTLED : TP_SINGULAR;
         double largest = 0;
         for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
-            largest = fmax(fabs(update(c, p)), largest);
+            largest = tp_most(fabs(update(c, p)), largest);
         if (largest <= LAST_TURN) return TP_BALANCED;
     }
     return TP_UNSETTLED;
@@ -199,7 +199,8 @@ void tp_find_levels(const tp_cluster *c, const tp_cluster_point *p, double level
                      : p->mode == TP_POINT_IDLE ? -p->spring[0] / p->margin
                                                 : p->force[0] / p->margin);
     if (p->mode == TP_POINT_STICKS) grip = (limit - spring_of(p)) / p->margin;
-    if (p->mode == TP_POINT_SLIDES && p->rows > 1) grip = p->forward / (TP_PAST_STOP * c->still);
+    if (p->mode == TP_POINT_SLIDES && p->rows > 1)
+        grip = p->forward / c->still - (p->rows == 3 ? p->stop : TP_PAST_STOP) - 1;
     if (p->mode == TP_POINT_VERGES) {
         /* It ends at either end of its range: back inside the cone, or with a spring that has grown without bound. */
         double load = tp_total_load(c) + p->margin, share = load / (load + fabs(p->along));
@@ -209,12 +210,12 @@ void tp_find_levels(const tp_cluster *c, const tp_cluster_point *p, double level
 }
 
 void tp_find_slip_times(const tp_cluster *c, const tp_cluster_point *p, double *settling, double *stopping) {
-    double braking = c->slack, speed = fmax(along(p->heading, p->rate + 1), 0) + c->still;
+    double braking = c->slack, speed = tp_most(along(p->heading, p->rate + 1), 0) + c->still;
     for (const tp_cluster_point *q = c->points; q < c->points + c->n_points; q++)
         if (q->mode == TP_POINT_SLIDES && q->rows == 3)
             braking +=
                 q->friction * fabs(q->force[0]) *
-                fmax(tp_dot_product(c->size, q->row[1], q->row[1]), tp_dot_product(c->size, q->row[2], q->row[2]));
+                tp_most(tp_dot_product(c->size, q->row[1], q->row[1]), tp_dot_product(c->size, q->row[2], q->row[2]));
     *settling = speed / braking;
     *stopping = p->along < 0 ? speed / -p->along : INFINITY;
 }

@@ -56,7 +56,7 @@ static lone lone_of(const tp_cluster *c, const tp_cluster_point *p) {
         l.rate[j] = p->rate[j];
         for (int k = 0; k < p->rows && k < 3; k++) l.w[j][k] = tp_dot_product(c->size, p->row[j], p->row[k]);
     }
-    l.rate[0] = fmin(l.rate[0], 0);
+    l.rate[0] = tp_least(l.rate[0], 0);
     return l;
 }
 
@@ -77,7 +77,7 @@ static bool strike_alone(tp_cluster *c, tp_cluster_point *p, bool goes_first) {
         if (to_stop == INFINITY && fabs(change[0]) <= 8 * ROUNDING * l.weight) return leg && fabs(rate[0]) <= p->slow;
         if (!rebounds && change[0] > 0) to_end = -rate[0] / change[0];
         if (rebounds && square > 0) to_end = 2 * stored / (rate[0] + sqrt(square));
-        double impulse = fmin(to_stop, to_end), work = (rate[0] + change[0] * impulse / 2) * impulse;
+        double impulse = tp_least(to_stop, to_end), work = (rate[0] + change[0] * impulse / 2) * impulse;
         if (!(impulse < INFINITY)) return false;
         stored -= work;
         for (int k = 0; k < 3; k++) {
@@ -119,7 +119,25 @@ static bool stop_together(const tp_cluster *c, double allowed) {
     return count > 1;
 }
 
-tp_cone_verdict tp_strike(tp_problems *problems, tp_chain *chain, tp_cluster *c, double allowed) {
+/* Adds a plastic impact to the impulses so far. */
+static tp_cone_verdict stop_rattle(tp_problems *problems, tp_cluster *c) {
+    for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
+        for (int k = 0; k < p->rows && k < 3; k++) {
+            p->kept[0][k] = p->rate[k];
+            p->kept[1][k] = p->impulse[k];
+            p->rate[k] = tp_rate_after(c, p, k, c->x);
+        }
+    tp_cone_verdict verdict = tp_solve_step(problems, c, 0, false);
+    for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
+        for (int k = 0; k < p->rows && k < 3; k++) {
+            p->rate[k] = p->kept[0][k];
+            p->impulse[k] += p->kept[1][k];
+        }
+    tp_sum_impulses(c);
+    return verdict;
+}
+
+tp_cone_verdict tp_strike(tp_problems *problems, tp_chain *chain, tp_cluster *c, tp_impact_errors errors) {
     tp_cluster_point *first = NULL;
     int count = 0;
     bool is_plastic = true;
@@ -133,10 +151,10 @@ tp_cone_verdict tp_strike(tp_problems *problems, tp_chain *chain, tp_cluster *c,
     if (count == 1 && strike_alone(c, first, false)) return TP_CONE_SOLVED;
     if (problems->problem.driven || (is_plastic && c->n_points > 1)) {
         tp_cone_verdict verdict = tp_solve_step(problems, c, 0, false);
-        if (verdict == TP_CONE_SOLVED ? stop_together(c, allowed) : verdict != TP_CONE_UNSOLVED) return verdict;
+        if (verdict == TP_CONE_SOLVED ? stop_together(c, errors.allowed) : verdict != TP_CONE_UNSOLVED) return verdict;
     }
-    tp_chain_end end = tp_follow_chain(problems, chain, c, allowed);
-    if (end == TP_CHAIN_WEDGED) return tp_solve_step(problems, c, 0, false);
+    tp_chain_end end = tp_follow_chain(problems, chain, c, errors);
+    if (end == TP_CHAIN_RATTLES) return stop_rattle(problems, c);
     add_no_energy(c);
     return end == TP_CHAIN_PARTED ? TP_CONE_SOLVED : TP_CONE_UNSOLVED;
 }
@@ -149,16 +167,21 @@ static bool digs_in(const tp_cluster *c, const tp_cluster_point *p) {
            l.w[0][0] * slip < p->friction * (l.w[0][1] * l.rate[1] + l.w[0][2] * l.rate[2]);
 }
 
+bool tp_is_jolt(const tp_cluster *c, double step, double scale) {
+    for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
+        for (int k = 0; k < p->rows; k++)
+            if (fabs(tp_dot_product(c->size, p->row[k], c->x)) > JOLT * scale * step) return true;
+    return false;
+}
+
 tp_cone_verdict tp_jolt(tp_problems *problems, tp_cluster *c, double step, double scale) {
     tp_cone_verdict verdict = tp_solve_step(problems, c, step, false);
     if (verdict != TP_CONE_SOLVED) return verdict;
-    double change = 0, most = 0;
+    double most = 0;
     tp_cluster_point *first = NULL;
-    for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
-        for (int k = 0; k < p->rows; k++) change = fmax(change, fabs(tp_dot_product(c->size, p->row[k], c->x)));
+    for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
         if (p->impulse[0] > most && digs_in(c, p)) first = p, most = p->impulse[0];
-    }
-    if (change <= JOLT * scale * step) {
+    if (!tp_is_jolt(c, step, scale)) {
         clear_impulses(c);
         tp_sum_impulses(c);
         return TP_CONE_SOLVED;

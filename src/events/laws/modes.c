@@ -1,11 +1,13 @@
 /* Principal pivoting: the forces of a guess show which point breaks its law the most, and that point changes its mode.
- * The forces are those of the smooth phase that follows, so its levels start positive. Where pivoting cycles, the cone
- * solver gives a new guess. */
+ * The forces are those of the smooth phase that follows, so its levels start positive. With friction it can cycle, as
+ * in a wedge. The springs are then prestressed, so that only a small change is left to find: with the forces of a
+ * moment ago, or else with the cone solver's. */
 #include "events/laws/modes.h"
 
 #include "events/laws/forces.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A law counts as broken at this share of the margin at which a smooth phase would end. */
 static const double BROKEN = 0.5;
@@ -54,7 +56,8 @@ static void propose(pivot *best, tp_cluster_point *p, tp_point_mode mode, int ur
 
 /* A point that closes starts in the state of friction that its motion without load points to. */
 static tp_point_mode mode_on_closing(const tp_cluster_point *p, bool idle, double loose) {
-    if (!p->from_rest || size_of(p->acceleration) > loose) return TP_POINT_SLIDES;
+    if (!p->from_rest || size_of(p->acceleration) > (idle ? loose : -AGREEMENT * p->acceleration[0]))
+        return TP_POINT_SLIDES;
     return idle && size_of(p->spring) > p->friction * p->spring[0] ? TP_POINT_VERGES : TP_POINT_STICKS;
 }
 
@@ -65,6 +68,11 @@ static void judge_unloaded(const tp_cluster *c, tp_cluster_point *p, double loos
         propose(best, p, mode_on_closing(p, false, loose), LOAD, (-p->acceleration[0] - BROKEN * c->slack) / p->weight);
 }
 
+/* Of a sliding point that does not accelerate. In space, the turning of its own friction may be what holds it. */
+static bool may_be_held(const tp_cluster *c, const tp_cluster_point *p) {
+    return (p->rows == 3 && !p->was_released) || is_fixed(c, p, (double[]){0, p->heading[0], p->heading[1]});
+}
+
 static void judge_grip(const tp_cluster *c, tp_cluster_point *p, double loose, pivot *best) {
     double limit = p->friction * p->force[0], margin = BROKEN * p->margin;
     if (tp_is_held(p->mode)) propose(best, p, TP_POINT_SLIDES, CONFLICT, size_of(p->acceleration) - loose);
@@ -73,7 +81,7 @@ static void judge_grip(const tp_cluster *c, tp_cluster_point *p, double loose, p
         propose(best, p, is_redundant ? TP_POINT_VERGES : TP_POINT_SLIDES, GRIP, size_of(p->force) - limit - margin);
     } else if (p->mode == TP_POINT_VERGES) {
         propose(best, p, TP_POINT_STICKS, GRIP, limit - p->along - margin);
-    } else if (fabs(p->along) <= loose && is_fixed(c, p, (double[]){0, p->heading[0], p->heading[1]})) {
+    } else if (fabs(p->along) <= loose && may_be_held(c, p)) {
         propose(best, p, TP_POINT_VERGES, SHARE, p->margin);
     } else {
         propose(best, p, TP_POINT_STICKS, GRIP, (-p->along - BROKEN * c->slack) / p->weight);
@@ -97,7 +105,7 @@ static pivot worst_miss(tp_cluster *c, double loose) {
 
 static void change(tp_cluster_point *p, tp_point_mode mode, bool by_acceleration) {
     if (p->from_rest && mode == TP_POINT_VERGES && p->mode == TP_POINT_SLIDES) {
-        p->along = fmax(size_of(p->spring), size_of(p->force));
+        p->along = tp_most(size_of(p->spring), size_of(p->force));
     } else if (p->from_rest && (mode == TP_POINT_VERGES || mode == TP_POINT_SLIDES)) {
         head_along(p, by_acceleration ? 1 : -1, by_acceleration ? p->acceleration : p->spring);
         if (mode == TP_POINT_SLIDES && !by_acceleration) p->along = 0;
@@ -112,7 +120,7 @@ static bool release(tp_cluster *c) {
         if (p->mode != TP_POINT_VERGES) continue;
         p->mode = TP_POINT_SLIDES;
         p->along = 0;
-        any = true;
+        any = p->was_released = true;
     }
     return any;
 }
@@ -123,7 +131,7 @@ static double conclude(tp_cluster *c, double scale) {
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
         double opening = p->acceleration[0];
         if (!(opening >= -loose)) return NAN;
-        worst = fmax(worst, tp_is_loaded(p->mode) ? fabs(opening) : -opening);
+        worst = tp_most(worst, tp_is_loaded(p->mode) ? fabs(opening) : -opening);
         if (tp_is_loaded(p->mode)) continue;
         p->mode = is_idle(c, p, loose) ? TP_POINT_IDLE : opening > AGREEMENT * scale ? TP_POINT_OPEN : TP_POINT_GRAZES;
     }
@@ -153,10 +161,16 @@ static double pivot_from_guess(tp_cluster *c, double scale) {
     return NAN;
 }
 
-static void forget_forces(tp_cluster *c) {
+/* Starts from closed points that do not start to slip; perhaps with their forces as their prestress. */
+static void restart(tp_cluster *c, bool is_prestressed) {
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
-        p->force[0] = p->along = 0;
+        for (int k = 0; k < 3; k++) p->prestress[k] = is_prestressed ? p->force[k] : 0;
+        p->force[0] = p->prestress[0];
+        p->along = 0;
+        p->lag = p->from_rest;
+        p->was_released = false;
         p->margin = c->slack / p->weight;
+        p->mode = p->from_rest ? TP_POINT_STICKS : TP_POINT_SLIDES;
         for (int k = 1; !p->from_rest && k < p->rows; k++) p->heading[k - 1] = p->rate[k] / size_of(p->rate);
     }
 }
@@ -165,28 +179,28 @@ static void guess_from_solution(tp_cluster *c, double scale) {
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
         bool slips = p->from_rest && size_of(p->acceleration) > AGREEMENT * scale;
         if (slips) head_along(p, 1, p->acceleration);
-        p->mode = p->acceleration[0] > AGREEMENT * scale ? TP_POINT_GRAZES
-                  : slips || !p->from_rest               ? TP_POINT_SLIDES
-                                                         : TP_POINT_STICKS;
+        if (slips) p->mode = TP_POINT_SLIDES;
+        if (p->acceleration[0] > AGREEMENT * scale || p->force[0] <= p->margin) p->mode = TP_POINT_GRAZES;
     }
 }
 
 double tp_choose_modes(tp_problems *problems, tp_cluster *c, double scale) {
-    forget_forces(c);
-    for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
-        p->lag = p->from_rest;
-        p->mode = p->from_rest ? TP_POINT_STICKS : TP_POINT_SLIDES;
-    }
+    restart(c, false);
     tp_list_instant(problems, c, scale);
     double residual = pivot_from_guess(c, scale);
     if (!isnan(residual)) return residual;
     /* Where friction makes contact unstable, the points that can part do. */
-    forget_forces(c);
+    restart(c, false);
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) p->mode = TP_POINT_GRAZES;
     residual = pivot_from_guess(c, scale);
     if (!isnan(residual)) return residual;
-    forget_forces(c);
+    for (int i = 0; i < c->n_points; i++) memcpy(c->points[i].force, c->points[i].force_before, sizeof(double[3]));
+    restart(c, true);
+    residual = pivot_from_guess(c, scale);
+    if (!isnan(residual)) return residual;
+    restart(c, false);
     if (tp_solve_instant(problems, c, scale) != TP_CONE_SOLVED) return NAN;
+    restart(c, true);
     guess_from_solution(c, scale);
     return pivot_from_guess(c, scale);
 }

@@ -28,6 +28,7 @@ tp_problems *tp_problems_create(tp_cone_limits limits, int dimensions, tp_isa is
     s->x = TP_TAKE(arena, double, limits.velocities);
     s->least = tp_least_norm_create(limits.velocities, limits.blocks, arena);
     s->conditions = TP_TAKE(arena, tp_condition, limits.blocks);
+    s->sharing = tp_sharing_create(&limits, arena);
     s->solver = arena->failed ? NULL : tp_cone_solver_create(&limits, isa, arena);
     return s->solver ? s : NULL;
 }
@@ -66,10 +67,10 @@ static void pose_step(tp_problems *s, tp_cluster *c, double step, bool closes) {
     for (int i = 0; i < c->n_points; i++) {
         const tp_cluster_point *p = &c->points[i];
         for (int k = 0; k < p->rows; k++) blocks[i].q[k] += p->rate[k];
-        if (closes) blocks[i].q[0] += fmax(p->gap, 0) / step;
-        s->problem.scale = fmax(s->problem.scale, fmax(-blocks[i].q[0], step * fabs(p->bias[0])));
+        if (closes) blocks[i].q[0] += tp_most(p->gap, 0) / step;
+        s->problem.scale = tp_most(s->problem.scale, tp_most(-blocks[i].q[0], step * fabs(p->bias[0])));
     }
-    for (int i = 0; i < c->n_joints; i++) s->problem.scale = fmax(s->problem.scale, fabs(c->blocks[i].q[0]));
+    for (int i = 0; i < c->n_joints; i++) s->problem.scale = tp_most(s->problem.scale, fabs(c->blocks[i].q[0]));
 }
 
 void tp_sum_impulses(tp_cluster *c) {
@@ -78,13 +79,15 @@ void tp_sum_impulses(tp_cluster *c) {
         for (int k = 0; k < p->rows; k++) tp_add_scaled(c->size, p->impulse[k], p->row[k], c->x);
 }
 
-static tp_cone_verdict solve(tp_problems *s, tp_cluster *c, tp_cone_effort effort) {
+static tp_cone_verdict solve(tp_problems *s, tp_cluster *c, bool is_instant) {
     const tp_constraint_block *blocks = c->blocks + c->n_joints;
     tp_cone_verdict verdict = TP_CONE_SOLVED;
     /* Points between driven bodies move nothing. */
     for (int i = 0; c->columns == 0 && i < c->n_points; i++)
         if (blocks[i].q[0] < -s->problem.tolerance * s->problem.scale) verdict = TP_CONE_CRUSHED;
-    if (c->columns) verdict = tp_cone_solve(s->solver, &s->problem, effort, s->x);
+    if (c->columns)
+        verdict = tp_cone_solve(s->solver, &s->problem, is_instant ? TP_CONE_USUAL : TP_CONE_EVERY_STAGE, s->x);
+    if (c->columns && is_instant && verdict == TP_CONE_SOLVED) tp_share_loads(s->sharing, &s->problem, s->x);
     for (int i = 0; i < c->n_points; i++)
         for (int k = 0; k < 3; k++) c->points[i].impulse[k] = k < c->points[i].rows ? blocks[i].p[k] : 0;
     tp_sum_impulses(c);
@@ -93,7 +96,7 @@ static tp_cone_verdict solve(tp_problems *s, tp_cluster *c, tp_cone_effort effor
 
 tp_cone_verdict tp_solve_instant(tp_problems *s, tp_cluster *c, double scale) {
     pose_instant(s, c, scale, SLIDING);
-    tp_cone_verdict verdict = solve(s, c, TP_CONE_USUAL);
+    tp_cone_verdict verdict = solve(s, c, true);
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
         for (int k = 0; k < 3; k++) {
             p->force[k] = p->impulse[k];
@@ -104,7 +107,7 @@ tp_cone_verdict tp_solve_instant(tp_problems *s, tp_cluster *c, double scale) {
 
 tp_cone_verdict tp_solve_step(tp_problems *s, tp_cluster *c, double step, bool closes) {
     pose_step(s, c, step, closes);
-    return solve(s, c, TP_CONE_EVERY_STAGE);
+    return solve(s, c, false);
 }
 
 static void list(tp_problems *s) {
@@ -131,7 +134,7 @@ static tp_condition condition_of(const tp_problems *s, const tp_cluster *c, cons
 /* Whether the conditions can be met without a displacement that dwarfs them. */
 static bool meet(tp_problems *s, const tp_cluster *c, int count) {
     double needed = 0;
-    for (int i = 0; i < count; i++) needed = fmax(needed, -s->conditions[i].offset / s->conditions[i].row.size);
+    for (int i = 0; i < count; i++) needed = tp_most(needed, -s->conditions[i].offset / s->conditions[i].row.size);
     tp_least_norm_start(&s->least, c->size);
     return tp_least_norm_bound(&s->least, s->conditions, count) == TP_MET && s->least.length <= MOST_LEVERAGE * needed;
 }

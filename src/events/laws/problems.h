@@ -3,9 +3,11 @@
 
 #include "events/laws/cluster.h"
 #include "solve/least_norm/least_norm.h"
+#include "solve/least_norm/shares.h"
 
 typedef struct tp_problems {
     tp_cone_solver *solver;
+    tp_sharing *sharing;
     tp_facets polygon, disc;
     tp_cone_problem problem; /* the last that was posed; its caller sets `tolerance` and `driven` */
     double *x;
@@ -21,7 +23,7 @@ tp_problems *tp_problems_create(tp_cone_limits limits, int dimensions, tp_isa is
 void tp_problems_destroy(tp_problems *s);
 
 /* The problem of the instant, among points with no normal speed. Those that are not `from_rest` slide along their
- * headings. Sets each point's force and acceleration. */
+ * headings. Sets each point's acceleration, and the least forces that give them. */
 tp_cone_verdict tp_solve_instant(tp_problems *s, tp_cluster *c, double scale);
 
 /* A plastic impact, together with the loads of a time step, which may be 0 [s]. With `closes`, that may close the gaps.

@@ -1,0 +1,135 @@
+"""Impacts of `rigid`: at one point and at several, accumulating, and without a collision."""
+
+import numpy as np
+import pytest
+from events.event_scenes import G, axis_vector, ball, box, floor, study
+from numpy.testing import assert_allclose
+from scipy import integrate
+
+both = pytest.mark.parametrize("dimensions", [2, 3])
+STILL = {"gravity": [0, 0]}
+
+
+@both
+def test_bounces_are_counted_and_add_up_to_the_weight(tippe, dimensions):
+    dropped = ball(dimensions, position=axis_vector(dimensions, up=1.1))
+    fall, up = np.sqrt(2 / G), "y" if dimensions == 2 else "z"
+    outputs = {
+        "early": {"final": "c.impacts", "to": 3.6 * fall},
+        "seen": {"count": "c.gap <= 0", "to": 3.6 * fall},
+        "lands": {"first": "c.gap <= 0"},
+        "rests": {"first": "c.force > 0"},
+        "blows": "c.impulse",
+        "whole": {"integral": "c.force"},
+        "average": {"mean": f"b.a{up}", "to": 1.5 * fall},
+        "greatest": {"max": "c.force"},
+        "least": {"min": "c.force"},
+        "late": {"max": "c.force", "from": 3},
+        "work": {"integral": f"c.force * b.v{up}"},
+        "lowest": {"min": f"b.{up}"},
+    }
+    r = tippe.run(study(dimensions, {"b": dropped, "g": floor(dimensions)}, {"restitution": 0.6}, 1000, outputs))
+    assert r.early == r.seen == 4 and r.least == 0 and r.steps < 300
+    assert np.isnan(r.greatest) and np.isnan(r.work)
+    assert_allclose([r.lands[0], r.late[0], r.lowest[0]], [fall, G, 0.1], rtol=1e-9)
+    assert_allclose(r.rests, 4 * fall, rtol=1e-5)
+    assert_allclose([r.blows[0], r.whole[0]], [G * r.rests[0], 1000 * G], rtol=1e-9)
+    assert_allclose(r.average, 0.1 * G / 1.5, rtol=1e-8)
+
+
+def test_a_slip_that_turns_is_followed_through_the_impact(tippe):
+    arm, inertia, velocity, mu, e = np.array([0.3, 0.1, -0.2]), np.array([0.02, 0.05, 0.04]), [2.5, -3, -1], 0.3, 0.7
+    cross = np.cross(np.eye(3), arm)
+    w = np.eye(3) + cross.T @ np.diag(1 / inertia) @ cross
+
+    def rates(_, state):
+        way = np.append(-mu * state[:2] / np.linalg.norm(state[:2]), 1)
+        return [*w @ way, state[2] * (1 if state[2] > 0 else e**2), *way]
+
+    def ends(_, state):
+        return state[3]
+
+    ends.terminal, ends.direction = True, 1
+    impulse = integrate.solve_ivp(rates, (0, 9), [*velocity, 0, 0, 0, 0], rtol=1e-12, atol=1e-14, events=ends).y[4:, -1]
+    body = {"mass": 1, "inertia": inertia.tolist(), "position": [0, 0, 0.21], "velocity": velocity}
+    body["shapes"] = {"tip": {"type": "point", "at": arm.tolist()}}
+    outputs = {name: f"b.{name}" for name in ("vx", "vy", "vz")} | {"before": {"initial": "b.vz"}}
+    law = {"friction": mu, "restitution": e}
+    r = tippe.run(study(3, {"b": body, "g": floor(3)}, law, 0.011, outputs, gravity=[0, 0, 0]))
+    assert_allclose([r.vx[0], r.vy[0], r.vz[0]], velocity + impulse, atol=3e-7)
+
+
+@pytest.mark.parametrize("exponent", [1, 1.5])
+def test_touching_balls_share_a_blow_as_stiff_compliant_ones_do(tippe, exponent):
+    bodies = {f"b{i}": ball(2, mass=1, position=[0.2 * i, 0]) for i in range(4)}
+    bodies["b0"] |= {"position": [-0.001, 0], "velocity": [1, 0]}
+    bodies["b2"]["mass"] = "m"
+    law = {"restitution": 1, "exponent": exponent}
+    contacts = {f"c{i}": {"between": [f"b{i}", f"b{i + 1}"], "stiffness": 1e11 * (1 + i), **law} for i in range(3)}
+    outputs = {f"v{i}": f"b{i}.vx" for i in range(4)}
+    scene = study(2, bodies, contacts, 0.01, outputs, {"m": {"values": [0.2, 1, 4]}}, **STILL)
+    rigid = tippe.run(scene)
+    compliant = tippe.run(scene | {"analysis": {"type": "penalty", "duration": 0.01, "tolerance": 1e-10}})
+    for name in outputs:
+        assert_allclose(getattr(rigid, name), getattr(compliant, name), atol=1e-6)
+
+
+@both
+def test_a_box_that_lands_flat_bounces_by_its_restitution(tippe, dimensions):
+    bodies = {"b": box(dimensions, position=axis_vector(dimensions, up=0.55)), "g": floor(dimensions)}
+    outputs = {"apex": {"max": "c.gap", "from": np.sqrt(1 / G) + 1e-4}, "left": "energy.kinetic", "load": "c.peak"}
+    law = {"restitution": "e", "friction": 0.5}
+    r = tippe.run(study(dimensions, bodies, law, 10, outputs, {"e": {"values": [0, 0.5]}}))
+    assert_allclose(r.apex, 0.5 * r.e**2, atol=1e-6)
+    assert_allclose(r.load, G / (dimensions - 1), rtol=1e-8)
+    assert (r.left == 0).all()
+
+
+def test_a_ball_with_no_room_to_bounce_stops(tippe):
+    walls = {"a": {"type": "line", "normal": [1, 0], "at": [-0.1, 0]}}
+    walls["b"] = {"type": "line", "normal": [-1, 0], "at": [0.1, 0]}
+    bodies = {"b": ball(2, velocity=[1, 0.5]), "g": {"fixed": True, "shapes": walls}}
+    outputs = {"vx": "b.vx", "vy": "b.vy", "before": {"initial": "b.vx"}}
+    r = tippe.run(study(2, bodies, {"restitution": 1}, 1, outputs, **STILL))
+    assert_allclose([r.vx[0], r.vy[0], r.before[0]], [0, 0.5, 1], atol=1e-9)
+
+
+def test_a_pendulum_rebounds_from_a_wall(tippe):
+    wall = {"fixed": True, "shapes": {"face": {"type": "line", "normal": [1, 0], "at": [-0.1, 0]}}}
+    bodies = {"b": ball(2, position=[1, 0]), "g": wall}
+    hinge = {"type": "revolute", "between": ["b", "g"], "at": [0, 0]}
+    outputs = {"top": {"max": "b.y", "from": 0.7}, "apart": {"max": "hinge.error"}, "jolted": {"max": "hinge.force"}}
+    r = tippe.run(
+        study(2, bodies, {"restitution": 0.5, "friction": "mu"}, 2, outputs, {"mu": 0}, joints={"hinge": hinge})
+    )
+    assert_allclose(r.top, -0.75, atol=1e-7)
+    assert r.apart < 1e-8 and np.isnan(r.jolted)
+
+
+def test_a_drive_that_sets_off_strikes_what_rests_on_it(tippe):
+    table = floor(2, prescribed={"x": 0, "y": "if(t < 1, 0, t - 1)", "angle": 0})
+    outputs = {"fastest": {"max": "b.vy"}, "impulse": {"final": "c.impulse", "to": 1.01}}
+    r = tippe.run(study(2, {"b": ball(2), "g": table}, {"restitution": 0.5}, 2, outputs))
+    assert_allclose([r.fastest[0], r.impulse[0]], 1.5, rtol=1e-8)
+
+
+def test_painleves_rod_has_an_impact_without_a_collision(tippe):
+    """Its tip sticks at once, so it keeps its angular momentum about the tip."""
+    slant = 1.1
+    rod = {"mass": 1, "inertia": 1 / 12, "position": [0, np.sin(slant) / 2], "angle": slant, "velocity": [-1, 0]}
+    rod["shapes"] = {"tip": {"type": "point", "at": [-0.5, 0]}}
+    outputs = {"spin": "b.spin", "impacts": "c.impacts", "before": {"initial": "energy.total"}, "after": "energy.total"}
+    r = tippe.run(study(2, {"b": rod, "g": floor(2)}, {"friction": 3}, 1e-4, outputs))
+    assert_allclose(r.spin, 1.5 * np.sin(slant), rtol=1e-3)
+    assert r.impacts == 1 and r.after < r.before
+
+
+def test_three_balls_collapse_in_a_finite_time(tippe):
+    """Below a restitution of 7 - 4 sqrt(3) the middle one strikes the others infinitely often."""
+    bodies = {
+        f"b{i}": ball(2, position=[x, 0], velocity=[v, 0]) for i, (x, v) in enumerate([(-1, 2), (0, 0), (1.1, -1)])
+    }
+    contacts = {"c": {"between": ["b*", "b*"], "restitution": 0.05}}
+    r = tippe.run(study(2, bodies, contacts, 5, {f"v{i}": f"b{i}.vx" for i in range(3)}, **STILL))
+    assert_allclose([r.v0[0], r.v1[0], r.v2[0]], 1 / 3, atol=1e-7)
+    assert r.steps < 300

@@ -1,0 +1,118 @@
+"""How rows of `rigid` start and end, and the commands that work with it."""
+
+import h5py
+import numpy as np
+import pytest
+from events.event_scenes import G, ball, box, floor, random_scene, study
+from numpy.testing import assert_allclose
+
+JAMMED = "jammed"
+
+
+def statuses(tippe):
+    with h5py.File(tippe.folder / "out.h5") as file:
+        names = file["status"].attrs["flag_meanings"]
+        names = (names.decode() if isinstance(names, bytes) else names).split()
+        return [names[code] for code in file["status"][()].ravel()]
+
+
+def press(motion, **analysis):
+    lid = {"prescribed": {"x": 0, "y": motion, "angle": 0}, "shapes": {"s": {"type": "line", "normal": [0, -1]}}}
+    contacts = {"c": {"between": ["b", "g"]}, "top": {"between": ["b", "lid"], "restitution": 0.5}}
+    outputs = {"ended": "t"} | ({"jams": "analysis.jammed", "load": "c.force"} if analysis else {})
+    return study(2, {"b": ball(2), "g": floor(2), "lid": lid}, contacts, 2, outputs, analysis=analysis)
+
+
+@pytest.mark.parametrize(("motion", "error"), [("1.2 - t", 1e-9), ("0.2 - max(t - 1, 0)^2", 1e-4)])
+def test_a_crush_is_a_jam(tippe, motion, error):
+    tippe.run(press(motion), exits=3)
+    assert statuses(tippe) == [JAMMED]
+    r = tippe.run(press(motion, on_jam="stop"))
+    assert r.jams == 1
+    assert_allclose(r.ended, 1, atol=error)
+
+
+def test_friction_locks_a_belt_under_a_steep_arm(tippe):
+    arm = {"mass": 1, "inertia": 0.1, "position": [0.3, 0.4], "shapes": {"tip": {"type": "point", "at": [0.3, -0.4]}}}
+    bodies = {"b": arm, "g": floor(2, prescribed={"x": "-t", "y": 0, "angle": 0}), "frame": {"fixed": True}}
+    hinge = {"type": "revolute", "between": ["b", "frame"], "at": [0, 0.8]}
+    parameters = {"mu": {"values": [0.74, 0.76]}}
+    tippe.run(study(2, bodies, {"friction": "mu"}, 1, {"x": "b.x"}, parameters, joints={"hinge": hinge}), exits=3)
+    assert statuses(tippe) == ["ok", JAMMED]
+
+
+@pytest.mark.parametrize("ground", [floor(2), box(2, 2, 1, position=[0, -0.5])])
+def test_slight_overlap_is_undone_and_deep_overlap_is_refused(tippe, ground):
+    ground = {key: ground[key] for key in ("position", "shapes") if key in ground} | {"fixed": True}
+    bodies = {"b": ball(2, position=[0, "0.1 - depth"]), "g": ground}
+    outputs = {"y": {"initial": "b.y"}, "fastest": {"max": "abs(b.vy)"}, "load": {"max": "c.force"}}
+    r = tippe.run(study(2, bodies, {"restitution": 1}, 1, outputs, {"depth": {"values": [1e-3, 0.01]}}), exits=3)
+    assert statuses(tippe) == ["ok", "invalid_parameters"]
+    assert_allclose([r.y[0], r.fastest[0], r.load[0]], [0.1, 0, G], atol=1e-9)
+
+
+def test_forces_refuses_what_takes_an_impact(tippe):
+    rod = {"mass": 1, "inertia": 1 / 12, "position": [0, "sin(1.1) / 2"], "angle": 1.1, "velocity": ["u", "v"]}
+    rod["shapes"] = {"tip": {"type": "point", "at": [-0.5, 0]}}
+    parameters = {"v": {"values": [0, -1]}, "u": {"values": [1, -1]}}
+    scene = study(2, {"b": rod, "g": floor(2)}, {"friction": 3}, 0, {"load": "c.force"}, parameters)
+    tippe.run(scene | {"analysis": {"type": "forces"}}, exits=3)
+    assert statuses(tippe) == ["ok", *3 * ["invalid_parameters"]]
+    text = " ".join(tippe.call("summary", "out.h5", exits=(0, 3)).stdout.split())
+    assert "without a collision" in text and "is closing" in text
+
+
+def test_a_step_is_refused(tippe):
+    scene = study(2, {"b": ball(2), "g": floor(2)}, {}, 1, {"y": "b.y"}, analysis={"step": "1 ms"})
+    assert "leave 'step' out" in tippe.call("check", tippe.study(scene), exits=2).stderr
+
+
+def test_series_and_the_commands_that_run_rows_again(tippe):
+    dropped = {"b": ball(2, position=[0, 0.6], velocity=[1, 0]), "g": floor(2)}
+    parameters = {"e": {"values": [0.5, 0.6]}}
+    scene = study(2, dropped, {"restitution": "e", "friction": 0.2}, 2, {"x": "b.x"}, parameters)
+    r = tippe.run(scene | {"series": {"every": 0.05, "record": ["b.y", "c.force"]}}, "--dump-problems", "problems.h5")
+    fall, t = np.sqrt(1 / G), 0.05 * np.arange(12)
+    after = np.maximum(t - fall, 0)
+    height = np.where(t < fall, 0.5 - G * t**2 / 2, 0.5 * G * fall * after - G * after**2 / 2)
+    assert_allclose(r.b_y.reshape(2, -1)[0, :12], 0.1 + height, atol=1e-10)
+    assert_allclose(r.c_force.reshape(2, -1)[:, [0, -1]], [[0, G], [0, G]])
+    assert "tolerance" in tippe.call("verify", "out.h5").stdout
+    tippe.call("solve", "problems.h5", "-o", "solved.h5")
+    tippe.call("report", "out.h5", "-o", "report.html")
+    tippe.call("replay", "out.h5", "--sample", 0, "-o", "replay.h5")
+    replay = tippe.read("replay.h5")
+    assert (np.diff(replay.time) > 0).all()
+    assert getattr(replay, "b.x")[-1] == r.x.ravel()[0]
+
+
+@pytest.mark.parametrize("seed", [2, 4, 11, 23])
+def test_a_row_does_not_depend_on_its_neighbours(tippe, seed):
+    scene = random_scene(seed, samples=3, duration=0.5)
+    few = tippe.run(scene, env={"TIPPE_ISA": "generic"})
+    more = tippe.run(scene, "--samples", 40, "--threads", 1)
+    for name in scene["outputs"]:
+        assert getattr(few, name).tobytes() == getattr(more, name)[:3].tobytes(), name
+
+
+@pytest.mark.parametrize("seed", [0, 1, 6, 14, 21, 22, 25, 32, 41, 42, 44, 51, 53])
+def test_random_scenes_end_well_and_gain_no_energy(tippe, seed):
+    r = tippe.run(random_scene(seed, samples=8, duration=0.8), "--threads", 1)
+    assert (r.most <= r.before + 1e-7 * np.abs(r.before)).all()
+
+
+@pytest.mark.parametrize(("seed", "mu"), [(0, 0), (1, 0), (2, 0), (22, 0), (23, 0), (52, 0.5)])
+def test_plastic_scenes_agree_with_fine_time_steps(tippe, seed, mu):
+    """Only `rigid` follows friction through an impact, so the one rough scene is of discs about their centres."""
+    scene = random_scene(seed, samples=8, duration=0.4)
+    scene["parameters"] |= {"e": 0, "mu": mu}
+    if mu:
+        scene["model"]["joints"] = {}
+        for name in ("b0", "b1"):
+            del scene["model"]["bodies"][name]["shapes"]["s"]["at"]
+    del scene["outputs"]["stepped"], scene["outputs"]["most"]
+    located = tippe.run(scene)
+    stepped = tippe.run(scene | {"analysis": {"type": "timestep", "duration": 0.4, "step": 5e-5}})
+    places = [name for name in scene["outputs"] if name[0] in "xyz"]
+    apart = np.max([np.abs(getattr(located, name) - getattr(stepped, name)) for name in places], axis=0)
+    assert np.median(apart) < 2e-4 and np.mean(apart < 1e-3) > 0.8
