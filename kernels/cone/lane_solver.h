@@ -16,14 +16,14 @@ typedef struct linear_law {
 
 /* The work on one register. */
 typedef struct solver {
-    const tp_step_problem *problem;
-    tp_pack *frame;
-    int r;
     tp_mask live, pressed, done; /* unsolved; with something to stop; solved by the last check */
     tp_real scale, slack;        /* [m/s] */
     tp_real error, load;         /* the worst of weight |p - P|, and of weight |p| [m/s] */
+    const tp_step_problem *problem;
+    tp_pack *frame;
     block_state *states;
-    int *engaged, n_engaged; /* the blocks that are so in some lane, ascending */
+    int r;
+    int n_engaged, *engaged; /* the blocks that are so in some lane, ascending */
     linear_law *laws;        /* of each of those */
     tp_real *x, *step, *matrix;
     int *first; /* of each row of the matrix, and of each column: its first entry that may not be 0 */

@@ -33,7 +33,7 @@ static tp_vec sum_creep(tp_writer *w, int index, tp_expr counts, tp_expr share) 
     const tp_sticking *law = &w->laws[index].sticking;
     tp_expr zero = tp_like(share, 0), half_step = tp_scale(0.5, w->ode->out->step.value);
     tp_vec before = tp_vec_zero(w->build->graph), creep = before;
-    tp_register sums[3];
+    tp_register sums[3] = {{0}};
     for (int k = 0; k < tp_shear_parts(w); k++) before.at[k] = (sums[k] = new_memory(w)).value;
     tp_vec rate = tp_vec_fma(share, law->creep_rate, tp_cross(law->turning, before));
     for (int k = 0; k < tp_shear_parts(w); k++) {
