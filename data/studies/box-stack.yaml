@@ -37,7 +37,7 @@ model:
     base: {between: [box0, floor], friction: 0.6}
     level$i: {repeat: {i: 3}, between: [box$(i + 1), box$i], friction: 0.6}
 
-analysis: {type: timestep, step: 2 ms, duration: 0.5 s, stop: box3.tilt > 1 deg}
+analysis: {type: rigid, duration: 0.5 s, stop: box3.tilt > 1 deg}
 
 outputs:
   stands: {final: box3.tilt < 0.001 deg} # a condition, so the summary gives its probability

@@ -1,8 +1,8 @@
 # Painleve's paradox: a rod slides tip first over a rough floor, like a piece of chalk pushed the wrong way.
 #
 # While the tip slides, the floor's force is m g / B, with B = 1 + 3 cos(a)^2 - 3 mu sin(a) cos(a). Above mu = 4/3,
-# B can be negative, and no finite force keeps the tip out of the floor. A time step solves for impulses, and finds
-# what happens then: an impact without a collision, which stops the tip at once.
+# B can be negative, and no finite force keeps the tip out of the floor. What happens then is an impact
+# without a collision, which stops the tip at once.
 tippe: 1
 title: Painleve's rod
 
@@ -11,7 +11,6 @@ parameters:
   a: {from: 30 deg, to: 80 deg, count: 11} # between the rod and the floor
   l: 0.5 m # half its length
   v: 2 m/s
-  h: 0.1 ms
   B: 1 + 3 * cos(a)^2 - 3 * mu * sin(a) * cos(a)
 
 model:
@@ -35,12 +34,13 @@ model:
     tip: {between: [rod.tip, floor], friction: mu}
     far_end: {between: [rod.far_end, floor], friction: mu}
 
-analysis: {type: timestep, step: h, duration: 0.3 s}
+analysis: {type: rigid, duration: 0.3 s}
 
 outputs:
-  first_impulse: {final: tip.impulse, to: h} # in the paradox it does not shrink with the step
-  first_spin: {final: rod.spin, to: h}
-  sticks: {first: tip.slip < 1e-6 and tip.force > 0}
+  first_force: {initial: tip.force}
+  first_impulse: {final: tip.impulse, to: 1 ns} # 0 but in the paradox
+  first_spin: {final: rod.spin, to: 1 ns}
+  sticks: {first: tip.slip <= 0 and tip.force > 0}
   sink: {max: tip.depth}
   start_energy: {initial: energy.total}
   most_energy: {max: energy.total}

@@ -32,7 +32,7 @@ model:
   contacts:
     base: {between: [block, ground], friction: 1} # enough that it never slides
 
-analysis: {type: timestep, step: 0.1 ms, duration: 3 s}
+analysis: {type: rigid, duration: 3 s}
 
 outputs:
   first_landing: {first: block.angle < 0}

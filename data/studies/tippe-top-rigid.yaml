@@ -1,7 +1,10 @@
 # The tippe top of tippe-top.yaml, with rigid contact and Coulomb's exact friction cone.
 #
 # Jellett's integral, the angular momentum along the line from the centre of mass to the point of contact, stays
-# constant until the stem touches. Its drift shows the error of the fixed step.
+# constant until the stem touches. Its drift shows the integrator's error.
+#
+# Put either of the other `analysis` lines in place of the first to run the same samples with fixed steps, or with
+# compliant contact.
 tippe: 1
 title: Does the rigid tippe top turn over, and when?
 
@@ -11,6 +14,8 @@ parameters:
   R: 15 mm
   a: 3 mm # from the centre of mass up to the centre of the ball
   lean: 0.1 rad
+  e: 0.1
+  K: 1e8 # in N/m^1.5; `timestep` passes over it
 
 sampling: {method: sobol, samples: 64, seed: 1}
 
@@ -32,10 +37,12 @@ model:
       shapes:
         face: {type: plane, normal: [0, 0, 1]}
   contacts:
-    belly: {between: [top.ball, table], friction: mu}
-    tip: {between: [top.stem, table], friction: mu}
+    belly: {between: [top.ball, table], friction: mu, restitution: e, stiffness: K}
+    tip: {between: [top.stem, table], friction: mu, restitution: e, stiffness: K}
 
-analysis: {type: timestep, scheme: moreau, step: 0.1 ms, duration: 4 s}
+analysis: {type: rigid, duration: 4 s}
+# analysis: {type: timestep, scheme: moreau, step: 0.1 ms, duration: 4 s}
+# analysis: {type: penalty, duration: 4 s, tolerance: 1e-6}
 
 outputs:
   level: {first: top.tilt > 90 deg}

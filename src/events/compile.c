@@ -14,8 +14,8 @@ static tp_ode_writer *begin(tp_build *build, double refinement) {
     const tp_analysis *analysis = &build->plan->analysis;
     tp_expr tolerance = tp_map_get(build->per_row, analysis->tolerance);
     tolerance = tp_div(tp_min(tolerance, tp_like(tolerance, COARSEST_TOLERANCE)), tp_like(tolerance, refinement));
-    /* The contact forces have no Jacobian, so only a model without them can take implicit steps. */
-    bool is_explicit = build->plan->model.n_contacts > 0;
+    /* Rigid contact itself is never stiff. */
+    bool is_explicit = build->plan->model.n_forces == 0 || analysis->type == TP_ANALYSIS_FORCES;
     return tp_ode_begin(build, &(tp_ode_def){.duration = tp_map_get(build->per_row, analysis->duration),
                                              .tolerance = tp_max(tolerance, tp_like(tolerance, FINEST_TOLERANCE)),
                                              .max_step = tp_map_get(build->per_row, analysis->max_step),
@@ -174,8 +174,7 @@ static bool write_equations(tp_rigid_writer *w) {
     tp_write_survey(w);
     tp_write_lone_forces(w);
     if (!tp_write_moves(w)) return false;
-    const tp_program *in_probes[] = {out->lone, out->nudge, out->back, out->move,
-                                     out->sides ? out->sides->measure : NULL};
+    const tp_program *in_probes[] = {out->lone, out->nudge, out->back, out->sides ? out->sides->measure : NULL};
     for (int i = 0; i < TP_COUNT(in_probes); i++) client.programs[i] = in_probes[i];
     w->ode->out->client = client;
     if (!out->is_instant) tp_add_triggers(w);
@@ -213,6 +212,7 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
     tp_borrow_short_slopes(equations_of(w));
     tp_ode_write_methods(ode);
     if (tp_build_status(build, NULL) != TP_OK) return;
+    if (w->scene->n_points && ode->out->implicit.n) tp_write_tweak(w);
     tp_expr zero = tp_number_in(ode, 0);
     tp_ode_finish(ode, &(tp_ode_control){{{zero, zero, zero, zero}}, tp_weigh_rigid_points(w), .stop = stop});
     write_records(w, options->trace);

@@ -201,7 +201,7 @@ static double strike(event *e) {
     tp_rigid_work *work = e->work;
     tp_cluster *c = &work->cluster;
     double speed = value(e, e->system->speed);
-    tp_impact_errors errors = {IMPACT_ERROR * tolerance_of(e) * speed, sqrt(tolerance_of(e)) * speed};
+    tp_impact_errors errors = {IMPACT_ERROR * tolerance_of(e) * speed, speed, sqrt(tolerance_of(e)) * speed};
     const tp_cluster_point *closing = NULL;
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
         if (p->rate[0] < -p->slow) closing = p;

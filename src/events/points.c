@@ -10,6 +10,9 @@
 /* In a scene of more points, few are lone, and the code for them would take long to compile. */
 enum { MOST_LONE_POINTS = 64 };
 
+/* An acceleration below this share of the scene's is what rounding leaves of balanced forces. */
+static const double ROUNDING = 1e-13;
+
 static bool find_free_motion(tp_rigid_writer *w) {
     const tp_scene *scene = w->scene;
     w->roots = TP_TAKE(w->build->arena, tp_mass_root, scene->model.n_bodies);
@@ -183,6 +186,26 @@ static tp_vec apply_forces(const tp_rigid_writer *w, int index, const tp_expr *f
     return tp_vec_when(bears, friction, tp_vec_zero(w->build->graph));
 }
 
+/* So that what is at rest stays just where it is, however long the step. */
+static bool clear_rounding(tp_rigid_writer *w) {
+    const tp_scene *scene = w->scene;
+    tp_expr *acceleration = TP_TAKE(w->build->arena, tp_expr, scene->n_velocities);
+    if (!acceleration) return false;
+    tp_expr touches = tp_or(w->out->has_listed.value, w->out->has_lone.value), zero = tp_number_in(w->ode, 0);
+    tp_expr least = tp_select(touches, tp_scale(ROUNDING, tp_in_slot(w, w->out->scale)), zero);
+    for (int i = 0; i < TP_DIRECTIONS * scene->model.n_bodies; i++) {
+        const tp_scene_body *body = &scene->bodies[i / TP_DIRECTIONS];
+        int velocity = body->velocity[i % TP_DIRECTIONS];
+        if (velocity < 0) continue;
+        tp_expr own = acceleration[velocity] = w->response.acceleration[velocity];
+        tp_expr size = i % TP_DIRECTIONS < 3 ? tp_abs(own) : tp_mul(body->length, tp_abs(own));
+        if (scene->n_points && own->variation == TP_PER_STEP)
+            acceleration[velocity] = tp_select(tp_lt(size, least), zero, own);
+    }
+    w->response.acceleration = acceleration;
+    return true;
+}
+
 bool tp_write_rigid_response(tp_rigid_writer *w) {
     tp_scene *scene = w->scene;
     tp_arena *arena = w->build->arena;
@@ -202,7 +225,7 @@ bool tp_write_rigid_response(tp_rigid_writer *w) {
     }
     w->response = (tp_response){
         .normal_force = normal, .friction = friction, .sticks = sticks, .own_signal = tp_rigid_signal, .context = w};
-    return tp_respond_to_loads(scene, loads, &w->response);
+    return tp_respond_to_loads(scene, loads, &w->response) && clear_rounding(w);
 }
 
 /* By its own force, or else by the motion that the other points' forces give. */

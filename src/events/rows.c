@@ -219,5 +219,11 @@ static void jump(const void *data, void *memory, tp_feed *feed, tp_instant *inst
     instant->jumped = own;
 }
 
-const tp_ode_hooks tp_rigid_hooks = {
-    create, destroy, start, .refresh = tp_refresh_forces, .conclude = tp_conclude_forces, .vet = vet, .jump = jump};
+const tp_ode_hooks tp_rigid_hooks = {create,
+                                     destroy,
+                                     start,
+                                     .refresh = tp_refresh_forces,
+                                     .conclude = tp_conclude_forces,
+                                     .vet = vet,
+                                     .jump = jump,
+                                     .differentiate = tp_differentiate_forces};

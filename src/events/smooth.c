@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-/* What an evaluation is for. A stage without forces has its step refused; elsewhere the nearest ones serve. */
-typedef enum purpose { STAGE, STEP_END, LOOK } purpose;
-
 void tp_put_results(const tp_rigid_work *work, tp_lane lane, const tp_cluster_point *p) {
     const tp_point_slots *slots = &work->system->points[p->index];
     double levels[2], numbers[TP_SLIP_NUMBERS] = {
@@ -47,9 +44,10 @@ static int take_modes(tp_rigid_work *work, tp_lane lane) {
     return rank;
 }
 
-static void project(tp_rigid_work *work, tp_lane lane) {
+static void project_cluster(tp_rigid_work *work, tp_lane lane) {
     const tp_rigid_system *system = work->system;
-    const tp_cluster *c = &work->cluster;
+    tp_cluster *c = &work->cluster;
+    tp_hold_rows(c, take_modes(work, lane));
     bool is_stale = tp_rank_is_stale(c);
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
         is_stale |= !tp_is_loaded(p->mode) && p->gap > *tp_at(lane, system->band.slot);
@@ -63,7 +61,8 @@ static void project(tp_rigid_work *work, tp_lane lane) {
     }
 }
 
-static void solve_cluster(tp_rigid_work *work, tp_lane lane, purpose why) {
+/* A stage without forces has its step refused; elsewhere the nearest ones serve. */
+static void solve_cluster(tp_rigid_work *work, tp_lane lane, bool is_stage) {
     tp_cluster *c = &work->cluster;
     tp_hold_rows(c, take_modes(work, lane));
     tp_balance balance = tp_find_forces(c);
@@ -74,17 +73,16 @@ static void solve_cluster(tp_rigid_work *work, tp_lane lane, purpose why) {
     }
     /* Beyond the most that points on the verge can carry, their directions have no solution: that is an event. */
     bool gives_way = balance == TP_UNSETTLED && verges;
-    bool fails = balance == TP_SINGULAR || (balance == TP_UNSETTLED && lags && !verges && why != LOOK);
+    bool fails = balance == TP_SINGULAR || (balance == TP_UNSETTLED && lags && !verges && is_stage);
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
         if (fails) p->force[0] = NAN;
         tp_put_results(work, lane, p);
         if (gives_way) *tp_at(lane, work->system->points[p->index].results + TP_GRIP_LEVEL) = -1;
     }
-    if (why == STEP_END) project(work, lane);
 }
 
-/* `measure` has run. Gives the lanes in which some point touches. */
-static tp_lane_set find_forces(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes, purpose why) {
+/* `measure` has run. */
+static void find_forces(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes, bool is_stage) {
     const tp_rigid_system *system = work->system;
     tp_lane_set lone = lanes & tp_lanes_with(work, frame, system->has_lone);
     if (lone) tp_run(system->lone, frame);
@@ -92,29 +90,55 @@ static tp_lane_set find_forces(tp_rigid_work *work, tp_pack *frame, tp_lane_set 
     TP_EACH_LANE (index, lanes) {
         tp_lane lane = {frame, index};
         tp_begin_clusters(work, lane);
-        while (tp_next_cluster(work, lane, false)) solve_cluster(work, lane, why);
+        while (tp_next_cluster(work, lane, false)) solve_cluster(work, lane, is_stage);
     }
-    return lanes | lone;
 }
 
 void tp_refresh_forces(const void *system, void *memory, tp_pack *frame, tp_lane_set lanes, const int *rows) {
     (void)system;
     tp_rigid_work *work = memory;
-    find_forces(work, frame, lanes, rows ? LOOK : STAGE);
+    find_forces(work, frame, lanes, !rows);
     if (rows && work->features) tp_find_witnesses(work->features, frame, lanes, rows);
+}
+
+static bool any_touches(const tp_rigid_work *work, const tp_pack *frame, tp_lane_set lanes) {
+    return lanes &
+           (tp_lanes_with(work, frame, work->system->has_lone) | tp_lanes_with(work, frame, work->system->has_listed));
+}
+
+static void find_slopes(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes, const tp_program *nudge) {
+    tp_run(nudge, frame);
+    tp_run(work->system->measure, frame);
+    find_forces(work, frame, lanes, false);
+    tp_run(work->system->back, frame);
+}
+
+void tp_differentiate_forces(const void *system, void *work, tp_pack *frame, tp_lane_set lanes) {
+    if (any_touches(work, frame, lanes)) find_slopes(work, frame, lanes, ((const tp_rigid_system *)system)->tweak);
+}
+
+/* Brings the closed points back to their gaps, and to rest. */
+static void project(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes) {
+    const tp_rigid_system *system = work->system;
+    tp_run(system->measure, frame);
+    TP_EACH_LANE (index, tp_list_points(work, frame, lanes & tp_lanes_with(work, frame, system->has_listed))) {
+        tp_lane lane = {frame, index};
+        tp_begin_clusters(work, lane);
+        while (tp_next_cluster(work, lane, false)) project_cluster(work, lane);
+    }
+    tp_run(system->correct, frame);
+    tp_run(system->move, frame);
 }
 
 void tp_conclude_forces(const void *data, void *memory, tp_pack *frame, tp_lane_set lanes, const int *rows) {
     const tp_rigid_system *system = data;
     tp_rigid_work *work = memory;
     if (!rows) work->stale = work->creeping = 0;
-    tp_run(system->measure, frame);
-    if (find_forces(work, frame, lanes, rows ? LOOK : STEP_END)) {
-        tp_run(system->nudge, frame);
+    if (any_touches(work, frame, lanes)) {
+        if (!rows) project(work, frame, lanes);
         tp_run(system->measure, frame);
-        find_forces(work, frame, lanes, LOOK);
-        tp_run(system->back, frame);
-        tp_run(system->move, frame);
+        find_forces(work, frame, lanes, !rows);
+        find_slopes(work, frame, lanes, system->nudge);
     }
     if (work->features) tp_find_witnesses(work->features, frame, lanes, rows);
 }

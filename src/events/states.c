@@ -12,6 +12,8 @@ static const double NO_SPEED = 1e-14;
 /* Slopes are differences over this share of the time in which the motion changes. It is above the root of the
  * precision, as the levels magnify rounding. */
 static const double NUDGE = 0x1p-16;
+/* The forces' Jacobian is of differences over this share of each state's size. */
+static const double TWEAK = 0x1p-22;
 
 static tp_expr rate_of(const tp_rigid_writer *w, int state) {
     const tp_scene *scene = w->scene;
@@ -65,6 +67,13 @@ bool tp_add_rigid_states(tp_rigid_writer *w) {
         w->ode->variables[variable].scale = size;
         read[i] = scene->state[i];
     }
+    tp_expr(*forces)[2] = tp_arena_take(w->build->arena, 3 * (size_t)scene->n_points, sizeof *forces);
+    for (int i = 0; forces && i < scene->n_points; i++)
+        for (int k = 0; k < w->out->points[i].rows.rows; k++) {
+            forces[w->ode->n_refreshed][0] = tp_in_slot(w, w->out->points[i].results + k);
+            forces[w->ode->n_refreshed++][1] = tp_in_slot(w, w->out->points[i].slopes + k);
+        }
+    w->ode->refreshed = (const tp_expr(*)[2])forces;
     read[count] = w->build->time;
     w->ode->shared = read;
     w->ode->n_shared = scene->n_points ? count + 1 : 0;
@@ -104,47 +113,77 @@ static void move_body(const tp_rigid_writer *w, int index, const tp_expr *shift,
     }
 }
 
-/* Has `nudge` keep a slot's value and `back` restore it; and gives the kept value. */
-static tp_expr keep(const tp_rigid_writer *w, int slot) {
-    tp_expr kept = tp_result(w->ode, w->out->nudge, tp_in_slot(w, slot)).value;
-    tp_assign(w->out->back, slot, kept);
-    return kept;
+static tp_expr time_nudge(const tp_rigid_writer *w, double share, tp_expr longest) {
+    const tp_ode *ode = w->ode->out;
+    tp_expr time = w->build->time, pace = tp_max(tp_div(w->out->length.value, w->out->speed.value), ode->step.value);
+    tp_expr least = tp_fma(tp_like(time, 4 * ROUNDING), time, tp_like(time, 1e-30));
+    return tp_sub(tp_add(time, tp_max(tp_scale(share, tp_min(pace, longest)), least)), time);
+}
+
+/* The time is number 0, and the states follow. */
+static int slot_of(const tp_rigid_writer *w, int i) { return i ? w->scene->state_slot + i - 1 : w->build->time_slot; }
+static int count_of(const tp_scene *scene) { return 1 + scene->n_positions + scene->n_velocities; }
+
+/* Has a program keep all that `back` restores. */
+static void keep(const tp_rigid_writer *w, tp_program *program, tp_expr length) {
+    tp_assign(program, w->per_length, tp_inverse(length));
+    for (int i = 0; i < count_of(w->scene); i++) tp_assign(program, w->kept_state + i, tp_in_slot(w, slot_of(w, i)));
+    for (int i = 0; i < w->scene->n_points * TP_RESULTS; i++) {
+        const tp_point_slots *point = &w->out->points[i / TP_RESULTS];
+        if (tp_has_result(point, i % TP_RESULTS))
+            tp_assign(program, w->kept_results + i, tp_in_slot(w, point->results + i % TP_RESULTS));
+    }
 }
 
 static void write_slopes(tp_rigid_writer *w) {
     const tp_scene *scene = w->scene;
-    const tp_ode *ode = w->ode->out;
     tp_rigid_system *out = w->out;
-    tp_expr time = w->build->time, pace = tp_max(tp_div(out->length.value, out->speed.value), ode->step.value);
-    tp_expr nudge = tp_max(tp_scale(NUDGE, tp_min(pace, ode->wish.value)),
-                           tp_fma(tp_like(time, 4 * ROUNDING), time, tp_like(time, 1e-30)));
-    tp_expr later = tp_add(time, nudge);
-    nudge = tp_sub(later, time);
-    tp_expr per_time = tp_result(w->ode, out->nudge, tp_inverse(nudge)).value;
-    keep(w, w->build->time_slot);
-    tp_assign(out->nudge, w->build->time_slot, later);
-    for (int i = 0; i < scene->n_positions + scene->n_velocities; i++) {
-        keep(w, scene->state_slot + i);
-        tp_assign(out->nudge, scene->state_slot + i, tp_fma(nudge, rate_of(w, i), scene->state[i]));
+    tp_compiler *compiler = w->build->compiler;
+    w->kept_state = tp_reserve(compiler, count_of(scene));
+    w->kept_results = tp_reserve(compiler, scene->n_points * TP_RESULTS);
+    w->per_length = tp_reserve(compiler, 1);
+    tp_expr nudge = time_nudge(w, NUDGE, w->ode->out->wish.value);
+    keep(w, out->nudge, nudge);
+    for (int i = 0; i < count_of(scene); i++) {
+        tp_assign(out->nudge, slot_of(w, i),
+                  tp_fma(nudge, i ? rate_of(w, i - 1) : tp_like(nudge, 1), tp_in_slot(w, slot_of(w, i))));
+        tp_assign(out->back, slot_of(w, i), tp_in_slot(w, w->kept_state + i));
     }
-    for (const tp_point_slots *point = out->points; point < out->points + scene->n_points; point++) {
+    for (int i = 0; i < scene->n_points; i++) {
+        const tp_point_slots *point = &out->points[i];
         tp_expr watched = point->watched.value;
-        int mark = tp_mark(w->ode);
+        tp_gate_slots(compiler, w->kept_results + i * TP_RESULTS, TP_RESULTS, watched);
         for (int k = 0; k < TP_RESULTS; k++) {
             if (!tp_has_result(point, k)) continue;
-            tp_expr now = tp_in_slot(w, point->results + k), kept = tp_result(w->ode, out->nudge, now).value;
+            tp_expr now = tp_in_slot(w, point->results + k), kept = tp_in_slot(w, w->kept_results + i * TP_RESULTS + k);
+            tp_expr slope = tp_mul(tp_sub(now, kept), tp_in_slot(w, w->per_length));
             tp_assign(out->back, point->results + k, tp_when(watched, kept, now));
-            tp_assign(out->back, point->slopes + k,
-                      tp_when(watched, tp_mul(tp_sub(now, kept), per_time), tp_in_slot(w, point->slopes + k)));
+            tp_assign(out->back, point->slopes + k, tp_when(watched, slope, tp_in_slot(w, point->slopes + k)));
         }
-        tp_sleep_with(w->ode, &(tp_wake){.outer = point->watched}, mark);
     }
+}
+
+void tp_write_tweak(tp_rigid_writer *w) {
+    const tp_implicit *implicit = &w->ode->out->implicit;
+    tp_program *tweak = w->out->tweak = tp_program_begin(w->build->compiler);
+    tp_expr length = tp_number_in(w->ode, 0);
+    for (int i = 0; i < count_of(w->scene); i++) {
+        tp_expr now = tp_in_slot(w, slot_of(w, i)),
+                seed = tp_in_slot(w, implicit->seed_slot + (i ? i - 1 : implicit->n_columns));
+        /* The size of a velocity is known only at a step's end, so all go by the scene's. */
+        tp_expr size = i > w->scene->n_positions ? w->out->speed.value : w->out->length.value;
+        tp_expr moved = tp_fma(
+            seed, i ? tp_scale(TWEAK, tp_add(size, tp_abs(now))) : time_nudge(w, TWEAK, w->ode->def.duration), now);
+        tp_assign(tweak, slot_of(w, i), tp_select(tp_truth(seed), moved, now));
+        length = tp_add(length, tp_sub(moved, now));
+    }
+    keep(w, tweak, length);
 }
 
 bool tp_write_moves(tp_rigid_writer *w) {
     const tp_scene *scene = w->scene;
     tp_rigid_system *out = w->out;
-    tp_program **programs[] = {&out->nudge, &out->back, &out->move};
+    tp_program **programs[] = {&out->nudge, &out->back, &out->correct, &out->move};
     for (int i = 0; i < TP_COUNT(programs); i++) *programs[i] = tp_program_begin(w->build->compiler);
     out->shift = tp_reserve(w->build->compiler, scene->n_velocities);
     out->boost = tp_reserve(w->build->compiler, scene->n_velocities);
@@ -156,13 +195,13 @@ bool tp_write_moves(tp_rigid_writer *w) {
     write_slopes(w);
     tp_correct_lone_points(w, shift, boost);
     for (int j = 0; j < scene->n_velocities; j++) {
-        tp_assign(out->nudge, out->shift + j, shift[j]);
-        tp_assign(out->nudge, out->boost + j, boost[j]);
+        tp_assign(out->correct, out->shift + j, shift[j]);
+        tp_assign(out->correct, out->boost + j, boost[j]);
         tp_assign(out->move, out->shift + j, tp_number_in(w->ode, 0));
         tp_assign(out->move, out->boost + j, tp_number_in(w->ode, 0));
     }
     /* A step of 0 leaves the state as it is. */
-    tp_assign(out->back, out->moves.slot, tp_and(tp_or(out->has_listed.value, out->has_lone.value), w->ode->moving));
+    tp_assign(out->correct, out->moves.slot, tp_and(tp_or(out->has_listed.value, out->has_lone.value), w->ode->moving));
     tp_assign(out->move, out->moves.slot, tp_boolean(w->build->graph, false));
     return true;
 }

@@ -70,6 +70,7 @@ void tp_put_motion(const tp_rigid_work *work, tp_lane lane, double *x, int first
 /* smooth.c. Writes a point's forces, its levels and what it hands on of its slip. */
 void tp_put_results(const tp_rigid_work *work, tp_lane lane, const tp_cluster_point *p);
 void tp_refresh_forces(const void *system, void *work, tp_pack *frame, tp_lane_set lanes, const int *rows);
+void tp_differentiate_forces(const void *system, void *work, tp_pack *frame, tp_lane_set lanes);
 void tp_conclude_forces(const void *system, void *work, tp_pack *frame, tp_lane_set lanes, const int *rows);
 
 /* event.c. Gives these lanes their impacts and their next modes, and unsettles them. */

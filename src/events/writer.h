@@ -24,6 +24,8 @@ typedef struct tp_rigid_writer {
     tp_rigid_rows *rows; /* of each point */
     tp_response response;
     tp_map *observers[TP_USES];
+    /* The slots in which `nudge` keeps the time and then the state, each point's results, and one over its length. */
+    int kept_state, kept_results, per_length;
     tp_expr jams; /* a mask: the joints have, and that ends the row normally */
 } tp_rigid_writer;
 
@@ -55,6 +57,7 @@ tp_expr tp_weigh_rigid_points(tp_rigid_writer *w);
 /* states.c */
 bool tp_add_rigid_states(tp_rigid_writer *w);
 bool tp_write_moves(tp_rigid_writer *w);
+void tp_write_tweak(tp_rigid_writer *w); /* once the implicit method is written */
 
 /* outputs.c. The signals that only this analysis knows; and what impacts add to the reduced outputs. */
 tp_expr tp_rigid_signal(void *writer, const tp_signal *signal);

@@ -27,6 +27,7 @@ static void write_jacobian(tp_ode_writer *w) {
     implicit->diagonal_slot =
         tp_result(w, implicit->rewind, tp_inverse(tp_scale(method_of(w)->gamma, w->out->step.value))).slot;
     tp_map *along_seed = tp_derivative(w->build->graph);
+    for (int i = 0; i < w->n_refreshed; i++) tp_map_set(along_seed, w->refreshed[i][0], w->refreshed[i][1]);
     tp_assign(implicit->rewind, w->build->time_slot, w->out->start.value);
     tp_map_set(along_seed, w->build->time, tp_register_at(w, implicit->seed_slot + w->n_states).value);
     for (int i = 0; i < w->n_states; i++) {

@@ -19,8 +19,10 @@ static void gather(const tp_ode *p, const tp_ode_work *work, tp_pack *to, const 
     }
 }
 
-static void differentiate_by(const tp_ode *p, tp_pack *frame, int column) {
+static void differentiate_by(const tp_ode *p, const tp_ode_work *work, tp_pack *frame, tp_lane_set lanes, int column) {
     p->kernels->fill(frame + p->implicit.seed_slot + column, 1);
+    if (work->client && work->hooks->differentiate)
+        work->hooks->differentiate(p->client.data, work->client, frame, lanes);
     tp_run(p->implicit.tangent, frame);
     p->kernels->fill(frame + p->implicit.seed_slot + column, 0);
 }
@@ -41,6 +43,7 @@ static void restore_other_lanes(const tp_ode *p, const tp_ode_work *work, tp_pac
 static void factor_jacobian(const tp_ode *p, tp_ode_work *work, tp_pack *frame, tp_lane_set lanes) {
     const tp_implicit *method = &p->implicit;
     tp_run(method->rewind, frame);
+    if (work->client && work->hooks->differentiate) tp_refresh(p, work->client, frame, lanes, NULL);
     list_awake(p, work, frame, lanes);
     hide_other_lanes(p, work, frame, lanes);
     for (int k = 0; k < work->n_awake_states; k++) {
@@ -49,11 +52,11 @@ static void factor_jacobian(const tp_ode *p, tp_ode_work *work, tp_pack *frame, 
             for (int i = 0; i < work->n_awake; i++) p->kernels->fill(column + i, 0);
             continue;
         }
-        differentiate_by(p, frame, work->awake[k]);
+        differentiate_by(p, work, frame, lanes, work->awake[k]);
         gather(p, work, column, frame, method->tangent_slot);
     }
     /* Time's seed comes last, and leaves df/dt in the tangent's slots. */
-    if (method->reads_time) differentiate_by(p, frame, method->n_columns);
+    if (method->reads_time) differentiate_by(p, work, frame, lanes, method->n_columns);
     restore_other_lanes(p, work, frame);
     p->kernels->factor(work->matrix, work->n_awake, work->n_awake_states, frame + method->diagonal_slot, lanes);
 }

@@ -87,6 +87,9 @@ typedef struct tp_ode_writer {
     /* What satellites read at each stage, so that the rates depend on it too. Set before tp_ode_write_methods. */
     int n_shared;
     const tp_expr *shared;
+    /* What a client's `refresh` sets and the rates read, each followed by what its `differentiate` sets. Likewise. */
+    int n_refreshed;
+    const tp_expr (*refreshed)[2];
     struct tp_ode_details *details;
 } tp_ode_writer;
 

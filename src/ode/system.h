@@ -159,6 +159,8 @@ typedef struct tp_ode_hooks {
     tp_lane_set (*vet)(const void *data, void *work, tp_pack *frame, tp_lane_set busy);
     /* After switches have changed, and before `commit`. It may change the state, and must then unsettle the lane. */
     void (*jump)(const void *data, void *work, tp_feed *feed, tp_instant *instant);
+    /* Sets the derivatives of what `refresh` gives, along the implicit method's seed. */
+    void (*differentiate)(const void *data, void *work, tp_pack *frame, tp_lane_set lanes);
 } tp_ode_hooks;
 
 typedef struct tp_ode_client {
@@ -167,7 +169,7 @@ typedef struct tp_ode_client {
     const tp_program *measure; /* NULL if nothing needs refreshing */
     bool rates_need_refresh;
     /* What else `refresh` and `conclude` need in a frame of probes: the programs that they run, and a run of slots. */
-    const tp_program *programs[5];
+    const tp_program *programs[4];
     int first_slot, n_slots;
 } tp_ode_client;
 

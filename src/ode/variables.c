@@ -102,7 +102,7 @@ static const bool *find_cyclic_states(tp_ode_writer *w) {
     bool *is_cyclic = TP_TAKE(w->build->arena, bool, w->n_states);
     for (int i = 0; rates && i < w->n_variables; i++) rates[i] = w->variables[i].rate;
     const bool *read = rates && is_cyclic ? tp_slots_read(w, rates, w->n_variables) : NULL;
-    for (int i = 0; read && i < w->n_states; i++) is_cyclic[i] = !read[w->variables[i].now.slot];
+    for (int i = 0; read && i < w->n_states; i++) is_cyclic[i] = !read[w->variables[i].now.slot] && !w->n_refreshed;
     return is_cyclic;
 }
 

@@ -56,6 +56,15 @@ def test_a_rising_force_breaks_a_box_loose_on_time(tippe, dimensions):
     assert_allclose(r.way, 2.5 * (3 - loose) ** 3 / 6, rtol=1e-6)
 
 
+@both
+def test_a_tall_box_stands_for_a_day_in_a_few_steps(tippe, dimensions):
+    scene = study(
+        dimensions, {"b": box(dimensions, 0.1, 1), "g": floor(dimensions)}, {"friction": 1}, 1e5, {"x": "b.x"}
+    )
+    scene["analysis"]["max_steps"] = 200
+    assert_allclose(tippe.run(scene).x, 0, atol=1e-7)
+
+
 def test_a_spinning_ball_curves_and_then_rolls(tippe):
     thrown = ball(3, velocity=[2, 0, 0], spin=["w", -5, 3])
     outputs = {"vx": "b.vx", "vy": "b.vy", "rolls": {"first": "c.slip <= 0"}, "slip": "c.slip"}
@@ -204,6 +213,19 @@ def test_a_belt_makes_a_block_stick_and_slip(tippe):
     r = tippe.run(study(2, bodies, {"friction": 0.3}, 6, {"x": "b.x"}, forces={"coil": coil}))
     limit = 0.3 * 2 * G / 50
     assert_allclose(r.x, limit + 0.1 / 5 * np.sin(5 * (6 - limit / 0.1)), atol=1e-7)
+
+
+@pytest.mark.parametrize("body", [box(2), ball(2)])
+def test_a_stiff_damper_takes_implicit_steps(tippe, body):
+    """The box slides against its friction, and the ball rolls."""
+    bodies = {"b": body, "g": floor(2), "wall": {"fixed": True, "position": [-1, body["position"][1]]}}
+    forces = {
+        "dashpot": {"type": "spring", "between": ["b", "wall"], "stiffness": 0, "damping": 1e7},
+        "push": {"type": "force", "body": "b", "value": ["20 + sin(t)", 0]},
+    }
+    r = tippe.run(study(2, bodies, {"friction": 0.6}, 10, {"x": "b.x"}, {}, {"max_steps": 3000}, forces=forces))
+    drag = 0.6 * 2 * G if "hull" in body["shapes"] else 0
+    assert_allclose(1e7 * r.x, (20 - drag) * 10 + 1 - np.cos(10), rtol=1e-5)
 
 
 def test_friction_in_forces_holds_a_ladder_or_lets_it_slip(tippe):

@@ -74,6 +74,15 @@ def test_a_failed_allocation_in_a_crowded_scene_is_an_error_or_does_no_harm(tipp
         assert (tippe.read().load, tippe.read().least) == (expected.load, expected.least)
 
 
+def test_a_failed_allocation_with_located_events_is_an_error_or_does_no_harm(tippe, faulty):
+    text = (tippe.root / "tests/run/bits/events.yaml").read_text().replace("duration: 0.2", "duration: 0.035")
+    expected = tippe.run(text)
+    words = ["run", "study.yaml", "-o", "out.h5", "--threads", 1, "--force", "--quiet"]
+    for done in each_fault(tippe, faulty, "allocate", words, STRIDE):
+        assert done.returncode == 0 or (done.returncode == 1 and "out of memory" in done.stderr)
+        assert tippe.read().x.tobytes() == expected.x.tobytes()
+
+
 @pytest.mark.parametrize(
     "words",
     [

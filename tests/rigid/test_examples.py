@@ -70,7 +70,7 @@ def test_block_rocks_as_housner_says(tippe):
     r = tippe.example("rocking-block", "--samples", 8)
     alpha = r.slenderness
     energy = (np.cos(alpha - r.tilt) - np.cos(alpha)) * (1 - 1.5 * np.sin(alpha) ** 2) ** 2
-    assert_allclose(r.rebound, alpha - np.arccos(np.cos(alpha) + energy), rtol=5e-3)
+    assert_allclose(r.rebound, alpha - np.arccos(np.cos(alpha) + energy), rtol=1e-6)
 
     def fall(slenderness, tilt):
         def slowness(u):  # with the angle at tilt - u^2, so that the integrand stays finite
@@ -79,19 +79,20 @@ def test_block_rocks_as_housner_says(tippe):
 
         return integrate.quad(slowness, 0, np.sqrt(tilt))[0]
 
-    assert_allclose(r.first_landing, np.vectorize(fall)(alpha, r.tilt), atol=6e-4)
+    assert_allclose(r.first_landing, np.vectorize(fall)(alpha, r.tilt), atol=1e-6)
 
 
-def test_rod_steps_through_painleves_paradox(tippe):
+def test_rod_passes_through_painleves_paradox(tippe):
     r = tippe.example("painleve-rod")
     paradox = r.B < 0
     assert paradox.sum() >= 10 and r.mu[paradox].min() > 4 / 3
-    assert_allclose(r.first_impulse[~paradox], G * r.h / r.B[~paradox], rtol=1e-6)
-    # The tip sticks, and the angular momentum about it changes by gravity alone.
-    spin = 0.75 * (r.v * np.sin(r.a) - G * r.h * np.cos(r.a)) / r.l
+    assert_allclose(r.first_force[~paradox], G / r.B[~paradox], rtol=1e-6)
+    assert_array_equal(r.first_impulse > 0, paradox)
+    # The tip sticks, and the angular momentum about it stays.
+    spin = 0.75 * r.v * np.sin(r.a) / r.l
     assert_allclose(r.first_spin[paradox], spin[paradox], rtol=1e-6)
-    assert_allclose(r.sticks[paradox], r.h)
-    assert (r.sink < 1e-6).all()
+    assert_allclose(r.sticks[paradox], 0, atol=1e-9)
+    assert (r.sink < 1e-9).all()
     assert (r.most_energy <= r.start_energy * (1 + 1e-9)).all()
 
 
@@ -120,10 +121,31 @@ def test_rigid_and_compliant_contact_agree_in_the_limit(tippe):
 def test_rigid_top_keeps_jelletts_integral(tippe):
     r = tippe.example("tippe-top-rigid", "--samples", 16)
     before_stem = ~(r.time >= r.on_stem[:, None])
-    assert abs(r.jellett / r.jellett[:, :1] - 1)[before_stem].max() < 2e-3
+    assert abs(r.jellett / r.jellett[:, :1] - 1)[before_stem].max() < 1e-5
     inertia_zz = 8e-7 * np.sin(r.lean) ** 2 + 7e-7 * np.cos(r.lean) ** 2
     assert_allclose(r.jellett[:, 0], r.spin * (r.R * inertia_zz - r.a * 7e-7 * np.cos(r.lean)), rtol=1e-9)
     assert r.inverted.any() and not r.inverted[r.spin < 70].any()
+
+
+def test_the_top_inverts_alike_in_three_analyses(tippe):
+    text = (tippe.root / "data" / "studies" / "tippe-top-rigid.yaml").read_text()
+    text = re.sub(r"(?m)^  spin: \{.*", "  spin: {values: [200, 220]}", text).replace("duration: 4 s", "duration: 2 s")
+    found = [
+        tippe.run(re.sub(r"(?m)^analysis:.*", line, text), "--samples", 1, "--set", "mu=0.3")
+        for line in re.findall(r"analysis: \{.*", text)
+    ]
+    assert len(found) == 3
+    for r in found:
+        assert r.inverted.all()
+        assert_allclose([r.level, r.on_stem], [found[0].level, found[0].on_stem], rtol=0.02)
+
+
+def test_woodpecker_pecks_down_its_pole_unless_friction_fails_it(tippe):
+    text = (tippe.root / "data" / "studies" / "woodpecker.yaml").read_text()
+    text = re.sub(r"(?m)^  mu: \{.*", "  mu: {values: [0.15, 0.3]}", text)
+    r = tippe.run(text, "--samples", 1, "--set", "play=0.6 mm", "--set", "k=5.6e-3")
+    assert r.keeps_pecking.tolist() == [0, 1]
+    assert r.descent[0] > 10 and r.descent[1] < 0.5
 
 
 def test_a_slow_top_sticks_and_stays_upright_in_both_analyses(tippe):

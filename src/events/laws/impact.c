@@ -13,6 +13,7 @@ static const double STRAIGHT = 1e-10;
 enum { MOST_LEGS = 6 };
 /* A change of speed of so many times what the loads give in a step is an impact. */
 static const double JOLT = 64;
+static const double OF_SLOW = 0.05;
 
 typedef struct lone {
     double w[3][3], rate[3], friction, weight;
@@ -140,12 +141,15 @@ static tp_cone_verdict stop_rattle(tp_problems *problems, tp_cluster *c) {
 tp_cone_verdict tp_strike(tp_problems *problems, tp_chain *chain, tp_cluster *c, tp_impact_errors errors) {
     tp_cluster_point *first = NULL;
     int count = 0;
+    double fastest = 0, slow = INFINITY;
     bool is_plastic = true;
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
         if (!(p->rate[0] < -p->slow)) continue;
         first = p;
         count++;
         is_plastic &= p->restitution == 0;
+        fastest = tp_most(fastest, -p->rate[0]);
+        slow = tp_least(slow, p->slow);
     }
     tp_list_step(problems, c, 0, false);
     if (count == 1 && strike_alone(c, first, false)) return TP_CONE_SOLVED;
@@ -153,6 +157,10 @@ tp_cone_verdict tp_strike(tp_problems *problems, tp_chain *chain, tp_cluster *c,
         tp_cone_verdict verdict = tp_solve_step(problems, c, 0, false);
         if (verdict == TP_CONE_SOLVED ? stop_together(c, errors.allowed) : verdict != TP_CONE_UNSOLVED) return verdict;
     }
+    /* The late bounces of points that are pressed together need be no more exact than their last, which is cut short.
+     */
+    double eased = errors.allowed * sqrt(errors.speed / fastest);
+    errors.allowed = tp_most(errors.allowed, tp_least(eased, OF_SLOW * slow));
     tp_chain_end end = tp_follow_chain(problems, chain, c, errors);
     if (end == TP_CHAIN_RATTLES) return stop_rattle(problems, c);
     add_no_energy(c);

@@ -9,6 +9,7 @@ tp_chain *tp_chain_create(int columns, int points, tp_arena *arena); /* NULL wit
 
 typedef struct tp_impact_errors {
     double allowed; /* in a speed [m/s] */
+    double speed;   /* that this is relative to */
     double faint;   /* a rattle that lasts is not followed below this speed, whose energy is within the tolerance */
 } tp_impact_errors;
 
