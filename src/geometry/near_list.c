@@ -1,5 +1,6 @@
 #include "geometry/near_list.h"
 
+#include "geometry/solid/segment.h"
 #include "geometry/solid/tree.h"
 
 #include <string.h>
@@ -19,6 +20,9 @@ static const double PAIR_STEPS = 150, LEAST_SKIN = 0.002;
 static const double SLOWING = 4;
 /* A pair's share reaches at most so many depths past the rim of its face. */
 static const double WIDEST_FENCE = 5;
+/* The common normal of nearly parallel ridges swings faster than they turn. Beyond this [rad] from the reference's, a
+ * pair that can be the first to touch might not count in full there. */
+static const double MOST_SWING = TP_FULL_LEAN;
 /* A vertex is blunt if its edges' cosine is below the first: they turn by under 0.1 rad. A side that touches with such
  * vertices may roll, and its motion is measured at the contact, with an arm of at least the second share of its radius.
  */
@@ -64,17 +68,38 @@ static double leverage_of(const tp_near_list *list, const tp_feature feature[2],
     return tp_greater(tp_length(tp_minus(vertex->at, probe)) / list->arm, 1);
 }
 
+/* The pose at which to describe a pair: the list's reference, turned about the pair's own place. */
+static tp_motion pose_for(const tp_near_list *list, const tp_feature feature[2], const tp_motion *a_to_b) {
+    if (!list->has_reference) return *a_to_b;
+    const tp_vertex *vertex = vertex_on_face(feature);
+    tp_motion pose = list->reference, back = tp_reversed(a_to_b);
+    tp_triple place[2];
+    if (vertex) {
+        place[0] = feature[0].vertex ? tp_moved(a_to_b, vertex->at) : vertex->at;
+    } else {
+        const tp_ridge *a = feature[0].ridge, *b = feature[1].ridge;
+        tp_triple then = tp_direction(tp_across(tp_turned(&pose, a->direction), b->direction));
+        tp_triple now = tp_direction(tp_across(tp_turned(a_to_b, a->direction), b->direction));
+        if (!(tp_length(tp_minus(now, then)) < MOST_SWING)) return *a_to_b;
+        tp_nearest_on_segments((tp_triple[]){tp_moved(a_to_b, a->end[0]), tp_moved(a_to_b, a->end[1])}, b->end, place);
+    }
+    pose.shift = tp_minus(place[0], tp_turned(&pose, tp_moved(&back, place[0])));
+    return pose;
+}
+
 /* The skin that is worth so many open pairs. */
 static double skin_worth(const listing *l, int count) {
     return tp_greater(PAIR_STEPS * l->travel / count, LEAST_SKIN * l->most_skin);
 }
 
-/* Only pairs that are nearer than this are wanted from now on. */
+/* Only pairs that are nearer than this are wanted from now on. Wide fences need a deep dent, so the search can spare
+ * them until the first touch, at which a list gets its reference and is made again. */
 static void narrow(listing *l, double reach) {
     l->reach = tp_lesser(reach, l->reach);
     double aside = WIDEST_FENCE * l->reach + (WIDEST_FENCE - TP_DEPTH_RATIO) * l->depth;
     l->wanted.height = l->reach;
-    l->wanted.aside = tp_greater(tp_lesser(aside, LEAST_REACH * l->most_skin), l->reach) + TP_DEPTH_RATIO * l->depth;
+    if (l->side[0].solid && !l->list->has_reference) aside = tp_lesser(aside, LEAST_REACH * l->most_skin);
+    l->wanted.aside = tp_greater(aside, l->reach) + TP_DEPTH_RATIO * l->depth;
     l->wanted.distance = l->wanted.aside + (l->list->leverage - 1) * l->reach;
     if (l->list->leverage > 1) l->wanted.spread = l->reach / l->list->arm;
 }
@@ -98,7 +123,8 @@ static bool consider(void *context, const tp_feature feature[2]) {
     tp_feature_pair pair; /* clearing its fences would take longer than most pairs do */
     memcpy(pair.feature, feature, sizeof pair.feature);
     double leverage = leverage_of(l->list, feature, l->a_to_b);
-    if (!tp_describe_pair(&pair, l->side, l->a_to_b, leverage * l->reach)) return true;
+    tp_motion pose = pose_for(l->list, feature, l->a_to_b);
+    if (!tp_describe_pair(&pair, l->side, &pose, leverage * l->reach)) return true;
     tp_pair_state state = tp_state_of_pair(&pair, l->side, l->a_to_b);
     if (!(state.level < leverage * l->reach) || (!known && state.gap < -l->wanted.distance)) return true;
     /* A pair that is much deeper than the overlap is beside or behind it, and must come out before it can touch. */
@@ -108,7 +134,8 @@ static bool consider(void *context, const tp_feature feature[2]) {
         return true;
     }
     /* A shallow pair that leans into a dent is part of that dent. */
-    if (state.level < 0 && state.lean > TP_FULL_LEAN && !known && !l->is_afresh) return true;
+    if (state.level < 0 && !known && !l->is_afresh && tp_state_of_pair(&pair, l->side, &pose).lean > TP_FULL_LEAN)
+        return true;
     add_candidate(
         l, &(tp_candidate){state.level > 0 ? state.level / leverage : state.level, {feature[0], feature[1]}, known});
     return l->reach > 0;
@@ -164,7 +191,8 @@ static void renew(const tp_near_list *list, tp_listed *listed, tp_feature_pair *
 
 void tp_renew_pair(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b) {
     tp_feature_pair fresh = {.feature = {listed->pair.feature[0], listed->pair.feature[1]}};
-    if (tp_describe_pair(&fresh, side, a_to_b, 2 * list->skin * leverage_of(list, fresh.feature, a_to_b)))
+    tp_motion pose = pose_for(list, fresh.feature, a_to_b);
+    if (tp_describe_pair(&fresh, side, &pose, 2 * list->skin * leverage_of(list, fresh.feature, a_to_b)))
         renew(list, listed, &fresh, side, a_to_b);
 }
 
@@ -186,8 +214,9 @@ static void settle(tp_near_list *list, const listing *l) {
         if (c->known) continue;
         while (vacant->is_used) vacant++;
         memcpy(vacant->pair.feature, c->feature, sizeof c->feature);
-        vacant->is_used = tp_describe_pair(&vacant->pair, l->side, l->a_to_b,
-                                           2 * list->skin * leverage_of(list, c->feature, l->a_to_b));
+        tp_motion pose = pose_for(list, c->feature, l->a_to_b);
+        vacant->is_used =
+            tp_describe_pair(&vacant->pair, l->side, &pose, 2 * list->skin * leverage_of(list, c->feature, l->a_to_b));
         vacant->is_closed = l->is_afresh && c->level < 0;
         vacant->is_changed = true;
         if (!l->is_afresh && c->level < -NO_DEPTH * list->deepest) tp_unload_pair(&vacant->pair, l->side, l->a_to_b);
@@ -272,7 +301,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
                  .is_afresh = afresh,
                  .room = list->capacity,
                  .best = scratch};
-    l.wanted.lean = TP_MOST_LEAN;
+    l.wanted.lean = TP_MOST_LEAN + (list->has_reference ? TP_REFERENCE_TURN : 0);
     l.wanted.focus = tp_moved(a_to_b, list->probe);
     for (tp_listed *slot = list->slots; slot < list->slots + list->n_reached; slot++) {
         if (afresh && slot->is_used) *slot = (tp_listed){.is_changed = true};

@@ -16,6 +16,9 @@ typedef struct tp_listed {
     tp_feature_pair pair;
 } tp_listed;
 
+/* The most that the sides may turn from a list's reference [rad]. */
+#define TP_REFERENCE_TURN 0.04
+
 typedef struct tp_near_list {
     int capacity;
     int n_reached; /* no later slot is used or changed */
@@ -27,6 +30,10 @@ typedef struct tp_near_list {
     double leverage; /* how many times further than that a feature may move; above 1 if the probe is at the contact */
     double least_travel; /* of a step; below this it holds too many pairs that are far from touching [m] */
     double deepest;      /* the overlap that the sides can model [m] */
+    /* The caller's to keep. Fences and weights depend on how the sides are turned. Under load they are those of this
+     * rotation, and so do not depend on when a list is made. */
+    bool has_reference;
+    tp_motion reference;
 } tp_near_list;
 
 typedef enum tp_listing { TP_LISTED, TP_LIST_IS_FULL, TP_STARTS_TOO_DEEP } tp_listing;

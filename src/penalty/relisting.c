@@ -95,6 +95,28 @@ static bool follow_touches(const visit *v, int index, const tp_lane_group *g) {
     return has_dropped;
 }
 
+/* Whether a pair that was closed still is. */
+static bool stays_loaded(const visit *v, const tp_lane_group *g) {
+    const tp_point_memory *points = v->search->points + g->group->first_point;
+    for (int i = 0; i < g->list->n_reached; i++)
+        if (g->list->slots[i].is_used && g->list->slots[i].is_closed && holds(v, points[i].closed_slot)) return true;
+    return false;
+}
+
+/* Gives whether the list has a new reference: at a first touch, or where the sides have turned too far from the last.
+ */
+static bool follow_turn(const visit *v, const tp_group_watch *watch, const tp_lane_group *g, bool is_loaded) {
+    if (!watch->turn) return false;
+    bool is_due = is_loaded && (!g->list->has_reference || holds(v, watch->turn->latched.slot));
+    g->list->has_reference = is_loaded;
+    v->frame[watch->turn->wake.outer.slot].bits[v->lane] = is_loaded ? -1 : 0;
+    *at(v, watch->turn->latched.slot) = 0;
+    if (!is_due) return false;
+    g->list->reference = g->a_to_b;
+    for (int i = 0; i < 9; i++) *at(v, watch->reference_slot + i) = g->a_to_b.row[i / 3].at[i % 3];
+    return true;
+}
+
 static double travel_of(const visit *v, const tp_group_watch *watch) {
     return *at(v, watch->speed_slot) * *at(v, v->search->ode->next_wish.slot);
 }
@@ -123,8 +145,10 @@ static void attend_to(const visit *v, int index) {
     double moved = *at(v, watch->moved_slot), skin = *at(v, watch->list_slot + TP_LIST_SKIN);
     /* A row has just begun, or a drive has put a body somewhere else. */
     bool afresh = skin == 0 || (moved > skin && *at(v, v->search->ode->step.slot) == 0);
+    g.list->has_reference &= !afresh && stays_loaded(v, &g);
     bool has_dropped = !afresh && follow_touches(v, index, &g);
-    if (afresh || has_dropped || moved >= skin / 2 || travel_of(v, watch) < g.list->least_travel)
+    bool has_turned = follow_turn(v, watch, &g, !afresh && stays_loaded(v, &g));
+    if (afresh || has_dropped || has_turned || moved >= skin / 2 || travel_of(v, watch) < g.list->least_travel)
         renew(v, watch, &g, afresh);
     if (tp_store_list(&g, v->frame, v->lane)) unsettle(v);
 }

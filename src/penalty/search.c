@@ -15,14 +15,14 @@ static tp_vec vector_at(const tp_writer *w, int slot) {
 }
 
 /* A turn by a small angle changes the matrix by that times the root of 2, and its first row by that in a plane. */
-static tp_expr turn_since(const tp_writer *w, tp_mat rotation, int slot) {
+static tp_expr squared_turn_since(const tp_writer *w, tp_mat rotation, int slot) {
     bool spatial = w->scene->model.dimensions == 3;
     tp_expr sum = tp_number_in(w->ode, 0);
     for (int i = 0; i < (spatial ? 3 : 1); i++) {
         tp_vec change = tp_vec_sub(rotation.row[i], vector_at(w, slot + 3 * i));
         sum = tp_add(sum, tp_dot(change, change));
     }
-    return tp_sqrt(tp_scale(spatial ? 0.5 : 1, sum));
+    return tp_scale(spatial ? 0.5 : 1, sum);
 }
 
 /* Keeps `value` from the last step that stood. */
@@ -51,7 +51,7 @@ static tp_expr watch(tp_writer *w, const tp_group *group, tp_group_watch *watch)
     tp_vec velocity = tp_vec_sub(velocity_at(a, from_a), velocity_at(b, tp_mat_vec(group->frame[1].rotation, place)));
     tp_expr moved = tp_norm(tp_vec_sub(place, vector_at(w, list + TP_LIST_PLACE))), speed = tp_norm(velocity);
     if (!is_ball) {
-        moved = tp_fma(arm, turn_since(w, pose.rotation, list + TP_LIST_ROTATION), moved);
+        moved = tp_fma(arm, tp_sqrt(squared_turn_since(w, pose.rotation, list + TP_LIST_ROTATION)), moved);
         speed = tp_fma(arm, tp_norm(tp_vec_sub(a->angular, b->angular)), speed);
     }
     tp_expr before = at_start(ode, moved, &watch->moved_slot);
@@ -64,6 +64,26 @@ static tp_expr watch(tp_writer *w, const tp_group *group, tp_group_watch *watch)
     for (int i = group->first_point; i < group->first_point + group->n_slots; i++)
         tp_ode_reset(ode, w->touches[i], TP_RISES_OR_FALLS, watch->flag_slot, tp_boolean(w->build->graph, true));
     return tp_div(path, tp_sub(skin, before));
+}
+
+/* The forces near a fence depend on the list's reference, so the instant at which that changes is located. */
+static void watch_turn(tp_writer *w, const tp_group *group, tp_group_watch *watch) {
+    tp_ode_writer *ode = w->ode;
+    if (group->solid[0] < 0 || !group->n_fences) return;
+    tp_switch *turn = tp_ode_add_mode(ode);
+    if (!turn) return;
+    watch->turn = turn;
+    watch->reference_slot = tp_reserve(w->build->compiler, 9);
+    turn->wake.outer = tp_memory(ode, tp_boolean(w->build->graph, false));
+    turn->depth = tp_memory(ode, ode->def.tolerance);
+    turn->drives = true;
+    tp_expr squared = squared_turn_since(w, tp_relative_pose_of(group->frame).rotation, watch->reference_slot);
+    tp_expr level = tp_offset(tp_scale(-0.5 / TP_REFERENCE_TURN, squared), 0.5 * TP_REFERENCE_TURN);
+    tp_ode_set_level(turn, tp_when_awake(&turn->wake, level, tp_like(level, 1)));
+    int mark = tp_mark(ode);
+    tp_ode_bound_by(ode, turn->level, tp_cubic_bow, NULL, 0);
+    tp_sleep_with(ode, &turn->wake, mark);
+    tp_ode_reset(ode, turn, TP_RISES, watch->flag_slot, tp_boolean(w->build->graph, true));
 }
 
 static void add_failure(tp_writer *w, const tp_search *search, int reason) {
@@ -114,6 +134,7 @@ tp_expr tp_watch_search(tp_writer *w, tp_expr squared_error) {
     add_failures(w, search);
     tp_expr pace = tp_number_in(w->ode, 0);
     for (int g = 0; g < groups->count; g++) pace = tp_max(watch(w, &groups->of[g], &watches[g]), pace);
+    for (int g = 0; g < groups->count; g++) watch_turn(w, &groups->of[g], &watches[g]);
     w->ode->out->client =
         (tp_ode_client){&tp_search_hooks, search, .rates_need_refresh = rates_read_witness(w, groups)};
     return tp_max(tp_tenth_power(pace), squared_error);
