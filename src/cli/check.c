@@ -36,11 +36,13 @@ static void print_model(const tp_plan *plan) {
     static const char *const types[] = {
         "none: the outputs follow from the parameters", "penalty", "timestep", "forces", "assembly", "rigid"};
     const tp_analysis *a = &plan->analysis;
-    printf("Analysis:  %s", types[a->type]);
+    printf("Analysis:  %s", a->is_static ? "equilibrium" : types[a->type]);
+    if (a->starts_at_rest && !a->is_static) printf(" from equilibrium");
     if (a->type == TP_ANALYSIS_TIMESTEP) printf(" (%s)", a->scheme == TP_SCHEME_MOREAU ? "moreau" : "stewart-trinkle");
-    if (tp_locates_events(a->type) || a->type == TP_ANALYSIS_TIMESTEP) print_setting("duration", a->duration, " s");
+    bool has_events = tp_locates_events(a->type) && !a->is_static;
+    if (has_events || a->type == TP_ANALYSIS_TIMESTEP) print_setting("duration", a->duration, " s");
     if (a->type == TP_ANALYSIS_TIMESTEP || a->type == TP_ANALYSIS_ASSEMBLY) print_setting("step", a->step, " s");
-    if (tp_locates_events(a->type)) print_setting("tolerance", a->tolerance, "");
+    if (has_events) print_setting("tolerance", a->tolerance, "");
     puts(a->stop ? ", or until 'stop' holds" : "");
     const tp_model *m = &plan->model;
     if (!m->dimensions) return;

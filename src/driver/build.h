@@ -26,6 +26,8 @@ typedef struct tp_build {
     tp_map *per_row; /* the plan's per-row expressions to this graph's */
     tp_expr time;    /* the slot time_slot; the analysis sets it */
     int time_slot;
+    /* NULL, or the positions that scenes start from in place of the given ones; per row. */
+    const tp_expr *rest;
     tp_expr invalid; /* per row: the reason of the first requirement that is broken, or 0 */
     int n_reasons;
     tp_reason *reasons;

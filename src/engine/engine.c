@@ -37,7 +37,8 @@ static const tp_driver *const drivers[TP_ANALYSIS_RIGID + 1] = {
 
 /* With friction, `forces` is the first instant of `rigid`. */
 static const tp_driver *driver_of(const tp_plan *plan) {
-    for (int c = 0; plan->analysis.type == TP_ANALYSIS_FORCES && c < plan->model.n_contacts; c++)
+    int n_contacts = plan->model.n_contacts + plan->model.n_inner_contacts;
+    for (int c = 0; plan->analysis.type == TP_ANALYSIS_FORCES && c < n_contacts; c++)
         if (!tp_is_value(plan->model.contacts[c].friction.coulomb, 0)) return &tp_events_driver;
     return drivers[plan->analysis.type];
 }
@@ -133,6 +134,8 @@ static tp_status compile(tp_engine *engine, const tp_plan *plan, const tp_engine
     TP_TRY(tp_sampler_create(plan, options->isa, &engine->sampler, err));
     TP_TRY(start_build(engine, plan, options->isa, err));
     compile_parameters(engine);
+    TP_TRY(tp_build_status(build, err));
+    if (plan->analysis.starts_at_rest) engine->equilibrium = tp_write_equilibrium(build);
     TP_TRY(tp_build_status(build, err));
 
     tp_driver_options wanted = {.refinement = options->refinement > 1 ? options->refinement : 1,

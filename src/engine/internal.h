@@ -3,6 +3,7 @@
 
 #include "driver/driver.h"
 #include "engine/engine.h"
+#include "equilibrium/equilibrium.h"
 #include "sampling/sampler.h"
 
 struct tp_engine {
@@ -10,6 +11,7 @@ struct tp_engine {
     tp_build build;
     tp_sampler *sampler;
     const tp_driver *driver;
+    const tp_equilibrium *equilibrium; /* NULL unless rows start at rest */
     tp_compiled compiled;
     /* The set-up program turns the draws into the varying parameters, and the reason why a row is invalid or 0. */
     int draw_slot, parameter_slot, invalid_slot;

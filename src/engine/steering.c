@@ -108,11 +108,11 @@ tp_status tp_steer(const tp_plan *plan, double period, tp_arena *arena, tp_steer
     rewriter r = {.plan = &steering->plan,
                   .graph = plan->analysis.duration->graph,
                   .controls = TP_TAKE(arena, tp_expr, TP_CONTROL_PAUSE + 1 + TP_RAMP_CONTROLS * plan->n_signals),
-                  .bodies = TP_TAKE(arena, tp_body, model->n_bodies),
+                  .bodies = TP_TAKE(arena, tp_body, model->n_bodies + model->n_inner_bodies),
                   .forces = TP_TAKE(arena, tp_force, model->n_forces)};
     *steering = (tp_steering){*plan, TP_TAKE(arena, tp_handle, plan->n_signals)};
     if (arena->failed) return tp_out_of_memory(err);
-    for (int i = 0; i < model->n_bodies; i++) r.bodies[i] = model->bodies[i];
+    for (int i = 0; i < model->n_bodies + model->n_inner_bodies; i++) r.bodies[i] = model->bodies[i];
     for (int i = 0; i < model->n_forces; i++) r.forces[i] = model->forces[i];
     r.plan->model.bodies = r.bodies;
     r.plan->model.forces = r.forces;

@@ -104,6 +104,10 @@ static void claim_pack(tp_worker *worker) {
     tp_sampler_draw(engine->sampler, indices, waiting->frame + engine->draw_slot);
     tp_derive(worker->deriver, waiting->frame + engine->draw_slot, waiting->count);
     tp_run(tp_setup_program(engine->build.compiler), waiting->frame);
+    if (engine->equilibrium) {
+        tp_find_equilibrium(engine->equilibrium, waiting->frame, waiting->count);
+        tp_run(tp_setup_program(engine->build.compiler), waiting->frame);
+    }
     for (int lane = 0; lane < waiting->count; lane++) start_record(worker, waiting->rows[lane], lane);
 }
 

@@ -80,6 +80,7 @@ static int zeros(const tp_rigid_writer *w, int count) {
 }
 
 static bool may_be_lone(const tp_scene *scene, const tp_scene_point *point) {
+    if (point->inner) return false;
     for (int i = 0; i < 2 * scene->model.n_joints; i++) {
         int body = scene->model.joints[i / 2].body[i % 2];
         if ((body == point->body[0] || body == point->body[1]) && tp_count_free(&scene->bodies[body])) return false;
@@ -174,7 +175,7 @@ bool tp_add_points(tp_rigid_writer *w) {
 static tp_vec apply_forces(const tp_rigid_writer *w, int index, const tp_expr *forces, tp_load *loads) {
     const tp_rigid_rows *rows = &w->rows[index];
     tp_expr bears = w->out->points[index].bears.value;
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < tp_count_sides(rows->constraint); side++) {
         tp_load *total = &loads[rows->constraint[0].body[side]], load = *total;
         for (int k = 0; k < rows->count; k++)
             tp_add_multiplier(&load, &rows->constraint[k], side, tp_in_slot(w, w->out->points[index].results + k));
@@ -183,6 +184,7 @@ static tp_vec apply_forces(const tp_rigid_writer *w, int index, const tp_expr *f
     }
     tp_vec friction = tp_vec_zero(w->build->graph);
     for (int k = 1; k < rows->count; k++) friction = tp_vec_fma(forces[k], rows->constraint[k].linear[0], friction);
+    if (w->scene->points[index].is_brake) friction = tp_vec_scale(forces[1], tp_vec_constant(w->build->graph, 1, 0, 0));
     return tp_vec_when(bears, friction, tp_vec_zero(w->build->graph));
 }
 

@@ -20,6 +20,7 @@ int tp_axis_to_follow(const tp_scene *scene, int body) {
     const tp_model *model = &scene->model;
     if (model->dimensions == 2 || scene->build->plan->analysis.type != TP_ANALYSIS_PENALTY || scene->left_out)
         return -1;
+    if (scene->build->plan->analysis.starts_at_rest) return -1; /* the search for rest turns quaternions alone */
     /* Redundant joint rows stay so only among axes that are exactly orthogonal. */
     for (const tp_joint *joint = model->joints; joint < model->joints + model->n_joints; joint++)
         if (joint->body[0] == body || joint->body[1] == body) return -1;

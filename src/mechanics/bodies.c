@@ -168,6 +168,18 @@ void tp_place_bodies(tp_scene *scene, const tp_inspector *inspector, const tp_ex
     }
 }
 
+tp_scene_body *tp_bodies_starting_at(tp_scene *scene, const tp_expr *state) {
+    tp_scene_body *bodies = TP_TAKE(scene->build->arena, tp_scene_body, scene->model.n_bodies);
+    tp_map *plain = tp_scene_observer(scene, NULL, NULL), *at_start = tp_substitution(scene->build->graph, NULL, NULL);
+    tp_map_set(at_start, scene->build->time, tp_constant(scene->build->graph, 0));
+    for (int b = 0; bodies && b < scene->model.n_bodies; b++) {
+        drives first = drives_of(scene, b, plain, at_start);
+        bodies[b] = scene->details->initial[b];
+        place(scene, b, state, &first, &bodies[b]);
+    }
+    return bodies;
+}
+
 int tp_count_free(const tp_scene_body *body) {
     int count = 0;
     for (int i = 0; i < TP_DIRECTIONS; i++) count += body->velocity[i] >= 0;
@@ -220,7 +232,7 @@ static tp_quat seen_from_second(const tp_scene_body *bodies, const int body[2]) 
     return tp_quat_mul(tp_quat_conjugate(bodies[body[1]].orientation), bodies[body[0]].orientation);
 }
 
-tp_quat tp_relative_turn(const tp_scene *scene, const int body[2]) {
-    return tp_quat_mul(seen_from_second(scene->bodies, body),
+tp_quat tp_relative_turn(const tp_scene *scene, const tp_scene_body *bodies, const int body[2]) {
+    return tp_quat_mul(seen_from_second(bodies, body),
                        tp_quat_conjugate(seen_from_second(scene->details->initial, body)));
 }

@@ -241,9 +241,10 @@ static tp_expr reaction_of(reacting *r, const samples *s, tp_expr arm, tp_expr p
 static tp_load load_of(const tp_linkage *at, const tp_expr *reactions, int body) {
     tp_vec zero = tp_vec_zero(at->scene->build->graph);
     tp_load load = {zero, zero};
-    for (int k = 0; k < 2 * at->n; k++)
-        if (at->rows[k / 2].constraint.body[k % 2] == body)
-            tp_add_multiplier(&load, &at->rows[k / 2].constraint, k % 2, reactions[k / 2]);
+    for (int k = 0; k < at->n; k++)
+        for (int side = 0; side < tp_count_sides(&at->rows[k].constraint); side++)
+            if (at->rows[k].constraint.body[side] == body)
+                tp_add_multiplier(&load, &at->rows[k].constraint, side, reactions[k]);
     return load;
 }
 
@@ -334,7 +335,7 @@ bool tp_branch_respond(const tp_branch *branch, const tp_expr *unconstrained, tp
     }
     for (int r = 0; r < scene->n_joint_rows; r++) {
         const tp_constraint *row = &scene->joint_rows[r].constraint;
-        for (int side = 0; side < 2 && !in_loop[r]; side++)
+        for (int side = 0; side < tp_count_sides(row) && !in_loop[r]; side++)
             tp_add_multiplier(&response->loads[row->body[side]], row, side, response->reactions[r]);
     }
     return true;

@@ -119,10 +119,11 @@ bool tp_sink_buried_shapes(tp_scene *scene) {
     int count = scene->model.n_shapes;
     const uint64_t *roles = tp_roles_of_shapes(scene);
     site *sites = TP_TAKE(scene->build->arena, site, count);
-    tp_shape *shapes = TP_TAKE(scene->build->arena, tp_shape, count);
+    tp_shape *shapes = TP_TAKE(scene->build->arena, tp_shape, count + 1);
     if (!roles || !sites || !shapes) return false;
     for (int i = 0; i < count; i++) sites[i] = site_of(scene, &scene->model.shapes[i], roles[i]);
     for (int i = 0; i < count; i++) shapes[i] = sunk_if_buried(scene, sites, &sites[i]);
+    shapes[count] = scene->model.shapes[count]; /* that of the inner contacts */
     scene->model.shapes = shapes;
     return !scene->build->arena->failed;
 }

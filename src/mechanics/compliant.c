@@ -145,6 +145,25 @@ static tp_expr peak_pressure(tp_expr factor, tp_expr force) {
     return tp_select(loaded, factor, zero);
 }
 
+/* A joint's stop or brake. A brake's own spring never moves, so its energy is left out. */
+static void press_inner(responding *r, int index, tp_elasticity *elastic, tp_expr damping, tp_expr force) {
+    const tp_scene_point *point = &r->scene->points[index];
+    tp_expr zero = tp_like(force, 0);
+    if (point->is_brake) elastic->energy = zero;
+    tp_vec friction = friction_of(r, index, elastic, damping, force), none = tp_vec_zero(zero->graph);
+    if (r->scene->model.dimensions == 2) friction.at[0] = tp_neg(friction.at[0]); /* the tangent is -x */
+    r->friction[index] = vec_when_closed(r, index, tp_vec_of(friction.at[0], zero, zero));
+    r->normal_force[index] = when_closed(r, index, force, zero);
+    r->elastic_energy[index] = when_closed(r, index, elastic->energy, zero);
+    r->stiffness[index] = elastic->shown_stiffness;
+    r->side_load[index] = (tp_pair_load){none, {none, none}};
+    for (int side = 0; side < tp_count_sides(point->inner); side++) {
+        tp_load *load = &r->loads[point->inner->body[side]];
+        tp_add_multiplier(load, &point->inner[0], side, r->normal_force[index]);
+        tp_add_multiplier(load, &point->inner[1], side, r->friction[index].at[0]);
+    }
+}
+
 static void press(responding *r, int index) {
     tp_scene *scene = r->scene;
     const tp_contact_latch *latch = &r->latches[index];
@@ -159,6 +178,10 @@ static void press(responding *r, int index) {
     if (tp_remembers_compression(contact))
         r->laws[index].impact_speed = tp_impact_speed(contact, point, &latch->compression, elastic.energy);
     r->pressure[index] = when_closed(r, index, peak_pressure(elastic.pressure_factor, force), zero);
+    if (point->inner) {
+        press_inner(r, index, &elastic, damping, force);
+        return;
+    }
     tp_expr share = point->touch.share ? point->touch.share : tp_like(zero, 1);
     tp_vec friction = tp_vec_scale(share, friction_of(r, index, &elastic, damping, force));
     force = tp_mul(share, force);
@@ -181,6 +204,20 @@ static void press(responding *r, int index) {
     r->normal_force[index] = when_closed(r, index, force, zero);
     r->elastic_energy[index] = when_closed(r, index, tp_mul(share, elastic.energy), zero);
     r->stiffness[index] = elastic.shown_stiffness;
+}
+
+tp_expr tp_add_elastic_load(const tp_scene *scene, const tp_scene_point *point, tp_load *loads) {
+    tp_elasticity elastic = tp_point_elasticity(scene, point);
+    tp_expr zero = tp_like(elastic.force, 0), closed = tp_lt(point->touch.gap, zero);
+    tp_expr force = tp_when(closed, elastic.force, zero);
+    elastic.centre_force = tp_vec_when(closed, elastic.centre_force, tp_vec_zero(zero->graph));
+    tp_pair_load aside = side_load_of(scene, point, &elastic);
+    tp_constraint normal = tp_point_constraint(point, point->touch.normal);
+    for (int side = 0; side < tp_count_sides(&normal); side++) {
+        tp_add_multiplier(&loads[normal.body[side]], &normal, side, force);
+        if (!point->inner) tp_add_pair_load(&loads[normal.body[side]], &aside, side);
+    }
+    return force;
 }
 
 static void accelerate(const responding *r, tp_expr *acceleration) {

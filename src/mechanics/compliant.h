@@ -46,6 +46,9 @@ const tp_narrowest *tp_narrowest_friction(const tp_scene *scene);
  * tp_build_status tells. */
 const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch *latches, tp_point_laws *laws);
 
-/* The same for contact forces that were found elsewhere, and are in `response` already. `loads` has all that they and
- * the force elements put on each body. False on a failure. */
+/* Adds what a point that is no slot puts on the bodies at rest, without friction; and gives its normal force. */
+tp_expr tp_add_elastic_load(const tp_scene *scene, const tp_scene_point *point, tp_load *loads);
+
+/* The same response for contact forces that were found elsewhere, and are in `response` already. `loads` has all that
+ * they and the force elements put on each body. False on a failure. */
 bool tp_respond_to_loads(tp_scene *scene, tp_load *loads, tp_response *response);

@@ -1,15 +1,64 @@
-/* Scalar constraints between two bodies: their rates, and the loads of their multipliers. */
+/* Scalar constraints between bodies: their rates, and the loads of their multipliers. */
 #include "mechanics/details.h"
 
 tp_constraint tp_along(const int body[2], const tp_vec arm[2], tp_vec direction) {
-    return (tp_constraint){{body[0], body[1]},
-                           {direction, tp_vec_neg(direction)},
-                           {tp_cross(arm[0], direction), tp_vec_neg(tp_cross(arm[1], direction))}};
+    return (tp_constraint){.body = {body[0], body[1]},
+                           .linear = {direction, tp_vec_neg(direction)},
+                           .angular = {tp_cross(arm[0], direction), tp_vec_neg(tp_cross(arm[1], direction))}};
 }
 
 tp_constraint tp_about(const int body[2], tp_vec direction) {
     tp_vec zero = tp_vec_zero(direction.at[0]->graph);
-    return (tp_constraint){{body[0], body[1]}, {zero, zero}, {direction, tp_vec_neg(direction)}};
+    return (tp_constraint){
+        .body = {body[0], body[1]}, .linear = {zero, zero}, .angular = {direction, tp_vec_neg(direction)}};
+}
+
+tp_constraint tp_on_inner_body(const tp_scene *scene, int body) {
+    tp_graph *graph = scene->build->graph;
+    return (tp_constraint){{body}, {tp_vec_constant(graph, 1, 0, 0)}, {tp_vec_zero(graph)}, .more = -1};
+}
+
+tp_constraint tp_constraint_sum(tp_constraint a, tp_expr factor, const tp_constraint *b) {
+    for (int from = 0; from < tp_count_sides(b); from++) {
+        int to = 0;
+        while (to < tp_count_sides(&a) && a.body[to] != b->body[from]) to++;
+        if (to >= TP_MOST_SIDES) continue;
+        if (to == tp_count_sides(&a)) {
+            a.more++;
+            a.body[to] = b->body[from];
+            a.linear[to] = a.angular[to] = tp_vec_zero(factor->graph);
+            a.only_turns[to] = true;
+        }
+        a.linear[to] = tp_vec_fma(factor, b->linear[from], a.linear[to]);
+        a.angular[to] = tp_vec_fma(factor, b->angular[from], a.angular[to]);
+        a.only_turns[to] &= b->only_turns[from];
+    }
+    return a;
+}
+
+tp_constraint tp_constraint_times(tp_expr factor, tp_constraint a) {
+    return tp_constraint_sum((tp_constraint){.more = -2}, factor, &a);
+}
+
+/* The solvers of rigid contact take a row as up to four runs: a planar body, or a spatial translation or turn. */
+tp_constraint tp_sorted_sides(const tp_scene *scene, const tp_joint *joint, const tp_constraint *constraint) {
+    tp_constraint sorted = *constraint;
+    int count = 0, runs = 0;
+    for (int free = 1; free >= 0; free--)
+        for (int side = 0; side < tp_count_sides(constraint); side++) {
+            const tp_scene_body *body = &scene->bodies[constraint->body[side]];
+            if ((tp_count_free(body) > 0) != free) continue;
+            sorted.body[count] = constraint->body[side];
+            sorted.linear[count] = constraint->linear[side];
+            sorted.angular[count] = constraint->angular[side];
+            sorted.only_turns[count++] = constraint->only_turns[side];
+            runs += free + (tp_count_free(body) > 3 && !constraint->only_turns[side]);
+        }
+    if (runs > 4 && scene->build->plan->analysis.type != TP_ANALYSIS_PENALTY)
+        tp_refuse(scene->build, joint->origin, "joint '%s': in 3D, only the analysis 'penalty' takes %s", joint->name,
+                  tp_is_coupling(joint) ? "a coupling of a prismatic joint among so many free bodies"
+                                        : "friction in a prismatic joint between two free bodies");
+    return sorted;
 }
 
 /* sum + a . x + b . y, with one product where b = -a. */
@@ -24,7 +73,13 @@ static tp_expr add_both_sides(tp_expr sum, const tp_vec factor[2], tp_vec x, tp_
 tp_expr tp_rate_among(const tp_scene_body *bodies, const tp_constraint *constraint) {
     const tp_scene_body *a = &bodies[constraint->body[0]], *b = &bodies[constraint->body[1]];
     tp_expr rate = add_both_sides(tp_like(a->mass, 0), constraint->linear, a->linear, b->linear);
-    return add_both_sides(rate, constraint->angular, a->angular, b->angular);
+    rate = add_both_sides(rate, constraint->angular, a->angular, b->angular);
+    for (int side = 2; side < tp_count_sides(constraint); side++) {
+        const tp_scene_body *c = &bodies[constraint->body[side]];
+        rate = tp_add(
+            rate, tp_add(tp_dot(constraint->linear[side], c->linear), tp_dot(constraint->angular[side], c->angular)));
+    }
+    return rate;
 }
 
 tp_expr tp_constraint_rate(const tp_scene *scene, const tp_constraint *constraint) {

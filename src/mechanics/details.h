@@ -39,6 +39,8 @@ void tp_initial_coordinates(const tp_scene *scene, tp_expr *state);
 /* Fills in `initial` for the state `start`, the scene's bodies, and the rates of their positions. */
 void tp_place_bodies(tp_scene *scene, const tp_inspector *inspector, const tp_expr *start, tp_scene_body *initial,
                      tp_expr *position_rate);
+/* The bodies at t = 0 in another state. NULL without memory. */
+tp_scene_body *tp_bodies_starting_at(tp_scene *scene, const tp_expr *state);
 static inline bool tp_turns_freely(const tp_scene_body *body) { return body->rotation >= 0; }
 int tp_count_free(const tp_scene_body *body);
 /* Gives `body` another pose: shifted, and turned by a small rotation vector. */
@@ -49,7 +51,7 @@ tp_vec tp_point_offset(const tp_scene_body *bodies, const int body[2], const tp_
 tp_vec tp_carried_arm(const tp_scene *scene, const tp_scene_body *bodies, int body, tp_vec point);
 tp_vec tp_carried_direction(const tp_scene *scene, const tp_scene_body *bodies, int body, tp_vec direction);
 /* How far the first body has turned from the second since t = 0, in the second's axes. */
-tp_quat tp_relative_turn(const tp_scene *scene, const int body[2]);
+tp_quat tp_relative_turn(const tp_scene *scene, const tp_scene_body *bodies, const int body[2]);
 
 /* axis.c */
 int tp_axis_to_follow(const tp_scene *scene, int body);
@@ -66,6 +68,13 @@ tp_vec tp_angular_acceleration(const tp_scene *scene, int body, tp_vec torque);
 /* Opposite forces along `direction` at the arms, and opposite torques about it. */
 tp_constraint tp_along(const int body[2], const tp_vec arm[2], tp_vec direction);
 tp_constraint tp_about(const int body[2], tp_vec direction);
+/* A unit force along x on an inner body. */
+tp_constraint tp_on_inner_body(const tp_scene *scene, int body);
+/* a + factor b. The sides are those of `a`, and then the rest of b's, which must fit. */
+tp_constraint tp_constraint_sum(tp_constraint a, tp_expr factor, const tp_constraint *b);
+tp_constraint tp_constraint_times(tp_expr factor, tp_constraint a);
+/* Puts the free bodies first. Refuses the joint if the analysis has no room for so many. */
+tp_constraint tp_sorted_sides(const tp_scene *scene, const tp_joint *joint, const tp_constraint *constraint);
 tp_expr tp_rate_among(const tp_scene_body *bodies, const tp_constraint *constraint);
 /* Adds what a multiplier puts on one side's body to `load`. */
 void tp_add_multiplier(tp_load *load, const tp_constraint *constraint, int side, tp_expr multiplier);
@@ -91,6 +100,16 @@ tp_joint_row *tp_joint_rows(const tp_scene *scene, const tp_scene_body *bodies);
 /* Each row's second derivative while `bodies` keep their velocities. */
 tp_expr *tp_joint_curvatures(const tp_scene *scene, const tp_scene_body *bodies);
 int tp_count_joint_rows(const tp_model *model);
-/* Turning about a spatial revolute joint, and the angle that has been turned, not wrapped. */
-tp_constraint tp_hinge(const tp_scene *scene, int joint);
-tp_expr tp_hinge_angle(const tp_scene *scene, int joint);
+/* A joint's angle or its position, from the start; or a coupling's coordinate. `violation` is the value. */
+tp_joint_row tp_joint_coordinate(const tp_scene *scene, int joint, bool is_angular);
+
+/* stops.c */
+/* Appends the points of an inner contact. */
+bool tp_add_inner_points(tp_scene *scene, int contact, tp_scene_point **points);
+/* Adds what presses the brakes' shoes to the bodies' loads. */
+void tp_press_shoes(const tp_scene *scene, tp_load *loads);
+/* What a joint's stops and friction put on its coordinate. */
+tp_expr tp_inner_effort(const tp_scene *scene, const tp_response *response, const tp_joint *joint);
+
+/* joint_signals.c. `response` may be NULL, and so is the result if the signal needs it. */
+tp_expr tp_joint_signal(const tp_scene *scene, const tp_response *response, const tp_signal *signal);

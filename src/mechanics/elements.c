@@ -146,7 +146,7 @@ static twist swing_vector(tp_quat turn, tp_vec e) {
  * is a bearing, whose springs feel the tilt of that axis alone. The dampers act on the relative spin. */
 static void twist_spatial_bushing(const applying *a) {
     const tp_mat *axes = &a->scene->bodies[a->body[1]].pose.rotation;
-    tp_quat turn = tp_relative_turn(a->scene, a->body);
+    tp_quat turn = tp_relative_turn(a->scene, a->scene->bodies, a->body);
     tp_vec stiffness = a->given->bushing.rotational_stiffness, slack;
     tp_expr zero = tp_like(turn.w, 0);
     for (int i = 0; i < 3; i++) slack.at[i] = tp_number(tp_eq(stiffness.at[i], zero));
@@ -185,14 +185,15 @@ static void apply_bushing(const applying *a) {
 }
 
 static tp_constraint shaft_of(const applying *a) {
-    if (a->given->joint >= 0) return tp_hinge(a->scene, a->given->joint);
+    if (a->given->joint >= 0) return tp_joint_coordinate(a->scene, a->given->joint, true).constraint;
     return tp_about(a->body, tp_vec_constant(a->scene->build->graph, 0, 0, 1));
 }
 
 static void apply_torsion_spring(const applying *a) {
     const tp_scene *scene = a->scene;
     bool hinged = a->given->joint >= 0;
-    tp_expr angle = hinged ? tp_hinge_angle(scene, a->given->joint) : planar_twist(scene->bodies, a->body);
+    tp_expr angle =
+        hinged ? tp_joint_coordinate(scene, a->given->joint, true).violation : planar_twist(scene->bodies, a->body);
     tp_expr slack = a->given->slack;
     if (!slack) slack = hinged ? tp_like(angle, 0) : planar_twist(scene->details->initial, a->body);
     tp_constraint shaft = shaft_of(a);
@@ -224,6 +225,7 @@ bool tp_apply_elements(tp_scene *scene, const tp_inspector *inspector) {
     details->element_loads = tp_zero_loads(scene);
     details->elements = TP_TAKE(scene->build->arena, tp_element, scene->model.n_forces);
     if (!details->element_loads || !details->elements) return false;
+    tp_press_shoes(scene, details->element_loads);
     tp_map *observer = tp_scene_observer(scene, NULL, inspector);
     tp_vec none = tp_vec_zero(scene->build->graph);
     tp_expr zero = none.at[0];

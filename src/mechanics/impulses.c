@@ -43,7 +43,8 @@ const tp_impulses *tp_impulses_create(tp_scene *scene, const tp_expr *jumps) {
 
     for (int r = 0; r < scene->n_joint_rows; r++) {
         const tp_constraint *row = &scene->joint_rows[r].constraint;
-        for (int side = 0; side < 2; side++) tp_add_multiplier(&loads[row->body[side]], row, side, reactions[r]);
+        for (int side = 0; side < tp_count_sides(row); side++)
+            tp_add_multiplier(&loads[row->body[side]], row, side, reactions[r]);
     }
     for (int b = 0; b < scene->model.n_bodies; b++) {
         tp_scene_body *body = &bodies[b];
@@ -60,7 +61,7 @@ static tp_expr beyond(tp_expr impulse, tp_expr least) {
 
 tp_expr tp_impulse_of(const tp_impulses *impulses, const tp_signal *signal) {
     tp_expr speed = impulses->least_speed, momentum = impulses->least_momentum;
-    if (signal->owner == TP_OF_JOINT && signal->quantity != TP_SIGNAL_ERROR)
+    if (signal->owner == TP_OF_JOINT && tp_is_reaction(signal))
         return beyond(tp_scene_signal(impulses->scene, &impulses->response, signal), momentum);
     if (signal->owner != TP_OF_BODY) return NULL;
     const tp_scene_body *body = &impulses->bodies[signal->item];

@@ -1,127 +1,223 @@
 /* Each joint as scalar constraints. */
 #include "mechanics/details.h"
 
-#define FOUR_PI 12.566370614359172
+typedef struct equation {
+    tp_joint_row row;
+    tp_expr curvature; /* its second derivative while the bodies keep their velocities */
+} equation;
 
-static int rows_of(const tp_joint *joint, int dimensions) {
-    return dimensions == 2 ? 2 : joint->type == TP_JOINT_BALL ? 3 : 5;
+enum { MOST_EQUATIONS = 6 };
+
+/* One joint among bodies in some state. */
+typedef struct posed {
+    const tp_scene *scene;
+    const tp_scene_body *bodies, *a, *b;
+    int index;
+    const tp_joint *joint;
+    bool curves;          /* curvatures are wanted; else they are 0 */
+    tp_vec arm[2], apart; /* to each body's point, and from the second point to the first */
+    tp_expr zero;
+} posed;
+
+static posed pose(const tp_scene *scene, const tp_scene_body *bodies, int index, bool curves) {
+    const tp_joint *joint = &scene->model.joints[index];
+    posed p = {scene, bodies, &bodies[joint->body[0]], &bodies[joint->body[1]], index, joint, .curves = curves};
+    for (int side = 0; side < 2; side++)
+        p.arm[side] = tp_carried_arm(scene, bodies, joint->body[side], joint->at[side]);
+    p.apart = tp_point_offset(bodies, joint->body, p.arm);
+    p.zero = tp_constant(scene->build->graph, 0);
+    return p;
 }
 
-int tp_count_joint_rows(const tp_model *model) {
-    int count = 0;
-    for (int j = 0; j < model->n_joints; j++) count += rows_of(&model->joints[j], model->dimensions);
-    return count;
+static equation linear(const posed *p, tp_expr violation, const tp_vec arm[2], tp_vec direction) {
+    return (equation){{p->index, .violation = violation, tp_along(p->joint->body, arm, direction)}, p->zero};
 }
 
-/* A unit vector across a unit axis. */
-static tp_vec perpendicular(tp_vec axis) {
-    tp_graph *graph = axis.at[0]->graph;
+static equation angular(const posed *p, tp_expr violation, tp_vec direction) {
+    return (equation){{p->index, true, .violation = violation, tp_about(p->joint->body, direction)}, p->zero};
+}
+
+static tp_vec carried(const posed *p, int side, tp_vec direction) {
+    return tp_carried_direction(p->scene, p->bodies, p->joint->body[side], direction);
+}
+
+/* The first or second unit vector across the joint's axis, at the initial pose. */
+static tp_vec across_axis(const posed *p, int which) {
+    tp_graph *graph = p->zero->graph;
+    tp_vec axis = p->joint->axis[0];
+    if (p->scene->model.dimensions == 2) return tp_cross(tp_vec_constant(graph, 0, 0, 1), axis);
     tp_expr along_x = tp_gt(tp_abs(axis.at[0]), tp_constant(graph, 0.6));
-    return tp_unit(
+    tp_vec first = tp_unit(
         tp_cross(axis, tp_vec_select(along_x, tp_vec_constant(graph, 0, 1, 0), tp_vec_constant(graph, 1, 0, 0))));
-}
-
-/* The first body's axis stays square to two directions that the second carries across its own. */
-static void keep_axes_parallel(const tp_scene *scene, const tp_scene_body *bodies, int index, tp_joint_row rows[2]) {
-    const tp_joint *joint = &scene->model.joints[index];
-    tp_vec axis = tp_carried_direction(scene, bodies, joint->body[0], joint->axis), first = perpendicular(joint->axis);
-    const tp_vec across[2] = {first, tp_cross(joint->axis, first)};
-    for (int i = 0; i < 2; i++) {
-        tp_vec carried = tp_carried_direction(scene, bodies, joint->body[1], across[i]);
-        rows[i] = (tp_joint_row){index, true, tp_dot(axis, carried), tp_about(joint->body, tp_cross(axis, carried))};
-    }
-}
-
-/* The first body's point stays on a line that the second carries, and their angles keep their difference. */
-static void keep_on_line(const tp_scene *scene, const tp_scene_body *bodies, int index, tp_vec arm[2], tp_vec apart,
-                         tp_joint_row rows[2]) {
-    const tp_joint *joint = &scene->model.joints[index];
-    const tp_scene_body *initial = scene->details->initial;
-    int a = joint->body[0], b = joint->body[1];
-    tp_vec z = tp_vec_constant(scene->build->graph, 0, 0, 1);
-    tp_vec across = tp_carried_direction(scene, bodies, b, tp_cross(z, joint->axis));
-    arm[1] = tp_vec_add(arm[1], apart);
-    rows[0] = (tp_joint_row){index, false, tp_dot(across, apart), tp_along(joint->body, arm, across)};
-    tp_expr twist = tp_sub(tp_sub(bodies[a].angle, bodies[b].angle), tp_sub(initial[a].angle, initial[b].angle));
-    rows[1] = (tp_joint_row){index, true, twist, tp_about(joint->body, z)};
-}
-
-static void write_rows(const tp_scene *scene, const tp_scene_body *bodies, int index, tp_joint_row *rows) {
-    const tp_joint *joint = &scene->model.joints[index];
-    tp_vec arm[2];
-    for (int side = 0; side < 2; side++) arm[side] = tp_carried_arm(scene, bodies, joint->body[side], joint->at);
-    tp_vec apart = tp_point_offset(bodies, joint->body, arm);
-    if (joint->type == TP_JOINT_PRISMATIC) {
-        keep_on_line(scene, bodies, index, arm, apart, rows);
-        return;
-    }
-    tp_mat world = tp_mat_identity(scene->build->graph);
-    for (int i = 0; i < scene->model.dimensions; i++)
-        rows[i] = (tp_joint_row){index, false, apart.at[i], tp_along(joint->body, arm, world.row[i])};
-    if (scene->model.dimensions == 3 && joint->type == TP_JOINT_REVOLUTE)
-        keep_axes_parallel(scene, bodies, index, rows + 3);
-}
-
-tp_joint_row *tp_joint_rows(const tp_scene *scene, const tp_scene_body *bodies) {
-    tp_joint_row *rows = TP_TAKE(scene->build->arena, tp_joint_row, scene->n_joint_rows);
-    for (int j = 0, row = 0; rows && j < scene->model.n_joints; j++) {
-        write_rows(scene, bodies, j, rows + row);
-        row += rows_of(&scene->model.joints[j], scene->model.dimensions);
-    }
-    return rows;
+    return which ? tp_cross(axis, first) : first;
 }
 
 static tp_vec centripetal(tp_vec spin, tp_vec arm) { return tp_cross(spin, tp_cross(spin, arm)); }
 
-static void write_curvatures(const tp_scene *scene, const tp_scene_body *bodies, int index, tp_expr *curvatures) {
-    const tp_joint *joint = &scene->model.joints[index];
-    const tp_scene_body *a = &bodies[joint->body[0]], *b = &bodies[joint->body[1]];
-    tp_vec arm[2];
-    for (int side = 0; side < 2; side++) arm[side] = tp_carried_arm(scene, bodies, joint->body[side], joint->at);
-    tp_vec acceleration = tp_vec_sub(centripetal(a->angular, arm[0]), centripetal(b->angular, arm[1]));
-    if (joint->type == TP_JOINT_PRISMATIC) {
-        tp_vec z = tp_vec_constant(scene->build->graph, 0, 0, 1);
-        tp_vec across = tp_carried_direction(scene, bodies, joint->body[1], tp_cross(z, joint->axis));
-        tp_vec sliding = tp_vec_sub(tp_vec_add(a->linear, tp_cross(a->angular, arm[0])),
-                                    tp_vec_add(b->linear, tp_cross(b->angular, arm[1])));
-        tp_expr coriolis = tp_scale(2, tp_dot(tp_cross(b->angular, across), sliding));
-        tp_expr turning = tp_dot(centripetal(b->angular, across), tp_point_offset(bodies, joint->body, arm));
-        curvatures[0] = tp_add(tp_dot(across, acceleration), tp_add(coriolis, turning));
-        curvatures[1] = tp_like(coriolis, 0);
-        return;
+/* The rates of `apart`. */
+static tp_vec parting(const posed *p) {
+    return tp_vec_sub(tp_vec_add(p->a->linear, tp_cross(p->a->angular, p->arm[0])),
+                      tp_vec_add(p->b->linear, tp_cross(p->b->angular, p->arm[1])));
+}
+
+static tp_vec bending(const posed *p) {
+    return tp_vec_sub(centripetal(p->a->angular, p->arm[0]), centripetal(p->b->angular, p->arm[1]));
+}
+
+/* How far the points are apart along an axis of the world. */
+static equation offset_in_world(const posed *p, int axis) {
+    equation e = linear(p, p->apart.at[axis], p->arm, tp_mat_identity(p->zero->graph).row[axis]);
+    if (p->curves) e.curvature = bending(p).at[axis];
+    return e;
+}
+
+/* The same along a direction that the second body carries. Both bodies take the force at the first one's point. */
+static equation offset_along(const posed *p, tp_vec initial_direction) {
+    tp_vec direction = carried(p, 1, initial_direction);
+    equation e =
+        linear(p, tp_dot(direction, p->apart), (tp_vec[]){p->arm[0], tp_vec_add(p->arm[1], p->apart)}, direction);
+    if (!p->curves) return e;
+    tp_expr coriolis = tp_scale(2, tp_dot(tp_cross(p->b->angular, direction), parting(p)));
+    tp_expr turning = tp_dot(centripetal(p->b->angular, direction), p->apart);
+    e.curvature = tp_add(tp_dot(direction, bending(p)), tp_add(coriolis, turning));
+    return e;
+}
+
+static equation stretch(const posed *p) {
+    tp_expr length = tp_norm(p->apart), initial = tp_norm(tp_vec_sub(p->joint->at[0], p->joint->at[1]));
+    tp_vec direction = tp_vec_scale(tp_inverse(length), p->apart);
+    equation e = linear(p, tp_sub(length, initial), p->arm, direction);
+    if (!p->curves) return e;
+    tp_vec swing = tp_cross(direction, parting(p));
+    e.curvature = tp_add(tp_dot(direction, bending(p)), tp_div(tp_dot(swing, swing), length));
+    return e;
+}
+
+/* The cosine between a direction of each body. */
+static equation skew(const posed *p, tp_vec on_first, tp_vec on_second) {
+    tp_vec u = carried(p, 0, on_first), v = carried(p, 1, on_second);
+    equation e = angular(p, tp_dot(u, v), tp_cross(u, v));
+    if (!p->curves) return e;
+    tp_vec turning = tp_vec_add(tp_cross(tp_cross(p->a->angular, u), v), tp_cross(u, tp_cross(p->b->angular, v)));
+    e.curvature = tp_dot(turning, tp_vec_sub(p->a->angular, p->b->angular));
+    return e;
+}
+
+/* The angle since the start. In space the quaternions give it but for whole turns, so it is measured from the joint's
+ * own position, which counts those. */
+static equation twist(const posed *p) {
+    const tp_scene *scene = p->scene;
+    const int *body = p->joint->body;
+    const tp_scene_body *initial = scene->details->initial;
+    if (scene->model.dimensions == 2)
+        return angular(p,
+                       tp_sub(tp_sub(p->a->angle, p->b->angle), tp_sub(initial[body[0]].angle, initial[body[1]].angle)),
+                       tp_vec_constant(p->zero->graph, 0, 0, 1));
+    tp_quat turn = tp_relative_turn(scene, p->bodies, body);
+    tp_expr v = tp_dot(turn.v, tp_mat_transposed_vec(initial[body[1]].pose.rotation, p->joint->axis[0]));
+    tp_expr counted = scene->state[scene->details->turn_position[p->index]];
+    tp_expr c = tp_cos(tp_scale(0.5, counted)), s = tp_sin(tp_scale(0.5, counted));
+    tp_expr half_more = tp_atan2(tp_fms(turn.w, s, tp_mul(v, c)), tp_fma(v, s, tp_mul(turn.w, c)));
+    equation e = angular(p, tp_fma(tp_like(c, 2), half_more, counted), carried(p, 1, p->joint->axis[0]));
+    e.row.constraint.only_turns[0] = e.row.constraint.only_turns[1] = true;
+    return e;
+}
+
+static equation own_coordinate(const posed *p, bool is_angular) {
+    return is_angular ? twist(p) : offset_along(p, p->joint->axis[0]);
+}
+
+static equation coordinate(const posed *p, bool is_angular) {
+    if (!tp_is_coupling(p->joint)) return own_coordinate(p, is_angular);
+    equation of[2];
+    for (int k = 0; k < 2; k++) {
+        posed other = pose(p->scene, p->bodies, p->joint->coupled[k], p->curves);
+        of[k] = own_coordinate(&other, other.joint->is_angular);
     }
-    for (int i = 0; i < scene->model.dimensions; i++) curvatures[i] = acceleration.at[i];
-    if (scene->model.dimensions == 2 || joint->type != TP_JOINT_REVOLUTE) return;
-    tp_vec axis = tp_carried_direction(scene, bodies, joint->body[0], joint->axis), first = perpendicular(joint->axis);
-    const tp_vec across[2] = {first, tp_cross(joint->axis, first)};
-    for (int i = 0; i < 2; i++) {
-        tp_vec carried = tp_carried_direction(scene, bodies, joint->body[1], across[i]);
-        tp_vec turning =
-            tp_vec_add(tp_cross(tp_cross(a->angular, axis), carried), tp_cross(axis, tp_cross(b->angular, carried)));
-        curvatures[3 + i] = tp_dot(turning, tp_vec_sub(a->angular, b->angular));
-    }
+    tp_expr factor = tp_neg(p->joint->ratio);
+    tp_constraint sum = tp_constraint_sum(of[0].row.constraint, factor, &of[1].row.constraint);
+    tp_joint_row row = {p->index, is_angular, true, tp_fma(factor, of[1].row.violation, of[0].row.violation),
+                        tp_sorted_sides(p->scene, p->joint, &sum)};
+    return (equation){row, tp_fma(factor, of[1].curvature, of[0].curvature)};
+}
+
+/* The coordinate follows an inner body, so a drive is prescribed motion like any other. */
+static equation lag_behind_drive(const posed *p) {
+    equation e = own_coordinate(p, p->joint->is_angular);
+    tp_constraint driver = tp_on_inner_body(p->scene, p->joint->driver);
+    tp_expr factor = tp_neg(tp_inverse(p->joint->lever));
+    e.row.violation = tp_fma(factor, p->bodies[p->joint->driver].pose.shift.at[0], e.row.violation);
+    e.row.constraint = tp_constraint_sum(e.row.constraint, factor, &driver);
+    e.row.is_geared = true;
+    return e;
+}
+
+static int count_shift_rows(const tp_joint *joint, int dimensions) {
+    return (int[]){[TP_AT_POINT] = dimensions, [TP_ON_LINE] = dimensions - 1, [TP_AT_DISTANCE] = 1, [TP_ANY_SHIFT] = 0}
+        [joint->shift];
+}
+
+static equation hold_shift(const posed *p, int k) {
+    if (p->joint->shift == TP_AT_POINT) return offset_in_world(p, k);
+    return p->joint->shift == TP_ON_LINE ? offset_along(p, across_axis(p, k)) : stretch(p);
+}
+
+static int count_turn_rows(const tp_joint *joint, int dimensions) {
+    if (dimensions == 2) return joint->turn == TP_NO_TURN;
+    return (int[]){[TP_NO_TURN] = 3, [TP_ABOUT_AXIS] = 2, [TP_ABOUT_CROSS] = 1, [TP_ANY_TURN] = 0}[joint->turn];
+}
+
+static equation hold_turn(const posed *p, int k) {
+    const tp_vec *axis = p->joint->axis;
+    if (p->scene->model.dimensions == 2) return twist(p);
+    if (p->joint->turn != TP_ABOUT_CROSS)
+        return k < 2 ? skew(p, axis[0], across_axis(p, k)) : skew(p, across_axis(p, 0), across_axis(p, 1));
+    equation e = skew(p, axis[0], axis[1]);
+    e.row.violation = tp_sub(e.row.violation, tp_dot(axis[0], axis[1])); /* as typed, they are only nearly square */
+    return e;
+}
+
+/* A coupling with backlash has stops in place of its row. */
+static bool is_geared(const tp_joint *joint) {
+    return joint->driver >= 0 || (tp_is_coupling(joint) && joint->stops < 0);
+}
+
+int tp_count_joint_rows(const tp_model *model) {
+    int count = 0;
+    for (const tp_joint *joint = model->joints; joint < model->joints + model->n_joints; joint++)
+        count +=
+            count_shift_rows(joint, model->dimensions) + count_turn_rows(joint, model->dimensions) + is_geared(joint);
+    return count;
+}
+
+static int write_equations(posed p, equation all[MOST_EQUATIONS]) {
+    int count = 0, dimensions = p.scene->model.dimensions;
+    for (int k = 0; k < count_shift_rows(p.joint, dimensions); k++) all[count++] = hold_shift(&p, k);
+    for (int k = 0; k < count_turn_rows(p.joint, dimensions); k++) all[count++] = hold_turn(&p, k);
+    if (is_geared(p.joint) && count < MOST_EQUATIONS)
+        all[count++] = tp_is_coupling(p.joint) ? coordinate(&p, p.joint->is_angular) : lag_behind_drive(&p);
+    return count;
+}
+
+tp_joint_row *tp_joint_rows(const tp_scene *scene, const tp_scene_body *bodies) {
+    tp_joint_row *rows = TP_TAKE(scene->build->arena, tp_joint_row, scene->n_joint_rows);
+    equation own[MOST_EQUATIONS];
+    for (int j = 0, row = 0; rows && j < scene->model.n_joints; j++)
+        for (int k = 0, count = write_equations(pose(scene, bodies, j, false), own); k < count; k++)
+            rows[row++] = own[k].row;
+    return rows;
 }
 
 tp_expr *tp_joint_curvatures(const tp_scene *scene, const tp_scene_body *bodies) {
     tp_expr *curvatures = TP_TAKE(scene->build->arena, tp_expr, scene->n_joint_rows);
-    for (int j = 0, row = 0; curvatures && j < scene->model.n_joints; j++) {
-        write_curvatures(scene, bodies, j, curvatures + row);
-        row += rows_of(&scene->model.joints[j], scene->model.dimensions);
-    }
+    equation own[MOST_EQUATIONS];
+    for (int j = 0, row = 0; curvatures && j < scene->model.n_joints; j++)
+        for (int k = 0, count = write_equations(pose(scene, bodies, j, true), own); k < count; k++)
+            curvatures[row++] = own[k].curvature;
     return curvatures;
 }
 
-tp_constraint tp_hinge(const tp_scene *scene, int joint) {
-    const tp_joint *given = &scene->model.joints[joint];
-    return tp_about(given->body, tp_carried_direction(scene, scene->bodies, given->body[1], given->axis));
-}
-
-/* The quaternions give the angle but for a multiple of 4 pi, which the joint's own position settles. */
-tp_expr tp_hinge_angle(const tp_scene *scene, int joint) {
-    const tp_joint *given = &scene->model.joints[joint];
-    tp_vec axis = tp_mat_transposed_vec(scene->details->initial[given->body[1]].pose.rotation, given->axis);
-    tp_quat turn = tp_relative_turn(scene, given->body);
-    tp_expr wrapped = tp_scale(2, tp_atan2(tp_dot(turn.v, axis), turn.w));
-    tp_expr ahead = tp_sub(scene->state[scene->details->turn_position[joint]], wrapped);
-    return tp_fma(tp_like(ahead, FOUR_PI), tp_floor(tp_offset(tp_scale(1 / FOUR_PI, ahead), 0.5)), wrapped);
+tp_joint_row tp_joint_coordinate(const tp_scene *scene, int joint, bool is_angular) {
+    posed p = pose(scene, scene->bodies, joint, false);
+    return coordinate(&p, is_angular).row;
 }

@@ -16,6 +16,25 @@
 #define SHIFT 1e-7
 enum { FILTER_PASSES = 5 };
 
+/* Couplings join groups. Their rows repeat others only if they make a ring of joints, or lie between two drives. */
+static bool join_by_couplings(const tp_linkage *linkage, int *parent, int *holds) {
+    const tp_model *model = &linkage->scene->model;
+    int *train = TP_TAKE(linkage->scene->build->arena, int, model->n_joints);
+    int *drives = TP_TAKE(linkage->scene->build->arena, int, model->n_joints);
+    if (!train || !drives) return false;
+    for (int j = 0; j < model->n_joints; j++) train[j] = j, drives[j] = model->joints[j].driver >= 0;
+    for (const tp_joint *joint = model->joints; joint < model->joints + model->n_joints; joint++) {
+        if (!tp_is_coupling(joint) || joint->stops >= 0) continue;
+        int first = tp_root_of(train, joint->coupled[0]), second = tp_root_of(train, joint->coupled[1]);
+        int a = tp_root_of(parent, joint->body[0]), b = tp_root_of(parent, joint->body[1]);
+        drives[first] += first == second ? 2 : drives[second];
+        train[second] = first;
+        holds[a] = holds[a] > 1 || holds[b] > 1 || drives[first] > 1 ? 2 : 1;
+        parent[b] = a;
+    }
+    return true;
+}
+
 /* Movable bodies that joints connect form a group. It has a loop if it has a cycle, or is held in two places. */
 static bool find_loops(tp_linkage *linkage) {
     const tp_model *model = &linkage->scene->model;
@@ -27,6 +46,7 @@ static bool find_loops(tp_linkage *linkage) {
         holds[b] = tp_count_free(&linkage->bodies[b]) < (model->dimensions == 2 ? 3 : 6);
     }
     for (int j = 0; j < model->n_joints; j++) {
+        if (tp_is_coupling(&model->joints[j])) continue;
         int a = tp_root_of(parent, model->joints[j].body[0]), b = tp_root_of(parent, model->joints[j].body[1]);
         if (!tp_count_free(&linkage->bodies[a]) || !tp_count_free(&linkage->bodies[b])) {
             holds[tp_count_free(&linkage->bodies[a]) ? a : b]++;
@@ -35,6 +55,7 @@ static bool find_loops(tp_linkage *linkage) {
             parent[b] = a;
         }
     }
+    if (!join_by_couplings(linkage, parent, holds)) return false;
     for (int r = 0; r < linkage->n; r++) {
         const int *body = linkage->rows[r].constraint.body;
         linkage->group[r] = tp_root_of(parent, body[tp_count_free(&linkage->bodies[body[0]]) ? 0 : 1]);
@@ -48,15 +69,27 @@ static void find_reaches(tp_linkage *linkage) {
     const tp_model *model = &linkage->scene->model;
     for (int b = 0; b < model->n_bodies; b++) linkage->reach[b] = tp_constant(linkage->scene->build->graph, 0);
     for (int j = 0; j < model->n_joints; j++)
-        for (int side = 0; side < 2; side++) {
+        for (int side = 0; side < 2 && !tp_is_coupling(&model->joints[j]); side++) {
             int b = model->joints[j].body[side];
-            tp_expr arm = tp_norm(tp_vec_sub(model->joints[j].at, linkage->bodies[b].pose.start));
+            tp_expr arm = tp_norm(tp_vec_sub(model->joints[j].at[side], linkage->bodies[b].pose.start));
             linkage->reach[b] = tp_max(linkage->reach[b], arm);
         }
     for (int b = 0; b < model->n_bodies; b++) {
         tp_expr length = linkage->bodies[b].length;
         linkage->reach[b] = tp_select(tp_gt(linkage->reach[b], tp_scale(1e-6, length)), linkage->reach[b], length);
     }
+}
+
+/* A gear ratio may give a row any size. */
+static tp_expr geared_scale(const tp_linkage *linkage, const tp_constraint *row) {
+    tp_expr zero = tp_constant(linkage->scene->build->graph, 0), sum = zero;
+    for (int side = 0; side < tp_count_sides(row); side++) {
+        if (!tp_count_free(&linkage->bodies[row->body[side]])) continue;
+        tp_expr turning =
+            tp_div(tp_dot(row->angular[side], row->angular[side]), tp_square(linkage->reach[row->body[side]]));
+        sum = tp_add(sum, tp_add(tp_dot(row->linear[side], row->linear[side]), turning));
+    }
+    return tp_select(tp_gt(sum, zero), sum, tp_like(sum, 1));
 }
 
 static void find_weights(tp_linkage *linkage) {
@@ -77,6 +110,7 @@ static void find_weights(tp_linkage *linkage) {
         tp_expr turning =
             tp_add(linkage->plain[body[0]].angular.row[2].at[2], linkage->plain[body[1]].angular.row[2].at[2]);
         linkage->scale[r] = linkage->rows[r].rotational && !tp_is_value(turning, 0) ? turning : one;
+        if (linkage->rows[r].is_geared) linkage->scale[r] = geared_scale(linkage, &linkage->rows[r].constraint);
     }
 }
 
@@ -89,7 +123,7 @@ static tp_load weighted(const tp_weight *w, tp_load load) {
 static void couple(const tp_linkage *linkage, tp_sparse *matrix, int i, int side, const tp_load *moved, int j) {
     const tp_constraint *other = &linkage->rows[j].constraint;
     int body = linkage->rows[i].constraint.body[side];
-    for (int s = 0; s < 2; s++) {
+    for (int s = 0; s < tp_count_sides(other); s++) {
         if (other->body[s] != body) continue;
         tp_expr sum = tp_sparse_get(matrix, i, j);
         for (int k = 0; k < 3; k++) sum = tp_fma(other->linear[s].at[k], moved->force.at[k], sum);
@@ -104,7 +138,7 @@ static tp_sparse *assemble(const tp_linkage *linkage, const tp_weight *weights, 
     for (int i = 0; matrix && i < linkage->n; i++) {
         const tp_constraint *row = &linkage->rows[i].constraint;
         tp_sparse_set(matrix, i, i, tp_scale(shift, linkage->scale[i]));
-        for (int side = 0; side < 2; side++) {
+        for (int side = 0; side < tp_count_sides(row); side++) {
             if (!tp_count_free(&linkage->bodies[row->body[side]])) continue;
             tp_load moved = weighted(&weights[row->body[side]], (tp_load){row->linear[side], row->angular[side]});
             for (int j = 0; j <= i; j++) couple(linkage, matrix, i, side, &moved, j);
@@ -237,7 +271,8 @@ bool tp_linkage_correct(const tp_linkage *linkage, tp_expr *excess, tp_expr *mot
     for (int r = 0; r < linkage->n; r++) {
         const tp_constraint *row = &linkage->rows[r].constraint;
         excess[r] = tp_neg(excess[r]);
-        for (int side = 0; side < 2; side++) tp_add_multiplier(&loads[row->body[side]], row, side, excess[r]);
+        for (int side = 0; side < tp_count_sides(row); side++)
+            tp_add_multiplier(&loads[row->body[side]], row, side, excess[r]);
     }
     for (int b = 0; b < linkage->scene->model.n_bodies; b++) {
         const tp_weight *w = linkage->weighs ? &linkage->inverse[b] : &linkage->plain[b];
@@ -290,7 +325,7 @@ tp_expr *tp_linkage_keep_accelerations(const tp_linkage *linkage, tp_expr *accel
     for (int r = 0; r < linkage->n; r++) {
         const tp_constraint *row = &linkage->rows[r].constraint;
         excess[r] = tp_map_get(linkage->scene->coasting, excess[r]);
-        for (int side = 0; side < 2; side++)
+        for (int side = 0; side < tp_count_sides(row); side++)
             for (int i = 0; i < TP_DIRECTIONS; i++) {
                 int index = linkage->bodies[row->body[side]].velocity[i];
                 tp_expr gradient = i < 3 ? row->linear[side].at[i] : row->angular[side].at[i - 3];

@@ -71,7 +71,7 @@ tp_expr *tp_accelerations_with(const tp_scene *scene, const tp_expr *free) {
 }
 
 static tp_expr rate_at(const tp_constraint *row, tp_motion motion, tp_expr sum) {
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < tp_count_sides(row); side++) {
         sum = tp_add(sum, tp_dot(row->linear[side], linear_of(motion, row->body[side])));
         sum = tp_add(sum, tp_dot(row->angular[side], angular_of(motion, row->body[side])));
     }
@@ -104,11 +104,13 @@ tp_expr tp_loop_travel(const tp_loop *loop, tp_motion motion) {
         if (loop->in_core[b]) squared = tp_max(squared, tp_dot(angular_of(motion, b), angular_of(motion, b)));
     for (int r = 0; motion && r < loop->n; r++) {
         const tp_joint *joint = &model->joints[loop->here->rows[r].joint];
-        if (joint->type != TP_JOINT_PRISMATIC || !loop->in_core[joint->body[0]] || !loop->in_core[joint->body[1]])
+        bool is_rod = joint->shift == TP_AT_DISTANCE;
+        if ((joint->shift != TP_ON_LINE && !is_rod) || !loop->in_core[joint->body[0]] || !loop->in_core[joint->body[1]])
             continue;
         tp_vec sliding = tp_vec_sub(linear_of(motion, joint->body[0]), linear_of(motion, joint->body[1]));
         tp_expr stroke =
             tp_scale(4, tp_joint_size(loop->here, joint->body)); /* a crank of that reach makes it in 1 rad */
+        if (is_rod) stroke = tp_norm(tp_vec_sub(joint->at[0], joint->at[1]));
         squared = tp_max(squared, tp_div(tp_dot(sliding, sliding), tp_square(stroke)));
     }
     return tp_sqrt(squared);
@@ -187,7 +189,7 @@ static closing close_joints(const tp_loop *loop, const tp_scene_body *bodies, co
 }
 
 /* Whether all that holds a free body in the core is one joint, or a hinge and more joints to the same body, or joints
- * to the ground. Those repeat each other alike in every pose. */
+ * to the ground. Those repeat each other alike in every pose, unless one is a rod. */
 static bool hangs(const tp_loop *loop, int body) {
     const tp_model *model = &loop->scene->model;
     if (tp_count_free(&loop->scene->bodies[body]) < (model->dimensions == 2 ? 3 : 6)) return false;
@@ -195,9 +197,11 @@ static bool hangs(const tp_loop *loop, int body) {
     for (const tp_joint *joint = model->joints; joint < model->joints + model->n_joints; joint++) {
         int other = joint->body[joint->body[0] == body];
         if ((joint->body[0] != body && joint->body[1] != body) || !loop->in_core[other]) continue;
+        if (tp_is_coupling(joint)) continue;
         if (!first) first = joint;
+        if (joint != first && (joint->shift == TP_AT_DISTANCE || first->shift == TP_AT_DISTANCE)) return false;
         int holder = first->body[first->body[0] == body];
-        bool is_hinge = model->dimensions == 3 && first->type == TP_JOINT_REVOLUTE;
+        bool is_hinge = model->dimensions == 3 && first->shift == TP_AT_POINT && first->turn == TP_ABOUT_AXIS;
         bool grounded = model->bodies[holder].fixed && model->bodies[other].fixed;
         if (joint != first && !grounded && !(is_hinge && other == holder)) return false;
     }
@@ -214,7 +218,7 @@ bool tp_loop_find(tp_loop *loop, const tp_linkage *whole, int group) {
     for (int r = 0; r < whole->n; r++) {
         if (whole->group[r] != group) continue;
         loop->rows[loop->n++] = r;
-        for (int side = 0; side < 2; side++) {
+        for (int side = 0; side < tp_count_sides(&whole->rows[r].constraint); side++) {
             int body = whole->rows[r].constraint.body[side];
             loop->joined[body] = loop->in_core[body] = true;
         }
@@ -251,6 +255,14 @@ typedef struct heading {
     tp_expr exists;    /* a mask */
 } heading;
 
+/* Whether a drive or a coupling acts on the body, so that it may move with the core though it hangs from it. */
+static bool is_geared(const tp_loop *loop, int body) {
+    for (const tp_joint_row *row = loop->here->rows; row < loop->here->rows + loop->n; row++)
+        for (int side = 0; row->is_geared && side < tp_count_sides(&row->constraint); side++)
+            if (row->constraint.body[side] == body) return true;
+    return false;
+}
+
 static bool find_heading(tp_loop *loop, const tp_expr *acceleration, heading *found) {
     const tp_scene *scene = loop->scene;
     tp_motion velocities = tp_velocities_of(scene, scene->bodies);
@@ -262,7 +274,8 @@ static bool find_heading(tp_loop *loop, const tp_expr *acceleration, heading *fo
     loop->time_per_travel = tp_div(loop->speed, tp_max(squared, tp_scale(JUST_STARTED, gain)));
     tp_expr at_rest = tp_lt(squared, tp_scale(AT_REST, gain));
     for (int i = 0; i < motion_size(scene); i++)
-        if (loop->in_core[i / TP_DIRECTIONS]) own[i] = tp_select(at_rest, accelerations[i], velocities[i]);
+        if (loop->in_core[i / TP_DIRECTIONS] || is_geared(loop, i / TP_DIRECTIONS))
+            own[i] = tp_select(at_rest, accelerations[i], velocities[i]);
 
     tp_motion allowed = tp_loop_constrain(loop, loop->here, own, NULL, NULL);
     if (!allowed) return false;

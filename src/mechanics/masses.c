@@ -93,7 +93,7 @@ static tp_expr part_of(const tp_constraint *constraint, int side, int k) {
 
 static tp_expr rate_under_motion(const tp_masses *m, const tp_constraint *constraint) {
     tp_expr rate = tp_constant(m->scene->build->graph, 0);
-    for (int side = 0; side < 2; side++)
+    for (int side = 0; side < tp_count_sides(constraint); side++)
         for (int k = 0; k < TP_DIRECTIONS; k++) {
             int index = m->scene->bodies[constraint->body[side]].velocity[k];
             if (index >= 0) rate = tp_fma(part_of(constraint, side, k), m->motion[index], rate);
@@ -106,8 +106,8 @@ static tp_expr inverse_effective_mass(tp_masses *m, const tp_scene_point *point)
     const tp_scene *scene = m->scene;
     tp_constraint normal = tp_point_constraint(point, point->touch.normal);
     for (int i = 0; i < scene->n_velocities; i++) m->motion[i] = tp_constant(scene->build->graph, 0);
-    for (int side = 0; side < 2; side++) {
-        const tp_scene_body *body = &scene->bodies[point->body[side]];
+    for (int side = 0; side < tp_count_sides(&normal); side++) {
+        const tp_scene_body *body = &scene->bodies[normal.body[side]];
         tp_vec spin = tp_mat_vec(body->inverse_inertia, normal.angular[side]);
         for (int k = 0; k < TP_DIRECTIONS; k++)
             if (body->velocity[k] >= 0)

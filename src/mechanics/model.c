@@ -48,6 +48,21 @@ static void copy_contact(tp_map *map, tp_contact *c) {
     copy_friction(map, &c->friction);
 }
 
+static void copy_joint(tp_map *map, tp_joint *j) {
+    COPY(map, &j->ratio, &j->lever, &j->min, &j->max, &j->pressing);
+    COPY_VECS(map, &j->at[0], &j->at[1], &j->axis[0], &j->axis[1]);
+}
+
+/* The shapes, and beyond their count a point of no material, which stands for those of the inner contacts. */
+static tp_shape *duplicate_shapes(tp_build *build, const tp_model *model) {
+    tp_shape *shapes = TP_TAKE(build->arena, tp_shape, model->n_shapes + 1);
+    if (!shapes) return NULL;
+    for (int i = 0; i < model->n_shapes; i++) shapes[i] = model->shapes[i];
+    tp_vec origin = tp_vec_zero(build->graph);
+    shapes[model->n_shapes] = (tp_shape){.name = "", .type = &tp_point_type, .at = origin, .radius = origin.at[0]};
+    return shapes;
+}
+
 static void copy_force(tp_map *map, tp_force *f) {
     COPY(map, &f->stiffness, &f->damping, &f->slack);
     COPY_VECS(map, &f->at[0], &f->at[1], &f->bushing.stiffness, &f->bushing.damping, &f->bushing.rotational_stiffness,
@@ -60,8 +75,10 @@ bool tp_copy_model(tp_build *build, tp_model *model) {
     tp_map *map = build->per_row;
     tp_arena *arena = build->arena;
     *model = build->plan->model;
+    model->n_bodies += model->n_inner_bodies;
+    model->n_contacts += model->n_inner_contacts;
     tp_body *bodies = duplicate(arena, model->bodies, model->n_bodies, sizeof *bodies);
-    tp_shape *shapes = duplicate(arena, model->shapes, model->n_shapes, sizeof *shapes);
+    tp_shape *shapes = duplicate_shapes(build, model);
     tp_contact *contacts = duplicate(arena, model->contacts, model->n_contacts, sizeof *contacts);
     tp_joint *joints = duplicate(arena, model->joints, model->n_joints, sizeof *joints);
     tp_force *forces = duplicate(arena, model->forces, model->n_forces, sizeof *forces);
@@ -71,7 +88,7 @@ bool tp_copy_model(tp_build *build, tp_model *model) {
     for (int i = 0; i < model->n_bodies; i++) copy_body(map, &bodies[i]);
     for (int i = 0; i < model->n_shapes; i++) copy_shape(map, arena, &shapes[i]);
     for (int i = 0; i < model->n_contacts; i++) copy_contact(map, &contacts[i]);
-    for (int i = 0; i < model->n_joints; i++) COPY_VECS(map, &joints[i].at, &joints[i].axis);
+    for (int i = 0; i < model->n_joints; i++) copy_joint(map, &joints[i]);
     for (int i = 0; i < model->n_forces; i++) copy_force(map, &forces[i]);
     model->bodies = bodies;
     model->shapes = shapes;

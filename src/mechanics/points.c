@@ -8,11 +8,15 @@
 enum { MOST_LANE_POINTS = 512, MOST_ROW_POINTS = 128 };
 
 static tp_constraint with_levers(const tp_scene_point *point, tp_vec direction, const tp_vec lever[2]) {
-    return (tp_constraint){
-        {point->body[0], point->body[1]}, {direction, tp_vec_neg(direction)}, {lever[0], tp_vec_neg(lever[1])}};
+    return (tp_constraint){.body = {point->body[0], point->body[1]},
+                           .linear = {direction, tp_vec_neg(direction)},
+                           .angular = {lever[0], tp_vec_neg(lever[1])}};
 }
 
 tp_constraint tp_point_constraint(const tp_scene_point *point, tp_vec direction) {
+    if (point->inner)
+        return tp_constraint_sum(tp_constraint_times(tp_dot(direction, point->touch.normal), point->inner[0]),
+                                 direction.at[0], &point->inner[1]);
     const tp_expr *normal = point->touch.normal.at;
     if (direction.at[0] == normal[0] && direction.at[1] == normal[1] && direction.at[2] == normal[2])
         return with_levers(point, direction, point->touch.lever);
@@ -22,6 +26,7 @@ tp_constraint tp_point_constraint(const tp_scene_point *point, tp_vec direction)
 tp_constraint tp_planar_tangent(const tp_scene_point *point) {
     const tp_touch *touch = &point->touch;
     tp_vec normal = touch->normal, lever[2];
+    if (point->inner) return tp_point_constraint(point, tp_vec_constant(touch->gap->graph, -1, 0, 0));
     for (int side = 0; side < 2; side++) {
         lever[side] = tp_vec_zero(touch->gap->graph);
         lever[side].at[2] = tp_sub(tp_dot(touch->base[side], normal), touch->back[side]);
@@ -132,7 +137,8 @@ bool tp_find_points(tp_scene *scene) {
     tp_scene_point *points = TP_TAKE(scene->build->arena, tp_scene_point, 0);
     bool compliant = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY;
     tp_map *plain = compliant ? tp_substitution(scene->build->graph, NULL, NULL) : NULL;
-    bool stepped = scene->build->plan->analysis.type == TP_ANALYSIS_TIMESTEP;
+    /* A crowd has no place for the points of joints. */
+    bool stepped = scene->build->plan->analysis.type == TP_ANALYSIS_TIMESTEP && !scene->model.n_inner_contacts;
     int most = scene->n_velocities > TP_MOST_LANE_VELOCITIES ? MOST_ROW_POINTS : MOST_LANE_POINTS;
     int to_come = 0; /* pairs, each of which has a point at least */
     for (int c = 0; c < scene->model.n_contacts; c++) to_come += scene->model.contacts[c].n_pairs;
@@ -142,6 +148,8 @@ bool tp_find_points(tp_scene *scene) {
             if (!add_pair(scene, c, &contact->pairs[p], plain, &points)) return false;
             if (stepped && scene->n_points + --to_come > most) return make_crowded(scene);
         }
+        bool is_inner = c >= scene->model.n_contacts - scene->model.n_inner_contacts;
+        if (is_inner && !tp_add_inner_points(scene, c, &points)) return false;
         first[c + 1] = scene->n_points;
     }
     tp_link_siblings(scene->groups);

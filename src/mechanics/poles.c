@@ -8,7 +8,8 @@ typedef struct reading {
 } reading;
 
 bool tp_is_reaction(const tp_signal *signal) {
-    if (signal->owner == TP_OF_JOINT) return signal->quantity != TP_SIGNAL_ERROR;
+    if (signal->owner == TP_OF_JOINT)
+        return signal->quantity >= TP_SIGNAL_DRIVE_FORCE && signal->quantity != TP_SIGNAL_ERROR;
     return signal->quantity == TP_SIGNAL_DRIVE_FORCE || signal->quantity == TP_SIGNAL_DRIVE_TORQUE;
 }
 

@@ -4,11 +4,9 @@
 
 static void number_hinges(tp_scene *scene) {
     int *position = scene->details->turn_position;
-    for (int j = 0; j < scene->model.n_joints; j++) position[j] = -1;
-    for (int f = 0; f < scene->model.n_forces; f++) {
-        const tp_force *force = &scene->model.forces[f];
-        if (force->type == TP_FORCE_TORSION_SPRING && force->joint >= 0 && position[force->joint] < 0)
-            position[force->joint] = scene->n_positions++;
+    for (int j = 0; j < scene->model.n_joints; j++) {
+        bool counts = scene->model.dimensions == 3 && scene->model.joints[j].turn == TP_ABOUT_AXIS;
+        position[j] = counts ? scene->n_positions++ : -1;
     }
 }
 
@@ -45,14 +43,16 @@ static bool set_in_motion(tp_scene *scene, const tp_inspector *inspector) {
     tp_place_bodies(scene, inspector, start, initial, rate);
     for (int j = 0; j < scene->model.n_joints; j++) {
         if (scene->details->turn_position[j] < 0) continue;
-        tp_constraint hinge = tp_hinge(scene, j);
+        tp_constraint hinge = tp_joint_coordinate(scene, j, true).constraint;
         rate[scene->details->turn_position[j]] = tp_constraint_rate(scene, &hinge);
     }
     for (int i = 0; i < scene->n_positions; i++) tp_map_set(scene->coasting, scene->state[i], rate[i]);
 
     scene->n_joint_rows = tp_count_joint_rows(&scene->model);
     scene->joint_rows = tp_joint_rows(scene, scene->bodies);
-    const tp_linkage *linkage = tp_linkage_create(scene, initial);
+    for (int i = 0; build->rest && i < scene->n_positions; i++) start[i] = build->rest[i];
+    const tp_scene_body *starting = build->rest ? tp_bodies_starting_at(scene, start) : initial;
+    const tp_linkage *linkage = starting ? tp_linkage_create(scene, starting) : NULL;
     return linkage && tp_linkage_keep_velocities(linkage, start + scene->n_positions);
 }
 
@@ -102,6 +102,13 @@ static void displace(const tp_scene *scene, const tp_scene_body *body, const tp_
     for (int i = 0; i < 4; i++) state[body->rotation + i] = tp_quat_part(q, i);
 }
 
+tp_expr *tp_scene_displaced(const tp_scene *scene, const tp_expr *step) {
+    tp_expr *positions = TP_TAKE(scene->build->arena, tp_expr, scene->n_positions);
+    for (int i = 0; positions && i < scene->n_positions; i++) positions[i] = scene->state[i];
+    for (int b = 0; positions && b < scene->model.n_bodies; b++) displace(scene, &scene->bodies[b], step, positions);
+    return positions;
+}
+
 const tp_expr *tp_scene_projection(tp_scene *scene) {
     tp_arena *arena = scene->build->arena;
     int count = scene->n_positions + scene->n_velocities;
@@ -119,7 +126,8 @@ const tp_expr *tp_scene_projection(tp_scene *scene) {
     const tp_branch *branch = tp_branch_create(linkage, NULL, NULL);
     if (branch) tp_branch_project(branch, state);
     for (int j = 0; j < scene->model.n_joints; j++)
-        if (scene->details->turn_position[j] >= 0) state[scene->details->turn_position[j]] = tp_hinge_angle(scene, j);
+        if (scene->details->turn_position[j] >= 0)
+            state[scene->details->turn_position[j]] = tp_joint_coordinate(scene, j, true).violation;
     return state;
 }
 

@@ -2,8 +2,8 @@
  * here, in two dimensions or three.
  *
  * The state is the free coordinates alone. Positions are a shift from the initial position for each free translation,
- * and an angle or a quaternion for a free rotation. After the bodies' comes an angle [rad] for each spatial revolute
- * joint that has a torsion spring, which counts its turns. Velocities are in world axes. */
+ * and an angle or a quaternion for a free rotation. After the bodies' comes an angle [rad] for each spatial joint
+ * that turns about an axis, which counts its turns. Velocities are in world axes. */
 #pragma once
 
 #include "driver/build.h"
@@ -41,12 +41,19 @@ static inline tp_vec tp_followed_axis(const tp_scene_body *body) {
     return tp_transpose(body->pose.rotation).row[body->axis];
 }
 
-/* One scalar constraint between two bodies. Its rate is the sum over both of linear . v + angular . w, prescribed parts
- * included; a multiplier f puts the force f linear and the torque f angular on each. */
+enum { TP_MOST_SIDES = 4 };
+
+/* One scalar constraint between two bodies, or `more` as in a gear train. Its rate is the sum over them of
+ * linear . v + angular . w, prescribed parts included; a multiplier f puts the force f linear and the torque f angular
+ * on each. */
 typedef struct tp_constraint {
-    int body[2];
-    tp_vec linear[2], angular[2];
+    int body[TP_MOST_SIDES];
+    tp_vec linear[TP_MOST_SIDES], angular[TP_MOST_SIDES];
+    int more;
+    bool only_turns[TP_MOST_SIDES]; /* in space: the rows of a solver leave out this side's translation */
 } tp_constraint;
+
+static inline int tp_count_sides(const tp_constraint *constraint) { return 2 + constraint->more; }
 
 /* A force and its moment about a body's centre of mass, in world axes. */
 typedef struct tp_load {
@@ -63,11 +70,16 @@ typedef struct tp_scene_point {
     tp_proximity proximity;   /* of its pair */
     tp_vec relative_velocity; /* A's less B's, at the point of application */
     tp_expr gap_rate;         /* its part along the normal */
+    /* NULL, unless it is a joint's stop or brake. That has no place: its normal is the last axis, and these are its
+     * constraints along that and along x, with the same sides. */
+    const tp_constraint *inner;
+    bool is_brake;
 } tp_scene_point;
 
 typedef struct tp_joint_row {
     int joint;
     bool rotational;
+    bool is_geared;    /* it is a drive's or a coupling's */
     tp_expr violation; /* [m] or [rad]; `constraint` is its exact gradient */
     tp_constraint constraint;
 } tp_joint_row;
@@ -152,6 +164,8 @@ tp_expr tp_point_slip(const tp_scene *scene, const tp_scene_point *point);
 tp_constraint tp_point_constraint(const tp_scene_point *point, tp_vec direction);
 tp_expr tp_constraint_rate(const tp_scene *scene, const tp_constraint *constraint);
 
+/* The positions after a small displacement, which has a number for each velocity. NULL without memory. */
+tp_expr *tp_scene_displaced(const tp_scene *scene, const tp_expr *step);
 /* Takes expressions to their values at t = 0. */
 tp_map *tp_initial_state_map(const tp_scene *scene);
 /* The nearest state, in kinetic energy, that keeps the joints and has unit quaternions: one Newton step from a state

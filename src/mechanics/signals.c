@@ -43,6 +43,10 @@ static void add_force_at(tp_load *load, int side, tp_vec arm, tp_vec force_on_a)
     tp_add_force_at(load, arm, side ? tp_vec_neg(force_on_a) : force_on_a);
 }
 
+static bool acts_on(const tp_constraint *constraint, int side, int body) {
+    return side < tp_count_sides(constraint) && constraint->body[side] == body;
+}
+
 /* All that acts on a body but its drive. */
 static tp_load load_on(const observing *o, int body) {
     const tp_scene *scene = o->scene;
@@ -56,10 +60,14 @@ static tp_load load_on(const observing *o, int body) {
         load.force = tp_vec_add(load.force, response->joint_loads[body].force);
         load.torque = tp_vec_add(load.torque, response->joint_loads[body].torque);
     }
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < TP_MOST_SIDES; side++) {
         for (int p = 0; p < scene->n_points; p++) {
             const tp_scene_point *point = &scene->points[p];
-            if (point->body[side] != body) continue;
+            if (point->inner && acts_on(point->inner, side, body)) {
+                tp_add_multiplier(&load, &point->inner[0], side, response->normal_force[p]);
+                tp_add_multiplier(&load, &point->inner[1], side, response->friction[p].at[0]);
+            }
+            if (point->inner || side >= 2 || point->body[side] != body) continue;
             tp_load before = load;
             tp_constraint normal = tp_point_constraint(point, point->touch.normal);
             tp_add_multiplier(&load, &normal, side, response->normal_force[p]);
@@ -72,11 +80,11 @@ static tp_load load_on(const observing *o, int body) {
         }
         for (int r = 0; !response->joint_loads && r < scene->n_joint_rows; r++) {
             const tp_constraint *row = &scene->joint_rows[r].constraint;
-            if (row->body[side] == body) tp_add_multiplier(&load, row, side, response->joint_force[r]);
+            if (acts_on(row, side, body)) tp_add_multiplier(&load, row, side, response->joint_force[r]);
         }
         for (int s = 0; response->extra_load && s < scene->n_springs; s++) {
             const tp_constraint *row = &scene->springs[s].constraint;
-            if (row->body[side] == body) tp_add_multiplier(&load, row, side, tp_neg(response->extra_load[s]));
+            if (acts_on(row, side, body)) tp_add_multiplier(&load, row, side, tp_neg(response->extra_load[s]));
         }
     }
     return load;
@@ -263,16 +271,7 @@ static tp_expr of_contact(const observing *o, const tp_signal *signal) {
 }
 
 static tp_expr of_joint(const observing *o, const tp_signal *signal) {
-    const tp_scene *scene = o->scene;
-    if (signal->quantity != TP_SIGNAL_ERROR && !o->response) return NULL;
-    tp_vec sum = tp_vec_zero(scene->build->graph);
-    for (int r = 0; r < scene->n_joint_rows; r++) {
-        const tp_joint_row *row = &scene->joint_rows[r];
-        if (row->joint != signal->item) continue;
-        tp_expr amount = signal->quantity == TP_SIGNAL_ERROR ? row->violation : o->response->joint_force[r];
-        sum = tp_vec_fma(amount, row->constraint.linear[0], sum);
-    }
-    return signal->quantity == TP_SIGNAL_FORCE_VECTOR ? sum.at[signal->component] : tp_size(sum);
+    return tp_joint_signal(o->scene, o->response, signal);
 }
 
 static tp_expr of_force(const observing *o, const tp_signal *signal) {

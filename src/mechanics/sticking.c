@@ -60,6 +60,7 @@ static tp_vec bounded_ratio(tp_vec v, tp_expr length) {
 
 /* The contact tilts with the normal, and twists about it with the two bodies' mean spin. */
 static tp_vec turning_of(const tp_scene *scene, const tp_scene_point *point) {
+    if (point->inner) return tp_vec_zero(scene->build->graph);
     tp_vec normal = point->touch.normal, tilt = tp_map_vec(scene->coasting, normal);
     tp_vec spins = tp_vec_add(scene->bodies[point->body[0]].angular, scene->bodies[point->body[1]].angular);
     return tp_vec_fma(tp_scale(0.5, tp_dot(spins, normal)), normal, tp_cross(normal, tilt));

@@ -32,7 +32,7 @@ static tp_expr freeze(void *context, tp_expr copy) {
 
 static bool is_kinematic(const tp_signal *signal) {
     int quantity = signal->quantity;
-    return signal->owner == TP_OF_SHAPE ||
+    return signal->owner == TP_OF_SHAPE || (signal->owner == TP_OF_JOINT && quantity <= TP_SIGNAL_VELOCITY) ||
            (signal->owner == TP_OF_BODY && quantity != TP_SIGNAL_ACCELERATION && quantity != TP_SIGNAL_ALPHA &&
             quantity != TP_SIGNAL_DRIVE_FORCE && quantity != TP_SIGNAL_DRIVE_TORQUE);
 }

@@ -80,15 +80,31 @@ typedef struct tp_contact {
     bool close, finger;          /* in `assembly` */
 } tp_contact;
 
-typedef enum tp_joint_type { TP_JOINT_REVOLUTE, TP_JOINT_PRISMATIC, TP_JOINT_BALL } tp_joint_type;
+/* A type of joint is where it lets the first body's point go, and how it lets that body turn, against the second. */
+typedef enum tp_joint_shift { TP_AT_POINT, TP_ON_LINE, TP_AT_DISTANCE, TP_ANY_SHIFT } tp_joint_shift;
+typedef enum tp_joint_turn { TP_NO_TURN, TP_ABOUT_AXIS, TP_ABOUT_CROSS, TP_ANY_TURN } tp_joint_turn;
 
+/* Its coordinate is its angle if it turns about an axis, and else its position on its line. That of a coupling is its
+ * first joint's, less `ratio` times its second's. */
 typedef struct tp_joint {
     const char *name;
     tp_origin origin;
-    tp_joint_type type;
-    int body[2];
-    tp_vec at, axis; /* world, at the initial pose; a planar revolute's axis is z */
+    tp_joint_shift shift;
+    tp_joint_turn turn;
+    int body[2];           /* a coupling has one of each of its joints, which is free if either is */
+    tp_vec at[2], axis[2]; /* on each body; world, at the initial pose. A planar revolute's axis is z */
+    int coupled[2];
+    tp_expr ratio;    /* NULL unless it is a coupling */
+    bool is_angular;  /* its coordinate is an angle */
+    tp_expr lever;    /* the length for a unit of that, in the inner parts below */
+    tp_expr min, max; /* of the coordinate; each may be NULL */
+    /* Inner parts, or -1: the body whose x is the drive; the contacts of the limits and of the friction; and the body
+     * that `pressing` [N] holds against the latter, where contact is rigid. */
+    int driver, stops, brake, shoe;
+    tp_expr pressing;
 } tp_joint;
+
+static inline bool tp_is_coupling(const tp_joint *joint) { return joint->ratio != NULL; }
 
 typedef enum tp_force_type {
     TP_FORCE_FORCE,
@@ -120,6 +136,8 @@ typedef struct tp_model {
     int dimensions; /* 0 in a study without a model */
     tp_vec gravity;
     int n_bodies, n_shapes, n_contacts, n_joints, n_forces;
+    /* The joints' inner parts follow the study's own in these lists. Only a scene's model counts them above. */
+    int n_inner_bodies, n_inner_contacts;
     const tp_body *bodies;
     const tp_shape *shapes;
     const tp_contact *contacts;

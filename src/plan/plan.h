@@ -81,6 +81,8 @@ typedef struct tp_analysis {
     tp_scheme scheme;
     int facets; /* 0 for the exact cone */
     bool stop_on_jam;
+    bool starts_at_rest; /* from the equilibrium that is nearest the given pose */
+    bool is_static;      /* the study's type is `equilibrium`: `penalty` from there, for no time */
 } tp_analysis;
 
 typedef enum tp_reducer {

@@ -52,9 +52,11 @@ static tp_row_terms acceleration_of(const tp_snapshot *snapshot, const free_moti
     const tp_scene *scene = snapshot->scene;
     const int *body = constraint->body;
     tp_constraint local = *constraint;
-    local.body[0] = 0, local.body[1] = 1;
-    const tp_twist free[2] = {tp_body_twist(scene, body[0], motion->of_velocities),
-                              tp_body_twist(scene, body[1], motion->of_velocities)};
+    tp_twist free[TP_MOST_SIDES];
+    for (int side = 0; side < tp_count_sides(constraint); side++) {
+        local.body[side] = side;
+        free[side] = tp_body_twist(scene, body[side], motion->of_velocities);
+    }
     tp_expr curvature = tp_map_get(scene->coasting, tp_constraint_rate(scene, constraint));
     tp_expr spins = tp_add(tp_norm(scene->bodies[body[0]].angular), tp_norm(scene->bodies[body[1]].angular));
     tp_expr sizes = tp_add(tp_abs(curvature), tp_rate_size(scene, constraint, motion->acceleration));

@@ -47,6 +47,7 @@ tp_mass_root tp_body_mass_root(const tp_scene *scene, int body) {
 }
 
 static void insert(tp_scaled_row *row, int velocity, tp_expr g) {
+    if (row->width == TP_BLOCK_WIDTH) return; /* the scene has refused such a row */
     int at = row->width++;
     for (; at > 0 && row->velocity[at - 1] > velocity; at--) {
         row->velocity[at] = row->velocity[at - 1];
@@ -58,12 +59,12 @@ static void insert(tp_scaled_row *row, int velocity, tp_expr g) {
 
 tp_scaled_row tp_scale_row(const tp_scene *scene, const tp_mass_root *roots, const tp_constraint *constraint) {
     tp_scaled_row row = {0};
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < tp_count_sides(constraint); side++) {
         int body = constraint->body[side];
         const int *velocity = scene->bodies[body].velocity;
         tp_vec angular = tp_mat_transposed_vec(roots[body].angular, constraint->angular[side]);
         for (int k = 0; k < 3; k++) {
-            if (velocity[k] >= 0)
+            if (velocity[k] >= 0 && !constraint->only_turns[side])
                 insert(&row, velocity[k], tp_mul(roots[body].linear.at[k], constraint->linear[side].at[k]));
             if (velocity[3 + k] >= 0) insert(&row, velocity[3 + k], angular.at[k]);
         }
@@ -109,7 +110,7 @@ void tp_set_body_twist(const tp_scene *scene, int body, tp_twist twist, tp_expr 
 
 tp_expr tp_rate_at(const tp_constraint *constraint, const tp_twist *twists) {
     tp_expr rate = tp_like(constraint->linear[0].at[0], 0);
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < tp_count_sides(constraint); side++) {
         const tp_twist *twist = &twists[constraint->body[side]];
         for (int k = 0; k < 3; k++) {
             rate = tp_fma(constraint->linear[side].at[k], twist->linear.at[k], rate);

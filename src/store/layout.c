@@ -66,7 +66,8 @@ void tp_write_layout(tp_h5 *file, tp_arena *arena, const tp_plan *plan) {
     const char *dependent = design->method == TP_METHOD_SALTELLI ? find_dependent(plan) : NULL;
     if (dependent) tp_h5_set_text(file, file->root, "tippe_dependent", dependent);
     if (plan->analysis.type == TP_ANALYSIS_NONE) return;
-    tp_h5_set_text(file, file->root, "tippe_analysis", analyses[plan->analysis.type]);
+    tp_h5_set_text(file, file->root, "tippe_analysis",
+                   plan->analysis.is_static ? "equilibrium" : analyses[plan->analysis.type]);
     tp_h5_set_number(file, file->root, "tippe_dimensions", H5T_NATIVE_INT, &plan->model.dimensions);
 }
 

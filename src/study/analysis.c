@@ -11,6 +11,8 @@
     { "duration", TP_REQUIRED, TP_NUMBER, AT(duration), "s", .range = TP_NOT_NEGATIVE }
 #define STEP                                                                                                           \
     { "step", TP_REQUIRED, TP_NUMBER, AT(step), "s", .range = TP_POSITIVE }
+#define START                                                                                                          \
+    { .key = "start" }
 #define MAX_STEP                                                                                                       \
     { "max_step", TP_OPTIONAL, TP_NUMBER, AT(max_step), "s", .range = TP_POSITIVE }
 #define MAX_STEPS                                                                                                      \
@@ -20,11 +22,13 @@
 
 static const tp_field common_fields[] = {
     {.key = "type"}, {"tolerance", TP_DEFAULTED, TP_NUMBER, AT(tolerance), "1", TP_POSITIVE, .fallback = 1e-8}, {0}};
-static const tp_field rigid_fields[] = {DURATION, MAX_STEP, MAX_STEPS, {.key = "on_jam"}, {.key = "stop"}, {0}};
+static const tp_field rigid_fields[] = {DURATION, START, MAX_STEP, MAX_STEPS, {.key = "on_jam"}, {.key = "stop"}, {0}};
 
-static const tp_field penalty_fields[] = {DURATION, {.key = "integrator"}, MAX_STEP, MAX_STEPS, {.key = "stop"}, {0}};
+static const tp_field penalty_fields[] = {DURATION,        START, {.key = "integrator"}, MAX_STEP, MAX_STEPS,
+                                          {.key = "stop"}, {0}};
 static const tp_field timestep_fields[] = {
-    DURATION, STEP, {.key = "scheme"}, {.key = "facets"}, {.key = "on_jam"}, {.key = "stop"}, GAP_TOLERANCE, {0}};
+    DURATION,        START,         STEP, {.key = "scheme"}, {.key = "facets"}, {.key = "on_jam"},
+    {.key = "stop"}, GAP_TOLERANCE, {0}};
 static const tp_field forces_fields[] = {GAP_TOLERANCE, {0}};
 static const tp_field assembly_fields[] = {
     STEP, {"close", .presence = TP_REQUIRED}, {.key = "fingers"}, GAP_TOLERANCE, {0}};
@@ -37,6 +41,13 @@ static int choice_of(tp_reader *r, tp_yaml map, const char *key, const char *con
 static void finish_penalty(tp_reader *r, tp_yaml map, void *target) {
     tp_analysis *analysis = target;
     analysis->integrator = choice_of(r, map, "integrator", (const char *[]){"auto", "explicit", "implicit", NULL});
+}
+
+static void finish_equilibrium(tp_reader *r, tp_yaml map, void *target) {
+    (void)r, (void)map;
+    tp_analysis *analysis = target;
+    analysis->is_static = analysis->starts_at_rest = true;
+    analysis->integrator = TP_INTEGRATOR_EXPLICIT;
 }
 
 static void read_on_jam(tp_reader *r, tp_yaml map, void *target) {
@@ -60,6 +71,7 @@ static const tp_kind analyses[] = {
     {"rigid", TP_ANALYSIS_RIGID, .fields = rigid_fields, .finish = read_on_jam},
     {"forces", TP_ANALYSIS_FORCES, .fields = forces_fields},
     {"assembly", TP_ANALYSIS_ASSEMBLY, .fields = assembly_fields},
+    {"equilibrium", TP_ANALYSIS_PENALTY, .finish = finish_equilibrium},
     {0}};
 
 static void refuse_keys_of_others(tp_reader *r, tp_yaml map, const tp_kind *chosen) {
@@ -96,6 +108,7 @@ void tp_read_analysis(tp_reader *r, tp_yaml map) {
     if (tolerance)
         tp_demand(r, tolerance->origin, tp_lt(analysis->tolerance, tp_constant(r->graph, 1)), analysis->tolerance,
                   "tolerance is relative, and must be below 1");
+    analysis->starts_at_rest = choice_of(r, map, "start", (const char *[]){"given", "equilibrium", NULL});
     if (kind->finish) kind->finish(r, map, analysis);
 }
 

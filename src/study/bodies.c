@@ -163,6 +163,13 @@ static void read_body(tp_reader *r, const tp_entry *entry, tp_body *body) {
         check_free(r, body);
 }
 
+/* In the analysis `equilibrium`, a body stays as it is at t = 0. */
+static void hold_still(tp_reader *r, tp_body *body) {
+    body->velocity = body->spin = tp_vec_zero(r->graph);
+    for (int k = 0; k < 3; k++) body->prescribed_position.at[k] = tp_at_time_zero(r, body->prescribed_position.at[k]);
+    body->prescribed_angle = tp_at_time_zero(r, body->prescribed_angle);
+}
+
 void tp_read_bodies(tp_reader *r, tp_yaml section) {
     tp_entries entries = tp_read_entries(r, section, "bodies");
     if (!entries.count) tp_reject(r, section->origin, "'bodies' is empty; add one, as in ball: {mass: 1, inertia: 1}");
@@ -174,5 +181,6 @@ void tp_read_bodies(tp_reader *r, tp_yaml section) {
         read_body(r, &entries.at[i], &bodies[i]);
         tp_read_shapes(r, tp_get(entries.at[i].value, "shapes"), bodies[i].name, item);
         if (bodies[i].density) tp_weigh_shapes(r, entries.at[i].value, item, &bodies[i]);
+        if (r->plan->analysis.is_static) hold_still(r, &bodies[i]);
     }
 }

@@ -61,7 +61,11 @@ static void note_unused(tp_reader *r, tp_yaml map, const char *key, const char *
     if (tp_get(map, key)) tp_note_unused(r, tp_get(map, key)->origin, key, why);
 }
 
-static void check_compliant(tp_reader *r, tp_yaml map, const tp_contact *contact) {
+static void check_compliant(tp_reader *r, tp_yaml map, tp_contact *contact) {
+    if (r->plan->analysis.is_static) {
+        note_unused(r, map, "friction", "it carries nothing at an equilibrium");
+        if (!contact->restitution && !contact->damping) contact->damping = tp_constant(r->graph, 0);
+    }
     if (contact->restitution && contact->damping)
         TP_REJECT(r, tp_get(map, "damping")->origin, "'restitution' and 'damping' both set its loss; keep one");
     if (!contact->restitution && !contact->damping)
@@ -103,6 +107,13 @@ static void check_rigid(tp_reader *r, tp_yaml map, tp_contact *contact) {
             "with 'scheme: moreau' use it");
 }
 
+void tp_check_contact_law(tp_reader *r, tp_yaml map, tp_contact *contact) {
+    if (r->plan->analysis.type == TP_ANALYSIS_PENALTY)
+        check_compliant(r, map, contact);
+    else
+        check_rigid(r, map, contact);
+}
+
 static void read_contact(tp_reader *r, tp_yaml map, tp_contact *contact, tp_names *listed) {
     static const char *const laws[] = {"calibrated", "hunt-crossley", "lankarani-nikravesh",
                                        "flores",     "gonthier",      NULL};
@@ -111,10 +122,7 @@ static void read_contact(tp_reader *r, tp_yaml map, tp_contact *contact, tp_name
     read_friction(r, tp_get(map, "friction"), contact);
     if (tp_get(map, "law")) contact->law = tp_read_word(r, tp_get(map, "law"), "law", laws);
     if (tp_get(map, "stiffness")) contact->stiffness = read_stiffness(r, tp_get(map, "stiffness"), contact->exponent);
-    if (r->plan->analysis.type == TP_ANALYSIS_PENALTY)
-        check_compliant(r, map, contact);
-    else
-        check_rigid(r, map, contact);
+    tp_check_contact_law(r, map, contact);
 }
 
 static void mark(tp_reader *r, tp_yaml name, tp_contact *contact, bool as_finger) {

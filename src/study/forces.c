@@ -88,8 +88,9 @@ static void read_attachment(tp_reader *r, tp_yaml map, tp_force *force) {
     } else if (joint) {
         force->joint = tp_read_item(r, joint, "joint", TP_OF_JOINT);
         const tp_joint *hinge = &r->plan->model.joints[force->joint];
-        if (hinge->type != TP_JOINT_REVOLUTE)
-            TP_REJECT(r, joint->origin, "the joint '%s' has no axis to act about; name a revolute joint", hinge->name);
+        if (hinge->turn != TP_ABOUT_AXIS)
+            TP_REJECT(r, joint->origin, "the joint '%s' has no axis to act about; name a revolute or cylindrical joint",
+                      hinge->name);
         for (int side = 0; side < 2; side++) force->body[side] = hinge->body[side];
     } else {
         tp_read_between(r, map, force->body);

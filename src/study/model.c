@@ -1,6 +1,7 @@
 /* The section `model`, its materials, and the names of its parts. */
 #include "study/model.h"
 
+#include "expr/transform.h"
 #include "study/sections.h"
 #include "study/signals.h"
 
@@ -49,6 +50,21 @@ void tp_read_between(tp_reader *r, tp_yaml map, int body[2]) {
     if (body[0] == body[1])
         TP_REJECT(r, list->origin, "'between' names '%s' twice; name two bodies, of which one may be fixed",
                   list->items[0]->text);
+}
+
+bool tp_may_move_freely(const tp_model *model, int body) {
+    const tp_body *given = &model->bodies[body];
+    bool is_free = !given->prescribed_angle;
+    for (int k = 0; k < model->dimensions; k++) is_free |= !given->prescribed_position.at[k];
+    return is_free && !given->fixed;
+}
+
+tp_expr tp_at_time_zero(tp_reader *r, tp_expr function) {
+    tp_map *at_start = tp_substitution(r->graph, NULL, NULL);
+    tp_map_set(at_start, tp_input_node(r->graph, TP_INPUT_TIME, 0, TP_PER_STEP), tp_constant(r->graph, 0));
+    tp_expr value = tp_map_get(at_start, function);
+    if (!at_start) tp_reject_memory(r);
+    return value;
 }
 
 typedef struct material {
@@ -102,6 +118,7 @@ void tp_read_model(tp_reader *r, tp_yaml map, tp_yaml analysis) {
     tp_list_body_signals(r);
     tp_read_contacts(r, tp_get(map, "contacts"), analysis);
     tp_read_joints(r, tp_get(map, "joints"));
+    tp_list_joint_signals(r);
     tp_read_forces(r, tp_get(map, "forces"));
     tp_list_other_signals(r);
 }

@@ -20,6 +20,11 @@ int tp_read_item(tp_reader *r, tp_yaml node, const char *key, tp_owner owner);
 /* The two bodies of a map's `between`. */
 void tp_read_between(tp_reader *r, tp_yaml map, int body[2]);
 
+/* Whether some coordinate of a body is free. */
+bool tp_may_move_freely(const tp_model *model, int body);
+/* The value of a function of t at the start. */
+tp_expr tp_at_time_zero(tp_reader *r, tp_expr function);
+
 /* Each takes its section, which may be NULL. */
 void tp_read_bodies(tp_reader *r, tp_yaml section);
 void tp_read_shapes(tp_reader *r, tp_yaml section, const char *body_name, tp_item *body);
@@ -29,6 +34,11 @@ void tp_read_contacts(tp_reader *r, tp_yaml section, tp_yaml analysis);
 void tp_read_joints(tp_reader *r, tp_yaml section);
 void tp_read_forces(tp_reader *r, tp_yaml section);
 
+/* Refuses what the analysis cannot honour of the contact that `map` describes, and fills in its defaults. */
+void tp_check_contact_law(tp_reader *r, tp_yaml map, tp_contact *contact);
+/* Reads a joint's drive, limits and friction, or a coupling's backlash, into inner parts. The model's lists have room.
+ */
+void tp_read_inner_parts(tp_reader *r, tp_yaml map, tp_joint *joint, tp_body *bodies, tp_contact *contacts);
 /* Fills in the pairs that `between` lists. `listed` holds those of the contacts before it, and starts empty. */
 void tp_read_pairs(tp_reader *r, tp_yaml between, tp_contact *contact, tp_names *listed);
 /* N/m^exponent; "" if the exponent varies. */

@@ -5,7 +5,27 @@
 #include <string.h>
 
 /* What a study must be for a signal to exist. */
-typedef enum need { ALWAYS, PLANAR, SPATIAL, PENALTY, IMPULSIVE, RIGID, JAMMING, ASSEMBLY, FINGER, DRIVEN } need;
+typedef enum need {
+    ALWAYS,
+    PLANAR,
+    SPATIAL,
+    PENALTY,
+    IMPULSIVE,
+    RIGID,
+    JAMMING,
+    ASSEMBLY,
+    FINGER,
+    DRIVEN,
+    /* Of a joint. */
+    JOINS,
+    COUPLES,
+    TURNS,
+    SLIDES,
+    MOVES,
+    EXERTS,
+    ANGULAR,
+    LINEAR
+} need;
 
 typedef struct signal_row {
     const char *name, *unit;
@@ -64,8 +84,22 @@ static const signal_row of_contacts[] = {ONE("gap", "m", GAP, ALWAYS),
                                          ONE("impacts", "1", IMPACTS, RIGID),
                                          ONE("rate", "m/s", RATE, ASSEMBLY, FINGER),
                                          {0}};
-static const signal_row of_joints[] = {
-    VECTOR("f", "N", FORCE_VECTOR, ALWAYS), ONE("force", "N", FORCE, ALWAYS), ONE("error", "m", ERROR, ALWAYS), {0}};
+static const signal_row of_joints[] = {VECTOR("f", "N", FORCE_VECTOR, JOINS),
+                                       ONE("force", "N", FORCE, JOINS),
+                                       PART("torque", "N*m", TORQUE, 2, JOINS, PLANAR),
+                                       PART("tx", "N*m", TORQUE, 0, JOINS, SPATIAL),
+                                       PART("ty", "N*m", TORQUE, 1, JOINS, SPATIAL),
+                                       PART("tz", "N*m", TORQUE, 2, JOINS, SPATIAL),
+                                       ONE("angle", "rad", ANGLE, TURNS),
+                                       ONE("position", "m", POSITION, SLIDES),
+                                       ONE("speed", "rad/s", VELOCITY, MOVES, ANGULAR),
+                                       ONE("speed", "m/s", VELOCITY, MOVES, LINEAR),
+                                       ONE("effort", "N*m", DRIVE_TORQUE, EXERTS, ANGULAR),
+                                       ONE("effort", "N", DRIVE_FORCE, EXERTS, LINEAR),
+                                       ONE("error", "m", ERROR, JOINS),
+                                       ONE("error", "rad", ERROR, COUPLES, ANGULAR),
+                                       ONE("error", "m", ERROR, COUPLES, LINEAR),
+                                       {0}};
 
 enum {
     SPRINGS = 1 << TP_FORCE_SPRING,
@@ -109,6 +143,20 @@ static bool is_driven(const tp_body *body) {
     return position[0] || position[1] || position[2] || body->prescribed_angle;
 }
 
+static const char *joint_lacks(const tp_joint *joint, need wanted) {
+    bool turns = joint->turn == TP_ABOUT_AXIS, slides = joint->shift == TP_ON_LINE;
+    switch (wanted) {
+    case JOINS: return tp_is_coupling(joint) ? "joints between bodies have it" : NULL;
+    case COUPLES: return tp_is_coupling(joint) ? NULL : "couplings have it";
+    case TURNS: return turns ? NULL : "revolute and cylindrical joints have it";
+    case SLIDES: return slides ? NULL : "prismatic and cylindrical joints have it";
+    case MOVES: return turns || slides ? NULL : "revolute, prismatic and cylindrical joints have it";
+    case EXERTS:
+        return joint->driver >= 0 || tp_is_coupling(joint) ? NULL : "couplings and joints with a 'drive' have it";
+    default: return joint->is_angular == (wanted == ANGULAR) ? NULL : "other joints have it";
+    }
+}
+
 /* What a study lacks to meet a need; NULL if nothing. */
 static const char *lack_of(const tp_plan *plan, const holder *h, need wanted) {
     tp_analysis_type analysis = plan->analysis.type;
@@ -128,7 +176,7 @@ static const char *lack_of(const tp_plan *plan, const holder *h, need wanted) {
                "impulse)";
     case FINGER: return plan->model.contacts[h->item].finger ? NULL : "the contacts in 'fingers' have it";
     case DRIVEN: return is_driven(&plan->model.bodies[h->item]) ? NULL : "'prescribed' bodies have it";
-    default: return NULL;
+    default: return wanted >= JOINS ? joint_lacks(&plan->model.joints[h->item], wanted) : NULL;
     }
 }
 
@@ -162,11 +210,15 @@ void tp_list_body_signals(tp_reader *r) {
     for (int i = 0; i < m->n_shapes; i++) list_signals(r, (holder){m->shapes[i].name, TP_OF_SHAPE, i, of_shapes});
 }
 
-void tp_list_other_signals(tp_reader *r) {
+void tp_list_joint_signals(tp_reader *r) {
     const tp_model *m = &r->plan->model;
     for (int i = 0; i < m->n_contacts; i++)
         list_signals(r, (holder){m->contacts[i].name, TP_OF_CONTACT, i, of_contacts});
     for (int i = 0; i < m->n_joints; i++) list_signals(r, (holder){m->joints[i].name, TP_OF_JOINT, i, of_joints});
+}
+
+void tp_list_other_signals(tp_reader *r) {
+    const tp_model *m = &r->plan->model;
     for (int i = 0; i < m->n_forces; i++) list_signals(r, (holder){m->forces[i].name, TP_OF_FORCE, i, of_forces});
     for (int i = 0; i < TP_COUNT(of_the_whole); i++) list_signals(r, of_the_whole[i]);
 }
@@ -186,7 +238,7 @@ static holder find_holder(const tp_reader *r, const char *name) {
 
 bool tp_may_be_of_body(tp_reader *r, const char *name) {
     holder h = find_holder(r, TP_TEXT(r, "%.*s", (int)strcspn(name, "."), name));
-    return !h.rows || h.owner == TP_OF_BODY;
+    return !h.rows || h.owner == TP_OF_BODY || h.owner == TP_OF_JOINT;
 }
 
 _Noreturn static void reject_holder(tp_reader *r, tp_origin at, const char *name, const char *holder_name) {

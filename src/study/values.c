@@ -53,7 +53,7 @@ static const char *what_scope_allows(const lookup *l) {
     static const char *const allowed[] = {
         [TP_SCOPE_ROW] = "it is fixed before the run, and may use only parameters",
         [TP_SCOPE_TIME] = "it may use only t and parameters",
-        [TP_SCOPE_MOTION] = "it may use only t, parameters, and the bodies' positions and velocities",
+        [TP_SCOPE_MOTION] = "it may use only t, parameters, and the bodies' positions and velocities, or the joints'",
         [TP_SCOPE_RUN] = "it may use only t, parameters and signals; combine outputs in a plain output",
         [TP_SCOPE_OUTPUTS] = "a plain output may use only parameters and other outputs"};
     return allowed[l->scope];

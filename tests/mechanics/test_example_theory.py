@@ -1,5 +1,7 @@
 """The example studies of mechanisms, each against its theory."""
 
+from typing import Any
+
 import numpy as np
 import yaml
 from numpy.testing import assert_allclose
@@ -63,3 +65,28 @@ def test_a_tight_smooth_ball_joint_is_a_conical_pendulum(tippe):
     turn = np.sqrt(9.81 / (0.1 * np.cos(np.pi / 6)))
     assert_allclose([r.x[0], r.y[0]], 0.05 * np.array([np.cos(turn), np.sin(turn)]), atol=5e-5)
     assert_allclose(r.load, 0.5 * 9.81 / np.cos(np.pi / 6), rtol=1e-3)
+
+
+def test_andrews_squeezer_meets_its_published_solution(tippe: Any) -> None:
+    r = tippe.example("andrews-squeezer")
+    found = np.ravel([r.crank_angle, r.crank_speed, r.rocker_angle, r.upper_angle, r.lower_angle])
+    published = [15.81077119629904, 1139.920302151208, 0.04082224013073101, 0.5244099658805304, 1.048080741042263]
+    assert_allclose(found, published, rtol=1e-7)
+
+
+def test_the_preloaded_bearing_sums_hertzs_law_over_its_balls(tippe: Any) -> None:
+    r = tippe.example("bearing-stiffness", "--samples", 1, "--set", "scatter=0 m")
+    cosines = np.cos(np.arange(12) * np.pi / 6)
+    depths = np.maximum(8e-6 + r.deflection[:, None] * cosines, 0)
+    assert_allclose(r.ball_load * ((depths / depths[:, :1]) ** 1.5 @ cosines), r.load, rtol=1e-3)
+    assert_allclose(r.ball_load / depths[:, 0] ** 1.5, r.ball_load[0] / depths[0, 0] ** 1.5, rtol=1e-3)
+
+
+def test_the_latch_needs_the_energy_to_lift_its_pawl(tippe: Any) -> None:
+    r = tippe.example("latch", "--samples", 16)
+    work = r.drag * 0.016 + 2 * 0.005 + 200 * 0.005**2
+    energy = 0.25 * r.push**2
+    assert not r.latched[energy < work].any()
+    assert r.latched[energy > 2.5 * work].all()
+    assert 0 < r.latched.sum() < 16
+    assert (r.lift[r.latched == 1] > 0.005 - 1e-9).all()

@@ -7,6 +7,9 @@ enum { FEWEST_BODIES = 10, MOST_POINTS = 1000, FEW_PAIRS = 32 };
 /* The graph has no room for more pairs with a restitution than this. */
 enum { MOST_WRITTEN_PAIRS = 60000 };
 
+/* As a scene counts them. */
+static int count_contacts(const tp_model *model) { return model->n_contacts + model->n_inner_contacts; }
+
 static void note_signal(void *context, tp_expr node) {
     tp_crowd_writer *c = context;
     const tp_plan *plan = c->w->build->plan;
@@ -14,7 +17,7 @@ static void note_signal(void *context, tp_expr node) {
     const tp_signal *signal = &plan->signals[node->input.index];
     c->reads_loads |=
         tp_is_reaction(signal) || signal->quantity == TP_SIGNAL_ACCELERATION || signal->quantity == TP_SIGNAL_ALPHA;
-    c->reads[signal->owner == TP_OF_CONTACT ? signal->item : plan->model.n_contacts] |= tp_totals_of(signal);
+    c->reads[signal->owner == TP_OF_CONTACT ? signal->item : count_contacts(&plan->model)] |= tp_totals_of(signal);
 }
 
 static void survey_signals(tp_crowd_writer *c, const tp_plan *plan) {
@@ -95,7 +98,7 @@ static void share_out(tp_crowd_writer *c, const tp_model *model, const bool *hel
         c->n_left_out += c->left_out[i];
         if (c->left_out[i]) c->any_reads |= c->reads[i];
     }
-    c->any_reads |= c->reads[model->n_contacts];
+    c->any_reads |= c->reads[count_contacts(model)];
 }
 
 const bool *tp_choose_crowd(tp_writer *w) {
@@ -116,8 +119,8 @@ const bool *tp_choose_crowd(tp_writer *w) {
     if (!c) return NULL;
     *c = (tp_crowd_writer){.w = w,
                            .out = TP_TAKE(build->arena, tp_pair_crowd, 1),
-                           .left_out = TP_TAKE(build->arena, bool, plan->model.n_contacts),
-                           .reads = TP_TAKE(build->arena, unsigned, plan->model.n_contacts + 1)};
+                           .left_out = TP_TAKE(build->arena, bool, count_contacts(&plan->model)),
+                           .reads = TP_TAKE(build->arena, unsigned, count_contacts(&plan->model) + 1)};
     if (build->arena->failed) return NULL;
     survey_signals(c, plan);
     share_out(c, &plan->model, held);

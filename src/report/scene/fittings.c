@@ -11,6 +11,11 @@ static const char CENTRE[] = "M4 0A4 4 0 0 0 -4 0A4 4 0 0 0 4 0",
 static const char BRAKE_SHOES[] = "M14 -14A20 20 0 0 1 14 14l3 3A24 24 0 0 0 17 -17z"
                                   "M-14 -14A20 20 0 0 0 -14 14l-3 3A24 24 0 0 1 -17 -17z";
 
+static const char WELD[] = "M-5 -5H5V5H-5zM-5 -5L5 5M5 -5L-5 5", RAM[] = "M-12 -14H12m-5 -4l5 4l-5 4",
+                  STOPS[] = "M-24 -8h-4V8h4M24 -8h4V8h-4",
+                  GEAR[] = "M10 0A10 10 0 0 0 -10 0A10 10 0 0 0 10 0h4M-10 0h-4M0 10v4M0 -10v-4"
+                           "M7 7l3 3M-7 7l-3 3M7 -7l3 -3M-7 -7l-3 -3";
+
 /* The symbol of each force element but a spring. */
 static const char *const SYMBOLS[TP_FORCE_TYPE_COUNT] = {
     [TP_FORCE_FORCE] = "M-7 0H7M0 -7V7M-5 -5L5 5M5 -5L-5 5",
@@ -74,17 +79,31 @@ void tp_draw_centre(const tp_stage *stage, int body) {
 
 static void draw_joint(const tp_stage *stage, const tp_joint *joint, const tp_anchor ends[2]) {
     const tp_specimen *s = stage->specimen;
-    bool slides = joint->type == TP_JOINT_PRISMATIC;
+    if (joint->shift == TP_AT_DISTANCE || tp_is_coupling(joint)) {
+        put_link(stage, ends[0], ends[1], tp_is_coupling(joint) ? "axis" : "symbol", "M0 0H1");
+        for (int side = 0; side < 2; side++)
+            put_glyph(stage, ends[side], tp_is_coupling(joint) ? "symbol" : "open", tp_is_coupling(joint) ? GEAR : PIN);
+        return;
+    }
+    bool slides = joint->shift == TP_ON_LINE, crosses = joint->turn == TP_ABOUT_CROSS;
+    bool has_axis = slides || crosses || (s->model->dimensions == 3 && joint->turn == TP_ABOUT_AXIS);
     int moving = s->model->bodies[ends[0].body].fixed;
-    for (int side = 0; side < 2 && (slides || (s->model->dimensions == 3 && joint->type != TP_JOINT_BALL)); side++) {
-        tp_xyz axis = tp_turned_back(&s->start[ends[side].body], tp_xyz_of(s, joint->axis));
+    for (int side = 0; side < 2 && has_axis; side++) {
+        tp_xyz axis = tp_turned_back(&s->start[ends[side].body], tp_xyz_of(s, joint->axis[side]));
         tp_piece along = {TP_PIECE_FLAT, ends[side], .u = axis, .v = tp_xyz_across(axis)};
-        if (side != moving)
+        if (crosses)
+            tp_put_piece(stage, along, "symbol", "M-16 0H16M-16 -4V4M16 -4V4");
+        else if (side != moving)
             tp_put_piece(stage, along, "axis", slides ? "M-2000 0H2000" : "M-45 0H45");
         else if (slides)
             tp_put_piece(stage, along, "open", SLIDER);
     }
-    if (!slides) put_glyph(stage, ends[moving], "open", PIN);
+    if (joint->turn != TP_NO_TURN || !slides)
+        put_glyph(stage, ends[moving], "open", joint->turn == TP_NO_TURN ? WELD : PIN);
+    if (joint->driver >= 0)
+        put_glyph(stage, ends[moving], "symbol", joint->is_angular ? SYMBOLS[TP_FORCE_TORQUE] : RAM);
+    if (joint->brake >= 0) put_glyph(stage, ends[moving], "symbol", BRAKE_SHOES);
+    if (joint->stops >= 0) put_glyph(stage, ends[moving], "symbol", STOPS);
 }
 
 void tp_draw_element(const tp_stage *stage, int element) {
@@ -93,10 +112,9 @@ void tp_draw_element(const tp_stage *stage, int element) {
     const tp_joint *joint = element < model->n_joints ? &model->joints[element] : NULL;
     const tp_force *force = joint ? NULL : &model->forces[element - model->n_joints];
     tp_item_begin(stage, TP_FITTINGS, ends[0], TP_GREY, joint ? joint->name : force->name);
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < 2 && !(joint && tp_is_coupling(joint)); side++) {
         put_bar(stage, ends[side]);
-        if (ends[side].body >= 0 && model->bodies[ends[side].body].fixed &&
-            !(joint && joint->type == TP_JOINT_PRISMATIC))
+        if (ends[side].body >= 0 && model->bodies[ends[side].body].fixed && !(joint && joint->shift == TP_ON_LINE))
             put_glyph(stage, ends[side], "open", GROUND);
     }
     if (joint)

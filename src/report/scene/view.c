@@ -25,7 +25,7 @@ static double size_of(const bounds *b) {
 tp_anchor tp_anchor_of(const tp_specimen *s, int element, int side) {
     if (element < s->model->n_joints) {
         const tp_joint *joint = &s->model->joints[element];
-        return (tp_anchor){joint->body[side], tp_in_body(&s->start[joint->body[side]], tp_xyz_of(s, joint->at))};
+        return (tp_anchor){joint->body[side], tp_in_body(&s->start[joint->body[side]], tp_xyz_of(s, joint->at[side]))};
     }
     const tp_force *force = &s->model->forces[element - s->model->n_joints];
     int body = force->body[side];

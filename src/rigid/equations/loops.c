@@ -35,12 +35,14 @@ bool tp_predict_loops(tp_step_writer *writer, const tp_branch_step *step, const 
 /* Takes from `velocities` what the joints' impulses in the contact problem have added. */
 static void release_joints(const tp_step_writer *writer, tp_expr *velocities) {
     const tp_scene *scene = writer->scene;
-    for (int i = 0; i < 2 * scene->n_joint_rows; i++) {
-        const tp_constraint *row = &scene->joint_rows[i / 2].constraint;
-        int side = i % 2, body = row->body[side];
-        tp_twist added = tp_respond(&scene->bodies[body], tp_neg(writer->joint_impulse[i / 2]), row->linear[side],
-                                    row->angular[side]);
-        tp_set_body_twist(scene, body, tp_twist_sum(tp_body_twist(scene, body, velocities), added), velocities);
+    for (int i = 0; i < scene->n_joint_rows; i++) {
+        const tp_constraint *row = &scene->joint_rows[i].constraint;
+        for (int side = 0; side < tp_count_sides(row); side++) {
+            int body = row->body[side];
+            tp_twist added = tp_respond(&scene->bodies[body], tp_neg(writer->joint_impulse[i]), row->linear[side],
+                                        row->angular[side]);
+            tp_set_body_twist(scene, body, tp_twist_sum(tp_body_twist(scene, body, velocities), added), velocities);
+        }
     }
 }
 

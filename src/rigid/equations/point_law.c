@@ -286,8 +286,8 @@ static void apply_law(law l, const tp_constraint *rows, int count, tp_expr load,
         tp_select(found.closed, tp_add(l.unloaded, tp_sub(found.bias, found.rebound)), tp_like(load, INFINITY));
     out[OUT_CORRECTION] = tp_neg(found.bias);
     for (int k = 1; k < count; k++) {
-        tp_expr bias =
-            curved ? tp_mul(writer->aim, finite_or_zero(tp_dot(rows[k].linear[0], centripetal(&l)))) : l.zero;
+        tp_expr bend = l.point->inner ? tp_curvature(writer, &rows[k]) : tp_dot(rows[k].linear[0], centripetal(&l));
+        tp_expr bias = curved ? tp_mul(writer->aim, finite_or_zero(bend)) : l.zero;
         bias = tp_select(l.resting, bias, l.zero);
         out[OUT_Q + k] = tp_add(tp_rate_at(&rows[k], writer->twists[TP_AFTER]), bias);
         out[OUT_CORRECTION + k] = tp_neg(bias);

@@ -76,7 +76,7 @@ static bool keep_joints(tp_step_writer *writer, tp_program *program, const tp_st
     const tp_expr *impulses = rates ? tp_scene_joint_multipliers(scene, rates) : NULL;
     for (int i = 0; impulses && i < scene->n_joint_rows; i++) {
         const tp_constraint *row = &scene->joint_rows[i].constraint;
-        for (int side = 0; side < 2; side++) {
+        for (int side = 0; side < tp_count_sides(row); side++) {
             int body = row->body[side];
             twists[body] = tp_twist_sum(
                 twists[body], tp_respond(&scene->bodies[body], impulses[i], row->linear[side], row->angular[side]));

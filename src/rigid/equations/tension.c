@@ -24,7 +24,8 @@ static tp_expr *stiffnesses(const tp_step_writer *writer, int joint_forces) {
             for (int side = 0; side < 2; side++) arm[side] = tp_add(arm[side], tp_dot(g[side], g[side]));
         }
         for (int i = 2 * first; i < 2 * end; i++) {
-            if (rows[i / 2].rotational || !tp_turns_freely(&scene->bodies[rows[i / 2].constraint.body[i % 2]]))
+            if (rows[i / 2].rotational || rows[i / 2].is_geared ||
+                !tp_turns_freely(&scene->bodies[rows[i / 2].constraint.body[i % 2]]))
                 continue;
             tp_expr w = tp_sqrt(tp_div(force, arm[i % 2]));
             found[i] = tp_select(tp_is_finite(w), w, tp_like(w, 0)); /* with no arm, or at a singular pose */

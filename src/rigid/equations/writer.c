@@ -48,7 +48,7 @@ void tp_list_slots(tp_step_writer *writer, tp_slot_list *list, int first, int co
 
 tp_expr tp_curvature(const tp_step_writer *writer, const tp_constraint *constraint) {
     tp_constraint turning = *constraint;
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < tp_count_sides(constraint); side++) {
         turning.linear[side] = tp_map_vec(writer->coasting_rate, constraint->linear[side]);
         turning.angular[side] = tp_map_vec(writer->coasting_rate, constraint->angular[side]);
     }

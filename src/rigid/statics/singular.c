@@ -10,13 +10,15 @@ static tp_expr *with_contacts(const tp_snapshot *snapshot, const tp_expr *free) 
     const tp_scene *scene = snapshot->scene;
     tp_expr *sum = TP_TAKE(scene->build->arena, tp_expr, scene->n_velocities);
     for (int j = 0; sum && j < scene->n_velocities; j++) sum[j] = free[j];
-    for (int i = 0; sum && i < 2 * snapshot->n_points; i++) {
-        int point = snapshot->points[i / 2].point, side = i % 2;
+    for (int i = 0; sum && i < snapshot->n_points; i++) {
+        int point = snapshot->points[i].point;
         tp_constraint normal = tp_point_constraint(&scene->points[point], scene->points[point].touch.normal);
-        int body = normal.body[side];
-        tp_twist added =
-            tp_respond(&scene->bodies[body], snapshot->point_load[point], normal.linear[side], normal.angular[side]);
-        tp_set_body_twist(scene, body, tp_twist_sum(tp_body_twist(scene, body, sum), added), sum);
+        for (int side = 0; side < tp_count_sides(&normal); side++) {
+            int body = normal.body[side];
+            tp_twist added = tp_respond(&scene->bodies[body], snapshot->point_load[point], normal.linear[side],
+                                        normal.angular[side]);
+            tp_set_body_twist(scene, body, tp_twist_sum(tp_body_twist(scene, body, sum), added), sum);
+        }
     }
     return sum;
 }

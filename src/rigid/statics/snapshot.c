@@ -78,7 +78,7 @@ tp_snapshot_cell tp_snapshot_keep(const tp_snapshot *snapshot, tp_expr value) {
 
 tp_expr tp_rate_size(const tp_scene *scene, const tp_constraint *constraint, const tp_twist *twists) {
     tp_expr sum = tp_constant(scene->build->graph, 0);
-    for (int side = 0; side < 2; side++) {
+    for (int side = 0; side < tp_count_sides(constraint); side++) {
         int body = constraint->body[side];
         tp_expr push = sum_of_sizes(constraint->linear[side]);
         tp_expr lever = tp_fma(push, scene->bodies[body].length, sum_of_sizes(constraint->angular[side]));
