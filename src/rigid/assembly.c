@@ -1,17 +1,19 @@
 #include "rigid/assembly.h"
 
 #include "rigid/statics/assembly_step.h"
+#include "rigid/statics/settling.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { JOINT_ITERATIONS = 6, TRIALS = 100 };
+enum { JOINT_ITERATIONS = 6 };
 
 typedef struct assembly_work {
     tp_snapshot_work shared;
     tp_closing closing;
     int *contact_lead; /* of each finger: its first closed point in the set */
     bool cannot_close[TP_LANES];
+    tp_settling settling[TP_LANES];
 } assembly_work;
 
 static void compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled) {
@@ -26,10 +28,10 @@ static void *create(const void *data, const tp_compiler *compiler, tp_arena *are
     if (!work) return NULL;
     int may_close = 0;
     for (int i = 0; i < scene->n_points; i++) may_close += scene->model.contacts[scene->points[i].contact].close;
-    *work = (assembly_work){tp_snapshot_work_create(snapshot, arena),
-                            tp_closing_create(snapshot->n_points, tp_closed_capacity(may_close), arena),
-                            TP_TAKE(arena, int, scene->model.n_contacts),
-                            {0}};
+    *work = (assembly_work){.shared = tp_snapshot_work_create(snapshot, arena),
+                            .closing = tp_closing_create(snapshot->n_points, tp_closed_capacity(may_close), arena),
+                            .contact_lead = TP_TAKE(arena, int, scene->model.n_contacts)};
+    for (int lane = 0; lane < TP_LANES; lane++) work->settling[lane] = tp_settling_create(scene->n_points, arena);
     return arena->failed ? NULL : work;
 }
 
@@ -87,20 +89,37 @@ static void close_joints(const tp_assembly_step *step, tp_pack *frame) {
     for (int k = 0; step->close_joints && k < JOINT_ITERATIONS; k++) tp_run(step->close_joints, frame);
 }
 
+/* Takes in a lane's trial. Gives whether it needs another, whose corrections are then in the frame. */
+static bool revise(const tp_assembly_step *step, assembly_work *work, tp_pack *frame, int lane) {
+    tp_settling *settling = &work->settling[lane];
+    bool solved = !work->shared.reason[lane], settled = solved;
+    for (int i = 0; i < settling->n; i++) {
+        settling->misses[i] = frame[step->misses + i].lane[lane];
+        settling->unmoved[i] = frame[step->unmoved + i].lane[lane];
+        settled &= fabs(settling->misses[i]) <= tp_cell_value(step->settled, frame, lane);
+    }
+    if (settled) return false;
+    work->shared.reason[lane] = step->too_far;
+    if (!tp_settle_further(settling, solved)) return false;
+    for (int i = 0; i < settling->n; i++) frame[step->corrections + i].lane[lane] = settling->corrections[i];
+    return true;
+}
+
 /* Solves each lane until the gaps that it was given are the true ones at its end. */
 static void settle(const tp_assembly_step *step, assembly_work *work, tp_feed *feed, tp_lane_set lanes) {
-    for (int k = 0; lanes && k < TRIALS; k++) {
+    TP_EACH_LANE (lane, lanes)
+        tp_settling_start(&work->settling[lane], tp_cell_value(step->hair, feed->frame, (int)lane));
+    for (bool first = true; lanes; first = false) {
         TP_EACH_LANE (lane, lanes) {
             work->shared.reason[lane] = solve_lane(step, work, feed, (int)lane);
-            if (work->shared.reason[lane]) lanes &= ~((tp_lane_set)1 << lane);
-            if (work->shared.reason[lane] && k > 0) work->shared.reason[lane] = step->too_far;
+            if (first && work->shared.reason[lane]) lanes &= ~((tp_lane_set)1 << lane);
         }
         tp_run(step->trial, feed->frame);
         close_joints(step, feed->frame);
-        tp_run(step->correct, feed->frame);
-        lanes &= tp_nonzero_lanes(&feed->frame[step->unsettled]);
+        tp_run(step->measure, feed->frame);
+        TP_EACH_LANE (lane, lanes)
+            if (!revise(step, work, feed->frame, (int)lane)) lanes &= ~((tp_lane_set)1 << lane);
     }
-    TP_EACH_LANE (lane, lanes) work->shared.reason[lane] = step->too_far;
 }
 
 /* Gives the feed the working and the LCP of a lane, for which it is solved once more. */

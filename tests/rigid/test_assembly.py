@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rigid.rigid_scenes import INVALID, G, ball, box, flat, floor, model, touch, uniform
 from rigid.static_scenes import POSES, SPEEDS, RandomScene, assembly, least_cost
 from scipy.linalg import null_space
-from scipy.optimize import newton
+from scipy.optimize import fsolve, newton
 
 OUT_OF_MODEL = 7
 EITHER = {"distribution": "choice", "values": [0, 1e-4]}
@@ -73,6 +73,21 @@ def test_random_scenes_agree_with_linear_programming(tippe, shape, closed, finge
         assert_allclose(ending[fingers:closed], 0, atol=1e-9)
         assert_allclose(rates, -ending[:fingers], atol=1e-9)
         assert_allclose(gaps, np.where(np.arange(scene.points) < closed, 0, h * ending), atol=1e-10)
+
+
+def test_a_part_that_is_barely_held_fails_only_if_it_has_no_seat(tippe):
+    """Three locators nearly let it turn, so the linearised gaps send it far past its seat."""
+    scene = RandomScene(2, 1, 6, False, False, uniform(0, 1e-3))
+    names, poses = list(scene.model["contacts"]), {k: f"b0.{k}" for k in POSES[2]}
+    r = tippe.run(assembly(scene.model, poses, names[:4], names[:1], 0.01, scene.parameters, 2000), exits=3)
+    far = np.flatnonzero(~(abs(r.angle) < 0.015))
+    assert 5 < r.status[far].tolist().count(0) < len(far) - 5
+    for row in far:
+        m = scene.matrices(r, row)
+        seat, _, found, _ = fsolve(lambda pose, m=m: scene.gaps_at(m, pose)[1:4], np.zeros(3), full_output=True)
+        assert (found == 1) == (r.status[row] == 0)
+        if found == 1:
+            assert_allclose([r.x[row], r.y[row], r.angle[row]], seat, atol=1e-6)
 
 
 def fixture(a):

@@ -9,7 +9,7 @@
 /* In gap tolerances: the corrections have settled within the first, and a gap is closed within the second. */
 #define SETTLED (1.0 / 16)
 #define CLOSED 2
-#define MOST_RELAXATION 8 /* as for trials that gain only an eighth of what is left */
+#define HAIR 1e-10 /* of the bodies' size: a finite difference of gaps, well above their rounding */
 
 typedef struct writer {
     tp_assembly_step *step;
@@ -201,55 +201,33 @@ static void assign_pose(const tp_scene *scene, tp_program *program, const tp_exp
     tp_assign(program, scene->build->time_slot, time);
 }
 
-/* Aitken's factor for the `misses`, from how they differ from the last trial's. It stays positive, so that the trials
- * are not drawn to a far seat, where a gap would close from behind. */
-static tp_expr relaxation(const writer *w, tp_program *correct, const tp_expr *misses) {
-    int n = w->scene->n_points;
-    tp_compiler *compiler = w->scene->build->compiler;
-    int memory = tp_reserve(compiler, n + 1);
-    tp_expr zero = tp_like(w->h, 0), along = zero, square = zero, last = slot_value(w, memory + n);
-    for (int i = 0; i < n; i++) {
-        tp_expr before = slot_value(w, memory + i), change = tp_sub(before, misses[i]);
-        along = tp_fma(before, change, along);
-        square = tp_fma(change, change, square);
-        tp_assign(correct, memory + i, misses[i]);
-    }
-    tp_expr factor = tp_mul(last, tp_div(along, square));
-    factor = tp_select(tp_gt(factor, zero), tp_min(factor, tp_like(zero, MOST_RELAXATION)), tp_like(zero, 1));
-    tp_assign(correct, memory + n, factor);
-    for (int i = 0; i <= n; i++) tp_assign(tp_setup_program(compiler), memory + i, zero);
-    return factor;
-}
-
-/* The chord method: G stays that of the start, and each gap gains what it missed at the last trial's end.
- * A lane whose corrections have settled keeps them, so that its answer is that of its last solve. */
+/* G stays that of the start, and each gap gains a correction for what that misses at the step's end. */
 static void write_trial(const writer *w, const tp_expr *positions) {
     const tp_scene *scene = w->scene;
     tp_assembly_step *step = w->step;
     tp_compiler *compiler = scene->build->compiler;
-    tp_program *trial = tp_program_begin(compiler), *correct = tp_program_begin(compiler);
+    tp_program *trial = tp_program_begin(compiler), *measure = tp_program_begin(compiler);
     int expected = tp_reserve(compiler, scene->n_points);
-    tp_expr *misses = TP_TAKE(scene->build->arena, tp_expr, scene->n_points), zero = tp_like(w->h, 0);
-    if (!misses) return;
-    tp_expr unsettled = tp_boolean(zero->graph, false), allowed = tp_div(tp_scale(SETTLED, w->gap_tolerance), w->h);
+    step->misses = tp_reserve(compiler, scene->n_points);
+    step->unmoved = tp_reserve(compiler, scene->n_points);
+    tp_expr zero = tp_like(w->h, 0), length = zero;
     for (int i = 0; i < scene->n_points; i++) {
         const tp_touch *touch = &scene->points[i].touch;
+        tp_expr rate = tp_div(touch->gap, w->h), miss = tp_sub(rate, slot_value(w, expected + i));
         tp_assign(trial, expected + i, tp_select(touch->exists, end_rate(w, i), tp_like(zero, NAN)));
-        tp_expr miss = tp_sub(tp_div(touch->gap, w->h), slot_value(w, expected + i));
-        misses[i] = tp_select(tp_is_finite(miss), miss, zero);
-        unsettled = tp_or(unsettled, tp_gt(tp_abs(misses[i]), allowed));
-    }
-    tp_expr factor = tp_select(unsettled, relaxation(w, correct, misses), zero);
-    for (int i = 0; i < scene->n_points; i++) {
+        tp_assign(trial, step->unmoved + i, tp_select(w->closed[i], tp_neg(rate), zero));
+        tp_assign(measure, step->misses + i, tp_select(tp_is_finite(miss), miss, zero));
         tp_assign(tp_setup_program(compiler), step->corrections + i, zero);
-        tp_assign(correct, step->corrections + i, tp_fma(factor, misses[i], slot_value(w, step->corrections + i)));
     }
+    for (int b = 0; b < scene->model.n_bodies; b++)
+        if (scene->bodies[b].rotation >= 0) length = tp_max(length, scene->bodies[b].length);
+    step->settled = tp_snapshot_keep(&step->snapshot, tp_div(tp_scale(SETTLED, w->gap_tolerance), w->h));
+    step->hair = tp_snapshot_keep(&step->snapshot,
+                                  tp_div(tp_max(tp_scale(HAIR, length), tp_scale(SETTLED, w->gap_tolerance)), w->h));
     assign_pose(scene, trial, positions, w->h);
-    assign_pose(scene, correct, scene->initial_state, zero);
-    step->unsettled = tp_reserve(compiler, 1);
-    tp_assign(correct, step->unsettled, unsettled);
+    assign_pose(scene, measure, scene->initial_state, zero);
     step->trial = trial;
-    step->correct = correct;
+    step->measure = measure;
     step->too_far = tp_add_reason(scene->build, TP_ROW_OUT_OF_MODEL,
                                   "the parts turn too far for one step, whose gaps do not settle; start them nearer to "
                                   "their seats, or use the analysis 'timestep'");

@@ -13,12 +13,13 @@ typedef struct tp_shown_point {
 typedef struct tp_assembly_step {
     tp_snapshot snapshot;
     int feasible, form_closure; /* slots, for the solver to set to 1 or 0 */
-    /* `trial` moves the pose to the step's end. `correct` moves it back, and sets the slots `corrections`: of each
-     * point, its true gap there less the linearised one, over the step [m/s]. The mask `unsettled` tells where they
-     * changed. */
-    const tp_program *trial, *correct;
-    int corrections, unsettled;
-    int too_far; /* the reason of a row in which they never settle */
+    /* Each point has a slot among `corrections`, which is added to its linearised gap over the step [m/s]. `trial`
+     * moves the pose to the step's end, and `measure` moves it back. They fill `unmoved` and `misses`, of settling.h.
+     */
+    const tp_program *trial, *measure;
+    int corrections, unmoved, misses;
+    tp_snapshot_cell settled, hair; /* the greatest miss that is allowed, and a finite difference [m/s] */
+    int too_far;                    /* the reason of a row in which they never settle */
     /* The first moves the state to the step's end. The second, which may be NULL, is a Newton step onto the joints. */
     const tp_program *advance, *close_joints;
 
