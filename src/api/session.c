@@ -50,8 +50,13 @@ tp_status tp_session_step(tp_session *session, tp_error *err) {
 }
 
 double tp_session_get(const tp_session *session, int32_t signal) {
-    return session && signal >= 0 && signal < session->plan->n_signals ? tp_live_view(session->live)->signals[signal]
-                                                                       : NAN;
+    if (!session || signal < 0 || signal >= session->plan->n_signals) return NAN;
+    double value = tp_live_view(session->live)->signals[signal];
+    if (!isnan(value)) return value;
+    int team = tp_blas_confine();
+    value = tp_live_signal(session->live, signal);
+    tp_blas_release(team);
+    return value;
 }
 
 static const tp_live_state *state_of(const tp_session *session) {

@@ -33,6 +33,8 @@ typedef struct tp_compiled {
     bool uses_blas;
     tp_lane_set unused_lanes; /* the highest ones, if rows are so large that only a few fit in memory at once */
     bool row_by_row;          /* most of the work is outside the lanes, so that an idle one costs little */
+    /* A session's trace may leave a costly signal NaN. This works it out for that instant; NULL if none ever is. */
+    double (*deferred_signal)(const void *data, void *work, tp_feed *feed, int signal);
 } tp_compiled;
 
 typedef struct tp_driver_options {

@@ -25,5 +25,6 @@ struct tp_engine {
 tp_feed *tp_worker_attach(tp_worker *worker, const tp_row_stream *stream);
 void tp_worker_step(tp_worker *worker, tp_lane_set fresh);
 void tp_worker_disturb(tp_worker *worker, int lane);
+double tp_worker_deferred_signal(tp_worker *worker, int signal);
 /* Finishes the rows that have ended. */
 void tp_worker_hand_over(tp_worker *worker);

@@ -57,6 +57,8 @@ static void trace(void *context, const tp_row *row, double time, const double *s
     live->traced = true;
     live->state.time = time;
     memcpy(live->signals, signals, (size_t)live->steering.plan.n_signals * sizeof *signals);
+    for (int i = 0; live->peeking && i < live->steering.plan.n_signals; i++)
+        if (isnan(live->signals[i])) live->signals[i] = tp_worker_deferred_signal(live->worker, i);
 }
 
 static tp_lane_set load_row(tp_live *live) {
@@ -115,6 +117,11 @@ void tp_live_close(tp_live *live) {
 }
 
 const tp_live_state *tp_live_view(const tp_live *live) { return &live->state; }
+
+double tp_live_signal(tp_live *live, int signal) {
+    bool may_be_deferred = live->steps > 0 && live->state.outcome == TP_ROW_OK && isnan(live->signals[signal]);
+    return may_be_deferred ? tp_worker_deferred_signal(live->worker, signal) : live->signals[signal];
+}
 
 tp_status tp_live_set(tp_live *live, int signal, double value, tp_error *err) {
     const tp_plan *plan = &live->steering.plan;

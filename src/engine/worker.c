@@ -179,6 +179,12 @@ void tp_worker_disturb(tp_worker *worker, int lane) {
     if (engine->driver->disturb) engine->driver->disturb(engine->compiled.data, worker->work, &worker->feed, lane);
 }
 
+double tp_worker_deferred_signal(tp_worker *worker, int signal) {
+    const tp_engine *engine = worker->engine;
+    if (!engine->compiled.deferred_signal) return NAN;
+    return engine->compiled.deferred_signal(engine->compiled.data, worker->work, &worker->feed, signal);
+}
+
 tp_status tp_worker_run(tp_worker *worker, const tp_row_stream *stream, tp_error *err) {
     tp_feed *feed = tp_worker_attach(worker, stream);
     while (feed->busy || !worker->exhausted) {

@@ -10,6 +10,7 @@ typedef enum tp_flag {
     TP_TOO_FAST,    /* the step is too long for a point that could touch, or for a joint */
     TP_TOO_STIFF,   /* or for a user's force */
     TP_SUNK,        /* there is overlap for the projection to undo */
+    TP_LEAVING,     /* a point is on its way out of overlap, which an impact elsewhere may stop */
     TP_REBOUNDS,
     TP_STRUCK, /* the step may hold an impact; raised only if the stepper watches for them */
     TP_FLAGS

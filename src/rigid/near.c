@@ -245,6 +245,15 @@ void tp_near_remember(tp_near *near, const tp_pack *frame, tp_lane_set lanes) {
     }
 }
 
+void tp_near_swap_loads(tp_near *near, int lane, double (*loads)[3]) {
+    for (int i = 0; i < near->remembered[lane].count; i++)
+        for (int k = 0; k < 3; k++) {
+            double *kept = &near->remembered[lane].at[i].kept[TP_KEPT_LOAD + k], own = *kept;
+            *kept = loads[i][k];
+            loads[i][k] = own;
+        }
+}
+
 const tp_near_point *tp_near_remembered(const tp_near *near, int lane, int *count) {
     *count = near->remembered[lane].count;
     return near->remembered[lane].at;

@@ -41,4 +41,6 @@ void tp_near_scale(tp_near *near, int lane, double factor);
 /* These end a step that was solved: the first before its loads are shared, and the second after. */
 void tp_near_keep_impulses(tp_near *near, const tp_pack *frame, tp_lane_set lanes);
 void tp_near_remember(tp_near *near, const tp_pack *frame, tp_lane_set lanes);
+/* Exchanges the impulses that the signals see, at each remembered point, with `loads`. */
+void tp_near_swap_loads(tp_near *near, int lane, double (*loads)[3]);
 const tp_near_point *tp_near_remembered(const tp_near *near, int lane, int *count);

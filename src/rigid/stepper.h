@@ -19,6 +19,7 @@ typedef struct tp_stepper {
     bool gyroscopic;      /* some body is not isotropic */
     bool bounces;         /* some contact has a restitution */
     bool watches_impacts; /* some output depends on their forces */
+    bool traces_shares;   /* a trace has signals that depend on how redundant contacts share their load */
     bool stop_on_jam, spatial;
     int bodies, velocities;
     double refinement;               /* divides the longest step, and those that are cut likewise */

@@ -191,6 +191,11 @@ void tp_tally_step(tp_tally *tally, const tp_near *near, tp_pack *frame, tp_lane
     fill(tally, &tally->each_step, near, frame, lanes);
 }
 
+void tp_tally_forces(tp_tally *tally, const tp_near *near, tp_pack *frame, int lane) {
+    tally->frame = frame;
+    if (tally->each_step.any_force) add_forces(tally, &tally->each_step.slots, near, lane);
+}
+
 void tp_tally_end(tp_tally *tally, const tp_near *near, tp_pack *frame, tp_lane_set lanes) {
     fill(tally, &tally->at_end, near, frame, lanes);
 }

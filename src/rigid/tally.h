@@ -10,3 +10,5 @@ tp_tally *tp_tally_create(const tp_stepper *stepper, const tp_program *watcher, 
 /* The first fills what the watcher reads, and the second all the rest, which only a row's end needs. */
 void tp_tally_step(tp_tally *tally, const tp_near *near, tp_pack *frame, tp_lane_set lanes);
 void tp_tally_end(tp_tally *tally, const tp_near *near, tp_pack *frame, tp_lane_set lanes);
+/* Fills again the forces that the watcher reads. */
+void tp_tally_forces(tp_tally *tally, const tp_near *near, tp_pack *frame, int lane);

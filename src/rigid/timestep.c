@@ -1,7 +1,7 @@
 #include "rigid/timestep.h"
 
 #include "rigid/record.h"
-#include "rigid/step/step.h"
+#include "rigid/step/tracing.h"
 #include "rigid/tally.h"
 
 #include <math.h>
@@ -16,6 +16,7 @@ typedef struct timestep {
     tp_recorder recorder;
     const tp_program *observe, *trace;
     int verdict, jammed, signals;
+    bool *follows_shares; /* of each traced signal */
 } timestep;
 
 typedef struct timestep_work {
@@ -24,6 +25,8 @@ typedef struct timestep_work {
     const tp_slotter *slotter; /* NULL unless it has slots */
     bool watches_witness;      /* after every step, and not only at the end */
     double *signals;
+    int traced_lane;
+    bool lacks_shares; /* the signals that follow them are yet to be worked out */
     int64_t next_time[TP_LANES];
 } timestep_work;
 
@@ -46,11 +49,24 @@ static tp_expr verdict_of(const tp_scene *scene, const tp_stepper *stepper, cons
     return tp_select(tp_is_finite(size), normal, tp_like(size, stepper->reasons.not_finite));
 }
 
-/* Shares that were not found end a row that reads them. A session goes on, and has no value for them. */
-static tp_expr traced_signal(tp_scene *scene, const tp_step_results *results, const tp_signal *signal) {
-    tp_expr value = tp_scene_signal(scene, &results->response, signal);
-    if (!scene->build->plan->n_controls || !tp_follows_shares(scene, signal)) return value;
-    return tp_select(tp_truth(results->unshared), tp_like(value, NAN), value);
+/* The signals stay NaN if no shares are found. */
+static void trace_shares(const timestep *analysis, timestep_work *work, tp_pack *frame) {
+    if (!work->lacks_shares) return;
+    work->lacks_shares = false;
+    if (!tp_show_shares(work->step)) return;
+    if (work->tally) tp_tally_forces(work->tally, tp_step_near(work->step), frame, work->traced_lane);
+    tp_run(analysis->trace, frame);
+    for (int i = 0; i < analysis->plan->n_signals; i++)
+        if (analysis->follows_shares[i]) work->signals[i] = frame[analysis->signals + i].lane[work->traced_lane];
+    tp_hide_shares(work->step);
+    if (work->tally) tp_tally_forces(work->tally, tp_step_near(work->step), frame, work->traced_lane);
+}
+
+static double deferred_signal(const void *data, void *memory, tp_feed *feed, int signal) {
+    const timestep *analysis = data;
+    timestep_work *work = memory;
+    if (analysis->follows_shares[signal]) trace_shares(analysis, work, feed->frame);
+    return work->signals[signal];
 }
 
 static void compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled) {
@@ -73,10 +89,14 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
         tp_program *trace = tp_program_begin(build->compiler);
         analysis->trace = trace;
         analysis->signals = tp_reserve(build->compiler, plan->n_signals);
-        for (int i = 0; i < plan->n_signals; i++)
-            tp_assign(trace, analysis->signals + i, traced_signal(scene, results, &plan->signals[i]));
+        analysis->follows_shares = TP_TAKE(build->arena, bool, plan->n_signals);
+        for (int i = 0; analysis->follows_shares && i < plan->n_signals; i++) {
+            tp_assign(trace, analysis->signals + i, tp_scene_signal(scene, &results->response, &plan->signals[i]));
+            analysis->follows_shares[i] = tp_follows_shares(scene, &plan->signals[i]);
+        }
     }
     compiled->data = analysis;
+    compiled->deferred_signal = deferred_signal;
     compiled->row_by_row = stepper->large || stepper->crowd;
     compiled->uses_blas = tp_step_uses_blas(stepper);
 }
@@ -105,13 +125,14 @@ static void retire(const timestep *analysis, tp_feed *feed, int lane, int reason
     feed->retire(feed, lane, reason);
 }
 
-static void trace(const timestep *analysis, timestep_work *work, tp_feed *feed, tp_lane_set lanes) {
+static void trace(const timestep *analysis, timestep_work *work, tp_feed *feed, int lane) {
     tp_run(analysis->trace, feed->frame);
-    TP_EACH_LANE (lane, lanes) {
-        for (int i = 0; i < analysis->plan->n_signals; i++)
-            work->signals[i] = feed->frame[analysis->signals + i].lane[lane];
-        feed->trace(feed->context, feed->rows[lane], feed->frame[analysis->stepper->time].lane[lane], work->signals);
-    }
+    for (int i = 0; i < analysis->plan->n_signals; i++)
+        work->signals[i] = analysis->follows_shares[i] ? NAN : feed->frame[analysis->signals + i].lane[lane];
+    work->traced_lane = lane;
+    work->lacks_shares = analysis->stepper->traces_shares;
+    if (!analysis->plan->n_controls) trace_shares(analysis, work, feed->frame);
+    feed->trace(feed->context, feed->rows[lane], feed->frame[analysis->stepper->time].lane[lane], work->signals);
 }
 
 /* Takes in the state of the lanes that have `moved` or `stalled`, and retires those that end. Gives the rest. */
@@ -123,7 +144,8 @@ static tp_lane_set observe(const timestep *analysis, timestep_work *work, tp_fee
     if (analysis->plan->n_series)
         TP_EACH_LANE (lane, moved)
             tp_record_series(&analysis->recorder, feed->frame, (int)lane, feed->rows[lane], &work->next_time[lane]);
-    if (analysis->trace && feed->trace) trace(analysis, work, feed, moved);
+    if (analysis->trace && feed->trace)
+        TP_EACH_LANE (lane, moved) trace(analysis, work, feed, (int)lane);
     const tp_pack *verdict = &feed->frame[analysis->verdict];
     tp_lane_set ended = (moved & tp_nonzero_lanes(verdict)) | stalled;
     if (work->tally) tp_tally_end(work->tally, tp_step_near(work->step), feed->frame, ended);

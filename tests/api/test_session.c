@@ -296,6 +296,7 @@ static const char TRIPOD[] =
 static void redundant_supports_share_as_equally_stiff_ones(void **state) {
     (void)state;
     rig r = open_rig(TRIPOD, ANALYSES[1], 10);
+    assert_near(get(r, "b.force"), 20, 1e-6);
     set(r, "tip.torque", -65); /* which unloads a foot */
     advance(r, 3);
     set(r, "tip.torque", 0);
@@ -303,6 +304,11 @@ static void redundant_supports_share_as_equally_stiff_ones(void **state) {
     assert_near(get(r, "a.force"), 10, 1e-6);
     assert_near(get(r, "b.force"), 20, 1e-6);
     assert_near(get(r, "c.force"), 40, 1e-6);
+    set(r, "tip.torque", 14);
+    assert_near(get(r, "c.force"), 40, 1e-6);
+    advance(r, 1);
+    assert_near(get(r, "a.force"), 14, 1e-6);
+    assert_near(get(r, "c.force"), 35, 1e-6);
     close_rig(r);
 }
 

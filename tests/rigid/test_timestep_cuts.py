@@ -104,6 +104,13 @@ def test_a_wall_made_of_a_force_gives_back_the_speed_that_it_took(tippe, scheme,
     assert_allclose(r.v, 1, atol=0.01 if scheme == "moreau" else 0.1)
 
 
+def test_a_force_that_switches_on_at_a_wall_gives_back_the_speed_that_it_took(tippe, scheme):
+    forces = {"wall": {"type": "force", "body": "b", "value": [0, "if(b.y < 0, F, 0)"]}}
+    scene = model(2, {"b": ball([0, "y"], velocity=[0, -1])}, gravity=0, forces=forces)
+    given = {"power": uniform(1.5, 6), "F": "10^power", "y": uniform(0.01, 0.011)}
+    assert_allclose(run(tippe, scene, {"v": "b.vy"}, given, 64, scheme, 0.1).v, 1, atol=0.04)
+
+
 def test_dry_friction_made_of_a_force_stops_its_body(tippe, scheme):
     forces = {"drag": {"type": "force", "body": "b", "value": ["-k * sign(b.vx)", 0]}}
     scene = model(2, {"b": ball([0, 0], velocity=[1.0003, 0])}, gravity=0, forces=forces)

@@ -101,3 +101,31 @@ def test_dropped_boxes_never_gain(tippe, dimensions):
     given = {"u": uniform(-2, 2), "w": uniform(-9, 9), "mu": uniform(0.2, 1.5), "e": uniform(0.5, 1)}
     r = tippe.run(study(scene, ENERGY, given, 256, step=1e-3, duration=0.6, scheme="moreau"))
     assert (r.most < r.start * (1 + 1e-12)).all()
+
+
+def energy_history(tippe, scene, given, step):
+    series = {"every": step, "record": {"E": "energy.total"}}
+    energy = tippe.run(study(scene, {"end": "t"}, given, 16, series, step=step, duration=0.6, scheme="moreau")).E
+    return energy / energy[:, :1]
+
+
+@pytest.mark.parametrize(("restitution", "chained"), [(0, False), (0, True), (0.5, False)])
+def test_an_impact_pays_for_the_lift_out_of_its_overlap(tippe, restitution, chained):
+    """What is left is of second order: 8 (g h)^2 for each kilogram at most."""
+    energy = energy_history(tippe, *thrown_into_a_tub(4, 2, 4, restitution, chained), 2e-3)
+    assert (energy - np.minimum.accumulate(energy, axis=1)).max() < 5e-4
+
+
+def test_elastic_chains_in_space_gain_nothing(tippe):
+    scene, given = thrown_into_a_tub(4, 3, 4, restitution=1, chained=True)
+    assert energy_history(tippe, scene, given | {"mu": 0}, 2e-3).max() < 1 + 1e-6
+
+
+@pytest.mark.parametrize("restitution", [0, 0.9])
+def test_a_pin_whirls_in_its_ring_at_the_longest_step_that_is_not_cut(tippe, restitution):
+    ring = {"fixed": True, "shapes": {"wall": {"type": "ring", "radius": 0.0105}}}
+    bodies = {"b": ball([0.0005, 0], 0.01, velocity=[0, "turn / 2"]), "r": ring}
+    scene = model(2, bodies, {"c": touch("b", "r", restitution=restitution)}, gravity=0)
+    given = {"turn": uniform(0.15, 0.6)}  # in a step, rad
+    r = tippe.run(study(scene, ENERGY, given, 32, step=1e-3, duration="0.2 / turn", scheme="moreau"))
+    assert_allclose([r.least, r.most], [r.start, r.start], rtol=2e-3)

@@ -178,12 +178,14 @@ def check_moreau(contacts, steps):
             resting |= may_rest & obeys(c, mu, c.leaving + bias, turned)
             by_projection |= may_rest & obeys(c, mu, c.leaving + np.maximum(bias, 0), c.after)
             fremond |= may_rest & obeys(c, mu, dot(mixed, c.normal) + np.maximum(bias, 0), mixed)
-        assert (free | newton | resting).mean() > 0.98
+        c.usual = free | newton | resting
         c.plastic = ~(free | newton | resting | by_projection | fremond)
         assert obeys(c, mu, c.leaving, c.after)[c.plastic].all()
         rests |= c.loaded & may_rest
+        c.acts = c.closed | c.loaded | (may_rest & np.roll(c.loaded, 1))  # one that rests under load stays closed
+    assert np.mean([c.usual for c in contacts]) > 0.99
     for i in np.flatnonzero(np.any([c.plastic for c in contacts], axis=0)):
-        edges = np.vstack([cone_edges(c, i, mu[i]) for c in contacts if c.closed[i] or c.loaded[i]])
+        edges = np.vstack([cone_edges(c, i, mu[i]) for c in contacts if c.acts[i]])
         balance = np.vstack([edges.T, np.ones(len(edges))])
         assert nnls(balance, np.eye(len(balance))[-1])[1] < 1e-9  # they are wedged: loads with no net force exist
     work = sum(dot(c.impulse, c.before + c.after) / 2 for c in contacts)

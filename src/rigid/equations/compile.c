@@ -15,20 +15,19 @@ static int carry(tp_step_writer *writer, tp_slot_list *list, int count) {
     return first;
 }
 
-/* A row that can stop early, or is traced, may be read after any step. A trace adds no sharing where the outputs read
- * none, so that it keeps their bits. A session's caller may read any signal. */
+/* A row that can stop early may be read after any step. */
 static void write_sharing(tp_step_writer *writer, const tp_step_times *times, bool traced, tp_step_results *results) {
     tp_stepper *stepper = writer->stepper;
     const tp_analysis *analysis = &writer->build->plan->analysis;
     tp_expr wanted = tp_reads_shares_at(writer, times->end);
     const tp_plan *plan = writer->build->plan;
-    for (int i = 0; plan->n_controls && i < plan->n_signals && tp_is_never(wanted); i++)
-        wanted = tp_boolean(writer->build->graph, tp_follows_shares(writer->scene, &plan->signals[i]));
+    for (int i = 0; traced && i < plan->n_signals && !stepper->traces_shares; i++)
+        stepper->traces_shares = tp_follows_shares(writer->scene, &plan->signals[i]);
     results->reads_shares = tp_reads_shares_at(writer, writer->build->time);
     results->unshared = tp_like(writer->h, 0);
-    stepper->sharing = -1;
+    stepper->sharing = stepper->reasons.no_shares = -1;
     if (tp_is_never(wanted)) return;
-    if (traced || analysis->stop || analysis->stop_on_jam) wanted = tp_boolean(writer->build->graph, true);
+    if (analysis->stop || analysis->stop_on_jam) wanted = tp_boolean(writer->build->graph, true);
     stepper->sharing = tp_keep(writer, writer->fill, wanted);
     stepper->unshared = carry(writer, &stepper->response, 1);
     results->unshared = tp_read(writer, stepper->unshared);

@@ -9,11 +9,14 @@
  * share of what its last impulse and its curvature do, and under the second of its bodies' speeds. */
 #define RESTING_SHARE (1.0 / 16)
 #define NOISE_SHARE (1.0 / 64)
-/* A projection leaves to an elastic point the overlap that its bounce will clear within so many steps. Where it
- * must act it aims at half of that, since the move changes the normal speed. */
-#define CLEARING_STEPS 8
-/* The overlap that a resting point of Moreau's step takes back through its speed, as a share of its bodies' travel. */
+/* A projection leaves to a point of Moreau's step the overlap that its own speed will clear within so many steps. The
+ * rest goes in the step of the impact, whose loss pays for the lift. It then aims at half of that overlap, since the
+ * move changes the normal speed. */
+#define CLEARING_STEPS 2
+/* The overlap that a resting point takes back through its speed: a share of its bodies' travel, and one of its bend,
+ * whose next term is under 1/32 of it in the longest step. */
 #define DRIFT_SHARE (1.0 / 1024)
+#define BEND_SHARE (1.0 / 8)
 /* Near the middle of its play a pin's curvature has no bound, and counts for this share of the play at most. */
 #define PLAY_SHARE 0.1
 /* The most that a point may close on a flat surface in a step, or pass unseen, as a share of its pair's size. */
@@ -135,6 +138,9 @@ static tp_expr overlap_of(const law *l, tp_expr gap) {
     return tp_min(tp_fma(tp_like(gap, 0.5), l->writer->gap_tolerance, gap), l->zero);
 }
 
+/* How far the point's path leaves its tangent in the step [m]. */
+static tp_expr bend_of(const law *l) { return tp_mul(tp_scale(0.5, tp_square(l->h)), tp_abs(l->curvature)); }
+
 /* A mask: the overlap is more than drift. */
 static tp_expr is_deep(const law *l, tp_expr gap) {
     return tp_lt(gap, tp_neg(tp_fma(tp_like(gap, DRIFT_SHARE), l->travel, l->writer->gap_tolerance)));
@@ -156,7 +162,7 @@ static tp_expr outruns_expansion(const law *l) {
     tp_expr size = l->play ? tp_min(touch->size, l->play) : touch->size;
     /* Moreau's step looks both ways from its middle. */
     tp_expr closing = tp_mul(l->h, moreau ? tp_abs(l->approach) : tp_neg(l->approach));
-    tp_expr bend = tp_mul(tp_scale(0.5, tp_square(l->h)), tp_abs(l->curvature));
+    tp_expr bend = bend_of(l);
     tp_expr too_far = tp_is_value(bend, 0) ? tp_boolean(bend->graph, false)
                                            : tp_gt(bend, tp_scale(tp_refined(l->writer, TP_LONGEST_BEND, 2), size));
     if (moreau || !flat)
@@ -186,6 +192,7 @@ static tp_expr could_pass_unseen(const law *l) {
 /* The normal row is u+ + bias - rebound >= 0. */
 typedef struct normal_law {
     tp_expr closed, sunk; /* masks: the row takes part; its overlap is for the projection to undo */
+    tp_expr leaving;      /* a mask: or for its own speed */
     tp_expr bias, rebound;
 } normal_law;
 
@@ -214,7 +221,7 @@ static normal_law stewart_trinkle(law *l, tp_expr load) {
     /* A preview's lead is for a path along the surface. It would make a point that passes by feel it. */
     tp_expr aim = tp_select(l->resting, writer->aim, tp_scale(0.5, l->h));
     tp_expr bias = tp_fma(aim, curvature, tp_fma(opening_of(l, touch->gap), tp_inverse(l->h), recovery));
-    return (normal_law){touch->exists, sunk, bias, l->zero};
+    return (normal_law){touch->exists, sunk, tp_boolean(bias->graph, false), bias, l->zero};
 }
 
 /* A mask: the point can lose no energy, and so does not come to rest. Newton's law does no work there, and it undoes
@@ -244,15 +251,20 @@ static normal_law moreau(law *l, tp_expr load) {
     tp_expr stays_closed = tp_or(tp_le(gap, writer->gap_tolerance), tp_gt(load, l->zero));
     tp_expr closed = tp_or(tp_le(least, writer->gap_tolerance), tp_and(l->resting, stays_closed));
 
-    tp_expr deep = is_deep(l, gap), conservative = is_conservative(l, deep);
+    tp_expr deep = is_deep(l, tp_fma(tp_like(gap, BEND_SHARE), bend_of(l), gap)),
+            conservative = is_conservative(l, deep);
     tp_expr arriving = tp_rate_at(&l->normal, writer->twists[TP_ARRIVING]);
     arriving = tp_select(tp_and(conservative, l->resting), arriving, tp_min(arriving, l->zero));
     l->resting = tp_and(l->resting, tp_not(conservative));
     tp_expr rebound = tp_select(l->resting, l->zero, tp_neg(tp_mul(l->restitution, arriving)));
     tp_expr drift = tp_select(deep, l->zero, tp_add(opening_of(l, gap), overlap_of(l, gap)));
     tp_expr bias = tp_select(l->resting, tp_fma(writer->aim, l->curvature, tp_div(drift, writer->step)), l->zero);
-    tp_expr stays = tp_or(l->resting, tp_and(tp_eq(l->restitution, l->zero), tp_lt(l->approach, l->zero)));
-    return (normal_law){tp_and(l->point->touch.exists, closed), tp_and(deep, stays), bias, rebound};
+    tp_expr cleared = tp_fma(tp_scale(CLEARING_STEPS, l->h), tp_max(rebound, l->approach), gap);
+    deep = tp_and(deep, tp_not(conservative));
+    tp_expr sunk = tp_and(deep, tp_or(l->resting, tp_lt(cleared, l->zero)));
+    tp_expr leaving =
+        writer->stepper->bounces ? tp_and(deep, tp_gt(l->approach, l->zero)) : tp_boolean(gap->graph, false);
+    return (normal_law){tp_and(l->point->touch.exists, closed), sunk, leaving, bias, rebound};
 }
 
 /* A mask: the point closes in this step, faster than the step's forces, curvature and drives account for. */
@@ -276,7 +288,17 @@ static int own_slot(const tp_step_writer *writer, tp_expr value) {
 }
 
 /* All that depends on the curvature. */
-enum { OUT_Q = 0, OUT_CORRECTION = 3, OUT_REBOUND = 6, OUT_REBOUNDS, OUT_SUNK, OUT_TOO_FAST, OUT_STRUCK, OUTS };
+enum {
+    OUT_Q = 0,
+    OUT_CORRECTION = 3,
+    OUT_REBOUND = 6,
+    OUT_REBOUNDS,
+    OUT_SUNK,
+    OUT_LEAVING,
+    OUT_TOO_FAST,
+    OUT_STRUCK,
+    OUTS
+};
 
 static void apply_law(law l, const tp_constraint *rows, int count, tp_expr load, bool curved, tp_expr out[OUTS]) {
     const tp_step_writer *writer = l.writer;
@@ -295,18 +317,19 @@ static void apply_law(law l, const tp_constraint *rows, int count, tp_expr load,
     out[OUT_REBOUND] = found.rebound;
     out[OUT_REBOUNDS] = tp_and(found.closed, tp_ne(found.rebound, l.zero));
     out[OUT_SUNK] = tp_and(l.point->touch.exists, found.sunk);
+    out[OUT_LEAVING] = tp_and(l.point->touch.exists, found.leaving);
     /* A costly pair that does not curve is still, or out of reach. */
     bool moves = curved || !l.point->proximity.clearance;
     out[OUT_TOO_FAST] = moves ? tp_or(outruns_expansion(&l), could_pass_unseen(&l)) : tp_boolean(load->graph, false);
     if (writer->stepper->watches_impacts) out[OUT_STRUCK] = strikes(&l, found.closed);
 }
 
-/* In a projection the row is the gap's alone. */
+/* In a projection the row is the gap's alone. A plastic point that is still arriving waits for its impact. */
 static void apply_projection(const law *l, tp_expr out[OUTS]) {
     const tp_step_writer *writer = l->writer;
     const tp_touch *touch = &l->point->touch;
-    tp_expr clearing = tp_mul(tp_scale(CLEARING_STEPS, l->h), tp_abs(l->approach));
-    clearing = tp_select(tp_gt(l->restitution, l->zero), clearing, l->zero);
+    tp_expr speed = tp_max(tp_neg(l->approach), tp_select(tp_gt(l->restitution, l->zero), l->approach, l->zero));
+    tp_expr clearing = writer->moreau ? tp_mul(tp_scale(CLEARING_STEPS, l->h), speed) : l->zero;
     tp_expr overlap = overlap_of(l, tp_fma(tp_like(clearing, 0.5), clearing, touch->gap));
     tp_expr room = tp_div(tp_add(tp_max(touch->gap, l->zero), overlap), writer->step);
     tp_expr sunk = tp_and(touch->exists, tp_lt(tp_add(touch->gap, clearing), tp_neg(writer->gap_tolerance)));
@@ -363,6 +386,7 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
     writer->corrects = writer->corrects ? tp_or(writer->corrects, corrects) : corrects;
     if (out[OUT_STRUCK]) tp_raise(writer, TP_STRUCK, out[OUT_STRUCK]);
     tp_raise(writer, TP_SUNK, out[OUT_SUNK]);
+    tp_raise(writer, TP_LEAVING, out[OUT_LEAVING]);
     block->law = tp_keep(writer, writer->fill, contact->friction.coulomb);
     if (writer->stepper->bounces) {
         block->restitution = tp_keep(writer, writer->fill, contact->restitution);

@@ -100,10 +100,11 @@ static const tp_expr *gyroscopic_within_joints(tp_step_writer *writer, tp_progra
         twists[body] = (tp_twist){none, tp_is_isotropic(scene, body) ? none : predicted->gyroscopic[body]};
         tp_set_body_twist(scene, body, twists[body], change);
     }
-    if (!scene->n_joint_rows || !writer->stepper->gyroscopic || !writer->stepper->bounces) return change;
-    for (int i = 0; i < scene->n_joint_rows; i++) rates[i] = tp_rate_at(&scene->joint_rows[i].constraint, twists);
-    const tp_linkage *linkage = tp_linkage_create(scene, scene->bodies);
-    if (!linkage || !tp_linkage_correct(linkage, rates, change)) return NULL;
+    if (scene->n_joint_rows && writer->stepper->gyroscopic && writer->stepper->bounces) {
+        for (int i = 0; i < scene->n_joint_rows; i++) rates[i] = tp_rate_at(&scene->joint_rows[i].constraint, twists);
+        const tp_linkage *linkage = tp_linkage_create(scene, scene->bodies);
+        if (!linkage || !tp_linkage_correct(linkage, rates, change)) return NULL;
+    }
     for (int j = 0; j < scene->n_velocities; j++) change[j] = tp_kept(writer, program, change[j]);
     return change;
 }
@@ -162,7 +163,7 @@ bool tp_write_predict(tp_step_writer *writer, const tp_step_times *times, const 
         if (!tp_is_isotropic(scene, body)) {
             tp_vec change = gyroscopic_change(writer, body, spin_rates, h);
             twist.angular = tp_vec_add(twist.angular, change);
-            out->gyroscopic[body] = kept_vec(writer, program, change);
+            out->gyroscopic[body] = change;
             spin_rates += 6;
         }
         twists[body] = twist;
@@ -185,7 +186,10 @@ bool tp_write_predict(tp_step_writer *writer, const tp_step_times *times, const 
     store_prediction(writer, program, twists, out);
     const tp_expr *gyroscopic = gyroscopic_within_joints(writer, program, out);
     if (!gyroscopic) return false;
-    for (int body = 0; body < scene->model.n_bodies; body++) show_to_contacts(writer, body, out, gyroscopic);
+    for (int body = 0; body < scene->model.n_bodies; body++) {
+        show_to_contacts(writer, body, out, gyroscopic);
+        if (!tp_is_isotropic(scene, body)) out->gyroscopic[body] = kept_vec(writer, program, out->gyroscopic[body]);
+    }
     writer->stepper->speed = tp_keep(writer, program, tp_fma(tp_like(h, 1.0 / 16), noise, speed));
     writer->stepper->energy = tp_keep(writer, program, energy);
     writer->stepper->predict = program;

@@ -45,7 +45,7 @@ tp_fallback *tp_fallback_create(const tp_stepper *stepper, tp_arena *arena) {
                        .chosen = TP_TAKE(arena, bool, stepper->n_blocks),
                        .x = TP_TAKE(arena, double, stepper->velocities)};
     tp_cone_limits limits = limits_of(stepper);
-    if (stepper->sharing >= 0) f->sharing = tp_sharing_create(&limits, arena);
+    if (stepper->sharing >= 0 || stepper->traces_shares) f->sharing = tp_sharing_create(&limits, arena);
     f->solver = arena->failed ? NULL : tp_cone_solver_create(&limits, stepper->isa, arena);
     return f->solver ? f : NULL;
 }

@@ -5,6 +5,9 @@
 
 /* A step is halved no further than this, so that the count of elapsed steps stays exact. */
 #define LEAST_FRACTION 0x1p-20
+/* Stewart-Trinkle's step loses energy if it doubles on the way into a force and is halved on the way out. So one that a
+ * user's force has cut stays so for these steps, in which a jump that just needed the cut turns its body round. */
+#define HELD_STEPS 128
 
 void tp_scale_step(tp_step_work *work, int lane, double factor) {
     const tp_stepper *stepper = work->stepper;
@@ -24,7 +27,10 @@ void tp_lengthen_step(tp_step_work *work, tp_lane_set lanes) {
     TP_EACH_LANE (lane, lanes & work->cut) {
         double elapsed = work->frame[stepper->elapsed].lane[lane];
         work->parts[lane] = elapsed == floor(elapsed) ? 0 : work->parts[lane] + 1;
-        if (fmod(elapsed, 2 * work->frame[stepper->fraction].lane[lane]) == 0) tp_scale_step(work, (int)lane, 2);
+        if (work->held[lane] > 0)
+            work->held[lane]--;
+        else if (fmod(elapsed, 2 * work->frame[stepper->fraction].lane[lane]) == 0)
+            tp_scale_step(work, (int)lane, 2);
     }
 }
 
@@ -54,6 +60,8 @@ void tp_set_up_step(tp_step_work *work, tp_lane_set lanes) {
             tp_fail_lanes(work, full, stepper->reasons.no_room);
             return;
         }
+        TP_EACH_LANE (lane, stepper->half_step ? 0 : stiff & too_long)
+            work->held[lane] = (int)(HELD_STEPS * stepper->refinement);
         TP_EACH_LANE (lane, too_long) {
             if (tp_can_halve(work, (int)lane))
                 tp_scale_step(work, (int)lane, 0.5);

@@ -14,6 +14,7 @@ tp_lane_set tp_preview_forces(tp_step_work *work, tp_lane_set lanes) {
     tp_set_up_step(work, lanes);
     tp_solve_problem(work, lanes);
     lanes &= work->lanes;
+    tp_copy_problem(work, lanes, true);
     tp_share_redundant(work, lanes);
     tp_lane_set deflected = tp_find_deflected(work, lanes);
     tp_run(stepper->advance, work->frame);

@@ -53,11 +53,12 @@ const tp_step_outcome *tp_step_start(tp_step_work *work, tp_pack *frame, tp_lane
     work->cut &= ~lanes;
     work->shared &= ~lanes;
     work->previewed &= ~lanes;
-    TP_EACH_LANE (lane, lanes) work->last_fraction[lane] = work->parts[lane] = 0;
+    TP_EACH_LANE (lane, lanes) work->last_fraction[lane] = work->parts[lane] = work->held[lane] = 0;
     tp_lane_set overlapping = stepper->overlaps < 0 ? 0 : lanes & tp_nonzero_lanes(&frame[stepper->overlaps]);
     if (overlapping) tp_project_overlap(work, overlapping, true);
     tp_end_on_time(work, lanes);
     preview_first_step(work);
+    tp_trace_preview(work, true);
     TP_EACH_LANE (lane, lanes) {
         work->last_fraction[lane] = frame[stepper->fraction].lane[lane];
         if (!stepper->bounces) continue;
@@ -117,6 +118,7 @@ static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry
     lanes &= ~deflected;
     if (sink)
         TP_EACH_LANE (lane, lanes) list_problem(work, (int)lane, sink);
+    tp_copy_problem(work, work->lanes & ~first, false);
     tp_share_redundant(work, work->lanes & ~first);
     bool may_tear = may_retry && stepper->close_joints && !stepper->driven;
     if (may_tear) tp_save_slots(work, &work->progress);
@@ -125,6 +127,7 @@ static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry
     work->previewed &= ~tp_find_jolts(work, work->previewed & ~first);
     if (work->near) tp_near_remember(work->near, work->frame, work->lanes & ~work->previewed);
     tp_restore_lanes(work, &work->previews, work->previewed);
+    if (work->lanes) tp_trace_preview(work, work->previewed != 0);
     work->previewed = 0;
     note_impacts(work);
     tp_close_joints(work, lanes);
@@ -132,7 +135,8 @@ static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry
     tp_restore_lanes(work, &work->progress, torn);
     set_aside(work, torn);
     again |= torn;
-    tp_lane_set sunk = (work->raised[TP_SUNK] | work->wedged) & work->lanes;
+    tp_lane_set stopped = work->raised[TP_LEAVING] & work->raised[TP_REBOUNDS];
+    tp_lane_set sunk = (work->raised[TP_SUNK] | stopped | work->wedged) & work->lanes;
     if (sunk) tp_project_overlap(work, sunk, false);
     if (stepper->mend_velocities) tp_run(stepper->mend_velocities, work->frame);
     tp_restore_lanes(work, &work->aside, again);

@@ -19,6 +19,7 @@ tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena) {
             tp_reads_witness(stepper->slotting, stepper->predict) || tp_reads_witness(stepper->slotting, stepper->fill);
     }
     work->impacts = tp_impacts_create(stepper->velocities, arena);
+    if (stepper->traces_shares) work->tracing = tp_tracing_create(stepper, arena);
     work->scratch =
         TP_TAKE(arena, tp_pack, work->kernels->scratch_packs(stepper->n_blocks, stepper->velocities, !stepper->large));
     work->at_start = make_copy(stepper->positions, arena);

@@ -3,7 +3,7 @@
 
 #include "rigid/step/fallback.h"
 #include "rigid/step/impact.h"
-#include "rigid/step/step.h"
+#include "rigid/step/tracing.h"
 
 #define TP_EVERY_LANE (~(tp_lane_set)0)
 
@@ -18,6 +18,7 @@ struct tp_step_work {
     const tp_contact_kernels *kernels;
     tp_fallback *fallback;
     tp_impacts *impacts;
+    tp_tracing *tracing; /* NULL unless the stepper traces shares */
     tp_step_problem problem;
     tp_listed *listed;
     tp_near *near;
@@ -33,6 +34,7 @@ struct tp_step_work {
     tp_lane_set shared;       /* the frame's impulses are for the signals, and the next step starts from `impulses` */
     double last_fraction[TP_LANES];
     int parts[TP_LANES]; /* into which the present longest step has been cut so far */
+    int held[TP_LANES];  /* for how many more steps the step may not double */
 
     /* The step under way. */
     tp_pack *frame;
