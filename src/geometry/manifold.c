@@ -154,6 +154,8 @@ static void judge(search *s, const tp_feature feature[2], int name) {
                       : 1;
     double spare = (TP_FULL_LEAN + tp_length(e->turn)) * sine - state.lean;
     if (e->side[0].solid) s->most_turn = lesser(greater(fabs(spare) * sine, apart / m->arm), s->most_turn);
+    /* Listed ridges must not turn through parallel, however far apart: their normal would flip, and their gap too. */
+    if (spare > 0 && pair.kind == TP_CROSSING) s->most_turn = lesser(sine / 2, s->most_turn);
     if (spare > 0)
         list_point(s, &(tp_manifold_point){name,
                                            pair.kind,

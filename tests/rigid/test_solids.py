@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from rigid.rigid_scenes import INVALID, SCHEMES, G, ball, box, crowded, floor, model, study, touch
+from rigid.rigid_scenes import INVALID, SCHEMES, G, ball, box, crowded, floor, model, study, touch, uniform
 from rigid.solid_scenes import dropped_into_a_tray, named, slab
 
 SIZES = {"small": lambda whole, _: whole, "crowded": crowded}
@@ -162,3 +162,19 @@ def test_a_block_is_seated_across_a_seam(tippe):
         study(model(2, bodies, {"c": touch("block", "ground")}), outputs, type="assembly", step=1, close=["c"])
     )
     assert_allclose([r.y[0], r.seated[0], r.apart[0], r.points[0]], [0.05, 1, 0.3, 2], rtol=1e-9)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_edges_that_turn_through_parallel_far_apart_do_not_touch(tippe, scheme):
+    """Two bars stand on edge, one above the other, and the upper one spins."""
+    on_edge = {"orientation": {"axis": [1, 0, 0], "angle": np.pi / 4}}
+    bar = box([0, 0, "0.05 * sqrt(2) + gap"], [0.06, 0.05, 0.05], inertia=1e-3, spin=[0, 0, "w"])
+    bar["orientation"] = [
+        f"{f}(turn / 2) * {g}(pi / 8)" for f, g in map(str.split, ("cos cos", "cos sin", "sin sin", "sin cos"))
+    ]
+    bodies = {"b": bar | {"velocity": [0, 0, -0.01]}, "base": box([0, 0, 0], [0.06, 0.05, 0.05], fixed=True, **on_edge)}
+    scene = model(3, bodies, {"c": touch("b", "base")}, gravity=0)
+    given = {"gap": uniform(0.002, 0.02), "w": uniform(1, 5), "turn": uniform(-0.05, -0.01)}
+    r = tippe.run(study(scene, {"z": "b.z", "v": "b.vz"}, given, 32, step=1e-3, duration=0.06, scheme=scheme))
+    assert_allclose(r.z, 0.05 * np.sqrt(2) + r.gap - 0.0006, rtol=1e-12)
+    assert_allclose(r.v, -0.01, rtol=1e-12)
