@@ -282,9 +282,11 @@ static void put_mode(const event *e, const tp_cluster_point *p, bool is_lone) {
     const tp_rigid_system *system = e->system;
     const tp_point_slots *slots = &system->points[p->index];
     tp_open_point(slots, e->lane);
-    if (!tp_is_loaded(p->mode)) let_part(e, p, PARTING);
-    if (p->mode == TP_POINT_OPEN) return;
-    if (tp_is_loaded(p->mode)) *tp_at(e->lane, slots->offset.slot) = TP_UNWATCHED * value(e, system->length);
+    if (p->mode == TP_POINT_OPEN) {
+        let_part(e, p, PARTING);
+        return;
+    }
+    *tp_at(e->lane, slots->offset.slot) = TP_UNWATCHED * value(e, system->length);
     tp_set_mask(e->lane, is_lone ? slots->lone : slots->listed, true);
     tp_set_mask(e->lane, slots->watched, true);
     tp_set_mask(e->lane, slots->bears, tp_is_loaded(p->mode));

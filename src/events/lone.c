@@ -96,14 +96,11 @@ static tp_vec find_heading(const lone *l, tp_vec given, tp_expr *error) {
 
 static void set(const lone *l, int slot, tp_expr if_stuck, tp_expr if_sliding) {
     const tp_point_slots *slots = l->slots;
-    tp_expr value = tp_in_slot(l->w, slot), is_lone = slots->lone.value;
-    if (l->rows->count == 1) {
-        value = tp_when(is_lone, if_sliding, value);
-    } else {
-        value = tp_when(tp_and(is_lone, tp_not(slots->sticks.value)), if_sliding, value);
-        if (if_stuck) value = tp_when(tp_and(is_lone, slots->sticks.value), if_stuck, value);
-    }
-    tp_assign(l->w->out->lone, slot, value);
+    tp_expr old = tp_in_slot(l->w, slot), value = if_sliding;
+    if (l->rows->count > 1)
+        value = tp_when(tp_not(slots->sticks.value), if_sliding,
+                        if_stuck ? tp_when(slots->sticks.value, if_stuck, old) : old);
+    tp_assign(l->w->out->lone, slot, tp_when(slots->lone.value, value, old));
 }
 
 static void hand_on_slip(const lone *l, tp_vec heading, const sliding *s) {

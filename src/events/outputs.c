@@ -34,8 +34,8 @@ static tp_expr slip_of(tp_rigid_writer *w, const tp_signal *signal) {
     tp_expr fastest = tp_number_in(w->ode, 0), loaded = tp_boolean(w->build->graph, false);
     for (int i = first[0]; i < first[1]; i++) {
         const tp_point_slots *point = &w->out->points[i];
-        tp_expr slides = tp_and(point->bears.value, tp_not(point->sticks.value));
-        fastest = tp_when(slides, tp_max(tp_point_slip(w->scene, &w->scene->points[i]), fastest), fastest);
+        tp_expr with = tp_max(tp_point_slip(w->scene, &w->scene->points[i]), fastest);
+        fastest = tp_of_point(w, i, point->bears, tp_select(point->sticks.value, fastest, with), fastest);
         loaded = tp_or(loaded, point->bears.value);
     }
     return tp_select(loaded, fastest, plain_signal(w, signal));

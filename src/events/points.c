@@ -126,7 +126,7 @@ static void add_point(tp_rigid_writer *w, int index) {
     int mark = tp_mark(w->ode);
     slots->rows = keep_rows(w, rows);
     slots->miss = keep_values(w, (tp_expr[]){tp_sub(point->touch.gap, slots->rest.value)}, 1);
-    tp_sleep_with(w->ode, &(tp_wake){w->out->has_listed, slots->listed}, mark);
+    tp_sleep_with(w->ode, &(tp_wake){.outer = slots->listed}, mark);
 }
 
 static void add_joints(tp_rigid_writer *w) {
@@ -174,18 +174,19 @@ bool tp_add_points(tp_rigid_writer *w) {
 /* Adds a point's forces to its bodies' loads, and gives its friction on side A. */
 static tp_vec apply_forces(const tp_rigid_writer *w, int index, const tp_expr *forces, tp_load *loads) {
     const tp_rigid_rows *rows = &w->rows[index];
-    tp_expr bears = w->out->points[index].bears.value;
+    tp_register bears = w->out->points[index].bears;
     for (int side = 0; side < tp_count_sides(rows->constraint); side++) {
         tp_load *total = &loads[rows->constraint[0].body[side]], load = *total;
         for (int k = 0; k < rows->count; k++)
             tp_add_multiplier(&load, &rows->constraint[k], side, tp_in_slot(w, w->out->points[index].results + k));
-        *total =
-            (tp_load){tp_vec_when(bears, load.force, total->force), tp_vec_when(bears, load.torque, total->torque)};
+        for (int k = 0; k < TP_DIRECTIONS; k++)
+            *tp_load_along(total, k) = tp_of_point(w, index, bears, *tp_load_along(&load, k), *tp_load_along(total, k));
     }
     tp_vec friction = tp_vec_zero(w->build->graph);
     for (int k = 1; k < rows->count; k++) friction = tp_vec_fma(forces[k], rows->constraint[k].linear[0], friction);
     if (w->scene->points[index].is_brake) friction = tp_vec_scale(forces[1], tp_vec_constant(w->build->graph, 1, 0, 0));
-    return tp_vec_when(bears, friction, tp_vec_zero(w->build->graph));
+    for (int k = 0; k < 3; k++) friction.at[k] = tp_of_point(w, index, bears, friction.at[k], tp_number_in(w->ode, 0));
+    return friction;
 }
 
 /* So that what is at rest stays just where it is, however long the step. */

@@ -37,7 +37,8 @@ static void watch_level(tp_rigid_writer *w, const tp_point_slots *slots, int res
     if (s) s->wake.outer = slots->watched;
 }
 
-/* Rows that repeat others are not held themselves. They part from them if a drive or a curvature does not suit all. */
+/* Rows that repeat others are not held themselves, nor are points that touch without load. They drift if a drive or a
+ * curvature does not suit all. */
 static void watch_drift(tp_rigid_writer *w, tp_register depth) {
     const tp_rigid_system *out = w->out;
     tp_expr worst = tp_number_in(w->ode, 0), per_band = tp_inverse(out->band.value);
@@ -48,9 +49,10 @@ static void watch_drift(tp_rigid_writer *w, tp_register depth) {
         tp_expr slip = tp_like(worst, 0);
         for (int k = 1; k < rows->count; k++) slip = tp_max(tp_abs(rows->rate[k]), slip);
         tp_expr speed = tp_max(tp_select(slots->sticks.value, slip, tp_like(slip, 0)), tp_abs(rows->rate[0]));
-        tp_expr miss = tp_abs(tp_sub(w->scene->points[i].touch.gap, slots->rest.value));
-        tp_expr own = tp_max(tp_mul(speed, per_speed), tp_mul(miss, per_band));
-        worst = tp_when(tp_and(slots->watched.value, slots->bears.value), tp_max(own, worst), worst);
+        tp_expr sunk = tp_mul(tp_sub(slots->rest.value, w->scene->points[i].touch.gap), per_band);
+        tp_expr own = tp_select(slots->watched.value, tp_max(tp_mul(speed, per_speed), tp_neg(sunk)), tp_like(sunk, 0));
+        worst = tp_of_point(w, i, slots->bears, tp_max(own, worst), worst);
+        worst = tp_of_point(w, i, slots->watched, tp_max(sunk, worst), worst);
     }
     tp_expr level = tp_sub(tp_like(worst, 1), worst);
     tp_map_set(w->ode->slope, level, tp_like(level, 0));

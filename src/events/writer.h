@@ -31,6 +31,15 @@ typedef struct tp_rigid_writer {
 
 static inline tp_expr tp_in_slot(const tp_rigid_writer *w, int slot) { return tp_register_at(w->ode, slot).value; }
 
+/* A value under one of a point's masks. All that is worked out of a slot lies within one region, so that an empty one
+ * costs one test. */
+static inline tp_expr tp_of_point(const tp_rigid_writer *w, int point, tp_register mask, tp_expr value,
+                                  tp_expr otherwise) {
+    tp_expr is_used = w->scene->points[point].touch.is_used;
+    value = tp_when(mask.value, value, otherwise);
+    return is_used ? tp_when(is_used, value, otherwise) : value;
+}
+
 /* scales.c. The scene's own scales, and what counts as none beside them. The first comes before the points. */
 void tp_add_scales(tp_rigid_writer *w);
 void tp_survey_scales(tp_rigid_writer *w);

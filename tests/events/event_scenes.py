@@ -83,6 +83,34 @@ def random_scene(seed, samples=32, duration=1.0, most=5):
     }
 
 
+def rough_scene(seed, samples=32, duration=1.0):
+    """The same on a floor of two boxes with a step, or in a tub that shakes; the first body may be an L."""
+    scene = random_scene(seed, samples, duration, most=3)
+    model, rng = scene["model"], np.random.default_rng(seed + 1000)
+    dimensions, tub = model["dimensions"], model["bodies"]["tub"]
+
+    def slab(x, up, width, height, depth):
+        size = [width, height] if dimensions == 2 else [width, depth, height]
+        return {"type": "box", "at": axis_vector(dimensions, x, up), "size": size}
+
+    if rng.random() < 0.6:
+        step = float(rng.choice([0, 0.03]))
+        del tub["shapes"]["floor"]
+        tub["shapes"] |= {"near": slab(-0.2, -0.1, 0.4, 0.2, 20), "far": slab(0.2, -0.1 - step, 0.4, 0.2, 20)}
+    if rng.random() < 0.5:
+        motion = {"x": "0.01 * (1 - cos(25 * t))", "y": "0.005 * (1 - cos(31 * t))"}
+        motion |= {"angle": 0} if dimensions == 2 else {"z": 0, "rotation": {"axis": [0, 0, 1], "angle": "0.1 * t^2"}}
+        model["bodies"]["tub"] = {"prescribed": motion, "shapes": tub["shapes"]}
+        model["joints"] = {}
+    if rng.random() < 0.5:
+        model["bodies"]["b0"]["shapes"] = {
+            "foot": slab(0, -0.02, 0.14, 0.04, 0.06),
+            "post": slab(0.05, 0.03, 0.04, 0.06, 0.06),
+        }
+    scene["outputs"]["deepest"] = {"max": "ground.depth"}
+    return scene
+
+
 def axis_vector(dimensions, along=0, up=0):
     return [along, up] if dimensions == 2 else [along, 0, up]
 

@@ -123,6 +123,19 @@ def test_a_leg_that_is_relieved_takes_its_share_again(tippe):
     assert_allclose(r.last, G / 4 - swing * np.sin(6.5), atol=1e-7)
 
 
+def test_jaws_without_play_take_turns_to_carry_a_part(tippe):
+    faces = {f"s{k}": {"type": "line", "normal": [k, 0], "at": [-0.1 * k, 0]} for k in (1, -1)}
+    jaws = {
+        "prescribed": {"x": "0.02 * (1 - cos(20 * t))", "y": 0, "angle": 0},
+        "shapes": {"a": faces["s1"], "b": faces["s-1"]},
+    }
+    outputs = {"most": {"max": "c.force"}, "mean": {"mean": "c.force"}, "impacts": "c.impacts"}
+    scene = study(2, {"b": ball(2), "g": jaws}, {"restitution": 1}, np.pi / 2, outputs, gravity=[0, 0])
+    r = tippe.run(scene)
+    assert_allclose([r.most[0], r.mean[0]], [8, 16 / np.pi], rtol=1e-6)
+    assert r.impacts == 0 and r.steps < 1000
+
+
 def test_a_shaken_table_throws_its_load_only_above_gravity(tippe):
     table = floor(2, prescribed={"x": 0, "y": "a * 9.81 / 400 * (1 - cos(20 * t))", "angle": 0})
     outputs = {"leaves": {"first": "c.force <= 0"}, "least": {"min": "c.force", "to": 0.2}}
