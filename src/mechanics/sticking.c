@@ -13,6 +13,8 @@ static const double POISSON = 0.3;
 static const double FASTEST_TURN = 2;
 /* The |gain - 1| from which the spring takes all of the gain. Beyond 0.61 its force could pass the limit. */
 static const double WHOLE_GAIN = 0.6;
+/* Once shaken down, the spring takes a gain above 1 only where 1 - rho^2 is below the inverse of this. */
+static const double RISE_TO_GAIN = 4;
 /* Below this share of the kept depth, a spring holds under 1e-12 of the contact's energy, and may soften again. */
 static const double LEAST_OF_KEPT = 1e-4;
 /* Rounds of iteration for rho at a touch. What they leave costs steps, and no accuracy. */
@@ -94,26 +96,38 @@ static tp_expr relief_from(tp_expr gain) {
     return tp_mul(excess, tp_square(tp_max(fade, tp_like(fade, 0))));
 }
 
-/* This one is not smooth, but makes the factor exactly 1 wherever the limit allows, so that it ratchets nothing. */
-static tp_expr whole_relief(tp_expr gain, tp_vec rho) {
-    tp_expr within = tp_max(tp_offset(tp_neg(tp_square(tp_dot(rho, rho))), 1), tp_like(gain, TP_TINY));
-    tp_expr most = tp_scale(0.25, gain);
-    return tp_min(tp_max(tp_div(tp_offset(gain, -1), within), tp_neg(most)), most);
-}
-
 static tp_expr spring_gain(tp_expr gain, tp_expr relief, tp_vec rho) {
     return tp_fma(tp_offset(tp_square(tp_dot(rho, rho)), -1), relief, gain);
+}
+
+/* That factor; and the dashpot's room, which is at most 2 / (1 - rho^2) times what the spring leaves of the gain. */
+typedef struct spring_shares {
+    tp_expr factor, room;
+} spring_shares;
+
+static spring_shares smooth_shares(tp_expr gain, tp_vec rho) {
+    tp_expr relief = relief_from(gain);
+    return (spring_shares){spring_gain(gain, relief, rho),
+                           tp_fma(tp_like(gain, 4), tp_min(relief, tp_like(gain, 0)), gain)};
+}
+
+/* These are not smooth, but the factor is exactly 1 wherever the limit allows, so that it ratchets nothing. */
+static spring_shares shaken_down_shares(tp_expr gain, tp_vec rho) {
+    tp_expr size = tp_max(tp_size(rho), tp_like(gain, TP_TINY));
+    tp_expr within = tp_max(tp_offset(tp_neg(tp_dot(rho, rho)), 1), tp_like(gain, TP_TINY));
+    tp_expr least = tp_mul(gain, tp_offset(tp_scale(-RISE_TO_GAIN, within), 1));
+    tp_expr factor = tp_min(tp_max(least, tp_like(gain, 1)), tp_div(gain, size));
+    tp_expr left = tp_max(tp_fms(factor, size, gain), tp_like(gain, 0));
+    return (spring_shares){factor, tp_min(tp_div(tp_scale(2, left), within), gain)};
 }
 
 /* The force over mu K d^n of a dashpot beside the spring, with kappa times the normal one's alpha f. It is a share
  * (1 - rho^2) w / (1 + w^2) of the room that the spring leaves, so it always dissipates and never takes the sum past
  * the limit. With w = (1 + rho^2) (1 + rho^4) kappa alpha v / mu, slow motion has 1 - rho^8 of it. */
-static tp_vec dashpot(const tp_scene *scene, const tp_scene_point *point, tp_vec rho, const tp_pressing *normal,
-                      tp_expr relief) {
+static tp_vec dashpot(const tp_scene *scene, const tp_scene_point *point, tp_vec rho, tp_expr damping, tp_expr room) {
     tp_expr squared = tp_dot(rho, rho), factor = tp_mul(tp_offset(squared, 1), tp_offset(tp_square(squared), 1));
-    factor = tp_mul(tp_mul(ratio_over_mu(scene, point), normal->damping), factor);
+    factor = tp_mul(tp_mul(ratio_over_mu(scene, point), damping), factor);
     tp_vec w = tp_vec_scale(factor, tp_tangential_velocity(scene, point));
-    tp_expr room = tp_fma(tp_like(factor, 4), tp_min(relief, tp_like(factor, 0)), normal->gain);
     return tp_vec_scale(tp_div(tp_fms(squared, room, room), tp_offset(tp_dot(w, w), 1)), w);
 }
 
@@ -150,13 +164,14 @@ tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const t
     tp_expr ringing = tp_sqrt(tp_fma(tp_mul(n, tp_point_mobility(scene, point)), work, tp_like(n, TP_TINY * TP_TINY)));
     steering sliding = spatial ? steer(point, direction, load, slip, depth, ringing)
                                : (steering){direction, tp_vec_zero(n->graph), one};
-    tp_expr relief = tp_when(grip->is_shaken_down, whole_relief(normal->gain, rho), relief_from(normal->gain));
-    tp_expr gain = spring_gain(normal->gain, relief, rho);
+    spring_shares smooth = smooth_shares(normal->gain, rho), shaken_down = shaken_down_shares(normal->gain, rho);
+    tp_expr gain = tp_when(grip->is_shaken_down, shaken_down.factor, smooth.factor);
+    tp_expr room = tp_when(grip->is_shaken_down, shaken_down.room, smooth.room);
     tp_vec rate = tp_vec_fma(tp_neg(stiffening), rho, loading(scene, point, tp_mul(kept, gain)));
     rate = tp_vec_when(sticks, rate, tp_vec_zero(n->graph));
     rate = tp_vec_when(slides, sliding.rate, rate);
-    tp_vec share =
-        tp_vec_when(sticks, tp_vec_fma(gain, rho, dashpot(scene, point, rho, normal, relief)), tp_vec_zero(n->graph));
+    tp_vec share = tp_vec_when(sticks, tp_vec_fma(gain, rho, dashpot(scene, point, rho, normal->damping, room)),
+                               tp_vec_zero(n->graph));
     share = tp_vec_when(slides, tp_vec_scale(normal->gain, sliding.rho), share);
     tp_expr at_limit = tp_div(tp_square(mu), tp_scale(2, tp_mul(stiffness_ratio(scene, point), n)));
     tp_expr pace = tp_div(tp_abs(sinking), ringing), reach = tp_mul(depth, tp_offset(pace, 1));

@@ -383,3 +383,29 @@ def test_a_fretted_point_never_slips_nor_gains_energy(simulate, dimensions):
     assert (abs(r.late) < 0.15 * 1e6 * 2e-4**1.5).all()
     assert (r.end + r.given <= r.start * (1 + 1e-5)).all()
     assert_allclose(r.end + r.given, r.start, rtol=0.02)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_a_damped_point_that_is_shaken_near_resonance_shakes_down(simulate, dimensions):
+    """Damping swings the normal force by half. The contact rings at 840 rad/s, and the spring at 760."""
+    along, into = "1.5 * min(t / period / 10, 1) * sin(w * t)", "5 * min(t / period / 10, 1) * sin(w * t + phase)"
+    shake = [along, into] if dimensions == 2 else [f"0.6 * {along}", f"0.8 * {along}", into]
+    held = {"angle": 0} if dimensions == 2 else {"rotation": {"angle": 0, "axis": [0, 0, 1]}}
+    ball = {"mass": 1, "position": [0, 0, R][-dimensions:], "prescribed": held}
+    power = " + ".join(f"shake.f{axis} * b.v{axis}" for axis in "xyz"[:dimensions])
+    outputs = {"early": {"mean": "b.x", "from": "69 * period", "to": "70 * period"}}
+    outputs |= {"late": {"mean": "b.x", "from": "99 * period"}}
+    outputs |= {"slip": {"max": "c.slip", "from": "20 * period"}, "excess": {"max": "c.friction - c.force"}}
+    outputs |= {"given": {"integral": power}, "e0": {"initial": "energy.total"}, "e1": {"final": "energy.total"}}
+    r = simulate(
+        "100 * period",
+        outputs,
+        parameters={"w": {"values": [600, 1000]}, "period": "2 * pi / w", "phase": {"values": [-2, -1, 0, 1, 2, 3]}},
+        analysis={"tolerance": 1e-7},
+        gravity=[1, 0, -G] if dimensions == 3 else [1, -G],
+        forces={"shake": {"type": "force", "body": "b", "value": shake}},
+        **on_floor(dimensions, ball, stiffness=1e8, restitution=0.3, friction=1),
+    )
+    assert (r.slip == 0).all() and (r.excess < 1e-6).all()
+    assert_allclose(r.late, r.early, atol=0.01 * (G / 1e8) ** (2 / 3))
+    assert (r.e1 < r.e0 + r.given).all()
