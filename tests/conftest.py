@@ -10,7 +10,7 @@ import h5py
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-PHYSICS = {"events", "geometry", "mechanics", "penalty", "rigid"}
+PHYSICS = {"events", "geometry", "machines", "mechanics", "penalty", "rigid"}
 
 
 def pytest_addoption(parser):

@@ -61,6 +61,15 @@ TP_INLINE tp_real tp_vmin(tp_real a, tp_real b) { return tp_vselect(a < b, a, b)
 TP_INLINE tp_real tp_vmax(tp_real a, tp_real b) { return tp_vselect(a > b, a, b); }
 #endif
 
+/* from[at], for whole numbers `at` below 2^31. */
+TP_INLINE tp_real tp_vgather(const double *from, tp_real at) {
+    typedef int32_t whole __attribute__((vector_size(4 * TP_WIDTH)));
+    whole index = __builtin_convertvector(at, whole);
+    tp_real found = {0};
+    _Pragma("GCC unroll 8") for (int i = 0; i < TP_WIDTH; i++) found[i] = from[index[i]];
+    return found;
+}
+
 /* A bit for each row of the register in which m holds. */
 TP_INLINE unsigned tp_mask_bits(tp_mask m) {
 #if defined(TP_KERNEL_AVX512)

@@ -1,5 +1,6 @@
 #include "kernels/lanes/math.h"
 #include "kernels/program/program.h"
+#include "plan/lookup.h"
 
 #define DEFINE(name, expression)                                                                                       \
     TP_INLINE tp_real name##_of_register(tp_real a, tp_real b) {                                                       \
@@ -28,6 +29,25 @@ DEFINE(atan2, tp_vatan2(a, b))
 DEFINE(erf, tp_verf(a))
 DEFINE(tanh, tp_vtanh(a))
 
+/* A graph that has failed gives NaN for an address. */
+static double piece_of_numbers(double a, double b) { return b > 0 ? tp_piece_at(tp_as_address(b), a) : b; }
+static double part_of_numbers(double a, double b) { return b > 0 ? tp_part_at(tp_as_address(b), a) : b; }
+
+static void piece_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b) {
+    const tp_lookup *table = tp_as_address(b->lane[0]);
+    for (int i = 0; i < TP_LANES; i++) result->lane[i] = tp_piece_at(table, a->lane[i]);
+}
+
+static void part_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b) {
+    const tp_piece_list *list = tp_as_address(b->lane[0]);
+    const double *first = &list->pieces->part[list->part];
+    const tp_real last = tp_splat(list->last);
+    TP_EACH_REGISTER (r) {
+        tp_real piece = tp_vmin(tp_vmax(TP_REAL(*a, r), tp_splat(0)), last);
+        TP_REAL(*result, r) = tp_vgather(first, piece * (double)(sizeof(tp_table_piece) / sizeof(double)));
+    }
+}
+
 static void sincos_of_packs(tp_pack *sine, const tp_pack *a, tp_pack *cosine) {
     TP_EACH_REGISTER (r) tp_vsincos(TP_REAL(*a, r), &TP_REAL(*sine, r), &TP_REAL(*cosine, r));
 }
@@ -42,7 +62,7 @@ static void call(tp_pack *result, const tp_pack *a, const tp_pack *b, const tp_p
         [TP_OP_POW] = pow_##of, [TP_OP_SIN] = sin_##of, [TP_OP_COS] = cos_##of, [TP_OP_TAN] = tan_##of,                \
         [TP_OP_ASIN] = asin_##of, [TP_OP_ACOS] = acos_##of, [TP_OP_ATAN2] = atan2_##of, [TP_OP_TANH] = tanh_##of,      \
         [TP_OP_ROUGH_POW] = rough_pow_##of, [TP_OP_LOG2] = log2_##of, [TP_OP_LOG10] = log10_##of,                      \
-        [TP_OP_ERF] = erf_##of                                                                                         \
+        [TP_OP_ERF] = erf_##of, [TP_OP_PIECE] = piece_##of, [TP_OP_PART] = part_##of                                   \
     }
 
 const tp_function_kernels TP_ISA(tp_functions) = {TABLE(of_packs), TABLE(of_numbers), sincos_of_packs, call};

@@ -8,7 +8,7 @@
 typedef void (*tp_pack_function)(tp_pack *result, const tp_pack *a, const tp_pack *b);
 
 typedef struct tp_function_kernels {
-    tp_pack_function of_packs[TP_OP_COUNT]; /* from TP_OP_EXP to TP_OP_TANH */
+    tp_pack_function of_packs[TP_OP_COUNT]; /* from TP_OP_EXP to TP_OP_PART */
     double (*of_numbers[TP_OP_COUNT])(double a, double b);
     void (*sincos)(tp_pack *sine, const tp_pack *a, tp_pack *cosine);
     void (*call)(tp_pack *result, const tp_pack *a, const tp_pack *b, const tp_pack *c, tp_scalar_function function);

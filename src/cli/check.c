@@ -43,7 +43,7 @@ static void print_model(const tp_plan *plan) {
     if (has_events || a->type == TP_ANALYSIS_TIMESTEP) print_setting("duration", a->duration, " s");
     if (a->type == TP_ANALYSIS_TIMESTEP || a->type == TP_ANALYSIS_ASSEMBLY) print_setting("step", a->step, " s");
     if (has_events) print_setting("tolerance", a->tolerance, "");
-    puts(a->stop ? ", or until 'stop' holds" : "");
+    puts(a->stop != a->outside ? ", or until 'stop' holds" : "");
     const tp_model *m = &plan->model;
     if (!m->dimensions) return;
     int pairs = 0;

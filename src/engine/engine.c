@@ -72,15 +72,35 @@ static void compile_parameters(tp_engine *engine) {
     }
 }
 
-/* An output is undefined if its condition ever was, unless it is a `first` that had come by then. */
+/* An output is undefined if its condition ever was, unless it is a `first` or an nth event that had come by then. */
 static void apply_watches(const tp_plan *plan, tp_expr *reduced) {
     for (int i = 0; i < plan->n_outputs; i++) {
         const tp_output *output = &plan->outputs[i];
         if (!output->watch) continue;
         tp_expr since = reduced[output->watch], known = tp_is_nan(since);
         if (output->reducer == TP_REDUCE_FIRST) known = tp_or(known, tp_lt(reduced[i], since));
+        if (output->nth) known = tp_or(known, tp_lt(reduced[output->watch + 1], since));
         reduced[i] = tp_select(known, reduced[i], tp_like(since, NAN));
     }
+}
+
+/* `otherwise`, or the reason for which a watch fails its row. */
+static tp_expr failure_of(tp_engine *engine, int index, tp_expr otherwise) {
+    tp_build *build = &engine->build;
+    const tp_output *watch = &build->plan->outputs[index];
+    tp_expr value =
+        watch->reducer == TP_REDUCE_NONE ? tp_map_get(build->per_row, watch->value) : engine->compiled.reduced[index];
+    if (watch->fails == TP_FAILS_IN_IMPACT) {
+        int reason = tp_add_reason(build, TP_ROW_OUT_OF_MODEL, TP_STATE_IN_IMPACT, watch->name);
+        return tp_select(tp_is_nan(value), tp_like(value, reason), otherwise);
+    }
+    for (int i = 0; i < build->plan->n_tables; i++) {
+        const tp_lookup *table = &build->plan->tables[i];
+        if (table->outside != TP_OUTSIDE_FAIL) continue;
+        int reason = tp_add_reason(build, TP_ROW_OUT_OF_MODEL, TP_OUTSIDE_TABLE, table->name, table->low, table->high);
+        otherwise = tp_select(tp_eq(value, tp_like(value, i + 1)), tp_like(value, reason), otherwise);
+    }
+    return otherwise;
 }
 
 static void compile_outputs(tp_engine *engine) {
@@ -104,6 +124,8 @@ static void compile_outputs(tp_engine *engine) {
         tp_expr since = engine->compiled.reduced[plan->analysis.stop_watch];
         unusable = tp_select(tp_is_nan(since), unusable, tp_like(since, reason));
     }
+    for (int i = plan->n_outputs; i < tp_outputs_and_watches(plan); i++)
+        if (plan->outputs[i].fails) unusable = failure_of(engine, i, unusable);
     tp_assign(engine->conclude, engine->unusable_slot, unusable);
 }
 

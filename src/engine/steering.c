@@ -110,6 +110,7 @@ tp_status tp_steer(const tp_plan *plan, double period, tp_arena *arena, tp_steer
                   .controls = TP_TAKE(arena, tp_expr, TP_CONTROL_PAUSE + 1 + TP_RAMP_CONTROLS * plan->n_signals),
                   .bodies = TP_TAKE(arena, tp_body, model->n_bodies + model->n_inner_bodies),
                   .forces = TP_TAKE(arena, tp_force, model->n_forces)};
+    tp_output *watches = TP_TAKE(arena, tp_output, plan->n_watches);
     *steering = (tp_steering){*plan, TP_TAKE(arena, tp_handle, plan->n_signals)};
     if (arena->failed) return tp_out_of_memory(err);
     for (int i = 0; i < model->n_bodies + model->n_inner_bodies; i++) r.bodies[i] = model->bodies[i];
@@ -119,6 +120,9 @@ tp_status tp_steer(const tp_plan *plan, double period, tp_arena *arena, tp_steer
     r.plan->controls = r.controls;
     r.plan->n_outputs = r.plan->n_watches = r.plan->analysis.stop_watch = r.plan->n_series = 0;
     r.plan->n_times = 0;
+    r.plan->outputs = watches;
+    for (int i = plan->n_outputs; i < tp_outputs_and_watches(plan); i++)
+        if (plan->outputs[i].is_of_model) watches[r.plan->n_watches++] = plan->outputs[i];
 
     add_clock(&r, period);
     for (int i = 0; i < plan->n_signals; i++) {

@@ -15,7 +15,8 @@ static tp_ode_writer *begin(tp_build *build, double refinement) {
     tp_expr tolerance = tp_map_get(build->per_row, analysis->tolerance);
     tolerance = tp_div(tp_min(tolerance, tp_like(tolerance, COARSEST_TOLERANCE)), tp_like(tolerance, refinement));
     /* Rigid contact itself is never stiff. */
-    bool is_explicit = build->plan->model.n_forces == 0 || analysis->type == TP_ANALYSIS_FORCES;
+    bool is_explicit =
+        build->plan->model.n_forces + build->plan->model.n_states == 0 || analysis->type == TP_ANALYSIS_FORCES;
     return tp_ode_begin(build, &(tp_ode_def){.duration = tp_map_get(build->per_row, analysis->duration),
                                              .tolerance = tp_max(tolerance, tp_like(tolerance, FINEST_TOLERANCE)),
                                              .max_step = tp_map_get(build->per_row, analysis->max_step),
@@ -208,6 +209,7 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
     tp_expr jammed = tp_or(w->jams, tp_truth(out->jammed.value));
     if (analysis->stop_on_jam) stop = stop ? tp_or(stop, jammed) : jammed;
     if (w->scene->n_points) tp_add_impacts_to_outputs(w, compiled);
+    if (w->scene->n_points) tp_add_impacts_to_states(w);
     if (!tp_add_rigid_states(w)) return;
     tp_borrow_short_slopes(equations_of(w));
     tp_ode_write_methods(ode);

@@ -56,9 +56,10 @@ tp_expr tp_rigid_signal(void *writer, const tp_signal *signal) {
 }
 
 /* Takes expressions to their values within the impact. */
-static tp_map *begin(tp_rigid_writer *w) {
+static tp_map *within_impact(tp_rigid_writer *w) {
     tp_rigid_system *out = w->out;
-    tp_map *within = tp_substitution(w->build->graph, NULL, NULL);
+    if (w->within) return w->within;
+    tp_map *within = w->within = tp_substitution(w->build->graph, NULL, NULL);
     for (int k = 0; k < 2; k++) out->strike[k] = tp_program_begin(w->build->compiler);
     for (tp_point_slots *point = out->points; point < out->points + w->scene->n_points; point++) {
         point->impulses = tp_reserve(w->build->compiler, point->rows.rows);
@@ -119,10 +120,25 @@ static bool reads_impacts(const tp_rigid_writer *w, const tp_output *output) {
 
 void tp_add_impacts_to_outputs(tp_rigid_writer *w, tp_compiled *compiled) {
     const tp_plan *plan = w->build->plan;
-    tp_map *within = NULL;
     for (int i = 0; i < plan->n_outputs; i++) {
         if (!reads_impacts(w, &plan->outputs[i])) continue;
-        if (!within) within = begin(w);
-        compiled->reduced[i] = with_impacts(w, within, &plan->outputs[i], compiled->reduced[i]);
+        compiled->reduced[i] = with_impacts(w, within_impact(w), &plan->outputs[i], compiled->reduced[i]);
+    }
+}
+
+/* A state jumps by what the impact adds to the integral of its rate. */
+void tp_add_impacts_to_states(tp_rigid_writer *w) {
+    for (int i = 0; i < w->scene->model.n_states; i++) {
+        const tp_own_state *own = &w->scene->model.states[i];
+        if (!reads_impacts(w, &(tp_output){.reducer = TP_REDUCE_INTEGRAL, .value = own->rate})) continue;
+        tp_expr rate = tp_map_get(within_impact(w), tp_map_get(w->observers[TP_AS_IT_IS], own->rate));
+        tp_expr jump = addition(w, TP_REDUCE_INTEGRAL, rate), state = w->scene->own_state[i];
+        tp_expr is_struck = w->out->is_struck.value, is_known = tp_is_finite(jump);
+        tp_register lost = tp_memory(w->ode, tp_boolean(w->build->graph, false));
+        tp_assign(w->out->strike[1], state->input.index,
+                  tp_select(tp_and(is_struck, is_known), tp_add(state, jump), state));
+        tp_assign(w->out->strike[1], lost.slot, tp_or(lost.value, tp_and(is_struck, tp_not(is_known))));
+        int reason = tp_add_reason(w->build, TP_ROW_OUT_OF_MODEL, TP_STATE_IN_IMPACT, own->name);
+        tp_ode_add_check(w->ode, (tp_check){lost.value, reason});
     }
 }

@@ -17,6 +17,8 @@ static const double TWEAK = 0x1p-22;
 
 static tp_expr rate_of(const tp_rigid_writer *w, int state) {
     const tp_scene *scene = w->scene;
+    int own = state - scene->n_positions - scene->n_velocities;
+    if (own >= 0) return tp_map_get(w->observers[TP_IN_EQUATION], scene->model.states[own].rate);
     return state < scene->n_positions ? scene->position_rate[state]
                                       : w->response.acceleration[state - scene->n_positions];
 }
@@ -51,9 +53,9 @@ static void resolve_drives(tp_rigid_writer *w) {
 
 bool tp_add_rigid_states(tp_rigid_writer *w) {
     tp_scene *scene = w->scene;
-    int count = scene->n_positions + scene->n_velocities;
+    int count = scene->n_positions + scene->n_velocities, n_read = count + 1 + scene->model.n_states;
     const tp_expr *projected = tp_scene_projection(scene);
-    tp_expr *sizes = TP_TAKE(w->build->arena, tp_expr, count), *read = TP_TAKE(w->build->arena, tp_expr, count + 1);
+    tp_expr *sizes = TP_TAKE(w->build->arena, tp_expr, count), *read = TP_TAKE(w->build->arena, tp_expr, n_read);
     if (!sizes || !read) return false;
     resolve_drives(w);
     for (int b = 0; b < scene->model.n_bodies; b++) size_up(w, &scene->bodies[b], sizes);
@@ -67,6 +69,7 @@ bool tp_add_rigid_states(tp_rigid_writer *w) {
         w->ode->variables[variable].scale = size;
         read[i] = scene->state[i];
     }
+    tp_ode_add_own_states(w->ode, w->observers[TP_IN_EQUATION], scene->own_state);
     tp_expr(*forces)[2] = tp_arena_take(w->build->arena, 3 * (size_t)scene->n_points, sizeof *forces);
     for (int i = 0; forces && i < scene->n_points; i++)
         for (int k = 0; k < w->out->points[i].rows.rows; k++) {
@@ -75,9 +78,10 @@ bool tp_add_rigid_states(tp_rigid_writer *w) {
         }
     w->ode->refreshed = (const tp_expr(*)[2])forces;
     read[count] = w->build->time;
+    for (int i = 0; i < scene->model.n_states; i++) read[count + 1 + i] = scene->own_state[i];
     w->ode->shared = read;
-    w->ode->n_shared = scene->n_points ? count + 1 : 0;
-    return true;
+    w->ode->n_shared = scene->n_points ? n_read : 0;
+    return !w->build->arena->failed;
 }
 
 static tp_expr *read_slots(const tp_rigid_writer *w, int first) {
@@ -120,9 +124,14 @@ static tp_expr time_nudge(const tp_rigid_writer *w, double share, tp_expr longes
     return tp_sub(tp_add(time, tp_max(tp_scale(share, tp_min(pace, longest)), least)), time);
 }
 
-/* The time is number 0, and the states follow. */
-static int slot_of(const tp_rigid_writer *w, int i) { return i ? w->scene->state_slot + i - 1 : w->build->time_slot; }
-static int count_of(const tp_scene *scene) { return 1 + scene->n_positions + scene->n_velocities; }
+/* The time is number 0. The scene's states follow, and then the study's own, as among the integrator's variables. */
+static int first_own(const tp_scene *scene) { return 1 + scene->n_positions + scene->n_velocities; }
+static int count_of(const tp_scene *scene) { return first_own(scene) + scene->model.n_states; }
+
+static int slot_of(const tp_rigid_writer *w, int i) {
+    if (i >= first_own(w->scene)) return w->scene->own_state[i - first_own(w->scene)]->input.index;
+    return i ? w->scene->state_slot + i - 1 : w->build->time_slot;
+}
 
 /* Has a program keep all that `back` restores. */
 static void keep(const tp_rigid_writer *w, tp_program *program, tp_expr length) {
@@ -172,6 +181,10 @@ void tp_write_tweak(tp_rigid_writer *w) {
                 seed = tp_in_slot(w, implicit->seed_slot + (i ? i - 1 : implicit->n_columns));
         /* The size of a velocity is known only at a step's end, so all go by the scene's. */
         tp_expr size = i > w->scene->n_positions ? w->out->speed.value : w->out->length.value;
+        if (i >= first_own(w->scene)) {
+            size = w->ode->variables[i - 1].scale;
+            size = tp_select(tp_truth(size), size, tp_like(size, 1));
+        }
         tp_expr moved = tp_fma(
             seed, i ? tp_scale(TWEAK, tp_add(size, tp_abs(now))) : time_nudge(w, TWEAK, w->ode->def.duration), now);
         tp_assign(tweak, slot_of(w, i), tp_select(tp_truth(seed), moved, now));

@@ -19,6 +19,7 @@ static double half_power_of(tp_expr power, tp_expr a) {
 
 bool tp_derivative_needs(tp_expr node, int i) {
     if (!node->arg[i] || tp_op_is_test(node->op) || node->op == TP_OP_FLOOR) return false;
+    if (node->op == TP_OP_PIECE || node->op == TP_OP_PART) return false;
     return i > 0 || (node->op != TP_OP_SELECT && node->op != TP_OP_WHEN);
 }
 

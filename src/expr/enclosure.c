@@ -277,6 +277,17 @@ static tp_enclosure steps(tp_enclosure x) {
     return f;
 }
 
+/* A table's piece rises with its argument. Its parts are known while that is one piece. */
+static tp_enclosure in_table(tp_expr node, tp_enclosure x) {
+    tp_expr zero = tp_like(node, 0), table = node->arg[1];
+    tp_interval ends = {tp_apply(node->op, x.range.low, table, NULL), tp_apply(node->op, x.range.high, table, NULL)};
+    tp_interval all = {tp_like(node, -INFINITY), tp_like(node, INFINITY)};
+    tp_expr stays = node->op == TP_OP_PIECE ? tp_eq(ends.low, ends.high) : tp_eq(x.range.low, x.range.high);
+    tp_interval range = node->op == TP_OP_PIECE ? ends : tp_interval_select(stays, ends, all);
+    return (tp_enclosure){
+        .bend = zero, .spread = tp_select(stays, zero, tp_like(zero, NAN)), .range = range, .natural = range};
+}
+
 static tp_enclosure choice(tp_op op, tp_enclosure mask, tp_enclosure yes, tp_enclosure no) {
     tp_expr always = mask.range.low, perhaps = mask.range.high, open = tp_and(perhaps, tp_not(always));
     tp_enclosure f = {.may_have_pole = yes.may_have_pole || no.may_have_pole};
@@ -320,6 +331,8 @@ static tp_enclosure rule(tp_expr node, const tp_expr ends[2], const tp_enclosure
     case TP_OP_MAX: return greater(x[0], x[1]);
     case TP_OP_MIN: return negation(greater(negation(x[0]), negation(x[1])));
     case TP_OP_FLOOR: return steps(x[0]);
+    case TP_OP_PIECE:
+    case TP_OP_PART: return in_table(node, x[0]);
     case TP_OP_SELECT:
     case TP_OP_WHEN: return choice(node->op, x[0], x[1], x[2]);
     case TP_OP_SIN:

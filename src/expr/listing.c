@@ -13,7 +13,8 @@ static const char *const names[TP_DO_COUNT] = {
     [TP_OP_COS] = "cos",     [TP_OP_TAN] = "tan",       [TP_OP_ASIN] = "asin",     [TP_OP_ACOS] = "acos",
     [TP_OP_ATAN2] = "atan2", [TP_OP_TANH] = "tanh",     [TP_OP_CALL] = "call",     [TP_OP_ROUGH_POW] = "rough_pow",
     [TP_DO_FMSUB] = "fmsub", [TP_DO_FNMADD] = "fnmadd", [TP_DO_FNMSUB] = "fnmsub", [TP_DO_MOVE] = "move",
-    [TP_DO_SKIP] = "skip",   [TP_DO_JUMP] = "jump",     [TP_DO_SINCOS] = "sincos"};
+    [TP_DO_SKIP] = "skip",   [TP_DO_JUMP] = "jump",     [TP_DO_SINCOS] = "sincos", [TP_OP_PIECE] = "piece",
+    [TP_OP_PART] = "part"};
 
 void tp_program_list(const tp_program *program, FILE *to) {
     const tp_code *code = (const tp_code *)program;

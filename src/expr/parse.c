@@ -146,7 +146,14 @@ static tp_operand unknown_function(cursor *c, const char *at, const char *name) 
     return FAIL(c, at, "unknown function '%s'; to multiply, write *. The functions are%s", name, all);
 }
 
+static tp_operand call_table(cursor *c, const char *at, const char *name) {
+    tp_operand argument = nested(c, disjunction);
+    if (accept(c, ",")) return FAIL(c, at, "the table '%s' takes 1 argument", name);
+    return accept(c, ")") ? c->parser->look_up(c->parser, name, at, argument) : unexpected(c, "an operator or ')'");
+}
+
 static tp_operand call(cursor *c, const char *at, const char *name) {
+    if (c->parser->is_table && c->parser->is_table(c->parser, name)) return call_table(c, at, name);
     const tp_function *function = tp_functions;
     while (function->name && strcmp(function->name, name) != 0) function++;
     if (!function->name) return unknown_function(c, at, name);

@@ -46,8 +46,11 @@ int tp_check_reactions(tp_scene *scene, const tp_response *response, tp_expr at_
     tp_expr always = tp_boolean(build->graph, true);
     note(&r, plan->analysis.stop, always);
     for (int i = 0; i < plan->n_series; i++) note(&r, plan->series[i].value, always);
-    for (const tp_output *output = plan->outputs; output < plan->outputs + tp_outputs_and_watches(plan); output++)
+    for (int i = 0; i < plan->model.n_states; i++) note(&r, plan->model.states[i].rate, always);
+    for (const tp_output *output = plan->outputs; output < plan->outputs + tp_outputs_and_watches(plan); output++) {
         if (output->reducer != TP_REDUCE_NONE) note(&r, output->value, is_read_now(build, output));
+        if (output->when) note(&r, output->when, is_read_now(build, output));
+    }
 
     int count = 0;
     for (int i = 0; i < plan->n_signals; i++) {

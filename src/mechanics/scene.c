@@ -27,6 +27,17 @@ static bool reserve_state(tp_scene *scene) {
     return true;
 }
 
+static bool reserve_own_state(tp_scene *scene) {
+    tp_build *build = scene->build;
+    tp_expr *state = TP_TAKE(build->arena, tp_expr, scene->model.n_states);
+    for (int i = 0; state && i < scene->model.n_states; i++) {
+        int slot = tp_reserve(build->compiler, 1);
+        state[i] = tp_slot(build->compiler, slot, TP_PER_STEP);
+        tp_assign(tp_setup_program(build->compiler), slot, tp_map_get(build->per_row, scene->model.states[i].initial));
+    }
+    return (scene->own_state = state);
+}
+
 static bool set_in_motion(tp_scene *scene, const tp_inspector *inspector) {
     tp_build *build = scene->build;
     tp_expr *start = TP_TAKE(build->arena, tp_expr, scene->n_positions + scene->n_velocities);
@@ -65,8 +76,9 @@ tp_scene *tp_scene_without(tp_build *build, const tp_inspector *inspector, const
     tp_scene_details *details = TP_TAKE(build->arena, tp_scene_details, 1);
     if (!scene || !details) return NULL;
     *scene = (tp_scene){.build = build, .left_out = left_out, .details = details};
-    bool made = tp_copy_model(build, &scene->model) && reserve_state(scene) && set_in_motion(scene, inspector) &&
-                tp_sink_buried_shapes(scene) && tp_find_points(scene) && tp_apply_elements(scene, inspector);
+    bool made = tp_copy_model(build, &scene->model) && reserve_state(scene) && reserve_own_state(scene) &&
+                set_in_motion(scene, inspector) && tp_sink_buried_shapes(scene) && tp_find_points(scene) &&
+                tp_apply_elements(scene, inspector);
     return made && tp_build_status(build, NULL) == TP_OK ? scene : NULL;
 }
 
@@ -136,5 +148,7 @@ tp_map *tp_initial_state_map(const tp_scene *scene) {
     tp_map_set(initially, scene->build->time, tp_constant(scene->build->graph, 0));
     for (int i = 0; i < scene->n_positions + scene->n_velocities; i++)
         tp_map_set(initially, scene->state[i], scene->initial_state[i]);
+    for (int i = 0; scene->own_state && i < scene->model.n_states; i++)
+        tp_map_set(initially, scene->own_state[i], tp_map_get(scene->build->per_row, scene->model.states[i].initial));
     return initially;
 }

@@ -132,6 +132,7 @@ typedef struct tp_scene {
     int n_positions, n_velocities;
     int state_slot; /* the positions, then the velocities: adjacent slots, which the analysis sets */
     const tp_expr *state;
+    const tp_expr *own_state; /* the slots of the study's own states, which start each row at their initial values */
     const tp_expr *initial_state; /* per row; the velocities are already changed to keep the joints */
     const tp_expr *position_rate; /* d position / dt */
     const tp_scene_body *bodies;

@@ -333,10 +333,16 @@ static tp_expr of_energy(const observing *o, const tp_signal *signal) {
     return signal->quantity == TP_SIGNAL_TOTAL ? tp_add(kinetic_energy(o), potential_energy(o)) : potential_energy(o);
 }
 
+static tp_expr of_model(const observing *o, const tp_signal *signal) {
+    if (signal->quantity == TP_SIGNAL_STATE) return o->scene->own_state[signal->item];
+    tp_map *observer = tp_scene_observer(o->scene, o->response, NULL);
+    return observer ? tp_map_get(observer, o->scene->model.named[signal->item].value) : constant(o, NAN);
+}
+
 tp_expr tp_scene_signal(tp_scene *scene, const tp_response *response, const tp_signal *signal) {
-    static tp_expr (*const of_owner[TP_OF_ANALYSIS + 1])(const observing *, const tp_signal *) = {
-        [TP_OF_BODY] = of_body,   [TP_OF_SHAPE] = of_shape, [TP_OF_CONTACT] = of_contact,
-        [TP_OF_JOINT] = of_joint, [TP_OF_FORCE] = of_force, [TP_OF_ENERGY] = of_energy};
+    static tp_expr (*const of_owner[TP_OF_MODEL + 1])(const observing *, const tp_signal *) = {
+        [TP_OF_BODY] = of_body,   [TP_OF_SHAPE] = of_shape,   [TP_OF_CONTACT] = of_contact, [TP_OF_JOINT] = of_joint,
+        [TP_OF_FORCE] = of_force, [TP_OF_ENERGY] = of_energy, [TP_OF_MODEL] = of_model};
     const observing o = {.scene = scene, .response = response};
     tp_expr value = response && response->own_signal ? response->own_signal(response->context, signal) : NULL;
     if (!value && of_owner[signal->owner]) value = of_owner[signal->owner](&o, signal);

@@ -47,7 +47,8 @@ static tp_expr first_broken_check(const tp_ode_writer *w) {
 static tp_expr reason_to_stall(const tp_ode_writer *w, tp_expr error) {
     int too_fast =
         tp_add_reason(w->build, TP_ROW_STEP_LIMIT, "the step size fell to rounding: the motion has a singularity");
-    int not_finite = tp_add_reason(w->build, TP_ROW_NON_FINITE, "a force or an acceleration is not finite");
+    int not_finite = tp_add_reason(w->build, TP_ROW_NON_FINITE, "a force%s or an acceleration is not finite",
+                                   w->details->n_own ? ", a state's rate" : "");
     return tp_select(tp_is_finite(error), tp_like(error, too_fast), tp_like(error, not_finite));
 }
 

@@ -39,6 +39,7 @@ typedef struct tp_ode_details {
     tp_reduced_signal *reduced;
     tp_velocity *velocities;
     tp_approximation *approximations;
+    int first_own, n_own; /* the variables that are the study's own states */
     bool rates_read_time;
     int rates_size; /* in operations */
     /* In `observe`. */
@@ -86,5 +87,12 @@ tp_interval tp_implicit_bow(const tp_ode_writer *w, int variable);
 
 /* error.c: the square of the trial step's error, in units of what is allowed. */
 tp_expr tp_weigh_error(tp_ode_writer *w, const tp_ode_control *control);
+/* In `observe`, how much of a rate may be rounding. */
+tp_expr tp_rounding_of_rate(tp_ode_writer *w, tp_expr rate);
+/* A squared error, or less in steps that are far too short for it to be more than noise. No step is excused in which
+ * `least` is above 1. */
+tp_expr tp_excuse_noise(tp_ode_writer *w, tp_expr worst, tp_expr pace, tp_expr least);
+/* own_states.c. Gives their squared error, and adds what tells of stiffness to `total`. */
+tp_expr tp_weigh_own_states(tp_ode_writer *w, tp_expr pace, tp_error_parts *total);
 /* control.c. Accepting a step and choosing the next; then ending the row. */
 void tp_write_control(tp_ode_writer *w, tp_expr squared_error, const tp_ode_control *control);

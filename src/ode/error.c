@@ -40,6 +40,10 @@ static tp_expr size_of_terms(tp_ode_writer *w, tp_expr rate) {
     return tp_min(at_start.value, at_end);
 }
 
+tp_expr tp_rounding_of_rate(tp_ode_writer *w, tp_expr rate) {
+    return tp_mul(tp_min(w->def.tolerance, tp_like(rate, OF_TERMS)), size_of_terms(w, rate));
+}
+
 static tp_expr weigh_integrals(tp_ode_writer *w, tp_expr pace) {
     tp_expr worst = tp_number_in(w, 0), h = w->out->step.value;
     for (const tp_integral *integral = w->integrals; integral && integral < w->integrals + w->n_integrals; integral++) {
@@ -48,13 +52,19 @@ static tp_expr weigh_integrals(tp_ode_writer *w, tp_expr pace) {
         tp_expr peak = tp_fading_peak(w, tp_abs(v->rate), 1);
         tp_expr scale = tp_fma(peak, tp_scale(OF_PEAK_INTEGRAL, w->def.duration), tp_abs(v->now.value));
         tp_expr error = tp_by_method(w, v->error.of[TP_IMPLICIT_ERROR], tp_mul(h, v->error.of[TP_ERROR_RATE]));
-        tp_expr rounding = tp_mul(tp_min(w->def.tolerance, tp_like(h, OF_TERMS)), size_of_terms(w, v->rate));
+        tp_expr rounding = tp_rounding_of_rate(w, v->rate);
         error = tp_square(tp_div(error, tp_fma(h, rounding, tp_mul(w->def.tolerance, scale))));
         worst = tp_max(tp_select(integral->counts, error, worst), worst);
     }
+    return tp_excuse_noise(w, worst, pace, tp_like(h, 0));
+}
+
+tp_expr tp_excuse_noise(tp_ode_writer *w, tp_expr worst, tp_expr pace, tp_expr least) {
     if (tp_is_constant(worst)) return worst;
+    tp_expr h = w->out->step.value;
     tp_expr coarseness = tp_div(h, tp_scale(FINEST_OF_DURATION, w->def.duration));
     if (!tp_is_value(pace, 0)) coarseness = tp_max(tp_scale(1 / FINEST_OF_PACE, pace), coarseness);
+    if (!tp_is_value(least, 0)) coarseness = tp_max(least, coarseness);
     tp_expr one = tp_like(h, 1), zero = tp_like(h, 0);
     tp_register fine_steps = tp_memory(w, zero);
     tp_expr limits = tp_number(tp_gt(worst, tp_like(h, LIMITING)));
@@ -122,12 +132,14 @@ static tp_expr pace_of(tp_ode_writer *w) {
 
 tp_expr tp_weigh_error(tp_ode_writer *w, const tp_ode_control *control) {
     tp_error_parts total = add_own_squares(w, control->squares);
+    tp_expr pace = pace_of(w), own = tp_weigh_own_states(w, pace, &total);
     double stability = w->out->method->stability;
     w->details->stiff = tp_gt(total.of[TP_RATE_CHANGE], tp_scale(stability * stability, total.of[TP_STATE_CHANGE]));
     tp_expr error =
         tp_by_method(w, total.of[TP_IMPLICIT_ERROR], tp_mul(tp_square(w->out->step.value), total.of[TP_ERROR_RATE]));
+    error = tp_add(error, own);
     /* tp_max gives its second argument if either is NaN: the states' error alone may fail a step that way. */
-    tp_expr pace = pace_of(w), others[] = {weigh_integrals(w, pace), tp_tenth_power(pace), control->limit};
+    tp_expr others[] = {weigh_integrals(w, pace), tp_tenth_power(pace), control->limit};
     for (int i = 0; i < TP_COUNT(others); i++)
         if (others[i] && !tp_is_value(others[i], 0)) error = tp_max(others[i], error);
     return error;

@@ -2,12 +2,17 @@
  *
  * A jump is always a switch. A kink is one where a method would integrate across it; elsewhere enclosures take it as it
  * is. */
+#include "expr/lookup.h"
 #include "ode/details.h"
 
+#include <float.h>
 #include <math.h>
 
 /* A kink in an integrand is located to this share of the tolerance times the greatest size that it has had. */
 static const double KINK_DEPTH = 1e-2;
+
+/* A table's knot is located to this share of the tolerance times the piece, or as rounding allows. */
+static const double KNOT_DEPTH = 1e-2;
 
 static bool is_integrated(tp_use use) { return use == TP_IN_EQUATION || use == TP_IN_INTEGRAND; }
 
@@ -43,6 +48,18 @@ static tp_expr freeze_kink(tp_ode_writer *w, tp_use use, tp_expr node) {
     if (!is_integrated(use)) return node;
     if (node->op == TP_OP_ABS) return tp_select(latch_kink(w, use, node, tp_negative(a)), tp_neg(a), a);
     return tp_select(latch_kink(w, use, node, node->op == TP_OP_MIN ? tp_lt(a, b) : tp_lt(b, a)), a, b);
+}
+
+/* A table's piece is a stair, whose level is the place within the latched piece. So no knot is stepped over. */
+static tp_expr freeze_piece(tp_ode_writer *w, tp_use use, tp_expr piece) {
+    const tp_lookup *table = tp_table_of(piece);
+    tp_expr latched = latch(w, use, piece, TP_STAIR, NULL);
+    tp_switch *s = tp_note(&w->details->switches, piece);
+    if (!s || s->level) return latched;
+    s->level = tp_place_in_piece(table, latched, piece->arg[0]);
+    s->depth =
+        tp_memory(w, tp_max(tp_scale(KNOT_DEPTH, w->def.tolerance), tp_like(piece, 8 * DBL_EPSILON * table->count)));
+    return latched;
 }
 
 /* A test for NaN has no level to bound, so the edges of the domains within it stand in. */
@@ -144,6 +161,7 @@ tp_expr tp_ode_freeze(tp_ode_writer *w, tp_use use, tp_expr node) {
     case TP_OP_EQ:
     case TP_OP_NE: return freeze_equality(w, use, node);
     case TP_OP_FLOOR: return latch(w, use, node, TP_STAIR, a);
+    case TP_OP_PIECE: return freeze_piece(w, use, node);
     case TP_OP_ABS:
     case TP_OP_MIN:
     case TP_OP_MAX: return guard_domain(w, freeze_kink(w, use, node));

@@ -226,6 +226,8 @@ void tp_ode_record(tp_ode_writer *w, const tp_expr *series, const tp_expr *signa
 
 /* Gives its index among the variables. */
 int tp_ode_add_state(tp_ode_writer *w, const tp_state_def *def);
+/* Adds the plan's own states, whose slots these are, with the rates that `observer` gives. Their error is weighed. */
+void tp_ode_add_own_states(tp_ode_writer *w, tp_map *observer, const tp_expr *states);
 /* Has explicit steps integrate a state from its acceleration, which can be much smoother than its rate. */
 void tp_ode_add_velocity(tp_ode_writer *w, int state, tp_expr velocity, tp_expr acceleration);
 /* After this, each variable has its error. */

@@ -15,7 +15,8 @@ typedef struct reduction {
     tp_ode_writer *w;
     int index;
     window window;
-    tp_expr value;
+    tp_expr value; /* of an event, its condition */
+    tp_map *as_it_is;
     tp_switch *rising; /* NULL, or the switch that is the whole condition, and whose fall does not matter */
     int *deferred_slot;
 } reduction;
@@ -149,6 +150,19 @@ static tp_expr reduce_count(const reduction *r) {
     return count.value;
 }
 
+static tp_expr reduce_event(const reduction *r) {
+    tp_ode_writer *w = r->w;
+    const tp_output *output = &w->build->plan->outputs[r->index];
+    tp_expr nth = tp_map_get(w->build->per_row, output->nth);
+    tp_register count = tp_memory(w, tp_number_in(w, 0)), held = tp_memory(w, tp_number_in(w, NAN));
+    tp_expr rises = tp_and(tp_and(looks_now(r), r->value), tp_not(held_before(r))), next = tp_offset(count.value, 1);
+    tp_update(w, count, rises, next);
+    tp_expr counts = nth ? tp_and(rises, tp_eq(next, nth)) : rises;
+    tp_assign(w->out->commit, held.slot, tp_when(counts, tp_map_get(r->as_it_is, output->value), held.value));
+    time_rise(r, nth ? tp_lt(count.value, nth) : tp_boolean(w->build->graph, true));
+    return held.value;
+}
+
 static tp_expr reduce_duration(const reduction *r) {
     const tp_ode *out = r->w->out;
     tp_register time = tp_memory(r->w, tp_like(r->value, 0));
@@ -171,6 +185,7 @@ static const struct {
     [TP_REDUCE_FIRST] = {reduce_first, TP_IN_CONDITION},
     [TP_REDUCE_COUNT] = {reduce_count, TP_IN_CONDITION},
     [TP_REDUCE_DURATION] = {reduce_duration, TP_IN_CONDITION},
+    [TP_REDUCE_EVENT] = {reduce_event, TP_IN_CONDITION},
 };
 
 void tp_ode_reduce(tp_ode_writer *w, tp_map *const observers[TP_USES], tp_compiled *compiled) {
@@ -178,12 +193,12 @@ void tp_ode_reduce(tp_ode_writer *w, tp_map *const observers[TP_USES], tp_compil
     for (int i = 0; i < tp_outputs_and_watches(plan); i++) {
         const tp_output *output = &plan->outputs[i];
         if (output->reducer == TP_REDUCE_NONE) continue;
-        reduction r = {w, i, open_window(w, output), NULL, NULL, &compiled->deferred_slot[i]};
-        if (output->reducer == TP_REDUCE_FIRST || output->reducer == TP_REDUCE_COUNT)
-            r.rising = tp_note(&w->details->switches, tp_map_get(observers[TP_AS_IT_IS], output->value));
+        reduction r = {w, i, open_window(w, output), NULL, observers[TP_AS_IT_IS], NULL, &compiled->deferred_slot[i]};
+        tp_expr followed = output->when ? output->when : output->value;
+        if (output->when || output->reducer == TP_REDUCE_FIRST || output->reducer == TP_REDUCE_COUNT)
+            r.rising = tp_note(&w->details->switches, tp_map_get(observers[TP_AS_IT_IS], followed));
         if (r.rising && !r.rising->fades) r.rising = NULL;
-        r.value =
-            r.rising ? r.rising->latched.value : tp_map_get(observers[reducers[output->reducer].use], output->value);
+        r.value = r.rising ? r.rising->latched.value : tp_map_get(observers[reducers[output->reducer].use], followed);
         compiled->reduced[i] = reducers[output->reducer].reduce(&r);
     }
 }

@@ -129,6 +129,7 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
 
     forbid_poles_in_forces(w);
     if (analysis->pause) tp_ode_stop_at(ode, tp_map_get(build->per_row, analysis->pause));
+    tp_ode_add_own_states(ode, w->observers[TP_IN_EQUATION], w->scene->own_state);
     tp_ode_reduce(ode, w->observers, compiled);
     tp_expr stop = tp_map_get(w->observers[TP_IN_CONDITION], analysis->stop);
     stop = tp_watch_jumps(w, compiled, stop);

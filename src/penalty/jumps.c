@@ -104,6 +104,7 @@ static bool reads_impulse(jump_writer *j, tp_expr value) {
 
 static bool is_reader(jump_writer *j, const tp_output *output) {
     tp_reducer reducer = output->reducer;
+    if (output->when) return reads_impulse(j, output->when);
     bool takes_no_time = reducer == TP_REDUCE_FINAL || reducer == TP_REDUCE_INITIAL || reducer == TP_REDUCE_DURATION;
     return reducer != TP_REDUCE_NONE && !takes_no_time && reads_impulse(j, output->value);
 }
@@ -170,27 +171,55 @@ static tp_expr with_jumps(const jump_writer *j, const tp_output *output, const t
     }
 }
 
+static void fail_if_infinite(const jump_writer *j, tp_jump_reader *reader, int reason) {
+    tp_ode_writer *ode = j->w->ode;
+    tp_expr is_past = tp_gt(ode->out->end.value, j->out->until.value);
+    reader->reason = reason;
+    tp_ode_add_check(ode, (tp_check){tp_and(is_past, tp_eq(j->out->fault.value, tp_number_in(ode, reason))), reason});
+}
+
+static void guard_state(jump_writer *j, const tp_own_state *state) {
+    int reason = tp_add_reason(j->w->build, TP_ROW_NON_FINITE,
+                               "the rate of state '%s' is infinite: a prescribed velocity or position jumps, which "
+                               "takes an impulse; smooth the motion",
+                               state->name);
+    for (tp_reducer reducer = TP_REDUCE_MAX; reducer <= TP_REDUCE_MIN; reducer++)
+        fail_if_infinite(j, add_reader(j, &(tp_output){.reducer = reducer, .value = state->rate}), reason);
+}
+
+/* An event that only an impulse brings about has no instant at which to take a value. */
+static void guard_event(jump_writer *j, tp_output event, tp_expr *reduced) {
+    event.reducer = TP_REDUCE_COUNT;
+    event.value = event.when;
+    const tp_jump_reader *reader = add_reader(j, &event);
+    tp_expr rises = tp_add(reader->earlier.value, reader->latest.value);
+    *reduced = tp_select(tp_eq(rises, tp_like(rises, 0)), *reduced, tp_like(rises, NAN));
+}
+
 static void add_output(jump_writer *j, const tp_output *output, tp_expr *reduced) {
     tp_ode_writer *ode = j->w->ode;
+    if (output->when) {
+        guard_event(j, *output, reduced);
+        return;
+    }
     tp_jump_reader *reader = add_reader(j, output);
     *reduced = with_jumps(j, output, reader, *reduced);
     /* A session goes on, and has the infinite output at its end. */
     if (output->reducer == TP_REDUCE_FIRST || output->reducer == TP_REDUCE_COUNT || ode->build->plan->n_controls)
         return;
-    reader->reason = tp_add_reason(ode->build, TP_ROW_NON_FINITE,
-                                   "output '%s' is infinite: a prescribed velocity or position jumps, which takes an "
-                                   "impulse; smooth the motion, or leave that instant out with from and to",
-                                   output->name);
-    tp_expr is_past = tp_gt(ode->out->end.value, j->out->until.value);
-    tp_expr broken = tp_and(is_past, tp_eq(j->out->fault.value, tp_number_in(ode, reader->reason)));
-    tp_ode_add_check(ode, (tp_check){broken, reader->reason});
+    int reason = tp_add_reason(ode->build, TP_ROW_NON_FINITE,
+                               "output '%s' is infinite: a prescribed velocity or position jumps, which takes an "
+                               "impulse; smooth the motion, or leave that instant out with from and to",
+                               output->name);
+    fail_if_infinite(j, reader, reason);
 }
 
 static bool begin(jump_writer *j) {
     tp_writer *w = j->w;
     tp_ode_writer *ode = w->ode;
     tp_jumps *out = j->out = TP_TAKE(w->build->arena, tp_jumps, 1);
-    tp_jump_reader *readers = TP_TAKE(w->build->arena, tp_jump_reader, tp_outputs_and_watches(w->build->plan) + 1);
+    int most = tp_outputs_and_watches(w->build->plan) + 1 + 2 * w->scene->model.n_states;
+    tp_jump_reader *readers = TP_TAKE(w->build->arena, tp_jump_reader, most);
     if (!out || !readers) return false;
     *out = (tp_jumps){.ode = ode->out, .readers = readers};
     out->strike = tp_program_begin(w->build->compiler);
@@ -221,7 +250,10 @@ tp_expr tp_watch_jumps(tp_writer *w, tp_compiled *compiled, tp_expr stop) {
     if (!j.impulses) return stop;
     bool stops = reads_impulse(&j, plan->analysis.stop), any = stops;
     for (int i = 0; i < tp_outputs_and_watches(plan); i++) any |= is_reader(&j, &plan->outputs[i]);
+    for (int i = 0; i < plan->model.n_states; i++) any |= reads_impulse(&j, plan->model.states[i].rate);
     if (!any || !begin(&j)) return stop;
+    for (int i = 0; i < plan->model.n_states; i++)
+        if (reads_impulse(&j, plan->model.states[i].rate)) guard_state(&j, &plan->model.states[i]);
     for (int i = 0; i < tp_outputs_and_watches(plan); i++)
         if (is_reader(&j, &plan->outputs[i])) add_output(&j, &plan->outputs[i], &compiled->reduced[i]);
     if (!stops) return stop;

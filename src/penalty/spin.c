@@ -16,7 +16,7 @@ static const bool *slots_in_use(tp_writer *w, const bool *in_quaternion) {
     const tp_plan *plan = w->build->plan;
     int count = 0, most = scene->n_positions + scene->n_velocities + scene->n_joint_rows + w->response->n_checks +
                           w->ode->out->n_switches + w->ode->n_integrals + tp_outputs_and_watches(plan) + 1 +
-                          w->ode->n_shared;
+                          w->ode->n_shared + w->ode->n_states;
     tp_expr *roots = TP_TAKE(w->build->arena, tp_expr, most);
     if (!roots) return NULL;
     for (int i = 0; i < scene->n_positions; i++)
@@ -26,6 +26,7 @@ static const bool *slots_in_use(tp_writer *w, const bool *in_quaternion) {
     for (int i = 0; i < w->response->n_checks; i++) roots[count++] = w->response->checks[i].broken;
     for (int i = 0; i < w->ode->out->n_switches; i++) roots[count++] = w->ode->out->switches[i]->live;
     for (int i = 0; i < w->ode->n_shared; i++) roots[count++] = w->ode->shared[i];
+    for (int i = 0; i < w->ode->n_states; i++) roots[count++] = w->ode->variables[i].rate;
     for (int i = 0; i < w->ode->n_integrals; i++) roots[count++] = w->ode->integrals[i].integrand;
     for (const tp_output *output = plan->outputs; output < plan->outputs + tp_outputs_and_watches(plan); output++)
         if (output->reducer != TP_REDUCE_NONE) roots[count++] = tp_map_get(w->observers[TP_AS_IT_IS], output->value);

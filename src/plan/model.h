@@ -132,6 +132,24 @@ typedef struct tp_force {
     tp_friction friction;
 } tp_force;
 
+/* A number that the study integrates along with the motion. */
+typedef struct tp_own_state {
+    const char *name;
+    tp_origin origin;
+    tp_expr initial;
+    tp_expr rate; /* over t and all signals */
+} tp_own_state;
+#define TP_RATE_NOT_FINITE "the rate of state '%s' is not finite"
+#define TP_STATE_IN_IMPACT                                                                                             \
+    "state '%s' has no value after an impact: its rate must be linear in the impact's force, with a factor that does " \
+    "not jump; use the analysis 'penalty'"
+
+/* Expressions hold its value in place of its name, so only a trace reads this. */
+typedef struct tp_named_signal {
+    const char *name;
+    tp_expr value;
+} tp_named_signal;
+
 typedef struct tp_model {
     int dimensions; /* 0 in a study without a model */
     tp_vec gravity;
@@ -143,4 +161,7 @@ typedef struct tp_model {
     const tp_contact *contacts;
     const tp_joint *joints;
     const tp_force *forces;
+    int n_states, n_named;
+    const tp_own_state *states;
+    const tp_named_signal *named;
 } tp_model;

@@ -44,7 +44,9 @@ typedef enum tp_op {
     TP_OP_ATAN2,
     TP_OP_ERF,
     TP_OP_TANH,
-    TP_OP_CALL, /* a scalar C function of a, b and c, lane by lane */
+    TP_OP_PIECE, /* the index of the piece that holds a, in the table b; see lookup.h */
+    TP_OP_PART,  /* entry a of the list b */
+    TP_OP_CALL,  /* a scalar C function of a, b and c, lane by lane */
     TP_OP_COUNT
 } tp_op;
 

@@ -2,6 +2,7 @@
  * have no inputs but draws, t, signals and reduced values, and constants are folded. */
 #pragma once
 
+#include "plan/lookup.h"
 #include "plan/model.h"
 #include "plan/signal.h"
 
@@ -75,6 +76,7 @@ typedef struct tp_analysis {
     tp_expr tolerance, step, gap_tolerance;
     tp_expr max_step, max_steps; /* NULL if not given */
     tp_expr stop;                /* a mask over t and signals, or NULL */
+    tp_expr outside;             /* NULL, or the part of `stop` that holds where a table is left */
     int stop_watch;              /* as a tp_output's `watch` */
     tp_expr pause;               /* NULL, or a control: a time at which a step of `penalty` must end */
     tp_integrator integrator;
@@ -96,8 +98,18 @@ typedef enum tp_reducer {
     TP_REDUCE_INTEGRAL,
     TP_REDUCE_FIRST,
     TP_REDUCE_COUNT,
-    TP_REDUCE_DURATION
+    TP_REDUCE_DURATION,
+    TP_REDUCE_EVENT /* the value as a condition comes to hold */
 } tp_reducer;
+
+/* How a watch fails its row. */
+typedef enum tp_watch_rule {
+    TP_FAILS_NEVER,
+    TP_FAILS_OUTSIDE,  /* if it is the number of a table, from 1 */
+    TP_FAILS_IN_IMPACT /* if it is NaN: it integrates the rate of the state whose name it has */
+} tp_watch_rule;
+#define TP_OUTSIDE_TABLE                                                                                               \
+    "the table '%s' is read outside its range, %.10g to %.10g; extend it, or give it 'outside: hold' or 'repeat'"
 
 typedef struct tp_output {
     const char *name, *unit;
@@ -108,6 +120,10 @@ typedef struct tp_output {
     tp_expr value;
     tp_expr from, to; /* NULL for the start and the end */
     int watch;        /* 0, or the index of the `first` that finds when this one's condition is undefined */
+    /* Of an event: its mask, and which one counts, from 1; NULL for the last. The time of an nth follows its watch. */
+    tp_expr when, nth;
+    tp_watch_rule fails;
+    bool is_of_model; /* a watch that a session needs too */
 } tp_output;
 
 typedef struct tp_series {
@@ -125,6 +141,9 @@ typedef struct tp_source {
     bool has_seed;
     uint64_t seed;
     const char *table; /* the design table as UTF-8, or NULL */
+    /* The data files that the study names, or NULL. Each is a line with its length in bytes and its name, and then its
+     * text. */
+    const char *files;
 } tp_source;
 
 /* Numbers of a row that plain code works out from others, where expressions would be too many. */
@@ -152,7 +171,8 @@ typedef struct tp_plan {
     const tp_rule *rules;     /* per-row ranges; the first that a row breaks makes it invalid_parameters */
     const tp_signal *signals; /* all that this model has in this analysis, used or not */
     const tp_output *outputs; /* followed by n_watches that are reduced, but not stored */
-    int n_watches;
+    int n_watches, n_tables;
+    const tp_lookup *tables;
     const tp_series *series;
     double every;    /* series are at t = k every, for k below n_times */
     int64_t n_times; /* 0 without series */

@@ -8,7 +8,8 @@ typedef enum tp_owner {
     TP_OF_JOINT,
     TP_OF_FORCE,
     TP_OF_ENERGY,
-    TP_OF_ANALYSIS
+    TP_OF_ANALYSIS,
+    TP_OF_MODEL /* its own states and named signals */
 } tp_owner;
 
 typedef enum tp_quantity {
@@ -43,6 +44,9 @@ typedef enum tp_quantity {
     TP_SIGNAL_ERROR,
     TP_SIGNAL_LENGTH,
     TP_SIGNAL_SPEED,
+    /* Of the model. */
+    TP_SIGNAL_STATE,
+    TP_SIGNAL_NAMED,
     /* Of energy, and of the analysis. */
     TP_SIGNAL_KINETIC,
     TP_SIGNAL_POTENTIAL,

@@ -87,7 +87,9 @@ tp_impact_effect tp_impact_effect_on(const tp_plan *plan, const tp_output *outpu
 }
 
 bool tp_watches_impacts(const tp_plan *plan, tp_arena *arena) {
-    for (int i = 0; i < plan->n_outputs; i++)
-        if (tp_impact_effect_on(plan, &plan->outputs[i], arena) != TP_IMPACT_HARMLESS) return true;
+    for (int i = 0; i < tp_outputs_and_watches(plan); i++)
+        if (tp_needs_value(plan, &plan->outputs[i]) &&
+            tp_impact_effect_on(plan, &plan->outputs[i], arena) != TP_IMPACT_HARMLESS)
+            return true;
     return false;
 }

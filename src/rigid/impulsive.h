@@ -14,6 +14,10 @@ typedef enum tp_impact_effect {
     TP_IMPACT_WORK      /* it integrates that force times a velocity, which has no one value in the impact */
 } tp_impact_effect;
 
+/* Whether an impact can spoil it: it is an output, or the watch of a state. */
+static inline bool tp_needs_value(const tp_plan *plan, const tp_output *output) {
+    return output < plan->outputs + plan->n_outputs || output->fails == TP_FAILS_IN_IMPACT;
+}
 /* Harmless but in `timestep` and `rigid`. The arena only tells of a failure. */
 tp_impact_effect tp_impact_effect_on(const tp_plan *plan, const tp_output *output, tp_arena *arena);
 /* Whether it is other than harmless for some output. */

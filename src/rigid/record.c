@@ -12,6 +12,7 @@ typedef struct observing {
     tp_build *build;
     tp_program *program;
     tp_expr previous_time, rounding;
+    tp_map *observer;
 } observing;
 
 /* A slot that starts each row as `initial`. */
@@ -81,11 +82,21 @@ static tp_expr first_time(const observing *o, const window *w, tp_expr holds) {
     return update(o, time, tp_and(tp_and(w->inside, holds), tp_is_nan(time.value)), o->build->time);
 }
 
-static tp_expr count(const observing *o, const window *w, tp_expr holds) {
-    memory total = remember(o, 0);
+static tp_expr rises(const observing *o, const window *w, tp_expr holds) {
     tp_expr held = update(o, remember(o, 0), w->inside, tp_number(holds));
-    tp_expr rises = tp_and(tp_and(w->inside, holds), tp_eq(held, tp_like(held, 0)));
-    return update(o, total, rises, tp_offset(total.value, 1));
+    return tp_and(tp_and(w->inside, holds), tp_eq(held, tp_like(held, 0)));
+}
+
+static tp_expr count(const observing *o, tp_expr counts) {
+    memory total = remember(o, 0);
+    return update(o, total, counts, tp_offset(total.value, 1));
+}
+
+static tp_expr at_event(const observing *o, const window *w, const tp_output *output, tp_expr value) {
+    tp_expr holds = tp_map_get(o->observer, output->when), nth = tp_map_get(o->build->per_row, output->nth);
+    tp_expr counts = rises(o, w, holds);
+    if (nth) counts = tp_and(counts, tp_eq(tp_offset(count(o, counts), 1), nth));
+    return update(o, remember(o, NAN), counts, value);
 }
 
 static tp_expr reduce(const observing *o, const tp_output *output, tp_expr value) {
@@ -100,7 +111,8 @@ static tp_expr reduce(const observing *o, const tp_output *output, tp_expr value
     case TP_REDUCE_RMS: return tp_sqrt(mean(o, &w, tp_square(value)));
     case TP_REDUCE_INTEGRAL: return integral(o, &w, value);
     case TP_REDUCE_FIRST: return first_time(o, &w, value);
-    case TP_REDUCE_COUNT: return count(o, &w, value);
+    case TP_REDUCE_COUNT: return count(o, rises(o, &w, value));
+    case TP_REDUCE_EVENT: return at_event(o, &w, output, value);
     case TP_REDUCE_DURATION: return integral(o, &w, tp_number(value));
     case TP_REDUCE_NONE: break;
     }
@@ -109,7 +121,7 @@ static tp_expr reduce(const observing *o, const tp_output *output, tp_expr value
 
 tp_recorder tp_write_recorder(tp_build *build, tp_program *observe, tp_map *observer, tp_expr step, tp_expr *reduced) {
     const tp_plan *plan = build->plan;
-    observing o = {.build = build, .program = observe, .rounding = tp_scale(ROUNDING, step)};
+    observing o = {.build = build, .program = observe, .rounding = tp_scale(ROUNDING, step), .observer = observer};
     memory time = remember(&o, 0);
     o.previous_time = time.value;
     tp_assign(observe, time.slot, build->time);
@@ -131,7 +143,6 @@ tp_recorder tp_write_recorder(tp_build *build, tp_program *observe, tp_map *obse
 
 typedef struct withholding {
     observing o;
-    tp_map *observer;
     tp_expr struck;
 } withholding;
 
@@ -148,7 +159,7 @@ static tp_expr hold_velocities(void *context, tp_expr node, const tp_expr args[3
     (void)args;
     const withholding *w = context;
     if (node->variation == TP_PER_STEP && node->op != TP_OP_INPUT) return NULL;
-    tp_expr value = tp_map_get(w->observer, node);
+    tp_expr value = tp_map_get(w->o.observer, node);
     bool is_signal = node->op == TP_OP_INPUT && node->input.kind == TP_INPUT_SIGNAL;
     return is_signal && tp_jumps_in_impact(&w->o.build->plan->signals[node->input.index]) ? held(w, value, value)
                                                                                           : value;
@@ -156,7 +167,7 @@ static tp_expr hold_velocities(void *context, tp_expr node, const tp_expr args[3
 
 /* A mask: it matters whether the impulses are taken at the velocities before or after. */
 static tp_expr work_is_in_doubt(withholding *w, const tp_output *output) {
-    tp_expr value = tp_map_get(w->observer, output->value);
+    tp_expr value = tp_map_get(w->o.observer, output->value);
     tp_expr before = tp_map_get(tp_substitution(w->o.build->graph, hold_velocities, w), output->value);
     tp_expr doubt = tp_select(w->struck, tp_abs(tp_sub(value, before)), tp_like(value, 0));
     return tp_gt(reduce(&w->o, output, doubt), tp_scale(IMPACT_SHARE, reduce(&w->o, output, tp_abs(value))));
@@ -164,7 +175,7 @@ static tp_expr work_is_in_doubt(withholding *w, const tp_output *output) {
 
 /* A mask: the output, which is `whole`, would be another without the steps that hold an impact. */
 static tp_expr rests_on_peak(const withholding *w, const tp_output *output, tp_expr whole) {
-    tp_expr value = tp_map_get(w->observer, output->value), zero = tp_like(value, 0), quiet;
+    tp_expr value = tp_map_get(w->o.observer, output->value), zero = tp_like(value, 0), quiet;
     if (output->reducer == TP_REDUCE_MAX || output->reducer == TP_REDUCE_MIN)
         quiet = tp_select(w->struck, tp_like(value, output->reducer == TP_REDUCE_MAX ? -INFINITY : INFINITY), value);
     else if (output->reducer == TP_REDUCE_FINAL) /* which may not have been worked out before */
@@ -178,9 +189,10 @@ void tp_withhold_impacts(tp_build *build, tp_program *observe, tp_map *observer,
                          tp_expr step, tp_expr struck, tp_expr *reduced) {
     const tp_plan *plan = build->plan;
     tp_expr previous_time = tp_slot(build->compiler, recorder->time, TP_PER_STEP);
-    withholding w = {{build, observe, previous_time, tp_scale(ROUNDING, step)}, observer, struck};
-    for (int i = 0; i < plan->n_outputs; i++) {
+    withholding w = {{build, observe, previous_time, tp_scale(ROUNDING, step), observer}, struck};
+    for (int i = 0; i < tp_outputs_and_watches(plan); i++) {
         const tp_output *output = &plan->outputs[i];
+        if (!tp_needs_value(plan, output)) continue;
         tp_impact_effect effect = tp_impact_effect_on(plan, output, build->arena);
         if (effect == TP_IMPACT_HARMLESS) continue;
         tp_expr meaningless =

@@ -5,6 +5,7 @@
 #include "rigid/crowd.h"
 #include "rigid/flags.h"
 #include "rigid/jacobian.h"
+#include "rigid/own_states.h"
 #include "rigid/slots.h"
 
 typedef struct tp_slot_list {
@@ -35,6 +36,7 @@ typedef struct tp_stepper {
     const tp_block *blocks;      /* those that `fill` fills: all, or the bilateral ones of a crowded scene */
     const tp_crowd *crowd;       /* NULL unless the scene is crowded; its pool has the other blocks */
     const tp_slotting *slotting; /* NULL unless some of its points are slots */
+    tp_own_states *own_states;   /* NULL unless the study has some */
 
     tp_slot_list positions, free_velocities, predicted, impulses;
     tp_slot_list progress; /* the time, the state, and what else a step advances */

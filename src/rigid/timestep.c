@@ -46,6 +46,8 @@ static tp_expr verdict_of(const tp_scene *scene, const tp_stepper *stepper, cons
     for (int i = results->response.n_checks - 1; i >= 0; i--)
         normal =
             tp_select(results->response.checks[i].broken, tp_like(size, results->response.checks[i].reason), normal);
+    tp_expr trouble = stepper->own_states ? stepper->own_states->trouble : NULL;
+    if (trouble) normal = tp_select(tp_truth(trouble), trouble, normal);
     return tp_select(tp_is_finite(size), normal, tp_like(size, stepper->reasons.not_finite));
 }
 
@@ -83,6 +85,9 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
     if (stepper->watches_impacts)
         tp_withhold_impacts(build, observe, observer, &analysis->recorder, results->step,
                             tp_truth(tp_slot(build->compiler, stepper->struck, TP_PER_STEP)), compiled->reduced);
+    if (stepper->own_states)
+        tp_write_own_states(stepper->own_states, &results->response, results->step, options->refinement,
+                            !stepper->half_step, observe);
     analysis->verdict = tp_reserve(build->compiler, 1);
     tp_assign(observe, analysis->verdict, verdict_of(scene, stepper, results, observer));
     if (options->trace) {
@@ -140,6 +145,7 @@ static tp_lane_set observe(const timestep *analysis, timestep_work *work, tp_fee
                            tp_lane_set stalled) {
     if (work->tally) tp_tally_step(work->tally, tp_step_near(work->step), feed->frame, moved | stalled);
     if (work->watches_witness) tp_fill_witnesses(work->slotter, feed->frame, moved | stalled);
+    if (analysis->stepper->own_states) tp_follow_own_states(analysis->stepper->own_states, feed->frame, moved);
     tp_run(analysis->observe, feed->frame);
     if (analysis->plan->n_series)
         TP_EACH_LANE (lane, moved)

@@ -12,7 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The manifest is this, then strings that each end in NUL: path, text, the table if any, and the settings. */
+/* The manifest is this, then strings that each end in NUL: path, text, the table if any, the settings, and the
+ * files if any. */
 typedef struct manifest_head {
     uint64_t checksum; /* of all the rest */
     tp_journal_header header;
@@ -63,6 +64,7 @@ static bool parse_source(tp_parts *parts, const manifest_head *head, const char 
     for (; settings && source.n_settings < head->n_settings; source.n_settings++)
         if (!(settings[source.n_settings] = next_string(&at, end))) return false;
     source.settings = settings;
+    source.files = next_string(&at, end);
     parts->source = source;
     return true;
 }
@@ -136,7 +138,7 @@ static size_t put_source(char *bytes, const tp_source *source) {
     at = put_string(bytes, at, source->text);
     at = put_string(bytes, at, source->table);
     for (int i = 0; i < source->n_settings; i++) at = put_string(bytes, at, source->settings[i]);
-    return at;
+    return put_string(bytes, at, source->files);
 }
 
 tp_status tp_parts_write_manifest(const tp_parts *parts, const tp_journal_header *header, const tp_source *source,

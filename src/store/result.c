@@ -159,10 +159,13 @@ static tp_status read_source(reader *r, tp_error *err) {
     number_of(r->file, "tippe_samples", H5T_NATIVE_INT64, &source->samples);
     source->has_seed = number_of(r->file, "seed", H5T_NATIVE_UINT64, &source->seed);
     if (!source->has_seed) return damaged(r, "seed", err);
-    if (H5Lexists(r->file, "tippe_table", H5P_DEFAULT) <= 0) return TP_OK;
-    const char **table = read_texts(r, H5Dopen2(r->file, "tippe_table", H5P_DEFAULT), &count);
-    if (!table) return damaged(r, "tippe_table", err);
-    source->table = table[0];
+    for (int i = 0; i < 2; i++) {
+        const char *name = i ? "tippe_files" : "tippe_table";
+        if (H5Lexists(r->file, name, H5P_DEFAULT) <= 0) continue;
+        const char **texts = read_texts(r, H5Dopen2(r->file, name, H5P_DEFAULT), &count);
+        if (!texts) return damaged(r, name, err);
+        *(i ? &source->files : &source->table) = texts[0];
+    }
     return TP_OK;
 }
 

@@ -130,6 +130,7 @@ static void describe(tp_result_writer *w, const tp_provenance *provenance, const
     tp_h5_set_texts(file, file->root, "tippe_settings", source->n_settings, source->settings);
     if (source->samples) tp_h5_set_number(file, file->root, "tippe_samples", H5T_NATIVE_INT64, &source->samples);
     if (source->table) tp_h5_text_dataset(file, "tippe_table", source->table);
+    if (source->files) tp_h5_text_dataset(file, "tippe_files", source->files);
     tp_write_layout(file, &w->arena, w->plan);
 }
 

@@ -14,7 +14,7 @@ tp_stamp tp_stamp_of_plan(const tp_plan *plan, int64_t engine_version) {
                       .kind = TP_FILE_RESULT,
                       .engine = engine_version,
                       .input = add_text(0, plan->source.text),
-                      .table = add_text(0, plan->source.table),
+                      .table = add_text(add_text(0, plan->source.table), plan->source.files),
                       .seed = plan->design.seed,
                       .rows = plan->design.rows,
                       .group = plan->design.replicates,
@@ -31,7 +31,7 @@ const char *tp_stamp_difference(const tp_stamp *theirs, const tp_stamp *ours) {
     if (theirs->engine != ours->engine) return "by another engine version";
     if (theirs->input != ours->input)
         return study ? "for another study, or before this one was edited" : "for other input files";
-    if (theirs->table != ours->table) return "for another design table";
+    if (theirs->table != ours->table) return "for another design table, or other data files";
     if (theirs->seed != ours->seed) return "with another seed";
     if (theirs->settings != ours->settings) return study ? "with other --set options" : "with other options";
     return memcmp(theirs, ours, sizeof *ours) != 0 ? "for another number of samples" : NULL;

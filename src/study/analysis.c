@@ -2,6 +2,7 @@
 #include "geometry/shapes/shape.h"
 #include "study/conditions.h"
 #include "study/fields.h"
+#include "study/outside.h"
 #include "study/sections.h"
 
 #include <string.h>
@@ -120,6 +121,7 @@ void tp_finish_analysis(tp_reader *r, tp_yaml map) {
         tp_operand condition = tp_read_operand(r, stop, "stop", TP_SCOPE_RUN, NULL);
         analysis->stop = tp_as_condition(r, stop, "stop", condition);
         r->stop = condition.expr;
+        tp_keep_within_tables(r, stop->origin, condition.expr);
     }
     if (analysis->facets && r->plan->model.dimensions == 2) {
         tp_note_unused(r, tp_get(map, "facets")->origin, "facets", "friction in a plane is exact without it");

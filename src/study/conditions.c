@@ -15,7 +15,7 @@ typedef struct search {
 static bool input_glides(const tp_reader *r, tp_expr input) {
     if (input->input.kind != TP_INPUT_SIGNAL) return input->input.kind == TP_INPUT_TIME;
     const tp_signal *signal = &r->signal_list[input->input.index];
-    return tp_is_motion(signal) || signal->quantity == TP_SIGNAL_GAP;
+    return tp_is_motion(signal) || signal->quantity == TP_SIGNAL_GAP || signal->quantity == TP_SIGNAL_STATE;
 }
 
 static void find_fleeting_equality(void *context, tp_expr node) {
@@ -54,15 +54,19 @@ tp_expr tp_as_condition(tp_reader *r, tp_yaml node, const char *key, tp_operand 
     return tp_where_true(r, x.expr);
 }
 
+int tp_add_watch(tp_reader *r, tp_output watch) {
+    int index = r->plan->n_outputs + r->plan->n_watches++;
+    r->outputs[index] = watch;
+    return index;
+}
+
 int tp_watch_condition(tp_reader *r, tp_expr x, const tp_output *subject) {
     tp_expr undefined = tp_where_undefined(r, x);
     if (tp_is_never(undefined)) return 0;
-    int index = r->plan->n_outputs + r->plan->n_watches++;
-    r->outputs[index] = (tp_output){.name = subject->name,
-                                    .origin = subject->origin,
-                                    .reducer = TP_REDUCE_FIRST,
-                                    .value = undefined,
-                                    .from = subject->from,
-                                    .to = subject->to};
-    return index;
+    return tp_add_watch(r, (tp_output){.name = subject->name,
+                                       .origin = subject->origin,
+                                       .reducer = TP_REDUCE_FIRST,
+                                       .value = undefined,
+                                       .from = subject->from,
+                                       .to = subject->to});
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const char *const kind_names[] = {"parameter", "output", "series"};
+static const char *const kind_names[] = {"parameter", "output", "series", "signal", "state", "table"};
 
 tp_definition *tp_define(tp_reader *r, const tp_entry *entry, tp_definition_kind kind) {
     tp_check_name(r, entry);
@@ -46,6 +46,7 @@ void tp_resolve(tp_reader *r, tp_definition *definition, tp_origin at) {
 }
 
 const char *tp_unit_label(tp_reader *r, tp_dimension dimension) {
+    if (!dimension.certainty && dimension.symbol) return TP_KEEP_TEXT(r, "%s", dimension.symbol);
     /* A radius times a spin is in m/s. */
     bool has_extent = dimension.power[TP_MASS] != 0 || dimension.power[TP_LENGTH] != 0;
     if (dimension.certainty == TP_INFERRED && has_extent) dimension.power[TP_ANGLE] = 0;
@@ -53,10 +54,30 @@ const char *tp_unit_label(tp_reader *r, tp_dimension dimension) {
     return TP_KEEP_TEXT(r, "%s", tp_dimension_text(dimension, room));
 }
 
+static bool is_among(const char *word, size_t length, const char *list) {
+    for (size_t own; *list; list += own + 1)
+        if ((own = strcspn(list, " ")) == length && !strncmp(list, word, length)) return true;
+    return false;
+}
+
+bool tp_is_foreign_unit(const char *text) {
+    static const char between[] = "*/^()-.0123456789";
+    bool any = false;
+    for (size_t length; *(text += strspn(text, between)); text += length) {
+        length = strcspn(text, between);
+        if (is_among(text, length, "A V K C F H T S Wb ohm Ohm \u03a9 degC \u00b0C mol "))
+            any = true;
+        else if (!is_among(text, length, "kg m s rad N Pa J W Hz "))
+            return false;
+    }
+    return any;
+}
+
 tp_dimension tp_read_unit(tp_reader *r, tp_yaml map, tp_dimension found) {
     tp_yaml node = tp_get(map, "unit");
     if (!node) return found;
     tp_read_scalar(r, node, "unit", "an SI unit, such as m/s");
+    if (tp_is_foreign_unit(node->text) && found.certainty != TP_STATED) return (tp_dimension){.symbol = node->text};
     const char *text = tp_plain_text(r, node);
     tp_conversion unit;
     r->parser.error.at = NULL;

@@ -1,9 +1,16 @@
-/* Parameters, outputs and series, which share one set of names and may be written in any order. */
+/* Named values, which may be written in any order. Parameters, outputs and series share one set of names. */
 #pragma once
 
 #include "study/entries.h"
 
-typedef enum tp_definition_kind { TP_DEFINES_PARAMETER, TP_DEFINES_OUTPUT, TP_DEFINES_SERIES } tp_definition_kind;
+typedef enum tp_definition_kind {
+    TP_DEFINES_PARAMETER,
+    TP_DEFINES_OUTPUT,
+    TP_DEFINES_SERIES,
+    TP_DEFINES_SIGNAL,
+    TP_DEFINES_STATE,
+    TP_DEFINES_TABLE
+} tp_definition_kind;
 
 typedef struct tp_definition {
     const char *name;
@@ -24,5 +31,7 @@ void tp_resolve(tp_reader *r, tp_definition *definition, tp_origin at);
 
 /* The SI unit of a dimension, kept with the plan; "" if it is unknown. */
 const char *tp_unit_label(tp_reader *r, tp_dimension dimension);
+/* Whether a text is an SI unit with an electrical or thermal part. Such a one labels a value, and has no dimension. */
+bool tp_is_foreign_unit(const char *text);
 /* The dimension that a map's `unit` gives, which must suit `found`; without one, `found`. */
 tp_dimension tp_read_unit(tp_reader *r, tp_yaml map, tp_dimension found);

@@ -41,7 +41,20 @@ static tp_cell unbracketed(tp_cell cell) {
     return cell;
 }
 
-/* R, R [mm], R (mm), R / mm, R in mm or e %. Anything else is all name. */
+/* A name of any form, with a unit only if that is in brackets at its end. */
+static tp_heading split_at_bracket(tp_cell cell) {
+    tp_heading heading = {cell, cell, {cell.end, cell.end}, NULL};
+    const char *open = cell.start;
+    while (open < cell.end && *open != '[' && *open != '(') open++;
+    tp_cell unit = unbracketed((tp_cell){open, cell.end});
+    for (const char *c = cell.start; c < cell.end; c++)
+        if (strchr(",;|\t", *c) || (c >= unit.start && c < unit.end && strchr("[]", *c))) return heading;
+    if (unit.start == open) return heading;
+    while (open > cell.start && open[-1] == ' ') open--;
+    return (tp_heading){cell, {cell.start, open}, unit, NULL};
+}
+
+/* R, R [mm], R (mm), R / mm, R in mm or e %. */
 static tp_heading split_heading(tp_cell cell) {
     const char *end = cell.start;
     while (end < cell.end && tp_is_name_part(*end)) end++;
@@ -55,20 +68,23 @@ static tp_heading split_heading(tp_cell cell) {
     bool runs_on = false;
     for (size_t i = 0; i < length; i++) runs_on |= strchr(",;|\t[]", heading.unit.start[i]) != NULL;
     bool percent = *rest == '%' && rest + 1 == cell.end;
-    if ((heading.unit.start == rest && !percent) || runs_on) heading.name = cell;
-    return heading;
+    return (heading.unit.start == rest && !percent) || runs_on ? split_at_bracket(cell) : heading;
+}
+
+const char *tp_heading_name(tp_reader *r, const char *heading) {
+    return tp_cell_text(r, split_heading((tp_cell){heading, heading + strlen(heading)}).name);
 }
 
 static tp_definition *parameter_named(const search *s, tp_cell name) {
     char text[TP_CELL_BYTES];
-    tp_definition *exact = tp_names_find(&s->table->r->definitions, tp_copy_cell(name, text));
+    tp_definition *exact = tp_names_find(s->table->wanted, tp_copy_cell(name, text));
     return exact ? exact : tp_names_find(&s->lower_case, lowered(text));
 }
 
 static void index_parameters(search *s) {
     tp_reader *r = s->table->r;
-    for (size_t i = 0; i < r->definitions.capacity; i++) {
-        const tp_named *known = &r->definitions.slots[i];
+    for (size_t i = 0; i < s->table->wanted->capacity; i++) {
+        const tp_named *known = &s->table->wanted->slots[i];
         if (!known->name) continue;
         const char *name = lowered(TP_TEXT(r, "%s", known->name));
         tp_remember(r, &s->lower_case, name, tp_names_find(&s->lower_case, name) ? &s->ambiguous : known->value);
@@ -117,8 +133,12 @@ static merit try_header(search *s, const char *line, char delimiter) {
 _Noreturn static void reject_headless(const search *s) {
     tp_reader *r = s->table->r;
     tp_offer offer = {.guess.written = ""};
-    for (size_t i = 0; i < r->definitions.capacity; i++)
-        if (r->definitions.slots[i].name) tp_offer_name(r, &offer, r->definitions.slots[i].name);
+    for (size_t i = 0; i < s->table->wanted->capacity; i++)
+        if (s->table->wanted->slots[i].name) tp_offer_name(r, &offer, s->table->wanted->slots[i].name);
+    if (s->table->wanted != &r->definitions)
+        tp_reject_in(r, tp_place_in_table(s->table, s->table->text),
+                     "%s: the file needs a header that names its columns%s", r->subject,
+                     tp_offer_text(r, &offer, "the study asks for"));
     tp_reject_in(r, tp_place_in_table(s->table, s->table->text),
                  "no column of the table names a parameter, and it needs a header that does%s",
                  offer.count ? tp_offer_text(r, &offer, "the parameters are") : "; list them under 'parameters'");

@@ -5,6 +5,8 @@ enum {
     TP_MAX_STUDY_MEGABYTES = 16,
     TP_MAX_TABLE_MEGABYTES = 256,
     TP_MAX_TABLE_COLUMNS = 100000,
+    TP_MAX_LOOKUP_MEGABYTES = 64,
+    TP_MAX_STATES = 500,
     TP_MAX_NESTING = 32,
     TP_MAX_VALUES = 2000000, /* with aliases and repeats written out; a text counts once more for each 16 bytes */
     TP_MAX_ENTRIES = 100000, /* in one section */

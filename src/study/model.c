@@ -4,6 +4,7 @@
 #include "expr/transform.h"
 #include "study/sections.h"
 #include "study/signals.h"
+#include "study/states.h"
 
 static const char *owner_name(tp_owner owner) {
     static const char *const names[] = {"body", "shape", "contact", "joint", "force", "energy", "analysis"};
@@ -102,6 +103,8 @@ void tp_read_model(tp_reader *r, tp_yaml map, tp_yaml analysis) {
         {.key = "contacts"},
         {.key = "joints"},
         {.key = "forces"},
+        {.key = "signals"},
+        {.key = "states"},
         {0}};
     if (!map) return;
     tp_model *model = &r->plan->model;
@@ -114,11 +117,14 @@ void tp_read_model(tp_reader *r, tp_yaml map, tp_yaml analysis) {
     }
     tp_read_fields(r, map, "'model'", fields, NULL, model);
     read_materials(r, tp_get(map, "materials"));
+    tp_declare_own_names(r, map);
     tp_read_bodies(r, tp_get(map, "bodies"));
     tp_list_body_signals(r);
+    tp_list_states(r);
     tp_read_contacts(r, tp_get(map, "contacts"), analysis);
     tp_read_joints(r, tp_get(map, "joints"));
     tp_list_joint_signals(r);
     tp_read_forces(r, tp_get(map, "forces"));
     tp_list_other_signals(r);
+    tp_read_rates_and_signals(r);
 }

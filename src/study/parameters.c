@@ -164,8 +164,9 @@ static void number_draws(tp_reader *r, tp_entries entries) {
     r->rows_laid_out = true;
 }
 
-void tp_read_parameters(tp_reader *r, tp_yaml section, tp_yaml sampling) {
+void tp_read_parameters(tp_reader *r, tp_yaml section, tp_yaml sampling, tp_yaml tables) {
     tp_entries entries = define_all(r, section);
+    tp_declare_tables(r, tables);
     tp_yaml table = tp_read_method(r, sampling);
     if (table) tp_read_table(r, table);
     number_draws(r, entries);

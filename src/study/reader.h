@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/spelling.h"
+#include "expr/notes.h"
 #include "expr/parse.h"
 #include "plan/plan.h"
 #include "study/limits.h"
@@ -24,6 +25,7 @@ typedef struct tp_reader {
     struct tp_definition *resolving; /* the parameter or output that is being read, if any */
 
     tp_names definitions;         /* parameters, outputs and series, to tp_definition */
+    tp_names own_names, tables;   /* the model's signals and states, and the tables, likewise */
     tp_names items;               /* bodies, contacts, joints and forces, to tp_item */
     tp_names materials;           /* to their two compliances, as in tp_shape */
     tp_names signals;             /* to their input node */
@@ -31,12 +33,17 @@ typedef struct tp_reader {
     struct tp_meanings *meanings; /* of NaN, in the expressions so far */
     tp_output *outputs;           /* the plan's, with room for their watches */
     tp_expr stop;                 /* as parsed, until its watch can join the outputs; or NULL */
+    /* Where a table is left: by a call's piece, by any node, and for all that is needed throughout a row. */
+    tp_notes calls, excursions;
+    struct tp_excursion *at_any_time;
     size_t values, comparisons;
     bool rows_laid_out; /* false while `repeat` may still add parameters */
 
     /* The plan's lists, while they grow. */
     tp_draw *draws;
     tp_shape *shapes;
+    tp_own_state *states;
+    tp_named_signal *named;
     tp_rule *rules;
     tp_signal *signal_list;
     const char **warnings, **unused;

@@ -4,7 +4,9 @@
 
 #include "study/document.h"
 
-void tp_read_parameters(tp_reader *r, tp_yaml parameters, tp_yaml sampling);
+/* A parameter may use a table, and a table a parameter. The tables that none has needed are read afterwards. */
+void tp_read_parameters(tp_reader *r, tp_yaml parameters, tp_yaml sampling, tp_yaml tables);
+void tp_read_tables(tp_reader *r);
 void tp_read_sampling(tp_reader *r, tp_yaml sampling);
 /* All of the analysis that does not name a part of the model. */
 void tp_read_analysis(tp_reader *r, tp_yaml analysis);
@@ -15,3 +17,5 @@ void tp_read_series(tp_reader *r, tp_yaml series);
 
 /* The keys of `sampling` that the parameters need first. Gives `file` if the design is a table, else NULL. */
 tp_yaml tp_read_method(tp_reader *r, tp_yaml sampling);
+/* The names of the tables, which the parameters need too. */
+void tp_declare_tables(tp_reader *r, tp_yaml tables);

@@ -1,6 +1,7 @@
 /* The section `series`. */
 #include "study/definitions.h"
 #include "study/fields.h"
+#include "study/outside.h"
 #include "study/rows.h"
 #include "study/sections.h"
 #include "study/undefined.h"
@@ -38,6 +39,7 @@ static tp_series read_one(tp_reader *r, const tp_entry *entry) {
     }
     tp_operand x = tp_read_operand(r, node, entry->name, TP_SCOPE_RUN, NULL);
     tp_define(r, entry, TP_DEFINES_SERIES);
+    tp_keep_within_tables(r, node->origin, x.expr);
     return (tp_series){entry->name, tp_unit_label(r, tp_read_unit(r, entry->value, x.dimension)),
                        tp_nan_if_undefined(r, x.expr)};
 }

@@ -189,6 +189,13 @@ static const char *lack_for(const tp_plan *plan, const holder *h, const signal_r
     return lack ? lack : lack_of(plan, h, row->needs[1]);
 }
 
+tp_expr tp_list_signal(tp_reader *r, tp_signal signal) {
+    tp_expr input = tp_input_node(r->graph, TP_INPUT_SIGNAL, r->plan->n_signals, TP_PER_STEP);
+    TP_APPEND(r, r->kept, tp_signal, r->signal_list, r->plan->n_signals, signal);
+    r->plan->signals = r->signal_list;
+    return input;
+}
+
 static void list_signals(tp_reader *r, holder h) {
     tp_plan *plan = r->plan;
     for (const signal_row *row = h.rows; row->name; row++) {
@@ -196,11 +203,8 @@ static void list_signals(tp_reader *r, holder h) {
         const char *unit = row->unit ? row->unit : tp_stiffness_unit(r, plan->model.contacts[h.item].exponent);
         tp_signal signal = {
             TP_KEEP_TEXT(r, "%s.%s", h.name, row->name), unit, h.owner, h.item, row->quantity, row->component};
-        tp_remember(r, &r->signals, signal.name,
-                    tp_input_node(r->graph, TP_INPUT_SIGNAL, plan->n_signals, TP_PER_STEP));
-        TP_APPEND(r, r->kept, tp_signal, r->signal_list, plan->n_signals, signal);
+        tp_remember(r, &r->signals, signal.name, tp_list_signal(r, signal));
     }
-    plan->signals = r->signal_list;
     if (tp_graph_status(r->graph, NULL) != TP_OK) tp_reject(r, plan->analysis.origin, "the model is too large");
 }
 

@@ -7,6 +7,8 @@
 void tp_list_body_signals(tp_reader *r);
 void tp_list_joint_signals(tp_reader *r);
 void tp_list_other_signals(tp_reader *r);
+/* Gives its input. */
+tp_expr tp_list_signal(tp_reader *r, tp_signal signal);
 
 /* Whether it is a position or a velocity. */
 bool tp_is_motion(const tp_signal *signal);

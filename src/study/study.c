@@ -1,7 +1,9 @@
 #include "study/study.h"
 
 #include "study/fields.h"
+#include "study/outside.h"
 #include "study/sections.h"
+#include "study/states.h"
 #include "study/text.h"
 
 #include <stdlib.h>
@@ -16,9 +18,9 @@ typedef struct owned_plan {
     tp_graph *graph;
 } owned_plan;
 
-static const tp_field study_fields[] = {{.key = "tippe"},    {.key = "title"},  {.key = "parameters"},
-                                        {.key = "sampling"}, {.key = "model"},  {.key = "analysis"},
-                                        {.key = "outputs"},  {.key = "series"}, {0}};
+static const tp_field study_fields[] = {
+    {.key = "tippe"},    {.key = "title"},   {.key = "parameters"}, {.key = "sampling"}, {.key = "model"},
+    {.key = "analysis"}, {.key = "outputs"}, {.key = "series"},     {.key = "tables"},   {0}};
 
 static void keep_source(tp_reader *r, const tp_source *given) {
     tp_source *source = &r->plan->source;
@@ -28,6 +30,7 @@ static void keep_source(tp_reader *r, const tp_source *given) {
     for (int i = 0; i < given->n_settings; i++) settings[i] = TP_KEEP_TEXT(r, "%s", given->settings[i]);
     source->settings = settings;
     source->table = given->table ? TP_KEEP_TEXT(r, "%s", given->table) : NULL;
+    source->files = given->files ? TP_KEEP_TEXT(r, "%s", given->files) : NULL;
     if (given->text && strlen(given->text) > (size_t)3 * TP_MAX_STUDY_MEGABYTES << 20)
         tp_reject_in(r, source->path, "the study is larger than the limit of %d MB", TP_MAX_STUDY_MEGABYTES);
     source->text = given->text ? TP_KEEP_TEXT(r, "%s", given->text)
@@ -72,7 +75,8 @@ static void read_study(tp_reader *r, const tp_source *source) {
     r->plan->title = read_title(r, tp_get(root, "title"));
     r->plan->design.origin = (parameters ? parameters : root)->origin;
     r->plan->analysis.origin = root->origin;
-    tp_read_parameters(r, parameters, sampling);
+    tp_read_parameters(r, parameters, sampling, tp_get(root, "tables"));
+    tp_read_tables(r);
     tp_read_sampling(r, sampling);
     tp_read_analysis(r, analysis);
     tp_read_model(r, tp_get(root, "model"), analysis);
@@ -81,6 +85,8 @@ static void read_study(tp_reader *r, const tp_source *source) {
         tp_reject(r, root->origin, "the key 'outputs' is missing; add one, as in outputs: {top: {max: ball.y}}");
     tp_read_outputs(r, outputs);
     tp_read_series(r, tp_get(root, "series"));
+    tp_watch_rates(r);
+    tp_watch_tables(r);
 }
 
 static tp_status try_reading(tp_reader *r, const tp_source *source) {

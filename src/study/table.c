@@ -1,6 +1,7 @@
-/* A design table's numbers, into the parameters that its columns name. */
+/* The numbers of a file's columns: into the parameters that a design table names, or into one of `tables`. */
 #include "study/header.h"
 #include "study/labels.h"
+#include "study/lookups.h"
 #include "study/parameters.h"
 #include "study/scale.h"
 #include "study/text.h"
@@ -45,11 +46,6 @@ static const char *describe(const reading *t, spot at) {
 }
 
 #define REJECT_CELL(t, at, ...) tp_reject_in((t)->table.r, describe(t, at), __VA_ARGS__)
-
-static const char *path_beside(tp_reader *r, const char *file) {
-    const char *study = r->plan->source.path, *slash = strrchr(study, '/');
-    return *file == '/' || !slash ? file : TP_TEXT(r, "%.*s%s", (int)(slash + 1 - study), study, file);
-}
 
 static void warn_of_unknown(const tp_table *table, const tp_heading *heading) {
     tp_reader *r = table->r;
@@ -257,8 +253,10 @@ static const char *text_of_table(tp_reader *r, tp_yaml file, const char *path) {
 }
 
 void tp_read_table(tp_reader *r, tp_yaml file) {
-    reading t = {.table = {r, .path = path_beside(r, tp_read_scalar(r, file, "file", "a path, such as design.csv"))}};
+    reading t = {
+        .table = {r, .path = tp_path_beside(r, tp_read_scalar(r, file, "file", "a path, such as design.csv"))}};
     t.table.text = text_of_table(r, file, t.table.path);
+    t.table.wanted = &r->definitions;
     tp_find_header(&t.table);
     t.columns = TP_SCRATCH(r, column, t.table.n_columns);
     for (int i = 0; i < t.table.n_columns; i++)
@@ -281,4 +279,68 @@ void tp_read_table(tp_reader *r, tp_yaml file) {
         check_bare_cells(&t, c);
         check_scale(&t, c, rows);
     }
+}
+
+/* A record of ground motion in g would be read as grams. */
+static tp_conversion unit_of_named(tp_table *table, const tp_heading *heading, const column *c) {
+    const char *label = tp_cell_text(table->r, heading->unit);
+    if (!strcasecmp(label, "g"))
+        tp_reject_in(table->r, tp_place_in_table(table, heading->unit.start),
+                     "column '%s': '%s' could be grams or the acceleration of gravity; take it out of the header, and "
+                     "multiply by 1 g or by 9.80665 m/s^2 where the table is used",
+                     c->name, label);
+    return tp_is_foreign_unit(label) ? (tp_conversion){.factor = 1} : read_unit(table, heading->unit, c);
+}
+
+static column named_column(tp_table *table, tp_definition *wanted) {
+    tp_reader *r = table->r;
+    column c = {-1, wanted->name, .parameter = wanted};
+    tp_offer offer = {.guess.written = wanted->name};
+    for (int i = 0; i < table->n_columns; i++) {
+        const tp_heading *heading = &table->headings[i];
+        tp_offer_name(r, &offer, tp_cell_text(r, heading->name));
+        if (heading->parameter != wanted) continue;
+        if (c.index >= 0)
+            tp_reject_in(r, tp_place_in_table(table, heading->whole.start),
+                         "columns %d and %d are both named '%s'; rename one", c.index + 1, i + 1, c.name);
+        c.index = i;
+        c.unit = unit_of_named(table, heading, &c);
+    }
+    if (c.index < 0)
+        tp_reject_in(r, tp_place_in_table(table, table->record.start), "%s: there is no column '%s'%s", r->subject,
+                     c.name, tp_offer_text(r, &offer, "the columns are"));
+    ((tp_parameter_source *)wanted->context)->column_dimension = c.unit.dimension;
+    return c;
+}
+
+int64_t tp_read_rising_columns(tp_reader *r, const char *path, const char *text, tp_named_column columns[2]) {
+    tp_names names = {0};
+    tp_parameter_source sources[2] = {0};
+    tp_definition wanted[2];
+    for (int k = 0; k < 2; k++) {
+        wanted[k] = (tp_definition){.name = tp_heading_name(r, columns[k].name), .context = &sources[k]};
+        tp_remember(r, &names, wanted[k].name, &wanted[k]);
+    }
+    if (names.count < 2) tp_reject_in(r, path, "%s: 'x' and 'y' name the same column", r->subject);
+    reading t = {.table = {r, path, text, .wanted = &names}};
+    tp_find_header(&t.table);
+    column both[2] = {named_column(&t.table, &wanted[0]), named_column(&t.table, &wanted[1])};
+    int64_t rows = count_rows(&t);
+    for (int k = 0; k < 2; k++) columns[k].values = both[k].values = TP_SCRATCH(r, double, rows);
+    tp_cell before = {text, text};
+    for (int64_t row = 0; tp_next_record(&t.table.record); row++) {
+        spot x = {both, tp_cell_at(&t.table.record, both->index), row};
+        for (column *c = both; c < both + 2; c++)
+            c->values[row] = read_cell(&t, (spot){c, tp_cell_at(&t.table.record, c->index), row});
+        if (row && both->values[row] <= both->values[row - 1])
+            REJECT_CELL(&t, x, "%s: x must rise, but '%s' follows '%s'", r->subject, tp_cell_text(r, x.cell),
+                        tp_cell_text(r, before));
+        before = x.cell;
+    }
+    check_commas(&t);
+    for (int k = 0; k < 2; k++) {
+        check_bare_cells(&t, &both[k]);
+        columns[k].dimension = sources[k].column_dimension;
+    }
+    return rows;
 }

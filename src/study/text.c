@@ -117,3 +117,8 @@ tp_origin tp_origin_at(const char *text, const char *at) {
     for (const char *next; (next = tp_next_line(text)) <= at && *next; text = next) number++;
     return (tp_origin){number, 1 + tp_count_characters(text, at)};
 }
+
+const char *tp_path_beside(tp_reader *r, const char *file) {
+    const char *study = r->plan->source.path, *slash = strrchr(study, '/');
+    return *file == '/' || !slash ? file : TP_TEXT(r, "%.*s%s", (int)(slash + 1 - study), study, file);
+}

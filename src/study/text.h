@@ -7,6 +7,9 @@
  * A failure is reported at `place`, and calls the file `noun`. */
 const char *tp_read_text(tp_reader *r, const char *path, int max_megabytes, const char *place, const char *noun);
 
+/* The path of a file that the study names. */
+const char *tp_path_beside(tp_reader *r, const char *file);
+
 /* Replaces control characters and broken UTF-8, so that a message that quotes a user is one line of text. */
 void tp_make_printable(char *text);
 

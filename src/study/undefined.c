@@ -96,6 +96,8 @@ static bool is_partial(tp_expr node) {
     case TP_OP_NEG:
     case TP_OP_ABS:
     case TP_OP_FLOOR:
+    case TP_OP_PIECE:
+    case TP_OP_PART:
     case TP_OP_SIN:
     case TP_OP_COS:
     case TP_OP_TAN:

@@ -2,7 +2,10 @@
 
 #include "expr/vector.h"
 #include "study/definitions.h"
+#include "study/lookups.h"
+#include "study/outside.h"
 #include "study/signals.h"
+#include "study/states.h"
 #include "study/text.h"
 #include "study/typography.h"
 #include "study/undefined.h"
@@ -63,6 +66,8 @@ _Noreturn static void reject_out_of_scope(const lookup *l, const char *name, con
     const char *fix = changes && l->scope == TP_SCOPE_OUTPUTS
                           ? TP_TEXT(l->r, "; reduce it over time, as in {final: %s} or {max: %s}", name, name)
                           : "";
+    if (changes && l->scope == TP_SCOPE_MOTION)
+        fix = ", and states. Any other signal could make an algebraic loop; let a state follow it, with a short lag";
     TP_REJECT(l->r, origin_within(l->formula, at), "'%s' cannot use '%s': %s%s", l->key, name, what_scope_allows(l),
               fix);
 }
@@ -75,11 +80,14 @@ _Noreturn static void reject_unknown(const lookup *l, const char *name, const ch
         if (known && known != r->resolving && (known->kind == TP_DEFINES_PARAMETER || l->scope == TP_SCOPE_OUTPUTS))
             tp_offer_name(r, &offer, known->name);
     }
+    for (size_t i = 0; l->scope > TP_SCOPE_ROW && l->scope < TP_SCOPE_OUTPUTS && i < r->own_names.capacity; i++)
+        if (r->own_names.slots[i].name) tp_offer_name(r, &offer, r->own_names.slots[i].name);
     const char *fix = tp_offer_text(r, &offer, "define it under 'parameters', or use one of");
     if (!*fix) fix = "; define it under 'parameters'";
     if (!offer.guess.best && tp_parse_unit(name, &(tp_conversion){0}, &(tp_complaint){0}))
         fix = TP_TEXT(r, "; a unit follows a number and has no spaces, as in 1 %s. Or define it under 'parameters'",
                       name);
+    if (tp_names_find(&r->tables, name)) fix = TP_TEXT(r, "; a table needs an argument, as in %s(t)", name);
     if (!strcmp(name, "time")) fix = "; the time is 't'";
     if (tp_names_find(&r->items, name)) fix = TP_TEXT(r, "; name one of its signals, after '%s.'", name);
     TP_REJECT(r, origin_within(l->formula, at), "unknown name '%s'%s", name, fix);
@@ -105,15 +113,40 @@ static tp_operand find_changing(const lookup *l, const char *name, const char *a
     return (tp_operand){input, dimension};
 }
 
+/* Its value, or a stand-in until it is resolved. */
+static tp_operand await(lookup *l, tp_definition *definition) {
+    if (definition->value.expr) return definition->value;
+    TP_APPEND(l->r, &l->r->scratch, tp_definition *, l->waiting, l->n_waiting, definition);
+    return (tp_operand){.expr = tp_constant(l->r->graph, NAN)};
+}
+
+static tp_operand find_own(lookup *l, tp_definition *own, const char *at) {
+    bool is_state = own->kind == TP_DEFINES_STATE;
+    if (l->scope == TP_SCOPE_ROW || l->scope == TP_SCOPE_OUTPUTS || (is_state && l->scope == TP_SCOPE_TIME))
+        reject_out_of_scope(l, own->name, at, true);
+    return is_state ? own->value : await(l, tp_signal_in_scope(l->r, own, l->scope, l->key));
+}
+
 static tp_operand find_defined(lookup *l, const char *name, const char *at) {
-    tp_definition *definition = tp_names_find(&l->r->definitions, name);
+    tp_definition *definition = tp_names_find(&l->r->definitions, name), *own = tp_names_find(&l->r->own_names, name);
+    if (own && !(definition && l->scope == TP_SCOPE_OUTPUTS && definition != l->r->resolving))
+        return find_own(l, own, at);
     if (!definition) reject_unknown(l, name, at);
     if (definition->kind == TP_DEFINES_SERIES ||
         (definition->kind == TP_DEFINES_OUTPUT && l->scope != TP_SCOPE_OUTPUTS))
         reject_out_of_scope(l, name, at, false);
-    if (definition->value.expr) return definition->value;
-    TP_APPEND(l->r, &l->r->scratch, tp_definition *, l->waiting, l->n_waiting, definition);
-    return (tp_operand){.expr = tp_constant(l->r->graph, NAN)};
+    return await(l, definition);
+}
+
+static bool is_table(tp_parser *parser, const char *name) {
+    const lookup *l = parser->parameters.context;
+    return tp_names_find(&l->r->tables, name) != NULL;
+}
+
+static tp_operand look_up(tp_parser *parser, const char *name, const char *at, tp_operand argument) {
+    lookup *l = parser->parameters.context;
+    tp_definition *table = tp_names_find(&l->r->tables, name);
+    return table->value.expr ? tp_call_table(l->r, table, argument, at) : await(l, table);
 }
 
 static bool find(tp_parser *parser, const char *name, const char *at, tp_operand *found) {
@@ -130,7 +163,7 @@ static bool find(tp_parser *parser, const char *name, const char *at, tp_operand
 static bool is_parameter(void *context, const char *name) {
     const lookup *l = context;
     const tp_definition *definition = tp_names_find(&l->r->definitions, name);
-    return definition && definition->kind == TP_DEFINES_PARAMETER;
+    return (definition && definition->kind == TP_DEFINES_PARAMETER) || tp_names_find(&l->r->own_names, name);
 }
 
 static bool is_name(void *context, const char *name) {
@@ -143,7 +176,11 @@ static bool is_name(void *context, const char *name) {
 static tp_operand parse(lookup *l) {
     tp_reader *r = l->r;
     tp_operand result;
-    r->parser = (tp_parser){.graph = r->graph, .find = find, .parameters = {is_parameter, l, is_name}};
+    r->parser = (tp_parser){.graph = r->graph,
+                            .find = find,
+                            .is_table = is_table,
+                            .look_up = look_up,
+                            .parameters = {is_parameter, l, is_name}};
     if (!tp_parse(&r->parser, l->formula.text, &result))
         TP_REJECT(r, origin_within(l->formula, r->parser.error.at), "%s", r->parser.error.text);
     return result;
@@ -158,7 +195,7 @@ const char *tp_read_scalar(tp_reader *r, tp_yaml node, const char *key, const ch
 }
 
 /* Names that have no value yet get theirs between two parses, so that one parse never stands inside another. */
-tp_operand tp_read_operand(tp_reader *r, tp_yaml node, const char *key, tp_scope scope, const tp_counter *counters) {
+tp_operand tp_parse_operand(tp_reader *r, tp_yaml node, const char *key, tp_scope scope, const tp_counter *counters) {
     if (tp_get(node, "distribution") || tp_get(node, "values") || tp_get(node, "count"))
         TP_REJECT(r, node->origin, "'%s' cannot be drawn or swept here; do that under 'parameters', and name it here",
                   key);
@@ -169,7 +206,14 @@ tp_operand tp_read_operand(tp_reader *r, tp_yaml node, const char *key, tp_scope
     if (l.n_waiting) result = parse(&l);
     if (r->parser.doubt.at) tp_warn(r, origin_within(l.formula, r->parser.doubt.at), "%s", r->parser.doubt.text);
     r->parser.parameters.context = NULL;
-    if (scope != TP_SCOPE_RUN && scope != TP_SCOPE_OUTPUTS) result.expr = tp_nan_if_undefined(r, result.expr);
+    return result;
+}
+
+tp_operand tp_read_operand(tp_reader *r, tp_yaml node, const char *key, tp_scope scope, const tp_counter *counters) {
+    tp_operand result = tp_parse_operand(r, node, key, scope, counters);
+    if (scope == TP_SCOPE_RUN || scope == TP_SCOPE_OUTPUTS) return result;
+    tp_keep_within_tables(r, node->origin, result.expr);
+    result.expr = tp_nan_if_undefined(r, result.expr);
     return result;
 }
 

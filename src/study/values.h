@@ -24,6 +24,8 @@ const char *tp_read_scalar(tp_reader *r, tp_yaml node, const char *key, const ch
 const char *tp_plain_text(tp_reader *r, tp_yaml node);
 /* `counters` may be NULL. */
 tp_operand tp_read_operand(tp_reader *r, tp_yaml node, const char *key, tp_scope scope, const tp_counter *counters);
+/* The same as it is parsed, with nothing done about undefined conditions or the ends of tables. */
+tp_operand tp_parse_operand(tp_reader *r, tp_yaml node, const char *key, tp_scope scope, const tp_counter *counters);
 /* Refuses a stated unit that is not `wanted`, and warns of an inferred one. */
 void tp_check_dimension(tp_reader *r, tp_yaml node, const char *key, tp_dimension found, tp_dimension wanted);
 tp_expr tp_read_number(tp_reader *r, tp_yaml node, tp_expected expected);

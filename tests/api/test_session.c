@@ -56,6 +56,26 @@ static void a_force_that_is_set_gives_its_impulse(void **state) {
     }
 }
 
+static void a_state_follows_what_is_set_until_it_leaves_a_table(void **state) {
+    (void)state;
+    static const char lagging[] = "{dimensions: 2, bodies: {puck: {mass: 2, inertia: 4}},"
+                                  " states: {felt: {rate: (gain(knob.fx) - felt) / 1e-7}},"
+                                  " forces: {knob: {type: force, body: puck, value: [0, 0]},"
+                                  " lift: {type: force, body: puck, value: [0, felt]}}}\n"
+                                  "tables: {gain: {x: [0, 10], y: [0, 30]}}";
+    for (int a = 0; a < 2; a++) {
+        rig r = open_rig(lagging, ANALYSES[a], 10);
+        set(r, "knob.fx", 4);
+        advance(r, 100);
+        assert_near(get(r, "model.felt"), 12, 1e-6);
+        assert_near(get(r, "puck.vy"), 12 * 0.1 / 2, a ? 6.1 * STEP : 1e-6);
+        set(r, "knob.fx", 11);
+        advance(r, 1);
+        assert_refused(tp_session_step(r.session, &err), "table 'gain'");
+        close_rig(r);
+    }
+}
+
 static void a_cam_that_is_turned_stays_on_its_shaft(void **state) {
     (void)state;
     static const char cam[] = "{dimensions: 2, bodies: {cam: {density: 1, prescribed: {x: 1, y: 2, angle: 3 * t},"
@@ -314,6 +334,7 @@ static void redundant_supports_share_as_equally_stiff_ones(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_force_that_is_set_gives_its_impulse),
+                                       cmocka_unit_test(a_state_follows_what_is_set_until_it_leaves_a_table),
                                        cmocka_unit_test(a_cam_that_is_turned_stays_on_its_shaft),
                                        cmocka_unit_test(a_hand_that_is_moved_tows_a_mass),
                                        cmocka_unit_test(a_hand_that_jerks_a_pin_swings_a_rod),

@@ -32,9 +32,11 @@ def blocks(page, language):
 
 def test_the_tutorial(tippe):
     (tippe.folder / "drop.yaml").write_text(blocks("docs/tutorial.md", "yaml")[0])
+    (tippe.folder / "pump.yaml").write_text(blocks("docs/tutorial.md", "yaml")[1])
     for line in "".join(blocks("docs/tutorial.md", "sh")).splitlines():
         tippe.call(*shlex.split(line)[1:])
     assert all((tippe.folder / name).exists() for name in ("drop.html", "one.html", "larger.csv"))
     outputs = json.loads(tippe.call("summary", "drop.h5", "--json").stdout)["groups"][0]["outputs"]
     assert 0.01 < outputs["overload"]["probability"] < 0.99
     assert outputs["peak"]["sobol"]["h"]["first"] > 0.5
+    assert tippe.read("pump.h5").period == pytest.approx(0.1, rel=0.005)

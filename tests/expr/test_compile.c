@@ -88,6 +88,7 @@ static void add_term(fixture *f, int variety) {
                                    TP_OP_FMA, TP_OP_SIN, TP_OP_COS, TP_OP_WHEN};
     tp_op op = below(&f->seed, 4) < variety ? (tp_op)(TP_OP_ADD + below(&f->seed, TP_OP_COUNT - TP_OP_ADD))
                                             : common[below(&f->seed, TP_COUNT(common) - 3 * !variety)];
+    if (op == TP_OP_PIECE || op == TP_OP_PART) return; /* they need a table */
     bool logical = op >= TP_OP_AND && op <= TP_OP_NOT, choice = op == TP_OP_SELECT || op == TP_OP_WHEN;
     bool of_masks = logical || (choice && !below(&f->seed, 8));
     const term *arg[3];

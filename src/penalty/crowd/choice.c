@@ -21,7 +21,9 @@ static void note_signal(void *context, tp_expr node) {
 }
 
 static void survey_signals(tp_crowd_writer *c, const tp_plan *plan) {
-    for (int i = 0; i < tp_outputs_and_watches(plan); i++) tp_visit(&plan->outputs[i].value, 1, note_signal, c);
+    for (int i = 0; i < tp_outputs_and_watches(plan); i++)
+        tp_visit((tp_expr[]){plan->outputs[i].value, plan->outputs[i].when}, 2, note_signal, c);
+    for (int i = 0; i < plan->model.n_states; i++) tp_visit(&plan->model.states[i].rate, 1, note_signal, c);
     for (int i = 0; i < plan->n_series; i++) tp_visit(&plan->series[i].value, 1, note_signal, c);
     tp_visit(&plan->analysis.stop, 1, note_signal, c);
     /* A session may ask for any gap. */

@@ -44,9 +44,11 @@ static void trace_outline(tp_recording *r, int signal, outline *o) {
 }
 
 static bool changes(const outline *o) { return o->range.low < o->range.high; }
-static bool same_owner(const tp_signal *a, const tp_signal *b) { return a->owner == b->owner && a->item == b->item; }
+static bool same_owner(const tp_signal *a, const tp_signal *b) {
+    return a->owner == b->owner && (a->item == b->item || a->owner == TP_OF_MODEL);
+}
 static bool same_chart(const tp_signal *a, const tp_signal *b) {
-    return same_owner(a, b) && (a->quantity == b->quantity || a->owner == TP_OF_ENERGY);
+    return same_owner(a, b) && a->item == b->item && (a->quantity == b->quantity || a->owner == TP_OF_ENERGY);
 }
 
 static const char *short_name(const tp_signal *signal) {
@@ -111,7 +113,7 @@ static void put_charts(tp_recording *r, int first, int end, outline *outlines, b
 }
 
 static void put_owner(tp_recording *r, int first, int end, outline *outlines, bool *steady) {
-    static const char *const kinds[] = {"body", "shape", "contact", "joint", "force", "", ""};
+    static const char *const kinds[] = {"body", "shape", "contact", "joint", "force", "", "", ""};
     const tp_signal *signals = r->signals;
     int length = (int)(short_name(&signals[first]) - signals[first].name - 1), n_steady = 0;
     tp_put(r->page, "<article>\n<h3>%s <small>%s</small></h3>\n", tp_words_of("%.*s", length, signals[first].name).text,
@@ -138,8 +140,8 @@ static bool is_dull(const tp_plan *plan, const tp_signal *signal) {
 }
 
 tp_status tp_put_signals(tp_recording *r, tp_error *err) {
-    static const tp_owner order[] = {TP_OF_ANALYSIS, TP_OF_ENERGY, TP_OF_CONTACT, TP_OF_BODY,
-                                     TP_OF_JOINT,    TP_OF_FORCE,  TP_OF_SHAPE};
+    static const tp_owner order[] = {TP_OF_ANALYSIS, TP_OF_MODEL, TP_OF_ENERGY, TP_OF_CONTACT,
+                                     TP_OF_BODY,     TP_OF_JOINT, TP_OF_FORCE,  TP_OF_SHAPE};
     if (r->steps == 0 || r->n_signals == 0) return TP_OK;
     outline *outlines = TP_TAKE(&r->page->arena, outline, MOST_COMPONENTS);
     bool *steady = TP_TAKE(&r->page->arena, bool, r->n_signals);

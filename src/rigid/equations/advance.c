@@ -17,6 +17,7 @@ const tp_program *tp_write_half_step(tp_step_writer *writer, const tp_step_times
     tp_expr half = tp_scale(0.5, times->length);
     assign_positions(writer, program, tp_positions_after(scene, scene->state + scene->n_positions, half));
     tp_assign(program, writer->build->time_slot, tp_add(times->start, half));
+    if (writer->stepper->own_states) tp_foresee_own_states(writer->stepper->own_states, program, half);
     return program;
 }
 

@@ -95,6 +95,7 @@ static void write_fill(tp_step_writer *writer) {
             tp_write_point(writer, i - stepper->n_bilateral, &writer->blocks[i]);
     }
     if (!writer->batched) tp_raise_stiff_forces(writer);
+    if (!writer->batched) tp_raise_passed_knots(writer);
     tp_expr zero = tp_like(writer->h, 0), sum = zero;
     for (int flag = 0; flag < TP_FLAGS; flag++)
         if (writer->flags[flag]) sum = tp_add(sum, tp_select(writer->flags[flag], tp_like(sum, 1 << flag), zero));

@@ -40,8 +40,8 @@ static void write_sharing(tp_step_writer *writer, const tp_step_times *times, bo
 static tp_expr last_steps(const tp_step_writer *writer, const tp_step_times *times) {
     const tp_plan *plan = writer->build->plan;
     if (!writer->stepper->watches_impacts || plan->analysis.stop || plan->analysis.stop_on_jam) return NULL;
-    for (const tp_output *output = plan->outputs; output < plan->outputs + plan->n_outputs; output++)
-        if ((output->reducer != TP_REDUCE_FINAL || output->to) &&
+    for (const tp_output *output = plan->outputs; output < plan->outputs + tp_outputs_and_watches(plan); output++)
+        if (tp_needs_value(plan, output) && (output->reducer != TP_REDUCE_FINAL || output->to) &&
             tp_impact_effect_on(plan, output, writer->build->arena) != TP_IMPACT_HARMLESS)
             return NULL;
     return tp_ge(tp_offset(tp_read(writer, writer->stepper->elapsed), 3), times->total_steps);
@@ -162,6 +162,7 @@ const tp_stepper *tp_compile_step(tp_scene *scene, const tp_driver_options *opti
     for (int i = 0; i < scene->model.n_contacts; i++)
         stepper->bounces |= writer.moreau && !tp_is_value(scene->model.contacts[i].restitution, 0);
     tp_write_overlaps(&writer);
+    stepper->own_states = tp_own_states_create(scene);
 
     tp_expr duration = tp_map_get(build->per_row, analysis->duration);
     tp_expr count = tp_divide_duration(&writer, options->refinement, duration);

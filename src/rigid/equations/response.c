@@ -75,7 +75,8 @@ static const tp_expr *read_all(tp_step_writer *writer, int first, int count) {
 }
 
 static void note_choice(void *is_piecewise, tp_expr node) {
-    bool chooses = node->op == TP_OP_SELECT || node->op == TP_OP_WHEN || node->op == TP_OP_FLOOR;
+    bool chooses =
+        node->op == TP_OP_SELECT || node->op == TP_OP_WHEN || node->op == TP_OP_FLOOR || node->op == TP_OP_PIECE;
     *(bool *)is_piecewise |= chooses && node->variation == TP_PER_STEP;
 }
 

@@ -99,9 +99,11 @@ tp_expr tp_reads_shares_at(const tp_step_writer *writer, tp_expr time) {
     const tp_plan *plan = writer->build->plan;
     bool always = reads_shares(scene, plan->analysis.stop);
     for (int i = 0; i < plan->n_series; i++) always |= reads_shares(scene, plan->series[i].value);
+    for (int i = 0; i < plan->model.n_states; i++) always |= reads_shares(scene, plan->model.states[i].rate);
     tp_expr reads = tp_boolean(time->graph, always);
     for (const tp_output *output = plan->outputs; output < plan->outputs + plan->n_outputs; output++)
-        if (output->reducer != TP_REDUCE_NONE && reads_shares(scene, output->value))
+        if (output->reducer != TP_REDUCE_NONE &&
+            (reads_shares(scene, output->value) || reads_shares(scene, output->when)))
             reads = tp_or(reads, is_in_window(writer, output, time));
     return reads;
 }

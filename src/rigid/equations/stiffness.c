@@ -1,12 +1,17 @@
 /* A user's force or torque is explicit, and so holds only in steps that resolve it. With F its value, w the inverse
  * mass that it meets and w_j that of coordinate j, a step must keep, summed over a body's forces, h |dF/dv_j| sqrt(w
  * w_j) + 16 h^2 |dF/dq_j| sqrt(w w_j) <= 1, where it starts and where it would end. Slopes miss a jump, so what they
- * leave unexplained of F's change over the step must change the body's speed by little. */
+ * leave unexplained of F's change over the step must change the body's speed by little.
+ *
+ * F also feels the motion through the study's own states. Those slopes are taken over 16 steps of the states alone, so
+ * that a state which sums a velocity counts as the position does. */
 #include "rigid/equations/writer.h"
 #include "rigid/motion.h"
 
 /* So a vibration turns by 1/4 rad in a step at most, as a path does. */
 #define STIFFNESS_WEIGHT 16
+/* So at most half of a force comes back to it in the next step. */
+#define LOOP_WEIGHT 2
 /* The share of a body's speed that a jump may be off by. Its radius of gyration in a second counts as speed, or a force
  * that switches at rest, as dry friction does, could never be followed. */
 #define JUMP_SHARE (1.0 / 32)
@@ -89,6 +94,42 @@ static tp_expr misses_jump(const tp_step_writer *writer, const tp_force *force, 
     return tp_gt(tp_mul(tp_mul(writer->h, effect), jump), tp_scale(tp_refined(writer, JUMP_SHARE, 1), speed));
 }
 
+/* About how far a unit force on a body moves a signal in one step. */
+static tp_expr gain_of(const tp_signal *signal, tp_expr mobility, tp_expr length, tp_expr h) {
+    switch (signal->quantity) {
+    case TP_SIGNAL_ACCELERATION: return mobility;
+    case TP_SIGNAL_ALPHA: return tp_div(mobility, length);
+    case TP_SIGNAL_TORQUE:
+    case TP_SIGNAL_DRIVE_TORQUE: return length;
+    case TP_SIGNAL_PEAK:
+    case TP_SIGNAL_FRICTION:
+    case TP_SIGNAL_FORCE:
+    case TP_SIGNAL_FORCE_VECTOR:
+    case TP_SIGNAL_DRIVE_FORCE: return tp_like(h, 1);
+    case TP_SIGNAL_IMPULSE: return h;
+    case TP_SIGNAL_SLIP: return tp_mul(h, mobility);
+    case TP_SIGNAL_SPEED: return tp_div(tp_mul(h, mobility), length);
+    default: return tp_mul(tp_square(h), mobility);
+    }
+}
+
+/* The share of a force that comes back to it through states that read forces or accelerations. A step hands those on
+ * to the next, which is right only while the share is small. */
+static tp_expr loop_gain(const tp_step_writer *writer, const tp_force *force, tp_vec value, tp_expr mobility) {
+    const tp_own_states *states = writer->stepper->own_states;
+    tp_expr length = writer->scene->bodies[force->body[0]].length, sum = tp_like(length, 0);
+    bool is_torque = force->type == TP_FORCE_TORQUE;
+    if (is_torque) mobility = tp_mul(mobility, tp_square(length));
+    for (int k = 0; k < states->n_held; k++) {
+        tp_map *by_signal = tp_derivative(length->graph);
+        tp_map_set(by_signal, states->held[k].slot, tp_like(length, 1));
+        tp_expr slope = sum_of_sizes(tp_map_vec(by_signal, value));
+        slope = tp_select(tp_is_finite(slope), slope, tp_like(slope, 0));
+        sum = tp_fma(slope, gain_of(states->held[k].signal, mobility, length, writer->h), sum);
+    }
+    return is_torque ? tp_div(sum, length) : sum;
+}
+
 void tp_raise_stiff_forces(tp_step_writer *writer) {
     tp_scene *scene = writer->scene;
     tp_map *observer = tp_scene_observer(scene, NULL, NULL);
@@ -102,6 +143,9 @@ void tp_raise_stiff_forces(tp_step_writer *writer) {
     tp_map *ahead = moved_to(scene, ending, scene->n_positions);
     tp_map_set(ahead, writer->build->time, tp_add(writer->build->time, writer->h));
     tp_map *ended = moved_to(scene, ending, scene->n_positions + scene->n_velocities);
+    const tp_own_states *states = writer->stepper->own_states;
+    tp_expr lead = tp_scale(STIFFNESS_WEIGHT * writer->stepper->refinement, writer->h);
+    tp_map *fed_back = states ? tp_after_own_step(states, lead) : NULL;
     for (int f = 0; f < scene->model.n_forces; f++) {
         const tp_force *force = &scene->model.forces[f];
         if (force->type != TP_FORCE_FORCE && force->type != TP_FORCE_TORQUE) continue;
@@ -113,6 +157,12 @@ void tp_raise_stiff_forces(tp_step_writer *writer) {
             mobility = tp_fma(tp_dot(force->at[0], force->at[0]), mobility,
                               largest_diagonal(scene->bodies[body].inverse_mass));
         sums[body] = tp_fma(tp_sqrt(mobility), s.sum, sums[body] ? sums[body] : zero);
+        if (fed_back) {
+            search through = {writer, ending, tp_vec_sub(tp_map_vec(fed_back, s.value), s.value), zero, zero};
+            tp_visit(through.value.at, 3, add_slope, &through);
+            tp_expr gain = tp_scale(LOOP_WEIGHT, loop_gain(writer, force, through.value, mobility));
+            sums[body] = tp_fma(tp_sqrt(mobility), through.sum, tp_add(sums[body], gain));
+        }
         tp_vec after = tp_map_vec(ended, s.value);
         if (after.at[0] == s.value.at[0] && after.at[1] == s.value.at[1] && after.at[2] == s.value.at[2]) continue;
         tp_expr change = sum_of_sizes(tp_vec_sub(after, s.value));

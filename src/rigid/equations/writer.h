@@ -106,6 +106,8 @@ tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, const t
 void tp_write_point(tp_step_writer *writer, int index, tp_block *block);
 /* Raises TP_TOO_STIFF where the step is too long for a user's force. */
 void tp_raise_stiff_forces(tp_step_writer *writer);
+/* Raises TP_TOO_FAST where it is too long for a table. */
+void tp_raise_passed_knots(tp_step_writer *writer);
 /* Raises TP_TOO_FAST where the step is too long for the swing of links under the joints' forces, given their slots.
  * False without memory. */
 bool tp_raise_taut_joints(tp_step_writer *writer, tp_program *predict, int joint_forces);
