@@ -1,5 +1,4 @@
 /* From a lane's listed points to clusters of plain numbers. */
-#include "base/forest.h"
 #include "events/work.h"
 
 #include <string.h>
@@ -17,12 +16,6 @@ tp_lane_set tp_list_points(tp_rigid_work *work, const tp_pack *frame, tp_lane_se
     return any;
 }
 
-static bool is_free(const tp_scene_body *body) {
-    for (int k = 0; k < TP_DIRECTIONS; k++)
-        if (body->velocity[k] >= 0) return true;
-    return false;
-}
-
 bool tp_begin_clusters(tp_rigid_work *work, tp_lane lane) {
     const tp_rigid_system *system = work->system;
     const tp_scene *scene = system->scene;
@@ -31,10 +24,7 @@ bool tp_begin_clusters(tp_rigid_work *work, tp_lane lane) {
     for (const tp_listed_point *p = work->listed; p < work->listed + work->n_listed; p++) {
         if (!(p->lanes & tp_lane_bit(lane.index))) continue;
         work->left[work->n_left++] = p->index;
-        const int *body = scene->points[p->index].body;
-        if (!is_free(&scene->bodies[body[0]]) || !is_free(&scene->bodies[body[1]])) continue;
-        int root = tp_root_of(work->parent, body[0]);
-        work->parent[tp_root_of(work->parent, body[1])] = root;
+        tp_join_bodies(system, &system->points[p->index].rows, work->parent);
     }
     return work->n_left <= system->most_points;
 }
@@ -62,8 +52,8 @@ static void choose_members(tp_rigid_work *work, tp_lane lane) {
             if (velocity[k] >= 0) work->velocity_of[work->column_of[velocity[k]] = c->columns++] = velocity[k];
     }
     for (int r = 0; c->columns && r < scene->n_joint_rows; r++) {
-        const int *body = scene->joint_rows[r].constraint.body;
-        if (tp_root_of(work->parent, body[0]) == root || tp_root_of(work->parent, body[1]) == root)
+        const tp_row_slots *row = &system->joints[r];
+        if (row->width && tp_root_of(work->parent, system->body_of[row->velocity[0]]) == root)
             work->joint_of[c->n_joints++] = r;
     }
 }

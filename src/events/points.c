@@ -1,7 +1,6 @@
 /* The registers and rows of points and joints, and the motion that the points' forces give. */
 #include "events/writer.h"
 
-#include "base/forest.h"
 #include "mechanics/compliant.h"
 #include "mechanics/details.h"
 
@@ -100,7 +99,8 @@ static void add_point(tp_rigid_writer *w, int index) {
     for (int k = 0; k < rows->count && k < 3; k++) rows->constraint[k] = tp_point_constraint(point, directions[k]);
     complete_rows(w, rows);
 
-    *slots = (tp_point_slots){.body = point->body[!tp_count_free(&scene->bodies[point->body[0]])], .impulses = -1};
+    *slots = (tp_point_slots){
+        .body = rows->scaled[0].width ? w->out->body_of[rows->scaled[0].velocity[0]] : point->body[0], .impulses = -1};
     slots->may_be_lone = !w->out->is_instant && may_be_lone(scene, point);
     tp_register *registers[] = {&slots->listed,  &slots->lone,   &slots->bears,
                                 &slots->watched, &slots->sticks, &slots->offset};
@@ -137,10 +137,7 @@ static void add_joints(tp_rigid_writer *w) {
         tp_rigid_rows rows = {.count = 1, .constraint = {scene->joint_rows[r].constraint}};
         complete_rows(w, &rows);
         w->out->joints[r] = keep_rows(w, &rows);
-        const int *body = rows.constraint[0].body;
-        if (!tp_count_free(&scene->bodies[body[0]]) || !tp_count_free(&scene->bodies[body[1]])) continue;
-        int root = tp_root_of(linked, body[0]);
-        linked[tp_root_of(linked, body[1])] = root;
+        tp_join_bodies(w->out, &w->out->joints[r], linked);
     }
     for (int b = 0; b < scene->model.n_bodies; b++) linked[b] = tp_root_of(linked, b);
     tp_sleep_with(w->ode, &(tp_wake){.outer = w->out->has_listed}, mark);
@@ -155,7 +152,12 @@ bool tp_add_points(tp_rigid_writer *w) {
     out->joints = TP_TAKE(arena, tp_row_slots, scene->n_joint_rows);
     out->contacts = TP_TAKE(arena, tp_contact_slots, scene->model.n_contacts);
     out->linked = TP_TAKE(arena, int, scene->model.n_bodies);
+    out->body_of = TP_TAKE(arena, int, scene->n_velocities);
     if (arena->failed || !find_free_motion(w)) return false;
+    for (int i = 0; i < TP_DIRECTIONS * scene->model.n_bodies; i++) {
+        int velocity = scene->bodies[i / TP_DIRECTIONS].velocity[i % TP_DIRECTIONS];
+        if (velocity >= 0) out->body_of[velocity] = i / TP_DIRECTIONS;
+    }
     for (int c = 0; c < scene->model.n_contacts; c++) {
         const tp_contact *contact = &scene->model.contacts[c];
         tp_contact_slots *slots = &out->contacts[c];

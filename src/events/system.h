@@ -5,6 +5,7 @@
  * solved one by one. At an event a row gets its impacts, and its points' next modes. */
 #pragma once
 
+#include "base/forest.h"
 #include "kernels/cone/contact.h"
 #include "ode/system.h"
 #include "rigid/sides.h"
@@ -23,7 +24,7 @@ typedef struct tp_row_slots {
 
 typedef struct tp_point_slots {
     tp_row_slots rows;
-    int body; /* one of its two that is free, if either is */
+    int body; /* one that it can move, if there is any */
     bool may_be_lone;
     /* Masks: `measure` gives its rows; `lone` gives its forces; it has forces; it has levels; it does not slip. */
     tp_register listed, lone, bears, watched, sticks;
@@ -59,6 +60,7 @@ typedef struct tp_rigid_system {
     tp_point_slots *points;
     tp_row_slots *joints;
     tp_contact_slots *contacts;
+    int *body_of;    /* of each velocity */
     int *linked;     /* of each body: one that stands for all the free ones that joints tie it to */
     tp_sides *sides; /* NULL if no pair is searched */
 
@@ -89,6 +91,16 @@ typedef struct tp_rigid_system {
 #define TP_DRIFT_SPEED 10
 /* The offset of a gap that is not watched, in lengths of the scene. */
 #define TP_UNWATCHED 1e3
+
+/* Joins the bodies that some rows can move, in a disjoint-set forest. */
+static inline void tp_join_bodies(const tp_rigid_system *system, const tp_row_slots *rows, int *parent) {
+    for (int j = 1; j < rows->width; j++) {
+        int body = system->body_of[rows->velocity[j]], before = system->body_of[rows->velocity[j - 1]];
+        if (body == before) continue;
+        int root = tp_root_of(parent, before);
+        parent[tp_root_of(parent, body)] = root;
+    }
+}
 
 extern const tp_ode_hooks tp_rigid_hooks;
 bool tp_events_use_blas(const tp_rigid_system *system);

@@ -113,7 +113,7 @@ static tp_status write_notes(tp_summary *s, tp_error *err) {
     if (s->work->struck)
         s->notes[s->n_notes++] = tp_arena_print(
             &s->work->arena,
-            "The force of a rigid impact is an impulse over the step, and means nothing. So an output such as '%s' is "
+            "The force of a rigid impact has no finite value. So an output such as '%s' is "
             "undefined in the rows where it would rest on one. Read a contact's 'impulse' or the integral of a force, "
             "start the output after the impact with 'from', or use the analysis 'penalty'.",
             s->work->struck);
