@@ -1,5 +1,7 @@
 #include "events/features.h"
 
+#include "geometry/contour/points.h"
+
 #include <float.h>
 #include <string.h>
 
@@ -8,6 +10,8 @@
 static const double LEAST_TRAVEL = 1.0 / 32;
 /* A search reaches as far as the next step would go, up to so many sizes. */
 static const double FARTHEST = 4;
+/* Between contours that touch, it grows by this factor at most. */
+static const double GROWTH = 1.25;
 /* A step aims at this share of what it may travel, as it may speed up. */
 static const double AIM = 0.8;
 /* Two pairs are one contact if their normals are within this angle, and their places within so many tolerances. */
@@ -112,8 +116,15 @@ static double longest_step(const listing *own, speeds s) {
     return tp_most(own->budget / s.watched, LEAST_TRAVEL * own->kept.size / s.plain);
 }
 
+static bool has_left(const tp_features *f, int g, int slot, tp_lane lane) {
+    tp_register mask = f->system->points[f->groups->of[g].first_point + slot].has_left;
+    return mask.value && tp_holds(lane, mask);
+}
+
 /* Brings the trial up to date, after a step with this much motion. */
-static void search(tp_features *f, listing *own, tp_encounter e, tp_lane lane, double travel) {
+static void search(tp_features *f, int g, tp_encounter e, tp_lane lane, double travel) {
+    listing *own = &f->of[g][lane.index];
+    int n_slots = f->groups->of[g].n_slots;
     const tp_manifold *kept = &own->kept;
     tp_manifold_point *at = memcpy(own->trial.at, kept->at, (size_t)kept->count * sizeof *kept->at);
     own->trial = *kept;
@@ -123,15 +134,36 @@ static void search(tp_features *f, listing *own, tp_encounter e, tp_lane lane, d
     if (kept->is_known && kept->size < INFINITY) {
         ahead = tp_least(wish, LEAST_TRAVEL * kept->size / s.plain);
         e.slack = tp_most(tp_least(s.plain * wish, FARTHEST * kept->size), LEAST_TRAVEL * kept->size);
+        /* Among teeth, a step goes no further than to the first point that has no slot. */
+        if (kept->count && kept->at->kind == TP_ON_CONTOURS && kept->at->gap <= e.tolerance)
+            e.slack =
+                tp_least(e.slack, kept->count > n_slots ? tp_most(kept->at[n_slots].gap / 2, LEAST_TRAVEL * kept->size)
+                                                        : GROWTH * kept->searched.slack + LEAST_TRAVEL * kept->size);
     }
     if (own->budget - travel < tp_least(s.watched * wish, own->budget / 2) || !(e.slack <= 2 * kept->searched.slack))
         own->trial.skin = 0;
+    for (int k = 0; k < n_slots; k++)
+        if (has_left(f, g, k, lane)) tp_expire_manifold(&own->trial);
     e.shift = tp_times(ahead, e.shift);
     e.turn = tp_times(ahead, e.turn);
     own->is_new = tp_update_manifold(&own->trial, &e, f->scratch);
 }
 
+/* A meeting of arcs has no features to go by: it keeps its name as it moves on. */
+static bool is_same_pair(const tp_manifold_point *old, const tp_manifold_point *found) {
+    return old->kind == TP_ON_CONTOURS ? old->name == found->name
+                                       : !memcmp(old->feature, found->feature, sizeof old->feature);
+}
+
+static bool is_written(const tp_manifold_point *old, const tp_manifold_point *found) {
+    if (!old->name || !is_same_pair(old, found)) return false;
+    return old->kind != TP_ON_CONTOURS ||
+           (old->track.arc[0] == found->track.arc[0] && old->track.arc[1] == found->track.arc[1]);
+}
+
 static bool is_one_contact(const tp_manifold_point *old, const tp_manifold_point *found, const tp_encounter *e) {
+    if (old->kind == TP_ON_CONTOURS)
+        return tp_is_on_track(&old->track, found, e, SAME_NORMAL, SAME_PLACE * e->tolerance);
     tp_feature_pair pair = {{old->feature[0], old->feature[1]},
                             old->kind,
                             {old->point[0], old->point[1]},
@@ -161,7 +193,7 @@ static bool match(tp_features *f, int g, tp_lane lane) {
                 const tp_manifold_point *old = &own->slots[k];
                 if (!old->name || f->stays[k]) continue;
                 if (inherits ? m->at[i].gap <= 2 * band && is_one_contact(old, &m->at[i], &m->searched)
-                             : !memcmp(old->feature, m->at[i].feature, sizeof old->feature))
+                             : is_same_pair(old, &m->at[i]))
                     f->stays[f->slot_of[i] = k] = true;
             }
             same &= !inherits || f->slot_of[i] >= 0 || m->at[i].gap > band;
@@ -183,7 +215,7 @@ static double vet_group(tp_features *f, int g, tp_lane lane) {
     double longest = longest_step(own, s);
     if (h > longest)
         return tp_most(AIM * longest, tp_least(sqrt(h * longest), h / 2) * (2 * own->at_start.plain < s.plain));
-    search(f, own, e, lane, h * s.watched);
+    search(f, g, e, lane, h * s.watched);
     if (!own->is_new || match(f, g, lane) || h * s.plain <= e.tolerance / 2 || h <= 16 * DBL_EPSILON * end)
         return INFINITY;
     f->bracket[lane.index] = end;
@@ -205,7 +237,7 @@ void tp_vet_features(tp_features *f, tp_pack *frame, tp_lane_set lanes) {
 }
 
 static tp_pack *numbers_of(const tp_group *group, int slot, tp_pack *frame) {
-    return frame + group->numbers_slot + slot * tp_slot_size(0);
+    return frame + group->numbers_slot + slot * group->slot_size;
 }
 
 /* The slot for a point that has none: a vacant one, or else that of a pair that is further off and does not act. */
@@ -257,13 +289,17 @@ static void fill_slots(tp_features *f, int g, tp_lane lane, tp_relisting *found)
         }
         int k = f->slot_of[i];
         f->stays[k] = true;
-        if (own->slots[k].name && !memcmp(own->slots[k].feature, point->feature, sizeof point->feature)) continue;
-        double numbers[TP_SLOT_WEIGHT];
+        bool is_new = !is_written(&own->slots[k], point);
+        if (!is_new &&
+            (point->kind != TP_ON_CONTOURS ||
+             (!has_left(f, g, k, lane) && tp_keep_track(&m->at[i].track, &own->slots[k].track, &m->searched))))
+            continue;
+        double numbers[TP_MOST_MANIFOLD_NUMBERS];
         own->slots[k] = *point;
-        tp_write_manifold_point(point, numbers);
-        tp_store_numbers(numbers, numbers_of(group, k, lane.frame), (int)lane.index);
+        tp_store_numbers(numbers, tp_write_manifold_point(point, numbers), numbers_of(group, k, lane.frame),
+                         (int)lane.index);
         found->changed |= bit;
-        if (point->gap <= 2 * band) found->upset |= bit;
+        if (is_new && point->gap <= 2 * band) found->upset |= bit;
     }
     own->budget = tp_least(m->skin, m->clearance);
     for (int i = 0; i < m->count; i++)
@@ -277,7 +313,7 @@ static void fill_slots(tp_features *f, int g, tp_lane lane, tp_relisting *found)
 static double relist_group(tp_features *f, int g, tp_lane lane, bool is_vetted, tp_relisting *found) {
     listing *own = &f->of[g][lane.index];
     tp_encounter e = encounter_of(f, g, lane);
-    if (!is_vetted) search(f, own, e, lane, 0);
+    if (!is_vetted) search(f, g, e, lane, 0);
     if (is_vetted && !own->is_new)
         own->budget -=
             *tp_at(lane, f->system->ode->step.slot) * tp_most(speeds_of(&own->kept, &e).watched, own->at_start.watched);
@@ -326,8 +362,8 @@ void tp_find_witnesses(const tp_features *f, tp_pack *frame, tp_lane_set lanes, 
             /* When a probe is taken depends on the other rows, so it goes by no manifold. */
             tp_witness witness = tp_signed_distance(&e, rows ? NULL : &own->kept);
             double numbers[TP_SLOT_WEIGHT];
-            tp_write_witness(&witness, &e.a_to_b, numbers);
-            tp_store_numbers(numbers, numbers_of(group, group->n_slots, frame), (int)index);
+            tp_store_numbers(numbers, tp_write_witness(&witness, &e.a_to_b, numbers),
+                             numbers_of(group, group->n_slots, frame), (int)index);
         }
     }
 }

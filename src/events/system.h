@@ -38,6 +38,7 @@ typedef struct tp_point_slots {
     int miss;                     /* from `measure`: the gap less `rest` */
     int gap, pressing, stiffness; /* from `examine`: [m], the acceleration that closes it, and K or NaN */
     int impulses;                 /* of the impact in hand, for the outputs that read them; else -1 */
+    tp_register has_left;         /* on contours, a mask: it is beyond the arcs in its slot */
 } tp_point_slots;
 
 typedef struct tp_contact_slots {

@@ -4,6 +4,8 @@
 
 /* A touch is found within this share of the skin; and the end of a mode within this share of its margin. */
 static const double TOUCH_DEPTH = 1.0 / 64, LEVEL_DEPTH = 0.5;
+/* On contours, a trigger's level is raised by this share of its depth, so that it rises only past 0. */
+static const double GRAZE = 0.5;
 /* A gap that has grown to so many times its offset no longer needs it. */
 static const double PAST_OFFSET = 4;
 /* The slip across a friction's direction does not add up from step to step, so it may be so many tolerances. */
@@ -24,9 +26,20 @@ static void watch_touch(tp_rigid_writer *w, int index, tp_register depth) {
     tp_expr gap = touch->gap, offset = slots->offset.value;
     if (touch->is_used) gap = tp_when(touch->is_used, gap, tp_like(gap, 1));
     if (touch->is_used || !touch->is_smooth) tp_ode_bound_by(ode, gap, tp_cubic_bow, NULL, 0);
-    tp_ode_add_trigger(ode, tp_add(gap, offset), depth);
+    /* A tooth comes into mesh with no speed, and its gap then stays at 0 but for rounding. */
+    tp_expr level = tp_add(gap, offset);
+    tp_ode_add_trigger(ode, touch->room ? tp_fma(tp_like(gap, GRAZE), depth.value, level) : level, depth);
     tp_expr is_clear = tp_result(ode, ode->out->observe, tp_gt(gap, tp_scale(PAST_OFFSET, offset))).value;
     tp_update(ode, slots->offset, tp_and(tp_settled(ode), is_clear), tp_like(gap, 0));
+}
+
+/* A point on contours passes to other arcs at an event, as its force may jump with their curvature. */
+static void watch_room(tp_rigid_writer *w, int index) {
+    const tp_touch *touch = &w->scene->points[index].touch;
+    tp_ode_bound_by(w->ode, touch->room, tp_cubic_bow, NULL, 0);
+    tp_ode_add_trigger(w->ode, tp_add(touch->room, tp_scale(GRAZE, w->out->band.value)), w->out->band);
+    w->out->points[index].has_left =
+        tp_result(w->ode, w->ode->out->observe, tp_not(tp_ge(touch->room, tp_like(touch->room, 0))));
 }
 
 static void watch_level(tp_rigid_writer *w, const tp_point_slots *slots, int result, tp_register depth) {
@@ -66,6 +79,8 @@ void tp_add_triggers(tp_rigid_writer *w) {
     touch.value = tp_scale(TOUCH_DEPTH, w->out->skin.value);
     tp_register level = tp_memory(ode, tp_number_in(ode, LEVEL_DEPTH));
     for (int i = 0; i < w->scene->n_points; i++) watch_touch(w, i, touch);
+    for (int i = 0; i < w->scene->n_points; i++)
+        if (w->scene->points[i].touch.room) watch_room(w, i);
     for (int i = 0; i < w->scene->n_points; i++)
         for (int k = TP_LOAD_LEVEL; k < TP_RESULTS; k++)
             if (tp_has_result(&w->out->points[i], k)) watch_level(w, &w->out->points[i], k, level);

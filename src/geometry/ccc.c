@@ -156,7 +156,8 @@ static tp_outline *outline_about(tp_arena *arena, const pocket *p, const shoulde
     tp_outline *o = TP_TAKE(arena, tp_outline, 1);
     if (!o) return NULL;
     tp_expr seat = p->surface.shape->radius, zero = tp_like(seat, 0);
-    *o = (tp_outline){{p->round.shape, NULL}, {p->surface.shape, NULL}, 5, .curvature = {zero, [4] = zero}};
+    tp_expr own = tp_inverse(p->round.shape->radius);
+    *o = (tp_outline){p->round.shape, p->surface.shape, own, own, 5, .curvature = {zero, [4] = zero}};
     o->curvature[2] = tp_neg(tp_inverse(seat));
     for (int side = 0; side < 2; side++) {
         const shoulder *each = &p->side[side];
@@ -172,7 +173,8 @@ static tp_outline *outline_about(tp_arena *arena, const pocket *p, const shoulde
     o->own_curvature = tp_select(concave, o->curvature[2], tp_select(tp_is_positive(inboard(p, s)), convex, zero));
     o->margin = tp_select(concave, tp_neg(tp_max(p->side[LEFT].above, p->side[RIGHT].above)),
                           tp_min(s->above, tp_abs(inboard(p, s))));
-    o->tangent = tp_vec_of(normal.at[1], tp_neg(normal.at[0]), zero);
+    o->margin = tp_mul(own, o->margin);
+    o->tangent = tp_vec_scale(own, tp_vec_of(normal.at[1], tp_neg(normal.at[0]), zero));
     return o;
 }
 
@@ -188,7 +190,7 @@ static void set_stiffness(tp_arena *arena, tp_touch *touch, const pocket *p, con
         hertz.pressure_factor =
             blended(p, s, p->land.pressure_factor, s->hertz.pressure_factor, p->concave.pressure_factor);
         if (tp_ccc_is_conservative(shape)) touch->stiffness_gradient = stiffness_gradient(p, s);
-    } else if (elastic) {
+    } else if (elastic && !tp_are_prisms(p->round.shape, shape)) {
         touch->outline = outline_about(arena, p, s, concave, touch->normal);
     }
     tp_set_hertz(touch, hertz, tp_boolean(s->x->graph, tp_is_point(p->round)));

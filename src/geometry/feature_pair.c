@@ -1,33 +1,27 @@
 #include "geometry/feature_pair.h"
 
 #include "expr/scalar.h"
+#include "geometry/contour/ends.h"
 
-/* Across a fence's ramp, the two pairs' depths differ by up to this share. Where they hardly differ at all, the ramp
- * reaches so many depths to each side. */
-static const double RAMP_DEPTH = 0.05, WIDEST_RAMP = 5;
-/* An edge whose sine to a ridge is below this runs along it, and gives the pair no rival. */
-static const double ALONG = 0.05;
+/* Where two pairs' depths hardly differ at all, the ramp between them reaches so many depths to each side. */
+static const double WIDEST_RAMP = 5;
 /* Ridges cross if their sine is above the first. In faces that lie on each other, they count from the second. */
 static const double LEAST_SINE = 1e-3, LEAST_FLAT_SINE = 0.03;
-/* A valley that turns by less than this [rad] makes one dent, where a sharper one makes two. */
-static const double SHALLOW_VALLEY = 0.02;
-/* A feature goes on into the solid past a concave end, by this share of the solid's width. */
-static const double PAST_CONCAVE = 0.25;
 /* A point that is this share of its depth from a solid counts as in it. */
 static const double ON_SURFACE = 0.01;
-/* A fence that is never reached [m]. */
-static const double FAR = 1e100;
 
 static double lesser(double a, double b) { return a < b ? a : b; }
 static double greater(double a, double b) { return a > b ? a : b; }
 
-/* From 0 at x = -1 to 1 at x = 1, with two continuous derivatives. */
-static double smooth_step(double x) {
-    return x <= -1 ? 0 : x >= 1 ? 1 : 0.5 + x * (15 - x * x * (10 - 3 * x * x)) / 16;
+double tp_smooth_step(double x) { return x <= -1 ? 0 : x >= 1 ? 1 : 0.5 + x * (15 - x * x * (10 - 3 * x * x)) / 16; }
+
+double tp_ramp_of_slope(double slope) {
+    double sine = 2 * fabs(slope) / (1 + slope * slope);
+    return TP_RAMP_DEPTH / greater(sine, TP_RAMP_DEPTH / WIDEST_RAMP);
 }
 
-static double weight_of_lean(double lean) {
-    return smooth_step((TP_MOST_LEAN + TP_FULL_LEAN - 2 * lean) / (TP_MOST_LEAN - TP_FULL_LEAN));
+double tp_weight_of_lean(double lean) {
+    return tp_smooth_step((TP_MOST_LEAN + TP_FULL_LEAN - 2 * lean) / (TP_MOST_LEAN - TP_FULL_LEAN));
 }
 
 static double inside_by(const tp_fence *fence, const tp_motion *a_to_b) {
@@ -38,7 +32,7 @@ static double inside_by(const tp_fence *fence, const tp_motion *a_to_b) {
 
 double tp_share_within(const tp_fence *fence, const tp_motion *a_to_b, double depth) {
     double s = inside_by(fence, a_to_b);
-    return depth > 0 ? smooth_step((s / depth - fence->slope) / fence->ramp) : s > 0;
+    return depth > 0 ? tp_smooth_step((s / depth - fence->slope) / fence->ramp) : s > 0;
 }
 
 static double squared_sine(const tp_feature_pair *pair, const tp_motion *a_to_b) {
@@ -68,6 +62,7 @@ static double lean_of(const tp_feature_pair *pair, const tp_motion *a_to_b, tp_t
 }
 
 tp_pair_state tp_state_of_pair(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b) {
+    if (pair->kind == TP_ON_CONTOURS) return tp_state_of_track(pair, side, a_to_b);
     tp_triple at = tp_moved(a_to_b, pair->point[0]), apart = tp_minus(at, pair->point[1]);
     tp_triple a = tp_turned(a_to_b, pair->direction[0]), b = pair->direction[1];
     tp_pair_state state = {.share = pair->weight, .normal = tp_plus(a, 1, b), .place = at};
@@ -121,12 +116,12 @@ typedef struct rim {
 /* tan(phi / 2), for the least turn phi of the normal, outwards, at which another pair takes over. */
 static double slope_to_rival(const fencing *f, const rim *r) {
     double cosine = tp_inner(r->next_normal, r->normal);
-    double slope = tp_inner(r->next_normal, r->outward) / greater(1 + cosine, ALONG * ALONG);
+    double slope = tp_inner(r->next_normal, r->outward) / greater(1 + cosine, TP_NEARLY_ALONG * TP_NEARLY_ALONG);
     for (int i = 0; r->turn == TP_CONVEX && r->vertex && i < r->vertex->n_edges; i++) {
         tp_triple edge = tp_turned(&f->to[1 - r->point_side], r->vertex->edges[i]);
         double rise = tp_inner(edge, r->normal), run = -tp_inner(edge, r->outward),
                size = sqrt(rise * rise + run * run);
-        if (size > ALONG && (run > 0 || rise > TP_MOST_LEAN)) slope = lesser(rise / (size + run), slope);
+        if (size > TP_NEARLY_ALONG && (run > 0 || rise > TP_MOST_LEAN)) slope = lesser(rise / (size + run), slope);
     }
     return slope;
 }
@@ -156,16 +151,16 @@ static void add_fence(fencing *f, const rim *r) {
     fence.vector[r->point_side] = r->point;
     fence.vector[1 - r->point_side] = r->outward;
     bool is_valley =
-        r->turn == TP_CONCAVE && tp_inner(r->next_normal, r->normal) > 1 - SHALLOW_VALLEY * SHALLOW_VALLEY / 2;
+        r->turn == TP_CONCAVE && tp_inner(r->next_normal, r->normal) > 1 - TP_SHALLOW_VALLEY * TP_SHALLOW_VALLEY / 2;
     if (is_valley || (r->turn == TP_CONVEX && radius == 0)) fence.slope = slope_to_rival(f, r);
     fence.offset += fence.slope * radius;
-    double sine = 2 * fabs(fence.slope) / (1 + fence.slope * fence.slope);
-    fence.ramp = RAMP_DEPTH / greater(sine, RAMP_DEPTH / WIDEST_RAMP);
+    fence.ramp = tp_ramp_of_slope(fence.slope);
     /* A ball goes over to a rim with the same depth and normal. */
-    if (radius > 0 && r->turn == TP_CONVEX) fence.ramp = RAMP_DEPTH;
+    if (radius > 0 && r->turn == TP_CONVEX) fence.ramp = TP_RAMP_DEPTH;
     if (r->turn == TP_CONCAVE && !is_valley) {
-        fence.offset += PAST_CONCAVE * lesser(tp_bounds_of_region(owner->solid, owner->region).width, FAR);
-        fence.ramp = RAMP_DEPTH;
+        fence.offset +=
+            TP_PAST_CONCAVE * lesser(tp_bounds_of_region(owner->solid, owner->region).width, TP_NEVER_REACHED);
+        fence.ramp = TP_RAMP_DEPTH;
     }
     double inside = inside_by(&fence, f->a_to_b);
     if (inside < f->reach + greater(fence.slope + fence.ramp, 0) * (f->depth + f->reach))
@@ -228,7 +223,7 @@ static double flatness_of(const tp_feature_pair *pair, const tp_motion *b_to_a, 
         const tp_triple *outward = pair->feature[side].ridge->outward, n = side ? normal : tp_turned(b_to_a, normal);
         sine = greater(lesser(fabs(tp_inner(outward[0], n)), fabs(tp_inner(outward[1], n))), sine);
     }
-    return weight_of_lean(sine);
+    return tp_weight_of_lean(sine);
 }
 
 static bool place_crossing(tp_feature_pair *pair, const tp_motion *a_to_b) {
@@ -269,7 +264,7 @@ bool tp_describe_pair(tp_feature_pair *pair, const tp_side side[2], const tp_mot
     if (!place(pair, side, a_to_b)) return false;
     tp_pair_state state = tp_state_of_pair(pair, side, a_to_b);
     if (!(state.lean < TP_MOST_LEAN) || isnan(state.gap)) return false;
-    pair->weight = weight_of_lean(state.lean);
+    pair->weight = tp_weight_of_lean(state.lean);
     fencing f = {pair, side, a_to_b, {tp_reversed(a_to_b), *a_to_b}, reach, greater(-state.gap, 0), {0}};
     if (pair->kind == TP_ON_RIM) fence_rim(&f);
     if (pair->kind == TP_ON_FACE || pair->kind == TP_UNDER_FACE) fence_face(&f, pair->kind == TP_UNDER_FACE);
@@ -307,7 +302,7 @@ static void write_triples(const tp_triple *from, double *to) {
 
 void tp_write_slot(const tp_feature_pair *pair, int n_fences, double *numbers) {
     static const tp_feature_pair none = {.direction[1] = {{0, 1, 0}}, .offset = 1};
-    static const tp_fence open = {.offset = FAR, .ramp = 1};
+    static const tp_fence open = {.offset = TP_NEVER_REACHED, .ramp = 1};
     numbers[TP_SLOT_IS_USED] = tp_scalar_mask(pair);
     if (!pair) pair = &none;
     numbers[TP_SLOT_IS_UNDER] = tp_scalar_mask(pair->kind == TP_UNDER_FACE);

@@ -5,6 +5,7 @@
  * pair's share of the energy falls smoothly to 0 as its neighbour's rises to 1. docs/geometry.md has the equations. */
 #pragma once
 
+#include "geometry/contour/track.h"
 #include "geometry/solid.h"
 
 enum { TP_MOST_FENCES = 4 };
@@ -22,7 +23,8 @@ typedef enum tp_pair_kind {
     TP_ON_FACE,    /* side 0's vertex or ball, on side 1's face */
     TP_UNDER_FACE, /* side 0's face, on side 1's vertex */
     TP_CROSSING,   /* two ridges */
-    TP_ON_RIM      /* side 0's ball, on side 1's ridge or vertex */
+    TP_ON_RIM,     /* side 0's ball, on side 1's ridge or vertex */
+    TP_ON_CONTOURS /* two arcs, where a side is curved. It has a track in place of features and points */
 } tp_pair_kind;
 
 typedef struct tp_feature_pair {
@@ -36,7 +38,10 @@ typedef struct tp_feature_pair {
      * squared sine of the angle at which two ridges cross; of other kinds, just the weight. */
     double weight, least_square, flatness;
     int n_fences;
-    tp_fence fences[TP_MOST_FENCES];
+    union {
+        tp_fence fences[TP_MOST_FENCES];
+        tp_fenced_track on_contours;
+    };
 } tp_feature_pair;
 
 /* A pair at some pose. Vectors are in side 1's frame. */
@@ -53,6 +58,21 @@ typedef struct tp_pair_state {
 /* A pair counts in full up to the first lean, and not at all from the second. */
 #define TP_FULL_LEAN 0.1
 #define TP_MOST_LEAN 0.2
+/* Across a fence's ramp, the two pairs' depths differ by up to this share. */
+#define TP_RAMP_DEPTH 0.05
+/* An edge whose sine to a ridge is below this runs along it, and gives the pair no rival. */
+#define TP_NEARLY_ALONG 0.05
+/* A valley that turns by less than this [rad] makes one dent, where a sharper one makes two. */
+#define TP_SHALLOW_VALLEY 0.02
+/* A feature goes on into the solid past a concave end, by this share of the solid's width. */
+#define TP_PAST_CONCAVE 0.25
+/* A fence that is never reached [m]. */
+#define TP_NEVER_REACHED 1e100
+
+/* From 0 at x = -1 to 1 at x = 1, with two continuous derivatives. */
+double tp_smooth_step(double x);
+double tp_weight_of_lean(double lean);
+double tp_ramp_of_slope(double slope);
 
 /* Fills in the pair whose `feature`s are set, with the fences that a motion of `reach` could bring it to. False if it
  * leans too far, or has no normal. */

@@ -1,4 +1,5 @@
 #include "geometry/pair.h"
+#include "geometry/shapes/outline.h"
 
 /* Each pair of surfaces stands once, in the order that its builder takes them: in a plane, and in space. */
 static tp_pair_builder *const builders[TP_SURFACE_COUNT][TP_SURFACE_COUNT][2] = {
@@ -16,12 +17,17 @@ static tp_pair_builder *builder_of(const tp_shape *a, const tp_shape *b) {
 
 /* A search finds the points of these. */
 static bool meets_solid(const tp_shape *a, const tp_shape *b) {
+    if (tp_has_surface(b, TP_SURFACE_OUTLINE)) return !tp_is_endless(a) || !tp_is_endless(b);
     return tp_has_surface(b, TP_SURFACE_FACETED) &&
            (tp_has_surface(a, TP_SURFACE_BALL) || tp_has_surface(a, TP_SURFACE_FACETED));
 }
 
 bool tp_shapes_meet(const tp_shape *a, const tp_shape *b) {
     return builder_of(a, b) || builder_of(b, a) || meets_solid(a, b) || meets_solid(b, a);
+}
+
+bool tp_are_prisms(const tp_shape *a, const tp_shape *b) {
+    return (a->width || b->width) && tp_is_value(a->lateral_curvature, 0) && tp_is_value(b->lateral_curvature, 0);
 }
 
 tp_expr tp_stiffness_on_face(const tp_shape *ball, const tp_shape *solid) {

@@ -7,6 +7,12 @@
 #include "geometry/shapes/shape.h"
 
 typedef struct tp_outline tp_outline;
+typedef struct tp_changing_law tp_changing_law;
+
+/* Of a number: with a shift of side A, and with a turn of each side about its centre of mass. In world axes. */
+typedef struct tp_pose_gradient {
+    tp_vec by_shift, by_turn[2];
+} tp_pose_gradient;
 
 /* The centre of mass is at start + shift. `start` varies per row at most: take differences of starts first, and a scene
  * far from the origin loses no digits as it moves. */
@@ -38,17 +44,25 @@ typedef struct tp_touch {
     const tp_outline *outline; /* the arcs about the point, if the patch can reach a jump of curvature; else NULL */
     tp_vec stiffness_gradient; /* of K with the centre of side `round_side`, world; 0 but for a conservative blend */
     int round_side;
+    const tp_changing_law *changing_law; /* of a slot on contours whose K is Hertz's for a point; else NULL */
     /* Of a slot, else NULL: a mask that holds while it has a pair; what is negative while it acts [m]; the share of a
      * point's energy that it holds; and the gradient of that with a shift of side A, and with a turn of each side about
      * its centre of mass. */
     tp_expr is_used, level, share;
     tp_vec share_by_shift, share_by_turn[2];
+    /* Of a slot on contours, else NULL: what is negative once the point has left the arcs that the slot holds [m]. The
+     * touch is smooth for a little way beyond that, and the search must then write the slot again. */
+    tp_expr room;
+    tp_expr play;     /* of such a slot in a rigid analysis: that of a round arc in a hollow one, else huge [m] */
     tp_expr corner;   /* a mask: a corner makes the contact, so there is no K */
     tp_expr too_deep; /* a mask: the overlap is beyond what the shapes can model; only where the point exists */
 } tp_touch;
 
 /* Whether the shapes can be paired, in either order. */
 bool tp_shapes_meet(const tp_shape *a, const tp_shape *b);
+
+/* Whether they touch along a line across the plane: neither is crowned, and one has a width. */
+bool tp_are_prisms(const tp_shape *a, const tp_shape *b);
 
 /* Hertz's K of a ball on a flat face of a polygon or box; NaN if it has none. */
 tp_expr tp_stiffness_on_face(const tp_shape *ball, const tp_shape *solid);

@@ -99,6 +99,22 @@ tp_hertz tp_hertz_contact(tp_expr compliance, const tp_expr x[2], const tp_expr 
     return tp_hertz_select(hertz.conforms, without_numbers(hertz.conforms), hertz);
 }
 
+/* Hertz has no approach for a line, as that depends on the bodies' depth. This is Palmgren's:
+ *   d = 3.81 (compliance f / pi)^0.9 / length^0.8 */
+tp_hertz tp_line_contact(tp_expr compliance, const tp_expr x[2], tp_expr length) {
+    tp_expr curvature = tp_add(x[0], x[1]), softness = tp_scale(1 / M_PI, compliance);
+    tp_expr span =
+        tp_pow(tp_div(length, tp_pow(tp_like(length, 3.81), tp_like(length, 1.25))), tp_like(length, 8.0 / 9));
+    tp_expr squared = tp_div(tp_div(tp_scale(4, softness), length), curvature); /* the half width's square, over f */
+    tp_expr sharpest = tp_scale(2 / LARGEST_PATCH, tp_max(tp_abs(x[0]), tp_abs(x[1])));
+    tp_hertz hertz = without_numbers(tp_not(tp_gt(curvature, tp_like(length, 0))));
+    hertz.stiffness = tp_div(span, softness);
+    hertz.half_axis[0] = tp_sqrt(squared);
+    hertz.pressure_factor = tp_div(tp_div(tp_like(length, 2 / M_PI), length), hertz.half_axis[0]);
+    hertz.most_force = tp_inverse(tp_mul(squared, tp_square(sharpest)));
+    return hertz;
+}
+
 tp_hertz tp_no_hertz(tp_graph *graph) { return without_numbers(tp_boolean(graph, false)); }
 
 static tp_hertz choose(tp_op op, tp_expr mask, tp_hertz yes, tp_hertz no) {

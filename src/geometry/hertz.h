@@ -16,6 +16,10 @@ typedef struct tp_hertz {
 /* `compliance` is the sum of both bodies' (1 - poisson^2) / young [1/Pa]. `x` and `y` are each body's curvature in that
  * direction [1/m], convex ones positive. */
 tp_hertz tp_hertz_contact(tp_expr compliance, const tp_expr x[2], const tp_expr y[2]);
+/* Parallel prisms that touch along `length`. Their force is K d^TP_LINE_EXPONENT, the pressure goes with its square
+ * root, and so does the one half axis. */
+#define TP_LINE_EXPONENT (10.0 / 9)
+tp_hertz tp_line_contact(tp_expr compliance, const tp_expr x[2], tp_expr length);
 /* Where the theory has nothing to say: at a corner, or without materials. */
 tp_hertz tp_no_hertz(tp_graph *graph);
 /* These choose the numbers. `conforms` is that of `no`. */

@@ -1,6 +1,7 @@
 #include "geometry/manifold.h"
 
 #include "expr/scalar.h"
+#include "geometry/contour/points.h"
 
 #include <string.h>
 
@@ -49,6 +50,8 @@ static tp_triple motion_at(const tp_encounter *e, tp_triple place) {
 }
 
 static tp_feature_pair pair_of(const tp_manifold_point *p) {
+    if (p->kind == TP_ON_CONTOURS)
+        return (tp_feature_pair){.kind = p->kind, .weight = 1, .on_contours.track = p->track};
     return (tp_feature_pair){{p->feature[0], p->feature[1]},
                              p->kind,
                              {p->point[0], p->point[1]},
@@ -93,6 +96,10 @@ static bool are_rivals(const search *s, const tp_manifold_point *a, const tp_man
     double gap = greater(fabs(a->gap), fabs(b->gap)), near = 4 * s->tolerance + gap / 2;
     tp_triple apart = tp_minus(a->place, b->place);
     if (fabs(a->gap - b->gap) > near || tp_length(tp_across(apart, a->normal)) > near) return false;
+    /* Two pairs of teeth have one gap and one line of action, but part at different times. */
+    if (a->kind == TP_ON_CONTOURS && tp_length(apart) > 4 * near) return false;
+    if (a->kind == TP_ON_CONTOURS && s->e->side[0].solid && tp_are_rival_corners(&a->track, &b->track))
+        return tp_inner(a->normal, b->normal) > SAME_SIDE;
     if (a->kind != b->kind && s->e->side[0].solid) return tp_inner(a->normal, b->normal) > SAME_SIDE;
     int side = a->kind != TP_UNDER_FACE;
     if (a->feature[side].face && a->feature[side].face == b->feature[side].face) return false;
@@ -160,9 +167,9 @@ static void judge(search *s, const tp_feature feature[2], int name) {
         list_point(s, &(tp_manifold_point){name,
                                            pair.kind,
                                            {feature[0], feature[1]},
-                                           {pair.point[0], pair.point[1]},
-                                           {pair.direction[0], pair.direction[1]},
-                                           state.place,
+                                           .point = {pair.point[0], pair.point[1]},
+                                           .direction = {pair.direction[0], pair.direction[1]},
+                                           .place = state.place,
                                            state.normal,
                                            state.gap,
                                            state.gap - greater(closing, 0),
@@ -258,6 +265,29 @@ static bool are_far(tp_manifold *m, const tp_encounter *e, const tp_region_bound
     return m->clearance > 2 * (travel_of(m, e) + e->slack);
 }
 
+static void search_features(search *s, double sunk) {
+    for (int i = 0; i < s->n_old; i++) judge(s, s->old[i].feature, s->old[i].name);
+    s->wanted = (tp_reach){greater(s->reach, sunk), TP_MOST_LEAN, INFINITY,   INFINITY,
+                           {OPEN_FLARE, FLARE},     s->e->shift,  s->e->turn, .spread = 0};
+    if (s->manifold->is_crowded && s->n_old) last_until(s, s->old[s->n_old - 1].least_gap);
+    tp_find_near_features(s->e->side, &s->e->a_to_b, &s->wanted, consider, s);
+}
+
+static void list_track(void *context, const tp_manifold_point *point) { list_point(context, point); }
+
+static void search_contours(search *s, double sunk) {
+    tp_point_search own = {s->manifold, s->e, s->reach, s->deepest, s->tolerance, sunk, list_track, .context = s};
+    tp_search_contours(&own, s->old, s->n_old);
+    s->grazes = own.grazes;
+    if (!own.feels_turns) s->most_turn = INFINITY;
+}
+
+static double deepest_listed(const tp_manifold *m) {
+    double depth = 0;
+    for (int i = 0; i < m->count; i++) depth = greater(-m->at[i].gap, depth);
+    return depth;
+}
+
 /* The sides have `moved` so far since the last search, whose points are `old`. */
 static tp_finding search_again(tp_manifold *m, const tp_encounter *e, double moved, const tp_manifold_point *old,
                                int n_old) {
@@ -281,12 +311,8 @@ static tp_finding search_again(tp_manifold *m, const tp_encounter *e, double mov
     s.reach = 2 * (travel + e->slack) + 4 * s.tolerance + lesser(ahead, OF_WIDTHS * lesser(widths, 4 * m->size));
     if (!(s.reach < INFINITY)) return TP_FOUND; /* the state is not finite, which the step reports */
     m->skin = m->clearance = s.reach - s.tolerance;
-    for (int i = 0; i < n_old; i++) judge(&s, old[i].feature, old[i].name);
     sunk = is_ball(e->side) ? 0 : lesser(sunk, m->size / 2);
-    s.wanted = (tp_reach){greater(s.reach, sunk), TP_MOST_LEAN, INFINITY, INFINITY,
-                          {OPEN_FLARE, FLARE},    e->shift,     e->turn,  .spread = 0};
-    if (m->is_crowded && n_old) last_until(&s, old[n_old - 1].least_gap);
-    tp_find_near_features(e->side, &e->a_to_b, &s.wanted, consider, &s);
+    (tp_are_curved(e->side) ? search_contours : search_features)(&s, sunk);
     m->is_crowded = m->count > m->capacity;
     tp_finding finding = m->is_crowded ? leave_out(&s) : TP_FOUND;
     hand_over(&s, 2 * (moved + travel) + 8 * s.tolerance);
@@ -295,6 +321,8 @@ static tp_finding search_again(tp_manifold *m, const tp_encounter *e, double mov
     if (e->side[0].solid) m->arm = greater(m->skin / greater(s.most_turn, NO_ANGLE), m->arm);
     bool may_pass = travel > widths / 2, touches = s.grazes;
     for (int i = 0; i < m->count; i++) touches |= m->at[i].gap <= 4 * s.tolerance;
+    if (!m->is_known && touches && tp_are_sunk(e->side, &e->a_to_b, tp_unexplained_depth(deepest_listed(m), m->size)))
+        return TP_SWALLOWED;
     if (!may_pass && (m->is_known || touches)) return finding;
     double distance = tp_nearest_points(e->side, &e->a_to_b).distance;
     if (may_pass && distance < travel) return TP_STEP_TOO_LONG;
@@ -311,7 +339,7 @@ bool tp_update_manifold(tp_manifold *m, const tp_encounter *e, tp_manifold_point
     bool is_repeated = moved == 0 && e->slack == m->searched.slack &&
                        tp_length(tp_minus(e->shift, m->searched.shift)) == 0 &&
                        tp_length(tp_minus(e->turn, m->searched.turn)) == 0;
-    if (is_repeated || holds(m, moved + travel_of(m, e), e->slack)) return false;
+    if (is_repeated || (holds(m, moved + travel_of(m, e), e->slack) && tp_tracks_hold(m, e))) return false;
     memcpy(scratch, m->at, (size_t)m->count * sizeof *scratch);
     m->finding = search_again(m, e, moved, scratch, m->count);
     if (m->finding != TP_FOUND) m->skin = 0;
@@ -328,7 +356,8 @@ static tp_witness deepest_of(const tp_manifold *m, const tp_encounter *e) {
         tp_pair_state state = tp_state_of_pair(&pair, e->side, &e->a_to_b);
         if (!(state.gap < best.distance)) continue;
         tp_motion back = tp_reversed(&e->a_to_b);
-        double out = point->kind == TP_UNDER_FACE ? state.gap : e->side[0].solid ? 0 : -e->side[0].radius;
+        bool is_on_a = e->side[0].solid || point->kind == TP_ON_CONTOURS;
+        double out = point->kind == TP_UNDER_FACE ? state.gap : is_on_a ? 0 : -e->side[0].radius;
         tp_triple on_a = tp_plus(state.place, out, state.normal);
         best = (tp_witness){state.gap, {tp_moved(&back, on_a), tp_plus(on_a, -state.gap, state.normal)}, state.normal};
     }
@@ -336,7 +365,8 @@ static tp_witness deepest_of(const tp_manifold *m, const tp_encounter *e) {
 }
 
 tp_witness tp_signed_distance(const tp_encounter *e, const tp_manifold *known) {
-    if (known && known->is_known && holds(known, motion_since_search(known, &e->a_to_b), 0)) {
+    if (known && known->is_known && holds(known, motion_since_search(known, &e->a_to_b), 0) &&
+        tp_tracks_hold(known, e)) {
         tp_witness deepest = deepest_of(known, e);
         if (deepest.distance <= e->tolerance) return deepest;
     }
@@ -346,25 +376,31 @@ tp_witness tp_signed_distance(const tp_encounter *e, const tp_manifold *known) {
     tp_manifold fresh = {points, .capacity = 1};
     const tp_encounter still = {{e->side[0], e->side[1]}, e->a_to_b, .tolerance = e->tolerance};
     tp_finding finding = search_again(&fresh, &still, INFINITY, points, 0);
-    if (fresh.count) return deepest_of(&fresh, e);
+    if (fresh.count && finding != TP_SWALLOWED) return deepest_of(&fresh, e);
     nearest.distance = finding == TP_SWALLOWED ? -fresh.size / 2 : 0;
     return nearest;
 }
 
-void tp_write_manifold_point(const tp_manifold_point *point, double *numbers) {
+int tp_write_manifold_point(const tp_manifold_point *point, double *numbers) {
+    if (point->kind == TP_ON_CONTOURS) {
+        tp_write_track(&point->track, numbers);
+        return TP_RIGID_TRACK_SIZE;
+    }
     numbers[TP_SLOT_IS_USED] = tp_scalar_mask(true);
     numbers[TP_SLOT_IS_UNDER] = tp_scalar_mask(point->kind == TP_UNDER_FACE);
     numbers[TP_SLOT_IS_CURVED] = tp_scalar_mask(point->kind == TP_CROSSING || point->kind == TP_ON_RIM);
     numbers[TP_SLOT_HAS_FENCES] = numbers[TP_SLOT_HAS_MORE_FENCES] = numbers[TP_SLOT_OFFSET] = 0;
     memcpy(numbers + TP_SLOT_POINTS, point->point, sizeof point->point);
     memcpy(numbers + TP_SLOT_DIRECTIONS, point->direction, sizeof point->direction);
+    return TP_SLOT_WEIGHT;
 }
 
 /* The offset makes up what the points do not give, so that the distance is the same in the graph. */
-void tp_write_witness(const tp_witness *witness, const tp_motion *a_to_b, double *numbers) {
+int tp_write_witness(const tp_witness *witness, const tp_motion *a_to_b, double *numbers) {
     const tp_triple *point = witness->point;
     tp_write_manifold_point(&(tp_manifold_point){.point = {point[0], point[1]}, .direction[1] = witness->normal},
                             numbers);
     numbers[TP_SLOT_OFFSET] =
         witness->distance - tp_inner(witness->normal, tp_minus(tp_moved(a_to_b, point[0]), point[1]));
+    return TP_SLOT_WEIGHT;
 }

@@ -2,7 +2,7 @@
  * docs/rigid.md has the rules. */
 #pragma once
 
-#include "geometry/feature_pair.h"
+#include "geometry/contour/numbers.h"
 
 /* A ball is side 0. Vectors are in side 1's frame. */
 typedef struct tp_encounter {
@@ -17,7 +17,12 @@ typedef struct tp_manifold_point {
     int name; /* from 1. It passes from a pair to the one that takes over its contact */
     tp_pair_kind kind;
     tp_feature feature[2];
-    tp_triple point[2], direction[2]; /* as in a tp_feature_pair */
+    union {
+        struct {
+            tp_triple point[2], direction[2]; /* as in a tp_feature_pair */
+        };
+        tp_track track; /* of TP_ON_CONTOURS */
+    };
     /* At the last search. The point is listed by the least gap that it would have in the step. */
     tp_triple place, normal;
     double gap, least_gap, lean;
@@ -41,10 +46,17 @@ typedef struct tp_manifold {
     double size;           /* the sides' least width, or the ball's radius if that is less [m] */
     double depth;          /* of the deepest pair that the search saw, listed or not [m] */
     /* Motion is measured as |that of `probe`, a point of side 0| + arm |turn|. The points hold while that since the
-     * search and that in the step are below `skin`, and with the slack below `clearance` [m]. */
+     * search and that in the step are below `skin`, and with the slack below `clearance` [m]; and, on contours, while
+     * the `room` of their touches is not negative. */
     tp_triple probe;
     double arm, skin, clearance;
 } tp_manifold;
+
+/* Has the next update search, even if nothing has moved. */
+static inline void tp_expire_manifold(tp_manifold *manifold) {
+    manifold->skin = 0;
+    manifold->searched.slack = -1;
+}
 
 /* Searches again, unless the points still hold; gives whether it did. `scratch` has room for the capacity. */
 bool tp_update_manifold(tp_manifold *manifold, const tp_encounter *encounter, tp_manifold_point *scratch);
@@ -53,6 +65,7 @@ bool tp_update_manifold(tp_manifold *manifold, const tp_encounter *encounter, tp
  * it spares a search while the sides touch. */
 tp_witness tp_signed_distance(const tp_encounter *encounter, const tp_manifold *known);
 
-/* These write the first TP_SLOT_WEIGHT numbers of a slot. */
-void tp_write_manifold_point(const tp_manifold_point *point, double *numbers);
-void tp_write_witness(const tp_witness *witness, const tp_motion *a_to_b, double *numbers);
+/* These write the first numbers of a slot, and count them. */
+enum { TP_MOST_MANIFOLD_NUMBERS = TP_RIGID_TRACK_SIZE };
+int tp_write_manifold_point(const tp_manifold_point *point, double *numbers);
+int tp_write_witness(const tp_witness *witness, const tp_motion *a_to_b, double *numbers);

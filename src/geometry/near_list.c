@@ -1,16 +1,11 @@
 #include "geometry/near_list.h"
 
+#include "geometry/contour/ends.h"
 #include "geometry/solid/segment.h"
 #include "geometry/solid/tree.h"
 
 #include <string.h>
 
-/* Shapes can model an overlap of this share of their widths together. No skin is more, so that a pair on the far side
- * of a shape is never listed. */
-static const double OF_WIDTHS = 0.25;
-/* The most that the sides turn in a list's life [rad]: less than the lean at which a pair is listed. Fences keep the
- * slopes that they were listed with, so under load it is less again. */
-static const double MOST_TURN = TP_MOST_LEAN - TP_FULL_LEAN, MOST_LOADED_TURN = 0.04;
 /* A search looks ahead for about so many steps, and at least by this share of the most skin. */
 static const double STEPS_A_LIST = 30, LEAST_REACH = 0.02;
 /* An open pair costs each step a little, and a new list costs a few steps. Their sum is least where the number of open
@@ -27,8 +22,6 @@ static const double MOST_SWING = TP_FULL_LEAN;
  * vertices may roll, and its motion is measured at the contact, with an arm of at least the second share of its radius.
  */
 static const double BLUNT = -0.995, LEAST_ARM = 0.1;
-/* An overlap below this share of the deepest holds no energy to speak of. */
-static const double NO_DEPTH = 1e-8;
 
 typedef struct listing {
     const tp_near_list *list;
@@ -128,7 +121,7 @@ static bool consider(void *context, const tp_feature feature[2]) {
     tp_pair_state state = tp_state_of_pair(&pair, l->side, l->a_to_b);
     if (!(state.level < leverage * l->reach) || (!known && state.gap < -l->wanted.distance)) return true;
     /* A pair that is much deeper than the overlap is beside or behind it, and must come out before it can touch. */
-    if (state.level < NO_DEPTH * l->list->deepest &&
+    if (state.level < TP_NO_DEPTH * l->list->deepest &&
         -state.gap > TP_DEPTH_RATIO * l->depth + TP_TOUCH_DEPTH * l->list->deepest) {
         l->skin = tp_lesser(-state.gap / leverage, l->skin);
         return true;
@@ -176,7 +169,7 @@ static void renew_fences(tp_feature_pair *pair, const tp_feature_pair *fresh, co
 static void renew(const tp_near_list *list, tp_listed *listed, tp_feature_pair *fresh, const tp_side side[2],
                   const tp_motion *a_to_b) {
     tp_pair_state now = tp_state_of_pair(&listed->pair, side, a_to_b);
-    double no_depth = NO_DEPTH * list->deepest;
+    double no_depth = TP_NO_DEPTH * list->deepest;
     /* An offset lasts until the pair has come out of its overlap. */
     if (listed->pair.offset > 0 && now.gap < listed->pair.offset)
         fresh->offset = now.gap > 0 ? listed->pair.offset - now.gap / 2 : listed->pair.offset;
@@ -190,6 +183,10 @@ static void renew(const tp_near_list *list, tp_listed *listed, tp_feature_pair *
 }
 
 void tp_renew_pair(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b) {
+    if (listed->pair.kind == TP_ON_CONTOURS) {
+        tp_renew_track(list, listed, side, a_to_b);
+        return;
+    }
     tp_feature_pair fresh = {.feature = {listed->pair.feature[0], listed->pair.feature[1]}};
     tp_motion pose = pose_for(list, fresh.feature, a_to_b);
     if (tp_describe_pair(&fresh, side, &pose, 2 * list->skin * leverage_of(list, fresh.feature, a_to_b)))
@@ -219,7 +216,7 @@ static void settle(tp_near_list *list, const listing *l) {
             tp_describe_pair(&vacant->pair, l->side, &pose, 2 * list->skin * leverage_of(list, c->feature, l->a_to_b));
         vacant->is_closed = l->is_afresh && c->level < 0;
         vacant->is_changed = true;
-        if (!l->is_afresh && c->level < -NO_DEPTH * list->deepest) tp_unload_pair(&vacant->pair, l->side, l->a_to_b);
+        if (!l->is_afresh && c->level < -TP_NO_DEPTH * list->deepest) tp_unload_pair(&vacant->pair, l->side, l->a_to_b);
         if (vacant >= list->slots + list->n_reached) list->n_reached++;
     }
 }
@@ -281,15 +278,16 @@ static void aim_probe(tp_near_list *list, const tp_region_bounds bounds[2], cons
 
 tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b, bool afresh, double travel,
                          tp_candidate *scratch) {
+    if (tp_are_curved(side)) return tp_renew_tracks(list, side, a_to_b, afresh, travel, scratch);
     const tp_region_bounds bounds[2] = {bounds_of(&side[0]), bounds_of(&side[1])};
     double widths = bounds[0].width + (bounds[1].width < INFINITY ? bounds[1].width : bounds[0].width);
-    double most = OF_WIDTHS * widths;
+    double most = TP_OF_WIDTHS * widths;
     if (bounds[0].radius > 0) most = fmin(most, fmin(bounds[0].radius, bounds[1].radius));
     aim_probe(list, bounds, side, a_to_b, afresh);
     list->pose = *a_to_b;
     double reach = fmin(fmax(STEPS_A_LIST * travel, LEAST_REACH * most), most / list->leverage);
-    if (list->leverage > 1) reach = fmin(reach, MOST_LOADED_TURN * list->arm);
-    list->deepest = !side[0].solid && side[0].radius > 0 ? side[0].radius : OF_WIDTHS * widths;
+    if (list->leverage > 1) reach = fmin(reach, TP_MOST_LOADED_TURN * list->arm);
+    list->deepest = !side[0].solid && side[0].radius > 0 ? side[0].radius : TP_OF_WIDTHS * widths;
     listing l = {list,
                  side,
                  a_to_b,
@@ -323,8 +321,8 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
         l.count = 0;
     }
     list->skin = fmin(l.reach, l.skin);
-    if (!(list->skin > NO_DEPTH * list->deepest)) return TP_LIST_IS_FULL;
-    bool touches = l.room < list->capacity || (l.count && l.best[0].level < NO_DEPTH * list->deepest);
+    if (!(list->skin > TP_NO_DEPTH * list->deepest)) return TP_LIST_IS_FULL;
+    bool touches = l.room < list->capacity || (l.count && l.best[0].level < TP_NO_DEPTH * list->deepest);
     settle(list, &l);
     list->least_travel = least_travel_of(&l, list->skin);
 
@@ -335,10 +333,11 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
         return TP_LISTED;
     }
     double distance = !l.is_any_near || (afresh && !touches) ? tp_nearest_points(side, a_to_b).distance : -1;
-    if (afresh && distance == 0 && !touches) return TP_STARTS_TOO_DEEP;
+    if (afresh && (touches ? tp_are_sunk(side, a_to_b, tp_unexplained_depth(l.depth, list->deepest)) : distance == 0))
+        return TP_STARTS_TOO_DEEP;
     if (!l.is_any_near && distance >= reach && list->leverage == 1)
         list->skin = distance;
     else if (side[0].solid)
-        list->arm = fmax(list->skin / (touches ? MOST_LOADED_TURN : MOST_TURN), list->arm);
+        list->arm = fmax(list->skin / (touches ? TP_MOST_LOADED_TURN : TP_MOST_TURN), list->arm);
     return TP_LISTED;
 }

@@ -8,6 +8,15 @@
  * take over only from a pair that is loaded, and at most so many times less deep. */
 #define TP_TOUCH_DEPTH 1e-6
 #define TP_DEPTH_RATIO 3
+/* Shapes can model an overlap of this share of their widths together. No skin is more, so that a pair on the far side
+ * of a shape is never listed. */
+#define TP_OF_WIDTHS 0.25
+/* The most that the sides turn in a list's life [rad]: less than the lean at which a pair is listed. Fences keep the
+ * slopes that they were listed with, so under load it is less again. */
+#define TP_MOST_TURN (TP_MOST_LEAN - TP_FULL_LEAN)
+#define TP_MOST_LOADED_TURN 0.04
+/* An overlap below this share of the deepest holds no energy to speak of. */
+#define TP_NO_DEPTH 1e-8
 
 typedef struct tp_listed {
     bool is_used;
@@ -23,7 +32,8 @@ typedef struct tp_near_list {
     int capacity;
     int n_reached; /* no later slot is used or changed */
     tp_listed *slots;
-    tp_motion pose; /* at which it was made */
+    struct tp_meeting *meetings; /* room to work in, for each slot; only where a side is curved */
+    tp_motion pose;              /* at which it was made */
     /* It holds while |motion of `probe`, a point of side 0| + arm |turn| is below `skin`. */
     tp_triple probe;
     double arm, skin;

@@ -64,16 +64,44 @@ tp_touch tp_round_touch(tp_placed a, tp_placed b, tp_expr gap, tp_vec normal) {
     return touch;
 }
 
-tp_hertz tp_pair_hertz(tp_placed a, tp_placed b, tp_expr curvature) {
-    tp_hertz none = tp_no_hertz(curvature->graph);
-    if (tp_is_point(a)) return none;
-    const tp_expr x[2] = {tp_inverse(a.shape->radius), curvature};
-    const tp_expr lateral[2] = {a.shape->lateral_curvature, b.shape->lateral_curvature};
-    bool elastic = a.shape->compliance && b.shape->compliance;
-    tp_hertz hertz = tp_hertz_contact(elastic ? tp_add(a.shape->compliance, b.shape->compliance) : none.stiffness, x,
-                                      a.shape->type->dimensions == 2 ? lateral : x);
+tp_hertz tp_hertz_between(const tp_shape *a, const tp_shape *b, const tp_expr curvature[2]) {
+    tp_hertz none = tp_no_hertz(curvature[0]->graph), hertz;
+    const tp_expr lateral[2] = {a->lateral_curvature, b->lateral_curvature};
+    bool elastic = a->compliance && b->compliance;
+    tp_expr compliance = elastic ? tp_add(a->compliance, b->compliance) : none.stiffness;
+    if (tp_are_prisms(a, b))
+        hertz = tp_line_contact(compliance, curvature,
+                                !a->width   ? b->width
+                                : !b->width ? a->width
+                                            : tp_min(a->width, b->width));
+    else
+        hertz = tp_hertz_contact(compliance, curvature, a->type->dimensions == 2 ? lateral : curvature);
     none.conforms = hertz.conforms;
     return elastic ? hertz : none;
+}
+
+tp_hertz tp_pair_hertz(tp_placed a, tp_placed b, tp_expr curvature) {
+    if (tp_is_point(a)) return tp_no_hertz(curvature->graph);
+    return tp_hertz_between(a.shape, b.shape, (tp_expr[]){tp_inverse(a.shape->radius), curvature});
+}
+
+/* Where they conform in the plane, any patch is too large. A line's K does not depend on them, and holds at a corner
+ * too.
+ */
+void tp_set_local_hertz(tp_touch *touch, const tp_shape *const shape[2], const tp_expr curvature[2], tp_expr corner) {
+    tp_hertz hertz = tp_hertz_between(shape[0], shape[1], curvature);
+    tp_expr zero = tp_like(corner, 0), never = tp_boolean(zero->graph, false);
+    tp_expr conforms = tp_not(tp_is_positive(tp_add(curvature[0], curvature[1])));
+    hertz.most_force = tp_select(conforms, tp_like(zero, -1), hertz.most_force);
+    if (tp_are_prisms(shape[0], shape[1])) {
+        hertz.pressure_factor = tp_select(corner, tp_like(zero, __builtin_nan("")), hertz.pressure_factor);
+        hertz.most_force = tp_select(corner, tp_like(zero, __builtin_inf()), hertz.most_force);
+        hertz.conforms = corner = never;
+    } else {
+        if (shape[0]->compliance && shape[1]->compliance) hertz.stiffness = tp_select(conforms, zero, hertz.stiffness);
+        hertz.conforms = tp_not(tp_is_positive(tp_add(shape[0]->lateral_curvature, shape[1]->lateral_curvature)));
+    }
+    tp_set_hertz(touch, hertz, corner);
 }
 
 void tp_set_hertz(tp_touch *touch, tp_hertz hertz, tp_expr corner) {

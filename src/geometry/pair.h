@@ -57,6 +57,10 @@ tp_touch tp_round_touch(tp_placed a, tp_placed b, tp_expr gap, tp_vec normal);
 
 /* Of round shape `a` where b has this curvature [1/m] in the plane. K is NaN for a point, or without both materials. */
 tp_hertz tp_pair_hertz(tp_placed a, tp_placed b, tp_expr curvature);
+/* The same of any two shapes, which have these curvatures in the plane. */
+tp_hertz tp_hertz_between(const tp_shape *a, const tp_shape *b, const tp_expr curvature[2]);
+/* Gives a touch the K of curvatures that change as it moves. */
+void tp_set_local_hertz(tp_touch *touch, const tp_shape *const shape[2], const tp_expr curvature[2], tp_expr corner);
 /* The touch has this K wherever the mask `corner` fails. */
 void tp_set_hertz(tp_touch *touch, tp_hertz hertz, tp_expr corner);
 

@@ -1,7 +1,7 @@
 #include "geometry/slot.h"
 
 #include "geometry/feature_pair.h"
-#include "geometry/pair.h"
+#include "geometry/slot_parts.h"
 
 /* The level of an empty slot [m]. */
 static const double EMPTY = 1;
@@ -32,33 +32,26 @@ void tp_place_side(tp_slot_def *def, int side, const tp_shape *shape, const tp_p
         (tp_pose){body->start, tp_vec_add(body->shift, def->to_frame[side]), tp_mat_identity(shape->radius->graph)};
 }
 
-/* A slot while its touch is being written. Vectors are in side 1's frame. */
-typedef struct slot {
-    const tp_slot_def *def;
-    const tp_expr *numbers;
-    tp_relative_pose pose;
-    tp_vec shift;
-    tp_expr zero, one;
-    tp_vec normal, place; /* the latter is on the line of action, level with side 0's point */
-    tp_expr gap;
-    tp_expr crosses; /* a mask: it holds two ridges */
-    tp_vec ridges[2];
-} slot;
-
-static tp_vec vector_at(const slot *s, const tp_expr *numbers) {
+tp_vec tp_slot_vector(const tp_slot_parts *s, const tp_expr *numbers) {
     return tp_vec_of(numbers[0], numbers[1], s->def->dimensions == 3 ? numbers[2] : s->zero);
 }
 
-static slot locate(const tp_slot_def *def, bool is_witness) {
+tp_slot_parts tp_begin_slot(const tp_slot_def *def) {
     tp_expr zero = tp_like(def->deepest, 0), never = tp_boolean(zero->graph, false);
-    slot s = {
+    tp_slot_parts s = {
         def, def->numbers, tp_relative_pose_of(def->frame), .zero = zero, .one = tp_like(zero, 1), .crosses = never};
     s.shift = tp_vec_add(s.pose.fixed, s.pose.moving);
+    return s;
+}
+
+static tp_slot_parts locate(const tp_slot_def *def, bool is_witness) {
+    tp_slot_parts s = tp_begin_slot(def);
+    tp_expr zero = s.zero;
     bool is_ball = def->radius && !is_witness, is_solid = !def->radius && !is_witness;
-    tp_vec point = is_ball ? tp_vec_zero(zero->graph) : vector_at(&s, s.numbers + TP_SLOT_POINTS);
+    tp_vec point = is_ball ? tp_vec_zero(zero->graph) : tp_slot_vector(&s, s.numbers + TP_SLOT_POINTS);
     tp_vec arm = tp_vec_add(tp_mat_vec(s.pose.rotation, point), s.pose.moving);
-    tp_vec apart = tp_vec_add(arm, tp_vec_sub(s.pose.fixed, vector_at(&s, s.numbers + TP_SLOT_POINTS + 3)));
-    tp_vec b = vector_at(&s, s.numbers + TP_SLOT_DIRECTIONS + 3);
+    tp_vec apart = tp_vec_add(arm, tp_vec_sub(s.pose.fixed, tp_slot_vector(&s, s.numbers + TP_SLOT_POINTS + 3)));
+    tp_vec b = tp_slot_vector(&s, s.numbers + TP_SLOT_DIRECTIONS + 3);
     tp_expr is_curved = s.numbers[TP_SLOT_IS_CURVED];
     s.normal = b;
     s.place = tp_vec_add(arm, s.pose.fixed);
@@ -67,7 +60,7 @@ static slot locate(const tp_slot_def *def, bool is_witness) {
         s.normal = tp_vec_when(is_curved, tp_vec_scale(tp_inverse(tp_safe_norm(away)), away), b);
     }
     if (is_solid) {
-        tp_vec a = tp_mat_vec(s.pose.rotation, vector_at(&s, s.numbers + TP_SLOT_DIRECTIONS)), at = s.place;
+        tp_vec a = tp_mat_vec(s.pose.rotation, tp_slot_vector(&s, s.numbers + TP_SLOT_DIRECTIONS)), at = s.place;
         s.normal = tp_vec_add(a, b);
         tp_vec foot = tp_vec_fma(tp_dot(apart, s.normal), s.normal, tp_vec_sub(at, apart));
         s.place = tp_vec_select(s.numbers[TP_SLOT_IS_UNDER], foot, at);
@@ -87,9 +80,9 @@ static slot locate(const tp_slot_def *def, bool is_witness) {
     return s;
 }
 
-static tp_vec in_world(const slot *s, tp_vec v) { return tp_mat_vec(s->def->frame[1].rotation, v); }
+static tp_vec in_world(const tp_slot_parts *s, tp_vec v) { return tp_mat_vec(s->def->frame[1].rotation, v); }
 
-static tp_touch touch_of(const slot *s, tp_expr radius) {
+tp_touch tp_bare_slot_touch(const tp_slot_parts *s, tp_expr radius) {
     const tp_slot_def *def = s->def;
     tp_vec base_a = tp_vec_add(in_world(s, tp_vec_sub(s->place, s->shift)), def->to_frame[0]);
     if (def->radius && radius == def->radius) base_a = def->to_frame[0];
@@ -97,60 +90,57 @@ static tp_touch touch_of(const slot *s, tp_expr radius) {
         tp_corner_touch(s->gap, in_world(s, s->normal), base_a, tp_vec_add(in_world(s, s->place), def->to_frame[1]),
                         tp_fma(tp_like(s->gap, 0.5), s->gap, radius));
     touch.is_smooth = true;
-    if (def->radius && !tp_is_value(def->radius, 0)) {
+    bool is_round = def->radius && !tp_is_value(def->radius, 0);
+    if (is_round) touch.size = def->radius;
+    if (is_round && !def->forms[1]) {
         tp_placed a = {def->shape[0], &def->frame[0]}, b = {def->shape[1], &def->frame[1]};
         tp_set_hertz(&touch, tp_pair_hertz(a, b, s->zero), s->numbers[TP_SLOT_IS_CURVED]);
-        touch.size = def->radius;
     }
     return touch;
 }
 
-/* A factor of the share, and its derivatives: with the depth, and otherwise with a shift of side 0 and a turn of it
- * about side 1's origin. */
-typedef struct factor {
-    tp_expr value, by_depth;
-    tp_vec by_shift, by_turn;
-} factor;
-
-static factor unit_factor(const slot *s) {
-    return (factor){s->one, s->zero, tp_vec_zero(s->zero->graph), tp_vec_zero(s->zero->graph)};
+tp_factor tp_unit_factor(const tp_slot_parts *s) {
+    return (tp_factor){s->one, s->zero, tp_vec_zero(s->zero->graph), tp_vec_zero(s->zero->graph)};
 }
 
-static factor factor_when(tp_expr mask, factor yes, factor no) {
-    return (factor){tp_when(mask, yes.value, no.value), tp_when(mask, yes.by_depth, no.by_depth),
-                    tp_vec_when(mask, yes.by_shift, no.by_shift), tp_vec_when(mask, yes.by_turn, no.by_turn)};
+tp_factor tp_factor_when(tp_expr mask, tp_factor yes, tp_factor no) {
+    return (tp_factor){tp_when(mask, yes.value, no.value), tp_when(mask, yes.by_depth, no.by_depth),
+                       tp_vec_when(mask, yes.by_shift, no.by_shift), tp_vec_when(mask, yes.by_turn, no.by_turn)};
 }
 
-static factor product(factor a, factor b) {
-    return (factor){tp_mul(a.value, b.value), tp_fma(a.value, b.by_depth, tp_mul(b.value, a.by_depth)),
-                    tp_vec_fma(a.value, b.by_shift, tp_vec_scale(b.value, a.by_shift)),
-                    tp_vec_fma(a.value, b.by_turn, tp_vec_scale(b.value, a.by_turn))};
+static tp_factor product(tp_factor a, tp_factor b) {
+    return (tp_factor){tp_mul(a.value, b.value), tp_fma(a.value, b.by_depth, tp_mul(b.value, a.by_depth)),
+                       tp_vec_fma(a.value, b.by_shift, tp_vec_scale(b.value, a.by_shift)),
+                       tp_vec_fma(a.value, b.by_turn, tp_vec_scale(b.value, a.by_turn))};
 }
 
-/* Multiplies `share` by a fence's, and raises `level` to its. */
-static void pass_fence(const slot *s, int index, factor *share, tp_expr *level) {
-    const tp_expr *numbers = s->numbers + tp_slot_size(index);
-    tp_expr on_b = s->def->radius ? tp_boolean(s->zero->graph, false) : numbers[TP_FENCE_ON_B];
-    tp_vec a = s->def->radius ? tp_vec_zero(s->zero->graph)
-                              : tp_mat_vec(s->pose.rotation, vector_at(s, numbers + TP_FENCE_VECTORS));
-    tp_vec b = vector_at(s, numbers + TP_FENCE_VECTORS + 3), inward = tp_vec_select(on_b, a, tp_vec_neg(b));
-    tp_expr inside = tp_add(tp_sub(numbers[TP_FENCE_OFFSET], tp_dot(a, b)), tp_dot(inward, s->shift));
-    tp_expr slope = numbers[TP_FENCE_SLOPE], ramp = numbers[TP_FENCE_RAMP];
+void tp_cross_fence(const tp_slot_parts *s, tp_expr inside, tp_vec inward, tp_vec moment, tp_expr slope, tp_expr ramp,
+                    tp_factor *share, tp_expr *level) {
     *level = tp_max(tp_fms(tp_sub(slope, ramp), s->gap, tp_neg(inside)), *level);
 
     tp_expr depth = tp_max(tp_neg(s->gap), tp_like(slope, TP_TINY)), per_length = tp_inverse(tp_mul(ramp, depth));
     tp_expr raw = tp_mul(tp_fms(slope, depth, inside), per_length), x = tp_max(raw, tp_neg(s->one));
     tp_expr rest = tp_fms(x, x, s->one), steepness = tp_mul(tp_scale(15.0 / 16, per_length), tp_square(rest));
     static const double step[] = {15.0 / 16, -10.0 / 16, 3.0 / 16};
+    tp_factor own = {tp_fma(x, tp_polynomial(tp_square(x), step, TP_COUNT(step)), tp_like(x, 0.5)),
+                     tp_neg(tp_mul(steepness, tp_fma(x, ramp, slope))), tp_vec_scale(steepness, inward),
+                     tp_vec_scale(steepness, moment)};
+    *share = tp_factor_when(tp_lt(inside, tp_mul(tp_add(slope, ramp), depth)), product(own, *share), *share);
+}
+
+static void pass_fence(const tp_slot_parts *s, int index, tp_factor *share, tp_expr *level) {
+    const tp_expr *numbers = s->numbers + tp_slot_size(index);
+    tp_expr on_b = s->def->radius ? tp_boolean(s->zero->graph, false) : numbers[TP_FENCE_ON_B];
+    tp_vec a = s->def->radius ? tp_vec_zero(s->zero->graph)
+                              : tp_mat_vec(s->pose.rotation, tp_slot_vector(s, numbers + TP_FENCE_VECTORS));
+    tp_vec b = tp_slot_vector(s, numbers + TP_FENCE_VECTORS + 3), inward = tp_vec_select(on_b, a, tp_vec_neg(b));
+    tp_expr inside = tp_add(tp_sub(numbers[TP_FENCE_OFFSET], tp_dot(a, b)), tp_dot(inward, s->shift));
     tp_vec moment = tp_cross(b, tp_vec_select(on_b, a, tp_vec_add(a, s->shift)));
-    factor own = {tp_fma(x, tp_polynomial(tp_square(x), step, TP_COUNT(step)), tp_like(x, 0.5)),
-                  tp_neg(tp_mul(steepness, tp_fma(x, ramp, slope))), tp_vec_scale(steepness, inward),
-                  tp_vec_scale(steepness, moment)};
-    *share = factor_when(tp_lt(inside, tp_mul(tp_add(slope, ramp), depth)), product(own, *share), *share);
+    tp_cross_fence(s, inside, inward, moment, numbers[TP_FENCE_SLOPE], numbers[TP_FENCE_RAMP], share, level);
 }
 
 /* Of two ridges; dq = -2 (a . b) (a x b) . (the turn of side 0). */
-static factor crossing_factor(const slot *s, tp_expr *level) {
+static tp_factor crossing_factor(const tp_slot_parts *s, tp_expr *level) {
     tp_vec across = tp_cross(s->ridges[0], s->ridges[1]);
     tp_expr least = s->numbers[TP_SLOT_LEAST_SQUARE], flatness = s->numbers[TP_SLOT_FLATNESS];
     tp_expr sine = tp_safe_norm(across), inverse = tp_square(tp_inverse(sine)), q = tp_square(sine);
@@ -158,65 +148,84 @@ static factor crossing_factor(const slot *s, tp_expr *level) {
     tp_expr full = tp_fma(flatness, tp_sub(q, s->one), s->one);
     tp_expr slope = tp_mul(rise, tp_fma(tp_scale(2, tp_mul(ratio, inverse)), full, tp_mul(rise, flatness)));
     *level = tp_when(s->crosses, tp_max(tp_mul(tp_sub(tp_sqrt(least), sine), s->def->deepest), *level), *level);
-    factor own = unit_factor(s);
+    tp_factor own = tp_unit_factor(s);
     own.value = tp_mul(tp_square(rise), full);
     own.by_turn = tp_vec_scale(tp_mul(tp_scale(-2, slope), tp_dot(s->ridges[0], s->ridges[1])), across);
-    return factor_when(s->crosses, own, unit_factor(s));
+    return tp_factor_when(s->crosses, own, tp_unit_factor(s));
 }
 
-static factor share_of(const slot *s, tp_expr *level) {
-    factor bare = tp_is_never(s->crosses) ? unit_factor(s) : crossing_factor(s, level), fenced = bare;
+static tp_factor share_of(const tp_slot_parts *s, tp_expr *level) {
+    tp_factor bare = tp_is_never(s->crosses) ? tp_unit_factor(s) : crossing_factor(s, level), fenced = bare;
     tp_expr fenced_level = *level;
     for (int i = 0; i < 2 && i < s->def->n_fences; i++) pass_fence(s, i, &fenced, &fenced_level);
     if (s->def->n_fences > 2) {
-        factor more = fenced;
+        tp_factor more = fenced;
         tp_expr more_level = fenced_level;
         for (int i = 2; i < s->def->n_fences; i++) pass_fence(s, i, &more, &more_level);
-        fenced = factor_when(s->numbers[TP_SLOT_HAS_MORE_FENCES], more, fenced);
+        fenced = tp_factor_when(s->numbers[TP_SLOT_HAS_MORE_FENCES], more, fenced);
         fenced_level = tp_when(s->numbers[TP_SLOT_HAS_MORE_FENCES], more_level, fenced_level);
     }
     *level = tp_when(s->numbers[TP_SLOT_HAS_FENCES], fenced_level, *level);
-    return factor_when(s->numbers[TP_SLOT_HAS_FENCES], fenced, bare);
+    return tp_factor_when(s->numbers[TP_SLOT_HAS_FENCES], fenced, bare);
+}
+
+tp_pose_gradient tp_gradient_in_world(const tp_slot_parts *s, tp_vec by_shift, tp_vec by_turn) {
+    tp_pose_gradient g = {
+        in_world(s, by_shift),
+        {in_world(s, tp_vec_sub(by_turn, tp_cross(s->shift, by_shift))), tp_vec_neg(in_world(s, by_turn))}};
+    for (int side = 0; side < 2; side++)
+        g.by_turn[side] =
+            (side ? tp_vec_sub : tp_vec_add)(g.by_turn[side], tp_cross(s->def->to_frame[side], g.by_shift));
+    return g;
+}
+
+void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_touch *touch) {
+    tp_expr weight = s->numbers[TP_SLOT_WEIGHT], empty = tp_like(level, EMPTY);
+    tp_vec shift = tp_vec_scale(weight, tp_vec_fma(tp_neg(share.by_depth), s->normal, share.by_shift));
+    tp_vec turn =
+        tp_vec_scale(weight, tp_vec_fma(tp_neg(share.by_depth), tp_cross(s->place, s->normal), share.by_turn));
+    tp_pose_gradient gradient = tp_gradient_in_world(s, shift, turn);
+    touch->share = tp_mul(weight, share.value);
+    touch->share_by_shift = gradient.by_shift;
+    for (int side = 0; side < 2; side++) touch->share_by_turn[side] = gradient.by_turn[side];
+    touch->is_used = s->numbers[TP_SLOT_IS_USED];
+    touch->level = tp_when(touch->is_used, level, empty);
+    touch->exists = tp_lt(level, s->zero);
+    tp_expr felt = tp_max(tp_scale(ONSET, level), s->gap);
+    touch->distance = tp_select(touch->exists, felt, tp_like(level, __builtin_inf()));
+    touch->too_deep = tp_lt(felt, tp_neg(s->def->deepest));
 }
 
 tp_touch tp_slot_touch(const tp_slot_def *def) {
-    slot s = locate(def, false);
-    tp_touch touch = touch_of(&s, def->radius ? def->radius : s.zero);
-    tp_expr level = s.gap, weight = s.numbers[TP_SLOT_WEIGHT], empty = tp_like(level, EMPTY);
-    factor share = share_of(&s, &level);
-    tp_vec shift = tp_vec_scale(weight, tp_vec_fma(tp_neg(share.by_depth), s.normal, share.by_shift));
-    tp_vec turn = tp_vec_scale(weight, tp_vec_fma(tp_neg(share.by_depth), tp_cross(s.place, s.normal), share.by_turn));
-    touch.share = tp_mul(weight, share.value);
-    touch.share_by_shift = in_world(&s, shift);
-    touch.share_by_turn[0] = in_world(&s, tp_vec_sub(turn, tp_cross(s.shift, shift)));
-    touch.share_by_turn[1] = tp_vec_neg(in_world(&s, turn));
-    for (int side = 0; side < 2; side++) {
-        tp_vec moment = tp_cross(def->to_frame[side], touch.share_by_shift);
-        touch.share_by_turn[side] = (side ? tp_vec_sub : tp_vec_add)(touch.share_by_turn[side], moment);
-    }
-    touch.is_used = s.numbers[TP_SLOT_IS_USED];
-    touch.level = tp_when(touch.is_used, level, empty);
-    touch.exists = tp_lt(level, s.zero);
-    tp_expr felt = tp_max(tp_scale(ONSET, level), s.gap);
-    touch.distance = tp_select(touch.exists, felt, tp_like(level, __builtin_inf()));
-    touch.too_deep = tp_lt(felt, tp_neg(def->deepest));
+    if (def->forms[1]) return tp_track_touch(def);
+    tp_slot_parts s = locate(def, false);
+    tp_touch touch = tp_bare_slot_touch(&s, def->radius ? def->radius : s.zero);
+    tp_expr level = s.gap;
+    tp_factor share = share_of(&s, &level);
+    tp_share_out(&s, share, level, &touch);
     return touch;
 }
 
+void tp_make_rigid(const tp_slot_parts *s, tp_touch *touch) {
+    const tp_slot_def *def = s->def;
+    touch->exists = touch->is_used = s->numbers[TP_SLOT_IS_USED];
+    touch->distance = touch->gap = tp_select(touch->is_used, s->gap, tp_like(s->gap, EMPTY));
+    touch->size = def->deepest;
+    tp_expr deepest = def->radius && !tp_is_value(def->radius, 0) ? def->radius : tp_scale(0.5, touch->size);
+    if (!tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE)) touch->too_deep = tp_lt(s->gap, tp_neg(deepest));
+}
+
 tp_touch tp_rigid_slot_touch(const tp_slot_def *def) {
-    slot s = locate(def, false);
-    tp_touch touch = touch_of(&s, def->radius ? def->radius : s.zero);
-    touch.exists = touch.is_used = s.numbers[TP_SLOT_IS_USED];
-    touch.distance = touch.gap = tp_select(touch.is_used, s.gap, tp_like(s.gap, EMPTY));
-    touch.size = def->deepest;
-    tp_expr deepest = def->radius && !tp_is_value(def->radius, 0) ? def->radius : tp_scale(0.5, touch.size);
-    if (!tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE)) touch.too_deep = tp_lt(s.gap, tp_neg(deepest));
+    if (def->forms[1]) return tp_rigid_track_touch(def);
+    tp_slot_parts s = locate(def, false);
+    tp_touch touch = tp_bare_slot_touch(&s, def->radius ? def->radius : s.zero);
+    tp_make_rigid(&s, &touch);
     return touch;
 }
 
 tp_touch tp_witness_touch(const tp_slot_def *def) {
-    slot s = locate(def, true);
-    tp_touch touch = touch_of(&s, s.zero);
+    tp_slot_parts s = locate(def, true);
+    tp_touch touch = tp_bare_slot_touch(&s, s.zero);
     touch.distance = tp_select(s.numbers[TP_SLOT_IS_USED], s.gap, s.zero);
     touch.exists = tp_boolean(s.zero->graph, false);
     return touch;

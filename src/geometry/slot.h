@@ -20,6 +20,8 @@ typedef struct tp_slot_def {
     tp_vec to_frame[2];       /* from each body's centre of mass to its frame's origin, in world axes */
     tp_expr deepest;          /* the overlap that the sides can model [m] */
     const tp_expr *numbers;   /* the slot's registers */
+    unsigned forms[2];        /* of the arcs that each side may have, if they meet by their contours; else 0 */
+    tp_arena *arena;          /* for those, in `penalty` */
 } tp_slot_def;
 
 /* Fills in one side, which is a ball if `solid`, the frame of its solid, is NULL. */

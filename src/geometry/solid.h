@@ -16,6 +16,8 @@ typedef struct tp_part {
     tp_triple normal; /* of a half-space */
     /* If positive, the part is a ball about its one vertex, which only rounds its region's corners. Balls come last. */
     double radius;
+    /* If not NULL, it is these planar loops, with their origin at its one vertex and their x axis along `normal`. */
+    const struct tp_loops *loops;
 } tp_part;
 
 /* How the surface goes on past the end of a feature. */
@@ -60,6 +62,11 @@ typedef struct tp_solid tp_solid;
 /* NULL without memory. */
 const tp_solid *tp_solid_create(tp_arena *arena, int dimensions, const tp_part *parts, int n_parts);
 
+/* A planar one that has a contour, with which it can meet curved ones. Unless it `is_curved` itself, it has its facets
+ * too. NULL without memory. */
+const tp_solid *tp_contoured_solid_create(tp_arena *arena, const tp_part *parts, int n_parts, bool is_curved);
+const struct tp_contour *tp_contour_of(const tp_solid *solid);
+
 /* A sphere that holds a region's features, whose radius is infinite if it has a half-space; and the least width of its
  * parts that end, or infinity. */
 typedef struct tp_region_bounds {
@@ -75,6 +82,9 @@ typedef struct tp_side {
     tp_triple centre;
     double radius;
 } tp_side;
+
+/* Whether two sides meet by their contours, and not by their features. */
+bool tp_are_curved(const tp_side side[2]);
 
 /* Of one side: the one that is not NULL, or its ball. */
 typedef struct tp_feature {
@@ -116,3 +126,8 @@ typedef struct tp_witness {
     tp_triple point[2], normal;
 } tp_witness;
 tp_witness tp_nearest_points(const tp_side side[2], const tp_motion *a_to_b);
+
+/* Whether some edge of one side, or its middle, is in the other by more than `depth`. Half-spaces do not count. */
+bool tp_are_sunk(const tp_side side[2], const tp_motion *a_to_b, double depth);
+/* The depth from which an overlap is more than that of the pairs that have been found, which are `found` deep. */
+static inline double tp_unexplained_depth(double found, double size) { return 2 * found + size / 50; }

@@ -38,9 +38,9 @@ static tp_expr integral_to_junction(const tp_outline *o, const tp_expr *value, i
  * gradient is then the same from either side of any junction, and so is the force. */
 static void find_slopes(patch *p, tp_expr depth) {
     const tp_outline *o = p->outline;
-    tp_expr own = tp_inverse(o->circle.shape->radius), scale = tp_inverse(p->root_height);
+    tp_expr own = o->other_curvature, scale = tp_inverse(p->root_height);
     for (int i = 0; i < o->n_arcs; i++)
-        p->relative[i] = tp_max(tp_add(own, o->curvature[i]), tp_scale(LEAST_CURVATURE, own));
+        p->relative[i] = tp_max(tp_add(own, o->curvature[i]), tp_scale(LEAST_CURVATURE, o->usual_curvature));
     for (int j = 0; j + 1 < o->n_arcs; j++) {
         p->turn[j] = integral_to_junction(o, o->curvature, j);
         p->slope[j] = tp_mul(scale, tp_fms(tp_mul(own, depth), p->turn[j], integral_to_junction(o, p->relative, j)));
@@ -96,7 +96,7 @@ static tp_expr pressure_factor(const patch *p, tp_expr effective, tp_expr stiffn
     tp_expr third = tp_like(stiffness, 1.0 / 3), root = tp_pow(stiffness, third);
     tp_expr base = tp_mul(effective, root), peak = base;
     for (int i = 0; i < o->n_arcs; i++) {
-        tp_hertz arc = tp_pair_hertz(o->circle, o->surface, o->curvature[i]);
+        tp_hertz arc = tp_hertz_between(o->other, o->surface, (tp_expr[]){o->other_curvature, o->curvature[i]});
         tp_expr own = tp_mul(arc.pressure_factor, tp_pow(arc.stiffness, third));
         tp_expr share = tp_mul(tp_scale(1 / WHOLE_PATCH, tp_sqrt(p->relative[i])), p->part[i]);
         peak = tp_select(arc.conforms, peak, tp_max(tp_fma(share, tp_sub(own, base), base), peak));
@@ -108,7 +108,7 @@ static tp_expr pressure_factor(const patch *p, tp_expr effective, tp_expr stiffn
  * reckoned here, so their patches merge once one has a quarter of the arc. */
 static tp_expr patches_merge(const patch *p) {
     const tp_outline *o = p->outline;
-    tp_expr merge = tp_boolean(p->root_height->graph, false), own = tp_inverse(o->circle.shape->radius);
+    tp_expr merge = tp_boolean(p->root_height->graph, false), own = o->other_curvature;
     for (int i = 1; i + 1 < o->n_arcs; i++) {
         tp_expr quarter = tp_scale(0.25, tp_sub(o->junction[i], o->junction[i - 1]));
         tp_expr too_tight = tp_not(tp_is_positive(tp_add(own, o->curvature[i])));
@@ -118,7 +118,7 @@ static tp_expr patches_merge(const patch *p) {
 }
 
 static tp_elastic_law law_across_junctions(const tp_outline *o, tp_expr depth) {
-    tp_expr zero = tp_like(depth, 0), own = tp_inverse(o->circle.shape->radius), integral = zero;
+    tp_expr zero = tp_like(depth, 0), own = o->other_curvature, integral = zero;
     patch p = {.outline = o, .root_height = tp_sqrt(tp_scale(PATCH_HEIGHT, depth))};
     for (int i = 0; i < o->n_arcs; i++) p.length[i] = p.part[i] = zero;
     find_slopes(&p, depth);
@@ -126,13 +126,13 @@ static tp_elastic_law law_across_junctions(const tp_outline *o, tp_expr depth) {
     add_half(&p, -1);
     for (int i = 0; i < o->n_arcs; i++) integral = tp_add(integral, p.part[i]);
     tp_expr curvature = tp_square(tp_div(tp_like(zero, WHOLE_PATCH), integral));
-    tp_hertz hertz = tp_pair_hertz(o->circle, o->surface, tp_sub(curvature, own));
+    tp_hertz hertz = tp_hertz_between(o->other, o->surface, (tp_expr[]){own, tp_sub(curvature, own)});
 
-    /* -depth dI/d(depth), and -dI/d(the centre's travel along the tangent). */
+    /* -depth dI/d(depth), and -dI/d(the gap's slope). */
     tp_expr travel = tp_div(own, p.root_height), inward = zero, sideways = zero;
     for (int j = 0; j + 1 < o->n_arcs; j++) {
         inward = tp_fma(p.rate[j], tp_fma(tp_mul(travel, depth), p.turn[j], tp_scale(0.5, p.slope[j])), inward);
-        sideways = tp_fma(p.rate[j], travel, sideways);
+        sideways = tp_fma(p.rate[j], tp_inverse(p.root_height), sideways);
     }
     tp_expr per_integral = tp_div(tp_mul(hertz.stiffness, hertz.end_gap), integral); /* dK/dI */
     tp_elastic_law law = {hertz, hertz.stiffness, tp_vec_scale(tp_neg(tp_mul(per_integral, sideways)), o->tangent)};
@@ -144,8 +144,7 @@ static tp_elastic_law law_across_junctions(const tp_outline *o, tp_expr depth) {
 
 tp_elastic_law tp_transition(const tp_outline *outline, tp_elastic_law own, tp_expr depth) {
     /* The patch ends where the slope is sqrt(2 H relative curvature). */
-    tp_expr radius = outline->circle.shape->radius;
-    tp_expr relative = tp_fma(tp_square(radius), outline->own_curvature, radius); /* times the radius squared */
+    tp_expr relative = tp_add(outline->other_curvature, outline->own_curvature);
     tp_expr across = tp_lt(tp_square(outline->margin), tp_mul(tp_scale(2 * PATCH_HEIGHT, relative), depth));
     tp_elastic_law law = law_across_junctions(outline, tp_max(depth, tp_like(depth, TP_TINY)));
     return (tp_elastic_law){tp_hertz_when(across, law.hertz, own.hertz),

@@ -1,12 +1,20 @@
 /* A ball or a half-space that lies within another shape of its body has no exposed surface, even where the two are
- * flush. It is sunk out of reach once for each row, so the steps pay nothing. */
+ * flush. It is sunk out of reach once for each row, so the steps pay nothing. A ball that is only partly buried
+ * pushes with its whole surface, unless it is in a curved solid; where that would count one dent twice, the row ends.
+ */
 #include "geometry/pair.h"
 #include "mechanics/details.h"
+#include "mechanics/groups.h"
 
 #include <math.h>
 
 /* A buried ball keeps this share of its radius, and a buried half-space goes down so far [m]. */
 static const double SHRUNK = 0.5, SUNK = 1;
+/* Of up to so many shapes of one body, any may touch if their places are drawn. Of more, they do so only by chance. */
+enum { FEW_SHAPES = 16 };
+/* Two surfaces run into each other where their normals have this cosine, and a point of one is within the second share
+ * of a ball's radius from the other. That is as far as a valley that makes one dent is from its sides. */
+static const double ONE_WAY = 0.95, AT_SEAM = 2e-4;
 
 /* A shape in its body's frame, or in the world's if that is fixed. */
 typedef struct site {
@@ -115,6 +123,114 @@ bool tp_may_round_a_corner(const tp_scene *scene, const tp_shape *ball, const tp
     return false;
 }
 
+static int owner_of(const tp_scene *scene, int shape) {
+    int body = scene->model.shapes[shape].body;
+    return scene->model.bodies[body].fixed ? -1 : body;
+}
+
+static bool has_few_shapes(const tp_scene *scene, int owner) {
+    int count = 0;
+    for (int s = 0; s < scene->model.n_shapes && count <= FEW_SHAPES; s++) count += owner_of(scene, s) == owner;
+    return count <= FEW_SHAPES;
+}
+
+/* Whether some side of `s` parts it from the ball in every row. */
+static bool is_parted(const tp_scene *scene, const site *ball, const site *s) {
+    tp_vec apart = tp_vec_sub(ball->at, s->at);
+    tp_expr room = tp_scale(1 + AT_SEAM, ball->radius);
+    if (is_flat(s)) return tp_is_always(tp_gt(tp_dot(normal_of(s), apart), room));
+    tp_plane *sides = s->shape->type->sides ? TP_TAKE(scene->build->arena, tp_plane, s->shape->n_vertices) : NULL;
+    apart = tp_mat_transposed_vec(s->rotation, apart);
+    for (int i = sides ? s->shape->type->sides(s->shape, sides) : 0; i--;)
+        if (tp_is_always(tp_gt(tp_sub(tp_dot(sides[i].normal, apart), sides[i].offset), room))) return true;
+    return false;
+}
+
+static bool may_touch(const tp_scene *scene, const site *ball, const site *s) {
+    if (ball->shape == s->shape || !is_ball(ball) || ball->owner != s->owner || tp_shape_is_point(s->shape))
+        return false;
+    double distance = is_flat(s) ? 0 : known_distance(ball->centre, s->centre);
+    bool is_known = !isnan(distance) && tp_is_constant(ball->radius) && tp_is_constant(s->radius);
+    if (is_known ? distance > (1 + AT_SEAM) * (ball->radius->value + s->radius->value)
+                 : !has_few_shapes(scene, s->owner))
+        return false;
+    return !is_parted(scene, ball, s);
+}
+
+bool tp_may_touch(const tp_scene *scene, int ball, int other) {
+    site round = site_of(scene, &scene->model.shapes[ball], 0), s = site_of(scene, &scene->model.shapes[other], 0);
+    return may_touch(scene, &round, &s);
+}
+
+static bool do_meet(const tp_model *model, int a, int b) {
+    for (const tp_contact *c = model->contacts; c < model->contacts + model->n_contacts; c++)
+        for (const tp_pair *pair = c->pairs; pair < c->pairs + c->n_pairs; pair++)
+            if ((pair->shape[0] == a && pair->shape[1] == b) || (pair->shape[0] == b && pair->shape[1] == a))
+                return true;
+    return false;
+}
+
+/* A mask: the point at `place`, with the outward normal `out`, is in or on `s` where that faces the same way. */
+static tp_expr runs_into(const tp_scene *scene, const site *s, tp_vec place, tp_vec out, tp_expr slack) {
+    tp_vec apart = tp_vec_sub(place, s->at);
+    tp_expr one_way = tp_like(slack, ONE_WAY);
+    if (is_flat(s)) return tp_and(tp_lt(tp_dot(normal_of(s), apart), slack), tp_gt(tp_dot(normal_of(s), out), one_way));
+    if (is_ball(s))
+        return tp_and(tp_lt(tp_norm(apart), tp_add(s->radius, slack)),
+                      tp_gt(tp_dot(apart, out), tp_mul(one_way, s->radius)));
+    tp_plane *sides = s->shape->type->sides ? TP_TAKE(scene->build->arena, tp_plane, s->shape->n_vertices) : NULL;
+    tp_expr within = tp_boolean(slack->graph, true), faces = tp_not(within);
+    apart = tp_mat_transposed_vec(s->rotation, apart);
+    out = tp_mat_transposed_vec(s->rotation, out);
+    for (int i = sides ? s->shape->type->sides(s->shape, sides) : 0; i--;) {
+        within = tp_and(within, tp_lt(tp_sub(tp_dot(sides[i].normal, apart), sides[i].offset), slack));
+        faces = tp_or(faces, tp_gt(tp_dot(sides[i].normal, out), one_way));
+    }
+    return tp_and(within, faces);
+}
+
+/* Of a ball, or else of any shape of its region. */
+static bool is_beside(const tp_scene *scene, int own, int other) {
+    const tp_membership *members = scene->groups->solids->shapes;
+    if (members[own].solid < 0) return tp_may_touch(scene, own, other);
+    if (members[other].solid >= 0) return false;
+    const tp_scene_solid *solid = &scene->groups->solids->of[members[own].solid];
+    for (const int *part = solid->shapes; part < solid->shapes + solid->n_parts; part++)
+        if (members[*part].region == own && tp_may_touch(scene, other, *part)) return true;
+    return false;
+}
+
+static tp_expr is_in_seam_of(const tp_scene *scene, const tp_scene_point *point, int side) {
+    const tp_shape *shapes = scene->model.shapes, *own = &shapes[point->shape[side]];
+    const tp_touch *touch = &point->touch;
+    const tp_pose *pose = &scene->bodies[own->body].pose;
+    int owner = owner_of(scene, point->shape[side]);
+    tp_expr any = tp_boolean(touch->gap->graph, false);
+    for (int s = 0; s < scene->model.n_shapes; s++) {
+        if (owner_of(scene, s) != owner || !is_beside(scene, point->shape[side], s) ||
+            !do_meet(&scene->model, s, point->shape[!side]))
+            continue;
+        site other = site_of(scene, &shapes[s], 0);
+        tp_vec out = side ? touch->normal : tp_vec_neg(touch->normal);
+        tp_vec place = tp_vec_fma(tp_scale(-0.5, touch->gap), out, touch->arm[side]);
+        if (owner < 0) place = tp_vec_add(pose->start, place);
+        if (owner >= 0)
+            place = tp_mat_transposed_vec(pose->rotation, place), out = tp_mat_transposed_vec(pose->rotation, out);
+        tp_expr runs =
+            runs_into(scene, &other, place, out, tp_scale(AT_SEAM, is_ball(&other) ? other.radius : own->radius));
+        /* A flat meets a faceted neighbour at its corners, which are dents of their own. */
+        if (!is_ball(&other) && !tp_has_surface(&shapes[point->shape[!side]], TP_SURFACE_BALL))
+            runs = tp_and(runs, touch->corner);
+        any = tp_or(any, runs);
+    }
+    return any;
+}
+
+tp_expr tp_is_in_seam(const tp_scene *scene, const tp_scene_point *point) {
+    if (!scene->details->may_have_seams || point->inner) return tp_boolean(point->touch.gap->graph, false);
+    return tp_or(is_in_seam_of(scene, point, 0), is_in_seam_of(scene, point, 1));
+}
+
 bool tp_sink_buried_shapes(tp_scene *scene) {
     int count = scene->model.n_shapes;
     const uint64_t *roles = tp_roles_of_shapes(scene);
@@ -124,6 +240,10 @@ bool tp_sink_buried_shapes(tp_scene *scene) {
     for (int i = 0; i < count; i++) sites[i] = site_of(scene, &scene->model.shapes[i], roles[i]);
     for (int i = 0; i < count; i++) shapes[i] = sunk_if_buried(scene, sites, &sites[i]);
     shapes[count] = scene->model.shapes[count]; /* that of the inner contacts */
+    bool *seams = &scene->details->may_have_seams;
+    for (int i = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY ? count : 0; i-- && !*seams;)
+        for (int k = sites[i].role && is_ball(&sites[i]) ? count : 0; k-- && !*seams;)
+            *seams = sites[k].role && may_touch(scene, &sites[i], &sites[k]);
     scene->model.shapes = shapes;
     return !scene->build->arena->failed;
 }

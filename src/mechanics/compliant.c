@@ -61,7 +61,7 @@ static tp_vec vec_when_closed(const responding *r, int index, tp_vec value) {
 
 /* The mask of the check for `reason`. Checks in a row that share one become one. NULL without memory. */
 static tp_expr *check_for(responding *r, int reason) {
-    for (int i = r->n_checks - 1; i >= 0 && i >= r->n_checks - 3; i--)
+    for (int i = r->n_checks - 1; i >= 0 && i >= r->n_checks - 4; i--)
         if (r->checks[i].reason == reason) return &r->checks[i].broken;
     tp_check *checks = tp_arena_grow(r->scene->build->arena, r->checks, (size_t)r->n_checks, sizeof *checks);
     if (!checks) return NULL;
@@ -130,6 +130,11 @@ static tp_pair_load side_load_of(const tp_scene *scene, const tp_scene_point *po
         tp_expr against = tp_neg(elastic->energy);
         load.force = tp_vec_scale(against, touch->share_by_shift);
         for (int side = 0; side < 2; side++) load.torque[side] = tp_vec_scale(against, touch->share_by_turn[side]);
+        if (!elastic->hardening.by_shift.at[0]) return load;
+        against = tp_mul(touch->share, against);
+        load.force = tp_vec_fma(against, elastic->hardening.by_shift, load.force);
+        for (int side = 0; side < 2; side++)
+            load.torque[side] = tp_vec_fma(against, elastic->hardening.by_turn[side], load.torque[side]);
     } else if (!tp_vec_is_zero(force)) {
         for (int side = 0; side < 2; side++)
             load.torque[side] = tp_cross(tp_centre_arm(scene, point, side), side ? tp_vec_neg(force) : force);
@@ -138,10 +143,11 @@ static tp_pair_load side_load_of(const tp_scene *scene, const tp_scene_point *po
 }
 
 /* The factor stays outside the root's mask: what it shares with the force could otherwise be skipped with neither. */
-static tp_expr peak_pressure(tp_expr factor, tp_expr force) {
+static tp_expr peak_pressure(const tp_elasticity *elastic, tp_expr force) {
+    tp_expr factor = elastic->pressure_factor;
     tp_expr zero = tp_like(force, 0), loaded = tp_gt(force, zero);
     if (!tp_is_constant(factor) || !isnan(factor->value))
-        factor = tp_mul(factor, tp_when(loaded, tp_pow(force, tp_like(force, 1.0 / 3)), zero));
+        factor = tp_mul(factor, tp_when(loaded, tp_pow(force, tp_like(force, elastic->is_line ? 0.5 : 1.0 / 3)), zero));
     return tp_select(loaded, factor, zero);
 }
 
@@ -177,7 +183,7 @@ static void press(responding *r, int index) {
     tp_expr force = tp_mul(elastic.power, tp_damped(point, damping, elastic.stiffness));
     if (tp_remembers_compression(contact))
         r->laws[index].impact_speed = tp_impact_speed(contact, point, &latch->compression, elastic.energy);
-    r->pressure[index] = when_closed(r, index, peak_pressure(elastic.pressure_factor, force), zero);
+    r->pressure[index] = when_closed(r, index, peak_pressure(&elastic, force), zero);
     if (point->inner) {
         press_inner(r, index, &elastic, damping, force);
         return;

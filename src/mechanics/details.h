@@ -20,6 +20,7 @@ typedef struct tp_scene_details {
     tp_element *elements;
     tp_scene_spring *springs;
     tp_expr island_mass; /* in a scene of one pair: that of all the bodies that can push on it. Else NULL */
+    bool may_have_seams; /* in `penalty`: some ball may touch another shape of its body */
 } tp_scene_details;
 
 /* model.c: the plan's model in the engine's graph. Like all below that give a bool, false without memory. */
@@ -31,6 +32,12 @@ const uint64_t *tp_roles_of_shapes(const tp_scene *scene);
 bool tp_sink_buried_shapes(tp_scene *scene);
 /* Whether, in some row, a corner of `faceted` can lie in or on `ball`, which is of its solid. */
 bool tp_may_round_a_corner(const tp_scene *scene, const tp_shape *ball, const tp_shape *faceted);
+
+/* Whether, in some row, a ball may touch another shape of its body. */
+bool tp_may_touch(const tp_scene *scene, int ball, int other);
+/* A mask: a closed point is in one dent with another, across a seam of a ball that is no part of its neighbour's solid.
+ */
+tp_expr tp_is_in_seam(const tp_scene *scene, const tp_scene_point *point);
 
 /* bodies.c */
 /* Gives each free coordinate its place in the state. */

@@ -1,6 +1,7 @@
 #include "mechanics/elasticity.h"
 
 #include "geometry/transition.h"
+#include "mechanics/details.h"
 
 #include <math.h>
 
@@ -17,12 +18,22 @@ static void require_hertz(const tp_scene *scene, const tp_scene_point *point) {
         tp_refuse(build, contact->origin,
                   "contact '%s': shape '%s' has no material; give it a 'material', or give the contact a 'stiffness'",
                   contact->name, a->compliance ? b->name : a->name);
-    tp_require(build, tp_not(tp_eq(contact->exponent, tp_like(contact->exponent, 1.5))), contact->origin,
-               "contact '%s': an exponent other than 1.5 needs a 'stiffness'", contact->name);
-    tp_require(build, point->touch.hertz.conforms, contact->origin,
-               "contact '%s': the curvatures of '%s' and '%s' give no Hertz stiffness, since they do not touch at a "
-               "single point; check their radii and lateral radii, or give the contact a 'stiffness'",
-               contact->name, a->name, b->name);
+    bool is_line = tp_are_prisms(a, b);
+    tp_expr is_other = tp_not(tp_eq(contact->exponent, tp_like(contact->exponent, is_line ? TP_LINE_EXPONENT : 1.5)));
+    if (is_line)
+        tp_require(
+            build, is_other, contact->origin,
+            "contact '%s': '%s' and '%s' touch along a line, whose exponent is 10/9; give them a contact of their own, "
+            "with no 'exponent', or give it a 'stiffness'",
+            contact->name, a->name, b->name);
+    else
+        tp_require(build, is_other, contact->origin, "contact '%s': an exponent other than 1.5 needs a 'stiffness'",
+                   contact->name);
+    tp_require(
+        build, point->touch.hertz.conforms, contact->origin,
+        "contact '%s': the curvatures of '%s' and '%s' give no Hertz stiffness, since they do not touch at a "
+        "single point; check their radii and lateral radii, give one a 'width', or give the contact a 'stiffness'",
+        contact->name, a->name, b->name);
 }
 
 tp_expr tp_depth_power(tp_expr depth, tp_expr exponent) {
@@ -30,25 +41,61 @@ tp_expr tp_depth_power(tp_expr depth, tp_expr exponent) {
     return tp_mul(depth, tp_pow(tp_offset(depth, TP_TINY), tp_offset(exponent, -1)));
 }
 
-static tp_elastic_law law_at(const tp_touch *touch, tp_expr depth) {
+static void add_gradient(tp_pose_gradient *sum, tp_expr factor, const tp_pose_gradient *g, bool is_swapped) {
+    sum->by_shift = tp_vec_fma(is_swapped ? tp_neg(factor) : factor, g->by_shift, sum->by_shift);
+    for (int side = 0; side < 2; side++)
+        sum->by_turn[side] = tp_vec_fma(factor, g->by_turn[side ^ is_swapped], sum->by_turn[side]);
+}
+
+/* Each side's jumps of curvature scale K by a factor of their own. Along an arc, it follows the sum of the curvatures.
+ */
+static tp_elastic_law changing_law_at(const tp_touch *touch, tp_elastic_law own, tp_expr depth,
+                                      tp_pose_gradient *hardening) {
+    const tp_changing_law *changing = touch->changing_law;
+    tp_expr zero = tp_like(depth, 0), has_law = tp_is_positive(own.hertz.stiffness);
+    tp_vec none = tp_vec_zero(zero->graph);
+    tp_elastic_law law = own;
+    *hardening = (tp_pose_gradient){none, {none, none}};
+    for (int i = 0; i < changing->n_outlines; i++) {
+        tp_elastic_law across = tp_transition(&changing->outlines[i], own, depth);
+        tp_expr by_slope = tp_select(has_law, tp_div(across.gradient.at[0], across.energy_stiffness), zero);
+        add_gradient(hardening, by_slope, &changing->slope[i], touch->round_side);
+        if (i) {
+            across.hertz.stiffness = tp_mul(across.hertz.stiffness, tp_div(law.hertz.stiffness, own.hertz.stiffness));
+            across.energy_stiffness =
+                tp_mul(across.energy_stiffness, tp_div(law.energy_stiffness, own.energy_stiffness));
+            across.hertz.pressure_factor =
+                tp_mul(across.hertz.pressure_factor, tp_div(law.hertz.pressure_factor, own.hertz.pressure_factor));
+            across.hertz.most_force = tp_min(across.hertz.most_force, law.hertz.most_force);
+        }
+        law = (tp_elastic_law){tp_hertz_select(has_law, across.hertz, own.hertz),
+                               tp_select(has_law, across.energy_stiffness, zero), none};
+    }
+    add_gradient(hardening, tp_select(has_law, tp_scale(-0.5, law.hertz.end_gap), zero), &changing->curvature,
+                 touch->round_side);
+    return law;
+}
+
+static tp_elastic_law law_at(const tp_touch *touch, tp_expr depth, tp_pose_gradient *hardening) {
     tp_elastic_law own = {touch->hertz, touch->hertz.stiffness, touch->stiffness_gradient};
+    if (touch->changing_law) return changing_law_at(touch, own, depth, hardening);
     return touch->outline ? tp_transition(touch->outline, own, depth) : own;
 }
 
 static void set_patch(tp_elasticity *e, tp_hertz hertz, tp_expr depth) {
-    for (int i = 0; i < 2; i++) e->half_axis[i] = tp_mul(hertz.half_axis[i], tp_sqrt(depth));
+    for (int i = 0; i < 2; i++) e->half_axis[i] = tp_mul(hertz.half_axis[i], tp_sqrt(e->is_line ? e->force : depth));
     e->pressure_factor = hertz.pressure_factor;
 }
 
 /* Under a given K, the patch is the one that the materials would have under the same force. */
 static void set_patch_from_force(tp_elasticity *e, const tp_touch *touch) {
-    tp_expr stiffness = law_at(touch, e->depth).hertz.stiffness;
+    tp_expr stiffness = law_at(touch, e->depth, &(tp_pose_gradient){0}).hertz.stiffness;
     if (tp_is_constant(stiffness) && isnan(stiffness->value)) {
         e->half_axis[0] = e->half_axis[1] = e->pressure_factor = stiffness;
         return;
     }
     tp_expr depth = tp_pow(tp_div(tp_offset(e->force, TP_TINY), stiffness), tp_like(stiffness, 2.0 / 3));
-    tp_hertz hertz = law_at(touch, depth).hertz;
+    tp_hertz hertz = law_at(touch, depth, &(tp_pose_gradient){0}).hertz;
     set_patch(e, tp_hertz_select(tp_gt(e->force, hertz.most_force), tp_no_hertz(depth->graph), hertz), depth);
 }
 
@@ -56,12 +103,14 @@ tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *p
     const tp_contact *contact = &scene->model.contacts[point->contact];
     const tp_touch *touch = &point->touch;
     tp_expr zero = tp_like(touch->gap, 0), never = tp_boolean(zero->graph, false), exponent = contact->exponent;
-    tp_elasticity e = {.depth = tp_max(zero, tp_neg(touch->gap))};
+    const tp_shape *shapes = scene->model.shapes;
+    tp_elasticity e = {.depth = tp_max(zero, tp_neg(touch->gap)),
+                       .is_line = tp_are_prisms(&shapes[point->shape[0]], &shapes[point->shape[1]])};
     tp_elastic_law law = {{.stiffness = contact->stiffness}, contact->stiffness, tp_vec_zero(zero->graph)};
     tp_expr corner = never;
     if (!contact->stiffness) {
         require_hertz(scene, point);
-        law = law_at(touch, e.depth);
+        law = law_at(touch, e.depth, &e.hardening);
         corner = touch->corner;
     }
     e.power = tp_depth_power(e.depth, exponent);
@@ -83,5 +132,9 @@ tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *p
     e.limits[2] = (tp_limit){contact->stiffness ? never : tp_gt(e.force, law.hertz.most_force),
                              "the contact patch is too large for Hertz's theory; lower the load, widen the clearance, "
                              "or give the contact a 'stiffness'"};
+    e.limits[3] =
+        (tp_limit){tp_is_in_seam(scene, point),
+                   "one dent lies across the place where a circle or a sphere runs into another shape of its body, and "
+                   "would count twice; draw a planar part as one 'profile', or use a rigid analysis"};
     return e;
 }

@@ -21,8 +21,10 @@ typedef struct tp_elasticity {
     /* By Hertz's theory, and NaN where it has none: the patch's half axes in the plane and across it [m], and the peak
      * pressure over the cube root of the force. */
     tp_expr half_axis[2], pressure_factor;
-    tp_expr shown_stiffness; /* the signal: K, which an open point has too */
-    tp_limit limits[3];      /* past any of them the force stays finite, so that a step gets that far */
+    bool is_line;               /* then that is the square root */
+    tp_pose_gradient hardening; /* of ln K, in a slot whose K changes as it moves; else NULLs */
+    tp_expr shown_stiffness;    /* the signal: K, which an open point has too */
+    tp_limit limits[4];         /* past any of them the force stays finite, so that a step gets that far */
 } tp_elasticity;
 
 /* Also requires what Hertz's theory needs of the contact. */

@@ -1,6 +1,6 @@
 #include "mechanics/groups.h"
 
-#include "geometry/feature_pair.h"
+#include "geometry/contour/numbers.h"
 
 /* A lone polygon or box of up to so many vertices has a point at each against a half-space, and needs no search. */
 enum { MOST_PINNED_VERTICES = 8 };
@@ -29,7 +29,24 @@ bool tp_is_pinned(const tp_groups *groups, int shape) {
     return groups->solids->of[own->solid].n_parts == 1 && own->n_vertices <= MOST_PINNED_VERTICES;
 }
 
+bool tp_find_forms(const tp_groups *groups, const int shape[2], unsigned forms[2]) {
+    const tp_membership *members = groups->solids->shapes;
+    bool are_curved = members[shape[0]].is_curved || members[shape[1]].is_curved;
+    for (int side = 0; side < 2; side++) forms[side] = are_curved ? members[shape[side]].forms : 0;
+    return are_curved;
+}
+
+/* Of sides that meet by their contours, else 0. It does not grow with a gear's teeth. */
+static int most_meetings(const tp_groups *groups, const int shape[2]) {
+    enum { MOST_ON_A_BALL = 4, MOST = 24 };
+    const tp_membership *a = &groups->solids->shapes[shape[0]], *b = &groups->solids->shapes[shape[1]];
+    if (!a->is_curved && !b->is_curved) return 0;
+    int count = a->lobes + b->lobes, most = a->solid < 0 ? MOST_ON_A_BALL : MOST;
+    return count < most ? count : most;
+}
+
 bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pair *pair) {
+    if (tp_find_forms(groups, pair->shape, (unsigned[2]){0})) return true;
     for (int side = 0; side < 2; side++) {
         if (!is_faceted(scene, pair->shape[side])) continue;
         return !is_half_space(scene, pair->shape[1 - side]) || !tp_is_pinned(groups, pair->shape[side]);
@@ -40,6 +57,7 @@ bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pai
 /* Enough for the pairs that can act at once. Where two boxes are flush, four pairs share each corner of their faces,
  * and up to four pairs of edges cross in between. The rest only spare searches. */
 static int slots_for(const tp_scene *scene, const tp_groups *groups, const int shape[2]) {
+    if (most_meetings(groups, shape)) return most_meetings(groups, shape) + 2;
     bool spatial = groups->dimensions == 3;
     int parts = 0, on_round_ones = 0;
     for (int side = 0; side < 2; side++) {
@@ -58,6 +76,7 @@ static int slots_for(const tp_scene *scene, const tp_groups *groups, const int s
  * step. Of many parts, few meet that fully at once. */
 int tp_manifold_capacity(const tp_scene *scene, const int shape[2]) {
     enum { MOST_ON_A_BALL = 16, BLUNT_VERTICES = 16 };
+    if (most_meetings(scene->groups, shape)) return most_meetings(scene->groups, shape);
     const tp_membership *a = &scene->groups->solids->shapes[shape[0]], *b = &scene->groups->solids->shapes[shape[1]];
     if (!is_faceted(scene, shape[0])) return b->n_shapes < MOST_ON_A_BALL ? b->n_shapes : MOST_ON_A_BALL;
     int pairs = a->n_shapes * b->n_shapes, parts = a->n_shapes + b->n_shapes - 1;
@@ -84,8 +103,9 @@ bool tp_should_swap(const tp_scene *scene, const tp_pair *pair) {
     for (int side = 0; side < 2; side++) {
         int shape = pair->shape[side];
         rank[side] = is_half_space(scene, shape) ? 3
-                     : is_faceted(scene, shape)  ? 1 + is_still(&scene->bodies[scene->model.shapes[shape].body].pose)
-                                                 : 0;
+                     : scene->groups->solids->shapes[shape].solid >= 0
+                         ? 1 + is_still(&scene->bodies[scene->model.shapes[shape].body].pose)
+                         : 0;
     }
     return rank[0] > rank[1];
 }
@@ -113,10 +133,10 @@ static void write_pose(const tp_scene *scene, tp_groups *groups, tp_group *group
 }
 
 /* A rigid step computes with every slot, so each starts a row with sound numbers. */
-static void empty_slot(tp_build *build, int first) {
-    double numbers[TP_SLOT_FENCES];
+static void empty_slot(tp_build *build, int first, int count) {
+    double numbers[TP_RIGID_TRACK_SIZE] = {0};
     tp_write_slot(NULL, 0, numbers);
-    for (int i = 0; i < TP_SLOT_WEIGHT; i++)
+    for (int i = 0; i < count; i++)
         tp_assign(tp_setup_program(build->compiler), first + i, tp_constant(build->graph, numbers[i]));
 }
 
@@ -137,18 +157,25 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
                         .first_point = first_point};
     group->n_slots =
         groups->are_rigid ? tp_manifold_capacity(scene, group->shape) : slots_for(scene, groups, group->shape);
-    group->n_fences = groups->are_rigid || is_half_space(scene, group->shape[1]) ? 0 : tp_fences_in(groups->dimensions);
-    int size = tp_slot_size(group->n_fences);
+    unsigned forms[2];
+    bool are_curved = tp_find_forms(groups, group->shape, forms);
+    group->n_fences =
+        are_curved || groups->are_rigid || is_half_space(scene, group->shape[1]) ? 0 : tp_fences_in(groups->dimensions);
+    int size = group->slot_size = !are_curved         ? tp_slot_size(group->n_fences)
+                                  : groups->are_rigid ? TP_RIGID_TRACK_SIZE
+                                                      : TP_TRACK_SIZE;
     group->numbers_slot = tp_reserve(build->compiler, (group->n_slots + 1) * size);
     group->deepest_slot = tp_reserve(build->compiler, 1);
 
     if (groups->are_rigid)
         tp_assign(tp_setup_program(build->compiler), group->deepest_slot, tp_constant(build->graph, 1));
 
-    tp_expr numbers[TP_SLOT_FENCES + TP_MOST_FENCES * TP_FENCE_SIZE];
+    tp_expr numbers[TP_LARGEST_SLOT];
     tp_slot_def def = {.dimensions = groups->dimensions,
                        .n_fences = group->n_fences,
                        .numbers = numbers,
+                       .forms = {forms[0], forms[1]},
+                       .arena = build->arena,
                        .deepest = tp_slot(build->compiler, group->deepest_slot, TP_PER_STEP)};
     tp_touch *touches = TP_TAKE(build->arena, tp_touch, group->n_slots + 1);
     if (!touches || !place_side(scene, groups, group, &def, 0) || !place_side(scene, groups, group, &def, 1))
@@ -158,7 +185,7 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
         int first = group->numbers_slot + k * size;
         for (int i = 0; i < size; i++) numbers[i] = tp_slot(build->compiler, first + i, TP_PER_STEP);
         tp_assign(tp_setup_program(build->compiler), first + TP_SLOT_IS_USED, tp_boolean(build->graph, false));
-        if (groups->are_rigid) empty_slot(build, first);
+        if (groups->are_rigid) empty_slot(build, first, are_curved ? size : TP_SLOT_WEIGHT);
         touches[k] = (k == group->n_slots ? tp_witness_touch
                       : groups->are_rigid ? tp_rigid_slot_touch
                                           : tp_slot_touch)(&def);
@@ -168,16 +195,16 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     return touches;
 }
 
-static bool are_siblings(const tp_group *a, const tp_group *b) {
-    return a->is_swapped == b->is_swapped && a->solid[0] == b->solid[0] && a->solid[1] == b->solid[1] &&
-           (a->solid[0] >= 0 || a->shape[0] == b->shape[0]);
+static bool are_siblings(const tp_solids *solids, const tp_group *a, const tp_group *b) {
+    return a->is_swapped == b->is_swapped && tp_are_kin(solids, a->shape[0], b->shape[0]) &&
+           tp_are_kin(solids, a->shape[1], b->shape[1]);
 }
 
 void tp_link_siblings(tp_groups *groups) {
     for (int i = 0; i < groups->count; i++) {
         tp_group *group = &groups->of[i];
         int before = i - 1;
-        while (before >= 0 && !are_siblings(&groups->of[before], group)) before--;
+        while (before >= 0 && !are_siblings(groups->solids, &groups->of[before], group)) before--;
         group->next_sibling = before < 0 ? i : groups->of[before].next_sibling;
         if (before >= 0) groups->of[before].next_sibling = i;
     }

@@ -11,7 +11,7 @@ typedef struct tp_group {
     int solid[2]; /* -1 for a ball */
     bool is_swapped;
     int first_point, n_slots;
-    int n_fences;
+    int n_fences, slot_size;
     tp_scene_point witness; /* at the sides' nearest points */
     bool needs_witness;     /* some signal reads it */
     int numbers_slot;       /* the registers of each slot, then the witness's */
@@ -37,6 +37,8 @@ tp_groups *tp_groups_create(const tp_scene *scene);
 bool tp_is_pinned(const tp_groups *groups, int shape);
 /* Whether a pair's points come from a search. Else they are few and always the same, as those of two balls are. */
 bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pair *pair);
+/* Fills in the forms of a pair's sides, which are 0 unless they meet by their contours, and gives whether they do. */
+bool tp_find_forms(const tp_groups *groups, const int shape[2], unsigned forms[2]);
 /* Of a searched pair: whether it is the first of its group, and whether a search takes its sides the other way round.
  */
 bool tp_leads_group(const tp_groups *groups, const tp_pair *pair);

@@ -27,7 +27,8 @@ void tp_add_shape_numbers(tp_pair_source *source, tp_shape *shape) {
     tp_expr **places = tp_shape_numbers(source->arena, shape, &count);
     for (int i = 0; places && i < count; i++) {
         tp_add_numbers(source, places[i], 1);
-        if (i < count - 3 * shape->n_vertices) mix(source, (uint64_t)((char *)places[i] - (char *)shape));
+        if (i < count - 3 * shape->n_vertices - shape->n_numbers)
+            mix(source, (uint64_t)((char *)places[i] - (char *)shape));
     }
 }
 

@@ -1,5 +1,8 @@
 #include "mechanics/lists.h"
 
+#include "geometry/contour/meeting.h"
+#include "geometry/contour/numbers.h"
+
 #include <string.h>
 
 struct tp_lists {
@@ -24,6 +27,8 @@ tp_lists *tp_lists_create(const tp_groups *groups, tp_arena *arena) {
         if (capacity > most) most = capacity;
     }
     made->scratch = TP_TAKE(arena, tp_candidate, most + 1);
+    tp_meeting *meetings = TP_TAKE(arena, tp_meeting, most);
+    for (int i = 0; made->lists && i < groups->count * TP_LANES; i++) made->lists[i].meetings = meetings;
     return arena->failed ? NULL : made;
 }
 
@@ -75,13 +80,16 @@ tp_listing tp_renew_group(tp_lists *lists, const tp_lane_group *g, bool afresh, 
 }
 
 static void store(const tp_group *group, int slot, const tp_feature_pair *pair, tp_pack *frame, int64_t lane) {
-    double numbers[TP_SLOT_FENCES + TP_MOST_FENCES * TP_FENCE_SIZE];
-    int size = tp_slot_size(group->n_fences), n_fences = !pair || !pair->n_fences ? 0
-                                                         : pair->n_fences > 2     ? group->n_fences
-                                                                                  : 2;
-    tp_write_slot(pair, n_fences, numbers);
-    tp_pack *registers = frame + group->numbers_slot + slot * size;
-    for (int i = 0; i < tp_slot_size(n_fences); i++) memcpy(&registers[i].bits[lane], &numbers[i], sizeof(double));
+    double numbers[TP_LARGEST_SLOT];
+    int n_fences = !pair || !pair->n_fences ? 0 : pair->n_fences > 2 ? group->n_fences : 2;
+    bool is_track = pair && pair->kind == TP_ON_CONTOURS;
+    if (is_track)
+        tp_write_fenced_track(pair, numbers);
+    else
+        tp_write_slot(pair, n_fences, numbers);
+    tp_pack *registers = frame + group->numbers_slot + slot * group->slot_size;
+    for (int i = 0, count = is_track ? TP_TRACK_SIZE : tp_slot_size(n_fences); i < count; i++)
+        memcpy(&registers[i].bits[lane], &numbers[i], sizeof(double));
 }
 
 bool tp_store_list(const tp_lane_group *g, tp_pack *frame, int64_t lane) {

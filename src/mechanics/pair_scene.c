@@ -25,7 +25,21 @@ tp_pair_side tp_side_of_shape(const tp_scene *scene, int shape, bool is_searched
             body->velocity[k] >= 0 ? acceleration[body->velocity[k]]
                                    : tp_map_get(scene->coasting, tp_velocity_along(body, k));
     if (side.is_fixed && region->solid >= 0) side.origin = scene->groups->solids->of[region->solid].frame.start;
-    if (!is_searched || !tp_has_surface(&side.shape, TP_SURFACE_FACETED)) return side;
+    if (!is_searched || region->solid < 0) return side;
+    side.lobes = region->lobes;
+    side.forms = region->forms;
+    if (scene->groups->solids->of[region->solid].is_curved) {
+        const tp_shape *own = &scene->model.shapes[shape];
+        side.shape = (tp_shape){own->name,
+                                own->origin,
+                                &tp_profile_type,
+                                .at = own->at,
+                                .compliance = own->compliance,
+                                .shear_compliance = own->shear_compliance,
+                                .lateral_curvature = own->lateral_curvature,
+                                .width = own->width};
+    }
+    if (!tp_has_surface(&side.shape, TP_SURFACE_FACETED)) return side;
     side.n_shapes = region->n_shapes;
     side.n_vertices = region->n_vertices < FEW_VERTICES * region->n_shapes ? 0 : region->n_vertices;
     side.shape.n_vertices = 0;
@@ -74,6 +88,8 @@ static void stand_in(tp_solids *solids, const tp_pair_side side[2], tp_part *par
         solid->parts = parts;
         if (side[s].is_fixed)
             solid->frame = (tp_pose){side[s].origin, side[s].pose.shift, tp_mat_identity(side[s].length->graph)};
+        region->lobes = side[s].lobes;
+        region->forms = side[s].forms;
         if (!side[s].n_shapes) continue;
         region->n_shapes = side[s].n_shapes;
         region->n_vertices = side[s].n_vertices;

@@ -16,6 +16,9 @@ typedef struct tp_pair_side {
     bool is_fixed;
     /* Of a faceted side that is searched, else 0: its region's. Its shape then needs no vertices. */
     int n_shapes, n_vertices;
+    /* As its region has them. A side that meets all by its contour has the type of a profile, and no outline. */
+    int lobes;
+    unsigned forms;
 } tp_pair_side;
 
 /* The side that a shape of `scene` is. `acceleration` is of each velocity. */

@@ -1,5 +1,6 @@
 #include "mechanics/solids.h"
 
+#include "geometry/shapes/outline.h"
 #include "mechanics/details.h"
 
 static bool is_part(const tp_shape *shape) {
@@ -13,21 +14,25 @@ static uint64_t mixed(uint64_t x) {
     return x ^ (x >> 31);
 }
 
-const uint64_t *tp_roles_of_shapes(const tp_scene *scene) {
+static const uint64_t *digests_of(const tp_scene *scene, bool by_contact) {
     uint64_t *roles = TP_TAKE(scene->build->arena, uint64_t, scene->model.n_shapes);
     for (int c = 0; roles && c < scene->model.n_contacts; c++) {
         const tp_contact *contact = &scene->model.contacts[c];
         for (const tp_pair *pair = contact->pairs; pair < contact->pairs + contact->n_pairs; pair++)
             for (int side = 0; side < 2; side++)
-                roles[pair->shape[side]] += mixed((uint64_t)(2 * c + side + 1) << 32 | (uint64_t)pair->shape[1 - side]);
+                roles[pair->shape[side]] +=
+                    mixed((uint64_t)(by_contact ? 2 * c + side + 1 : 1) << 32 | (uint64_t)pair->shape[1 - side]);
     }
     return roles;
 }
 
+const uint64_t *tp_roles_of_shapes(const tp_scene *scene) { return digests_of(scene, true); }
+
 static bool are_alike(const tp_shape *a, const tp_shape *b) {
-    return tp_has_surface(a, TP_SURFACE_FACETED) && tp_has_surface(b, TP_SURFACE_FACETED) &&
-           a->compliance == b->compliance && a->shear_compliance == b->shear_compliance &&
-           a->lateral_curvature == b->lateral_curvature;
+    if (tp_is_endless(a) || tp_is_endless(b) || a->compliance != b->compliance ||
+        a->shear_compliance != b->shear_compliance)
+        return false;
+    return !a->compliance || (a->lateral_curvature == b->lateral_curvature && a->width == b->width);
 }
 
 /* Fixed bodies share a frame with the world's axes, at the first of them. */
@@ -43,6 +48,19 @@ static bool add_part(const tp_scene *scene, tp_scene_solid *solid, int shape) {
     return solid->shapes;
 }
 
+static void count_in(tp_membership *region, const tp_shape *shape) {
+    enum { OF_A_POCKET = 4, MOST_OF_A_POLYGON = 8 };
+    bool is_flat = tp_has_surface(shape, TP_SURFACE_HALF_SPACE), is_round = tp_shape_is_round(shape);
+    region->n_shapes++;
+    region->n_vertices += shape->n_vertices;
+    region->forms |= shape->recipe ? shape->recipe->forms : (is_round ? 0 : TP_STRAIGHT) | (is_flat ? 0 : TP_ROUND);
+    region->lobes += shape->recipe                           ? shape->recipe->lobes
+                     : is_flat || is_round                   ? 1
+                     : !shape->n_vertices                    ? OF_A_POCKET
+                     : shape->n_vertices < MOST_OF_A_POLYGON ? shape->n_vertices
+                                                             : MOST_OF_A_POLYGON;
+}
+
 static bool join(const tp_scene *scene, tp_solids *solids, const uint64_t *roles, int index) {
     const tp_shape *shapes = scene->model.shapes, *shape = &shapes[index];
     tp_membership *own = &solids->shapes[index];
@@ -51,8 +69,7 @@ static bool join(const tp_scene *scene, tp_solids *solids, const uint64_t *roles
          i--)
         if (roles[solid->shapes[i]] == roles[index] && are_alike(&shapes[solid->shapes[i]], shape))
             own->region = solids->shapes[solid->shapes[i]].region;
-    solids->shapes[own->region].n_shapes++;
-    solids->shapes[own->region].n_vertices += shape->n_vertices;
+    count_in(&solids->shapes[own->region], shape);
     return add_part(scene, solid, index);
 }
 
@@ -69,103 +86,142 @@ static bool add_ball(const tp_scene *scene, tp_solids *solids, const uint64_t *r
     return true;
 }
 
+static int owner_of(const tp_model *model, int shape) {
+    int body = model->shapes[shape].body;
+    return model->bodies[body].fixed ? model->n_bodies : body;
+}
+
+/* The solids while they are being found. */
+typedef struct finder {
+    const tp_scene *scene;
+    tp_solids *solids;
+    const uint64_t *roles, *partners;
+    int *families; /* of each owner, from 1 */
+    int *leaders;  /* of each shape, from 1: the first curved shape of its solid */
+} finder;
+
+static int family_of(const finder *f, int shape) {
+    int *own = &f->families[owner_of(&f->scene->model, shape)];
+    if (!*own) {
+        int index = f->solids->count++;
+        f->solids->of[index] = (tp_scene_solid){frame_of(f->scene, f->scene->model.shapes[shape].body), index,
+                                                .model_shapes = f->scene->model.shapes};
+        *own = index + 1;
+    }
+    return *own - 1;
+}
+
+static int add_curved_solid(const finder *f, int shape) {
+    const tp_scene_solid *family = &f->solids->of[family_of(f, shape)];
+    f->solids->of[f->solids->count] =
+        (tp_scene_solid){family->frame, family->family, true, true, .model_shapes = family->model_shapes};
+    return f->solids->count++;
+}
+
+static bool are_fellows(const finder *f, int a, int b) {
+    return f->partners[a] == f->partners[b] && owner_of(&f->scene->model, a) == owner_of(&f->scene->model, b);
+}
+
+/* A rigid circle needs no such help: what is buried of it is never the first to touch. */
+static bool is_curved(const finder *f, int index) {
+    const tp_shape *shapes = f->scene->model.shapes;
+    if (tp_has_surface(&shapes[index], TP_SURFACE_OUTLINE)) return true;
+    if (shapes[index].type != &tp_circle_type || f->scene->build->plan->analysis.type != TP_ANALYSIS_PENALTY)
+        return false;
+    for (int s = 0; f->partners[index] && s < f->scene->model.n_shapes; s++)
+        if (are_fellows(f, index, s) && (shapes[s].recipe || tp_has_surface(&shapes[s], TP_SURFACE_FACETED)) &&
+            tp_may_touch(f->scene, index, s))
+            return true;
+    return false;
+}
+
+static void find_leaders(const finder *f) {
+    int count = f->scene->model.n_shapes;
+    for (int s = 0; s < count; s++) f->leaders[s] = -is_curved(f, s);
+    for (int s = 0; s < count; s++)
+        for (int other = f->leaders[s] < 0 ? count : 0; other--;)
+            if ((f->leaders[other] < 0 || is_part(&f->scene->model.shapes[other])) && are_fellows(f, s, other))
+                f->leaders[other] = s + 1;
+}
+
+/* A polygon of a curved solid still buries its faceted neighbours. */
+static bool enrol(const finder *f, int *curved, int s) {
+    const tp_shape *shape = &f->scene->model.shapes[s];
+    tp_membership *own = &f->solids->shapes[s];
+    *own = (tp_membership){.solid = -1, .region = s, .is_curved = f->leaders[s] > 0};
+    if (own->is_curved) {
+        int *solid = &curved[f->leaders[s] - 1];
+        if (!*solid) *solid = add_curved_solid(f, s) + 1;
+        own->solid = *solid - 1;
+        if (is_part(shape) && !add_part(f->scene, &f->solids->of[family_of(f, s)], s)) return false;
+    } else if (is_part(shape)) {
+        own->solid = family_of(f, s);
+    } else if (f->scene->model.dimensions == 2 && tp_has_surface(shape, TP_SURFACE_BALL)) {
+        own->forms = TP_ROUND;
+    }
+    return own->solid < 0 || join(f->scene, f->solids, f->roles, s);
+}
+
+/* What meets a curved solid needs a contour. A ring or a pocket gets a solid of its own for that. */
+static bool give_contours(const finder *f) {
+    const tp_model *model = &f->scene->model;
+    for (const tp_contact *c = model->contacts; c < model->contacts + model->n_contacts; c++)
+        for (int i = 0; i < 2 * c->n_pairs; i++) {
+            int s = c->pairs[i / 2].shape[i % 2];
+            tp_membership *own = &f->solids->shapes[s];
+            if (!f->solids->shapes[c->pairs[i / 2].shape[!(i % 2)]].is_curved) continue;
+            if (own->solid < 0 && !tp_has_surface(&model->shapes[s], TP_SURFACE_BALL)) {
+                own->solid = add_curved_solid(f, s);
+                if (!join(f->scene, f->solids, f->roles, s)) return false;
+            }
+            if (own->solid >= 0) f->solids->of[own->solid].has_contour = true;
+        }
+    return true;
+}
+
+/* A curved solid is buried by those of its body's other polygons and half-spaces that meet one of its partners. `marks`
+ * is room for each shape. */
+static bool add_covers(const finder *f, int index, int *marks) {
+    const tp_model *model = &f->scene->model;
+    const tp_membership *members = f->solids->shapes;
+    tp_scene_solid *solid = &f->solids->of[index];
+    for (int pass = 0; pass < 2 && f->solids->of[solid->family].n_parts; pass++)
+        for (const tp_contact *c = model->contacts; c < model->contacts + model->n_contacts; c++)
+            for (int i = 0; i < 2 * c->n_pairs; i++) {
+                int own = c->pairs[i / 2].shape[i % 2], partner = c->pairs[i / 2].shape[!(i % 2)];
+                if (!pass && members[own].solid == index) marks[partner] = index + 1;
+                if (!pass || members[own].solid != solid->family || marks[partner] != index + 1 ||
+                    marks[own] == -index - 1)
+                    continue;
+                marks[own] = -index - 1;
+                if (!add_part(f->scene, solid, own)) return false;
+            }
+    return true;
+}
+
 tp_solids *tp_find_solids(const tp_scene *scene) {
     tp_arena *arena = scene->build->arena;
     const tp_model *model = &scene->model;
     tp_solids *solids = TP_TAKE(arena, tp_solids, 1);
-    const uint64_t *roles = tp_roles_of_shapes(scene);
-    int *number = TP_TAKE(arena, int, model->n_bodies + 1); /* of each body's solid, then the fixed bodies', from 1 */
-    if (!solids || !roles || !number) return NULL;
-    solids->of = TP_TAKE(arena, tp_scene_solid, model->n_bodies);
+    const finder f = {scene,
+                      solids,
+                      tp_roles_of_shapes(scene),
+                      digests_of(scene, false),
+                      TP_TAKE(arena, int, model->n_bodies + 1),
+                      TP_TAKE(arena, int, model->n_shapes)};
+    int *curved = TP_TAKE(arena, int, model->n_shapes), *marks = TP_TAKE(arena, int, model->n_shapes);
+    if (!solids || !f.roles || !f.partners || !f.families || !f.leaders || !curved || !marks) return NULL;
+    solids->of = TP_TAKE(arena, tp_scene_solid, model->n_bodies + model->n_shapes);
     solids->shapes = TP_TAKE(arena, tp_membership, model->n_shapes);
-    for (int s = 0; s < model->n_shapes && !arena->failed; s++) {
-        int body = model->shapes[s].body, *own = &number[model->bodies[body].fixed ? model->n_bodies : body];
-        solids->shapes[s] = (tp_membership){.solid = -1, .region = s};
-        if (!is_part(&model->shapes[s])) continue;
-        if (!*own) {
-            solids->of[solids->count].frame = frame_of(scene, body);
-            *own = ++solids->count;
-        }
-        solids->shapes[s].solid = *own - 1;
-        if (!join(scene, solids, roles, s)) return NULL;
-    }
-    bool is_compliant = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY;
-    for (int s = 0; is_compliant && s < model->n_shapes && !arena->failed; s++)
-        if (tp_has_surface(&model->shapes[s], TP_SURFACE_BALL) && !add_ball(scene, solids, roles, s)) return NULL;
+    if (!solids->of || !solids->shapes) return NULL;
+    find_leaders(&f);
+    for (int s = 0; s < model->n_shapes; s++)
+        if (!enrol(&f, curved, s)) return NULL;
+    for (int s = 0; s < model->n_shapes; s++)
+        if (curved[s] && !add_covers(&f, curved[s] - 1, marks)) return NULL;
+    if (!give_contours(&f)) return NULL;
+    bool has_spheres = model->dimensions == 3 && scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY;
+    for (int s = 0; has_spheres && s < model->n_shapes; s++)
+        if (tp_has_surface(&model->shapes[s], TP_SURFACE_BALL) && !add_ball(scene, solids, f.roles, s)) return NULL;
     return arena->failed ? NULL : solids;
-}
-
-/* A part's vertices and then its normal, in the solid's frame; or a ball's centre and then its radius. */
-static void place_part(const tp_scene *scene, const tp_scene_solid *solid, const tp_shape *shape, tp_vec *numbers) {
-    bool is_faceted = tp_has_surface(shape, TP_SURFACE_FACETED);
-    int count = is_faceted ? shape->n_vertices : 1;
-    for (int i = 0; i < count; i++) numbers[i] = is_faceted ? tp_shape_vertex(shape, i) : shape->at;
-    bool is_flat = tp_has_surface(shape, TP_SURFACE_HALF_SPACE);
-    numbers[count] = is_flat ? shape->direction : tp_vec_zero(scene->build->graph);
-    if (!is_flat && !is_faceted) numbers[count].at[0] = shape->radius;
-    if (!scene->model.bodies[shape->body].fixed) return;
-    const tp_pose *pose = &scene->bodies[shape->body].pose;
-    for (int i = 0; i < count + is_flat; i++) numbers[i] = tp_mat_vec(pose->rotation, numbers[i]);
-    for (int i = 0; i < count; i++) numbers[i] = tp_vec_add(tp_vec_sub(pose->start, solid->frame.start), numbers[i]);
-}
-
-static const tp_solid *solid_from(const tp_scene_solid *solid, int dimensions, const tp_triple *numbers,
-                                  tp_arena *arena) {
-    tp_part *parts = TP_TAKE(arena, tp_part, solid->n_parts);
-    for (int i = 0; parts && i < solid->n_parts; i++) {
-        parts[i] = solid->parts[i];
-        parts[i].vertices = numbers;
-        parts[i].normal = numbers[parts[i].n_vertices];
-        if (parts[i].radius) parts[i].radius = parts[i].normal.at[0];
-        numbers += parts[i].n_vertices + 1;
-    }
-    return parts ? tp_solid_create(arena, dimensions, parts, solid->n_parts) : NULL;
-}
-
-static int count_triples(const tp_scene_solid *solid) {
-    int count = 0;
-    for (int i = 0; i < solid->n_parts; i++) count += solid->parts[i].n_vertices + 1;
-    return count;
-}
-
-bool tp_prepare_solid(const tp_scene *scene, const tp_solids *solids, tp_scene_solid *solid) {
-    tp_build *build = scene->build;
-    if (solid->parts) return true;
-    solid->parts = TP_TAKE(build->arena, tp_part, solid->n_parts);
-    if (!solid->parts) return false;
-    for (int i = 0; i < solid->n_parts; i++) {
-        const tp_shape *shape = &scene->model.shapes[solid->shapes[i]];
-        const tp_membership *own = &solids->shapes[solid->shapes[i]];
-        solid->parts[i] = (tp_part){.region = own->solid < 0 ? own->rounds : own->region,
-                                    .radius = own->solid < 0,
-                                    .n_vertices = tp_has_surface(shape, TP_SURFACE_FACETED) ? shape->n_vertices : 1};
-    }
-    int count = count_triples(solid);
-    tp_vec *numbers = TP_TAKE(build->arena, tp_vec, count);
-    tp_triple *values = TP_TAKE(build->arena, tp_triple, count);
-    if (!numbers || !values) return false;
-    for (int i = 0, first = 0; i < solid->n_parts; first += solid->parts[i++].n_vertices + 1)
-        place_part(scene, solid, &scene->model.shapes[solid->shapes[i]], numbers + first);
-    bool varies = false;
-    for (int i = 0; i < 3 * count; i++) {
-        tp_expr number = numbers[i / 3].at[i % 3];
-        varies |= !tp_is_constant(number);
-        values[i / 3].at[i % 3] = tp_is_constant(number) ? number->value : 0;
-    }
-    if (!varies) return (solid->same = solid_from(solid, scene->model.dimensions, values, build->arena));
-    int dimensions = scene->model.dimensions;
-    solid->numbers_slot = tp_reserve(build->compiler, dimensions * count);
-    for (int i = 0; i < dimensions * count; i++)
-        tp_assign(tp_setup_program(build->compiler), solid->numbers_slot + i,
-                  numbers[i / dimensions].at[i % dimensions]);
-    return true;
-}
-
-const tp_solid *tp_solid_of_row(const tp_scene_solid *solid, int dimensions, const tp_pack *frame, int64_t lane,
-                                tp_arena *arena) {
-    int count = count_triples(solid);
-    tp_triple *values = TP_TAKE(arena, tp_triple, count);
-    for (int i = 0; values && i < dimensions * count; i++)
-        values[i / dimensions].at[i % dimensions] = frame[solid->numbers_slot + i].lane[lane];
-    return values ? solid_from(solid, dimensions, values, arena) : NULL;
 }

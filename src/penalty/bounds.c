@@ -131,6 +131,7 @@ void tp_bound_signals(tp_writer *w) {
         tp_set_note(&s.touches, w->build->arena, w->latches[i].closed, w->touches[i]);
         int mark = tp_mark(w->ode);
         if (point->touch.level) tp_ode_bound_by(w->ode, point->touch.level, bow_of_distance, w, i);
+        if (point->touch.room) tp_ode_bound_by(w->ode, point->touch.room, tp_cubic_bow, NULL, 0);
         tp_sleep_with(w->ode, &w->touches[i]->wake, mark);
         /* A scene of one pair has no state whose dense output would bound a gap. */
         if (point->touch.is_smooth && w->scene->state) continue;

@@ -125,6 +125,8 @@ static void renew(const visit *v, const tp_group_watch *watch, const tp_lane_gro
     const tp_point_memory *points = v->search->points + g->group->first_point;
     for (int i = 0; afresh && i < g->list->capacity; i++) *at(v, points[i].closed_slot) = 0;
     tp_listing outcome = tp_renew_group(v->lists, g, afresh, travel_of(v, watch));
+    for (int i = 0; watch->left_slot && i < g->list->n_reached; i++)
+        if (!g->list->slots[i].is_closed) *at(v, points[i].closed_slot) = 0; /* a meeting of arcs can vanish */
     if (outcome != TP_LISTED)
         *at(v, v->search->failure.slot) = outcome == TP_LIST_IS_FULL ? watch->full_reason : watch->deep_reason;
     tp_triple place = tp_moved(&g->a_to_b, g->list->probe);
@@ -147,8 +149,10 @@ static void attend_to(const visit *v, int index) {
     bool afresh = skin == 0 || (moved > skin && *at(v, v->search->ode->step.slot) == 0);
     g.list->has_reference &= !afresh && stays_loaded(v, &g);
     bool has_dropped = !afresh && follow_touches(v, index, &g);
+    bool has_left = watch->left_slot && holds(v, watch->left_slot);
     bool has_turned = follow_turn(v, watch, &g, !afresh && stays_loaded(v, &g));
-    if (afresh || has_dropped || has_turned || moved >= skin / 2 || travel_of(v, watch) < g.list->least_travel)
+    if (afresh || has_dropped || has_turned || has_left || moved >= skin / 2 ||
+        travel_of(v, watch) < g.list->least_travel)
         renew(v, watch, &g, afresh);
     if (tp_store_list(&g, v->frame, v->lane)) unsettle(v);
 }

@@ -57,8 +57,13 @@ static tp_expr watch(tp_writer *w, const tp_group *group, tp_group_watch *watch)
     tp_expr before = at_start(ode, moved, &watch->moved_slot);
     tp_expr has_slowed =
         tp_lt(tp_mul(speed, ode->out->wish.value), tp_register_at(ode, list + TP_LIST_LEAST_TRAVEL).value);
+    tp_expr has_left = tp_boolean(w->build->graph, false);
+    for (int i = group->first_point; i < group->first_point + group->n_slots && w->scene->points[i].touch.room; i++)
+        has_left = tp_or(has_left, tp_not(tp_ge(w->scene->points[i].touch.room, tp_like(skin, 0))));
+    if (!tp_is_never(has_left)) watch->left_slot = tp_result(ode, ode->out->observe, has_left).slot;
     watch->flag_slot =
-        tp_result(ode, ode->out->observe, tp_or(tp_not(tp_lt(moved, tp_scale(0.5, skin))), has_slowed)).slot;
+        tp_result(ode, ode->out->observe, tp_or(tp_or(tp_not(tp_lt(moved, tp_scale(0.5, skin))), has_slowed), has_left))
+            .slot;
     tp_expr path = tp_max(tp_mul(ode->out->step.value, tp_max(at_start(ode, speed, &watch->speed_slot), speed)),
                           tp_sub(moved, before));
     for (int i = group->first_point; i < group->first_point + group->n_slots; i++)
@@ -69,7 +74,7 @@ static tp_expr watch(tp_writer *w, const tp_group *group, tp_group_watch *watch)
 /* The forces near a fence depend on the list's reference, so the instant at which that changes is located. */
 static void watch_turn(tp_writer *w, const tp_group *group, tp_group_watch *watch) {
     tp_ode_writer *ode = w->ode;
-    if (group->solid[0] < 0 || !group->n_fences) return;
+    if (group->solid[0] < 0 || !group->n_fences || w->scene->points[group->first_point].touch.room) return;
     tp_switch *turn = tp_ode_add_mode(ode);
     if (!turn) return;
     watch->turn = turn;
@@ -120,7 +125,7 @@ static bool rates_read_witness(tp_writer *w, const tp_groups *groups) {
     for (int i = 0; rates && i < ode->n_variables; i++) rates[i] = ode->variables[i].rate;
     const bool *read = rates ? tp_slots_read(ode, rates, ode->n_variables) : NULL;
     for (const tp_group *g = groups->of; read && g < groups->of + groups->count; g++)
-        if (read[g->numbers_slot + g->n_slots * tp_slot_size(g->n_fences) + TP_SLOT_POINTS]) return true;
+        if (read[g->numbers_slot + g->n_slots * g->slot_size + TP_SLOT_POINTS]) return true;
     return false;
 }
 

@@ -5,17 +5,19 @@
 
 /* That depth is this share of the tolerance times the smallest shape. */
 static const double TOUCH_DEPTH = 1e-2;
+/* A point may pass the end of an arc by so many times that: the gap is wrong only by the square. */
+static const double OVERSHOOT = 1e3;
 /* The first step of an impact is that in which the force's kink alone makes an error of so many tolerances. */
 static const double FIRST_STEP_ERROR = 300;
 
-static tp_register touch_depth(const tp_writer *w) {
+static tp_expr smallest_depth(const tp_writer *w) {
     const tp_scene *scene = w->scene;
     tp_expr smallest = tp_number_in(w->ode, INFINITY);
     for (const tp_scene_point *point = scene->points; point < scene->points + scene->n_points; point++) {
         tp_expr shorter = tp_min(scene->bodies[point->body[0]].length, scene->bodies[point->body[1]].length);
         smallest = tp_min(point->touch.size ? point->touch.size : shorter, smallest);
     }
-    return tp_memory(w->ode, tp_mul(tp_scale(TOUCH_DEPTH, w->ode->def.tolerance), smallest));
+    return tp_mul(tp_scale(TOUCH_DEPTH, w->ode->def.tolerance), smallest);
 }
 
 /* An impact at speed v lasts about (m / K)^(1/(n+1)) v^((1-n)/(n+1)), and the force's kink at the touch makes the first
@@ -70,14 +72,26 @@ static void nest_in_slot(const tp_writer *w, const tp_scene_point *point, tp_reg
     if (slots) (ode->wake_slots = slots)[ode->n_wakes++] = closed.slot;
 }
 
+/* A step ends where a point on contours leaves its arcs, for the search to give it the next. */
+static bool watch_room(const tp_writer *w, int point, tp_register *overshoot) {
+    tp_switch *leaves = tp_ode_add_switch(w->ode, tp_negative(w->scene->points[point].touch.room));
+    if (!leaves) return false;
+    if (!overshoot->value) *overshoot = tp_memory(w->ode, tp_scale(OVERSHOOT, smallest_depth(w)));
+    leaves->depth = *overshoot;
+    leaves->fades = true;
+    leaves->wake = tp_wake_when_used(w, point);
+    return true;
+}
+
 bool tp_latch_contacts(tp_writer *w) {
     const tp_scene *scene = w->scene;
     w->latches = TP_TAKE(w->build->arena, tp_contact_latch, scene->n_points);
     w->touches = TP_TAKE(w->build->arena, tp_switch *, scene->n_points);
     w->memories = TP_TAKE(w->build->arena, tp_point_memory, scene->n_points);
     if (!w->latches || !w->touches || !w->memories) return false;
-    tp_register depth = touch_depth(w);
+    tp_register depth = tp_memory(w->ode, smallest_depth(w));
     tp_expr first_step = NULL;
+    tp_register overshoot = {0};
     for (int i = 0; i < scene->n_points; i++) {
         const tp_scene_point *point = &scene->points[i];
         tp_switch *touch = w->touches[i] = tp_ode_add_switch(w->ode, tp_negative(tp_watched_gap(point)));
@@ -90,6 +104,7 @@ bool tp_latch_contacts(tp_writer *w) {
         w->memories[i].closed_slot = touch->latched.slot;
         touch->first_step.value = scaled_to_speed(w, point, first_step);
         w->latches[i] = (tp_contact_latch){.closed = touch->latched.value};
+        if (point->touch.room && !watch_room(w, i, &overshoot)) return false;
     }
     return true;
 }

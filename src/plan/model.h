@@ -45,6 +45,10 @@ typedef struct tp_shape {
     int n_vertices;
     const tp_vec *vertices;      /* from `at` */
     tp_expr own[TP_OWN_NUMBERS]; /* whatever else its type needs */
+    /* Of a planar outline: how it is traced, and from what. */
+    const struct tp_recipe *recipe;
+    int n_numbers;
+    const tp_expr *numbers;
 } tp_shape;
 
 /* The Stribeck curve, of a contact (coefficients) or of rotational friction (torques). */

@@ -65,12 +65,13 @@ static void describe_shape(const void *context, int index, bool is_searched, tp_
                   .leeway = tp_read(writer, s->crowd->leeways + body)};
     t->shape.compliance = t->shape.shear_compliance = t->shape.width = NULL;
     /* A search needs no vertices in the graph, so such shapes are all of one sort. */
-    if (is_searched && tp_has_surface(shape, TP_SURFACE_FACETED))
+    if (is_searched && (shape->recipe || tp_has_surface(shape, TP_SURFACE_FACETED)))
         t->shape = (tp_shape){.type = shape->type, .lateral_curvature = shape->lateral_curvature};
     if (solid >= 0 && writer->scene->model.bodies[body].fixed) t->origin = solids->of[solid].frame.start;
     for (int i = 0; i < TP_CONTACT_TWISTS; i++) t->twists[i] = writer->twists[i][body];
     for (int k = 0; k < TP_DIRECTIONS; k++) free = 2 * free + (t->body.velocity[k] >= 0);
-    const int forms[] = {tp_shape_type_index(shape->type), t->shape.n_vertices, free};
+    const int forms[] = {tp_shape_type_index(shape->type), t->shape.n_vertices, free, (int)solids->shapes[index].forms,
+                         solids->shapes[index].is_curved};
     tp_add_to_form(source, forms, TP_COUNT(forms));
 }
 
@@ -243,12 +244,16 @@ static tp_map *pose_rates(tp_graph *graph, const tp_scene_body bodies[2]) {
 }
 
 /* The touches of a searched kind's slot: as a point, and as a witness. */
-static void write_slot(const tp_step_writer *writer, const traits given[2], tp_crowd_kind *kind, tp_touch touches[2]) {
-    tp_expr numbers[TP_SLOT_WEIGHT];
-    kind->numbers = tp_reserve(writer->build->compiler, TP_SLOT_WEIGHT + 1);
-    for (int i = 0; i < TP_SLOT_WEIGHT; i++) numbers[i] = tp_read(writer, kind->numbers + i);
+static void write_slot(const tp_step_writer *writer, const traits given[2], const int example[2], tp_crowd_kind *kind,
+                       tp_touch touches[2]) {
+    tp_expr numbers[TP_MOST_MANIFOLD_NUMBERS];
+    unsigned forms[2];
+    int count = tp_find_forms(writer->scene->groups, example, forms) ? TP_RIGID_TRACK_SIZE : TP_SLOT_WEIGHT;
+    kind->numbers = tp_reserve(writer->build->compiler, count + 1);
+    for (int i = 0; i < count; i++) numbers[i] = tp_read(writer, kind->numbers + i);
     tp_slot_def def = {.dimensions = writer->scene->model.dimensions,
-                       .deepest = tp_read(writer, kind->numbers + TP_SLOT_WEIGHT),
+                       .deepest = tp_read(writer, kind->numbers + count),
+                       .forms = {forms[kind->is_swapped], forms[!kind->is_swapped]},
                        .numbers = numbers};
     for (int side = 0; side < 2; side++) {
         const traits *own = &given[side ^ kind->is_swapped];
@@ -277,7 +282,7 @@ static bool write_kind(crowding *s, const tp_kind *of, tp_crowd_kind *kind) {
     if (of->is_searched) {
         const int *example = s->crowd->pairs[of->first_pair].shape;
         kind->is_swapped = tp_should_swap(whole->scene, &(tp_pair){{example[0], example[1]}});
-        write_slot(whole, given, kind, slot);
+        write_slot(whole, given, example, kind, slot);
     }
     tp_stepper stepper = {.driven = whole->stepper->driven,
                           .refinement = whole->stepper->refinement,

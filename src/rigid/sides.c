@@ -125,6 +125,6 @@ tp_encounter tp_encounter_of(const tp_row_solids *own, const tp_pack *frame, int
     return tp_encounter_between(&sides[0], &sides[1]);
 }
 
-void tp_store_numbers(const double *numbers, tp_pack *registers, int lane) {
-    for (int i = 0; i < TP_SLOT_WEIGHT; i++) memcpy(&registers[i].bits[lane], &numbers[i], sizeof *numbers);
+void tp_store_numbers(const double *numbers, int count, tp_pack *registers, int lane) {
+    for (int i = 0; i < count; i++) memcpy(&registers[i].bits[lane], &numbers[i], sizeof *numbers);
 }

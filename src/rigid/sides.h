@@ -53,4 +53,4 @@ typedef struct tp_findings {
     "two bodies touch at more points at once than a contact has room for; give their parts contacts of their own"
 
 /* Copies a slot's numbers into one lane of its registers. */
-void tp_store_numbers(const double *numbers, tp_pack *registers, int lane);
+void tp_store_numbers(const double *numbers, int count, tp_pack *registers, int lane);

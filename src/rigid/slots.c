@@ -1,5 +1,7 @@
 #include "rigid/slots.h"
 
+#include "geometry/contour/contour.h"
+
 /* A group's registers: the pose at the last search, what tp_manifold says of the motion since, and a mask. */
 enum { ROTATION, PLACE = ROTATION + 9, PROBE = PLACE + 3, ARM = PROBE + 3, SKIN, CLEARANCE, IS_STALE, WATCH_SIZE };
 
@@ -53,12 +55,15 @@ tp_slotting *tp_write_slotting(const tp_scene *scene, const tp_vec (*steps)[2], 
                 return NULL;
         int first = slotting->watch_slots[g] = tp_reserve(build->compiler, WATCH_SIZE);
         tp_assign(tp_setup_program(build->compiler), first + SKIN, tp_like(slack, 0));
-        tp_assign(watch, first + IS_STALE, is_stale(scene, group->solid[0] < 0, frames, first, slack));
+        tp_expr stale = is_stale(scene, group->solid[0] < 0, frames, first, slack);
+        for (int i = group->first_point; i < group->first_point + group->n_slots && scene->points[i].touch.room; i++)
+            stale = tp_or(stale, tp_not(tp_ge(scene->points[i].touch.room, tp_like(slack, 0))));
+        tp_assign(watch, first + IS_STALE, stale);
     }
     return slotting;
 }
 
-static int numbers_slot(const tp_group *group, int slot) { return group->numbers_slot + slot * tp_slot_size(0); }
+static int numbers_slot(const tp_group *group, int slot) { return group->numbers_slot + slot * group->slot_size; }
 
 bool tp_reads_witness(const tp_slotting *slotting, const tp_program *program) {
     const tp_groups *groups = slotting->sides->scene->groups;
@@ -146,9 +151,8 @@ static void store_points(const tp_slotter *slotter, const tp_group *group, slott
                 slotter->slotting->blocks ? &slotter->slotting->blocks[group->first_point + slot] : NULL;
             for (int k = 0; block && k < block->rows; k++) frame[block->impulse + k].lane[lane] = 0;
         }
-        double numbers[TP_SLOT_WEIGHT];
-        tp_write_manifold_point(point, numbers);
-        tp_store_numbers(numbers, frame + numbers_slot(group, slot), lane);
+        double numbers[TP_MOST_MANIFOLD_NUMBERS];
+        tp_store_numbers(numbers, tp_write_manifold_point(point, numbers), frame + numbers_slot(group, slot), lane);
     }
     frame[group->deepest_slot].lane[lane] = m->size;
 }
@@ -165,6 +169,7 @@ static void store_watch(const tp_manifold *m, tp_pack *registers, int lane) {
 static double far_slack(const tp_encounter *e) {
     double radius = tp_bounds_of_region(e->side[1].solid, e->side[1].region).radius;
     if (e->side[0].solid) radius = fmin(tp_bounds_of_region(e->side[0].solid, e->side[0].region).radius, radius);
+    if (radius == INFINITY && tp_are_curved(e->side)) radius = 2 * tp_contour_of(e->side[1].solid)->size;
     return tp_nearest_points(e->side, &e->a_to_b).distance + radius;
 }
 
@@ -200,8 +205,8 @@ void tp_fill_witnesses(const tp_slotter *slotter, tp_pack *frame, tp_lane_set la
             tp_encounter e = tp_encounter_of(slotter->solids, frame, (int)lane, group->shape);
             tp_witness witness = tp_signed_distance(&e, &slotter->of[g][lane].manifold);
             double numbers[TP_SLOT_WEIGHT];
-            tp_write_witness(&witness, &e.a_to_b, numbers);
-            tp_store_numbers(numbers, frame + numbers_slot(group, group->n_slots), (int)lane);
+            tp_store_numbers(numbers, tp_write_witness(&witness, &e.a_to_b, numbers),
+                             frame + numbers_slot(group, group->n_slots), (int)lane);
         }
     }
 }

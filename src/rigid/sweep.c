@@ -81,27 +81,27 @@ static void run_batch(const tp_crowd *crowd, const tp_sweep *sweep, tp_batch *ba
 
 /* `numbers` are those of a searched kind's slot, else NULL. */
 static void add_lane(const tp_crowd *crowd, const tp_sweep *sweep, tp_batch *batch, int pair, int row,
-                     const double *numbers) {
-    if (numbers) tp_store_numbers(numbers, sweep->frame + batch->kind->numbers, batch->count);
+                     const double *numbers, int count) {
+    tp_store_numbers(numbers, count, sweep->frame + batch->kind->numbers, batch->count);
     batch->pair[batch->count] = pair;
     batch->row[batch->count++] = row;
     if (batch->count == TP_LANES) run_batch(crowd, sweep, batch);
 }
 
 static void add_searched(const tp_crowd *crowd, const tp_sweep *sweep, tp_batch *batch, int pair, int row) {
-    double numbers[TP_SLOT_WEIGHT];
+    double numbers[TP_MOST_MANIFOLD_NUMBERS];
     if (sweep->within) {
         tp_witness_of(sweep->manifolds, batch->kind, pair, sweep->frame, row, numbers);
-        add_lane(crowd, sweep, batch, pair, row, numbers);
+        add_lane(crowd, sweep, batch, pair, row, numbers, TP_SLOT_WEIGHT);
         return;
     }
     const tp_manifold *manifold = tp_manifold_of(sweep->manifolds, batch->kind, pair, sweep->frame, row);
     sweep->findings->of[manifold->finding] |= (tp_lane_set)1 << row;
     for (const tp_manifold_point *point = manifold->at; point < manifold->at + manifold->count; point++) {
-        tp_write_manifold_point(point, numbers);
-        sweep->frame[batch->kind->numbers + TP_SLOT_WEIGHT].lane[batch->count] = manifold->size;
+        int count = tp_write_manifold_point(point, numbers);
+        sweep->frame[batch->kind->numbers + count].lane[batch->count] = manifold->size;
         batch->name[batch->count] = point->name;
-        add_lane(crowd, sweep, batch, pair, row, numbers);
+        add_lane(crowd, sweep, batch, pair, row, numbers, count);
     }
 }
 
@@ -134,7 +134,7 @@ static void sweep_pairs(const tp_sweeper *sweeper, const tp_sweep *sweep, tp_bat
         if (batch->kind->numbers)
             add_searched(crowd, sweep, batch, p, row);
         else
-            add_lane(crowd, sweep, batch, p, row, NULL);
+            add_lane(crowd, sweep, batch, p, row, NULL, 0);
     }
     *next = i;
 }

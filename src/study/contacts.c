@@ -1,4 +1,5 @@
 /* The section `contacts`, and what each analysis can honour of it. */
+#include "geometry/geometry.h"
 #include "study/model.h"
 
 #include <string.h>
@@ -55,6 +56,12 @@ const char *tp_stiffness_unit(tp_reader *r, tp_expr exponent) {
 
 static tp_expr read_stiffness(tp_reader *r, tp_yaml node, tp_expr exponent) {
     return tp_read_number(r, node, (tp_expected){"stiffness", tp_stiffness_unit(r, exponent), .range = TP_POSITIVE});
+}
+
+static bool touches_along_lines(const tp_reader *r, const tp_contact *contact) {
+    for (const tp_pair *pair = contact->pairs; pair < contact->pairs + contact->n_pairs; pair++)
+        if (!tp_are_prisms(&r->shapes[pair->shape[0]], &r->shapes[pair->shape[1]])) return false;
+    return true;
 }
 
 static void note_unused(tp_reader *r, tp_yaml map, const char *key, const char *why) {
@@ -121,6 +128,8 @@ static void read_contact(tp_reader *r, tp_yaml map, tp_contact *contact, tp_name
     tp_read_pairs(r, tp_get(map, "between"), contact, listed);
     read_friction(r, tp_get(map, "friction"), contact);
     if (tp_get(map, "law")) contact->law = tp_read_word(r, tp_get(map, "law"), "law", laws);
+    if (!tp_get(map, "stiffness") && !tp_get(map, "exponent") && touches_along_lines(r, contact))
+        contact->exponent = tp_constant(r->graph, TP_LINE_EXPONENT);
     if (tp_get(map, "stiffness")) contact->stiffness = read_stiffness(r, tp_get(map, "stiffness"), contact->exponent);
     tp_check_contact_law(r, map, contact);
 }

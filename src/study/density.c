@@ -1,6 +1,7 @@
 /* A body's `density`. */
 #include "expr/transform.h"
 #include "geometry/mass/mass.h"
+#include "geometry/shapes/outline.h"
 #include "study/model.h"
 
 /* The centre of mass is at the frame's origin if it is within this share of the radius of gyration. */
@@ -18,35 +19,23 @@ static void check_weighable(tp_reader *r, tp_yaml map, const tp_item *item) {
         TP_REJECT(r, tp_get(map, "density")->origin, "it has no 'shapes' to fill; add one, or %s", instead);
     for (int i = 0; i < item->n_shapes; i++) {
         const tp_shape *shape = &r->shapes[item->first_shape + i];
-        if (!shape->type->mass)
+        if (!shape->type->mass || tp_is_endless(shape))
             TP_REJECT(r, shape->origin, "the %s '%s' has no %s, so it cannot be weighed; %s", shape->type->name,
                       shape->name, tp_shape_is_point(shape) ? "volume" : "end", instead);
+        if (shape->recipe && item->n_shapes > 1)
+            TP_REJECT(r, shape->origin, "the %s '%s' can be weighed only as its body's one shape; %s",
+                      shape->type->name, shape->name, instead);
         if (r->plan->model.dimensions == 2 && !shape->width)
             TP_REJECT(r, shape->origin, "with a 'density', the %s '%s' needs a 'width', its thickness across the plane",
                       shape->type->name, shape->name);
     }
 }
 
-typedef struct node_list {
-    tp_reader *r;
-    tp_expr *nodes;
-    int count;
-} node_list;
-
-static void list_node(void *context, tp_expr node) {
-    node_list *list = context;
-    TP_APPEND(list->r, list->r->kept, tp_expr, list->nodes, list->count, node);
-}
-
 static void weigh_in_each_row(tp_reader *r, const tp_pieces *pieces, tp_expr *results) {
-    tp_plan *plan = r->plan;
-    node_list list = {.r = r};
-    tp_visit(pieces->numbers, pieces->n_numbers, list_node, &list);
-    tp_derivation weighing = {list.count,      pieces->n_numbers, TP_UNION_RESULTS,     list.nodes,
-                              pieces->numbers, &pieces->solid,    tp_union_create_work, tp_weigh_union};
-    TP_APPEND(r, r->kept, tp_derivation, plan->derivations, plan->n_derivations, weighing);
-    for (int i = 0; i < TP_UNION_RESULTS; i++)
-        results[i] = tp_input_node(r->graph, TP_INPUT_DRAW, plan->design.n_draws + plan->n_derived++, TP_PER_ROW);
+    tp_derive_in_rows(r,
+                      (tp_derivation){0, pieces->n_numbers, TP_UNION_RESULTS, NULL, pieces->numbers, &pieces->solid,
+                                      tp_union_create_work, tp_weigh_union},
+                      results);
 }
 
 static void weigh_once(tp_reader *r, const tp_pieces *pieces, tp_expr *results) {

@@ -144,7 +144,7 @@ static void repeat_from(expansion *e, int level, const tp_counter *outer) {
     int64_t count = tp_read_whole(r, fill(r, tp_value_at(e->repeat, level), outer), "repeat", 0, TP_MAX_ENTRIES);
     for (int i = 0; i < count; i++) {
         tp_counter *counter = TP_SCRATCH(r, tp_counter, 1);
-        *counter = (tp_counter){name->text, i, outer};
+        *counter = (tp_counter){name->text, i, .outer = outer};
         repeat_from(e, level + 1, counter);
     }
 }

@@ -15,6 +15,9 @@ enum {
     TP_MAX_PAIRS = 200000,
     TP_MAX_COMPARISONS = 20000000, /* of names with wildcards, and of shapes with each other */
     TP_MAX_VERTICES = 256,
+    TP_MAX_OUTLINE_POINTS = 10000,
+    TP_MAX_TEETH = 2000,
+    TP_MAX_DRAWING_MEGABYTES = 16,
     TP_MAX_WEIGHED_CROSSINGS = 20000000, /* of planes, for one body with a density */
     TP_MAX_FACETS = 64,
     TP_MAX_SERIES_VALUES = 4000000, /* in one row */

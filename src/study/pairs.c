@@ -73,6 +73,11 @@ static bool is_new_pair(tp_reader *r, tp_origin at, const tp_contact *contact, i
     if (earlier)
         TP_REJECT(r, at, "the pair of '%s' and '%s' is already in the contact '%s' on line %d; list it once",
                   first->name, second->name, earlier->name, earlier->origin.line);
+    if (!tp_shapes_meet(first, second) && (first->recipe || second->recipe))
+        TP_REJECT(
+            r, at,
+            "'%s' and '%s' both have no end, so they cannot touch; name the shapes that should meet, as body.shape",
+            first->name, second->name);
     if (!tp_shapes_meet(first, second))
         TP_REJECT(r, at, "a %s ('%s') cannot touch a %s ('%s'); name the shapes that should meet, as body.shape",
                   first->type->name, first->name, second->type->name, second->name);

@@ -1,6 +1,7 @@
 #include "study/reader.h"
 
 #include "base/print.h"
+#include "expr/transform.h"
 #include "study/text.h"
 
 #include <stdio.h>
@@ -95,4 +96,26 @@ void tp_offer_name(tp_reader *r, tp_offer *offer, const char *name) {
 const char *tp_offer_text(tp_reader *r, const tp_offer *offer, const char *introduction) {
     if (offer->guess.best) return TP_TEXT(r, "; did you mean '%s'?", offer->guess.best);
     return offer->list ? TP_TEXT(r, "; %s %s", introduction, offer->list) : "";
+}
+
+typedef struct node_list {
+    tp_reader *r;
+    tp_expr *nodes;
+    int count;
+} node_list;
+
+static void list_node(void *context, tp_expr node) {
+    node_list *list = context;
+    TP_APPEND(list->r, list->r->kept, tp_expr, list->nodes, list->count, node);
+}
+
+void tp_derive_in_rows(tp_reader *r, tp_derivation derivation, tp_expr *results) {
+    tp_plan *plan = r->plan;
+    node_list list = {.r = r};
+    tp_visit(derivation.inputs, derivation.n_inputs, list_node, &list);
+    derivation.n_nodes = list.count;
+    derivation.nodes = list.nodes;
+    TP_APPEND(r, r->kept, tp_derivation, plan->derivations, plan->n_derivations, derivation);
+    for (int i = 0; i < derivation.n_results; i++)
+        results[i] = tp_input_node(r->graph, TP_INPUT_DRAW, plan->design.n_draws + plan->n_derived++, TP_PER_ROW);
 }

@@ -69,6 +69,9 @@ void tp_note_unused(tp_reader *r, tp_origin at, const char *key, const char *why
  * r->subject. `shown`, which may be NULL, is the value that breaks it. */
 TP_PRINTF(5, 6) void tp_demand(tp_reader *r, tp_origin at, tp_expr holds, tp_expr shown, const char *format, ...);
 
+/* Has each row work out `results`, by a derivation whose nodes it lists. */
+void tp_derive_in_rows(tp_reader *r, tp_derivation derivation, tp_expr *results);
+
 /* Memory that is never NULL. */
 void *tp_granted(tp_reader *r, void *memory);
 #define TP_KEEP(r, type, count) ((type *)tp_granted(r, TP_TAKE((r)->kept, type, count)))

@@ -114,6 +114,7 @@ static void read_shape(tp_reader *r, tp_yaml map, tp_shape *shape) {
     for (const tp_field *field = type->keys; field && field->key; field++)
         if (field->form == TP_VERTICES) read_vertices(r, tp_get(map, field->key), field, shape);
     shape->axes = read_axes(r, map, shape);
+    if (tp_has_surface(shape, TP_SURFACE_OUTLINE)) tp_read_part(r, map, shape);
     if (type->finish)
         type->finish(shape, &(tp_shape_reader){&(reading){r, map, type->keys}, demand, note_unused, take});
     tp_yaml material = tp_get(map, "material"), lateral = tp_get(map, "lateral_radius");
@@ -123,8 +124,8 @@ static void read_shape(tp_reader *r, tp_yaml map, tp_shape *shape) {
         shape->shear_compliance = compliances[1];
     }
     if (lateral) shape->lateral_curvature = read_lateral_curvature(r, lateral);
-    if (shape->width && !r->plan->model.bodies[shape->body].density)
-        tp_note_unused(r, tp_get(map, "width")->origin, "width", "only a body's 'density' uses it");
+    if (shape->width && !r->plan->model.bodies[shape->body].density && !tp_locates_events(r->plan->analysis.type))
+        tp_note_unused(r, tp_get(map, "width")->origin, "width", "in this analysis only a body's 'density' uses it");
     note_elastic(r, map, common_fields);
     note_elastic(r, map, type->keys);
 }

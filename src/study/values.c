@@ -154,7 +154,7 @@ static bool find(tp_parser *parser, const char *name, const char *at, tp_operand
     const tp_counter *counter = l->counters;
     while (counter && strcmp(counter->name, name) != 0) counter = counter->outer;
     if (counter)
-        *found = (tp_operand){.expr = tp_constant(l->r->graph, counter->value)};
+        *found = (tp_operand){.expr = counter->expr ? counter->expr : tp_constant(l->r->graph, counter->value)};
     else
         *found = !strcmp(name, "t") || strchr(name, '.') ? find_changing(l, name, at) : find_defined(l, name, at);
     return true;
@@ -245,12 +245,16 @@ static void demand_range(tp_reader *r, tp_origin at, tp_expr x, tp_expected expe
     tp_demand(r, at, tp_is_finite(x), x, "%s must be finite", key);
 }
 
-tp_expr tp_read_number(tp_reader *r, tp_yaml node, tp_expected expected) {
-    tp_operand x = tp_read_operand(r, node, expected.key, expected.scope, NULL);
+tp_expr tp_read_function(tp_reader *r, tp_yaml node, tp_expected expected, const tp_counter *variable) {
+    tp_operand x = tp_read_operand(r, node, expected.key, expected.scope, variable);
     if (expected.unit && x.dimension.certainty)
         tp_check_dimension(r, node, expected.key, x.dimension, tp_dimension_of(expected.unit));
     if (x.expr->variation != TP_PER_STEP) demand_range(r, node->origin, x.expr, expected);
     return x.expr;
+}
+
+tp_expr tp_read_number(tp_reader *r, tp_yaml node, tp_expected expected) {
+    return tp_read_function(r, node, expected, NULL);
 }
 
 double tp_read_constant(tp_reader *r, tp_yaml node, tp_expected expected) {

@@ -17,6 +17,7 @@ typedef struct tp_counter {
     const char *name;
     int value;
     const struct tp_counter *outer;
+    tp_expr expr; /* stands in place of the value, unless it is NULL */
 } tp_counter;
 
 const char *tp_read_scalar(tp_reader *r, tp_yaml node, const char *key, const char *wanted);
@@ -29,6 +30,8 @@ tp_operand tp_parse_operand(tp_reader *r, tp_yaml node, const char *key, tp_scop
 /* Refuses a stated unit that is not `wanted`, and warns of an inferred one. */
 void tp_check_dimension(tp_reader *r, tp_yaml node, const char *key, tp_dimension found, tp_dimension wanted);
 tp_expr tp_read_number(tp_reader *r, tp_yaml node, tp_expected expected);
+/* Of one that may use a variable. */
+tp_expr tp_read_function(tp_reader *r, tp_yaml node, tp_expected expected, const tp_counter *variable);
 /* Of one that must be the same in every row. */
 double tp_read_constant(tp_reader *r, tp_yaml node, tp_expected expected);
 int64_t tp_read_whole(tp_reader *r, tp_yaml node, const char *key, double least, double most);

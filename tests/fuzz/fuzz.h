@@ -21,10 +21,14 @@ static inline char *text_of(const uint8_t *data, size_t size) {
 }
 
 /* A study is either read, or refused as bad input in one line. NULL in the second case. */
-static inline tp_plan *load(const char *study, const char *table) {
+static inline tp_plan *load_source(tp_source source) {
     tp_plan *plan;
     tp_error err;
-    if (tp_plan_load(&(tp_source){.path = "in.yaml", .text = study, .table = table}, &plan, &err) == TP_OK) return plan;
+    if (tp_plan_load(&source, &plan, &err) == TP_OK) return plan;
     demand(err.status == TP_ERR_INPUT && *err.message && !strchr(err.message, '\n'));
     return NULL;
+}
+
+static inline tp_plan *load(const char *study, const char *table) {
+    return load_source((tp_source){.path = "in.yaml", .text = study, .table = table});
 }

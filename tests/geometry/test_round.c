@@ -98,8 +98,8 @@ static void the_table_has_the_listed_pairs(void **state) {
                 assert_int_equal(tp_shapes_meet(&a, &b), tp_shapes_meet(&b, &a));
                 count += tp_shapes_meet(&a, &b);
             }
-        /* Those of a point, of a ball, and the others of polygons and boxes. */
-        assert_int_equal(count, dimensions == 2 ? 6 + 6 + 5 : 4 + 4 + 2);
+        /* Those of a point, of a ball, the others of polygons and boxes, and those of the four kinds of outline. */
+        assert_int_equal(count, dimensions == 2 ? 6 + 6 + 5 + 4 * 7 + 10 : 4 + 4 + 2);
         tp_shape point = shape_of(&r, &tp_point_type, 0), ring = shape_of(&r, &tp_ring_type, 1),
                  box = box_of(&r, 1, 1, 1);
         assert_false(tp_shapes_meet(&point, &point));

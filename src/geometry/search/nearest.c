@@ -1,5 +1,6 @@
 /* The nearest points of two sides, by branch and bound over their faces. Vertices and ridges would not do: a region's
  * surface may end at a flat or concave border. */
+#include "geometry/contour/meeting.h"
 #include "geometry/solid/layout.h"
 #include "geometry/solid/segment.h"
 
@@ -181,6 +182,13 @@ static void from_ball(search *s, const tp_side side[2], int ball) {
 }
 
 tp_witness tp_nearest_points(const tp_side side[2], const tp_motion *a_to_b) {
+    if (tp_are_curved(side)) {
+        tp_pairing p;
+        tp_pair_sides(&p, side, a_to_b);
+        tp_witness nearest = tp_nearest_on_contours(&p);
+        if (!side[0].solid) nearest.point[0] = tp_plus(nearest.point[0], 1, side[0].centre);
+        return nearest;
+    }
     search s = {.motion = {*a_to_b, tp_reversed(a_to_b)}, .best.distance = INFINITY};
     for (int k = 0; k < 2; k++) {
         if (!side[k].solid) continue;

@@ -1,5 +1,5 @@
 /* `circle`, `sphere` and `point`. */
-#include "geometry/shapes/shape.h"
+#include "geometry/shapes/outline.h"
 
 #include <math.h>
 
@@ -7,7 +7,7 @@ static const tp_field keys[] = {TP_LENGTH_KEY("radius", TP_REQUIRED, radius), {0
 
 static void finish_circle(tp_shape *circle, const tp_shape_reader *reader) {
     (void)reader;
-    circle->lateral_curvature = tp_inverse(circle->radius);
+    if (!circle->width) circle->lateral_curvature = tp_inverse(circle->radius);
 }
 
 static void finish_point(tp_shape *point, const tp_shape_reader *reader) {
@@ -28,6 +28,13 @@ static tp_mass mass(const tp_shape *ball) {
     return of_ball;
 }
 
-const tp_shape_type tp_circle_type = {"circle", 2, "sphere", TP_SURFACE_BALL, keys, finish_circle, bound, .mass = mass};
+static void trace(const tp_recipe *recipe, const double *radius, tp_tracer *t) {
+    (void)recipe;
+    tp_arc circle = tp_whole_circle(*radius);
+    tp_add_arc(t, &circle);
+}
+
+const tp_shape_type tp_circle_type = {"circle",      2,     "sphere",     TP_SURFACE_BALL, keys,
+                                      finish_circle, bound, .mass = mass, .trace = trace};
 const tp_shape_type tp_sphere_type = {"sphere", 3, "circle", TP_SURFACE_BALL, keys, .bound = bound, .mass = mass};
 const tp_shape_type tp_point_type = {"point", .surface = TP_SURFACE_BALL, .finish = finish_point, .bound = bound};

@@ -57,5 +57,5 @@ static void outline(const tp_shape *box, const tp_pen *pen) {
 }
 
 const tp_shape_type tp_rectangle_type = {
-    "box", 2, NULL, TP_SURFACE_FACETED, keys, finish, tp_polygon_bound, mass, sides, tp_polygon_outline};
-const tp_shape_type tp_box_type = {"box", 3, NULL, TP_SURFACE_FACETED, keys, finish, bound, mass, sides, outline};
+    "box", 2, NULL, TP_SURFACE_FACETED, keys, finish, tp_polygon_bound, mass, sides, tp_polygon_outline, NULL};
+const tp_shape_type tp_box_type = {"box", 3, NULL, TP_SURFACE_FACETED, keys, finish, bound, mass, sides, outline, NULL};

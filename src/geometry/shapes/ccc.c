@@ -1,6 +1,8 @@
 /* `ccc`: a concave arc between two convex ones, as docs/ccc.md builds it. */
 #include "geometry/shapes/ccc.h"
 
+#include "geometry/shapes/outline.h"
+
 #include <math.h>
 
 static const tp_field keys[] = {
@@ -91,4 +93,28 @@ static void outline(const tp_shape *pocket, const tp_pen *pen) {
     }
 }
 
-const tp_shape_type tp_ccc_type = {"ccc", 2, "socket", TP_SURFACE_POCKET, keys, finish, bound, .outline = outline};
+/* Counter-clockwise, from the end of the right land. Without a reach, the solid ends so many radii away. */
+static void trace(const tp_recipe *recipe, const double *numbers, tp_tracer *t) {
+    static const double ENDLESS = 1000;
+    (void)recipe;
+    const double concave = numbers[0], *own = numbers + 1, reach = own[TP_CCC_REACH];
+    tp_xy path[8];
+    double angle[2], bottom = reach ? -1.25 * concave : -ENDLESS * concave;
+    for (int side = 0; side < 2; side++) {
+        double radius = own[TP_CCC_RADIUS + side], offset = own[TP_CCC_OFFSET + side], sign = side ? 1 : -1;
+        double sine = tp_lower(offset / (concave + radius), 1), cosine = sqrt((1 - sine) * (1 + sine));
+        double crest = radius - (concave + radius) * cosine,
+               end = sign * (reach ? tp_higher(offset, reach) : offset - bottom);
+        const tp_xy points[] = {
+            {end, bottom}, {end, crest}, {sign * offset, crest}, {sign * concave * sine, -concave * cosine}};
+        for (int i = 0; i < 4; i++) path[side ? i : 7 - i] = points[i];
+        angle[side] = tp_xy_angle((tp_xy){1, 0}, (tp_xy){cosine, sine});
+    }
+    const double turnings[8] = {0, 0, angle[1], -angle[0] - angle[1], angle[0]};
+    t->size = t->width = concave;
+    for (int i = 0; i < 8; i++) tp_trace_segment(t, path[i], path[(i + 1) % 8], turnings[i]);
+    tp_close_loop(t);
+}
+
+const tp_shape_type tp_ccc_type = {"ccc",  2,     "socket",           TP_SURFACE_POCKET, keys,
+                                   finish, bound, .outline = outline, .trace = trace};

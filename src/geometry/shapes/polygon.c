@@ -70,4 +70,4 @@ void tp_polygon_outline(const tp_shape *polygon, const tp_pen *pen) {
 }
 
 const tp_shape_type tp_polygon_type = {"polygon",        2,    "box", TP_SURFACE_FACETED, keys, finish,
-                                       tp_polygon_bound, mass, sides, tp_polygon_outline};
+                                       tp_polygon_bound, mass, sides, tp_polygon_outline, NULL};

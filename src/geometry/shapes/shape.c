@@ -15,10 +15,12 @@ static void add(tp_expr **list, int *count, tp_expr *values, int n) {
 }
 
 tp_expr **tp_shape_numbers(tp_arena *arena, tp_shape *shape, int *count) {
-    tp_expr **list = TP_TAKE(arena, tp_expr *, sizeof *shape / sizeof(tp_expr) + 3 * (size_t)shape->n_vertices);
+    tp_expr **list = TP_TAKE(
+        arena, tp_expr *, sizeof *shape / sizeof(tp_expr) + 3 * (size_t)shape->n_vertices + (size_t)shape->n_numbers);
+    tp_expr *traced = TP_TAKE(arena, tp_expr, shape->n_numbers);
     tp_vec *vertices = TP_TAKE(arena, tp_vec, shape->n_vertices);
     *count = 0;
-    if (!list || !vertices) return NULL;
+    if (!list || !vertices || !traced) return NULL;
     tp_expr *numbers[] = {&shape->compliance, &shape->shear_compliance, &shape->lateral_curvature, &shape->width,
                           &shape->radius};
     for (int i = 0; i < TP_COUNT(numbers); i++) add(list, count, numbers[i], 1);
@@ -30,6 +32,9 @@ tp_expr **tp_shape_numbers(tp_arena *arena, tp_shape *shape, int *count) {
         vertices[i] = shape->vertices[i];
         add(list, count, vertices[i].at, 3);
     }
+    for (int i = 0; i < shape->n_numbers; i++) traced[i] = shape->numbers[i];
+    add(list, count, traced, shape->n_numbers);
+    shape->numbers = traced;
     shape->vertices = vertices;
     return list;
 }

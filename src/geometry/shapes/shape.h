@@ -15,6 +15,10 @@
     ROW(tp_polygon_type)                                                                                               \
     ROW(tp_rectangle_type)                                                                                             \
     ROW(tp_ccc_type)                                                                                                   \
+    ROW(tp_profile_type)                                                                                               \
+    ROW(tp_curve_type)                                                                                                 \
+    ROW(tp_cam_type)                                                                                                   \
+    ROW(tp_gear_type)                                                                                                  \
     ROW(tp_sphere_type)                                                                                                \
     ROW(tp_socket_type)                                                                                                \
     ROW(tp_plane_type)                                                                                                 \
@@ -28,8 +32,9 @@ typedef enum tp_surface {
     /* Convex, with the corners tp_shape_vertex: a polygon's counter-clockwise, or a spatial box's eight, with bit k of
      * the index set on the high side of its axis k. */
     TP_SURFACE_FACETED,
-    TP_SURFACE_HOLLOW, /* all that is outside a ball */
-    TP_SURFACE_POCKET, /* the arcs and lands of a ccc */
+    TP_SURFACE_HOLLOW,  /* all that is outside a ball */
+    TP_SURFACE_POCKET,  /* the arcs and lands of a ccc */
+    TP_SURFACE_OUTLINE, /* the loops of arcs that its `recipe` traces */
     TP_SURFACE_COUNT
 } tp_surface;
 
@@ -69,12 +74,14 @@ typedef struct tp_pen {
     double far;           /* a length that leaves the picture [m] */
     /* Starts a figure, whose origin is `height` from the shape's `at` along u x v. Both are in the body's axes. */
     void (*begin)(void *context, tp_paint paint, const double u[3], const double v[3], double height);
-    /* Goes to x u + y v: straight if `radius` is 0, else by the shorter arc, counter-clockwise if it is positive. */
+    /* Goes to x u + y v: straight if `radius` is 0, else by the shorter arc, counter-clockwise if it is positive. If it
+     * is NaN, starts another loop there. */
     void (*to)(void *context, double x, double y, double radius);
     void (*end)(void *context);
 } tp_pen;
 static inline double tp_pen_value(const tp_pen *pen, tp_expr x) { return pen->values[x->id]; }
 
+struct tp_tracer;
 typedef struct tp_shape_type {
     const char *name;
     int dimensions;      /* 2 or 3 if only such models have it */
@@ -89,6 +96,8 @@ typedef struct tp_shape_type {
     /* Of a faceted one: fills in its sides, as seen from `at`, and counts them. There is room for `n_vertices`. */
     int (*sides)(const tp_shape *shape, tp_plane *sides);
     void (*outline)(const tp_shape *shape, const tp_pen *pen); /* NULL for a ball, a hollow or a half-space */
+    /* Of a planar one that is not faceted or flat: draws it about its `at`, from tp_numbers_to_trace. */
+    void (*trace)(const struct tp_recipe *recipe, const double *numbers, struct tp_tracer *tracer);
 } tp_shape_type;
 
 #define TP_DECLARE_TYPE(type) extern const tp_shape_type type;
@@ -119,6 +128,6 @@ static inline tp_shape_bound tp_bound_of_shape(const tp_shape *shape) {
     return shape->type->bound ? shape->type->bound(shape) : (tp_shape_bound){0};
 }
 
-/* Gives the shape a copy of its vertices, and returns the places of all its numbers that are not NULL, `count` of them,
+/* Gives the shape a copy of its lists, and returns the places of all its numbers that are not NULL, `count` of them,
  * for the caller to rewrite. NULL without memory. */
 tp_expr **tp_shape_numbers(tp_arena *arena, tp_shape *shape, int *count);

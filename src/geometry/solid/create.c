@@ -1,3 +1,4 @@
+#include "geometry/contour/contour.h"
 #include "geometry/solid/build.h"
 
 static tp_region *region_in(const tp_builder *b, int region) {
@@ -136,4 +137,8 @@ const tp_region *tp_region_of(const tp_solid *solid, int region) {
     return index >= 0 && index < solid->n_regions ? &solid->regions[index] : &empty;
 }
 
-tp_region_bounds tp_bounds_of_region(const tp_solid *solid, int region) { return tp_region_of(solid, region)->bounds; }
+tp_region_bounds tp_bounds_of_region(const tp_solid *solid, int region) {
+    if (!solid->is_curved) return tp_region_of(solid, region)->bounds;
+    const tp_contour_region *own = tp_region_of_contour(solid->contour, region);
+    return (tp_region_bounds){{{own->centre.x, own->centre.y}}, own->radius, own->width};
+}

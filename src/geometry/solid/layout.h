@@ -13,7 +13,9 @@ typedef struct tp_region {
 struct tp_solid {
     int first_region, n_regions;
     tp_region *regions;
-    double tolerance; /* lengths closer than this are the same */
+    double tolerance;                 /* lengths closer than this are the same */
+    const struct tp_contour *contour; /* NULL unless it meets a curved solid */
+    bool is_curved;                   /* it has no regions but its contour's */
 };
 
 /* An empty one, if no part named it. */

@@ -49,6 +49,8 @@ static void describe_shape(const void *context, int index, bool is_searched, tp_
                          shape->n_vertices,
                          side->n_shapes,
                          side->n_vertices,
+                         side->lobes,
+                         (int)side->forms,
                          side->is_fixed,
                          tp_vec_is_zero(shape->at) && tp_shape_is_round(shape),
                          tp_shape_is_point(shape),

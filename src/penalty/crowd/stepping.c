@@ -247,11 +247,8 @@ typedef struct family {
 } family;
 
 static bool are_siblings(const tp_pair_crowd *crowd, const tp_listed_pair *a, const tp_listed_pair *b) {
-    const tp_membership *members = crowd->solids->shapes;
-    for (int side = 0; side < 2; side++) {
-        int solid = members[a->shape[side]].solid;
-        if (solid != members[b->shape[side]].solid || (solid < 0 && a->shape[side] != b->shape[side])) return false;
-    }
+    for (int side = 0; side < 2; side++)
+        if (!tp_are_kin(crowd->solids, a->shape[side], b->shape[side])) return false;
     return a != b && crowd->kinds[a->kind].group->is_swapped == crowd->kinds[b->kind].group->is_swapped;
 }
 

@@ -86,6 +86,7 @@ static void begin_figure(void *context, tp_paint paint, const double u[3], const
 static void trace_to(void *context, double x, double y, double radius) {
     tracing *t = context;
     double scale = t->stage->view->scale, r = scale * fabs(radius);
+    t->begun &= !isnan(radius);
     if (t->begun && radius != 0)
         tp_put(t->stage->page, "A%g %g 0 0 %d %g %g", r, r, radius > 0, scale * x, scale * y);
     else

@@ -2,6 +2,7 @@
 
 #include "geometry/geometry.h"
 #include "geometry/manifold.h"
+#include "geometry/shapes/outline.h"
 
 enum { MOST_NODES = 400000 };  /* all are evaluated for each frame */
 enum { MOST_IN_MANIFOLD = 8 }; /* and in any pair */
@@ -33,6 +34,7 @@ static tp_pose pose_of_slots(const tp_specimen *s, int body) {
 static pair_sites write_pair(const tp_specimen *s, tp_arena *arena, const tp_pair *pair) {
     const tp_shape *shapes[2] = {&s->model->shapes[pair->shape[0]], &s->model->shapes[pair->shape[1]]};
     pair_sites own = {0};
+    if (shapes[0]->recipe || shapes[1]->recipe) return own;
     for (int side = 0; side < 2; side++) {
         if (!is_faceted(shapes[side])) continue;
         if (tp_has_surface(shapes[!side], TP_SURFACE_BALL))
@@ -68,9 +70,27 @@ tp_status tp_write_sites(tp_specimen *s, tp_arena *arena, tp_error *err) {
 static tp_triple triple_of(tp_xyz v) { return (tp_triple){{v.x, v.y, v.z}}; }
 static tp_xyz xyz_of(tp_triple v) { return (tp_xyz){v.at[0], v.at[1], v.at[2]}; }
 
+static const tp_solid *traced_solid(const tp_specimen *s, const tp_shape *shape, tp_arena *arena) {
+    int count = tp_numbers_to_trace(shape, NULL);
+    double *values = TP_TAKE(arena, double, count);
+    for (int i = 0; values && i < count; i++)
+        values[i] = tp_value_of(s, shape->recipe ? shape->numbers[i] : i ? shape->own[i - 1] : shape->radius);
+    tp_triple at = triple_of(tp_xyz_of(s, shape->at));
+    tp_xyz up = tp_xyz_of(s, shape->direction.at[0] ? shape->direction : tp_transpose(shape->axes).row[1]);
+    tp_part part = {.n_vertices = 1,
+                    .vertices = &at,
+                    .normal = {{up.y, -up.x}},
+                    .loops = values ? tp_loops_of_shape(arena, shape, values) : NULL};
+    return part.loops ? tp_contoured_solid_create(arena, &part, 1, true) : NULL;
+}
+
 bool tp_prepare_sites(tp_specimen *s, tp_arena *arena) {
+    bool has_outlines = false;
+    for (int i = 0; i < s->model->n_shapes; i++) has_outlines |= s->model->shapes[i].recipe != NULL;
     for (int i = 0; i < s->model->n_shapes && !arena->failed; i++) {
         const tp_shape *shape = &s->model->shapes[i];
+        if (has_outlines && shape->type->trace && !tp_has_surface(shape, TP_SURFACE_BALL))
+            s->sites->solids[i] = traced_solid(s, shape, arena);
         bool is_flat = tp_has_surface(shape, TP_SURFACE_HALF_SPACE);
         if (!is_flat && !is_faceted(shape)) continue;
         tp_part part = {.n_vertices = is_flat ? 1 : shape->n_vertices,
@@ -80,7 +100,9 @@ bool tp_prepare_sites(tp_specimen *s, tp_arena *arena) {
             vertices[k] = triple_of(
                 tp_xyz_step(tp_xyz_of(s, shape->at), 1, is_flat ? (tp_xyz){0} : tp_xyz_of(s, shape->vertices[k])));
         part.vertices = vertices;
-        if (vertices) s->sites->solids[i] = tp_solid_create(arena, s->model->dimensions, &part, 1);
+        if (vertices)
+            s->sites->solids[i] = has_outlines ? tp_contoured_solid_create(arena, &part, 1, false)
+                                               : tp_solid_create(arena, s->model->dimensions, &part, 1);
     }
     return !arena->failed;
 }
@@ -94,6 +116,7 @@ static int search_pair(const tp_specimen *s, const tp_pair *pair, double stiffne
     for (int side = 0; side < 2; side++) {
         int index = pair->shape[side ^ swap];
         const tp_solid *solid = s->sites->solids[index];
+        if (!solid && !tp_has_surface(&shapes[index], TP_SURFACE_BALL)) return 0; /* this row's outline has a flaw */
         e.side[side] =
             (tp_side){solid, 0, triple_of(tp_xyz_of(s, shapes[index].at)), tp_value_of(s, shapes[index].radius)};
         if (solid) e.slack = fmin(SLACK * tp_bounds_of_region(solid, 0).width, e.slack);
@@ -103,8 +126,9 @@ static int search_pair(const tp_specimen *s, const tp_pair *pair, double stiffne
     tp_manifold manifold = {points, .capacity = MOST_IN_MANIFOLD};
     tp_update_manifold(&manifold, &e, scratch);
     for (const tp_manifold_point *point = points; point < points + manifold.count; point++) {
-        double back =
-            point->kind == TP_UNDER_FACE ? -point->gap / 2 : point->gap / 2 + (e.side->solid ? 0 : e.side->radius);
+        double back = point->kind == TP_UNDER_FACE
+                          ? -point->gap / 2
+                          : point->gap / 2 + (e.side->solid || point->kind == TP_ON_CONTOURS ? 0 : e.side->radius);
         *found++ = (tp_site){point->gap, point->kind == TP_ON_FACE ? stiffness : NAN,
                              tp_in_world(b, xyz_of(tp_plus(point->place, -back, point->normal))),
                              tp_xyz_scale(swap ? -1 : 1, tp_turned_by(b, xyz_of(point->normal)))};

@@ -54,6 +54,7 @@ tp_hull tp_hull_of(const tp_specimen *s, const tp_shape *shape) {
 typedef struct gauge {
     bounds *b;
     const tp_placement *pose;
+    bool is_whole; /* its straight parts count too */
     tp_xyz at, origin, u, v, last;
 } gauge;
 
@@ -70,7 +71,8 @@ static void gauge_to(void *context, double x, double y, double radius) {
     g->last = tp_in_world(g->pose, tp_xyz_step(tp_xyz_step(g->origin, x, g->u), y, g->v));
     tp_xyz chord = tp_xyz_sub(g->last, from);
     /* An arc of up to half a turn lies within the circle on its chord. */
-    if (radius != 0) include(g->b, tp_xyz_step(from, 0.5, chord), tp_xyz_length(chord) / 2);
+    if (g->is_whole) include(g->b, g->last, 0);
+    if (fabs(radius) > 0) include(g->b, tp_xyz_step(from, 0.5, chord), tp_xyz_length(chord) / 2);
 }
 
 static void end_gauging(void *context) { (void)context; }
@@ -84,8 +86,8 @@ static void include_shape(bounds *b, const tp_specimen *s, const tp_shape *shape
     for (int k = 0; k < shape->n_vertices; k++)
         include(b, tp_in_world(pose, tp_xyz_step(at, 1, tp_xyz_of(s, shape->vertices[k]))), 0);
     if (shape->type->outline && !tp_has_surface(shape, TP_SURFACE_FACETED))
-        shape->type->outline(
-            shape, &(tp_pen){&(gauge){b, pose, .at = at}, s->values, 0, begin_gauging, gauge_to, end_gauging});
+        shape->type->outline(shape, &(tp_pen){&(gauge){b, pose, shape->recipe != NULL, .at = at}, s->values, 0,
+                                              begin_gauging, gauge_to, end_gauging});
 }
 
 static bounds bounds_of_frame(bounds b, const tp_specimen *s, const tp_placement *poses, bool fixed_too) {

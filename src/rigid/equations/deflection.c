@@ -1,11 +1,13 @@
 /* A step's length is chosen from the velocities that it starts with. A blow or a great force may change them so much
  * that a body leaves that path by a good part of its size. Its length is then chosen again, from those that it ends
  * with. */
+#include "geometry/shapes/outline.h"
 #include "rigid/equations/stages.h"
 
 /* About a shape's least width [m]; NULL for a point. */
 static tp_expr width_of(const tp_shape *shape, int dimensions) {
     if (tp_shape_is_point(shape)) return NULL;
+    if (shape->recipe) return shape->own[TP_OUTLINE_WIDTH];
     if (tp_has_surface(shape, TP_SURFACE_BALL) || !shape->type->mass) return shape->radius;
     tp_expr across = tp_scale(2, tp_bound_of_shape(shape).radius);
     return tp_div(shape->type->mass(shape).volume, dimensions == 2 ? across : tp_square(across));

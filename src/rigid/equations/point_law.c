@@ -57,7 +57,8 @@ static tp_expr travel_of(const law *l) {
 }
 
 static bool are_faceted(const law *l) {
-    return tp_has_surface(l->shape[0], TP_SURFACE_FACETED) && tp_has_surface(l->shape[1], TP_SURFACE_FACETED);
+    return !l->point->touch.room && tp_has_surface(l->shape[0], TP_SURFACE_FACETED) &&
+           tp_has_surface(l->shape[1], TP_SURFACE_FACETED);
 }
 
 /* 0 where the curvature has no value, as between shapes that share a centre. */
@@ -348,7 +349,7 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
              .zero = tp_like(writer->h, 0),
              .h = writer->h,
              .restitution = contact->restitution};
-    l.play = play_of(l.shape);
+    l.play = point->touch.room ? point->touch.play : play_of(l.shape);
     l.travel = travel_of(&l);
     l.approach = tp_rate_at(&l.normal, writer->twists[TP_BEFORE]);
     l.unloaded = tp_rate_at(&l.normal, writer->twists[TP_AFTER]);

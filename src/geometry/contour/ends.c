@@ -1,0 +1,173 @@
+#include "geometry/contour/ends.h"
+
+/* How far a round arc is followed past its end, and from where it was listed [rad]. */
+static const double MOST_OVER = 0.5, WIDEST_WINDOW = 2;
+/* The graph finds a meeting on a spline by three of Newton's steps from where it was listed. They leave an error of
+ * 1e-8 if the normal turns by less than the first on the way [rad], and the convexity changes by less than the second
+ * share. A window is halved at most so often for that. */
+static const double NEWTON_TURN = 0.25, NEWTON_CHANGE = 0.15;
+enum { MOST_HALVINGS = 7 };
+/* Meetings within this share of the pair's length are at one place. */
+static const double SAME_PLACE = 1e-6;
+
+static double norm_of(const tp_meeting *m, int side, double length) {
+    return tp_higher(fabs(m->turn[!side]), m->speed[!side] / length);
+}
+
+double tp_inside_fence(const tp_meeting *m, const tp_track_fence *f, double length) {
+    return (f->sign * (f->at - m->at[f->side]) * m->convexity + f->valley * m->speed[!f->side]) /
+               norm_of(m, f->side, length) +
+           f->offset;
+}
+
+int tp_edges_of(const tp_pairing *p, const tp_meeting *m, int side, tp_xy edges[2]) {
+    const tp_arc *corner = m->arc[side];
+    if (!tp_is_sharp(m, side) || tp_is_whole(corner)) return 0;
+    edges[0] = tp_xy_right(corner->end_normal[0]);
+    edges[1] = tp_xy_left(corner->end_normal[1]);
+    for (int i = 0; side == 0 && i < 2; i++) edges[i] = tp_xy_turned(p->motion.turn, edges[i]);
+    return 2;
+}
+
+/* tan(phi / 2), for the least turn phi of the normal, outwards, at which another pair takes over. */
+static double slope_to_rival(const tp_pairing *p, const tp_meeting *m, const tp_track_fence *f, const tp_arc *rim) {
+    double slope = tp_xy_cross(rim->end_normal[0], rim->end_normal[1]) /
+                   tp_higher(1 + tp_xy_dot(rim->end_normal[0], rim->end_normal[1]), TP_NEARLY_ALONG * TP_NEARLY_ALONG);
+    tp_xy normal = tp_xy_times(f->side ? 1 : -1, m->normal), edges[2];
+    for (int i = tp_edges_of(p, m, !f->side, edges); i--;) {
+        double rise = tp_xy_dot(edges[i], normal), run = -f->sign * tp_xy_cross(normal, edges[i]);
+        if (run > 0 || rise > TP_MOST_LEAN) slope = tp_lower(rise / (1 + run), slope);
+    }
+    return slope;
+}
+
+static tp_end_kind kind_of(const tp_pairing *p, const tp_meeting *m, int side, int end) {
+    const tp_arc *arc = m->arc[side], *next = arc->next[end], *other = m->arc[!side];
+    if (!next) return TP_SEAM;
+    if (arc->kink[end] >= TP_SHALLOW_VALLEY) return TP_BURIED;
+    if (tp_passes_on(p, m, side, end)) return TP_PASSES;
+    if (tp_is_corner(next) && tp_is_sharp(m, !side)) return TP_RIM;
+    bool conforms = next->form == other->form && !tp_is_corner(next) && !tp_is_sharp(m, !side) &&
+                    (next->form == TP_STRAIGHT ||
+                     (tp_is_corner(arc) && !next->base && !other->base && next->form == TP_ROUND &&
+                      fabs(next->radius + m->speed[!side] * m->turn[!side]) < TP_HYSTERESIS * p->length));
+    if (conforms) return TP_LEANS;
+    return tp_convexity_beyond(m, side, end) > 0 && (arc->kink[end] > 0 || next->region != arc->region) ? TP_SEAM
+                                                                                                        : TP_TOO_TIGHT;
+}
+
+static void place_fence(const tp_pairing *p, const tp_meeting *m, int end, tp_end *e) {
+    tp_track_fence *f = &e->fence;
+    const tp_arc *arc = m->arc[f->side], *next = arc->next[end];
+    e->angle = arc->kink[end];
+    f->ramp = TP_RAMP_DEPTH;
+    if (e->kind == TP_RIM) {
+        e->angle = next->turning;
+        f->ramp = tp_ramp_of_slope(f->slope = slope_to_rival(p, m, f, next));
+    } else if (e->kind == TP_SEAM && !(next && (tp_is_corner(arc) || tp_is_corner(next)))) {
+        f->valley = -e->angle / 2;
+        f->slope = f->valley * m->turn[!f->side] / norm_of(m, f->side, p->length);
+        f->ramp = tp_ramp_of_slope(f->valley);
+    } else if (e->kind == TP_BURIED) {
+        /* Carried further, a hollow would come out of the solid again. */
+        double bend = fabs(arc->end_curvature[end]) + fabs(next->end_curvature[!end]);
+        double length = tp_lower(TP_PAST_CONCAVE * p->region[f->side]->width, e->angle / bend);
+        f->at += f->sign * tp_lower(length / m->speed[f->side], e->most_over / 2);
+    }
+}
+
+void tp_find_ends(const tp_pairing *p, const tp_meeting *m, tp_ends *ends) {
+    ends->count = 0;
+    ends->is_anothers = ends->is_too_far = false;
+    ends->lean = -1;
+    for (int i = 0; i < 4 && !ends->is_anothers; i++) {
+        int side = i / 2, end = i % 2;
+        const tp_arc *arc = m->arc[side];
+        if (tp_is_whole(arc)) continue;
+        tp_end *e = &ends->of[ends->count++];
+        *e = (tp_end){kind_of(p, m, side, end), .fence = {side, end ? 1 : -1, arc->range[end]}};
+        e->over = e->fence.sign * (m->at[side] - arc->range[end]);
+        e->most_over = arc->form == TP_SPLINE  ? (arc->spline->limit - e->fence.sign * arc->range[end]) / 2
+                       : arc->form == TP_ROUND ? MOST_OVER
+                                               : p->length;
+        e->rate = fabs(m->convexity) / norm_of(m, side, p->length);
+        if (e->kind == TP_PASSES) {
+            ends->is_anothers = e->over * tp_scale_of(p, m, side) > TP_HYSTERESIS / 2 * p->length;
+        } else if (e->kind == TP_LEANS) {
+            e->most_over = tp_lower(TP_MOST_LEAN / fabs(m->turn[side]), e->most_over);
+            ends->lean = tp_higher(e->over * fabs(m->turn[side]), ends->lean);
+            ends->is_anothers = e->over > 0.99 * e->most_over;
+        } else {
+            place_fence(p, m, end, e);
+            ends->is_too_far |= e->over > 0.99 * e->most_over;
+        }
+    }
+}
+
+/* How far a spline's parameter may go from the meeting in one direction. */
+static double newton_reach(const tp_meeting *m, int side, double sign) {
+    const tp_arc *arc = m->arc[side];
+    double reach = arc->spline->limit - sign * m->at[side], own = m->turn[side] / m->speed[side];
+    double weight = fabs(m->speed[!side] + m->gap * m->turn[!side]) * m->speed[side];
+    reach = tp_lower(reach, tp_higher(sign * (arc->range[sign > 0] - m->at[side]), 0) + arc->spline->limit / 4);
+    for (int i = 0; i < MOST_HALVINGS; i++, reach /= 2) {
+        tp_spot there = tp_arc_at(arc, m->at[side] + sign * reach);
+        if (reach * fabs(there.turn) < NEWTON_TURN &&
+            fabs(there.turn / there.speed - own) * weight < NEWTON_CHANGE * m->convexity)
+            break;
+    }
+    return reach;
+}
+
+tp_track tp_track_of(const tp_pairing *p, const tp_meeting *m) {
+    tp_track track = {{m->arc[0], m->arc[1]},
+                      {m->at[0], m->at[1]},
+                      {tp_xy_times(-1, tp_xy_turned_back(p->motion.turn, m->normal)), m->normal},
+                      .radius = p->radius};
+    bool has_spline = (m->arc[0]->form | m->arc[1]->form) & TP_SPLINE;
+    for (int i = 0; i < 4; i++) {
+        int side = i / 2;
+        const tp_arc *arc = m->arc[side];
+        double sign = i % 2 ? 1 : -1, reach = TP_NEVER_REACHED;
+        if (arc->form == TP_SPLINE) reach = newton_reach(m, side, sign);
+        if (arc->form == TP_ROUND && (has_spline || !tp_is_whole(arc)))
+            reach = has_spline ? NEWTON_TURN : WIDEST_WINDOW;
+        if (side == 0 && !p->contour[0]) reach = TP_NEVER_REACHED;
+        track.window[side][i % 2] = m->at[side] + sign * reach;
+        track.scale[side] = tp_scale_of(p, m, side);
+    }
+    return track;
+}
+
+void tp_limit_window(const tp_pairing *p, tp_track *track, const tp_end *end, double over) {
+    const tp_track_fence *f = &end->fence;
+    double *limit = &track->window[f->side][f->sign > 0], slack = TP_HYSTERESIS * p->length / track->scale[f->side];
+    if (end->over > over + slack / 2) over = 2 * end->over - over;
+    *limit = f->sign * tp_lower(f->sign * track->arc[f->side]->range[f->sign > 0] + over + slack, f->sign * *limit);
+}
+
+bool tp_is_in_window(const tp_pairing *p, const tp_track *track) {
+    tp_meeting m = tp_meeting_of(track);
+    if (!tp_meet(p, &m)) return false;
+    for (int side = 0; side < 2; side++) {
+        if (tp_is_whole(m.arc[side]) && track->window[side][1] < TP_NEVER_REACHED / 2)
+            m.at[side] =
+                tp_angle_on(m.arc[side], side ? m.normal : tp_xy_times(-1, tp_xy_turned_back(p->motion.turn, m.normal)),
+                            track->at[side]);
+        double room = tp_lower(m.at[side] - track->window[side][0], track->window[side][1] - m.at[side]);
+        if (!(room * track->scale[side] + TP_OPEN_SLACK * tp_higher(m.gap, 0) > TP_HYSTERESIS / 4 * p->length))
+            return false;
+    }
+    return true;
+}
+
+bool tp_is_same_meeting(const tp_pairing *p, const tp_meeting *a, const tp_meeting *b) {
+    /* A corner on a face, and that face's corner under the first one's, are rivals. */
+    if ((tp_is_sharp(a, 0) && tp_is_sharp(b, 1)) || (tp_is_sharp(a, 1) && tp_is_sharp(b, 0))) return false;
+    for (int side = 0; side < 2; side++) {
+        const tp_arc *own = a->arc[side], *other = b->arc[side];
+        if (own != other && !(own->next[0] == other && !own->kink[0]) && !(own->next[1] == other && !own->kink[1]))
+            return false;
+    }
+    return tp_xy_distance(a->point[1], b->point[1]) < SAME_PLACE * p->length;
+}

@@ -1,0 +1,323 @@
+/* The touch of a slot that holds a meeting of arcs: tp_meet, as expressions. docs/outlines.md has the equations. */
+#include "geometry/contour/numbers.h"
+#include "geometry/slot_parts.h"
+#include "geometry/transition.h"
+
+enum { NEWTON_STEPS = 3 };
+/* A pin's play counts as at least this share of the sides' size. */
+static const double LEAST_PLAY = 1e-3;
+
+/* One side. Vectors are in side 1's frame. */
+typedef struct arc {
+    unsigned forms;
+    const tp_expr *numbers;
+    tp_vec normal;
+    tp_expr is_round, sense, base;
+    tp_vec beside;       /* from its origin to a spline's point */
+    tp_expr radius;      /* of a round one, at the meeting */
+    tp_expr at;          /* w */
+    tp_expr speed, turn; /* as in a tp_spot */
+    tp_expr sharpening;  /* the rate of its curvature with w */
+} arc;
+
+typedef struct meeting {
+    tp_slot_parts s;
+    arc arc[2];
+    tp_vec apart, tangent; /* the first is from side 1's origin to side 0's */
+    tp_vec point;          /* on side 0 */
+    tp_expr bare_gap, convexity, has_spline;
+} meeting;
+
+static tp_vec left_of(tp_vec v) { return tp_vec_of(tp_neg(v.at[1]), v.at[0], v.at[2]); }
+static tp_expr cross(tp_vec a, tp_vec b) { return tp_cross(a, b).at[2]; }
+static bool is_ball(const meeting *m, int side) { return side == 0 && m->s.def->radius; }
+
+static arc arc_of(const meeting *m, int side) {
+    const tp_slot_parts *s = &m->s;
+    arc a = {s->def->forms[side],
+             s->numbers + TP_TRACK_ARCS + side * TP_ARC_SIZE,
+             .normal = tp_slot_vector(s, s->numbers + TP_SLOT_DIRECTIONS + 3 * side),
+             .beside = tp_vec_zero(s->zero->graph),
+             .at = s->zero,
+             .speed = s->one,
+             .turn = s->zero,
+             .sharpening = s->zero};
+    if (side == 0) a.normal = tp_mat_vec(s->pose.rotation, a.normal);
+    a.sense = is_ball(m, side) ? s->one : a.forms & TP_ROUND ? a.numbers[TP_ARC_SENSE] : s->zero;
+    a.is_round = tp_ne(a.sense, s->zero);
+    a.base = a.forms & TP_INVOLUTE ? a.numbers[TP_ARC_BASE] : s->zero;
+    a.radius = is_ball(m, side) ? s->def->radius : a.forms & TP_ROUND ? a.numbers[TP_ARC_RADIUS] : s->zero;
+    return a;
+}
+
+/* Of two round arcs, the line of action touches both base circles. */
+static tp_vec plain_normal(const meeting *m) {
+    const arc *a = &m->arc[0], *b = &m->arc[1];
+    tp_vec normal = b->normal;
+    if (a->forms & TP_STRAIGHT) normal = tp_vec_select(m->s.numbers[TP_SLOT_IS_UNDER], tp_vec_neg(a->normal), normal);
+    if (!(a->forms & b->forms & TP_ROUND)) return normal;
+    tp_expr base = tp_add(a->base, b->base), tiny = tp_like(base, TP_TINY * TP_TINY), length = tp_safe_norm(m->apart);
+    tp_expr squared = length->arg[0];
+    if (!tp_is_value(base, 0)) length = tp_sqrt(tp_max(tp_fms(base, base, squared), tiny));
+    tp_vec way = tp_vec_fma(tp_mul(tp_mul(a->sense, b->sense), length), m->apart, tp_vec_scale(tiny, b->normal));
+    way = tp_vec_fma(tp_neg(base), left_of(m->apart), way);
+    return tp_vec_when(m->s.numbers[TP_SLOT_IS_CURVED], tp_vec_scale(tp_inverse(squared), way), normal);
+}
+
+/* f and its first three derivatives. A round arc has f' = w, and does not move; a straight one has f = 0. */
+static void evaluate(const arc *a, tp_expr w, tp_expr f[4]) {
+    for (int k = 0; k < 4; k++) f[k] = tp_like(w, 0);
+    for (int i = a->forms & TP_SPLINE ? TP_SPLINE_TERMS : a->forms & TP_ROUND ? 3 : 0; i--;) {
+        for (int k = 3; k > 0; k--) f[k] = tp_fma(f[k], w, f[k - 1]);
+        f[0] = tp_fma(f[0], w, a->forms & TP_SPLINE || i == 2 ? a->numbers[TP_ARC_TERMS + i] : tp_like(w, 0));
+    }
+    f[2] = tp_scale(2, f[2]);
+    f[3] = tp_scale(6, f[3]);
+}
+
+static tp_expr safe_inverse(tp_expr x) { return tp_inverse(tp_offset(x, TP_TINY)); }
+
+/* In the axes T and N of side 1, whose slope is f1: the points' distance along the tangent, less the bases, and the
+ * cross product of the normals are both 0. */
+static void newton_step(const meeting *m, tp_expr w[2], tp_expr unclamped[2]) {
+    const arc *a = &m->arc[0], *b = &m->arc[1];
+    tp_expr f0[4], f1[4], zero = m->s.zero, one = m->s.one, step[2] = {zero, zero};
+    evaluate(a, w[0], f0);
+    evaluate(b, w[1], f1);
+    tp_expr moves0 = tp_select(a->is_round, zero, one), moves1 = tp_select(b->is_round, zero, one);
+    tp_expr c = tp_neg(tp_dot(a->normal, b->normal)), s = cross(a->normal, b->normal);
+    tp_expr along = tp_fma(moves0, tp_fms(w[0], c, tp_mul(f0[0], s)), tp_fms(moves1, w[1], cross(b->normal, m->apart)));
+    tp_expr above =
+        tp_fma(moves0, tp_fma(w[0], s, tp_mul(f0[0], c)), tp_fma(moves1, f1[0], tp_dot(b->normal, m->apart)));
+    tp_expr base = tp_add(a->base, b->base), squared = tp_fma(f1[1], f1[1], one), speed = tp_sqrt(squared);
+    tp_expr slip = tp_fms(base, speed, tp_fms(f1[1], above, along));
+    tp_expr slip_by_1 = tp_fma(moves1, squared, tp_mul(f1[2], tp_fma(base, tp_div(f1[1], speed), above)));
+    tp_expr p = tp_fma(f0[1], c, s), q = tp_fms(f0[1], s, c), twist = tp_fms(f1[1], q, p);
+    tp_expr twist_by_0 = tp_mul(f0[2], tp_fma(f1[1], s, c));
+    if (is_ball(m, 0)) {
+        step[1] = tp_mul(slip, safe_inverse(slip_by_1));
+    } else if (b->forms == TP_STRAIGHT) {
+        step[0] = tp_neg(tp_mul(twist, safe_inverse(twist_by_0)));
+    } else {
+        tp_expr slip_by_0 = tp_mul(moves0, tp_fma(f1[1], p, q)), twist_by_1 = tp_mul(f1[2], q);
+        tp_expr inverse = safe_inverse(tp_fma(slip_by_0, twist_by_1, tp_mul(slip_by_1, twist_by_0)));
+        step[0] = tp_mul(inverse, tp_fms(slip_by_1, twist, tp_mul(twist_by_1, slip)));
+        step[1] = tp_mul(inverse, tp_fma(twist_by_0, slip, tp_mul(slip_by_0, twist)));
+    }
+    for (int k = 0; k < 2; k++) {
+        tp_expr limit = m->arc[k].numbers[TP_ARC_LIMIT];
+        unclamped[k] = tp_add(w[k], step[k]);
+        if (!tp_is_value(step[k], 0)) w[k] = tp_clamp(unclamped[k], tp_neg(limit), limit);
+    }
+}
+
+/* Where the slot has a spline, replaces the normal, and places each side that is one. `found` is its parameter, which
+ * may be beyond its limit. */
+static void meet_splines(meeting *m, tp_expr found[2]) {
+    tp_expr w[2] = {m->arc[0].numbers[TP_ARC_SEED], m->arc[1].numbers[TP_ARC_SEED]}, has = m->has_spline;
+    for (int i = 0; i < NEWTON_STEPS; i++) newton_step(m, w, found);
+    for (int k = 0; k < 2; k++) {
+        arc *a = &m->arc[k];
+        tp_expr f[4];
+        evaluate(a, w[k], f);
+        tp_expr squared = tp_fma(f[1], f[1], m->s.one), speed = tp_sqrt(squared), inverse = tp_inverse(speed);
+        if (k == 1)
+            m->s.normal =
+                tp_vec_when(has, tp_vec_scale(inverse, tp_vec_fma(f[1], left_of(a->normal), a->normal)), m->s.normal);
+        if (!(a->forms & TP_SPLINE)) continue;
+        tp_expr moves = tp_select(a->is_round, m->s.zero, m->s.one), flatness = tp_square(inverse);
+        tp_vec beside =
+            tp_vec_fma(tp_mul(moves, w[k]), left_of(a->normal), tp_vec_scale(tp_neg(tp_mul(moves, f[0])), a->normal));
+        a->beside = tp_vec_when(has, beside, a->beside);
+        a->speed = tp_when(has, speed, a->speed);
+        a->turn = tp_when(has, tp_mul(f[2], flatness), a->turn);
+        tp_expr sharpening = tp_fms(tp_scale(3, tp_mul(f[1], f[2])), tp_mul(f[2], flatness), f[3]);
+        a->sharpening = tp_when(has, tp_mul(sharpening, tp_mul(flatness, inverse)), a->sharpening);
+    }
+}
+
+static void turn_round_arc(meeting *m, int side) {
+    arc *a = &m->arc[side];
+    if (!(a->forms & TP_ROUND)) return;
+    if (!is_ball(m, side)) {
+        tp_vec own = side ? m->s.normal : tp_vec_neg(m->s.normal);
+        tp_expr angle = tp_when(a->is_round, tp_atan2(cross(a->normal, own), tp_dot(a->normal, own)), m->s.zero);
+        a->at = tp_mul(a->sense, angle);
+        a->radius = tp_fma(a->base, angle, a->radius);
+    }
+    a->speed = tp_select(a->is_round, tp_mul(a->sense, a->radius), a->speed);
+    a->turn = tp_select(a->is_round, a->sense, a->turn);
+    tp_expr sharpening = tp_neg(tp_mul(tp_mul(a->base, a->sense), safe_inverse(tp_square(a->radius))));
+    a->sharpening = tp_select(a->is_round, sharpening, a->sharpening);
+}
+
+static meeting locate(const tp_slot_def *def) {
+    meeting m = {.s = tp_begin_slot(def)};
+    tp_slot_parts *s = &m.s;
+    arc *a = &m.arc[0], *b = &m.arc[1];
+    tp_vec arm = s->pose.moving, origin = tp_slot_vector(s, s->numbers + TP_SLOT_POINTS + 3);
+    if (!def->radius)
+        arm = tp_vec_add(tp_mat_vec(s->pose.rotation, tp_slot_vector(s, s->numbers + TP_SLOT_POINTS)), arm);
+    m.apart = tp_vec_add(arm, tp_vec_sub(s->pose.fixed, origin));
+    for (int k = 0; k < 2; k++) m.arc[k] = arc_of(&m, k);
+    s->normal = plain_normal(&m);
+    tp_expr found[2] = {0};
+    m.has_spline = s->numbers[TP_TRACK_HAS_SPLINE];
+    if ((a->forms | b->forms) & TP_SPLINE) meet_splines(&m, found);
+    for (int k = 0; k < 2; k++) turn_round_arc(&m, k);
+    m.tangent = left_of(s->normal);
+
+    tp_expr height = tp_dot(tp_vec_add(m.apart, tp_vec_sub(a->beside, b->beside)), s->normal);
+    m.bare_gap = tp_sub(height, tp_add(a->radius, b->radius));
+    s->gap = tp_add(m.bare_gap, s->numbers[TP_SLOT_OFFSET]);
+    /* Side 0's point, from side 1's origin. A flat has none of its own. */
+    tp_vec point = tp_vec_fma(tp_neg(a->radius), s->normal,
+                              tp_vec_fma(tp_neg(a->base), m.tangent, tp_vec_add(m.apart, a->beside)));
+    if (a->forms & TP_STRAIGHT)
+        point = tp_vec_select(
+            s->numbers[TP_SLOT_IS_UNDER],
+            tp_vec_fma(tp_add(b->radius, m.bare_gap), s->normal, tp_vec_fma(b->base, m.tangent, b->beside)), point);
+    m.point = tp_vec_add(point, origin);
+    s->place = def->radius ? s->shift : m.point;
+    for (int k = 0; k < 2; k++) {
+        arc *own = &m.arc[k];
+        if (own->forms == TP_ROUND) continue;
+        tp_expr along = cross(own->normal, k ? point : tp_vec_sub(point, m.apart));
+        own->at =
+            tp_select(own->is_round, own->at, own->forms & TP_SPLINE ? tp_when(m.has_spline, found[k], along) : along);
+    }
+    m.convexity = tp_fma(a->speed, b->turn, tp_mul(a->turn, tp_fma(m.bare_gap, b->turn, b->speed)));
+    return m;
+}
+
+static tp_expr room_of(const meeting *m) {
+    tp_expr room = NULL;
+    for (int side = is_ball(m, 0); side < 2; side++) {
+        const arc *a = &m->arc[side];
+        const tp_expr *window = a->numbers + TP_ARC_WINDOW;
+        tp_expr own = tp_mul(a->numbers[TP_ARC_SCALE], tp_min(tp_sub(a->at, window[0]), tp_sub(window[1], a->at)));
+        room = room ? tp_min(room, own) : own;
+    }
+    room = tp_fma(tp_like(m->s.one, TP_OPEN_SLACK), tp_max(m->bare_gap, m->s.zero), room);
+    return tp_when(m->s.numbers[TP_SLOT_IS_USED], room, m->s.one);
+}
+
+/* The gradient of a side's parameter, times the convexity: with a shift of side 0, and a turn of it. */
+typedef struct drift {
+    tp_expr along, by_turn; /* the first is along the tangent */
+} drift;
+
+static drift drift_of(const meeting *m, int side) {
+    const arc *other = &m->arc[!side];
+    tp_expr own = side ? other->speed : tp_neg(tp_fma(m->bare_gap, other->turn, other->speed));
+    return (drift){other->turn, tp_fma(other->turn, cross(m->point, m->tangent), own)};
+}
+
+static tp_vec about_z(tp_expr z) { return tp_vec_of(tp_like(z, 0), tp_like(z, 0), z); }
+
+static void pass_fence(const meeting *m, const tp_expr *numbers, tp_factor *share, tp_expr *level) {
+    tp_expr on_b = is_ball(m, 0) ? tp_boolean(m->s.one->graph, true) : numbers[TP_END_ON_B],
+            sign = numbers[TP_END_SIGN];
+    const arc *a = &m->arc[0], *b = &m->arc[1];
+    const drift drifts[2] = {drift_of(m, 0), drift_of(m, 1)};
+    tp_expr speed = tp_select(on_b, a->speed, b->speed), turn = tp_select(on_b, a->turn, b->turn);
+    tp_expr scale = tp_inverse(tp_max(tp_abs(turn), tp_div(speed, m->s.numbers[TP_TRACK_LENGTH])));
+    tp_expr way = tp_mul(sign, tp_sub(numbers[TP_END_AT], tp_select(on_b, b->at, a->at)));
+    tp_expr inside =
+        tp_fma(scale, tp_fma(way, m->convexity, tp_mul(numbers[TP_END_VALLEY], speed)), numbers[TP_END_OFFSET]);
+    scale = tp_neg(tp_mul(sign, scale));
+    tp_cross_fence(&m->s, inside, tp_vec_scale(tp_mul(scale, turn), m->tangent),
+                   about_z(tp_mul(scale, tp_select(on_b, drifts[1].by_turn, drifts[0].by_turn))), numbers[TP_END_SLOPE],
+                   numbers[TP_END_RAMP], share, level);
+}
+
+static tp_pose_gradient gradient_of(const meeting *m, const tp_expr factor[2]) {
+    drift sum = {m->s.zero, m->s.zero};
+    for (int k = 0; k < 2; k++) {
+        drift own = drift_of(m, k);
+        sum = (drift){tp_fma(factor[k], own.along, sum.along), tp_fma(factor[k], own.by_turn, sum.by_turn)};
+    }
+    return tp_gradient_in_world(&m->s, tp_vec_scale(sum.along, m->tangent), about_z(sum.by_turn));
+}
+
+/* The side's own arc, and those beyond the next jump of curvature each way. */
+static void outline_side(const meeting *m, int side, const tp_expr curvature[2], tp_outline *o) {
+    const arc *a = &m->arc[side];
+    const tp_expr *bend = m->s.numbers + TP_TRACK_BENDS + side * TP_BEND_SIZE;
+    tp_expr length = m->s.numbers[TP_TRACK_LENGTH], own = curvature[side], other = curvature[!side], nearest = NULL;
+    *o = (tp_outline){m->s.def->shape[!side],
+                      m->s.def->shape[side],
+                      other,
+                      tp_max(tp_abs(other), tp_inverse(length)),
+                      3,
+                      .curvature[1] = own,
+                      .position = m->s.zero,
+                      .own_curvature = own,
+                      .tangent = tp_vec_of(m->s.one, m->s.zero, m->s.zero)};
+    for (int end = 0; end < 2; end++) {
+        tp_expr jump = bend[TP_BEND_JUMPS + end], to_end = tp_mul(a->speed, tp_sub(bend[TP_BEND_ENDS + end], a->at));
+        tp_expr distance = tp_select(tp_eq(jump, m->s.zero), length,
+                                     tp_add(end ? to_end : tp_neg(to_end), bend[TP_BEND_DISTANCES + end]));
+        o->curvature[end ? 2 : 0] = tp_add(own, jump);
+        o->junction[end] = end ? distance : tp_neg(distance);
+        nearest = nearest ? tp_min(nearest, distance) : distance;
+    }
+    tp_expr convexity = tp_fma(tp_mul(m->bare_gap, own), other, tp_add(own, other));
+    o->margin = tp_mul(tp_max(nearest, m->s.zero), convexity);
+}
+
+static void set_stiffness(const meeting *m, tp_touch *touch) {
+    const tp_slot_def *def = m->s.def;
+    tp_expr curvature[2], corner = tp_boolean(m->s.one->graph, def->radius && tp_is_value(def->radius, 0));
+    for (int k = 0; k < 2; k++) {
+        const arc *a = &m->arc[k];
+        tp_expr given = m->s.numbers[TP_TRACK_BENDS + k * TP_BEND_SIZE + TP_BEND_OF_CORNER];
+        tp_expr is_sharp = is_ball(m, k) ? corner : tp_le(a->speed, m->s.zero), is_blunt = tp_is_finite(given);
+        curvature[k] = tp_select(is_sharp, tp_select(is_blunt, given, m->s.zero), tp_div(a->turn, a->speed));
+        corner = tp_or(corner, tp_and(is_sharp, tp_not(is_blunt)));
+    }
+    if (tp_is_always(corner)) return;
+    tp_set_local_hertz(touch, def->shape, curvature, corner);
+    if (!def->shape[0]->compliance || !def->shape[1]->compliance || tp_are_prisms(def->shape[0], def->shape[1])) return;
+    tp_changing_law *law = TP_TAKE(def->arena, tp_changing_law, 1);
+    if (!law) return;
+    tp_expr scale = safe_inverse(tp_mul(m->convexity, tp_add(curvature[0], curvature[1])));
+    law->curvature =
+        gradient_of(m, (tp_expr[]){tp_mul(scale, m->arc[0].sharpening), tp_mul(scale, m->arc[1].sharpening)});
+    for (int k = is_ball(m, 0); k < 2; k++) {
+        if (m->arc[k].forms == TP_STRAIGHT) continue;
+        tp_expr factor[2] = {m->s.zero, m->s.zero}, speed = m->arc[!k].speed;
+        factor[k] = tp_select(tp_is_positive(speed), tp_inverse(speed), m->s.zero);
+        law->slope[law->n_outlines] = gradient_of(m, factor);
+        outline_side(m, k, curvature, &law->outlines[law->n_outlines++]);
+    }
+    touch->changing_law = law;
+}
+
+static tp_touch touch_of(const meeting *m) {
+    tp_touch touch = tp_bare_slot_touch(&m->s, m->s.def->radius ? m->s.def->radius : m->s.zero);
+    touch.room = room_of(m);
+    return touch;
+}
+
+tp_touch tp_track_touch(const tp_slot_def *def) {
+    meeting m = locate(def);
+    tp_touch touch = touch_of(&m);
+    set_stiffness(&m, &touch);
+    tp_factor bare = tp_unit_factor(&m.s), share = bare;
+    tp_expr level = m.s.gap, has_fences = m.s.numbers[TP_SLOT_HAS_FENCES];
+    for (int i = 0; i < TP_MOST_TRACK_FENCES; i++)
+        pass_fence(&m, m.s.numbers + TP_TRACK_FENCES + i * TP_END_SIZE, &share, &level);
+    tp_share_out(&m.s, tp_factor_when(has_fences, share, bare), tp_when(has_fences, level, m.s.gap), &touch);
+    return touch;
+}
+
+tp_touch tp_rigid_track_touch(const tp_slot_def *def) {
+    meeting m = locate(def);
+    tp_touch touch = touch_of(&m);
+    tp_make_rigid(&m.s, &touch);
+    tp_expr is_pin = tp_and(m.s.numbers[TP_SLOT_IS_CURVED], tp_is_negative(tp_mul(m.arc[0].sense, m.arc[1].sense)));
+    tp_expr play = tp_max(tp_abs(tp_add(m.arc[0].radius, m.arc[1].radius)), tp_scale(LEAST_PLAY, def->deepest));
+    touch.play = tp_select(is_pin, play, tp_like(play, TP_NEVER_REACHED));
+    return touch;
+}

@@ -1,0 +1,183 @@
+/* Fits arcs to a curve. Each is the polynomial, over its chord, that has the curve's place and slope at four points,
+ * and is halved until it agrees at three more. So neighbours meet without a kink. */
+#include "geometry/outline/tracer.h"
+
+/* The errors that a fit may have: in place, as a share of the size, and in slope. */
+static const double PLACE_ERROR = 1e-10, SLOPE_ERROR = 1e-8;
+/* A curve within this share of the size of a line or a circle is that. Its points are known to the second. */
+static const double EXACT = 2e-13, ROUNDING = 1e-14;
+/* A chord of less than this share of the size is taken as straight. */
+static const double SHORTEST = 1e-7;
+/* Gaps that count as none, and the longest along the curve that is bridged, as shares of the size. */
+static const double NO_GAP = 1e-9, LONGEST_BRIDGE = 1e-4;
+/* The least cosine between an arc and its chord. */
+static const double FLAT_ENOUGH = 0.97;
+enum { POINTS = 7, MOST_SAMPLES = 2000000, MOST_DEPTH = 200 };
+static const double SHARES[POINTS] = {0, 0.13, 0.3, 0.5, 0.7, 0.87, 1};
+
+typedef struct sample {
+    double u;
+    tp_xy point, tangent; /* the latter a unit, or 0 where the curve has none */
+    uint64_t branch;
+} sample;
+
+static sample sample_at(tp_tracer *t, const tp_curve *curve, double u) {
+    tp_curve_point at = curve->at(curve->context, u);
+    if (++t->samples > MOST_SAMPLES) tp_note_flaw(t, TP_TOO_FINE, at.point, u);
+    if (!isfinite(at.point.x + at.point.y)) tp_note_flaw(t, TP_NOT_FINITE_THERE, at.point, u);
+    tp_xy tangent = tp_xy_unit(at.tangent);
+    return (sample){u, at.point, isfinite(tangent.x + tangent.y) ? tangent : (tp_xy){0}, at.branch};
+}
+
+void tp_bridge_to(tp_tracer *t, const tp_curve *curve, tp_xy point, double at) {
+    if (t->flaw || t->count == t->first) return;
+    const tp_arc *last = &t->arcs[t->count - 1];
+    tp_xy gap = tp_xy_minus(point, last->end[1]);
+    double ahead = tp_xy_cross(last->end_normal[1], gap), aside = fabs(tp_xy_dot(last->end_normal[1], gap));
+    if (tp_xy_length(gap) <= NO_GAP * t->size) return;
+    if (aside <= NO_GAP * t->size && ahead > 0 && ahead < LONGEST_BRIDGE * t->size)
+        tp_trace_segment(t, last->end[1], point, 0);
+    else
+        tp_note_flaw(t, curve->is_envelope && aside < fabs(ahead) ? TP_UNDERCUT : TP_OPEN, last->end[1], at);
+}
+
+static bool lies_on(const tp_tracer *t, const tp_arc *arc, const sample *s) {
+    for (int i = 0; i < POINTS; i++) {
+        tp_xy from = tp_xy_minus(s[i].point, arc->origin);
+        tp_xy normal = arc->form == TP_ROUND ? tp_xy_times(arc->sense, tp_xy_unit(from)) : arc->normal;
+        if (!(fabs(tp_xy_dot(from, normal) - arc->radius) <= EXACT * t->size) ||
+            !(tp_xy_distance(tp_xy_left(normal), s[i].tangent) <= 1e-11))
+            return false;
+    }
+    return true;
+}
+
+static bool add_if_exact(tp_tracer *t, const tp_curve *curve, const sample *s) {
+    double turning = tp_xy_angle(s->tangent, s[POINTS - 1].tangent);
+    tp_arc arc = fabs(turning) < 1e-3 ? tp_straight_arc(s->point, s[POINTS - 1].point)
+                                      : tp_circular_arc(s->point, s[POINTS - 1].point, turning);
+    if (!lies_on(t, &arc, s)) return false;
+    tp_bridge_to(t, curve, s->point, s->u);
+    tp_arc *last = t->count > t->first ? &t->arcs[t->count - 1] : NULL;
+    if (last && last->form == TP_ROUND && arc.form == TP_ROUND && lies_on(t, last, s)) {
+        last->range[1] += fabs(turning);
+        tp_measure_arc(last);
+    } else {
+        tp_add_arc(t, &arc);
+    }
+    return true;
+}
+
+/* Hermite's, by divided differences, in x over half the chord. */
+static void interpolate(const double *x, const double *f, const double *slope, double *terms) {
+    double node[TP_SPLINE_TERMS], difference[TP_SPLINE_TERMS];
+    for (int i = 0; i < TP_SPLINE_TERMS; i++) node[i] = x[i - i % 2], difference[i] = f[i - i % 2];
+    for (int order = 1; order < TP_SPLINE_TERMS; order++)
+        for (int i = TP_SPLINE_TERMS - 1; i >= order; i--)
+            difference[i] =
+                order == 1 && i % 2 ? slope[i - 1] : (difference[i] - difference[i - 1]) / (node[i] - node[i - order]);
+    for (int i = 0; i < TP_SPLINE_TERMS; i++) terms[i] = 0;
+    for (int i = TP_SPLINE_TERMS; i--;)
+        for (int k = TP_SPLINE_TERMS; k--;) terms[k] = (k ? terms[k - 1] : difference[i]) - node[i] * terms[k];
+}
+
+static bool fit_spline(const tp_tracer *t, const sample *s, tp_arc *arc, tp_polynomial_arc *spline) {
+    double half = tp_xy_distance(s->point, s[POINTS - 1].point) / 2, x[POINTS], f[POINTS], slope[POINTS];
+    tp_xy along = tp_xy_times(0.5 / half, tp_xy_minus(s[POINTS - 1].point, s->point));
+    *arc = (tp_arc){TP_SPLINE, .origin = tp_xy_middle(s->point, s[POINTS - 1].point), .normal = tp_xy_right(along),
+                    .range = {-half, half}, .spline = spline};
+    for (int i = 0; i < POINTS; i++) {
+        tp_xy place = tp_xy_turned_back(along, tp_xy_minus(s[i].point, arc->origin));
+        tp_xy tangent = tp_xy_turned_back(along, s[i].tangent);
+        x[i] = place.x / half, f[i] = place.y / half, slope[i] = tangent.y / tangent.x;
+        if (!(tangent.x > FLAT_ENOUGH) || (i && !(x[i] > x[i - 1] + 0.01))) return false;
+    }
+    interpolate(x, f, slope, spline->terms);
+    double scale = half;
+    for (int i = 0; i < TP_SPLINE_TERMS; i++, scale /= half) spline->terms[i] *= scale;
+    spline->limit = 2 * half;
+    for (int i = 1; i < POINTS; i += 2) {
+        tp_spot spot = tp_arc_at(arc, x[i] * half);
+        if (!(tp_xy_distance(spot.point, s[i].point) <= PLACE_ERROR * t->size) ||
+            !(fabs(tp_xy_dot(spot.normal, s[i].tangent)) <= SLOPE_ERROR + ROUNDING * t->size / half))
+            return false;
+    }
+    return true;
+}
+
+static bool add_spline(tp_tracer *t, const tp_curve *curve, const sample *s) {
+    tp_arc arc;
+    tp_polynomial_arc spline;
+    if (!fit_spline(t, s, &arc, &spline)) return false;
+    tp_polynomial_arc *kept = TP_TAKE(t->arena, tp_polynomial_arc, 1);
+    if (!kept) {
+        tp_note_flaw(t, TP_NO_ROOM_TO_TRACE, s->point, s->u);
+        return true;
+    }
+    *kept = spline;
+    arc.spline = kept;
+    tp_measure_arc(&arc);
+    tp_bridge_to(t, curve, s->point, s->u);
+    tp_add_arc(t, &arc);
+    return true;
+}
+
+/* Narrows two samples of different branches down to neighbouring numbers. */
+static void find_break(tp_tracer *t, const tp_curve *curve, sample *before, sample *after) {
+    for (int i = 0; i < 60 && !t->flaw; i++) {
+        sample middle = sample_at(t, curve, (before->u + after->u) / 2);
+        if (middle.u == before->u || middle.u == after->u) return;
+        *(middle.branch == before->branch ? before : after) = middle;
+    }
+}
+
+static void fit(tp_tracer *t, const tp_curve *curve, sample from, sample to, int depth) {
+    sample s[POINTS] = {from, [POINTS - 1] = to};
+    double length = 0;
+    if (depth > MOST_DEPTH) tp_note_flaw(t, TP_TOO_FINE, from.point, from.u);
+    for (int i = 1; i < POINTS && !t->flaw; i++) {
+        if (i < POINTS - 1) s[i] = sample_at(t, curve, from.u + SHARES[i] * (to.u - from.u));
+        tp_xy step = tp_xy_minus(s[i].point, s[i - 1].point);
+        length += tp_xy_length(step);
+        if (s[i].branch != from.branch) {
+            find_break(t, curve, &s[i - 1], &s[i]);
+            fit(t, curve, from, s[i - 1], depth + 1);
+            fit(t, curve, s[i], to, depth + 1);
+            return;
+        }
+        if (curve->is_envelope && tp_xy_dot(s[i].tangent, s[i - 1].tangent) > FLAT_ENOUGH &&
+            tp_xy_dot(step, s[i].tangent) < -ROUNDING * t->size)
+            tp_note_flaw(t, TP_UNDERCUT, s[i].point, s[i].u);
+    }
+    if (t->flaw || length <= NO_GAP * t->size / 16) return;
+    if (length < SHORTEST * t->size) {
+        tp_bridge_to(t, curve, from.point, from.u);
+        tp_trace_segment(t, from.point, to.point, 0);
+    } else if (!add_if_exact(t, curve, s) && !add_spline(t, curve, s) && s[3].u != from.u && s[3].u != to.u) {
+        fit(t, curve, from, s[3], depth + 1);
+        fit(t, curve, s[3], to, depth + 1);
+    }
+}
+
+void tp_trace_curve(tp_tracer *t, const tp_curve *curve, double from, double to, int parts) {
+    sample before = sample_at(t, curve, from);
+    for (int i = 1; i <= parts && !t->flaw; i++) {
+        sample next = sample_at(t, curve, i == parts ? to : from + (to - from) * i / parts);
+        fit(t, curve, before, next, 0);
+        before = next;
+    }
+}
+
+static tp_curve_point on_cubic(void *context, double u) {
+    const tp_xy *c = context;
+    return (tp_curve_point){tp_xy_plus(c[0], u, tp_xy_plus(c[1], u, tp_xy_plus(c[2], u, c[3]))),
+                            tp_xy_plus(c[1], 2 * u, tp_xy_plus(c[2], 1.5 * u, c[3])), 0};
+}
+
+void tp_trace_cubic(tp_tracer *t, const tp_xy end[2], const tp_xy rate[2], double span) {
+    tp_xy chord = tp_xy_minus(end[1], end[0]), first = tp_xy_times(span, rate[0]),
+          both = tp_xy_plus(first, span, rate[1]);
+    tp_xy terms[] = {end[0], first, tp_xy_minus(tp_xy_times(3, chord), tp_xy_plus(first, 1, both)),
+                     tp_xy_plus(both, -2, chord)};
+    tp_trace_curve(t, &(tp_curve){on_cubic, terms, false}, 0, 1, 1);
+}

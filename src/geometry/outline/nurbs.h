@@ -1,0 +1,16 @@
+/* The curves of drawings: rational B-splines and ellipses. */
+#pragma once
+
+#include "geometry/outline/tracer.h"
+
+enum { TP_HIGHEST_DEGREE = 11 };
+
+typedef struct tp_nurbs {
+    int degree, count; /* of its control points */
+    const tp_xy *points;
+    const double *weights, *knots; /* the latter do not fall, and are count + degree + 1 */
+} tp_nurbs;
+
+void tp_trace_nurbs(tp_tracer *t, const tp_nurbs *spline);
+/* centre + axes[0] cos u + axes[1] sin u */
+void tp_trace_ellipse(tp_tracer *t, tp_xy centre, const tp_xy axes[2], double from, double to);

@@ -1,0 +1,120 @@
+/* `gear`: a spur gear with involute flanks, which go on radially inside the base circle. The space in an internal gear
+ * has the form of an external one. */
+#include "geometry/shapes/outline.h"
+
+#define NUMBER(index) TP_NUMBER, TP_IN_SHAPE(own[index])
+static const tp_field keys[] = {
+    TP_LENGTH_KEY("module", TP_REQUIRED, own[TP_GEAR_MODULE]),
+    {"teeth", .presence = TP_REQUIRED},
+    {"pressure_angle", TP_DEFAULTED, NUMBER(TP_GEAR_PRESSURE_ANGLE), "rad", TP_POSITIVE, .fallback = M_PI / 9},
+    {"shift", TP_DEFAULTED, NUMBER(TP_GEAR_SHIFT), .unit = "1"},
+    {"backlash", TP_DEFAULTED, NUMBER(TP_GEAR_BACKLASH), .unit = "m"},
+    {.key = "internal"},
+    {.key = "pitch_errors"},
+    {.key = "runout"},
+    {.key = "of"},
+    {0}};
+
+/* In modules, as in ISO 53. */
+static const double ADDENDUM = 1, DEDENDUM = 1.25;
+/* An involute's radius of curvature falls to 0 at its base circle, where a dent would have no one nearest point. So a
+ * flank keeps this one from there on, in modules. */
+static const double LEAST_RADIUS = 0.25;
+/* A radial part below this share of the radius is none. */
+static const double NO_FLAT = 1e-9;
+enum { MOST_IN_TOOTH = 7 };
+
+/* Of an external gear, or of the space in an internal one. */
+typedef struct form {
+    double base, inner, outer; /* radii [m] */
+    double least_roll;         /* [rad] */
+    double half_angle;         /* of a tooth at the base circle [rad] */
+} form;
+
+static double roll_at(const form *f, double radius) {
+    return sqrt(tp_higher(radius * radius / (f->base * f->base) - 1, 0));
+}
+
+static double half_angle_at(const form *f, double radius) {
+    double roll = roll_at(f, radius);
+    return f->half_angle - roll + tp_xy_angle((tp_xy){1, 0}, (tp_xy){1, roll});
+}
+
+/* Of the tooth about the angle `middle`: on the way out for a `sign` of -1, and on the way in for 1. */
+static void trace_flank(tp_tracer *t, const form *f, double middle, double sign) {
+    tp_xy start = tp_xy_at_angle(middle + sign * f->half_angle);
+    bool is_radial = f->inner < f->base * (1 - f->least_roll * f->least_roll) && roll_at(f, f->outer) > f->least_roll;
+    double rolls[2] = {-sign * (is_radial ? f->least_roll : roll_at(f, tp_higher(f->inner, f->base))),
+                       -sign * roll_at(f, f->outer)};
+    tp_arc arcs[3] = {{TP_ROUND, .normal = tp_xy_times(sign, tp_xy_left(start)),
+                       .range = {rolls[sign > 0], rolls[sign < 0]}, .base = -sign * f->base, .sense = 1}};
+    int count = 1, low = sign > 0;
+    tp_measure_arc(arcs);
+    if (is_radial) {
+        tp_arc *round = &arcs[count++];
+        *round = (tp_arc){TP_ROUND, .normal = arcs->normal, .radius = f->base * f->least_roll, .sense = 1};
+        round->origin = tp_xy_plus(arcs->end[low], -round->radius, arcs->end_normal[low]);
+        round->range[!low] = rolls[0];
+        tp_measure_arc(round);
+    }
+    tp_xy top = arcs[count - 1].end[low];
+    const tp_xy radial[2] = {tp_xy_plus(top, f->inner - tp_xy_dot(top, start), start), top};
+    if (f->inner < f->base * (1 - NO_FLAT)) arcs[count++] = tp_straight_arc(radial[low], radial[!low]);
+    for (int i = 0; i < count; i++) tp_add_arc(t, &arcs[low ? i : count - 1 - i]);
+}
+
+/* The tooth on the x axis, from root to root. Gives the angle that is left for the root. */
+static double trace_tooth(tp_tracer *t, const double *numbers, bool is_internal) {
+    double module = numbers[TP_GEAR_MODULE], shift = numbers[TP_GEAR_SHIFT], pitch = 2 * M_PI / numbers[TP_GEAR_TEETH];
+    double radius = module / pitch * M_PI, angle = numbers[TP_GEAR_PRESSURE_ANGLE];
+    tp_xy pressure = tp_xy_at_angle(angle);
+    double slope = pressure.y / pressure.x, tip = module * (ADDENDUM + shift), root = module * (DEDENDUM - shift);
+    double thickness = (module * (M_PI / 2 + 2 * shift * slope) - numbers[TP_GEAR_BACKLASH]) / radius;
+    const form f = {radius * pressure.x, radius - (is_internal ? tip : root), radius + (is_internal ? root : tip),
+                    LEAST_RADIUS * module / (radius * pressure.x),
+                    (is_internal ? pitch - thickness : thickness) / 2 + slope - angle};
+    const double lands[2] = {2 * half_angle_at(&f, f.outer), pitch - 2 * half_angle_at(&f, f.inner)};
+    double land = lands[is_internal], top = is_internal ? f.inner : f.outer;
+    t->size = f.outer;
+    t->width = module * M_PI / 2;
+    if (!(land > 0) || !(f.outer > f.base)) tp_note_flaw(t, TP_POINTED, (tp_xy){top, 0}, NAN);
+    if (!(lands[!is_internal] > 0) || !(f.inner > 0))
+        tp_note_flaw(t, TP_NO_ROOT, tp_xy_times(is_internal ? f.outer : f.inner, tp_xy_at_angle(pitch / 2)), NAN);
+    trace_flank(t, &f, is_internal ? -pitch / 2 : 0, is_internal ? 1 : -1);
+    tp_xy corner = t->flaw ? t->place : t->arcs[t->count - 1].end[1];
+    tp_trace_segment(t, corner, (tp_xy){corner.x, -corner.y}, land);
+    trace_flank(t, &f, is_internal ? pitch / 2 : 0, is_internal ? -1 : 1);
+    return lands[!is_internal];
+}
+
+static tp_xy_motion place_of_tooth(const tp_recipe *recipe, const double *numbers, int tooth) {
+    const double *errors =
+        recipe->n_numbers > TP_GEAR_NUMBERS ? &numbers[TP_GEAR_NUMBERS + 2 * tooth] : (double[]){0, 0};
+    tp_xy turn = tp_xy_at_angle(2 * (M_PI * tooth + errors[0] / numbers[TP_GEAR_MODULE]) / numbers[TP_GEAR_TEETH]);
+    return (tp_xy_motion){turn, tp_xy_times(errors[1], turn)};
+}
+
+static void trace(const tp_recipe *recipe, const double *numbers, tp_tracer *t) {
+    int teeth = (int)numbers[TP_GEAR_TEETH];
+    if (!tp_make_room(t, (MOST_IN_TOOTH + 1) * teeth)) return;
+    double root = trace_tooth(t, numbers, recipe->is_hole);
+    if (t->flaw) return;
+    tp_arc tooth[MOST_IN_TOOTH];
+    int count = t->count;
+    for (int i = 0; i < count; i++) tooth[i] = t->arcs[i];
+    t->count = 0;
+    tp_xy_motion next = place_of_tooth(recipe, numbers, 0);
+    for (int k = 1; k <= teeth && !t->flaw; k++) {
+        for (int i = 0; i < count; i++) {
+            t->arcs[t->count] = tooth[i];
+            tp_move_arc(&t->arcs[t->count++], &next);
+        }
+        next = place_of_tooth(recipe, numbers, k % teeth);
+        tp_xy from = t->arcs[t->count - 1].end[1], to = tp_xy_moved(&next, tooth->end[0]);
+        if (!(tp_xy_cross(from, to) > 0)) tp_note_flaw(t, TP_NO_ROOT, from, NAN);
+        tp_trace_segment(t, from, to, root);
+    }
+    if (!t->flaw) t->arcs[t->count - 1].ends_loop = true;
+}
+
+const tp_shape_type tp_gear_type = TP_OUTLINE_TYPE("gear", keys, trace);

@@ -1,0 +1,45 @@
+/* What the writers of a slot's touch share. */
+#pragma once
+
+#include "geometry/pair.h"
+#include "geometry/slot.h"
+
+/* A slot while its touch is being written. Vectors are in side 1's frame. */
+typedef struct tp_slot_parts {
+    const tp_slot_def *def;
+    const tp_expr *numbers;
+    tp_relative_pose pose;
+    tp_vec shift;
+    tp_expr zero, one;
+    tp_vec normal, place; /* the latter is on the line of action, level with side 0's point */
+    tp_expr gap;
+    tp_expr crosses; /* a mask: it holds two ridges */
+    tp_vec ridges[2];
+} tp_slot_parts;
+
+/* It has no normal, place or gap yet. */
+tp_slot_parts tp_begin_slot(const tp_slot_def *def);
+tp_vec tp_slot_vector(const tp_slot_parts *s, const tp_expr *numbers);
+/* `radius` is how far side 0's surface is from the place. */
+tp_touch tp_bare_slot_touch(const tp_slot_parts *s, tp_expr radius);
+void tp_make_rigid(const tp_slot_parts *s, tp_touch *touch);
+
+/* A factor of the share, and its derivatives: with the depth, and otherwise with a shift of side 0 and a turn of it
+ * about side 1's origin. */
+typedef struct tp_factor {
+    tp_expr value, by_depth;
+    tp_vec by_shift, by_turn;
+} tp_factor;
+
+tp_factor tp_unit_factor(const tp_slot_parts *s);
+tp_factor tp_factor_when(tp_expr mask, tp_factor yes, tp_factor no);
+/* Multiplies `share` by a fence's, and raises `level` to its. `inward` and `moment` are the gradient of `inside`. */
+void tp_cross_fence(const tp_slot_parts *s, tp_expr inside, tp_vec inward, tp_vec moment, tp_expr slope, tp_expr ramp,
+                    tp_factor *share, tp_expr *level);
+tp_pose_gradient tp_gradient_in_world(const tp_slot_parts *s, tp_vec by_shift, tp_vec by_turn);
+/* Completes the touch of a compliant slot. */
+void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_touch *touch);
+
+/* contour/touch.c */
+tp_touch tp_track_touch(const tp_slot_def *def);
+tp_touch tp_rigid_track_touch(const tp_slot_def *def);

@@ -1,0 +1,318 @@
+"""Planar parts of any outline: against brute force, closed forms, and the shapes that they can stand for."""
+
+import numpy as np
+import pytest
+from geometry.test_solids import G, body, box, scene, uniform
+from numpy.testing import assert_allclose
+from scipy.spatial import cKDTree
+
+ANALYSES = {"penalty": {}, "rigid": {}, "timestep": {"step": 2e-4, "scheme": "moreau"}}
+TURN = np.linspace(0, 2 * np.pi, 20001)
+STEEL = {"steel": {"young": 207e9, "poisson": 0.3}}
+MODULUS = 207e9 / (2 * (1 - 0.3**2))
+
+
+def lines(*corners):
+    return np.concatenate([np.linspace(a, b, 4000) for a, b in zip(corners, corners[1:], strict=False)])
+
+
+def involute_gear(module, teeth):
+    base, angle = module * teeth / 2 * np.cos(np.pi / 9), np.pi / 9
+    radius = np.linspace(module * (teeth / 2 - 1.25), module * (teeth / 2 + 1), 1000)
+    pressure = np.arccos(np.minimum(base / radius, 1))
+    half = np.pi / 2 / teeth + np.tan(angle) - angle - np.tan(pressure) + pressure
+    tip = radius[-1] * np.exp(1j * np.linspace(-half[-1], half[-1], 300))
+    root = radius[0] * np.exp(1j * np.linspace(half[0], 2 * np.pi / teeth - half[0], 300))
+    tooth = np.concatenate([radius * np.exp(1j * half), radius * np.exp(-1j * half), tip, root])
+    return np.outer(np.exp(2j * np.pi * np.arange(teeth) / teeth), tooth).ravel()
+
+
+HALF = 0.02 * np.exp(1j * (TURN / 2 - np.pi / 2))
+STADIUM = [[-0.03, -0.02], [0.03, -0.02], {"to": [0.03, 0.02], "through": [0.05, 0]}, [-0.03, 0.02]]
+STADIUM += [{"to": [-0.03, -0.02], "through": [-0.05, 0]}]
+LOBES = "(0.04 + 0.01 * cos(3 * u))"
+# Each with points of its boundary, as complex numbers.
+PARTS = {
+    "ellipse": (
+        {"type": "curve", "of": "u", "x": "0.05 * cos(u)", "y": "0.025 * sin(u)"},
+        0.05 * np.cos(TURN) + 0.025j * np.sin(TURN),
+    ),
+    "trefoil": (
+        {"type": "curve", "of": "u", "x": f"{LOBES} * cos(u)", "y": f"{LOBES} * sin(u)"},
+        (0.04 + 0.01 * np.cos(3 * TURN)) * np.exp(1j * TURN),
+    ),
+    "stadium": (
+        {"type": "profile", "path": STADIUM},
+        np.r_[0.03 + HALF, -0.03 - HALF, lines(-0.03 - 0.02j, 0.03 - 0.02j), lines(-0.03 + 0.02j, 0.03 + 0.02j)],
+    ),
+    "ell": (
+        {
+            "type": "profile",
+            "path": [
+                [-0.03, -0.03],
+                [0.03, -0.03],
+                [0.03, 0],
+                {"to": [0, 0], "fillet": 0.02},
+                [0, 0.03],
+                [-0.03, 0.03],
+            ],
+        },
+        np.r_[
+            lines(0.02j, 0.03j, -0.03 + 0.03j, -0.03 - 0.03j, 0.03 - 0.03j, 0.03, 0.02),
+            0.02 + 0.02j - 0.02 * np.exp(1j * TURN / 4),
+        ],
+    ),
+    "gear": ({"type": "gear", "module": 0.007, "teeth": 11}, involute_gear(0.007, 11)),
+    "circle": ({"type": "circle", "radius": 0.012}, 0.012 * np.exp(1j * TURN)),
+    "box": (box([0.06, 0.03]), lines(-0.03 - 0.015j, 0.03 - 0.015j, 0.03 + 0.015j, -0.03 + 0.015j, -0.03 - 0.015j)),
+}
+PAIRS = [
+    ("ellipse", "trefoil"),
+    ("trefoil", "gear"),
+    ("stadium", "ell"),
+    ("circle", "gear"),
+    ("circle", "trefoil"),
+    ("box", "ellipse"),
+    ("box", "ell"),
+    ("gear", "gear"),
+    ("stadium", "stadium"),
+]
+
+
+def under(analysis, study):
+    study["analysis"] |= {"type": analysis, **ANALYSES[analysis]}
+    for contact in study["model"]["contacts"].values() if analysis != "penalty" else ():
+        contact.pop("stiffness", None)
+    return study
+
+
+def two_parts(a, b, outputs, duration, apart, samples, **law):
+    bodies = {
+        "a": body({"s": PARTS[a][0]}, 0.06, position=[apart, "y"], angle="p", velocity=[-1, 0], spin="w"),
+        "b": body({"s": PARTS[b][0]}, 0.06, angle="q"),
+    }
+    draws = {"p": uniform(0, 7), "q": uniform(0, 7), "y": uniform(-0.03, 0.03), "w": uniform(-10, 10)}
+    contact = {"between": ["a", "b"], "stiffness": 1e9, "restitution": 1, **law}
+    return scene(2, bodies, {"c": contact}, outputs, duration, 0, samples, draws)
+
+
+@pytest.mark.parametrize(("a", "b"), PAIRS)
+def test_gaps_are_those_of_brute_force(tippe, a, b):
+    r = tippe.run(under("timestep", two_parts(a, b, {"gap": {"initial": "c.gap"}}, 2e-4, 0.101, 8)))
+    tree = cKDTree(PARTS[b][1].view(float).reshape(-1, 2))
+    for p, q, y, gap in zip(r.p, r.q, r.y, r.gap, strict=True):
+        points = ((PARTS[a][1] * np.exp(1j * p) + 0.101 + 1j * y) * np.exp(-1j * q)).view(float).reshape(-1, 2)
+        rough = np.repeat(tree.query(points[::40])[0], 40)[: len(points)]
+        assert gap == pytest.approx(tree.query(points[rough < rough.min() + 1e-3])[0].min(), abs=1e-7)
+
+
+@pytest.mark.parametrize("analysis", ANALYSES)
+@pytest.mark.parametrize(("a", "b"), PAIRS)
+def test_elastic_collisions_keep_their_energy(tippe, a, b, analysis):
+    outputs = {"e0": {"initial": "energy.total"}, "e1": {"final": "energy.total"}, "deepest": {"max": "c.depth"}}
+    r = tippe.run(under(analysis, two_parts(a, b, outputs | {"v": {"final": "b.vx"}}, 0.09, 0.105, 8)))
+    assert (r.v != 0).mean() > 0.5
+    assert_allclose(r.e1, r.e0, rtol={"penalty": 1e-4, "rigid": 1e-4, "timestep": 2e-2}[analysis])
+    assert r.deepest.max() < (1e-6 if analysis == "rigid" else 1e-3)
+
+
+def tray_scene(names, samples=4):
+    bowl = [[-0.12, 0], {"to": [0.12, 0], "through": [0, -0.06]}, [0.12, 0.6], [-0.12, 0.6]]
+    bodies = {"tray": {"fixed": True, "shapes": {"s": {"type": "profile", "hole": True, "path": bowl}}}}
+    draws = {f"p{i}": uniform(-1, 1) for i in range(len(names))}
+    for i, name in enumerate(names):
+        bodies[f"b{i}"] = body(
+            {"s": PARTS[name][0]}, 0.06, position=[f"0.05 * p{i}", 0.03 + 0.11 * i], angle=f"9 * p{i}"
+        )
+    contact = {"between": ["b*", ["b*", "tray"]], "stiffness": 1e8, "restitution": 0.4, "friction": 0.3}
+    outputs = {"e0": {"initial": "energy.total"}, "most": {"max": "energy.total"}, "deepest": {"max": "c.depth"}}
+    return scene(2, bodies, {"c": contact}, outputs, 0.4, G, samples, draws)
+
+
+@pytest.mark.parametrize("analysis", ANALYSES)
+@pytest.mark.parametrize("names", ["ellipse box circle", "gear stadium", "ell trefoil"])
+def test_parts_fall_into_a_bowl(tippe, names, analysis):
+    r = tippe.run(under(analysis, tray_scene(names.split())))
+    assert (r.most < r.e0 + 2e-3).all()
+    assert r.deepest.max() < (1e-6 if analysis == "rigid" else 2e-3)
+
+
+@pytest.mark.parametrize("analysis", ANALYSES)
+def test_a_profile_of_lines_is_a_polygon(tippe, analysis):
+    def drop(shape):
+        bodies = {
+            "a": body({"s": shape}, position=[0, 0.07], angle="p"),
+            "b": {"fixed": True, "shapes": {"s": box([0.3, 0.1], [0, -0.05])}},
+        }
+        contact = {"between": ["a", "b"], "stiffness": 1e8, "restitution": 0.5, "friction": 0.3}
+        outputs = {name: {"final": f"a.{name}"} for name in ("x", "y", "angle")}
+        r = tippe.run(under(analysis, scene(2, bodies, {"c": contact}, outputs, 0.2, G, 8, {"p": uniform(0, 2)})))
+        return r.x, r.y, r.angle / 10
+
+    corners = [[-0.05, -0.03], [0.05, -0.03], [0.05, 0.03], [-0.05, 0.03]]
+    assert_allclose(drop({"type": "profile", "path": corners}), drop(box([0.1, 0.06])), atol=1e-5)
+
+
+def pressed(ball, target, load=1000, **contact):
+    """A steel ball, which starts at rest just above y = 0, and can only move along y."""
+    bodies = {"a": body({"s": {**ball, "material": "steel"}}, position=["x", ball["radius"]], prescribed={"x": "x"})}
+    bodies["b"] = {"fixed": True, "shapes": {name: {**s, "material": "steel"} for name, s in target.items()}}
+    outputs = {name: {"final": f"c.{name}"} for name in ("depth", "pressure", "points")}
+    study = scene(2, bodies, {"c": {"between": ["a", "b"], "damping": 20, **contact}}, outputs, 0.03, 0, 1, {"x": 0})
+    study["model"] |= {"materials": STEEL, "forces": {"f": {"type": "force", "body": "a"}}}
+    study["model"]["forces"]["f"]["value"] = [0, f"-{load} * tanh(t / 1 ms)"]
+    return study
+
+
+def test_a_dent_where_a_circle_runs_into_a_face_counts_once(tippe):
+    """Across the seam the depth is that of one point, as it is on either side."""
+    parts = {"bar": box([0.06, 0.04], [-0.03, -0.02]), "end": {"type": "circle", "radius": 0.02, "at": [0, -0.02]}}
+    study = pressed({"type": "circle", "radius": 0.01}, parts, stiffness=1e9)
+    study["parameters"]["x"] = {"values": [-5e-3, -1e-4, -1e-6, 0, 1e-6, 1e-4]}
+    r = tippe.run(study)
+    assert_allclose(r.depth, (1000 / 1e9) ** (2 / 3), rtol=2e-3)
+    assert (r.points == 1).all()
+
+
+def test_in_space_such_a_dent_fails_its_row(tippe):
+    parts = {
+        "bar": box([0.06, 0.04, 0.04], [-0.03, -0.02, 0], 3),
+        "end": {"type": "sphere", "radius": 0.02, "at": [0, -0.02, 0]},
+    }
+    bodies = {
+        "a": body({"s": {"type": "sphere", "radius": 0.01}}, position=["x", 0.0101, 0]),
+        "b": {"fixed": True, "shapes": parts},
+    }
+    contact = {"between": ["a", "b"], "stiffness": 1e7, "restitution": 0.5}
+    study = scene(
+        3, bodies, {"c": contact}, {"y": {"min": "a.y"}}, 0.02, parameters={"x": {"values": [-0.02, 0, 0.01]}}
+    )
+    assert tippe.run(study, exits=3).status.tolist() == [0, 7, 0]
+
+
+@pytest.mark.parametrize("analysis", ANALYSES)
+def test_a_deep_start_is_seen_though_the_solids_touch_elsewhere(tippe, analysis):
+    hook = {
+        "back": box([0.3, 0.02], [0, 0.21]),
+        "foot": box([0.02, 0.2], [-0.14, 0.1]),
+        "peg": box([0.02, "long"], [0.14, "0.2 - long / 2"]),
+    }
+    bodies = {"a": body(hook), "b": {"fixed": True, "shapes": {"s": box([1, 0.4], [0, -0.2])}}}
+    contact = {"between": ["a", "b"], "stiffness": 1e8, "restitution": 0}
+    study = scene(
+        2,
+        bodies,
+        {"c": contact | {"restitution": 0.5}},
+        {"y": {"final": "a.y"}},
+        0.002,
+        parameters={"long": {"values": [0.2, 0.35]}},
+    )
+    status = tippe.run(under(analysis, study), exits=3).status
+    assert status[0] == 0 and status[1] != 0
+
+
+def test_hertz_takes_the_curvature_at_the_contact(tippe):
+    ball = {"type": "circle", "radius": 0.01, "lateral_radius": 0.01}
+    top = {"type": "curve", "of": "u", "x": "0.04 * cos(u)", "y": "0.02 * sin(u) - 0.02"}
+    r = tippe.run(pressed(ball, {"s": top}))
+    same = tippe.run(
+        pressed(ball, {"s": {"type": "circle", "radius": 0.08, "at": [0, -0.08], "lateral_radius": "flat"}})
+    )
+    assert_allclose([r.depth, r.pressure], [same.depth, same.pressure], rtol=1e-4)
+
+
+def test_prisms_touch_along_the_narrower_width(tippe):
+    top = {"type": "curve", "of": "u", "x": "0.04 * cos(u)", "y": "0.02 * sin(u) - 0.02", "width": 0.008}
+    r = tippe.run(pressed({"type": "circle", "radius": 0.01, "width": 0.02}, {"s": top}))
+    assert_allclose(r.pressure, np.sqrt(1000 * MODULUS * (1 / 0.01 + 1 / 0.08) / (np.pi * 0.008)), rtol=1e-4)
+
+
+@pytest.mark.parametrize("analysis", ["penalty", "rigid"])
+def test_a_pocket_meets_an_outline_as_it_meets_a_circle(tippe, analysis):
+    def roll(shape):
+        pocket = {
+            "type": "ccc",
+            "direction": [0, 1],
+            "radius": 0.03,
+            "left": 0.035,
+            "right": 0.035,
+            "left_radius": 0.02,
+            "right_radius": 0.02,
+        }
+        bodies = {
+            "a": body({"s": shape}, 0.02, position=[0, -0.02], velocity=[0.3, 0]),
+            "b": {"fixed": True, "shapes": {"s": pocket}},
+        }
+        contact = {"between": ["a", "b"], "stiffness": 1e9, "restitution": 0.5}
+        r = tippe.run(under(analysis, scene(2, bodies, {"c": contact}, {"x": {"final": "a.x"}}, 0.2)))
+        return r.x
+
+    disc = {"type": "curve", "of": "u", "x": "0.01 * cos(u)", "y": "0.01 * sin(u)"}
+    assert_allclose(roll(disc), roll({"type": "circle", "radius": 0.01}), atol=1e-6)
+
+
+def driven_pair(driver, follower, outputs, load, duration, parameters=None):
+    bodies = {"a": {"prescribed": {"x": 0, "y": 0, "angle": "10 * t"}, "shapes": {"s": driver}}, "b": follower}
+    study = scene(2, bodies, {"c": {"between": ["a", "b"]}}, outputs, duration, 0, 4 if parameters else 1, parameters)
+    study["model"]["forces"] = {"load": {"body": "b", **load}}
+    return under("rigid", study)
+
+
+def test_a_roller_follows_the_lift_of_its_cam_in_every_row(tippe):
+    cam = {"type": "cam", "base_radius": 0.03, "roller": 0.01, "offset": 0.005, "of": "u", "lift": "h * sin(u / 2)^4"}
+    rest = float(np.sqrt(0.04**2 - 0.005**2))
+    roller = body(
+        {"s": {"type": "circle", "radius": 0.01}}, position=[0.005, rest], prescribed={"x": 0.005, "angle": 0}
+    )
+    outputs = {"error": {"max": f"abs(b.y - {rest} - h * sin(5 * t)^4)"}}
+    r = tippe.run(
+        driven_pair(cam, roller, outputs, {"type": "force", "value": [0, -50]}, 0.7, {"h": uniform(0.005, 0.015)})
+    )
+    assert r.error.max() < 2e-8
+
+
+def test_an_internal_gear_turns_with_its_pinion(tippe):
+    ring = {"type": "gear", "module": 0.002, "teeth": 60, "internal": True, "backlash": 1e-4}
+    wheel = body({"s": ring}, position=[-0.036, 0], angle="pi / 60", prescribed={"x": -0.036, "y": 0})
+    outputs = {kind: {kind: "b.spin", "from": 0.02} for kind in ("min", "max")}
+    pinion = {"type": "gear", "module": 0.002, "teeth": 24}
+    r = tippe.run(driven_pair(pinion, wheel, outputs, {"type": "torque", "value": "-0.4 * b.spin"}, 0.1))
+    assert_allclose([r.min, r.max], 4, rtol=1e-5)
+
+
+def test_mass_follows_from_an_outline(tippe):
+    shape = {"type": "curve", "of": "u", "x": "a * cos(u)", "y": "0.02 * sin(u)", "width": 0.01}
+    bodies = {"a": {"density": 1000, "spin": 1, "shapes": {"s": shape}}}
+    r = tippe.run(scene(2, bodies, {}, {"e": {"initial": "energy.total"}}, 0.01, 0, 4, {"a": uniform(0.01, 0.05)}))
+    assert_allclose(r.e, 10 * np.pi * r.a * 0.02 * (r.a**2 + 0.02**2) / 8, rtol=1e-8)
+
+
+def alone(shape, **parameters):
+    return scene(2, {"a": body({"s": shape})}, {}, {"x": {"final": "a.x"}}, 0.01, parameters=parameters)
+
+
+@pytest.mark.parametrize(
+    ("shape", "words"),
+    [
+        ({"type": "profile"}, "needs a 'path'"),
+        (
+            {"type": "profile", "path": [[0, 0], [2, 2], [2, 0], [0, 1]]},
+            "at [0.666667, 0.666667] m, its outline crosses",
+        ),
+        ({"type": "profile", "path": [[0, 0], {"to": [1, 0], "fillet": 3}, [1, 1]]}, "too short for the fillets"),
+        ({"type": "curve", "of": "u", "x": "cos(u)", "y": "sin(u) + u"}, "not closed"),
+        ({"type": "curve", "of": "u", "x": "cos(u)", "y": "sqrt(sin(u))"}, "not finite"),
+        ({"type": "curve", "points": [[0, 0], [1, 0], [1, 0], [0, 1]]}, "points 2 and 3 are the same"),
+        ({"type": "cam", "base_radius": 0.01, "of": "u", "lift": "0.02 * sin(u)^2"}, "deg, the cam is undercut"),
+        ({"type": "gear", "module": 0.002, "teeth": 8, "shift": 1}, "come to a point"),
+        ({"type": "gear", "module": 0.002, "teeth": 8, "runout": [0, 0]}, "each of the 8 teeth"),
+    ],
+)
+def test_a_bad_outline_is_refused(tippe, shape, words):
+    assert words in tippe.call("check", tippe.study(alone(shape)), exits=2).stderr
+
+
+def test_a_draw_that_spoils_an_outline_fails_its_row(tippe):
+    cam = {"type": "cam", "base_radius": 0.03, "of": "u", "lift": "h * sin(u)^2"}
+    status = tippe.run(alone(cam, h={"values": [0.005, 0.05]}), exits=3).status
+    assert status[0] == 0 and status[1] != 0
