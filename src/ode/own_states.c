@@ -6,8 +6,8 @@
 /* No error need be less than what the rate adds within this share of the time, or at first within that share of the
  * second number times the duration. A state that leaves 0 as a power of time has no other scale. */
 static const double OF_TIME = 64 * DBL_EPSILON, FIRST_TIME = 1e-6;
-/* Keeps 0 / 0 out of a state that rests at 0. */
-static const double LEAST_ERROR = 1e-150;
+/* This is no error in any SI unit. Without it, the far end of a chain of states would set the first steps. */
+static const double LEAST_ERROR = 1e-30;
 /* The noise of a rate is excused only in steps below this share of the time in which the states act on each other. */
 static const double OF_OWN_TIME = 1e-2;
 

@@ -13,10 +13,13 @@
 static const double GAMMA = 1 / (2 + M_SQRT2), THIRD_STAGE = 6 + M_SQRT2;
 /* A substep's error, as a share of the state's greatest size: well below that of any step's coupling. */
 static const double TOLERANCE = 1e-5;
+/* A rate that turns back and forth, as where an integrator is switched off at a limit, takes substeps in proportion to
+ * the tolerance. So that is eased after the first number of them in a step, by up to the second. */
+static const double MANY_SUBSTEPS = 200, MOST_EASING = 100;
 /* A state that starts from 0 counts as large as its rate would make it in this share of a step. */
 static const double FIRST_SIZE = 1e-2;
-/* A rate is known to this share of its terms. The second keeps 0 / 0 out of a state that rests at 0. */
-static const double ROUNDING = 64 * DBL_EPSILON, LEAST_ERROR = 1e-150;
+/* A rate is known to this share of its terms. The second is no error in any SI unit. */
+static const double ROUNDING = 64 * DBL_EPSILON, LEAST_ERROR = 1e-30;
 static const double SAFETY = 0.8, LEAST_GROWTH = 0.1, MOST_GROWTH = 5;
 enum { MOST_SUBSTEPS = 10000 };
 
@@ -125,7 +128,7 @@ typedef struct writer {
     tp_own_states *states;
     const tp_build *build;
     tp_program *begin, *attempt, *finish;
-    tp_expr step, tolerance;
+    tp_expr step, tolerance, tries;
     tp_expr then, span;    /* the step's start and its length [s] */
     tp_expr done, length;  /* of the step, and the substep that is tried [s] */
     int n_moving;          /* of the scene's state: those that move along a line within the step */
@@ -221,7 +224,7 @@ static tp_expr squared_error(const writer *w, const stages *s, int i) {
 
 static tp_expr trouble_of(const writer *w, const stages *s) {
     const tp_scene *scene = w->states->scene;
-    tp_expr tries = new_zero(w->build), reason = tp_like(tries, 0);
+    tp_expr tries = w->tries, reason = tp_like(tries, 0);
     set(w->begin, tries, reason);
     set(w->attempt, tries, tp_offset(tries, 1));
     int too_many = tp_add_reason(scene->build, TP_ROW_STEP_LIMIT,
@@ -278,7 +281,9 @@ void tp_write_own_states(tp_own_states *states, const tp_response *response, tp_
     states->begin = w.begin = tp_program_begin(build->compiler);
     states->attempt = w.attempt = tp_program_begin(build->compiler);
     states->finish = w.finish = tp_program_begin(build->compiler);
-    w.tolerance = tp_like(step, TOLERANCE / refinement);
+    w.tries = new_zero(build);
+    tp_expr easing = tp_max(tp_square(tp_scale(1 / MANY_SUBSTEPS, w.tries)), tp_like(step, 1));
+    w.tolerance = tp_scale(TOLERANCE / refinement, tp_min(easing, tp_like(step, MOST_EASING)));
     w.then = new_zero(build);
     w.done = new_zero(build);
     w.span = tp_sub(build->time, w.then);

@@ -149,6 +149,15 @@ def test_an_equilibrium_bears_a_states_initial_load(tippe, analysis):
     assert_allclose(r.x, 0.2, rtol=1e-7)
 
 
+def test_time_steps_follow_an_integrator_that_slides_along_its_limit(tippe):
+    """The force stays at its limit of 1 while the speed is low, and so 2 error + 20 summed = 1."""
+    signals = {"error": "0.8 - p.vx", "demand": "2 * error + 20 * summed"}
+    states = {"summed": {"rate": "if(demand < 1, error, 0)"}}
+    model = slider("min(demand, 1) - p.vx", signals=signals, states=states)
+    r = tippe.run(study(model, {"summed": {"final": "summed"}}, MOREAU, 0.8))
+    assert_allclose(r.summed, (1 - 2 * (np.exp(-0.8) - 0.2)) / 20, rtol=5e-3)
+
+
 @over(STEPPED)
 def test_a_rows_substeps_are_its_own(tippe, analysis):
     model = slider("z - p.x", states={"z": {"rate": "(sin(9 * t) - z^3) / lag"}})
