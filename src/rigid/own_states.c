@@ -102,8 +102,7 @@ static void solve(int n, const tp_expr *w, tp_expr *x) {
     }
 }
 
-/* The mean rates of an implicit step from the present state. NULL without memory. */
-static const tp_expr *mean_rates(const tp_own_states *states, tp_expr length) {
+const tp_expr *tp_mean_own_rates(const tp_own_states *states, tp_expr length) {
     const tp_expr *w = factor(states, jacobian_of(states, states->rates, states->scene->own_state), length);
     tp_expr *rates = TP_TAKE(states->scene->build->arena, tp_expr, states->count);
     if (!w || !rates) return NULL;
@@ -113,7 +112,7 @@ static const tp_expr *mean_rates(const tp_own_states *states, tp_expr length) {
 }
 
 tp_map *tp_after_own_step(const tp_own_states *states, tp_expr length) {
-    const tp_expr *rates = mean_rates(states, length), *now = states->scene->own_state;
+    const tp_expr *rates = tp_mean_own_rates(states, length), *now = states->scene->own_state;
     tp_map *after = tp_substitution(length->graph, NULL, NULL);
     for (int i = 0; rates && i < states->count; i++) tp_map_set(after, now[i], tp_fma(length, rates[i], now[i]));
     return after;
@@ -262,7 +261,7 @@ static void write_attempt(writer *w) {
 
 static void write_finish(const writer *w, bool foresees) {
     const tp_own_states *states = w->states;
-    const tp_expr *drifts = foresees ? mean_rates(states, w->step) : NULL;
+    const tp_expr *drifts = foresees ? tp_mean_own_rates(states, w->step) : NULL;
     tp_map *arrived = tp_substitution(w->build->graph, NULL, NULL);
     set(w->finish, w->then, w->build->time);
     for (int i = 0; i < states->count; i++) {

@@ -23,7 +23,9 @@ typedef struct tp_own_states {
 
 /* NULL if the study has none, or without memory. */
 tp_own_states *tp_own_states_create(tp_scene *scene);
-/* Takes expressions to their values once the states have had an implicit step of this length, with all else held. */
+/* Their mean rates in an implicit step of this length, with all else held. NULL without memory. */
+const tp_expr *tp_mean_own_rates(const tp_own_states *states, tp_expr length);
+/* Takes expressions to their values after such a step. */
 tp_map *tp_after_own_step(const tp_own_states *states, tp_expr length);
 /* Has `program` set the states to what they are expected to be, so long after the last step. */
 void tp_foresee_own_states(const tp_own_states *states, tp_program *program, tp_expr time);

@@ -162,3 +162,23 @@ def test_a_full_disk_is_foreseen_and_loses_nothing(tippe, size):
         first, second = child.communicate(timeout=60)[1].split("first exit 1\n")
     assert "is free" in first and "No space left on device" in first and "resuming" in second
     assert_finished(tippe, reference(tippe))
+
+
+def test_a_failed_allocation_while_tables_and_states_are_read(tippe, faulty):
+    (tippe.folder / "load.csv").write_text("time,load\n0,0\n1,2\n2,1\n")
+    path = tippe.study(
+        """
+        tippe: 1
+        tables: {load: {file: load.csv, x: time, y: load, interpolation: cubic}}
+        model:
+          dimensions: 2
+          bodies: {p: {mass: 1, inertia: 1}}
+          signals: {miss: load(t + p.x) - z}
+          states: {z: {rate: miss - p.ax}}
+          forces: {push: {type: force, body: p, value: [z, 0]}}
+        analysis: {type: timestep, step: 0.1, duration: 1}
+        outputs: {when: {value: z, when: p.x > 0.01}}
+        """
+    )
+    for done in each_fault(tippe, faulty, "allocate", ["check", path], STRIDE):
+        assert done.returncode == 0 or (done.returncode == 1 and "out of memory" in done.stderr)

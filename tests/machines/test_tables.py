@@ -50,6 +50,14 @@ def test_no_spike_is_stepped_over(tippe, analysis):
     assert r.steps < (600 if is_stepped(analysis) else 60)
 
 
+@over(STEPPED)
+def test_nor_is_one_along_a_state(tippe, analysis):
+    spike = {"x": [0, 0.5003, 0.5004, 0.5005, 1], "y": [0, 0, 1e4, 0, 0]}
+    model = slider("spike(phase)", states={"phase": {"rate": 1}})
+    r = tippe.run(study(model, {"speed": {"final": "p.vx"}}, analysis, 0.9, 1e-2, tables={"spike": spike}))
+    assert_allclose(r.speed, 1, rtol=2e-2)
+
+
 @over(EXACT)
 def test_a_spring_from_a_table_keeps_its_energy(tippe, analysis):
     tables = {"law": {"x": [-2, -0.1, 0, 0.1, 2], "y": [-191, -1, 0, 1, 191]}}

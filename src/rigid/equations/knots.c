@@ -24,11 +24,18 @@ static tp_expr is_too_long(const tp_step_writer *writer, const tp_lookup *table,
     return tp_or(too_long, tp_gt(tp_abs(tp_sub(pieces[1], pieces[0])), one));
 }
 
+typedef struct watch {
+    tp_step_writer *writer;
+    tp_map *by_states; /* NULL, or d/dt through the study's own states alone, at their mean rates in the step */
+} watch;
+
 static void watch_piece(void *context, tp_expr node) {
-    tp_step_writer *writer = context;
+    const watch *w = context;
+    tp_step_writer *writer = w->writer;
     if (node->op != TP_OP_PIECE || node->variation != TP_PER_STEP) return;
     const tp_lookup *table = tp_table_of(node);
     tp_expr x = node->arg[0], rate = tp_map_get(writer->coasting_rate, x);
+    if (w->by_states) rate = tp_add(rate, tp_map_get(w->by_states, x));
     if (tp_is_value(rate, 0)) return;
     tp_expr too_long = is_too_long(writer, table, x, rate, writer->moreau ? 0.5 : 0);
     if (x != writer->build->time)
@@ -41,10 +48,13 @@ void tp_raise_passed_knots(tp_step_writer *writer) {
     const tp_scene *scene = writer->scene;
     const tp_own_states *states = writer->stepper->own_states;
     if (!writer->build->plan->n_tables) return;
+    watch w = {writer, states ? tp_derivative(writer->build->graph) : NULL};
+    const tp_expr *rates = states ? tp_mean_own_rates(states, writer->h) : NULL;
+    for (int i = 0; rates && i < states->count; i++) tp_map_set(w.by_states, scene->own_state[i], rates[i]);
     for (const tp_scene_body *body = scene->bodies; body < scene->bodies + scene->model.n_bodies; body++) {
         const tp_vec read[] = {body->force, body->torque, body->pose.shift, body->angular};
-        for (int i = 0; i < TP_COUNT(read); i++) tp_visit(read[i].at, 3, watch_piece, writer);
+        for (int i = 0; i < TP_COUNT(read); i++) tp_visit(read[i].at, 3, watch_piece, &w);
     }
-    for (int i = 0; i < scene->n_joint_rows; i++) tp_visit(&scene->joint_rows[i].violation, 1, watch_piece, writer);
-    if (states) tp_visit(states->rates, states->count, watch_piece, writer);
+    for (int i = 0; i < scene->n_joint_rows; i++) tp_visit(&scene->joint_rows[i].violation, 1, watch_piece, &w);
+    if (states) tp_visit(states->rates, states->count, watch_piece, &w);
 }
