@@ -22,7 +22,6 @@ tp_shape_file tp_read_shape_file(tp_reader *r, tp_yaml map) {
     tp_shape_file file = {data.path, data.text, .named_at = node->origin};
     if (unit && !(file.unit = length_of(tp_read_scalar(r, unit, "unit", "a unit of length, such as mm"))))
         TP_REJECT(r, unit->origin, "'unit' must be a unit of length, such as mm, and not '%.20s'", unit->text);
-    tp_spend_values(r, node->origin, strlen(file.text) / 256);
     return file;
 }
 

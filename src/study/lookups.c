@@ -148,13 +148,13 @@ static void find_ends(const tp_reader *r, const tp_lookup *table, tp_expr x, boo
 
 /* The argument is held at the ends even where the row is to fail, since the call may be in a branch that is not taken.
  * For the same reason a constant beyond them stays in the expression. */
-static tp_expr value_at(tp_reader *r, const tp_lookup *table, tp_expr x) {
+static tp_expr value_at(tp_reader *r, const tp_lookup *table, tp_expr x, tp_scope scope) {
     if (table->outside == TP_OUTSIDE_REPEAT) {
         x = wrapped(table, x);
         return tp_value_in_piece(table, tp_piece_of(table, x), x);
     }
-    bool passes[2];
-    find_ends(r, table, x, passes);
+    bool passes[2] = {true, true};
+    if (scope != TP_SCOPE_ROW) find_ends(r, table, x, passes); /* there, an outline's variable is written as time */
     tp_expr beyond = table->outside == TP_OUTSIDE_FAIL ? tp_is_beyond(table, x, passes) : tp_boolean(r->graph, false);
     if (tp_is_always(beyond)) x = tp_intern(TP_OP_ADD, x, tp_like(x, 0), NULL);
     if (passes[0]) x = tp_max(tp_like(x, table->low), x);
@@ -164,12 +164,13 @@ static tp_expr value_at(tp_reader *r, const tp_lookup *table, tp_expr x) {
     return tp_value_in_piece(table, piece, x);
 }
 
-tp_operand tp_call_table(tp_reader *r, const tp_definition *table, tp_operand argument, const char *at) {
+tp_operand tp_call_table(tp_reader *r, const tp_definition *table, tp_operand argument, tp_scope scope,
+                         const char *at) {
     const table_source *source = table->context;
     if (!tp_dimensions_agree(argument.dimension, source->argument) && !tp_is_pure(argument.dimension))
         tp_complain(&r->parser.doubt, at, "the table '%s' has x in %s, and is given a value in %s", table->name,
                     tp_unit_label(r, source->argument), tp_unit_label(r, argument.dimension));
-    tp_operand result = {value_at(r, source->table, argument.expr), table->value.dimension};
+    tp_operand result = {value_at(r, source->table, argument.expr, scope), table->value.dimension};
     if (result.dimension.certainty) result.dimension.certainty = TP_INFERRED;
     result.dimension.written = 0;
     return result;

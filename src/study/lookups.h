@@ -4,7 +4,7 @@
 #include "study/definitions.h"
 
 /* The value at `argument`, of a table whose definition is resolved. `at` is the call's place in the parser's text. */
-tp_operand tp_call_table(tp_reader *r, const tp_definition *table, tp_operand argument, const char *at);
+tp_operand tp_call_table(tp_reader *r, const tp_definition *table, tp_operand argument, tp_scope scope, const char *at);
 
 /* A column that is asked of a file by its name. */
 typedef struct tp_named_column {

@@ -134,6 +134,16 @@ tp_expr tp_nan_outside_tables(tp_reader *r, tp_expr value, tp_expr meant) {
     return found ? tp_select(found->holds, tp_like(meant, NAN), meant) : meant;
 }
 
+tp_expr tp_keep_outline_within_tables(tp_reader *r, tp_origin at, tp_expr value, tp_expr meant) {
+    const tp_excursion *found = excursion_of(r, value);
+    for (int end = 0; found && end < 2; end++) {
+        tp_map *there = tp_granted(r, tp_substitution(r->graph, NULL, NULL));
+        tp_map_set(there, tp_input_node(r->graph, TP_INPUT_TIME, 0, TP_PER_STEP), tp_like(value, 2 * M_PI * end));
+        demand_within(r, at, &(tp_excursion){tp_map_get(there, found->holds), tp_map_get(there, found->table)});
+    }
+    return tp_nan_outside_tables(r, value, meant);
+}
+
 void tp_watch_tables(tp_reader *r) {
     tp_analysis *analysis = &r->plan->analysis;
     if (!r->at_any_time) return;

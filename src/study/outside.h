@@ -15,5 +15,7 @@ void tp_keep_within_tables(tp_reader *r, tp_origin at, tp_expr value);
 void tp_keep_output_within_tables(tp_reader *r, tp_expr value, const tp_output *output, bool in_window);
 /* For one that fails no row: `meant`, or NaN. */
 tp_expr tp_nan_outside_tables(tp_reader *r, tp_expr value, tp_expr meant);
+/* The same for a function of an outline's variable, whose two ends are demanded as well. */
+tp_expr tp_keep_outline_within_tables(tp_reader *r, tp_origin at, tp_expr value, tp_expr meant);
 /* Once all is read. */
 void tp_watch_tables(tp_reader *r);

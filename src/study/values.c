@@ -146,7 +146,7 @@ static bool is_table(tp_parser *parser, const char *name) {
 static tp_operand look_up(tp_parser *parser, const char *name, const char *at, tp_operand argument) {
     lookup *l = parser->parameters.context;
     tp_definition *table = tp_names_find(&l->r->tables, name);
-    return table->value.expr ? tp_call_table(l->r, table, argument, at) : await(l, table);
+    return table->value.expr ? tp_call_table(l->r, table, argument, l->scope, at) : await(l, table);
 }
 
 static bool find(tp_parser *parser, const char *name, const char *at, tp_operand *found) {
@@ -212,8 +212,12 @@ tp_operand tp_parse_operand(tp_reader *r, tp_yaml node, const char *key, tp_scop
 tp_operand tp_read_operand(tp_reader *r, tp_yaml node, const char *key, tp_scope scope, const tp_counter *counters) {
     tp_operand result = tp_parse_operand(r, node, key, scope, counters);
     if (scope == TP_SCOPE_RUN || scope == TP_SCOPE_OUTPUTS) return result;
-    tp_keep_within_tables(r, node->origin, result.expr);
-    result.expr = tp_nan_if_undefined(r, result.expr);
+    tp_expr parsed = result.expr;
+    result.expr = tp_nan_if_undefined(r, parsed);
+    if (scope == TP_SCOPE_ROW && parsed->variation == TP_PER_STEP)
+        result.expr = tp_keep_outline_within_tables(r, node->origin, parsed, result.expr);
+    else
+        tp_keep_within_tables(r, node->origin, parsed);
     return result;
 }
 

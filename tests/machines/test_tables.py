@@ -117,6 +117,26 @@ def test_only_rows_that_need_a_value_outside_fail(tippe, analysis):
         assert list(tippe.read().status != 0) == [False, True]
 
 
+def test_a_cams_outline_comes_from_a_table_of_its_lift(tippe):
+    x = np.linspace(0, 2 * np.pi, 13)
+    y = np.r_[0.005 * np.sin(x[:-1] / 2) ** 4, 0]
+    lobe = {"type": "cam", "base_radius": 0.03, "of": "u", "lift": "lift(u)"}
+    flat = {"face": {"type": "line", "normal": [0, -1]}}
+    model = {
+        "gravity": [0, -10],
+        "bodies": {
+            "cam": {"prescribed": {"x": 0, "y": 0, "angle": "t"}, "shapes": {"lobe": lobe}},
+            "tappet": {"mass": 1, "position": [0, 0.03], "prescribed": {"x": 0, "angle": 0}, "shapes": flat},
+        },
+        "contacts": {"ride": {"between": ["cam", "tappet"]}},
+    }
+    lift = {"x": x.tolist(), "y": y.tolist(), "interpolation": "cubic", "outside": "repeat"}
+    described = study(model, {"y": {"final": "tappet.y"}}, EXACT[2], 2.5, tables={"lift": lift})
+    assert_allclose(tippe.run(described).y - 0.03, CubicSpline(x, y, bc_type="periodic")(2.5), atol=1e-7)
+    lift |= {"x": (x / 2).tolist(), "outside": "fail"}
+    assert "table 'lift' is read outside" in refusal(tippe, described)
+
+
 def test_tables_and_parameters_use_each_other(tippe):
     table = {"x": ["0 mm", "stroke"], "y": [0, "2 kN"]}
     described = evaluated(table, parameters={"half": "f(5 mm)", "stroke": "10 mm"}, outputs={"y": "half"})
