@@ -185,7 +185,8 @@ static tp_vec apply_forces(const tp_rigid_writer *w, int index, const tp_expr *f
             *tp_load_along(total, k) = tp_of_point(w, index, bears, *tp_load_along(&load, k), *tp_load_along(total, k));
     }
     tp_vec friction = tp_vec_zero(w->build->graph);
-    for (int k = 1; k < rows->count; k++) friction = tp_vec_fma(forces[k], rows->constraint[k].linear[0], friction);
+    for (int k = 1; k < rows->count && k < 3; k++)
+        friction = tp_vec_fma(forces[k], rows->constraint[k].linear[0], friction);
     if (w->scene->points[index].is_brake) friction = tp_vec_scale(forces[1], tp_vec_constant(w->build->graph, 1, 0, 0));
     for (int k = 0; k < 3; k++) friction.at[k] = tp_of_point(w, index, bears, friction.at[k], tp_number_in(w->ode, 0));
     return friction;

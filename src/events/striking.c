@@ -11,7 +11,7 @@ static const double BOUNCING = 1.0 / 128;
 
 /* What a step's error may have left of a held row's speed. */
 static double held_speed(const tp_event *e) {
-    return TP_DRIFT_SPEED / 2 * tp_event_tolerance(e) * tp_event_value(e, e->system->speed);
+    return TP_DRIFT_SPEED / 2.0 * tp_event_tolerance(e) * tp_event_value(e, e->system->speed);
 }
 
 /* Points whose stiffness is not all known count as equally stiff. */

@@ -103,7 +103,7 @@ typedef struct tp_ode_work {
 void tp_ode_start_lanes(const tp_ode *p, tp_ode_work *work, tp_pack *frame, tp_lane_set fresh);
 
 static inline void tp_refresh(const tp_ode *p, void *client, tp_pack *frame, tp_lane_set lanes, const int *rows) {
-    if (!p->client.measure) return;
+    if (!p->client.hooks || !p->client.measure) return;
     tp_run(p->client.measure, frame);
     p->client.hooks->refresh(p->client.data, client, frame, lanes, rows);
 }
