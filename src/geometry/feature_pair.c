@@ -111,6 +111,7 @@ typedef struct rim {
     tp_turn turn;
     tp_triple next_normal; /* where the plane's side turns */
     double aside;          /* how far the point is from the stretch of the plane that counts [m] */
+    double chord;          /* where it turns into the solid, how far it could go on in there [m] */
 } rim;
 
 /* tan(phi / 2), for the least turn phi of the normal, outwards, at which another pair takes over. */
@@ -158,8 +159,7 @@ static void add_fence(fencing *f, const rim *r) {
     /* A ball goes over to a rim with the same depth and normal. */
     if (radius > 0 && r->turn == TP_CONVEX) fence.ramp = TP_RAMP_DEPTH;
     if (r->turn == TP_CONCAVE && !is_valley) {
-        fence.offset +=
-            TP_PAST_CONCAVE * lesser(tp_bounds_of_region(owner->solid, owner->region).width, TP_NEVER_REACHED);
+        fence.offset += TP_PAST_CONCAVE * lesser(tp_bounds_of_region(owner->solid, owner->region).width, r->chord);
         fence.ramp = TP_RAMP_DEPTH;
     }
     double inside = inside_by(&fence, f->a_to_b);
@@ -176,7 +176,7 @@ static void fence_face(fencing *f, int point_side) {
                           tp_inner(along, tp_minus(border->end[1], there))};
         add_fence(f, &(rim){border, point_side, point, f->pair->feature[point_side].vertex, border->end[0],
                             border->outward, face->normal, border->turn, border->next_normal,
-                            ends[0] * ends[1] > 0 ? lesser(fabs(ends[0]), fabs(ends[1])) : 0});
+                            ends[0] * ends[1] > 0 ? lesser(fabs(ends[0]), fabs(ends[1])) : 0, border->chord});
     }
 }
 
@@ -190,7 +190,8 @@ static void fence_crossing(fencing *f, int own_side, tp_triple normal) {
         tp_triple outward = tp_times(end ? -sense : sense, across);
         int next = tp_inner(other->normal[1], outward) > tp_inner(other->normal[0], outward);
         add_fence(f, &(rim){&own->end[end], own_side, own->end[end], own->vertex[end], other->end[0], outward, normal,
-                            own->turn[end], own->turn[end] == TP_CONVEX ? other->normal[next] : outward, 0});
+                            own->turn[end], own->turn[end] == TP_CONVEX ? other->normal[next] : outward, 0,
+                            own->chord[end]});
     }
 }
 
@@ -211,6 +212,7 @@ static void fence_rim(fencing *f) {
             r.outward = tp_times(end ? 1 : -1, ridge->direction);
             r.on_plane = ridge->end[end];
             r.turn = ridge->turn[end];
+            r.chord = ridge->chord[end];
         }
         add_fence(f, &r);
     }

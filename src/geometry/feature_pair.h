@@ -64,7 +64,7 @@ typedef struct tp_pair_state {
 #define TP_NEARLY_ALONG 0.05
 /* A valley that turns by less than this [rad] makes one dent, where a sharper one makes two. */
 #define TP_SHALLOW_VALLEY 0.02
-/* A feature goes on into the solid past a concave end, by this share of the solid's width. */
+/* A feature goes on into the solid past a concave end, by this share of its region's width, or of the solid there. */
 #define TP_PAST_CONCAVE 0.25
 /* A fence that is never reached [m]. */
 #define TP_NEVER_REACHED 1e100

@@ -40,6 +40,7 @@ typedef struct tp_ridge {
     /* At each end: the vertex, where it is convex; flat where the ridge goes on in another region; else concave. */
     tp_turn turn[2];
     const tp_vertex *vertex[2];
+    double chord[2]; /* past a concave end, how far its line stays in the solid [m] */
 } tp_ridge;
 
 /* A straight piece of a face's boundary, along which the surface turns one way. In a plane its ends are one point. */
@@ -48,6 +49,7 @@ typedef struct tp_border {
     tp_triple outward; /* in the face's plane */
     tp_turn turn;
     tp_triple next_normal; /* of the face beyond */
+    double chord;          /* where it is concave, how far the face's plane stays in the solid beyond it [m] */
 } tp_border;
 
 /* Convex. Faces in one plane never overlap. A half-space's is whole and has no borders; others give way to it. */

@@ -65,3 +65,36 @@ def test_deep_dents_of_tumbling_cubes_converge(tippe):
     }
     spins = at_two_tolerances(tippe, "b0.wx", 0.06, 128, bodies, {"stiffness": 1e7, **LAWS["elastic"]}, 3)
     assert_allclose(*spins, atol=1e-4)
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("mover", ["block", "ball"])
+def test_a_pier_does_not_reach_through_a_thin_deck(tippe, dimensions, mover):
+    """Its sides and edges end under the deck, whose top is all that a slider meets."""
+
+    def box(size, at=(0, 0, 0)):
+        return {"shapes": {"s": {"type": "box", "size": size[:dimensions], "at": at[:dimensions]}}}
+
+    ball = {"shapes": {"s": {"type": "circle" if dimensions == 2 else "sphere", "radius": 0.02}}}
+    slider = {"mass": 1, "inertia": 5e-4, "position": [0, 0.02, 0][:dimensions], "velocity": [1, 0, "w"][:dimensions]}
+    bodies = {
+        "slider": {**slider, **(ball if mover == "ball" else box([0.06, 0.04, 0.08]))},
+        "deck": {"fixed": True, **box([1, "thickness", 1], [0, "-thickness / 2", 0])},
+        "pier": {"fixed": True, **box([0.1, 0.2, 0.1], [0.1, "-thickness - 0.1", 0])},
+    }
+    contact = {"between": ["slider", ["deck", "pier"]], "stiffness": 1e9, "restitution": 0.3}
+    study = {
+        "tippe": 1,
+        "parameters": {"thickness": {"values": [1e-3, 0.01, 0.03]}, "w": {"values": [0, 0.5]}},
+        "model": {
+            "dimensions": dimensions,
+            "gravity": [0, -9.81, 0][:dimensions],
+            "bodies": bodies,
+            "contacts": {"c": contact},
+        },
+        "analysis": {"type": "penalty", "duration": 0.2},
+        "outputs": {"speed": {"final": "slider.vx"}, "top": {"max": "slider.y"}},
+    }
+    r = tippe.run(study)
+    assert_allclose(r.speed, 1, rtol=1e-7)
+    assert_allclose(r.top, 0.02, rtol=1e-9)

@@ -77,10 +77,12 @@ static tp_triple point_at(const tracer *t, double fraction) {
 
 /* With no sequel, the stretch borders on a step or a crack of about the tolerance, and is flat. */
 static bool add_stretch(tracer *t, const sequel *next, double from, double to) {
-    tp_border border = {{point_at(t, from), point_at(t, to)}, t->outward, TP_FLAT, t->patch->plane.normal};
+    tp_border border = {{point_at(t, from), point_at(t, to)}, t->outward, TP_FLAT, t->patch->plane.normal, 0};
     if (next && next->bend != 0) {
         border.turn = next->bend < 0 ? TP_CONVEX : TP_CONCAVE;
         border.next_normal = next->patch->plane.normal;
+        if (border.turn == TP_CONCAVE)
+            border.chord = tp_chord_from(t->builder, point_at(t, (from + to) / 2), t->outward);
         if (border.turn == TP_CONVEX && owns(t->patch, next->patch) &&
             !(t->patch->n_corners == 2 ? add_planar_vertex(t, next) : add_ridge_piece(t, next, &border)))
             return false;
@@ -88,6 +90,7 @@ static bool add_stretch(tracer *t, const sequel *next, double from, double to) {
     tp_border *last = from > 0 ? &t->borders[t->n_borders - 1] : NULL;
     if (last && last->turn == border.turn && tp_same_direction(t->builder, last->next_normal, border.next_normal)) {
         last->end[1] = border.end[1];
+        last->chord = tp_lesser(border.chord, last->chord);
         return true;
     }
     t->borders = tp_arena_grow(&t->builder->scratch, t->borders, (size_t)t->n_borders, sizeof border);

@@ -51,6 +51,9 @@ bool tp_add_vertex(tp_builder *b, tp_vertex *vertex);
 bool tp_add_ridge(tp_builder *b, const tp_ridge *ridge);
 bool tp_add_face(tp_builder *b, const tp_face *face, tp_aabb bounds);
 
+/* chord.c. From a point of the solid, along a unit vector; it may be infinite. */
+double tp_chord_from(const tp_builder *b, tp_triple start, tp_triple direction);
+
 /* lone.c */
 bool tp_add_lone_polygon(tp_builder *b, const tp_cell *cell);
 bool tp_add_lone_polyhedron(tp_builder *b, const tp_cell *cell);

@@ -14,8 +14,8 @@ bool tp_add_lone_polygon(tp_builder *b, const tp_cell *cell) {
         tp_triple before = cell->facets[i ? i - 1 : n - 1].plane.normal, after = cell->facets[next].plane.normal;
         edges[0] = (tp_triple){{before.at[1], -before.at[0], 0}};
         edges[1] = (tp_triple){{-normal.at[1], normal.at[0], 0}};
-        borders[0] = (tp_border){{p, p}, tp_times(-1, edges[1]), TP_CONVEX, before};
-        borders[1] = (tp_border){{q, q}, edges[1], TP_CONVEX, after};
+        borders[0] = (tp_border){{p, p}, tp_times(-1, edges[1]), TP_CONVEX, before, 0};
+        borders[1] = (tp_border){{q, q}, edges[1], TP_CONVEX, after, 0};
         vertices[i] = (tp_vertex){cell->region, 2, p, edges, false};
         faces[i] = (tp_face){cell->region, 2, normal, p, borders};
         if (!tp_add_vertex(b, &vertices[i]) || !tp_add_face(b, &faces[i], tp_aabb_of_segment(p, q))) return false;
@@ -68,7 +68,8 @@ static void pair_half_edges(const polyhedron *p, int from, int slot, tp_ridge *r
                         {edge->face->normal, twin->face->normal},
                         {edge->border->outward, twin->border->outward},
                         {TP_CONVEX, TP_CONVEX},
-                        {&p->vertices[from], &p->vertices[edge->to]}};
+                        {&p->vertices[from], &p->vertices[edge->to]},
+                        {0, 0}};
 }
 
 bool tp_add_lone_polyhedron(tp_builder *b, const tp_cell *cell) {

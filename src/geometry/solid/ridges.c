@@ -90,6 +90,9 @@ static bool add_chain(tp_builder *b, const tip *first) {
     ridge->end[far] = place_of(last);
     ridge->turn[far] = last->piece->turn[last->end];
     ridge->vertex[far] = last->piece->vertex[last->end];
+    for (int k = 0; k < 2; k++)
+        if (ridge->turn[k] == TP_CONCAVE)
+            ridge->chord[k] = tp_chord_from(b, ridge->end[k], tp_times(k ? 1 : -1, ridge->direction));
     return tp_add_ridge(b, ridge);
 }
 
