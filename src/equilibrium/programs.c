@@ -213,7 +213,7 @@ static bool write_line_search(writer *w) {
                   tp_select(tp_gt(along, w->zero), tp_map_get(from_pose, moved[i]), in_slot(w, out->pose + i)));
     tp_expr slope = descent_along(w, w->step);
     out->slope = result(w, out->probe, slope);
-    out->curvature = result(w, out->probe, tp_neg(tp_map_get(tp_derivative_along(scene, w->step), slope)));
+    out->curvature = result(w, out->bend, tp_neg(tp_map_get(tp_derivative_along(scene, w->step), slope)));
     return true;
 }
 
@@ -240,7 +240,7 @@ static tp_expr fault_at_points(const writer *w, tp_expr fault) {
                                              "no stable rest: contact '%s' is pressed deeper than its shapes can model",
                                              contact->name)),
                 fault);
-        if (tp_is_value(contact->friction.coulomb, 0)) continue;
+        if (tp_is_value(contact->friction.coulomb, 0) || point->inner) continue;
         tp_vec across = tp_cross(tp_map_vec(w->statics.still, point->touch.normal), slip_of(w, w->step, point));
         tp_expr rubs = tp_gt(tp_mul(contact->friction.coulomb, w->statics.normal[i]), w->zero);
         tp_expr slid = total_of(w, tp_select(rubs, tp_norm(across), w->zero));
@@ -327,7 +327,7 @@ const tp_equilibrium *tp_write_equilibrium(tp_build *build) {
     tp_equilibrium *out = TP_TAKE(build->arena, tp_equilibrium, 1);
     writer w = {build, out ? create_scene(build) : NULL, out, .zero = tp_constant(build->graph, 0)};
     if (!w.scene) return NULL;
-    tp_program **programs[] = {&out->start, &out->newton, &out->move, &out->probe, &out->commit};
+    tp_program **programs[] = {&out->start, &out->newton, &out->move, &out->probe, &out->bend, &out->commit};
     for (int i = 0; i < TP_COUNT(programs); i++) *programs[i] = tp_program_begin(build->compiler);
     int *slots[] = {&out->radius, &out->hardness, &out->along, &out->accepts, &out->updates, &out->verdict};
     for (int i = 0; i < TP_COUNT(slots); i++) *slots[i] = tp_reserve(build->compiler, 1);

@@ -59,19 +59,20 @@ static bool judge(searching *s, int64_t lane) {
     return false;
 }
 
-/* Whether the step stands. If not, it is cut by Newton's method, which comes out of a contact from its deep side. */
-static bool try_step(const searching *s, int64_t lane, int probes) {
+static bool accept(const searching *s, int64_t lane, int probes) {
     const tp_equilibrium *of = s->of;
-    double slope = *at(s, of->slope, lane), descent = *at(s, of->descent, lane), *along = at(s, of->along, lane);
-    if (slope >= -OVERSHOOT * descent || probes == MOST_PROBES) {
-        bool grows = *along == 1 && slope > STILL_DOWNHILL * descent;
-        *at(s, of->radius, lane) *= grows ? GROWTH : fmax(*along, SHRINK);
-        *at(s, of->accepts, lane) = 1;
-        return true;
-    }
-    double next = *along + slope / *at(s, of->curvature, lane);
+    double slope = *at(s, of->slope, lane), descent = *at(s, of->descent, lane), along = *at(s, of->along, lane);
+    if (!(slope >= -OVERSHOOT * descent) && probes < MOST_PROBES) return false;
+    *at(s, of->radius, lane) *= along == 1 && slope > STILL_DOWNHILL * descent ? GROWTH : fmax(along, SHRINK);
+    *at(s, of->accepts, lane) = 1;
+    return true;
+}
+
+/* By Newton's method, which comes out of a contact from its deep side. */
+static void cut(const searching *s, int64_t lane, int probes) {
+    double *along = at(s, s->of->along, lane);
+    double next = *along + *at(s, s->of->slope, lane) / *at(s, s->of->curvature, lane);
     *along = probes < NEWTON_PROBES && next > 0 && next < *along ? next : *along / 2;
-    return false;
 }
 
 static void iterate(searching *s) {
@@ -90,7 +91,9 @@ static void iterate(searching *s) {
         tp_run(of->move, s->frame);
         tp_run(of->probe, s->frame);
         TP_EACH_LANE (lane, moving)
-            if (try_step(s, lane, probes)) moving &= ~((tp_lane_set)1 << lane);
+            if (accept(s, lane, probes)) moving &= ~((tp_lane_set)1 << lane);
+        if (moving) tp_run(of->bend, s->frame);
+        TP_EACH_LANE (lane, moving) cut(s, lane, probes);
     }
     tp_run(of->commit, s->frame);
 }

@@ -68,6 +68,7 @@ static void apply_all(tp_statics *s, tp_expr hardness, tp_load *loads) {
         add_size(s, b, one, loads[b].force, loads[b].torque);
     }
     for (int i = 0; is_compliant && i < scene->n_points; i++) {
+        if (scene->points[i].follows) continue;
         tp_constraint normal = tp_point_constraint(&scene->points[i], scene->points[i].touch.normal);
         add_sizes(s, &normal, s->normal[i] = tp_add_elastic_load(scene, &scene->points[i], loads));
     }
@@ -78,6 +79,7 @@ static void apply_all(tp_statics *s, tp_expr hardness, tp_load *loads) {
         hold(s, &row->constraint, row->violation, arm, hardness, NULL, loads);
     }
     for (int i = 0; !is_compliant && i < scene->n_points; i++) {
+        if (scene->points[i].follows) continue;
         const tp_touch *touch = &scene->points[i].touch;
         tp_constraint normal = tp_point_constraint(&scene->points[i], touch->normal);
         s->normal[i] = hold(s, &normal, touch->gap, one, hardness, touch->exists, loads);

@@ -9,6 +9,7 @@ struct tp_equilibrium {
     tp_program *newton; /* at the accepted pose: judges it, and gives a step */
     tp_program *move;   /* to the share `along` of that step */
     tp_program *probe;  /* there: the work of the forces along it */
+    tp_program *bend;   /* and the rate at which that falls */
     tp_program *commit; /* where `accepts` or `updates` is 1: takes the pose, or the multipliers */
     /* Set by the search. */
     int radius;   /* the step of a body that nothing resists, in its own sizes */
@@ -22,7 +23,7 @@ struct tp_equilibrium {
     int longest;   /* the share of the step that passes through nothing */
     int fault;     /* 0, or the reason why the search cannot go on */
     int wanderer;  /* the reason that names the body which has gone the furthest */
-    /* From `probe`: `descent` there, and the rate at which that falls. */
+    /* From `probe` and `bend`. */
     int slope, curvature;
     int n_positions, pose, answer; /* the accepted positions, and where the set-up program reads them */
     int verdict;                   /* where it reads 0, or the reason why there is no rest */

@@ -1,6 +1,7 @@
 /* From a lane's listed points to clusters of plain numbers. */
 #include "events/work.h"
 
+#include <math.h>
 #include <string.h>
 
 tp_lane_set tp_list_points(tp_rigid_work *work, const tp_pack *frame, tp_lane_set lanes) {
@@ -44,6 +45,9 @@ static void choose_members(tp_rigid_work *work, tp_lane lane) {
         double friction = *tp_at(lane, system->contacts[scene->points[index].contact].friction);
         c->points[c->n_points++] =
             (tp_cluster_point){index, friction > 0 ? system->points[index].rows.rows : 1, .friction = friction};
+        /* It has its leader's gap, so the two are listed together. */
+        for (int k = 0; scene->points[index].follows && k < c->n_points; k++)
+            if (c->points[k].index == scene->points[index].leader) c->points[c->n_points - 1].leader = &c->points[k];
     }
     work->n_left = kept;
     for (int b = 0; b < scene->model.n_bodies; b++) {
@@ -71,10 +75,29 @@ static void take_rows(const tp_rigid_work *work, tp_lane lane, const tp_row_slot
     }
 }
 
+/* For the cone solver, a follower's normal row has a column of its own, so that it can be given any load. In space
+ * the translations make room for that. */
+static void give_own_column(const tp_scene *scene, const tp_cluster_point *p, tp_constraint_block *block) {
+    const int *body = scene->points[p->index].body;
+    int width = 0;
+    for (int j = 0; j < block->width; j++) {
+        bool translates = false;
+        for (int k = 0; k < 6 && scene->model.dimensions == 3; k++)
+            translates |= scene->bodies[body[k / 3]].velocity[k % 3] == block->velocity[j];
+        if (translates) continue;
+        for (int k = 0; k < 3; k++) block->g[k][width] = k ? block->g[k][j] : 0;
+        block->velocity[width++] = block->velocity[j];
+    }
+    for (int k = 0; k < 3; k++) block->g[k][width] = k ? 0 : sqrt(block->weight);
+    block->velocity[width] = tp_follower_column(scene, p->index);
+    block->width = width + 1;
+}
+
 static void take_point(const tp_rigid_work *work, tp_lane lane, tp_cluster_point *p, tp_constraint_block *block) {
     const tp_point_slots *slots = &work->system->points[p->index];
     take_rows(work, lane, &slots->rows, p->rows, p->row, block);
     if (block) block->friction = p->friction;
+    if (block && p->leader) give_own_column(work->system->scene, p, block);
     p->weight = *tp_at(lane, slots->rows.weight);
     for (int k = 0; k < p->rows && k < 3; k++) {
         p->rate[k] = *tp_at(lane, slots->rows.rate + k);

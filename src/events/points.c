@@ -179,15 +179,17 @@ static tp_vec apply_forces(const tp_rigid_writer *w, int index, const tp_expr *f
     tp_register bears = w->out->points[index].bears;
     for (int side = 0; side < tp_count_sides(rows->constraint); side++) {
         tp_load *total = &loads[rows->constraint[0].body[side]], load = *total;
-        for (int k = 0; k < rows->count; k++)
+        for (int k = w->scene->points[index].follows; k < rows->count; k++)
             tp_add_multiplier(&load, &rows->constraint[k], side, tp_in_slot(w, w->out->points[index].results + k));
         for (int k = 0; k < TP_DIRECTIONS; k++)
             *tp_load_along(total, k) = tp_of_point(w, index, bears, *tp_load_along(&load, k), *tp_load_along(total, k));
     }
     tp_vec friction = tp_vec_zero(w->build->graph);
-    for (int k = 1; k < rows->count && k < 3; k++)
-        friction = tp_vec_fma(forces[k], rows->constraint[k].linear[0], friction);
-    if (w->scene->points[index].is_brake) friction = tp_vec_scale(forces[1], tp_vec_constant(w->build->graph, 1, 0, 0));
+    for (int k = 1; k < rows->count && k < 3; k++) {
+        tp_vec direction =
+            w->scene->points[index].inner ? tp_mat_identity(w->build->graph).row[k - 1] : rows->constraint[k].linear[0];
+        friction = tp_vec_fma(forces[k], direction, friction);
+    }
     for (int k = 0; k < 3; k++) friction.at[k] = tp_of_point(w, index, bears, friction.at[k], tp_number_in(w->ode, 0));
     return friction;
 }

@@ -17,8 +17,10 @@ enum { CRAWLING_TRIALS = 256 };
 
 static tp_cone_limits limits_of(const tp_rigid_system *system) {
     const tp_scene *scene = system->scene;
-    return (tp_cone_limits){scene->n_joint_rows + system->most_points, scene->n_joint_rows, scene->n_velocities,
-                            .nodes = scene->model.n_bodies * (scene->model.dimensions - 1)};
+    int followers = tp_count_followers(scene);
+    return (tp_cone_limits){scene->n_joint_rows + system->most_points, scene->n_joint_rows,
+                            scene->n_velocities + followers,
+                            .nodes = scene->model.n_bodies * (scene->model.dimensions - 1) + followers};
 }
 
 bool tp_events_use_blas(const tp_rigid_system *system) {

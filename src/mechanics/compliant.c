@@ -151,22 +151,24 @@ static tp_expr peak_pressure(const tp_elasticity *elastic, tp_expr force) {
     return tp_select(loaded, factor, zero);
 }
 
-/* A joint's stop or brake. A brake's own spring never moves, so its energy is left out. */
+/* A stop or a brake. The energy of a brake's normal spring is not its own. */
 static void press_inner(responding *r, int index, tp_elasticity *elastic, tp_expr damping, tp_expr force) {
     const tp_scene_point *point = &r->scene->points[index];
     tp_expr zero = tp_like(force, 0);
     if (point->is_brake) elastic->energy = zero;
     tp_vec friction = friction_of(r, index, elastic, damping, force), none = tp_vec_zero(zero->graph);
-    if (r->scene->model.dimensions == 2) friction.at[0] = tp_neg(friction.at[0]); /* the tangent is -x */
-    r->friction[index] = vec_when_closed(r, index, tp_vec_of(friction.at[0], zero, zero));
+    friction = r->scene->model.dimensions == 2 ? tp_vec_of(tp_neg(friction.at[0]), zero, zero) /* the tangent is -x */
+                                               : tp_vec_of(friction.at[0], friction.at[1], zero);
+    r->friction[index] = vec_when_closed(r, index, friction);
     r->normal_force[index] = when_closed(r, index, force, zero);
     r->elastic_energy[index] = when_closed(r, index, elastic->energy, zero);
     r->stiffness[index] = elastic->shown_stiffness;
     r->side_load[index] = (tp_pair_load){none, {none, none}};
     for (int side = 0; side < tp_count_sides(point->inner); side++) {
-        tp_load *load = &r->loads[point->inner->body[side]];
-        tp_add_multiplier(load, &point->inner[0], side, r->normal_force[index]);
-        tp_add_multiplier(load, &point->inner[1], side, r->friction[index].at[0]);
+        tp_load *total = &r->loads[point->inner->body[side]], load = *total;
+        tp_add_inner_load(&load, point, side, force, friction);
+        for (int k = 0; k < TP_DIRECTIONS; k++)
+            *tp_load_along(total, k) = when_closed(r, index, *tp_load_along(&load, k), *tp_load_along(total, k));
     }
 }
 

@@ -113,10 +113,17 @@ tp_joint_row tp_joint_coordinate(const tp_scene *scene, int joint, bool is_angul
 /* stops.c */
 /* Appends the points of an inner contact. */
 bool tp_add_inner_points(tp_scene *scene, int contact, tp_scene_point **points);
+/* Makes an inner point of one that has its gap. `rows` has its three constraints. */
+bool tp_add_inner_point(tp_scene *scene, tp_scene_point point, const tp_constraint rows[3], tp_scene_point **points);
+/* Adds what an inner point's forces put on one of its constraints' sides. */
+void tp_add_inner_load(tp_load *load, const tp_scene_point *point, int side, tp_expr normal_force, tp_vec friction);
 /* Adds what presses the brakes' shoes to the bodies' loads. */
 void tp_press_shoes(const tp_scene *scene, tp_load *loads);
 /* What a joint's stops and friction put on its coordinate. */
 tp_expr tp_inner_effort(const tp_scene *scene, const tp_response *response, const tp_joint *joint);
+
+/* resistance.c: appends a point for each of the leader's. */
+bool tp_add_followers(tp_scene *scene, int contact, tp_scene_point **points);
 
 /* joint_signals.c. `response` may be NULL, and so is the result if the signal needs it. */
 tp_expr tp_joint_signal(const tp_scene *scene, const tp_response *response, const tp_signal *signal);

@@ -44,7 +44,8 @@ static void copy_shape(tp_map *map, tp_arena *arena, tp_shape *s) {
 }
 
 static void copy_contact(tp_map *map, tp_contact *c) {
-    COPY(map, &c->restitution, &c->damping, &c->stiffness, &c->exponent, &c->slip_velocity, &c->min_impact_velocity);
+    COPY(map, &c->restitution, &c->damping, &c->stiffness, &c->exponent, &c->slip_velocity, &c->min_impact_velocity,
+         &c->lever);
     copy_friction(map, &c->friction);
 }
 

@@ -14,13 +14,29 @@ static tp_constraint with_levers(const tp_scene_point *point, tp_vec direction, 
 }
 
 tp_constraint tp_point_constraint(const tp_scene_point *point, tp_vec direction) {
-    if (point->inner)
-        return tp_constraint_sum(tp_constraint_times(tp_dot(direction, point->touch.normal), point->inner[0]),
-                                 direction.at[0], &point->inner[1]);
+    if (point->inner) {
+        tp_constraint sum = tp_constraint_times(tp_dot(direction, point->touch.normal), point->inner[0]);
+        for (int k = 0; k < 2; k++) sum = tp_constraint_sum(sum, direction.at[k], &point->inner[1 + k]);
+        return sum;
+    }
     const tp_expr *normal = point->touch.normal.at;
     if (direction.at[0] == normal[0] && direction.at[1] == normal[1] && direction.at[2] == normal[2])
         return with_levers(point, direction, point->touch.lever);
     return tp_along(point->body, point->touch.arm, direction);
+}
+
+/* The images of x and y under the shortest turn from z to the normal, or from -z where that one is ill-defined. */
+void tp_tangents(int dimensions, tp_vec normal, tp_vec tangents[2]) {
+    tp_expr x = normal.at[0], y = normal.at[1], z = normal.at[2], one = tp_like(x, 1);
+    if (dimensions == 2) {
+        tangents[0] = tp_vec_of(y, tp_neg(x), tp_like(x, 0));
+        return;
+    }
+    tp_expr sign = tp_select(tp_gt(z, tp_like(z, -0.61)), one, tp_neg(one));
+    tp_expr k = tp_inverse(tp_add(sign, z)), kx = tp_mul(k, x), ky = tp_mul(k, y);
+    tangents[0] =
+        tp_vec_of(tp_fms(tp_mul(sign, kx), x, one), tp_neg(tp_mul(tp_mul(sign, kx), y)), tp_neg(tp_mul(sign, x)));
+    tangents[1] = tp_vec_of(tp_neg(tp_mul(kx, y)), tp_fms(ky, y, sign), tp_neg(y));
 }
 
 tp_constraint tp_planar_tangent(const tp_scene_point *point) {
@@ -134,10 +150,11 @@ bool tp_find_points(tp_scene *scene) {
     int *first = TP_TAKE(scene->build->arena, int, scene->model.n_contacts + 1);
     if (!scene->groups) scene->groups = tp_groups_create(scene);
     if (!first || !scene->groups) return false;
+    scene->details->first_point = first;
     tp_scene_point *points = TP_TAKE(scene->build->arena, tp_scene_point, 0);
     bool compliant = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY;
     tp_map *plain = compliant ? tp_substitution(scene->build->graph, NULL, NULL) : NULL;
-    /* A crowd has no place for the points of joints. */
+    /* A crowd has no place for inner points. */
     bool stepped = scene->build->plan->analysis.type == TP_ANALYSIS_TIMESTEP && !scene->model.n_inner_contacts;
     int most = scene->n_velocities > TP_MOST_LANE_VELOCITIES ? MOST_ROW_POINTS : MOST_LANE_POINTS;
     int to_come = 0; /* pairs, each of which has a point at least */
@@ -154,7 +171,6 @@ bool tp_find_points(tp_scene *scene) {
     }
     tp_link_siblings(scene->groups);
     scene->points = points;
-    scene->details->first_point = first;
     return true;
 }
 

@@ -70,10 +70,14 @@ typedef struct tp_scene_point {
     tp_proximity proximity;   /* of its pair */
     tp_vec relative_velocity; /* A's less B's, at the point of application */
     tp_expr gap_rate;         /* its part along the normal */
-    /* NULL, unless it is a joint's stop or brake. That has no place: its normal is the last axis, and these are its
-     * constraints along that and along x, with the same sides. */
+    /* NULL, unless it is of an inner contact. It then has no place: its normal is the last axis, and these are its
+     * constraints along that, along x and, in space, along y. All have the same bodies. */
     const tp_constraint *inner;
-    bool is_brake;
+    bool is_brake; /* it is there for its friction alone */
+    /* A brake on rolling or spinning follows the point `leader`. It has that one's gap and normal force, and does not
+     * apply that force. */
+    bool follows;
+    int leader;
 } tp_scene_point;
 
 typedef struct tp_joint_row {
@@ -159,6 +163,12 @@ tp_scene *tp_scene_without(tp_build *build, const tp_inspector *inspector, const
 tp_scene *tp_scene_of_pair(const tp_scene *whole, const tp_scene_body bodies[2], tp_shape shapes[2],
                            const tp_contact *contact, const tp_touch *slot);
 
+/* dimensions - 1 unit tangents. In space they are x and y for the normal z, and turn smoothly with the normal except
+ * across the circle n_z = -0.61. */
+void tp_tangents(int dimensions, tp_vec normal, tp_vec tangents[2]);
+/* The solvers of rigid contact give each follower a column beyond the velocities. */
+int tp_count_followers(const tp_scene *scene);
+int tp_follower_column(const tp_scene *scene, int point);
 /* The speed at which a point slides [m/s]. */
 tp_expr tp_point_slip(const tp_scene *scene, const tp_scene_point *point);
 /* The constraint of a point along a world direction: its normal, or a tangent. */

@@ -63,10 +63,8 @@ static tp_load load_on(const observing *o, int body) {
     for (int side = 0; side < TP_MOST_SIDES; side++) {
         for (int p = 0; p < scene->n_points; p++) {
             const tp_scene_point *point = &scene->points[p];
-            if (point->inner && acts_on(point->inner, side, body)) {
-                tp_add_multiplier(&load, &point->inner[0], side, response->normal_force[p]);
-                tp_add_multiplier(&load, &point->inner[1], side, response->friction[p].at[0]);
-            }
+            if (point->inner && acts_on(point->inner, side, body))
+                tp_add_inner_load(&load, point, side, response->normal_force[p], response->friction[p]);
             if (point->inner || side >= 2 || point->body[side] != body) continue;
             tp_load before = load;
             tp_constraint normal = tp_point_constraint(point, point->touch.normal);

@@ -4,36 +4,45 @@
  * shoe, an inner body which can move along the normal alone. */
 #include "mechanics/details.h"
 
+bool tp_add_inner_point(tp_scene *scene, tp_scene_point point, const tp_constraint rows[3], tp_scene_point **points) {
+    tp_graph *graph = scene->build->graph;
+    tp_constraint *inner = TP_TAKE(scene->build->arena, tp_constraint, 3);
+    *points = tp_arena_grow(scene->build->arena, *points, (size_t)scene->n_points, sizeof **points);
+    if (!inner || !*points) return false;
+    for (int k = 0; k < 3; k++) inner[k] = rows[k];
+    point.inner = inner;
+    tp_touch *touch = &point.touch;
+    touch->normal = tp_mat_identity(graph).row[scene->model.dimensions - 1];
+    for (int side = 0; side < 2; side++) {
+        touch->arm[side] = touch->lever[side] = touch->base[side] = tp_vec_zero(graph);
+        touch->back[side] = tp_constant(graph, 0);
+    }
+    point.gap_rate = tp_constraint_rate(scene, &inner[0]);
+    point.relative_velocity = tp_vec_scale(point.gap_rate, touch->normal);
+    for (int k = 1; k < scene->model.dimensions; k++)
+        point.relative_velocity.at[k - 1] = tp_constraint_rate(scene, &inner[k]);
+    (*points)[scene->n_points++] = point;
+    return true;
+}
+
+void tp_add_inner_load(tp_load *load, const tp_scene_point *point, int side, tp_expr normal_force, tp_vec friction) {
+    if (!point->follows) tp_add_multiplier(load, &point->inner[0], side, normal_force);
+    for (int k = 0; k < 2; k++) tp_add_multiplier(load, &point->inner[1 + k], side, friction.at[k]);
+}
+
 static bool add_point(tp_scene *scene, tp_scene_point point, tp_expr gap, const tp_constraint rows[2],
                       tp_scene_point **points) {
     tp_graph *graph = scene->build->graph;
-    tp_constraint *inner = TP_TAKE(scene->build->arena, tp_constraint, 2);
-    *points = tp_arena_grow(scene->build->arena, *points, (size_t)scene->n_points, sizeof **points);
-    if (!inner || !*points) return false;
-    inner[0] = rows[0], inner[1] = rows[1];
-    tp_vec none = tp_vec_zero(graph), normal = tp_mat_identity(graph).row[scene->model.dimensions - 1];
-    tp_expr always = tp_boolean(graph, true), never = tp_boolean(graph, false);
-    point.inner = inner;
     point.shape[0] = point.shape[1] = scene->model.n_shapes;
     point.touch = (tp_touch){.gap = gap,
                              .distance = gap,
-                             .exists = always,
-                             .normal = normal,
-                             .arm = {none, none},
-                             .lever = {none, none},
-                             .base = {none, none},
-                             .back = {none.at[0], none.at[0]},
                              .is_smooth = true,
                              .hertz = tp_no_hertz(graph),
-                             .stiffness_gradient = none,
-                             .corner = never,
-                             .too_deep = never};
-    point.proximity.near = always;
-    point.gap_rate = tp_constraint_rate(scene, &inner[0]);
-    point.relative_velocity = tp_vec_scale(point.gap_rate, normal);
-    point.relative_velocity.at[0] = tp_constraint_rate(scene, &inner[1]);
-    (*points)[scene->n_points++] = point;
-    return true;
+                             .stiffness_gradient = tp_vec_zero(graph)};
+    point.touch.exists = point.proximity.near = tp_boolean(graph, true);
+    point.touch.corner = point.touch.too_deep = tp_boolean(graph, false);
+    const tp_constraint all[3] = {rows[0], rows[1], tp_constraint_times(tp_like(gap, 0), rows[1])};
+    return tp_add_inner_point(scene, point, all, points);
 }
 
 /* What a stop's gap gains for each unit of the coordinate. The lower one is the first. */
@@ -72,6 +81,7 @@ static bool add_brake(tp_scene *scene, const tp_joint *joint, const tp_joint_row
 }
 
 bool tp_add_inner_points(tp_scene *scene, int contact, tp_scene_point **points) {
+    if (scene->model.contacts[contact].resists) return tp_add_followers(scene, contact, points);
     for (int j = 0; j < scene->model.n_joints; j++) {
         const tp_joint *joint = &scene->model.joints[j];
         if (joint->stops != contact && joint->brake != contact) continue;

@@ -57,7 +57,7 @@ bool tp_find_indentations(tp_writer *w) {
 static void lower_to_indentations(const tp_writer *w, tp_expr *lengths) {
     for (int i = 0; i < 2 * w->scene->n_points; i++) {
         const tp_scene_point *point = &w->scene->points[i / 2];
-        if (point->is_brake) continue; /* no position changes its depth */
+        if (point->is_brake) continue; /* its depth is constant, or another's */
         tp_expr *length = &lengths[point->body[i % 2]];
         *length = tp_when_closed(point, &w->latches[i / 2], tp_min(w->indentations[point->contact], *length), *length);
     }

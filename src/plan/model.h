@@ -69,6 +69,8 @@ typedef struct tp_pair {
     int shape[2]; /* of sides A and B */
 } tp_pair;
 
+typedef enum tp_resistance { TP_NO_RESISTANCE, TP_RESISTS_ROLLING, TP_RESISTS_SPIN } tp_resistance;
+
 typedef struct tp_contact {
     const char *name;
     tp_origin origin;
@@ -82,6 +84,11 @@ typedef struct tp_contact {
     tp_expr slip_velocity;       /* NULL if plain Coulomb friction sticks */
     tp_expr min_impact_velocity; /* may be NULL */
     bool close, finger;          /* in `assembly` */
+    bool is_resisted;            /* it has resistance to rolling or spinning */
+    /* That is an inner contact with the same law, whose friction acts on the relative spin times `lever` [m]. */
+    tp_resistance resists;
+    int leader;
+    tp_expr lever;
 } tp_contact;
 
 /* A type of joint is where it lets the first body's point go, and how it lets that body turn, against the second. */
@@ -158,7 +165,7 @@ typedef struct tp_model {
     int dimensions; /* 0 in a study without a model */
     tp_vec gravity;
     int n_bodies, n_shapes, n_contacts, n_joints, n_forces;
-    /* The joints' inner parts follow the study's own in these lists. Only a scene's model counts them above. */
+    /* Inner parts follow the study's own in these lists. Only a scene's model counts them above. */
     int n_inner_bodies, n_inner_contacts;
     const tp_body *bodies;
     const tp_shape *shapes;

@@ -120,20 +120,6 @@ tp_expr tp_rate_at(const tp_constraint *constraint, const tp_twist *twists) {
     return rate;
 }
 
-/* The images of x and y under the shortest turn from z to the normal, or from -z where that one is ill-defined. */
-void tp_tangents(int dimensions, tp_vec normal, tp_vec tangents[2]) {
-    tp_expr x = normal.at[0], y = normal.at[1], z = normal.at[2], one = tp_like(x, 1);
-    if (dimensions == 2) {
-        tangents[0] = tp_vec_of(y, tp_neg(x), tp_like(x, 0));
-        return;
-    }
-    tp_expr sign = tp_select(tp_gt(z, tp_like(z, -0.61)), one, tp_neg(one));
-    tp_expr k = tp_inverse(tp_add(sign, z)), kx = tp_mul(k, x), ky = tp_mul(k, y);
-    tangents[0] =
-        tp_vec_of(tp_fms(tp_mul(sign, kx), x, one), tp_neg(tp_mul(tp_mul(sign, kx), y)), tp_neg(tp_mul(sign, x)));
-    tangents[1] = tp_vec_of(tp_neg(tp_mul(kx, y)), tp_fms(ky, y, sign), tp_neg(y));
-}
-
 tp_twist tp_twist_sum(tp_twist a, tp_twist b) {
     return (tp_twist){tp_vec_add(a.linear, b.linear), tp_vec_add(a.angular, b.angular)};
 }

@@ -43,7 +43,3 @@ tp_twist tp_twist_sum(tp_twist a, tp_twist b);
 tp_twist tp_respond(const tp_scene_body *body, tp_expr factor, tp_vec force, tp_vec torque);
 /* A constraint's rate if the bodies move at `twists`, one for each. */
 tp_expr tp_rate_at(const tp_constraint *constraint, const tp_twist *twists);
-
-/* dimensions - 1 unit tangents. In space they are x and y for the normal z, and turn smoothly with the normal except
- * across the circle n_z = -0.61. */
-void tp_tangents(int dimensions, tp_vec normal, tp_vec tangents[2]);

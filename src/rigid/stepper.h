@@ -22,10 +22,10 @@ typedef struct tp_stepper {
     bool watches_impacts; /* some output depends on their forces */
     bool traces_shares;   /* a trace has signals that depend on how redundant contacts share their load */
     bool stop_on_jam, spatial;
-    int bodies, velocities;
-    double refinement;               /* divides the longest step, and those that are cut likewise */
-    int most_parts;                  /* into which the longest step may be cut */
-    tp_facets facets, listed_facets; /* the cone's; and those of a problem that is written out */
+    int bodies, velocities, followers; /* the velocities include a column for each follower */
+    double refinement;                 /* divides the longest step, and those that are cut likewise */
+    int most_parts;                    /* into which the longest step may be cut */
+    tp_facets facets, listed_facets;   /* the cone's; and those of a problem that is written out */
 
     /* In order of use. Any but `predict`, `fill` and `advance` may be NULL. */
     const tp_program *half_step, *predict, *fill, *revise_friction, *measure_deflection, *advance, *separate;

@@ -10,6 +10,8 @@ static const tp_field contact_fields[] = {
     {"between", .presence = TP_REQUIRED},
     {"restitution", TP_OPTIONAL, TP_NUMBER, AT(restitution), "1", .range = TP_FRACTION},
     {.key = "friction"},
+    {.key = "rolling_resistance"},
+    {"spin_resistance", .dimensions = 3},
     {0}};
 
 static const tp_field penalty_fields[] = {
@@ -161,16 +163,17 @@ static void mark_listed(tp_reader *r, tp_yaml list, const char *key, tp_contact 
 
 void tp_read_contacts(tp_reader *r, tp_yaml section, tp_yaml analysis) {
     tp_entries entries = tp_read_entries(r, section, "contacts");
-    tp_contact *contacts = TP_KEEP(r, tp_contact, entries.count);
+    tp_contact *contacts = TP_KEEP(r, tp_contact, 3 * entries.count);
+    r->plan->model.contacts = contacts;
+    r->plan->model.n_contacts = entries.count;
     tp_names listed = {0};
     for (int i = 0; i < entries.count; i++) {
         const tp_entry *entry = &entries.at[i];
         tp_declare(r, entry, TP_OF_CONTACT, i);
         contacts[i] = (tp_contact){.name = entry->name, .origin = entry->origin};
         read_contact(r, entry->value, &contacts[i], &listed);
+        tp_read_resistances(r, entry->value, contacts, i);
     }
-    r->plan->model.contacts = contacts;
-    r->plan->model.n_contacts = entries.count;
     r->subject = "analysis";
     mark_listed(r, tp_get(analysis, "close"), "close", contacts, false);
     mark_listed(r, tp_get(analysis, "fingers"), "fingers", contacts, true);

@@ -1,5 +1,5 @@
-/* A joint's `drive`, `limits` and `friction`, and a coupling's `backlash`: the bodies and contacts that they are made
- * of. mechanics/stops.c tells how they work. */
+/* A joint's `drive`, `limits` and `friction`, a coupling's `backlash`, and a contact's resistance: the bodies and
+ * contacts that they are made of. mechanics/stops.c and resistance.c tell how they work. */
 #include "expr/vector.h"
 #include "study/model.h"
 
@@ -18,15 +18,14 @@ typedef struct reading {
     const char *unit; /* of the coordinate */
 } reading;
 
-static void find_scales(reading *in) {
+static void find_scales(reading *in, const int bodies[2]) {
     const tp_model *model = &in->r->plan->model;
-    const tp_body *body = &model->bodies[in->joint->body[!tp_may_move_freely(model, in->joint->body[0])]];
+    const tp_body *body = &model->bodies[bodies[!tp_may_move_freely(model, bodies[0])]];
     const tp_vec *row = body->inertia.row;
     tp_expr one = tp_constant(in->r->graph, 1);
     tp_expr inertia = row[2].at[2] ? tp_max(row[0].at[0], tp_max(row[1].at[1], row[2].at[2])) : NULL;
     in->mass = body->mass ? body->mass : inertia ? inertia : one;
     in->length = body->mass && inertia ? tp_sqrt(tp_div(inertia, body->mass)) : one;
-    in->joint->lever = in->joint->is_angular ? in->length : one;
 }
 
 /* It moves along x alone: as prescribed, or freely if that is NULL. */
@@ -159,10 +158,38 @@ void tp_read_inner_parts(tp_reader *r, tp_yaml map, tp_joint *joint, tp_body *bo
         if (r->plan->analysis.type == TP_ANALYSIS_ASSEMBLY)
             TP_REJECT(r, tp_get(map, *key)->origin,
                       "the analysis 'assembly' takes no '%s'; remove it, or use the analysis 'rigid'", *key);
-        find_scales(&in);
+        find_scales(&in, joint->body);
+        joint->lever = joint->is_angular ? in.length : tp_like(in.length, 1);
     }
     if (tp_get(map, "drive")) read_drive(&in, tp_get(map, "drive"));
     if (tp_get(map, "limits")) read_limits(&in, tp_get(map, "limits"));
     if (tp_get(map, "friction")) read_friction(&in, tp_get(map, "friction"));
     if (tp_is_coupling(joint)) read_backlash(&in, map);
+}
+
+void tp_read_resistances(tp_reader *r, tp_yaml map, tp_contact *contacts, int index) {
+    static const char *const keys[] = {
+        [TP_RESISTS_ROLLING] = "rolling_resistance", [TP_RESISTS_SPIN] = "spin_resistance"};
+    tp_model *model = &r->plan->model;
+    tp_contact *leader = &contacts[index];
+    for (tp_resistance kind = TP_RESISTS_ROLLING; kind <= TP_RESISTS_SPIN; kind++) {
+        tp_yaml node = tp_get(map, keys[kind]);
+        tp_expr arm = node ? tp_read_number(r, node, (tp_expected){keys[kind], "m", .range = TP_NOT_NEGATIVE}) : NULL;
+        if (!arm || tp_is_value(arm, 0) || !leader->n_pairs) continue;
+        if (r->plan->analysis.type == TP_ANALYSIS_ASSEMBLY)
+            TP_REJECT(r, node->origin, "the analysis 'assembly' takes no '%s'; remove it, or use the analysis 'rigid'",
+                      keys[kind]);
+        reading in = {.r = r};
+        find_scales(&in, (int[]){r->shapes[leader->pairs->shape[0]].body, r->shapes[leader->pairs->shape[1]].body});
+        tp_contact *inner = &contacts[model->n_contacts + model->n_inner_contacts++];
+        *inner = *leader;
+        inner->origin = node->origin;
+        inner->n_pairs = 0;
+        inner->friction = (tp_friction){.coulomb = tp_div(arm, in.length)};
+        inner->slip_velocity = NULL;
+        inner->resists = kind;
+        inner->leader = index;
+        inner->lever = in.length;
+        leader->is_resisted = true;
+    }
 }

@@ -136,7 +136,8 @@ void tp_read_joints(tp_reader *r, tp_yaml section) {
     model->n_joints = entries.count;
     if (!entries.count) return;
     tp_body *bodies = with_room(r, model->bodies, model->n_bodies, 2 * entries.count, sizeof *bodies);
-    tp_contact *contacts = with_room(r, model->contacts, model->n_contacts, 2 * entries.count, sizeof *contacts);
+    tp_contact *contacts =
+        with_room(r, model->contacts, model->n_contacts + model->n_inner_contacts, 2 * entries.count, sizeof *contacts);
     model->bodies = bodies;
     model->contacts = contacts;
     for (int i = 0; i < entries.count; i++) {

@@ -41,6 +41,8 @@ void tp_check_contact_law(tp_reader *r, tp_yaml map, tp_contact *contact);
 /* Reads a joint's drive, limits and friction, or a coupling's backlash, into inner parts. The model's lists have room.
  */
 void tp_read_inner_parts(tp_reader *r, tp_yaml map, tp_joint *joint, tp_body *bodies, tp_contact *contacts);
+/* Reads a contact's resistance to rolling and spinning into inner contacts, for which the list has room. */
+void tp_read_resistances(tp_reader *r, tp_yaml map, tp_contact *contacts, int index);
 /* Fills in the pairs that `between` lists. `listed` holds those of the contacts before it, and starts empty. */
 void tp_read_pairs(tp_reader *r, tp_yaml between, tp_contact *contact, tp_names *listed);
 /* N/m^exponent; "" if the exponent varies. */

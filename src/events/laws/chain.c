@@ -116,7 +116,7 @@ static void substep(const tp_chain *s, double *state, double h) {
         link *l = &s->links[i];
         l->pressed = h * force_at(p, own(s, state, i)[DEPTH]);
         for (int k = 0; k < 2; k++) l->friction[k] = l->ratio[k] * l->pressed;
-        for (int k = 0; l->pressed > 0 && k < p->rows && k < 3; k++)
+        for (int k = tp_first_row(p); l->pressed > 0 && k < p->rows && k < 3; k++)
             tp_add_scaled(c->size, k ? l->friction[k - 1] : l->pressed, p->row[k], state);
         rubbing += l->pressed > 0 && p->rows > 1;
     }

@@ -117,12 +117,25 @@ static void solve_normal_equations(const tp_cluster *c, double *x) {
     }
 }
 
+/* A follower is loaded just while its leader is. */
+static void follow_leaders(tp_cluster *c) {
+    for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
+        if (!p->leader) continue;
+        p->prestress[0] = p->leader->prestress[0];
+        if (!tp_is_loaded(p->leader->mode))
+            p->mode = p->leader->mode;
+        else if (!tp_is_loaded(p->mode))
+            p->mode = p->from_rest ? TP_POINT_STICKS : TP_POINT_SLIDES;
+    }
+}
+
 void tp_hold_rows(tp_cluster *c, int rank) {
     int count = 0;
+    follow_leaders(c);
     for (int is_held = 1; is_held >= 0; is_held--) {
         for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
             for (int k = 0; k < p->rows; k++) {
-                if ((k < tp_held_rows(p)) != is_held) continue;
+                if ((k >= tp_first_row(p) && k < tp_held_rows(p)) != is_held) continue;
                 c->held_weight[count] = p->weight;
                 c->held[count++] = memcpy(p->turned[k], p->row[k], (size_t)c->size * sizeof(double));
             }
@@ -132,6 +145,7 @@ void tp_hold_rows(tp_cluster *c, int rank) {
     factor_normal_matrix(c);
     for (int i = 0, first = 0; rank < 0 && i < c->n_points; i++) {
         int end = first + tp_held_rows(&c->points[i]);
+        if (end > first) end -= tp_first_row(&c->points[i]);
         c->points[i].rank = 0;
         for (int j = 0; j < c->by_points.count; j++)
             c->points[i].rank += c->by_points.pivots[j] >= first && c->by_points.pivots[j] < end;
@@ -150,7 +164,7 @@ void tp_cancel(const tp_cluster *c, tp_order order, double *x) {
     memset(x, 0, (size_t)c->size * sizeof *x);
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
         const double gap[3] = {p->gap, 0, 0}, *own = order == TP_GAPS ? gap : order == TP_RATES ? p->rate : p->bias;
-        for (int k = 0; k < tp_held_rows(p); k++)
+        for (int k = tp_first_row(p); k < tp_held_rows(p); k++)
             tp_add_scaled(c->by_points.count, -own[k] / p->weight, p->turned[k], x);
     }
     solve_normal_equations(c, x);
@@ -159,7 +173,7 @@ void tp_cancel(const tp_cluster *c, tp_order order, double *x) {
 void tp_add_impulses_of(tp_cluster *c, double *x) {
     solve_normal_equations(c, x);
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
-        for (int k = 0; k < tp_held_rows(p); k++)
+        for (int k = tp_first_row(p); k < tp_held_rows(p); k++)
             p->impulse[k] += tp_dot_product(c->by_points.count, p->turned[k], x) / p->weight;
 }
 

@@ -29,6 +29,9 @@ static inline bool tp_is_held(tp_point_mode mode) { return mode == TP_POINT_VERG
 typedef struct tp_cluster_point {
     int index; /* in the scene */
     int rows;
+    /* NULL, or the point whose normal row it copies, to resist rolling or spinning under that one's load. It neither
+     * holds that row nor pushes along it. */
+    const struct tp_cluster_point *leader;
     tp_point_mode mode;
     double friction, weight; /* the weight is near |g|^2, and positive even if the point cannot move [1/kg] */
     double gap, rate[3], bias[3], own_bias[3]; /* the last is without the joints' part */
@@ -91,7 +94,10 @@ void tp_hold_rows(tp_cluster *c, int rank);
 /* Whether a rank that was kept no longer suits the rows. */
 bool tp_rank_is_stale(const tp_cluster *c);
 
-/* How many of a point's rows its mode holds. */
+/* The first of the rows along which a point acts. */
+static inline int tp_first_row(const tp_cluster_point *p) { return p->leader != NULL; }
+
+/* The end of those that its mode holds. */
 static inline int tp_held_rows(const tp_cluster_point *p) {
     return tp_is_held(p->mode) ? p->rows : tp_is_loaded(p->mode);
 }

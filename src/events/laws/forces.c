@@ -69,11 +69,12 @@ static double turning_stiffness(const tp_cluster *c, const tp_cluster_point *p) 
 static void add_point(tp_cluster *c, const tp_cluster_point *p) {
     int n = c->size, r = c->by_points.count;
     if (p->mode == TP_POINT_STICKS || p->rows == 1) {
-        for (int k = 0; k < p->rows; k++) add_force(c, p->turned[k], p->turned[k], 0, r, 1, p->prestress[k]);
+        for (int k = tp_first_row(p); k < p->rows; k++)
+            add_force(c, p->turned[k], p->turned[k], 0, r, 1, p->prestress[k]);
         return;
     }
     double *b = c->scratch;
-    memcpy(b, p->turned[0], (size_t)n * sizeof *b);
+    for (int j = 0; j < n; j++) b[j] = p->leader ? 0 : p->turned[0][j];
     for (int k = 1; k < p->rows; k++) tp_add_scaled(n, -p->friction * p->heading[k - 1], p->turned[k], b);
     add_force(c, b, p->turned[0], 0, r, 1, p->prestress[0]);
     if (!turns(p)) return;

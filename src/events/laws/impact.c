@@ -102,7 +102,7 @@ static bool strike_alone(tp_cluster *c, tp_cluster_point *p, bool goes_first) {
 static void add_no_energy(tp_cluster *c) {
     double before = 0, square = tp_dot_product(c->size, c->x, c->x);
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
-        before += tp_dot_product(p->rows, p->impulse, p->rate);
+        before += tp_dot_product(p->rows - tp_first_row(p), p->impulse + tp_first_row(p), p->rate + tp_first_row(p));
     if (!(before < 0 && before + square / 2 > 0)) return;
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
         for (int k = 0; k < p->rows; k++) p->impulse[k] *= -2 * before / square;
@@ -113,7 +113,7 @@ static void add_no_energy(tp_cluster *c) {
 static bool stop_together(const tp_cluster *c, double allowed) {
     int count = 0;
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
-        if (p->impulse[0] * p->weight <= allowed && p->rate[0] >= -p->slow) continue;
+        if (p->leader || (p->impulse[0] * p->weight <= allowed && p->rate[0] >= -p->slow)) continue;
         if (p->restitution > 0) return false;
         count++;
     }
@@ -188,7 +188,7 @@ tp_cone_verdict tp_jolt(tp_problems *problems, tp_cluster *c, double step, doubl
     double most = 0;
     tp_cluster_point *first = NULL;
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
-        if (p->impulse[0] > most && digs_in(c, p)) first = p, most = p->impulse[0];
+        if (!p->leader && p->impulse[0] > most && digs_in(c, p)) first = p, most = p->impulse[0];
     if (!tp_is_jolt(c, step, scale)) {
         clear_impulses(c);
         tp_sum_impulses(c);

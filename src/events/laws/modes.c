@@ -92,6 +92,10 @@ static void judge_grip(const tp_cluster *c, tp_cluster_point *p, double loose, p
 static pivot worst_miss(tp_cluster *c, double loose) {
     pivot best = {0};
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
+        if (p->leader) {
+            if (tp_is_loaded(p->mode) && p->from_rest) judge_grip(c, p, loose, &best);
+            continue;
+        }
         if (!tp_is_loaded(p->mode)) {
             judge_unloaded(c, p, loose, &best);
             continue;

@@ -8,6 +8,8 @@
 static const double SLIDING = 1e12, LISTED_SLIDING = 1e3;
 /* Overlap that takes a displacement of so many times itself to undo is a wedge's. */
 static const double MOST_LEVERAGE = 1e4;
+/* Each round leaves of a follower's error about its resistance over its arm to the other points. */
+enum { MOST_ROUNDS = 100 };
 
 #define COS 0.92387953251128674 /* of pi / 8 */
 #define SIN 0.38268343236508977
@@ -76,7 +78,30 @@ static void pose_step(tp_problems *s, tp_cluster *c, double step, bool closes) {
 void tp_sum_impulses(tp_cluster *c) {
     memset(c->x, 0, (size_t)c->size * sizeof(double));
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
-        for (int k = 0; k < p->rows; k++) tp_add_scaled(c->size, p->impulse[k], p->row[k], c->x);
+        for (int k = tp_first_row(p); k < p->rows; k++) tp_add_scaled(c->size, p->impulse[k], p->row[k], c->x);
+}
+
+/* Gives each follower its leader's latest load, and says whether that has changed any. */
+static bool load_followers(const tp_problems *s, tp_cluster *c) {
+    tp_constraint_block *blocks = c->blocks + c->n_joints;
+    bool changed = false;
+    for (int i = 0; i < c->n_points; i++) {
+        if (!c->points[i].leader) continue;
+        double q = -blocks[i].weight * blocks[c->points[i].leader - c->points].p[0];
+        changed |= fabs(q - blocks[i].q[0]) > s->problem.tolerance * tp_most(s->problem.scale, -q);
+        blocks[i].q[0] = q;
+    }
+    return changed;
+}
+
+static tp_cone_verdict solve_with_followers(tp_problems *s, tp_cluster *c, tp_cone_effort effort) {
+    load_followers(s, c);
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        tp_cone_verdict verdict = tp_cone_solve(s->solver, &s->problem, effort, s->x);
+        if (verdict != TP_CONE_SOLVED || !load_followers(s, c)) return verdict;
+        for (int i = 0; i < s->problem.count; i++) c->blocks[i].solved = false;
+    }
+    return TP_CONE_UNSOLVED;
 }
 
 static tp_cone_verdict solve(tp_problems *s, tp_cluster *c, bool is_instant) {
@@ -85,8 +110,7 @@ static tp_cone_verdict solve(tp_problems *s, tp_cluster *c, bool is_instant) {
     /* Points between driven bodies move nothing. */
     for (int i = 0; c->columns == 0 && i < c->n_points; i++)
         if (blocks[i].q[0] < -s->problem.tolerance * s->problem.scale) verdict = TP_CONE_CRUSHED;
-    if (c->columns)
-        verdict = tp_cone_solve(s->solver, &s->problem, is_instant ? TP_CONE_USUAL : TP_CONE_EVERY_STAGE, s->x);
+    if (c->columns) verdict = solve_with_followers(s, c, is_instant ? TP_CONE_USUAL : TP_CONE_EVERY_STAGE);
     if (c->columns && is_instant && verdict == TP_CONE_SOLVED) tp_share_loads(s->sharing, &s->problem, s->x);
     for (int i = 0; i < c->n_points; i++)
         for (int k = 0; k < 3; k++) c->points[i].impulse[k] = k < c->points[i].rows ? blocks[i].p[k] : 0;

@@ -96,8 +96,8 @@ static void share_out(tp_crowd_writer *c, const tp_model *model, const bool *hel
                 "contact '%s' has too many pairs for a 'restitution' between bodies that are both jointed, driven "
                 "or fixed; give it a 'damping', or give those pairs a contact of their own",
                 contact->name);
-        c->left_out[i] =
-            c->w->build->error.status != TP_OK || !(must_be_written || is_better_written(model, contact, c->reads[i]));
+        c->left_out[i] = c->w->build->error.status != TP_OK ||
+                         !(must_be_written || contact->is_resisted || is_better_written(model, contact, c->reads[i]));
         c->n_left_out += c->left_out[i];
         if (c->left_out[i]) c->any_reads |= c->reads[i];
     }

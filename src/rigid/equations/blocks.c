@@ -91,6 +91,8 @@ static void write_fill(tp_step_writer *writer) {
             tp_write_spring(writer, writer->fill, i);
         else if (i < stepper->n_bilateral)
             write_joint_row(writer, writer->fill, i - stepper->n_springs, &writer->blocks[i]);
+        else if (writer->scene->points[i - stepper->n_bilateral].follows)
+            tp_write_follower(writer, i - stepper->n_bilateral);
         else
             tp_write_point(writer, i - stepper->n_bilateral, &writer->blocks[i]);
     }

@@ -104,7 +104,7 @@ static tp_step_memory lay_out_slots(tp_step_writer *writer) {
     tp_list_slots(writer, &stepper->progress, scene->state_slot, states);
     tp_list_slots(writer, &stepper->progress, stepper->time, 1);
     stepper->tolerance = tp_keep(writer, setup, tp_map_get(build->per_row, build->plan->analysis.tolerance));
-    stepper->change = tp_reserve(build->compiler, scene->n_velocities);
+    stepper->change = tp_reserve(build->compiler, stepper->velocities);
     stepper->scale = tp_reserve(build->compiler, 1);
     stepper->residual = carry(writer, &stepper->solution, 1);
     return slots;
@@ -155,7 +155,8 @@ const tp_stepper *tp_compile_step(tp_scene *scene, const tp_driver_options *opti
                             .most_parts = build->plan->n_controls ? MOST_LIVE_PARTS : MOST_PARTS,
                             .refinement = options->refinement,
                             .bodies = bodies,
-                            .velocities = scene->n_velocities};
+                            .followers = tp_count_followers(scene),
+                            .velocities = scene->n_velocities + tp_count_followers(scene)};
     stepper->facets = make_facets(build, stepper->spatial ? analysis->facets : 0);
     stepper->listed_facets =
         stepper->facets.count ? stepper->facets : make_facets(build, stepper->spatial ? LISTED_FACETS : 2);

@@ -26,8 +26,9 @@ void tp_add_step_reasons(tp_build *build, tp_stepper *stepper) {
                       "a force or torque is too stiff for a step cut into %d parts; shorten the step, or use a spring, "
                       "a bushing or the analysis 'penalty'",
                       stepper->most_parts);
-    stepper->reasons.brake = tp_add_reason(build, TP_ROW_UNSOLVED_CONTACT,
-                                           "rotational friction found no torque that fits its speed; shorten the step");
+    stepper->reasons.brake =
+        tp_add_reason(build, TP_ROW_UNSOLVED_CONTACT,
+                      "rotational friction or rolling resistance found no torque that fits; shorten the step");
     stepper->reasons.no_slot = tp_add_reason(build, TP_ROW_OUT_OF_MODEL, TP_NO_ROOM_IN_MANIFOLD);
     stepper->reasons.no_memory = tp_add_reason(build, TP_ROW_OUT_OF_MODEL, TP_NO_MEMORY_FOR_SOLIDS);
     stepper->reasons.misfit =

@@ -171,6 +171,11 @@ void tp_write_friction_revision(tp_step_writer *writer) {
         if (!program) program = tp_program_begin(writer->build->compiler);
         revised = tp_or(revised, revise_friction(writer, program, i));
     }
+    for (int i = 0; i < writer->scene->n_points; i++) {
+        if (!writer->scene->points[i].follows) continue;
+        if (!program) program = tp_program_begin(writer->build->compiler);
+        revised = tp_or(revised, tp_revise_follower(writer, program, i));
+    }
     writer->stepper->revise_friction = program;
     if (program) tp_assign(program, writer->stepper->revised, revised);
 }

@@ -108,6 +108,9 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block);
 void tp_raise_stiff_forces(tp_step_writer *writer);
 /* Raises TP_TOO_FAST where it is too long for a table. */
 void tp_raise_passed_knots(tp_step_writer *writer);
+/* The block of a point that resists rolling or spinning; and its revision, which gives a mask of where it was made. */
+void tp_write_follower(tp_step_writer *writer, int index);
+tp_expr tp_revise_follower(tp_step_writer *writer, tp_program *program, int index);
 /* Raises TP_TOO_FAST where the step is too long for the swing of links under the joints' forces, given their slots.
  * False without memory. */
 bool tp_raise_taut_joints(tp_step_writer *writer, tp_program *predict, int joint_forces);

@@ -25,7 +25,7 @@ struct tp_fallback {
 };
 
 static tp_cone_limits limits_of(const tp_stepper *stepper) {
-    int nodes = (stepper->spatial ? 2 : 1) * stepper->bodies;
+    int nodes = (stepper->spatial ? 2 : 1) * stepper->bodies + stepper->followers;
     return (tp_cone_limits){.blocks = stepper->n_blocks,
                             .bilateral = stepper->n_bilateral,
                             .velocities = stepper->velocities,

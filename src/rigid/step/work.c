@@ -31,7 +31,7 @@ tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena) {
     work->solution = make_copy(stepper->solution, arena);
     work->previews = make_copy(stepper->response, arena);
     tp_slot_list accelerations = stepper->response;
-    accelerations.count = stepper->velocities;
+    accelerations.count = stepper->velocities - stepper->followers;
     work->accelerations = make_copy(accelerations, arena);
     work->impulses = make_copy(stepper->impulses, arena);
     work->problem = (tp_step_problem){.velocities = stepper->velocities,
