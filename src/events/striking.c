@@ -9,6 +9,9 @@ static const double IMPACT_ERROR = 0.2;
 /* A point that has bounced touches again this share of the skin further in, at the latest. */
 static const double BOUNCING = 1.0 / 128;
 
+/* The most slip that counts as tied to a point's closing speed, over that speed. */
+static const double TIED_SLIP = 8;
+
 /* What a step's error may have left of a held row's speed. */
 static double held_speed(const tp_event *e) {
     return TP_DRIFT_SPEED / 2.0 * tp_event_tolerance(e) * tp_event_value(e, e->system->speed);
@@ -82,7 +85,10 @@ void tp_change_velocities(tp_event *e) {
         const tp_point_slots *slots = &e->system->points[p->index];
         bool was_held = tp_holds(e->lane, slots->sticks) || p->impulse[0] > 0;
         double slip = sqrt(p->rate[1] * p->rate[1] + p->rate[2] * p->rate[2]);
-        bool sticks = p->rows > 1 && slip <= tp_most(TP_STANDSTILL * c->still, was_held ? held_speed(e) : 0);
+        double none = tp_most(TP_STANDSTILL * c->still, was_held ? held_speed(e) : 0);
+        /* An impact ends while a point still closes slowly, so a slip that a joint ties to that is as good as over. */
+        if (p->impulse[0] > 0 && !(work->stepping & tp_event_bit(e))) none = tp_most(none, -TIED_SLIP * p->rate[0]);
+        bool sticks = p->rows > 1 && slip <= none;
         p->mode = fabs(p->rate[0]) > p->slow ? TP_POINT_OPEN : sticks ? TP_POINT_STICKS : TP_POINT_SLIDES;
         *tp_at(e->lane, slots->mode) = p->mode;
         any |= p->mode != TP_POINT_OPEN;

@@ -101,6 +101,11 @@ def test_random_scenes_end_well_and_gain_no_energy(tippe, seed):
     assert (r.most <= r.before + 1e-7 * np.abs(r.before)).all()
 
 
+def test_a_hinged_body_stops_its_slip_with_its_approach(tippe):
+    """Row 29 ends a rough plastic impact with a trace of both, and sliding on has no solution."""
+    tippe.run(random_scene(87, samples=30, duration=0.175), "--threads", 1)
+
+
 @pytest.mark.parametrize("seed", [102, 103, 108, 110, 120])
 def test_nothing_sinks_into_steps_seams_or_a_shaking_tub(tippe, seed):
     r = tippe.run(rough_scene(seed, samples=4, duration=0.6), "--threads", 1)
