@@ -5,18 +5,21 @@
 
 enum { EXACTING_STEPS = 3 };
 
-/* The registers that are still at work. All but Newton's step take a block in each of them before the next block, which
- * reads whole packs and overlaps their chains of latency. */
-typedef struct batch {
+/* Adjacent registers. All but Newton's step take a block in each of them at once, which shares the look-up of its slots
+ * and overlaps their chains of latency. */
+typedef struct group {
     const tp_step_problem *problem;
+    tp_real *frame; /* the first register of its first slot */
+    tp_lane_set lanes;
     bool *awake; /* of each block: it has had load or been engaged. The others have no state */
-    int count;
-    solver *at[TP_REGISTERS];
-} batch;
+    tp_real (*x)[GROUP];
+    block_state (*states)[GROUP];
+    solver at[GROUP];
+} group;
 
-#define EACH_SOLVER(s, b)                                                                                              \
-    for (solver *const *s##_at = (b)->at, *const *s##_end = s##_at + (b)->count, *(s);                                 \
-         s##_at < s##_end && ((s) = *s##_at, true); s##_at++)
+#define EACH_MEMBER(k) _Pragma("GCC unroll 4") for (int(k) = 0; (k) < GROUP; (k)++)
+
+TP_INLINE tp_real *registers_of(tp_real *frame, int slot) { return frame + (ptrdiff_t)slot * TP_REGISTERS; }
 
 TP_INLINE tp_mask mask_of(tp_lane_set lanes, int r) {
     tp_mask bits;
@@ -24,145 +27,172 @@ TP_INLINE tp_mask mask_of(tp_lane_set lanes, int r) {
     return (bits & (int64_t)(lanes >> (r * TP_WIDTH))) != 0;
 }
 
+TP_INLINE tp_mask takes_part(const group *g, const tp_listed *listed, int k) {
+    return g->lanes & ~listed->lanes ? mask_of(listed->lanes, g->at[k].r) : ~(tp_mask){0};
+}
+
 /* The scale is the fastest that any row would break its law without impulses. If none would, there are none. */
-static void find_scales(const batch *b) {
-    const tp_step_problem *problem = b->problem;
-    EACH_SOLVER (s, b) s->scale = tp_splat(0);
-    for (const tp_listed *listed = problem->listed; listed < problem->listed + problem->count; listed++) {
+static void find_scales(group *g) {
+    const tp_step_problem *problem = g->problem;
+    tp_real *frame = g->frame, scale[GROUP] = {0};
+    for (const tp_listed *listed = problem->listed, *end = listed + problem->count; listed < end; listed++) {
         const tp_block *block = listed->block;
-        EACH_SOLVER (s, b) {
-            tp_real breach = -SLOT(s, block->q[0]);
-            if (block->bilateral) {
-                tp_real weight = SLOT(s, block->weight);
-                breach = tp_vabs(breach) * weight / (weight + SLOT(s, block->law));
-            }
-            s->scale = tp_worse(s->scale, tp_where(mask_of(listed->lanes, s->r), breach));
+        tp_real breach[GROUP];
+        EACH_MEMBER (k) breach[k] = -registers_of(frame, block->q[0])[k];
+        if (block->bilateral) {
+            const tp_real *weight = registers_of(frame, block->weight), *softness = registers_of(frame, block->law);
+            EACH_MEMBER (k) breach[k] = tp_vabs(breach[k]) * weight[k] / (weight[k] + softness[k]);
         }
+        EACH_MEMBER (k) scale[k] = tp_worse(scale[k], tp_where(takes_part(g, listed, k), breach[k]));
     }
-    EACH_SOLVER (s, b) {
-        tp_real goal = SLOT(s, problem->tolerance) * TP_STEP_GOAL;
-        s->pressed = s->live & (s->scale > 0);
-        s->scale = s->scale + SLOT(s, problem->speed) * (16 * DBL_EPSILON) / goal + 1e-100;
-        s->slack = s->scale * SLOT(s, problem->tolerance) * TP_STEP_SLACK;
-        SLOT(s, problem->scale) = tp_vselect(s->live, s->scale, SLOT(s, problem->scale));
+    const tp_real *tolerance = registers_of(frame, problem->tolerance), *speed = registers_of(frame, problem->speed);
+    tp_real *kept = registers_of(frame, problem->scale);
+    EACH_MEMBER (k) {
+        solver *s = &g->at[k];
+        s->pressed = s->live & (scale[k] > 0);
+        s->scale = scale[k] + speed[k] * (16 * DBL_EPSILON) / (tolerance[k] * TP_STEP_GOAL) + 1e-100;
+        s->slack = s->scale * tolerance[k] * TP_STEP_SLACK;
+        kept[k] = tp_vselect(s->live, s->scale, kept[k]);
     }
 }
 
-static bool has_impulse(const batch *b, const tp_block *block) {
+TP_INLINE bool has_impulse(const group *g, const tp_block *block) {
     tp_mask bits = {0};
     for (int row = 0; row < block->rows; row++)
-        EACH_SOLVER (s, b) bits |= (tp_mask)SLOT(s, block->impulse + row);
+        EACH_MEMBER (k) bits |= (tp_mask)registers_of(g->frame, block->impulse + row)[k];
     return tp_any(bits != 0);
 }
 
 /* Its impulses start from the frame's, where it can still act. */
-static void wake(const batch *b, int index) {
-    const tp_listed *listed = &b->problem->listed[index];
-    const tp_block *block = listed->block;
-    b->awake[index] = true;
-    EACH_SOLVER (s, b) {
-        block_state *state = &s->states[index];
-        tp_mask kept = s->pressed & mask_of(listed->lanes, s->r) & (SLOT(s, block->q[0]) < INFINITY) &
-                       (SLOT(s, block->impulse) != 0);
-        for (int row = 0; row < 3; row++)
-            state->p[row] = row < block->rows ? tp_where(kept, SLOT(s, block->impulse + row)) : tp_splat(0);
-        state->loaded = tp_any(kept);
+static void wake(const group *g, int index) {
+    const tp_listed *listed = &g->problem->listed[index];
+    const tp_real *q = registers_of(g->frame, listed->block->q[0]), *p = registers_of(g->frame, listed->block->impulse);
+    const int rows = listed->block->rows;
+    block_state *states = g->states[index];
+    tp_mask kept[GROUP];
+    EACH_MEMBER (k) kept[k] = g->at[k].pressed & takes_part(g, listed, k) & (q[k] < INFINITY) & (p[k] != 0);
+    for (int row = 0; row < 3; row++)
+        EACH_MEMBER (k) states[k].p[row] = row < rows ? tp_where(kept[k], p[row * TP_REGISTERS + k]) : tp_splat(0);
+    g->awake[index] = true;
+}
+
+static void start(group *g) {
+    find_scales(g);
+    for (int i = 0, count = g->problem->count; i < count; i++) {
+        const tp_block *block = g->problem->listed[i].block;
+        g->awake[i] = false;
+        if (block->bilateral || has_impulse(g, block)) wake(g, i);
     }
 }
 
-static void start(const batch *b) {
-    find_scales(b);
-    for (int i = 0; i < b->problem->count; i++) {
-        const tp_block *block = b->problem->listed[i].block;
-        b->awake[i] = false;
-        if (block->bilateral || has_impulse(b, block)) wake(b, i);
-    }
-}
-
-TP_INLINE bool closes(const batch *b, const tp_block *block, int width) {
-    tp_mask any = {0};
-    EACH_SOLVER (s, b) {
-        tp_real u[3] = {SLOT(s, block->q[0])};
-        add_rates(s, block, 0, 1, width, s->x, u);
-        any |= s->live & ~(u[0] > s->slack);
-    }
-    return tp_any(any);
-}
-
-TP_INLINE void check_block(const batch *b, const tp_listed *listed, int index, shape size) {
-    const tp_block *block = listed->block;
-    const bool bilateral = size.rows == 1 && block->bilateral;
-    if (!b->awake[index]) {
-        if (!closes(b, block, size.width)) return;
-        wake(b, index);
-    }
-    EACH_SOLVER (s, b) {
-        block_state *state = &s->states[index];
-        tp_real u[3] = {SLOT(s, block->q[0])}, error;
-        add_rates(s, block, 0, 1, size.width, s->x, u);
-        tp_mask engaged = ~(u[0] > s->slack);
-        for (int row = 0; state->loaded && row < size.rows; row++) engaged |= state->p[row] != 0;
-
-        if (!bilateral && !tp_any(engaged)) continue;
-        engaged = s->live & mask_of(listed->lanes, s->r) & (bilateral ? ~(tp_mask){0} : engaged);
-        if (!tp_any(engaged)) continue;
-        for (int row = 1; row < size.rows; row++) u[row] = SLOT(s, block->q[row]);
-        add_rates(s, block, 1, size.rows, size.width, s->x, u);
-        for (int row = 0; row < size.rows; row++) state->u[row] = u[row];
-        state->engaged = engaged;
-        s->engaged[s->n_engaged++] = index;
-        tp_real weight = SLOT(s, block->weight);
-        if (bilateral) {
-            tp_real softness = SLOT(s, block->law);
-            error = tp_vabs(tp_vfma(softness, state->p[0], u[0])) / (weight + softness);
-        } else {
-            error = breach_of(contact_of(s, block), state, size.rows);
+/* u = q + G x, for the rows from `first` to before `end`. */
+TP_INLINE void find_rates(const group *g, const tp_block *block, int first, int end, tp_real u[3][GROUP]) {
+    for (int row = first; row < end; row++)
+        EACH_MEMBER (k) u[row][k] = registers_of(g->frame, block->q[row])[k];
+    for (int j = 0; j < block->width; j++) {
+        const tp_real *x = g->x[block->velocity[j]];
+        for (int row = first; row < end; row++) {
+            const tp_real *entry = registers_of(g->frame, block->g[row][j]);
+            EACH_MEMBER (k) u[row][k] = tp_vfma(entry[k], x[k], u[row][k]);
         }
-        s->error = tp_worse(s->error, tp_where(engaged, error * weight));
-        s->load = tp_vmax(tp_where(engaged, tp_vabs(state->p[0]) * weight), s->load);
     }
 }
 
-TP_INLINE void apply_block(const batch *b, const tp_block *block, int index, shape size) {
-    EACH_SOLVER (s, b)
-        if (s->states[index].loaded) add_impulses(s, block, s->states[index].p, s->x, size);
+/* Gives the error of each lane in which the block is engaged [N s]. */
+TP_INLINE tp_real error_of(const solver *s, const tp_block *block, const block_state *state, int rows) {
+    if (rows > 1 || !block->bilateral) return breach_of(contact_of(s, block), state, rows);
+    tp_real softness = SLOT(s, block->law);
+    return tp_vabs(tp_vfma(softness, state->p[0], state->u[0])) / (SLOT(s, block->weight) + softness);
 }
 
-static void check(const batch *b) {
-    const tp_step_problem *problem = b->problem;
-    EACH_SOLVER (s, b) {
-        for (int j = 0; j < problem->velocities; j++) s->x[j] = tp_splat(0);
-        s->error = s->load = tp_splat(0);
-        s->n_engaged = 0;
+TP_INLINE void check_block(group *g, const tp_listed *listed, int index, int rows) {
+    const tp_block *block = listed->block;
+    block_state *states = g->states[index];
+    tp_real u[3][GROUP];
+    tp_mask engaged[GROUP], any = {0};
+    find_rates(g, block, 0, 1, u);
+    EACH_MEMBER (k) any |= engaged[k] = g->at[k].live & ~(u[0][k] > g->at[k].slack);
+    if (!g->awake[index]) {
+        if (!tp_any(any)) return;
+        wake(g, index);
     }
-    for (int i = 0; i < problem->count; i++)
-        if (b->awake[i]) BY_SHAPE(problem->listed[i].block, apply_block, b, problem->listed[i].block, i);
-    for (int i = 0; i < problem->count; i++) BY_SHAPE(problem->listed[i].block, check_block, b, &problem->listed[i], i);
+    any = (tp_mask){0};
+    EACH_MEMBER (k) {
+        tp_mask loaded = rows == 1 && block->bilateral ? ~(tp_mask){0} : (tp_mask)(states[k].p[0] != 0);
+        for (int row = 1; row < rows; row++) loaded |= states[k].p[row] != 0;
+        any |= engaged[k] = (engaged[k] | (g->at[k].live & loaded)) & takes_part(g, listed, k);
+    }
+    if (!tp_any(any)) return;
+    find_rates(g, block, 1, rows, u);
+    EACH_MEMBER (k) {
+        if (!tp_any(engaged[k])) continue;
+        solver *s = &g->at[k];
+        block_state *state = &states[k];
+        for (int row = 0; row < rows; row++) state->u[row] = u[row][k];
+        tp_real weight = SLOT(s, block->weight), error = error_of(s, block, state, rows);
+        s->error = tp_worse(s->error, tp_where(engaged[k], error * weight));
+        s->load = tp_vmax(tp_where(engaged[k], tp_vabs(state->p[0]) * weight), s->load);
+        state->engaged = engaged[k];
+        s->engaged[s->n_engaged++] = index;
+    }
+}
+
+/* x += G'p. */
+TP_INLINE void apply_block(const group *g, const tp_listed *listed, int index, int rows) {
+    const tp_block *block = listed->block;
+    tp_real *frame = g->frame, (*all)[GROUP] = g->x, p[3][GROUP];
+    for (int row = 0; row < rows; row++)
+        EACH_MEMBER (k) p[row][k] = g->states[index][k].p[row];
+    for (int j = 0, width = block->width; j < width; j++) {
+        tp_real *x = all[block->velocity[j]], sum[GROUP];
+        EACH_MEMBER (k) sum[k] = x[k];
+        for (int row = 0; row < rows; row++) {
+            const tp_real *entry = registers_of(frame, block->g[row][j]);
+            EACH_MEMBER (k) sum[k] = tp_vfma(entry[k], p[row][k], sum[k]);
+        }
+        EACH_MEMBER (k) x[k] = sum[k];
+    }
+}
+
+/* Calls a function whose last argument is the block's number of rows, as a constant. */
+#define BY_ROWS(function, g, listed, index)                                                                            \
+    ((listed)->block->rows == 1   ? function(g, listed, index, 1)                                                      \
+     : (listed)->block->rows == 2 ? function(g, listed, index, 2)                                                      \
+                                  : function(g, listed, index, 3))
+
+static void check(group *g) {
+    const tp_listed *listed = g->problem->listed;
+    const int count = g->problem->count;
+    for (int j = 0, n = g->problem->velocities; j < n; j++)
+        EACH_MEMBER (k) g->x[j][k] = tp_splat(0);
+    EACH_MEMBER (k) {
+        g->at[k].error = g->at[k].load = tp_splat(0);
+        g->at[k].n_engaged = 0;
+    }
+    for (int i = 0; i < count; i++)
+        if (g->awake[i]) BY_ROWS(apply_block, g, &listed[i], i);
+    for (int i = 0; i < count; i++) BY_ROWS(check_block, g, &listed[i], i);
 }
 
 /* Writes the answer of the lanes that are done. Impulses of rounding size become 0, and so does -0. */
-static void deliver(const batch *b) {
-    const tp_step_problem *problem = b->problem;
-    for (int i = 0; i < problem->count; i++) {
+static void deliver(const group *g) {
+    const tp_step_problem *problem = g->problem;
+    tp_real *frame = g->frame;
+    tp_mask done[GROUP], carries[GROUP];
+    EACH_MEMBER (k) done[k] = g->at[k].done;
+    for (int i = 0, count = problem->count; i < count; i++) {
+        if (!g->awake[i]) continue;
         const tp_block *block = problem->listed[i].block;
-        if (!b->awake[i]) continue;
-        const int rows = block->rows, first = block->impulse;
-        EACH_SOLVER (s, b) {
-            const block_state *state = &s->states[i];
-
-            tp_mask done = s->done, carries = done;
-            if (!block->bilateral) carries &= state->p[0] * SLOT(s, block->weight) > s->slack;
-            tp_real *impulse = &SLOT(s, first);
-            for (int row = 0; row < rows; row++, impulse += TP_REGISTERS)
-                *impulse = tp_vselect(done, tp_where(carries, state->p[row] + 0.0), *impulse);
-        }
+        const block_state *states = g->states[i];
+        tp_real *weight = registers_of(frame, block->weight), *impulse = registers_of(frame, block->impulse);
+        EACH_MEMBER (k)
+            carries[k] = block->bilateral ? done[k] : (tp_mask)(states[k].p[0] * weight[k] > g->at[k].slack);
+        for (int row = 0, rows = block->rows; row < rows; row++, impulse += TP_REGISTERS)
+            EACH_MEMBER (k) impulse[k] = tp_vselect(done[k], tp_where(carries[k], states[k].p[row] + 0.0), impulse[k]);
     }
-    EACH_SOLVER (s, b) {
-        tp_real *change = &SLOT(s, problem->change), *x = s->x;
-        tp_mask done = s->done;
-        for (int j = 0, n = problem->velocities; j < n; j++, change += TP_REGISTERS)
-            *change = tp_vselect(done, x[j] + 0.0, *change);
-    }
+    tp_real *change = registers_of(frame, problem->change), (*x)[GROUP] = g->x;
+    for (int j = 0, n = problem->velocities; j < n; j++, change += TP_REGISTERS)
+        EACH_MEMBER (k) change[k] = tp_vselect(done[k], x[j][k] + 0.0, change[k]);
 }
 
 /* A step that mends the last one's small error leaves impulses that are off by as much. Taking those as they are would
@@ -183,70 +213,71 @@ static void judge(solver *s, int k, int iterations) {
     s->live &= ~done;
 }
 
-static tp_lane_set solve_batch(batch *b, int iterations) {
+static tp_lane_set solve_group(group *g, int iterations) {
     tp_lane_set solved = 0;
-    start(b);
-    for (int k = 0; b->count; k++) {
-        check(b);
-        batch finished = {.problem = b->problem, .awake = b->awake}, going = finished;
-        EACH_SOLVER (s, b) {
-            judge(s, k, iterations);
-            solved |= (tp_lane_set)tp_mask_bits(s->done) << (s->r * TP_WIDTH);
-            if (tp_any(s->done)) finished.at[finished.count++] = s;
-            if (k < iterations && tp_any(s->live)) going.at[going.count++] = s;
+    start(g);
+    for (int iteration = 0;; iteration++) {
+        tp_lane_set done = 0;
+        check(g);
+        EACH_MEMBER (k) {
+            judge(&g->at[k], iteration, iterations);
+            done |= (tp_lane_set)tp_mask_bits(g->at[k].done) << (g->at[k].r * TP_WIDTH);
         }
-        if (finished.count) deliver(&finished);
-        *b = going;
-        EACH_SOLVER (s, b) TP_ISA(tp_newton_step)(s);
+        if (done) deliver(g);
+        solved |= done;
+        if (solved == g->lanes || iteration == iterations) return solved;
+        for (solver *s = g->at; s < g->at + GROUP; s++)
+            if (tp_any(s->live)) TP_ISA(tp_newton_step)(s);
     }
-    return solved;
 }
 
-/* The scratch has each register's x, states and list, then what Newton's steps share, and then `awake`. Without
- * iterations the scene may be large, and its registers take turns in one's room. Sizes are in registers. */
-static size_t own_room(size_t blocks, size_t n) {
-    return n + blocks * (sizeof(block_state) / sizeof(tp_real)) + blocks * sizeof(int) / sizeof(tp_real) + 1;
+/* Groups take turns in the scratch. It has x and the states, then what Newton's steps need, and then the lists. Sizes
+ * are in registers. */
+static size_t group_room(size_t blocks, size_t n) {
+    return GROUP * (n + blocks * (sizeof(block_state) / sizeof(tp_real)));
 }
 
-static size_t solvers_room(size_t blocks, size_t n, bool iterates) {
-    size_t newton = blocks * (sizeof(linear_law) / sizeof(tp_real)) + n + n * n + n;
-    return iterates ? TP_REGISTERS * own_room(blocks, n) + newton : own_room(blocks, n);
+static size_t newton_room(size_t blocks, size_t n, bool iterates) {
+    return iterates ? blocks * (sizeof(linear_law) / sizeof(tp_real)) + n + n * n + n : 0;
 }
 
 static size_t scratch_packs(int blocks, int velocities, bool iterates) {
-    return (solvers_room((size_t)blocks, (size_t)velocities, iterates) * sizeof(tp_real) + (size_t)blocks) /
-               sizeof(tp_pack) +
-           1;
+    const size_t count = (size_t)blocks, n = (size_t)velocities;
+    size_t registers = group_room(count, n) + newton_room(count, n, iterates);
+    return (registers * sizeof(tp_real) + count * (GROUP * sizeof(int) + sizeof(bool))) / sizeof(tp_pack) + 1;
 }
 
 static tp_lane_set solve(const tp_step_problem *problem, tp_pack *frame, tp_pack *scratch, tp_lane_set lanes,
                          int iterations) {
-    const size_t n = (size_t)problem->velocities, blocks = (size_t)problem->count, own = own_room(blocks, n);
-    tp_real *room = (tp_real *)scratch;
-    solver solvers[TP_REGISTERS];
-    batch b = {.problem = problem, .awake = (bool *)(room + solvers_room(blocks, n, iterations > 0))};
-    tp_lane_set solved = 0;
-    TP_EACH_REGISTER (r) {
-        solver *s = &solvers[r];
-        s->live = mask_of(lanes, r);
-        if (!tp_any(s->live)) continue;
+    const size_t n = (size_t)problem->velocities, blocks = (size_t)problem->count;
+    tp_real *room = (tp_real *)scratch, *newton = room + group_room(blocks, n);
+    int *lists = (int *)(newton + newton_room(blocks, n, iterations > 0));
+    group g;
+    g.problem = problem;
+    g.awake = (bool *)(lists + GROUP * blocks);
+    g.x = (tp_real(*)[GROUP])room;
+    g.states = (block_state(*)[GROUP])(g.x + n);
+    EACH_MEMBER (k) {
+        solver *s = &g.at[k];
         s->problem = problem;
         s->frame = frame;
-        s->r = r;
-        s->x = room + (size_t)b.count * own;
-        s->states = (block_state *)(s->x + n);
-        s->engaged = (int *)(s->states + blocks);
-        b.at[b.count++] = s;
-        if (iterations == 0) {
-            solved |= solve_batch(&b, 0);
-            continue;
-        }
-        s->laws = (linear_law *)(room + TP_REGISTERS * own);
+        s->states = (block_state *)g.states + k;
+        s->engaged = lists + (size_t)k * blocks;
+        if (iterations == 0) continue;
+        s->laws = (linear_law *)newton;
         s->step = (tp_real *)(s->laws + blocks);
         s->matrix = s->step + n;
         s->first = (int *)(s->matrix + n * n);
     }
-    return b.count ? solve_batch(&b, iterations) : solved;
+    tp_lane_set solved = 0;
+    for (int first = 0; first < TP_REGISTERS; first += GROUP) {
+        g.lanes = lanes & (tp_lane_set)(((uint64_t)1 << GROUP * TP_WIDTH) - 1) << first * TP_WIDTH;
+        if (!g.lanes) continue;
+        g.frame = &TP_REAL(*frame, first);
+        EACH_MEMBER (k) g.at[k].live = mask_of(lanes, g.at[k].r = first + k);
+        solved |= solve_group(&g, iterations);
+    }
+    return solved;
 }
 
 /* Impulses add p'u - x'x / 2 to the kinetic energy, and a correction is a part of u wherever p is not 0. */

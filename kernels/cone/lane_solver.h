@@ -3,11 +3,12 @@
 
 #include "kernels/cone/coulomb.h"
 
+enum { GROUP = 4 }; /* registers that are checked together */
+_Static_assert(TP_REGISTERS % GROUP == 0, "a pack is a whole number of groups");
+
 typedef struct block_state {
     tp_real p[3], u[3];
     tp_mask engaged; /* it carries load, or is about to */
-    bool loaded;
-
 } block_state;
 
 typedef struct linear_law {
@@ -21,15 +22,17 @@ typedef struct solver {
     tp_real error, load;         /* the worst of weight |p - P|, and of weight |p| [m/s] */
     const tp_step_problem *problem;
     tp_pack *frame;
-    block_state *states;
+    block_state *states; /* of each block, GROUP apart */
     int r;
     int n_engaged, *engaged; /* the blocks that are so in some lane, ascending */
     linear_law *laws;        /* of each of those */
-    tp_real *x, *step, *matrix;
+    tp_real *step, *matrix;
     int *first; /* of each row of the matrix, and of each column: its first entry that may not be 0 */
 } solver;
 
 #define SLOT(s, slot) TP_REAL((s)->frame[slot], (s)->r)
+
+TP_INLINE block_state *state_of(const solver *s, int block) { return s->states + (ptrdiff_t)block * GROUP; }
 
 /* A block's sizes, as constants where they are the usual ones. */
 typedef struct shape {

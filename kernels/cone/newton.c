@@ -55,9 +55,9 @@ TP_INLINE void assemble_block(solver *s, const tp_block *block, int k, shape siz
     const int rows = size.rows, width = size.width, n = s->problem->velocities;
     linear_law law = {0};
     if (rows == 1 && block->bilateral)
-        linearise_bilateral(s, block, &s->states[s->engaged[k]], &law);
+        linearise_bilateral(s, block, state_of(s, s->engaged[k]), &law);
     else
-        linearise_contact(contact_of(s, block), &s->states[s->engaged[k]], &law, rows);
+        linearise_contact(contact_of(s, block), state_of(s, s->engaged[k]), &law, rows);
     for (int i = 0; i < rows; i++) {
         s->laws[k].e[i] = law.e[i];
         for (int j = 0; j < rows; j++) s->laws[k].d[i][j] = law.d[i][j];
@@ -90,7 +90,7 @@ static void assemble(solver *s) {
     for (int i = 0; i < n; i++) first[i] = i;
     for (int k = 0; k < s->n_engaged; k++) {
         int index = s->engaged[k];
-        if (!tp_any(s->states[index].engaged &= s->live)) continue;
+        if (!tp_any(state_of(s, index)->engaged &= s->live)) continue;
         s->engaged[count++] = index;
         const tp_block *block = listed[index].block;
         for (int j = 1; j < block->width; j++)
@@ -132,7 +132,7 @@ static void eliminate(int n, const int *first, tp_real *a, tp_real *b) {
 
 TP_INLINE void update_block(solver *s, const tp_block *block, int k, shape size) {
     const int rows = size.rows;
-    block_state *state = &s->states[s->engaged[k]];
+    block_state *state = state_of(s, s->engaged[k]);
     const linear_law *law = &s->laws[k];
     tp_real du[3] = {0};
     add_rates(s, block, 0, rows, size.width, s->step, du);
@@ -141,7 +141,6 @@ TP_INLINE void update_block(solver *s, const tp_block *block, int k, shape size)
         for (int j = 0; j < rows; j++) dp = tp_vfma(-law->d[i][j], du[j], dp);
         state->p[i] += tp_where(state->engaged, dp);
     }
-    state->loaded = true;
 }
 
 void TP_ISA(tp_newton_step)(solver *s) {
