@@ -27,7 +27,8 @@ void tp_lengthen_step(tp_step_work *work, tp_lane_set lanes) {
     TP_EACH_LANE (lane, lanes & work->cut) {
         double elapsed = work->frame[stepper->elapsed].lane[lane];
         work->parts[lane] = elapsed == floor(elapsed) ? 0 : work->parts[lane] + 1;
-        if (work->held[lane] > 0)
+        if (work->held[lane] > 0 &&
+            work->parts[lane] < stepper->most_parts / 2) /* the rest are for cuts that must be */
             work->held[lane]--;
         else if (fmod(elapsed, 2 * work->frame[stepper->fraction].lane[lane]) == 0)
             tp_scale_step(work, (int)lane, 2);
