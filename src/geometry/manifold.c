@@ -364,6 +364,17 @@ static tp_witness deepest_of(const tp_manifold *m, const tp_encounter *e) {
     return best;
 }
 
+/* Of an overlap that no pair shows, up to `most`. It may be deep, or a mere graze between two pairs' fences. */
+static double unlisted_depth(const tp_encounter *e, double most) {
+    double low = 0, high = most;
+    if (tp_are_sunk(e->side, &e->a_to_b, most)) return most;
+    while (high - low > OF_SIZE * most) {
+        double middle = (low + high) / 2;
+        *(tp_are_sunk(e->side, &e->a_to_b, middle) ? &low : &high) = middle;
+    }
+    return low;
+}
+
 tp_witness tp_signed_distance(const tp_encounter *e, const tp_manifold *known) {
     if (known && known->is_known && holds(known, motion_since_search(known, &e->a_to_b), 0) &&
         tp_tracks_hold(known, e)) {
@@ -377,7 +388,7 @@ tp_witness tp_signed_distance(const tp_encounter *e, const tp_manifold *known) {
     const tp_encounter still = {{e->side[0], e->side[1]}, e->a_to_b, .tolerance = e->tolerance};
     tp_finding finding = search_again(&fresh, &still, INFINITY, points, 0);
     if (fresh.count && finding != TP_SWALLOWED) return deepest_of(&fresh, e);
-    nearest.distance = finding == TP_SWALLOWED ? -fresh.size / 2 : 0;
+    nearest.distance = finding == TP_SWALLOWED ? -unlisted_depth(e, fresh.size / 2) : 0;
     return nearest;
 }
 

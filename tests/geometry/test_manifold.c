@@ -60,6 +60,32 @@ static void the_deepest_point_is_the_way_out(void **state) {
     }
 }
 
+/* A corner sinks in beside a seam, so only its flank reaches the other region. */
+static void a_dent_beside_a_seam_is_no_deeper_than_it_is(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 100; seed++) {
+        reseed(seed);
+        int dimensions = 2 + seed % 2;
+        tp_encounter e = {.a_to_b = AT_REST, .tolerance = TOLERANCE};
+        begin(&scenes[1], dimensions, AT_REST);
+        add_box(&scenes[1], 0, xyz(-3, -1, -3), xyz(0, 0, 3), &AT_REST);
+        add_box(&scenes[1], 1, xyz(0, -1, -3), xyz(3, 0, 3), &AT_REST);
+        finish(&scenes[1]);
+        begin(&scenes[0], dimensions, AT_REST);
+        add_box(&scenes[0], 0, xyz(0, 0, 0), xyz(1, 1, 1), &AT_REST);
+        finish(&scenes[0]);
+        e.side[0] = (tp_side){.solid = scenes[0].solid};
+        turn(&e, 2, uniform(0.6, 0.97));
+        if (dimensions == 3) turn(&e, 0, -uniform(0.1, 0.5));
+        double depth = uniform(1e-6, 1e-3);
+        e.a_to_b.shift = xyz(depth * uniform(-2, 2), -depth, 0);
+        for (int region = 0; region < 2; region++) {
+            e.side[1] = (tp_side){.solid = scenes[1].solid, .region = region};
+            require(tp_signed_distance(&e, NULL).distance > -1.001 * depth);
+        }
+    }
+}
+
 static void rounding_does_not_change_the_points_of_flush_boxes(void **state) {
     (void)state;
     for (int seed = 0; seed < 200; seed++) {
@@ -179,6 +205,7 @@ static void a_corner_counts_where_it_will_land(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_deepest_point_is_the_way_out),
+                                       cmocka_unit_test(a_dent_beside_a_seam_is_no_deeper_than_it_is),
                                        cmocka_unit_test(rounding_does_not_change_the_points_of_flush_boxes),
                                        cmocka_unit_test(twisted_boxes_touch_at_the_corners_of_their_overlap),
                                        cmocka_unit_test(a_contact_keeps_its_name_from_one_pair_to_the_next),
