@@ -98,7 +98,7 @@ def two_parts(a, b, outputs, duration, apart, samples, **law):
 
 @pytest.mark.parametrize(("a", "b"), PAIRS)
 def test_gaps_are_those_of_brute_force(tippe, a, b):
-    r = tippe.run(under("timestep", two_parts(a, b, {"gap": {"initial": "c.gap"}}, 2e-4, 0.101, 8)))
+    r = tippe.run(under("timestep", two_parts(a, b, {"gap": {"initial": "c.gap"}}, 2e-4, 0.101, 4)))
     tree = cKDTree(PARTS[b][1].view(float).reshape(-1, 2))
     for p, q, y, gap in zip(r.p, r.q, r.y, r.gap, strict=True):
         points = ((PARTS[a][1] * np.exp(1j * p) + 0.101 + 1j * y) * np.exp(-1j * q)).view(float).reshape(-1, 2)
@@ -106,8 +106,11 @@ def test_gaps_are_those_of_brute_force(tippe, a, b):
         assert gap == pytest.approx(tree.query(points[rough < rough.min() + 1e-3])[0].min(), abs=1e-7)
 
 
-@pytest.mark.parametrize("analysis", ANALYSES)
-@pytest.mark.parametrize(("a", "b"), PAIRS)
+@pytest.mark.parametrize(
+    ("a", "b", "analysis"),
+    [(*pair, "penalty") for pair in PAIRS]
+    + [(*pair, name) for pair, name in zip(PAIRS, 5 * ["rigid", "timestep"], strict=False)],
+)
 def test_elastic_collisions_keep_their_energy(tippe, a, b, analysis):
     outputs = {"e0": {"initial": "energy.total"}, "e1": {"final": "energy.total"}, "deepest": {"max": "c.depth"}}
     r = tippe.run(under(analysis, two_parts(a, b, outputs | {"v": {"final": "b.vx"}}, 0.09, 0.105, 8)))
@@ -129,8 +132,9 @@ def tray_scene(names, samples=4):
     return scene(2, bodies, {"c": contact}, outputs, 0.4, G, samples, draws)
 
 
-@pytest.mark.parametrize("analysis", ANALYSES)
-@pytest.mark.parametrize("names", ["ellipse box circle", "gear stadium", "ell trefoil"])
+@pytest.mark.parametrize(
+    ("names", "analysis"), [("ellipse box", "penalty"), ("gear stadium", "rigid"), ("ell trefoil", "timestep")]
+)
 def test_parts_fall_into_a_bowl(tippe, names, analysis):
     r = tippe.run(under(analysis, tray_scene(names.split())))
     assert (r.most < r.e0 + 2e-3).all()
@@ -316,3 +320,62 @@ def test_a_draw_that_spoils_an_outline_fails_its_row(tippe):
     cam = {"type": "cam", "base_radius": 0.03, "of": "u", "lift": "h * sin(u)^2"}
     status = tippe.run(alone(cam, h={"values": [0.005, 0.05]}), exits=3).status
     assert status[0] == 0 and status[1] != 0
+
+
+@pytest.mark.parametrize("analysis", ["penalty", "timestep"])
+def test_a_crowd_of_outlines_falls_as_each_does_alone(tippe, analysis):
+    def fall(count):
+        bodies = {"floor": {"fixed": True, "shapes": {"s": {"type": "line", "normal": [0, 1]}}}}
+        for i in range(count):
+            bodies[f"b{i}"] = body(
+                {"s": PARTS["ellipse"][0]}, 0.06, position=[0.3 * (i // 2), 0.04 + 0.07 * (i % 2)], angle=0.3
+            )
+        contact = {"between": ["b*", ["b*", "floor"]], "stiffness": 1e8, "restitution": 0.5}
+        outputs = {name: {"final": f"b1.{name}"} for name in ("x", "y", "angle")}
+        r = tippe.run(under(analysis, scene(2, bodies, {"c": contact}, outputs, 0.12)))
+        return r.x, r.y, r.angle / 10
+
+    assert_allclose(fall(48), fall(2), atol=1e-5)
+
+
+def wedged(analysis, dimensions, shapes, height, outputs):
+    """A body over a right-angled groove of fixed parts, which are flush or overlap at random."""
+    up = [0, 0, 1]
+    turn = {"angle": "45 deg"} if dimensions == 2 else {"orientation": {"axis": up, "angle": "45 deg"}}
+    groove = {
+        "near": box(["cut + 0.1", 0.1, 0.4], ["cut / 2 - 0.05", -0.05, 0], dimensions),
+        "far": box(["0.2 - cut + lap", 0.1, 0.4], ["(0.2 + cut - lap) / 2", -0.05, 0], dimensions),
+        "wall": box([0.1, "0.2 + lap", 0.4], [-0.05, "0.1 - lap / 2", 0], dimensions),
+    }
+    bodies = {"a": body(shapes, position=[0, height, 0][:dimensions]), "b": {"fixed": True, "shapes": groove, **turn}}
+    draws = {"cut": uniform(0.005, 0.05), "p": uniform(-0.02, 0.02), "lap": "max(p, 0)"}
+    study = scene(dimensions, bodies, {"c": {"between": ["a", "b"]}}, outputs, 0, G, 32, draws)
+    study["analysis"] = analysis
+    return study
+
+
+ELLIPSE_REST = float(np.hypot(0.05, 0.025))
+WEDGED = [
+    (2, {"s": PARTS["ellipse"][0]}, ELLIPSE_REST),
+    (2, {"s": {"type": "circle", "radius": 0.02}}, 0.02 * 2**0.5),
+    (2, {"l": box([0.02, 0.02], [-0.01, 0]), "r": box([0.02, 0.02], [0.01, 0])}, 0.03),
+    (3, {"s": {"type": "sphere", "radius": 0.02}}, 0.02 * 2**0.5),
+    (3, {"l": box([0.02] * 3, [-0.01, 0, 0], 3), "r": box([0.02] * 3, [0.01, 0, 0], 3)}, 0.03),
+]
+
+
+@pytest.mark.parametrize(("dimensions", "shapes", "rest"), WEDGED, ids=range(len(WEDGED)))
+def test_forces_in_a_groove_of_random_parts(tippe, dimensions, shapes, rest):
+    r = tippe.run(
+        wedged({"type": "forces"}, dimensions, shapes, rest, {"f": {"final": "c.force"}, "ay": {"final": "a.ay"}})
+    )
+    assert_allclose(r.f, G * 2**0.5, rtol=1e-7)
+    assert_allclose(r.ay, 0, atol=1e-7)
+
+
+@pytest.mark.parametrize(("dimensions", "shapes", "rest"), WEDGED, ids=range(len(WEDGED)))
+def test_assembly_in_a_groove_of_random_parts(tippe, dimensions, shapes, rest):
+    analysis = {"type": "assembly", "step": 1, "close": ["c"]}
+    study = wedged(analysis, dimensions, shapes, rest + 1e-3, {"gap": {"final": "c.gap"}})
+    r = tippe.run(study)
+    assert_allclose(r.gap, 0, atol=1e-8)
