@@ -44,33 +44,66 @@ static double unit_in(tp_cell heading) {
     return unit ? length_of(unit + 1) : 0;
 }
 
+/* By the last line, as a title may stand above the table. */
 static char delimiter_of(const char *text) {
-    text += strspn(text, " \t\r\n");
-    size_t length = (size_t)(tp_next_line(text) - text);
+    const char *end = text + strlen(text);
+    while (end > text && strchr(" \t\r\n", end[-1])) end--;
+    const char *line = end;
+    while (line > text && !strchr("\r\n", line[-1])) line--;
     for (const char *c = ";\t,"; *c; c++)
-        if (memchr(text, *c, length)) return *c;
+        if (memchr(line, *c, (size_t)(end - line))) return *c;
     return ' ';
+}
+
+/* That whose heading starts with this letter as a word, or -1. */
+static int column_of(const tp_record *record, char letter) {
+    for (int i = 0; i < record->count; i++) {
+        char room[TP_CELL_BYTES], *text = tp_copy_cell(record->cells[i], room);
+        if ((*text == letter || *text == letter - 'a' + 'A') && !tp_is_name_part(text[1])) return i;
+    }
+    return -1;
+}
+
+/* Moves past the line that has the headings x and y, if there is one. */
+static bool find_headings(tp_record *record, int columns[2]) {
+    for (tp_record line = *record; tp_next_record(&line);) {
+        int x = column_of(&line, 'x'), y = column_of(&line, 'y');
+        if (x < 0 || y < 0) continue;
+        *record = line;
+        columns[0] = x;
+        columns[1] = y;
+        return true;
+    }
+    return false;
 }
 
 int tp_read_point_table(tp_reader *r, tp_shape_file *file, tp_vec **points) {
     tp_record record = {delimiter_of(file->text), .next = file->text,
                         .cells = TP_SCRATCH(r, tp_cell, TP_MAX_TABLE_COLUMNS)};
     double units[2] = {file->unit, file->unit};
-    int count = 0;
+    int count = 0, columns[2] = {0, 1};
     tp_spend_values(r, file->named_at, TP_MAX_TABLE_COLUMNS / 16);
-    for (int line = 0; tp_next_record(&record); line++) {
-        double x = number_in(tp_cell_at(&record, 0)), y = number_in(tp_cell_at(&record, 1));
-        if (!line && record.count == 2 && isnan(x) && isnan(y)) {
-            for (int k = 0; k < 2 && !file->unit; k++) units[k] = unit_in(record.cells[k]);
-            continue;
-        }
-        if (record.count != 2 || !isfinite(x + y))
-            tp_reject_in(r, tp_place_in_file(r, file, record.start), "%s: each line must have two numbers, x and y",
-                         r->subject);
+    bool has_headings = find_headings(&record, columns);
+    int width = has_headings ? record.count : 2;
+    for (int k = 0; has_headings && k < 2; k++) {
+        double stated = unit_in(record.cells[columns[k]]);
+        if (stated && file->unit && stated != file->unit)
+            TP_REJECT(r, file->named_at, "the headings of '%s' state another unit than 'unit' does; remove one",
+                      file->path);
+        if (stated) units[k] = stated;
+    }
+    while (count <= TP_MAX_OUTLINE_POINTS && tp_next_record(&record)) {
+        double x = number_in(tp_cell_at(&record, columns[0])), y = number_in(tp_cell_at(&record, columns[1]));
+        if (record.count > width || !isfinite(x + y))
+            tp_reject_in(
+                r, tp_place_in_file(r, file, record.start),
+                has_headings
+                    ? "%s: each line must have a number under x and under y, and no more cells than there are headings"
+                    : "%s: each line must be two numbers, or two columns must be headed x and y",
+                r->subject);
         if (!units[0] || !units[1])
             TP_REJECT(r, file->named_at, "'%s' does not state its unit; add 'unit: mm', or head its columns as x [mm]",
                       file->path);
-        if (count > TP_MAX_OUTLINE_POINTS) break;
         TP_APPEND(r, &r->scratch, tp_vec, *points, count, tp_vec_constant(r->graph, x * units[0], y * units[1], 0));
     }
     return count;

@@ -117,6 +117,14 @@ def test_a_table_of_points_makes_a_spline(tippe):
     assert r.area[0] == pytest.approx(200e-6 * np.pi, rel=1e-6)
 
 
+def test_columns_go_by_their_headings(tippe):
+    def centre(text):
+        study = study_of(tippe, text, "curve", unit="m")
+        return tippe.run(study | {"outputs": {"x": {"initial": "a.x"}}}).x[0]
+
+    assert centre("A lobe\nn,Y,X\n1,0,5\n2,1,4\n3,0,3\n4,-1,4\n") == pytest.approx(centre("5 0\n4 1\n3 0\n4 -1\n"))
+
+
 def test_a_result_keeps_its_drawing(tippe):
     tippe.run(study_of(tippe, drawing(*SIDES, *ENDS)))
     (tippe.folder / "part").unlink()

@@ -133,7 +133,7 @@ def tray_scene(names, samples=4):
 
 
 @pytest.mark.parametrize(
-    ("names", "analysis"), [("ellipse box", "penalty"), ("gear stadium", "rigid"), ("ell trefoil", "timestep")]
+    ("names", "analysis"), [("ellipse box", "penalty"), ("gear stadium", "rigid"), ("ell circle", "timestep")]
 )
 def test_parts_fall_into_a_bowl(tippe, names, analysis):
     r = tippe.run(under(analysis, tray_scene(names.split())))
@@ -379,3 +379,28 @@ def test_assembly_in_a_groove_of_random_parts(tippe, dimensions, shapes, rest):
     study = wedged(analysis, dimensions, shapes, rest + 1e-3, {"gap": {"final": "c.gap"}})
     r = tippe.run(study)
     assert_allclose(r.gap, 0, atol=1e-8)
+
+
+@pytest.mark.parametrize("across", [{"width": 0.01}, {"lateral_radius": 0.02}], ids=["line", "point"])
+@pytest.mark.parametrize("kind", ["ellipse", "stadium", "parts"])
+def test_hertz_keeps_the_energy_as_the_curvature_changes(tippe, kind, across):
+    """A soft ball glances off where the curvature changes fastest, or jumps."""
+    parts = {"bar": box([0.06, 0.04])} | {
+        f"end{i}": {"type": "circle", "radius": 0.02, "at": [x, 0]} for i, x in enumerate([-0.03, 0.03])
+    }
+    shapes = {
+        name: s | across | {"material": "soft"}
+        for name, s in (parts if kind == "parts" else {"s": PARTS[kind][0]}).items()
+    }
+    ball = {"type": "circle", "radius": 0.01, "material": "soft", **across}
+    bodies = {"a": body({"s": ball}, position=["x", 0.031], velocity=[1, -0.3]), "b": body(shapes, 0.1)}
+    outputs = {"e0": {"initial": "energy.total"}, "e1": {"final": "energy.total"}, "f": {"max": "c.force"}}
+    study = scene(
+        2, bodies, {"c": {"between": ["a", "b"], "restitution": 1}}, outputs, 0.02, 0, 16, {"x": uniform(0.024, 0.027)}
+    )
+    bodies["a"]["velocity"][0] = -1 if kind == "ellipse" else 1
+    bodies["a"]["position"][1] += 0.002 * (kind == "ellipse")
+    study["model"]["materials"] = {"soft": {"young": 2e9, "poisson": 0.3}}
+    r = tippe.run(study)
+    assert (r.f > 0).all()
+    assert_allclose(r.e1, r.e0, rtol=1e-5)

@@ -61,7 +61,7 @@ static void find_jumps(tp_arc *arcs, int count, double size) {
         tp_arc *arc = &arcs[end ? count - 1 - step % count : step % count];
         const tp_arc *next = arc->next[end];
         double own = arc->end_curvature[end], jump = next ? next->end_curvature[!end] - own : NAN;
-        if (!isfinite(jump) || arc->kink[end] > BLUNT) continue;
+        if (!next || !isfinite(jump) || arc->kink[end] > BLUNT) continue;
         bool is_here = fabs(jump) > NO_JUMP * (fabs(own) + 1 / size);
         arc->jump[end] = is_here ? jump : next->jump[end];
         arc->jump_distance[end] = is_here ? 0 : next->length + next->jump_distance[end];

@@ -85,7 +85,7 @@ void tp_find_ends(const tp_pairing *p, const tp_meeting *m, tp_ends *ends) {
         const tp_arc *arc = m->arc[side];
         if (tp_is_whole(arc)) continue;
         tp_end *e = &ends->of[ends->count++];
-        *e = (tp_end){kind_of(p, m, side, end), .fence = {side, end ? 1 : -1, arc->range[end]}};
+        *e = (tp_end){kind_of(p, m, side, end), .fence = {side, end ? 1 : -1, .at = arc->range[end]}};
         e->over = e->fence.sign * (m->at[side] - arc->range[end]);
         e->most_over = arc->form == TP_SPLINE  ? (arc->spline->limit - e->fence.sign * arc->range[end]) / 2
                        : arc->form == TP_ROUND ? MOST_OVER

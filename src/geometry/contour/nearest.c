@@ -14,6 +14,7 @@ static void offer(search *s, tp_xy a, tp_xy b, double distance, tp_xy normal) {
 
 /* From a point of one side to an arc of the other. */
 static void offer_point(search *s, int side, tp_xy point, const tp_arc *other) {
+    if (tp_strip_distance(&(tp_strip){{point, point}, s->p->radius}, &other->bound) >= s->distance) return;
     tp_foot foot = tp_foot_on(other, point);
     tp_xy away = tp_xy_minus(point, foot.point), normal = foot.normal;
     bool is_at_end = foot.at == other->range[0] || foot.at == other->range[1];
@@ -34,6 +35,11 @@ static bool is_on_arcs(const tp_meeting *m) {
     return true;
 }
 
+/* Whether its last end is the first of another arc that is searched. */
+static bool is_carried_on(const tp_arc *arc) {
+    return arc->next[1] && !tp_is_corner(arc->next[1]) && arc->next[1]->region == arc->region;
+}
+
 static void try_pair(tp_strip_walk *walk, const tp_arc *const arc[2], double distance) {
     search *s = walk->context;
     const tp_pairing *p = s->p;
@@ -45,7 +51,8 @@ static void try_pair(tp_strip_walk *walk, const tp_arc *const arc[2], double dis
         bool is_met = tp_meet(p, &m) && is_on_arcs(&m);
         if (is_met && (m.gap >= 0 || tp_is_overlap(p, &m))) offer(s, m.point[0], m.point[1], m.gap, m.normal);
         for (int i = 0; i < 4; i++)
-            offer_point(s, i / 2, (i / 2 ? arc[1] : &moved)->end[i % 2], i / 2 ? &moved : arc[1]);
+            if (i % 2 == 0 || !is_carried_on(arc[i / 2]))
+                offer_point(s, i / 2, (i / 2 ? arc[1] : &moved)->end[i % 2], i / 2 ? &moved : arc[1]);
         bool are_parted = is_met && m.gap >= 0 && arc[0]->least_curvature >= 0 && arc[1]->least_curvature >= 0;
         s->may_cross |= distance <= 0 && !are_parted;
     } else {

@@ -99,7 +99,7 @@ static void trace(const tp_recipe *recipe, const double *numbers, tp_tracer *t) 
     if (!tp_make_room(t, (MOST_IN_TOOTH + 1) * teeth)) return;
     double root = trace_tooth(t, numbers, recipe->is_hole);
     if (t->flaw) return;
-    tp_arc tooth[MOST_IN_TOOTH];
+    tp_arc tooth[MOST_IN_TOOTH] = {0};
     int count = t->count;
     for (int i = 0; i < count; i++) tooth[i] = t->arcs[i];
     t->count = 0;
