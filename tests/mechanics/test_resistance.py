@@ -100,3 +100,12 @@ def test_bad_resistance_is_refused(simulate: Run, law: Entry, top: Entry, words:
     if top:
         model["bodies"]["ground"]["shapes"]["top"] = top
     assert words in simulate(1, exits=2, **model).stderr
+
+
+@EACH
+def test_a_dropped_box_spins_down_under_its_whole_weight(simulate: Run, method: str) -> None:
+    """Its corners share the load in no one way. Without friction, only their resistance turns it about z."""
+    box = {"shapes": {"s": {"type": "box", "size": [0.1, 0.1, 2 * RADIUS]}}, "inertia": 4e-4, "spin": [0, 0, 10]}
+    box |= {"orientation": {"axis": [1, 2, 0], "angle": 0.01}}
+    r = simulate(0.5, final=["ball.wz"], **table(method, 3, box, {"friction": 0, "spin_resistance": 2e-3}, 1e-3))
+    assert_allclose(r.ball_wz, 10 - 0.5 * 2e-3 * 0.2 * G / 4e-4, max(ERROR[method], 1e-6))

@@ -62,22 +62,34 @@ void tp_write_follower(tp_step_writer *writer, int index) {
         writer->points[index].impulse[k] = k < block->rows ? tp_read(writer, block->impulse + k) : zero;
 }
 
-/* A load need not be revised if the torque lies within both its limit and the right one. So redundant leaders may trade
- * their loads. */
+/* Whether two followers resist the same turn, as those under a box's corners do. Only the sum of their loads counts, and
+ * their leaders may trade that at will. */
+static bool act_as_one(const tp_scene_point *a, const tp_scene_point *b) {
+    bool same = a->contact == b->contact && a->body[0] == b->body[0] && a->body[1] == b->body[1];
+    for (int k = 0; same && k < 6; k++) same = a->inner[1 + k / 3].angular[0].at[k % 3] == b->inner[1 + k / 3].angular[0].at[k % 3];
+    return same;
+}
+
+/* A load need not be revised if the torque lies within both its limit and the right one. */
 tp_expr tp_revise_follower(tp_step_writer *writer, tp_program *program, int index) {
     const tp_stepper *stepper = writer->stepper;
+    const tp_scene *scene = writer->scene;
     const tp_block *block = block_of(writer, index);
-    tp_expr weight = weight_of(writer, &writer->scene->points[index]), coefficient = tp_read(writer, block->law);
-    tp_expr q = tp_read(writer, block->q[0]), pressing = pressing_of(writer, index, weight), zero = tp_like(q, 0);
-    const tp_expr *impulse = writer->points[index].impulse;
-    tp_expr used = tp_mul(weight, tp_norm(tp_vec_of(zero, impulse[1], impulse[2])));
-    tp_expr limit = tp_mul(coefficient, tp_max(tp_neg(q), zero)), right = tp_mul(coefficient, pressing);
-    tp_expr allowed = tp_mul(tp_read(writer, stepper->tolerance), tp_max(tp_read(writer, stepper->scale), pressing));
-    tp_expr is_within =
-        tp_lt(tp_add(used, allowed),
-              tp_mul(tp_like(q, stepper->facets.count ? stepper->facets.apothem : 1), tp_min(limit, right)));
-    tp_expr misses = tp_and(tp_gt(tp_abs(tp_sub(limit, right)), allowed), tp_not(is_within));
+    tp_expr weight = weight_of(writer, &scene->points[index]), zero = tp_like(weight, 0);
+    tp_expr used = zero, given = zero, right = zero; /* the torque, its load and the leaders', as speeds */
+    for (int i = 0; i < scene->n_points; i++) {
+        if (!act_as_one(&scene->points[index], &scene->points[i])) continue;
+        const tp_expr *impulse = writer->points[i].impulse;
+        used = tp_fma(weight, tp_norm(tp_vec_of(zero, impulse[1], impulse[2])), used);
+        given = tp_sub(given, tp_min(tp_read(writer, block_of(writer, i)->q[0]), zero));
+        right = tp_add(right, pressing_of(writer, i, weight));
+    }
+    tp_expr coefficient = tp_read(writer, block->law);
+    tp_expr allowed = tp_mul(tp_read(writer, stepper->tolerance), tp_max(tp_read(writer, stepper->scale), right));
+    tp_expr room = tp_scale(stepper->facets.count ? stepper->facets.apothem : 1, tp_mul(coefficient, tp_min(given, right)));
+    tp_expr misses = tp_and(tp_gt(tp_mul(coefficient, tp_abs(tp_sub(given, right))), allowed), tp_ge(tp_add(used, allowed), room));
     misses = tp_and(tp_read(writer, stepper->revised), misses);
-    tp_assign(program, block->q[0], tp_select(misses, q_for(writer, pressing), q));
+    tp_assign(program, block->q[0],
+              tp_select(misses, q_for(writer, pressing_of(writer, index, weight)), tp_read(writer, block->q[0])));
     return misses;
 }
