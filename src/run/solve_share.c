@@ -2,6 +2,7 @@
 #include "run/solve.h"
 
 #include "base/blas.h"
+#include "solve/cone/rolling.h"
 #include "solve/lcp/batch.h"
 #include "store/problems/batch_file.h"
 #include "store/problems/dat.h"
@@ -100,14 +101,21 @@ static tp_status solve_cone(desk *d, int64_t index, tp_error *err) {
     if (uses_hdf5) pthread_mutex_unlock(&d->job->hdf5_lock);
     TP_TRY(status);
     TP_TRY(check_unchanged(d, given.dimension * given.contacts, err));
-    TP_TRY(tp_sparse_cone_assemble(&given, &d->arena, &problem, &valid, err));
+    TP_TRY((given.mu_r ? tp_rolling_assemble : tp_sparse_cone_assemble)(&given, &d->arena, &problem, &valid, err));
     if (!valid) {
         start_record(d, index);
         return TP_OK;
     }
     tp_solution *s = start_record(d, index);
     tp_local_answer report = {.r = s->values, .u = s->values + s->size};
+    if (given.mu_r) {
+        report.r = TP_TAKE(&d->arena, double, problem.dimension *problem.w.rows);
+        report.u = TP_TAKE(&d->arena, double, problem.dimension *problem.w.rows);
+        if (d->arena.failed) return tp_out_of_memory(err);
+    }
     TP_TRY(tp_local_solve(&problem, &d->job->request.options, d->job->request.isa, &report, err));
+    for (int k = 0; given.mu_r && k < 2; k++)
+        tp_rolling_gather(&given, k ? report.u : report.r, s->values + k * s->size);
     s->status = (int8_t)report.status;
     s->method = (int8_t)report.method;
     s->iterations = report.iterations;

@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import subprocess
+from typing import Any
 
 import h5py
 import pytest
@@ -81,6 +82,17 @@ def test_a_failed_allocation_with_located_events_is_an_error_or_does_no_harm(tip
     for done in each_fault(tippe, faulty, "allocate", words, STRIDE):
         assert done.returncode == 0 or (done.returncode == 1 and "out of memory" in done.stderr)
         assert tippe.read().x.tobytes() == expected.x.tobytes()
+
+
+@pytest.mark.parametrize(("name", "output"), [("machine", "effort"), ("equilibrium", "load")])
+def test_a_failed_allocation_in_a_machine_is_an_error_or_does_no_harm(
+    tippe: Any, faulty: Any, name: str, output: str
+) -> None:
+    expected = getattr(tippe.run((tippe.root / f"tests/run/bits/{name}.yaml").read_text()), output)
+    words = ["run", "study.yaml", "-o", "out.h5", "--threads", 1, "--force", "--quiet"]
+    for done in each_fault(tippe, faulty, "allocate", words, 3 * STRIDE - 2):
+        assert done.returncode == 0 or (done.returncode == 1 and "out of memory" in done.stderr)
+        assert getattr(tippe.read(), output).tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize(

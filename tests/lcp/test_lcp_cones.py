@@ -1,5 +1,7 @@
 """FCLIB files, judged by Coulomb's law."""
 
+from typing import Any
+
 import numpy as np
 import pytest
 from lcp.problems import INVALID, SOLVED, UNSOLVED, gram, solve, write
@@ -98,6 +100,33 @@ def test_piles_obey_coulombs_law_in_local_and_global_form(tippe, dimension, enco
         assert result.residual_over_q[k] == pytest.approx(error / sizes[0], abs=1e-11)
 
 
+@pytest.mark.parametrize("dimension", [3, 5])
+def test_piles_obey_the_laws_of_sliding_and_of_rolling(tippe: Any, dimension: int) -> None:
+    random, paths, expected = np.random.default_rng(dimension), [], []
+    for k in range(6):
+        mass, h, f, offset, mu = pile(random, dimension, 8, 16)
+        mu_r = random.uniform(0, 0.2, 16) * (random.random(16) < 0.8)
+        w, q = h.T @ np.linalg.solve(mass, h), h.T @ np.linalg.solve(mass, f) + offset
+        given = {
+            key.replace("global", "global_rolling"): value
+            for key, value in global_problem(mass, h, f, offset, mu, "columns").items()
+        }
+        top = "fclib_global_rolling" if k % 2 else "fclib_local"
+        arrays = (given if k % 2 else local_problem(w, q, mu)) | {f"{top}/vectors/mu_r": mu_r}
+        paths.append(write(tippe.folder / f"{k}.hdf5", **arrays))
+        expected.append((w, q, mu, mu_r))
+    result, split = solve(tippe, *paths, exits=0), (dimension + 1) // 2
+    for k, (w, q, mu, mu_r) in enumerate(expected):
+        r, u = result.z[k].reshape(16, -1), (w @ result.z[k] + q).reshape(16, -1)
+        np.testing.assert_allclose(result.w[k], u.ravel(), atol=1e-9)
+        np.testing.assert_allclose(np.minimum(r[:, 0], u[:, 0]), 0, atol=1e-6)
+        for part, coefficient in [(slice(1, split), mu), (slice(split, None), mu_r)]:
+            trial = r[:, part] - u[:, part]
+            scale = np.minimum(1, coefficient * r[:, 0] / np.linalg.norm(trial, axis=1).clip(1e-300))
+            np.testing.assert_allclose(r[:, part], scale[:, None] * trial, atol=1e-6)
+        assert np.abs(r[:, split:]).max() > 1e-3
+
+
 def test_a_problem_with_no_solution_does_not_pass_by_a_huge_impulse(tippe):
     w = np.kron([[1, -1], [-1, 1]], np.eye(3))  # a body between two walls, which close on it
     assert solve(tippe, exits=3, **local_problem(w, [-1, 0, 0, -1, 0, 0], [0.3, 0.3])).status[0] == UNSOLVED
@@ -114,7 +143,8 @@ def test_invalid_numbers_spoil_their_own_file_alone(tippe):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"vectors/mu_r": [0.1]}, [], "rolling friction"),
+        ({"vectors/mu_r": [0.1, 0.2]}, [], "'fclib_local/vectors/mu_r' has 2 values"),
+        ({"vectors/mu_r": [0.1], "spacedim": [4]}, [], "3 in a plane, and 5 in space"),
         ({"V/m": [1]}, [], "equality constraints"),
         ({"spacedim": [4]}, [], "'fclib_local/spacedim' holds 4"),
         ({"W/i": [0, 1, 3]}, [], "'fclib_local/W/i' holds 3"),

@@ -62,11 +62,12 @@ void tp_write_follower(tp_step_writer *writer, int index) {
         writer->points[index].impulse[k] = k < block->rows ? tp_read(writer, block->impulse + k) : zero;
 }
 
-/* Whether two followers resist the same turn, as those under a box's corners do. Only the sum of their loads counts, and
- * their leaders may trade that at will. */
+/* Whether two followers resist the same turn, as those under a box's corners do. Only the sum of their loads counts,
+ * and their leaders may trade that at will. */
 static bool act_as_one(const tp_scene_point *a, const tp_scene_point *b) {
     bool same = a->contact == b->contact && a->body[0] == b->body[0] && a->body[1] == b->body[1];
-    for (int k = 0; same && k < 6; k++) same = a->inner[1 + k / 3].angular[0].at[k % 3] == b->inner[1 + k / 3].angular[0].at[k % 3];
+    for (int k = 0; same && k < 6; k++)
+        same = a->inner[1 + k / 3].angular[0].at[k % 3] == b->inner[1 + k / 3].angular[0].at[k % 3];
     return same;
 }
 
@@ -86,8 +87,10 @@ tp_expr tp_revise_follower(tp_step_writer *writer, tp_program *program, int inde
     }
     tp_expr coefficient = tp_read(writer, block->law);
     tp_expr allowed = tp_mul(tp_read(writer, stepper->tolerance), tp_max(tp_read(writer, stepper->scale), right));
-    tp_expr room = tp_scale(stepper->facets.count ? stepper->facets.apothem : 1, tp_mul(coefficient, tp_min(given, right)));
-    tp_expr misses = tp_and(tp_gt(tp_mul(coefficient, tp_abs(tp_sub(given, right))), allowed), tp_ge(tp_add(used, allowed), room));
+    tp_expr room =
+        tp_scale(stepper->facets.count ? stepper->facets.apothem : 1, tp_mul(coefficient, tp_min(given, right)));
+    tp_expr misses =
+        tp_and(tp_gt(tp_mul(coefficient, tp_abs(tp_sub(given, right))), allowed), tp_ge(tp_add(used, allowed), room));
     misses = tp_and(tp_read(writer, stepper->revised), misses);
     tp_assign(program, block->q[0],
               tp_select(misses, q_for(writer, pressing_of(writer, index, weight)), tp_read(writer, block->q[0])));

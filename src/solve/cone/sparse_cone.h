@@ -22,6 +22,7 @@ typedef struct tp_sparse_cone {
     int dimension, contacts, dof;
     const double *mu, *q, *f;
     tp_entries w, mass, h;
+    const double *mu_r; /* NULL, unless it has rolling friction. Its dimension is then 3 or 5: see rolling.h */
 } tp_sparse_cone;
 
 /* The arrays of `problem` are those of `given`, or lie in the arena. `*valid` is false, and there is no problem, if

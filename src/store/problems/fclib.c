@@ -107,9 +107,6 @@ static tp_status read_matrix(reader *r, const char *group, int rows, int columns
 }
 
 static tp_status refuse_kind(reader *r, bool local) {
-    if (tp_array_exists(r->file, "fclib_global_rolling") || has(r, "vectors/mu_r"))
-        return tp_fail(r->err, TP_ERR_INPUT, "'%s' is an FCLIB problem with rolling friction, which is not supported",
-                       r->path);
     const char *equalities = !local ? (has(r, "G") ? "G" : NULL) : has(r, "V") ? "V" : has(r, "R") ? "R" : NULL;
     if (!equalities) return TP_OK;
     return tp_fail(r->err, TP_ERR_INPUT,
@@ -119,13 +116,19 @@ static tp_status refuse_kind(reader *r, bool local) {
 
 static tp_status read_problem(reader *r, tp_sparse_cone *p) {
     bool local = tp_array_exists(r->file, "fclib_local");
-    r->top = local ? "fclib_local" : "fclib_global";
+    bool rolls = !local && tp_array_exists(r->file, "fclib_global_rolling");
+    r->top = local ? "fclib_local" : rolls ? "fclib_global_rolling" : "fclib_global";
+    rolls |= has(r, "vectors/mu_r");
     TP_TRY(refuse_kind(r, local));
-    double *mu, *q, *f;
-    TP_TRY(read_whole(r, "", "spacedim", 2, 3, &p->dimension));
-    TP_TRY(read_values(r, "vectors", "mu", 0, TP_CONE_MAX_SIZE / 3, &mu));
+    double *mu, *mu_r = NULL, *q, *f;
+    TP_TRY(read_whole(r, "", "spacedim", rolls ? 3 : 2, rolls ? 5 : 3, &p->dimension));
+    if (p->dimension == 4)
+        return tp_array_refuse(&r->array, r->err, "holds 4; with rolling friction it is 3 in a plane, and 5 in space");
+    TP_TRY(read_values(r, "vectors", "mu", 0, TP_CONE_MAX_SIZE / (rolls ? 6 : 3), &mu));
     p->mu = mu;
     p->contacts = (int)r->array.size;
+    if (rolls) TP_TRY(read_values(r, "vectors", "mu_r", p->contacts, p->contacts, &mu_r));
+    p->mu_r = mu_r;
     int unknowns = p->dimension * p->contacts;
     TP_TRY(read_values(r, "vectors", local ? "q" : "w", 0, TP_CONE_MAX_SIZE, &q));
     p->q = q;
