@@ -14,8 +14,8 @@ Run = Callable[..., Any]
 Entry = dict[str, Any]
 ANALYSES: dict[str, Entry] = {
     "penalty": {},
-    "stewart-trinkle": {"type": "timestep", "step": 1e-4, "tolerance": 1e-8},
-    "moreau": {"type": "timestep", "step": 1e-4, "scheme": "moreau", "tolerance": 1e-8},
+    "stewart-trinkle": {"type": "timestep", "step": 4e-4, "tolerance": 1e-8},
+    "moreau": {"type": "timestep", "step": 4e-4, "scheme": "moreau", "tolerance": 1e-8},
     "rigid": {"type": "rigid"},
 }
 AXIS = np.array([1, 2, 2]) / 3
