@@ -5,6 +5,7 @@
 #include "geometry/pair.h"
 #include "mechanics/details.h"
 #include "mechanics/groups.h"
+#include "mechanics/pair_scene.h"
 
 #include <math.h>
 
@@ -170,21 +171,33 @@ static bool do_meet(const tp_model *model, int a, int b) {
     return false;
 }
 
-/* A mask: the point at `place`, with the outward normal `out`, is in or on `s` where that faces the same way. */
-static tp_expr runs_into(const tp_scene *scene, const site *s, tp_vec place, tp_vec out, tp_expr slack) {
-    tp_vec apart = tp_vec_sub(place, s->at);
-    tp_expr one_way = tp_like(slack, ONE_WAY);
-    if (is_flat(s)) return tp_and(tp_lt(tp_dot(normal_of(s), apart), slack), tp_gt(tp_dot(normal_of(s), out), one_way));
-    if (is_ball(s))
-        return tp_and(tp_lt(tp_norm(apart), tp_add(s->radius, slack)),
-                      tp_gt(tp_dot(apart, out), tp_mul(one_way, s->radius)));
-    tp_plane *sides = s->shape->type->sides ? TP_TAKE(scene->build->arena, tp_plane, s->shape->n_vertices) : NULL;
-    tp_expr within = tp_boolean(slack->graph, true), faces = tp_not(within);
-    apart = tp_mat_transposed_vec(s->rotation, apart);
-    out = tp_mat_transposed_vec(s->rotation, out);
-    for (int i = sides ? s->shape->type->sides(s->shape, sides) : 0; i--;) {
-        within = tp_and(within, tp_lt(tp_sub(tp_dot(sides[i].normal, apart), sides[i].offset), slack));
-        faces = tp_or(faces, tp_gt(tp_dot(sides[i].normal, out), one_way));
+static tp_neighbour neighbour_of(const tp_scene *scene, int own, int other) {
+    site s = site_of(scene, &scene->model.shapes[other], 0);
+    tp_neighbour n = {.at = s.at, .slack = tp_scale(AT_SEAM, is_ball(&s) ? s.radius : scene->model.shapes[own].radius)};
+    if (is_ball(&s)) {
+        n.radius = s.radius;
+        return n;
+    }
+    n.sides = TP_TAKE(scene->build->arena, tp_plane, s.shape->n_vertices + 1);
+    if (n.sides && is_flat(&s))
+        n.sides[n.n_sides++] = (tp_plane){s.shape->direction, tp_like(n.slack, 0)};
+    else if (n.sides && s.shape->type->sides)
+        n.n_sides = s.shape->type->sides(s.shape, n.sides);
+    for (int i = 0; i < n.n_sides; i++) n.sides[i].normal = tp_mat_vec(s.rotation, n.sides[i].normal);
+    return n;
+}
+
+/* A mask: the point at `place`, with the outward normal `out`, is in or on `n` where that faces the same way. */
+static tp_expr runs_into(const tp_neighbour *n, tp_vec place, tp_vec out) {
+    tp_vec apart = tp_vec_sub(place, n->at);
+    tp_expr one_way = tp_like(n->slack, ONE_WAY);
+    if (n->radius)
+        return tp_and(tp_lt(tp_norm(apart), tp_add(n->radius, n->slack)),
+                      tp_gt(tp_dot(apart, out), tp_mul(one_way, n->radius)));
+    tp_expr within = tp_boolean(one_way->graph, true), faces = tp_not(within);
+    for (int i = 0; i < n->n_sides; i++) {
+        within = tp_and(within, tp_lt(tp_sub(tp_dot(n->sides[i].normal, apart), n->sides[i].offset), n->slack));
+        faces = tp_or(faces, tp_gt(tp_dot(n->sides[i].normal, out), one_way));
     }
     return tp_and(within, faces);
 }
@@ -200,26 +213,56 @@ static bool is_beside(const tp_scene *scene, int own, int other) {
     return false;
 }
 
-static tp_expr is_in_seam_of(const tp_scene *scene, const tp_scene_point *point, int side) {
-    const tp_shape *shapes = scene->model.shapes, *own = &shapes[point->shape[side]];
-    const tp_touch *touch = &point->touch;
-    const tp_pose *pose = &scene->bodies[own->body].pose;
-    int owner = owner_of(scene, point->shape[side]);
-    tp_expr any = tp_boolean(touch->gap->graph, false);
-    for (int s = 0; s < scene->model.n_shapes; s++) {
-        if (owner_of(scene, s) != owner || !is_beside(scene, point->shape[side], s) ||
-            !do_meet(&scene->model, s, point->shape[!side]))
+static bool share_a_partner(const tp_scene *scene, int a, int b) {
+    const tp_model *model = &scene->model;
+    const uint64_t *roles = scene->details->roles;
+    if (!roles[b] || roles[a] == roles[b]) return roles[b] != 0;
+    tp_arena scratch = {0};
+    unsigned char *met = TP_TAKE(&scratch, unsigned char, model->n_shapes); /* a bit for each of the two */
+    bool shares = false;
+    scene->build->arena->failed |= !met;
+    for (const tp_contact *c = model->contacts; met && c < model->contacts + model->n_contacts; c++)
+        for (int i = 0; i < 2 * c->n_pairs && !shares; i++) {
+            int own = c->pairs[i / 2].shape[i % 2], partner = c->pairs[i / 2].shape[!(i % 2)];
+            met[partner] |= (own == a) | (own == b) << 1;
+            shares = met[partner] == 3;
+        }
+    tp_arena_free(&scratch);
+    return shares;
+}
+
+tp_neighbours_of_shape tp_find_neighbours(const tp_scene *scene, int shape, int partner) {
+    tp_neighbours_of_shape found = {0};
+    for (int s = 0; scene->details->may_have_seams && s < scene->model.n_shapes; s++) {
+        if (owner_of(scene, s) != owner_of(scene, shape) || !is_beside(scene, shape, s) ||
+            !(partner < 0 ? share_a_partner(scene, shape, s) : do_meet(&scene->model, s, partner)))
             continue;
-        site other = site_of(scene, &shapes[s], 0);
-        tp_vec out = side ? touch->normal : tp_vec_neg(touch->normal);
-        tp_vec place = tp_vec_fma(tp_scale(-0.5, touch->gap), out, touch->arm[side]);
-        if (owner < 0) place = tp_vec_add(pose->start, place);
-        if (owner >= 0)
-            place = tp_mat_transposed_vec(pose->rotation, place), out = tp_mat_transposed_vec(pose->rotation, out);
-        tp_expr runs =
-            runs_into(scene, &other, place, out, tp_scale(AT_SEAM, is_ball(&other) ? other.radius : own->radius));
+        tp_neighbour *all = tp_arena_grow(scene->build->arena, found.of, (size_t)found.count, sizeof *all);
+        if (!all) break;
+        (found.of = all)[found.count++] = neighbour_of(scene, shape, s);
+    }
+    return found;
+}
+
+static tp_expr is_in_seam_of(const tp_scene *scene, const tp_scene_point *point, int side) {
+    const tp_shape *shapes = scene->model.shapes;
+    const tp_touch *touch = &point->touch;
+    const tp_pose *pose = &scene->bodies[shapes[point->shape[side]].body].pose;
+    const tp_pair_side *given = scene->details->sides;
+    tp_neighbours_of_shape all = given ? given[point->shape[side]].neighbours
+                                       : tp_find_neighbours(scene, point->shape[side], point->shape[!side]);
+    tp_expr any = tp_boolean(touch->gap->graph, false);
+    if (!all.count) return any;
+    tp_vec out = side ? touch->normal : tp_vec_neg(touch->normal);
+    tp_vec place = tp_vec_fma(tp_scale(-0.5, touch->gap), out, touch->arm[side]);
+    if (owner_of(scene, point->shape[side]) < 0)
+        place = tp_vec_add(pose->start, place);
+    else
+        place = tp_mat_transposed_vec(pose->rotation, place), out = tp_mat_transposed_vec(pose->rotation, out);
+    for (const tp_neighbour *n = all.of; n < all.of + all.count; n++) {
+        tp_expr runs = runs_into(n, place, out);
         /* A flat meets a faceted neighbour at its corners, which are dents of their own. */
-        if (!is_ball(&other) && !tp_has_surface(&shapes[point->shape[!side]], TP_SURFACE_BALL))
+        if (!n->radius && !tp_has_surface(&shapes[point->shape[!side]], TP_SURFACE_BALL))
             runs = tp_and(runs, touch->corner);
         any = tp_or(any, runs);
     }
@@ -227,13 +270,13 @@ static tp_expr is_in_seam_of(const tp_scene *scene, const tp_scene_point *point,
 }
 
 tp_expr tp_is_in_seam(const tp_scene *scene, const tp_scene_point *point) {
-    if (!scene->details->may_have_seams || point->inner) return tp_boolean(point->touch.gap->graph, false);
+    if (point->inner) return tp_boolean(point->touch.gap->graph, false);
     return tp_or(is_in_seam_of(scene, point, 0), is_in_seam_of(scene, point, 1));
 }
 
 bool tp_sink_buried_shapes(tp_scene *scene) {
     int count = scene->model.n_shapes;
-    const uint64_t *roles = tp_roles_of_shapes(scene);
+    const uint64_t *roles = scene->details->roles = tp_roles_of_shapes(scene);
     site *sites = TP_TAKE(scene->build->arena, site, count);
     tp_shape *shapes = TP_TAKE(scene->build->arena, tp_shape, count + 1);
     if (!roles || !sites || !shapes) return false;

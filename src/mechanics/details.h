@@ -19,8 +19,10 @@ typedef struct tp_scene_details {
     tp_load *element_loads;       /* on each body */
     tp_element *elements;
     tp_scene_spring *springs;
-    tp_expr island_mass; /* in a scene of one pair: that of all the bodies that can push on it. Else NULL */
-    bool may_have_seams; /* in `penalty`: some ball may touch another shape of its body */
+    tp_expr island_mass;   /* in a scene of one pair: that of all the bodies that can push on it. Else NULL */
+    bool may_have_seams;   /* in `penalty`: some ball may touch another shape of its body */
+    const uint64_t *roles; /* of the shapes, unless it is a scene of one pair */
+    const struct tp_pair_side *sides; /* of a scene of one pair, else NULL */
 } tp_scene_details;
 
 /* model.c: the plan's model in the engine's graph. Like all below that give a bool, false without memory. */

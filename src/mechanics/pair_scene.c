@@ -19,7 +19,8 @@ tp_pair_side tp_side_of_shape(const tp_scene *scene, int shape, bool is_searched
                          .length = body->length,
                          .mobility = tp_mobility(&scene->details->initial[index]),
                          .island_mass = island_mass,
-                         .is_fixed = scene->model.bodies[index].fixed};
+                         .is_fixed = scene->model.bodies[index].fixed,
+                         .neighbours = tp_find_neighbours(scene, shape, -1)};
     for (int k = 0; k < TP_DIRECTIONS; k++)
         (k < 3 ? &side.acceleration : &side.alpha)->at[k % 3] =
             body->velocity[k] >= 0 ? acceleration[body->velocity[k]]
@@ -104,6 +105,7 @@ typedef struct pair_scene {
     tp_scene_body bodies[2];
     tp_shape shapes[2];
     tp_contact contact;
+    tp_pair_side sides[2];
 } pair_scene;
 
 tp_scene *tp_compliant_pair(tp_build *build, const tp_pair_side side[2], const tp_contact *contact) {
@@ -127,13 +129,15 @@ tp_scene *tp_compliant_pair(tp_build *build, const tp_pair_side side[2], const t
     p->contact.pairs = &pair;
     for (int s = 0; s < 2; s++) {
         p->bodies[s] = body_of(&side[s]);
+        p->sides[s] = side[s];
         p->shapes[s] = side[s].shape;
         p->shapes[s].body = s;
         tp_set_side_rates(scene->coasting, &side[s], false);
     }
     p->details = (tp_scene_details){.initial = p->bodies,
                                     .element_loads = tp_zero_loads(scene),
-                                    .island_mass = side[!side[0].island_mass].island_mass};
+                                    .island_mass = side[!side[0].island_mass].island_mass,
+                                    .sides = p->sides};
     scene->groups = tp_groups_create(scene);
     if (!scene->groups || build->arena->failed) return NULL;
     for (int s = 0; s < 2; s++) p->given[s].fixed = side[s].is_fixed;

@@ -3,6 +3,24 @@
 
 #include "mechanics/solids.h"
 
+/* A shape that another of its body may run into, where one of the two is a ball. It is in the body's frame, or in the
+ * world's if that is fixed. */
+typedef struct tp_neighbour {
+    tp_vec at;
+    tp_expr slack;  /* within which a point is on it [m] */
+    tp_expr radius; /* NULL unless it is a ball */
+    int n_sides;
+    struct tp_plane *sides; /* as seen from `at` */
+} tp_neighbour;
+
+typedef struct tp_neighbours_of_shape {
+    int count;
+    tp_neighbour *of;
+} tp_neighbours_of_shape;
+
+/* burial.c: those that meet the shape `partner`; or, if that is -1, anything that `shape` meets. */
+tp_neighbours_of_shape tp_find_neighbours(const tp_scene *scene, int shape, int partner);
+
 /* All that a pair needs to know of one side. */
 typedef struct tp_pair_side {
     tp_shape shape;
@@ -19,6 +37,7 @@ typedef struct tp_pair_side {
     /* As its region has them. A side that meets all by its contour has the type of a profile, and no outline. */
     int lobes;
     unsigned forms;
+    tp_neighbours_of_shape neighbours;
 } tp_pair_side;
 
 /* The side that a shape of `scene` is. `acceleration` is of each velocity. */

@@ -5,6 +5,26 @@
 /* Up to so many contacts are each a sort, so that a row's failure names the very one. */
 enum { MOST_NAMED_CONTACTS = 8 };
 
+/* The source gets copies of its own, since a pattern's numbers are replaced. */
+static void add_neighbours(tp_pair_source *source, tp_neighbours_of_shape *all) {
+    const tp_neighbour *given = all->of;
+    if (!all->count || !(all->of = TP_TAKE(source->arena, tp_neighbour, all->count))) return;
+    for (int i = 0; i < all->count; i++) {
+        tp_neighbour *n = &all->of[i];
+        *n = given[i];
+        n->sides = TP_TAKE(source->arena, tp_plane, n->n_sides);
+        tp_add_to_form(source, &n->n_sides, 1);
+        tp_add_numbers(source, n->at.at, 3);
+        tp_add_numbers(source, &n->slack, 1);
+        tp_add_numbers(source, &n->radius, 1);
+        for (int k = 0; n->sides && k < n->n_sides; k++) {
+            n->sides[k] = given[i].sides[k];
+            tp_add_numbers(source, n->sides[k].normal.at, 3);
+            tp_add_numbers(source, &n->sides[k].offset, 1);
+        }
+    }
+}
+
 static void list_numbers(tp_pair_source *source) {
     tp_traits *traits = source->traits;
     tp_pair_side *side = &traits->side;
@@ -22,6 +42,7 @@ static void list_numbers(tp_pair_source *source) {
                           &traits->tolerance,   &contact->min_impact_velocity,
                           &traits->duration};
     tp_add_shape_numbers(source, &side->shape);
+    add_neighbours(source, &side->neighbours);
     for (int i = 0; i < TP_COUNT(vectors); i++) tp_add_numbers(source, vectors[i]->at, 3);
     for (int i = 0; i < TP_COUNT(numbers); i++) tp_add_numbers(source, numbers[i], 1);
     traits->first_late = source->count;
