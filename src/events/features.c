@@ -121,18 +121,6 @@ static bool has_left(const tp_features *f, int g, int slot, tp_lane lane) {
     return mask.value && tp_holds(lane, mask);
 }
 
-/* Where an edge grazes the plane of a face, the search may list a pair deep in shapes that are apart. */
-static void drop_phantoms(tp_manifold *m, const tp_encounter *e) {
-    double least = -SAME_PLACE * e->tolerance;
-    if (!m->count || m->at->kind == TP_ON_CONTOURS || !(m->at->gap < least) ||
-        !(tp_nearest_points(e->side, &e->a_to_b).distance > 0))
-        return;
-    int kept = 0;
-    for (int i = 0; i < m->count; i++)
-        if (m->at[i].gap >= least) m->at[kept++] = m->at[i];
-    m->count = kept;
-}
-
 /* Brings the trial up to date, after a step with this much motion. */
 static void search(tp_features *f, int g, tp_encounter e, tp_lane lane, double travel) {
     listing *own = &f->of[g][lane.index];
@@ -159,7 +147,6 @@ static void search(tp_features *f, int g, tp_encounter e, tp_lane lane, double t
     e.shift = tp_times(ahead, e.shift);
     e.turn = tp_times(ahead, e.turn);
     own->is_new = tp_update_manifold(&own->trial, &e, f->scratch);
-    if (own->is_new) drop_phantoms(&own->trial, &e);
 }
 
 /* A meeting of arcs has no features to go by: it keeps its name as it moves on. */

@@ -15,6 +15,8 @@ static const double MOST_TURN = TP_MOST_LEAN - TP_FULL_LEAN;
 static const double OF_SIZE = 1e-9;
 /* A pair that seems deeper than so many tolerances may be in a sliver that its fences leave outside the solid. */
 static const double SLIVER = 1000;
+/* The share of its depth by which such a corner is drawn in along its edges: well within a dent that is real. */
+static const double DRAWN_IN = 1.0 / 8;
 /* A point that has no room may sink by this share of the size before the step is cut. */
 static const double UNLISTED_DEPTH = 1.0 / 1024;
 /* Below this fence slope, two rivals' faces are nearly parallel, and they are compared even when apart. */
@@ -121,10 +123,23 @@ static void list_point(const search *s, const tp_manifold_point *point) {
     if (place <= m->capacity) m->at[place] = *point;
 }
 
+/* The fences of a pair that leans reach past the rim, so it may only graze the other side's flank, far below its face.
+ * A corner is really there if a little of its own solid is. */
+static bool only_grazes(const tp_encounter *e, const tp_feature_pair *pair, const tp_pair_state *state) {
+    if (!(state->lean > NO_ANGLE)) return false;
+    if (pair->kind == TP_CROSSING) return tp_nearest_points(e->side, &e->a_to_b).distance > 0;
+    bool is_under = pair->kind == TP_UNDER_FACE;
+    const tp_vertex *corner = pair->feature[is_under].vertex;
+    tp_triple within = corner->at;
+    for (int i = 0; i < corner->n_edges; i++) within = tp_plus(within, -DRAWN_IN * state->gap, corner->edges[i]);
+    const tp_motion across = is_under ? tp_reversed(&e->a_to_b) : e->a_to_b;
+    return tp_nearest_points((tp_side[]){{.centre = within}, e->side[!is_under]}, &across).distance > 0;
+}
+
 /* Of a pair in overlap. Its corner is in the other side, unless it has gone right through a sharp one. Then its foot on
  * the face is in its own side, or it has come there through that face. */
 static bool is_real(const tp_encounter *e, const tp_feature_pair *pair, const tp_pair_state *state, bool was_listed) {
-    if (tp_is_in_overlap(pair, state, e->side, &e->a_to_b)) return true;
+    if (tp_is_in_overlap(pair, state, e->side, &e->a_to_b) && !only_grazes(e, pair, state)) return true;
     if (was_listed) return tp_nearest_points(e->side, &e->a_to_b).distance == 0;
     if (pair->kind == TP_CROSSING) return false;
     bool is_under = pair->kind == TP_UNDER_FACE;

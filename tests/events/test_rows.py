@@ -101,6 +101,12 @@ def test_random_scenes_end_well_and_gain_no_energy(tippe, seed):
     assert (r.most <= r.before + 1e-7 * np.abs(r.before)).all()
 
 
+def test_an_edge_that_grazes_a_corner_is_no_deep_contact(tippe):
+    """In row 15, a corner passes a box's edge 19 mm below its face."""
+    r = tippe.run(random_scene(77, samples=16, duration=0.66), "--threads", 1)
+    assert (r.most <= r.before + 1e-7 * np.abs(r.before)).all()
+
+
 def test_a_hinged_body_stops_its_slip_with_its_approach(tippe):
     """Row 29 ends a rough plastic impact with a trace of both, and sliding on has no solution."""
     tippe.run(random_scene(87, samples=30, duration=0.175), "--threads", 1)
