@@ -46,16 +46,17 @@ def test_random_solids_gain_no_energy_and_end_outside_each_other(tippe, seed, di
     ("seed", "dimensions", "scheme"), [(2, 2, SCHEMES[0]), (6, 2, SCHEMES[1]), (1, 3, SCHEMES[0]), (7, 3, SCHEMES[1])]
 )
 def test_flush_parts_move_as_the_whole_does(tippe, seed, dimensions, scheme):
-    """In the last scene, the narrow parts have a step with a hard blow halved, and friction magnifies that."""
-    results = []
+    """A step in which a point closes by an eighth of the narrowest part is halved, and has another error. The last
+    scene has so hard a blow that it needs a shorter step. It has no friction, so that each step has one answer."""
+    results, step = [], 1e-4 if seed == 7 else 2e-4
     for cuts in [(), (0.45, 0.55)]:
         scene, given = dropped_into_a_tray(seed, dimensions, cuts)
         outputs = {f"b{i}{axis}": f"b{i}.{axis}" for i in range(2) for axis in "xy"}
         r = tippe.run(
-            study(scene, outputs, given | {"mu": 0} if seed == 7 else given, 4, step=2e-4, duration=0.3, scheme=scheme)
+            study(scene, outputs, given | {"mu": 0} if seed == 7 else given, 4, step=step, duration=0.3, scheme=scheme)
         )
         results.append([getattr(r, name) for name in outputs])
-    assert_allclose(*results, atol=1e-5 if seed == 7 else 1e-6)
+    assert_allclose(*results, atol=1e-6)
 
 
 @everywhere
