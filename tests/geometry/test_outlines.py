@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from geometry.test_solids import G, body, box, scene, uniform
 from numpy.testing import assert_allclose
+from penalty.test_crowds import crowded
 from scipy.spatial import cKDTree
 
 ANALYSES = {"penalty": {}, "rigid": {}, "timestep": {"step": 2e-4, "scheme": "moreau"}}
@@ -178,20 +179,51 @@ def test_a_dent_where_a_circle_runs_into_a_face_counts_once(tippe):
     assert (r.points == 1).all()
 
 
-def test_in_space_such_a_dent_fails_its_row(tippe):
+@pytest.mark.parametrize("size", [lambda study: study, crowded], ids=["small", "crowded"])
+@pytest.mark.parametrize("held", [{"fixed": True}, {"mass": 1e3, "inertia": 1e3}], ids=["fixed", "free"])
+def test_in_space_such_a_dent_fails_its_row(tippe, held, size):
+    """The bar lies along x once it is turned. No ball meets the sphere inside it."""
     parts = {
-        "bar": box([0.06, 0.04, 0.04], [-0.03, -0.02, 0], 3),
+        "bar": box([0.04, 0.04, 0.06], [0, -0.02, -0.03], 3),
         "end": {"type": "sphere", "radius": 0.02, "at": [0, -0.02, 0]},
+        "pin": {"type": "sphere", "radius": 0.02, "at": [0, -0.02, -0.02]},
     }
     bodies = {
-        "a": body({"s": {"type": "sphere", "radius": 0.01}}, position=["x", 0.0101, 0]),
-        "b": {"fixed": True, "shapes": parts},
+        "a": body({"s": {"type": "sphere", "radius": 0.01}}, position=["1 + x", 0.0101, 0], velocity=[0, -0.1, 0]),
+        "b": {**held, "shapes": parts, "position": [1, 0, 0], "orientation": {"axis": [0, 1, 0], "angle": np.pi / 2}},
+        "far": body({"s": {"type": "sphere", "radius": 0.01}}, position=[5, 0, 0]),
     }
-    contact = {"between": ["a", "b"], "stiffness": 1e7, "restitution": 0.5}
-    study = scene(
-        3, bodies, {"c": contact}, {"y": {"min": "a.y"}}, 0.02, parameters={"x": {"values": [-0.02, 0, 0.01]}}
-    )
-    assert tippe.run(study, exits=3).status.tolist() == [0, 7, 0]
+    law = {"stiffness": 1e7, "restitution": 0.5}
+    contacts = {"c": {"between": ["a", ["b.bar", "b.end"]], **law}, "other": {"between": ["far", "b.pin"], **law}}
+    places = {"x": {"values": [-0.02, -1e-4, 0, 1e-6, 0.005]}}
+    r = tippe.run(size(scene(3, bodies, contacts, {"v": {"final": "a.vy"}}, 0.02, 0, parameters=places)), exits=3)
+    assert r.status.tolist() == [0, 7, 7, 7, 0]
+    assert_allclose(r.v[0], 0.05, rtol=0.02)
+
+
+CORNERS = [[-0.05, -0.03], [0.05, -0.03], [0.05, 0.03], [-0.05, 0.03]]
+SMALL_RADII = {
+    "fillets": ({"type": "profile", "path": [{"to": at, "fillet": 3e-4} for at in CORNERS]}, 0.03, (0.096, 0.1)),
+    "needles": ({"type": "curve", "of": "u", "x": "0.004 * cos(u)", "y": "0.05 * sin(u)"}, 0.05, (0, 0.001)),
+}
+
+
+@pytest.mark.parametrize("kind", SMALL_RADII)
+def test_a_dent_deeper_than_its_arcs_keeps_its_energy_or_fails_its_row(tippe, kind):
+    """The radii are 0.3 mm. The soft dents are 1.7 mm deep, and the hard ones 0.04 mm."""
+    shape, height, across = SMALL_RADII[kind]
+    bodies = {
+        "a": body({"s": shape}, position=["x", 2 * height + 0.002], velocity=[0, -1], angle="0.02 * p", spin="p"),
+        "b": {"fixed": True, "shapes": {"s": shape}},
+    }
+    outputs = {name: {name: "energy.total"} for name in ("initial", "min", "max")}
+    for stiffness, exits in ((1e11, 0), (1e7, 3)):
+        contact = {"between": ["a", "b"], "stiffness": stiffness, "damping": 0}
+        draws = {"x": uniform(*across), "p": uniform(-1, 1)}
+        r = tippe.run(scene(2, bodies, {"c": contact}, outputs, 0.02, 0, 48, draws), exits=exits)
+        ok = r.status == 0
+        assert (r.status == 7).any() == bool(exits)
+        assert_allclose([r.min[ok], r.max[ok]], [r.initial[ok]] * 2, rtol=1e-5)
 
 
 @pytest.mark.parametrize("analysis", ANALYSES)

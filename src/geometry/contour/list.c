@@ -6,6 +6,8 @@
 static const double STEPS_A_LIST = 300, LEAST_REACH = 0.1;
 /* A meeting that cannot be followed lowers the skin no further than this share of the pair's length. */
 static const double LEAST_SKIN = 1e-4;
+/* A change of share that is below the error of a step. */
+static const double SAME_SHARE = 1e-6;
 
 typedef struct listing {
     tp_near_list *list;
@@ -131,20 +133,48 @@ static bool is_listed(const listing *l, const tp_meeting *m, int end) {
     return false;
 }
 
-static void carry_all(listing *l) {
+/* Whether the dent alone keeps the meeting from passing on to some arc, since it is deeper than their radii. */
+static bool is_hemmed_in(const tp_meeting *m) {
+    tp_meeting touching = *m;
+    touching.gap = 0;
+    for (int i = 0; i < 4; i++)
+        if (m->arc[i / 2]->next[i % 2] && !tp_is_whole(m->arc[i / 2]) && tp_convexity_beyond(m, i / 2, i % 2) < 0 &&
+            tp_convexity_beyond(&touching, i / 2, i % 2) > 0)
+            return true;
+    return false;
+}
+
+/* Whether a closed pair's share, and with it its energy, has jumped for that reason: at the end of an arc, or where
+ * the gap of two convex ones has ceased to have a least. `now` is NULL if it has gone. */
+static bool has_jumped(const tp_pairing *p, const tp_feature_pair *old, const tp_feature_pair *now,
+                       const tp_meeting *m) {
+    if (now && !is_hemmed_in(m)) return false;
+    tp_meeting before = tp_meeting_of(&old->on_contours.track);
+    if (!tp_meet(p, &before) && !now)
+        return before.turn[0] > 0 && before.turn[1] > 0 && before.gap < 0 && before.convexity < 0;
+    return is_hemmed_in(m) && fabs(state_at(old, &before).share - (now ? state_at(now, m).share : 0)) > SAME_SHARE;
+}
+
+/* False if a dent is too deep to be carried. */
+static bool carry_all(listing *l) {
     tp_near_list *list = l->list;
+    bool is_sound = true;
     for (int i = 0; i < list->n_reached; i++) {
         tp_listed *slot = &list->slots[i];
         tp_candidate *own = &l->levels[i];
         tp_meeting *m = &list->meetings[i];
         if (!slot->is_used) continue;
         slot->is_changed = true;
+        const tp_feature_pair old = slot->pair;
         slot->is_used = !l->is_afresh && carry(list, l->p, &slot->pair, m) && !is_listed(l, m, i);
+        if (slot->is_closed && !l->is_afresh && has_jumped(l->p, &old, slot->is_used ? &slot->pair : NULL, m))
+            is_sound = false;
         if (slot->is_used) own->level = state_at(&slot->pair, m).level;
         slot->is_used = slot->is_used && (slot->is_closed || own->level < l->reach);
         slot->is_closed &= slot->is_used;
         if (slot->is_closed) l->depth = tp_higher(-m->gap, l->depth);
     }
+    return is_sound;
 }
 
 /* A vacant one, or that of the open pair that is furthest from touching if that is further than `level`; else -1. */
@@ -220,7 +250,7 @@ tp_listing tp_renew_tracks(tp_near_list *list, const tp_side side[2], const tp_m
     list->least_travel = list->arm = 0;
     list->probe = (tp_triple){{a->centre.x, a->centre.y}};
     listing l = {list, &p, scratch, tp_held_to(STEPS_A_LIST * travel, LEAST_REACH * most, most), .is_afresh = afresh};
-    carry_all(&l);
+    if (!carry_all(&l)) return TP_STARTS_TOO_DEEP;
     double clearance = tp_xy_distance(tp_xy_moved(&p.motion, a->centre), b->centre) - a->radius - b->radius;
     list->skin = a->strips.count && b->strips.count ? clearance : TP_NEVER_REACHED;
     if (afresh && !p.contour[1]->count && p.contour[1]->is_endless) return TP_STARTS_TOO_DEEP;

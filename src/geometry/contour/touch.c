@@ -300,6 +300,16 @@ static tp_touch touch_of(const meeting *m) {
     return touch;
 }
 
+/* A mask. The gap of two convex arcs has no least once the dent is as deep as their radii together, and they may have
+ * half of that, as two equal circles may. A ball's own limit comes first. */
+static tp_expr is_too_deep_for_arcs(const meeting *m, tp_expr gap) {
+    const arc *a = &m->arc[0], *b = &m->arc[1];
+    if (is_ball(m, 0) && !tp_is_value(m->s.def->radius, 0)) return tp_boolean(gap->graph, false);
+    tp_expr are_convex = tp_and(tp_is_positive(a->turn), tp_is_positive(b->turn));
+    return tp_and(are_convex, tp_is_negative(tp_fma(tp_mul(a->turn, b->turn), tp_scale(2, gap),
+                                                    tp_fma(a->speed, b->turn, tp_mul(b->speed, a->turn)))));
+}
+
 tp_touch tp_track_touch(const tp_slot_def *def) {
     meeting m = locate(def);
     tp_touch touch = touch_of(&m);
@@ -309,6 +319,8 @@ tp_touch tp_track_touch(const tp_slot_def *def) {
     for (int i = 0; i < TP_MOST_TRACK_FENCES; i++)
         pass_fence(&m, m.s.numbers + TP_TRACK_FENCES + i * TP_END_SIZE, &share, &level);
     tp_share_out(&m.s, tp_factor_when(has_fences, share, bare), tp_when(has_fences, level, m.s.gap), &touch);
+    touch.too_deep =
+        tp_or(touch.too_deep, is_too_deep_for_arcs(&m, tp_sub(touch.distance, m.s.numbers[TP_SLOT_OFFSET])));
     return touch;
 }
 
