@@ -44,7 +44,7 @@ static void part_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b) {
     const tp_real last = tp_splat(list->last);
     TP_EACH_REGISTER (r) {
         tp_real piece = tp_vmin(tp_vmax(TP_REAL(*a, r), tp_splat(0)), last);
-        TP_REAL(*result, r) = tp_vgather(first, piece * (double)(sizeof(tp_table_piece) / sizeof(double)));
+        TP_REAL(*result, r) = tp_vgather(first, piece * ((double)sizeof(tp_table_piece) / sizeof(double)));
     }
 }
 

@@ -9,7 +9,7 @@ static tp_expr width_of(const tp_shape *shape, int dimensions) {
     if (tp_shape_is_point(shape)) return NULL;
     if (shape->recipe) return shape->own[TP_OUTLINE_WIDTH];
     if (tp_has_surface(shape, TP_SURFACE_BALL) || !shape->type->mass) return shape->radius;
-    tp_expr across = tp_scale(2, tp_bound_of_shape(shape).radius);
+    tp_expr reach = tp_bound_of_shape(shape).radius, across = tp_add(reach, reach);
     return tp_div(shape->type->mass(shape).volume, dimensions == 2 ? across : tp_square(across));
 }
 
