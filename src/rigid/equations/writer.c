@@ -87,6 +87,8 @@ bool tp_write_step_slotting(tp_step_writer *writer) {
         tp_coasting_step(writer, body, steps[body]);
         fastest = tp_max(tp_speed_of(writer->twists[TP_AFTER][body], scene->bodies[body].length), fastest);
     }
+    /* A projection has no speeds, and moves the bodies about as far as they have just gone. */
+    fastest = tp_select(writer->projecting, tp_read(writer, writer->stepper->speed), fastest);
     tp_slotting *slotting =
         tp_write_slotting(scene, (const tp_vec(*)[2])steps, tp_mul(tp_scale(2, writer->h), fastest));
     if (slotting) slotting->blocks = writer->blocks + writer->stepper->n_bilateral;
