@@ -19,11 +19,13 @@ enum {
     RADIUS = 40,
     BULGE = 42,
     ANGLE = 50,
+    INVISIBLE = 60,
+    COLOUR = 62,
     PAPER = 67,
     FLAGS = 70,
     EXTRUSION = 210
 };
-enum { DEEPEST_BLOCK = 16, IS_CLOSED = 1, IS_FRAME = 16, IS_MESH = 16 | 64 };
+enum { DEEPEST_BLOCK = 16, IS_CLOSED = 1, IS_FROZEN = 1, IS_FRAME = 16, IS_MESH = 16 | 64 };
 
 typedef struct group {
     int code, length;
@@ -43,6 +45,8 @@ typedef struct drawing {
     int count;
     tp_tracer strokes;
     tp_names passed; /* the layers and kinds that were passed over */
+    tp_names hidden; /* the layers that are frozen or off, unless one is named */
+    bool has_hidden;
     tp_offer layers;
 } drawing;
 
@@ -144,6 +148,10 @@ static void draw_arc(drawing *d, const group *record, const placing *outer) {
     double sweep = sweep_of(from, number(d, record, ANGLE + 1, 0), 360);
     tp_xy centre = point_of(d, record, 0), ends[2];
     if (!(radius > 0)) refuse(d, record, "must have a positive radius");
+    if (is(record, "ARC") && number(d, record, ANGLE + 1, 0) == from)
+        refuse(d, record,
+               "ends where it starts, which is a circle in some programs and nothing in others; remove it, or draw a "
+               "circle");
     if (sweep == 360) {
         tp_arc circle = tp_whole_circle(radius * sqrt(tp_xy_dot(p.axes[0], p.axes[0])));
         tp_move_arc(&circle, &(tp_xy_motion){{1, 0}, placed(&p, centre)});
@@ -289,6 +297,27 @@ static void draw_record(drawing *d, const group *record, const placing *p) {
     t->first = t->count;
 }
 
+/* A layer that is off has a negative colour. */
+static void list_hidden_layers(drawing *d) {
+    for (const group *g = d->groups; g + 1 < d->groups + d->count; g++)
+        if (!g->code && is(g, "LAYER") && find(g, NAME) &&
+            (flags_of(d, g) & IS_FROZEN || number(d, g, COLOUR, 0) < 0)) {
+            const char *name = text_of(d, find(g, NAME));
+            if (!tp_names_find(&d->hidden, name)) tp_remember(d->r, &d->hidden, name, name);
+        }
+}
+
+/* What a drawing does not show, such as a pitch circle, would become a hole that nobody sees. */
+static bool is_hidden(drawing *d, const group *record, const group *layer) {
+    if (!number(d, record, INVISIBLE, 0) && (is(record, "INSERT") || !tp_names_find(&d->hidden, text_of(d, layer))))
+        return false;
+    if (!d->has_hidden)
+        tp_warn_in(d->r, tp_place_in_file(d->r, d->file, record->value),
+                   "%s: this '%.40s' is left out, as is all that is invisible, or on a layer that is off or frozen",
+                   d->r->subject, text_of(d, record));
+    return d->has_hidden = true;
+}
+
 /* In a block, what is on the layer 0 is on `layer`, that of its insertion. */
 static void draw_records(drawing *d, const group *after, const placing *p, const group *layer, int depth) {
     static const char *const ends[] = {"ENDSEC", "ENDBLK", "EOF", NULL}, *const parts[] = {"VERTEX", "SEQEND", NULL};
@@ -296,7 +325,7 @@ static void draw_records(drawing *d, const group *after, const placing *p, const
         const group *own = find(g, LAYER);
         tp_spend_values(d->r, d->file->named_at, 1 + (size_t)(next_record(g) - g) / 16);
         if (!own || is(own, "0")) own = layer;
-        if (is_among(g, parts) || number(d, g, PAPER, 0)) continue;
+        if (is_among(g, parts) || number(d, g, PAPER, 0) || is_hidden(d, g, own)) continue;
         if (is(g, "INSERT"))
             draw_block(d, g, p, own, depth);
         else if (!d->layer || is(own, d->layer))
@@ -320,6 +349,7 @@ static double stated_unit(const drawing *d) {
 void tp_read_dxf(tp_reader *r, tp_shape_file *file, const char *layer, tp_tracer *loops) {
     drawing d = {r, file, layer, .strokes.arena = loops->arena, .layers.guess.written = layer};
     split(&d);
+    if (!layer) list_hidden_layers(&d);
     double stated = stated_unit(&d);
     if (stated && file->unit && fabs(stated / file->unit - 1) > 1e-9)
         tp_warn(r, file->named_at, "%s: '%s' states a unit of %g m, but 'unit' is taken", r->subject, file->path,

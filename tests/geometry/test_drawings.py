@@ -27,8 +27,13 @@ def circle(x, y, radius, layer="0"):
     return entity("CIRCLE", *point(x, y), (40, radius), layer=layer)
 
 
-def drawing(*entities, units=4, blocks=()):
-    sections = {"HEADER": [(9, "$INSUNITS"), (70, units)], "BLOCKS": blocks, "ENTITIES": sum(entities, [])}
+def drawing(*entities, units=4, blocks=(), tables=()):
+    sections = {
+        "HEADER": [(9, "$INSUNITS"), (70, units)],
+        "TABLES": tables,
+        "BLOCKS": blocks,
+        "ENTITIES": sum(entities, []),
+    }
     pairs = [p for name, own in sections.items() for p in [(0, "SECTION"), (2, name), *own, (0, "ENDSEC")]]
     return "".join(f"{code:3}\n{value}\n" for code, value in [*pairs, (0, "EOF")])
 
@@ -80,6 +85,15 @@ def test_a_drawing_has_its_area(tippe, name):
     )
 
 
+def test_what_a_drawing_hides_is_no_hole(tippe):
+    layers = [(0, "LAYER"), (2, "frozen"), (70, 1), (62, 7), (0, "LAYER"), (2, "off"), (70, 0), (62, -7)]
+    unseen = [circle(-5, 0, 1, "frozen"), circle(0, 0, 2, "off"), [*circle(5, 0, 1), (60, 1)]]
+    text = drawing(circle(0, 0, 10), *unseen, tables=layers)
+    assert "'CIRCLE' is left out" in tippe.call("check", tippe.study(study_of(tippe, text))).stderr
+    assert tippe.run(study_of(tippe, text)).area[0] == pytest.approx(np.pi * 1e-4)
+    assert tippe.run(study_of(tippe, text, layer="off")).area[0] == pytest.approx(np.pi * 4e-6)
+
+
 def test_a_layer_and_a_unit_may_be_named(tippe):
     text = drawing(circle(0, 0, 1, "Cut"), line(0, 0, 5, 5), units=0)
     assert tippe.run(study_of(tippe, text, layer="cut", unit="cm")).area[0] == pytest.approx(np.pi * 1e-4)
@@ -103,9 +117,10 @@ def test_a_layer_and_a_unit_may_be_named(tippe):
             {},
             "holds itself",
         ),
+        (drawing(circle(0, 0, 2), arc(0, 0, 1, 30, 30)), {}, "ends where it starts"),
         ("AutoCAD Binary DXF\n", {}, "in text"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_drawing_is_refused(tippe, text, keys, words):
     assert words in tippe.call("check", tippe.study(study_of(tippe, text, **keys)), exits=2).stderr

@@ -323,6 +323,42 @@ def test_mass_follows_from_an_outline(tippe):
     assert_allclose(r.e, 10 * np.pi * r.a * 0.02 * (r.a**2 + 0.02**2) / 8, rtol=1e-8)
 
 
+@pytest.mark.parametrize("lift", ["0", "0.004 * sin(u / 2)^2"])
+def test_a_narrow_bump_on_a_cam_is_seen(tippe, lift):
+    bump = "1e-5 * max(0, 1 - ((u - p) / 0.01)^2)^3"
+    cam = {"type": "cam", "base_radius": 0.03, "roller": 0, "of": "u", "lift": f"{lift} + {bump}"}
+    tip = body({"s": {"type": "point"}}, position=[0, f"0.0301 + {lift.replace('u', 'p')}"])
+    bodies = {"a": body({"s": cam}, angle="p"), "b": tip}
+    contact = {"between": ["a", "b"], "stiffness": 1e9, "restitution": 1}
+    study = scene(2, bodies, {"c": contact}, {"gap": {"initial": "c.gap"}}, 1e-4, 0, 16, {"p": uniform(0.1, 6)})
+    assert_allclose(tippe.run(study).gap, 9e-5, rtol=5e-3)
+
+
+@pytest.mark.parametrize("top", [{"to": [-0.01, 0], "through": [0, 0.01]}, [-0.01, 0.03]], ids=["bore", "slot"])
+def test_a_pin_that_is_too_large_for_its_bore_fails_its_row(tippe, top):
+    path = [
+        [-0.01, 0],
+        {"to": [0.01, 0], "through": [0, -0.01]},
+        *([[0.01, 0.03]] if isinstance(top, list) else []),
+        top,
+    ]
+    bore = {"type": "profile", "hole": True, "path": path}
+    study = pressed({"type": "circle", "radius": "r"}, {"s": bore}, stiffness=1e9)
+    study["model"]["bodies"]["a"]["position"] = [0, 1e-6]
+    study["parameters"]["r"] = {"values": [0.00999, 0.01, 0.01001]}
+    assert tippe.run(study, exits=3).status.tolist() == [0, 0, 7]
+
+
+@pytest.mark.parametrize("analysis", ANALYSES)
+def test_an_outline_rattles_in_a_ring(tippe, analysis):
+    study = two_parts("trefoil", "circle", {"far": {"max": "hypot(a.x, a.y)"}}, 0.06, 0, 2)
+    study["model"]["bodies"]["b"] = {"fixed": True, "shapes": {"s": {"type": "ring", "radius": 0.085}}}
+    study["outputs"] |= {"e0": {"initial": "energy.total"}, "e1": {"final": "energy.total"}}
+    r = tippe.run(under(analysis, study))
+    assert ((r.far > 0.035) & (r.far < 0.045)).all()
+    assert_allclose(r.e1, r.e0, rtol=1e-4)
+
+
 def alone(shape, **parameters):
     return scene(2, {"a": body({"s": shape})}, {}, {"x": {"final": "a.x"}}, 0.01, parameters=parameters)
 
@@ -337,6 +373,7 @@ def alone(shape, **parameters):
         ),
         ({"type": "profile", "path": [[0, 0], {"to": [1, 0], "fillet": 3}, [1, 1]]}, "too short for the fillets"),
         ({"type": "curve", "of": "u", "x": "cos(u)", "y": "sin(u) + u"}, "not closed"),
+        ({"type": "curve", "of": "u", "x": "cos(2 * u)", "y": "sin(2 * u)"}, "crosses or touches itself"),
         ({"type": "curve", "of": "u", "x": "cos(u)", "y": "sqrt(sin(u))"}, "not finite"),
         ({"type": "curve", "points": [[0, 0], [1, 0], [1, 0], [0, 1]]}, "points 2 and 3 are the same"),
         ({"type": "cam", "base_radius": 0.01, "of": "u", "lift": "0.02 * sin(u)^2"}, "deg, the cam is undercut"),

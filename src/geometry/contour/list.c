@@ -8,13 +8,15 @@ static const double STEPS_A_LIST = 300, LEAST_REACH = 0.1;
 static const double LEAST_SKIN = 1e-4;
 /* A change of share that is below the error of a step. */
 static const double SAME_SHARE = 1e-6;
+/* A bore is a hollow arc of this much or more [rad]. A pin fits it up to the second share of its radius too large. */
+static const double BORE = 3, ROUNDING = 1e-6;
 
 typedef struct listing {
     tp_near_list *list;
     const tp_pairing *p;
     tp_candidate *levels; /* of each slot */
     double reach, depth;  /* how far a pair may be from touching; and the sides' overlap */
-    bool is_afresh;
+    bool is_afresh, is_forced;
 } listing;
 
 static double share_within(const tp_meeting *m, const tp_track_fence *fence, double length, double depth) {
@@ -190,6 +192,15 @@ static int slot_for(const listing *l, double level, double *skin) {
     return furthest;
 }
 
+/* A pin that is too large for its bore presses all round, which no point of contact can stand for. */
+static bool is_press_fit(const listing *l, const tp_meeting *m) {
+    int k = m->arc[1]->sense < 0;
+    const tp_arc *bore = m->arc[k], *pin = m->arc[!k];
+    return bore->form == TP_ROUND && pin->form == TP_ROUND && !pin->base && bore->sense < 0 && bore->turning >= BORE &&
+           pin->radius + l->p->radius > -(1 + ROUNDING) * bore->radius && m->gap < 0 && -m->gap < l->list->deepest &&
+           tp_is_overlap(l->p, m);
+}
+
 static void consider(tp_survey *survey, const tp_meeting *m, bool is_met, double distance) {
     listing *l = survey->context;
     tp_near_list *list = l->list;
@@ -205,6 +216,9 @@ static void consider(tp_survey *survey, const tp_meeting *m, bool is_met, double
         survey->skin = tp_lower(level, survey->skin);
         return;
     }
+    bool is_within = true;
+    for (const tp_end *e = ends.of; e < ends.of + ends.count; e++) is_within &= e->kind == TP_PASSES || e->over <= 0;
+    l->is_forced |= is_met && is_within && is_press_fit(l, m);
     if (!is_met || is_listed(l, m, list->n_reached)) return;
     tp_feature_pair pair;
     describe(l->p, m, &ends, &pair);
@@ -262,6 +276,7 @@ tp_listing tp_renew_tracks(tp_near_list *list, const tp_side side[2], const tp_m
     }
     tp_survey survey = {&p, l.reach + TP_DEPTH_RATIO * l.depth, consider, &l, .skin = l.reach};
     tp_survey_meetings(&survey);
+    if (l.is_forced) return TP_STARTS_TOO_DEEP;
     list->skin = survey.is_any_near ? survey.skin : tp_higher(tp_nearest_on_contours(&p).distance, l.reach);
     if (!(list->skin > TP_NO_DEPTH * list->deepest)) return TP_LIST_IS_FULL;
     tp_aim_at_meetings(&p, list->skin, &list->probe, &list->arm);

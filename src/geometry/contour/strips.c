@@ -59,12 +59,23 @@ static void set_node(const tp_strip_walk *walk, node_pair *pair, int side, run r
     for (int i = 0; side == 0 && i < 2; i++) strip->end[i] = tp_xy_moved(&walk->motion, strip->end[i]);
 }
 
+/* A long circular arc has a wide strip, but what is well within its circle is clear of it. */
+static double clearance_within(const tp_strip_walk *walk, const tp_arc *arc, int side, const tp_strip *other) {
+    if (arc->form != TP_ROUND || arc->base || arc->sense > 0) return -INFINITY;
+    tp_xy centre = side ? arc->origin : tp_xy_moved(&walk->motion, arc->origin);
+    return -arc->radius - other->radius -
+           tp_higher(tp_xy_distance(other->end[0], centre), tp_xy_distance(other->end[1], centre));
+}
+
 static void descend(tp_strip_walk *walk, const node_pair *pair) {
     if (!(pair->distance <= walk->reach)) return;
     const run *r = pair->run;
     if (r[0].count == 1 && r[1].count == 1) {
-        walk->visit(walk, (const tp_arc *[]){walk->tree[0]->arcs[r[0].first], walk->tree[1]->arcs[r[1].first]},
-                    pair->distance);
+        const tp_arc *const arcs[] = {walk->tree[0]->arcs[r[0].first], walk->tree[1]->arcs[r[1].first]};
+        double distance = pair->distance;
+        for (int k = 0; k < 2; k++)
+            distance = tp_higher(clearance_within(walk, arcs[k], k, &pair->strip[!k]), distance);
+        if (distance <= walk->reach) walk->visit(walk, arcs, distance);
         return;
     }
     int side = r[0].count == 1 || (r[1].count > 1 && pair->strip[1].radius > pair->strip[0].radius);

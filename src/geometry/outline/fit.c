@@ -10,6 +10,8 @@ static const double EXACT = 2e-13, ROUNDING = 1e-14;
 static const double SHORTEST = 1e-7;
 /* Gaps that count as none, and the longest along the curve that is bridged, as shares of the size. */
 static const double NO_GAP = 1e-9, LONGEST_BRIDGE = 1e-4;
+/* A curve that leaves its fit by this share of the size, between the fit's own samples, has a narrow feature there. */
+static const double FEATURE = 1e-8;
 /* The least cosine between an arc and its chord. */
 static const double FLAT_ENOUGH = 0.97;
 enum { POINTS = 7, MOST_SAMPLES = 2000000, MOST_DEPTH = 200 };
@@ -52,11 +54,23 @@ static bool lies_on(const tp_tracer *t, const tp_arc *arc, const sample *s) {
     return true;
 }
 
+static bool misses_a_feature(tp_tracer *t, const tp_curve *curve, const tp_arc *arc, const sample *s) {
+    if (!(curve->spacing > 0) || s[POINTS - 1].u - s->u < 4 * curve->spacing) return false; /* its own are as close */
+    for (int i = 1 + (int)(s->u / curve->spacing); i * curve->spacing < s[POINTS - 1].u; i++) {
+        tp_xy point = sample_at(t, curve, i * curve->spacing).point, from = tp_xy_minus(point, arc->origin);
+        double off = arc->form == TP_ROUND
+                         ? tp_xy_length(from) - fabs(arc->radius)
+                         : tp_xy_distance(tp_arc_at(arc, tp_xy_cross(arc->normal, from)).point, point);
+        if (!(fabs(off) <= FEATURE * t->size)) return true;
+    }
+    return false;
+}
+
 static bool add_if_exact(tp_tracer *t, const tp_curve *curve, const sample *s) {
     double turning = tp_xy_angle(s->tangent, s[POINTS - 1].tangent);
     tp_arc arc = fabs(turning) < 1e-3 ? tp_straight_arc(s->point, s[POINTS - 1].point)
                                       : tp_circular_arc(s->point, s[POINTS - 1].point, turning);
-    if (!lies_on(t, &arc, s)) return false;
+    if (!lies_on(t, &arc, s) || misses_a_feature(t, curve, &arc, s)) return false;
     tp_bridge_to(t, curve, s->point, s->u);
     tp_arc *last = t->count > t->first ? &t->arcs[t->count - 1] : NULL;
     if (last && last->form == TP_ROUND && arc.form == TP_ROUND && lies_on(t, last, s)) {
@@ -108,7 +122,7 @@ static bool fit_spline(const tp_tracer *t, const sample *s, tp_arc *arc, tp_poly
 static bool add_spline(tp_tracer *t, const tp_curve *curve, const sample *s) {
     tp_arc arc;
     tp_polynomial_arc spline;
-    if (!fit_spline(t, s, &arc, &spline)) return false;
+    if (!fit_spline(t, s, &arc, &spline) || misses_a_feature(t, curve, &arc, s)) return false;
     tp_polynomial_arc *kept = TP_TAKE(t->arena, tp_polynomial_arc, 1);
     if (!kept) {
         tp_note_flaw(t, TP_NO_ROOM_TO_TRACE, s->point, s->u);
@@ -179,5 +193,5 @@ void tp_trace_cubic(tp_tracer *t, const tp_xy end[2], const tp_xy rate[2], doubl
           both = tp_xy_plus(first, span, rate[1]);
     tp_xy terms[] = {end[0], first, tp_xy_minus(tp_xy_times(3, chord), tp_xy_plus(first, 1, both)),
                      tp_xy_plus(both, -2, chord)};
-    tp_trace_curve(t, &(tp_curve){on_cubic, terms, false}, 0, 1, 1);
+    tp_trace_curve(t, &(tp_curve){on_cubic, .context = terms}, 0, 1, 1);
 }

@@ -3,8 +3,9 @@
 #include "expr/scalar.h"
 #include "expr/transform.h"
 
-/* A turn is fitted in at least so many parts. With seven samples in each, no feature of 4 degrees goes unseen. */
-enum { PARTS = 18, RESULTS = 4 };
+/* A turn is fitted in at least so many parts, and checked at so many angles, so that no feature of a degree goes
+ * unseen. */
+enum { PARTS = 18, CHECKS = 360, RESULTS = 4 };
 
 /* The values are the numbers, and then each operation's. */
 struct tp_formula {
@@ -114,7 +115,7 @@ void tp_trace_formula(tp_tracer *t, const tp_formula *formula, const double *num
         return;
     }
     for (int i = 0; i < formula->n_numbers; i++) e.values[i] = numbers[i];
-    const tp_curve curve = {evaluate, &e, is_envelope};
+    const tp_curve curve = {evaluate, &e, is_envelope, 2 * M_PI / CHECKS};
     tp_xy start = evaluate(&e, 0).point;
     t->size = 1e-3 * tp_xy_length(start); /* which keeps the fit above rounding */
     for (int i = 1; i < PARTS; i++)

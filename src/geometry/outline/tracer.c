@@ -85,9 +85,12 @@ void tp_close_loop(tp_tracer *t) {
         tp_note_flaw(t, TP_OPEN, t->count > t->first ? t->arcs[t->first].end[1] : t->place, NAN);
     if (t->flaw) return;
     double area = 0;
-    for (const tp_arc *arc = t->arcs + t->first; arc < t->arcs + t->count; arc++)
+    bool laps = false;
+    for (const tp_arc *arc = t->arcs + t->first; arc < t->arcs + t->count; arc++) {
         area += tp_swept_area(arc, t->arcs[t->first].end[0]);
-    if (!(fabs(area) > NO_LENGTH * t->size * t->size))
+        laps |= arc->form == TP_ROUND && arc->turning > 2 * M_PI + SHALLOW;
+    }
+    if (laps || !(fabs(area) > NO_LENGTH * t->size * t->size))
         tp_note_flaw(t, TP_CROSSES_ITSELF, t->arcs[t->first].end[0], NAN);
     if (area < 0) tp_reverse_arcs(t, t->first, t->count);
     t->arcs[t->count - 1].ends_loop = true;
