@@ -10,6 +10,8 @@ static const double FINEST_OF_DURATION = 1.0 / 16384, FINEST_OF_PACE = 1.0 / 32;
 /* Noise differs from a singularity, as of sqrt(x), in that it lasts: those limits hold after so many steps below them.
  * Until then, steps may fall to this share of them. */
 static const double LASTING_NOISE = 200, OF_FINEST = 1e-7;
+/* Below this, the stages of an integral underflow, and its error is noise. */
+static const double LEAST_INTEGRAL = 1e-280;
 /* A squared error above this is what sets the step. */
 static const double LIMITING = 1e-3;
 /* The most that a sine's argument moves in a step [rad], and a sharp one's in units of its scale plus its size. */
@@ -50,7 +52,8 @@ static tp_expr weigh_integrals(tp_ode_writer *w, tp_expr pace) {
         if (tp_is_never(integral->counts)) continue;
         const tp_variable *v = &w->variables[integral->variable];
         tp_expr peak = tp_fading_peak(w, tp_abs(v->rate), 1);
-        tp_expr scale = tp_fma(peak, tp_scale(OF_PEAK_INTEGRAL, w->def.duration), tp_abs(v->now.value));
+        tp_expr scale =
+            tp_fma(peak, tp_scale(OF_PEAK_INTEGRAL, w->def.duration), tp_offset(tp_abs(v->now.value), LEAST_INTEGRAL));
         tp_expr error = tp_by_method(w, v->error.of[TP_IMPLICIT_ERROR], tp_mul(h, v->error.of[TP_ERROR_RATE]));
         tp_expr rounding = tp_rounding_of_rate(w, v->rate);
         error = tp_square(tp_div(error, tp_fma(h, rounding, tp_mul(w->def.tolerance, scale))));

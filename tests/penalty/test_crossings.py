@@ -163,6 +163,7 @@ def test_an_integral_is_right_across_jumps_and_pulses(tippe, integrator, signal)
     outputs = {"area": {"integral": signal.replace("X", "p.x")}}
     r = tippe.run(penalty(COASTING, outputs, CLOSE, ROWS, duration=1, integrator=integrator, tolerance=1e-8))
     assert_allclose(r.area, AREAS[signal](r), rtol=2e-7)
+    assert r.steps.max() < 100_000
 
 
 POLES = ["1 / X", "1 / X^2", "1 / abs(X)", "X^-3", "abs(X)^-1.3", "tan(X + pi / 2)", "1 / sin(X)", "1 / (1 - cos(X))"]
