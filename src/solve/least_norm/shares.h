@@ -8,8 +8,7 @@ typedef struct tp_sharing tp_sharing;
 
 typedef enum tp_share_verdict {
     TP_SHARED,
-    TP_TOO_MANY_TO_SHARE, /* never given: an island may be of any size */
-    TP_NOT_SHARED         /* no shares were found that give the motion to within the tolerance */
+    TP_NOT_SHARED /* no shares were found that give the motion to within the tolerance */
 } tp_share_verdict;
 
 tp_sharing *tp_sharing_create(const tp_cone_limits *limits, tp_arena *arena); /* NULL without memory */
