@@ -12,6 +12,9 @@ static const double RATE = 0x1p100, GROWN = 0x1p30; /* R [1/s]; and what no fini
 /* Values before and after the velocities change are one if they agree to this share. */
 static const double SAME = 1e-6;
 
+/* A slip passes 0 just before it sticks, and must not seem to stop and start again [m/s]. */
+static const double LEAST_SLIP = 1e-100;
+
 static tp_expr plain_signal(tp_rigid_writer *w, const tp_signal *signal) {
     tp_response plain = w->response;
     plain.own_signal = NULL;
@@ -35,6 +38,10 @@ static tp_expr slip_of(tp_rigid_writer *w, const tp_signal *signal) {
     for (int i = first[0]; i < first[1]; i++) {
         const tp_point_slots *point = &w->out->points[i];
         tp_expr with = tp_max(tp_point_slip(w->scene, &w->scene->points[i]), fastest);
+        if (point->rows.rows > 1) {
+            tp_expr rubs = tp_truth(tp_in_slot(w, w->out->contacts[signal->item].friction));
+            with = tp_max(tp_select(rubs, tp_like(with, LEAST_SLIP), tp_like(with, 0)), with);
+        }
         fastest = tp_of_point(w, i, point->bears, tp_select(point->sticks.value, fastest, with), fastest);
         loaded = tp_or(loaded, point->bears.value);
     }
@@ -55,7 +62,7 @@ tp_expr tp_rigid_signal(void *writer, const tp_signal *signal) {
     }
 }
 
-/* Takes expressions to their values within the impact. */
+/* Takes expressions to their values within the impact. Points that take no part in it keep their forces. */
 static tp_map *within_impact(tp_rigid_writer *w) {
     tp_rigid_system *out = w->out;
     if (w->within) return w->within;
@@ -64,9 +71,11 @@ static tp_map *within_impact(tp_rigid_writer *w) {
     for (tp_point_slots *point = out->points; point < out->points + w->scene->n_points; point++) {
         point->impulses = tp_reserve(w->build->compiler, point->rows.rows);
         tp_expr zero = tp_number_in(w->ode, 0);
-        tp_map_set(within, point->bears.value, tp_ne(tp_in_slot(w, point->impulses), zero));
+        tp_expr is_struck = tp_ne(tp_in_slot(w, point->impulses), zero);
+        tp_map_set(within, point->bears.value, tp_or(is_struck, point->bears.value));
         for (int k = 0; k < point->rows.rows; k++) {
-            tp_map_set(within, tp_in_slot(w, point->results + k), tp_scale(RATE, tp_in_slot(w, point->impulses + k)));
+            tp_expr force = tp_in_slot(w, point->results + k);
+            tp_map_set(within, force, tp_select(is_struck, tp_scale(RATE, tp_in_slot(w, point->impulses + k)), force));
             tp_assign(out->strike[1], point->impulses + k, zero);
         }
     }
@@ -87,14 +96,22 @@ static tp_expr addition(tp_rigid_writer *w, tp_reducer reducer, tp_expr value) {
                      tp_select(is_plain, tp_scale(1 / RATE, value), undefined));
 }
 
+static tp_expr start_of(tp_rigid_writer *w, const tp_output *output) {
+    tp_expr zero = tp_number_in(w->ode, 0);
+    return output->from ? tp_max(tp_map_get(w->build->per_row, output->from), zero) : zero;
+}
+
+/* An impact on the edge between two windows is in the earlier, as the state there is that after it. */
+static tp_expr is_struck_in_window(tp_rigid_writer *w, const tp_output *output) {
+    tp_expr now = w->ode->out->end.value, from = start_of(w, output), counts = w->out->is_struck.value;
+    if (output->from) counts = tp_and(counts, tp_or(tp_gt(now, from), tp_eq(from, tp_like(from, 0))));
+    return output->to ? tp_and(counts, tp_le(now, tp_map_get(w->build->per_row, output->to))) : counts;
+}
+
 static tp_expr with_impacts(tp_rigid_writer *w, tp_map *within, const tp_output *output, tp_expr reduced) {
     const tp_ode *ode = w->ode->out;
-    tp_expr zero = tp_like(reduced, 0), now = ode->end.value, to = tp_map_get(w->build->per_row, output->to);
-    tp_expr from = output->from ? tp_max(tp_map_get(w->build->per_row, output->from), zero) : zero;
-    /* An impact on the edge between two windows is in the earlier, as the state there is that after it. */
-    tp_expr counts = w->out->is_struck.value;
-    if (output->from) counts = tp_and(counts, tp_or(tp_gt(now, from), tp_eq(from, zero)));
-    if (to) counts = tp_and(counts, tp_le(now, to));
+    tp_expr zero = tp_like(reduced, 0), to = tp_map_get(w->build->per_row, output->to);
+    tp_expr from = start_of(w, output), counts = is_struck_in_window(w, output);
     tp_expr value = tp_map_get(within, tp_map_get(w->observers[TP_AS_IT_IS], output->value));
     tp_register sum = tp_memory(w->ode, zero);
     tp_expr added = tp_apply(TP_OP_ADD, sum.value, addition(w, output->reducer, value), NULL);
@@ -110,19 +127,32 @@ static bool reads_impacts(const tp_rigid_writer *w, const tp_output *output) {
     case TP_REDUCE_MIN:
     case TP_REDUCE_RMS:
     case TP_REDUCE_MEAN:
-    case TP_REDUCE_INTEGRAL: {
-        tp_output peak = {.reducer = TP_REDUCE_MAX, .value = output->value};
-        return tp_impact_effect_on(w->build->plan, &peak, w->build->arena) != TP_IMPACT_HARMLESS;
-    }
+    case TP_REDUCE_INTEGRAL: return tp_reads_impulsive(w->build->plan, output->value);
     default: return false;
     }
+}
+
+/* The impact's force may decide an extreme that grows too slowly for `addition` to tell, as a logarithm does. */
+static tp_expr with_peaks(tp_rigid_writer *w, const tp_output *output, tp_expr reduced) {
+    double sense = output->reducer == TP_REDUCE_MAX ? 1 : -1;
+    tp_expr plain = tp_scale(sense, tp_map_get(w->observers[TP_AS_IT_IS], output->value));
+    tp_expr value = tp_map_get(within_impact(w), plain);
+    tp_register peak = tp_memory(w->ode, tp_like(value, -INFINITY));
+    tp_expr rises = tp_and(is_struck_in_window(w, output), tp_and(tp_gt(value, plain), tp_gt(value, peak.value)));
+    for (int k = 0; k < 2; k++) tp_assign(w->out->strike[k], peak.slot, tp_select(rises, value, peak.value));
+    return tp_select(tp_gt(peak.value, tp_scale(sense, reduced)), tp_like(value, NAN), reduced);
 }
 
 void tp_add_impacts_to_outputs(tp_rigid_writer *w, tp_compiled *compiled) {
     const tp_plan *plan = w->build->plan;
     for (int i = 0; i < plan->n_outputs; i++) {
-        if (!reads_impacts(w, &plan->outputs[i])) continue;
-        compiled->reduced[i] = with_impacts(w, within_impact(w), &plan->outputs[i], compiled->reduced[i]);
+        const tp_output *output = &plan->outputs[i];
+        if (!reads_impacts(w, output)) continue;
+        tp_expr *reduced = &compiled->reduced[i];
+        bool is_extreme = output->reducer == TP_REDUCE_MAX || output->reducer == TP_REDUCE_MIN;
+        if (is_extreme && tp_impact_effect_on(plan, output, w->build->arena) != TP_IMPACT_HARMLESS)
+            *reduced = with_peaks(w, output, *reduced);
+        *reduced = with_impacts(w, within_impact(w), output, *reduced);
     }
 }
 

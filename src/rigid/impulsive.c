@@ -31,6 +31,23 @@ bool tp_jumps_in_impact(const tp_signal *signal) {
     }
 }
 
+typedef struct search {
+    const tp_plan *plan;
+    bool found;
+} search;
+
+static void note_impulsive(void *context, tp_expr node) {
+    search *s = context;
+    if (node->op == TP_OP_INPUT && node->input.kind == TP_INPUT_SIGNAL)
+        s->found |= is_impulsive(&s->plan->signals[node->input.index]);
+}
+
+bool tp_reads_impulsive(const tp_plan *plan, tp_expr value) {
+    search s = {plan, false};
+    tp_visit(&value, 1, note_impulsive, &s);
+    return s.found;
+}
+
 typedef struct growth {
     const tp_plan *plan;
     double *degree; /* by a node's id: it grows as this power of an impact's force */

@@ -5,6 +5,8 @@
 #include "base/arena.h"
 #include "plan/plan.h"
 
+/* Whether an expression reads a force or an acceleration, which has no bound in an impact. */
+bool tp_reads_impulsive(const tp_plan *plan, tp_expr value);
 /* Whether a signal is a velocity, which jumps in an impact. */
 bool tp_jumps_in_impact(const tp_signal *signal);
 

@@ -133,3 +133,14 @@ def test_three_balls_collapse_in_a_finite_time(tippe):
     r = tippe.run(study(2, bodies, contacts, 5, {f"v{i}": f"b{i}.vx" for i in range(3)}, **STILL))
     assert_allclose([r.v0[0], r.v1[0], r.v2[0]], 1 / 3, atol=1e-7)
     assert r.steps < 300
+
+
+def test_an_impact_is_seen_through_any_function_of_forces(tippe):
+    bodies = {"b": ball(2, position=[0, 0.6]), "g": floor(2), "other": ball(2, position=[1, 0.1])}
+    contacts = {"c": {"between": ["b", "g"], "restitution": 0.5}, "idle": {"between": ["other", "g"]}}
+    undefined = {"slow": "log(1 + c.force)", "capped": "min(c.force, 500)", "share": "c.force / idle.force"}
+    outputs = {name: {"max": value} for name, value in undefined.items()}
+    outputs |= {"product": {"integral": "c.force * idle.force"}, "quotient": {"integral": "c.force / idle.force"}}
+    r = tippe.run(study(2, bodies, contacts, 0.5, outputs | {"steady": {"max": "idle.force"}}))
+    assert all(np.isnan(getattr(r, name)) for name in undefined)
+    assert_allclose([r.product / G, r.quotient * G, r.steady * 1.5 / G**0.5], 1.5 * G**0.5, rtol=1e-8)

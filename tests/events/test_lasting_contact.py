@@ -258,3 +258,13 @@ def test_friction_in_forces_holds_a_ladder_or_lets_it_slip(tippe):
     expected = [optimize.brentq(unbalanced, -50, 50, (mu,), xtol=1e-13) for mu in r.mu]
     assert_allclose(r.alpha, np.maximum(expected, 0), atol=1e-9)
     assert (r.residual < 1e-9).all()
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_each_slip_is_counted_once(tippe, dimensions):
+    """A push of a little over the friction's limit moves a box twice in a period."""
+    push = {"type": "force", "body": "b", "value": axis_vector(dimensions, "peak * sin(20 * pi * t)")}
+    bodies, outputs = {"b": box(dimensions), "g": floor(dimensions)}, {"slips": {"count": "c.slip > 0"}}
+    parameters = {"peak": {"values": [9, 10, 12]}}
+    r = tippe.run(study(dimensions, bodies, {"friction": 0.5}, 0.2, outputs, parameters, forces={"push": push}))
+    assert r.slips.ravel().tolist() == [0, 4, 4]
