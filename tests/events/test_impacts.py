@@ -144,3 +144,13 @@ def test_an_impact_is_seen_through_any_function_of_forces(tippe):
     r = tippe.run(study(2, bodies, contacts, 0.5, outputs | {"steady": {"max": "idle.force"}}))
     assert all(np.isnan(getattr(r, name)) for name in undefined)
     assert_allclose([r.product / G, r.quotient * G, r.steady * 1.5 / G**0.5], 1.5 * G**0.5, rtol=1e-8)
+
+
+@pytest.mark.parametrize("e", [0.1, 0.5, 0.8])
+def test_a_hammer_rebounds_from_a_light_punch_as_from_the_anvil(tippe, e):
+    """The punch's share of the energy goes as its share of the mass."""
+    hammer = ball(2, mass=500, position=[0, 0.3], velocity=[0, -1])
+    bodies = {"punch": ball(2), "anvil": floor(2), "hammer": hammer}
+    contacts = {f"on_{name}": {"between": ["punch", name], "restitution": e} for name in ("anvil", "hammer")}
+    r = tippe.run(study(2, bodies, contacts, 0.01, {"up": "hammer.vy"}, gravity=[0, 0]))
+    assert_allclose(r.up, e, rtol=0.01)

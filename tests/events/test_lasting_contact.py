@@ -260,7 +260,7 @@ def test_friction_in_forces_holds_a_ladder_or_lets_it_slip(tippe):
     assert (r.residual < 1e-9).all()
 
 
-@pytest.mark.parametrize("dimensions", [2, 3])
+@both
 def test_each_slip_is_counted_once(tippe, dimensions):
     """A push of a little over the friction's limit moves a box twice in a period."""
     push = {"type": "force", "body": "b", "value": axis_vector(dimensions, "peak * sin(20 * pi * t)")}

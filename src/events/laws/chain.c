@@ -1,5 +1,7 @@
 /* An impact at several points, as the stiff limit of compliant contact (Liu, Zhao and Brogliato). Each point has a
  * depth d and the force K d^n. It unloads 1 / e^2 times as fast as it parts, and so gives back e^2 of its work.
+ * If it is pressed again before it parts, it goes back up that line (Walton and Braun): else a light body that rings
+ * between two heavy ones would use up all their work.
  * Friction is Coulomb's, and rigid. Time is the impact's own.
  *
  * A substep is Euler's symplectic one, with the friction that leaves the least kinetic energy. That is stable however
@@ -14,6 +16,9 @@
 enum { ORDER = 5, MOST_SWEEPS = 100, MOST_DISC_ITERATIONS = 30 };
 /* After every so many trial steps, a chain is tested for a rattle that need not end. */
 enum { CHECK_PERIOD = 256, MOST_TRIALS = 100000 };
+/* Points that friction has locked would ring without end. After so many trials each reloading starts anew, which damps
+ * it. */
+enum { RINGING_TRIALS = 50000 };
 static const double FIRST_STEP = 0.02; /* of the fastest point's compression */
 static const double SAFETY = 0.8, MOST_GROWTH = 8, LEAST_GROWTH = 0.1;
 /* A lower order serves if its error is below this share of what is allowed; the next step is then longer. */
@@ -25,12 +30,17 @@ static const double TOWARDS_STOP = 0.97;
 
 /* A point closes or parts within this share of a step from its end. */
 static const double NEAR_END = 0.02;
+/* A point may pass its deepest by this share of the root of its stored speed times what is allowed. */
+static const double PAST_DEEPEST = 0.3;
+/* Below this restitution a point would ring on its line of unloading for too long, and has next to nothing to give. */
+static const double LEAST_RINGING = 0.01;
 
 /* A state is x, and then these of each point. */
 enum { DEPTH, IMPULSE, POINT_STATES = IMPULSE + 3 };
 
 typedef struct link {
-    bool unloads;
+    bool unloads;                /* it is on the line of unloading, in either direction */
+    double deepest;              /* where that line began; 0 if it is left as soon as the point closes */
     double w[3];                 /* the tangents' block of G G' */
     double pressed, friction[2]; /* the impulses of the substep */
     double ratio[2];             /* of the last friction to its normal impulse */
@@ -41,6 +51,7 @@ struct tp_chain {
     double allowed;
     double wish; /* the step that error control would take */
     int length;
+    bool may_ring;
     link *links;
     bool *was_loaded;
     double *state, *table[ORDER];
@@ -187,6 +198,15 @@ static double share_to_turn(const tp_chain *s, int i) {
     return before < -s->allowed ? (s->allowed / 2 - before) / (past - before) : 0.5;
 }
 
+/* The same for where it is pressed past its deepest again. That kink does harm only to second order. */
+static double share_to_deepest(const tp_chain *s, int i) {
+    double deepest = stored_speed(s, i, s->links[i].deepest), slack = PAST_DEEPEST * sqrt(s->allowed * deepest);
+    double before = stored_speed(s, i, own(s, s->state, i)[DEPTH]),
+           after = stored_speed(s, i, own(s, s->table[0], i)[DEPTH]);
+    if (after <= deepest + slack) return 1;
+    return tp_most((deepest + slack / 2 - before) / (after - before), LEAST_GROWTH);
+}
+
 /* The same for where it closes or parts, which could hide in a substep. */
 static double share_to_touch(const tp_chain *s, int i) {
     double before = own(s, s->state, i)[DEPTH], after = own(s, s->table[0], i)[DEPTH],
@@ -218,10 +238,12 @@ static void turn_points(tp_chain *s) {
         double *depth = &own(s, s->state, i)[DEPTH], e = p->restitution;
         if (s->links[i].unloads && *depth < 0) *depth *= e * e;
         s->was_loaded[i] |= *depth > 0;
-        s->links[i].unloads = *depth > 0 && tp_rate_after(s->c, p, 0, s->state) > 0;
-        if (!s->links[i].unloads || e * stored_speed(s, i, *depth) > s->allowed) continue;
-        *depth = 0;
-        s->links[i].unloads = false;
+        link *l = &s->links[i];
+        bool is_below = s->may_ring && l->deepest > 0 && *depth < l->deepest;
+        if (l->deepest > 0 && *depth > l->deepest) *depth = l->deepest + e * e * (*depth - l->deepest);
+        l->unloads = *depth > 0 && (is_below || tp_rate_after(s->c, p, 0, s->state) > 0);
+        if (l->unloads && !(e * stored_speed(s, i, *depth) > s->allowed)) *depth = 0, l->unloads = false;
+        l->deepest = l->unloads && s->may_ring && e >= LEAST_RINGING ? tp_most(l->deepest, *depth) : 0;
     }
 }
 
@@ -243,6 +265,7 @@ static bool has_ended(const tp_chain *s, double *before, double h) {
 static double begin(tp_chain *s, tp_cluster *c, double allowed) {
     s->c = c;
     s->allowed = allowed;
+    s->may_ring = true;
     s->length = c->size + POINT_STATES * c->n_points;
     memset(s->state, 0, (size_t)s->length * sizeof(double));
     double h = INFINITY;
@@ -264,7 +287,8 @@ static bool advance(tp_chain *s, double *step) {
     double h = *step, growth, error = try_step(s, h, &growth), turn = 1, stop = INFINITY;
     s->wish = growth >= EARLY_GROWTH ? tp_most(s->wish, growth * h) : growth * h;
     for (int i = 0; error < INFINITY && i < s->c->n_points; i++) {
-        turn = tp_least(turn, tp_least(share_to_turn(s, i), share_to_touch(s, i)));
+        turn = tp_least(turn, tp_least(s->links[i].deepest > 0 ? share_to_deepest(s, i) : share_to_turn(s, i),
+                                       share_to_touch(s, i)));
         stop = tp_least(stop, share_to_stop(s, i));
     }
     if (error > 1 || turn < 1 || stop < 1) {
@@ -292,6 +316,7 @@ tp_chain_end tp_follow_chain(tp_problems *problems, tp_chain *s, tp_cluster *c, 
     double h = s->wish = begin(s, c, errors.allowed);
     for (int trial = 1; end == TP_CHAIN_PARTED && !advance(s, &h); trial++) {
         if (trial == MOST_TRIALS || !(h > 0 && h < INFINITY)) return TP_CHAIN_ENDLESS;
+        s->may_ring = trial < RINGING_TRIALS;
         if (trial % CHECK_PERIOD) continue;
         if (is_faint(s, errors.faint) || tp_are_wedged(problems, c, s->was_loaded)) end = TP_CHAIN_RATTLES;
         memset(s->was_loaded, 0, (size_t)c->n_points * sizeof(bool));
