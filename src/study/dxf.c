@@ -25,7 +25,16 @@ enum {
     FLAGS = 70,
     EXTRUSION = 210
 };
-enum { DEEPEST_BLOCK = 16, IS_CLOSED = 1, IS_FROZEN = 1, IS_FRAME = 16, IS_MESH = 16 | 64 };
+enum {
+    DEEPEST_BLOCK = 16,
+    IS_CLOSED = 1,
+    IS_FROZEN = 1,
+    IS_FRAME = 16,
+    IS_MESH = 16 | 64,
+    IS_NOT_BY_CHORDS = 64 | 128 | 256
+};
+/* Fit points are the same within this share of their spline's size. */
+static const double SAME_POINT = 1e-9;
 
 typedef struct group {
     int code, length;
@@ -206,12 +215,63 @@ static void draw_polyline(drawing *d, const group *record, const placing *outer)
                          4 * sense_of(&p) * tp_xy_angle((tp_xy){1, 0}, (tp_xy){1, v[i].bulge}));
 }
 
+/* Lists them with room for one more, and sizes the stroke. */
+static int list_fit_points(drawing *d, const group *record, const placing *p, tp_fit_point **points) {
+    int count = 0, kept = 0;
+    for (const group *g = find(record, X + 1); g; g = find(g, X + 1)) count++;
+    tp_spend_values(d->r, d->file->named_at, (size_t)count);
+    tp_fit_point *list = *points = TP_SCRATCH(d->r, tp_fit_point, count + 1);
+    const group *g = record;
+    for (int i = 0; i < count; i++) {
+        g = find(g, X + 1);
+        list[i].at = placed(p, point_of(d, g - 1, 1));
+        d->strokes.size = tp_higher(tp_xy_distance(list[i].at, list->at), d->strokes.size);
+    }
+    double height = number(d, record, Y + 11, 0);
+    for (g = find(record, Y + 11); g; g = find(g, Y + 11))
+        if (fabs(value_of(d, g) - height) * tp_xy_length(p->axes[0]) > 1e-6 * d->strokes.size)
+            refuse(d, record, "does not lie in the x y plane");
+    for (int i = 0; i < count; i++)
+        if (!kept || tp_xy_distance(list[i].at, list[kept - 1].at) > SAME_POINT * d->strokes.size)
+            list[kept++] = list[i];
+    return kept;
+}
+
+/* As AutoCAD and BricsCAD draw it: a cubic whatever its degree, with the tangents at its ends if it has any. */
+static void draw_fit_points(drawing *d, const group *record, const placing *p) {
+    tp_fit_point *points = NULL, ends[2];
+    int count = list_fit_points(d, record, p, &points), flags = flags_of(d, record);
+    bool is_closed = flags & IS_CLOSED;
+    if (is_closed && count > 1 && tp_xy_distance(points[count - 1].at, points->at) <= SAME_POINT * d->strokes.size)
+        count--;
+    if (count < 2 + is_closed) refuse(d, record, "has no control points, and too few fit points");
+    if (flags & IS_NOT_BY_CHORDS)
+        refuse(d, record, "has fit points that are not spaced by their chords; export it with its control points");
+    for (int k = 0; k < 2; k++) {
+        tp_xy tangent = turned(p, (tp_xy){number(d, record, X + 2 + k, 0), number(d, record, Y + 2 + k, 0)});
+        bool is_given = tp_xy_length(tangent) > 0;
+        ends[k] = (tp_fit_point){.rate = is_given ? tp_xy_unit(tangent) : tangent, .has_rate = is_given};
+    }
+    if (is_closed && (ends[0].has_rate || ends[1].has_rate)) {
+        points[count++] = points[0];
+        is_closed = false;
+    }
+    for (int k = 0; k < 2; k++) {
+        tp_fit_point *end = &points[k ? count - 1 : 0];
+        *end = (tp_fit_point){end->at, ends[k].rate, ends[k].has_rate};
+    }
+    tp_trace_fit_points(&d->strokes, points, count, is_closed);
+}
+
 static void draw_spline(drawing *d, const group *record, const placing *p) {
     vertex *v = NULL;
     int count = list_vertices(d, record, &v), n_knots = 0;
+    if (!v) {
+        draw_fit_points(d, record, p);
+        return;
+    }
     double degree = number(d, record, 71, NAN), *knots = NULL, *weights = TP_SCRATCH(d->r, double, count);
     tp_xy *points = TP_SCRATCH(d->r, tp_xy, count);
-    if (!v) refuse(d, record, "has no control points; export it with them, and not with its fit points alone");
     bool is_sound = degree >= 1 && degree <= TP_HIGHEST_DEGREE && degree == floor(degree) && count > degree;
     for (const group *g = find(record, 40); g; g = find(g, 40)) {
         TP_APPEND(d->r, &d->r->scratch, double, knots, n_knots, value_of(d, g));

@@ -205,7 +205,13 @@ static void read_gear(part *p) {
     for (int i = 0; i < TP_GEAR_NUMBERS; i++) numbers[i] = own[i];
     for (int i = 0; has_errors && i < 2 * teeth; i++)
         numbers[TP_GEAR_NUMBERS + i] = read_tooth_error(p, i % 2 ? "runout" : "pitch_errors", i / 2, teeth);
-    tp_yaml angle = tp_get(p->map, "pressure_angle");
+    tp_yaml angle = tp_get(p->map, "pressure_angle"), runout = tp_get(p->map, "runout");
+    if (runout) {
+        tp_expr most = tp_constant(r->graph, 0);
+        for (int i = 0; i < teeth; i++) most = tp_max(most, tp_abs(numbers[TP_GEAR_NUMBERS + 2 * i + 1]));
+        tp_demand(r, runout->origin, tp_lt(most, tp_scale(2.25, own[TP_GEAR_MODULE])), most,
+                  "'runout' must be less than the height of a tooth, which is 2.25 modules");
+    }
     if (angle)
         tp_demand(r, angle->origin, tp_lt(own[TP_GEAR_PRESSURE_ANGLE], tp_constant(r->graph, M_PI / 4)),
                   own[TP_GEAR_PRESSURE_ANGLE], "'pressure_angle' must be less than 45 deg");
@@ -219,6 +225,7 @@ static const char *const flaws[TP_FLAWS] = {
     [TP_OPEN] = "its outline is not closed",
     [TP_CROSSES_ITSELF] = "its outline crosses or touches itself",
     [TP_UNDERCUT] = "the cam is undercut, so no follower can have this lift; enlarge 'base_radius', or soften the lift",
+    [TP_BELOW_AXIS] = "the lift takes the follower below the cam's axis; enlarge 'base_radius', or raise the lift",
     [TP_POINTED] = "its teeth come to a point; lower 'shift' or 'backlash', or add teeth",
     [TP_NO_ROOT] = "its teeth leave no room between them",
     [TP_TOO_FINE] = "its outline has more detail than the limits allow",

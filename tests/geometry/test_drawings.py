@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from geometry.test_solids import scene
+from scipy.integrate import quad
+from scipy.interpolate import CubicSpline
 
 ROOT_HALF = 0.5**0.5
 
@@ -85,6 +87,33 @@ def test_a_drawing_has_its_area(tippe, name):
     )
 
 
+FIT_POINTS = [(0, 0), (3, 8), (12, 11), (14, 10), (30, 0)]
+
+
+def fitted(points, *more):
+    return entity("SPLINE", (71, 3), *more, *(pair for at in points for pair in point(*at, 1)))
+
+
+@pytest.mark.parametrize(
+    ("groups", "ends"),
+    [
+        ([], "natural"),
+        (point(0, 2, 2) + point(3, -4, 3), ((1, [0, 1]), (1, [0.6, -0.8]))),
+        (point(0, 2, 2), ((1, [0, 1]), "natural")),
+        ([(70, 1)], "periodic"),
+    ],
+    ids=["natural", "tangents", "one tangent", "closed"],
+)
+def test_fit_points_give_the_cubic_spline_by_chords(tippe, groups, ends):
+    is_closed = ends == "periodic"
+    points = np.array(FIT_POINTS + FIT_POINTS[:is_closed])
+    knots = np.r_[0, np.hypot(*np.diff(points, axis=0).T).cumsum()]
+    spline = CubicSpline(knots, points, bc_type=ends)
+    area = quad(lambda u: spline(u)[1] * spline(u, 1)[0], 0, knots[-1], points=knots)[0]
+    text = drawing(fitted(FIT_POINTS[:2] + FIT_POINTS[1:], *groups), [] if is_closed else line(0, 0, 30, 0))
+    assert tippe.run(study_of(tippe, text)).area[0] == pytest.approx(area * 1e-6, rel=1e-8)
+
+
 def test_what_a_drawing_hides_is_no_hole(tippe):
     layers = [(0, "LAYER"), (2, "frozen"), (70, 1), (62, 7), (0, "LAYER"), (2, "off"), (70, 0), (62, -7)]
     unseen = [circle(-5, 0, 1, "frozen"), circle(0, 0, 2, "off"), [*circle(5, 0, 1), (60, 1)]]
@@ -119,8 +148,11 @@ def test_a_layer_and_a_unit_may_be_named(tippe):
         ),
         (drawing(circle(0, 0, 2), arc(0, 0, 1, 30, 30)), {}, "ends where it starts"),
         ("AutoCAD Binary DXF\n", {}, "in text"),
+        (drawing(fitted([(1, 1), (1, 1)])), {}, "too few fit points"),
+        (drawing(fitted(FIT_POINTS, (70, 129))), {}, "not spaced by their chords"),
+        (drawing([*fitted(FIT_POINTS, (31, 0)), (31, 5)]), {}, "x y plane"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_bad_drawing_is_refused(tippe, text, keys, words):
     assert words in tippe.call("check", tippe.study(study_of(tippe, text, **keys)), exits=2).stderr

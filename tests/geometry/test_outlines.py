@@ -316,6 +316,26 @@ def test_an_internal_gear_turns_with_its_pinion(tippe):
     assert_allclose([r.min, r.max], 4, rtol=1e-5)
 
 
+@pytest.mark.parametrize(("small", "large"), [(20, 40), (30, 40), (30, -70)])
+def test_a_mesh_has_the_pressure_of_its_flanks(tippe, small, large):
+    """It is greatest where a pair comes in with half of the load, or where it first has all of it."""
+    gear = {"type": "gear", "module": 0.002, "width": 0.01, "material": "steel"}
+    apart, load, cos = 0.001 * (small + large), 200, np.cos(np.pi / 9)
+    shape = gear | {"teeth": abs(large), "internal": large < 0, "backlash": 1e-4}
+    wheel = body({"s": shape}, position=[apart, 0], angle=(np.pi + 0.05) / large, prescribed={"x": apart, "y": 0})
+    wheel |= {"inertia": 1e-5, "spin": -10 * small / large}
+    torque = {"type": "torque", "value": f"{load * 0.001 * large * cos} * tanh(t / 1 ms)"}
+    study = driven_pair(gear | {"teeth": small}, wheel, {"p": {"max": "c.pressure", "from": 0.005}}, torque, 0.04)
+    study["analysis"]["type"] = "penalty"
+    study["model"]["materials"] = STEEL
+    study["model"]["contacts"]["c"]["damping"] = 20
+    action = apart * np.sin(np.pi / 9)
+    tips = [0.001 * np.sign(z) * np.sqrt((z + 2) ** 2 - (z * cos) ** 2) for z in (small, large)]
+    radius = np.array([action - tips[1], tips[0] - 0.002 * np.pi * cos])
+    squared = load * np.array([0.5, 1]) * MODULUS * (1 / radius + 1 / (action - radius)) / (np.pi * 0.01)
+    assert_allclose(tippe.run(study).p, np.sqrt(squared.max()), rtol=0.02)
+
+
 def test_mass_follows_from_an_outline(tippe):
     shape = {"type": "curve", "of": "u", "x": "a * cos(u)", "y": "0.02 * sin(u)", "width": 0.01}
     bodies = {"a": {"density": 1000, "spin": 1, "shapes": {"s": shape}}}
@@ -349,6 +369,18 @@ def test_a_pin_that_is_too_large_for_its_bore_fails_its_row(tippe, top):
     assert tippe.run(study, exits=3).status.tolist() == [0, 0, 7]
 
 
+@pytest.mark.parametrize(("arcs", "start"), [(4, 0), (4, 0.3), (7, 1)])
+def test_a_bore_of_several_arcs_is_one_bore(tippe, arcs, start):
+    points = [[0.01 * np.cos(u), 0.01 * np.sin(u)] for u in start + np.pi / arcs * np.arange(2 * arcs)]
+    path = [points[0], *({"to": points[(i + 1) % (2 * arcs)], "through": points[i]} for i in range(1, 2 * arcs, 2))]
+    bore = {"type": "profile", "hole": True, "path": path}
+    study = pressed({"type": "circle", "radius": "r"}, {"s": bore}, stiffness=1e9)
+    study["model"]["bodies"]["a"]["position"] = [0, "y"]
+    study["parameters"] |= {"r": {"values": [0.00999, 0.01001]}, "y": {"values": [0, 1e-6]}}
+    r = tippe.run(study, exits=3)
+    assert r.status.tolist() == np.where(r.r > 0.01, 7, 0).tolist()
+
+
 @pytest.mark.parametrize("analysis", ANALYSES)
 def test_an_outline_rattles_in_a_ring(tippe, analysis):
     study = two_parts("trefoil", "circle", {"far": {"max": "hypot(a.x, a.y)"}}, 0.06, 0, 2)
@@ -379,6 +411,13 @@ def alone(shape, **parameters):
         ({"type": "cam", "base_radius": 0.01, "of": "u", "lift": "0.02 * sin(u)^2"}, "deg, the cam is undercut"),
         ({"type": "gear", "module": 0.002, "teeth": 8, "shift": 1}, "come to a point"),
         ({"type": "gear", "module": 0.002, "teeth": 8, "runout": [0, 0]}, "each of the 8 teeth"),
+        ({"type": "gear", "module": 0.002, "teeth": 8, "runout": [0.02] * 8}, "height of a tooth"),
+        ({"type": "gear", "module": 0.002, "teeth": 8, "runout": [-0.02] * 8}, "height of a tooth"),
+        ({"type": "cam", "base_radius": 0.01, "roller": 0.002, "of": "u", "lift": -0.03}, "below the cam's axis"),
+        (
+            {"type": "cam", "base_radius": 0.01, "roller": 0.002, "of": "u", "lift": "-0.03 * sin(u / 2)^2"},
+            "below the cam's axis",
+        ),
     ],
 )
 def test_a_bad_outline_is_refused(tippe, shape, words):

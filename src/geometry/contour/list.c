@@ -8,8 +8,11 @@ static const double STEPS_A_LIST = 300, LEAST_REACH = 0.1;
 static const double LEAST_SKIN = 1e-4;
 /* A change of share that is below the error of a step. */
 static const double SAME_SHARE = 1e-6;
-/* A bore is a hollow arc of this much or more [rad]. A pin fits it up to the second share of its radius too large. */
+/* A bore is this much of a hollow circle or more [rad]. A pin fits it up to the second share of its radius too large.
+ */
 static const double BORE = 3, ROUNDING = 1e-6;
+/* Arcs are of one circle to this share of its radius, as drawings round their numbers and have gaps. */
+static const double SAME_CIRCLE = 1e-2;
 
 typedef struct listing {
     tp_near_list *list;
@@ -192,13 +195,26 @@ static int slot_for(const listing *l, double level, double *skin) {
     return furthest;
 }
 
+/* Whether a hollow arc is a bore, with those of its circle that it runs into. */
+static bool is_bore(const tp_arc *arc) {
+    double turning = arc->turning;
+    for (int end = 0; end < 2; end++)
+        for (const tp_arc *next = arc->next[end]; next && next != arc && turning < BORE; next = next->next[end]) {
+            if (tp_is_corner(next)) continue;
+            double apart = tp_xy_distance(next->origin, arc->origin) + fabs(next->radius - arc->radius);
+            if (next->form != TP_ROUND || next->base || apart > -SAME_CIRCLE * arc->radius) break;
+            turning += next->turning;
+        }
+    return turning >= BORE;
+}
+
 /* A pin that is too large for its bore presses all round, which no point of contact can stand for. */
 static bool is_press_fit(const listing *l, const tp_meeting *m) {
     int k = m->arc[1]->sense < 0;
     const tp_arc *bore = m->arc[k], *pin = m->arc[!k];
-    return bore->form == TP_ROUND && pin->form == TP_ROUND && !pin->base && bore->sense < 0 && bore->turning >= BORE &&
+    return bore->form == TP_ROUND && pin->form == TP_ROUND && !pin->base && bore->sense < 0 &&
            pin->radius + l->p->radius > -(1 + ROUNDING) * bore->radius && m->gap < 0 && -m->gap < l->list->deepest &&
-           tp_is_overlap(l->p, m);
+           is_bore(bore) && tp_is_overlap(l->p, m);
 }
 
 static void consider(tp_survey *survey, const tp_meeting *m, bool is_met, double distance) {

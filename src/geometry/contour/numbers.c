@@ -40,6 +40,20 @@ void tp_write_track(const tp_track *track, double *numbers) {
     for (int side = 0; side < 2; side++) write_arc(track, side, numbers);
 }
 
+/* Of the involute that ends in this corner, or NaN. */
+static double curvature_at_tip(const tp_arc *arc) {
+    for (int end = 0; end < 2 && tp_is_corner(arc); end++)
+        if (arc->next[end] && arc->next[end]->base) return arc->next[end]->end_curvature[!end];
+    return NAN;
+}
+
+/* An involute, the tip at its one end, or the circular arc that it runs into at the other. */
+static bool is_of_flank(const tp_arc *arc) {
+    bool found = arc->base;
+    for (int end = 0; end < 2; end++) found |= arc->next[end] && arc->next[end]->base && !arc->kink[end];
+    return found;
+}
+
 void tp_write_fenced_track(const tp_feature_pair *pair, double *numbers) {
     static const tp_track_fence open = {.offset = TP_NEVER_REACHED, .ramp = 1};
     const tp_fenced_track *own = &pair->on_contours;
@@ -48,6 +62,9 @@ void tp_write_fenced_track(const tp_feature_pair *pair, double *numbers) {
     numbers[TP_SLOT_OFFSET] = pair->offset;
     numbers[TP_SLOT_WEIGHT] = pair->weight;
     numbers[TP_TRACK_LENGTH] = own->length;
+    for (int side = 0; side < 2; side++)
+        numbers[TP_TRACK_BENDS + side * TP_BEND_SIZE + TP_BEND_OF_TIP] =
+            is_of_flank(own->track.arc[!side]) ? curvature_at_tip(own->track.arc[side]) : NAN;
     for (int i = 0; i < 4; i++) {
         int side = i / 2, end = i % 2;
         const tp_arc *arc = own->track.arc[side];

@@ -16,8 +16,9 @@ enum {
     TP_ARC_TERMS,
     TP_ARC_SIZE = TP_ARC_TERMS + TP_SPLINE_TERMS
 };
-/* What Hertz's theory needs of a side: a corner's curvature; and at each end its parameter, and the next jump. */
-enum { TP_BEND_OF_CORNER, TP_BEND_ENDS, TP_BEND_JUMPS = 3, TP_BEND_DISTANCES = 5, TP_BEND_SIZE = 7 };
+/* What Hertz's theory needs of a side: a corner's curvature; at each end its parameter, and the next jump; and the
+ * curvature of the flank that ends in a tooth's tip, which is NaN unless teeth mesh there. */
+enum { TP_BEND_OF_CORNER, TP_BEND_ENDS, TP_BEND_JUMPS = 3, TP_BEND_DISTANCES = 5, TP_BEND_OF_TIP = 7, TP_BEND_SIZE };
 enum { TP_END_ON_B, TP_END_SIGN, TP_END_AT, TP_END_VALLEY, TP_END_SLOPE, TP_END_RAMP, TP_END_OFFSET, TP_END_SIZE };
 enum {
     TP_TRACK_HAS_SPLINE = TP_SLOT_HAS_MORE_FENCES, /* a mask; TP_SLOT_IS_CURVED is that both are round */

@@ -266,6 +266,17 @@ static void outline_side(const meeting *m, int side, const tp_expr curvature[2],
     o->margin = tp_mul(tp_max(nearest, m->s.zero), convexity);
 }
 
+/* Loaded teeth touch with their tips just outside the path of contact. Gears are rated by the pressure of their flanks,
+ * which goes on smoothly there; the edge's own has no bound. */
+static void set_tip_pressure(const meeting *m, const tp_expr curvature[2], tp_expr corner, tp_touch *touch) {
+    tp_expr flank[2];
+    for (int k = 0; k < 2; k++)
+        flank[k] = tp_select(tp_is_positive(m->arc[k].speed), curvature[k],
+                             m->s.numbers[TP_TRACK_BENDS + k * TP_BEND_SIZE + TP_BEND_OF_TIP]);
+    tp_hertz hertz = tp_hertz_between(m->s.def->shape[0], m->s.def->shape[1], flank);
+    touch->hertz.pressure_factor = tp_select(corner, hertz.pressure_factor, touch->hertz.pressure_factor);
+}
+
 static void set_stiffness(const meeting *m, tp_touch *touch) {
     const tp_slot_def *def = m->s.def;
     tp_expr curvature[2], corner = tp_boolean(m->s.one->graph, def->radius && tp_is_value(def->radius, 0));
@@ -278,7 +289,11 @@ static void set_stiffness(const meeting *m, tp_touch *touch) {
     }
     if (tp_is_always(corner)) return;
     tp_set_local_hertz(touch, def->shape, curvature, corner);
-    if (!def->shape[0]->compliance || !def->shape[1]->compliance || tp_are_prisms(def->shape[0], def->shape[1])) return;
+    if (!def->shape[0]->compliance || !def->shape[1]->compliance) return;
+    if (tp_are_prisms(def->shape[0], def->shape[1])) {
+        if (def->forms[0] & def->forms[1] & TP_INVOLUTE) set_tip_pressure(m, curvature, corner, touch);
+        return;
+    }
     tp_changing_law *law = TP_TAKE(def->arena, tp_changing_law, 1);
     if (!law) return;
     tp_expr scale = safe_inverse(tp_mul(m->convexity, tp_add(curvature[0], curvature[1])));

@@ -75,6 +75,7 @@ const tp_formula *tp_formula_create(tp_arena *arena, tp_vec point, tp_vec tangen
 typedef struct evaluation {
     const tp_formula *formula;
     double *values;
+    tp_tracer *tracer;
 } evaluation;
 
 /* What tells the smooth pieces of an operation apart. */
@@ -108,18 +109,26 @@ static tp_curve_point evaluate(void *context, double u) {
     return (tp_curve_point){{values[r[0]], values[r[1]]}, {values[r[2]], values[r[3]]}, branch};
 }
 
+/* In the follower's frame, a cam's tangent points backwards where the roller's centre is below the axis. */
+static tp_curve_point evaluate_cam(void *context, double u) {
+    const evaluation *e = context;
+    tp_curve_point found = evaluate(context, u);
+    if (tp_xy_turned(tp_xy_at_angle(u), found.tangent).x < 0) tp_note_flaw(e->tracer, TP_BELOW_AXIS, found.point, u);
+    return found;
+}
+
 void tp_trace_formula(tp_tracer *t, const tp_formula *formula, const double *numbers, bool is_envelope) {
-    evaluation e = {formula, TP_TAKE(t->arena, double, formula->n_numbers + formula->count)};
+    evaluation e = {formula, TP_TAKE(t->arena, double, formula->n_numbers + formula->count), t};
     if (!e.values) {
         tp_note_flaw(t, TP_NO_ROOM_TO_TRACE, t->place, NAN);
         return;
     }
     for (int i = 0; i < formula->n_numbers; i++) e.values[i] = numbers[i];
-    const tp_curve curve = {evaluate, &e, is_envelope, 2 * M_PI / CHECKS};
-    tp_xy start = evaluate(&e, 0).point;
+    const tp_curve curve = {is_envelope ? evaluate_cam : evaluate, &e, is_envelope, 2 * M_PI / CHECKS};
+    tp_xy start = curve.at(&e, 0).point;
     t->size = 1e-3 * tp_xy_length(start); /* which keeps the fit above rounding */
     for (int i = 1; i < PARTS; i++)
-        t->size = tp_higher(tp_xy_distance(evaluate(&e, 2 * M_PI * i / PARTS).point, start) / 2, t->size);
+        t->size = tp_higher(tp_xy_distance(curve.at(&e, 2 * M_PI * i / PARTS).point, start) / 2, t->size);
     tp_trace_curve(t, &curve, 0, 2 * M_PI, PARTS);
     if (t->count) tp_bridge_to(t, &curve, t->arcs->end[0], 2 * M_PI);
     tp_close_loop(t);

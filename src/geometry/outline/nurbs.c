@@ -41,6 +41,33 @@ void tp_trace_nurbs(tp_tracer *t, const tp_nurbs *spline) {
                            spline->knots[k + 1], 1);
 }
 
+/* Each point's rate makes the second derivative continuous there, or 0 at an end: over its neighbours j, at the
+ * distances h and along the chords' directions s,  sum (2 rate + rate_j - 3 s) / h = 0. */
+static tp_xy smooth_rate(const tp_fit_point *points, int count, bool is_closed, int i) {
+    tp_xy sum = {0};
+    double weight = 0;
+    for (int way = -1; way <= 1; way += 2) {
+        if (!is_closed && (i + way < 0 || i + way == count)) continue;
+        const tp_fit_point *next = &points[(i + way + count) % count];
+        tp_xy chord = tp_xy_minus(next->at, points[i].at);
+        double inverse = 1 / tp_xy_length(chord);
+        sum = tp_xy_plus(sum, inverse, tp_xy_minus(tp_xy_times(3 * way * inverse, chord), next->rate));
+        weight += 2 * inverse;
+    }
+    return tp_xy_times(1 / weight, sum);
+}
+
+void tp_trace_fit_points(tp_tracer *t, tp_fit_point *points, int count, bool is_closed) {
+    enum { SWEEPS = 56 }; /* of Gauss and Seidel; each at least halves the error */
+    for (int sweep = 0; sweep < SWEEPS; sweep++)
+        for (int i = 0; i < count; i++)
+            if (!points[i].has_rate) points[i].rate = smooth_rate(points, count, is_closed, i);
+    for (int i = 0; i < count - !is_closed && !t->flaw; i++) {
+        const tp_fit_point *a = &points[i], *b = &points[(i + 1) % count];
+        tp_trace_cubic(t, (tp_xy[]){a->at, b->at}, (tp_xy[]){a->rate, b->rate}, tp_xy_distance(a->at, b->at));
+    }
+}
+
 static tp_curve_point ellipse_at(void *context, double u) {
     const tp_xy *e = context;
     tp_xy turn = tp_xy_at_angle(u);

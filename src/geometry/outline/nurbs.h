@@ -12,5 +12,15 @@ typedef struct tp_nurbs {
 } tp_nurbs;
 
 void tp_trace_nurbs(tp_tracer *t, const tp_nurbs *spline);
+
+/* A point that a spline passes through, and the spline's derivative there by the length of its chords. */
+typedef struct tp_fit_point {
+    tp_xy at, rate;
+    bool has_rate; /* it is given */
+} tp_fit_point;
+
+/* The cubic spline through two or more points, of which no neighbours are the same. A closed one returns to the first.
+ * An end without a rate has no curvature. Fills in the rates. */
+void tp_trace_fit_points(tp_tracer *t, tp_fit_point *points, int count, bool is_closed);
 /* centre + axes[0] cos u + axes[1] sin u */
 void tp_trace_ellipse(tp_tracer *t, tp_xy centre, const tp_xy axes[2], double from, double to);

@@ -12,6 +12,7 @@ typedef enum tp_flaw {
     TP_OPEN,
     TP_CROSSES_ITSELF,
     TP_UNDERCUT,
+    TP_BELOW_AXIS,
     TP_POINTED,
     TP_NO_ROOT,
     TP_TOO_FINE,
