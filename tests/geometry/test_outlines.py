@@ -179,6 +179,16 @@ def test_a_dent_where_a_circle_runs_into_a_face_counts_once(tippe):
     assert (r.points == 1).all()
 
 
+def test_a_dent_that_is_deeper_than_a_bump_fails_its_row(tippe):
+    """The dent is 0.1 mm deep. Away from the bump, and on a higher one, it is one point."""
+    parts = {"bar": box([0.1, 0.04], [0, "-0.02 - h"]), "bump": {"type": "circle", "radius": 0.015, "at": [0, -0.015]}}
+    study = pressed({"type": "circle", "radius": 0.01}, parts, stiffness=1e9)
+    study["parameters"] = {"x": {"values": [0, 0.02]}, "h": {"values": [1e-8, 3e-6, 2e-4]}}
+    r = tippe.run(study, exits=3)
+    assert r.status.tolist() == np.where((r.x == 0) & (r.h < 1e-4), 7, 0).tolist()
+    assert_allclose(r.depth[r.status == 0], (1000 / 1e9) ** (2 / 3), rtol=2e-3)
+
+
 @pytest.mark.parametrize("size", [lambda study: study, crowded], ids=["small", "crowded"])
 @pytest.mark.parametrize("held", [{"fixed": True}, {"mass": 1e3, "inertia": 1e3}], ids=["fixed", "free"])
 def test_in_space_such_a_dent_fails_its_row(tippe, held, size):

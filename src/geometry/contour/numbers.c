@@ -4,6 +4,8 @@
 
 /* In a pair with a spline, the parameter of a round arc is the slope of its normal, which goes no further than this. */
 static const double STEEPEST = 2;
+/* Two flats are one face if they are parallel within this [rad]. */
+static const double ONE_FACE = 1e-6;
 
 /* Where a side's parameter in the slot has its 0. */
 static double zero_of(const tp_track *track, int side) {
@@ -54,6 +56,17 @@ static bool is_of_flank(const tp_arc *arc) {
     return found;
 }
 
+/* 1 over the height of a circular bump on a face, else 0. A deeper dent takes in the face on both sides, and is one
+ * patch that would count up to three times. A flat meets the face elsewhere. */
+static double shallowness_of(const tp_arc *arc, const tp_arc *mate) {
+    if (arc->form != TP_ROUND || arc->base || !(arc->radius > 0) || mate->form == TP_STRAIGHT) return 0;
+    for (int end = 0; end < 2; end++)
+        if (!arc->next[end] || arc->next[end]->form != TP_STRAIGHT || !(arc->kink[end] > 0)) return 0;
+    if (tp_xy_distance(arc->next[0]->normal, arc->next[1]->normal) > ONE_FACE) return 0;
+    double sine = tp_xy_at_angle(arc->turning / 4).y;
+    return 1 / (2 * arc->radius * sine * sine);
+}
+
 void tp_write_fenced_track(const tp_feature_pair *pair, double *numbers) {
     static const tp_track_fence open = {.offset = TP_NEVER_REACHED, .ramp = 1};
     const tp_fenced_track *own = &pair->on_contours;
@@ -62,6 +75,8 @@ void tp_write_fenced_track(const tp_feature_pair *pair, double *numbers) {
     numbers[TP_SLOT_OFFSET] = pair->offset;
     numbers[TP_SLOT_WEIGHT] = pair->weight;
     numbers[TP_TRACK_LENGTH] = own->length;
+    numbers[TP_TRACK_SHALLOWNESS] = tp_higher(shallowness_of(own->track.arc[0], own->track.arc[1]),
+                                              shallowness_of(own->track.arc[1], own->track.arc[0]));
     for (int side = 0; side < 2; side++)
         numbers[TP_TRACK_BENDS + side * TP_BEND_SIZE + TP_BEND_OF_TIP] =
             is_of_flank(own->track.arc[!side]) ? curvature_at_tip(own->track.arc[side]) : NAN;

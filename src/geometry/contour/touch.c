@@ -334,8 +334,9 @@ tp_touch tp_track_touch(const tp_slot_def *def) {
     for (int i = 0; i < TP_MOST_TRACK_FENCES; i++)
         pass_fence(&m, m.s.numbers + TP_TRACK_FENCES + i * TP_END_SIZE, &share, &level);
     tp_share_out(&m.s, tp_factor_when(has_fences, share, bare), tp_when(has_fences, level, m.s.gap), &touch);
-    touch.too_deep =
-        tp_or(touch.too_deep, is_too_deep_for_arcs(&m, tp_sub(touch.distance, m.s.numbers[TP_SLOT_OFFSET])));
+    tp_expr gap = tp_sub(touch.distance, m.s.numbers[TP_SLOT_OFFSET]);
+    tp_expr buries_bump = tp_is_negative(tp_fma(gap, m.s.numbers[TP_TRACK_SHALLOWNESS], m.s.one));
+    touch.too_deep = tp_or(touch.too_deep, tp_or(buries_bump, is_too_deep_for_arcs(&m, gap)));
     return touch;
 }
 
