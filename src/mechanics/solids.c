@@ -18,7 +18,7 @@ static const uint64_t *digests_of(const tp_scene *scene, bool by_contact) {
     uint64_t *roles = TP_TAKE(scene->build->arena, uint64_t, scene->model.n_shapes);
     for (int c = 0; roles && c < scene->model.n_contacts; c++) {
         const tp_contact *contact = &scene->model.contacts[c];
-        for (const tp_pair *pair = contact->pairs; pair < contact->pairs + contact->n_pairs; pair++)
+        for (const tp_pair *pair = contact->pairs; pair && pair < contact->pairs + contact->n_pairs; pair++)
             for (int side = 0; side < 2; side++)
                 roles[pair->shape[side]] +=
                     mixed((uint64_t)(by_contact ? 2 * c + side + 1 : 1) << 32 | (uint64_t)pair->shape[1 - side]);
