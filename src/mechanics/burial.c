@@ -165,7 +165,7 @@ bool tp_may_touch(const tp_scene *scene, int ball, int other) {
 
 static bool do_meet(const tp_model *model, int a, int b) {
     for (const tp_contact *c = model->contacts; c < model->contacts + model->n_contacts; c++)
-        for (const tp_pair *pair = c->pairs; pair < c->pairs + c->n_pairs; pair++)
+        for (const tp_pair *pair = c->pairs; pair && pair < c->pairs + c->n_pairs; pair++)
             if ((pair->shape[0] == a && pair->shape[1] == b) || (pair->shape[0] == b && pair->shape[1] == a))
                 return true;
     return false;

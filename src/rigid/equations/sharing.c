@@ -39,7 +39,7 @@ static bool is_only_support(const tp_scene *scene, int contact, int directions) 
 static bool has_one_normal(const tp_model *model, const tp_contact *contact) {
     for (int side = 0; side < 2; side++) {
         bool same = true;
-        for (const tp_pair *pair = contact->pairs; pair < contact->pairs + contact->n_pairs; pair++)
+        for (const tp_pair *pair = contact->pairs; pair && pair < contact->pairs + contact->n_pairs; pair++)
             same &= pair->shape[side] == contact->pairs->shape[side] && tp_is_flat(&model->shapes[pair->shape[side]]);
         if (same) return true;
     }
