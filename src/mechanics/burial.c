@@ -255,12 +255,16 @@ static tp_expr is_in_seam_of(const tp_scene *scene, const tp_scene_point *point,
     if (!all.count) return any;
     tp_vec out = side ? touch->normal : tp_vec_neg(touch->normal);
     tp_vec place = tp_vec_fma(tp_scale(-0.5, touch->gap), out, touch->arm[side]);
-    if (owner_of(scene, point->shape[side]) < 0)
-        place = tp_vec_add(pose->start, place);
-    else
-        place = tp_mat_transposed_vec(pose->rotation, place), out = tp_mat_transposed_vec(pose->rotation, out);
+    bool is_fixed = owner_of(scene, point->shape[side]) < 0;
+    if (is_fixed) place = tp_vec_add(pose->start, place);
+    const tp_mat rotation = is_fixed ? tp_mat_identity(any->graph) : pose->rotation;
     for (const tp_neighbour *n = all.of; n < all.of + all.count; n++) {
-        tp_expr runs = runs_into(n, place, out);
+        /* A ball is compared in the world's axes, so that a body of revolution needs no more than its axis. */
+        tp_neighbour turned = *n;
+        turned.at = tp_mat_vec(rotation, n->at);
+        tp_expr runs = n->radius
+                           ? runs_into(&turned, place, out)
+                           : runs_into(n, tp_mat_transposed_vec(rotation, place), tp_mat_transposed_vec(rotation, out));
         /* A flat meets a faceted neighbour at its corners, which are dents of their own. */
         if (!n->radius && !tp_has_surface(&shapes[point->shape[!side]], TP_SURFACE_BALL))
             runs = tp_and(runs, touch->corner);
