@@ -1,7 +1,7 @@
 /* A plan to equations with events: the stages of the `rigid` analysis. */
-#include "events/borrowed.h"
 #include "events/events.h"
 #include "events/writer.h"
+#include "penalty/equations.h"
 #include "rigid/overlap.h"
 
 /* No tolerance below the first can be met in double precision. Above the second, one projection would leave more of a
@@ -17,28 +17,11 @@ static tp_ode_writer *begin(tp_build *build, double refinement) {
     /* Rigid contact itself is never stiff. */
     bool is_explicit =
         build->plan->model.n_forces + build->plan->model.n_states == 0 || analysis->type == TP_ANALYSIS_FORCES;
-    return tp_ode_begin(build, &(tp_ode_def){.duration = tp_map_get(build->per_row, analysis->duration),
-                                             .tolerance = tp_max(tolerance, tp_like(tolerance, FINEST_TOLERANCE)),
-                                             .max_step = tp_map_get(build->per_row, analysis->max_step),
-                                             .max_steps = tp_map_get(build->per_row, analysis->max_steps),
-                                             .integrator = is_explicit ? TP_INTEGRATOR_EXPLICIT : TP_INTEGRATOR_AUTO,
-                                             .explicit_method = &tp_dormand_prince,
-                                             .implicit_method = &tp_rodas,
-                                             .origin = analysis->origin});
+    return tp_begin_equations(build, tp_max(tolerance, tp_like(tolerance, FINEST_TOLERANCE)),
+                              is_explicit ? TP_INTEGRATOR_EXPLICIT : TP_INTEGRATOR_AUTO);
 }
 
 static tp_equations equations_of(const tp_rigid_writer *w) { return (tp_equations){w->ode, w->scene, &w->response}; }
-
-typedef struct freezer {
-    tp_inspector inspector;
-    tp_rigid_writer *w;
-    tp_use use;
-} freezer;
-
-static tp_expr freeze(void *context, tp_expr copy) {
-    const freezer *f = context;
-    return tp_ode_freeze(f->w->ode, f->use, copy);
-}
 
 static bool has_slots(const tp_scene *scene, int contact) {
     for (int i = 0; i < scene->n_points; i++)
@@ -50,21 +33,13 @@ static bool has_slots(const tp_scene *scene, int contact) {
 
 /* Only what follows from the state alone is enclosed operation by operation. */
 static void notice(void *context, const tp_signal *signal, tp_expr value) {
-    tp_rigid_writer *w = ((const freezer *)context)->w;
+    tp_rigid_writer *w = context;
     bool is_gap = signal->quantity == TP_SIGNAL_GAP || signal->quantity == TP_SIGNAL_DEPTH;
     if (signal->quantity <= TP_SIGNAL_ANGULAR_MOMENTUM || (is_gap && !has_slots(w->scene, signal->item))) return;
     if (signal->owner == TP_OF_ENERGY || signal->owner == TP_OF_FORCE) return;
-    tp_borrow_noise_bound(equations_of(w), signal, value);
+    tp_bound_noisy_signal(equations_of(w), signal, value);
     tp_map_set(w->ode->unfrozen, value, value);
     tp_ode_bound_by(w->ode, value->op == TP_OP_NEG ? value->arg[0] : value, tp_cubic_bow, NULL, 0);
-}
-
-/* NULL for expressions that stay as they are, and without memory. */
-static const tp_inspector *inspector_for(tp_rigid_writer *w, tp_use use) {
-    freezer *f = use == TP_AS_IT_IS ? NULL : TP_TAKE(w->build->arena, freezer, 1);
-    if (!f) return NULL;
-    *f = (freezer){{freeze, f, notice}, w, use};
-    return &f->inspector;
 }
 
 static bool fits(tp_build *build, int points, int velocities) {
@@ -126,11 +101,7 @@ static void add_checks(tp_rigid_writer *w) {
         else
             tp_ode_add_check(w->ode, check);
     }
-    const tp_model *model = &w->build->plan->model;
-    for (const tp_force *f = model->forces; f < model->forces + model->n_forces; f++)
-        for (int k = 0; k < 3; k++)
-            if (f->value.at[k])
-                tp_ode_forbid_poles(w->ode, tp_map_get(w->observers[TP_IN_EQUATION], f->value.at[k]), "force", f->name);
+    tp_forbid_poles_in_forces(equations_of(w), w->observers[TP_IN_EQUATION]);
 }
 
 static bool add_sides(tp_rigid_writer *w) {
@@ -154,7 +125,7 @@ static bool write_equations(tp_rigid_writer *w) {
     int pairs = 0;
     for (int c = 0; c < model->n_contacts; c++) pairs += model->contacts[c].n_pairs;
     if (!fits(w->build, pairs, 0)) return false;
-    out->scene = w->scene = tp_scene_create(w->build, inspector_for(w, TP_IN_EQUATION));
+    out->scene = w->scene = tp_scene_create(w->build, tp_freezer(w->ode, TP_IN_EQUATION, notice, w));
     if (!w->scene || !fits(w->build, w->scene->n_points, w->scene->n_velocities)) return false;
     out->most_points = w->scene->n_points < MOST_TOUCHING ? w->scene->n_points : MOST_TOUCHING;
     w->initial = tp_initial_state_map(w->scene);
@@ -169,7 +140,7 @@ static bool write_equations(tp_rigid_writer *w) {
         &tp_rigid_hooks, out, out->measure, true, .first_slot = first, .n_slots = tp_mark(w->ode) - first};
     if (!tp_write_rigid_response(w)) return false;
     for (tp_use use = 0; use < TP_USES; use++)
-        w->observers[use] = tp_scene_observer(w->scene, &w->response, inspector_for(w, use));
+        w->observers[use] = tp_scene_observer(w->scene, &w->response, tp_freezer(w->ode, use, notice, w));
     add_checks(w);
     if (!w->scene->n_points) return true;
     tp_write_survey(w);
@@ -180,17 +151,6 @@ static bool write_equations(tp_rigid_writer *w) {
     w->ode->out->client = client;
     if (!out->is_instant) tp_add_triggers(w);
     return tp_build_status(w->build, NULL) == TP_OK;
-}
-
-static void write_records(tp_rigid_writer *w, bool traces) {
-    const tp_plan *plan = w->build->plan;
-    tp_expr *series = TP_TAKE(w->build->arena, tp_expr, plan->n_series);
-    tp_expr *signals = traces ? TP_TAKE(w->build->arena, tp_expr, plan->n_signals) : NULL;
-    for (int i = 0; series && i < plan->n_series; i++)
-        series[i] = tp_map_get(w->observers[TP_AS_IT_IS], plan->series[i].value);
-    for (int i = 0; signals && i < plan->n_signals; i++)
-        signals[i] = tp_scene_signal(w->scene, &w->response, &plan->signals[i]);
-    tp_ode_record(w->ode, series, signals);
 }
 
 static void compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled) {
@@ -204,20 +164,20 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
     *w = (tp_rigid_writer){.build = build, .ode = ode, .out = out};
     if (!write_equations(w)) return;
     tp_ode_reduce(ode, w->observers, compiled);
-    tp_expr stop =
-        tp_borrow_drive_jumps(equations_of(w), compiled, tp_map_get(w->observers[TP_IN_CONDITION], analysis->stop));
+    tp_expr stop = tp_watch_jumps(equations_of(w), compiled, tp_map_get(w->observers[TP_IN_CONDITION], analysis->stop));
     tp_expr jammed = tp_or(w->jams, tp_truth(out->jammed.value));
     if (analysis->stop_on_jam) stop = stop ? tp_or(stop, jammed) : jammed;
     if (w->scene->n_points) tp_add_impacts_to_outputs(w, compiled);
     if (w->scene->n_points) tp_add_impacts_to_states(w);
+    tp_resolve_drives(equations_of(w));
     if (!tp_add_rigid_states(w)) return;
-    tp_borrow_short_slopes(equations_of(w));
+    tp_shorten_slopes(equations_of(w));
     tp_ode_write_methods(ode);
     if (tp_build_status(build, NULL) != TP_OK) return;
     if (w->scene->n_points && ode->out->implicit.n) tp_write_tweak(w);
     tp_expr zero = tp_number_in(ode, 0);
     tp_ode_finish(ode, &(tp_ode_control){{{zero, zero, zero, zero}}, tp_weigh_rigid_points(w), .stop = stop});
-    write_records(w, options->trace);
+    tp_write_records(equations_of(w), w->observers[TP_AS_IT_IS], options->trace);
     compiled->uses_blas = w->scene->n_points && tp_events_use_blas(out);
 }
 

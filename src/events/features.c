@@ -236,10 +236,6 @@ void tp_vet_features(tp_features *f, tp_pack *frame, tp_lane_set lanes) {
     }
 }
 
-static tp_pack *numbers_of(const tp_group *group, int slot, tp_pack *frame) {
-    return frame + group->numbers_slot + slot * group->slot_size;
-}
-
 /* The slot for a point that has none: a vacant one, or else that of a pair that is further off and does not act. */
 static int make_room(tp_features *f, int g, tp_lane lane, int index) {
     const tp_group *group = &f->groups->of[g];
@@ -265,7 +261,7 @@ static void vacate(tp_features *f, int g, tp_lane lane, int k, tp_relisting *fou
     if (acts(point, lane)) found->upset |= tp_lane_bit(lane.index);
     found->changed |= tp_lane_bit(lane.index);
     f->of[g][lane.index].slots[k].name = 0;
-    numbers_of(group, k, lane.frame)[TP_SLOT_IS_USED].bits[lane.index] = 0;
+    tp_vacate_slot(group, k, lane.frame, (int)lane.index);
     tp_open_point(point, lane);
 }
 
@@ -294,10 +290,8 @@ static void fill_slots(tp_features *f, int g, tp_lane lane, tp_relisting *found)
             (point->kind != TP_ON_CONTOURS ||
              (!has_left(f, g, k, lane) && tp_keep_track(&m->at[i].track, &own->slots[k].track, &m->searched))))
             continue;
-        double numbers[TP_MOST_MANIFOLD_NUMBERS];
         own->slots[k] = *point;
-        tp_store_numbers(numbers, tp_write_manifold_point(point, numbers), numbers_of(group, k, lane.frame),
-                         (int)lane.index);
+        tp_fill_slot(group, k, point, lane.frame, (int)lane.index);
         found->changed |= bit;
         if (is_new && point->gap <= 2 * band) found->upset |= bit;
     }
@@ -360,10 +354,7 @@ void tp_find_witnesses(const tp_features *f, tp_pack *frame, tp_lane_set lanes, 
             tp_encounter e = encounter_of(f, g, (tp_lane){frame, index});
             memcpy(e.side, own->side, sizeof e.side);
             /* When a probe is taken depends on the other rows, so it goes by no manifold. */
-            tp_witness witness = tp_signed_distance(&e, rows ? NULL : &own->kept);
-            double numbers[TP_SLOT_WEIGHT];
-            tp_store_numbers(numbers, tp_write_witness(&witness, &e.a_to_b, numbers),
-                             numbers_of(group, group->n_slots, frame), (int)index);
+            tp_fill_witness(group, &e, rows ? NULL : &own->kept, frame, (int)index);
         }
     }
 }

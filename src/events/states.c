@@ -42,22 +42,12 @@ static void size_up(tp_rigid_writer *w, const tp_scene_body *body, tp_expr *size
     }
 }
 
-/* Integrating a prescribed velocity makes error control resolve it like a free one. */
-static void resolve_drives(tp_rigid_writer *w) {
-    const tp_scene *scene = w->scene;
-    for (const tp_scene_body *body = scene->bodies; body < scene->bodies + scene->model.n_bodies; body++)
-        for (int k = 0; k < TP_DIRECTIONS; k++)
-            if (body->velocity[k] < 0 && tp_velocity_along(body, k)->variation == TP_PER_STEP)
-                tp_ode_add_integral(w->ode, tp_velocity_along(body, k), tp_boolean(w->build->graph, true));
-}
-
 bool tp_add_rigid_states(tp_rigid_writer *w) {
     tp_scene *scene = w->scene;
     int count = scene->n_positions + scene->n_velocities, n_read = count + 1 + scene->model.n_states;
     const tp_expr *projected = tp_scene_projection(scene);
     tp_expr *sizes = TP_TAKE(w->build->arena, tp_expr, count), *read = TP_TAKE(w->build->arena, tp_expr, n_read);
     if (!sizes || !read) return false;
-    resolve_drives(w);
     for (int b = 0; b < scene->model.n_bodies; b++) size_up(w, &scene->bodies[b], sizes);
     for (int i = 0; i < count; i++) {
         tp_expr size = sizes[i] ? sizes[i] : tp_number_in(w->ode, 1);

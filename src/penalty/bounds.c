@@ -6,8 +6,6 @@
 static const double THICKNESS = 0.25;
 /* A signal of more operations than this, such as a joint's force, has an enclosure that is costly and far too wide. */
 enum { MOST_PLAIN_OPERATIONS = 150 };
-/* Near a singular pose, rounding reaches this share of a loop's greatest reaction or acceleration. */
-static const double LOOP_NOISE = 1e-5;
 
 static tp_vec rate_of(const tp_writer *w, tp_vec v) { return tp_map_vec(w->ode->slope, v); }
 
@@ -79,26 +77,6 @@ static void survey_node(void *context, tp_expr node) {
     if (node->variation != TP_PER_STEP) return;
     s->operations += !tp_is_slot(node);
     s->is_piecewise |= node->op == TP_OP_LT || node->op == TP_OP_LE || tp_note(&s->touches, node);
-}
-
-static tp_expr noise_of(const tp_writer *w, const tp_expr *values, int count) {
-    tp_expr greatest = tp_number_in(w->ode, 0);
-    for (int i = 0; i < count; i++) greatest = tp_max(tp_abs(values[i]), greatest);
-    return tp_scale(LOOP_NOISE, greatest);
-}
-
-/* A joint's error is rounding alone. Steps that were cut until such noise had a shape would never get on. */
-void tp_bound_noisy_signal(tp_writer *w, const tp_signal *signal, tp_expr value) {
-    tp_quantity quantity = signal->quantity;
-    bool accelerates = quantity == TP_SIGNAL_ACCELERATION || quantity == TP_SIGNAL_ALPHA;
-    bool may_be_singular = w->response && w->response->joint_loads && (accelerates || tp_is_reaction(signal));
-    if (quantity != TP_SIGNAL_ERROR && !may_be_singular) return;
-    tp_expr bare = value->op == TP_OP_NEG ? value->arg[0] : value;
-    tp_ode_bound_by(w->ode, bare, tp_cubic_bow, NULL, 0);
-    if (!may_be_singular) return;
-    tp_ode_allow_noise(w->ode, bare,
-                       accelerates ? noise_of(w, w->response->acceleration, w->scene->n_velocities)
-                                   : noise_of(w, w->response->joint_force, w->scene->n_joint_rows));
 }
 
 static bool has_slots(const tp_writer *w, int contact) {

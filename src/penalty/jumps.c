@@ -1,7 +1,7 @@
 /* Writes the programs that find a drive's jumps, and adds what they give to the outputs. */
 #include "penalty/jumps.h"
 #include "mechanics/impulses.h"
-#include "penalty/writer.h"
+#include "penalty/equations.h"
 
 #include <float.h>
 #include <math.h>
@@ -12,7 +12,8 @@ static const double INSTANT = 0.05, OF_TIME = 64 * DBL_EPSILON;
 static const double ROUNDING = 1e-12;
 
 typedef struct jump_writer {
-    tp_writer *w;
+    tp_build *build;
+    tp_equations of;
     tp_jumps *out;
     tp_expr instant;
     tp_expr jumps, displaced; /* masks */
@@ -23,7 +24,7 @@ typedef struct jump_writer {
 } jump_writer;
 
 static tp_jump_memory remember(jump_writer *j, tp_expr value) {
-    tp_ode_writer *ode = j->w->ode;
+    tp_ode_writer *ode = j->of.ode;
     tp_jumps *out = j->out;
     if (value->variation != TP_PER_STEP) return (tp_jump_memory){{-1, value}, {-1, value}};
     tp_jump_memory made = {tp_result(ode, ode->out->observe, value), tp_new_register(ode)};
@@ -38,14 +39,14 @@ static tp_expr change_of(tp_jump_memory m) { return tp_sub(m.now.value, m.before
 static tp_expr size_of(tp_jump_memory m) { return tp_add(tp_abs(m.now.value), tp_abs(m.before.value)); }
 
 /* Whether a direction is prescribed by something that reads a switch or a control. */
-static bool may_jump(const tp_writer *w, const tp_scene_body *body, int k) {
+static bool may_jump(const jump_writer *j, const tp_scene_body *body, int k) {
     if (body->velocity[k] >= 0) return false;
-    bool planar = w->scene->model.dimensions == 2;
+    bool planar = j->of.scene->model.dimensions == 2;
     if (planar && k >= 2 && k < 5) return false;
     tp_expr place = k < 3 ? body->pose.shift.at[k] : planar ? body->angle : tp_quat_part(body->orientation, k - 2);
-    const bool *read = place->variation == TP_PER_STEP ? tp_slots_read(w->ode, &place, 1) : NULL;
-    for (int slot = 0; read && slot < tp_reserve(w->build->compiler, 0); slot++)
-        if (read[slot] && slot != w->build->time_slot) return true;
+    const bool *read = place->variation == TP_PER_STEP ? tp_slots_read(j->of.ode, &place, 1) : NULL;
+    for (int slot = 0; read && slot < tp_reserve(j->build->compiler, 0); slot++)
+        if (read[slot] && slot != j->build->time_slot) return true;
     return false;
 }
 
@@ -60,10 +61,10 @@ static tp_expr displacement_of(jump_writer *j, const tp_scene_body *body, int k)
 
 /* The jump along a direction. It is 0 within the tolerance, and NaN if the position jumps. */
 static tp_expr find_jump(jump_writer *j, const tp_scene_body *body, int k) {
-    tp_ode_writer *ode = j->w->ode;
+    tp_ode_writer *ode = j->of.ode;
     tp_expr speed = tp_velocity_along(body, k), zero = tp_like(speed, 0),
             unit = k < 3 ? body->length : tp_like(speed, 1);
-    tp_jump_memory velocity = remember(j, speed), acceleration = remember(j, tp_map_get(j->w->scene->coasting, speed));
+    tp_jump_memory velocity = remember(j, speed), acceleration = remember(j, tp_map_get(j->of.scene->coasting, speed));
     tp_expr peak = remember(j, tp_fading_peak(ode, k < 3 ? tp_abs(speed) : tp_norm(body->angular), 1)).now.value;
     tp_expr allowed = tp_fma(ode->def.tolerance, peak, tp_div(tp_scale(ROUNDING, unit), ode->def.duration));
     allowed = tp_fma(j->instant, size_of(acceleration), allowed);
@@ -77,15 +78,15 @@ static tp_expr find_jump(jump_writer *j, const tp_scene_body *body, int k) {
 
 /* With `exactly` false it writes nothing, and its impulses only tell which signals have any. NULL if no drive jumps. */
 static const tp_impulses *find_impulses(jump_writer *j, bool exactly) {
-    tp_scene *scene = j->w->scene;
-    tp_expr *jumps = TP_TAKE(j->w->build->arena, tp_expr, TP_DIRECTIONS * scene->model.n_bodies);
+    tp_scene *scene = j->of.scene;
+    tp_expr *jumps = TP_TAKE(j->build->arena, tp_expr, TP_DIRECTIONS * scene->model.n_bodies);
     bool any = false;
     for (int i = 0; jumps && i < TP_DIRECTIONS * scene->model.n_bodies; i++) {
         const tp_scene_body *body = &scene->bodies[i / TP_DIRECTIONS];
-        jumps[i] = tp_number_in(j->w->ode, 0);
-        if (!may_jump(j->w, body, i % TP_DIRECTIONS)) continue;
+        jumps[i] = tp_number_in(j->of.ode, 0);
+        if (!may_jump(j, body, i % TP_DIRECTIONS)) continue;
         any = true;
-        jumps[i] = exactly ? find_jump(j, body, i % TP_DIRECTIONS) : tp_new_register(j->w->ode).value;
+        jumps[i] = exactly ? find_jump(j, body, i % TP_DIRECTIONS) : tp_new_register(j->of.ode).value;
     }
     return any ? tp_impulses_create(scene, jumps) : NULL;
 }
@@ -93,7 +94,7 @@ static const tp_impulses *find_impulses(jump_writer *j, bool exactly) {
 static void note_impulse(void *context, tp_expr node) {
     jump_writer *j = context;
     if (node->op == TP_OP_INPUT && node->input.kind == TP_INPUT_SIGNAL)
-        j->reads_impulse |= tp_impulse_of(j->impulses, &j->w->build->plan->signals[node->input.index]) != NULL;
+        j->reads_impulse |= tp_impulse_of(j->impulses, &j->build->plan->signals[node->input.index]) != NULL;
 }
 
 static bool reads_impulse(jump_writer *j, tp_expr value) {
@@ -112,18 +113,18 @@ static bool is_reader(jump_writer *j, const tp_output *output) {
 static tp_expr signal_on_ramp(void *context, const tp_signal *signal) {
     jump_writer *j = context;
     const tp_jumps *out = j->out;
-    tp_jump_memory m = remember(j, tp_scene_signal(j->w->scene, j->w->response, signal));
+    tp_jump_memory m = remember(j, tp_scene_signal(j->of.scene, j->of.response, signal));
     tp_expr value = tp_fma(out->share.value, change_of(m), m.before.value),
             impulse = tp_impulse_of(j->impulses, signal);
     if (!impulse) return value;
-    impulse = tp_result(j->w->ode, out->strike, impulse).value;
-    tp_expr skew = tp_scale(sqrt(2.0 + (double)(signal - j->w->build->plan->signals)), out->skew.value);
+    impulse = tp_result(j->of.ode, out->strike, impulse).value;
+    tp_expr skew = tp_scale(sqrt(2.0 + (double)(signal - j->build->plan->signals)), out->skew.value);
     return tp_fma(tp_fma(skew, impulse, impulse), out->rate.value, value);
 }
 
 /* A jump on the edge between two windows is in the earlier, as the state there is that after it. */
 static tp_jump_reader *add_reader(jump_writer *j, const tp_output *output) {
-    tp_ode_writer *ode = j->w->ode;
+    tp_ode_writer *ode = j->of.ode;
     tp_jumps *out = j->out;
     tp_expr now = ode->out->end.value, from = tp_map_get(ode->build->per_row, output->from);
     tp_expr to =
@@ -152,7 +153,7 @@ static tp_expr greater(tp_expr a, tp_expr b) { return tp_select(tp_is_nan(a), a,
 
 static tp_expr with_jumps(const jump_writer *j, const tp_output *output, const tp_jump_reader *reader,
                           tp_expr reduced) {
-    const tp_ode_writer *ode = j->w->ode;
+    const tp_ode_writer *ode = j->of.ode;
     tp_expr earlier = reader->earlier.value, latest = reader->latest.value, sum = tp_add(earlier, latest);
     tp_expr zero = tp_like(sum, 0), end = ode->out->start.value;
     tp_expr from = output->from ? tp_max(tp_map_get(ode->build->per_row, output->from), zero) : zero;
@@ -172,14 +173,14 @@ static tp_expr with_jumps(const jump_writer *j, const tp_output *output, const t
 }
 
 static void fail_if_infinite(const jump_writer *j, tp_jump_reader *reader, int reason) {
-    tp_ode_writer *ode = j->w->ode;
+    tp_ode_writer *ode = j->of.ode;
     tp_expr is_past = tp_gt(ode->out->end.value, j->out->until.value);
     reader->reason = reason;
     tp_ode_add_check(ode, (tp_check){tp_and(is_past, tp_eq(j->out->fault.value, tp_number_in(ode, reason))), reason});
 }
 
 static void guard_state(jump_writer *j, const tp_own_state *state) {
-    int reason = tp_add_reason(j->w->build, TP_ROW_NON_FINITE,
+    int reason = tp_add_reason(j->build, TP_ROW_NON_FINITE,
                                "the rate of state '%s' is infinite: a prescribed velocity or position jumps, which "
                                "takes an impulse; smooth the motion",
                                state->name);
@@ -197,16 +198,22 @@ static void guard_event(jump_writer *j, tp_output event, tp_expr *reduced) {
 }
 
 static void add_output(jump_writer *j, const tp_output *output, tp_expr *reduced) {
-    tp_ode_writer *ode = j->w->ode;
+    tp_ode_writer *ode = j->of.ode;
     if (output->when) {
         guard_event(j, *output, reduced);
         return;
     }
     tp_jump_reader *reader = add_reader(j, output);
     *reduced = with_jumps(j, output, reader, *reduced);
-    /* A session goes on, and has the infinite output at its end. */
-    if (output->reducer == TP_REDUCE_FIRST || output->reducer == TP_REDUCE_COUNT || ode->build->plan->n_controls)
+    if (output->reducer == TP_REDUCE_FIRST || output->reducer == TP_REDUCE_COUNT) return;
+    /* Among rigid bodies a jump is one more impact, across which such an output is undefined. */
+    if (j->build->plan->analysis.type == TP_ANALYSIS_RIGID) {
+        tp_expr most = greater(reader->earlier.value, reader->latest.value);
+        *reduced = tp_select(tp_eq(most, tp_like(most, INFINITY)), tp_like(most, NAN), *reduced);
         return;
+    }
+    /* A session goes on, and has the infinite output at its end. */
+    if (ode->build->plan->n_controls) return;
     int reason = tp_add_reason(ode->build, TP_ROW_NON_FINITE,
                                "output '%s' is infinite: a prescribed velocity or position jumps, which takes an "
                                "impulse; smooth the motion, or leave that instant out with from and to",
@@ -215,15 +222,14 @@ static void add_output(jump_writer *j, const tp_output *output, tp_expr *reduced
 }
 
 static bool begin(jump_writer *j) {
-    tp_writer *w = j->w;
-    tp_ode_writer *ode = w->ode;
-    tp_jumps *out = j->out = TP_TAKE(w->build->arena, tp_jumps, 1);
-    int most = tp_outputs_and_watches(w->build->plan) + 1 + 2 * w->scene->model.n_states;
-    tp_jump_reader *readers = TP_TAKE(w->build->arena, tp_jump_reader, most);
+    tp_ode_writer *ode = j->of.ode;
+    tp_jumps *out = j->out = TP_TAKE(j->build->arena, tp_jumps, 1);
+    int most = tp_outputs_and_watches(j->build->plan) + 1 + 2 * j->of.scene->model.n_states;
+    tp_jump_reader *readers = TP_TAKE(j->build->arena, tp_jump_reader, most);
     if (!out || !readers) return false;
     *out = (tp_jumps){.ode = ode->out, .readers = readers};
-    out->strike = tp_program_begin(w->build->compiler);
-    out->ramp = tp_program_begin(w->build->compiler);
+    out->strike = tp_program_begin(j->build->compiler);
+    out->ramp = tp_program_begin(j->build->compiler);
     tp_register *inputs[] = {&out->share, &out->rate, &out->skew};
     for (int i = 0; i < TP_COUNT(inputs); i++) *inputs[i] = tp_new_register(ode);
     out->until = tp_memory(ode, tp_number_in(ode, -1));
@@ -231,21 +237,21 @@ static bool begin(jump_writer *j) {
 
     j->instant =
         tp_fma(tp_scale(INSTANT, ode->def.tolerance), ode->out->wish.value, tp_scale(OF_TIME, ode->out->end.value));
-    j->jumps = j->displaced = tp_boolean(w->build->graph, false);
+    j->jumps = j->displaced = tp_boolean(j->build->graph, false);
     j->impulses = find_impulses(j, true);
     out->instant_slot = tp_result(ode, out->strike, j->instant).slot;
     out->jumps_slot = tp_result(ode, out->strike, j->jumps).slot;
     out->displaced_slot = tp_result(ode, out->strike, j->displaced).slot;
     j->response = (tp_response){.own_signal = signal_on_ramp, .context = j};
-    j->on_ramp = tp_scene_observer(w->scene, &j->response, NULL);
+    j->on_ramp = tp_scene_observer(j->of.scene, &j->response, NULL);
     ode->out->refresh = tp_take_jumps;
     ode->out->refresh_context = out;
     return j->impulses != NULL;
 }
 
-tp_expr tp_watch_jumps(tp_writer *w, tp_compiled *compiled, tp_expr stop) {
-    const tp_plan *plan = w->build->plan;
-    jump_writer j = {.w = w};
+tp_expr tp_watch_jumps(tp_equations of, tp_compiled *compiled, tp_expr stop) {
+    const tp_plan *plan = of.ode->build->plan;
+    jump_writer j = {of.ode->build, .of = of};
     j.impulses = find_impulses(&j, false);
     if (!j.impulses) return stop;
     bool stops = reads_impulse(&j, plan->analysis.stop), any = stops;

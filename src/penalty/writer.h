@@ -3,7 +3,7 @@
 
 #include "mechanics/compliant.h"
 #include "mechanics/masses.h"
-#include "ode/ode.h"
+#include "penalty/equations.h"
 #include "penalty/search.h"
 
 /* A body that has come to rest is held to its resting indentation, and not to that of its first impact. */
@@ -40,8 +40,7 @@ typedef struct tp_writer {
     bool reads_slip; /* one of them is a contact's `slip` */
 } tp_writer;
 
-/* compile.c. Gives the integrator the rates that the scene has in a shorter form than the chain rule's. */
-void tp_shorten_slopes(tp_writer *w);
+static inline tp_equations tp_equations_of(const tp_writer *w) { return (tp_equations){w->ode, w->scene, w->response}; }
 
 /* touches.c. Makes a switch and a latch of each contact point. False without memory, like the next. */
 bool tp_latch_contacts(tp_writer *w);
@@ -71,16 +70,11 @@ bool tp_latch_shakedown(tp_writer *w, int point);
 void tp_switch_shakedown(tp_writer *w, int point);
 void tp_locate_shakedown(tp_writer *w, int point);
 
-/* jumps.c. Adds the impulses of drives whose velocity jumps to the reduced outputs, and gives `stop` with them. */
-tp_expr tp_watch_jumps(tp_writer *w, tp_compiled *compiled, tp_expr stop);
-
 /* states.c */
 bool tp_add_states(tp_writer *w);
 
 /* bounds.c. Says how to bound, over a step, the gaps and signals that are not plain expressions of the state. */
 void tp_bound_signals(tp_writer *w);
-/* The same for a signal whose rounding is far above its terms', when it is first read. */
-void tp_bound_noisy_signal(tp_writer *w, const tp_signal *signal, tp_expr value);
 
 /* search.c. Ties in the search for near features, once the methods are written, and gives the greater of
  * `squared_error` and the search's limit on the step. The second comes after every signal has been read. */

@@ -128,3 +128,19 @@ tp_encounter tp_encounter_of(const tp_row_solids *own, const tp_pack *frame, int
 void tp_store_numbers(const double *numbers, int count, tp_pack *registers, int lane) {
     for (int i = 0; i < count; i++) memcpy(&registers[i].bits[lane], &numbers[i], sizeof *numbers);
 }
+
+void tp_fill_slot(const tp_group *group, int slot, const tp_manifold_point *point, tp_pack *frame, int lane) {
+    double numbers[TP_MOST_MANIFOLD_NUMBERS];
+    tp_store_numbers(numbers, tp_write_manifold_point(point, numbers), frame + tp_numbers_slot(group, slot), lane);
+}
+
+void tp_vacate_slot(const tp_group *group, int slot, tp_pack *frame, int lane) {
+    frame[tp_numbers_slot(group, slot) + TP_SLOT_IS_USED].bits[lane] = 0;
+}
+
+void tp_fill_witness(const tp_group *group, const tp_encounter *e, const tp_manifold *known, tp_pack *frame, int lane) {
+    tp_witness witness = tp_signed_distance(e, known);
+    double numbers[TP_SLOT_WEIGHT];
+    tp_store_numbers(numbers, tp_write_witness(&witness, &e->a_to_b, numbers),
+                     frame + tp_numbers_slot(group, group->n_slots), lane);
+}

@@ -54,3 +54,12 @@ typedef struct tp_findings {
 
 /* Copies a slot's numbers into one lane of its registers. */
 void tp_store_numbers(const double *numbers, int count, tp_pack *registers, int lane);
+
+/* These write one lane of a group's slots: a point of its manifold, or none; and the sides' nearest points, for which
+ * `known` may be NULL. */
+void tp_fill_slot(const tp_group *group, int slot, const tp_manifold_point *point, tp_pack *frame, int lane);
+void tp_vacate_slot(const tp_group *group, int slot, tp_pack *frame, int lane);
+void tp_fill_witness(const tp_group *group, const tp_encounter *e, const tp_manifold *known, tp_pack *frame, int lane);
+static inline int tp_numbers_slot(const tp_group *group, int slot) {
+    return group->numbers_slot + slot * group->slot_size;
+}

@@ -63,15 +63,14 @@ tp_slotting *tp_write_slotting(const tp_scene *scene, const tp_vec (*steps)[2], 
     return slotting;
 }
 
-static int numbers_slot(const tp_group *group, int slot) { return group->numbers_slot + slot * group->slot_size; }
-
 bool tp_reads_witness(const tp_slotting *slotting, const tp_program *program) {
     const tp_groups *groups = slotting->sides->scene->groups;
     int count = 0;
     const int *reads = program ? tp_read_slots(program, &count) : NULL;
     for (const tp_group *group = groups->of; group && group < groups->of + groups->count; group++)
         for (int i = 0; group->needs_witness && i < count; i++)
-            if (reads[i] >= numbers_slot(group, group->n_slots) && reads[i] < numbers_slot(group, group->n_slots + 1))
+            if (reads[i] >= tp_numbers_slot(group, group->n_slots) &&
+                reads[i] < tp_numbers_slot(group, group->n_slots + 1))
                 return true;
     return false;
 }
@@ -139,7 +138,7 @@ static void store_points(const tp_slotter *slotter, const tp_group *group, slott
         for (int i = 0; i < m->count; i++) stays |= m->at[i].name == own->names[slot];
         if (stays || !own->names[slot]) continue;
         own->names[slot] = 0;
-        frame[numbers_slot(group, slot) + TP_SLOT_IS_USED].bits[lane] = 0;
+        tp_vacate_slot(group, slot, frame, lane);
     }
     for (const tp_manifold_point *point = m->at; point < m->at + m->count; point++) {
         int slot = find_name(own, point->name, 0);
@@ -151,8 +150,7 @@ static void store_points(const tp_slotter *slotter, const tp_group *group, slott
                 slotter->slotting->blocks ? &slotter->slotting->blocks[group->first_point + slot] : NULL;
             for (int k = 0; block && k < block->rows; k++) frame[block->impulse + k].lane[lane] = 0;
         }
-        double numbers[TP_MOST_MANIFOLD_NUMBERS];
-        tp_store_numbers(numbers, tp_write_manifold_point(point, numbers), frame + numbers_slot(group, slot), lane);
+        tp_fill_slot(group, slot, point, frame, lane);
     }
     frame[group->deepest_slot].lane[lane] = m->size;
 }
@@ -203,10 +201,7 @@ void tp_fill_witnesses(const tp_slotter *slotter, tp_pack *frame, tp_lane_set la
         const tp_group *group = &slotter->groups->of[g];
         TP_EACH_LANE (lane, group->needs_witness ? lanes : 0) {
             tp_encounter e = tp_encounter_of(slotter->solids, frame, (int)lane, group->shape);
-            tp_witness witness = tp_signed_distance(&e, &slotter->of[g][lane].manifold);
-            double numbers[TP_SLOT_WEIGHT];
-            tp_store_numbers(numbers, tp_write_witness(&witness, &e.a_to_b, numbers),
-                             frame + numbers_slot(group, group->n_slots), (int)lane);
+            tp_fill_witness(group, &e, &slotter->of[g][lane].manifold, frame, (int)lane);
         }
     }
 }

@@ -154,3 +154,19 @@ def test_a_hammer_rebounds_from_a_light_punch_as_from_the_anvil(tippe, e):
     contacts = {f"on_{name}": {"between": ["punch", name], "restitution": e} for name in ("anvil", "hammer")}
     r = tippe.run(study(2, bodies, contacts, 0.01, {"up": "hammer.vy"}, gravity=[0, 0]))
     assert_allclose(r.up, e, rtol=0.01)
+
+
+def test_a_drives_jump_is_an_impact_for_its_effort(tippe):
+    slide = {
+        "type": "prismatic",
+        "between": ["b", "g"],
+        "at": [0, 1],
+        "axis": [1, 0],
+        "drive": "if(t < 1, 0, 3 * (t - 1))",
+    }
+    outputs = {name: {name: "slide.effort"} for name in ("max", "min", "rms", "integral")}
+    outputs = {f"the_{name}": value for name, value in outputs.items()} | {"late": {"max": "slide.effort", "from": 1.5}}
+    bodies = {"b": ball(2, mass=2, position=[0, 1]), "g": floor(2)}
+    r = tippe.run(study(2, bodies, {}, 2, outputs, joints={"slide": slide}))
+    assert np.isnan(r.the_max) and np.isnan(r.the_rms)
+    assert_allclose([r.the_min[0], r.the_integral[0], r.late[0]], [0, 6, 0], atol=1e-9)
