@@ -39,7 +39,9 @@ tp_touch tp_with_sides_swapped(tp_touch touch) {
     swapped.normal = tp_vec_neg(touch.normal);
     swapped.round_side = 1 - touch.round_side;
     if (touch.share) swapped.share_by_shift = tp_vec_neg(touch.share_by_shift);
+    if (touch.hardening.by_shift.at[0]) swapped.hardening.by_shift = tp_vec_neg(touch.hardening.by_shift);
     for (int side = 0; side < 2; side++) {
+        swapped.hardening.by_turn[side] = touch.hardening.by_turn[1 - side];
         swapped.share_by_turn[side] = touch.share_by_turn[1 - side];
         swapped.arm[side] = touch.arm[1 - side];
         swapped.base[side] = touch.base[1 - side];

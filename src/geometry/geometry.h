@@ -44,6 +44,7 @@ typedef struct tp_touch {
     const tp_outline *outline; /* the arcs about the point, if the patch can reach a jump of curvature; else NULL */
     tp_vec stiffness_gradient; /* of K with the centre of side `round_side`, world; 0 but for a conservative blend */
     int round_side;
+    tp_pose_gradient hardening;          /* of ln K, where the curvatures in space change with the pose; else NULLs */
     const tp_changing_law *changing_law; /* of a slot on contours whose K is Hertz's for a point; else NULL */
     /* Of a slot, else NULL: a mask that holds while it has a pair; what is negative while it acts [m]; the share of a
      * point's energy that it holds; and the gradient of that with a shift of side A, and with a turn of each side about

@@ -8,6 +8,9 @@
 /* A patch's size is the sum of its half axes, each over the least radius of curvature along it. The theory takes the
  * bodies for half-spaces, and at this size its pressure is up to 15% low: see docs/performance/elasticity.md. */
 #define LARGEST_PATCH 1.0
+/* Principal curvatures differ by at least this share, so that a round patch has finite derivatives. K feels its square.
+ */
+#define LEAST_SPREAD 1e-8
 
 /* Chebyshev series in s = ln(1 + (L/4)^2), from 0 to SERIES_END, which covers every ratio of doubles. With q =
  * cosh(L/2) they give ln(pi C / q) and ln(q k (pi / (2 Em))^2). scripts/fit_hertz.py prints them. */
@@ -72,8 +75,9 @@ static tp_expr most_force(const tp_hertz *hertz, const tp_expr *const curvature[
     return tp_mul(hertz->stiffness, tp_pow(tp_div(tp_like(size, LARGEST_PATCH), size), tp_like(size, 3)));
 }
 
-tp_hertz tp_hertz_contact(tp_expr compliance, const tp_expr x[2], const tp_expr y[2]) {
-    tp_expr curvature_x = tp_add(x[0], x[1]), curvature_y = tp_add(y[0], y[1]);
+/* `x` and `y` are each body's part of the two sums. */
+static tp_hertz along_axes(tp_expr compliance, tp_expr curvature_x, tp_expr curvature_y, const tp_expr x[2],
+                           const tp_expr y[2]) {
     tp_expr zero = tp_like(compliance, 0), one = tp_like(compliance, 1);
     tp_expr sum = curvature_x, stiffer = one, cubed_pressure = one; /* A + B, and factors on a circular contact's */
     tp_hertz hertz = {.end_gap = tp_like(compliance, 0.5)};
@@ -97,6 +101,38 @@ tp_hertz tp_hertz_contact(tp_expr compliance, const tp_expr x[2], const tp_expr 
     hertz.most_force = most_force(&hertz, (const tp_expr *[]){x, y});
     hertz.conforms = tp_not(tp_and(tp_gt(curvature_x, zero), tp_gt(curvature_y, zero)));
     return tp_hertz_select(hertz.conforms, without_numbers(hertz.conforms), hertz);
+}
+
+tp_hertz tp_hertz_contact(tp_expr compliance, const tp_expr x[2], const tp_expr y[2]) {
+    return along_axes(compliance, tp_add(x[0], x[1]), tp_add(y[0], y[1]), x, y);
+}
+
+tp_curvature_tensor tp_principal_curvatures(tp_expr first, tp_expr second, tp_expr cosine, tp_expr sine) {
+    tp_expr cc = tp_square(cosine), ss = tp_square(sine);
+    return (tp_curvature_tensor){tp_fma(first, cc, tp_mul(second, ss)), tp_fma(first, ss, tp_mul(second, cc)),
+                                 tp_mul(tp_sub(first, second), tp_mul(cosine, sine))};
+}
+
+/* The patch lies along the principal axes of the tensors' sum, whose values are mean +- spread. */
+tp_hertz tp_oblique_hertz(tp_expr compliance, const tp_curvature_tensor of[2], tp_curvature_tensor *slope) {
+    tp_expr xx = tp_add(of[0].xx, of[1].xx), yy = tp_add(of[0].yy, of[1].yy), xy = tp_add(of[0].xy, of[1].xy);
+    tp_expr mean = tp_scale(0.5, tp_add(xx, yy)), half = tp_scale(0.5, tp_sub(xx, yy));
+    tp_expr spread = tp_sqrt(tp_fma(half, half, tp_fma(xy, xy, tp_square(tp_scale(LEAST_SPREAD, mean)))));
+    tp_expr most = tp_add(mean, spread), least = tp_div(tp_fms(xy, xy, tp_mul(xx, yy)), most);
+    tp_expr cosine = tp_div(half, spread), sine = tp_div(xy, spread), x[2], y[2]; /* of twice the short axis's angle */
+    for (int i = 0; i < 2; i++) {
+        tp_expr own = tp_scale(0.5, tp_add(of[i].xx, of[i].yy));
+        tp_expr more = tp_fma(sine, of[i].xy, tp_mul(cosine, tp_scale(0.5, tp_sub(of[i].xx, of[i].yy))));
+        x[i] = tp_add(own, more);
+        y[i] = tp_sub(own, more);
+    }
+    tp_hertz hertz = along_axes(compliance, most, least, x, y);
+    if (!slope) return hertz;
+    tp_expr by_most = tp_div(tp_scale(-0.25, hertz.end_gap), most);
+    tp_expr by_least = tp_div(tp_scale(0.25, tp_offset(hertz.end_gap, -1)), least);
+    tp_expr both = tp_add(by_most, by_least), apart = tp_sub(by_most, by_least);
+    *slope = (tp_curvature_tensor){tp_fma(apart, cosine, both), tp_fms(apart, cosine, both), tp_mul(apart, sine)};
+    return hertz;
 }
 
 /* Hertz has no approach for a line, as that depends on the bodies' depth. This is Palmgren's:

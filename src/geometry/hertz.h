@@ -1,4 +1,4 @@
-/* Hertz's theory of two smooth elastic bodies whose principal curvatures lie along the same directions. */
+/* Hertz's theory of two smooth elastic bodies. */
 #pragma once
 
 #include "expr/vector.h"
@@ -16,6 +16,17 @@ typedef struct tp_hertz {
 /* `compliance` is the sum of both bodies' (1 - poisson^2) / young [1/Pa]. `x` and `y` are each body's curvature in that
  * direction [1/m], convex ones positive. */
 tp_hertz tp_hertz_contact(tp_expr compliance, const tp_expr x[2], const tp_expr y[2]);
+
+/* A surface's curvature [1/m] in two tangent axes that both bodies share, convex ones positive. */
+typedef struct tp_curvature_tensor {
+    tp_expr xx, yy, xy;
+} tp_curvature_tensor;
+/* From its principal curvatures, the first of which lies along (cosine, sine). */
+tp_curvature_tensor tp_principal_curvatures(tp_expr first, tp_expr second, tp_expr cosine, tp_expr sine);
+/* Of any two surfaces, at any angle. The result's x is the patch's short axis. `slope` may be NULL; a change dC of
+ * either tensor changes ln K by slope.xx dC.xx + slope.yy dC.yy + 2 slope.xy dC.xy. */
+tp_hertz tp_oblique_hertz(tp_expr compliance, const tp_curvature_tensor of[2], tp_curvature_tensor *slope);
+
 /* Parallel prisms that touch along `length`. Their force is K d^TP_LINE_EXPONENT, the pressure goes with its square
  * root, and so does the one half axis. */
 #define TP_LINE_EXPONENT (10.0 / 9)

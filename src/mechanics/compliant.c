@@ -126,19 +126,19 @@ static tp_pair_load side_load_of(const tp_scene *scene, const tp_scene_point *po
     const tp_touch *touch = &point->touch;
     tp_vec force = elastic->centre_force;
     tp_pair_load load = {force, {force, force}};
+    tp_expr against = tp_neg(elastic->energy);
     if (touch->share) {
-        tp_expr against = tp_neg(elastic->energy);
         load.force = tp_vec_scale(against, touch->share_by_shift);
         for (int side = 0; side < 2; side++) load.torque[side] = tp_vec_scale(against, touch->share_by_turn[side]);
-        if (!elastic->hardening.by_shift.at[0]) return load;
         against = tp_mul(touch->share, against);
-        load.force = tp_vec_fma(against, elastic->hardening.by_shift, load.force);
-        for (int side = 0; side < 2; side++)
-            load.torque[side] = tp_vec_fma(against, elastic->hardening.by_turn[side], load.torque[side]);
     } else if (!tp_vec_is_zero(force)) {
         for (int side = 0; side < 2; side++)
             load.torque[side] = tp_cross(tp_centre_arm(scene, point, side), side ? tp_vec_neg(force) : force);
     }
+    if (!elastic->hardening.by_shift.at[0]) return load;
+    load.force = tp_vec_fma(against, elastic->hardening.by_shift, load.force);
+    for (int side = 0; side < 2; side++)
+        load.torque[side] = tp_vec_fma(against, elastic->hardening.by_turn[side], load.torque[side]);
     return load;
 }
 

@@ -79,6 +79,7 @@ static tp_elastic_law changing_law_at(const tp_touch *touch, tp_elastic_law own,
 static tp_elastic_law law_at(const tp_touch *touch, tp_expr depth, tp_pose_gradient *hardening) {
     tp_elastic_law own = {touch->hertz, touch->hertz.stiffness, touch->stiffness_gradient};
     if (touch->changing_law) return changing_law_at(touch, own, depth, hardening);
+    *hardening = touch->hardening;
     return touch->outline ? tp_transition(touch->outline, own, depth) : own;
 }
 

@@ -43,8 +43,10 @@ typedef struct tp_shape {
     tp_expr radius;
     tp_vec direction;
     int n_vertices;
-    const tp_vec *vertices;      /* from `at` */
-    tp_expr own[TP_OWN_NUMBERS]; /* whatever else its type needs */
+    const tp_vec *vertices;                 /* from `at` */
+    const struct tp_polyhedron *polyhedron; /* the faces of a `convex`, if they are the same in every row */
+    tp_expr rounding;                       /* of a faceted shape's edges, within its faces; NULL if they are sharp */
+    tp_expr own[TP_OWN_NUMBERS];            /* whatever else its type needs */
     /* Of a planar outline: how it is traced, and from what. */
     const struct tp_recipe *recipe;
     int n_numbers;

@@ -57,6 +57,38 @@ static void the_documented_values_hold(void **state) {
     tp_graph_destroy(graph);
 }
 
+static tp_hertz at_angle(tp_graph *graph, const double k[4], double turn, double angle, tp_curvature_tensor *slope) {
+    tp_curvature_tensor of[2];
+    for (ptrdiff_t i = 0; i < 2; i++, turn += angle)
+        of[i] = tp_principal_curvatures(tp_constant(graph, k[2 * i]), tp_constant(graph, k[2 * i + 1]),
+                                        tp_constant(graph, cos(turn)), tp_constant(graph, sin(turn)));
+    return tp_oblique_hertz(tp_constant(graph, 1), of, slope);
+}
+
+/* Hertz's own formula for B - A; and the slope against differences. */
+static void curvatures_at_an_angle_add_as_tensors(void **state) {
+    (void)state;
+    const double pairs[][4] = {{5, 0, 5, 0}, {3, 3, 2, 2}, {9, 2, 4, 1}, {9, 7, -5, 1}, {1, 40, 0, 3}};
+    tp_graph *graph = tp_graph_create();
+    for (int i = 0; i < 4 * TP_COUNT(pairs); i++) {
+        const double *k = pairs[i % TP_COUNT(pairs)], angle = M_PI / (2 + i), turn = 0.3 * i, h = 1e-6;
+        double a = k[0] - k[1], b = k[2] - k[3], sum = k[0] + k[1] + k[2] + k[3];
+        double difference = sqrt(fabs(a * a + b * b + 2 * a * b * cos(2 * angle)));
+        tp_curvature_tensor slope;
+        tp_hertz found = at_angle(graph, k, turn, angle, &slope);
+        tp_hertz known = contact(graph, 1, (sum + difference) / 2, (sum - difference) / 2);
+        assert_near(found.stiffness->value / known.stiffness->value, 1, 1e-11);
+        assert_near(found.pressure_factor->value / known.pressure_factor->value, 1, 1e-11);
+        double more = at_angle(graph, (double[]){k[0] + h, k[1], k[2], k[3]}, turn, angle, NULL).stiffness->value;
+        double less = at_angle(graph, (double[]){k[0] - h, k[1], k[2], k[3]}, turn, angle, NULL).stiffness->value;
+        double c = cos(turn), s = sin(turn);
+        assert_near(slope.xx->value * c * c + slope.yy->value * s * s + 2 * slope.xy->value * c * s,
+                    log(more / less) / (2 * h), 1e-7);
+    }
+    assert_true(tp_is_always(at_angle(graph, pairs[0], 0, 0, NULL).conforms));
+    tp_graph_destroy(graph);
+}
+
 static void conforming_surfaces_have_no_stiffness(void **state) {
     (void)state;
     const double curvatures[][2] = {{1, 0}, {0, 0}, {-1, 2}, {-1, -1}, {-1, -2}};
@@ -72,6 +104,7 @@ static void conforming_surfaces_have_no_stiffness(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_series_match_the_integrals),
                                        cmocka_unit_test(the_documented_values_hold),
+                                       cmocka_unit_test(curvatures_at_an_angle_add_as_tensors),
                                        cmocka_unit_test(conforming_surfaces_have_no_stiffness)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -21,8 +21,8 @@ tp_expr **tp_shape_numbers(tp_arena *arena, tp_shape *shape, int *count) {
     tp_vec *vertices = TP_TAKE(arena, tp_vec, shape->n_vertices);
     *count = 0;
     if (!list || !vertices || !traced) return NULL;
-    tp_expr *numbers[] = {&shape->compliance, &shape->shear_compliance, &shape->lateral_curvature, &shape->width,
-                          &shape->radius};
+    tp_expr *numbers[] = {&shape->compliance, &shape->shear_compliance, &shape->lateral_curvature,
+                          &shape->width,      &shape->radius,           &shape->rounding};
     for (int i = 0; i < TP_COUNT(numbers); i++) add(list, count, numbers[i], 1);
     add(list, count, shape->at.at, 3);
     add(list, count, shape->direction.at, 3);
