@@ -3,10 +3,17 @@
 #include "expr/scalar.h"
 #include "geometry/contour/ends.h"
 
+#include <string.h>
+
 /* Where two pairs' depths hardly differ at all, the ramp between them reaches so many depths to each side. */
 static const double WIDEST_RAMP = 5;
+/* Between edges that cross at less than this sine it is narrower in proportion, so that it reaches no further along
+ * them. Their gap far beyond an end would follow every turn with a long lever, and mean nothing. */
+static const double FULL_RAMP_SINE = 0.5;
 /* Ridges cross if their sine is above the first. In faces that lie on each other, they count from the second. */
 static const double LEAST_SINE = 1e-3, LEAST_FLAT_SINE = 0.03;
+/* The normal of listed ridges may swing by this [rad]. From a right angle on, their fences would face the wrong way. */
+static const double LISTED_SWING = 0.5;
 /* A point that is this share of its depth from a solid counts as in it. */
 static const double ON_SURFACE = 0.01;
 
@@ -97,6 +104,7 @@ typedef struct fencing {
     const tp_motion *a_to_b;
     tp_motion to[2]; /* from the other side's frame to each side's */
     double reach, depth;
+    double sine;                     /* of the pair's own ridges, or 1 */
     double distance[TP_MOST_FENCES]; /* of each fence so far */
 } fencing;
 
@@ -114,17 +122,35 @@ typedef struct rim {
     double chord;          /* where it turns into the solid, how far it could go on in there [m] */
 } rim;
 
-/* tan(phi / 2), for the least turn phi of the normal, outwards, at which another pair takes over. */
-static double slope_to_rival(const fencing *f, const rim *r) {
+/* A pair that could take over at a rim. Its slope is tan(phi / 2), for the turn phi of the normal, outwards. */
+typedef struct rival {
+    double slope;
+    double sine; /* between its edge and the rim, or 1 */
+} rival;
+
+static rival rival_on_edge(const fencing *f, const rim *r, int index) {
+    tp_triple edge = tp_turned(&f->to[1 - r->point_side], r->vertex->edges[index]);
+    double rise = tp_inner(edge, r->normal), run = -tp_inner(edge, r->outward), size = sqrt(rise * rise + run * run);
+    bool competes = size > TP_NEARLY_ALONG && (run > 0 || rise > TP_MOST_LEAN);
+    return (rival){competes ? rise / (size + run) : INFINITY, size};
+}
+
+/* The one with the least turn, and the greatest sine of those that nearly tie with it. */
+static rival first_rival(const fencing *f, const rim *r) {
     double cosine = tp_inner(r->next_normal, r->normal);
-    double slope = tp_inner(r->next_normal, r->outward) / greater(1 + cosine, TP_NEARLY_ALONG * TP_NEARLY_ALONG);
-    for (int i = 0; r->turn == TP_CONVEX && r->vertex && i < r->vertex->n_edges; i++) {
-        tp_triple edge = tp_turned(&f->to[1 - r->point_side], r->vertex->edges[i]);
-        double rise = tp_inner(edge, r->normal), run = -tp_inner(edge, r->outward),
-               size = sqrt(rise * rise + run * run);
-        if (size > TP_NEARLY_ALONG && (run > 0 || rise > TP_MOST_LEAN)) slope = lesser(rise / (size + run), slope);
+    const rival beyond = {tp_inner(r->next_normal, r->outward) / greater(1 + cosine, TP_NEARLY_ALONG * TP_NEARLY_ALONG),
+                          1};
+    int n_edges = r->turn == TP_CONVEX && r->vertex ? r->vertex->n_edges : 0;
+    rival first = beyond;
+    for (int i = 0; i < n_edges; i++) {
+        rival other = rival_on_edge(f, r, i);
+        if (other.slope < first.slope) first = other;
     }
-    return slope;
+    for (int i = 0; i <= n_edges && first.sine < FULL_RAMP_SINE; i++) {
+        rival other = i < n_edges ? rival_on_edge(f, r, i) : beyond;
+        first.sine = greater(other.sine * tp_weight_of_lean(2 * (other.slope - first.slope)), first.sine);
+    }
+    return first;
 }
 
 static void keep_nearest(fencing *f, tp_fence fence, double distance) {
@@ -153,17 +179,20 @@ static void add_fence(fencing *f, const rim *r) {
     fence.vector[1 - r->point_side] = r->outward;
     bool is_valley =
         r->turn == TP_CONCAVE && tp_inner(r->next_normal, r->normal) > 1 - TP_SHALLOW_VALLEY * TP_SHALLOW_VALLEY / 2;
-    if (is_valley || (r->turn == TP_CONVEX && radius == 0)) fence.slope = slope_to_rival(f, r);
+    rival next = is_valley || (r->turn == TP_CONVEX && radius == 0) ? first_rival(f, r) : (rival){0, 1};
+    fence.slope = next.slope;
     fence.offset += fence.slope * radius;
-    fence.ramp = tp_ramp_of_slope(fence.slope);
+    fence.ramp = lesser(tp_ramp_of_slope(fence.slope),
+                        greater(WIDEST_RAMP / FULL_RAMP_SINE * lesser(f->sine, next.sine), TP_RAMP_DEPTH));
     /* A ball goes over to a rim with the same depth and normal. */
     if (radius > 0 && r->turn == TP_CONVEX) fence.ramp = TP_RAMP_DEPTH;
     if (r->turn == TP_CONCAVE && !is_valley) {
         fence.offset += TP_PAST_CONCAVE * lesser(tp_bounds_of_region(owner->solid, owner->region).width, r->chord);
         fence.ramp = TP_RAMP_DEPTH;
     }
-    double inside = inside_by(&fence, f->a_to_b);
-    if (inside < f->reach + greater(fence.slope + fence.ramp, 0) * (f->depth + f->reach))
+    /* After a turn its ramp may be the widest, and whether it was known then must not be a matter of chance. */
+    double inside = inside_by(&fence, f->a_to_b), edge = greater(fence.slope + fence.ramp, 0);
+    if (inside < (1 + edge) * f->reach + greater(edge, WIDEST_RAMP) * f->depth)
         keep_nearest(f, fence, fabs(inside) + r->aside);
 }
 
@@ -267,16 +296,51 @@ bool tp_describe_pair(tp_feature_pair *pair, const tp_side side[2], const tp_mot
     tp_pair_state state = tp_state_of_pair(pair, side, a_to_b);
     if (!(state.lean < TP_MOST_LEAN) || isnan(state.gap)) return false;
     pair->weight = tp_weight_of_lean(state.lean);
-    fencing f = {pair, side, a_to_b, {tp_reversed(a_to_b), *a_to_b}, reach, greater(-state.gap, 0), {0}};
+    fencing f = {pair, side, a_to_b, {tp_reversed(a_to_b), *a_to_b}, reach, greater(-state.gap, 0), 1, {0}};
     if (pair->kind == TP_ON_RIM) fence_rim(&f);
     if (pair->kind == TP_ON_FACE || pair->kind == TP_UNDER_FACE) fence_face(&f, pair->kind == TP_UNDER_FACE);
     if (pair->kind != TP_CROSSING) return true;
+    f.sine = sqrt(squared_sine(pair, a_to_b));
     for (int own = 0; own < 2; own++) fence_crossing(&f, own, state.normal);
     pair->flatness = flatness_of(pair, &f.to[0], state.normal);
     double least = LEAST_SINE + pair->flatness * (LEAST_FLAT_SINE - LEAST_SINE);
     pair->least_square = least * least;
     pair->weight /= (1 - pair->least_square) * (1 - pair->least_square);
     return true;
+}
+
+/* Lowers `least` to the sine between a ridge, in the vertex's frame, and any of the vertex's edges that cross it. */
+static double least_sine_at(const tp_vertex *vertex, tp_triple ridge, double least) {
+    for (int i = 0; vertex && i < vertex->n_edges; i++) {
+        double sine = tp_length(tp_across(vertex->edges[i], ridge));
+        if (sine > 2 * LEAST_SINE) least = lesser(sine, least);
+    }
+    return least;
+}
+
+double tp_least_sine_about(const tp_feature_pair *pair, const tp_motion *a_to_b) {
+    const tp_motion to[2] = {tp_reversed(a_to_b), *a_to_b};
+    double least = pair->kind == TP_CROSSING ? sqrt(squared_sine(pair, a_to_b)) : 1;
+    for (int side = 0; side < 2; side++) {
+        const tp_feature *own = &pair->feature[side], *other = &pair->feature[!side];
+        for (int end = 0; pair->kind == TP_CROSSING && end < 2; end++)
+            least = least_sine_at(own->ridge->vertex[end], tp_turned(&to[side], other->ridge->direction), least);
+        for (int i = 0; own->vertex && own->vertex->n_edges > 2 && other->face && i < other->face->n_borders; i++) {
+            tp_triple along = tp_across(other->face->normal, other->face->borders[i].outward);
+            least = least_sine_at(own->vertex, tp_turned(&to[side], along), least);
+        }
+    }
+    return least;
+}
+
+double tp_turn_before_swing(const tp_feature feature[2], const tp_motion *a_to_b, double least_sine) {
+    tp_feature_pair pair;
+    memcpy(pair.feature, feature, sizeof pair.feature);
+    pair.kind = TP_CROSSING;
+    if (!place_crossing(&pair, a_to_b)) return least_sine;
+    tp_triple across = tp_across(tp_turned(a_to_b, pair.direction[0]), pair.direction[1]);
+    double lean = lean_of(&pair, a_to_b, tp_direction(across));
+    return greater(tp_length(across), least_sine) * (lean < TP_MOST_LEAN ? LISTED_SWING : lean - TP_FULL_LEAN);
 }
 
 bool tp_is_in_overlap(const tp_feature_pair *pair, const tp_pair_state *state, const tp_side side[2],

@@ -80,6 +80,11 @@ bool tp_describe_pair(tp_feature_pair *pair, const tp_side side[2], const tp_mot
 tp_pair_state tp_state_of_pair(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b);
 /* The share that one fence leaves at this depth. */
 double tp_share_within(const tp_fence *fence, const tp_motion *a_to_b, double depth);
+/* The common normal of two ridges swings by the sides' turn over the sine of their angle. This is the least such sine
+ * of a pair and of those that could take over from it, or 1. */
+double tp_least_sine_about(const tp_feature_pair *pair, const tp_motion *a_to_b);
+/* How far the sides may turn before two ridges must be looked at again, whether they lean too far or not [rad]. */
+double tp_turn_before_swing(const tp_feature feature[2], const tp_motion *a_to_b, double least_sine);
 /* Whether a pair that is within its fences is really inside the other side. Near a corner, fences leave slivers
  * outside. */
 bool tp_is_in_overlap(const tp_feature_pair *pair, const tp_pair_state *state, const tp_side side[2],

@@ -18,6 +18,9 @@ static const double WIDEST_FENCE = 5;
 /* The common normal of nearly parallel ridges swings faster than they turn. Beyond this [rad] from the reference's, a
  * pair that can be the first to touch might not count in full there. */
 static const double MOST_SWING = TP_FULL_LEAN;
+/* A reference lasts for this swing of any ridges about a closed pair [rad]. Those with less than the sine after it make
+ * a sliver of faces that lie on each other, and count as having that. */
+static const double REFERENCE_SWING = 0.08, LEAST_LOADED_SINE = 0.02, LEAST_OPEN_SINE = 0.004;
 /* A vertex is blunt if its edges' cosine is below the first: they turn by under 0.1 rad. A side that touches with such
  * vertices may roll, and its motion is measured at the contact, with an arm of at least the second share of its radius.
  */
@@ -29,6 +32,7 @@ typedef struct listing {
     const tp_motion *a_to_b;
     double reach, depth; /* how far a pair may be from touching; and the sides' overlap */
     double skin, most_skin, travel;
+    double most_turn; /* [rad] */
     tp_reach wanted;
     bool is_afresh, is_any_near, is_full;
     int room, count;    /* for pairs that are not closed */
@@ -61,11 +65,10 @@ static double leverage_of(const tp_near_list *list, const tp_feature feature[2],
     return tp_greater(tp_length(tp_minus(vertex->at, probe)) / list->arm, 1);
 }
 
-/* The pose at which to describe a pair: the list's reference, turned about the pair's own place. */
-static tp_motion pose_for(const tp_near_list *list, const tp_feature feature[2], const tp_motion *a_to_b) {
-    if (!list->has_reference) return *a_to_b;
+/* A reference, turned about the pair's own place. */
+static tp_motion pose_by(const tp_motion *reference, const tp_feature feature[2], const tp_motion *a_to_b) {
     const tp_vertex *vertex = vertex_on_face(feature);
-    tp_motion pose = list->reference, back = tp_reversed(a_to_b);
+    tp_motion pose = *reference, back = tp_reversed(a_to_b);
     tp_triple place[2];
     if (vertex) {
         place[0] = feature[0].vertex ? tp_moved(a_to_b, vertex->at) : vertex->at;
@@ -80,6 +83,11 @@ static tp_motion pose_for(const tp_near_list *list, const tp_feature feature[2],
     return pose;
 }
 
+/* The pose at which to describe a pair. */
+static tp_motion pose_for(const tp_near_list *list, const tp_feature feature[2], const tp_motion *a_to_b) {
+    return list->has_reference ? pose_by(&list->reference, feature, a_to_b) : *a_to_b;
+}
+
 /* The skin that is worth so many open pairs. */
 static double skin_worth(const listing *l, int count) {
     return tp_greater(PAIR_STEPS * l->travel / count, LEAST_SKIN * l->most_skin);
@@ -89,7 +97,9 @@ static double skin_worth(const listing *l, int count) {
  * them until the first touch, at which a list gets its reference and is made again. */
 static void narrow(listing *l, double reach) {
     l->reach = tp_lesser(reach, l->reach);
-    double aside = WIDEST_FENCE * l->reach + (WIDEST_FENCE - TP_DEPTH_RATIO) * l->depth;
+    /* In a plane, a pair on so wide a ramp is as deep as its rival. In space, another fence may have cut that off. */
+    double depths = WIDEST_FENCE * (l->list->is_spatial ? TP_DEPTH_RATIO : 1);
+    double aside = WIDEST_FENCE * l->reach + (depths - TP_DEPTH_RATIO) * l->depth;
     l->wanted.height = l->reach;
     if (l->side[0].solid && !l->list->has_reference) aside = tp_lesser(aside, LEAST_REACH * l->most_skin);
     l->wanted.aside = tp_greater(aside, l->reach) + TP_DEPTH_RATIO * l->depth;
@@ -108,21 +118,51 @@ static void add_candidate(listing *l, const tp_candidate *c) {
     }
 }
 
+/* Nearly parallel ridges must be looked at again before they have swung far, or else before they can touch. */
+static void mind_swing(listing *l, const tp_feature feature[2]) {
+    double turn =
+        tp_turn_before_swing(feature, l->a_to_b, l->list->has_reference ? LEAST_LOADED_SINE : LEAST_OPEN_SINE);
+    if (turn >= l->most_turn) return;
+    const tp_ridge *a = feature[0].ridge;
+    tp_triple point[2];
+    tp_nearest_on_segments((tp_triple[]){tp_moved(l->a_to_b, a->end[0]), tp_moved(l->a_to_b, a->end[1])},
+                           feature[1].ridge->end, point);
+    double distance = tp_distance(point[0], point[1]);
+    if (distance > turn * l->list->arm)
+        l->skin = tp_lesser(distance, l->skin);
+    else
+        l->most_turn = turn;
+}
+
+/* A pair that is much deeper than the overlap is beside or behind it, and must come out before it can touch. One that
+ * has been left out so is not taken in again at just any instant, unless it has come into the solid. */
+static bool is_beside(const listing *l, const tp_feature_pair *pair, const tp_pair_state *state,
+                      const tp_listed *known) {
+    const tp_near_list *list = l->list;
+    if (known && known->pair.offset > 0)
+        return false; /* it is all that holds an overlap, once the others have opened */
+    if (!(state->level < TP_NO_DEPTH * list->deepest && -state->gap > TP_TOUCH_DEPTH * list->deepest)) return false;
+    if (-state->gap > TP_DEPTH_RATIO * l->depth + TP_TOUCH_DEPTH * list->deepest) return true;
+    return !known && list->has_reference && !list->is_reference_new && -state->gap > l->depth &&
+           !tp_is_in_overlap(pair, state, l->side, l->a_to_b);
+}
+
 static bool consider(void *context, const tp_feature feature[2]) {
     listing *l = context;
     l->is_any_near = true;
     tp_listed *known = find(l->list, feature);
     if (known && known->is_closed) return true;
+    if (feature[0].ridge) mind_swing(l, feature);
     tp_feature_pair pair; /* clearing its fences would take longer than most pairs do */
     memcpy(pair.feature, feature, sizeof pair.feature);
     double leverage = leverage_of(l->list, feature, l->a_to_b);
     tp_motion pose = pose_for(l->list, feature, l->a_to_b);
     if (!tp_describe_pair(&pair, l->side, &pose, leverage * l->reach)) return true;
     tp_pair_state state = tp_state_of_pair(&pair, l->side, l->a_to_b);
-    if (!(state.level < leverage * l->reach) || (!known && state.gap < -l->wanted.distance)) return true;
-    /* A pair that is much deeper than the overlap is beside or behind it, and must come out before it can touch. */
-    if (state.level < TP_NO_DEPTH * l->list->deepest &&
-        -state.gap > TP_DEPTH_RATIO * l->depth + TP_TOUCH_DEPTH * l->list->deepest) {
+    if (!(state.level < leverage * l->reach) ||
+        (!known && -state.gap > tp_lesser(l->wanted.distance, l->list->deepest)))
+        return true;
+    if (is_beside(l, &pair, &state, known)) {
         l->skin = tp_lesser(-state.gap / leverage, l->skin);
         return true;
     }
@@ -151,14 +191,15 @@ static bool has_key(const tp_feature_pair *pair, const void *key) {
     return false;
 }
 
-/* A fence that cuts into the share stays as it is, and one that would is left for later. */
-static void renew_fences(tp_feature_pair *pair, const tp_feature_pair *fresh, const tp_motion *a_to_b, double depth) {
+/* A fence that cuts into the share stays as it is. So does one that would, and any if they are `held`. */
+static void renew_fences(tp_feature_pair *pair, const tp_feature_pair *fresh, const tp_motion *a_to_b, double depth,
+                         bool are_held) {
     tp_feature_pair old = *pair;
     pair->n_fences = 0;
     for (const tp_fence *fence = old.fences; fence < old.fences + old.n_fences; fence++) {
         bool stays = tp_share_within(fence, a_to_b, depth) < 1;
         for (const tp_fence *other = fresh->fences; other < fresh->fences + fresh->n_fences; other++)
-            stays |= other->key == fence->key && tp_share_within(other, a_to_b, depth) < 1;
+            stays |= other->key == fence->key && (are_held || tp_share_within(other, a_to_b, depth) < 1);
         if (stays) pair->fences[pair->n_fences++] = *fence;
     }
     for (const tp_fence *fence = fresh->fences; fence < fresh->fences + fresh->n_fences; fence++)
@@ -166,31 +207,62 @@ static void renew_fences(tp_feature_pair *pair, const tp_feature_pair *fresh, co
             pair->fences[pair->n_fences++] = *fence;
 }
 
-static void renew(const tp_near_list *list, tp_listed *listed, tp_feature_pair *fresh, const tp_side side[2],
-                  const tp_motion *a_to_b) {
+/* Only at a located instant may a pair's numbers change, or its forces would depend on when lists are made. */
+static bool renew(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b,
+                  bool is_located) {
+    tp_feature_pair fresh;
+    memcpy(fresh.feature, listed->pair.feature, sizeof fresh.feature);
+    tp_motion pose = pose_for(list, fresh.feature, a_to_b);
+    if (!tp_describe_pair(&fresh, side, &pose, 2 * list->skin * leverage_of(list, fresh.feature, a_to_b))) return false;
     tp_pair_state now = tp_state_of_pair(&listed->pair, side, a_to_b);
     double no_depth = TP_NO_DEPTH * list->deepest;
     /* An offset lasts until the pair has come out of its overlap. */
     if (listed->pair.offset > 0 && now.gap < listed->pair.offset)
-        fresh->offset = now.gap > 0 ? listed->pair.offset - now.gap / 2 : listed->pair.offset;
-    tp_pair_state then = tp_state_of_pair(fresh, side, a_to_b);
-    if ((now.level >= 0 || now.gap > -no_depth) && (then.level >= 0 || then.gap > -no_depth) &&
-        (now.level < 0) == (then.level < 0))
-        listed->pair = *fresh;
+        fresh.offset = is_located && now.gap > 0 ? listed->pair.offset - now.gap / 2 : listed->pair.offset;
+    tp_pair_state then = tp_state_of_pair(&fresh, side, a_to_b);
+    bool is_held = !is_located && list->has_reference && (listed->is_held || listed->is_closed || fresh.offset > 0);
+    bool is_free = (now.level >= 0 || now.gap > -no_depth) && (then.level >= 0 || then.gap > -no_depth) &&
+                   (now.level < 0) == (then.level < 0);
+    if (is_free && !is_held)
+        listed->pair = fresh;
     else
-        renew_fences(&listed->pair, fresh, a_to_b, -now.gap);
-    listed->is_changed = true;
+        renew_fences(&listed->pair, &fresh, a_to_b, -now.gap, is_held);
+    listed->is_held = is_held || !is_free;
+    return listed->is_changed = true;
 }
 
-void tp_renew_pair(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b) {
-    if (listed->pair.kind == TP_ON_CONTOURS) {
-        tp_renew_track(list, listed, side, a_to_b);
-        return;
+bool tp_renew_pair(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b) {
+    if (listed->pair.kind != TP_ON_CONTOURS) return renew(list, listed, side, a_to_b, true);
+    tp_renew_track(list, listed, side, a_to_b);
+    return true;
+}
+
+double tp_turn_of_reference(const tp_near_list *list) {
+    double sine = 1;
+    for (const tp_listed *slot = list->slots; slot < list->slots + list->n_reached; slot++)
+        if (slot->is_used && slot->is_closed)
+            sine = tp_lesser(tp_least_sine_about(&slot->pair, &list->reference), sine);
+    return tp_lesser(REFERENCE_SWING * tp_greater(sine, LEAST_LOADED_SINE), TP_REFERENCE_TURN);
+}
+
+/* A pair that a new reference would close stays as the last one had it, just as if it had been listed then. */
+static void enter(const listing *l, const tp_candidate *c, tp_listed *slot) {
+    const tp_near_list *list = l->list;
+    double reach = 2 * list->skin * leverage_of(list, c->feature, l->a_to_b);
+    bool overlaps = !l->is_afresh && c->level < -TP_NO_DEPTH * list->deepest;
+    memcpy(slot->pair.feature, c->feature, sizeof c->feature);
+    slot->is_closed = l->is_afresh && c->level < 0;
+    slot->is_changed = true;
+    slot->is_held = false;
+    if (overlaps && list->is_reference_new) {
+        tp_motion pose = pose_by(&list->last_reference, c->feature, l->a_to_b);
+        slot->is_used = slot->is_held = tp_describe_pair(&slot->pair, l->side, &pose, reach) &&
+                                        tp_state_of_pair(&slot->pair, l->side, l->a_to_b).level >= 0;
+        if (slot->is_used) return;
     }
-    tp_feature_pair fresh = {.feature = {listed->pair.feature[0], listed->pair.feature[1]}};
-    tp_motion pose = pose_for(list, fresh.feature, a_to_b);
-    if (tp_describe_pair(&fresh, side, &pose, 2 * list->skin * leverage_of(list, fresh.feature, a_to_b)))
-        renew(list, listed, &fresh, side, a_to_b);
+    tp_motion pose = pose_for(list, c->feature, l->a_to_b);
+    slot->is_used = tp_describe_pair(&slot->pair, l->side, &pose, reach);
+    if (overlaps) tp_unload_pair(&slot->pair, l->side, l->a_to_b);
 }
 
 static void settle(tp_near_list *list, const listing *l) {
@@ -200,7 +272,7 @@ static void settle(tp_near_list *list, const listing *l) {
         const tp_candidate *c = l->best;
         while (c < end && c->known != slot) c++;
         if (slot->is_closed || c < end) {
-            tp_renew_pair(list, slot, l->side, l->a_to_b);
+            renew(list, slot, l->side, l->a_to_b, list->is_reference_new);
         } else {
             slot->is_used = false;
             slot->is_changed = true;
@@ -210,13 +282,7 @@ static void settle(tp_near_list *list, const listing *l) {
     for (const tp_candidate *c = l->best; c < end; c++) {
         if (c->known) continue;
         while (vacant->is_used) vacant++;
-        memcpy(vacant->pair.feature, c->feature, sizeof c->feature);
-        tp_motion pose = pose_for(list, c->feature, l->a_to_b);
-        vacant->is_used =
-            tp_describe_pair(&vacant->pair, l->side, &pose, 2 * list->skin * leverage_of(list, c->feature, l->a_to_b));
-        vacant->is_closed = l->is_afresh && c->level < 0;
-        vacant->is_changed = true;
-        if (!l->is_afresh && c->level < -TP_NO_DEPTH * list->deepest) tp_unload_pair(&vacant->pair, l->side, l->a_to_b);
+        enter(l, c, vacant);
         if (vacant >= list->slots + list->n_reached) list->n_reached++;
     }
 }
@@ -295,6 +361,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
                  .skin = reach,
                  .most_skin = most,
                  .travel = travel,
+                 .most_turn = TP_MOST_TURN,
                  .wanted = tp_reach_of(list->deepest),
                  .is_afresh = afresh,
                  .room = list->capacity,
@@ -324,6 +391,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     if (!(list->skin > TP_NO_DEPTH * list->deepest)) return TP_LIST_IS_FULL;
     bool touches = l.room < list->capacity || (l.count && l.best[0].level < TP_NO_DEPTH * list->deepest);
     settle(list, &l);
+    list->is_reference_new = false;
     list->least_travel = least_travel_of(&l, list->skin);
 
     if (is_far) {
@@ -338,6 +406,6 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     if (!l.is_any_near && distance >= reach && list->leverage == 1)
         list->skin = distance;
     else if (side[0].solid)
-        list->arm = fmax(list->skin / (touches ? TP_MOST_LOADED_TURN : TP_MOST_TURN), list->arm);
+        list->arm = fmax(list->skin / fmin(touches ? TP_MOST_LOADED_TURN : INFINITY, l.most_turn), list->arm);
     return TP_LISTED;
 }

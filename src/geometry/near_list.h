@@ -22,6 +22,7 @@ typedef struct tp_listed {
     bool is_used;
     bool is_closed;  /* the caller's to keep: a closed pair stays */
     bool is_changed; /* the caller's to clear */
+    bool is_held;    /* it keeps the numbers of an earlier reference, until the next or its next touch */
     tp_feature_pair pair;
 } tp_listed;
 
@@ -30,6 +31,7 @@ typedef struct tp_listed {
 
 typedef struct tp_near_list {
     int capacity;
+    bool is_spatial;
     int n_reached; /* no later slot is used or changed */
     tp_listed *slots;
     struct tp_meeting *meetings; /* room to work in, for each slot; only where a side is curved */
@@ -43,7 +45,8 @@ typedef struct tp_near_list {
     /* The caller's to keep. Fences and weights depend on how the sides are turned. Under load they are those of this
      * rotation, and so do not depend on when a list is made. */
     bool has_reference;
-    tp_motion reference;
+    bool is_reference_new; /* for the next renewal, which clears this */
+    tp_motion reference, last_reference;
 } tp_near_list;
 
 typedef enum tp_listing { TP_LISTED, TP_LIST_IS_FULL, TP_STARTS_TOO_DEEP } tp_listing;
@@ -59,5 +62,7 @@ typedef struct tp_candidate {
  * `scratch` has room for one more than the capacity. */
 tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b, bool afresh, double travel,
                          tp_candidate *scratch);
-/* Brings a listed pair up to date, as far as its energy allows. */
-void tp_renew_pair(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b);
+/* Brings a listed pair up to date, as far as its energy allows. False if it has come to lean too far. */
+bool tp_renew_pair(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b);
+/* How far the sides may turn from the reference [rad]. It depends on that and on the closed pairs alone. */
+double tp_turn_of_reference(const tp_near_list *list);

@@ -23,7 +23,8 @@ tp_lists *tp_lists_create(const tp_groups *groups, tp_arena *arena) {
     int most = 0;
     for (int i = 0; made->lists && i < groups->count * TP_LANES; i++) {
         int capacity = groups->of[i / TP_LANES].n_slots;
-        made->lists[i] = (tp_near_list){.capacity = capacity, .slots = TP_TAKE(arena, tp_listed, capacity)};
+        made->lists[i] =
+            (tp_near_list){capacity, groups->dimensions == 3, .slots = TP_TAKE(arena, tp_listed, capacity)};
         if (capacity > most) most = capacity;
     }
     made->scratch = TP_TAKE(arena, tp_candidate, most + 1);

@@ -71,6 +71,20 @@ static void inherit(const visit *v, const tp_point_memory *heir, const donor *fr
     unsettle(v);
 }
 
+/* Of a pair that has just closed: brings it up to date, or gives it the history of the one that it takes over from.
+ * False if it has closed outside the solid. */
+static bool take_up(const visit *v, int index, const tp_lane_group *g, tp_listed *slot, const tp_point_memory *point) {
+    tp_pair_state state = tp_state_of_pair(&slot->pair, g->side, &g->a_to_b);
+    if (state.gap > -TP_TOUCH_DEPTH * g->list->deepest) {
+        bool is_plain = !slot->pair.n_fences && slot->pair.kind != TP_CROSSING && slot->pair.weight == 1;
+        return (is_plain && state.lean <= TP_FULL_LEAN) || tp_renew_pair(g->list, slot, g->side, &g->a_to_b);
+    }
+    donor from = donor_for(v, index, &state);
+    if (from.point) inherit(v, point, &from);
+    return -state.gap < TP_DEPTH_RATIO * from.depth || state.share > FIRST_SHARE ||
+           (slot->pair.kind == TP_CROSSING && tp_is_in_overlap(&slot->pair, &state, g->side, &g->a_to_b));
+}
+
 /* Gives whether a pair has closed outside the solid, and been taken off the list. */
 static bool follow_touches(const visit *v, int index, const tp_lane_group *g) {
     const tp_point_memory *points = v->search->points + g->group->first_point;
@@ -78,16 +92,7 @@ static bool follow_touches(const visit *v, int index, const tp_lane_group *g) {
     for (int i = 0; i < g->list->n_reached; i++) {
         tp_listed *slot = &g->list->slots[i];
         if (!slot->is_used || slot->is_closed || !holds(v, points[i].closed_slot)) continue;
-        tp_pair_state state = tp_state_of_pair(&slot->pair, g->side, &g->a_to_b);
-        if (state.gap > -TP_TOUCH_DEPTH * g->list->deepest) {
-            bool is_plain = !slot->pair.n_fences && slot->pair.kind != TP_CROSSING && slot->pair.weight == 1;
-            if (!is_plain || state.lean > TP_FULL_LEAN) tp_renew_pair(g->list, slot, g->side, &g->a_to_b);
-            continue;
-        }
-        donor from = donor_for(v, index, &state);
-        if (from.point) inherit(v, &points[i], &from);
-        if (-state.gap < TP_DEPTH_RATIO * from.depth || state.share > FIRST_SHARE) continue;
-        if (slot->pair.kind == TP_CROSSING && tp_is_in_overlap(&slot->pair, &state, g->side, &g->a_to_b)) continue;
+        if (take_up(v, index, g, slot, &points[i])) continue;
         *slot = (tp_listed){.is_changed = has_dropped = true};
         *at(v, points[i].closed_slot) = 0;
     }
@@ -103,18 +108,35 @@ static bool stays_loaded(const visit *v, const tp_lane_group *g) {
     return false;
 }
 
+static double squared_turn_between(const tp_motion *a, const tp_motion *b) {
+    double sum = 0;
+    for (int i = 0; i < 3; i++) sum += tp_inner(tp_minus(a->row[i], b->row[i]), tp_minus(a->row[i], b->row[i]));
+    return sum / 2;
+}
+
 /* Gives whether the list has a new reference: at a first touch, or where the sides have turned too far from the last.
  */
 static bool follow_turn(const visit *v, const tp_group_watch *watch, const tp_lane_group *g, bool is_loaded) {
     if (!watch->turn) return false;
-    bool is_due = is_loaded && (!g->list->has_reference || holds(v, watch->turn->latched.slot));
-    g->list->has_reference = is_loaded;
+    tp_near_list *list = g->list;
+    double *most = at(v, watch->reference_slot + TP_REFERENCE_MOST_TURN);
+    bool is_first = !list->has_reference, is_due = is_loaded && (is_first || holds(v, watch->turn->latched.slot));
+    list->has_reference = is_loaded;
     v->frame[watch->turn->wake.outer.slot].bits[v->lane] = is_loaded ? -1 : 0;
     *at(v, watch->turn->latched.slot) = 0;
-    if (!is_due) return false;
-    g->list->reference = g->a_to_b;
+    if (!is_loaded) return false;
+    if (!is_due) {
+        double turn = tp_turn_of_reference(list);
+        if (!(turn < *most)) return false; /* it never grows, since no point's opening is located */
+        *most = turn;
+        unsettle(v);
+        if (squared_turn_between(&g->a_to_b, &list->reference) < turn * turn) return false;
+    }
+    list->last_reference = is_first ? g->a_to_b : list->reference;
+    list->reference = g->a_to_b;
+    *most = tp_turn_of_reference(list);
     for (int i = 0; i < 9; i++) *at(v, watch->reference_slot + i) = g->a_to_b.row[i / 3].at[i % 3];
-    return true;
+    return list->is_reference_new = true;
 }
 
 static double travel_of(const visit *v, const tp_group_watch *watch) {

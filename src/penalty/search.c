@@ -78,12 +78,15 @@ static void watch_turn(tp_writer *w, const tp_group *group, tp_group_watch *watc
     tp_switch *turn = tp_ode_add_mode(ode);
     if (!turn) return;
     watch->turn = turn;
-    watch->reference_slot = tp_reserve(w->build->compiler, 9);
+    watch->reference_slot = tp_reserve(w->build->compiler, TP_REFERENCE_SIZE);
     turn->wake.outer = tp_memory(ode, tp_boolean(w->build->graph, false));
     turn->depth = tp_memory(ode, ode->def.tolerance);
     turn->drives = true;
     tp_expr squared = squared_turn_since(w, tp_relative_pose_of(group->frame).rotation, watch->reference_slot);
-    tp_expr level = tp_offset(tp_scale(-0.5 / TP_REFERENCE_TURN, squared), 0.5 * TP_REFERENCE_TURN);
+    tp_expr most = w->scene->model.dimensions == 2
+                       ? tp_like(squared, TP_REFERENCE_TURN)
+                       : tp_register_at(ode, watch->reference_slot + TP_REFERENCE_MOST_TURN).value;
+    tp_expr level = tp_scale(0.5, tp_sub(most, tp_div(squared, most)));
     tp_ode_set_level(turn, tp_when_awake(&turn->wake, level, tp_like(level, 1)));
     int mark = tp_mark(ode);
     tp_ode_bound_by(ode, turn->level, tp_cubic_bow, NULL, 0);

@@ -38,6 +38,9 @@ enum {
     TP_LIST_SIZE
 };
 
+/* Those of its reference: the rotation, and how far the sides may turn from that [rad]. */
+enum { TP_REFERENCE_MOST_TURN = 9, TP_REFERENCE_SIZE };
+
 typedef struct tp_group_watch {
     int list_slot;
     int moved_slot; /* how much of the skin is used, at the trial step's end [m] */
@@ -47,7 +50,7 @@ typedef struct tp_group_watch {
     int full_reason, deep_reason;
     /* NULL unless both sides have corners. It is awake under load, and rises where the list needs a new reference. */
     const tp_switch *turn;
-    int reference_slot; /* that reference's rotation */
+    int reference_slot;
 } tp_group_watch;
 
 typedef struct tp_search {

@@ -16,7 +16,7 @@ def wheel(corners, **keys):
 def at_two_tolerances(tippe, signal, duration, samples, bodies, contact, dimensions=2, **model):
     study = {
         "tippe": 1,
-        "parameters": {name: {"distribution": "uniform", "min": -1, "max": 1} for name in "pquv"},
+        "parameters": {name: {"distribution": "uniform", "min": -1, "max": 1} for name in "pquvw"},
         "sampling": {"samples": samples, "seed": 1},
         "model": {
             "dimensions": dimensions,
@@ -64,6 +64,22 @@ def test_deep_dents_of_tumbling_cubes_converge(tippe):
         "b1": {**cube, **falling, "orientation": {"axis": ["u", 1, "v"], "angle": "3 * p"}},
     }
     spins = at_two_tolerances(tippe, "b0.wx", 0.06, 128, bodies, {"stiffness": 1e7, **LAWS["elastic"]}, 3)
+    assert_allclose(*spins, atol=1e-4)
+
+
+@pytest.mark.parametrize(("meeting", "law"), [("edges", "elastic"), ("edges", "rough"), ("faces", "elastic")])
+def test_deep_dents_of_nearly_parallel_edges_converge(tippe, meeting, law):
+    """Their common normal swings ten to a hundred times as fast as the cubes turn."""
+    cube = {"mass": 1, "inertia": 0.0017, "shapes": {"s": {"type": "box", "size": [0.1] * 3}}}
+    lower, upper = cube, {**cube, "velocity": [0, -1.5, 0], "spin": ["3 * u", "3 * q", "3 * v"]}
+    if meeting == "faces":
+        upper["position"] = ["0.03 * v", 0.112, "0.03 * q"]
+        upper["orientation"] = {"axis": ["u", "2 * w", "v"], "angle": "0.1 * p"}
+    else:
+        lower = {**cube, "orientation": {"axis": [0, 0, 1], "angle": "pi / 4 + 0.5 * w"}}
+        upper["position"] = ["0.004 * v", 0.15, "0.03 * q"]
+        upper["orientation"] = {"axis": ["0.1 * u", "0.2 * p", 1], "angle": "pi / 4 + 0.5 * v"}
+    spins = at_two_tolerances(tippe, "b0.wx", 0.02, 256, {"b0": lower, "b1": upper}, {"stiffness": 1e7, **LAWS[law]}, 3)
     assert_allclose(*spins, atol=1e-4)
 
 

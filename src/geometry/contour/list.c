@@ -251,7 +251,7 @@ static void consider(tp_survey *survey, const tp_meeting *m, bool is_met, double
     int index = slot_for(l, state.level, &survey->skin);
     if (index < 0) return;
     if (!l->is_afresh && state.level < -TP_NO_DEPTH * list->deepest) pair.offset = -m->gap;
-    list->slots[index] = (tp_listed){true, l->is_afresh && state.level < 0, true, pair};
+    list->slots[index] = (tp_listed){true, l->is_afresh && state.level < 0, true, .pair = pair};
     l->levels[index].level = state.level;
     list->meetings[index] = *m;
     if (index >= list->n_reached) list->n_reached = index + 1;
