@@ -26,7 +26,7 @@ typedef struct tp_build {
     tp_map *per_row; /* the plan's per-row expressions to this graph's */
     tp_expr time;    /* the slot time_slot; the analysis sets it */
     int time_slot;
-    /* NULL, or the positions that scenes start from in place of the given ones; per row. */
+    /* NULL, or the positions that scenes start from in place of the given ones, and their friction; per row. */
     const tp_expr *rest;
     tp_expr invalid; /* per row: the reason of the first requirement that is broken, or 0 */
     int n_reasons;

@@ -27,6 +27,7 @@ struct tp_worker {
     tp_arena arena;
     void *work;
     const tp_deriver *deriver;
+    tp_rest_work *rest; /* NULL unless rows start at rest */
     queue waiting, ended;
     int next_waiting;
     bool exhausted;
@@ -104,8 +105,8 @@ static void claim_pack(tp_worker *worker) {
     tp_sampler_draw(engine->sampler, indices, waiting->frame + engine->draw_slot);
     tp_derive(worker->deriver, waiting->frame + engine->draw_slot, waiting->count);
     tp_run(tp_setup_program(engine->build.compiler), waiting->frame);
-    if (engine->equilibrium) {
-        tp_find_equilibrium(engine->equilibrium, waiting->frame, waiting->count);
+    if (worker->rest) {
+        tp_find_equilibrium(worker->rest, waiting->frame, waiting->count);
         tp_run(tp_setup_program(engine->build.compiler), waiting->frame);
     }
     for (int lane = 0; lane < waiting->count; lane++) start_record(worker, waiting->rows[lane], lane);
@@ -208,7 +209,9 @@ tp_status tp_worker_create(const tp_engine *engine, tp_worker **worker, tp_error
     made->ended.slots = tp_read_slots(engine->conclude, &made->ended.n_slots);
     made->deriver = tp_deriver_create(engine->build.plan, &made->arena);
     made->work = engine->driver->create(engine->compiled.data, compiler, &made->arena);
-    if (made->feed.frame && made->waiting.frame && made->ended.frame && made->deriver && made->work) return TP_OK;
+    if (engine->equilibrium) made->rest = tp_rest_work_create(engine->equilibrium, &made->arena);
+    bool has_frames = made->feed.frame && made->waiting.frame && made->ended.frame;
+    if (has_frames && made->deriver && made->work && (made->rest || !engine->equilibrium)) return TP_OK;
     tp_worker_destroy(made);
     *worker = NULL;
     return tp_out_of_memory(err);
@@ -217,6 +220,7 @@ tp_status tp_worker_create(const tp_engine *engine, tp_worker **worker, tp_error
 void tp_worker_destroy(tp_worker *worker) {
     if (!worker) return;
     if (worker->work && worker->engine->driver->destroy) worker->engine->driver->destroy(worker->work);
+    tp_rest_work_destroy(worker->rest);
     free(worker->feed.frame);
     free(worker->waiting.frame);
     free(worker->ended.frame);

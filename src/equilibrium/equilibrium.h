@@ -5,10 +5,14 @@
 #include "driver/build.h"
 
 typedef struct tp_equilibrium tp_equilibrium;
+typedef struct tp_rest_work tp_rest_work; /* one thread's */
 
 /* Writes the search. Scenes that are made later start from its answer, and a row without one is invalid. NULL on a
  * failure, which the build tells. */
 const tp_equilibrium *tp_write_equilibrium(tp_build *build);
 
+tp_rest_work *tp_rest_work_create(const tp_equilibrium *search, tp_arena *arena); /* NULL without memory */
+void tp_rest_work_destroy(tp_rest_work *work);
+
 /* For the first `count` lanes. The set-up program has run in `frame`, and must run again after this. */
-void tp_find_equilibrium(const tp_equilibrium *search, tp_pack *frame, int count);
+void tp_find_equilibrium(tp_rest_work *work, tp_pack *frame, int count);

@@ -9,17 +9,28 @@ static const double FIRST_RADIUS = 0.1, OVERSHOOT = 0.5;
 static const double STILL_DOWNHILL = 0.25, SHRINK = 0.25, GROWTH = 3;
 /* Springs that multipliers fail to relieve to this share become so many times stiffer, up to so many times. */
 static const double RELIEF = 0.1, HARDENING = 30;
-enum { MOST_HARDENINGS = 16, MOST_ITERATIONS = 20000, NEWTON_PROBES = 24, MOST_PROBES = 80 };
+enum { MOST_HARDENINGS = 20, MOST_ITERATIONS = 40000, NEWTON_PROBES = 24, MOST_PROBES = 80 };
+/* An increment aims at this share of the turn that it may have, and Newton's steps at so many times its reach. */
+static const double AIMED_TURN = 0.7, RADIUS_OVER_REACH = 4;
+/* The reach grows after an increment of up to so many iterations. It is cut after each so many, by the third number. */
+enum { EASY_ITERATIONS = 30, PATIENCE = 100, STALLED_CUT = 8 };
+
+typedef struct lane_state {
+    double violation;           /* at the last update of the multipliers */
+    double turned;              /* at the last cut of the increment */
+    int hardenings, iterations; /* the second are the increment's */
+} lane_state;
 
 typedef struct searching {
     const tp_equilibrium *of;
+    tp_rest_work *work;
     tp_pack *frame;
     tp_lane_set lanes; /* that go on */
-    double violation[TP_LANES];
-    int hardenings[TP_LANES];
+    tp_lane_set moved; /* whose pose is new */
+    lane_state in[TP_LANES];
 } searching;
 
-static double *at(const searching *s, int slot, int64_t lane) { return &s->frame[slot].lane[lane]; }
+static double *at(const searching *s, int slot, int64_t lane) { return tp_in_lane(s->frame, slot, lane); }
 
 static void end(searching *s, int64_t lane, double reason) {
     *at(s, s->of->verdict, lane) = reason;
@@ -31,13 +42,39 @@ static void relieve_springs(searching *s, int64_t lane) {
     double violation = *at(s, of->violation, lane);
     *at(s, of->updates, lane) = 1;
     *at(s, of->radius, lane) = FIRST_RADIUS;
-    if (violation > RELIEF * s->violation[lane]) {
+    if (violation > RELIEF * s->in[lane].violation) {
         *at(s, of->hardness, lane) *= HARDENING;
         *at(s, of->updates, lane) = 0; /* what they carry now is that of the softer springs */
         violation = INFINITY;
-        if (++s->hardenings[lane] > MOST_HARDENINGS) end(s, lane, of->contradiction);
+        if (++s->in[lane].hardenings > MOST_HARDENINGS) end(s, lane, of->contradiction);
     }
-    s->violation[lane] = violation;
+    s->in[lane].violation = violation;
+}
+
+/* Only an increment that its viscosity has held back says how long the next may be. */
+static void start_increment(searching *s, int64_t lane) {
+    const tp_equilibrium *of = s->of;
+    lane_state *own = &s->in[lane];
+    double *reach = at(s, of->reach, lane), moved = *at(s, of->moved, lane);
+    double growth = fmin(AIMED_TURN / *at(s, of->turned, lane), own->iterations <= EASY_ITERATIONS ? GROWTH : 1);
+    if (moved > SHRINK * *reach) *reach = growth * moved;
+    *at(s, of->radius, lane) = RADIUS_OVER_REACH * *reach;
+    *at(s, of->anchors, lane) = *at(s, of->at_anchor, lane) = 1;
+    *own = (lane_state){INFINITY, 1, own->hardenings, 0};
+}
+
+/* Raises the viscosity of an increment that goes too far or takes too long, so that it ends nearer its anchor. */
+static bool cut_increment(searching *s, int64_t lane) {
+    const tp_equilibrium *of = s->of;
+    double turned = *at(s, of->turned, lane), moved = *at(s, of->moved, lane), *viscosity = at(s, of->viscosity, lane);
+    bool stalls = ++s->in[lane].iterations % PATIENCE == 0;
+    if (!(moved > 0) || (!stalls && turned <= s->in[lane].turned)) return false;
+    double cut = stalls ? STALLED_CUT : turned / AIMED_TURN;
+    *viscosity = cut * (*viscosity + *at(s, of->pull, lane) / moved);
+    *at(s, of->reach, lane) = fmin(moved / cut, *at(s, of->reach, lane));
+    s->in[lane].turned = fmax(turned, 1);
+    s->in[lane].violation = INFINITY;
+    return true;
 }
 
 /* Whether the lane has a step to take. */
@@ -46,11 +83,15 @@ static bool judge(searching *s, int64_t lane) {
     double unstable = *at(s, of->unstable, lane), *radius = at(s, of->radius, lane);
     if (*at(s, of->fault, lane) != 0) {
         end(s, lane, *at(s, of->fault, lane));
+    } else if (of->rub && cut_increment(s, lane)) {
+        return false;
     } else if (*at(s, of->balanced, lane) != 0) {
-        if (*at(s, of->violation, lane) <= 1)
-            end(s, lane, unstable);
-        else
+        if (*at(s, of->violation, lane) > 1)
             relieve_springs(s, lane);
+        else if (of->rub && *at(s, of->at_anchor, lane) == 0)
+            start_increment(s, lane);
+        else
+            end(s, lane, unstable);
     } else if (unstable == 0 && isfinite(*at(s, of->descent, lane))) {
         return true;
     } else if ((*radius *= SHRINK) < 1e-30) {
@@ -75,37 +116,51 @@ static void cut(const searching *s, int64_t lane, int probes) {
     *along = probes < NEWTON_PROBES && next > 0 && next < *along ? next : *along / 2;
 }
 
-static void iterate(searching *s) {
+static void search_lines(const searching *s, tp_lane_set moving) {
     const tp_equilibrium *of = s->of;
-    tp_lane_set moving = 0;
-    tp_run(of->newton, s->frame);
-    s->frame[of->along] = s->frame[of->accepts] = s->frame[of->updates] = (tp_pack){0};
-    TP_EACH_LANE (lane, s->lanes) {
-        if (!judge(s, lane)) continue;
-        moving |= (tp_lane_set)1 << lane;
-        *at(s, of->along, lane) = *at(s, of->longest, lane);
-    }
-    /* Each lane's state is made anew, whether or not another moves. */
-    if (!moving) tp_run(of->move, s->frame);
     for (int probes = 0; moving; probes++) {
         tp_run(of->move, s->frame);
+        if (of->rub) tp_run(of->rub, s->frame);
         tp_run(of->probe, s->frame);
         TP_EACH_LANE (lane, moving)
             if (accept(s, lane, probes)) moving &= ~((tp_lane_set)1 << lane);
         if (moving) tp_run(of->bend, s->frame);
         TP_EACH_LANE (lane, moving) cut(s, lane, probes);
     }
-    tp_run(of->commit, s->frame);
 }
 
-void tp_find_equilibrium(const tp_equilibrium *of, tp_pack *frame, int count) {
-    searching s = {of, frame, .lanes = TP_ALL_LANES >> (TP_LANES - count)};
-    TP_EACH_LANE (lane, s.lanes) {
-        *at(&s, of->radius, lane) = FIRST_RADIUS;
-        s.violation[lane] = INFINITY;
+static void iterate(searching *s) {
+    const tp_equilibrium *of = s->of;
+    s->lanes &= ~tp_find_features(s->work, s->frame, s->moved);
+    if (of->rub) {
+        tp_run(of->weigh, s->frame);
+        tp_run(of->rub, s->frame);
     }
+    tp_run(of->newton, s->frame);
+    s->frame[of->along] = s->frame[of->accepts] = s->frame[of->updates] = s->frame[of->anchors] = (tp_pack){0};
+    s->moved = 0;
+    TP_EACH_LANE (lane, s->lanes) {
+        if (!judge(s, lane)) continue;
+        s->moved |= (tp_lane_set)1 << lane;
+        *at(s, of->along, lane) = *at(s, of->longest, lane);
+        *at(s, of->at_anchor, lane) = 0;
+    }
+    search_lines(s, s->moved);
+    if (s->lanes) tp_run(of->commit, s->frame);
+}
+
+void tp_find_equilibrium(tp_rest_work *work, tp_pack *frame, int count) {
+    const tp_equilibrium *of = work->of;
+    searching s = {of, work, frame, .lanes = TP_ALL_LANES >> (TP_LANES - count)};
     tp_run(of->start, frame);
+    s.lanes &= ~tp_nonzero_lanes(&frame[of->verdict]);
+    s.moved = s.lanes &= ~tp_start_features(work, frame, s.lanes);
+    TP_EACH_LANE (lane, s.lanes) {
+        *at(&s, of->radius, lane) = *at(&s, of->reach, lane) = FIRST_RADIUS;
+        *at(&s, of->at_anchor, lane) = 1;
+        s.in[lane] = (lane_state){.violation = INFINITY, .turned = 1};
+    }
     for (int iteration = 0; s.lanes && iteration < MOST_ITERATIONS; iteration++) iterate(&s);
     TP_EACH_LANE (lane, s.lanes) end(&s, lane, *at(&s, of->wanderer, lane));
-    for (int i = 0; i < of->n_positions; i++) frame[of->answer + i] = frame[of->pose + i];
+    tp_run(of->finish, frame);
 }

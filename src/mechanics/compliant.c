@@ -215,17 +215,20 @@ static void press(responding *r, int index) {
 }
 
 tp_expr tp_add_elastic_load(const tp_scene *scene, const tp_scene_point *point, tp_load *loads) {
+    const tp_touch *touch = &point->touch;
     tp_elasticity elastic = tp_point_elasticity(scene, point);
-    tp_expr zero = tp_like(elastic.force, 0), closed = tp_lt(point->touch.gap, zero);
-    tp_expr force = tp_when(closed, elastic.force, zero);
-    elastic.centre_force = tp_vec_when(closed, elastic.centre_force, tp_vec_zero(zero->graph));
+    tp_expr zero = tp_like(elastic.force, 0), closed = tp_lt(touch->level ? touch->level : touch->gap, zero);
+    tp_expr force = touch->share ? tp_mul(touch->share, elastic.force) : elastic.force;
     tp_pair_load aside = side_load_of(scene, point, &elastic);
-    tp_constraint normal = tp_point_constraint(point, point->touch.normal);
+    tp_constraint normal = tp_point_constraint(point, touch->normal);
     for (int side = 0; side < tp_count_sides(&normal); side++) {
-        tp_add_multiplier(&loads[normal.body[side]], &normal, side, force);
-        if (!point->inner) tp_add_pair_load(&loads[normal.body[side]], &aside, side);
+        tp_load *total = &loads[normal.body[side]], load = *total;
+        tp_add_multiplier(&load, &normal, side, force);
+        if (!point->inner) tp_add_pair_load(&load, &aside, side);
+        *total =
+            (tp_load){tp_vec_when(closed, load.force, total->force), tp_vec_when(closed, load.torque, total->torque)};
     }
-    return force;
+    return tp_when(closed, elastic.force, zero);
 }
 
 static void accelerate(const responding *r, tp_expr *acceleration) {

@@ -46,7 +46,7 @@ const tp_narrowest *tp_narrowest_friction(const tp_scene *scene);
  * tp_build_status tells. */
 const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch *latches, tp_point_laws *laws);
 
-/* Adds what a point that is no slot puts on the bodies at rest, without friction; and gives its normal force. */
+/* Adds what a point puts on the bodies at rest, without friction; and gives its normal force for a whole share. */
 tp_expr tp_add_elastic_load(const tp_scene *scene, const tp_scene_point *point, tp_load *loads);
 
 /* The same response for contact forces that were found elsewhere, and are in `response` already. `loads` has all that

@@ -4,7 +4,7 @@
 typedef struct column {
     int row, count;
     int *rows;
-    tp_expr *factors;
+    tp_expr *factors, *across; /* the second are the row of U: the first, unless the matrix is unsymmetric */
     tp_expr inverse_pivot;
 } column;
 
@@ -13,6 +13,7 @@ struct tp_sparse {
     tp_expr zero;
     int n;
     tp_expr *lower; /* the triangle, by rows; NULL outside the pattern */
+    tp_expr *upper; /* its mirror image: the same, unless the matrix is unsymmetric */
     int *degree;    /* -1 once the row is eliminated */
     tp_expr *noise;
     column *columns; /* in the order of elimination */
@@ -20,17 +21,23 @@ struct tp_sparse {
 
 static tp_expr *entry(const tp_sparse *matrix, int i, int j) {
     size_t high = (size_t)(i > j ? i : j), low = (size_t)(i > j ? j : i);
-    return &matrix->lower[high * (high + 1) / 2 + low];
+    return &(i < j ? matrix->upper : matrix->lower)[high * (high + 1) / 2 + low];
 }
 
 tp_sparse *tp_sparse_create(tp_arena *arena, tp_graph *graph, int n) {
     tp_sparse *matrix = TP_TAKE(arena, tp_sparse, 1);
     if (!matrix) return NULL;
     *matrix = (tp_sparse){.arena = arena, .zero = tp_constant(graph, 0), .n = n};
-    matrix->lower = TP_TAKE(arena, tp_expr, (size_t)n * ((size_t)n + 1) / 2);
+    matrix->upper = matrix->lower = TP_TAKE(arena, tp_expr, (size_t)n * ((size_t)n + 1) / 2);
     matrix->degree = TP_TAKE(arena, int, n);
     matrix->noise = TP_TAKE(arena, tp_expr, n);
     matrix->columns = TP_TAKE(arena, column, n);
+    return arena->failed ? NULL : matrix;
+}
+
+tp_sparse *tp_sparse_create_unsymmetric(tp_arena *arena, tp_graph *graph, int n) {
+    tp_sparse *matrix = tp_sparse_create(arena, graph, n);
+    if (matrix) matrix->upper = TP_TAKE(arena, tp_expr, (size_t)n * ((size_t)n + 1) / 2);
     return arena->failed ? NULL : matrix;
 }
 
@@ -43,6 +50,7 @@ void tp_sparse_set(tp_sparse *matrix, int i, int j, tp_expr value) {
     if (i != j && !*entry(matrix, i, j)) {
         matrix->degree[i]++;
         matrix->degree[j]++;
+        *entry(matrix, j, i) = matrix->zero;
     }
     *entry(matrix, i, j) = value;
 }
@@ -58,18 +66,23 @@ static bool eliminate(tp_sparse *matrix, column *c) {
     int k = c->row;
     c->rows = TP_TAKE(matrix->arena, int, matrix->degree[k]);
     c->factors = TP_TAKE(matrix->arena, tp_expr, matrix->degree[k]);
-    if (!c->rows || !c->factors) return false;
+    bool is_symmetric = matrix->upper == matrix->lower;
+    c->across = is_symmetric ? c->factors : TP_TAKE(matrix->arena, tp_expr, matrix->degree[k]);
+    if (!c->rows || !c->factors || !c->across) return false;
     matrix->degree[k] = -1;
     for (int i = 0; i < matrix->n; i++) {
         if (matrix->degree[i] < 0 || !*entry(matrix, i, k)) continue;
         tp_expr factor = tp_mul(*entry(matrix, i, k), c->inverse_pivot);
         c->rows[c->count] = i;
+        c->across[c->count] = tp_mul(*entry(matrix, k, i), c->inverse_pivot);
         c->factors[c->count++] = factor;
         matrix->degree[i]--;
         matrix->noise[i] = tp_fma(tp_square(factor), matrix->noise[k], matrix->noise[i]);
         for (int m = 0; m < c->count; m++) {
             int j = c->rows[m];
-            tp_sparse_set(matrix, i, j, tp_fms(factor, *entry(matrix, j, k), tp_sparse_get(matrix, i, j)));
+            tp_sparse_set(matrix, i, j, tp_fms(factor, *entry(matrix, k, j), tp_sparse_get(matrix, i, j)));
+            if (!is_symmetric && j != i)
+                tp_sparse_set(matrix, j, i, tp_fms(c->factors[m], *entry(matrix, k, i), tp_sparse_get(matrix, j, i)));
         }
     }
     return tp_graph_status(matrix->zero->graph, NULL) == TP_OK;
@@ -108,6 +121,6 @@ void tp_sparse_solve(const tp_sparse *matrix, tp_expr *b) {
     for (int step = matrix->n - 1; step >= 0; step--) {
         const column *c = &matrix->columns[step];
         b[c->row] = tp_mul(b[c->row], c->inverse_pivot);
-        for (int m = 0; m < c->count; m++) b[c->row] = tp_fms(c->factors[m], b[c->rows[m]], b[c->row]);
+        for (int m = 0; m < c->count; m++) b[c->row] = tp_fms(c->across[m], b[c->rows[m]], b[c->row]);
     }
 }

@@ -8,7 +8,9 @@ typedef struct tp_sparse tp_sparse;
 
 /* An n by n matrix of zeros. NULL without memory. */
 tp_sparse *tp_sparse_create(tp_arena *arena, tp_graph *graph, int n);
-/* Entries (i, j) and (j, i) are one. The pattern is that of all which are set, constant zeros included. */
+/* The same, but symmetric in its pattern alone. It is factored as L D U, still without pivoting. */
+tp_sparse *tp_sparse_create_unsymmetric(tp_arena *arena, tp_graph *graph, int n);
+/* Entries (i, j) and (j, i) are otherwise one. The pattern is that of all which are set, constant zeros included. */
 tp_expr tp_sparse_get(const tp_sparse *matrix, int i, int j);
 void tp_sparse_set(tp_sparse *matrix, int i, int j, tp_expr value);
 

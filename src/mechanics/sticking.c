@@ -25,7 +25,7 @@ bool tp_sticks(const tp_contact *contact) {
 }
 
 /* Mindlin's 8 G* a over Hertz's 2 E* a. A shape without a material is taken to be of the other's. */
-static tp_expr stiffness_ratio(const tp_scene *scene, const tp_scene_point *point) {
+tp_expr tp_stiffness_ratio(const tp_scene *scene, const tp_scene_point *point) {
     tp_expr normal = tp_constant(scene->build->graph, 0), shear = normal;
     for (int side = 0; side < 2; side++) {
         const tp_shape *shape = &scene->model.shapes[point->shape[side]];
@@ -40,7 +40,7 @@ static tp_expr stiffness_ratio(const tp_scene *scene, const tp_scene_point *poin
 /* kappa / mu; 0 in a row without friction, whose spring then stays slack. */
 static tp_expr ratio_over_mu(const tp_scene *scene, const tp_scene_point *point) {
     tp_expr mu = scene->model.contacts[point->contact].friction.coulomb, zero = tp_like(mu, 0);
-    return tp_select(tp_gt(mu, zero), tp_div(stiffness_ratio(scene, point), mu), zero);
+    return tp_select(tp_gt(mu, zero), tp_div(tp_stiffness_ratio(scene, point), mu), zero);
 }
 
 /* The rate at which the tangential velocity loads the shear [m/s]: gain kappa n v / mu. */
@@ -173,7 +173,7 @@ tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const t
     tp_vec share = tp_vec_when(sticks, tp_vec_fma(gain, rho, dashpot(scene, point, rho, normal->damping, room)),
                                tp_vec_zero(n->graph));
     share = tp_vec_when(slides, tp_vec_scale(normal->gain, sliding.rho), share);
-    tp_expr at_limit = tp_div(tp_square(mu), tp_scale(2, tp_mul(stiffness_ratio(scene, point), n)));
+    tp_expr at_limit = tp_div(tp_square(mu), tp_scale(2, tp_mul(tp_stiffness_ratio(scene, point), n)));
     tp_expr pace = tp_div(tp_abs(sinking), ringing), reach = tp_mul(depth, tp_offset(pace, 1));
     tp_vec turning = spatial ? turning_of(scene, point) : tp_vec_zero(n->graph);
     return (tp_sticking){.force = tp_vec_scale(tp_mul(tp_neg(mu), normal->force), share),

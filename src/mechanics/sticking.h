@@ -42,6 +42,8 @@ typedef struct tp_sticking {
 
 /* Whether the contact has this friction, rather than a smooth law or none. */
 bool tp_sticks(const tp_contact *contact);
+/* kappa */
+tp_expr tp_stiffness_ratio(const tp_scene *scene, const tp_scene_point *point);
 tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const tp_grip *grip,
                      const tp_pressing *normal);
 /* The `slides` and `shear` of a point that has only just touched, and has been at `gain` since. */

@@ -1,5 +1,6 @@
 /* A point whose friction sticks has its shear for a state, and a switch between sticking and sliding. */
 #include "mechanics/lengths.h"
+#include "mechanics/resting.h"
 #include "penalty/writer.h"
 
 /* The force is continuous with that switch, so finding it late costs the square of the lag. The lag may be this share
@@ -38,7 +39,8 @@ static void reset_shear(tp_writer *w, int index, tp_switch *at, tp_edge_kind on,
                      tp_when_near(&w->scene->points[index], value.at[k], tp_number_in(w->ode, 0)));
 }
 
-/* A point that is deep already, as one that starts in overlap, has had no work done on its spring. */
+/* A point that is deep already, as one that starts in overlap, has had no work done on its spring, unless that was
+ * on the way to an equilibrium. */
 static void start_at_touch(tp_writer *w, int index) {
     const tp_scene_point *point = &w->scene->points[index];
     tp_switch *touch = w->touches[index];
@@ -49,7 +51,11 @@ static void start_at_touch(tp_writer *w, int index) {
     touch->hard_rise = true;
     tp_ode_reset(w->ode, touch, TP_RISES, w->slides[index]->latched.slot,
                  tp_when_near(point, tp_and(is_shallow, grip.slides), never));
-    reset_shear(w, index, touch, TP_RISES, tp_vec_select(is_shallow, grip.shear, tp_vec_zero(w->build->graph)));
+    tp_vec deep = tp_vec_zero(w->build->graph);
+    if (w->build->rest && !w->crowd && w->scene->state)
+        deep = tp_vec_when(tp_eq(w->build->time, zero),
+                           tp_vec_scale(tp_neg(point->touch.gap), tp_resting_rho(w->scene, index)), deep);
+    reset_shear(w, index, touch, TP_RISES, tp_vec_select(is_shallow, grip.shear, deep));
 }
 
 void tp_switch_grips(tp_writer *w) {

@@ -72,7 +72,10 @@ static void note_unused(tp_reader *r, tp_yaml map, const char *key, const char *
 
 static void check_compliant(tp_reader *r, tp_yaml map, tp_contact *contact) {
     if (r->plan->analysis.is_static) {
-        note_unused(r, map, "friction", "it carries nothing at an equilibrium");
+        note_unused(r, map, "slip_velocity", "nothing slides at an equilibrium");
+        tp_expr holds = contact->friction.breakaway ? contact->friction.breakaway : contact->friction.coulomb;
+        contact->friction = (tp_friction){.coulomb = holds};
+        contact->slip_velocity = NULL;
         if (!contact->restitution && !contact->damping) contact->damping = tp_constant(r->graph, 0);
     }
     if (contact->restitution && contact->damping)

@@ -133,9 +133,6 @@ static void read_friction(const reading *in, tp_yaml node) {
     tp_expr most =
         tp_read_number(r, node, (tp_expected){"friction", joint->is_angular ? "N*m" : "N", .range = TP_NOT_NEGATIVE});
     if (tp_is_value(most, 0)) return;
-    if (r->plan->analysis.starts_at_rest)
-        TP_REJECT(r, node->origin,
-                  "with 'friction' it has no one equilibrium; remove that, or start from the given pose");
     tp_expr zero = tp_like(most, 0), rubs = tp_gt(most, zero);
     tp_contact *brake = &in->contacts[joint->brake = add_contact(in, "friction", node->origin)];
     brake->friction.coulomb = tp_number(rubs);

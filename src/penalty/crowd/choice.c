@@ -109,6 +109,9 @@ const bool *tp_choose_crowd(tp_writer *w) {
     const tp_plan *plan = build->plan;
     int64_t n_pairs = 0;
     if (!is_crowded(&plan->model, &n_pairs)) return NULL;
+    /* The springs that hold an equilibrium are those of points that are written out. */
+    for (int i = 0; build->rest && i < count_contacts(&plan->model); i++)
+        if (tp_sticks(&plan->model.contacts[i])) return NULL;
     if (plan->analysis.integrator == TP_INTEGRATOR_IMPLICIT) {
         if (n_pairs <= MOST_WRITTEN_PAIRS || 2 * free_translations(&plan->model) <= TP_MOST_IMPLICIT_STATES)
             return NULL;

@@ -4,46 +4,9 @@ from typing import Any
 
 import numpy as np
 import pytest
+from machines.resting_scenes import STARTS, STATIC, Entry, G, ball, failure, flat, pin, study, touch
 from numpy.testing import assert_allclose
 from scipy.optimize import brentq
-
-G = 9.81
-Entry = dict[str, Any]
-STATIC: Entry = {"type": "equilibrium"}
-STARTS = [
-    {"type": "penalty", "start": "equilibrium", "duration": 0.01},
-    {"type": "timestep", "start": "equilibrium", "duration": 0.01, "step": 1e-3},
-    {"type": "rigid", "start": "equilibrium", "duration": 0.01},
-]
-
-
-def study(analysis: Entry, read: str, parameters: Entry | None = None, reducer: str = "final", **model: Any) -> Entry:
-    model = {"dimensions": 2, "gravity": [0, -G], **model}
-    model["bodies"] = {"ground": {"fixed": True}, **model["bodies"]}
-    outputs = {name.replace(".", "_"): {reducer: name} for name in read.split()}
-    return {"tippe": 1, "parameters": parameters or {}, "model": model, "analysis": analysis, "outputs": outputs}
-
-
-def ball(*position: Any, **more: Any) -> Entry:
-    shape = {"type": "circle" if len(position) == 2 else "sphere", "radius": 0.01}
-    return {"mass": 0.1, "inertia": 4e-6, "position": list(position), "shapes": {"skin": shape}, **more}
-
-
-def flat(*normal: float) -> Entry:
-    return {"fixed": True, "shapes": {"top": {"type": "line" if len(normal) == 2 else "plane", "normal": list(normal)}}}
-
-
-def touch(a: str, b: str, **more: Any) -> Entry:
-    return {"between": [a, b], "stiffness": 1e9, "damping": 1, **more}
-
-
-def pin(a: str, b: str, *at: Any, **more: Any) -> Entry:
-    return {"type": "revolute", "between": [a, b], "at": list(at), **more}
-
-
-def failure(tippe: Any, given: Entry) -> str:
-    tippe.run(given, exits=3)
-    return str(tippe.call("summary", "out.h5", exits=(0, 3)).stdout)
 
 
 def test_a_ball_falls_to_hertzs_depth_and_keeps_its_place(tippe: Any) -> None:
@@ -145,7 +108,7 @@ def test_rows_do_not_depend_on_their_neighbours(tippe: Any) -> None:
         ),
         (
             {"bodies": {"ground": flat(0.1, 1), "a": ball(0, 1)}, "contacts": {"c": touch("a", "ground", friction=1)}},
-            "contact 'c' slides far",
+            "'a' runs away",
         ),
         ({"bodies": {"a": ball(0, 1)}, "joints": {"j": pin("a", "ground", 0, 0)}}, "body 'a' is balanced"),
         (
@@ -160,17 +123,3 @@ def test_rows_do_not_depend_on_their_neighbours(tippe: Any) -> None:
 )
 def test_a_model_without_a_stable_rest_fails_with_the_cause(tippe: Any, model: Entry, words: str) -> None:
     assert words in failure(tippe, study(STATIC, "a.x", **model))
-
-
-BOX = {"mass": 1, "inertia": 1, "position": [0, -1], "shapes": {"s": {"type": "box", "size": [1, 1]}}}
-
-
-@pytest.mark.parametrize(
-    ("model", "words"),
-    [
-        ({"bodies": {"a": ball(0, 1)}, "joints": {"j": pin("a", "ground", 0, 0, friction=1)}}, "no one equilibrium"),
-        ({"bodies": {"a": ball(0, 1), "b": BOX}, "contacts": {"c": touch("a", "b")}}, "only alone on a line"),
-    ],
-)
-def test_what_the_search_cannot_take_is_refused(tippe: Any, model: Entry, words: str) -> None:
-    assert words in tippe.call("check", tippe.study(study(STATIC, "a.x", **model)), exits=2).stderr
