@@ -15,8 +15,8 @@ static const double FASTEST_TURN = 2;
 static const double WHOLE_GAIN = 0.6;
 /* Once shaken down, the spring takes a gain above 1 only where 1 - rho^2 is below the inverse of this. */
 static const double RISE_TO_GAIN = 4;
-/* Below this share of the kept depth, a spring holds under 1e-12 of the contact's energy, and may soften again. */
-static const double LEAST_OF_KEPT = 1e-4;
+/* The most of the stiffness that a core has. That of a real patch has all, but the annulus's stretch needs some. */
+static const double MOST_CORE = 0.9;
 /* Rounds of iteration for rho at a touch. What they leave costs steps, and no accuracy. */
 enum { TOUCH_ROUNDS = 2 };
 
@@ -131,10 +131,27 @@ static tp_vec dashpot(const tp_scene *scene, const tp_scene_point *point, tp_vec
     return tp_vec_scale(tp_div(tp_fms(squared, room, room), tp_offset(tp_dot(w, w), 1)), w);
 }
 
-/* The spring's stiffness over Mindlin's. */
-static tp_expr kept_ratio(const tp_grip *grip, tp_expr n, tp_expr depth) {
-    tp_expr ratio = tp_div(grip->kept_depth, tp_max(depth, tp_scale(LEAST_OF_KEPT, grip->kept_depth)));
-    return tp_when(grip->is_shaken_down, tp_pow(ratio, tp_offset(n, -1)), tp_like(n, 1));
+/* A patch that has shaken down. As k grows, both parts keep their forces; as it falls, both keep their stretches. */
+typedef struct split_patch {
+    tp_vec giving;  /* the rate at which that takes from the shear, and gives to the core's lead */
+    tp_expr strain; /* the energy that the lead adds, as a part of rho^2 */
+} split_patch;
+
+static split_patch split(const tp_grip *grip, tp_vec lead, tp_vec rho, tp_expr n, tp_expr depth, tp_expr sinking) {
+    tp_expr zero = tp_like(n, 0), one = tp_like(n, 1), power = tp_offset(n, -1), growth = tp_mul(power, sinking);
+    depth = tp_offset(depth, TP_TINY);
+    tp_expr kept = tp_pow(tp_div(tp_max(grip->core_depth, tp_like(n, TP_TINY)), depth), power);
+    tp_expr core = tp_scale(MOST_CORE, tp_min(kept, one)), odds = tp_div(core, tp_sub(one, core));
+    lead = tp_vec_scale(tp_inverse(depth), lead);
+    tp_vec falling = tp_vec_scale(tp_select(tp_lt(kept, one), odds, zero), lead);
+    return (split_patch){tp_vec_scale(growth, tp_vec_select(tp_gt(growth, zero), rho, falling)),
+                         tp_mul(odds, tp_dot(lead, lead))};
+}
+
+/* A normal may jump, as from one face of a box to another. */
+static tp_vec in_tangent_plane(const tp_scene *scene, const tp_scene_point *point, tp_vec v) {
+    if (scene->model.dimensions == 2) return v;
+    return tp_vec_fma(tp_neg(tp_dot(v, point->touch.normal)), point->touch.normal, v);
 }
 
 tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const tp_grip *grip,
@@ -143,49 +160,48 @@ tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const t
     bool spatial = scene->model.dimensions == 3;
     tp_expr n = contact->exponent, mu = contact->friction.coulomb, depth = normal->depth, one = tp_like(n, 1);
     tp_expr slides = grip->slides, sticks = tp_not(slides), sinking = tp_neg(point->gap_rate);
-    tp_expr kept = kept_ratio(grip, n, depth);
-    tp_vec shear = grip->shear, load = loading(scene, point, tp_mul(kept, normal->gain));
-    /* A normal may jump, as from one face of a box to another. */
-    if (spatial) shear = tp_vec_fma(tp_neg(tp_dot(shear, point->touch.normal)), point->touch.normal, shear);
+    tp_vec shear = in_tangent_plane(scene, point, grip->shear), load = loading(scene, point, normal->gain);
+    tp_vec lead = in_tangent_plane(scene, point, grip->core_lead), none = tp_vec_zero(n->graph);
 
-    /* d k' / (2 k) for Mindlin's k, or twice that under a kept one: the shear gives way at rho times this, and the
-     * slider makes up what the limit cannot take. */
-    tp_expr stiffening = tp_select(grip->is_shaken_down, tp_offset(n, -1), tp_scale(0.5, tp_offset(n, -1)));
-    stiffening = tp_mul(stiffening, sinking);
-    if (normal->stiffness->variation == TP_PER_STEP) {
-        tp_expr growth = tp_div(tp_map_get(scene->coasting, normal->stiffness), tp_offset(normal->stiffness, TP_TINY));
-        stiffening = tp_fma(tp_scale(0.5, depth), growth, stiffening);
-    }
+    /* d k' / (2 k), and the part of it that is K's: the shear gives way at rho times this, and the slider makes up what
+     * the limit cannot take. */
+    tp_expr hardening = tp_like(n, 0);
+    if (normal->stiffness->variation == TP_PER_STEP)
+        hardening =
+            tp_div(tp_map_get(scene->coasting, normal->stiffness), tp_scale(2, tp_offset(normal->stiffness, TP_TINY)));
+    tp_expr stiffening = tp_fma(depth, hardening, tp_mul(tp_scale(0.5, tp_offset(n, -1)), sinking));
     tp_vec rho = bounded_ratio(shear, depth), direction = spatial ? direction_of(scene, shear) : shear;
     tp_expr slip = tp_sub(tp_dot(load, direction), tp_add(sinking, stiffening));
 
     /* The depth times the contact's frequency [m/s]. */
     tp_expr work = tp_mul(normal->force, depth);
     tp_expr ringing = tp_sqrt(tp_fma(tp_mul(n, tp_point_mobility(scene, point)), work, tp_like(n, TP_TINY * TP_TINY)));
-    steering sliding = spatial ? steer(point, direction, load, slip, depth, ringing)
-                               : (steering){direction, tp_vec_zero(n->graph), one};
+    steering sliding = spatial ? steer(point, direction, load, slip, depth, ringing) : (steering){direction, none, one};
     spring_shares smooth = smooth_shares(normal->gain, rho), shaken_down = shaken_down_shares(normal->gain, rho);
     tp_expr gain = tp_when(grip->is_shaken_down, shaken_down.factor, smooth.factor);
     tp_expr room = tp_when(grip->is_shaken_down, shaken_down.room, smooth.room);
-    tp_vec rate = tp_vec_fma(tp_neg(stiffening), rho, loading(scene, point, tp_mul(kept, gain)));
-    rate = tp_vec_when(sticks, rate, tp_vec_zero(n->graph));
+    split_patch patch = split(grip, lead, rho, n, depth, sinking);
+    tp_vec giving = tp_vec_when(grip->is_shaken_down, tp_vec_fma(tp_mul(depth, hardening), rho, patch.giving),
+                                tp_vec_scale(stiffening, rho));
+    tp_vec rate = tp_vec_when(sticks, tp_vec_sub(loading(scene, point, gain), giving), none);
     rate = tp_vec_when(slides, sliding.rate, rate);
-    tp_vec share = tp_vec_when(sticks, tp_vec_fma(gain, rho, dashpot(scene, point, rho, normal->damping, room)),
-                               tp_vec_zero(n->graph));
+    tp_vec share = tp_vec_when(sticks, tp_vec_fma(gain, rho, dashpot(scene, point, rho, normal->damping, room)), none);
     share = tp_vec_when(slides, tp_vec_scale(normal->gain, sliding.rho), share);
     tp_expr at_limit = tp_div(tp_square(mu), tp_scale(2, tp_mul(tp_stiffness_ratio(scene, point), n)));
     tp_expr pace = tp_div(tp_abs(sinking), ringing), reach = tp_mul(depth, tp_offset(pace, 1));
-    tp_vec turning = spatial ? turning_of(scene, point) : tp_vec_zero(n->graph);
-    return (tp_sticking){.force = tp_vec_scale(tp_mul(tp_neg(mu), normal->force), share),
-                         .energy =
-                             tp_mul(tp_div(tp_mul(at_limit, work), kept), tp_select(slides, one, tp_dot(rho, rho))),
-                         .rate = tp_vec_add(rate, tp_cross(turning, grip->shear)),
-                         .excess = tp_select(slides, slip, tp_add(tp_size(shear), point->touch.gap)),
-                         .turned = tp_vec_scale(tp_select(slides, depth, one), direction_of(scene, shear)),
-                         .scale = tp_select(slides, sliding.lag, reach),
-                         .turning = turning,
-                         .creep_rate = tp_vec_fma(stiffening, rho, loading(scene, point, tp_sub(one, gain))),
-                         .pace = pace};
+    tp_vec turning = spatial ? turning_of(scene, point) : none;
+    tp_expr strain = tp_add(tp_dot(rho, rho), tp_when(grip->is_shaken_down, patch.strain, tp_like(n, 0)));
+    return (tp_sticking){
+        .force = tp_vec_scale(tp_mul(tp_neg(mu), normal->force), share),
+        .energy = tp_mul(tp_mul(at_limit, work), tp_select(slides, one, strain)),
+        .rate = tp_vec_add(rate, tp_cross(turning, grip->shear)),
+        .lead_rate = tp_vec_add(tp_vec_fma(tp_neg(hardening), lead, patch.giving), tp_cross(turning, grip->core_lead)),
+        .excess = tp_select(slides, slip, tp_add(tp_size(shear), point->touch.gap)),
+        .turned = tp_vec_scale(tp_select(slides, depth, one), direction_of(scene, shear)),
+        .scale = tp_select(slides, sliding.lag, reach),
+        .turning = turning,
+        .creep_rate = tp_vec_fma(stiffening, rho, loading(scene, point, tp_sub(one, gain))),
+        .pace = pace};
 }
 
 /* While d and the tangential displacement both grow as t, rho is the constant load / ((n + 1) d' / 2). */

@@ -141,6 +141,7 @@ static inline tp_expr tp_settled(const tp_ode_writer *w) {
 static inline int tp_mark(const tp_ode_writer *w) { return tp_reserve(w->build->compiler, 0); }
 
 static inline void tp_sleep_slots(const tp_ode_writer *w, const tp_wake *wake, int first, int count) {
+    if (wake->innermost.value) tp_gate_slots(w->build->compiler, first, count, wake->innermost.value);
     if (wake->inner.value) tp_gate_slots(w->build->compiler, first, count, wake->inner.value);
     if (wake->outer.value) tp_gate_slots(w->build->compiler, first, count, wake->outer.value);
 }
@@ -150,6 +151,7 @@ static inline void tp_sleep_with(const tp_ode_writer *w, const tp_wake *wake, in
 }
 
 static inline tp_expr tp_when_awake(const tp_wake *wake, tp_expr value, tp_expr otherwise) {
+    if (wake->innermost.value) value = tp_when(wake->innermost.value, value, otherwise);
     if (wake->inner.value) value = tp_when(wake->inner.value, value, otherwise);
     return wake->outer.value ? tp_when(wake->outer.value, value, otherwise) : value;
 }

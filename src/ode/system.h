@@ -17,13 +17,15 @@ typedef struct tp_register {
     tp_expr value;
 } tp_register;
 
-/* A part of a system may be dormant: it then costs nothing, and its registers go stale. It is awake where both masks
- * hold, of which the second implies the first. Either may lack a value, and then holds. What wakes it must unsettle. */
+/* A part of a system may be dormant: it then costs nothing, and its registers go stale. It is awake where all masks
+ * hold, of which each implies those before. Any may lack a value, and then holds. What wakes it must unsettle. */
 typedef struct tp_wake {
     tp_register outer, inner;
+    tp_register innermost; /* of a state alone, which seldom wakes */
 } tp_wake;
 
 static inline const tp_register *tp_awake(const tp_wake *wake) {
+    if (wake->innermost.value) return &wake->innermost;
     return wake->inner.value ? &wake->inner : wake->outer.value ? &wake->outer : NULL;
 }
 

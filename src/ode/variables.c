@@ -112,11 +112,13 @@ void tp_ode_write_methods(tp_ode_writer *w) {
     place_rates(w);
     survey_rates(w);
     tp_write_explicit(w);
-    bool fits = w->n_read <= TP_MOST_IMPLICIT_STATES;
+    int n_usual = 0;
+    for (int i = 0; i < w->n_read; i++) n_usual += !w->variables[i].wake.innermost.value;
+    bool fits = n_usual <= TP_MOST_IMPLICIT_STATES;
     if (w->def.integrator == TP_INTEGRATOR_IMPLICIT && !fits)
         tp_refuse(w->build, w->def.origin,
                   "the implicit integrator takes up to %d variables, and this model has %d; use 'integrator: explicit'",
-                  TP_MOST_IMPLICIT_STATES, w->n_read);
+                  TP_MOST_IMPLICIT_STATES, n_usual);
     if (w->def.integrator == TP_INTEGRATOR_EXPLICIT || !w->def.implicit_method || !fits || !w->n_read) return;
     w->out->may_switch_method = w->def.integrator == TP_INTEGRATOR_AUTO;
     w->out->implicit.is_cyclic = find_cyclic_states(w);

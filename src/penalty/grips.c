@@ -96,6 +96,7 @@ void tp_add_grip_states(tp_writer *w) {
                                                      .rate = when_closed(w, i, law->rate.at[k], zero),
                                                      .allowed = allowed,
                                                      .wake = w->slides[i]->wake});
+        tp_add_core_states(w, i, allowed);
     }
 }
 

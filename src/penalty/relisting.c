@@ -25,6 +25,12 @@ static double *at(const visit *v, int slot) { return &v->frame[slot].lane[v->lan
 static bool holds(const visit *v, int slot) { return v->frame[slot].bits[v->lane] != 0; }
 static void unsettle(const visit *v) { v->frame[v->search->ode->unsettled.slot].bits[v->lane] = -1; }
 
+/* What wakes a part within a closed point must go with it. */
+static void open_point(const visit *v, const tp_point_memory *point) {
+    *at(v, point->closed_slot) = 0;
+    if (point->history_slots[TP_SHAKEN_DOWN]) *at(v, point->history_slots[TP_SHAKEN_DOWN]) = 0;
+}
+
 typedef struct donor {
     const tp_point_memory *point; /* NULL if there is none */
     double depth;                 /* the greatest of any pair that is loaded [m] */
@@ -94,7 +100,7 @@ static bool follow_touches(const visit *v, int index, const tp_lane_group *g) {
         if (!slot->is_used || slot->is_closed || !holds(v, points[i].closed_slot)) continue;
         if (take_up(v, index, g, slot, &points[i])) continue;
         *slot = (tp_listed){.is_changed = has_dropped = true};
-        *at(v, points[i].closed_slot) = 0;
+        open_point(v, &points[i]);
     }
     for (int i = 0; i < g->list->n_reached; i++) g->list->slots[i].is_closed = holds(v, points[i].closed_slot);
     return has_dropped;
@@ -145,10 +151,10 @@ static double travel_of(const visit *v, const tp_group_watch *watch) {
 
 static void renew(const visit *v, const tp_group_watch *watch, const tp_lane_group *g, bool afresh) {
     const tp_point_memory *points = v->search->points + g->group->first_point;
-    for (int i = 0; afresh && i < g->list->capacity; i++) *at(v, points[i].closed_slot) = 0;
+    for (int i = 0; afresh && i < g->list->capacity; i++) open_point(v, &points[i]);
     tp_listing outcome = tp_renew_group(v->lists, g, afresh, travel_of(v, watch));
     for (int i = 0; watch->left_slot && i < g->list->n_reached; i++)
-        if (!g->list->slots[i].is_closed) *at(v, points[i].closed_slot) = 0; /* a meeting of arcs can vanish */
+        if (!g->list->slots[i].is_closed) open_point(v, &points[i]); /* a meeting of arcs can vanish */
     if (outcome != TP_LISTED)
         *at(v, v->search->failure.slot) = outcome == TP_LIST_IS_FULL ? watch->full_reason : watch->deep_reason;
     tp_triple place = tp_moved(&g->a_to_b, g->list->probe);

@@ -1,12 +1,12 @@
 /* Cycles of load ratchet a stuck point along, as its spring's stiffness changes. A real patch shakes down instead. So
- * once a point has reloaded, its creep is summed step by step, and when that is too much it keeps its stiffness. */
+ * once a point has reloaded, its creep is summed step by step, and when that is too much it gets a stuck core. */
 #include "mechanics/lengths.h"
 #include "penalty/writer.h"
 
 /* That is this share of its spring's longest stretch, under its greatest load: about what a real patch settles by, and
  * more than a change of load or a little ringing gives. */
 static const double MOST_CREEP = 1.0 / 16;
-/* It follows the depth again when a greater load has put it inside that limit by this factor. */
+/* It loses its core when a greater load has put it inside that limit by this factor. */
 static const double HYSTERESIS = 1.1;
 /* Creep counts by half where the depth changes at this share of the depth times the contact's frequency. So it hardly
  * counts in an impact, or in the ringing after one. */
@@ -18,13 +18,32 @@ static tp_register new_memory(const tp_writer *w) { return tp_memory(w->ode, tp_
 bool tp_latch_shakedown(tp_writer *w, int index) {
     tp_switch *mode = w->shakedowns[index] = tp_ode_add_mode(w->ode);
     if (!mode) return false;
-    tp_register kept_depth = tp_memory(w->ode, tp_number_in(w->ode, 1));
+    tp_grip *grip = &w->latches[index].grip;
+    int *history = w->memories[index].history_slots, lead = tp_reserve(w->build->compiler, tp_shear_parts(w));
     mode->wake = tp_wake_when_closed(w, index);
-    w->memories[index].history_slots[TP_SHAKEN_DOWN] = mode->latched.slot;
-    w->memories[index].history_slots[TP_KEPT_DEPTH] = kept_depth.slot;
-    w->latches[index].grip.is_shaken_down = mode->latched.value;
-    w->latches[index].grip.kept_depth = kept_depth.value;
+    history[TP_SHAKEN_DOWN] = mode->latched.slot;
+    grip->is_shaken_down = mode->latched.value;
+    grip->core_depth = new_memory(w).value;
+    grip->core_lead = tp_vec_zero(w->build->graph);
+    for (int k = 0; k < tp_shear_parts(w); k++)
+        grip->core_lead.at[k] = tp_register_at(w->ode, history[TP_CORE_LEAD + k] = lead + k).value;
     return true;
+}
+
+void tp_add_core_states(tp_writer *w, int index, tp_expr allowed) {
+    const tp_switch *mode = w->shakedowns[index];
+    tp_expr zero = tp_like(allowed, 0);
+    tp_wake wake = mode->wake;
+    if (wake.inner.value) wake.innermost = mode->latched;
+    for (int k = 0; k < tp_shear_parts(w); k++) {
+        tp_expr rate = tp_when(mode->latched.value, w->laws[index].sticking.lead_rate.at[k], zero);
+        rate = tp_when_closed(&w->scene->points[index], &w->latches[index], rate, zero);
+        tp_ode_add_state(w->ode, &(tp_state_def){.slot = w->memories[index].history_slots[TP_CORE_LEAD + k],
+                                                 .initial = zero,
+                                                 .rate = rate,
+                                                 .allowed = allowed,
+                                                 .wake = wake});
+    }
 }
 
 /* The creep at the trial step's end, by the trapezoidal rule, where `counts` holds. It starts afresh with each slide.
@@ -62,24 +81,27 @@ void tp_switch_shakedown(tp_writer *w, int index) {
     const tp_grip *grip = &w->latches[index].grip;
     tp_switch *mode = w->shakedowns[index];
     int *history = w->memories[index].history_slots;
-    tp_register deepest = new_memory(w);
-    tp_expr depth = depth_of(w, index), peak = tp_max(depth, deepest.value), is_kept = grip->is_shaken_down;
-    history[TP_DEEPEST] = tp_keep_while_closed(w, index, deepest, peak, depth);
+    /* One register has the greatest depth before the shakedown, and the core's after it. */
+    tp_register held = tp_register_at(w->ode, grip->core_depth->input.index);
+    tp_expr depth = depth_of(w, index), peak = tp_max(depth, held.value), has_core = grip->is_shaken_down;
+    tp_expr power = tp_offset(w->scene->model.contacts[point->contact].exponent, -1);
+    tp_expr softest = tp_select(tp_negative(power), peak, tp_min(depth, held.value));
+    history[TP_EXTREME_DEPTH] = tp_keep_while_closed(w, index, held, tp_select(has_core, softest, peak), depth);
 
-    tp_expr is_below_peak = tp_lt(depth, deepest.value), counts = has_reloaded(w, index, is_below_peak);
+    tp_expr is_below_peak = tp_lt(depth, held.value), counts = has_reloaded(w, index, is_below_peak);
     tp_expr share = tp_inverse(tp_offset(tp_square(tp_scale(1 / IMPACT_PACE, w->laws[index].sticking.pace)), 1));
-    share = tp_select(tp_and(is_below_peak, tp_not(tp_or(is_kept, grip->slides))), share, tp_like(share, 0));
+    share = tp_select(tp_and(is_below_peak, tp_not(tp_or(has_core, grip->slides))), share, tp_like(share, 0));
     tp_expr bearable = tp_scale(1 / MOST_CREEP, tp_positive_norm(sum_creep(w, index, counts, share)));
-
-    /* A spring that stiffens under a fixed force loses energy, so the point never leaves for a lesser depth. */
-    tp_expr beyond = tp_sub(depth, tp_max(tp_scale(HYSTERESIS, bearable), grip->kept_depth));
-    tp_expr idle = tp_select(is_kept, tp_like(depth, -1), tp_like(depth, 1));
-    tp_expr level = tp_when(counts, tp_select(is_kept, beyond, tp_sub(peak, bearable)), idle);
+    tp_expr beyond = tp_sub(depth, tp_scale(HYSTERESIS, bearable));
+    tp_expr zero = tp_like(depth, 0), idle = tp_like(depth, 1), never = tp_boolean(w->build->graph, false);
+    tp_expr level = tp_when(counts, tp_select(has_core, beyond, tp_sub(peak, bearable)), idle);
     tp_ode_set_level(mode, tp_when_closed(point, &w->latches[index], level, idle));
-    tp_expr kept_depth = tp_max(depth, w->touches[index]->depth.value);
-    tp_ode_reset(w->ode, mode, TP_RISES_OR_FALLS, history[TP_KEPT_DEPTH],
-                 tp_when_near(point, kept_depth, tp_like(depth, 1)));
-    tp_ode_reset(w->ode, w->touches[index], TP_RISES, mode->latched.slot, tp_boolean(w->build->graph, false));
+
+    tp_ode_reset(w->ode, mode, TP_RISES_OR_FALLS, history[TP_EXTREME_DEPTH], tp_when_near(point, depth, zero));
+    for (int k = 0; k < tp_shear_parts(w); k++)
+        tp_ode_reset(w->ode, mode, TP_RISES_OR_FALLS, history[TP_CORE_LEAD + k], zero);
+    tp_ode_reset(w->ode, w->slides[index], TP_RISES_OR_FALLS, mode->latched.slot, never);
+    tp_ode_reset(w->ode, w->touches[index], TP_RISES_OR_FALLS, mode->latched.slot, never);
 }
 
 /* A crossing that no step's end shows comes again in the next cycle, or does not matter. */

@@ -359,6 +359,20 @@ def test_a_block_that_is_shaken_both_ways_at_once_shakes_down(simulate, dimensio
     assert_allclose(r.late, r.early, atol=1e-3 * depth)
 
 
+def loss_of_a_stuck_patch(phase):
+    """In a cycle of the next test, by Popov and Hess's springs: each sticks where it lands, until it lifts off."""
+    angle = np.linspace(0, 4 * np.pi, 4001)
+    shift, depth = 2e-5 * np.sin(angle), 2e-4 * (1 + 0.3 * np.sin(angle + phase))
+    edges = np.linspace(0, depth.max(), 2001)
+    stiffness, stretch, lost = np.diff(KAPPA * 1.5e6 * np.sqrt(edges)), np.zeros(2000), np.zeros(angle.size)
+    for i in range(1, angle.size):
+        stretch += shift[i] - shift[i - 1]
+        lifted = edges[1:] > depth[i]
+        lost[i] = stiffness[lifted] @ stretch[lifted] ** 2 / 2
+        stretch[lifted] = 0
+    return lost[2001:].sum()
+
+
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_a_fretted_point_never_slips_nor_gains_energy(simulate, dimensions):
     """Out of phase, in either sense, with a load that doubles half way. The work done on it bounds its energy.
@@ -371,6 +385,7 @@ def test_a_fretted_point_never_slips_nor_gains_energy(simulate, dimensions):
     power = " + ".join(f"c.f{axis} * b.v{axis}" for axis in "xyz"[:dimensions])
     outputs = {"start": {"initial": "energy.potential"}, "end": {"final": "energy.potential"}}
     outputs |= {"given": {"integral": power}, "early": {"final": "c.fx", "to": 90}, "late": {"final": "c.fx"}}
+    outputs |= {"in_a_cycle": {"integral": power, "from": 99}}
     r = simulate(
         100,
         {**outputs, "slip": {"max": "c.slip"}},
@@ -382,7 +397,8 @@ def test_a_fretted_point_never_slips_nor_gains_energy(simulate, dimensions):
     assert_allclose(r.late, r.early, atol=1e-5)
     assert (abs(r.late) < 0.15 * 1e6 * 2e-4**1.5).all()
     assert (r.end + r.given <= r.start * (1 + 1e-5)).all()
-    assert_allclose(r.end + r.given, r.start, rtol=0.02)
+    squared_reach = 1.25 if dimensions == 3 else 1
+    assert_allclose(-r.in_a_cycle / squared_reach, [loss_of_a_stuck_patch(phase) for phase in r.phase], rtol=1 / 3)
 
 
 @pytest.mark.parametrize("dimensions", [2, 3])
@@ -409,3 +425,27 @@ def test_a_damped_point_that_is_shaken_near_resonance_shakes_down(simulate, dime
     assert (r.slip == 0).all() and (r.excess < 1e-6).all()
     assert_allclose(r.late, r.early, atol=0.01 * (G / 1e8) ** (2 / 3))
     assert (r.e1 < r.e0 + r.given).all()
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_a_point_that_has_shaken_down_has_mindlins_stiffness_at_any_later_load(simulate, dimensions):
+    """It is fretted under a clamp, which lets go to a hundredth of its force, and may close again. Then a nudge."""
+
+    def ramp(start):
+        return f"sin(pi / 2 * min(max(t - {start}, 0), 1))^2"
+
+    fretting = "if(t < 30, sin(2 * pi * t), 0)"
+    depth = f"1e-4 * (1 + 0.3 * if(t < 30, sin(pi * t)^2, 0)) * (1 - 0.954 * {ramp(30)} + (last - 0.046) * {ramp(31)})"
+    shift = f"2e-5 * {fretting} + 1e-7 * {ramp(32)}"
+    path = {"x": shift, "y": f"{R} - {depth}", "angle": 0}
+    if dimensions == 3:
+        path = {"x": shift, "y": 0, "z": path["y"], "rotation": {"angle": 0, "axis": [0, 0, 1]}}
+    r = simulate(
+        33,
+        {"before": {"final": "c.fx", "to": 32}, "after": {"final": "c.fx"}, "slip": {"max": "c.slip"}},
+        parameters={"last": {"values": [0.046, 0.5, 1]}},
+        analysis={"tolerance": 1e-9},
+        **on_floor(dimensions, {"prescribed": path}, stiffness=1e6, damping=0, friction=1),
+    )
+    assert (r.slip == 0).all()
+    assert_allclose((r.before - r.after) / 1e-7, KAPPA * 1.5e6 * np.sqrt(1e-4 * r.last), rtol=1e-5)
