@@ -131,6 +131,17 @@ static tp_vec dashpot(const tp_scene *scene, const tp_scene_point *point, tp_vec
     return tp_vec_scale(tp_div(tp_fms(squared, room, room), tp_offset(tp_dot(w, w), 1)), w);
 }
 
+typedef struct stuck_motion {
+    tp_expr factor;
+    tp_vec loading, share; /* of the shear; and the force over mu K d^n */
+} stuck_motion;
+
+static stuck_motion while_stuck(const tp_scene *scene, const tp_scene_point *point, const tp_pressing *normal,
+                                tp_vec rho, spring_shares shares) {
+    return (stuck_motion){shares.factor, loading(scene, point, shares.factor),
+                          tp_vec_fma(shares.factor, rho, dashpot(scene, point, rho, normal->damping, shares.room))};
+}
+
 /* A patch that has shaken down. As k grows, both parts keep their forces; as it falls, both keep their stretches. */
 typedef struct split_patch {
     tp_vec giving;  /* the rate at which that takes from the shear, and gives to the core's lead */
@@ -177,16 +188,19 @@ tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const t
     tp_expr work = tp_mul(normal->force, depth);
     tp_expr ringing = tp_sqrt(tp_fma(tp_mul(n, tp_point_mobility(scene, point)), work, tp_like(n, TP_TINY * TP_TINY)));
     steering sliding = spatial ? steer(point, direction, load, slip, depth, ringing) : (steering){direction, none, one};
-    spring_shares smooth = smooth_shares(normal->gain, rho), shaken_down = shaken_down_shares(normal->gain, rho);
-    tp_expr gain = tp_when(grip->is_shaken_down, shaken_down.factor, smooth.factor);
-    tp_expr room = tp_when(grip->is_shaken_down, shaken_down.room, smooth.room);
     split_patch patch = split(grip, lead, rho, n, depth, sinking);
-    tp_vec giving = tp_vec_when(grip->is_shaken_down, tp_vec_fma(tp_mul(depth, hardening), rho, patch.giving),
-                                tp_vec_scale(stiffening, rho));
-    tp_vec rate = tp_vec_when(sticks, tp_vec_sub(loading(scene, point, gain), giving), none);
-    rate = tp_vec_when(slides, sliding.rate, rate);
-    tp_vec share = tp_vec_when(sticks, tp_vec_fma(gain, rho, dashpot(scene, point, rho, normal->damping, room)), none);
-    share = tp_vec_when(slides, tp_vec_scale(normal->gain, sliding.rho), share);
+    stuck_motion whole = while_stuck(scene, point, normal, rho, smooth_shares(normal->gain, rho));
+    stuck_motion parted = while_stuck(scene, point, normal, rho, shaken_down_shares(normal->gain, rho));
+    /* In a plane, a test would cost more than it spares. */
+    tp_vec rate = tp_vec_fma(tp_neg(stiffening), rho, whole.loading);
+    rate = spatial ? tp_vec_when(slides, sliding.rate, tp_vec_when(sticks, rate, none))
+                   : tp_vec_select(slides, none, rate);
+    rate = tp_vec_when(grip->is_shaken_down,
+                       tp_vec_sub(parted.loading, tp_vec_fma(tp_mul(depth, hardening), rho, patch.giving)), rate);
+    tp_vec slid = tp_vec_scale(normal->gain, sliding.rho);
+    tp_vec share = spatial ? tp_vec_when(slides, slid, tp_vec_when(sticks, whole.share, none))
+                           : tp_vec_select(sticks, whole.share, slid);
+    share = tp_vec_when(grip->is_shaken_down, parted.share, share);
     tp_expr at_limit = tp_div(tp_square(mu), tp_scale(2, tp_mul(tp_stiffness_ratio(scene, point), n)));
     tp_expr pace = tp_div(tp_abs(sinking), ringing), reach = tp_mul(depth, tp_offset(pace, 1));
     tp_vec turning = spatial ? turning_of(scene, point) : none;
@@ -200,7 +214,7 @@ tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const t
         .turned = tp_vec_scale(tp_select(slides, depth, one), direction_of(scene, shear)),
         .scale = tp_select(slides, sliding.lag, reach),
         .turning = turning,
-        .creep_rate = tp_vec_fma(stiffening, rho, loading(scene, point, tp_sub(one, gain))),
+        .creep_rate = tp_vec_fma(stiffening, rho, loading(scene, point, tp_sub(one, whole.factor))),
         .pace = pace};
 }
 

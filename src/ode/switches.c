@@ -49,6 +49,11 @@ void tp_ode_set_level(tp_switch *mode, tp_expr level) {
     mode->live = tp_negative(level);
 }
 
+void tp_ode_set_condition(tp_switch *mode, tp_expr live) {
+    mode->kind = TP_OPAQUE;
+    mode->live = live;
+}
+
 tp_switch *tp_ode_add_trigger(tp_ode_writer *w, tp_expr level, tp_register depth) {
     tp_switch *s = tp_ode_add_mode(w);
     if (!s) return NULL;

@@ -126,7 +126,6 @@ void tp_locate_grips(tp_writer *w) {
         slides->depth = tp_result(ode, ode->out->observe, when_closed(w, i, lag, tp_like(lag, 0)));
         slides->timed = w->reads_slip;
         tp_ode_bound_by(ode, slides->level, bow_of_level, w, i);
-        tp_locate_shakedown(w, i);
         tp_sleep_with(ode, &slides->wake, mark);
     }
 }

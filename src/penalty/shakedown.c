@@ -58,7 +58,6 @@ static tp_vec sum_creep(tp_writer *w, int index, tp_expr counts, tp_expr share) 
     for (int k = 0; k < tp_shear_parts(w); k++) {
         tp_register first_rate = new_memory(w);
         creep.at[k] = tp_fma(half_step, tp_add(first_rate.value, rate.at[k]), before.at[k]);
-        tp_map_set(w->ode->slope, creep.at[k], rate.at[k]);
         tp_keep_while_closed(w, index, first_rate, tp_when(counts, rate.at[k], zero), zero);
         int slot = tp_keep_while_closed(w, index, sums[k], tp_when(counts, creep.at[k], zero), zero);
         tp_ode_reset(w->ode, w->slides[index], TP_RISES_OR_FALLS, slot, zero);
@@ -88,34 +87,18 @@ void tp_switch_shakedown(tp_writer *w, int index) {
     tp_expr softest = tp_select(tp_negative(power), peak, tp_min(depth, held.value));
     history[TP_EXTREME_DEPTH] = tp_keep_while_closed(w, index, held, tp_select(has_core, softest, peak), depth);
 
-    tp_expr is_below_peak = tp_lt(depth, held.value), counts = has_reloaded(w, index, is_below_peak);
+    tp_expr is_below_peak = tp_lt(depth, held.value), is_reloaded = has_reloaded(w, index, is_below_peak);
+    tp_expr counts = tp_and(is_reloaded, tp_not(grip->slides));
     tp_expr share = tp_inverse(tp_offset(tp_square(tp_scale(1 / IMPACT_PACE, w->laws[index].sticking.pace)), 1));
-    share = tp_select(tp_and(is_below_peak, tp_not(tp_or(has_core, grip->slides))), share, tp_like(share, 0));
-    tp_expr bearable = tp_scale(1 / MOST_CREEP, tp_positive_norm(sum_creep(w, index, counts, share)));
-    tp_expr beyond = tp_sub(depth, tp_scale(HYSTERESIS, bearable));
-    tp_expr zero = tp_like(depth, 0), idle = tp_like(depth, 1), never = tp_boolean(w->build->graph, false);
-    tp_expr level = tp_when(counts, tp_select(has_core, beyond, tp_sub(peak, bearable)), idle);
-    tp_ode_set_level(mode, tp_when_closed(point, &w->latches[index], level, idle));
+    share = tp_select(tp_and(is_below_peak, tp_not(has_core)), share, tp_like(share, 0));
+    tp_expr bearable = tp_scale(1 / MOST_CREEP, tp_size(sum_creep(w, index, counts, share)));
+    tp_expr is_due = tp_select(has_core, tp_lt(depth, tp_scale(HYSTERESIS, bearable)), tp_lt(peak, bearable));
+    tp_expr zero = tp_like(depth, 0), never = tp_boolean(w->build->graph, false);
+    tp_ode_set_condition(mode, tp_when_closed(point, &w->latches[index], tp_when(counts, is_due, never), never));
 
     tp_ode_reset(w->ode, mode, TP_RISES_OR_FALLS, history[TP_EXTREME_DEPTH], tp_when_near(point, depth, zero));
     for (int k = 0; k < tp_shear_parts(w); k++)
         tp_ode_reset(w->ode, mode, TP_RISES_OR_FALLS, history[TP_CORE_LEAD + k], zero);
     tp_ode_reset(w->ode, w->slides[index], TP_RISES_OR_FALLS, mode->latched.slot, never);
     tp_ode_reset(w->ode, w->touches[index], TP_RISES_OR_FALLS, mode->latched.slot, never);
-}
-
-/* A crossing that no step's end shows comes again in the next cycle, or does not matter. */
-static tp_interval no_bow(void *context, int index, const tp_step_course *level) {
-    (void)context;
-    (void)index;
-    return tp_just(tp_like(level->value[0], 0));
-}
-
-/* The force is continuous with the switch, so finding it late costs the square of the lag. */
-void tp_locate_shakedown(tp_writer *w, int index) {
-    tp_switch *mode = w->shakedowns[index];
-    tp_expr lag = tp_mul(tp_sqrt(w->ode->def.tolerance), tp_abs(depth_of(w, index)));
-    lag = tp_when_closed(&w->scene->points[index], &w->latches[index], lag, tp_like(lag, 0));
-    mode->depth = tp_result(w->ode, w->ode->out->observe, lag);
-    tp_ode_bound_by(w->ode, mode->level, no_bow, NULL, index);
 }

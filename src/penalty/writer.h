@@ -65,11 +65,10 @@ void tp_add_grip_states(tp_writer *w);
 void tp_locate_grips(tp_writer *w);
 static inline int tp_shear_parts(const tp_writer *w) { return w->scene->model.dimensions == 3 ? 3 : 1; }
 
-/* shakedown.c. Those four, for one point's shakedown. */
+/* shakedown.c. Three of those, for one point's shakedown. */
 bool tp_latch_shakedown(tp_writer *w, int point);
 void tp_switch_shakedown(tp_writer *w, int point);
 void tp_add_core_states(tp_writer *w, int point, tp_expr allowed);
-void tp_locate_shakedown(tp_writer *w, int point);
 
 /* states.c */
 bool tp_add_states(tp_writer *w);
