@@ -13,6 +13,8 @@ enum { MOST_INSTRUCTIONS = 1 << 20 };
 /* A study with a program of more instructions than this waits for its code to be fetched, and for little else. So each
  * instruction is written once, in a loop over the lanes. */
 enum { LARGE_PROGRAM = 2048 };
+/* A loop of about this many instructions stays in the cache of decoded ones. */
+enum { LONGEST_LOOP = 200 };
 
 typedef struct translator {
     tp_assembler as;
@@ -86,23 +88,39 @@ static void aim_jumps(translator *t, const tp_code *code, int first, int end) {
     }
 }
 
-/* The end of the region that starts at `first`; or 0 if none does, or it calls a function, which takes whole packs. */
+/* The end of the region that starts at `first`; or `first` if none does, or it calls a function on whole packs. */
 static int end_of_plain_region(const tp_code *code, int first) {
     const tp_instruction *in = code->instructions;
-    if (in[first].op != TP_DO_SKIP) return 0;
+    if (in[first].op != TP_DO_SKIP) return first;
     int end = in[in[first].target - 1].op == TP_DO_JUMP ? in[in[first].target - 1].target : in[first].target;
     for (int i = first; i < end; i++)
-        if (tp_is_function(in[i].op)) return 0;
+        if (tp_is_function(in[i].op)) return first;
     return end;
 }
 
-/* Runs a region for one part of the lanes after another, so that each skips what only the others need. */
+/* The end of what one loop over the parts can take from `first` on, which is `first` if nothing. Long loops keep a
+ * part's numbers in the cache, but a large program's code would then be fetched again for each part. */
+static int end_of_loop(const translator *t, const tp_code *code, int first) {
+    if (t->is_large) return end_of_plain_region(code, first);
+    int end = first;
+    while (tp_part_bytes(&t->blocks) < (int)sizeof(tp_pack) && end < code->count && end - first < LONGEST_LOOP &&
+           (end == first || !t->is_target[end])) {
+        int op = code->instructions[end].op;
+        int next = tp_is_jump(op) || tp_is_function(op) ? end_of_plain_region(code, end) : end + 1;
+        if (next == end) break;
+        end = next;
+    }
+    return end;
+}
+
+/* Runs these instructions for one part of the lanes after another, so that each skips what only the others need. */
 static void write_in_parts(translator *t, const tp_code *code, int first, int end) {
     size_t start = t->as.size, past = 0;
-    if (code->instructions[first].target == end) {
+    if (code->instructions[first].op == TP_DO_SKIP && code->instructions[first].target == end) {
         write_skip_test(t, code->instructions[first].arg[0]);
         past = tp_x86_jump(&t->as, TP_IF_ZERO);
     }
+    t->is_target[end] = true; /* no block runs past it */
     size_t top = tp_begin_parts(&t->blocks);
     for (int i = first; i < end;) i += write_next(t, code, i);
     aim_jumps(t, code, first, end);
@@ -121,9 +139,9 @@ static size_t write_program(translator *t, const tp_code *code) {
     tp_x86_pointer(as, TP_RBP, (uintptr_t)code->constants);
     memset(t->is_target, 0, (size_t)code->count + 1);
     for (int i = 0; i < code->count;) {
-        int end = t->is_large ? end_of_plain_region(code, i) : 0;
-        if (end) write_in_parts(t, code, i, end);
-        i = end ? end : i + write_next(t, code, i);
+        int end = end_of_loop(t, code, i);
+        if (end > i) write_in_parts(t, code, i, end);
+        i = end > i ? end : i + write_next(t, code, i);
     }
     aim_jumps(t, code, 0, code->count);
     tp_x86_return(as);
