@@ -123,6 +123,17 @@ void tp_watch_extremes(tp_ode_writer *w) {
     for (int i = 0; i < w->out->n_extremes; i++) watch(w, &w->out->extremes[i]);
 }
 
+/* A mask: the step is an instant, and starts at a record that was set in such steps. A signal that only falls off a
+ * plateau, as friction over force does at a release, has set none. */
+static tp_expr has_soared(tp_ode_writer *w, tp_expr start, tp_expr size) {
+    tp_expr zero = tp_like(size, 0), peak = tp_fading_peak(w, size, 1);
+    tp_expr is_instant = tp_le(w->out->step.value, tp_scale(INSTANT, w->out->end.value));
+    tp_register before = tp_memory(w, zero);
+    tp_update(w, before, w->out->accepted.value,
+              tp_result(w, w->out->observe, tp_select(is_instant, before.value, peak)).value);
+    return tp_and(is_instant, tp_and(tp_gt(peak, tp_scale(1 + POLE_FALL, before.value)), tp_ge(start, peak)));
+}
+
 /* Steps shrink towards a divisor's zero, and only a very short one passes it, or starts on it after a switch. There a
  * pole differs from a removable singularity, such as that of sin(x) / x, in that the signal is falling steeply; or,
  * where rounding hides that, in that it was rising steeply when last resolved. */
@@ -132,10 +143,8 @@ static tp_expr meets_pole(tp_ode_writer *w, const tp_reduced_signal *r) {
     if (!f.may_have_pole) return never;
     tp_expr reach = r->only_rising ? f.range.high : tp_max(f.range.high, tp_neg(f.range.low));
     tp_expr size = r->only_rising ? tp_max(f.at[1], zero) : tp_abs(f.at[1]), resolved = is_resolved(w, r->signal);
-    tp_expr peak = tp_fading_peak(w, tp_select(resolved, size, zero), 1);
-    tp_expr at_record = tp_and(tp_gt(peak, zero), tp_ge(r->only_rising ? f.at[0] : tp_abs(f.at[0]), peak));
-    tp_expr is_near =
-        tp_or(tp_gt(reach, tp_like(h, UNBOUNDED)), tp_and(at_record, tp_le(h, tp_scale(INSTANT, w->out->end.value))));
+    tp_expr start = r->only_rising ? f.at[0] : tp_abs(f.at[0]);
+    tp_expr is_near = tp_or(tp_gt(reach, tp_like(h, UNBOUNDED)), has_soared(w, start, tp_select(resolved, size, zero)));
     tp_expr rise = tp_mul(h, tp_map_get(w->slope, r->signal));
     tp_expr growth = tp_div(rise, f.at[1]), steep = tp_like(h, POLE_FALL);
     tp_register grew = tp_memory(w, never);

@@ -449,3 +449,17 @@ def test_a_point_that_has_shaken_down_has_mindlins_stiffness_at_any_later_load(s
     )
     assert (r.slip == 0).all()
     assert_allclose((r.before - r.after) / 1e-7, KAPPA * 1.5e6 * np.sqrt(1e-4 * r.last), rtol=1e-5)
+
+
+def test_the_share_of_friction_that_is_used_has_no_pole_at_a_release(simulate):
+    ball = {"mass": 0.1, "inertia": 4e-6, "position": [0, 2 * R], "velocity": ["v", 0], "spin": "w"}
+    r = simulate(
+        0.3,
+        {"used": {"max": "c.friction / max(c.force, 1e-9)"}},
+        parameters={"v": uniform(0, 2), "w": uniform(-50, 50)},
+        samples=64,
+        analysis={"tolerance": 1e-6},
+        gravity=[0, -G],
+        **on_floor(2, ball, stiffness=1e9, restitution=0.5, friction=0.3),
+    )
+    assert_allclose(r.used, 0.3, rtol=1e-6)
