@@ -104,6 +104,7 @@ TP_INLINE tp_mask judge_change(const course *m, tp_trials *t, int r, tp_mask cha
     tp_mask overshot = changed & ~(is_crossing | (m->h <= m->timed_lag) | (~m->timed & (past <= m->depth)));
     if (!tp_any(overshot)) return overshot;
     tp_mask has_root = overshot & (m->value[0] >= 0) & (past >= 0) & ~rests_on_zero(m, 0) & ~rests_on_zero(m, 1);
+    has_root &= ~((m->rise[0] > 0) & (m->rise[1] > 0)); /* rising at both ends, it may have gone through a pole */
     tp_real step = tp_vselect(has_root, root_of(m, has_root), tp_splat(0.5)) * m->h + m->timed_lag / 2;
     step = tp_vselect(step < m->h, step, m->h / 2);
     TP_REAL(t->retry, r) = tp_vselect(overshot, tp_vmin(step, TP_REAL(t->retry, r)), TP_REAL(t->retry, r));

@@ -91,6 +91,7 @@ def test_equality_holds_at_a_crossing(tippe, integrator):
     r = tippe.run(penalty(COASTING, outputs, CLOSE, ROWS, duration=1, integrator=integrator))
     assert_allclose([r.begins, r.touched, r.held], [r.a, r.a, 0 * r.a], rtol=0, atol=1e-8)
     assert_array_equal([r.n, r.gaps, r.jumped, r.stepped, r.pole], np.outer([3, 4, 0, 0, 0], np.ones(ROWS)))
+    assert r.steps.max() < 500
     r = tippe.run(penalty(COASTING, {"x": {"final": "p.x"}}, CLOSE, ROWS, duration=1, stop="p.x == c"))
     assert_allclose(r.x, r.c, rtol=1e-8)
 
