@@ -10,7 +10,7 @@ PYTHON=${PYTHON:-$([ -x /usr/bin/python3 ] && echo /usr/bin/python3 || echo pyth
 # shellcheck disable=SC2034  # each script uses some of these
 {
     BUILD_PACKAGES=(gcc libc6-dev make cmake libhdf5-dev libopenblas-openmp-dev liblapacke-dev libyaml-dev librandom123-dev
-        libutf8proc-dev libxxhash-dev libjansson-dev)
+        libutf8proc-dev libxxhash-dev libjansson-dev libqhull-dev)
     MPI_PACKAGES=(libopenmpi-dev openmpi-bin)
     TEST_PACKAGES=(libcmocka-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-mpmath python3-yaml
         python3-h5py python3-pandas python3-xarray python3-netcdf4 python3-h5netcdf netcdf-bin hdf5-tools chromium git

@@ -1,9 +1,11 @@
-/* A lone polygon or box of a few vertices against a line or a plane: it has a point at each, and needs no search. */
+/* A lone faceted shape of a few vertices against a line or a plane: it has a point at each, and needs no search. */
 #include "geometry/pair.h"
+#include "geometry/shapes/convex.h"
 
 /* The least width across any side [m]. NULL without memory. */
 static tp_expr width_of(tp_arena *arena, const tp_shape *shape) {
-    tp_plane *sides = TP_TAKE(arena, tp_plane, shape->n_vertices);
+    if (shape->type == &tp_convex_type) return shape->numbers[TP_CONVEX_WIDTH];
+    tp_plane *sides = TP_TAKE(arena, tp_plane, tp_most_sides(shape));
     tp_expr least = NULL;
     for (int i = 0, count = sides ? shape->type->sides(shape, sides) : 0; i < count; i++) {
         tp_expr width = tp_like(sides[i].offset, 0);

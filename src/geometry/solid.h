@@ -18,6 +18,10 @@ typedef struct tp_part {
     double radius;
     /* If not NULL, it is these planar loops, with their origin at its one vertex and their x axis along `normal`. */
     const struct tp_loops *loops;
+    /* If set, it is the hull of its vertices, whose faces are these unless they are NULL. */
+    bool is_hull;
+    const struct tp_polyhedron *faces;
+    double rounding; /* of its edges, within its faces. All parts of a solid have the same */
 } tp_part;
 
 /* How the surface goes on past the end of a feature. */

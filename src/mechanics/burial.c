@@ -66,7 +66,7 @@ static bool may_cover(const site *cover, const site *s) {
     if (cover == s || cover->owner != s->owner || cover->role != s->role) return false;
     if (is_flat(cover) || is_flat(s)) return is_flat(cover);
     double distance = known_distance(cover->centre, s->centre);
-    bool is_faceted = tp_has_surface(cover->shape, TP_SURFACE_FACETED);
+    bool is_faceted = tp_has_sides(cover->shape);
     if (!is_faceted && !is_ball(cover)) return false;
     if (isnan(distance) || !tp_is_constant(cover->radius)) return is_faceted || distance == 0;
     return distance < cover->radius->value;
@@ -83,7 +83,7 @@ static tp_expr is_within(tp_arena *arena, const site *s, const site *cover) {
     tp_expr room = tp_scale(TP_FLUSH - 1, s->radius);
     if (is_flat(cover)) return tp_lt(tp_dot(normal_of(cover), apart), room);
     if (is_ball(cover)) return tp_lt(tp_sub(tp_norm(apart), cover->radius), room);
-    tp_plane *sides = TP_TAKE(arena, tp_plane, cover->shape->n_vertices);
+    tp_plane *sides = TP_TAKE(arena, tp_plane, tp_most_sides(cover->shape));
     tp_vec local = tp_mat_vec(tp_transpose(cover->rotation), apart);
     tp_expr within = tp_boolean(room->graph, true);
     for (int i = sides ? cover->shape->type->sides(cover->shape, sides) : 0; i--;)
@@ -113,7 +113,7 @@ static tp_shape sunk_if_buried(const tp_scene *scene, const site *sites, const s
 
 bool tp_may_round_a_corner(const tp_scene *scene, const tp_shape *ball, const tp_shape *faceted) {
     site round = site_of(scene, ball, 0), s = site_of(scene, faceted, 0);
-    if (!is_ball(&round) || round.owner != s.owner) return false;
+    if (!is_ball(&round) || round.owner != s.owner || faceted->rounding) return false;
     if (tp_is_constant(round.radius) && tp_is_constant(s.radius) &&
         known_distance(round.centre, s.centre) > 2 * (round.radius->value + s.radius->value))
         return false;
@@ -140,7 +140,7 @@ static bool is_parted(const tp_scene *scene, const site *ball, const site *s) {
     tp_vec apart = tp_vec_sub(ball->at, s->at);
     tp_expr room = tp_scale(1 + AT_SEAM, ball->radius);
     if (is_flat(s)) return tp_is_always(tp_gt(tp_dot(normal_of(s), apart), room));
-    tp_plane *sides = s->shape->type->sides ? TP_TAKE(scene->build->arena, tp_plane, s->shape->n_vertices) : NULL;
+    tp_plane *sides = s->shape->type->sides ? TP_TAKE(scene->build->arena, tp_plane, tp_most_sides(s->shape)) : NULL;
     apart = tp_mat_transposed_vec(s->rotation, apart);
     for (int i = sides ? s->shape->type->sides(s->shape, sides) : 0; i--;)
         if (tp_is_always(tp_gt(tp_sub(tp_dot(sides[i].normal, apart), sides[i].offset), room))) return true;
@@ -178,7 +178,7 @@ static tp_neighbour neighbour_of(const tp_scene *scene, int own, int other) {
         n.radius = s.radius;
         return n;
     }
-    n.sides = TP_TAKE(scene->build->arena, tp_plane, s.shape->n_vertices + 1);
+    n.sides = TP_TAKE(scene->build->arena, tp_plane, tp_most_sides(s.shape) + 1);
     if (n.sides && is_flat(&s))
         n.sides[n.n_sides++] = (tp_plane){s.shape->direction, tp_like(n.slack, 0)};
     else if (n.sides && s.shape->type->sides)

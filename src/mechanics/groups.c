@@ -54,6 +54,20 @@ bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pai
     return false;
 }
 
+/* In space, the points that sides may have beyond those of boxes: a face that lies flat has one at each corner, and a
+ * fine mesh has several vertices near. */
+static int beyond_boxes(const tp_scene *scene, const int shape[2]) {
+    enum { OF_A_BOX = 4, VERTICES_A_POINT = 8, MOST_NEAR = 4 };
+    int count = 0;
+    for (int side = 0; side < 2 && scene->model.dimensions == 3; side++) {
+        const tp_membership *region = &scene->groups->solids->shapes[shape[side]];
+        if (!is_faceted(scene, shape[side])) continue;
+        int near = region->n_vertices / region->n_shapes / VERTICES_A_POINT - 1;
+        count += region->most_corners - OF_A_BOX + (near < 0 ? 0 : near < MOST_NEAR ? near : MOST_NEAR);
+    }
+    return count;
+}
+
 /* Enough for the pairs that can act at once. Where two boxes are flush, four pairs share each corner of their faces,
  * and up to four pairs of edges cross in between. The rest only spare searches. */
 static int slots_for(const tp_scene *scene, const tp_groups *groups, const int shape[2]) {
@@ -67,9 +81,10 @@ static int slots_for(const tp_scene *scene, const tp_groups *groups, const int s
         int listed = region->n_vertices / region->n_shapes * MOST_LISTED_VERTICES / 256;
         on_round_ones += spatial ? 0 : listed;
     }
-    if (!is_faceted(scene, shape[0])) return (spatial ? 4 : 3) + (parts < 4 ? 2 * (parts - 1) : 6);
-    if (is_half_space(scene, shape[1])) return (spatial ? 4 : 2) * (parts + 1) + on_round_ones;
-    return (spatial ? 22 + 8 * (parts - 2) : 6 + 2 * (parts - 2)) + on_round_ones;
+    int more = beyond_boxes(scene, shape);
+    if (!is_faceted(scene, shape[0])) return (spatial ? 4 : 3) + (parts < 4 ? 2 * (parts - 1) : 6) + (more ? 6 : 0);
+    if (is_half_space(scene, shape[1])) return (spatial ? 4 : 2) * (parts + 1) + on_round_ones + 2 * more;
+    return (spatial ? 22 + 8 * (parts - 2) : 6 + 2 * (parts - 2)) + on_round_ones + 3 * more;
 }
 
 /* Two convex parts touch at up to 2 points in a plane and 8 in space; a polygon's next vertices may follow within a
@@ -81,7 +96,9 @@ int tp_manifold_capacity(const tp_scene *scene, const int shape[2]) {
     if (!is_faceted(scene, shape[0])) return b->n_shapes < MOST_ON_A_BALL ? b->n_shapes : MOST_ON_A_BALL;
     int pairs = a->n_shapes * b->n_shapes, parts = a->n_shapes + b->n_shapes - 1;
     if (scene->model.dimensions == 3)
-        return is_half_space(scene, shape[1]) ? 4 * pairs : pairs < 4 ? 8 * pairs : 4 * pairs + 12;
+        return beyond_boxes(scene, shape) + (is_half_space(scene, shape[1]) ? 4 * pairs
+                                             : pairs < 4                    ? 8 * pairs
+                                                                            : 4 * pairs + 12);
     return 2 * parts +
            (a->n_vertices > BLUNT_VERTICES * a->n_shapes || b->n_vertices > BLUNT_VERTICES * b->n_shapes ? 2 : 0);
 }

@@ -77,7 +77,9 @@ bool tp_prepare_solid(const tp_scene *scene, const tp_solids *solids, tp_scene_s
         const tp_membership *own = &solids->shapes[solid->shapes[i]];
         solid->parts[i] = (tp_part){.region = own->solid < 0 ? own->rounds : own->region,
                                     .radius = own->solid < 0,
-                                    .n_vertices = count_vertices(shape_of(solid, i))};
+                                    .n_vertices = count_vertices(shape_of(solid, i)),
+                                    .is_hull = shape_of(solid, i)->type == &tp_convex_type,
+                                    .faces = shape_of(solid, i)->polyhedron};
         next = place_part(scene, solid, i, next);
     }
     bool varies = false;

@@ -1,5 +1,6 @@
 #include "mechanics/solids.h"
 
+#include "geometry/hull/polyhedron.h"
 #include "geometry/shapes/outline.h"
 #include "mechanics/details.h"
 
@@ -48,11 +49,19 @@ static bool add_part(const tp_scene *scene, tp_scene_solid *solid, int shape) {
     return solid->shapes;
 }
 
+/* The most that a face has, up to what a pair has room for. A hull that varies has a box's, or half of its vertices. */
+static int corners_of(const tp_shape *shape) {
+    enum { OF_A_BOX = 4, MOST = 256 };
+    int count = shape->polyhedron ? shape->polyhedron->most_corners : (shape->n_vertices + 1) / 2;
+    return count < OF_A_BOX ? OF_A_BOX : count < MOST ? count : MOST;
+}
+
 static void count_in(tp_membership *region, const tp_shape *shape) {
     enum { OF_A_POCKET = 4, MOST_OF_A_POLYGON = 8 };
     bool is_flat = tp_has_surface(shape, TP_SURFACE_HALF_SPACE), is_round = tp_shape_is_round(shape);
     region->n_shapes++;
     region->n_vertices += shape->n_vertices;
+    if (corners_of(shape) > region->most_corners) region->most_corners = corners_of(shape);
     region->forms |= shape->recipe ? shape->recipe->forms : (is_round ? 0 : TP_STRAIGHT) | (is_flat ? 0 : TP_ROUND);
     region->lobes += shape->recipe                           ? shape->recipe->lobes
                      : is_flat || is_round                   ? 1

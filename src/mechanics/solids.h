@@ -23,7 +23,8 @@ typedef struct tp_membership {
     int solid;                /* or -1 */
     int region;               /* the index of the region's first shape; without a solid, its own */
     int rounds;               /* of a ball that is a part: the region whose corners it rounds */
-    int n_shapes, n_vertices; /* of a region's first shape: the region's, like the next two */
+    int n_shapes, n_vertices; /* of a region's first shape: the region's, like the next three */
+    int most_corners;         /* of one face, in space */
     int lobes;                /* about the most points at which it may touch a curved side */
     unsigned forms;           /* of its arcs, in a plane */
     bool is_curved;           /* all its pairs meet by their contours */

@@ -16,9 +16,9 @@ static double length_of(const char *text) {
     return is_length ? tp_unit_size(&unit) : 0;
 }
 
-tp_shape_file tp_read_shape_file(tp_reader *r, tp_yaml map) {
+tp_shape_file tp_read_shape_file(tp_reader *r, tp_yaml map, tp_translator *translate) {
     tp_yaml node = tp_get(map, "file"), unit = tp_get(map, "unit");
-    tp_data_file data = tp_read_data_file(r, node, TP_MAX_DRAWING_MEGABYTES);
+    tp_data_file data = tp_translate_data_file(r, node, TP_MAX_DRAWING_MEGABYTES, translate);
     tp_shape_file file = {data.path, data.text, .named_at = node->origin};
     if (unit && !(file.unit = length_of(tp_read_scalar(r, unit, "unit", "a unit of length, such as mm"))))
         TP_REJECT(r, unit->origin, "'unit' must be a unit of length, such as mm, and not '%.20s'", unit->text);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "geometry/outline/tracer.h"
+#include "study/text.h"
 #include "study/values.h"
 
 typedef struct tp_shape_file {
@@ -10,9 +11,8 @@ typedef struct tp_shape_file {
     double unit; /* [m]; 0 until it is known */
 } tp_shape_file;
 
-/* Reads a shape's `file` and `unit`.
- */
-tp_shape_file tp_read_shape_file(tp_reader *r, tp_yaml map);
+/* Reads a shape's `file` and `unit`. `translate` is NULL if the file must be text. */
+tp_shape_file tp_read_shape_file(tp_reader *r, tp_yaml map, tp_translator *translate);
 /* "path:line", of a place in its text. */
 const char *tp_place_in_file(tp_reader *r, const tp_shape_file *file, const char *at);
 /* Gives the points of a table with the columns x and y, and their count. */

@@ -24,6 +24,10 @@ static const char *stored_text(tp_reader *r, const char *name) {
 }
 
 tp_data_file tp_read_data_file(tp_reader *r, tp_yaml node, int max_megabytes) {
+    return tp_translate_data_file(r, node, max_megabytes, NULL);
+}
+
+tp_data_file tp_translate_data_file(tp_reader *r, tp_yaml node, int max_megabytes, tp_translator *translate) {
     tp_source *source = &r->plan->source;
     const char *name = tp_read_scalar(r, node, "file", "a path");
     if (strchr(name, '\n')) TP_REJECT(r, node->origin, "'file' must be a path, on one line");
@@ -31,7 +35,8 @@ tp_data_file tp_read_data_file(tp_reader *r, tp_yaml node, int max_megabytes) {
     if (!file.text) {
         const char *place = TP_TEXT(r, "%s:%d:%d", source->path, node->origin.line, node->origin.column);
         const char *before = source->files ? source->files : "";
-        file.text = tp_read_text(r, file.path, max_megabytes, place, TP_TEXT(r, "the file '%s'", file.path));
+        file.text =
+            tp_read_as_text(r, file.path, max_megabytes, place, TP_TEXT(r, "the file '%s'", file.path), translate);
         tp_spend_values(r, node->origin, strlen(before) / BYTES_A_VALUE);
         source->files = TP_KEEP_TEXT(r, "%s%zu %s\n%s", before, strlen(file.text), name, file.text);
     }

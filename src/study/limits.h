@@ -18,6 +18,9 @@ enum {
     TP_MAX_OUTLINE_POINTS = 10000,
     TP_MAX_TEETH = 2000,
     TP_MAX_DRAWING_MEGABYTES = 16,
+    TP_MAX_TRIANGLES = 50000, /* in a mesh's file, like the next */
+    TP_MAX_MESH_OBJECTS = 256,
+    TP_MAX_HULL_FACES = 20000,
     TP_MAX_WEIGHED_CROSSINGS = 20000000, /* of planes, for one body with a density */
     TP_MAX_FACETS = 64,
     TP_MAX_SERIES_VALUES = 4000000, /* in one row */

@@ -30,6 +30,9 @@ void tp_read_bodies(tp_reader *r, tp_yaml section);
 void tp_read_shapes(tp_reader *r, tp_yaml section, const char *body_name, tp_item *body);
 /* parts.c. The keys of a shape that has an outline. */
 void tp_read_part(tp_reader *r, tp_yaml map, tp_shape *shape);
+/* convex.c. The keys of a `convex`, which is read into `**shapes`. A file's objects take its place; gives their count.
+ */
+int tp_read_convex(tp_reader *r, tp_yaml map, tp_shape **shapes);
 /* Gives a body with a density its mass and inertia, and moves its frame to the centre of mass. */
 void tp_weigh_shapes(tp_reader *r, tp_yaml map, const tp_item *item, tp_body *body);
 void tp_read_contacts(tp_reader *r, tp_yaml section, tp_yaml analysis);

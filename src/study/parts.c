@@ -104,7 +104,7 @@ static void read_profile(part *p) {
         read_path(p, tp_get(p->map, "path"));
         return;
     }
-    p->file = tp_read_shape_file(p->r, p->map);
+    p->file = tp_read_shape_file(p->r, p->map, NULL);
     tp_read_dxf(p->r, &p->file, layer ? tp_read_scalar(p->r, layer, "layer", "a layer's name") : NULL, &p->tracer);
 }
 
@@ -166,7 +166,7 @@ static void read_curve(part *p) {
         for (int i = 0; i < node->count; i++)
             TP_APPEND(r, &r->scratch, tp_vec, points, count, read_point(r, node->items[i], form));
     } else {
-        tp_shape_file file = tp_read_shape_file(r, p->map);
+        tp_shape_file file = tp_read_shape_file(r, p->map, NULL);
         count = tp_read_point_table(r, &file, &points);
     }
     if (count > 3 && is_same_point(points[0], points[count - 1])) count--;

@@ -137,14 +137,16 @@ void tp_read_shapes(tp_reader *r, tp_yaml section, const char *body_name, tp_ite
         TP_REJECT(r, section->origin, "each shape needs a name, as in shapes: {skin: {type: %.20s, ...}}", type->text);
     tp_entries entries = tp_read_entries(r, section, "shapes");
     body->first_shape = model->n_shapes;
-    body->n_shapes = entries.count;
     for (int i = 0; i < entries.count; i++) {
         const tp_entry *entry = &entries.at[i];
         tp_check_spelling(r, entry);
         tp_shape shape = {TP_KEEP_TEXT(r, "%s.%s", body_name, entry->name), entry->origin, .body = body->index};
         r->subject = TP_TEXT(r, "shape '%s'", shape.name);
         read_shape(r, entry->value, &shape);
-        TP_APPEND(r, r->kept, tp_shape, r->shapes, model->n_shapes, shape);
+        tp_shape *objects = &shape;
+        int count = shape.type == &tp_convex_type ? tp_read_convex(r, entry->value, &objects) : 1;
+        for (int k = 0; k < count; k++) TP_APPEND(r, r->kept, tp_shape, r->shapes, model->n_shapes, objects[k]);
     }
+    body->n_shapes = model->n_shapes - body->first_shape;
     model->shapes = r->shapes;
 }

@@ -82,16 +82,25 @@ static const char *binary_kind(bytes file) {
 }
 
 const char *tp_read_text(tp_reader *r, const char *path, int max_megabytes, const char *place, const char *noun) {
+    return tp_read_as_text(r, path, max_megabytes, place, noun, NULL);
+}
+
+const char *tp_read_as_text(tp_reader *r, const char *path, int max_megabytes, const char *place, const char *noun,
+                            tp_translator *translate) {
     bytes file = {0};
     size_t limit = (size_t)max_megabytes << 20;
     int failure = read_bytes(path, limit, &file);
     const char *kind = binary_kind(file);
-    const char *text = failure || kind || file.size > limit ? NULL : decode(r->kept, file);
+    const char *text = NULL, *problem = NULL;
+    bool is_read = !failure && !kind && file.size <= limit;
+    if (is_read && translate) text = translate(r->kept, (const unsigned char *)file.data, file.size, &problem);
+    if (is_read && !text && !problem) text = decode(r->kept, file);
     free(file.data);
     if (failure == ENOMEM || r->kept->failed) tp_reject_memory(r);
     if (failure) tp_reject_in(r, place, "cannot read %s: %s", noun, strerror(failure));
     if (kind) tp_reject_in(r, place, "%s is not text: it is %s", noun, kind);
     if (file.size > limit) tp_reject_in(r, place, "%s is larger than the limit of %d MB", noun, max_megabytes);
+    if (problem) tp_reject_in(r, place, "%s %s", noun, problem);
     if (!text) tp_reject_in(r, place, "%s is not text, or is cut short; save it as UTF-8", noun);
     return text;
 }

@@ -28,7 +28,7 @@ static int write_piece(const tp_shape *shape, tp_vec origin, tp_plane *sides, tp
     numbers[TP_PIECE_WEIGHT] = shape->width ? shape->width : tp_like(own.volume, 1);
     numbers[TP_PIECE_RADIUS] = shape->radius ? shape->radius : tp_like(own.volume, 0);
     write_bounds(shape, at, numbers);
-    int n_sides = shape->type->sides ? shape->type->sides(shape, sides) : 0;
+    int n_sides = tp_has_sides(shape) ? shape->type->sides(shape, sides) : 0;
     numbers += TP_PIECE_SIDES;
     for (int i = 0; i < n_sides; i++, numbers += TP_SIDE_NUMBERS) {
         for (int k = 0; k < 3; k++) numbers[k] = sides[i].normal.at[k];
@@ -41,8 +41,8 @@ tp_pieces *tp_pieces_of(tp_arena *arena, const tp_shape *shapes, int count, int 
     size_t most = 0;
     int most_sides = 0;
     for (int i = 0; i < count; i++) {
-        most += TP_PIECE_SIDES + TP_SIDE_NUMBERS * (size_t)shapes[i].n_vertices;
-        if (shapes[i].n_vertices > most_sides) most_sides = shapes[i].n_vertices;
+        most += TP_PIECE_SIDES + TP_SIDE_NUMBERS * (size_t)tp_most_sides(&shapes[i]);
+        if (tp_most_sides(&shapes[i]) > most_sides) most_sides = tp_most_sides(&shapes[i]);
     }
     tp_pieces *pieces = TP_TAKE(arena, tp_pieces, 1);
     tp_expr *numbers = TP_TAKE(arena, tp_expr, most);

@@ -93,8 +93,21 @@ static tp_figure figure_of_cap(double r, tp_cap cap) {
     return f;
 }
 
-/* What a box takes of a ball is a cap if the ball is outside it, or crosses one side at most. Its sides are square to
- * each other, so the distance follows from the heights over them. */
+/* Whether the sides that a point is over are square to each other, as a box's are. */
+static bool is_over_square_sides(const tp_convex *box, tp_triple point) {
+    tp_triple over[3];
+    int count = 0;
+    for (const tp_bounding_plane *side = box->sides; side < box->sides + box->n_sides; side++) {
+        if (!(tp_inner(side->normal, point) > side->offset)) continue;
+        for (int i = 0; i < count; i++)
+            if (i == 2 || fabs(tp_inner(over[i], side->normal)) > TOUCH_TOLERANCE) return false;
+        over[count++] = side->normal;
+    }
+    return true;
+}
+
+/* What a polyhedron takes of a ball is a cap if the ball is outside it, or crosses one side at most. The distance
+ * follows from the heights over square sides, and is at least the greatest height. */
 static tp_cap cap_in_box(const tp_convex *ball, const tp_convex *box, bool *fits) {
     double highest = -INFINITY, second = -INFINITY, square = 0, radius = (1 - TOUCH_TOLERANCE) * ball->radius;
     tp_triple normal = box->sides[0].normal;
@@ -105,7 +118,7 @@ static tp_cap cap_in_box(const tp_convex *ball, const tp_convex *box, bool *fits
         highest = tp_most(highest, height);
         square += height > 0 ? height * height : 0;
     }
-    bool is_outside = square >= radius * radius;
+    bool is_outside = highest >= radius || (square >= radius * radius && is_over_square_sides(box, ball->centre));
     *fits &= is_outside || second <= -radius;
     return tp_cap_of(ball->radius, tp_times(-1, normal), is_outside ? ball->radius : highest);
 }

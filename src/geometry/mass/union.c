@@ -58,6 +58,9 @@ static bool are_apart(const tp_convex *a, const tp_convex *b, double margin) {
     return false;
 }
 
+/* Neither a ball nor a polytope: its overlaps cannot be weighed. */
+static bool is_opaque(const tp_convex *piece) { return !piece->n_sides && piece->radius == 0; }
+
 static tp_figure whole_figure(const tp_convex *piece) {
     tp_figure central = {.size = piece->mass[TP_MASS_VOLUME]}, whole = {0};
     for (ptrdiff_t i = 0; i < 3; i++) central.second[i] = triple_at(piece->mass + TP_MASS_SECOND + 3 * i);
@@ -65,7 +68,7 @@ static tp_figure whole_figure(const tp_convex *piece) {
     return whole;
 }
 
-static void write_mass(tp_figure sum, double *results) {
+void tp_write_mass(tp_figure sum, double *results) {
     tp_triple centre = tp_times(1 / sum.size, sum.first);
     tp_add_square(&sum, -sum.size, centre);
     results[TP_MASS_VOLUME] = sum.size;
@@ -87,6 +90,8 @@ void tp_weigh_union(const void *data, void *work, const double *pieces, double *
         bool fits = true;
         for (const tp_convex *other = w->pieces; other < end; other++) {
             bool yields = solid->dimensions == 3 && own->n_sides && !other->n_sides; /* a ball does, to a box */
+            if (is_opaque(own) && other != own) fits &= are_apart(own, other, -w->margin);
+            if (is_opaque(own) || is_opaque(other)) continue;
             if (other != own && !yields && !are_apart(own, other, w->margin)) w->near[n_near++] = other;
         }
         tp_add_figure(&sum, 1,
@@ -97,5 +102,5 @@ void tp_weigh_union(const void *data, void *work, const double *pieces, double *
         if (!fits && results[TP_UNION_MISFIT] < 0) results[TP_UNION_MISFIT] = own->rank;
     }
     results[TP_UNION_IS_TOO_COSTLY] = w->crossings_left < 0;
-    write_mass(sum, results);
+    tp_write_mass(sum, results);
 }

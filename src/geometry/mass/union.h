@@ -2,9 +2,13 @@
 #pragma once
 
 #include "base/arena.h"
+#include "geometry/mass/figure.h"
 
 /* A solid's mass at unit density: its volume, its centre, and the integrals of r r' about that, row by row. */
 enum { TP_MASS_VOLUME, TP_MASS_CENTRE, TP_MASS_SECOND = TP_MASS_CENTRE + 3, TP_MASS_NUMBERS = TP_MASS_SECOND + 9 };
+
+/* From its moments about an origin. */
+void tp_write_mass(tp_figure sum, double *results);
 
 /* The numbers of a piece follow its own mass: the width in a plane, or 1; a ball's radius, or 0; a box along the axes
  * that holds it; and then each side's normal and offset. */
@@ -17,13 +21,13 @@ enum {
     TP_SIDE_NUMBERS = 4
 };
 
-/* The results follow the union's mass: the first ball whose overlaps cannot be weighed, or -1; and 1 if the work
+/* The results follow the union's mass: the first piece whose overlaps cannot be weighed, or -1; and 1 if the work
  * passed its limit, else 0. */
 enum { TP_UNION_MISFIT = TP_MASS_NUMBERS, TP_UNION_IS_TOO_COSTLY, TP_UNION_RESULTS };
 
 typedef struct tp_union {
     int dimensions, count;
-    const int *n_sides; /* of each piece; 0 for a ball */
+    const int *n_sides; /* of each piece; 0 for a ball, and for one that must overlap no other, whose radius is 0 */
     int most_crossings;
 } tp_union;
 

@@ -23,14 +23,16 @@
     ROW(tp_socket_type)                                                                                                \
     ROW(tp_plane_type)                                                                                                 \
     ROW(tp_box_type)                                                                                                   \
+    ROW(tp_convex_type)                                                                                                \
     ROW(tp_point_type)
 
 /* What a shape's surface is made of, and the members of tp_shape that place it in the body's frame. */
 typedef enum tp_surface {
     TP_SURFACE_BALL,       /* about `at`, with a `radius` that is the constant 0 for a point */
     TP_SURFACE_HALF_SPACE, /* through `at`, with the outward normal `direction` */
-    /* Convex, with the corners tp_shape_vertex: a polygon's counter-clockwise, or a spatial box's eight, with bit k of
-     * the index set on the high side of its axis k. */
+    /* Convex, with the corners tp_shape_vertex: a polygon's counter-clockwise, a spatial box's eight, with bit k of
+     * the index set on the high side of its axis k, or any points of which it is the hull. A `rounding` cuts them off.
+     */
     TP_SURFACE_FACETED,
     TP_SURFACE_HOLLOW,  /* all that is outside a ball */
     TP_SURFACE_POCKET,  /* the arcs and lands of a ccc */
@@ -93,7 +95,8 @@ typedef struct tp_shape_type {
     tp_shape_bound (*bound)(const tp_shape *shape); /* NULL if it never ends */
     /* In the body's frame, and in a plane for a unit width. NULL if it has no volume, or no end. */
     tp_mass (*mass)(const tp_shape *shape);
-    /* Of a faceted one: fills in its sides, as seen from `at`, and counts them. There is room for `n_vertices`. */
+    /* Of a faceted one: fills in its sides, as seen from `at`, and counts them. There is room for tp_most_sides. It has
+     * none if they vary in number. */
     int (*sides)(const tp_shape *shape, tp_plane *sides);
     void (*outline)(const tp_shape *shape, const tp_pen *pen); /* NULL for a ball, a hollow or a half-space */
     /* Of a planar one that is not faceted or flat: draws it about its `at`, from tp_numbers_to_trace. */
@@ -123,6 +126,12 @@ static inline bool tp_shape_is_round(const tp_shape *shape) {
 }
 /* In the body's frame. */
 static inline tp_vec tp_shape_vertex(const tp_shape *shape, int i) { return tp_vec_add(shape->at, shape->vertices[i]); }
+
+static inline int tp_most_sides(const tp_shape *shape) { return 2 * shape->n_vertices; }
+/* Whether it is just what lies behind its sides. */
+static inline bool tp_has_sides(const tp_shape *shape) {
+    return shape->type->sides && !shape->rounding && (shape->type != &tp_convex_type || shape->polyhedron);
+}
 
 static inline tp_shape_bound tp_bound_of_shape(const tp_shape *shape) {
     return shape->type->bound ? shape->type->bound(shape) : (tp_shape_bound){0};

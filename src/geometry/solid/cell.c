@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "geometry/hull/polyhedron.h"
 #include "geometry/solid/segment.h"
 
 int tp_drop_straight_corners(tp_triple *corners, int n, double tolerance) {
@@ -42,7 +43,8 @@ static void place_facet(tp_cell *cell, tp_facet *facet) {
                        tp_across(tp_minus(v[facet->corners[k - 1]], first), tp_minus(v[facet->corners[k]], first)));
     facet->plane = (tp_plane){tp_direction(area), first};
     double depth = 0;
-    for (int i = 0; i < cell->n_vertices; i++) depth = tp_greater(depth, -tp_height(facet->plane, v[i]));
+    for (int i = 0; i < cell->n_vertices && depth < cell->width; i++)
+        depth = tp_greater(depth, -tp_height(facet->plane, v[i]));
     cell->width = tp_lesser(cell->width, depth);
 }
 
@@ -64,6 +66,25 @@ static bool make_box(tp_arena *arena, tp_cell *cell) {
     return true;
 }
 
+static bool make_polyhedron(tp_arena *arena, const tp_polyhedron *p, tp_cell *cell) {
+    tp_facet *facets = TP_TAKE(arena, tp_facet, p->n_faces);
+    if (!facets) return false;
+    for (int f = 0; f < p->n_faces; f++) {
+        facets[f] = (tp_facet){.n_corners = tp_count_corners(p, f), .corners = p->corners + p->first[f]};
+        place_facet(cell, &facets[f]);
+    }
+    cell->n_facets = p->n_faces;
+    cell->facets = facets;
+    return true;
+}
+
+static bool find_core(tp_arena *arena, const tp_part *part, tp_polyhedron *core) {
+    tp_polyhedron whole = part->faces ? *part->faces : (tp_polyhedron){0};
+    whole.vertices = part->vertices;
+    if (!part->faces && tp_convex_hull(arena, part->vertices, part->n_vertices, 0, &whole)) return false;
+    return !tp_core_of(arena, &whole, part->rounding, core);
+}
+
 bool tp_make_cell(tp_arena *arena, int dimensions, const tp_part *part, tp_cell *cell) {
     *cell = (tp_cell){.region = part->region, .width = INFINITY};
     int n = part->n_vertices;
@@ -74,12 +95,15 @@ bool tp_make_cell(tp_arena *arena, int dimensions, const tp_part *part, tp_cell 
         cell->facets = facet;
         return facet;
     }
-    tp_triple *vertices = TP_TAKE(arena, tp_triple, n);
+    tp_polyhedron core = {n, .vertices = part->vertices};
+    if (part->is_hull && !find_core(arena, part, &core)) return false;
+    tp_triple *vertices = TP_TAKE(arena, tp_triple, n = core.n_vertices);
     if (!vertices) return false;
-    memcpy(vertices, part->vertices, (size_t)n * sizeof *vertices);
+    memcpy(vertices, core.vertices, (size_t)n * sizeof *vertices);
     cell->n_vertices = n;
     cell->vertices = vertices;
     cell->bounds = tp_aabb_of_points(vertices, n);
     for (int i = 0; i < n; i++) cell->centre = tp_plus(cell->centre, 1.0 / n, vertices[i]);
+    if (part->is_hull) return make_polyhedron(arena, &core, cell);
     return dimensions == 2 ? make_polygon(arena, vertices, cell) : make_box(arena, cell);
 }

@@ -70,6 +70,7 @@ static void describe_shape(const void *context, int index, bool is_searched, tp_
                          shape->n_vertices,
                          side->n_shapes,
                          side->n_vertices,
+                         side->most_corners,
                          side->lobes,
                          (int)side->forms,
                          side->is_fixed,

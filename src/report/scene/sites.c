@@ -94,7 +94,9 @@ bool tp_prepare_sites(tp_specimen *s, tp_arena *arena) {
         bool is_flat = tp_has_surface(shape, TP_SURFACE_HALF_SPACE);
         if (!is_flat && !is_faceted(shape)) continue;
         tp_part part = {.n_vertices = is_flat ? 1 : shape->n_vertices,
-                        .normal = triple_of(tp_xyz_of(s, shape->direction))};
+                        .normal = triple_of(tp_xyz_of(s, shape->direction)),
+                        .is_hull = shape->type == &tp_convex_type,
+                        .faces = shape->polyhedron};
         tp_triple *vertices = TP_TAKE(arena, tp_triple, part.n_vertices);
         for (int k = 0; vertices && k < part.n_vertices; k++)
             vertices[k] = triple_of(

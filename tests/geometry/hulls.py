@@ -1,0 +1,104 @@
+"""Convex parts for the tests: their points, files and studies."""
+
+import struct
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+G = 9.81
+FLOOR = {"type": "plane", "normal": [0, 0, 1]}
+SLAB = {"type": "box", "size": [1, 1, 0.2], "at": [0, 0, -0.1]}
+
+
+def cuboid(size, at=(0, 0, 0)):
+    return (np.array([[i & 1, i >> 1 & 1, i >> 2] for i in range(8)]) - 0.5) * size + at
+
+
+def prism(corners, radius, height):
+    angles = 2 * np.pi * np.arange(corners) / corners
+    return np.array([[radius * np.cos(a), radius * np.sin(a), z] for a in angles for z in (-height / 2, height / 2)])
+
+
+def pebble(count, radii):
+    """Points that are spread evenly over an ellipsoid. Their hull has 2 count - 4 faces."""
+    z = 1 - (2 * np.arange(count) + 1) / count
+    angles = np.pi * (3 - np.sqrt(5)) * np.arange(count)
+    return np.transpose([np.sqrt(1 - z * z) * np.cos(angles), np.sqrt(1 - z * z) * np.sin(angles), z]) * radii
+
+
+def convex(points, **keys):
+    return {"type": "convex", "vertices": np.asarray(points).tolist(), **keys}
+
+
+def triangles(points):
+    return np.asarray(points)[ConvexHull(points).simplices]
+
+
+def binary_stl(faces):
+    records = b"".join(struct.pack("<12fH", 0, 0, 0, *np.ravel(face), 0) for face in faces)
+    return b"solid part".ljust(80) + struct.pack("<I", len(faces)) + records
+
+
+def text_stl(faces, form="e"):
+    vertices = ("".join(f"   vertex {x:{form}} {y:{form}} {z:{form}}\n" for x, y, z in face) for face in faces)
+    facets = "".join(f" facet normal 0 0 0\n  outer loop\n{own}  endloop\n endfacet\n" for own in vertices)
+    return f"solid part\n{facets}endsolid part\n".encode()
+
+
+def obj(*objects, word="o"):
+    lines = ["# a part", "mtllib part.mtl"]
+    for index, faces in enumerate(objects):
+        lines.append(f"{word} piece{index}")
+        for face in faces:
+            lines += [f"v {x:.6f} {y:.6f} {z:.6f}" for x, y, z in face] + ["vn 0 0 1", "f -3//1 -2//1 -1//1"]
+    return "\n".join(lines).encode()
+
+
+def scene(bodies, contact, analysis, outputs, gravity=0, samples=1, **draws):
+    """The first body meets the others in the contact `c`."""
+    first, *others = bodies
+    model = {"dimensions": 3, "gravity": [0, 0, -gravity], "bodies": bodies}
+    model["materials"] = {"steel": {"young": 207e9, "poisson": 0.3}}
+    if others:
+        model["contacts"] = {"c": {"between": [first, others], **contact}}
+    return {
+        "tippe": 1,
+        "parameters": {name: {"distribution": "uniform", "min": a, "max": b} for name, (a, b) in draws.items()},
+        "sampling": {"samples": samples, "seed": 1},
+        "model": model,
+        "analysis": analysis,
+        "outputs": outputs,
+    }
+
+
+def body(shape, **keys):
+    return {"density": 2000, "shapes": {"s": shape}, **keys}
+
+
+def fixed(shape, **keys):
+    return {"fixed": True, "shapes": {"s": shape}, **keys}
+
+
+def weighed(tippe, shapes, **keys):
+    """The mass, centre and inertia at unit density, of the first row; and the result."""
+    bodies = {f"b{k}": {"density": 1, "shapes": shapes, "spin": np.eye(3)[k].tolist()} for k in range(3)}
+    outputs = {f"l{k}{x}": {"initial": f"b{k}.l{x}"} for k in range(3) for x in "xyz"}
+    outputs |= {x: {"initial": f"b0.{x}"} for x in "xyz"}
+    bodies["mover"] = {"density": 1, "shapes": shapes, "velocity": [1, 0, 0]}
+    outputs["kinetic"] = {"initial": "energy.total"}
+    study = scene(bodies, {}, {"type": "timestep", "duration": 1e-3, "step": 1e-3}, outputs, **keys)
+    del study["model"]["contacts"]
+    r = tippe.run(study)
+    inertia = np.array([[getattr(r, f"l{k}{x}")[0] for x in "xyz"] for k in range(3)])
+    return 2 * r.kinetic[0] - np.trace(inertia), np.array([r.x[0], r.y[0], r.z[0]]), inertia, r
+
+
+def mass_of_hull(points):
+    """The same, by tetrahedra."""
+    inside = np.mean(points, axis=0)
+    faces = triangles(points) - inside
+    volumes, sums = abs(np.linalg.det(faces)) / 6, faces.sum(axis=1)
+    centre = volumes @ sums / 4 / volumes.sum()
+    second = np.einsum("f,fki,fkj->ij", volumes / 20, faces, faces) + np.einsum("f,fi,fj->ij", volumes / 20, sums, sums)
+    second -= volumes.sum() * np.outer(centre, centre)
+    return volumes.sum(), inside + centre, np.trace(second) * np.eye(3) - second
