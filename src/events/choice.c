@@ -4,7 +4,6 @@
 #include "events/laws/modes.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A point that lifts off touches again this share of the skin further in, at the latest. */
 static const double PARTING = 1.0 / 8;
@@ -59,7 +58,7 @@ static void take_time_step(tp_event *e) {
            end = tp_event_time(e) + (jolts ? tp_event_tolerance(e) * h : h);
     *until = *until > 0 ? tp_least(*until, end) : end;
     if (jolts && !tp_is_first_event(e)) e->work->pending |= tp_event_bit(e);
-    for (int i = 0; jolts && i < c->n_points; i++) memset(c->points[i].impulse, 0, sizeof c->points[i].impulse);
+    if (jolts) tp_clear_impulses(c);
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
         const tp_point_slots *slots = &system->points[p->index];
         double slip = 0;

@@ -167,8 +167,7 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
     tp_expr stop = tp_watch_jumps(equations_of(w), compiled, tp_map_get(w->observers[TP_IN_CONDITION], analysis->stop));
     tp_expr jammed = tp_or(w->jams, tp_truth(out->jammed.value));
     if (analysis->stop_on_jam) stop = stop ? tp_or(stop, jammed) : jammed;
-    if (w->scene->n_points) tp_add_impacts_to_outputs(w, compiled);
-    if (w->scene->n_points) tp_add_impacts_to_states(w);
+    if (w->scene->n_points) tp_add_impacts(w, compiled);
     tp_resolve_drives(equations_of(w));
     if (!tp_add_rigid_states(w)) return;
     tp_shorten_slopes(equations_of(w));

@@ -3,6 +3,7 @@
 
 #include "mechanics/compliant.h"
 #include "mechanics/details.h"
+#include "mechanics/masses.h"
 
 #include <math.h>
 
@@ -99,8 +100,10 @@ static void add_point(tp_rigid_writer *w, int index) {
     for (int k = 0; k < rows->count && k < 3; k++) rows->constraint[k] = tp_point_constraint(point, directions[k]);
     complete_rows(w, rows);
 
-    *slots = (tp_point_slots){
-        .body = rows->scaled[0].width ? w->out->body_of[rows->scaled[0].velocity[0]] : point->body[0], .impulses = -1};
+    *slots =
+        (tp_point_slots){.body = rows->scaled[0].width ? w->out->body_of[rows->scaled[0].velocity[0]] : point->body[0],
+                         .pieces = -1,
+                         .impulses = -1};
     slots->may_be_lone = !w->out->is_instant && may_be_lone(scene, point);
     tp_register *registers[] = {&slots->listed,  &slots->lone,   &slots->bears,
                                 &slots->watched, &slots->sticks, &slots->offset};
@@ -143,6 +146,14 @@ static void add_joints(tp_rigid_writer *w) {
     tp_sleep_with(w->ode, &(tp_wake){.outer = w->out->has_listed}, mark);
 }
 
+/* Whether the dampers of several points can act in one impact. */
+static bool has_chains(const tp_rigid_writer *w) {
+    bool bounces = false;
+    for (int c = 0; c < w->scene->model.n_contacts; c++)
+        bounces |= !tp_is_value(w->scene->model.contacts[c].restitution, 0);
+    return bounces && w->scene->n_points > 1 && !w->out->is_instant;
+}
+
 bool tp_add_points(tp_rigid_writer *w) {
     const tp_scene *scene = w->scene;
     tp_arena *arena = w->build->arena;
@@ -158,12 +169,17 @@ bool tp_add_points(tp_rigid_writer *w) {
         int velocity = scene->bodies[i / TP_DIRECTIONS].velocity[i % TP_DIRECTIONS];
         if (velocity >= 0) out->body_of[velocity] = i / TP_DIRECTIONS;
     }
+    bool damps = has_chains(w);
     for (int c = 0; c < scene->model.n_contacts; c++) {
         const tp_contact *contact = &scene->model.contacts[c];
         tp_contact_slots *slots = &out->contacts[c];
         slots->friction = tp_memory(w->ode, contact->friction.coulomb).slot;
         slots->restitution = tp_memory(w->ode, contact->restitution).slot;
         slots->exponent = tp_memory(w->ode, contact->exponent).slot;
+        tp_damping_numbers numbers =
+            tp_damping_numbers_of(TP_LAW_CALIBRATED, damps ? contact->restitution : tp_number_in(w->ode, 1));
+        const tp_expr each[] = {numbers.factor, numbers.floor, numbers.rise};
+        for (int k = 0; k < TP_COUNT(each); k++) slots->damping[k] = tp_memory(w->ode, each[k]).slot;
         slots->impulse = tp_register_at(w->ode, zeros(w, 1));
         slots->impacts = tp_register_at(w->ode, zeros(w, 1));
         slots->struck_at = tp_memory(w->ode, tp_number_in(w->ode, -1));
@@ -248,6 +264,7 @@ void tp_write_survey(tp_rigid_writer *w) {
     const tp_scene *scene = w->scene;
     tp_rigid_system *out = w->out;
     tp_twist *accelerations = TP_TAKE(w->build->arena, tp_twist, scene->model.n_bodies);
+    tp_masses *masses = has_chains(w) ? tp_masses_create(scene) : NULL;
     if (!accelerations) return;
     for (int b = 0; b < scene->model.n_bodies; b++)
         accelerations[b] = tp_body_twist(scene, b, w->response.acceleration);
@@ -262,6 +279,9 @@ void tp_write_survey(tp_rigid_writer *w) {
         slots->gap = tp_result(w->ode, out->examine, point->touch.gap).slot;
         slots->pressing = tp_result(w->ode, out->examine, pressing_of(w, i, accelerations)).slot;
         slots->stiffness = tp_result(w->ode, out->examine, stiffness ? stiffness : point->touch.hertz.stiffness).slot;
+        slots->inverse_mass = tp_result(w->ode, out->examine,
+                                        masses ? tp_least_inverse_mass(masses, point) : tp_point_mobility(scene, point))
+                                  .slot;
         tp_sleep_with(w->ode, &(tp_wake){.outer = slots->listed}, mark);
     }
 }

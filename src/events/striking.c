@@ -6,6 +6,8 @@
 
 /* The error of a speed in an impact, in tolerances. */
 static const double IMPACT_ERROR = 0.2;
+/* The impulses of a piece of its path are noise below this share of that. */
+static const double PIECE_NOISE = 1e-2;
 /* A point that has bounced touches again this share of the skin further in, at the latest. */
 static const double BOUNCING = 1.0 / 128;
 
@@ -29,12 +31,41 @@ static void take_laws(const tp_event *e) {
         if (e->work->stepping & tp_event_bit(e))
             p->slow = tp_most(p->slow, pressing * tp_time_step(e->system, e->lane));
         if (e->system->is_instant) p->slow = c->still + tp_event_value(e, e->system->band);
-        p->restitution = *tp_at(e->lane, tp_contact_of(e, p)->restitution);
-        p->exponent = *tp_at(e->lane, tp_contact_of(e, p)->exponent);
+        const tp_contact_slots *contact = tp_contact_of(e, p);
+        p->restitution = *tp_at(e->lane, contact->restitution);
+        p->damping.factor = p->restitution > 0 ? *tp_at(e->lane, contact->damping[0]) : 0;
+        p->damping.floor = *tp_at(e->lane, contact->damping[1]);
+        p->damping.rise = *tp_at(e->lane, contact->damping[2]);
+        p->inverse_mass = *tp_at(e->lane, slots->inverse_mass);
+        p->exponent = *tp_at(e->lane, contact->exponent);
         p->stiffness = *tp_at(e->lane, slots->stiffness);
         is_known &= p->stiffness > 0 && p->stiffness < INFINITY;
     }
     for (int i = 0; !is_known && i < c->n_points; i++) c->points[i].stiffness = 1, c->points[i].exponent = 1.5;
+}
+
+/* Has the outputs take in a piece of the impact's path. */
+static void tell_piece(void *context, double weight) {
+    const tp_event *e = context;
+    tp_cluster *c = &e->work->cluster;
+    double least = PIECE_NOISE * IMPACT_ERROR * tp_event_tolerance(e) * tp_event_value(e, e->system->speed);
+    for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
+        for (int k = 0; k < p->rows && k < 3; k++) {
+            double piece = fabs(p->piece[k]) * p->weight > least ? p->piece[k] : 0;
+            *tp_at(e->lane, e->system->points[p->index].pieces + k) = piece;
+            p->told[k] += weight * piece;
+        }
+    *tp_at(e->lane, e->system->piece_weight.slot) = weight;
+    tp_run(e->system->piece, e->lane.frame);
+}
+
+/* The outputs get the whole impulse later, so they keep only what its path adds to that. */
+static void end_path(tp_event *e) {
+    tp_cluster *c = &e->work->cluster;
+    for (int i = 0; i < c->n_points; i++) memcpy(c->points[i].piece, c->points[i].told, sizeof c->points[i].piece);
+    tell_piece(e, -1);
+    c->path.tell = NULL;
+    c->path.context = NULL;
 }
 
 /* Gives the speed that an impulse must pass to count; or infinity if there was no impact. */
@@ -51,9 +82,11 @@ static double strike(tp_event *e) {
         tp_fail_event(e, e->system->reasons.closing[e->system->scene->points[closing->index].contact]);
     /* An impact at the start comes an instant later, so that the initial state is seen. */
     if (closing ? tp_is_first_event(e) : !(work->jolting & tp_event_bit(e))) return INFINITY;
+    if (e->system->piece) c->path.tell = tell_piece, c->path.context = e;
     tp_cone_verdict verdict = closing ? tp_strike(work->problems, work->chain, c, errors)
                                       : tp_jolt(work->problems, c, TP_JOLT_STEP * tp_time_step(e->system, e->lane),
                                                 *tp_at(e->lane, e->system->scale));
+    if (e->system->piece) end_path(e);
     if (!tp_event_is_solved(e, verdict)) return INFINITY;
     memcpy(work->x, c->x, (size_t)c->size * sizeof(double));
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)

@@ -37,12 +37,15 @@ typedef struct tp_point_slots {
     int lag_error;                /* the slip across its friction's direction [m/s] */
     int miss;                     /* from `measure`: the gap less `rest` */
     int gap, pressing, stiffness; /* from `examine`: [m], the acceleration that closes it, and K or NaN */
+    int inverse_mass;             /* likewise, as in tp_compression */
+    int pieces;                   /* like the next, for a piece of its path */
     int impulses;                 /* of the impact in hand, for the outputs that read them; else -1 */
     tp_register has_left;         /* on contours, a mask: it is beyond the arcs in its slot */
 } tp_point_slots;
 
 typedef struct tp_contact_slots {
     int friction, restitution, exponent;
+    int damping[3]; /* tp_damping_numbers */
     tp_register impulse, impacts, struck_at;
 } tp_contact_slots;
 
@@ -85,6 +88,8 @@ typedef struct tp_rigid_system {
     tp_program *correct;          /* at a step's end: adds the projection of lone points to `shift` and `boost` */
     tp_program *move;
     tp_program *strike[2]; /* NULL, or what takes an impact into the outputs: before and after the velocities change */
+    tp_program *piece;     /* NULL, or what takes in a piece of its path, in the lanes where the next is not 0 */
+    tp_register piece_weight;
     tp_event_reasons reasons;
 } tp_rigid_system;
 

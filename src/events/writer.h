@@ -24,7 +24,7 @@ typedef struct tp_rigid_writer {
     tp_rigid_rows *rows; /* of each point */
     tp_response response;
     tp_map *observers[TP_USES];
-    tp_map *within; /* NULL until it is needed: to values within an impact */
+    tp_map *within, *within_piece; /* NULL until they are needed: to values within an impact, and a piece of it */
     /* The slots in which `nudge` keeps the time and then the state, each point's results, and one over its length. */
     int kept_state, kept_results, per_length;
     tp_expr jams; /* a mask: the joints have, and that ends the row normally */
@@ -71,5 +71,4 @@ void tp_write_tweak(tp_rigid_writer *w); /* once the implicit method is written 
 
 /* outputs.c. The signals that only this analysis knows; and what impacts add to states and outputs. */
 tp_expr tp_rigid_signal(void *writer, const tp_signal *signal);
-void tp_add_impacts_to_states(tp_rigid_writer *w);
-void tp_add_impacts_to_outputs(tp_rigid_writer *w, tp_compiled *compiled);
+void tp_add_impacts(tp_rigid_writer *w, tp_compiled *compiled);

@@ -4,9 +4,6 @@
 #include "mechanics/lengths.h"
 #include "mechanics/masses.h"
 
-/* Gravity goes on speeding up a body that has just touched. Up to this share of the touch's speed, that is still the
- * same impact. */
-static const double SLACK = 0.05;
 /* At rest, a point is damped as if chi were at most this. More would not settle it sooner, and makes it stiff. */
 static const double MOST_RESTING_FACTOR = 1;
 /* The floor grows with chi no further than this, or as e falls to 0 any start in overlap would count as rest. */
@@ -23,7 +20,8 @@ const tp_compression *tp_compressions_at_touch(const tp_scene *scene) {
         const tp_scene_point *point = &scene->points[i];
         if (!tp_remembers_compression(&scene->model.contacts[point->contact])) continue;
         tp_expr speed = tp_max(tp_neg(point->gap_rate), tp_like(point->gap_rate, 0));
-        at_touch[i] = (tp_compression){speed, tp_scale(SLACK, speed), speed, tp_least_inverse_mass(masses, point)};
+        at_touch[i] =
+            (tp_compression){speed, tp_scale(TP_IMPACT_SLACK, speed), speed, tp_least_inverse_mass(masses, point)};
     }
     return masses ? at_touch : NULL;
 }
@@ -45,18 +43,22 @@ tp_compression tp_compression_now(const tp_scene_point *point, const tp_compress
                             .inverse_mass = memory->inverse_mass};
 }
 
+tp_damping_numbers tp_damping_numbers_of(tp_damping_law law, tp_expr restitution) {
+    tp_expr chi = tp_damping_factor(law, restitution),
+            least = tp_min(tp_max(chi, tp_like(chi, 2)), tp_like(chi, MOST_FLOOR_FACTOR));
+    tp_expr at_rest = tp_scale(2 / (MOST_RESTING_FACTOR * MOST_RESTING_FACTOR), tp_square(chi));
+    return (tp_damping_numbers){chi, least, tp_max(tp_offset(tp_div(at_rest, least), -1), tp_like(chi, 0))};
+}
+
 tp_expr tp_impact_speed(const tp_contact *contact, const tp_scene_point *point, const tp_compression *memory,
                         tp_expr energy) {
     tp_expr speed = tp_compression_now(point, memory).rebound;
     if (contact->min_impact_velocity) speed = tp_max(speed, contact->min_impact_velocity);
-    /* Squared speeds over U / M: the floor, and what rest adds to it. */
-    tp_expr chi = tp_damping_factor(contact->law, contact->restitution),
-            least = tp_min(tp_max(chi, tp_like(chi, 2)), tp_like(chi, MOST_FLOOR_FACTOR));
-    tp_expr at_rest = tp_scale(2 / (MOST_RESTING_FACTOR * MOST_RESTING_FACTOR), tp_square(chi));
-    tp_expr rise = tp_max(tp_offset(tp_div(at_rest, least), -1), tp_like(chi, 0));
-    tp_expr squared_floor = tp_fma(tp_mul(least, memory->inverse_mass), energy, tp_like(energy, TP_TINY * TP_TINY));
+    tp_damping_numbers numbers = tp_damping_numbers_of(contact->law, contact->restitution);
+    tp_expr squared_floor =
+        tp_fma(tp_mul(numbers.floor, memory->inverse_mass), energy, tp_like(energy, TP_TINY * TP_TINY));
     tp_expr lack = tp_sub(squared_floor, tp_square(speed));
-    tp_expr raised = tp_fma(tp_mul(rise, lack), tp_div(lack, squared_floor), squared_floor);
+    tp_expr raised = tp_fma(tp_mul(numbers.rise, lack), tp_div(lack, squared_floor), squared_floor);
     return tp_when(tp_gt(lack, tp_like(lack, 0)), tp_sqrt(raised), speed);
 }
 

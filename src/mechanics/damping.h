@@ -8,6 +8,17 @@
 
 #include "mechanics/scene.h"
 
+/* Gravity goes on speeding up a body that has just touched. Up to this share of the touch's speed, that is still the
+ * same impact. */
+#define TP_IMPACT_SLACK 0.05
+
+/* chi; the square of v0's floor, over U / M; and the share by which rest raises that. */
+typedef struct tp_damping_numbers {
+    tp_expr factor, floor, rise;
+} tp_damping_numbers;
+
+tp_damping_numbers tp_damping_numbers_of(tp_damping_law law, tp_expr restitution);
+
 /* What a closed point remembers of its compression. */
 typedef struct tp_compression {
     tp_expr approach;     /* v0 so far, while the point is being compressed; 0 once it rebounds [m/s] */

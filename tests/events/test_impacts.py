@@ -53,10 +53,11 @@ def test_a_slip_that_turns_is_followed_through_the_impact(tippe):
     impulse = integrate.solve_ivp(rates, (0, 9), [*velocity, 0, 0, 0, 0], rtol=1e-12, atol=1e-14, events=ends).y[4:, -1]
     body = {"mass": 1, "inertia": inertia.tolist(), "position": [0, 0, 0.21], "velocity": velocity}
     body["shapes"] = {"tip": {"type": "point", "at": arm.tolist()}}
-    outputs = {name: f"b.{name}" for name in ("vx", "vy", "vz")} | {"before": {"initial": "b.vz"}}
+    outputs = {name: f"b.{name}" for name in ("vx", "vy", "vz")} | {"rubbed": {"integral": "c.friction"}}
     law = {"friction": mu, "restitution": e}
     r = tippe.run(study(3, {"b": body, "g": floor(3)}, law, 0.011, outputs, gravity=[0, 0, 0]))
-    assert_allclose([r.vx[0], r.vy[0], r.vz[0]], velocity + impulse, atol=3e-7)
+    assert_allclose([r.vx[0], r.vy[0], r.vz[0]], velocity + impulse, atol=3e-8)
+    assert_allclose(r.rubbed, mu * impulse[2], rtol=1e-7)
 
 
 @pytest.mark.parametrize("exponent", [1, 1.5])
@@ -64,10 +65,11 @@ def test_touching_balls_share_a_blow_as_stiff_compliant_ones_do(tippe, exponent)
     bodies = {f"b{i}": ball(2, mass=1, position=[0.2 * i, 0]) for i in range(4)}
     bodies["b0"] |= {"position": [-0.001, 0], "velocity": [1, 0]}
     bodies["b2"]["mass"] = "m"
-    law = {"restitution": 1, "exponent": exponent}
-    contacts = {f"c{i}": {"between": [f"b{i}", f"b{i + 1}"], "stiffness": 1e11 * (1 + i), **law} for i in range(3)}
+    law = {"restitution": "e", "exponent": exponent}
+    contacts = {f"c{i}": {"between": [f"b{i}", f"b{i + 1}"], "stiffness": 1e13 * (1 + i), **law} for i in range(3)}
     outputs = {f"v{i}": f"b{i}.vx" for i in range(4)}
-    scene = study(2, bodies, contacts, 0.01, outputs, {"m": {"values": [0.2, 1, 4]}}, **STILL)
+    parameters = {"m": {"values": [0.2, 1, 4, 1000]}, "e": {"values": [1, 0.9, 0.5, 0.1, 0.001]}}
+    scene = study(2, bodies, contacts, 0.01, outputs, parameters, **STILL)
     rigid = tippe.run(scene)
     compliant = tippe.run(scene | {"analysis": {"type": "penalty", "duration": 0.01, "tolerance": 1e-10}})
     for name in outputs:
@@ -125,13 +127,15 @@ def test_painleves_rod_has_an_impact_without_a_collision(tippe):
 
 
 def test_three_balls_collapse_in_a_finite_time(tippe):
-    """Below a restitution of 7 - 4 sqrt(3) the middle one strikes the others infinitely often."""
+    """Below a restitution of 7 - 4 sqrt(3) the middle one strikes the others infinitely often. That is cut short once
+    both gaps count as touching, which leaves energy within the tolerance."""
     bodies = {
         f"b{i}": ball(2, position=[x, 0], velocity=[v, 0]) for i, (x, v) in enumerate([(-1, 2), (0, 0), (1.1, -1)])
     }
     contacts = {"c": {"between": ["b*", "b*"], "restitution": 0.05}}
     r = tippe.run(study(2, bodies, contacts, 5, {f"v{i}": f"b{i}.vx" for i in range(3)}, **STILL))
-    assert_allclose([r.v0[0], r.v1[0], r.v2[0]], 1 / 3, atol=1e-7)
+    apart = np.array([r.v0[0], r.v1[0], r.v2[0]]) - 1 / 3
+    assert abs(apart.sum()) < 1e-12 and apart @ apart < 1e-8
     assert r.steps < 300
 
 
@@ -146,14 +150,68 @@ def test_an_impact_is_seen_through_any_function_of_forces(tippe):
     assert_allclose([r.product / G, r.quotient * G, r.steady * 1.5 / G**0.5], 1.5 * G**0.5, rtol=1e-8)
 
 
-@pytest.mark.parametrize("e", [0.1, 0.5, 0.8])
-def test_a_hammer_rebounds_from_a_light_punch_as_from_the_anvil(tippe, e):
-    """The punch's share of the energy goes as its share of the mass."""
+def test_a_hammer_rebounds_from_a_light_punch_as_in_penalty(tippe):
     hammer = ball(2, mass=500, position=[0, 0.3], velocity=[0, -1])
     bodies = {"punch": ball(2), "anvil": floor(2), "hammer": hammer}
-    contacts = {f"on_{name}": {"between": ["punch", name], "restitution": e} for name in ("anvil", "hammer")}
-    r = tippe.run(study(2, bodies, contacts, 0.01, {"up": "hammer.vy"}, gravity=[0, 0]))
-    assert_allclose(r.up, e, rtol=0.01)
+    law = {"restitution": "e", "stiffness": 1e15}
+    contacts = {f"on_{name}": {"between": ["punch", name], **law} for name in ("anvil", "hammer")}
+    scene = study(2, bodies, contacts, 0.01, {"up": "hammer.vy"}, {"e": {"values": [0.1, 0.5, 0.8]}}, **STILL)
+    compliant = tippe.run(scene | {"analysis": {"type": "penalty", "duration": 0.01, "tolerance": 1e-10}})
+    assert_allclose(tippe.run(scene).up, compliant.up, atol=1e-5)
+
+
+def test_a_plastic_point_does_not_yield_in_anothers_impact(tippe):
+    bodies = {"punch": ball(2), "anvil": floor(2), "hammer": ball(2, position=[0, 0.31], velocity=[0, -1])}
+    bodies["hammer"]["mass"] = "m"
+    contacts = {"under": {"between": ["punch", "anvil"]}, "over": {"between": ["punch", "hammer"], "restitution": 0.6}}
+    outputs = {"up": "hammer.vy", "left": "punch.vy", "blow": "under.impulse"}
+    r = tippe.run(study(2, bodies, contacts, 0.02, outputs, {"m": {"values": [0.01, 1, 1000]}}, **STILL))
+    assert_allclose([r.up, r.blow / r.m - 1], 0.6, atol=1e-7)
+    assert_allclose(r.left, 0, atol=1e-7)
+
+
+@both
+def test_rough_corners_share_a_blow_as_under_a_narrow_smooth_friction(tippe, dimensions):
+    """One edge of a box rests on the floor, and the other strikes it."""
+    flying = {"velocity": axis_vector(dimensions, "u", -0.2), "spin": -1 if dimensions == 2 else [0, 1, 0]}
+    outputs = {"vx": "b.vx", "spin": "b.spin" if dimensions == 2 else "b.wy", "rubbed": {"integral": "c.friction"}}
+    parameters = {"u": {"values": [-0.3, 0.02, 0.1]}, "e": {"values": [0.3, 0.8]}}
+    bodies = {"b": box(dimensions, height=0.6, inertia=0.09, **flying), "g": floor(dimensions)}
+    law = {"restitution": "e", "friction": 0.4, "stiffness": 1e15}
+    scene = study(dimensions, bodies, law, 1e-4, outputs, parameters, gravity=[0] * dimensions)
+    rigid = tippe.run(scene)
+    scene["model"]["contacts"]["c"]["slip_velocity"] = 1e-6
+    compliant = tippe.run(
+        scene | {"analysis": {"type": "penalty", "duration": 1e-4, "tolerance": 1e-10, "integrator": "implicit"}}
+    )
+    for name in outputs:
+        assert_allclose(getattr(rigid, name), getattr(compliant, name), atol=3e-5)
+
+
+@both
+def test_a_box_lands_on_one_far_lighter(tippe, dimensions):
+    top = {"mass": "m", "inertia": "0.015 * m", "velocity": axis_vector(dimensions, 0.1)}
+    top = box(dimensions, 0.3, position=axis_vector(dimensions, 0.02, 0.16), **top)
+    law = {"friction": 0.5, "restitution": 0.3}
+    contacts = {"under": {"between": ["a", "g"], **law}, "over": {"between": ["a", "b"], **law}}
+    outputs = {"before": {"initial": "energy.total"}, "most": {"max": "energy.total"}, "load": "under.force"}
+    bodies = {"a": box(dimensions), "b": top, "g": floor(dimensions)}
+    r = tippe.run(study(dimensions, bodies, contacts, 1, outputs, {"m": {"values": [2e3, 2e6]}}))
+    assert_allclose(r.load, (2 + r.m) * G, rtol=1e-7)
+    assert (r.most <= r.before * (1 + 1e-8)).all()
+
+
+def test_friction_that_reverses_counts_both_ways(tippe):
+    """A rod's tip slides at the full friction until it stops, and then back at the full friction."""
+    rod = {"mass": 1, "inertia": 1 / 12, "position": [0, "sin(1) / 2 + 1e-3"], "angle": 1, "velocity": ["u", -1]}
+    rod["shapes"] = {"tip": {"type": "point", "at": [-0.5, 0]}}
+    outputs = {"blow": "c.impulse", "net": {"integral": "c.fx"}, "whole": {"integral": "c.friction"}}
+    outputs |= {"either": {"integral": "abs(b.ax)"}, "most": {"max": "c.fx"}, "least": {"min": "c.fx"}}
+    parameters = {"u": {"values": [0.1, 0.4, 0.8]}}
+    law = {"friction": 0.2, "restitution": 0.8}
+    r = tippe.run(study(2, {"b": rod, "g": floor(2)}, law, 2e-3, outputs, parameters, **STILL))
+    assert (np.abs(r.net) < 0.19 * r.blow).all() and np.isnan([r.most, r.least]).all()
+    assert_allclose([r.whole, r.either], [0.2 * r.blow] * 2, rtol=1e-9)
 
 
 def test_a_drives_jump_is_an_impact_for_its_effort(tippe):

@@ -177,6 +177,34 @@ void tp_add_impulses_of(tp_cluster *c, double *x) {
             p->impulse[k] += tp_dot_product(c->by_points.count, p->turned[k], x) / p->weight;
 }
 
+/* Gauss' elimination with partial pivoting. */
+bool tp_solve_matrix(tp_cluster *c, const double *least) {
+    int n = c->size;
+    double *m = c->matrix, *y = c->y;
+    c->is_stable = true;
+    for (int j = 0; j < n; j++) {
+        int pivot = j;
+        for (int i = j + 1; i < n; i++)
+            if (fabs(m[i * n + j]) > fabs(m[pivot * n + j])) pivot = i;
+        if (!(fabs(m[pivot * n + j]) > (least ? least[j] : 0))) return false;
+        c->is_stable ^= (pivot != j) ^ (m[pivot * n + j] < 0);
+        for (int k = j; pivot != j && k <= n; k++) {
+            double *a = k < n ? &m[j * n + k] : &y[j], *b = k < n ? &m[pivot * n + k] : &y[pivot], kept = *a;
+            *a = *b;
+            *b = kept;
+        }
+        for (int i = j + 1; i < n; i++) {
+            if (m[i * n + j] == 0) continue;
+            double factor = -m[i * n + j] / m[j * n + j];
+            tp_add_scaled(n - j - 1, factor, m + j * n + j + 1, m + i * n + j + 1);
+            y[i] += factor * y[j];
+        }
+    }
+    for (int j = n - 1; j >= 0; j--)
+        y[j] = (y[j] - tp_dot_product(n - j - 1, m + j * n + j + 1, y + j + 1)) / m[j * n + j];
+    return true;
+}
+
 void tp_turn_back(const tp_cluster *c, double *x) { reflect_back(&c->by_points, c->size, x); }
 
 void tp_to_columns(const tp_cluster *c, double *x) {

@@ -53,6 +53,11 @@ typedef struct tp_cluster_point {
     double margin;          /* a force that counts as none [N] */
     /* In an impact: f = stiffness depth^exponent, and an approach below `slow` is none [m/s]. */
     double restitution, stiffness, exponent, slow, impulse[3], kept[2][3];
+    struct {
+        double factor, floor, rise;
+    } damping;                /* as in tp_damping_numbers */
+    double inverse_mass;      /* as in tp_compression */
+    double piece[3], told[3]; /* the impulses of a piece of the impact's path; and their sum so far */
 } tp_cluster_point;
 
 /* Householder's reflections, which turn vectors into axes of which the first `count` span some rows. */
@@ -76,6 +81,12 @@ typedef struct tp_cluster {
     double *normal;              /* Cholesky's factor of the held rows' normal matrix */
     bool is_stable;              /* a small overlap would shrink under the last forces, and not grow */
     double *x, *y, *scratch, *matrix, *store, *turned_store;
+    /* NULL, or told of the pieces of an impact, in each of which the forces keep their ratios. The integral of a
+     * function of the forces is the weighted sum over them. */
+    struct {
+        void (*tell)(void *context, double weight);
+        void *context;
+    } path;
 } tp_cluster;
 
 /* The arena tells of a failure. */
@@ -108,6 +119,10 @@ void tp_cancel(const tp_cluster *c, tp_order order, double *x);
 
 /* The loads on the held rows that give such an x, added to the points' impulses. It spoils `x`. */
 void tp_add_impulses_of(tp_cluster *c, double *x);
+
+/* Solves `matrix` y = y, which spoils the matrix, and sets `is_stable` by the sign of its determinant. False if a pivot
+ * is not above its column's entry of `least`, which may be NULL for 0. */
+bool tp_solve_matrix(tp_cluster *c, const double *least);
 
 /* From the turned axes to those of the points' rows; and from those to the columns, for which `x` needs room. */
 void tp_turn_back(const tp_cluster *c, double *x);

@@ -105,32 +105,9 @@ static double column_stiffness(const tp_cluster *c, int j) {
     return sum;
 }
 
-/* Gauss' elimination with partial pivoting, which also gives the determinant's sign. */
 static bool solve(tp_cluster *c) {
-    int n = c->size;
-    double *m = c->matrix, *y = c->y;
-    c->is_stable = true;
-    for (int j = 0; j < n; j++) {
-        int pivot = j;
-        for (int i = j + 1; i < n; i++)
-            if (fabs(m[i * n + j]) > fabs(m[pivot * n + j])) pivot = i;
-        if (!(fabs(m[pivot * n + j]) > LEAST_PIVOT * column_stiffness(c, j))) return false;
-        c->is_stable ^= (pivot != j) ^ (m[pivot * n + j] < 0);
-        for (int k = j; pivot != j && k <= n; k++) {
-            double *a = k < n ? &m[j * n + k] : &y[j], *b = k < n ? &m[pivot * n + k] : &y[pivot], kept = *a;
-            *a = *b;
-            *b = kept;
-        }
-        for (int i = j + 1; i < n; i++) {
-            if (m[i * n + j] == 0) continue;
-            double factor = -m[i * n + j] / m[j * n + j];
-            tp_add_scaled(n - j - 1, factor, m + j * n + j + 1, m + i * n + j + 1);
-            y[i] += factor * y[j];
-        }
-    }
-    for (int j = n - 1; j >= 0; j--)
-        y[j] = (y[j] - tp_dot_product(n - j - 1, m + j * n + j + 1, y + j + 1)) / m[j * n + j];
-    return true;
+    for (int j = 0; j < c->size; j++) c->scratch[j] = LEAST_PIVOT * column_stiffness(c, j);
+    return tp_solve_matrix(c, c->scratch);
 }
 
 /* Takes a point's answer from the unknowns, and gives the angle by which that turns its friction. */

@@ -1,4 +1,4 @@
-/* Impacts with friction and Stronge's energetic restitution. The pose does not change while one lasts. */
+/* Impacts, with friction followed through them. The pose does not change while one lasts. */
 #pragma once
 
 #include "events/laws/problems.h"
@@ -6,6 +6,10 @@
 /* The memory for following several points through an impact. */
 typedef struct tp_chain tp_chain;
 tp_chain *tp_chain_create(int columns, int points, tp_arena *arena); /* NULL without memory */
+
+/* A curved piece of a path has at most this share of the impulse, or turns a slip by this angle. A kink in an integrand
+ * then costs less than its square. */
+#define TP_PATH_PIECE 4e-3
 
 typedef struct tp_impact_errors {
     double allowed; /* in a speed [m/s] */
@@ -24,6 +28,13 @@ tp_cone_verdict tp_jolt(tp_problems *problems, tp_cluster *c, double step, doubl
 
 /* Whether the cluster's x is far more than accelerations of this scale give in a step. */
 bool tp_is_jolt(const tp_cluster *c, double step, double scale);
+
+/* Stronge's energetic restitution at one point. False if that is not the whole impact, unless it `goes_first`: other
+ * points are then struck after it. */
+bool tp_strike_alone(tp_cluster *c, tp_cluster_point *p, double allowed, bool goes_first);
+
+/* Whether pressing on a sliding point would draw it further in. */
+bool tp_digs_in(tp_cluster *c, tp_cluster_point *p);
 
 /* Points rattle without end if they have no room to part, or if friction feeds them. */
 typedef enum tp_chain_end { TP_CHAIN_PARTED, TP_CHAIN_RATTLES, TP_CHAIN_ENDLESS } tp_chain_end;

@@ -75,6 +75,10 @@ static void pose_step(tp_problems *s, tp_cluster *c, double step, bool closes) {
     for (int i = 0; i < c->n_joints; i++) s->problem.scale = tp_most(s->problem.scale, fabs(c->blocks[i].q[0]));
 }
 
+void tp_clear_impulses(tp_cluster *c) {
+    for (int i = 0; i < c->n_points; i++) memset(c->points[i].impulse, 0, sizeof c->points[i].impulse);
+}
+
 void tp_sum_impulses(tp_cluster *c) {
     memset(c->x, 0, (size_t)c->size * sizeof(double));
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)

@@ -41,6 +41,7 @@ bool tp_open_gaps(tp_problems *s, tp_cluster *c, double allowance);
 /* Whether no motion opens all the points that `among` marks. */
 bool tp_are_wedged(tp_problems *s, const tp_cluster *c, const bool *among);
 
+void tp_clear_impulses(tp_cluster *c);
 /* Sets the cluster's x from its points' impulses. */
 void tp_sum_impulses(tp_cluster *c);
 static inline double tp_rate_after(const tp_cluster *c, const tp_cluster_point *p, int k, const double *x) {
