@@ -14,6 +14,8 @@
 
 /* A point this near its limit is on it, but for rounding. */
 static const double AT_LIMIT = 1e-12;
+/* A rigid point that sticks may creep by the inverse of this times what it may overlap: no analysis checks that. */
+static const double CREEP_WEIGHT = 1e-4;
 
 /* What `weigh` finds of a point, and then `rub`. Forces and stiffnesses are for a whole share. */
 enum { GRIPS, SHARE, SPRING, SPRING_BY_GAP, LIMIT, LIMIT_BY_GAP, SPRING_NOW, APART, FORCE, WORK_SLOTS = FORCE + 3 };
@@ -177,7 +179,7 @@ static void write_rub(tp_rest_writer *w, spring *s, tp_vec slip) {
     tp_expr takes = tp_truth(tp_held(w, w->out->anchors));
     if (!w->is_compliant) {
         takes = tp_or(takes, tp_truth(tp_held(w, w->out->updates)));
-        tp_expr stretch = tp_select(sticks, tp_norm(in_rows(w, s, slip)), w->zero);
+        tp_expr stretch = tp_select(sticks, tp_scale(CREEP_WEIGHT, tp_norm(in_rows(w, s, slip))), w->zero);
         w->violation = tp_when(s->grips, tp_max(stretch, w->violation), w->violation);
     }
     for (int i = 0; i < s->n_rows; i++) {

@@ -10,6 +10,8 @@
 
 /* Forces balance to this share of the loads on their body, or to what the rounding of the positions makes of them. */
 static const double BALANCE = 1e-11, ROUNDING = 8 * DBL_EPSILON;
+/* A body counts as under this share of the greatest load, so that one which is all but loose need not find its gap. */
+static const double LEAST_LOAD = 1e-3;
 /* Joints and rigid contacts hold to this share of the scene's span. */
 static const double CLOSURE = 1e-12;
 /* A negative stiffness is neutral below this share of a body's load over its size, as that of a bearing's balls along
@@ -31,12 +33,15 @@ static tp_expr unbalanced(const writer *w, int j) {
 
 static tp_expr is_balanced(const writer *w, const tp_expr *stiffness, tp_expr viscosity) {
     int n = w->scene->n_velocities;
-    tp_expr all = tp_boolean(w->build->graph, true);
+    tp_expr all = tp_boolean(w->build->graph, true), least = w->zero;
+    for (int b = 0; b < w->scene->model.n_bodies; b++)
+        if (tp_count_free(&w->scene->bodies[b])) least = tp_max(w->load[b], least);
+    least = tp_scale(LEAST_LOAD, least);
     for (int i = 0; i < n; i++) {
         tp_expr sum = tp_div(tp_mul(viscosity, w->mass[i]), w->arm[i]);
         for (int j = 0; j < n; j++)
             if (stiffness[i * n + j]) sum = tp_fma(tp_abs(stiffness[i * n + j]), tp_inverse(w->arm[j]), sum);
-        tp_expr allowed = tp_mul(tp_scale(BALANCE, w->arm[i]), w->load[w->body_of[i]]);
+        tp_expr allowed = tp_mul(tp_scale(BALANCE, w->arm[i]), tp_max(w->load[w->body_of[i]], least));
         all = tp_and(all, tp_le(tp_abs(unbalanced(w, i)), tp_fma(tp_scale(ROUNDING, w->span), sum, allowed)));
     }
     return all;
@@ -123,8 +128,7 @@ static tp_expr descent_along(const writer *w, const tp_expr *step) {
 
 /* Has the step foresee what friction gains with the normal forces, and gives the work of that gain along it. Where the
  * determinant is negative, as for a locked wedge that slides out, that would point uphill. NULL without memory. */
-static tp_expr couple_friction(const writer *w, tp_expr *stiffness, tp_expr *step) {
-    if (!tp_add_friction_coupling(w, stiffness)) return w->zero;
+static tp_expr couple_friction(const writer *w, const tp_expr *stiffness, tp_expr *step) {
     pivoting p;
     const tp_expr *coupled = solve(w, stiffness, false, &p);
     if (!coupled) return NULL;
@@ -137,14 +141,20 @@ static tp_expr couple_friction(const writer *w, tp_expr *stiffness, tp_expr *ste
 /* Gives that work. NULL without memory. */
 static tp_expr write_newton(const writer *w) {
     tp_equilibrium *out = w->out;
-    tp_expr *stiffness = tp_stiffness_matrix(w);
-    if (!stiffness) return NULL;
+    int entries = w->scene->n_velocities * w->scene->n_velocities;
+    tp_expr *stiffness = tp_stiffness_matrix(w), *coupled = TP_TAKE(w->build->arena, tp_expr, entries);
+    if (!stiffness || !coupled) return NULL;
     tp_add_shear_stiffness(w, stiffness);
+    for (int i = 0; i < entries; i++) coupled[i] = stiffness[i];
+    bool couples = tp_add_friction_coupling(w, coupled);
     tp_expr pull = greatest_pull(w), viscosity = w->way ? write_increment(w, pull) : w->zero;
-    tp_expr balanced = is_balanced(w, stiffness, viscosity);
-    damp(w, stiffness, tp_add(tp_div(pull, tp_held(w, out->radius)), viscosity), balanced);
+    tp_expr balanced = is_balanced(w, coupled, viscosity),
+            mu = tp_add(tp_div(pull, tp_held(w, out->radius)), viscosity);
+    damp(w, stiffness, mu, balanced);
+    damp(w, coupled, mu, balanced);
     pivoting p;
-    tp_expr *step = solve(w, stiffness, true, &p), gain = step ? couple_friction(w, stiffness, step) : NULL;
+    tp_expr *step = solve(w, stiffness, true, &p);
+    tp_expr gain = !step ? NULL : couples ? couple_friction(w, coupled, step) : w->zero;
     if (!gain) return NULL;
     for (int j = 0; j < w->scene->n_velocities; j++) tp_assign(out->newton, w->step_slot + j, step[j]);
     out->unstable = tp_give(w, out->newton, p.unstable);

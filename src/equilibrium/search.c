@@ -4,12 +4,14 @@
 
 #include <math.h>
 
-static const double FIRST_RADIUS = 0.1, OVERSHOOT = 0.5;
+static const double FIRST_RADIUS = 0.1, LONGEST_RADIUS = 1e15, OVERSHOOT = 0.5;
 /* The radius grows after a whole step that leaves this share of the descent, and shrinks by at most the second. */
 static const double STILL_DOWNHILL = 0.25, SHRINK = 0.25, GROWTH = 3;
 /* Springs that multipliers fail to relieve to this share become so many times stiffer, up to so many times. */
 static const double RELIEF = 0.1, HARDENING = 30;
 enum { MOST_HARDENINGS = 20, MOST_ITERATIONS = 40000, NEWTON_PROBES = 24, MOST_PROBES = 80 };
+/* They soften again after an increment that has moved a body by this share of its size. */
+static const double LEAST_SOFTENING_WAY = 1e-6;
 /* An increment aims at this share of the turn that it may have, and Newton's steps at so many times its reach. */
 static const double AIMED_TURN = 0.7, RADIUS_OVER_REACH = 4;
 /* The reach grows after an increment of up to so many iterations. It is cut after each so many, by the third number. */
@@ -61,6 +63,9 @@ static void start_increment(searching *s, int64_t lane) {
     *at(s, of->radius, lane) = RADIUS_OVER_REACH * *reach;
     *at(s, of->anchors, lane) = *at(s, of->at_anchor, lane) = 1;
     *own = (lane_state){INFINITY, 1, own->hardenings, 0};
+    if (!own->hardenings || moved < LEAST_SOFTENING_WAY) return;
+    own->hardenings--;
+    *at(s, of->hardness, lane) /= HARDENING;
 }
 
 /* Raises the viscosity of an increment that goes too far or takes too long, so that it ends nearer its anchor. */
@@ -105,6 +110,7 @@ static bool accept(const searching *s, int64_t lane, int probes) {
     double slope = *at(s, of->slope, lane), descent = *at(s, of->descent, lane), along = *at(s, of->along, lane);
     if (!(slope >= -OVERSHOOT * descent) && probes < MOST_PROBES) return false;
     *at(s, of->radius, lane) *= along == 1 && slope > STILL_DOWNHILL * descent ? GROWTH : fmax(along, SHRINK);
+    *at(s, of->radius, lane) = fmin(*at(s, of->radius, lane), LONGEST_RADIUS);
     *at(s, of->accepts, lane) = 1;
     return true;
 }
