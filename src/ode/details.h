@@ -33,13 +33,17 @@ typedef struct tp_ode_details {
     tp_encloser *encloser;
     tp_notes switches; /* by their live values */
     tp_notes domains;  /* by a frozen function: what must not be negative for it to exist */
-    tp_notes courses;  /* by what they follow */
+    tp_notes jumps;    /* by their latched values: the comparisons and signs with which a rate or an integrand jumps */
+    tp_map *projected; /* the states to what they become at a step's end */
+    tp_map *own_observer; /* NULL, or the plan's expressions to the rates' */
+    tp_notes courses;     /* by what they follow */
     int n_sharp, n_reduced, n_velocities, n_approximations;
     tp_sharp *sharp;
     tp_reduced_signal *reduced;
     tp_velocity *velocities;
     tp_approximation *approximations;
     int first_own, n_own; /* the variables that are the study's own states */
+    tp_expr slides;       /* NULL, or a mask: they slide along some switch */
     bool rates_read_time;
     int rates_size; /* in operations */
     /* In `observe`. */
@@ -94,5 +98,7 @@ tp_expr tp_rounding_of_rate(tp_ode_writer *w, tp_expr rate);
 tp_expr tp_excuse_noise(tp_ode_writer *w, tp_expr worst, tp_expr pace, tp_expr least);
 /* own_states.c. Gives their squared error, and adds what tells of stiffness to `total`. */
 tp_expr tp_weigh_own_states(tp_ode_writer *w, tp_expr pace, tp_error_parts *total);
+/* sliding.c. Lets those states slide along their switches. It comes once all variables have their rates. */
+void tp_write_sliding(tp_ode_writer *w);
 /* control.c. Accepting a step and choosing the next; then ending the row. */
 void tp_write_control(tp_ode_writer *w, tp_expr squared_error, const tp_ode_control *control);

@@ -30,6 +30,11 @@ static tp_expr latch_comparison(tp_ode_writer *w, tp_use use, tp_expr live) {
     return latch(w, use, live, TP_COMPARISON, tp_sub(live->arg[0], live->arg[1]));
 }
 
+static tp_expr note_jump(tp_ode_writer *w, tp_use use, tp_expr live, tp_expr latched) {
+    if (is_integrated(use) && latched != live) tp_set_note(&w->details->jumps, w->build->arena, latched, w);
+    return latched;
+}
+
 /* `less` is the a < b on which `kink` turns. */
 static tp_expr latch_kink(tp_ode_writer *w, tp_use use, tp_expr kink, tp_expr less) {
     if (use == TP_IN_EQUATION || less->variation != TP_PER_STEP) return latch_comparison(w, use, less);
@@ -89,7 +94,7 @@ static tp_expr freeze_equality(tp_ode_writer *w, tp_use use, tp_expr node) {
     if (tp_is_value(a, 0)) b = signed_root(b);
     tp_expr otherwise = tp_select(tp_eq(a, b), tp_like(a, 0), tp_like(a, NAN));
     tp_expr live = tp_select(tp_lt(a, b), tp_neg(one), tp_select(tp_lt(b, a), one, otherwise));
-    tp_expr size = tp_abs(latch(w, use, live, TP_SIGN, tp_sub(a, b)));
+    tp_expr size = tp_abs(note_jump(w, use, live, latch(w, use, live, TP_SIGN, tp_sub(a, b))));
     return node->op == TP_OP_EQ ? tp_lt(size, one) : tp_le(one, size);
 }
 
@@ -157,7 +162,7 @@ tp_expr tp_ode_freeze(tp_ode_writer *w, tp_use use, tp_expr node) {
     note_sharp_arguments(w, use, node);
     switch (node->op) {
     case TP_OP_LT:
-    case TP_OP_LE: return latch_comparison(w, use, node);
+    case TP_OP_LE: return note_jump(w, use, node, latch_comparison(w, use, node));
     case TP_OP_EQ:
     case TP_OP_NE: return freeze_equality(w, use, node);
     case TP_OP_FLOOR: return latch(w, use, node, TP_STAIR, a);

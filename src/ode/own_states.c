@@ -13,6 +13,7 @@ static const double OF_OWN_TIME = 1e-2;
 
 void tp_ode_add_own_states(tp_ode_writer *w, tp_map *observer, const tp_expr *states) {
     const tp_model *model = &w->build->plan->model;
+    w->details->own_observer = observer;
     w->details->first_own = w->n_staged;
     for (int i = 0; i < model->n_states; i++) {
         const tp_own_state *own = &model->states[i];

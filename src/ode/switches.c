@@ -179,8 +179,10 @@ static tp_expr judge_enclosure(tp_ode_writer *w, tp_switch *s, const tp_expr gat
     if (s->depth.value) slack = tp_max(slack, tp_scale(OF_DEPTH, s->depth.value));
     tp_expr is_tie = tp_le(tp_max(tp_abs(margin[0]), tp_abs(margin[1])), tp_mul(w->def.tolerance, size));
     if (s->kind == TP_SIGN) s->rounding_slot = tp_result(w, w->out->observe, slack).slot;
-    return tp_write_verdict(w, sieves, TP_COUNT(sieves), tp_not(tp_ge(tp_add(least, slack), harmless)),
-                            tp_or(is_tie, tp_eq(margin[0], margin[1])), flag, &s->bound);
+    tp_expr is_material = tp_not(tp_ge(tp_add(least, slack), harmless));
+    if (w->details->slides) is_material = tp_and(is_material, tp_not(tp_and(is_tie, w->details->slides)));
+    return tp_write_verdict(w, sieves, TP_COUNT(sieves), is_material, tp_or(is_tie, tp_eq(margin[0], margin[1])), flag,
+                            &s->bound);
 }
 
 static bool joins_extremes(const tp_ode_writer *w, const tp_switch *s) {

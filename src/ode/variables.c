@@ -29,7 +29,9 @@ int tp_ode_add_state(tp_ode_writer *w, const tp_state_def *def) {
     if (!def->projected || def->projected == now.value) return index;
     if (!w->build->arena->failed) w->variables[index].is_projected = true;
     if (!w->out->project) w->out->project = tp_program_begin(w->build->compiler);
-    tp_assign(w->out->project, now.slot, steady_projection(w, now.value, def->projected));
+    tp_expr projected = steady_projection(w, now.value, def->projected);
+    tp_assign(w->out->project, now.slot, projected);
+    tp_map_set(w->details->projected, now.value, projected);
     return index;
 }
 
@@ -107,6 +109,7 @@ static const bool *find_cyclic_states(tp_ode_writer *w) {
 }
 
 void tp_ode_write_methods(tp_ode_writer *w) {
+    tp_write_sliding(w);
     add_other_variables(w);
     if (w->build->arena->failed) return;
     place_rates(w);

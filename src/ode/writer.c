@@ -37,6 +37,7 @@ tp_ode_writer *tp_ode_begin(tp_build *build, const tp_ode_def *def) {
                          .slope = tp_derivative(build->graph),
                          .unfrozen = tp_substitution(build->graph, NULL, NULL),
                          .details = details};
+    details->projected = tp_substitution(build->graph, NULL, NULL);
     details->encloser = tp_encloser_create(build->graph, build->arena);
     tp_program **programs[] = {&out->rates, &out->observe, &out->commit, &out->peaks};
     for (int i = 0; i < TP_COUNT(programs); i++) *programs[i] = tp_program_begin(build->compiler);

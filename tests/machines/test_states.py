@@ -158,6 +158,54 @@ def test_time_steps_follow_an_integrator_that_slides_along_its_limit(tippe):
     assert_allclose(r.summed, (1 - 2 * (np.exp(-0.8) - 0.2)) / 20, rtol=5e-3)
 
 
+WINDUP = {
+    "below": ("if(demand < 1, error, 0)", "min(demand, 1)"),
+    "size": ("if(abs(demand) <= 1, error, 0)", "clamp(demand, -1, 1)"),
+    "both": ("if(demand >= 1 and error > 0 or demand <= -1 and error < 0, 0, error)", "if(demand > 1, 1, demand)"),
+    "equal": ("if(given == demand, error, 0)", "clamp(demand, -1, 1)"),
+    "near": ("error * (abs(given - demand) < 1e-9)", "max(-1, min(1, demand))"),
+    "less": ("if(given < demand, 0, error)", "min(demand, 1)"),
+}
+
+
+@over(EXACT)
+@pytest.mark.parametrize("form", WINDUP)
+def test_an_integrator_slides_along_its_limit_and_leaves_it(tippe, analysis, form):
+    """It slides from the first time that 2 error + 20 summed = 1, until 20 error = 2 dv/dt."""
+    signals = {"error": "0.8 - p.vx", "demand": "2 * error + 20 * summed", "given": WINDUP[form][1]}
+    model = slider("given - p.vx", signals=signals, states={"summed": {"rate": WINDUP[form][0]}})
+    outputs = {"early": {"final": "summed", "to": 0.8}, "late": {"final": "summed"}, "speed": {"final": "p.vx"}}
+    r = tippe.run(study(model, outputs, analysis, 2))
+    assert_allclose(r.early, (1 - 2 * (np.exp(-0.8) - 0.2)) / 20, rtol=1e-7)
+    rates = np.array([[-3, 20, 1.6], [-1, 0, 0.8], [0, 0, 0]])
+    expected = expm((2 - np.log(4.5)) * rates) @ [7 / 9, (1 - 2 * (0.8 - 7 / 9)) / 20, 1]
+    assert_allclose([r.speed[0], r.late[0]], expected[:2], rtol=1e-6)
+    assert r.steps < 600
+
+
+@over(EXACT)
+def test_a_thermostat_has_its_duty_and_follows_a_jump_of_its_target(tippe, analysis):
+    """Heat goes at 10 while it is on, and is lost at heat / 2. Two rooms have one each."""
+    signals = {"target": "if(t < 3, 8, 12)"}
+    states = {
+        "heat": {"rate": "if(heat < target, 10, 0) - heat / 2"},
+        "idle": {"rate": "target - heat <= 0"},
+        "other": {"rate": "3 * sign(sin(t) - other)"},
+    }
+    outputs = {name: {"final": name} for name in states} | {"on": {"integral": "heat < target"}}
+    r = tippe.run(study(slider(0, signals=signals, states=states), outputs, analysis, 6))
+    first, second = 2 * np.log(20 / 12), 2 * np.log(12 / 8)
+    on = first + 0.4 * (3 - first) + second + 0.6 * (3 - second)
+    assert_allclose([r.heat[0], r.on[0], r.idle[0], r.other[0]], [12, on, 6 - on, np.sin(6)], rtol=1e-6)
+    assert r.steps < 600
+
+
+@over([PENALTY, RIGID])
+def test_a_force_that_would_slide_with_the_state_fails_its_row(tippe, analysis):
+    model = slider("z < 1", states={"z": {"rate": "if(z < 1, 2, -1)"}})
+    assert "back and forth" in failure(tippe, study(model, {"x": {"final": "p.x"}}, analysis, 1))
+
+
 @over(STEPPED)
 def test_a_rows_substeps_are_its_own(tippe, analysis):
     model = slider("z - p.x", states={"z": {"rate": "(sin(9 * t) - z^3) / lag"}})

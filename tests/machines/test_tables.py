@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from machines.machine_scenes import EACH_TYPE, EXACT, STEPPED, failure, is_stepped, over, refusal, slider, study
+from machines.machine_scenes import EACH_TYPE, EXACT, FLOOR, STEPPED, failure, is_stepped, over, refusal, slider, study
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.interpolate import CubicSpline
 
@@ -56,6 +56,31 @@ def test_nor_is_one_along_a_state(tippe, analysis):
     model = slider("spike(phase)", states={"phase": {"rate": 1}})
     r = tippe.run(study(model, {"speed": {"final": "p.vx"}}, analysis, 0.9, 1e-2, tables={"spike": spike}))
     assert_allclose(r.speed, 1, rtol=2e-2)
+
+
+@over(STEPPED)
+def test_nor_is_one_that_is_all_of_its_table_or_that_reads_a_speed_or_is_in_an_output(tippe, analysis):
+    """The block q gains 2 m/s^2 against friction."""
+    pulse = {"x": [0.5003, 0.5004, 0.5005], "y": [0, 1e4, 0], "outside": "hold"}
+    q = {"mass": 1, "prescribed": {"angle": 0}, "shapes": {"tip": {"type": "point"}}}
+    model = slider("pulse(q.vx) + pulse(mod(t + 0.1, 0.7))", gravity=[0, -10])
+    model["bodies"] |= {"q": q, "floor": FLOOR}
+    model["contacts"] = {"rub": {"between": ["q", "floor"], "friction": 0.5}}
+    model["forces"]["pull"] = {"type": "force", "body": "q", "value": [7, 0]}
+    outputs = {"speed": {"final": "p.vx"}, "seen": {"integral": "pulse(t - 0.3) * rub.force"}}
+    outputs |= {"peak": {"max": "pulse(1 - q.x)"}, "unseen": {"max": "pulse(t - 0.1)", "from": 0.7}}
+    r = tippe.run(study(model, outputs, analysis, 1.2, 1e-2, tables={"pulse": pulse}))
+    assert_allclose([r.speed / 2.5, r.seen / 10, r.peak / 1e4], 1, rtol=3e-2)
+
+
+@over(STEPPED)
+def test_a_jump_needs_no_steps_and_a_pulse_that_none_can_follow_fails(tippe, analysis):
+    def pushed(x, y):
+        return study(slider("f(t)"), {"v": {"final": "p.vx"}}, analysis, 1, 1e-2, tables={"f": {"x": x, "y": y}})
+
+    assert_allclose(tippe.run(pushed([0, 0.503, 0.503 + 1e-12, 1], [0, 0, 1, 1])).v, 0.497, rtol=1e-5)
+    assert_allclose(tippe.run(pushed([0, 0.5, 0.5 + 5e-7, 0.5 + 1e-6, 1], [0, 0, 2e6, 0, 0])).v, 1, rtol=1e-2)
+    assert "a table changes" in failure(tippe, pushed([0, 0.503, 0.503 + 1e-9, 0.503 + 2e-9, 1], [0, 0, 1e9, 0, 0]))
 
 
 @over(EXACT)

@@ -92,6 +92,7 @@ bool tp_write_advance(tp_step_writer *writer, const tp_step_times *times, const 
     for (int i = 0; i < scene->n_joint_rows; i++) tp_assign(program, slots->joint_forces + i, forces[i]);
     assign_positions(writer, program, tp_positions_after(scene, velocities, writer->moreau ? tp_scale(0.5, h) : h));
     tp_remember_spring_loads(writer, program);
+    tp_remember_gains(writer, program);
     remember_spin_rates(writer, program, slots->spin_rates, predicted, velocities);
     for (int body = 0; body < scene->model.n_bodies; body++) tp_remember_drive(program, &predicted->drives[body]);
     tp_assign(program, stepper->elapsed, tp_add(tp_read(writer, stepper->elapsed), tp_read(writer, stepper->fraction)));

@@ -19,8 +19,8 @@ void tp_add_step_reasons(tp_build *build, tp_stepper *stepper) {
     stepper->reasons.too_deep =
         tp_add_reason(build, TP_ROW_OUT_OF_MODEL, "two shapes overlap further than they can model; shorten the step");
     stepper->reasons.too_fast = tp_add_reason(
-        build, TP_ROW_OUT_OF_MODEL, "bodies meet or turn too fast for a step cut into %d parts; shorten the step",
-        stepper->most_parts);
+        build, TP_ROW_OUT_OF_MODEL, "bodies meet or turn%s too fast for a step cut into %d parts; shorten the step",
+        build->plan->n_tables ? ", or a table changes," : "", stepper->most_parts);
     stepper->reasons.too_stiff =
         tp_add_reason(build, TP_ROW_OUT_OF_MODEL,
                       "a force or torque is too stiff for a step cut into %d parts; shorten the step, or use a spring, "

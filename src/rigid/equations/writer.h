@@ -45,6 +45,9 @@ typedef struct tp_step_writer {
     tp_twist *twists[TP_CONTACT_TWISTS];
     tp_map *coasted; /* to the step's end, if the free velocities stayed */
 
+    /* NULL, or of each velocity that a table reads: its acceleration if no contact acted; and the last step's slots. */
+    tp_expr *gains;
+    int last_gains;
     int spring_loads; /* carried slots, two for each spring */
     tp_program *fill;
     tp_expr flags[TP_FLAGS]; /* masks, or NULL */
@@ -108,6 +111,7 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block);
 void tp_raise_stiff_forces(tp_step_writer *writer);
 /* Raises TP_TOO_FAST where it is too long for a table. */
 void tp_raise_passed_knots(tp_step_writer *writer);
+void tp_remember_gains(const tp_step_writer *writer, tp_program *advance);
 /* The block of a point that resists rolling or spinning; and its revision, which gives a mask of where it was made. */
 void tp_write_follower(tp_step_writer *writer, int index);
 tp_expr tp_revise_follower(tp_step_writer *writer, tp_program *program, int index);
