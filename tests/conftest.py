@@ -15,6 +15,7 @@ PHYSICS = {"events", "geometry", "machines", "mechanics", "penalty", "rigid"}
 
 def pytest_addoption(parser):
     parser.addoption("--physics-cases", type=int, help="run at most so many cases of each test of physics")
+    parser.addoption("--scenes", type=int, default=16, help="the random scenes that `rigid` is tried on")
 
 
 def pytest_collection_modifyitems(config, items):

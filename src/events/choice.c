@@ -33,6 +33,14 @@ static void put_mode(const tp_event *e, const tp_cluster_point *p, bool is_lone)
         *tp_at(e->lane, slots->slip_before + k) = *tp_at(e->lane, slots->slip + k);
 }
 
+static bool is_seated(const tp_event *e) {
+    const tp_cluster *c = &e->work->cluster;
+    bool suits = c->columns == 3 && c->by_points.count >= 2 && c->by_points.weakest > 10 * TP_FIRM_SEAT;
+    for (const tp_cluster_point *p = c->points; suits && p < c->points + c->n_points; p++)
+        suits = e->system->points[p->index].may_be_seated && p->rows == e->system->points[p->index].rows.rows;
+    return suits;
+}
+
 static void put_modes(const tp_event *e) {
     const tp_cluster *c = &e->work->cluster;
     int count = 0;
@@ -42,6 +50,9 @@ static void put_modes(const tp_event *e) {
                  count == 1 && e->system->points[p->index].may_be_lone &&
                      p->rows == e->system->points[p->index].rows.rows &&
                      (p->mode == TP_POINT_SLIDES || p->mode == TP_POINT_STICKS) && p->rank == tp_held_rows(p));
+    if (count < 2 || !is_seated(e)) return;
+    for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
+        tp_set_mask(e->lane, e->system->points[p->index].seated, p->mode != TP_POINT_OPEN);
 }
 
 /* The points keep, for one time step, the forces that meet their laws at its end. */

@@ -4,12 +4,13 @@
 #include <math.h>
 #include <string.h>
 
-tp_lane_set tp_list_points(tp_rigid_work *work, const tp_pack *frame, tp_lane_set lanes) {
+tp_lane_set tp_list_points(tp_rigid_work *work, const tp_pack *frame, tp_lane_set lanes, bool with_seated) {
     const tp_rigid_system *system = work->system;
     tp_lane_set any = 0;
     work->n_listed = 0;
     for (int i = 0; lanes && i < system->scene->n_points; i++) {
         tp_lane_set own = lanes & tp_lanes_with(work, frame, system->points[i].listed);
+        if (own && !with_seated) own &= ~tp_lanes_with(work, frame, system->points[i].seated);
         work->listed[work->n_listed] = (tp_listed_point){i, own};
         work->n_listed += own != 0;
         any |= own;

@@ -49,7 +49,8 @@ void tp_for_clusters(tp_event *e, tp_lane_set lanes, void (*attend)(tp_event *e)
 }
 
 void tp_open_point(const tp_point_slots *point, tp_lane lane) {
-    const tp_register masks[] = {point->listed, point->lone, point->bears, point->watched, point->sticks};
+    const tp_register masks[] = {point->listed, point->lone,    point->seated,
+                                 point->bears,  point->watched, point->sticks};
     for (int i = 0; i < TP_COUNT(masks); i++) tp_set_mask(lane, masks[i], false);
     *tp_at(lane, point->offset.slot) = 0;
 }
@@ -108,6 +109,7 @@ static void sum_up(const tp_event *e, tp_lane_set lanes) {
     for (const tp_point_slots *point = system->points; point < system->points + system->scene->n_points; point++) {
         listed |= tp_lanes_with(e->work, e->lane.frame, point->listed);
         if (point->may_be_lone) lone |= tp_lanes_with(e->work, e->lane.frame, point->lone);
+        if (point->may_be_seated) lone |= tp_lanes_with(e->work, e->lane.frame, point->seated);
     }
     TP_EACH_LANE (index, lanes) {
         tp_lane lane = {e->lane.frame, index};
@@ -142,7 +144,7 @@ void tp_take_events(tp_rigid_work *work, tp_feed *feed, tp_lane_set lanes, tp_in
         tp_run(system->move, frame);
         if (system->strike[1]) tp_run(system->strike[1], frame);
     }
-    tp_lane_set touching = tp_list_points(work, frame, e.lanes);
+    tp_lane_set touching = tp_list_points(work, frame, e.lanes, true);
     if (touching) tp_run(system->measure, frame);
     tp_for_clusters(&e, touching, tp_give_modes);
     sum_up(&e, lanes);

@@ -12,6 +12,7 @@ typedef struct lone {
     const tp_rigid_writer *w;
     const tp_rigid_rows *rows;
     const tp_point_slots *slots;
+    const tp_expr *seated; /* its results where it is not lone; NULL for those that stay as they are */
     tp_expr friction, zero;
     tp_mat weights;    /* W, with 1 on the diagonal of rows that it lacks */
     tp_vec bias, slip; /* the second's normal part is 0 */
@@ -23,6 +24,7 @@ static lone lone_of(const tp_rigid_writer *w, int index) {
     lone l = {w,
               rows,
               &w->out->points[index],
+              NULL,
               w->scene->model.contacts[w->scene->points[index].contact].friction.coulomb,
               tp_constant(graph, 0),
               tp_mat_identity(graph),
@@ -100,6 +102,8 @@ static void set(const lone *l, int slot, tp_expr if_stuck, tp_expr if_sliding) {
     if (l->rows->count > 1)
         value = tp_when(tp_not(slots->sticks.value), if_sliding,
                         if_stuck ? tp_when(slots->sticks.value, if_stuck, old) : old);
+    int result = slot - slots->results;
+    if (result >= 0 && result < TP_RESULTS && l->seated[result]) old = l->seated[result];
     tp_assign(l->w->out->lone, slot, tp_when(slots->lone.value, value, old));
 }
 
@@ -143,9 +147,13 @@ static void write_point(const lone *l) {
 
 void tp_write_lone_forces(tp_rigid_writer *w) {
     w->out->lone = tp_program_begin(w->build->compiler);
+    tp_expr(*seated)[TP_RESULTS] = tp_arena_take(w->build->arena, (size_t)w->scene->n_points, sizeof *seated);
+    if (!seated) return;
+    for (int b = 0; b < w->scene->model.n_bodies; b++) tp_write_seated_forces(w, b, seated);
     for (int i = 0; i < w->scene->n_points; i++) {
         if (!w->out->points[i].may_be_lone) continue;
         lone l = lone_of(w, i);
+        l.seated = seated[i];
         write_point(&l);
     }
 }

@@ -105,8 +105,8 @@ static void add_point(tp_rigid_writer *w, int index) {
                          .pieces = -1,
                          .impulses = -1};
     slots->may_be_lone = !w->out->is_instant && may_be_lone(scene, point);
-    tp_register *registers[] = {&slots->listed,  &slots->lone,   &slots->bears,
-                                &slots->watched, &slots->sticks, &slots->offset};
+    tp_register *registers[] = {&slots->listed, &slots->lone,   &slots->bears, &slots->watched,
+                                &slots->sticks, &slots->seated, &slots->offset};
     for (int i = 0; i < TP_COUNT(registers); i++) *registers[i] = tp_register_at(w->ode, zeros(w, 1));
     slots->rest = tp_new_register(w->ode);
     slots->margin = tp_new_register(w->ode);
@@ -130,6 +130,22 @@ static void add_point(tp_rigid_writer *w, int index) {
     slots->rows = keep_rows(w, rows);
     slots->miss = keep_values(w, (tp_expr[]){tp_sub(point->touch.gap, slots->rest.value)}, 1);
     tp_sleep_with(w->ode, &(tp_wake){.outer = slots->listed}, mark);
+}
+
+/* It takes a planar body that is all free, with several points on bodies that are not. */
+static void find_seats(const tp_rigid_writer *w) {
+    tp_point_slots *points = w->out->points, *end = points + w->scene->n_points;
+    for (int b = 0; w->scene->model.dimensions == 2 && b < w->scene->model.n_bodies; b++) {
+        if (tp_count_free(&w->scene->bodies[b]) < 3) continue;
+        tp_point_slots *first = NULL;
+        for (tp_point_slots *point = points; point < end; point++) {
+            if (!point->may_be_lone || point->body != b || point->rows.width != 3) continue;
+            if (first)
+                first->may_be_seated = point->may_be_seated = true;
+            else
+                first = point;
+        }
+    }
 }
 
 static void add_joints(tp_rigid_writer *w) {
@@ -186,6 +202,7 @@ bool tp_add_points(tp_rigid_writer *w) {
     }
     for (int i = 0; i < scene->n_points; i++) add_point(w, i);
     if (scene->n_points) add_joints(w);
+    if (scene->n_points) find_seats(w);
     return tp_build_status(w->build, NULL) == TP_OK;
 }
 

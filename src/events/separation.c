@@ -42,7 +42,7 @@ static tp_lane_set survey(tp_event *e) {
     tp_pack *frame = e->lane.frame;
     tp_lane_set overlapping = 0;
     tp_run(system->survey, frame);
-    if (!tp_list_points(e->work, frame, e->lanes)) return 0;
+    if (!tp_list_points(e->work, frame, e->lanes, true)) return 0;
     tp_run(system->measure, frame);
     tp_run(system->examine, frame);
     for (const tp_listed_point *p = e->work->listed; p < e->work->listed + e->work->n_listed; p++)

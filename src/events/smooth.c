@@ -48,7 +48,8 @@ static void project_cluster(tp_rigid_work *work, tp_lane lane) {
     const tp_rigid_system *system = work->system;
     tp_cluster *c = &work->cluster;
     tp_hold_rows(c, take_modes(work, lane));
-    bool is_stale = tp_rank_is_stale(c);
+    bool is_stale = tp_rank_is_stale(c) ||
+                    (c->by_points.weakest < TP_FIRM_SEAT && tp_holds(lane, system->points[c->points->index].seated));
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
         is_stale |= !tp_is_loaded(p->mode) && p->gap > *tp_at(lane, system->band.slot);
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
@@ -86,7 +87,7 @@ static void find_forces(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes, 
     const tp_rigid_system *system = work->system;
     tp_lane_set lone = lanes & tp_lanes_with(work, frame, system->has_lone);
     if (lone) tp_run(system->lone, frame);
-    lanes = tp_list_points(work, frame, lanes & tp_lanes_with(work, frame, system->has_listed));
+    lanes = tp_list_points(work, frame, lanes & tp_lanes_with(work, frame, system->has_listed), false);
     TP_EACH_LANE (index, lanes) {
         tp_lane lane = {frame, index};
         tp_begin_clusters(work, lane);
@@ -121,7 +122,7 @@ void tp_differentiate_forces(const void *system, void *work, tp_pack *frame, tp_
 static void project(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes) {
     const tp_rigid_system *system = work->system;
     tp_run(system->measure, frame);
-    TP_EACH_LANE (index, tp_list_points(work, frame, lanes & tp_lanes_with(work, frame, system->has_listed))) {
+    TP_EACH_LANE (index, tp_list_points(work, frame, lanes & tp_lanes_with(work, frame, system->has_listed), true)) {
         tp_lane lane = {frame, index};
         tp_begin_clusters(work, lane);
         while (tp_next_cluster(work, lane, false)) project_cluster(work, lane);

@@ -25,9 +25,10 @@ typedef struct tp_row_slots {
 typedef struct tp_point_slots {
     tp_row_slots rows;
     int body; /* one that it can move, if there is any */
-    bool may_be_lone;
+    bool may_be_lone, may_be_seated;
     /* Masks: `measure` gives its rows; `lone` gives its forces; it has forces; it has levels; it does not slip. */
     tp_register listed, lone, bears, watched, sticks;
+    tp_register seated; /* a mask: it is listed, but `lone` gives its forces, with the others on its body */
     tp_register offset; /* it is added to the gap that is watched [m] */
     tp_register rest;   /* the gap that it keeps while closed [m] */
     tp_register margin; /* a force that counts as none [N] */
@@ -68,7 +69,8 @@ typedef struct tp_rigid_system {
     int *linked;     /* of each body: one that stands for all the free ones that joints tie it to */
     tp_sides *sides; /* NULL if no pair is searched */
 
-    /* Masks: some point is listed; some is lone; the row is at an event; `move` applies to it; it has had an impact. */
+    /* Masks: some point is listed; some is lone or seated; the row is at an event; `move` applies to it; it has had an
+     * impact. */
     tp_register has_listed, has_lone, decides, moves, is_struck;
     /* The scene's least length [m], its greatest speed so far [m/s], and from `survey` its greatest acceleration. */
     tp_register length, speed, acceleration;
@@ -95,6 +97,9 @@ typedef struct tp_rigid_system {
 
 /* A held point's speed that is so many tolerances of the greatest speed is no error of a step: its mode has ended. */
 #define TP_DRIFT_SPEED 10
+/* The lanes take a seated body while its held rows are independent by this squared sine, and ten times that at first.
+ */
+#define TP_FIRM_SEAT 1e-4
 /* The offset of a gap that is not watched, in lengths of the scene. */
 #define TP_UNWATCHED 1e3
 

@@ -58,7 +58,7 @@ static inline tp_lane_set tp_lanes_with(const tp_rigid_work *work, const tp_pack
 }
 
 /* clusters.c. Notes which points are listed in these lanes, and gives the lanes that have any. */
-tp_lane_set tp_list_points(tp_rigid_work *work, const tp_pack *frame, tp_lane_set lanes);
+tp_lane_set tp_list_points(tp_rigid_work *work, const tp_pack *frame, tp_lane_set lanes, bool with_seated);
 /* Starts on a lane's clusters. False if it has too many points. */
 bool tp_begin_clusters(tp_rigid_work *work, tp_lane lane);
 /* Fills the work's cluster with the next, whose joints are then eliminated; or gives false. At an event their rank is

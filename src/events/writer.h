@@ -60,6 +60,9 @@ static inline bool tp_has_result(const tp_point_slots *point, int k) {
 void tp_write_lone_forces(tp_rigid_writer *w);
 void tp_correct_lone_points(tp_rigid_writer *w, tp_expr *shift, tp_expr *boost);
 
+/* seated.c. Sets the results of the points on which a body may be seated, and leaves the others as they are. */
+void tp_write_seated_forces(const tp_rigid_writer *w, int body, tp_expr (*results)[TP_RESULTS]);
+
 /* triggers.c. The second gives the squared error by which the points limit a step, once the methods are written. */
 void tp_add_triggers(tp_rigid_writer *w);
 tp_expr tp_weigh_rigid_points(tp_rigid_writer *w);

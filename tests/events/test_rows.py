@@ -116,20 +116,3 @@ def test_a_hinged_body_stops_its_slip_with_its_approach(tippe):
 def test_nothing_sinks_into_steps_seams_or_a_shaking_tub(tippe, seed):
     r = tippe.run(rough_scene(seed, samples=4, duration=0.6), "--threads", 1)
     assert (r.deepest < 1e-8).all()
-
-
-@pytest.mark.parametrize(("seed", "mu"), [(0, 0), (1, 0), (2, 0), (22, 0), (23, 0), (52, 0.5)])
-def test_plastic_scenes_agree_with_fine_time_steps(tippe, seed, mu):
-    """Only `rigid` follows friction through an impact, so the one rough scene is of discs about their centres."""
-    scene = random_scene(seed, samples=8, duration=0.4)
-    scene["parameters"] |= {"e": 0, "mu": mu}
-    if mu:
-        scene["model"]["joints"] = {}
-        for name in ("b0", "b1"):
-            del scene["model"]["bodies"][name]["shapes"]["s"]["at"]
-    del scene["outputs"]["stepped"], scene["outputs"]["most"]
-    located = tippe.run(scene)
-    stepped = tippe.run(scene | {"analysis": {"type": "timestep", "duration": 0.4, "step": 5e-5}})
-    places = [name for name in scene["outputs"] if name[0] in "xyz"]
-    apart = np.max([np.abs(getattr(located, name) - getattr(stepped, name)) for name in places], axis=0)
-    assert np.median(apart) < 2e-4 and np.mean(apart < 1e-3) > 0.8

@@ -14,9 +14,6 @@ static const double LAST_TURN = 1e-6;
 enum { MOST_ITERATIONS = 30 };
 /* A pivot below this share of its column's stiffness is a mechanism's. */
 static const double LEAST_PIVOT = 1e-12;
-/* As points on the verge near the most that they can carry, their springs grow as one over the root of what is left.
- * They give way at so many times the whole load, which leaves about 1e-6 of it. */
-static const double LONGEST_SPRING = 1e3;
 
 static double across(const double d[2], const double v[2]) { return d[0] * v[1] - d[1] * v[0]; }
 static double along(const double d[2], const double v[2]) { return d[0] * v[0] + d[1] * v[1]; }
@@ -149,7 +146,7 @@ static double spring_of(const tp_cluster_point *p) { return sqrt(along(p->spring
 
 bool tp_verge_gives_way(const tp_cluster *c) {
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
-        if (p->mode == TP_POINT_VERGES && !(spring_of(p) <= LONGEST_SPRING / 2 * (tp_total_load(c) + p->margin)))
+        if (p->mode == TP_POINT_VERGES && !(spring_of(p) <= TP_LONGEST_SPRING / 2 * (tp_total_load(c) + p->margin)))
             return true;
     return false;
 }
@@ -182,7 +179,7 @@ void tp_find_levels(const tp_cluster *c, const tp_cluster_point *p, double level
     if (p->mode == TP_POINT_VERGES) {
         /* It ends at either end of its range: back inside the cone, or with a spring that has grown without bound. */
         double load = tp_total_load(c) + p->margin, share = load / (load + fabs(p->along));
-        grip = (p->along - limit) * share * (share * share - 1 / (LONGEST_SPRING * LONGEST_SPRING)) / p->margin;
+        grip = (p->along - limit) * share * (share * share - 1 / (TP_LONGEST_SPRING * TP_LONGEST_SPRING)) / p->margin;
     }
     levels[1] = 1 + grip;
 }

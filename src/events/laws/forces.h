@@ -10,6 +10,9 @@
 #define TP_PAST_STOP (-0.5)
 #define TP_BEFORE_STOP 2
 #define TP_UNDER_WAY 3
+/* As points on the verge near the most that they can carry, their springs grow as one over the root of what is left.
+ * They give way at so many times the whole load, which leaves about 1e-6 of it. */
+#define TP_LONGEST_SPRING 1e3
 
 typedef enum tp_balance {
     TP_BALANCED,
