@@ -6,7 +6,7 @@
 
 #include "kernels/cone/coulomb.h"
 
-#define LEAST_COMPLIANCE 1e-13 /* a compliance in the Newton step alone, which bounds D */
+#define LEAST_COMPLIANCE 1e-13 /* added to the softness in the Newton step alone, which bounds D */
 
 enum { BISECTIONS = 24 };
 
@@ -22,7 +22,7 @@ typedef struct unknowns {
 /* A register of blocks. */
 typedef struct pair {
     tp_mask real, contact, rubs;
-    tp_real mu, mass, softness;
+    tp_real mu, mass, softness, compliance;
     unknowns now, step;
     tp_real miss[3];              /* u - slack */
     tp_real lift;                 /* convexity times mu: the normal rate counts less by this times d(sliding speed) */
@@ -94,6 +94,7 @@ static void start(const tp_barrier *b, double level) {
         *c = (pair){.real = index < (double)b->count, .mu = tp_load(b->friction + i)};
         c->mass = tp_where(c->real, 1 / weight);
         c->softness = tp_load(b->softness + i) * c->mass;
+        c->compliance = LEAST_COMPLIANCE + c->softness;
         c->contact = c->real & (index >= (double)b->bilateral);
         c->rubs = c->contact & (c->mu > 0);
         c->now.p[0] = tp_where(c->real, weight * tp_load(b->p.at[0] + i));
@@ -130,8 +131,7 @@ static double worst_of(tp_real x) {
 static double measure(const tp_barrier *b) {
     tp_real worst = tp_splat(0);
     EACH_PAIR(c, i, b) {
-        for (int k = 0; k < 3; k++) c->miss[k] = tp_load(b->u.at[k] + i) - c->now.slack[k];
-        c->miss[0] += c->softness * c->now.p[0];
+        for (int k = 0; k < 3; k++) c->miss[k] = tp_load(b->u.at[k] + i) - c->now.slack[k] + c->softness * c->now.p[k];
         for (int k = 0; k < 3; k++) worst = tp_worse(worst, tp_where(c->real, tp_vabs(c->miss[k])));
     }
     return worst_of(worst);
@@ -158,15 +158,15 @@ TP_INLINE void find_scaling(pair *c, int rows) {
 TP_INLINE void linearise_pair(pair *c, int rows) {
     find_scaling(c, rows);
     tp_real softness = c->by_eta * c->by_eta, length = tangential_dot(c->w, c->w, rows);
-    tp_real along = tp_where(c->rubs, 1 / (LEAST_COMPLIANCE + (2 * c->w.at[0] * c->w.at[0] - 1) * softness));
-    tp_real across = rows == 2 ? along : tp_where(c->rubs, 1 / (LEAST_COMPLIANCE + softness));
+    tp_real along = tp_where(c->rubs, 1 / (c->compliance + (2 * c->w.at[0] * c->w.at[0] - 1) * softness));
+    tp_real across = rows == 2 ? along : tp_where(c->rubs, 1 / (c->compliance + softness));
     tp_real excess = rows == 2 ? tp_splat(0) : tp_where(length > 0, (along - across) / length);
-    tp_real kept = along * (2 * c->w.at[0] * c->w.at[0] - 1) * softness; /* 1 - LEAST_COMPLIANCE along */
+    tp_real kept = along * (2 * c->w.at[0] * c->w.at[0] - 1) * softness; /* 1 - compliance along */
     for (int k = 1; k < rows; k++) {
-        c->gain += LEAST_COMPLIANCE * kept * c->lean[k] * c->lean[k];
+        c->gain += c->compliance * kept * c->lean[k] * c->lean[k];
         c->lean[k] *= kept;
     }
-    tp_real compliance = LEAST_COMPLIANCE + tp_vselect(c->contact, c->now.slack[0] / c->now.p[0], c->softness);
+    tp_real compliance = c->compliance + tp_where(c->contact, c->now.slack[0] / c->now.p[0]);
     c->d[0][0] = 1 / (compliance + c->lift * c->mu * c->gain);
     for (int k = 1; k < rows; k++) c->d[0][k] = c->d[0][0] * c->lift * c->lean[k];
     for (int k = 1; k < rows; k++) {
@@ -197,7 +197,7 @@ TP_INLINE cone_vector cone_aim(const pair *c, double target, int rows) {
     return aim;
 }
 
-/* The compliance acts as though each rate grew by LEAST_COMPLIANCE dp. */
+/* The compliance acts as though each rate grew by that times dp. */
 TP_INLINE void aim_pair(pair *c, double target, int rows) {
     const unknowns *v = &c->now;
     tp_real rate =
@@ -205,7 +205,7 @@ TP_INLINE void aim_pair(pair *c, double target, int rows) {
     cone_vector aim = cone_aim(c, target, rows);
     c->aim = aim.at[0];
     c->e[0] = c->d[0][0] * (c->lift * c->aim * c->gain - rate);
-    for (int k = 1; k < rows; k++) c->shift[k] = c->miss[k] + LEAST_COMPLIANCE * aim.at[k];
+    for (int k = 1; k < rows; k++) c->shift[k] = c->miss[k] + c->compliance * aim.at[k];
     for (int k = 1; k < rows; k++) {
         c->e[k] = aim.at[k] - c->lean[k] * (aim.at[0] - c->mu * c->e[0]);
         for (int j = 1; j < rows; j++) c->e[k] -= c->d[k][j] * c->shift[j];
@@ -233,7 +233,7 @@ TP_INLINE tp_real complete_pair(const tp_barrier *b, pair *c, int i, int rows) {
     for (int k = 0; k < rows; k++) {
         c->step.p[k] = c->e[k];
         for (int j = 0; j < rows; j++) c->step.p[k] -= c->d[k][j] * du[j];
-        c->step.slack[k] = tp_where(c->contact, du[k] + c->miss[k] + LEAST_COMPLIANCE * c->step.p[k]);
+        c->step.slack[k] = tp_where(c->contact, du[k] + c->miss[k] + c->compliance * c->step.p[k]);
     }
     c->step.sliding = (c->aim - c->mu * c->step.p[0]) * c->gain;
     for (int k = 1; k < rows; k++) c->step.sliding -= c->lean[k] * (du[k] + c->shift[k]);

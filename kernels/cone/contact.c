@@ -11,13 +11,14 @@ typedef struct group {
     const tp_step_problem *problem;
     tp_real *frame; /* the first register of its first slot */
     tp_lane_set lanes;
-    bool *awake; /* of each block: it has had load or been engaged. The others have no state */
-    tp_real (*x)[GROUP];
-    block_state (*states)[GROUP];
-    solver at[GROUP];
+    bool *awake;         /* of each block: it has had load or been engaged. The others have no state */
+    tp_real *x;          /* GROUP for each velocity */
+    block_state *states; /* and for each block */
+    solver *at;
 } group;
 
-#define EACH_MEMBER(k) _Pragma("GCC unroll 4") for (int(k) = 0; (k) < GROUP; (k)++)
+/* `members` is a constant in each caller: GROUP, or 1 where only one register has work. */
+#define EACH_MEMBER(k) _Pragma("GCC unroll 4") for (int(k) = 0; (k) < members; (k)++)
 
 TP_INLINE tp_real *registers_of(tp_real *frame, int slot) { return frame + (ptrdiff_t)slot * TP_REGISTERS; }
 
@@ -32,7 +33,7 @@ TP_INLINE tp_mask takes_part(const group *g, const tp_listed *listed, int k) {
 }
 
 /* The scale is the fastest that any row would break its law without impulses. If none would, there are none. */
-static void find_scales(group *g) {
+TP_INLINE void find_scales(group *g, int members) {
     const tp_step_problem *problem = g->problem;
     tp_real *frame = g->frame, scale[GROUP] = {0};
     for (const tp_listed *listed = problem->listed, *end = listed + problem->count; listed < end; listed++) {
@@ -52,11 +53,13 @@ static void find_scales(group *g) {
         s->pressed = s->live & (scale[k] > 0);
         s->scale = scale[k] + speed[k] * (16 * DBL_EPSILON) / (tolerance[k] * TP_STEP_GOAL) + 1e-100;
         s->slack = s->scale * tolerance[k] * TP_STEP_SLACK;
+        s->softness = s->steps = tp_splat(0);
+        s->softened = (tp_mask){0};
         kept[k] = tp_vselect(s->live, s->scale, kept[k]);
     }
 }
 
-TP_INLINE bool has_impulse(const group *g, const tp_block *block) {
+TP_INLINE bool has_impulse(const group *g, const tp_block *block, int members) {
     tp_mask bits = {0};
     for (int row = 0; row < block->rows; row++)
         EACH_MEMBER (k) bits |= (tp_mask)registers_of(g->frame, block->impulse + row)[k];
@@ -64,11 +67,11 @@ TP_INLINE bool has_impulse(const group *g, const tp_block *block) {
 }
 
 /* Its impulses start from the frame's, where it can still act. */
-static void wake(const group *g, int index) {
+TP_INLINE void wake(const group *g, int index, int members) {
     const tp_listed *listed = &g->problem->listed[index];
     const tp_real *q = registers_of(g->frame, listed->block->q[0]), *p = registers_of(g->frame, listed->block->impulse);
     const int rows = listed->block->rows;
-    block_state *states = g->states[index];
+    block_state *states = g->states + index * GROUP;
     tp_mask kept[GROUP];
     EACH_MEMBER (k) kept[k] = g->at[k].pressed & takes_part(g, listed, k) & (q[k] < INFINITY) & (p[k] != 0);
     for (int row = 0; row < 3; row++)
@@ -76,21 +79,21 @@ static void wake(const group *g, int index) {
     g->awake[index] = true;
 }
 
-static void start(group *g) {
-    find_scales(g);
+TP_INLINE void start(group *g, int members) {
+    find_scales(g, members);
     for (int i = 0, count = g->problem->count; i < count; i++) {
         const tp_block *block = g->problem->listed[i].block;
         g->awake[i] = false;
-        if (block->bilateral || has_impulse(g, block)) wake(g, i);
+        if (block->bilateral || has_impulse(g, block, members)) wake(g, i, members);
     }
 }
 
 /* u = q + G x, for the rows from `first` to before `end`. */
-TP_INLINE void find_rates(const group *g, const tp_block *block, int first, int end, tp_real u[3][GROUP]) {
+TP_INLINE void find_rates(const group *g, const tp_block *block, int first, int end, tp_real u[3][GROUP], int members) {
     for (int row = first; row < end; row++)
         EACH_MEMBER (k) u[row][k] = registers_of(g->frame, block->q[row])[k];
     for (int j = 0; j < block->width; j++) {
-        const tp_real *x = g->x[block->velocity[j]];
+        const tp_real *x = g->x + block->velocity[j] * GROUP;
         for (int row = first; row < end; row++) {
             const tp_real *entry = registers_of(g->frame, block->g[row][j]);
             EACH_MEMBER (k) u[row][k] = tp_vfma(entry[k], x[k], u[row][k]);
@@ -105,16 +108,16 @@ TP_INLINE tp_real error_of(const solver *s, const tp_block *block, const block_s
     return tp_vabs(tp_vfma(softness, state->p[0], state->u[0])) / (SLOT(s, block->weight) + softness);
 }
 
-TP_INLINE void check_block(group *g, const tp_listed *listed, int index, int rows) {
+TP_INLINE void check_block(group *g, const tp_listed *listed, int index, int members, int rows) {
     const tp_block *block = listed->block;
-    block_state *states = g->states[index];
+    block_state *states = g->states + index * GROUP;
     tp_real u[3][GROUP];
     tp_mask engaged[GROUP], any = {0};
-    find_rates(g, block, 0, 1, u);
+    find_rates(g, block, 0, 1, u, members);
     EACH_MEMBER (k) any |= engaged[k] = g->at[k].live & ~(u[0][k] > g->at[k].slack);
     if (!g->awake[index]) {
         if (!tp_any(any)) return;
-        wake(g, index);
+        wake(g, index, members);
     }
     any = (tp_mask){0};
     EACH_MEMBER (k) {
@@ -123,7 +126,7 @@ TP_INLINE void check_block(group *g, const tp_listed *listed, int index, int row
         any |= engaged[k] = (engaged[k] | (g->at[k].live & loaded)) & takes_part(g, listed, k);
     }
     if (!tp_any(any)) return;
-    find_rates(g, block, 1, rows, u);
+    find_rates(g, block, 1, rows, u, members);
     EACH_MEMBER (k) {
         if (!tp_any(engaged[k])) continue;
         solver *s = &g->at[k];
@@ -132,19 +135,20 @@ TP_INLINE void check_block(group *g, const tp_listed *listed, int index, int row
         tp_real weight = SLOT(s, block->weight), error = error_of(s, block, state, rows);
         s->error = tp_worse(s->error, tp_where(engaged[k], error * weight));
         s->load = tp_vmax(tp_where(engaged[k], tp_vabs(state->p[0]) * weight), s->load);
+        s->idle |= engaged[k] & (state->p[0] == 0);
         state->engaged = engaged[k];
         s->engaged[s->n_engaged++] = index;
     }
 }
 
 /* x += G'p. */
-TP_INLINE void apply_block(const group *g, const tp_listed *listed, int index, int rows) {
+TP_INLINE void apply_block(const group *g, const tp_listed *listed, int index, int members, int rows) {
     const tp_block *block = listed->block;
-    tp_real *frame = g->frame, (*all)[GROUP] = g->x, p[3][GROUP];
+    tp_real *frame = g->frame, *all = g->x, p[3][GROUP];
     for (int row = 0; row < rows; row++)
-        EACH_MEMBER (k) p[row][k] = g->states[index][k].p[row];
+        EACH_MEMBER (k) p[row][k] = g->states[index * GROUP + k].p[row];
     for (int j = 0, width = block->width; j < width; j++) {
-        tp_real *x = all[block->velocity[j]], sum[GROUP];
+        tp_real *x = all + block->velocity[j] * GROUP, sum[GROUP];
         EACH_MEMBER (k) sum[k] = x[k];
         for (int row = 0; row < rows; row++) {
             const tp_real *entry = registers_of(frame, block->g[row][j]);
@@ -156,17 +160,18 @@ TP_INLINE void apply_block(const group *g, const tp_listed *listed, int index, i
 
 /* Calls a function whose last argument is the block's number of rows, as a constant. */
 #define BY_ROWS(function, g, listed, index)                                                                            \
-    ((listed)->block->rows == 1   ? function(g, listed, index, 1)                                                      \
-     : (listed)->block->rows == 2 ? function(g, listed, index, 2)                                                      \
-                                  : function(g, listed, index, 3))
+    ((listed)->block->rows == 1   ? function(g, listed, index, members, 1)                                             \
+     : (listed)->block->rows == 2 ? function(g, listed, index, members, 2)                                             \
+                                  : function(g, listed, index, members, 3))
 
-static void check(group *g) {
+TP_INLINE void check(group *g, int members) {
     const tp_listed *listed = g->problem->listed;
     const int count = g->problem->count;
     for (int j = 0, n = g->problem->velocities; j < n; j++)
-        EACH_MEMBER (k) g->x[j][k] = tp_splat(0);
+        EACH_MEMBER (k) g->x[j * GROUP + k] = tp_splat(0);
     EACH_MEMBER (k) {
         g->at[k].error = g->at[k].load = tp_splat(0);
+        g->at[k].idle = (tp_mask){0};
         g->at[k].n_engaged = 0;
     }
     for (int i = 0; i < count; i++)
@@ -175,7 +180,7 @@ static void check(group *g) {
 }
 
 /* Writes the answer of the lanes that are done. Impulses of rounding size become 0, and so does -0. */
-static void deliver(const group *g) {
+TP_INLINE void deliver(const group *g, int members) {
     const tp_step_problem *problem = g->problem;
     tp_real *frame = g->frame;
     tp_mask done[GROUP], carries[GROUP];
@@ -183,16 +188,16 @@ static void deliver(const group *g) {
     for (int i = 0, count = problem->count; i < count; i++) {
         if (!g->awake[i]) continue;
         const tp_block *block = problem->listed[i].block;
-        const block_state *states = g->states[i];
+        const block_state *states = g->states + i * GROUP;
         tp_real *weight = registers_of(frame, block->weight), *impulse = registers_of(frame, block->impulse);
         EACH_MEMBER (k)
             carries[k] = block->bilateral ? done[k] : (tp_mask)(states[k].p[0] * weight[k] > g->at[k].slack);
         for (int row = 0, rows = block->rows; row < rows; row++, impulse += TP_REGISTERS)
             EACH_MEMBER (k) impulse[k] = tp_vselect(done[k], tp_where(carries[k], states[k].p[row] + 0.0), impulse[k]);
     }
-    tp_real *change = registers_of(frame, problem->change), (*x)[GROUP] = g->x;
+    tp_real *change = registers_of(frame, problem->change), *x = g->x;
     for (int j = 0, n = problem->velocities; j < n; j++, change += TP_REGISTERS)
-        EACH_MEMBER (k) change[k] = tp_vselect(done[k], x[j][k] + 0.0, change[k]);
+        EACH_MEMBER (k) change[k] = tp_vselect(done[k], x[j * GROUP + k] + 0.0, change[k]);
 }
 
 /* A step that mends the last one's small error leaves impulses that are off by as much. Taking those as they are would
@@ -201,34 +206,101 @@ TP_INLINE tp_mask is_steady(const solver *s, tp_real residual) {
     return residual <= 8 * SLOT(s, s->problem->residual) + SLOT(s, s->problem->tolerance) * TP_STEP_SLACK;
 }
 
+/* Gives a softness to those of `lanes` in which several points are closed, and some have friction. Impulses that
+ * `stand` from the last step need none, unless one point slides while another is idle: that may just have arrived. */
+static void soften(solver *s, tp_mask lanes, tp_mask stand) {
+    tp_real zero = tp_splat(0), count = zero, most = zero, least = tp_splat(INFINITY), load = zero;
+    tp_real allowed = s->scale * SLOT(s, s->problem->tolerance);
+    tp_mask rubs = {0}, slides = {0};
+    for (int k = 0; k < s->n_engaged; k++) {
+        const tp_block *block = s->problem->listed[s->engaged[k]].block;
+        const block_state *state = state_of(s, s->engaged[k]);
+        if (block->bilateral) {
+            count += tp_where(state->engaged & (SLOT(s, block->law) == 0), tp_splat(1));
+            continue;
+        }
+        tp_real weight = SLOT(s, block->weight);
+        count += tp_where(state->engaged, tp_splat(1));
+        most = tp_vmax(tp_where(state->engaged, weight), most);
+        least = tp_vselect(state->engaged & (weight < least), weight, least);
+        load = tp_vmax(tp_where(state->engaged, state->p[0]), load);
+        for (int row = 1; row < block->rows; row++) {
+            tp_mask has_friction = state->engaged & (SLOT(s, block->law) > 0);
+            rubs |= has_friction;
+            slides |= has_friction & (state->p[0] > 0) & (tp_vabs(state->u[row]) > allowed);
+        }
+    }
+    lanes &= rubs & (count > 1) & (slides | ~stand);
+    least = tp_vselect(load * least > s->scale, s->scale / load, least);
+    s->softness = tp_vselect(lanes, TP_SOFTNESS * tp_vsqrt(most * least), s->softness);
+    s->softened |= lanes;
+}
+
 /* The residual counts the rounding of the impulses, so that huge ones cannot pass by luck. */
 static void judge(solver *s, int k, int iterations) {
-    tp_real tolerance = SLOT(s, s->problem->tolerance);
+    const tp_step_problem *problem = s->problem;
+    tp_real tolerance = SLOT(s, problem->tolerance), goal = tolerance * TP_STEP_GOAL;
     tp_real rounding = s->load * DBL_EPSILON, residual = (s->error + rounding) / s->scale;
-    tp_mask done = s->live & (residual <= tolerance);
-    if (k < EXACTING_STEPS && k < iterations) done &= s->error <= s->scale * tolerance * TP_STEP_GOAL + 2 * rounding;
+    tp_mask soft = s->softness > 0, done = s->live & ~soft & (residual <= tolerance);
+    if (k < iterations) done &= (s->steps >= EXACTING_STEPS) | (s->error <= s->scale * goal + 2 * rounding);
     if (k == 0 && iterations > 0) done &= is_steady(s, residual);
-    SLOT(s, s->problem->residual) = tp_vselect(done, residual, SLOT(s, s->problem->residual));
+    if (k > 0) {
+        s->softness = tp_where(residual > tp_vmax(goal, tp_splat(TP_SOFT_TOLERANCE)), s->softness);
+        s->steps = tp_where(~soft, s->steps);
+    }
+    tp_mask stand = {0};
+    if (k == 0) stand = done | (residual <= TP_SOFT_TOLERANCE);
+    tp_mask doubtful = s->live & s->pressed & ~s->softened & (s->idle | ~stand);
+    s->softened |= stand;
+    if (iterations == 0) doubtful &= done;
+    if (s->n_engaged > 1 && !problem->frictionless && !problem->shared && tp_any(doubtful)) {
+        soften(s, doubtful, stand);
+        done &= ~(s->softness > 0);
+    }
+    SLOT(s, problem->residual) = tp_vselect(done, residual, SLOT(s, problem->residual));
+    s->steps += 1;
     s->done = done;
     s->live &= ~done;
 }
 
+/* Gives the lanes that are solved. */
+TP_INLINE tp_lane_set settle(group *g, int iteration, int iterations, int members) {
+    tp_lane_set done = 0;
+    if (iteration == 0) start(g, members);
+    check(g, members);
+    EACH_MEMBER (k) {
+        judge(&g->at[k], iteration, iterations);
+        done |= (tp_lane_set)tp_mask_bits(g->at[k].done) << (g->at[k].r * TP_WIDTH);
+    }
+    if (done) deliver(g, members);
+    return done;
+}
+
+static __attribute__((noinline)) tp_lane_set settle_all(group *g, int iteration, int iterations) {
+    return settle(g, iteration, iterations, GROUP);
+}
+
+static __attribute__((noinline)) tp_lane_set settle_one(const group *g, int k, int iteration, int iterations) {
+    group alone = *g;
+    alone.frame += k;
+    alone.x += k;
+    alone.states += k;
+    alone.at += k;
+    return settle(&alone, iteration, iterations, 1);
+}
+
 static tp_lane_set solve_group(group *g, int iterations) {
     tp_lane_set solved = 0;
-    start(g);
-    for (int iteration = 0;; iteration++) {
-        tp_lane_set done = 0;
-        check(g);
-        EACH_MEMBER (k) {
-            judge(&g->at[k], iteration, iterations);
-            done |= (tp_lane_set)tp_mask_bits(g->at[k].done) << (g->at[k].r * TP_WIDTH);
+    for (int iteration = 0; solved != g->lanes && iteration <= iterations; iteration++) {
+        int live = 0, last = 0;
+        for (int k = 0; k < GROUP; k++) {
+            if (!tp_any(g->at[k].live)) continue;
+            if (iteration > 0) TP_ISA(tp_newton_step)(&g->at[k]);
+            live++, last = k;
         }
-        if (done) deliver(g);
-        solved |= done;
-        if (solved == g->lanes || iteration == iterations) return solved;
-        for (solver *s = g->at; s < g->at + GROUP; s++)
-            if (tp_any(s->live)) TP_ISA(tp_newton_step)(s);
+        solved |= live == 1 ? settle_one(g, last, iteration, iterations) : settle_all(g, iteration, iterations);
     }
+    return solved;
 }
 
 /* Groups take turns in the scratch. It has x and the states, then what Newton's steps need, and then the lists. Sizes
@@ -252,16 +324,13 @@ static tp_lane_set solve(const tp_step_problem *problem, tp_pack *frame, tp_pack
     const size_t n = (size_t)problem->velocities, blocks = (size_t)problem->count;
     tp_real *room = (tp_real *)scratch, *newton = room + group_room(blocks, n);
     int *lists = (int *)(newton + newton_room(blocks, n, iterations > 0));
-    group g;
-    g.problem = problem;
-    g.awake = (bool *)(lists + GROUP * blocks);
-    g.x = (tp_real(*)[GROUP])room;
-    g.states = (block_state(*)[GROUP])(g.x + n);
-    EACH_MEMBER (k) {
+    solver members[GROUP];
+    group g = {problem, .awake = (bool *)(lists + GROUP * blocks), room, (block_state *)(room + GROUP * n), members};
+    for (int k = 0; k < GROUP; k++) {
         solver *s = &g.at[k];
         s->problem = problem;
         s->frame = frame;
-        s->states = (block_state *)g.states + k;
+        s->states = g.states + k;
         s->engaged = lists + (size_t)k * blocks;
         if (iterations == 0) continue;
         s->laws = (linear_law *)newton;
@@ -274,7 +343,7 @@ static tp_lane_set solve(const tp_step_problem *problem, tp_pack *frame, tp_pack
         g.lanes = lanes & (tp_lane_set)(((uint64_t)1 << GROUP * TP_WIDTH) - 1) << first * TP_WIDTH;
         if (!g.lanes) continue;
         g.frame = &TP_REAL(*frame, first);
-        EACH_MEMBER (k) g.at[k].live = mask_of(lanes, g.at[k].r = first + k);
+        for (int k = 0; k < GROUP; k++) g.at[k].live = mask_of(lanes, g.at[k].r = first + k);
         solved |= solve_group(&g, iterations);
     }
     return solved;
@@ -293,8 +362,10 @@ TP_INLINE tp_real correction_of(const tp_listed *listed, const tp_pack *frame, i
 static tp_mask is_levered(const tp_step_problem *problem, const tp_pack *frame, int r) {
     const tp_listed *end = problem->listed + problem->count;
     tp_real gain = -TP_NOTICED_GAIN * TP_REAL(frame[problem->energy], r);
-    for (const tp_listed *listed = problem->listed; listed < end; listed++)
-        gain += TP_REAL(frame[listed->block->impulse], r) * correction_of(listed, frame, r);
+    for (const tp_listed *listed = problem->listed; listed < end; listed++) {
+        tp_real impulse = TP_REAL(frame[listed->block->impulse], r);
+        if (tp_any(impulse != 0)) gain += impulse * correction_of(listed, frame, r);
+    }
     if (!tp_any(gain > 0)) return gain > 0;
     for (const tp_listed *listed = problem->listed; listed < end; listed++) {
         tp_real asked = tp_where(TP_REAL(frame[listed->block->impulse], r) != 0, correction_of(listed, frame, r));

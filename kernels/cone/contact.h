@@ -49,6 +49,13 @@ typedef struct tp_facets {
 /* The compliance of a rigid row in a Newton step, relative to its weight. */
 #define TP_REGULARISATION 1e-8
 
+/* Redundant contacts with friction have many solutions, whose motions differ with their self-stress. That of equally
+ * stiff points is found by first giving all contacts one softness, and then going on from there without it. This is
+ * the softness, relative to the geometric mean of the extreme weights; and the residual at which it has done its job.
+ */
+#define TP_SOFTNESS 1e-5
+#define TP_SOFT_TOLERANCE 1e-8
+
 /* A correction is levered if it does this many times the work that it would on its own two bodies. */
 #define TP_LEVERAGE 16
 /* The share of the kinetic energy that levered corrections may add. */
@@ -59,6 +66,7 @@ typedef struct tp_step_problem {
     const tp_listed *listed;
     tp_facets facets;
     bool frictionless;    /* take every coefficient of friction for 0 */
+    bool shared;          /* the frame's impulses are known to be those of equally stiff points */
     int tolerance, speed; /* slots; `speed` [m/s] is the size of the terms that q is a sum of */
     int energy;           /* a slot: about the kinetic energy without impulses [J] */
     int scale;            /* a slot that gets what the residual is relative to [m/s], in every lane tried */
@@ -86,8 +94,8 @@ typedef struct tp_cone_arrays {
 
 /* Likewise for a Newton step, in which each contact's impulses change by e - D du. */
 typedef struct tp_law_arrays {
-    tp_triples p, u; /* given, like the next two */
-    const double *weight, *friction;
+    tp_triples p, u; /* given, like the next three */
+    const double *weight, *friction, *softness;
     double *error; /* by how much they break the law [m/s] */
     tp_triples e;
     tp_stiffness stiffness;

@@ -18,6 +18,8 @@ typedef struct linear_law {
 /* The work on one register. */
 typedef struct solver {
     tp_mask live, pressed, done; /* unsolved; with something to stop; solved by the last check */
+    tp_mask idle, softened;      /* a point is closed and carries nothing; the points have been made soft */
+    tp_real softness, steps;     /* of the points, or 0 [1/kg]; the Newton steps since it was last not 0 */
     tp_real scale, slack;        /* [m/s] */
     tp_real error, load;         /* the worst of weight |p - P|, and of weight |p| [m/s] */
     const tp_step_problem *problem;
@@ -73,18 +75,19 @@ TP_INLINE void add_impulses(const solver *s, const tp_block *block, const tp_rea
 
 /* What a contact's law depends on, besides its state. */
 typedef struct contact {
-    tp_real weight, mu, slack;
+    tp_real weight, mu, softness, slack;
     const tp_facets *facets;
 } contact;
 
 TP_INLINE contact contact_of(const solver *s, const tp_block *block) {
     tp_real mu = s->problem->frictionless ? tp_splat(0) : SLOT(s, block->law);
-    return (contact){SLOT(s, block->weight), mu, s->slack, &s->problem->facets};
+    return (contact){SLOT(s, block->weight), mu, s->softness, s->slack, &s->problem->facets};
 }
 
 TP_INLINE tp_coulomb law_of(contact c, const block_state *state, int rows) {
     tp_real z[3] = {0}, mass = 1 / c.weight;
-    for (int row = 0; row < rows; row++) z[row] = tp_vfma(-mass, state->u[row], state->p[row]);
+    for (int row = 0; row < rows; row++)
+        z[row] = tp_vfma(-mass, tp_vfma(c.softness, state->p[row], state->u[row]), state->p[row]);
     return tp_coulomb_law(z, c.mu, c.slack * mass, rows, c.facets);
 }
 

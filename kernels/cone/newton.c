@@ -3,9 +3,11 @@
  * where it is. A block that a lane does not use adds exact zeros there, so a lane's bits ignore its neighbours. */
 #include "kernels/cone/lane_solver.h"
 
-/* Along each axis the new impulse is by_normal p_n + by_trial (p - u / weight), in the new p_n, p and u. */
-TP_INLINE void linearise_friction(const tp_coulomb *law, const block_state *state, tp_real mass, linear_law *out,
-                                  int rows) {
+/* Along each axis the new impulse is by_normal p_n + by_trial (p - (u + softness p) / weight), in the new p_n, p
+ * and u. */
+TP_INLINE void linearise_friction(contact c, const block_state *state, linear_law *out, int rows) {
+    const tp_coulomb own = law_of(c, state, rows), *law = &own;
+    const tp_real mass = 1 / c.weight;
     const tp_real *p = state->p, *u = state->u, *t = law->heading;
     const tp_real axes[2][2] = {{t[0], t[1]}, {-t[1], t[0]}};
     /* Friction that would turn round has passed through sticking, so that is tried first. */
@@ -13,7 +15,8 @@ TP_INLINE void linearise_friction(const tp_coulomb *law, const block_state *stat
     tp_mask turns = (agreement < 0) & (p[0] > 0);
     for (int a = 0; a < rows - 1; a++) {
         const tp_real *axis = axes[a];
-        tp_real by_trial = tp_vselect(turns, tp_splat(1), law->by_trial[a]), free = 1 - by_trial;
+        tp_real by_trial = tp_vselect(turns, tp_splat(1), law->by_trial[a]);
+        tp_real free = tp_vfma(by_trial, c.softness * mass, 1 - by_trial);
         tp_real gain = tp_where(state->engaged, 1 / tp_vmax(free, tp_splat(TP_REGULARISATION)));
         tp_real by_normal = tp_where(~turns, law->by_normal[a]) * gain, stiffness = by_trial * mass * gain;
         tp_real pa = axis[0] * p[1], ua = axis[0] * u[1];
@@ -32,13 +35,12 @@ TP_INLINE void linearise_contact(contact c, const block_state *state, linear_law
         out->e[i] = tp_splat(0);
         for (int j = 0; j < rows; j++) out->d[i][j] = tp_splat(0);
     }
-    tp_real p = state->p[0], u = state->u[0], mass = 1 / c.weight;
+    tp_real p = state->p[0], u = tp_vfma(c.softness, p, state->u[0]);
     tp_mask closed = state->engaged & (tp_vfma(p, c.weight, -u) > -c.slack);
-    out->d[0][0] = tp_where(closed, mass * (1 / TP_REGULARISATION));
+    out->d[0][0] = tp_where(closed, 1 / tp_vmax(c.softness, c.weight * TP_REGULARISATION));
     out->e[0] = tp_vselect(closed, -out->d[0][0] * u, -p);
     if (rows == 1) return;
-    tp_coulomb law = law_of(c, state, rows);
-    linearise_friction(&law, state, mass, out, rows);
+    linearise_friction(c, state, out, rows);
     for (int i = 1; i < rows; i++) {
         out->e[i] = tp_vselect(closed, out->e[i], -state->p[i]);
         for (int j = 0; j < rows; j++) out->d[i][j] = tp_where(closed, out->d[i][j]);
@@ -154,7 +156,8 @@ void TP_ISA(tp_newton_step)(solver *s) {
 
 void TP_ISA(tp_linearise_laws)(const tp_facets *facets, int count, double slack, const tp_law_arrays *arrays) {
     for (int i = 0; i < count; i += TP_WIDTH) {
-        contact c = {tp_load(arrays->weight + i), tp_load(arrays->friction + i), tp_splat(slack), facets};
+        contact c = {tp_load(arrays->weight + i), tp_load(arrays->friction + i), tp_load(arrays->softness + i),
+                     tp_splat(slack), facets};
         block_state state = {.engaged = ~(tp_mask){0}};
         for (int k = 0; k < 3; k++) {
             state.p[k] = tp_load(arrays->p.at[k] + i);

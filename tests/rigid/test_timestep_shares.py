@@ -1,10 +1,11 @@
-"""A study that reads the shares of redundant contacts gets those of equally stiff points, or a failed row."""
+"""Redundant contacts share their load as equally stiff points would: in the motion, and where a study reads them."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from rigid.random_scenes import thrown_into_a_tub
-from rigid.rigid_scenes import SCHEMES, G, ball, crowded, floor, model, small_and_crowded, study, touch
+from rigid.rigid_scenes import SCHEMES, G, ball, box, crowded, flat, floor, model, small_and_crowded, study, touch
+from scipy.integrate import solve_ivp
 
 
 def on_feet(places):
@@ -59,3 +60,64 @@ def test_shares_are_found_in_every_step_of_settling_heaps(tippe, scheme):
     outputs = {name: {"mean": f"walls.{name}"} for name in ("force", "friction", "fy")}
     r = tippe.run(study(scene, outputs, given, 32, step=2e-3, duration=1.5, scheme=scheme))
     assert (r.force + r.friction >= r.fy * (1 - 1e-9)).all()
+
+
+def with_flywheels(scene, size):
+    """A quarter of the body's unit mass goes to wheels on its centre, which make it a large island."""
+    if size != "small":
+        scene["bodies"]["b"]["mass"] = 0.75
+        wheels = {f"w{i}": {"mass": 0.01, "inertia": 1} for i in range(25)}
+        scene["bodies"] |= wheels
+        scene["joints"] = {f"j{name}": {"type": "revolute", "between": [name, "b"], "at": [0, 0]} for name in wheels}
+    return scene
+
+
+@pytest.mark.parametrize("size", ["small", "large"])
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_drawer_with_no_play_is_never_clamped_by_its_guides(tippe, scheme, size):
+    """A pull of 10 N, `off` its axis, loads two corners with 100 `off` each. It stops the drawer, and brings it back."""
+    guides = {"fixed": True, "shapes": {"low": flat([0, 1], [0, -0.05]), "high": flat([0, -1], [0, 0.05])}}
+    pull = {"type": "force", "body": "b", "value": [10, 0], "at": [0, "off"]}
+    bodies = {"b": box([0, 0], [0.1, 0.1], velocity=[-0.5, 0]), "g": guides}
+    scene = with_flywheels(model(2, bodies, {"c": touch("b", "g", 0.5)}, 0, forces={"pull": pull}), size)
+    given = {"off": {"values": [0, 0.01, 0.03, 0.09, 0.11]}}
+    r = tippe.run(study(scene, {"v": "b.vx"}, given, step=5e-4, duration=0.1, scheme=scheme))
+    friction = 100 * r.off
+    assert_allclose(r.v, np.maximum(10 - friction, 0) * (0.1 - 0.5 / (10 + friction)), atol=3e-3)
+
+
+@pytest.mark.parametrize("size", ["small", "large"])
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_feet_of_unlike_friction_give_way_at_the_sum_of_their_limits(tippe, scheme, size):
+    places, grips = np.array([-0.2, 0.05, 0.3]), np.array([0.1, 0.9, 0.2])
+    limit = grips @ np.linalg.pinv([np.ones(3), places]) @ [G, 0]
+    scene = on_feet(places)
+    scene["contacts"] = {f"c{i}": touch(f"b.p{i}", "f", grip) for i, grip in enumerate(grips.tolist())}
+    scene["forces"] = {"push": {"type": "force", "body": "b", "value": [f"k * {limit}", 0]}}
+    given = {"k": {"values": [0.99, 1.01, 1.2, -2]}}
+    r = tippe.run(study(with_flywheels(scene, size), {"v": "b.vx"}, given, step=1e-3, duration=0.1, scheme=scheme))
+    assert_allclose(r.v, 0.1 * limit * (r.k - np.clip(r.k, -1, 1)), atol=1e-5)
+
+
+@small_and_crowded
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_spinning_plate_slides_on_all_its_feet(tippe, scheme, crowd):
+    """Even where a tilt has left one of them in the overlap that is tolerated, and another as far off the floor."""
+    feet = np.array([[0.3, 0.1], [-0.2, 0.2], [-0.15, -0.1], [0.2, -0.25]])
+    loads = np.linalg.pinv([np.ones(4), *feet.T]) @ [G, 0, 0]
+
+    def rates(_, state):
+        arms = (feet @ [1, 1j]) * np.exp(1j * state[0])
+        slip = state[1] + 1j * (state[2] + state[3] * arms)
+        friction = -0.3 * loads * slip / abs(slip)
+        return [state[3], friction.real.sum(), friction.imag.sum(), (arms.conj() * friction).imag.sum() / 0.04]
+
+    plate = {"mass": 1, "inertia": 0.04, "velocity": [2, 0, 0], "spin": [0, 0, 4]}
+    plate["orientation"] = {"axis": [0, 1, 0], "angle": "tilt"}
+    plate["shapes"] = {f"p{i}": {"type": "point", "at": [*foot, 0]} for i, foot in enumerate(feet.tolist())}
+    scene = model(3, {"b": plate, "f": floor(3)}, {"c": touch("b", "f", 0.3)})
+    outputs = {"u": "b.vx", "v": "b.vy", "w": "b.wz"}
+    whole = study(scene, outputs, {"tilt": {"values": [0, 1.5e-9]}}, step=2e-4, duration=0.3, scheme=scheme)
+    r = tippe.run(crowded(whole, "b") if crowd else whole)
+    exact = solve_ivp(rates, (0, 0.3), [0, 2, 0, 4], rtol=1e-9).y[1:, -1]
+    assert_allclose(np.transpose([r.u, r.v, r.w]), [exact, exact], atol=5e-4)

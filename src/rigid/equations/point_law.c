@@ -17,6 +17,8 @@
  * whose next term is under 1/32 of it in the longest step. */
 #define DRIFT_SHARE (1.0 / 1024)
 #define BEND_SHARE (1.0 / 8)
+/* A point stands still if a step changes its gap by less than this share. */
+#define STILL_SHARE (1.0 / 64)
 /* Near the middle of its play a pin's curvature has no bound, and counts for this share of the play at most. */
 #define PLAY_SHARE 0.1
 /* The most that a point may close on a flat surface in a step, or pass unseen, as a share of its pair's size. */
@@ -155,6 +157,13 @@ static tp_expr opening_of(const law *l, tp_expr gap) {
     return tp_select(tp_gt(gap, rounding), tp_fma(tp_like(gap, 1.0 / 64), rounding, gap), l->zero);
 }
 
+/* The opening of a point that stands still within the gap tolerance, which counts as closed. Else a face that has a
+ * corner in the overlap that is left alone would stand on too few points for good. */
+static tp_expr idle_opening(const law *l, tp_expr gap) {
+    tp_expr still = tp_le(tp_mul(l->h, tp_abs(l->approach)), tp_scale(STILL_SHARE, gap));
+    return tp_select(tp_and(still, tp_le(gap, l->writer->gap_tolerance)), opening_of(l, gap), l->zero);
+}
+
 /* A mask: the point could touch within the step, and would move too far for its expansion to say how. */
 static tp_expr outruns_expansion(const law *l) {
     const tp_touch *touch = &l->point->touch;
@@ -195,6 +204,7 @@ typedef struct normal_law {
     tp_expr closed, sunk; /* masks: the row takes part; its overlap is for the projection to undo */
     tp_expr leaving;      /* a mask: or for its own speed */
     tp_expr bias, rebound;
+    tp_expr spare; /* what an idle opening would add to the bias, should a drive need the room */
 } normal_law;
 
 /* The length over which a slot's curvature changes [m]. Unlike its size, it does not depend on how a solid is split. */
@@ -221,8 +231,9 @@ static normal_law stewart_trinkle(law *l, tp_expr load) {
     tp_expr recovery = tp_select(sunk, l->zero, tp_div(overlap_of(l, touch->gap), writer->step));
     /* A preview's lead is for a path along the surface. It would make a point that passes by feel it. */
     tp_expr aim = tp_select(l->resting, writer->aim, tp_scale(0.5, l->h));
-    tp_expr bias = tp_fma(aim, curvature, tp_fma(opening_of(l, touch->gap), tp_inverse(l->h), recovery));
-    return (normal_law){touch->exists, sunk, tp_boolean(bias->graph, false), bias, l->zero};
+    tp_expr idle = idle_opening(l, touch->gap), per_time = tp_inverse(l->h);
+    tp_expr bias = tp_fma(aim, curvature, tp_fma(tp_sub(opening_of(l, touch->gap), idle), per_time, recovery));
+    return (normal_law){touch->exists, sunk, tp_boolean(bias->graph, false), bias, l->zero, tp_mul(idle, per_time)};
 }
 
 /* A mask: the point can lose no energy, and so does not come to rest. Newton's law does no work there, and it undoes
@@ -258,14 +269,16 @@ static normal_law moreau(law *l, tp_expr load) {
     arriving = tp_select(tp_and(conservative, l->resting), arriving, tp_min(arriving, l->zero));
     l->resting = tp_and(l->resting, tp_not(conservative));
     tp_expr rebound = tp_select(l->resting, l->zero, tp_neg(tp_mul(l->restitution, arriving)));
-    tp_expr drift = tp_select(deep, l->zero, tp_add(opening_of(l, gap), overlap_of(l, gap)));
+    tp_expr idle = idle_opening(l, gap);
+    tp_expr drift = tp_select(deep, l->zero, tp_add(tp_sub(opening_of(l, gap), idle), overlap_of(l, gap)));
     tp_expr bias = tp_select(l->resting, tp_fma(writer->aim, l->curvature, tp_div(drift, writer->step)), l->zero);
     tp_expr cleared = tp_fma(tp_scale(CLEARING_STEPS, l->h), tp_max(rebound, l->approach), gap);
     deep = tp_and(deep, tp_not(conservative));
     tp_expr sunk = tp_and(deep, tp_or(l->resting, tp_lt(cleared, l->zero)));
     tp_expr leaving =
         writer->stepper->bounces ? tp_and(deep, tp_gt(l->approach, l->zero)) : tp_boolean(gap->graph, false);
-    return (normal_law){tp_and(l->point->touch.exists, closed), sunk, leaving, bias, rebound};
+    tp_expr spare = tp_select(l->resting, tp_div(idle, writer->step), l->zero);
+    return (normal_law){tp_and(l->point->touch.exists, closed), sunk, leaving, bias, rebound, spare};
 }
 
 /* A mask: the point closes in this step, faster than the step's forces, curvature and drives account for. */
@@ -307,7 +320,7 @@ static void apply_law(law l, const tp_constraint *rows, int count, tp_expr load,
     normal_law found = writer->moreau ? moreau(&l, load) : stewart_trinkle(&l, load);
     out[OUT_Q] =
         tp_select(found.closed, tp_add(l.unloaded, tp_sub(found.bias, found.rebound)), tp_like(load, INFINITY));
-    out[OUT_CORRECTION] = tp_neg(found.bias);
+    out[OUT_CORRECTION] = tp_sub(writer->stepper->driven ? found.spare : l.zero, found.bias);
     for (int k = 1; k < count; k++) {
         tp_expr bend = l.point->inner ? tp_curvature(writer, &rows[k]) : tp_dot(rows[k].linear[0], centripetal(&l));
         tp_expr bias = curved ? tp_mul(writer->aim, finite_or_zero(bend)) : l.zero;

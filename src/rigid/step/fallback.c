@@ -155,7 +155,6 @@ static bool ease(tp_fallback *f, bool (*change)(const tp_block *, tp_pack *, int
 /* Bodies that are wedged tight cannot be moved by impulses, and that is no jam. Their corrections are left to the
  * projection. If they have no room to bounce either, their impact is plastic. */
 static tp_cone_verdict solve(tp_fallback *f, tp_lane_set *wedged) {
-    f->cone.stalled = !f->stepper->large;
     tp_cone_verdict verdict = tp_cone_solve(f->solver, &f->cone, TP_CONE_USUAL, f->x);
     if (verdict == TP_CONE_UNSOLVED && !f->problem->frictionless && ease(f, tp_put_off_correction)) {
         *wedged |= (tp_lane_set)1 << f->lane;
@@ -183,8 +182,10 @@ static void scatter(const tp_fallback *f) {
             f->frame[f->sources[i]->impulse + k].lane[f->lane] = f->cone.blocks[i].p[k];
 }
 
-int tp_fallback_solve(tp_fallback *f, const tp_step_problem *problem, tp_pack *frame, int lane, tp_lane_set *wedged) {
+int tp_fallback_solve(tp_fallback *f, const tp_step_problem *problem, tp_pack *frame, int lane, bool in_full,
+                      tp_lane_set *wedged) {
     if (!gather(f, problem, frame, lane)) return f->stepper->reasons.not_finite;
+    f->cone.self_stress = in_full ? TP_LEAST_SELF_STRESS : TP_HARMLESS_SELF_STRESS;
     memset(f->x, 0, (size_t)problem->velocities * sizeof *f->x);
     do {
         tp_cone_verdict verdict = solve(f, wedged);

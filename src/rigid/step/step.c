@@ -53,7 +53,8 @@ const tp_step_outcome *tp_step_start(tp_step_work *work, tp_pack *frame, tp_lane
     work->cut &= ~lanes;
     work->shared &= ~lanes;
     work->previewed &= ~lanes;
-    TP_EACH_LANE (lane, lanes) work->last_fraction[lane] = work->parts[lane] = work->held[lane] = 0;
+    TP_EACH_LANE (lane, lanes)
+        work->last_fraction[lane] = work->stressed_at[lane] = work->parts[lane] = work->held[lane] = 0;
     tp_lane_set overlapping = stepper->overlaps < 0 ? 0 : lanes & tp_nonzero_lanes(&frame[stepper->overlaps]);
     if (overlapping) tp_project_overlap(work, overlapping, true);
     tp_end_on_time(work, lanes);

@@ -3,8 +3,11 @@
 #include <float.h>
 #include <math.h>
 
-/* After so many steps, an error of so many scales shows that the contacts taken for closed contradict each other. */
-enum { TRIAL_STEPS = 2, DIVERGENCE = 3 };
+/* After so many steps, an error of so many scales shows that the states are far off. A few blocks find theirs anyway.
+ */
+enum { TRIAL_STEPS = 2, DIVERGENCE = 3, FEW_BLOCKS = 24 };
+#define JUMP 2        /* times the greatest load: a change that may be a self-stress */
+#define STRESSED 1e-4 /* of that change: a point with less has no part in it */
 
 tp_newton *tp_newton_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *arena) {
     tp_newton *s = TP_TAKE(arena, tp_newton, 1);
@@ -36,9 +39,12 @@ static void mend_bilateral(tp_newton *s, const tp_island *island, int i) {
 
 double tp_newton_measure(tp_newton *s, const tp_island *island) {
     tp_island_state(island, s->x, &s->u);
-    tp_law_arrays laws = {island->p, s->u, island->weight, island->friction, s->errors, s->e, s->stiffness};
+    tp_law_arrays laws = {island->p,        s->u,      island->weight, island->friction,
+                          island->softness, s->errors, s->e,           s->stiffness};
     s->contact->linearise(island->facets, island->count, TP_STEP_SLACK * island->scale * island->tolerance, &laws);
     for (int i = 0; i < island->bilateral; i++) mend_bilateral(s, island, i);
+    for (int k = 0; k < 3; k++)
+        for (int i = 0; i < island->count; i++) s->u.at[k][i] += island->softness[i] * island->p.at[k][i];
     double error = 0, load = 0;
     for (int i = 0; i < island->count; i++) {
         double own_load = island->weight[i] * fabs(island->p.at[0][i]);
@@ -57,17 +63,69 @@ void tp_newton_take_best(const tp_newton *s, const tp_island *island) {
     if (s->least < INFINITY) tp_copy_triples(island, &s->best, &island->p);
 }
 
-static void newton_step(tp_newton *s, const tp_island *island) {
-    tp_island_motion(island, &s->e, s->x);
-    tp_island_factor(island, &s->stiffness);
+/* Replaces e by the change of the impulses, e - D du. */
+static void respond(tp_newton *s, const tp_island *island, const tp_triples *e) {
+    tp_island_motion(island, e, s->x);
     tp_island_solve(island, s->x);
     tp_island_rates(island, s->x, &s->u);
     double *const *du = s->u.at;
     for (int k = 0; k < 3; k++) {
-        double *const *d = s->stiffness.d[k], *restrict p = island->p.at[k];
+        double *const *d = s->stiffness.d[k], *restrict change = e->at[k];
         for (int i = 0; i < island->count; i++)
-            p[i] += s->e.at[k][i] - d[0][i] * du[0][i] - d[1][i] * du[1][i] - d[2][i] * du[2][i];
+            change[i] -= d[0][i] * du[0][i] + d[1][i] * du[1][i] + d[2][i] * du[2][i];
     }
+}
+
+/* The share of d after which p + d opens, or if it `sticks` leaves its cone. */
+static double share_within_cone(const double p[3], const double d[3], double mu, bool sticks) {
+    double most = d[0] < 0 ? fmax(p[0], 0) / -d[0] : INFINITY;
+    double a = mu * mu * d[0] * d[0] - d[1] * d[1] - d[2] * d[2], b = mu * mu * p[0] * d[0] - p[1] * d[1] - p[2] * d[2];
+    double c = mu * mu * p[0] * p[0] - p[1] * p[1] - p[2] * p[2];
+    if (!sticks || (d[0] > 0 && a >= 0)) return most;
+    double root = b * b >= a * c ? (-b - sqrt(b * b - a * c)) / a : -1;
+    return root > 0 && p[0] + root * d[0] >= 0 ? fmin(root, most) : c < 0 || p[0] < 0 ? 0 : most;
+}
+
+static double compliance_of(const tp_island *island, int i) {
+    double least = TP_REGULARISATION * island->weight[i];
+    return island->softness[i] > least ? island->softness[i] : least;
+}
+
+/* Where the states contradict each other, a step is mostly a self-stress, of the contradiction over the compliance.
+ * A second step with the same factors would add that alone. It is taken only until one point changes its state, as in
+ * the simplex method. */
+static void limit_self_stress(tp_newton *s, const tp_island *island, double jump) {
+    const tp_triples *stress = &s->gd;
+    double *const *change = s->e.at, share = 1;
+    for (int k = 0; k < 3; k++) {
+        double *const *d = s->stiffness.d[k];
+        for (int i = 0; i < island->count; i++)
+            stress->at[k][i] = (i < island->bilateral && island->softness[i] > 0 ? 0 : compliance_of(island, i)) *
+                               (d[0][i] * change[0][i] + d[1][i] * change[1][i] + d[2][i] * change[2][i]);
+    }
+    respond(s, island, stress);
+    for (int i = island->bilateral; i < island->count; i++) {
+        double p[3], d[3], weight = island->weight[i];
+        for (int k = 0; k < 3; k++) d[k] = stress->at[k][i], p[k] = island->p.at[k][i] - d[k];
+        if (!(weight * (fabs(d[0]) + fabs(d[1]) + fabs(d[2])) > STRESSED * jump)) continue;
+        bool sticks = (s->stiffness.d[1][1][i] + s->stiffness.d[2][2][i]) * compliance_of(island, i) > 0.9;
+        share = fmin(share, share_within_cone(p, d, island->friction[i], sticks));
+    }
+    for (int k = 0; k < 3; k++) tp_add_scaled(island->count, share - 1, stress->at[k], island->p.at[k]);
+}
+
+static void newton_step(tp_newton *s, const tp_island *island) {
+    tp_island_factor(island, &s->stiffness);
+    respond(s, island, &s->e);
+    double jump = 0, load = island->scale;
+    for (int i = 0; i < island->count; i++) {
+        double own = island->weight[i] * fabs(island->p.at[0][i]);
+        double change = island->weight[i] * (fabs(s->e.at[0][i]) + fabs(s->e.at[1][i]) + fabs(s->e.at[2][i]));
+        load = own > load ? own : load;
+        jump = change > jump ? change : jump;
+    }
+    for (int k = 0; k < 3; k++) tp_add_scaled(island->count, 1, s->e.at[k], island->p.at[k]);
+    if (jump > JUMP * load) limit_self_stress(s, island, jump);
 }
 
 bool tp_active_set_solve(tp_newton *s, const tp_island *island, int least_steps, int steps) {
@@ -75,7 +133,9 @@ bool tp_active_set_solve(tp_newton *s, const tp_island *island, int least_steps,
     for (int k = 0;; k++) {
         double error = tp_newton_measure(s, island);
         if (k >= least_steps && tp_island_accepts(island, error)) return true;
-        if (k == steps || !isfinite(error) || (k >= TRIAL_STEPS && error > DIVERGENCE * island->scale)) break;
+        if (k == steps || !isfinite(error) ||
+            (k >= TRIAL_STEPS && island->count > FEW_BLOCKS && error > DIVERGENCE * island->scale))
+            break;
         newton_step(s, island);
     }
     tp_newton_take_best(s, island);

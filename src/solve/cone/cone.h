@@ -27,12 +27,17 @@ typedef struct tp_constraint_block {
     double g[3][TP_BLOCK_WIDTH];
 } tp_constraint_block;
 
+/* Redundant contacts can load each other, and with friction that changes the motion. Equally stiff points have the
+ * least such self-stress. A series of problems, each of which starts from the last one's answer, may ask for less: a
+ * start that is an answer then stands, and a large island loses only what bears on sliding or clamps a part. */
+typedef enum tp_self_stress { TP_ANY_SELF_STRESS, TP_HARMLESS_SELF_STRESS, TP_LEAST_SELF_STRESS } tp_self_stress;
+
 typedef struct tp_cone_problem {
     int velocities, count;
     tp_constraint_block *blocks; /* the bilateral ones first */
     double scale, tolerance;     /* the fastest approach, or the like; a law may miss by their product [m/s] */
-    bool stalled;                /* the active-set method has been tried from this start already */
-    bool driven;                 /* something moves the bodies with any force it takes, and so could jam them */
+    tp_self_stress self_stress;
+    bool driven; /* something moves the bodies with any force it takes, and so could jam them */
 } tp_cone_problem;
 
 typedef enum tp_cone_verdict {

@@ -84,16 +84,6 @@ void tp_island_state(const tp_island *island, double *x, const tp_triples *u) {
         for (int i = 0; i < island->count; i++) u->at[k][i] += island->q.at[k][i];
 }
 
-double tp_dot_product(int n, const double *a, const double *b) {
-    double sums[8] = {0}, sum = 0;
-    int j = 0;
-    for (; j + 8 <= n; j += 8)
-        for (int k = 0; k < 8; k++) sums[k] += a[j + k] * b[j + k];
-    for (; j < n; j++) sum += a[j] * b[j];
-    for (int k = 0; k < 8; k++) sum += sums[k];
-    return sum;
-}
-
 double tp_island_inner(const tp_island *island, const double *a, const double *b) {
     if (!island->w) return tp_dot_product(island->columns, a, b);
     double sum = 0;

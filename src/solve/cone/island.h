@@ -5,6 +5,7 @@
 
 #include "solve/cone/cone.h"
 #include "solve/sparse/tiled.h"
+#include "solve/sparse/vector.h"
 
 /* A run of the problem's velocities. */
 typedef struct tp_velocity_run {
@@ -27,8 +28,8 @@ typedef struct tp_island {
     double *weight, *friction, *softness;
     const tp_facets *facets;
     double scale, tolerance;
-    bool stalled, driven; /* as in tp_cone_problem */
-    tp_system *system;    /* planned for this island; NULL if its factors would be too large */
+    bool driven;       /* as in tp_cone_problem */
+    tp_system *system; /* planned for this island; NULL if its factors would be too large */
 
     /* The global form. */
     tp_constraint_block **blocks;
@@ -68,6 +69,3 @@ void tp_island_factor(const tp_island *island, const tp_stiffness *stiffness);
 void tp_island_solve(const tp_island *island, double *b);
 
 bool tp_island_is_finite(const tp_island *island); /* in the global form */
-
-/* Its partial sums do not depend on the instruction set. */
-double tp_dot_product(int n, const double *a, const double *b);

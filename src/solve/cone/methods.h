@@ -22,8 +22,8 @@ typedef struct tp_newton {
 
 tp_newton *tp_newton_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *arena); /* NULL without memory */
 
-/* Sets u, e and D at the island's impulses, and notes those if they are the best. Gives the most by which they miss a
- * law, with their rounding, as the lanes measure it [m/s]. */
+/* Sets u + softness p, e and D at the island's impulses, and notes those if they are the best. Gives the most by which
+ * they miss a law, with their rounding, as the lanes measure it [m/s]. */
 double tp_newton_measure(tp_newton *s, const tp_island *island);
 /* Gives the island the best impulses since `least` was made infinite. */
 void tp_newton_take_best(const tp_newton *s, const tp_island *island);

@@ -1,8 +1,9 @@
 /* From impulses p with rates u, the softened problem asks for the x at which
- *     R(x) = x - G'(P(p - rho (u + G x)) - p) = 0,     rho = stiffness / weight,
- * where P is the projection of Coulomb's law. That P is the next p. A stiff problem gains more, and a soft one is
- * easier, so the stiffness follows how hard the last one was. Each starts at the velocities where the last one ended.
- * Those of the new p differ by what was left of R, and rho would magnify that into the wrong states of contact. */
+ *     R(x) = x - G'(P(p - rho (u + G x)) - p) = 0,     1 / rho = weight / stiffness + softness,
+ * where u includes softness p, and P is the projection of Coulomb's law. That P is the next p. A stiff problem gains
+ * more, and a soft one is easier, so the stiffness follows how hard the last one was. Each starts at the velocities
+ * where the last one ended. Those of the new p differ by what was left of R, and rho would magnify that into the wrong
+ * states of contact. */
 #include "solve/cone/methods.h"
 
 #include <math.h>
@@ -20,10 +21,6 @@
 #define CEILING 0.1
 enum { EASY_STEPS = 2, FAIR_STEPS = 6, MOST_NEWTON_STEPS = 8, MOST_SEARCH_STEPS = 30 };
 
-static void add_scaled(int n, double factor, const double *restrict x, double *restrict y) {
-    for (int j = 0; j < n; j++) y[j] += factor * x[j];
-}
-
 /* P at x + along d, with P - p in e. Bilateral rows come out of the kernel wrong, and are mended. */
 static void project(tp_newton *s, const tp_island *island, double along) {
     for (int k = 0; k < 3; k++) {
@@ -32,8 +29,7 @@ static void project(tp_newton *s, const tp_island *island, double along) {
             trial[i] = island->p.at[k][i] - s->rho[i] * (s->u.at[k][i] + s->gx.at[k][i] + along * s->gd.at[k][i]);
     }
     s->contact->project(island->facets, island->count, &s->law);
-    for (int i = 0; i < island->bilateral; i++)
-        s->law.impulse.at[0][i] = s->law.trial.at[0][i] / (1 + s->rho[i] * island->softness[i]);
+    for (int i = 0; i < island->bilateral; i++) s->law.impulse.at[0][i] = s->law.trial.at[0][i];
     for (int k = 0; k < 3; k++)
         for (int i = 0; i < island->count; i++) s->e.at[k][i] = s->law.impulse.at[k][i] - island->p.at[k][i];
 }
@@ -53,7 +49,7 @@ static void find_stiffness(const tp_newton *s, const tp_island *island, bool cou
         d[2][2][i] = along * t * t + across * c * c;
         d[1][2][i] = d[2][1][i] = (along - across) * c * t;
     }
-    for (int i = 0; i < island->bilateral; i++) d[0][0][i] = s->rho[i] / (1 + s->rho[i] * island->softness[i]);
+    for (int i = 0; i < island->bilateral; i++) d[0][0][i] = s->rho[i];
 }
 
 /* Solves (I + G'D G) d = -R. Gives d'R, which is negative if d is of use. */
@@ -91,8 +87,8 @@ static void search_line(tp_newton *s, const tp_island *island, double first_slop
         slopes[side] = slope;
         found = fabs(slope) <= enough;
     }
-    add_scaled(island->columns, along, s->d, s->x);
-    for (int k = 0; k < 3; k++) add_scaled(island->count, along, s->gd.at[k], s->gx.at[k]);
+    tp_add_scaled(island->columns, along, s->d, s->x);
+    for (int k = 0; k < 3; k++) tp_add_scaled(island->count, along, s->gd.at[k], s->gx.at[k]);
 }
 
 /* Finds R, and whether it is small beside the move that has been made. */
@@ -112,7 +108,7 @@ static int solve_softened(tp_newton *s, const tp_island *island, double stiffnes
     tp_island_rates(island, s->x, &s->gx);
     tp_copy_triples(island, &s->gx, &s->gd); /* any finite numbers will do */
     for (int i = 0; i < island->count; i++)
-        s->rho[i] = (i < island->bilateral ? STIFFEST : stiffness) / island->weight[i];
+        s->rho[i] = 1 / (island->softness[i] + island->weight[i] / (i < island->bilateral ? STIFFEST : stiffness));
     project(s, island, 0);
     is_settled(s, island);
     for (int steps = 1; steps <= MOST_NEWTON_STEPS; steps++) {

@@ -154,7 +154,6 @@ const tp_island *tp_next_island(tp_splitter *s) {
     island->columns = TP_NODE * matrix->nodes;
     island->scale = problem->scale;
     island->tolerance = problem->tolerance;
-    island->stalled = problem->stalled;
     island->driven = problem->driven;
     return island;
 }

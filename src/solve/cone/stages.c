@@ -6,13 +6,12 @@
 
 enum { WARM_STEPS = 12, FINISHING_STEPS = 3 }; /* of the active-set method, which soon either ends or cycles */
 enum { FIRST_SWEEPS = 20, MOST_SWEEPS = 85000 };
-enum { SMALL_ISLAND = 24 }; /* velocities. In a larger one, the proximal method costs more than the interior one */
 
 /* The proximal method's first stiffness, far from an answer and near one; and its Newton steps. Its error falls
  * steadily, but in a packed pile each contact on the verge of slipping takes some steps to settle. */
 #define FROM_AFAR 30
 #define FROM_NEARBY 3e4
-enum { BRIEFLY = 40, USUALLY = 200, PATIENTLY = 2000 };
+enum { USUALLY = 200, PATIENTLY = 2000 };
 
 /* The first path starts where no contact is in a definite state, and leaves late folds to the proximal method. */
 static const tp_interior_path first_path = {.first = 1.5, .low = 5e-4, .last = 1e-5, .steps = 60},
@@ -37,7 +36,7 @@ static tp_cone_verdict verdict(bool solved) { return solved ? TP_CONE_SOLVED : T
 
 /* Only these two methods check an answer, so the others end with them. An interior point loads every open contact a
  * little, which one step undoes. */
-static tp_cone_verdict finish(tp_methods *m, const tp_island *island) {
+tp_cone_verdict tp_finish(tp_methods *m, const tp_island *island) {
     return verdict(tp_active_set_solve(m->newton, island, 1, FINISHING_STEPS) ||
                    tp_proximal_solve(m->newton, island, FROM_NEARBY, USUALLY));
 }
@@ -51,16 +50,12 @@ static tp_cone_verdict sweep_patiently(tp_methods *m, const tp_island *island) {
 }
 
 static tp_cone_verdict active_set(tp_methods *m, const tp_island *island) {
-    return verdict(tp_active_set_solve(m->newton, island, 0, island->stalled ? 0 : WARM_STEPS));
-}
-
-static tp_cone_verdict proximal_if_small(tp_methods *m, const tp_island *island) {
-    return verdict(island->velocities <= SMALL_ISLAND && tp_proximal_solve(m->newton, island, FROM_AFAR, BRIEFLY));
+    return verdict(tp_active_set_solve(m->newton, island, 0, WARM_STEPS));
 }
 
 static tp_cone_verdict interior_point(tp_methods *m, const tp_island *island) {
     tp_interior_solve(m->newton, island, first_path);
-    return finish(m, island);
+    return tp_finish(m, island);
 }
 
 /* In a packed pile the proximal method can stick and slip for ever, as elastic bodies would. */
@@ -74,7 +69,7 @@ static tp_cone_verdict restart(tp_methods *m, const tp_island *island) {
         least = fmin(least, error);
         path.first = RESTART_LEVEL * widening * sqrt(error);
         tp_interior_solve(m->newton, island, path);
-        if (finish(m, island) == TP_CONE_SOLVED) return TP_CONE_SOLVED;
+        if (tp_finish(m, island) == TP_CONE_SOLVED) return TP_CONE_SOLVED;
     }
     return TP_CONE_UNSOLVED;
 }
@@ -91,7 +86,7 @@ static tp_cone_verdict prove_crush(tp_methods *m, const tp_island *island) {
 
 static tp_cone_verdict pivot(tp_methods *m, const tp_island *island) {
     tp_cone_verdict found = tp_pivoting_solve(m->pivoting, island);
-    return found == TP_CONE_SOLVED ? finish(m, island) : found;
+    return found == TP_CONE_SOLVED ? tp_finish(m, island) : found;
 }
 
 static tp_cone_verdict pivot_if_small(tp_methods *m, const tp_island *island) {
@@ -114,7 +109,6 @@ static const struct stage {
 } stages[] = {
     {TP_CONE_USUAL, TP_LCP_GAUSS_SEIDEL, sweep_briefly},
     {TP_CONE_USUAL, TP_LCP_NEWTON, active_set},
-    {TP_CONE_USUAL, TP_LCP_NEWTON, proximal_if_small},
     {TP_CONE_USUAL, TP_LCP_NEWTON, interior_point},
     {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, prove_crush},
     {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, pivot_if_small},

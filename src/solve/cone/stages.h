@@ -17,4 +17,6 @@ tp_methods tp_methods_create(const tp_island_sizes *sizes, tp_isa isa,
 /* Runs the stages of `method`, or with TP_LCP_AUTO all, from the island's impulses until one gives a verdict. */
 tp_cone_verdict tp_run_stages(tp_methods *methods, const tp_island *island, tp_lcp_method method,
                               tp_cone_effort effort);
+/* From impulses that are near an answer. */
+tp_cone_verdict tp_finish(tp_methods *methods, const tp_island *island);
 void tp_forget_impulses(const tp_island *island);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "solve/sparse/vector.h"
 
 /* A row with less than this share of its size outside the basis depends on the rows in it. */
 #define TP_DEPENDENT_SHARE 1e-9
@@ -46,18 +47,4 @@ static inline double tp_row_times(const tp_sparse_row *row, const double *x) {
 /* x += factor row */
 static inline void tp_add_row(const tp_sparse_row *row, double factor, double *x) {
     for (int j = 0; j < row->count; j++) x[row->index[j]] += factor * row->value[j];
-}
-
-static inline double tp_dot_product(int n, const double *x, const double *y) {
-    double even = 0, odd = 0;
-    for (int j = 0; j + 1 < n; j += 2) {
-        even += x[j] * y[j];
-        odd += x[j + 1] * y[j + 1];
-    }
-    return n % 2 ? even + x[n - 1] * y[n - 1] + odd : even + odd;
-}
-
-/* y += factor x */
-static inline void tp_add_scaled(int n, double factor, const double *restrict x, double *restrict y) {
-    for (int j = 0; j < n; j++) y[j] += factor * x[j];
 }
