@@ -65,8 +65,8 @@ def test_shares_are_found_in_every_step_of_settling_heaps(tippe, scheme):
 def with_flywheels(scene, size):
     """A quarter of the body's unit mass goes to wheels on its centre, which make it a large island."""
     if size != "small":
-        scene["bodies"]["b"]["mass"] = 0.75
-        wheels = {f"w{i}": {"mass": 0.01, "inertia": 1} for i in range(25)}
+        scene["bodies"]["b"]["mass"], velocity = 0.75, scene["bodies"]["b"].get("velocity", [0, 0])
+        wheels = {f"w{i}": {"mass": 0.01, "inertia": 1, "velocity": velocity} for i in range(25)}
         scene["bodies"] |= wheels
         scene["joints"] = {f"j{name}": {"type": "revolute", "between": [name, "b"], "at": [0, 0]} for name in wheels}
     return scene
@@ -75,7 +75,7 @@ def with_flywheels(scene, size):
 @pytest.mark.parametrize("size", ["small", "large"])
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_drawer_with_no_play_is_never_clamped_by_its_guides(tippe, scheme, size):
-    """A pull of 10 N, `off` its axis, loads two corners with 100 `off` each. It stops the drawer, and brings it back."""
+    """A pull of 10 N, `off` its axis, loads two corners with 100 `off` each. It stops the drawer and brings it back."""
     guides = {"fixed": True, "shapes": {"low": flat([0, 1], [0, -0.05]), "high": flat([0, -1], [0, 0.05])}}
     pull = {"type": "force", "body": "b", "value": [10, 0], "at": [0, "off"]}
     bodies = {"b": box([0, 0], [0.1, 0.1], velocity=[-0.5, 0]), "g": guides}
