@@ -41,6 +41,7 @@ typedef struct tp_near_list {
     double arm, skin;
     double leverage; /* how many times further than that a feature may move; above 1 if the probe is at the contact */
     double least_travel; /* of a step; below this it holds too many pairs that are far from touching [m] */
+    double surveyed;     /* the skin that the last search of contours gave [m] */
     double deepest;      /* the overlap that the sides can model [m] */
     /* The caller's to keep. Fences and weights depend on how the sides are turned. Under load they are those of this
      * rotation, and so do not depend on when a list is made. */
@@ -49,7 +50,7 @@ typedef struct tp_near_list {
     tp_motion reference, last_reference;
 } tp_near_list;
 
-typedef enum tp_listing { TP_LISTED, TP_LIST_IS_FULL, TP_STARTS_TOO_DEEP } tp_listing;
+typedef enum tp_listing { TP_LISTED, TP_LIST_IS_FULL, TP_STARTS_TOO_DEEP, TP_DENT_IS_LOST } tp_listing;
 
 typedef struct tp_candidate {
     double level;

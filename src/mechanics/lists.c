@@ -1,6 +1,6 @@
 #include "mechanics/lists.h"
 
-#include "geometry/contour/meeting.h"
+#include "geometry/contour/ends.h"
 #include "geometry/contour/numbers.h"
 
 #include <string.h>
@@ -107,7 +107,9 @@ bool tp_store_list(const tp_lane_group *g, tp_pack *frame, int64_t lane) {
 }
 
 void tp_store_witness(const tp_lane_group *g, tp_pack *frame, int64_t lane) {
-    tp_witness nearest = tp_nearest_points(g->side, &g->a_to_b);
+    tp_witness nearest;
+    if (!tp_are_curved(g->side) || !tp_nearest_of_tracks(g->list, g->side, &g->a_to_b, &nearest))
+        nearest = tp_nearest_points(g->side, &g->a_to_b);
     tp_feature_pair pair = {.direction[1] = {{0, 1, 0}}, .offset = nearest.distance};
     if (nearest.distance < INFINITY)
         pair = (tp_feature_pair){.point = {nearest.point[0], nearest.point[1]}, .direction[1] = nearest.normal};

@@ -156,7 +156,9 @@ static void renew(const visit *v, const tp_group_watch *watch, const tp_lane_gro
     for (int i = 0; watch->left_slot && i < g->list->n_reached; i++)
         if (!g->list->slots[i].is_closed) open_point(v, &points[i]); /* a meeting of arcs can vanish */
     if (outcome != TP_LISTED)
-        *at(v, v->search->failure.slot) = outcome == TP_LIST_IS_FULL ? watch->full_reason : watch->deep_reason;
+        *at(v, v->search->failure.slot) = outcome == TP_LIST_IS_FULL   ? watch->full_reason
+                                          : outcome == TP_DENT_IS_LOST ? watch->lost_reason
+                                                                       : watch->deep_reason;
     tp_triple place = tp_moved(&g->a_to_b, g->list->probe);
     for (int i = 0; i < 9; i++) *at(v, watch->list_slot + TP_LIST_ROTATION + i) = g->a_to_b.row[i / 3].at[i % 3];
     for (int i = 0; i < 3; i++) {

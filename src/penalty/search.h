@@ -47,7 +47,7 @@ typedef struct tp_group_watch {
     int speed_slot; /* the rate of that [m/s] */
     int flag_slot;  /* a mask: that is half of it, or the list is too long, or a point has closed or opened */
     int left_slot;  /* 0, or a mask: a point has left its arcs, which raises the flag too */
-    int full_reason, deep_reason;
+    int full_reason, deep_reason, lost_reason;
     /* NULL unless both sides have corners. It is awake under load, and rises where the list needs a new reference. */
     const tp_switch *turn;
     int reference_slot;

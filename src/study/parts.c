@@ -227,6 +227,7 @@ static const char *const flaws[TP_FLAWS] = {
     [TP_UNDERCUT] = "the cam is undercut, so no follower can have this lift; enlarge 'base_radius', or soften the lift",
     [TP_BELOW_AXIS] = "the lift takes the follower below the cam's axis; enlarge 'base_radius', or raise the lift",
     [TP_POINTED] = "its teeth come to a point; lower 'shift' or 'backlash', or add teeth",
+    [TP_CUT_THROUGH] = "its teeth are undercut right through; raise 'shift', or add teeth",
     [TP_NO_ROOT] = "its teeth leave no room between them",
     [TP_TOO_FINE] = "its outline has more detail than the limits allow",
     [TP_NO_ROOM_TO_TRACE] = "there is not enough memory to trace its outline"};

@@ -17,6 +17,16 @@ def lines(*corners):
     return np.concatenate([np.linspace(a, b, 4000) for a, b in zip(corners, corners[1:], strict=False)])
 
 
+def end_of_undercut(module, teeth):
+    """The flank's radius of curvature at the highest point that the corner of a rolling rack cuts into."""
+    pitch, angle = module * teeth / 2, np.pi / 9
+    turn = np.linspace(-1.5, 1.5, 300001)
+    corner = (pitch - module + 1j * (module * (np.pi / 4 + np.tan(angle)) + pitch * turn)) * np.exp(-1j * turn)
+    roll = np.sqrt(np.maximum(abs(corner / (pitch * np.cos(angle))) ** 2 - 1, 0))
+    cuts = np.angle(corner) < np.pi / 2 / teeth + np.tan(angle) - angle - roll + np.arctan(roll) - 1e-12
+    return roll[cuts].max(initial=0) * pitch * np.cos(angle)
+
+
 def involute_gear(module, teeth):
     base, angle = module * teeth / 2 * np.cos(np.pi / 9), np.pi / 9
     radius = np.linspace(module * (teeth / 2 - 1.25), module * (teeth / 2 + 1), 1000)
@@ -179,14 +189,12 @@ def test_a_dent_where_a_circle_runs_into_a_face_counts_once(tippe):
     assert (r.points == 1).all()
 
 
-def test_a_dent_that_is_deeper_than_a_bump_fails_its_row(tippe):
-    """The dent is 0.1 mm deep. Away from the bump, and on a higher one, it is one point."""
+def test_a_dent_that_takes_in_a_bump_is_one(tippe):
+    """The dent is 0.1 mm deep, and the bump is lower or higher."""
     parts = {"bar": box([0.1, 0.04], [0, "-0.02 - h"]), "bump": {"type": "circle", "radius": 0.015, "at": [0, -0.015]}}
     study = pressed({"type": "circle", "radius": 0.01}, parts, stiffness=1e9)
     study["parameters"] = {"x": {"values": [0, 0.02]}, "h": {"values": [1e-8, 3e-6, 2e-4]}}
-    r = tippe.run(study, exits=3)
-    assert r.status.tolist() == np.where((r.x == 0) & (r.h < 1e-4), 7, 0).tolist()
-    assert_allclose(r.depth[r.status == 0], (1000 / 1e9) ** (2 / 3), rtol=2e-3)
+    assert_allclose(tippe.run(study).depth, (1000 / 1e9) ** (2 / 3), rtol=2e-3)
 
 
 @pytest.mark.parametrize("size", [lambda study: study, crowded], ids=["small", "crowded"])
@@ -326,7 +334,7 @@ def test_an_internal_gear_turns_with_its_pinion(tippe):
     assert_allclose([r.min, r.max], 4, rtol=1e-5)
 
 
-@pytest.mark.parametrize(("small", "large"), [(20, 40), (30, 40), (30, -70)])
+@pytest.mark.parametrize(("small", "large"), [(20, 40), (30, 40), (30, -70), (17, 100), (14, 60)])
 def test_a_mesh_has_the_pressure_of_its_flanks(tippe, small, large):
     """It is greatest where a pair comes in with half of the load, or where it first has all of it."""
     gear = {"type": "gear", "module": 0.002, "width": 0.01, "material": "steel"}
@@ -335,13 +343,14 @@ def test_a_mesh_has_the_pressure_of_its_flanks(tippe, small, large):
     wheel = body({"s": shape}, position=[apart, 0], angle=(np.pi + 0.05) / large, prescribed={"x": apart, "y": 0})
     wheel |= {"inertia": 1e-5, "spin": -10 * small / large}
     torque = {"type": "torque", "value": f"{load * 0.001 * large * cos} * tanh(t / 1 ms)"}
-    study = driven_pair(gear | {"teeth": small}, wheel, {"p": {"max": "c.pressure", "from": 0.005}}, torque, 0.04)
+    outputs = {"p": {"max": "c.pressure", "from": 0.005}}
+    study = driven_pair(gear | {"teeth": small}, wheel, outputs, torque, 0.006 + 0.2 * np.pi / small)
     study["analysis"]["type"] = "penalty"
     study["model"]["materials"] = STEEL
     study["model"]["contacts"]["c"]["damping"] = 20
     action = apart * np.sin(np.pi / 9)
     tips = [0.001 * np.sign(z) * np.sqrt((z + 2) ** 2 - (z * cos) ** 2) for z in (small, large)]
-    radius = np.array([action - tips[1], tips[0] - 0.002 * np.pi * cos])
+    radius = np.array([max(action - tips[1], end_of_undercut(0.002, small)), tips[0] - 0.002 * np.pi * cos])
     squared = load * np.array([0.5, 1]) * MODULUS * (1 / radius + 1 / (action - radius)) / (np.pi * 0.01)
     assert_allclose(tippe.run(study).p, np.sqrt(squared.max()), rtol=0.02)
 
@@ -420,6 +429,7 @@ def alone(shape, **parameters):
         ({"type": "curve", "points": [[0, 0], [1, 0], [1, 0], [0, 1]]}, "points 2 and 3 are the same"),
         ({"type": "cam", "base_radius": 0.01, "of": "u", "lift": "0.02 * sin(u)^2"}, "deg, the cam is undercut"),
         ({"type": "gear", "module": 0.002, "teeth": 8, "shift": 1}, "come to a point"),
+        ({"type": "gear", "module": 0.002, "teeth": 4, "shift": -0.65}, "undercut right through"),
         ({"type": "gear", "module": 0.002, "teeth": 8, "runout": [0, 0]}, "each of the 8 teeth"),
         ({"type": "gear", "module": 0.002, "teeth": 8, "runout": [0.02] * 8}, "height of a tooth"),
         ({"type": "gear", "module": 0.002, "teeth": 8, "runout": [-0.02] * 8}, "height of a tooth"),

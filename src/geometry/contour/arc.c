@@ -7,6 +7,8 @@ enum { SPLINE_SAMPLES = 5 };
 static const double BETWEEN_SAMPLES = 1.25;
 /* An arc strays from its chord by at most this times its length and its turning: a circle by 1/8, an involute less. */
 static const double SAG = 0.125;
+/* Newton's method for a foot ends at a step of this share of the arc, whose square is then the error. */
+static const double LAST_STEP = 1e-6;
 enum { FOOT_ITERATIONS = 6 };
 
 tp_xy tp_xy_at_angle(double angle) {
@@ -148,8 +150,10 @@ tp_foot tp_foot_on(const tp_arc *arc, tp_xy p) {
     for (int i = 0; arc->form == TP_SPLINE && i < FOOT_ITERATIONS; i++) {
         tp_xy from = tp_xy_minus(p, spot.point);
         double rate = tp_higher(spot.speed + spot.turn * tp_xy_dot(from, spot.normal), spot.speed / 16);
-        at = tp_held_to(at, arc->range[0], arc->range[1]) + tp_xy_cross(spot.normal, from) / rate;
+        double before = tp_held_to(at, arc->range[0], arc->range[1]);
+        at = before + tp_xy_cross(spot.normal, from) / rate;
         spot = tp_arc_at(arc, at = tp_held_to(at, arc->range[0], arc->range[1]));
+        if (fabs(at - before) <= LAST_STEP * arc->length) break;
     }
     bool is_within = at > arc->range[0] && at < arc->range[1];
     tp_foot foot = {at, is_within ? tp_xy_distance(p, spot.point) : INFINITY, spot.point, spot.normal};

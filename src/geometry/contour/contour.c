@@ -163,6 +163,12 @@ const tp_contour *tp_lone_contour(tp_arena *arena, const tp_contour_part *part) 
     c->tolerance = tp_higher(is_half_plane ? 0 : 2 * FLUSH * c->size, ROUNDING * (1 + tp_xy_length(part->place.shift)));
     if (is_half_plane) c->size = INFINITY;
     if (loops->is_endless) region->radius = INFINITY;
+    c->is_convex = c->is_oval = true;
+    for (const tp_arc *arc = c->arcs; arc < c->arcs + c->count; arc++) {
+        c->is_convex &= arc->least_curvature >= 0 && !(arc->kink[1] > 0) &&
+                        (arc->next[1] == arc + 1 || arc + 1 == c->arcs + c->count);
+        c->is_oval &= c->is_convex && arc->least_curvature > 0 && !tp_is_corner(arc);
+    }
     return c;
 }
 
@@ -213,8 +219,8 @@ static void test_pair(tp_strip_walk *walk, const tp_arc *const arc[2], double di
 
 bool tp_meets_itself(const tp_contour *contour, tp_xy *place) {
     self_test test = {.tolerance = contour->tolerance / 16};
-    tp_walk_strips(
-        &(tp_strip_walk){{&contour->strips, &contour->strips}, {.turn = {1, 0}}, test.tolerance, test_pair, &test});
+    tp_walk_strips(&(tp_strip_walk){
+        {&contour->strips, &contour->strips}, {.turn = {1, 0}}, test.tolerance, test_pair, .context = &test});
     *place = test.place;
     return test.meets;
 }

@@ -23,8 +23,9 @@ typedef struct tp_contour {
     int first_region, n_regions;
     tp_contour_region *regions;
     bool is_endless;
-    double size;      /* the radius of its largest part; infinite for a half-plane alone [m] */
-    double tolerance; /* lengths closer than this are the same [m] */
+    bool is_convex, is_oval; /* one convex loop or a half-plane; and without flats or corners */
+    double size;             /* the radius of its largest part; infinite for a half-plane alone [m] */
+    double tolerance;        /* lengths closer than this are the same [m] */
 } tp_contour;
 
 /* The solid behind the y axis. */

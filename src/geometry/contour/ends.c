@@ -2,21 +2,32 @@
 
 /* How far a round arc is followed past its end, and from where it was listed [rad]. */
 static const double MOST_OVER = 0.5, WIDEST_WINDOW = 2;
-/* The graph finds a meeting on a spline by three of Newton's steps from where it was listed. They leave an error of
- * 1e-8 if the normal turns by less than the first on the way [rad], and the convexity changes by less than the second
- * share. A window is halved at most so often for that. */
+/* The graph finds a meeting on a spline by three of Newton's steps from where it was listed, or for a ball by two of
+ * Halley's from the middle of its window. They leave an error of about 1e-8 if the normal turns by less than the first
+ * on the way [rad], and the convexity changes by less than the second share. A window is halved at most so often for
+ * that. */
 static const double NEWTON_TURN = 0.25, NEWTON_CHANGE = 0.15;
 enum { MOST_HALVINGS = 7 };
 /* Meetings within this share of the pair's length are at one place. */
 static const double SAME_PLACE = 1e-6;
+/* Where flats part, the shares change over so many depths each way. From 1 on, the flat beyond a fillet would reach in.
+ */
+static const double PARTING_RAMP = 0.7;
+/* A corner makes one dent in a valley up to the first angle less the second, and two from their sum on [rad]. */
+static const double SHARP_VALLEY = M_PI / 4, SHARP_VALLEY_RAMP = M_PI / 6;
+/* A valley that turns further is taken as this, at which the tangent of its half is still moderate [rad]. */
+static const double DEEPEST_VALLEY = 2.4;
+/* A side curves away at an arc of so many times the meeting's curvature, within so many arcs. */
+static const double SHARPER = 4;
+enum { MOST_TO_A_BRIM = 8 };
 
-static double norm_of(const tp_meeting *m, int side, double length) {
+double tp_norm_of_fence(const tp_meeting *m, int side, double length) {
     return tp_higher(fabs(m->turn[!side]), m->speed[!side] / length);
 }
 
 double tp_inside_fence(const tp_meeting *m, const tp_track_fence *f, double length) {
     return (f->sign * (f->at - m->at[f->side]) * m->convexity + f->valley * m->speed[!f->side]) /
-               norm_of(m, f->side, length) +
+               tp_norm_of_fence(m, f->side, length) +
            f->offset;
 }
 
@@ -44,7 +55,7 @@ static double slope_to_rival(const tp_pairing *p, const tp_meeting *m, const tp_
 static tp_end_kind kind_of(const tp_pairing *p, const tp_meeting *m, int side, int end) {
     const tp_arc *arc = m->arc[side], *next = arc->next[end], *other = m->arc[!side];
     if (!next) return TP_SEAM;
-    if (arc->kink[end] >= TP_SHALLOW_VALLEY) return TP_BURIED;
+    if (arc->kink[end] >= TP_SHALLOW_VALLEY) return p->is_compliant ? TP_VALLEY : TP_BURIED;
     if (tp_passes_on(p, m, side, end)) return TP_PASSES;
     if (tp_is_corner(next) && tp_is_sharp(m, !side)) return TP_RIM;
     bool conforms = next->form == other->form && !tp_is_corner(next) && !tp_is_sharp(m, !side) &&
@@ -52,8 +63,54 @@ static tp_end_kind kind_of(const tp_pairing *p, const tp_meeting *m, int side, i
                      (tp_is_corner(arc) && !next->base && !other->base && next->form == TP_ROUND &&
                       fabs(next->radius + m->speed[!side] * m->turn[!side]) < TP_HYSTERESIS * p->length));
     if (conforms) return TP_LEANS;
-    return tp_convexity_beyond(m, side, end) > 0 && (arc->kink[end] > 0 || next->region != arc->region) ? TP_SEAM
-                                                                                                        : TP_TOO_TIGHT;
+    if (p->is_compliant && !tp_is_too_tight(arc, m, side) && tp_valley_at(m, side, end).angle > 0) return TP_VALLEY;
+    bool has_rival = arc->kink[end] > 0 || next->region != arc->region || tp_flats_part_at(p, m, side, end);
+    return has_rival && tp_convexity_beyond(m, side, end) > 0 ? TP_SEAM : TP_TOO_TIGHT;
+}
+
+/* How far an arc goes on into the solid past a valley, in its parameter. Carried further, a hollow would come out
+ * again. */
+static double buried_part(const tp_pairing *p, const tp_meeting *m, int end, const tp_end *e, double longest) {
+    int side = e->fence.side;
+    const tp_arc *arc = m->arc[side];
+    double bend = fabs(arc->end_curvature[end]) + fabs(arc->next[end]->end_curvature[!end]);
+    double length = tp_lower(tp_lower(TP_PAST_CONCAVE * p->region[side]->width, longest), e->angle / bend);
+    return m->speed[side] > 0 ? tp_lower(length / m->speed[side], e->most_over / 2) : e->most_over / 2;
+}
+
+/* Under a low step, the face goes on no further than the step is high: a dent that is deeper is one. */
+static double height_of_wall(const tp_arc *wall, int end) {
+    return wall && wall->next[end] && tp_is_corner(wall->next[end]) ? wall->length : INFINITY;
+}
+
+/* The other side's parameter at its next corner or much sharper arc towards the valley, if it has one that is near. */
+static double brim_of(const tp_meeting *m, int side, int end, double angle) {
+    const tp_arc *mate = m->arc[!side], *next = mate->next[!end];
+    double sign = end ? -1 : 1, speed = m->speed[!side], length = 0, turning = 0;
+    for (int i = 0; i < MOST_TO_A_BRIM && speed > 0 && next && next != mate && turning < angle; i++) {
+        bool is_sharper = next->turning * speed * m->speed[side] > SHARPER * m->convexity * next->length;
+        if (next->least_curvature > 0 && next->turning > angle / SHARPER && is_sharper)
+            return mate->range[!end] + sign * length / speed;
+        length += next->length;
+        turning += next->turning;
+        next = next->next[!end];
+    }
+    return sign * TP_NEVER_REACHED;
+}
+
+static void fence_valley(const tp_pairing *p, const tp_meeting *m, int end, tp_end *e) {
+    tp_track_fence *f = &e->fence;
+    tp_valley valley = tp_valley_at(m, f->side, end);
+    double half = tp_lower(e->angle = valley.angle, DEEPEST_VALLEY) / 2;
+    tp_xy bisector = m->arc[f->side]->form == TP_STRAIGHT ? tp_xy_at_angle(half) : (tp_xy){1, half};
+    f->opening = bisector.y / bisector.x;
+    f->hollow = valley.radius;
+    f->brim = brim_of(m, f->side, end, valley.angle);
+    f->slope = -f->opening * m->turn[!f->side] / tp_norm_of_fence(m, f->side, p->length);
+    f->ramp = tp_ramp_of_slope(f->opening);
+    f->floor = tp_smooth_step((valley.angle - SHARP_VALLEY) / SHARP_VALLEY_RAMP);
+    if (f->floor > 0 && m->turn[!f->side] > 0)
+        f->offset = f->cover = e->rate * buried_part(p, m, end, e, height_of_wall(valley.beyond, end));
 }
 
 static void place_fence(const tp_pairing *p, const tp_meeting *m, int end, tp_end *e) {
@@ -64,15 +121,21 @@ static void place_fence(const tp_pairing *p, const tp_meeting *m, int end, tp_en
     if (e->kind == TP_RIM) {
         e->angle = next->turning;
         f->ramp = tp_ramp_of_slope(f->slope = slope_to_rival(p, m, f, next));
+    } else if (e->kind == TP_VALLEY) {
+        fence_valley(p, m, end, e);
+    } else if (e->kind == TP_SEAM && tp_flats_part_at(p, m, f->side, end)) {
+        f->ramp = PARTING_RAMP;
     } else if (e->kind == TP_SEAM && !(next && (tp_is_corner(arc) || tp_is_corner(next)))) {
         f->valley = -e->angle / 2;
-        f->slope = f->valley * m->turn[!f->side] / norm_of(m, f->side, p->length);
+        f->slope = f->valley * m->turn[!f->side] / tp_norm_of_fence(m, f->side, p->length);
         f->ramp = tp_ramp_of_slope(f->valley);
     } else if (e->kind == TP_BURIED) {
-        /* Carried further, a hollow would come out of the solid again. */
-        double bend = fabs(arc->end_curvature[end]) + fabs(next->end_curvature[!end]);
-        double length = tp_lower(TP_PAST_CONCAVE * p->region[f->side]->width, e->angle / bend);
-        f->at += f->sign * tp_lower(length / m->speed[f->side], e->most_over / 2);
+        f->at += f->sign * buried_part(p, m, end, e, INFINITY);
+    } else if (e->kind == TP_TOO_TIGHT && p->is_compliant) {
+        /* The ramp is out of reach, beyond the end of the pair's window. */
+        f->is_tight = true;
+        f->ramp = 1;
+        f->slope = e->over * tp_scale_of(p, m, f->side) > TP_HYSTERESIS / 2 * p->length ? 2 : -2;
     }
 }
 
@@ -85,12 +148,12 @@ void tp_find_ends(const tp_pairing *p, const tp_meeting *m, tp_ends *ends) {
         const tp_arc *arc = m->arc[side];
         if (tp_is_whole(arc)) continue;
         tp_end *e = &ends->of[ends->count++];
-        *e = (tp_end){kind_of(p, m, side, end), .fence = {side, end ? 1 : -1, .at = arc->range[end]}};
+        *e = (tp_end){kind_of(p, m, side, end), .fence = {side, .sign = end ? 1 : -1, .at = arc->range[end]}};
         e->over = e->fence.sign * (m->at[side] - arc->range[end]);
         e->most_over = arc->form == TP_SPLINE  ? (arc->spline->limit - e->fence.sign * arc->range[end]) / 2
                        : arc->form == TP_ROUND ? MOST_OVER
                                                : p->length;
-        e->rate = fabs(m->convexity) / norm_of(m, side, p->length);
+        e->rate = fabs(m->convexity) / tp_norm_of_fence(m, side, p->length);
         if (e->kind == TP_PASSES) {
             ends->is_anothers = e->over * tp_scale_of(p, m, side) > TP_HYSTERESIS / 2 * p->length;
         } else if (e->kind == TP_LEANS) {
@@ -123,7 +186,8 @@ tp_track tp_track_of(const tp_pairing *p, const tp_meeting *m) {
     tp_track track = {{m->arc[0], m->arc[1]},
                       {m->at[0], m->at[1]},
                       {tp_xy_times(-1, tp_xy_turned_back(p->motion.turn, m->normal)), m->normal},
-                      .radius = p->radius};
+                      .radius = p->radius,
+                      .is_of_ball = !p->contour[0]};
     bool has_spline = (m->arc[0]->form | m->arc[1]->form) & TP_SPLINE;
     for (int i = 0; i < 4; i++) {
         int side = i / 2;
@@ -164,10 +228,18 @@ bool tp_is_in_window(const tp_pairing *p, const tp_track *track) {
 bool tp_is_same_meeting(const tp_pairing *p, const tp_meeting *a, const tp_meeting *b) {
     /* A corner on a face, and that face's corner under the first one's, are rivals. */
     if ((tp_is_sharp(a, 0) && tp_is_sharp(b, 1)) || (tp_is_sharp(a, 1) && tp_is_sharp(b, 0))) return false;
+    int way[2];
     for (int side = 0; side < 2; side++) {
         const tp_arc *own = a->arc[side], *other = b->arc[side];
-        if (own != other && !(own->next[0] == other && !own->kink[0]) && !(own->next[1] == other && !own->kink[1]))
+        int end = own->next[1] == other;
+        way[side] = own == other ? 0 : end ? 1 : -1;
+        if (way[side] && (own->next[end] != other || own->kink[end] > 0 || tp_flats_part_at(p, a, side, end)))
             return false;
     }
+    /* Where two flats end flush, each one's rounded end may lean on the other flat at once. */
+    for (int k = 0; k < 2 && p->is_compliant && way[0] * way[1] > 0; k++)
+        if (a->arc[k]->form == TP_STRAIGHT && b->arc[!k]->form == TP_STRAIGHT && a->arc[!k]->least_curvature >= 0 &&
+            b->arc[k]->least_curvature >= 0)
+            return true;
     return tp_xy_distance(a->point[1], b->point[1]) < SAME_PLACE * p->length;
 }

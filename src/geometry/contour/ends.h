@@ -8,7 +8,8 @@
 typedef enum tp_end_kind {
     TP_PASSES,    /* on to the next arc */
     TP_LEANS,     /* two flats lie on each other beyond it, and it stays as one end of those */
-    TP_SEAM,      /* a pair of another region, or beyond a shallow valley, takes over */
+    TP_SEAM,      /* another pair takes over: of another region, beyond a shallow valley, or where flats part */
+    TP_VALLEY,    /* so does one beyond any valley, as their dents merge */
     TP_RIM,       /* a corner reaches a corner */
     TP_TOO_TIGHT, /* the next arc leaves the other side no room */
     TP_BURIED     /* it goes on into the solid, past a concave corner */
@@ -31,6 +32,8 @@ typedef struct tp_ends {
 } tp_ends;
 
 void tp_find_ends(const tp_pairing *p, const tp_meeting *m, tp_ends *ends);
+/* The divisor in a fence's formula. */
+double tp_norm_of_fence(const tp_meeting *m, int side, double length);
 double tp_inside_fence(const tp_meeting *m, const tp_track_fence *fence, double length);
 /* The unit directions in which a sharp side's edges leave it, in side 1's frame. A point has none. */
 int tp_edges_of(const tp_pairing *p, const tp_meeting *m, int side, tp_xy edges[2]);
@@ -47,8 +50,20 @@ bool tp_is_in_window(const tp_pairing *p, const tp_track *track);
 /* Whether two are one, though rounding has put them on neighbouring arcs. */
 bool tp_is_same_meeting(const tp_pairing *p, const tp_meeting *a, const tp_meeting *b);
 
-/* list.c: these stand for the functions of near_list.h and feature_pair.h, where a side is curved. */
+/* fenced.c: a meeting as a compliant pair. */
+void tp_describe_meeting(const tp_pairing *p, const tp_meeting *m, const tp_ends *ends, tp_feature_pair *pair);
+/* Whether what its two fences take is added, as on a bump that is shorter than their ramps. Else its shares multiply.
+ */
+bool tp_fences_add(const tp_feature_pair *pair);
+tp_pair_state tp_state_at_meeting(const tp_feature_pair *pair, const tp_meeting *m);
+/* Follows a listed pair to `m`, and gives false if it has gone. It keeps its energy, unless it is past a tight end. */
+bool tp_carry_pair(const tp_near_list *list, const tp_pairing *p, tp_listed *listed, tp_meeting *m);
+
+/* These stand for the functions of near_list.h and feature_pair.h, where a side is curved. */
 tp_pair_state tp_state_of_track(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b);
 tp_listing tp_renew_tracks(tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b, bool afresh,
                            double travel, tp_candidate *scratch);
+/* The sides' nearest points, if the list tells them. */
+bool tp_nearest_of_tracks(const tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b,
+                          tp_witness *nearest);
 void tp_renew_track(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b);

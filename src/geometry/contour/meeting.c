@@ -1,7 +1,7 @@
 #include "geometry/contour/meeting.h"
 
 /* Newton's method ends at a step of this share of a spline's limit, or at a residual of the second of the length. */
-static const double LAST_STEP = 1e-11, NO_RESIDUAL = 1e-14;
+static const double LAST_STEP = 1e-7, NO_RESIDUAL = 1e-14;
 enum { MOST_ITERATIONS = 40, MOST_HOPS = 1024 };
 /* Curvatures that differ by less than this over the pair's length conform. */
 static const double CONFORMING = 1e-9;
@@ -9,6 +9,14 @@ static const double CONFORMING = 1e-9;
 static const double LEAST_SKIN = 2e-3;
 /* A point that is this share of the depth from a solid counts as in it. */
 static const double ON_SURFACE = 0.01;
+/* An arc fits a hollow up to this share of its radius too large, as drawings round their numbers. */
+static const double FITS = 1e-4;
+/* A hollow that turns further than this is no valley: its flanks could not hold what is forced into it [rad]. */
+static const double WIDEST_HOLLOW = 1.75;
+/* Flats face each other from this cosine on, which is well beyond the lean at which both have a point. */
+static const double FACING = 0.9;
+/* No meeting acts further than this beyond the normals of its arcs [rad]. */
+static const double MOST_TWIST = 0.3;
 
 static const tp_arc ball = {TP_ROUND, .normal = {1, 0}, .sense = 1, .least_curvature = INFINITY,
                             .next = {&ball, &ball}};
@@ -18,7 +26,8 @@ void tp_pair_sides(tp_pairing *p, const tp_side side[2], const tp_motion *a_to_b
     tp_triple origin = side[0].solid ? a_to_b->shift : tp_moved(a_to_b, side[0].centre);
     p->motion = (tp_xy_motion){{a_to_b->row[0].at[0], a_to_b->row[1].at[0]}, {origin.at[0], origin.at[1]}};
     p->radius = side[0].solid ? 0 : side[0].radius;
-    p->ball_strip = (tp_strip){.radius = p->radius};
+    p->is_compliant = false;
+    p->ball_strip = (tp_strip_node){.axis = {1, 0}, .radius = p->radius};
     p->ball = (tp_contour_region){{1, balls, &p->ball_strip}, .radius = p->radius, .width = 2 * p->radius};
     for (int k = 0; k < 2; k++) {
         p->contour[k] = side[k].solid ? tp_contour_of(side[k].solid) : NULL;
@@ -148,9 +157,43 @@ double tp_convexity_beyond(const tp_meeting *m, int side, int end) {
     return own + other + m->gap * own * other;
 }
 
+bool tp_is_too_tight(const tp_arc *arc, const tp_meeting *m, int side) {
+    return arc->sense < 0 && !arc->base && arc->turning <= WIDEST_HOLLOW &&
+           m->speed[!side] > -(1 + FITS) * arc->radius * m->turn[!side];
+}
+
+tp_valley tp_valley_at(const tp_meeting *m, int side, int end) {
+    const tp_arc *arc = m->arc[side];
+    const tp_valley kink = {arc->kink[end], 0, arc->next[end]};
+    tp_valley whole = kink;
+    double length = 0;
+    for (; whole.beyond && tp_is_too_tight(whole.beyond, m, side); whole.beyond = whole.beyond->next[end]) {
+        whole.angle += whole.beyond->turning + whole.beyond->kink[end];
+        length += whole.beyond->length;
+        if (whole.angle > WIDEST_HOLLOW) return kink;
+    }
+    if (length > 0) whole.radius = length / whole.angle;
+    return whole;
+}
+
+bool tp_flats_part_at(const tp_pairing *p, const tp_meeting *m, int side, int end) {
+    const tp_arc *own = m->arc[side], *next = own->next[end], *mate = m->arc[!side];
+    bool is_flat = own->form == TP_STRAIGHT;
+    if (!p->is_compliant || !next || is_flat == (next->form == TP_STRAIGHT) || mate->form == TP_STRAIGHT) return false;
+    const tp_arc *flat[2];
+    flat[side] = is_flat ? own : next;
+    flat[!side] = mate->next[end ^ is_flat];
+    return flat[!side] && flat[!side]->form == TP_STRAIGHT && !mate->kink[end ^ is_flat] &&
+           mate->least_curvature >= 0 && (is_flat ? next : own)->least_curvature >= 0 &&
+           tp_xy_dot(tp_xy_turned(p->motion.turn, flat[0]->normal), flat[1]->normal) < -FACING;
+}
+
 bool tp_passes_on(const tp_pairing *p, const tp_meeting *m, int side, int end) {
     const tp_arc *arc = m->arc[side], *next = arc->next[end];
     if (!next || arc->kink[end] > 0 || next->region != arc->region) return false;
+    if (p->is_compliant && next->sense < 0 && !tp_is_too_tight(arc, m, side) && tp_valley_at(m, side, end).angle > 0)
+        return false;
+    if ((arc->form | next->form) & TP_STRAIGHT && tp_flats_part_at(p, m, side, end)) return false;
     bool is_one_spline =
         arc->form == TP_SPLINE && next->form == TP_SPLINE && !(arc->jump[end] && !arc->jump_distance[end]);
     return is_one_spline || tp_convexity_beyond(m, side, end) > CONFORMING / p->length;
@@ -222,6 +265,7 @@ static void survey_pair(tp_strip_walk *walk, const tp_arc *const arc[2], double 
             m.at[k] = start && arc[k]->form == TP_SPLINE ? arc[k]->range[(start + k) % 2] : tp_middle_of(arc[k]);
         bool is_met = tp_meet(s->pairing, &m);
         if (!isnan(m.gap)) s->visit(s, &m, is_met, distance);
+        if (s->margin > 0) walk->reach = tp_lower(s->skin + s->margin, walk->reach);
         if (is_met && m.at[0] >= arc[0]->range[0] && m.at[0] <= arc[0]->range[1] && m.at[1] >= arc[1]->range[0] &&
             m.at[1] <= arc[1]->range[1])
             return;
@@ -230,8 +274,12 @@ static void survey_pair(tp_strip_walk *walk, const tp_arc *const arc[2], double 
 
 void tp_survey_meetings(tp_survey *s) {
     const tp_pairing *p = s->pairing;
-    tp_walk_strips(
-        &(tp_strip_walk){{&p->region[0]->strips, &p->region[1]->strips}, p->motion, s->reach, survey_pair, s});
+    tp_strip_walk walk = {
+        {&p->region[0]->strips, &p->region[1]->strips}, p->motion, s->reach, survey_pair, .context = s};
+    if (s->margin > 0 && p->contour[0]) walk.most_twist = TP_SURVEYED_TURN + MOST_TWIST;
+    tp_walk_strips(&walk);
+    s->has_passed_over = walk.has_passed_over;
+    s->is_any_near |= walk.has_passed_over;
 }
 
 /* That is the lens in which the circles about the sides overlap, or else the smaller circle. */

@@ -12,8 +12,9 @@ typedef struct tp_pairing {
     tp_xy_motion motion; /* from side 0's frame, or its ball's centre, to side 1's */
     double radius;       /* of the ball, else 0 */
     double length;       /* the pair's scale, which is the same for all regions of the two [m] */
+    bool is_compliant;   /* dents have a width, and may merge */
     tp_contour_region ball;
-    tp_strip ball_strip;
+    tp_strip_node ball_strip;
 } tp_pairing;
 
 /* It points into itself. */
@@ -38,6 +39,16 @@ static inline bool tp_is_sharp(const tp_meeting *m, int side) { return tp_is_cor
 
 /* The convexity that the meeting would have beyond an end, in units of curvature. */
 double tp_convexity_beyond(const tp_meeting *m, int side, int end);
+/* Whether an arc is a circular hollow that the other side's arc is too large for. */
+bool tp_is_too_tight(const tp_arc *arc, const tp_meeting *m, int side);
+/* The concave corners and such hollows beyond an end, as one valley. Its angle is 0 if there is none. */
+typedef struct tp_valley {
+    double angle, radius;
+    const tp_arc *beyond; /* the arc on its far side */
+} tp_valley;
+tp_valley tp_valley_at(const tp_meeting *m, int side, int end);
+/* Whether two flats that face each other begin or cease to overlap there, so that one point becomes two. */
+bool tp_flats_part_at(const tp_pairing *p, const tp_meeting *m, int side, int end);
 /* Whether the meeting goes on smoothly there, in its own region. */
 bool tp_passes_on(const tp_pairing *p, const tp_meeting *m, int side, int end);
 /* The length that a unit of a side's parameter counts for. */
@@ -61,13 +72,21 @@ typedef struct tp_survey {
     double skin;      /* lowered to the motion in which no meeting can arise in a hollow and touch [m] */
     bool feels_turns; /* set if flats or corners are near each other */
     bool is_any_near;
+    /* If positive, no meeting is wanted beyond the skin by more than this [m], nor on arcs that face each other only
+     * after a turn of TP_SURVEYED_TURN. */
+    double margin;
+    bool has_passed_over; /* some such arcs */
 } tp_survey;
+#define TP_SURVEYED_TURN 0.2
 void tp_survey_meetings(tp_survey *survey);
 
 /* A point of side 0, and the radius about it within which all lies that can touch in a motion of `skin`. */
 void tp_aim_at_meetings(const tp_pairing *p, double skin, tp_triple *probe, double *arm);
 
 /* nearest.c */
+bool tp_is_on_arcs(const tp_meeting *m);
+/* From points and a normal in side 1's frame. */
+tp_witness tp_witness_at(const tp_pairing *p, const tp_xy point[2], double distance, tp_xy normal);
 tp_witness tp_nearest_on_contours(const tp_pairing *p);
 /* Whether some of one side's boundary is in the other by more than `depth`. */
 bool tp_are_contours_sunk(const tp_pairing *p, double depth);

@@ -14,7 +14,7 @@ static void offer(search *s, tp_xy a, tp_xy b, double distance, tp_xy normal) {
 
 /* From a point of one side to an arc of the other. */
 static void offer_point(search *s, int side, tp_xy point, const tp_arc *other) {
-    if (tp_strip_distance(&(tp_strip){{point, point}, s->p->radius}, &other->bound) >= s->distance) return;
+    if (tp_distance_from_strip(&other->bound, point) - s->p->radius >= s->distance) return;
     tp_foot foot = tp_foot_on(other, point);
     tp_xy away = tp_xy_minus(point, foot.point), normal = foot.normal;
     bool is_at_end = foot.at == other->range[0] || foot.at == other->range[1];
@@ -28,7 +28,7 @@ static void offer_point(search *s, int side, tp_xy point, const tp_arc *other) {
         offer(s, tp_xy_plus(point, -s->p->radius, normal), foot.point, foot.distance - s->p->radius, normal);
 }
 
-static bool is_on_arcs(const tp_meeting *m) {
+bool tp_is_on_arcs(const tp_meeting *m) {
     for (int k = 0; k < 2; k++)
         if (!tp_is_whole(m->arc[k]) && !(m->at[k] >= m->arc[k]->range[0] && m->at[k] <= m->arc[k]->range[1]))
             return false;
@@ -48,7 +48,7 @@ static void try_pair(tp_strip_walk *walk, const tp_arc *const arc[2], double dis
         tp_arc moved = *arc[0];
         tp_move_arc(&moved, &p->motion);
         tp_meeting m = {.arc = {arc[0], arc[1]}, .at = {tp_middle_of(arc[0]), tp_middle_of(arc[1])}};
-        bool is_met = tp_meet(p, &m) && is_on_arcs(&m);
+        bool is_met = tp_meet(p, &m) && tp_is_on_arcs(&m);
         if (is_met && (m.gap >= 0 || tp_is_overlap(p, &m))) offer(s, m.point[0], m.point[1], m.gap, m.normal);
         for (int i = 0; i < 4; i++)
             if (i % 2 == 0 || !is_carried_on(arc[i / 2]))
@@ -81,19 +81,24 @@ static double height_in(const tp_pairing *p, int side, tp_xy point) {
     return height < 0 && contour->n_regions > 1 ? tp_height_over(contour, &contour->strips, point, NULL) : height;
 }
 
+tp_witness tp_witness_at(const tp_pairing *p, const tp_xy point[2], double distance, tp_xy normal) {
+    tp_xy own = tp_xy_moved_back(&p->motion, point[0]);
+    return (tp_witness){distance, {{{own.x, own.y}}, {{point[1].x, point[1].y}}}, {{normal.x, normal.y}}};
+}
+
 tp_witness tp_nearest_on_contours(const tp_pairing *p) {
     search s = {p, .distance = INFINITY};
-    tp_walk_strips(&(tp_strip_walk){{&p->region[0]->strips, &p->region[1]->strips}, p->motion, INFINITY, try_pair, &s});
+    tp_walk_strips(
+        &(tp_strip_walk){{&p->region[0]->strips, &p->region[1]->strips}, p->motion, INFINITY, try_pair, .context = &s});
     if (s.distance == INFINITY)
         return (tp_witness){.distance = p->contour[1]->count || !p->contour[1]->is_endless ? INFINITY : 0};
     if (s.distance > p->contour[1]->tolerance &&
         (height_in(p, 1, s.point[0]) < 0 || (p->contour[0] && height_in(p, 0, s.point[1]) < 0)))
         s.distance = 0;
     if (s.may_cross && s.distance > p->contour[1]->tolerance)
-        tp_walk_strips(
-            &(tp_strip_walk){{&p->region[0]->strips, &p->region[1]->strips}, p->motion, 0, try_crossing, &s});
-    tp_xy own = tp_xy_moved_back(&p->motion, s.point[0]);
-    return (tp_witness){s.distance, {{{own.x, own.y}}, {{s.point[1].x, s.point[1].y}}}, {{s.normal.x, s.normal.y}}};
+        tp_walk_strips(&(tp_strip_walk){
+            {&p->region[0]->strips, &p->region[1]->strips}, p->motion, 0, try_crossing, .context = &s});
+    return tp_witness_at(p, s.point, s.distance, s.normal);
 }
 
 typedef struct sounding {
@@ -131,6 +136,7 @@ bool tp_are_contours_sunk(const tp_pairing *p, double depth) {
             tp_xy point = side ? arc->end[0] : tp_xy_moved(&p->motion, arc->end[0]);
             if (tp_xy_distance(point, centre[!side]) < p->region[!side]->radius) sound_at(&s, side, point);
         }
-    tp_walk_strips(&(tp_strip_walk){{&p->region[0]->strips, &p->region[1]->strips}, p->motion, 0, sound_crossings, &s});
+    tp_walk_strips(
+        &(tp_strip_walk){{&p->region[0]->strips, &p->region[1]->strips}, p->motion, 0, sound_crossings, .context = &s});
     return s.is_sunk;
 }

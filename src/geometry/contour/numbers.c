@@ -1,11 +1,10 @@
 #include "geometry/contour/numbers.h"
 
 #include "expr/scalar.h"
+#include "geometry/contour/ends.h"
 
 /* In a pair with a spline, the parameter of a round arc is the slope of its normal, which goes no further than this. */
 static const double STEEPEST = 2;
-/* Two flats are one face if they are parallel within this [rad]. */
-static const double ONE_FACE = 1e-6;
 
 /* Where a side's parameter in the slot has its 0. */
 static double zero_of(const tp_track *track, int side) {
@@ -27,9 +26,13 @@ static void write_arc(const tp_track *track, int side, double *numbers) {
     for (int end = 0; end < 2; end++) own[TP_ARC_WINDOW + end] = track->window[side][end] - zero;
     own[TP_ARC_SCALE] = track->scale[side];
     own[TP_ARC_SEED] = track->at[side] - zero;
+    if (arc->spline && track->is_of_ball) own[TP_ARC_SEED] = (track->window[side][0] + track->window[side][1]) / 2;
     own[TP_ARC_LIMIT] = arc->spline ? arc->spline->limit : is_round ? STEEPEST : TP_NEVER_REACHED;
     if (arc->spline) memcpy(own + TP_ARC_TERMS, arc->spline->terms, sizeof arc->spline->terms);
     if (is_round) own[TP_ARC_TERMS + 2] = 0.5;
+    double *f = own + TP_ARC_AT_SEED;
+    for (int i = arc->spline ? TP_SPLINE_TERMS : 3; i--;)
+        for (int k = 4; k--;) f[k] = f[k] * own[TP_ARC_SEED] + (k ? k * f[k - 1] : own[TP_ARC_TERMS + i]);
 }
 
 void tp_write_track(const tp_track *track, double *numbers) {
@@ -42,29 +45,30 @@ void tp_write_track(const tp_track *track, double *numbers) {
     for (int side = 0; side < 2; side++) write_arc(track, side, numbers);
 }
 
-/* Of the involute that ends in this corner, or NaN. */
-static double curvature_at_tip(const tp_arc *arc) {
+/* The involute that an arc is, or that it stands for: as the circular arc that this runs into, or as a corner at the
+ * end of either. Else NULL. */
+static const tp_arc *flank_of(const tp_arc *arc) {
+    if (arc->base) return arc;
+    for (int end = 0; end < 2; end++) {
+        const tp_arc *next = arc->kink[end] > 0 ? NULL : arc->next[end];
+        if (next && !next->base && next->form == TP_ROUND && tp_is_corner(arc) && !next->kink[end])
+            next = next->next[end];
+        if (next && next->base && arc->form == TP_ROUND) return next;
+    }
+    return NULL;
+}
+
+/* The ideal involute's radius of curvature where it has the arc's normal, and the rate of that. */
+static void write_flank(const tp_track *track, int side, double *numbers) {
+    const tp_arc *arc = track->arc[side], *flank = flank_of(arc);
+    numbers[0] = numbers[1] = NAN;
+    if (!flank || !flank_of(track->arc[!side])) return;
+    double at = track->at[side];
     for (int end = 0; end < 2 && tp_is_corner(arc); end++)
-        if (arc->next[end] && arc->next[end]->base) return arc->next[end]->end_curvature[!end];
-    return NAN;
-}
-
-/* An involute, the tip at its one end, or the circular arc that it runs into at the other. */
-static bool is_of_flank(const tp_arc *arc) {
-    bool found = arc->base;
-    for (int end = 0; end < 2; end++) found |= arc->next[end] && arc->next[end]->base && !arc->kink[end];
-    return found;
-}
-
-/* 1 over the height of a circular bump on a face, else 0. A deeper dent takes in the face on both sides, and is one
- * patch that would count up to three times. A flat meets the face elsewhere. */
-static double shallowness_of(const tp_arc *arc, const tp_arc *mate) {
-    if (arc->form != TP_ROUND || arc->base || !(arc->radius > 0) || mate->form == TP_STRAIGHT) return 0;
-    for (int end = 0; end < 2; end++)
-        if (!arc->next[end] || arc->next[end]->form != TP_STRAIGHT || !(arc->kink[end] > 0)) return 0;
-    if (tp_xy_distance(arc->next[0]->normal, arc->next[1]->normal) > ONE_FACE) return 0;
-    double sine = tp_xy_at_angle(arc->turning / 4).y;
-    return 1 / (2 * arc->radius * sine * sine);
+        if (arc->next[end] && (arc->next[end] == flank || arc->next[end]->next[end] == flank))
+            at = arc->next[end]->range[!end];
+    numbers[0] = flank->radius + flank->base * flank->sense * at;
+    numbers[1] = tp_is_corner(arc) ? 0 : flank->base * flank->sense;
 }
 
 void tp_write_fenced_track(const tp_feature_pair *pair, double *numbers) {
@@ -75,11 +79,9 @@ void tp_write_fenced_track(const tp_feature_pair *pair, double *numbers) {
     numbers[TP_SLOT_OFFSET] = pair->offset;
     numbers[TP_SLOT_WEIGHT] = pair->weight;
     numbers[TP_TRACK_LENGTH] = own->length;
-    numbers[TP_TRACK_SHALLOWNESS] = tp_higher(shallowness_of(own->track.arc[0], own->track.arc[1]),
-                                              shallowness_of(own->track.arc[1], own->track.arc[0]));
+    numbers[TP_TRACK_FENCES_ADD] = tp_fences_add(pair);
     for (int side = 0; side < 2; side++)
-        numbers[TP_TRACK_BENDS + side * TP_BEND_SIZE + TP_BEND_OF_TIP] =
-            is_of_flank(own->track.arc[!side]) ? curvature_at_tip(own->track.arc[side]) : NAN;
+        write_flank(&own->track, side, numbers + TP_TRACK_BENDS + side * TP_BEND_SIZE + TP_BEND_OF_FLANK);
     for (int i = 0; i < 4; i++) {
         int side = i / 2, end = i % 2;
         const tp_arc *arc = own->track.arc[side];
@@ -93,12 +95,18 @@ void tp_write_fenced_track(const tp_feature_pair *pair, double *numbers) {
     for (int i = 0; i < TP_MOST_TRACK_FENCES; i++) {
         const tp_track_fence *f = i < pair->n_fences ? &own->fences[i] : &open;
         const double fence[TP_END_SIZE] = {tp_scalar_mask(f->side),
+                                           tp_scalar_mask(f->opening > 0),
                                            f->sign,
                                            f->at - zero_of(&own->track, f->side),
                                            f->valley,
                                            f->slope,
                                            f->ramp,
-                                           f->offset};
+                                           f->offset,
+                                           f->opening,
+                                           f->hollow,
+                                           f->brim - zero_of(&own->track, !f->side),
+                                           f->cover,
+                                           f->floor};
         memcpy(numbers + TP_TRACK_FENCES + i * TP_END_SIZE, fence, sizeof fence);
     }
 }

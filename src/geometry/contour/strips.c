@@ -9,92 +9,118 @@ static run half_of(run r, int which) {
     return which ? (run){r.node + 2 * half, r.first + half, r.count - half} : (run){r.node + 1, r.first, half};
 }
 
-static void bound(const tp_arc *const *arcs, tp_strip *nodes, run r) {
-    tp_strip *own = &nodes[r.node];
-    if (r.count == 1) {
-        *own = arcs[r.first]->bound;
-        return;
+static tp_strip bound(const tp_arc *const *arcs, tp_strip_node *nodes, run r) {
+    const tp_arc *first = arcs[r.first];
+    tp_strip own = first->bound;
+    if (r.count > 1) {
+        const tp_strip halves[2] = {bound(arcs, nodes, half_of(r, 0)), bound(arcs, nodes, half_of(r, 1))};
+        own = (tp_strip){{halves[0].end[0], halves[1].end[1]}, 0};
+        for (int i = 0; i < 2; i++)
+            own.radius =
+                tp_higher(halves[i].radius + sqrt(tp_xy_squared_from_segment(own.end, halves[i].end[!i])), own.radius);
     }
-    const tp_strip *halves[2] = {&nodes[half_of(r, 0).node], &nodes[half_of(r, 1).node]};
-    for (int i = 0; i < 2; i++) bound(arcs, nodes, half_of(r, i));
-    *own = (tp_strip){{halves[0]->end[0], halves[1]->end[1]}, 0};
-    for (int i = 0; i < 2; i++)
-        own->radius =
-            tp_higher(halves[i]->radius + sqrt(tp_xy_squared_from_segment(own->end, halves[i]->end[!i])), own->radius);
+    tp_xy along = tp_xy_minus(own.end[1], own.end[0]);
+    double length = tp_xy_length(along);
+    if (!(length > 0)) along = tp_xy_left(tp_xy_plus(first->end_normal[0], 1, first->end_normal[1]));
+    if (!(tp_xy_length(along) > 0)) along = first->end_normal[0];
+    nodes[r.node] = (tp_strip_node){tp_xy_middle(own.end[0], own.end[1]), tp_xy_unit(along), length / 2, own.radius};
+    return own;
 }
 
 tp_strips tp_strips_create(tp_arena *arena, const tp_arc *const *arcs, int count) {
-    tp_strip *nodes = TP_TAKE(arena, tp_strip, 2 * count);
+    tp_strip_node *nodes = TP_TAKE(arena, tp_strip_node, 2 * count);
     if (!nodes || !arcs) return (tp_strips){0};
     if (count) bound(arcs, nodes, (run){0, 0, count});
     return (tp_strips){count, arcs, nodes};
 }
 
-static bool straddles(const tp_xy a[2], const tp_xy b[2]) {
-    tp_xy along = tp_xy_minus(b[1], b[0]);
-    return tp_xy_cross(along, tp_xy_minus(a[0], b[0])) * tp_xy_cross(along, tp_xy_minus(a[1], b[0])) < 0;
+double tp_distance_from_strip(const tp_strip *strip, tp_xy p) {
+    return sqrt(tp_xy_squared_from_segment(strip->end, p)) - strip->radius;
 }
 
-double tp_strip_distance(const tp_strip *a, const tp_strip *b) {
-    double squared = tp_xy_squared_from_segment(b->end, a->end[0]);
-    if (a->end[0].x != a->end[1].x || a->end[0].y != a->end[1].y) {
-        squared = tp_lower(tp_xy_squared_from_segment(b->end, a->end[1]), squared);
-        for (int i = 0; i < 2; i++) squared = tp_lower(tp_xy_squared_from_segment(a->end, b->end[i]), squared);
-        if (straddles(a->end, b->end) && straddles(b->end, a->end)) squared = 0;
-    }
-    return sqrt(squared) - a->radius - b->radius;
+/* The square of the distance from a's segment to the box about b's, in a's axes. */
+static inline double squared_to_box(const tp_strip_node *a, const tp_strip_node *b) {
+    tp_xy apart = tp_xy_turned_back(a->axis, tp_xy_minus(b->centre, a->centre));
+    tp_xy slant = tp_xy_turned_back(a->axis, b->axis);
+    double along = fabs(apart.x) - a->half - b->half * fabs(slant.x), aside = fabs(apart.y) - b->half * fabs(slant.y);
+    along += fabs(along); /* twice its positive part, without a branch */
+    aside += fabs(aside);
+    return (along * along + aside * aside) / 4;
 }
 
-/* A node of each tree, with its strip in the second's frame. */
-typedef struct node_pair {
-    run run[2];
-    tp_strip strip[2];
-    double distance;
-} node_pair;
+/* Exact if one is a point, and else no more than it is. */
+static inline double distance_of(const tp_strip_node *a, const tp_strip_node *b) {
+    return sqrt(tp_higher(squared_to_box(a, b), squared_to_box(b, a))) - a->radius - b->radius;
+}
 
-static void set_node(const tp_strip_walk *walk, node_pair *pair, int side, run r) {
-    tp_strip *strip = &pair->strip[side];
-    pair->run[side] = r;
-    *strip = walk->tree[side]->nodes[r.node];
-    for (int i = 0; side == 0 && i < 2; i++) strip->end[i] = tp_xy_moved(&walk->motion, strip->end[i]);
+double tp_distance_from_tree(const tp_strips *tree, tp_xy p) {
+    return distance_of(tree->nodes, &(tp_strip_node){p, .axis = {1, 0}});
+}
+
+/* A node, with its strip in the second tree's frame. */
+typedef struct branch {
+    run run;
+    tp_strip_node strip;
+} branch;
+
+static inline branch branch_of(const tp_strip_walk *walk, int side, run r) {
+    branch made = {r, walk->tree[side]->nodes[r.node]};
+    if (side) return made;
+    made.strip.centre = tp_xy_moved(&walk->motion, made.strip.centre);
+    made.strip.axis = tp_xy_turned(walk->motion.turn, made.strip.axis);
+    return made;
 }
 
 /* A long circular arc has a wide strip, but what is well within its circle is clear of it. */
-static double clearance_within(const tp_strip_walk *walk, const tp_arc *arc, int side, const tp_strip *other) {
+static double clearance_within(const tp_strip_walk *walk, const tp_arc *arc, int side, const tp_strip_node *other) {
     if (arc->form != TP_ROUND || arc->base || arc->sense > 0) return -INFINITY;
     tp_xy centre = side ? arc->origin : tp_xy_moved(&walk->motion, arc->origin);
-    return -arc->radius - other->radius -
-           tp_higher(tp_xy_distance(other->end[0], centre), tp_xy_distance(other->end[1], centre));
+    tp_xy apart = tp_xy_turned_back(other->axis, tp_xy_minus(centre, other->centre));
+    return -arc->radius - other->radius - tp_xy_length((tp_xy){fabs(apart.x) + other->half, apart.y});
 }
 
-static void descend(tp_strip_walk *walk, const node_pair *pair) {
-    if (!(pair->distance <= walk->reach)) return;
-    const run *r = pair->run;
-    if (r[0].count == 1 && r[1].count == 1) {
-        const tp_arc *const arcs[] = {walk->tree[0]->arcs[r[0].first], walk->tree[1]->arcs[r[1].first]};
-        double distance = pair->distance;
-        for (int k = 0; k < 2; k++)
-            distance = tp_higher(clearance_within(walk, arcs[k], k, &pair->strip[!k]), distance);
-        if (distance <= walk->reach) walk->visit(walk, arcs, distance);
+/* The most that an arc's normal is turned from its chord's [rad]. */
+static double spread_of(const tp_arc *arc) {
+    return arc->turning * (arc->form == TP_SPLINE ? 1 : arc->base ? 2.0 / 3 : 0.5);
+}
+
+static void visit(tp_strip_walk *walk, const branch *a, const branch *b, double distance) {
+    const tp_arc *const arcs[] = {walk->tree[0]->arcs[a->run.first], walk->tree[1]->arcs[b->run.first]};
+    if (walk->most_twist > 0) {
+        tp_xy twist = tp_xy_plus(a->strip.axis, 1, b->strip.axis);
+        double most = walk->most_twist + spread_of(arcs[0]) + spread_of(arcs[1]);
+        if (tp_xy_dot(twist, twist) > most * most) {
+            walk->has_passed_over = true;
+            return;
+        }
+    }
+    for (int k = 0; k < 2; k++)
+        distance = tp_higher(clearance_within(walk, arcs[k], k, k ? &a->strip : &b->strip), distance);
+    if (distance <= walk->reach) walk->visit(walk, arcs, distance);
+}
+
+static void descend(tp_strip_walk *walk, const branch *a, const branch *b, double distance) {
+    if (a->run.count == 1 && b->run.count == 1) {
+        visit(walk, a, b, distance);
         return;
     }
-    int side = r[0].count == 1 || (r[1].count > 1 && pair->strip[1].radius > pair->strip[0].radius);
-    node_pair halves[2] = {*pair, *pair};
-    for (int i = 0; i < 2; i++) {
-        set_node(walk, &halves[i], side, half_of(r[side], i));
-        halves[i].distance = tp_strip_distance(&halves[i].strip[0], &halves[i].strip[1]);
-    }
-    int nearer = halves[1].distance < halves[0].distance;
-    descend(walk, &halves[nearer]);
-    descend(walk, &halves[!nearer]);
+    int side =
+        a->run.count == 1 || (b->run.count > 1 && b->strip.radius + b->strip.half > a->strip.radius + a->strip.half);
+    const branch *split = side ? b : a, *other = side ? a : b;
+    const branch halves[2] = {branch_of(walk, side, half_of(split->run, 0)),
+                              branch_of(walk, side, half_of(split->run, 1))};
+    const double apart[2] = {distance_of(&halves[0].strip, &other->strip),
+                             distance_of(&halves[1].strip, &other->strip)};
+    for (int n = 0, i = apart[1] < apart[0]; n < 2 && apart[i] <= walk->reach; n++, i = !i)
+        descend(walk, side ? a : &halves[i], side ? &halves[i] : b, apart[i]);
 }
 
 void tp_walk_strips(tp_strip_walk *walk) {
     if (!walk->tree[0]->count || !walk->tree[1]->count) return;
-    node_pair roots;
-    for (int side = 0; side < 2; side++) set_node(walk, &roots, side, (run){0, 0, walk->tree[side]->count});
-    roots.distance = tp_strip_distance(&roots.strip[0], &roots.strip[1]);
-    descend(walk, &roots);
+    branch roots[2];
+    for (int side = 0; side < 2; side++) roots[side] = branch_of(walk, side, (run){0, 0, walk->tree[side]->count});
+    double distance = distance_of(&roots[0].strip, &roots[1].strip);
+    if (distance <= walk->reach) descend(walk, &roots[0], &roots[1], distance);
 }
 
 typedef struct nearest {
@@ -115,8 +141,8 @@ static void try_arc(tp_strip_walk *walk, const tp_arc *const arc[2], double dist
 const tp_arc *tp_nearest_arc(const tp_strips *tree, tp_xy p, tp_foot *foot) {
     static const tp_arc point = {.form = TP_ROUND};
     nearest best = {.foot.distance = INFINITY};
-    const tp_strips own = {1, (const tp_arc *[]){&point}, &point.bound};
-    tp_walk_strips(&(tp_strip_walk){{&own, tree}, {{1, 0}, p}, INFINITY, try_arc, &best});
+    const tp_strips own = {1, (const tp_arc *[]){&point}, &(tp_strip_node){.axis = {1, 0}}};
+    tp_walk_strips(&(tp_strip_walk){{&own, tree}, {{1, 0}, p}, INFINITY, try_arc, .context = &best});
     *foot = best.foot;
     return best.arc;
 }

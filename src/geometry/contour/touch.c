@@ -1,32 +1,13 @@
 /* The touch of a slot that holds a meeting of arcs: tp_meet, as expressions. docs/outlines.md has the equations. */
-#include "geometry/contour/numbers.h"
-#include "geometry/slot_parts.h"
+#include "geometry/contour/shares.h"
 #include "geometry/transition.h"
 
-enum { NEWTON_STEPS = 3 };
+enum { NEWTON_STEPS = 3, HALLEY_STEPS = 2 };
 /* A pin's play counts as at least this share of the sides' size. */
 static const double LEAST_PLAY = 1e-3;
 
-/* One side. Vectors are in side 1's frame. */
-typedef struct arc {
-    unsigned forms;
-    const tp_expr *numbers;
-    tp_vec normal;
-    tp_expr is_round, sense, base;
-    tp_vec beside;       /* from its origin to a spline's point */
-    tp_expr radius;      /* of a round one, at the meeting */
-    tp_expr at;          /* w */
-    tp_expr speed, turn; /* as in a tp_spot */
-    tp_expr sharpening;  /* the rate of its curvature with w */
-} arc;
-
-typedef struct meeting {
-    tp_slot_parts s;
-    arc arc[2];
-    tp_vec apart, tangent; /* the first is from side 1's origin to side 0's */
-    tp_vec point;          /* on side 0 */
-    tp_expr bare_gap, convexity, has_spline;
-} meeting;
+typedef tp_slot_arc arc;
+typedef tp_slot_meeting meeting;
 
 static tp_vec left_of(tp_vec v) { return tp_vec_of(tp_neg(v.at[1]), v.at[0], v.at[2]); }
 static tp_expr cross(tp_vec a, tp_vec b) { return tp_cross(a, b).at[2]; }
@@ -41,6 +22,8 @@ static arc arc_of(const meeting *m, int side) {
              .at = s->zero,
              .speed = s->one,
              .turn = s->zero,
+             .speed_rate = s->zero,
+             .turn_rate = s->zero,
              .sharpening = s->zero};
     if (side == 0) a.normal = tp_mat_vec(s->pose.rotation, a.normal);
     a.sense = is_ball(m, side) ? s->one : a.forms & TP_ROUND ? a.numbers[TP_ARC_SENSE] : s->zero;
@@ -79,11 +62,9 @@ static tp_expr safe_inverse(tp_expr x) { return tp_inverse(tp_offset(x, TP_TINY)
 
 /* In the axes T and N of side 1, whose slope is f1: the points' distance along the tangent, less the bases, and the
  * cross product of the normals are both 0. */
-static void newton_step(const meeting *m, tp_expr w[2], tp_expr unclamped[2]) {
+static void newton_step(const meeting *m, const tp_expr *f0, const tp_expr *f1, tp_expr w[2], tp_expr unclamped[2]) {
     const arc *a = &m->arc[0], *b = &m->arc[1];
-    tp_expr f0[4], f1[4], zero = m->s.zero, one = m->s.one, step[2] = {zero, zero};
-    evaluate(a, w[0], f0);
-    evaluate(b, w[1], f1);
+    tp_expr zero = m->s.zero, one = m->s.one, step[2] = {zero, zero};
     tp_expr moves0 = tp_select(a->is_round, zero, one), moves1 = tp_select(b->is_round, zero, one);
     tp_expr c = tp_neg(tp_dot(a->normal, b->normal)), s = cross(a->normal, b->normal);
     tp_expr along = tp_fma(moves0, tp_fms(w[0], c, tp_mul(f0[0], s)), tp_fms(moves1, w[1], cross(b->normal, m->apart)));
@@ -94,9 +75,7 @@ static void newton_step(const meeting *m, tp_expr w[2], tp_expr unclamped[2]) {
     tp_expr slip_by_1 = tp_fma(moves1, squared, tp_mul(f1[2], tp_fma(base, tp_div(f1[1], speed), above)));
     tp_expr p = tp_fma(f0[1], c, s), q = tp_fms(f0[1], s, c), twist = tp_fms(f1[1], q, p);
     tp_expr twist_by_0 = tp_mul(f0[2], tp_fma(f1[1], s, c));
-    if (is_ball(m, 0)) {
-        step[1] = tp_mul(slip, safe_inverse(slip_by_1));
-    } else if (b->forms == TP_STRAIGHT) {
+    if (b->forms == TP_STRAIGHT) {
         step[0] = tp_neg(tp_mul(twist, safe_inverse(twist_by_0)));
     } else {
         tp_expr slip_by_0 = tp_mul(moves0, tp_fma(f1[1], p, q)), twist_by_1 = tp_mul(f1[2], q);
@@ -111,26 +90,62 @@ static void newton_step(const meeting *m, tp_expr w[2], tp_expr unclamped[2]) {
     }
 }
 
+/* Under a ball, only the first of those is left. Gives the step by Halley's method, which is at most twice Newton's. */
+static tp_expr halley_step(const meeting *m, const tp_expr f[4], tp_expr w) {
+    tp_vec normal = m->arc[1].normal;
+    tp_expr above = tp_add(tp_dot(normal, m->apart), f[0]),
+            slip = tp_fms(f[1], above, tp_sub(cross(normal, m->apart), w));
+    tp_expr rate = tp_fma(f[2], above, tp_fma(f[1], f[1], m->s.one)), squared = tp_fma(rate, rate, tp_like(w, TP_TINY));
+    tp_expr bend = tp_fma(tp_scale(0.5, f[3]), above, tp_mul(tp_scale(1.5, f[1]), f[2]));
+    return tp_div(tp_mul(slip, rate), tp_max(tp_fma(slip, bend, squared), tp_scale(0.5, squared)));
+}
+
+/* A last step has the root's derivatives wherever it starts, so its start needs none: it is put on a very fine grid. */
+static tp_expr without_derivative(tp_expr w) { return tp_scale(0x1p-80, tp_floor(tp_scale(0x1p80, w))); }
+
 /* Where the slot has a spline, replaces the normal, and places each side that is one. `found` is its parameter, which
  * may be beyond its limit. */
 static void meet_splines(meeting *m, tp_expr found[2]) {
     tp_expr w[2] = {m->arc[0].numbers[TP_ARC_SEED], m->arc[1].numbers[TP_ARC_SEED]}, has = m->has_spline;
-    for (int i = 0; i < NEWTON_STEPS; i++) newton_step(m, w, found);
+    tp_expr values[2][4], last[2];
+    for (int i = 0; i < (is_ball(m, 0) ? HALLEY_STEPS : NEWTON_STEPS); i++) {
+        for (int k = 0; k < 2; k++) {
+            evaluate(&m->arc[k], last[k] = w[k], values[k]);
+            for (int n = 0; !i && m->arc[k].forms & TP_SPLINE && n < 4; n++)
+                values[k][n] = m->arc[k].numbers[TP_ARC_AT_SEED + n];
+        }
+        if (is_ball(m, 0)) {
+            tp_expr limit = m->arc[1].numbers[TP_ARC_LIMIT];
+            w[1] = tp_clamp(found[1] = tp_add(w[1], halley_step(m, values[1], w[1])), tp_neg(limit), limit);
+            if (i + 1 < HALLEY_STEPS) w[1] = without_derivative(w[1]);
+        } else {
+            newton_step(m, values[0], values[1], w, found);
+        }
+    }
     for (int k = 0; k < 2; k++) {
         arc *a = &m->arc[k];
-        tp_expr f[4];
-        evaluate(a, w[k], f);
+        /* The last step is so short that Taylor's series is as good as the method. */
+        tp_expr *f = values[k], step = tp_sub(w[k], last[k]);
+        for (int n = 0; n < 3; n++) {
+            tp_expr sum = f[3];
+            for (int i = 2; i >= n; i--) sum = tp_fma(tp_scale(1.0 / (i - n + 1), step), sum, f[i]);
+            f[n] = sum;
+        }
         tp_expr squared = tp_fma(f[1], f[1], m->s.one), speed = tp_sqrt(squared), inverse = tp_inverse(speed);
         if (k == 1)
             m->s.normal =
                 tp_vec_when(has, tp_vec_scale(inverse, tp_vec_fma(f[1], left_of(a->normal), a->normal)), m->s.normal);
         if (!(a->forms & TP_SPLINE)) continue;
-        tp_expr moves = tp_select(a->is_round, m->s.zero, m->s.one), flatness = tp_square(inverse);
+        tp_expr moves = is_ball(m, 0) ? m->s.one : tp_select(a->is_round, m->s.zero, m->s.one),
+                flatness = tp_square(inverse);
         tp_vec beside =
             tp_vec_fma(tp_mul(moves, w[k]), left_of(a->normal), tp_vec_scale(tp_neg(tp_mul(moves, f[0])), a->normal));
         a->beside = tp_vec_when(has, beside, a->beside);
         a->speed = tp_when(has, speed, a->speed);
         a->turn = tp_when(has, tp_mul(f[2], flatness), a->turn);
+        tp_expr steepening = tp_mul(f[1], tp_mul(f[2], flatness));
+        a->speed_rate = tp_when(has, tp_mul(steepening, speed), a->speed_rate);
+        a->turn_rate = tp_when(has, tp_mul(flatness, tp_fms(tp_scale(2, f[2]), steepening, f[3])), a->turn_rate);
         tp_expr sharpening = tp_fms(tp_scale(3, tp_mul(f[1], f[2])), tp_mul(f[2], flatness), f[3]);
         a->sharpening = tp_when(has, tp_mul(sharpening, tp_mul(flatness, inverse)), a->sharpening);
     }
@@ -147,6 +162,8 @@ static void turn_round_arc(meeting *m, int side) {
     }
     a->speed = tp_select(a->is_round, tp_mul(a->sense, a->radius), a->speed);
     a->turn = tp_select(a->is_round, a->sense, a->turn);
+    a->speed_rate = tp_select(a->is_round, a->base, a->speed_rate);
+    a->turn_rate = tp_select(a->is_round, m->s.zero, a->turn_rate);
     tp_expr sharpening = tp_neg(tp_mul(tp_mul(a->base, a->sense), safe_inverse(tp_square(a->radius))));
     a->sharpening = tp_select(a->is_round, sharpening, a->sharpening);
 }
@@ -202,42 +219,9 @@ static tp_expr room_of(const meeting *m) {
     return tp_when(m->s.numbers[TP_SLOT_IS_USED], room, m->s.one);
 }
 
-/* The gradient of a side's parameter, times the convexity: with a shift of side 0, and a turn of it. */
-typedef struct drift {
-    tp_expr along, by_turn; /* the first is along the tangent */
-} drift;
-
-static drift drift_of(const meeting *m, int side) {
-    const arc *other = &m->arc[!side];
-    tp_expr own = side ? other->speed : tp_neg(tp_fma(m->bare_gap, other->turn, other->speed));
-    return (drift){other->turn, tp_fma(other->turn, cross(m->point, m->tangent), own)};
-}
-
-static tp_vec about_z(tp_expr z) { return tp_vec_of(tp_like(z, 0), tp_like(z, 0), z); }
-
-static void pass_fence(const meeting *m, const tp_expr *numbers, tp_factor *share, tp_expr *level) {
-    tp_expr on_b = is_ball(m, 0) ? tp_boolean(m->s.one->graph, true) : numbers[TP_END_ON_B],
-            sign = numbers[TP_END_SIGN];
-    const arc *a = &m->arc[0], *b = &m->arc[1];
-    const drift drifts[2] = {drift_of(m, 0), drift_of(m, 1)};
-    tp_expr speed = tp_select(on_b, a->speed, b->speed), turn = tp_select(on_b, a->turn, b->turn);
-    tp_expr scale = tp_inverse(tp_max(tp_abs(turn), tp_div(speed, m->s.numbers[TP_TRACK_LENGTH])));
-    tp_expr way = tp_mul(sign, tp_sub(numbers[TP_END_AT], tp_select(on_b, b->at, a->at)));
-    tp_expr inside =
-        tp_fma(scale, tp_fma(way, m->convexity, tp_mul(numbers[TP_END_VALLEY], speed)), numbers[TP_END_OFFSET]);
-    scale = tp_neg(tp_mul(sign, scale));
-    tp_cross_fence(&m->s, inside, tp_vec_scale(tp_mul(scale, turn), m->tangent),
-                   about_z(tp_mul(scale, tp_select(on_b, drifts[1].by_turn, drifts[0].by_turn))), numbers[TP_END_SLOPE],
-                   numbers[TP_END_RAMP], share, level);
-}
-
 static tp_pose_gradient gradient_of(const meeting *m, const tp_expr factor[2]) {
-    drift sum = {m->s.zero, m->s.zero};
-    for (int k = 0; k < 2; k++) {
-        drift own = drift_of(m, k);
-        sum = (drift){tp_fma(factor[k], own.along, sum.along), tp_fma(factor[k], own.by_turn, sum.by_turn)};
-    }
-    return tp_gradient_in_world(&m->s, tp_vec_scale(sum.along, m->tangent), about_z(sum.by_turn));
+    tp_factor drift = tp_gradient_of_parameters(m, factor);
+    return tp_gradient_in_world(&m->s, drift.by_shift, drift.by_turn);
 }
 
 /* The side's own arc, and those beyond the next jump of curvature each way. */
@@ -266,15 +250,17 @@ static void outline_side(const meeting *m, int side, const tp_expr curvature[2],
     o->margin = tp_mul(tp_max(nearest, m->s.zero), convexity);
 }
 
-/* Loaded teeth touch with their tips just outside the path of contact. Gears are rated by the pressure of their flanks,
- * which goes on smoothly there; the edge's own has no bound. */
-static void set_tip_pressure(const meeting *m, const tp_expr curvature[2], tp_expr corner, tp_touch *touch) {
-    tp_expr flank[2];
-    for (int k = 0; k < 2; k++)
-        flank[k] = tp_select(tp_is_positive(m->arc[k].speed), curvature[k],
-                             m->s.numbers[TP_TRACK_BENDS + k * TP_BEND_SIZE + TP_BEND_OF_TIP]);
-    tp_hertz hertz = tp_hertz_between(m->s.def->shape[0], m->s.def->shape[1], flank);
-    touch->hertz.pressure_factor = tp_select(corner, hertz.pressure_factor, touch->hertz.pressure_factor);
+/* Gears are rated by the pressure of their ideal flanks. Loaded teeth also touch with a flank's ends, just outside the
+ * path of contact. That pressure goes on smoothly there; the edge's own has no bound. */
+static void set_mesh_pressure(const meeting *m, tp_touch *touch) {
+    tp_expr curvature[2];
+    for (int k = 0; k < 2; k++) {
+        const tp_expr *flank = m->s.numbers + TP_TRACK_BENDS + k * TP_BEND_SIZE + TP_BEND_OF_FLANK;
+        curvature[k] = tp_inverse(tp_fma(flank[1], m->arc[k].at, flank[0]));
+    }
+    tp_hertz hertz = tp_hertz_between(m->s.def->shape[0], m->s.def->shape[1], curvature);
+    tp_expr meshes = tp_is_finite(m->s.numbers[TP_TRACK_BENDS + TP_BEND_OF_FLANK]);
+    touch->hertz.pressure_factor = tp_select(meshes, hertz.pressure_factor, touch->hertz.pressure_factor);
 }
 
 static void set_stiffness(const meeting *m, tp_touch *touch) {
@@ -291,7 +277,7 @@ static void set_stiffness(const meeting *m, tp_touch *touch) {
     tp_set_local_hertz(touch, def->shape, curvature, corner);
     if (!def->shape[0]->compliance || !def->shape[1]->compliance) return;
     if (tp_are_prisms(def->shape[0], def->shape[1])) {
-        if (def->forms[0] & def->forms[1] & TP_INVOLUTE) set_tip_pressure(m, curvature, corner, touch);
+        if (def->forms[0] & def->forms[1] & TP_INVOLUTE) set_mesh_pressure(m, touch);
         return;
     }
     tp_changing_law *law = TP_TAKE(def->arena, tp_changing_law, 1);
@@ -329,14 +315,9 @@ tp_touch tp_track_touch(const tp_slot_def *def) {
     meeting m = locate(def);
     tp_touch touch = touch_of(&m);
     set_stiffness(&m, &touch);
-    tp_factor bare = tp_unit_factor(&m.s), share = bare;
-    tp_expr level = m.s.gap, has_fences = m.s.numbers[TP_SLOT_HAS_FENCES];
-    for (int i = 0; i < TP_MOST_TRACK_FENCES; i++)
-        pass_fence(&m, m.s.numbers + TP_TRACK_FENCES + i * TP_END_SIZE, &share, &level);
-    tp_share_out(&m.s, tp_factor_when(has_fences, share, bare), tp_when(has_fences, level, m.s.gap), &touch);
+    tp_share_meeting(&m, &touch);
     tp_expr gap = tp_sub(touch.distance, m.s.numbers[TP_SLOT_OFFSET]);
-    tp_expr buries_bump = tp_is_negative(tp_fma(gap, m.s.numbers[TP_TRACK_SHALLOWNESS], m.s.one));
-    touch.too_deep = tp_or(touch.too_deep, tp_or(buries_bump, is_too_deep_for_arcs(&m, gap)));
+    touch.too_deep = tp_or(touch.too_deep, is_too_deep_for_arcs(&m, gap));
     return touch;
 }
 

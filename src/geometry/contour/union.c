@@ -70,8 +70,8 @@ static bool outranks(const member *a, const member *b) {
 static bool buries(const builder *b, const member *other, const member *own, const tp_spot *spots, int count) {
     double height = 0, facing = 0, tolerance = b->contour->tolerance;
     for (const tp_spot *spot = spots; spot < spots + count && fabs(height) <= tolerance; spot++) {
-        const tp_strip point = {{spot->point, spot->point}, tolerance};
-        if (!other->lone->is_endless && tp_strip_distance(&point, other->lone->strips.nodes) > 0) return false;
+        if (!other->lone->is_endless && tp_distance_from_tree(&other->lone->strips, spot->point) > tolerance)
+            return false;
         tp_xy normal = {0};
         height = tp_height_over(other->lone, &other->lone->strips, spot->point, &normal);
         facing += tp_xy_dot(normal, spot->normal);
@@ -176,7 +176,7 @@ static bool build(builder *b, const tp_contour_part *parts, tp_arena *arena) {
                                             {.turn = {1, 0}},
                                             SAME_POINT * b->contour->tolerance,
                                             cut_pair,
-                                            b});
+                                            .context = b});
     int *successor = expose(b) ? TP_TAKE(&b->scratch, int, b->count) : NULL;
     if (!successor || b->scratch.failed) return false;
     for (int i = 0; i < b->count; i++) successor[i] = successor_of(b, i);

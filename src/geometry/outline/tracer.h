@@ -15,6 +15,7 @@ typedef enum tp_flaw {
     TP_BELOW_AXIS,
     TP_POINTED,
     TP_NO_ROOT,
+    TP_CUT_THROUGH,
     TP_TOO_FINE,
     TP_NO_ROOM_TO_TRACE,
     TP_FLAWS

@@ -1,5 +1,5 @@
-/* `gear`: a spur gear with involute flanks, which go on radially inside the base circle. The space in an internal gear
- * has the form of an external one. */
+/* `gear`: a spur gear with involute flanks, which go on radially inside the base circle, or are undercut as a rack
+ * cuts them. The space in an internal gear has the form of an external one. */
 #include "geometry/shapes/outline.h"
 
 #define NUMBER(index) TP_NUMBER, TP_IN_SHAPE(own[index])
@@ -22,13 +22,18 @@ static const double ADDENDUM = 1, DEDENDUM = 1.25;
 static const double LEAST_RADIUS = 0.25;
 /* A radial part below this share of the radius is none. */
 static const double NO_FLAT = 1e-9;
-enum { MOST_IN_TOOTH = 7 };
+/* An undercut that takes less of the roll than this is none [rad]. */
+static const double NO_UNDERCUT = 1e-4;
+enum { MOST_IN_TOOTH = 9, BISECTIONS = 50 };
 
 /* Of an external gear, or of the space in an internal one. */
 typedef struct form {
     double base, inner, outer; /* radii [m] */
     double least_roll;         /* [rad] */
     double half_angle;         /* of a tooth at the base circle [rad] */
+    double pitch, cut;         /* the radii of the pitch circle, and of the one that the rack's flank reaches to [m] */
+    double cut_angle;  /* from the tooth's middle to the end of that flank, as that passes the gear's axis [rad] */
+    double first_roll; /* at which the undercut ends, else 0 [rad] */
 } form;
 
 static double roll_at(const form *f, double radius) {
@@ -40,26 +45,64 @@ static double half_angle_at(const form *f, double radius) {
     return f->half_angle - roll + tp_xy_angle((tp_xy){1, 0}, (tp_xy){1, roll});
 }
 
+/* The trochoid that the end of the rack's flank cuts, once the rack has moved on by `travel`. */
+static double trochoid_radius(const form *f, double travel) { return tp_xy_length((tp_xy){f->cut, travel}); }
+static double trochoid_half_angle(const form *f, double travel) {
+    return f->cut_angle + travel / f->pitch - tp_xy_angle((tp_xy){1, 0}, (tp_xy){f->cut, travel});
+}
+
+static double travel_to(const form *f, double roll) {
+    return sqrt(tp_higher(f->base * f->base * (1 + roll * roll) - f->cut * f->cut, 0));
+}
+
+static double end_of_undercut(const form *f) {
+    double low = 0, high = roll_at(f, f->outer);
+    for (int i = 0; i < BISECTIONS; i++) {
+        double roll = (low + high) / 2, travel = travel_to(f, roll);
+        *(trochoid_half_angle(f, travel) < half_angle_at(f, trochoid_radius(f, travel)) ? &low : &high) = roll;
+    }
+    return low;
+}
+
+/* Of an undercut tooth, where it is thinnest. */
+static double neck_of(const form *f) { return trochoid_half_angle(f, sqrt(f->cut * (f->pitch - f->cut))); }
+
+/* The direction inwards of the trochoid's tangent, which clears it, at the flank's lowest point. */
+static tp_xy undercut_from(const form *f, tp_xy top, double sign) {
+    double travel = travel_to(f, f->first_roll), radius = trochoid_radius(f, travel);
+    double lean = sign * (radius * radius / f->pitch - f->cut) / travel;
+    return tp_xy_times(-1, tp_xy_plus(top, lean, tp_xy_left(top)));
+}
+
 /* Of the tooth about the angle `middle`: on the way out for a `sign` of -1, and on the way in for 1. */
 static void trace_flank(tp_tracer *t, const form *f, double middle, double sign) {
     tp_xy start = tp_xy_at_angle(middle + sign * f->half_angle);
-    bool is_radial = f->inner < f->base * (1 - f->least_roll * f->least_roll) && roll_at(f, f->outer) > f->least_roll;
-    double rolls[2] = {-sign * (is_radial ? f->least_roll : roll_at(f, tp_higher(f->inner, f->base))),
-                       -sign * roll_at(f, f->outer)};
-    tp_arc arcs[3] = {{TP_ROUND, .normal = tp_xy_times(sign, tp_xy_left(start)),
+    bool is_rounded = f->inner < f->base * (1 - f->least_roll * f->least_roll) &&
+                      roll_at(f, f->outer) > f->least_roll && f->first_roll < f->least_roll;
+    double lowest = is_rounded ? f->least_roll : tp_higher(roll_at(f, f->inner), f->first_roll);
+    double rolls[2] = {-sign * lowest, -sign * roll_at(f, f->outer)};
+    tp_arc arcs[4] = {{TP_ROUND, .normal = tp_xy_times(sign, tp_xy_left(start)),
                        .range = {rolls[sign > 0], rolls[sign < 0]}, .base = -sign * f->base, .sense = 1}};
     int count = 1, low = sign > 0;
     tp_measure_arc(arcs);
-    if (is_radial) {
+    if (is_rounded) {
         tp_arc *round = &arcs[count++];
         *round = (tp_arc){TP_ROUND, .normal = arcs->normal, .radius = f->base * f->least_roll, .sense = 1};
         round->origin = tp_xy_plus(arcs->end[low], -round->radius, arcs->end_normal[low]);
         round->range[!low] = rolls[0];
+        round->range[low] = -sign * f->first_roll;
         tp_measure_arc(round);
     }
-    tp_xy top = arcs[count - 1].end[low];
-    const tp_xy radial[2] = {tp_xy_plus(top, f->inner - tp_xy_dot(top, start), start), top};
-    if (f->inner < f->base * (1 - NO_FLAT)) arcs[count++] = tp_straight_arc(radial[low], radial[!low]);
+    tp_xy ends[2] = {[1] = arcs[count - 1].end[low]};
+    if (f->first_roll > 0) {
+        start = tp_xy_at_angle(middle + sign * neck_of(f));
+        tp_xy inwards = undercut_from(f, ends[1], sign);
+        ends[0] = tp_xy_plus(ends[1], -tp_xy_cross(start, ends[1]) / tp_xy_cross(start, inwards), inwards);
+        arcs[count++] = tp_straight_arc(ends[low], ends[!low]);
+        ends[1] = ends[0];
+    }
+    ends[0] = tp_xy_plus(ends[1], f->inner - tp_xy_dot(ends[1], start), start);
+    if (f->inner < f->base * (1 - NO_FLAT)) arcs[count++] = tp_straight_arc(ends[low], ends[!low]);
     for (int i = 0; i < count; i++) tp_add_arc(t, &arcs[low ? i : count - 1 - i]);
 }
 
@@ -70,14 +113,25 @@ static double trace_tooth(tp_tracer *t, const double *numbers, bool is_internal)
     tp_xy pressure = tp_xy_at_angle(angle);
     double slope = pressure.y / pressure.x, tip = module * (ADDENDUM + shift), root = module * (DEDENDUM - shift);
     double thickness = (module * (M_PI / 2 + 2 * shift * slope) - numbers[TP_GEAR_BACKLASH]) / radius;
-    const form f = {radius * pressure.x, radius - (is_internal ? tip : root), radius + (is_internal ? root : tip),
-                    LEAST_RADIUS * module / (radius * pressure.x),
-                    (is_internal ? pitch - thickness : thickness) / 2 + slope - angle};
-    const double lands[2] = {2 * half_angle_at(&f, f.outer), pitch - 2 * half_angle_at(&f, f.inner)};
+    form f = {radius * pressure.x,
+              radius - (is_internal ? tip : root),
+              radius + (is_internal ? root : tip),
+              LEAST_RADIUS * module / (radius * pressure.x),
+              (is_internal ? pitch - thickness : thickness) / 2 + slope - angle,
+              radius,
+              radius - module * (ADDENDUM - shift),
+              thickness / 2 + module * (ADDENDUM - shift) * slope / radius,
+              0};
+    if (!is_internal && f.cut > 0 && f.cut < f.base * pressure.x) f.first_roll = end_of_undercut(&f);
+    if (f.first_roll < NO_UNDERCUT) f.first_roll = 0;
+    double foot = f.first_roll > 0 ? neck_of(&f) : half_angle_at(&f, f.inner);
+    const double lands[2] = {2 * half_angle_at(&f, f.outer), pitch - 2 * foot};
     double land = lands[is_internal], top = is_internal ? f.inner : f.outer;
     t->size = f.outer;
     t->width = module * M_PI / 2;
     if (!(land > 0) || !(f.outer > f.base)) tp_note_flaw(t, TP_POINTED, (tp_xy){top, 0}, NAN);
+    if (f.first_roll > 0 && !(foot > 0 && f.first_roll + NO_UNDERCUT < roll_at(&f, f.outer)))
+        tp_note_flaw(t, TP_CUT_THROUGH, (tp_xy){sqrt(f.cut * radius), 0}, NAN);
     if (!(lands[!is_internal] > 0) || !(f.inner > 0))
         tp_note_flaw(t, TP_NO_ROOT, tp_xy_times(is_internal ? f.outer : f.inner, tp_xy_at_angle(pitch / 2)), NAN);
     trace_flank(t, &f, is_internal ? -pitch / 2 : 0, is_internal ? 1 : -1);

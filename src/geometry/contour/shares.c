@@ -1,0 +1,164 @@
+/* docs/outlines.md has the equations, and fenced.c has them in plain numbers. */
+#include "geometry/contour/shares.h"
+
+/* No length in a divisor is below this share of the pair's. */
+static const double LEAST_LENGTH = 1e-15;
+
+/* A number, with its derivatives by each side's parameter and by the depth. */
+enum { BY_DEPTH = 2, RATES };
+typedef struct dual {
+    tp_expr value, by[RATES];
+} dual;
+
+static dual fixed(tp_expr value) { return (dual){value, {tp_like(value, 0), tp_like(value, 0), tp_like(value, 0)}}; }
+
+static dual varying(tp_expr value, int index, tp_expr rate) {
+    dual made = fixed(value);
+    made.by[index] = rate;
+    return made;
+}
+
+/* A function of a and b, from its value and its slopes. */
+static dual chained(tp_expr value, tp_expr by_a, dual a, tp_expr by_b, dual b) {
+    dual made = {value, {0}};
+    for (int i = 0; i < RATES; i++) made.by[i] = tp_fma(by_a, a.by[i], tp_mul(by_b, b.by[i]));
+    return made;
+}
+
+static dual through(tp_expr value, tp_expr slope, dual a) { return chained(value, slope, a, tp_like(value, 0), a); }
+static dual scaled(tp_expr k, dual a) { return through(tp_mul(k, a.value), k, a); }
+static dual shifted(dual a, tp_expr k) { return through(tp_add(a.value, k), tp_like(k, 1), a); }
+static dual rest_of(dual a) { return through(tp_sub(tp_like(a.value, 1), a.value), tp_like(a.value, -1), a); }
+static dual plus(dual a, tp_expr k, dual b) { return chained(tp_fma(k, b.value, a.value), tp_like(k, 1), a, k, b); }
+static dual sum(dual a, dual b) { return plus(a, tp_like(a.value, 1), b); }
+static dual times(dual a, dual b) { return chained(tp_mul(a.value, b.value), b.value, a, a.value, b); }
+
+static dual over(dual a, dual b) {
+    tp_expr inverse = tp_inverse(b.value), value = tp_mul(a.value, inverse);
+    return chained(value, inverse, a, tp_neg(tp_mul(value, inverse)), b);
+}
+
+static dual choice(tp_op op, tp_expr mask, dual yes, dual no) {
+    dual made = {tp_apply(op, mask, yes.value, no.value), {0}};
+    for (int i = 0; i < RATES; i++) made.by[i] = tp_apply(op, mask, yes.by[i], no.by[i]);
+    return made;
+}
+
+static dual greater(dual a, dual b) { return choice(TP_OP_SELECT, tp_gt(a.value, b.value), a, b); }
+
+static dual smooth_step(dual a) {
+    static const double terms[] = {15.0 / 16, -10.0 / 16, 3.0 / 16};
+    tp_expr one = tp_like(a.value, 1), x = tp_clamp(a.value, tp_neg(one), one);
+    return through(tp_fma(x, tp_polynomial(tp_square(x), terms, TP_COUNT(terms)), tp_like(x, 0.5)),
+                   tp_scale(terms[0], tp_square(tp_fms(x, x, one))), a);
+}
+
+/* A meeting as one of its fences sees it. */
+typedef struct view {
+    const tp_expr *fence;
+    tp_expr least; /* [m] */
+    dual depth, convexity, norm, inside;
+    dual way, fan; /* how far it is from a valley, and the other side's radius less the valley's; both times the norm */
+    dual spare;    /* how far the other side goes on beyond the valley [m] */
+    dual own_speed, speed, turn; /* the last two are the other side's */
+} view;
+
+static view view_from(const tp_slot_meeting *m, const tp_expr *fence) {
+    const tp_slot_parts *s = &m->s;
+    tp_expr on_b = s->def->radius ? tp_boolean(s->one->graph, true) : fence[TP_END_ON_B];
+    tp_expr length = s->numbers[TP_TRACK_LENGTH], least = tp_scale(LEAST_LENGTH, length);
+    dual at[2], speed[2], turn[2], gap = varying(m->bare_gap, BY_DEPTH, tp_neg(s->one));
+    for (int k = 0; k < 2; k++) {
+        at[k] = varying(m->arc[k].at, k, s->one);
+        speed[k] = varying(m->arc[k].speed, k, m->arc[k].speed_rate);
+        turn[k] = varying(m->arc[k].turn, k, m->arc[k].turn_rate);
+    }
+    view v = {fence,
+              least,
+              varying(tp_max(tp_neg(s->gap), least), BY_DEPTH, s->one),
+              sum(times(speed[0], turn[1]), times(turn[0], sum(speed[1], times(gap, turn[1])))),
+              .own_speed = choice(TP_OP_SELECT, on_b, speed[1], speed[0]),
+              .speed = choice(TP_OP_SELECT, on_b, speed[0], speed[1]),
+              .turn = choice(TP_OP_SELECT, on_b, turn[0], turn[1])};
+    v.convexity.value = m->convexity;
+    dual size = through(tp_abs(v.turn.value), tp_select(tp_is_negative(v.turn.value), tp_neg(s->one), s->one), v.turn);
+    v.norm = greater(size, scaled(tp_inverse(length), v.speed));
+    dual past = scaled(fence[TP_END_SIGN], shifted(choice(TP_OP_SELECT, on_b, at[1], at[0]), tp_neg(fence[TP_END_AT])));
+    dual way = plus(scaled(fence[TP_END_VALLEY], v.speed), tp_neg(s->one), times(past, v.convexity));
+    v.inside = shifted(over(way, v.norm), fence[TP_END_OFFSET]);
+    v.way = times(shifted(v.inside, tp_neg(fence[TP_END_COVER])), v.norm);
+    v.fan = greater(plus(v.speed, tp_neg(fence[TP_END_HOLLOW]), v.turn), fixed(s->zero));
+    dual short_of_brim = shifted(choice(TP_OP_SELECT, on_b, at[0], at[1]), tp_neg(fence[TP_END_BRIM]));
+    v.spare = plus(times(past, v.own_speed), fence[TP_END_SIGN], times(short_of_brim, v.speed));
+    v.spare = choice(TP_OP_SELECT, tp_is_positive(v.speed.value), v.spare, fixed(length));
+    return v;
+}
+
+/* Of the two dents at a valley, the shallower gives up the energy of the ridge between them, where that is in the dent.
+ */
+static dual share_at_valley(const view *v, dual far) {
+    tp_expr opening = v->fence[TP_END_OPENING], hollow = v->fence[TP_END_HOLLOW], one = tp_like(opening, 1);
+    dual zero = fixed(tp_like(one, 0)), least = fixed(v->least);
+    dual way = v->way, fan = v->fan, middle = scaled(opening, fan), sunk = times(v->depth, v->turn);
+    dual blur = scaled(v->fence[TP_END_RAMP], times(v->depth, v->norm));
+    dual squared = sum(times(middle, middle), times(blur, blur));
+    tp_expr width = tp_sqrt(squared.value);
+    dual ahead = plus(plus(way, tp_neg(one), middle), opening, sunk);
+    dual lead = smooth_step(over(ahead, through(width, tp_scale(0.5, tp_inverse(width)), squared)));
+
+    way = greater(way, zero);
+    dual radii = shifted(over(times(v->own_speed, fan), greater(v->convexity, least)), hollow);
+    dual rise = times(over(times(way, way), squared), over(times(middle, radii), greater(v->speed, least)));
+    dual ridge = greater(rest_of(scaled(tp_scale(0.5, opening), over(rise, v->depth))), zero);
+    tp_expr power = tp_pow(ridge.value, tp_like(one, 1.5));
+    dual spans = smooth_step(scaled(tp_inverse(v->fence[TP_END_RAMP]), over(v->spare, v->depth)));
+    ridge = through(tp_mul(power, ridge.value), tp_scale(2.5, power), ridge);
+    dual near = rest_of(times(times(spans, rest_of(lead)), ridge));
+
+    dual sharpness = shifted(over(sunk, greater(fan, least)), tp_like(one, -TP_SHARP_DEPTH));
+    sharpness = smooth_step(scaled(tp_like(one, 1 / TP_SHARP_RAMP), sharpness));
+    return plus(near, v->fence[TP_END_FLOOR], times(sharpness, plus(far, tp_neg(one), near)));
+}
+
+/* A mask that holds wherever a valley takes some of the share. */
+static tp_expr is_near_valley(const view *v) {
+    tp_expr blur = tp_mul(v->fence[TP_END_RAMP], v->depth.value);
+    tp_expr width = tp_fms(v->depth.value, v->turn.value, tp_scale(2, v->fan.value));
+    width = tp_fma(v->fence[TP_END_OPENING], width, tp_mul(blur, v->norm.value));
+    return tp_and(v->fence[TP_END_IS_VALLEY], tp_and(tp_lt(v->way.value, width), tp_gt(v->spare.value, tp_neg(blur))));
+}
+
+tp_factor tp_gradient_of_parameters(const tp_slot_meeting *m, const tp_expr factor[2]) {
+    tp_expr along = m->s.zero, by_turn = along, lever = tp_cross(m->point, m->tangent).at[2];
+    for (int k = 0; k < 2; k++) {
+        const tp_slot_arc *other = &m->arc[!k];
+        tp_expr own = k ? other->speed : tp_neg(tp_fma(m->bare_gap, other->turn, other->speed));
+        along = tp_fma(factor[k], other->turn, along);
+        by_turn = tp_fma(factor[k], tp_fma(other->turn, lever, own), by_turn);
+    }
+    return (tp_factor){.by_shift = tp_vec_scale(along, m->tangent),
+                       .by_turn = tp_vec_of(m->s.zero, m->s.zero, by_turn)};
+}
+
+void tp_share_meeting(const tp_slot_meeting *m, tp_touch *touch) {
+    const tp_slot_parts *s = &m->s;
+    dual share = fixed(s->one);
+    tp_expr level = s->gap, has_fences = s->numbers[TP_SLOT_HAS_FENCES];
+    for (int i = 0; i < TP_MOST_TRACK_FENCES; i++) {
+        view v = view_from(m, s->numbers + TP_TRACK_FENCES + i * TP_END_SIZE);
+        tp_expr slope = v.fence[TP_END_SLOPE], ramp = v.fence[TP_END_RAMP], is_valley = is_near_valley(&v);
+        level = tp_max(tp_fms(tp_sub(slope, ramp), s->gap, tp_neg(v.inside.value)), level);
+        dual own = smooth_step(scaled(tp_inverse(ramp), shifted(over(v.inside, v.depth), tp_neg(slope))));
+        own = choice(TP_OP_WHEN, is_valley, share_at_valley(&v, own), own);
+        tp_expr cuts = tp_or(is_valley, tp_lt(v.inside.value, tp_mul(tp_add(slope, ramp), v.depth.value)));
+        dual both =
+            plus(times(own, share), tp_neg(s->numbers[TP_TRACK_FENCES_ADD]), times(rest_of(own), rest_of(share)));
+        share = choice(TP_OP_WHEN, cuts, i ? greater(both, fixed(s->zero)) : own, share);
+    }
+    tp_expr inverse = tp_inverse(tp_offset(m->convexity, TP_TINY));
+    tp_factor factor =
+        tp_gradient_of_parameters(m, (tp_expr[]){tp_mul(inverse, share.by[0]), tp_mul(inverse, share.by[1])});
+    factor.value = share.value;
+    factor.by_depth = share.by[BY_DEPTH];
+    tp_share_out(s, tp_factor_when(has_fences, factor, tp_unit_factor(s)), tp_when(has_fences, level, s->gap), touch);
+}
