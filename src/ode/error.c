@@ -26,7 +26,8 @@ static const double FINEST_OF_TIME = 1e-13, FINEST_AT_START = 1e-20, MOST_CUT = 
 
 static tp_error_parts add_own_squares(const tp_ode_writer *w, tp_error_parts total) {
     for (const tp_variable *v = w->variables; v && v < w->variables + w->n_read; v++) {
-        tp_expr weight = v->allowed ? tp_inverse(tp_square(v->allowed)) : NULL;
+        tp_expr weight =
+            v->allowed ? tp_when_awake(&v->wake, tp_inverse(tp_square(v->allowed)), tp_number_in(w, 0)) : NULL;
         for (int k = 0; weight && k < TP_ERROR_PARTS; k++)
             total.of[k] = tp_when_awake(&v->wake, tp_fma(weight, tp_square(v->error.of[k]), total.of[k]), total.of[k]);
     }

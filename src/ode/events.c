@@ -242,9 +242,10 @@ static void conclude(search *s, const trial *t) {
 }
 
 static tp_lane_set lanes_to_judge(const tp_ode *p, const tp_switch *s, const tp_pack *frame, tp_lane_set lanes) {
-    if (s->wake.outer.value) lanes &= tp_flagged(p, frame, s->wake.outer.slot);
-    if (lanes && s->wake.inner.value) lanes &= tp_flagged(p, frame, s->wake.inner.slot);
-    return lanes ? lanes & tp_flagged(p, frame, s->flag_slot) : 0;
+    const tp_register *first = s->wake.inner.value ? &s->wake.inner : &s->wake.outer; /* the likelier to fail */
+    if (first->value) lanes &= tp_flagged(p, frame, first->slot);
+    if (lanes) lanes &= tp_flagged(p, frame, s->flag_slot);
+    return lanes && s->wake.outer.value ? lanes & tp_flagged(p, frame, s->wake.outer.slot) : lanes;
 }
 
 void tp_locate_switches(const tp_ode *p, tp_events *events, tp_pack *frame, tp_lane_set busy) {

@@ -220,6 +220,7 @@ static int kept_at_change(tp_ode_writer *w, tp_switch *s, tp_edge_kind on, tp_ex
     tp_register kept = tp_new_register(w);
     tp_assign(w->out->at_change[rises], kept.slot,
               tp_when(tp_register_at(w, s->due_slot[rises]).value, value, kept.value));
+    tp_sleep_slots(w, &(tp_wake){.outer = s->wake.outer}, kept.slot, 1);
     return kept.slot;
 }
 

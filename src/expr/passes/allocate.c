@@ -5,7 +5,7 @@
  *         its values, and its WHENs as SELECTs
  *         JUMP -> after
  *     otherwise:
- *         a MOVE of the third argument for each WHEN that does not update it in place
+ *         a MOVE of the third argument for each exposed WHEN that does not update it in place
  *     after:
  *
  * and if there are no such MOVEs there is no JUMP. A shell whose inner WHEN updates in place needs no instruction. */
@@ -113,7 +113,7 @@ static void compute(allocator *a, tp_value *value, int position) {
         instruction.target = a->function_count;
         a->functions[a->function_count++] = value->node->function;
     }
-    if (value->op == TP_OP_WHEN && value->place != instruction.arg[2])
+    if (value->op == TP_OP_WHEN && value->is_exposed && value->place != instruction.arg[2])
         a->fallbacks[a->fallback_count++] = move(value->place, instruction.arg[2], instruction.spent & 4);
     tp_value *twin = twin_of(a, value);
     if (twin)

@@ -38,6 +38,7 @@ typedef struct tp_value {
     tp_expr node;
     uint8_t op, count; /* as in tp_instruction */
     bool is_shell;     /* see nesting.c */
+    bool is_exposed;   /* a WHEN that is read outside every region of its mask; no other needs its third argument */
     int32_t arg[3];    /* earlier values */
     int32_t place;     /* as an instruction's argument; a leaf's is known from the start */
     int32_t output;    /* the slot that it is assigned to, or TP_NONE */

@@ -19,12 +19,15 @@ static int common_region(const tp_region *regions, int a, int b) {
     return a;
 }
 
+static bool is_under(const tp_region *regions, int region, int mask) {
+    while (region && regions[region].mask != mask) region = regions[region].parent;
+    return region != 0;
+}
+
 /* The region of `mask` within `outer`; or `outer`, if another would gain nothing or be too deep. */
 static int inner_region(finder *f, int outer, int mask) {
     tp_region *regions = f->routine->regions;
-    if (regions[outer].depth == TP_DEEPEST_REGION) return outer;
-    for (int r = outer; r; r = regions[r].parent)
-        if (regions[r].mask == mask) return outer;
+    if (regions[outer].depth == TP_DEEPEST_REGION || is_under(regions, outer, mask)) return outer;
     for (int r = f->newest[mask]; r; r = f->older[r])
         if (regions[r].parent == outer) return r;
     int fresh = f->routine->region_count++;
@@ -39,6 +42,7 @@ bool tp_find_regions(tp_routine *routine, tp_arena *arena) {
     int most = 1;
     for (int i = 0; i < routine->count; i++) {
         most += values[i].op == TP_OP_WHEN;
+        values[i].is_exposed = values[i].output != TP_NONE;
         values[i].region = values[i].output == TP_NONE && !tp_is_leaf(&values[i]) ? TP_NONE : 0;
     }
     finder f = {routine, TP_TAKE(arena, int32_t, routine->count), TP_TAKE(arena, int32_t, most)};
@@ -53,7 +57,9 @@ bool tp_find_regions(tp_routine *routine, tp_arena *arena) {
         if (value->op == TP_OP_WHEN && value->region == outer) value->op = TP_OP_SELECT;
         for (int k = 0; k < value->count; k++) {
             tp_value *arg = &values[value->arg[k]];
-            arg->region = common_region(routine->regions, arg->region, k == 1 ? value->region : outer);
+            int place = k == 1 ? value->region : outer;
+            arg->region = common_region(routine->regions, arg->region, place);
+            if (arg->op == TP_OP_WHEN) arg->is_exposed |= !is_under(routine->regions, place, arg->arg[0]);
         }
     }
     return true;
