@@ -106,6 +106,42 @@ static void count_impulse(const tp_event *e, const tp_cluster_point *p, double l
         *tp_at(e->lane, slots->impulses + k) = fabs(p->impulse[k]) * p->weight > least ? p->impulse[k] : 0;
 }
 
+/* Closes the open points that have no normal speed to speak of once the cluster's x is added, and gives whether there
+ * are any. */
+static bool close_slow_points(const tp_event *e) {
+    tp_cluster *c = &e->work->cluster;
+    bool any = false;
+    for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
+        if (p->mode != TP_POINT_OPEN || fabs(tp_rate_after(c, p, 0, c->x)) > p->slow) continue;
+        bool was_held = tp_holds(e->lane, e->system->points[p->index].sticks) || p->impulse[0] > 0;
+        double slip = sqrt(p->rate[1] * p->rate[1] + p->rate[2] * p->rate[2]);
+        double none = tp_most(TP_STANDSTILL * c->still, was_held ? held_speed(e) : 0);
+        /* An impact ends while a point still closes slowly, so a slip that a joint ties to that is as good as over. */
+        if (p->impulse[0] > 0 && !(e->work->stepping & tp_event_bit(e))) none = tp_most(none, -TIED_SLIP * p->rate[0]);
+        p->mode = p->rows > 1 && slip <= none ? TP_POINT_STICKS : TP_POINT_SLIDES;
+        any = true;
+    }
+    return any;
+}
+
+/* That may stop other points too, as three corners of a face do the fourth. */
+static void bring_to_rest(const tp_event *e) {
+    tp_cluster *c = &e->work->cluster;
+    bool any = false;
+    memset(c->x, 0, (size_t)c->size * sizeof(double));
+    for (int i = 0; i < c->n_points; i++) c->points[i].mode = TP_POINT_OPEN;
+    while (close_slow_points(e) && !e->system->is_instant) {
+        tp_hold_rows(c, -1);
+        tp_cancel(c, TP_RATES, c->y);
+        memcpy(c->x, c->y, (size_t)c->size * sizeof(double));
+        tp_turn_back(c, c->x);
+        any = true;
+    }
+    if (!any) return;
+    tp_add_impulses_of(c, c->y);
+    tp_add_scaled(c->size, 1, c->x, e->work->x);
+}
+
 void tp_change_velocities(tp_event *e) {
     tp_rigid_work *work = e->work;
     tp_cluster *c = &work->cluster;
@@ -113,31 +149,15 @@ void tp_change_velocities(tp_event *e) {
     memset(work->x, 0, (size_t)c->size * sizeof(double));
     double least = strike(e);
     if (!(e->lanes & tp_event_bit(e))) return;
-    bool any = false;
-    for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
+    bring_to_rest(e);
+    for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
         const tp_point_slots *slots = &e->system->points[p->index];
-        bool was_held = tp_holds(e->lane, slots->sticks) || p->impulse[0] > 0;
-        double slip = sqrt(p->rate[1] * p->rate[1] + p->rate[2] * p->rate[2]);
-        double none = tp_most(TP_STANDSTILL * c->still, was_held ? held_speed(e) : 0);
-        /* An impact ends while a point still closes slowly, so a slip that a joint ties to that is as good as over. */
-        if (p->impulse[0] > 0 && !(work->stepping & tp_event_bit(e))) none = tp_most(none, -TIED_SLIP * p->rate[0]);
-        bool sticks = p->rows > 1 && slip <= none;
-        p->mode = fabs(p->rate[0]) > p->slow ? TP_POINT_OPEN : sticks ? TP_POINT_STICKS : TP_POINT_SLIDES;
+        count_impulse(e, p, least);
         *tp_at(e->lane, slots->mode) = p->mode;
-        any |= p->mode != TP_POINT_OPEN;
         if (p->mode != TP_POINT_OPEN) continue;
         tp_open_point(slots, e->lane);
         tp_let_part(e, p, BOUNCING);
     }
-    if (any && !e->system->is_instant) {
-        tp_hold_rows(c, -1);
-        tp_cancel(c, TP_RATES, c->y);
-        memcpy(c->x, c->y, (size_t)c->size * sizeof(double));
-        tp_add_impulses_of(c, c->y);
-        tp_turn_back(c, c->x);
-        tp_add_scaled(c->size, 1, c->x, work->x);
-    }
-    for (int i = 0; i < c->n_points; i++) count_impulse(e, &c->points[i], least);
     tp_put_motion(work, e->lane, work->x, e->system->boost);
     tp_set_mask(e->lane, e->system->moves, true);
 }

@@ -28,7 +28,7 @@ def causes_of_failure(tippe):
 def test_nearly_all_end_well_and_none_gains_energy(tippe, seeds):
     causes, gain = Counter(), 0
     for seed in seeds:
-        r = tippe.run(random_scene(seed, samples=len(seeds)), exits=(0, 3))
+        r = tippe.run(random_scene(seed, samples=len(seeds), duration=0.8), exits=(0, 3))
         failed, own_gain = causes_of_failure(tippe), np.nanmax((r.most - r.before) / np.abs(r.before))
         print(f"seed {seed}: up to {r.steps.max()} steps, gain {own_gain:.0e}", failed or "", flush=True)
         causes.update(failed.values())

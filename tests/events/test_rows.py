@@ -107,6 +107,11 @@ def test_an_edge_that_grazes_a_corner_is_no_deep_contact(tippe):
     assert (r.most <= r.before + 1e-7 * np.abs(r.before)).all()
 
 
+def test_the_fourth_corner_of_a_face_comes_to_rest_with_the_other_three(tippe):
+    """In row 25 it is all but open after a landing. Left so, it would carry nothing, and hold the steps down."""
+    assert tippe.run(random_scene(1, samples=26, duration=0.5), "--threads", 1).steps[25] < 500
+
+
 def test_a_hinged_body_stops_its_slip_with_its_approach(tippe):
     """Row 29 ends a rough plastic impact with a trace of both, and sliding on has no solution."""
     tippe.run(random_scene(87, samples=30, duration=0.175), "--threads", 1)

@@ -148,6 +148,20 @@ def test_woodpecker_pecks_down_its_pole_unless_friction_fails_it(tippe):
     assert r.descent[0] > 10 and r.descent[1] < 0.5
 
 
+def test_woodpecker_has_the_period_of_compliant_contact(tippe):
+    """Newton's law, which does not follow friction through an impact, makes it some 10% shorter."""
+    text = (tippe.root / "data" / "studies" / "woodpecker.yaml").read_text()
+    text = text[: text.index("analysis:")].replace("friction: mu}", "friction: mu, restitution: 0.02}")
+    text += "outputs:\n" + "".join(f"  t{n}: {{value: t, when: bird.angle < -0.3, nth: {n}}}\n" for n in (3, 4))
+    rigid = text + "analysis: {type: rigid, duration: 0.6 s}"
+    compliant = text.replace("friction: mu,", "friction: mu, stiffness: 1e11, slip_velocity: 1e-5,")
+    compliant += "analysis: {type: penalty, duration: 0.6 s, tolerance: 1e-6}"
+    nominal = ("--samples", 1, "--set", "play=0.6 mm", "--set", "k=5.6e-3", "--set", "mu=0.3")
+    periods = [r.t4 - r.t3 for r in (tippe.run(study, *nominal) for study in (rigid, compliant))]
+    assert_allclose(*periods, rtol=0.005, equal_nan=False)
+    assert 0.1308 < periods[0] < 0.146  # under Newton's law, with the exact geometry and with small angles
+
+
 def test_a_slow_top_sticks_and_stays_upright_in_both_analyses(tippe):
     found = []
     for name in ("tippe-top-rigid", "tippe-top"):
