@@ -149,7 +149,7 @@ def test_woodpecker_pecks_down_its_pole_unless_friction_fails_it(tippe):
 
 
 def test_woodpecker_has_the_period_of_compliant_contact(tippe):
-    """Newton's law, which does not follow friction through an impact, makes it some 10% shorter."""
+    """It is near the 0.1308 s of Glocker's model, whose sleeve cannot move sideways, under Newton's law of impact."""
     text = (tippe.root / "data" / "studies" / "woodpecker.yaml").read_text()
     text = text[: text.index("analysis:")].replace("friction: mu}", "friction: mu, restitution: 0.02}")
     text += "outputs:\n" + "".join(f"  t{n}: {{value: t, when: bird.angle < -0.3, nth: {n}}}\n" for n in (3, 4))
@@ -159,7 +159,7 @@ def test_woodpecker_has_the_period_of_compliant_contact(tippe):
     nominal = ("--samples", 1, "--set", "play=0.6 mm", "--set", "k=5.6e-3", "--set", "mu=0.3")
     periods = [r.t4 - r.t3 for r in (tippe.run(study, *nominal) for study in (rigid, compliant))]
     assert_allclose(*periods, rtol=0.005, equal_nan=False)
-    assert 0.1308 < periods[0] < 0.146  # under Newton's law, with the exact geometry and with small angles
+    assert_allclose(periods[0], 0.1308, rtol=0.1)
 
 
 def test_a_slow_top_sticks_and_stays_upright_in_both_analyses(tippe):
