@@ -73,10 +73,11 @@ static int forerunner(const tp_pack *marks, int n_slots, int slot, int64_t lane,
     return found;
 }
 
-static void hand_on_memory(const tp_rest_work *work, tp_pack *frame, int index, int64_t lane) {
+/* `first` is the group's first point, or one that follows it. */
+static void hand_on_memory(const tp_rest_work *work, tp_pack *frame, int index, int first, int64_t lane) {
     const tp_group *group = &work->of->scene->groups->of[index];
     const tp_group_slots *slots = &work->of->groups[index];
-    tp_pack *memory = frame + work->of->memory + (ptrdiff_t)group->first_point * TP_POINT_MEMORY;
+    tp_pack *memory = frame + work->of->memory + (ptrdiff_t)first * TP_POINT_MEMORY;
     double within = SAME_POINT * *tp_in_lane(frame, slots->size, lane);
     for (int i = 0; i < group->n_slots * TP_POINT_MEMORY; i++) work->recalled[i] = memory[i].lane[lane];
     for (int slot = 0; slot < group->n_slots; slot++) {
@@ -95,6 +96,10 @@ tp_lane_set tp_find_features(tp_rest_work *work, tp_pack *frame, tp_lane_set lan
     tp_lane_set failed = (of->slotting ? tp_find_manifolds : list_pairs)(work, frame, lanes);
     tp_run(of->mark, frame);
     for (int index = 0; index < of->scene->groups->count; index++)
-        TP_EACH_LANE (lane, lanes & ~failed) hand_on_memory(work, frame, index, lane);
+        for (int i = 0; i < of->scene->n_points; i++) {
+            const tp_scene_point *point = &of->scene->points[i];
+            if ((point->follows ? point->leader : i) != of->scene->groups->of[index].first_point) continue;
+            TP_EACH_LANE (lane, lanes & ~failed) hand_on_memory(work, frame, index, i, lane);
+        }
     return failed;
 }

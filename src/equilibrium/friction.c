@@ -333,6 +333,6 @@ void tp_hand_on_friction(const tp_rest_writer *w, tp_expr *of_points) {
                 handed_on(w, tp_select(s->grips, tp_mul(per_limit, tp_held(w, s->work + FORCE + k)), w->zero));
         for (int k = 0; k < w->scene->model.dimensions && s->point->touch.is_used; k++)
             own[TP_RESTING_ARM + k] = handed_on(
-                w, tp_when(s->grips, tp_map_get(w->still, s->point->touch.arm[0].at[k]), tp_like(w->zero, TP_UNSEEN)));
+                w, tp_when(s->grips, tp_map_get(w->still, s->leader->touch.arm[0].at[k]), tp_like(w->zero, TP_UNSEEN)));
     }
 }

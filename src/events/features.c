@@ -263,6 +263,10 @@ static void vacate(tp_features *f, int g, tp_lane lane, int k, tp_relisting *fou
     f->of[g][lane.index].slots[k].name = 0;
     tp_vacate_slot(group, k, lane.frame, (int)lane.index);
     tp_open_point(point, lane);
+    const tp_scene *scene = f->system->scene;
+    for (int i = 0; scene->model.contacts[group->contact].is_resisted && i < scene->n_points; i++)
+        if (scene->points[i].follows && scene->points[i].leader == group->first_point + k)
+            tp_open_point(&f->system->points[i], lane);
 }
 
 static void fill_slots(tp_features *f, int g, tp_lane lane, tp_relisting *found) {

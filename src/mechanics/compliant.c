@@ -159,6 +159,10 @@ static void press_inner(responding *r, int index, tp_elasticity *elastic, tp_exp
     tp_vec friction = friction_of(r, index, elastic, damping, force), none = tp_vec_zero(zero->graph);
     friction = r->scene->model.dimensions == 2 ? tp_vec_of(tp_neg(friction.at[0]), zero, zero) /* the tangent is -x */
                                                : tp_vec_of(friction.at[0], friction.at[1], zero);
+    if (point->touch.share) {
+        friction = tp_vec_scale(point->touch.share, friction);
+        elastic->energy = tp_mul(point->touch.share, elastic->energy);
+    }
     r->friction[index] = vec_when_closed(r, index, friction);
     r->normal_force[index] = when_closed(r, index, force, zero);
     r->elastic_energy[index] = when_closed(r, index, elastic->energy, zero);

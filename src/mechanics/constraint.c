@@ -27,11 +27,12 @@ tp_constraint tp_constraint_sum(tp_constraint a, tp_expr factor, const tp_constr
             a.more++;
             a.body[to] = b->body[from];
             a.linear[to] = a.angular[to] = tp_vec_zero(factor->graph);
-            a.only_turns[to] = true;
+            a.only_turns[to] = a.only_shifts[to] = true;
         }
         a.linear[to] = tp_vec_fma(factor, b->linear[from], a.linear[to]);
         a.angular[to] = tp_vec_fma(factor, b->angular[from], a.angular[to]);
         a.only_turns[to] &= b->only_turns[from];
+        a.only_shifts[to] &= b->only_shifts[from];
     }
     return a;
 }
@@ -51,13 +52,14 @@ tp_constraint tp_sorted_sides(const tp_scene *scene, const tp_joint *joint, cons
             sorted.body[count] = constraint->body[side];
             sorted.linear[count] = constraint->linear[side];
             sorted.angular[count] = constraint->angular[side];
+            sorted.only_shifts[count] = constraint->only_shifts[side];
             sorted.only_turns[count++] = constraint->only_turns[side];
-            runs += free + (tp_count_free(body) > 3 && !constraint->only_turns[side]);
+            runs += free + (tp_count_free(body) > 3 && !constraint->only_turns[side] && !constraint->only_shifts[side]);
         }
     if (runs > 4 && scene->build->plan->analysis.type != TP_ANALYSIS_PENALTY)
-        tp_refuse(scene->build, joint->origin, "joint '%s': in 3D, only the analysis 'penalty' takes %s", joint->name,
-                  tp_is_coupling(joint) ? "a coupling of a prismatic joint among so many free bodies"
-                                        : "friction in a prismatic joint between two free bodies");
+        tp_refuse(scene->build, joint->origin,
+                  "joint '%s': in 3D, only the analysis 'penalty' couples a prismatic joint among four free bodies",
+                  joint->name);
     return sorted;
 }
 

@@ -112,6 +112,10 @@ int tp_count_joint_rows(const tp_model *model);
 /* A joint's angle or its position, from the start; or a coupling's coordinate. `violation` is the value. */
 tp_joint_row tp_joint_coordinate(const tp_scene *scene, int joint, bool is_angular);
 
+/* -1; or the side at whose centre of mass a prismatic joint's position is taken, and the forces along it act. That
+ * leaves its turn out of a row that would be too wide for the solvers of rigid contact. */
+int tp_centred_side(const tp_scene *scene, int joint);
+
 /* stops.c */
 /* Appends the points of an inner contact. */
 bool tp_add_inner_points(tp_scene *scene, int contact, tp_scene_point **points);

@@ -20,6 +20,21 @@ static void add_row(tp_load *load, const tp_joint_row *row, tp_expr amount) {
         load->force = tp_vec_fma(amount, row->constraint.linear[0], load->force);
 }
 
+/* The moment about the joint's point of all that acts along it, if that acts elsewhere. */
+static tp_vec moment_of_efforts(const tp_scene *scene, const tp_response *response, int index) {
+    const tp_joint *joints = scene->model.joints, *joint = &joints[index];
+    if (tp_centred_side(scene, index) < 0) return tp_vec_zero(scene->build->graph);
+    tp_expr effort = effort_of(scene, response, index, true);
+    for (int j = 0; j < scene->model.n_joints; j++)
+        for (int k = 0; k < 2 && tp_is_coupling(&joints[j]); k++)
+            if (joints[j].coupled[k] == index)
+                effort = tp_fma(k ? tp_neg(joints[j].ratio) : tp_like(effort, 1), effort_of(scene, response, j, true),
+                                effort);
+    tp_constraint row = tp_joint_coordinate(scene, index, false).constraint;
+    tp_vec arm = tp_carried_arm(scene, scene->bodies, joint->body[0], joint->at[0]);
+    return tp_vec_scale(effort, tp_vec_sub(row.angular[0], tp_cross(arm, row.linear[0])));
+}
+
 /* On the first body; or without a response, the same sum of the violations. */
 static tp_load load_of(const tp_scene *scene, const tp_response *response, int index) {
     const tp_joint *joint = &scene->model.joints[index];
@@ -29,6 +44,7 @@ static tp_load load_of(const tp_scene *scene, const tp_response *response, int i
         const tp_joint_row *row = &scene->joint_rows[r];
         if (row->joint == index) add_row(&load, row, response ? response->joint_force[r] : row->violation);
     }
+    if (response) load.torque = tp_vec_add(load.torque, moment_of_efforts(scene, response, index));
     if (!response || (joint->stops < 0 && joint->brake < 0)) return load;
     tp_joint_row coordinate = tp_joint_coordinate(scene, index, joint->is_angular);
     add_row(&load, &coordinate, tp_inner_effort(scene, response, joint));

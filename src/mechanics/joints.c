@@ -123,8 +123,53 @@ static equation twist(const posed *p) {
     return e;
 }
 
+static int count_joints_of(const tp_model *model, int body) {
+    int count = 0;
+    for (const tp_joint *joint = model->joints; joint < model->joints + model->n_joints; joint++)
+        count += !tp_is_coupling(joint) && (joint->body[0] == body || joint->body[1] == body);
+    return count;
+}
+
+/* That is the body with fewer joints, as a coupling's other joint more likely turns the other. */
+int tp_centred_side(const tp_scene *scene, int index) {
+    const tp_model *model = &scene->model;
+    const tp_joint *joint = &model->joints[index];
+    if (model->dimensions == 2 || joint->shift != TP_ON_LINE || joint->turn != TP_NO_TURN ||
+        scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY)
+        return -1;
+    const tp_scene_body *a = &scene->bodies[joint->body[0]], *b = &scene->bodies[joint->body[1]];
+    bool is_wide = joint->brake >= 0 && tp_count_free(a) && tp_count_free(b);
+    for (const tp_joint *other = model->joints; other < model->joints + model->n_joints; other++)
+        is_wide |= tp_is_coupling(other) && (other->coupled[0] == index || other->coupled[1] == index);
+    if (!is_wide || (!tp_turns_freely(a) && !tp_turns_freely(b))) return -1;
+    if (!tp_turns_freely(a) || !tp_turns_freely(b)) return tp_turns_freely(b);
+    return count_joints_of(model, joint->body[1]) < count_joints_of(model, joint->body[0]);
+}
+
+/* Bodies that cannot turn against each other slide as far at any point. */
+static equation slide_of_centre(const posed *p, int side) {
+    const tp_pose *first = &p->scene->details->initial[p->joint->body[side]].pose;
+    tp_joint joint = {.body = {p->joint->body[side], p->joint->body[!side]}};
+    posed at_centre = {p->scene, p->bodies, side ? p->b : p->a, side ? p->a : p->b,
+                       p->index, &joint,    p->curves,          .zero = p->zero};
+    at_centre.arm[0] = tp_vec_zero(p->zero->graph);
+    at_centre.arm[1] = tp_carried_arm(p->scene, p->bodies, joint.body[1], tp_vec_add(first->start, first->shift));
+    at_centre.apart = tp_point_offset(p->bodies, joint.body, at_centre.arm);
+    equation e = offset_along(&at_centre, side ? tp_vec_neg(p->joint->axis[0]) : p->joint->axis[0]);
+    tp_constraint found = e.row.constraint, *row = &e.row.constraint;
+    for (int k = 0; k < 2; k++) {
+        row->body[k ^ side] = found.body[k];
+        row->linear[k ^ side] = found.linear[k];
+        row->angular[k ^ side] = found.angular[k];
+    }
+    row->only_shifts[side] = true;
+    return e;
+}
+
 static equation own_coordinate(const posed *p, bool is_angular) {
-    return is_angular ? twist(p) : offset_along(p, p->joint->axis[0]);
+    if (is_angular) return twist(p);
+    int side = tp_centred_side(p->scene, p->index);
+    return side < 0 ? offset_along(p, p->joint->axis[0]) : slide_of_centre(p, side);
 }
 
 static equation coordinate(const posed *p, bool is_angular) {

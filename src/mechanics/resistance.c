@@ -26,16 +26,8 @@ static bool add_follower(tp_scene *scene, int index, int leader, tp_scene_point 
 bool tp_add_followers(tp_scene *scene, int index, tp_scene_point **points) {
     const tp_contact *contact = &scene->model.contacts[index];
     const int *first = &scene->details->first_point[contact->leader];
-    for (int leader = first[0]; leader < first[1]; leader++) {
-        if ((*points)[leader].touch.is_used) {
-            tp_refuse(scene->build, contact->origin,
-                      "contact '%s': with resistance to rolling or spinning, a polygon or a box can only be alone on a "
-                      "line or a plane; give the pairs of round shapes and flats a contact of their own",
-                      contact->name);
-            return false;
-        }
+    for (int leader = first[0]; leader < first[1]; leader++)
         if (!add_follower(scene, index, leader, points)) return false;
-    }
     return true;
 }
 

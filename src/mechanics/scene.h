@@ -50,7 +50,8 @@ typedef struct tp_constraint {
     int body[TP_MOST_SIDES];
     tp_vec linear[TP_MOST_SIDES], angular[TP_MOST_SIDES];
     int more;
-    bool only_turns[TP_MOST_SIDES]; /* in space: the rows of a solver leave out this side's translation */
+    /* In space: the rows of a solver leave out this side's translation, or its turn. */
+    bool only_turns[TP_MOST_SIDES], only_shifts[TP_MOST_SIDES];
 } tp_constraint;
 
 static inline int tp_count_sides(const tp_constraint *constraint) { return 2 + constraint->more; }

@@ -66,7 +66,7 @@ tp_scaled_row tp_scale_row(const tp_scene *scene, const tp_mass_root *roots, con
         for (int k = 0; k < 3; k++) {
             if (velocity[k] >= 0 && !constraint->only_turns[side])
                 insert(&row, velocity[k], tp_mul(roots[body].linear.at[k], constraint->linear[side].at[k]));
-            if (velocity[3 + k] >= 0) insert(&row, velocity[3 + k], angular.at[k]);
+            if (velocity[3 + k] >= 0 && !constraint->only_shifts[side]) insert(&row, velocity[3 + k], angular.at[k]);
         }
     }
     return row;

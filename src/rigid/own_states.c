@@ -13,8 +13,8 @@
 static const double GAMMA = 1 / (2 + M_SQRT2), THIRD_STAGE = 6 + M_SQRT2;
 /* A substep's error, as a share of the state's greatest size: well below that of any step's coupling. */
 static const double TOLERANCE = 1e-5;
-/* A rate that turns back and forth, as where an integrator is switched off at a limit, takes substeps in proportion to
- * the tolerance. So that is eased after the first number of them in a step, by up to the second. */
+/* A rate that turns back and forth, as with the noise of a floor(), takes substeps in proportion to the tolerance. So
+ * that is eased after the first number of them in a step, by up to the second. */
 static const double MANY_SUBSTEPS = 200, MOST_EASING = 100;
 /* A state that starts from 0 counts as large as its rate would make it in this share of a step. */
 static const double FIRST_SIZE = 1e-2;
@@ -259,17 +259,42 @@ static void write_attempt(writer *w) {
     set(w->attempt, pending, tp_and(tp_and(pending, tp_not(arrives)), tp_eq(trouble, tp_like(d, 0))));
 }
 
+/* Takes expressions to the states' values at the step's end. */
+static tp_map *on_arrival(const tp_own_states *states) {
+    tp_map *arrived = tp_substitution(states->scene->build->graph, NULL, NULL);
+    for (int i = 0; i < states->count; i++) tp_map_set(arrived, states->scene->own_state[i], states->values[i]);
+    return arrived;
+}
+
 static void write_finish(const writer *w, bool foresees) {
     const tp_own_states *states = w->states;
     const tp_expr *drifts = foresees ? tp_mean_own_rates(states, w->step) : NULL;
-    tp_map *arrived = tp_substitution(w->build->graph, NULL, NULL);
+    tp_map *arrived = on_arrival(states);
     set(w->finish, w->then, w->build->time);
-    for (int i = 0; i < states->count; i++) {
-        set(w->finish, states->scene->own_state[i], states->values[i]);
-        tp_map_set(arrived, states->scene->own_state[i], states->values[i]);
-    }
+    for (int i = 0; i < states->count; i++) set(w->finish, states->scene->own_state[i], states->values[i]);
     for (int i = 0; drifts && i < states->count; i++)
         set(w->finish, states->drifts[i], finite_or_zero(tp_map_get(arrived, drifts[i])));
+}
+
+static void write_sliding(const writer *w) {
+    tp_own_states *states = w->states;
+    const tp_scene *scene = states->scene;
+    tp_map *moving = tp_derivative(w->build->graph);
+    tp_map_set(moving, w->build->time, tp_like(w->step, 1));
+    for (int i = 0; i < w->n_moving; i++) {
+        if (!w->before[i]) continue;
+        tp_expr slope = new_zero(w->build), change = tp_sub(scene->state[i], w->before[i]);
+        set(w->begin, slope, tp_select(tp_gt(w->span, tp_like(slope, 0)), tp_div(change, w->span), slope));
+        tp_map_set(moving, scene->state[i], slope);
+    }
+    tp_expr takes_force = tp_let_states_slide(states, moving, w->step);
+    tp_write_mean_rates(states, w->begin, w->finish, w->span);
+    if (tp_is_never(takes_force)) return;
+    int reason =
+        tp_add_reason(scene->build, TP_ROW_STEP_LIMIT,
+                      "a force jumps with a switch that the states turn back and forth; smooth it, as with tanh");
+    tp_expr stops = tp_and(tp_map_get(on_arrival(states), takes_force), tp_not(tp_truth(states->trouble)));
+    set(w->finish, states->trouble, tp_select(stops, tp_like(w->step, reason), states->trouble));
 }
 
 void tp_write_own_states(tp_own_states *states, const tp_response *response, tp_expr step, double refinement,
@@ -298,6 +323,8 @@ void tp_write_own_states(tp_own_states *states, const tp_response *response, tp_
     }
     set(w.begin, w.done, tp_like(step, 0));
     set(w.begin, states->pending, tp_gt(w.span, tp_like(step, 0)));
+    tp_find_own_boundaries(states);
+    if (states->boundaries) write_sliding(&w);
     write_attempt(&w);
     write_finish(&w, !chords);
 }

@@ -19,6 +19,10 @@ typedef struct tp_own_states {
     tp_expr trouble;          /* a slot: 0, or the reason why they could not be followed */
     tp_expr pending;          /* a slot, and a mask: the substeps have not reached the step's end */
     const tp_program *begin, *attempt, *finish;
+    /* NULL unless a rate jumps with the states. `rates` then come to mix those of both sides, and these are the rest:
+     * the rates as they were written, and slots with their means over the last step. */
+    struct tp_boundaries *boundaries;
+    tp_expr *plain_rates, *mean_rates;
 } tp_own_states;
 
 /* NULL if the study has none, or without memory. */
@@ -35,3 +39,12 @@ void tp_write_own_states(tp_own_states *states, const tp_response *response, tp_
                          bool chords, tp_program *observe);
 /* Brings the states of `lanes` up to the present time. Those that are there already stay as they are. */
 void tp_follow_own_states(const tp_own_states *states, tp_pack *frame, tp_lane_set lanes);
+
+/* own_sliding.c, in this order. */
+void tp_find_own_boundaries(tp_own_states *states);
+/* `moving` is d/dt within a step, with the states held. Gives a mask: they slide where a force jumps. */
+tp_expr tp_let_states_slide(tp_own_states *states, tp_map *moving, tp_expr step);
+void tp_write_mean_rates(tp_own_states *states, tp_program *begin, tp_program *finish, tp_expr span);
+/* What an integral takes for `value` over the last step: the mix of both sides, if the states, which may be NULL, slid.
+ */
+tp_expr tp_mixed_integrand(const tp_own_states *states, tp_expr value, tp_expr step);

@@ -13,6 +13,8 @@ typedef struct observing {
     tp_program *program;
     tp_expr previous_time, rounding;
     tp_map *observer;
+    const tp_own_states *states; /* may be NULL */
+    tp_expr step;
 } observing;
 
 /* A slot that starts each row as `initial`. */
@@ -61,6 +63,7 @@ static window open_window(const observing *o, const tp_output *output) {
 
 static tp_expr integral(const observing *o, const window *w, tp_expr value) {
     memory sum = remember(o, 0);
+    value = tp_mixed_integrand(o->states, value, o->step);
     return update(o, sum, tp_gt(w->overlap, tp_like(value, 0)), tp_apply(TP_OP_FMA, value, w->overlap, sum.value));
 }
 
@@ -119,9 +122,15 @@ static tp_expr reduce(const observing *o, const tp_output *output, tp_expr value
     return NULL;
 }
 
-tp_recorder tp_write_recorder(tp_build *build, tp_program *observe, tp_map *observer, tp_expr step, tp_expr *reduced) {
+tp_recorder tp_write_recorder(tp_build *build, tp_program *observe, tp_map *observer, const tp_own_states *states,
+                              tp_expr step, tp_expr *reduced) {
     const tp_plan *plan = build->plan;
-    observing o = {.build = build, .program = observe, .rounding = tp_scale(ROUNDING, step), .observer = observer};
+    observing o = {.build = build,
+                   .program = observe,
+                   .rounding = tp_scale(ROUNDING, step),
+                   .observer = observer,
+                   .states = states,
+                   .step = step};
     memory time = remember(&o, 0);
     o.previous_time = time.value;
     tp_assign(observe, time.slot, build->time);
@@ -189,7 +198,7 @@ void tp_withhold_impacts(tp_build *build, tp_program *observe, tp_map *observer,
                          tp_expr step, tp_expr struck, tp_expr *reduced) {
     const tp_plan *plan = build->plan;
     tp_expr previous_time = tp_slot(build->compiler, recorder->time, TP_PER_STEP);
-    withholding w = {{build, observe, previous_time, tp_scale(ROUNDING, step), observer}, struck};
+    withholding w = {{build, observe, previous_time, tp_scale(ROUNDING, step), .observer = observer}, struck};
     for (int i = 0; i < tp_outputs_and_watches(plan); i++) {
         const tp_output *output = &plan->outputs[i];
         if (!tp_needs_value(plan, output)) continue;

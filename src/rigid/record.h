@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/driver.h"
+#include "rigid/own_states.h"
 
 typedef struct tp_recorder {
     const tp_plan *plan;
@@ -12,7 +13,8 @@ typedef struct tp_recorder {
 
 /* Adds to `observe` the assignments that take in the present state, and fills `reduced`. `observer` maps the plan's
  * signals. Observing one instant twice changes no output, so lanes that have not moved may go through it. */
-tp_recorder tp_write_recorder(tp_build *build, tp_program *observe, tp_map *observer, tp_expr step, tp_expr *reduced);
+tp_recorder tp_write_recorder(tp_build *build, tp_program *observe, tp_map *observer, const tp_own_states *states,
+                              tp_expr step, tp_expr *reduced);
 
 /* Makes each of `reduced` NaN where it rests on the force of an impact. The mask `struck` says that the present forces
  * may be such. */

@@ -81,13 +81,14 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
     tp_map *observer = tp_scene_observer(scene, &results->response, NULL);
     tp_program *observe = tp_program_begin(build->compiler);
     *analysis = (timestep){.plan = plan, .stepper = stepper, .observe = observe, .jammed = results->jammed};
-    analysis->recorder = tp_write_recorder(build, observe, observer, results->step, compiled->reduced);
-    if (stepper->watches_impacts)
-        tp_withhold_impacts(build, observe, observer, &analysis->recorder, results->step,
-                            tp_truth(tp_slot(build->compiler, stepper->struck, TP_PER_STEP)), compiled->reduced);
     if (stepper->own_states)
         tp_write_own_states(stepper->own_states, &results->response, results->step, options->refinement,
                             !stepper->half_step, observe);
+    analysis->recorder =
+        tp_write_recorder(build, observe, observer, stepper->own_states, results->step, compiled->reduced);
+    if (stepper->watches_impacts)
+        tp_withhold_impacts(build, observe, observer, &analysis->recorder, results->step,
+                            tp_truth(tp_slot(build->compiler, stepper->struck, TP_PER_STEP)), compiled->reduced);
     analysis->verdict = tp_reserve(build->compiler, 1);
     tp_assign(observe, analysis->verdict, verdict_of(scene, stepper, results, observer));
     if (options->trace) {

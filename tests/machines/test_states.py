@@ -149,15 +149,6 @@ def test_an_equilibrium_bears_a_states_initial_load(tippe, analysis):
     assert_allclose(r.x, 0.2, rtol=1e-7)
 
 
-def test_time_steps_follow_an_integrator_that_slides_along_its_limit(tippe):
-    """The force stays at its limit of 1 while the speed is low, and so 2 error + 20 summed = 1."""
-    signals = {"error": "0.8 - p.vx", "demand": "2 * error + 20 * summed"}
-    states = {"summed": {"rate": "if(demand < 1, error, 0)"}}
-    model = slider("min(demand, 1) - p.vx", signals=signals, states=states)
-    r = tippe.run(study(model, {"summed": {"final": "summed"}}, MOREAU, 0.8))
-    assert_allclose(r.summed, (1 - 2 * (np.exp(-0.8) - 0.2)) / 20, rtol=5e-3)
-
-
 WINDUP = {
     "below": ("if(demand < 1, error, 0)", "min(demand, 1)"),
     "size": ("if(abs(demand) <= 1, error, 0)", "clamp(demand, -1, 1)"),
@@ -168,7 +159,7 @@ WINDUP = {
 }
 
 
-@over(EXACT)
+@over(EXACT + STEPPED)
 @pytest.mark.parametrize("form", WINDUP)
 def test_an_integrator_slides_along_its_limit_and_leaves_it(tippe, analysis, form):
     """It slides from the first time that 2 error + 20 summed = 1, until 20 error = 2 dv/dt."""
@@ -176,14 +167,14 @@ def test_an_integrator_slides_along_its_limit_and_leaves_it(tippe, analysis, for
     model = slider("given - p.vx", signals=signals, states={"summed": {"rate": WINDUP[form][0]}})
     outputs = {"early": {"final": "summed", "to": 0.8}, "late": {"final": "summed"}, "speed": {"final": "p.vx"}}
     r = tippe.run(study(model, outputs, analysis, 2))
-    assert_allclose(r.early, (1 - 2 * (np.exp(-0.8) - 0.2)) / 20, rtol=1e-7)
+    assert_allclose(r.early, (1 - 2 * (np.exp(-0.8) - 0.2)) / 20, rtol=3e-3 if is_stepped(analysis) else 1e-6)
     rates = np.array([[-3, 20, 1.6], [-1, 0, 0.8], [0, 0, 0]])
     expected = expm((2 - np.log(4.5)) * rates) @ [7 / 9, (1 - 2 * (0.8 - 7 / 9)) / 20, 1]
-    assert_allclose([r.speed[0], r.late[0]], expected[:2], rtol=1e-6)
-    assert r.steps < 600
+    assert_allclose([r.speed[0], r.late[0]], expected[:2], rtol=3e-3 if is_stepped(analysis) else 1e-6)
+    assert r.steps < (2100 if is_stepped(analysis) else 200)
 
 
-@over(EXACT)
+@over(EXACT + STEPPED)
 def test_a_thermostat_has_its_duty_and_follows_a_jump_of_its_target(tippe, analysis):
     """Heat goes at 10 while it is on, and is lost at heat / 2. Two rooms have one each."""
     signals = {"target": "if(t < 3, 8, 12)"}
@@ -196,11 +187,25 @@ def test_a_thermostat_has_its_duty_and_follows_a_jump_of_its_target(tippe, analy
     r = tippe.run(study(slider(0, signals=signals, states=states), outputs, analysis, 6))
     first, second = 2 * np.log(20 / 12), 2 * np.log(12 / 8)
     on = first + 0.4 * (3 - first) + second + 0.6 * (3 - second)
-    assert_allclose([r.heat[0], r.on[0], r.idle[0], r.other[0]], [12, on, 6 - on, np.sin(6)], rtol=1e-6)
-    assert r.steps < 600
+    assert_allclose(
+        [r.heat[0], r.on[0], r.idle[0], r.other[0]],
+        [12, on, 6 - on, np.sin(6)],
+        rtol=1e-3 if is_stepped(analysis) else 1e-6,
+    )
+    assert r.steps < (6100 if is_stepped(analysis) else 600)
 
 
-@over([PENALTY, RIGID])
+@over(EXACT + STEPPED)
+def test_two_controllers_in_cascade_each_slide_along_their_limit(tippe, analysis):
+    signals = {"far": "10 - p.x", "pace": "0.1 * far + outer", "slow": "min(pace, 1) - p.vx"}
+    signals["demand"] = "0.5 * slow + 20 * inner"
+    states = {"inner": {"rate": "if(demand < 0.6, slow, 0)"}, "outer": {"rate": "if(pace < 1, far, 0)"}}
+    model = slider("min(demand, 0.6) - p.vx", signals=signals, states=states)
+    r = tippe.run(study(model, {"pace": {"final": "pace"}, "demand": {"final": "demand"}}, analysis, 1))
+    assert_allclose([r.pace[0], r.demand[0]], [1, 0.6], rtol=1e-4 if is_stepped(analysis) else 1e-7)
+
+
+@over(EACH_TYPE)
 def test_a_force_that_would_slide_with_the_state_fails_its_row(tippe, analysis):
     model = slider("z < 1", states={"z": {"rate": "if(z < 1, 2, -1)"}})
     assert "back and forth" in failure(tippe, study(model, {"x": {"final": "p.x"}}, analysis, 1))

@@ -70,6 +70,27 @@ def test_a_slider_in_space_carries_its_load_and_moment(run: Run, method: str) ->
     near(method, [r.j_fx, r.j_fy, r.j_fz, r.j_tx, r.j_ty, r.j_tz], [force, np.cross([0.3, 0, 0], force)])
 
 
+@pytest.mark.parametrize("sense", [1, -1])
+def test_a_rack_with_friction_on_a_free_chassis_in_space(run: Run, method: str, sense: int) -> None:
+    """All centres are at the origin, and the rack's guide is 0.1 from there."""
+    guide = joint("prismatic", *["rack", "chassis"][::sense], [0, 0.1, 0], axis=[1, 0, 0], friction=1)
+    r = run(
+        0.02,
+        final=["pin.speed", "guide.tz"],
+        dimensions=3,
+        bodies={"rack": rotor(0.05, 0, 0, 0), "chassis": rotor(0.5, 0, 0, 0), "pinion": rotor(0.01, 0, 0, 0)},
+        joints={
+            "guide": guide,
+            "pin": joint("revolute", "pinion", "chassis", [0, 0, 0], axis=[0, 0, 1]),
+            "teeth": {"type": "coupling", "between": ["guide", "pin"], "ratio": sense * 0.1},
+        },
+        forces={"motor": torque("pinion", [0, 0, 3])},
+    )
+    relative, carried = np.linalg.solve([[2 / 3 * 0.1**2 + 0.01, 0.01], [0.01, 0.56]], [3 - 0.1, 3])
+    assert_allclose(r.pin_speed, 0.02 * relative, rtol=1e-3)
+    assert_allclose(sense * r.guide_tz, 0.05 * carried + 0.1 * 2 / 3 * 0.1 * relative, rtol=5e-3)
+
+
 def test_a_sleeve_counts_its_turns_as_it_slides(run: Run, method: str) -> None:
     r = run(
         1,

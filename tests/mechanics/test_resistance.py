@@ -87,19 +87,24 @@ def test_a_turning_table_spins_up_a_ball_that_lands_on_it(simulate: Run, method:
 
 
 @pytest.mark.parametrize(
-    ("law", "top", "words"),
+    ("law", "words"),
     [
-        ({"rolling_resistance": -1}, {}, "rolling_resistance"),
-        ({"rolling_resistance": "1 N"}, {}, "rolling_resistance"),
-        ({"spin_resistance": 1e-3}, {}, "is for 3D models"),
-        ({"rolling_resistance": 1e-3}, {"type": "box", "size": [1, 0.2], "at": [0, -0.1]}, "alone on a line"),
+        ({"rolling_resistance": -1}, "rolling_resistance"),
+        ({"rolling_resistance": "1 N"}, "rolling_resistance"),
+        ({"spin_resistance": 1e-3}, "is for 3D models"),
     ],
 )
-def test_bad_resistance_is_refused(simulate: Run, law: Entry, top: Entry, words: str) -> None:
-    model = table("rigid", 2, {}, law)
-    if top:
-        model["bodies"]["ground"]["shapes"]["top"] = top
-    assert words in simulate(1, exits=2, **model).stderr
+def test_bad_resistance_is_refused(simulate: Run, law: Entry, words: str) -> None:
+    assert words in simulate(1, exits=2, **table("rigid", 2, {}, law)).stderr
+
+
+@EACH
+def test_a_wheel_rolls_to_a_stop_across_the_seam_of_two_boxes(simulate: Run, method: str) -> None:
+    model = table(method, 2, {"velocity": [0.5, 0], "spin": -0.5 / RADIUS}, {"rolling_resistance": 3e-3})
+    slabs = {f"slab{x}": {"type": "box", "size": [1, 0.2], "at": [x - 0.4, -0.1]} for x in (0, 1)}
+    model["bodies"]["ground"]["shapes"] = slabs
+    r = simulate(0.8, final=["ball.x"], **model)
+    assert_allclose(r.ball_x, 0.7 * 0.25 * RADIUS / (3e-3 * G), ERROR[method])
 
 
 @EACH

@@ -180,7 +180,7 @@ void tp_snapshot_watch(tp_snapshot *snapshot, const tp_response *response, tp_ex
     tp_program *observe = tp_program_begin(build->compiler);
     snapshot->observe = observe;
     snapshot->recorder =
-        tp_write_recorder(build, observe, tp_scene_observer(scene, response, NULL), step, compiled->reduced);
+        tp_write_recorder(build, observe, tp_scene_observer(scene, response, NULL), NULL, step, compiled->reduced);
     if (!options->trace) return;
     tp_program *trace = tp_program_begin(build->compiler);
     snapshot->trace = trace;
