@@ -354,6 +354,27 @@ bool tp_is_in_overlap(const tp_feature_pair *pair, const tp_pair_state *state, c
     return true;
 }
 
+/* The edge that is most nearly square to a normal, other than `taken`. */
+static const tp_triple *flattest_edge(const tp_vertex *vertex, tp_triple normal, const tp_triple *taken) {
+    const tp_triple *best = NULL;
+    for (const tp_triple *edge = vertex->edges; edge < vertex->edges + vertex->n_edges; edge++)
+        if (edge != taken && (!best || fabs(tp_inner(*edge, normal)) < fabs(tp_inner(*best, normal)))) best = edge;
+    return best;
+}
+
+tp_triple tp_flush_normal(const tp_feature_pair *pair, tp_triple normal) {
+    const tp_ridge *ridge = pair->feature[1].ridge;
+    const tp_vertex *vertex = pair->feature[1].vertex;
+    if (pair->kind == TP_CROSSING)
+        return ridge->normal[tp_inner(ridge->normal[1], normal) > tp_inner(ridge->normal[0], normal)];
+    if (pair->kind != TP_UNDER_FACE || vertex->n_edges < 2) return (tp_triple){{0}};
+    const tp_triple *first = flattest_edge(vertex, normal, NULL);
+    tp_triple across =
+        tp_across(*first, vertex->n_edges == 2 ? (tp_triple){{0, 0, 1}} : *flattest_edge(vertex, normal, first));
+    double length = tp_length(across);
+    return tp_times(length > 0 ? copysign(1 / length, tp_inner(across, normal)) : 0, across);
+}
+
 void tp_unload_pair(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b) {
     double q = pair->kind == TP_CROSSING ? squared_sine(pair, a_to_b) : 1;
     if (pair->flatness > 0.5 && q < TP_MOST_LEAN * TP_MOST_LEAN)

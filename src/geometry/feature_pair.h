@@ -89,6 +89,8 @@ double tp_turn_before_swing(const tp_feature feature[2], const tp_motion *a_to_b
  * outside. */
 bool tp_is_in_overlap(const tp_feature_pair *pair, const tp_pair_state *state, const tp_side side[2],
                       const tp_motion *a_to_b);
+/* Of a pair on side 1's ridge or vertex: the normal of the face there that is nearest to its own. Else 0. */
+tp_triple tp_flush_normal(const tp_feature_pair *pair, tp_triple normal);
 /* Has a pair that overlaps already start without energy. */
 void tp_unload_pair(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b);
 
@@ -113,7 +115,9 @@ enum {
     TP_SLOT_WEIGHT,
     TP_SLOT_LEAST_SQUARE,
     TP_SLOT_FLATNESS,
-    TP_SLOT_FENCES
+    TP_SLOT_FENCES,
+    TP_SLOT_FLUSH_NORMAL = TP_SLOT_WEIGHT, /* a rigid point has this in place of a share */
+    TP_RIGID_SLOT_SIZE = TP_SLOT_FLUSH_NORMAL + 3
 };
 
 static inline int tp_fences_in(int dimensions) { return dimensions == 2 ? 2 : TP_MOST_FENCES; }

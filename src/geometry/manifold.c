@@ -23,6 +23,8 @@ static const double UNLISTED_DEPTH = 1.0 / 1024;
 static const double SHALLOW_SLOPE = 0.11;
 /* No fence leaves a pair room further past a rim than these times its gap, or its depth. */
 static const double OPEN_FLARE = 0.2, FLARE = 1.5;
+/* A contact that passes to another region moves on by up to so many steps' travel, and rises by this share of one. */
+static const double HANDOVER_STEPS = 4, HANDOVER_RISE = 1.0 / 64;
 /* A sine that is rounding; and the cosine above which two normals can be of one contact. */
 static const double NO_ANGLE = 1e-6, SAME_SIDE = 0.7;
 
@@ -184,6 +186,7 @@ static void judge(search *s, const tp_feature feature[2], int name) {
                                            {feature[0], feature[1]},
                                            .point = {pair.point[0], pair.point[1]},
                                            .direction = {pair.direction[0], pair.direction[1]},
+                                           .flush_normal = tp_flush_normal(&pair, state.normal),
                                            .place = state.place,
                                            state.normal,
                                            state.gap,
@@ -363,6 +366,19 @@ bool tp_update_manifold(tp_manifold *m, const tp_encounter *e, tp_manifold_point
     return true;
 }
 
+tp_contact_site tp_site_of_point(const tp_manifold *m, const tp_manifold_point *point) {
+    double travel = travel_of(m, &m->searched), tolerance = greater(m->searched.tolerance, OF_SIZE * m->size);
+    return (tp_contact_site){point->place, point->normal, point->gap, HANDOVER_STEPS * travel + 8 * tolerance,
+                             HANDOVER_RISE * travel + 4 * tolerance};
+}
+
+double tp_distance_to_donor(const tp_contact_site *heir, const tp_contact_site *donor) {
+    double distance = tp_length(tp_minus(heir->place, donor->place));
+    bool follows = distance <= heir->range && heir->gap <= greater(donor->gap, 0) + heir->rise &&
+                   tp_inner(heir->normal, donor->normal) > SAME_SIDE;
+    return follows ? distance : INFINITY;
+}
+
 /* That of the deepest point, at the present pose. Its distance is infinite if there is none. */
 static tp_witness deepest_of(const tp_manifold *m, const tp_encounter *e) {
     tp_witness best = {.distance = INFINITY};
@@ -418,7 +434,8 @@ int tp_write_manifold_point(const tp_manifold_point *point, double *numbers) {
     numbers[TP_SLOT_HAS_FENCES] = numbers[TP_SLOT_HAS_MORE_FENCES] = numbers[TP_SLOT_OFFSET] = 0;
     memcpy(numbers + TP_SLOT_POINTS, point->point, sizeof point->point);
     memcpy(numbers + TP_SLOT_DIRECTIONS, point->direction, sizeof point->direction);
-    return TP_SLOT_WEIGHT;
+    memcpy(numbers + TP_SLOT_FLUSH_NORMAL, &point->flush_normal, sizeof point->flush_normal);
+    return TP_RIGID_SLOT_SIZE;
 }
 
 /* The offset makes up what the points do not give, so that the distance is the same in the graph. */
@@ -428,5 +445,5 @@ int tp_write_witness(const tp_witness *witness, const tp_motion *a_to_b, double 
                             numbers);
     numbers[TP_SLOT_OFFSET] =
         witness->distance - tp_inner(witness->normal, tp_minus(tp_moved(a_to_b, point[0]), point[1]));
-    return TP_SLOT_WEIGHT;
+    return TP_RIGID_SLOT_SIZE;
 }

@@ -20,6 +20,7 @@ typedef struct tp_manifold_point {
     union {
         struct {
             tp_triple point[2], direction[2]; /* as in a tp_feature_pair */
+            tp_triple flush_normal;           /* see tp_flush_normal */
         };
         tp_track track; /* of TP_ON_CONTOURS */
     };
@@ -60,6 +61,17 @@ static inline void tp_expire_manifold(tp_manifold *manifold) {
 
 /* Searches again, unless the points still hold; gives whether it did. `scratch` has room for the capacity. */
 bool tp_update_manifold(tp_manifold *manifold, const tp_encounter *encounter, tp_manifold_point *scratch);
+
+/* Where a point was at a search. The regions of a solid have manifolds of their own, but share a frame. */
+typedef struct tp_contact_site {
+    tp_triple place, normal;
+    double gap;
+    double range, rise; /* how far from there, and how much more open, it may have been a step or two before [m] */
+} tp_contact_site;
+
+tp_contact_site tp_site_of_point(const tp_manifold *manifold, const tp_manifold_point *point);
+/* How far a new point is from one of another region whose contact it could take over [m]; else infinity. */
+double tp_distance_to_donor(const tp_contact_site *heir, const tp_contact_site *donor);
 
 /* The sides' nearest points or, in overlap, those of the deepest contact, at a negative distance. `known` may be NULL;
  * it spares a search while the sides touch. */

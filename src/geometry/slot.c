@@ -7,6 +7,8 @@
 static const double EMPTY = 1;
 /* A pair that comes across a fence counts with its whole depth once it is inside by that over this number. */
 static const double ONSET = 100;
+/* Rigid faces are flush within this angle [rad]: the usual gap tolerance, over a millimetre. */
+static const double FLUSH_TILT = 1e-6;
 
 tp_relative_pose tp_relative_pose_of(const tp_pose frame[2]) {
     tp_displacement way = tp_displacement_between(&frame[1], &frame[0]);
@@ -215,9 +217,17 @@ void tp_make_rigid(const tp_slot_parts *s, tp_touch *touch) {
     if (!tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE)) touch->too_deep = tp_lt(s->gap, tp_neg(deepest));
 }
 
+/* Faces that lie on each other keep a tilt within the gap tolerance. Their points must share one normal all the same,
+ * or sliding would close some and open others, and put all the load on three. */
+static void share_normal(tp_slot_parts *s) {
+    tp_vec flush = tp_slot_vector(s, s->numbers + TP_SLOT_FLUSH_NORMAL), apart = tp_vec_sub(flush, s->normal);
+    s->normal = tp_vec_select(tp_lt(tp_dot(apart, apart), tp_like(s->zero, FLUSH_TILT * FLUSH_TILT)), flush, s->normal);
+}
+
 tp_touch tp_rigid_slot_touch(const tp_slot_def *def) {
     if (def->forms[1]) return tp_rigid_track_touch(def);
     tp_slot_parts s = locate(def, false);
+    if (def->is_stepped && !def->radius && !tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE)) share_normal(&s);
     tp_touch touch = tp_bare_slot_touch(&s, def->radius ? def->radius : s.zero);
     tp_make_rigid(&s, &touch);
     return touch;

@@ -192,6 +192,7 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
                        .n_fences = group->n_fences,
                        .numbers = numbers,
                        .forms = {forms[0], forms[1]},
+                       .is_stepped = build->plan->analysis.type == TP_ANALYSIS_TIMESTEP,
                        .arena = build->arena,
                        .deepest = tp_slot(build->compiler, group->deepest_slot, TP_PER_STEP)};
     tp_touch *touches = TP_TAKE(build->arena, tp_touch, group->n_slots + 1);
@@ -202,7 +203,7 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
         int first = group->numbers_slot + k * size;
         for (int i = 0; i < size; i++) numbers[i] = tp_slot(build->compiler, first + i, TP_PER_STEP);
         tp_assign(tp_setup_program(build->compiler), first + TP_SLOT_IS_USED, tp_boolean(build->graph, false));
-        if (groups->are_rigid) empty_slot(build, first, are_curved ? size : TP_SLOT_WEIGHT);
+        if (groups->are_rigid) empty_slot(build, first, are_curved ? size : TP_RIGID_SLOT_SIZE);
         touches[k] = (k == group->n_slots ? tp_witness_touch
                       : groups->are_rigid ? tp_rigid_slot_touch
                                           : tp_slot_touch)(&def);

@@ -115,6 +115,13 @@ static int first_velocity(const tp_scene_body *body) {
     return 0;
 }
 
+static bool has_other_regions(const tp_scene *scene, int shape) {
+    const tp_solids *solids = scene->groups->solids;
+    for (int s = 0; solids->shapes[shape].solid >= 0 && s < scene->model.n_shapes; s++)
+        if (solids->shapes[s].region != solids->shapes[shape].region && tp_are_kin(solids, s, shape)) return true;
+    return false;
+}
+
 static tp_crowd_shape write_shape(crowding *s, int index) {
     const tp_step_writer *writer = s->writer;
     const tp_crowd *crowd = s->crowd;
@@ -122,6 +129,7 @@ static tp_crowd_shape write_shape(crowding *s, int index) {
     const tp_scene_body *body = &writer->scene->bodies[shape->body];
     tp_crowd_shape out = {.body = shape->body, .first_velocity = first_velocity(body)};
     for (int k = 0; k < TP_DIRECTIONS; k++) out.width += body->velocity[k] >= 0;
+    out.has_siblings = has_other_regions(writer->scene, index);
     tp_twist twist = writer->twists[TP_AFTER][shape->body];
     tp_expr leeway = tp_read(writer, crowd->leeways + shape->body), zero = tp_like(writer->h, 0);
     tp_expr spin = tp_norm(twist.angular), speed = tp_add(tp_norm(twist.linear), leeway),
@@ -248,12 +256,13 @@ static void write_slot(const tp_step_writer *writer, const traits given[2], cons
                        tp_touch touches[2]) {
     tp_expr numbers[TP_MOST_MANIFOLD_NUMBERS];
     unsigned forms[2];
-    int count = tp_find_forms(writer->scene->groups, example, forms) ? TP_RIGID_TRACK_SIZE : TP_SLOT_WEIGHT;
+    int count = tp_find_forms(writer->scene->groups, example, forms) ? TP_RIGID_TRACK_SIZE : TP_RIGID_SLOT_SIZE;
     kind->numbers = tp_reserve(writer->build->compiler, count + 1);
     for (int i = 0; i < count; i++) numbers[i] = tp_read(writer, kind->numbers + i);
     tp_slot_def def = {.dimensions = writer->scene->model.dimensions,
                        .deepest = tp_read(writer, kind->numbers + count),
                        .forms = {forms[kind->is_swapped], forms[!kind->is_swapped]},
+                       .is_stepped = true,
                        .numbers = numbers};
     for (int side = 0; side < 2; side++) {
         const traits *own = &given[side ^ kind->is_swapped];

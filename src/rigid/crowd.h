@@ -39,6 +39,7 @@ typedef struct tp_crowd_kind {
 
 typedef struct tp_crowd_shape {
     int body, first_velocity, width;
+    bool has_siblings; /* its solid has other regions, to which a contact may pass */
     /* Slots. */
     int travel, turn; /* the most that its envelope's centre moves in the step [m], and that a plane turns [rad] */
     int slack;        /* what forces and the leeway may add to the travel of any of its points [m] */

@@ -61,6 +61,32 @@ tp_lane_set tp_near_start(tp_near *near, const tp_pack *frame, tp_lane_set lanes
 
 tp_manifolds *tp_near_manifolds(const tp_near *near) { return near->manifolds; }
 
+static bool are_siblings(const tp_crowd *crowd, const tp_near_point *old, const tp_batch *batch, int lane) {
+    const tp_solids *solids = crowd->sides->scene->groups->solids;
+    const int *a = crowd->pairs[old->pair].shape, *b = crowd->pairs[batch->pair[lane]].shape;
+    return old->pair != batch->pair[lane] && old->kind->numbers && old->kind->is_swapped == batch->kind->is_swapped &&
+           tp_are_kin(solids, a[0], b[0]) && tp_are_kin(solids, a[1], b[1]);
+}
+
+/* The loaded point of another region whose contact a new one takes over, or NULL. */
+static const tp_near_point *find_donor(const tp_crowd *crowd, const point_list *list, const tp_batch *batch, int lane) {
+    const tp_contact_site *site = &batch->site[lane];
+    const tp_near_point *donor = NULL;
+    double nearest = INFINITY;
+    for (const tp_near_point *old = list->at; site->gap <= site->range && old < list->at + list->count; old++) {
+        if (!(old->kept[TP_KEPT_IMPULSE] > 0) || !are_siblings(crowd, old, batch, lane)) continue;
+        double distance = tp_distance_to_donor(site, &old->site);
+        if (!(distance < nearest)) continue;
+        nearest = distance;
+        donor = old;
+    }
+    return donor;
+}
+
+static void give_impulse(tp_pack *frame, const tp_block *block, int lane, const tp_near_point *from) {
+    for (int k = 0; k < block->rows; k++) frame[block->impulse + k].lane[lane] = from->kept[TP_KEPT_IMPULSE + k];
+}
+
 /* Gives each point the last step's impulses, or zeros. */
 static void recall(void *context, const tp_batch *batch) {
     listing *l = context;
@@ -72,12 +98,16 @@ static void recall(void *context, const tp_batch *batch) {
         const point_list *list = &l->near->remembered[batch->row[i]];
         int *next = &l->recalled[batch->row[i]];
         while (*next < list->count && list->at[*next].pair < batch->pair[i]) ++*next;
+        bool is_new = true;
         for (const tp_near_point *old = list->at + *next; old < list->at + list->count && old->pair == batch->pair[i];
              old++) {
             if (old->name != batch->name[i]) continue;
-            const tp_block *block = &kind->points[old->index].block;
-            for (int k = 0; k < block->rows; k++) l->frame[block->impulse + k].lane[i] = old->kept[TP_KEPT_IMPULSE + k];
+            give_impulse(l->frame, &kind->points[old->index].block, i, old);
+            is_new = false;
         }
+        if (!is_new || !tp_has_siblings(l->near->crowd, batch->pair[i])) continue;
+        const tp_near_point *donor = find_donor(l->near->crowd, list, batch, i);
+        if (donor) give_impulse(l->frame, &kind->points->block, i, donor);
     }
 }
 
@@ -131,6 +161,7 @@ static void take_points(void *context, const tp_batch *batch) {
             fresh->pair = batch->pair[i];
             fresh->index = index;
             fresh->name = batch->name[i];
+            if (kind->numbers && tp_has_siblings(crowd, fresh->pair)) fresh->site = batch->site[i];
             for (int k = TP_KEPT_NORMAL; k < TP_KEPT_NUMBERS; k++)
                 fresh->kept[k] = value_or_zero(frame, point->kept[k], i);
             copy_block(frame, &crowd->pool[place], row, &point->block, i, first_column(crowd, fresh->pair));

@@ -13,6 +13,7 @@ typedef struct tp_near_point {
     int index, name; /* among its kind's points; and in its manifold, if it has one */
     bool sticks;     /* known only if a signal asks for a nearest point */
     double kept[TP_KEPT_NUMBERS];
+    tp_contact_site site; /* if its pair has siblings */
 } tp_near_point;
 
 typedef struct tp_near_faults {

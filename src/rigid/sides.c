@@ -140,7 +140,7 @@ void tp_vacate_slot(const tp_group *group, int slot, tp_pack *frame, int lane) {
 
 void tp_fill_witness(const tp_group *group, const tp_encounter *e, const tp_manifold *known, tp_pack *frame, int lane) {
     tp_witness witness = tp_signed_distance(e, known);
-    double numbers[TP_SLOT_WEIGHT];
+    double numbers[TP_RIGID_SLOT_SIZE];
     tp_store_numbers(numbers, tp_write_witness(&witness, &e->a_to_b, numbers),
                      frame + tp_numbers_slot(group, group->n_slots), lane);
 }

@@ -80,6 +80,9 @@ typedef struct slotted {
     tp_manifold manifold;
     int *names;    /* of the point in each slot, or 0 */
     int next_slot; /* where to look for a vacant one */
+    /* For a group with siblings: where each slot's last point was, and the last name before the last search. */
+    tp_contact_site *sites;
+    int last_old_name;
 } slotted;
 
 struct tp_slotter {
@@ -88,6 +91,7 @@ struct tp_slotter {
     tp_row_solids *solids;
     slotted (*of)[TP_LANES];
     tp_manifold_point *scratch;
+    tp_lane_set *have_new_points; /* of each group with siblings */
 };
 
 tp_slotter *tp_slotter_create(const tp_slotting *slotting, tp_arena *arena) {
@@ -95,13 +99,16 @@ tp_slotter *tp_slotter_create(const tp_slotting *slotting, tp_arena *arena) {
     if (!made) return NULL;
     const tp_groups *groups = slotting->sides->scene->groups;
     *made = (tp_slotter){slotting, groups, tp_row_solids_create(slotting->sides, arena),
-                         .of = tp_arena_take(arena, (size_t)groups->count, sizeof *made->of)};
+                         .of = tp_arena_take(arena, (size_t)groups->count, sizeof *made->of),
+                         .have_new_points = TP_TAKE(arena, tp_lane_set, groups->count)};
     int most = 0;
     for (int i = 0; made->of && i < groups->count * TP_LANES; i++) {
         int capacity = groups->of[i / TP_LANES].n_slots;
         made->of[i / TP_LANES][i % TP_LANES] =
             (slotted){{TP_TAKE(arena, tp_manifold_point, capacity + 1), .capacity = capacity},
                       .names = TP_TAKE(arena, int, capacity)};
+        if (groups->of[i / TP_LANES].next_sibling != i / TP_LANES)
+            made->of[i / TP_LANES][i % TP_LANES].sites = TP_TAKE(arena, tp_contact_site, capacity);
         if (capacity > most) most = capacity;
     }
     made->scratch = TP_TAKE(arena, tp_manifold_point, most);
@@ -151,8 +158,39 @@ static void store_points(const tp_slotter *slotter, const tp_group *group, slott
             for (int k = 0; block && k < block->rows; k++) frame[block->impulse + k].lane[lane] = 0;
         }
         tp_fill_slot(group, slot, point, frame, lane);
+        if (own->sites) own->sites[slot] = tp_site_of_point(m, point);
     }
     frame[group->deepest_slot].lane[lane] = m->size;
+}
+
+/* The block of the loaded point, in another region of the same solids, whose contact a new one takes over; or NULL. */
+static const tp_block *find_donor(const tp_slotter *slotter, int g, const tp_contact_site *heir, const tp_pack *frame,
+                                  int lane) {
+    const tp_group *groups = slotter->groups->of;
+    const tp_block *donor = NULL;
+    double nearest = INFINITY;
+    for (int other = groups[g].next_sibling; other != g; other = groups[other].next_sibling)
+        for (int slot = 0; slot < groups[other].n_slots; slot++) {
+            const tp_block *block = &slotter->slotting->blocks[groups[other].first_point + slot];
+            if (!(frame[block->impulse].lane[lane] > 0)) continue;
+            double distance = tp_distance_to_donor(heir, &slotter->of[other][lane].sites[slot]);
+            if (!(distance < nearest)) continue;
+            nearest = distance;
+            donor = block;
+        }
+    return donor;
+}
+
+static void hand_impulses_over(const tp_slotter *slotter, int g, tp_pack *frame, int lane) {
+    const tp_group *group = &slotter->groups->of[g];
+    const slotted *own = &slotter->of[g][lane];
+    for (int slot = 0; slot < group->n_slots; slot++) {
+        if (own->names[slot] <= own->last_old_name) continue;
+        const tp_block *heir = &slotter->slotting->blocks[group->first_point + slot];
+        const tp_block *donor = find_donor(slotter, g, &own->sites[slot], frame, lane);
+        for (int k = 0; donor && k < heir->rows && k < donor->rows; k++)
+            frame[heir->impulse + k].lane[lane] = frame[donor->impulse + k].lane[lane];
+    }
 }
 
 static void store_watch(const tp_manifold *m, tp_pack *registers, int lane) {
@@ -179,19 +217,25 @@ tp_findings tp_fill_slots(tp_slotter *slotter, tp_pack *frame, tp_lane_set lanes
     for (int g = 0; g < slotter->groups->count; g++) {
         const tp_group *group = &slotter->groups->of[g];
         tp_pack *watch = frame + slotting->watch_slots[g];
+        slotter->have_new_points[g] = 0;
         TP_EACH_LANE (lane, lanes & tp_nonzero_lanes(&watch[IS_STALE])) {
             if (!is_measured) tp_run(slotting->sides->measure, frame);
             is_measured = true;
             slotted *own = &slotter->of[g][lane];
             tp_encounter e = tp_encounter_of(slotter->solids, frame, (int)lane, group->shape);
             e.slack = slotting->looks_far ? far_slack(&e) : frame[slotting->slack].lane[lane];
+            own->last_old_name = own->manifold.last_name;
             if (tp_update_manifold(&own->manifold, &e, slotter->scratch)) {
                 store_points(slotter, group, own, frame, (int)lane);
                 store_watch(&own->manifold, watch, (int)lane);
             }
             findings.of[own->manifold.finding] |= (tp_lane_set)1 << lane;
+            if (own->sites && own->manifold.last_name > own->last_old_name)
+                slotter->have_new_points[g] |= (tp_lane_set)1 << lane;
         }
     }
+    for (int g = 0; is_measured && slotting->blocks && g < slotter->groups->count; g++)
+        TP_EACH_LANE (lane, slotter->have_new_points[g]) hand_impulses_over(slotter, g, frame, (int)lane);
     return findings;
 }
 

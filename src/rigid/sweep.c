@@ -92,7 +92,7 @@ static void add_searched(const tp_crowd *crowd, const tp_sweep *sweep, tp_batch 
     double numbers[TP_MOST_MANIFOLD_NUMBERS];
     if (sweep->within) {
         tp_witness_of(sweep->manifolds, batch->kind, pair, sweep->frame, row, numbers);
-        add_lane(crowd, sweep, batch, pair, row, numbers, TP_SLOT_WEIGHT);
+        add_lane(crowd, sweep, batch, pair, row, numbers, TP_RIGID_SLOT_SIZE);
         return;
     }
     const tp_manifold *manifold = tp_manifold_of(sweep->manifolds, batch->kind, pair, sweep->frame, row);
@@ -101,6 +101,7 @@ static void add_searched(const tp_crowd *crowd, const tp_sweep *sweep, tp_batch 
         int count = tp_write_manifold_point(point, numbers);
         sweep->frame[batch->kind->numbers + count].lane[batch->count] = manifold->size;
         batch->name[batch->count] = point->name;
+        if (tp_has_siblings(crowd, pair)) batch->site[batch->count] = tp_site_of_point(manifold, point);
         add_lane(crowd, sweep, batch, pair, row, numbers, count);
     }
 }
@@ -142,8 +143,9 @@ static void sweep_pairs(const tp_sweeper *sweeper, const tp_sweep *sweep, tp_bat
 static void sweep_kinds(const tp_sweeper *sweeper, const tp_sweep *sweep, tp_lane_set rows, bool all) {
     const tp_crowd *crowd = sweeper->crowd;
     int next[TP_LANES] = {0};
+    tp_batch batch = {0};
     for (int k = 0; rows && k < crowd->sorted->count; k++) {
-        tp_batch batch = {.kind = &crowd->kinds[k]};
+        batch.kind = &crowd->kinds[k];
         TP_EACH_LANE (row, rows)
             sweep_pairs(sweeper, sweep, &batch, (int)row, all ? &sweeper->all : &sweeper->rows[row].neighbours,
                         &next[row], crowd->sorted->of[k].end_pair);

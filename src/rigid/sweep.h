@@ -10,7 +10,13 @@ typedef struct tp_batch {
     int count;
     int pair[TP_LANES], row[TP_LANES]; /* of each lane; a row is given by its own lane */
     int name[TP_LANES];                /* of a manifold's point */
+    tp_contact_site site[TP_LANES];    /* of one whose pair has siblings */
 } tp_batch;
+
+static inline bool tp_has_siblings(const tp_crowd *crowd, int pair) {
+    const int *shape = crowd->pairs[pair].shape;
+    return crowd->capacities[pair] && (crowd->shapes[shape[0]].has_siblings || crowd->shapes[shape[1]].has_siblings);
+}
 
 typedef struct tp_sweep {
     tp_pack *frame;

@@ -47,14 +47,12 @@ def test_random_solids_gain_no_energy_and_end_outside_each_other(tippe, seed, di
 )
 def test_flush_parts_move_as_the_whole_does(tippe, seed, dimensions, scheme):
     """A step in which a point closes by an eighth of the narrowest part is halved, and has another error. The last
-    scene has so hard a blow that it needs a shorter step. It has no friction, so that each step has one answer."""
+    scene has so hard a blow that it needs a shorter step. A box then spins where it overhangs the kerb."""
     results, step = [], 1e-4 if seed == 7 else 2e-4
     for cuts in [(), (0.45, 0.55)]:
         scene, given = dropped_into_a_tray(seed, dimensions, cuts)
         outputs = {f"b{i}{axis}": f"b{i}.{axis}" for i in range(2) for axis in "xy"}
-        r = tippe.run(
-            study(scene, outputs, given | {"mu": 0} if seed == 7 else given, 4, step=step, duration=0.3, scheme=scheme)
-        )
+        r = tippe.run(study(scene, outputs, given, 4, step=step, duration=0.3, scheme=scheme))
         results.append([getattr(r, name) for name in outputs])
     assert_allclose(*results, atol=1e-6)
 
@@ -81,6 +79,24 @@ def test_nothing_feels_the_seams_between_fixed_bodies(tippe, dimensions, scheme,
     r = tippe.run(SIZES[size](whole, "ball"))
     assert_allclose([r.slid, r.rolled], [r.v, r.v], rtol=1e-7)
     assert r.hop.max() < 1e-8
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_a_resting_point_stays_at_rest_from_one_contact_to_the_next(tippe, size):
+    """It slides along a plank that turns. Each step starts from the last impulse, whichever contact had that."""
+    top = box([-0.1, 0.03], [0.04, 0.04], velocity=["v", -0.3], spin=3)
+    plank = box([0, 0], [1, 0.02], mass=2, spin=3) | {"shapes": named(slab([-0.5, -0.01], [0.5, 0.01], [0.5]))}
+    plank["prescribed"] = {"x": 0, "y": 0}
+    results = []
+    for parts in (["plank"], ["plank.s0", "plank.s1"]):
+        contacts = {f"c{i}": touch("top", part, 0.1, restitution=0.9) for i, part in enumerate(parts)}
+        scene = model(2, {"top": top, "plank": plank}, contacts)
+        outputs = {"x": "top.x", "y": "top.y", "vy": "top.vy", "tilt": "plank.angle"}
+        whole = study(scene, outputs, {"v": uniform(1, 2)}, 8, step=2e-3, duration=0.2, scheme="moreau")
+        r = tippe.run(SIZES[size](whole, "top"))
+        assert (r.x > 0.03).all()
+        results.append([getattr(r, name) for name in outputs])
+    assert_allclose(*results, rtol=0, atol=1e-10)
 
 
 @everywhere
