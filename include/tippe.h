@@ -45,11 +45,44 @@ TP_API tp_status tp_study_load_file(const char *path, tp_study **study, tp_error
 TP_API tp_status tp_study_load_text(const char *text, const char *path, tp_study **study, tp_error *err);
 TP_API void tp_study_free(tp_study *study);
 
+/* All that makes a study. What tp_study_source gives needs no file, so another process can load it. */
+typedef struct tp_source_def {
+    size_t size;
+    const char *path, *text;   /* as above; without `text`, the file is read */
+    const char *table, *files; /* `tippe_table` and `tippe_files` of a result file, or NULL to read the files */
+    int32_t n_settings;
+    const char *const *settings; /* NAME=EXPRESSION, as for --set */
+    int64_t samples;             /* 0 for the study's */
+    int32_t has_seed;            /* 0 for the study's */
+    uint64_t seed;
+    int32_t n_given; /* as for tp_study_give, with `samples` as the count */
+    const char *const *given;
+    const double *values;
+} tp_source_def;
+
+TP_API void tp_source_def_init(tp_source_def *def, size_t size);
+
+static inline tp_source_def tp_source_defaults(void) {
+    tp_source_def def;
+    tp_source_def_init(&def, sizeof def);
+    return def;
+}
+
+TP_API tp_status tp_study_load(const tp_source_def *source, tp_study **study, tp_error *err);
+/* Fills a def that has its defaults. */
+TP_API tp_status tp_study_source(const tp_study *study, tp_source_def *source, tp_error *err);
+
 /* What --set, --samples and --seed do. Each checks the study again, and leaves it as it was if it fails. */
 TP_API tp_status tp_study_set(tp_study *study, const char *parameter, const char *expression, tp_error *err);
 TP_API tp_status tp_study_set_number(tp_study *study, const char *parameter, double value, tp_error *err);
 TP_API tp_status tp_study_set_samples(tp_study *study, int64_t samples, tp_error *err);
 TP_API tp_status tp_study_set_seed(tp_study *study, uint64_t seed, tp_error *err);
+
+/* Gives parameters the caller's values, as a design table would: `count` samples at each point of the sweeps that
+ * remain. `values` is n_names x count, in SI units, and is copied. It replaces what was given before. The study is
+ * compiled again only for other names than the last, or if its series get another length. */
+TP_API tp_status tp_study_give(tp_study *study, int32_t n_names, const char *const *names, const double *values,
+                               int64_t count, tp_error *err);
 
 /* A study's lists of named values; the parameters include the constant ones. Find an index by its name, after the last
  * change to the study: setting the count of a `repeat` moves indices, and a later version may add signals. */
@@ -61,6 +94,10 @@ TP_API int32_t tp_study_find(const tp_study *study, tp_list list, const char *na
 /* NULL if there is no such index. A unit is in SI symbols, and "" if it is not known. */
 TP_API const char *tp_study_name(const tp_study *study, tp_list list, int32_t index);
 TP_API const char *tp_study_unit(const tp_study *study, tp_list list, int32_t index);
+/* For people, as in "max of hit.force". NULL if there is no such index, and "" if it has none. */
+TP_API const char *tp_study_description(const tp_study *study, tp_list list, int32_t index);
+/* NaN unless the parameter is the same in every row. */
+TP_API double tp_study_constant(const tp_study *study, int32_t parameter);
 /* What was accepted but may be a mistake, from index 0 until NULL. */
 TP_API const char *tp_study_warning(const tp_study *study, int32_t index);
 
@@ -68,6 +105,17 @@ TP_API int64_t tp_study_rows(const tp_study *study);
 /* A series has this many points, at t = 0, spacing, 2 spacing, ... [s]. Both are 0 without series. */
 TP_API int64_t tp_study_series_points(const tp_study *study);
 TP_API double tp_study_series_spacing(const tp_study *study);
+
+/* A root attribute of the study's result file: texts or else numbers. */
+typedef struct tp_attribute {
+    const char *name;
+    int32_t count; /* of a list; 0 for a single value */
+    const char *const *texts;
+    const uint64_t *numbers;
+} tp_attribute;
+
+/* Those that are known before any row is run, from index 0 until NULL. */
+TP_API const tp_attribute *tp_study_attribute(const tp_study *study, int32_t index);
 
 /* ---- Running rows ---- */
 
@@ -98,6 +146,7 @@ typedef struct tp_run_def {
     void (*progress)(void *context, int64_t rows_done, int64_t rows);
     int (*cancel)(void *context); /* once it gives other than 0, the run soon ends with TP_ERR_INTERRUPTED */
     void (*message)(void *context, int is_warning, const char *text);
+    int32_t reuse; /* 0; else a file that is already this run's whole result is no error, and stays as it is */
 } tp_run_def;
 
 TP_API void tp_run_def_init(tp_run_def *def, size_t size);
@@ -119,6 +168,9 @@ typedef struct tp_rows_def {
     double *series;     /* count x series x points */
     int64_t *steps;     /* count */
     double *residuals;  /* count */
+    /* The same values, apart: an array for each parameter, then each output, then each series (count x points). Any of
+     * them may be NULL. */
+    double *const *columns;
 } tp_rows_def;
 
 TP_API void tp_rows_def_init(tp_rows_def *def, size_t size);
@@ -136,6 +188,20 @@ TP_API tp_status tp_study_run_rows(const tp_study *study, const tp_rows_def *row
 /* Writes the result file of `tippe run`. After a cancel or a crash, the same call computes only what is missing. HDF5
  * is not safe for threads unless it was built so: let one thread at a time write files. */
 TP_API tp_status tp_study_run_file(const tp_study *study, const char *path, const tp_run_def *run, tp_error *err);
+/* Writes that file from all of the study's rows, computed before. It reads `outcomes`, `reasons`, `steps`, `residuals`
+ * and `columns`, where only a constant's may be NULL. */
+TP_API tp_status tp_study_save_rows(const tp_study *study, const tp_rows_def *rows, const char *path,
+                                    const tp_run_def *run, tp_error *err);
+/* Writes the file of `tippe replay`: one row, with every signal at every step. */
+TP_API tp_status tp_study_replay(const tp_study *study, int64_t row, const char *path, const tp_run_def *run,
+                                 tp_error *err);
+
+/* What `tippe summary`, `tippe summary --json` and `tippe report` make of a file. */
+typedef enum tp_rendering { TP_SUMMARY_TEXT = 0, TP_SUMMARY_JSON = 1, TP_REPORT_HTML = 2 } tp_rendering;
+
+/* `*text` is UTF-8, and is for tp_text_free. */
+TP_API tp_status tp_file_render(const char *path, tp_rendering rendering, char **text, tp_error *err);
+TP_API void tp_text_free(char *text);
 
 /* ---- Interactive stepping ---- */
 

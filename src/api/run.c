@@ -1,8 +1,11 @@
-/* Running a study into the caller's memory, or into a result file. */
+/* Running a study into the caller's memory, or into a file. */
 #include "run/run.h"
 #include "api/def.h"
 #include "api/study.h"
 #include "base/blas.h"
+#include "run/replay.h"
+#include "run/save.h"
+#include "store/staged.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -43,8 +46,33 @@ tp_status tp_study_run_file(const tp_study *study, const char *path, const tp_ru
     tp_job_options options = {.output = path};
     TP_TRY(form_team(run, &def, &options.team, err));
     options.force = def.replace;
+    options.reuse = def.reuse;
     tp_job_report report;
     return tp_run_to_file(&(tp_runner){study->plan, study->engine, study->isa}, &options, &report, err);
+}
+
+tp_status tp_study_replay(const tp_study *study, int64_t row, const char *path, const tp_run_def *run, tp_error *err) {
+    TP_NEED(study);
+    TP_NEED(path);
+    tp_run_def def;
+    tp_team team;
+    TP_TRY(form_team(run, &def, &team, err));
+    TP_TRY(tp_check_output(path, def.replace, err));
+    return tp_replay_study(study->plan, row, study->isa, path, &team.hooks, err);
+}
+
+tp_status tp_study_save_rows(const tp_study *study, const tp_rows_def *rows, const char *path, const tp_run_def *run,
+                             tp_error *err) {
+    TP_NEED(study);
+    TP_NEED(rows);
+    TP_NEED(path);
+    tp_rows_def whole = rows_defaults;
+    tp_run_def def;
+    tp_team team;
+    TP_TRY(TP_DEF_READ(&whole, rows, err));
+    TP_TRY(form_team(run, &def, &team, err));
+    TP_TRY(tp_check_output(path, def.replace, err));
+    return tp_save_rows(&(tp_runner){study->plan, study->engine, study->isa}, &team, &whole, path, err);
 }
 
 typedef struct destination {
@@ -54,6 +82,18 @@ typedef struct destination {
 
 static void place_values(double *table, int64_t at, int64_t width, const double *values) {
     for (int64_t i = 0; table && i < width; i++) table[at * width + i] = values ? values[i] : NAN;
+}
+
+static void place_columns(const tp_plan *plan, double *const *columns, int64_t at, const double *values) {
+    for (int i = 0; i < plan->n_parameters + plan->n_outputs + plan->n_series; i++) {
+        if (i < plan->n_parameters && plan->parameters[i].role == TP_ROLE_CONSTANT) {
+            if (columns[i]) columns[i][at] = plan->parameters[i].value->value;
+            continue;
+        }
+        int64_t width = i < plan->n_parameters + plan->n_outputs ? 1 : plan->n_times;
+        place_values(columns[i], at, width, values);
+        if (values) values += width;
+    }
 }
 
 /* `values` are a tp_row's, or NULL for NaNs. */
@@ -70,6 +110,7 @@ static void place(const destination *to, const tp_row *row, const double *values
         double *cell = &rows->parameters[at * plan->n_parameters + i];
         *cell = parameter->role == TP_ROLE_CONSTANT ? parameter->value->value : values ? values[varying++] : NAN;
     }
+    if (rows->columns) place_columns(plan, rows->columns, at, values);
     const double *outputs = values ? values + plan->n_varying : NULL;
     place_values(rows->outputs, at, plan->n_outputs, outputs);
     place_values(rows->series, at, plan->n_series * plan->n_times, outputs ? outputs + plan->n_outputs : NULL);
@@ -100,6 +141,7 @@ tp_status tp_study_run_rows(const tp_study *study, const tp_rows_def *rows, cons
     tp_run_def def;
     tp_team team;
     TP_TRY(form_team(run, &def, &team, err));
+    if (team.threads > span.count) team.threads = (int)span.count;
 
     memset(to.rows.outcomes, TP_ROW_NOT_RUN, (size_t)span.count);
     tp_runner runner = {study->plan, study->engine, study->isa};

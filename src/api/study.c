@@ -1,7 +1,10 @@
-/* Loading a study, changing it, and asking what it holds. */
+/* Loading a study, and changing it. */
 #include "api/study.h"
 
-#include "base/arena.h"
+#include "api/def.h"
+#include "base/blas.h"
+#include "engine/version.h"
+#include "store/kind.h"
 #include "study/study.h"
 
 #include <locale.h>
@@ -15,6 +18,20 @@ const char *tp_version(void) { return TP_VERSION; }
 static void unload(tp_study *study) {
     tp_engine_destroy(study->engine);
     tp_plan_destroy(study->plan);
+    free(study->values);
+    tp_arena_free(&study->arena);
+}
+
+static tp_status describe(tp_study *study, tp_error *err) {
+    tp_attributes list = {.arena = &study->arena};
+    tp_add_number_attribute(&list, "format_version", TP_FORMAT_VERSION);
+    tp_add_text_attribute(&list, "tippe_kind", tp_file_kind_name(TP_FILE_RESULT));
+    tp_add_text_attribute(&list, "tippe_version", TP_VERSION);
+    tp_provenance provenance = {tp_isa_name(study->isa), tp_blas_core(), .engine_version = TP_ENGINE_VERSION};
+    tp_add_study_attributes(&list, study->plan, &provenance);
+    study->attributes = list.at;
+    study->n_attributes = list.count;
+    return study->arena.failed ? tp_out_of_memory(err) : TP_OK;
 }
 
 /* `source` may point into the study's present plan. */
@@ -24,6 +41,7 @@ static tp_status reload(tp_study *study, const tp_source *source, tp_error *err)
     if (status == TP_OK) status = tp_plan_load(source, &next.plan, err);
     if (status == TP_OK)
         status = tp_engine_create(next.plan, &(tp_engine_options){.isa = next.isa, .refinement = 1}, &next.engine, err);
+    if (status == TP_OK) status = describe(&next, err);
     unload(status == TP_OK ? study : &next);
     if (status == TP_OK) *study = next;
     return status;
@@ -53,6 +71,69 @@ tp_status tp_study_load_text(const char *text, const char *path, tp_study **stud
     return load(&(tp_source){.path = path ? path : "study", .text = text}, study, err);
 }
 
+static const tp_source_def source_defaults = {.size = sizeof(tp_source_def)};
+
+void tp_source_def_init(tp_source_def *def, size_t size) { TP_DEF_INIT(def, size, source_defaults); }
+
+static bool holds_texts(int32_t count, const char *const *texts) {
+    for (int i = 0; i < count; i++)
+        if (!texts || !texts[i]) return false;
+    return count >= 0;
+}
+
+static tp_status check_samples(int64_t samples, tp_error *err) {
+    if (samples >= 1) return TP_OK;
+    return tp_fail(err, TP_ERR_INPUT, "samples is %lld; it must be at least 1", (long long)samples);
+}
+
+tp_status tp_study_load(const tp_source_def *source, tp_study **study, tp_error *err) {
+    TP_NEED(study);
+    *study = NULL;
+    TP_NEED(source);
+    tp_source_def d = source_defaults;
+    TP_TRY(TP_DEF_READ(&d, source, err));
+    if (!d.path && !d.text) return tp_fail(err, TP_ERR_INPUT, "a source needs a path or a text");
+    if (!holds_texts(d.n_settings, d.settings) || !holds_texts(d.n_given, d.given) || (d.n_given && !d.values))
+        return tp_fail(err, TP_ERR_INPUT, "a source lacks some of the settings, names or values that it counts");
+    if (d.samples) TP_TRY(check_samples(d.samples, err));
+    tp_source own = {.path = d.path,
+                     .text = d.text,
+                     .n_settings = d.n_settings,
+                     .settings = d.settings,
+                     .samples = d.samples,
+                     .has_seed = d.has_seed,
+                     .seed = d.seed,
+                     .table = d.table,
+                     .files = d.files,
+                     .n_given = d.n_given,
+                     .given = d.given,
+                     .values = d.values};
+    return load(&own, study, err);
+}
+
+tp_status tp_study_source(const tp_study *study, tp_source_def *source, tp_error *err) {
+    TP_NEED(study);
+    TP_NEED(source);
+    tp_source_def whole;
+    TP_TRY(TP_DEF_READ(&whole, source, err));
+    const tp_source *s = &study->plan->source;
+    whole = (tp_source_def){.size = source->size,
+                            .path = s->path,
+                            .text = s->text,
+                            .table = s->table,
+                            .files = s->files,
+                            .n_settings = s->n_settings,
+                            .settings = s->settings,
+                            .samples = s->samples,
+                            .has_seed = s->has_seed,
+                            .seed = s->seed,
+                            .n_given = s->n_given,
+                            .given = s->given,
+                            .values = s->values};
+    memcpy(source, &whole, whole.size);
+    return TP_OK;
+}
+
 void tp_study_free(tp_study *study) {
     if (study) unload(study);
     free(study);
@@ -63,6 +144,9 @@ tp_status tp_study_set(tp_study *study, const char *parameter, const char *expre
     TP_NEED(parameter);
     TP_NEED(expression);
     tp_source source = study->plan->source;
+    for (int i = 0; i < source.n_given; i++)
+        if (strcmp(source.given[i], parameter) == 0)
+            return tp_fail(err, TP_ERR_INPUT, "parameter '%s' has been given values, so it cannot be set", parameter);
     tp_arena arena = {0};
     const char **settings = TP_TAKE(&arena, const char *, source.n_settings + 1);
     const char *setting = tp_arena_print(&arena, "%s=%s", parameter, expression);
@@ -97,8 +181,9 @@ tp_status tp_study_set_number(tp_study *study, const char *parameter, double val
 
 tp_status tp_study_set_samples(tp_study *study, int64_t samples, tp_error *err) {
     TP_NEED(study);
-    if (samples < 1) return tp_fail(err, TP_ERR_INPUT, "samples is %lld; it must be at least 1", (long long)samples);
+    TP_TRY(check_samples(samples, err));
     tp_source source = study->plan->source;
+    if (source.n_given) return tp_fail(err, TP_ERR_INPUT, "the study has one sample for each value that was given");
     source.samples = samples;
     return reload(study, &source, err);
 }
@@ -111,58 +196,43 @@ tp_status tp_study_set_seed(tp_study *study, uint64_t seed, tp_error *err) {
     return reload(study, &source, err);
 }
 
-int32_t tp_study_count(const tp_study *study, tp_list list) {
-    if (!study) return 0;
-    switch (list) {
-    case TP_PARAMETERS: return study->plan->n_parameters;
-    case TP_OUTPUTS: return study->plan->n_outputs;
-    case TP_SERIES: return study->plan->n_series;
-    case TP_SIGNALS: return study->plan->n_signals;
-    }
-    return 0;
+static bool has_same_names(const tp_source *a, const tp_source *b) {
+    for (int i = 0; a->n_given == b->n_given && i < a->n_given; i++)
+        if (strcmp(a->given[i], b->given[i]) != 0) return false;
+    return a->n_given == b->n_given;
 }
 
-typedef struct label {
-    const char *name, *unit;
-} label;
-
-static label label_of(const tp_study *study, tp_list list, int32_t index) {
-    if (index < 0 || index >= tp_study_count(study, list)) return (label){0};
-    const tp_plan *plan = study->plan;
-    switch (list) {
-    case TP_PARAMETERS: return (label){plan->parameters[index].name, plan->parameters[index].unit};
-    case TP_OUTPUTS: return (label){plan->outputs[index].name, plan->outputs[index].unit};
-    case TP_SERIES: return (label){plan->series[index].name, plan->series[index].unit};
-    case TP_SIGNALS: return (label){plan->signals[index].name, plan->signals[index].unit};
-    }
-    return (label){0};
+/* Whether the programs of `plan` serve `source` too. */
+static tp_status serves(const tp_plan *plan, const tp_source *source, bool *answer, tp_error *err) {
+    *answer = has_same_names(&plan->source, source);
+    if (!*answer || tp_plan_takes_any_values(plan, source->samples)) return TP_OK;
+    tp_plan *other;
+    TP_TRY(tp_plan_load(source, &other, err));
+    *answer = other->n_times == plan->n_times;
+    tp_plan_destroy(other);
+    return TP_OK;
 }
 
-const char *tp_study_name(const tp_study *study, tp_list list, int32_t index) {
-    return label_of(study, list, index).name;
+tp_status tp_study_give(tp_study *study, int32_t n_names, const char *const *names, const double *values, int64_t count,
+                        tp_error *err) {
+    TP_NEED(study);
+    TP_NEED(values);
+    if (n_names < 1 || !holds_texts(n_names, names))
+        return tp_fail(err, TP_ERR_INPUT, "values must be given for at least one parameter, and each must have a name");
+    TP_TRY(check_samples(count, err));
+    tp_source source = study->plan->source;
+    source.n_given = n_names;
+    source.given = names;
+    source.values = values;
+    source.samples = count;
+    bool is_compiled;
+    TP_TRY(serves(study->plan, &source, &is_compiled, err));
+    if (!is_compiled) return reload(study, &source, err);
+    size_t bytes = (size_t)n_names * (size_t)count * sizeof *values;
+    double *copy = malloc(bytes);
+    if (!copy) return tp_out_of_memory(err);
+    tp_plan_give(study->plan, memcpy(copy, values, bytes), count);
+    free(study->values);
+    study->values = copy;
+    return TP_OK;
 }
-
-const char *tp_study_unit(const tp_study *study, tp_list list, int32_t index) {
-    return label_of(study, list, index).unit;
-}
-
-int32_t tp_study_find(const tp_study *study, tp_list list, const char *name) {
-    const char *listed;
-    for (int32_t i = 0; name && (listed = tp_study_name(study, list, i)); i++)
-        if (strcmp(listed, name) == 0) return i;
-    return -1;
-}
-
-const char *tp_study_warning(const tp_study *study, int32_t index) {
-    return study && index >= 0 && index < study->plan->n_warnings ? study->plan->warnings[index] : NULL;
-}
-
-const char *tp_study_reason(const tp_study *study, int32_t reason) {
-    return study && reason >= 0 && reason < tp_engine_reason_count(study->engine)
-               ? tp_engine_reason(study->engine, reason)
-               : NULL;
-}
-
-int64_t tp_study_rows(const tp_study *study) { return study ? study->plan->design.rows : 0; }
-int64_t tp_study_series_points(const tp_study *study) { return study ? study->plan->n_times : 0; }
-double tp_study_series_spacing(const tp_study *study) { return tp_study_series_points(study) ? study->plan->every : 0; }

@@ -32,8 +32,13 @@ int tp_blas_limit_callers(int threads) {
 }
 
 int tp_blas_set_threads(int threads) {
-    int before = openblas_get_num_threads(), team = omp_get_max_threads();
-    openblas_set_num_threads(threads);
+    int before, team = omp_get_max_threads();
+    /* OpenBLAS takes and frees its threads' buffers here without a lock, and several callers may run rows at once. */
+#pragma omp critical
+    {
+        before = openblas_get_num_threads();
+        openblas_set_num_threads(threads);
+    }
     omp_set_num_threads(team);
     return before;
 }

@@ -144,6 +144,10 @@ typedef struct tp_source {
     /* The data files that the study names, or NULL. Each is a line with its length in bytes and its name, and then its
      * text. */
     const char *files;
+    /* The parameters that take a caller's values, as from a design table. */
+    int n_given;
+    const char *const *given;
+    const double *values; /* n_given x samples */
 } tp_source;
 
 /* Numbers of a row that plain code works out from others, where expressions would be too many. */

@@ -99,7 +99,7 @@ bool tp_job_is_merged(const tp_job_state *r) {
 static tp_status prepare(tp_job_state *r, tp_error *err) {
     const tp_job_options *options = r->options;
     /* A copy that starts late may find the others' result. */
-    r->resumes |= r->parts.exists || r->begun || (options->last_merges && options->shard > 0);
+    r->resumes |= options->reuse || r->parts.exists || r->begun || (options->last_merges && options->shard > 0);
     TP_TRY(check_output(r, err));
     TP_TRY(tp_job_claim(r, r->header.shard, r->header.shards, err));
     TP_TRY(check_output(r, err)); /* another process may have finished meanwhile */

@@ -22,6 +22,7 @@ typedef struct tp_errand {
 typedef struct tp_job_options {
     const char *output;
     bool force;        /* replace the result, and discard the journals of any other job */
+    bool reuse;        /* a whole result of this job counts as its work, unless `force` */
     int shard, shards; /* with shards above 0, only that shard's journal is written */
     bool last_merges;  /* unless the shards are copies of one launch: then the last at work finishes the job */
     tp_team team;

@@ -100,16 +100,13 @@ static void warn_of_changes(const tp_result *result, const tp_engine *engine, co
                       result->path, result->blas_core, tp_blas_core());
 }
 
-tp_status tp_replay_run(const tp_result *result, int64_t sample, tp_isa isa, const char *output, const tp_hooks *hooks,
-                        tp_replay *replay, tp_error *err) {
-    *replay = (tp_replay){0};
-    if (sample < 0 || sample >= result->rows)
-        return tp_fail(err, TP_ERR_INPUT, "'%s' has no sample %" PRId64 "; its samples are 0 to %" PRId64, result->path,
-                       sample, result->rows - 1);
-    TP_TRY(tp_result_plan(result, &replay->plan, err));
+/* `result` may be NULL. */
+static tp_status trace_row(const tp_result *result, int64_t sample, tp_isa isa, const char *output,
+                           const tp_hooks *hooks, tp_replay *replay, tp_error *err) {
     const tp_engine_options options = {.isa = isa, .refinement = 1, .trace = true};
-    TP_TRY(tp_blame_engine(result, tp_engine_create(replay->plan, &options, &replay->engine, err), err));
-    warn_of_changes(result, replay->engine, hooks);
+    tp_status status = tp_engine_create(replay->plan, &options, &replay->engine, err);
+    if (status != TP_OK) return result ? tp_blame_engine(result, status, err) : status;
+    if (result) warn_of_changes(result, replay->engine, hooks);
     if (!(replay->row = calloc(1, tp_row_bytes(replay->plan)))) return tp_out_of_memory(err);
     replay->row->index = sample;
 
@@ -117,11 +114,35 @@ tp_status tp_replay_run(const tp_result *result, int64_t sample, tp_isa isa, con
     TP_TRY(tp_worker_create(replay->engine, &worker, err));
     watcher w = {.replay = replay, .hooks = hooks};
     tp_row_stream watch = {.context = &w, .proceed = proceed, .trace = count_moment, .explain = keep_working};
-    tp_status status = tp_run_row(worker, replay->row, &watch, err);
+    status = tp_run_row(worker, replay->row, &watch, err);
     if (w.out_of_memory) status = tp_out_of_memory(err);
-    if (status == TP_OK) status = compare_row(result, replay, err);
+    if (status == TP_OK && result) status = compare_row(result, replay, err);
     if (status == TP_OK) status = record(&w, worker, isa, output, err);
     tp_worker_destroy(worker);
+    return status;
+}
+
+static tp_status check_sample(const char *path, int64_t sample, int64_t rows, tp_error *err) {
+    if (sample >= 0 && sample < rows) return TP_OK;
+    return tp_fail(err, TP_ERR_INPUT, "'%s' has no sample %" PRId64 "; its samples are 0 to %" PRId64, path, sample,
+                   rows - 1);
+}
+
+tp_status tp_replay_run(const tp_result *result, int64_t sample, tp_isa isa, const char *output, const tp_hooks *hooks,
+                        tp_replay *replay, tp_error *err) {
+    *replay = (tp_replay){0};
+    TP_TRY(check_sample(result->path, sample, result->rows, err));
+    TP_TRY(tp_result_plan(result, &replay->plan, err));
+    return trace_row(result, sample, isa, output, hooks, replay, err);
+}
+
+tp_status tp_replay_study(const tp_plan *plan, int64_t sample, tp_isa isa, const char *output, const tp_hooks *hooks,
+                          tp_error *err) {
+    tp_replay replay = {0};
+    TP_TRY(check_sample(plan->source.path, sample, plan->design.rows, err));
+    tp_status status = tp_plan_load(&plan->source, &replay.plan, err);
+    if (status == TP_OK) status = trace_row(NULL, sample, isa, output, hooks, &replay, err);
+    tp_replay_free(&replay);
     return status;
 }
 

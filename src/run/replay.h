@@ -19,3 +19,6 @@ typedef struct tp_replay {
 tp_status tp_replay_run(const tp_result *result, int64_t sample, tp_isa isa, const char *output, const tp_hooks *hooks,
                         tp_replay *replay, tp_error *err);
 void tp_replay_free(tp_replay *replay);
+/* Writes the same file without a result. */
+tp_status tp_replay_study(const tp_plan *plan, int64_t sample, tp_isa isa, const char *output, const tp_hooks *hooks,
+                          tp_error *err);

@@ -226,6 +226,9 @@ tp_status tp_h5_open(const char *path, hid_t *file, tp_error *err) {
     H5Pset_file_locking(access, false, true);
 #endif
     *file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    /* HDF5 refuses a file that the host program has open with other settings. Under another driver it is another file.
+     */
+    if (*file < 0 && H5Pset_fapl_stdio(access) >= 0) *file = H5Fopen(path, H5F_ACC_RDONLY, access);
     H5Pclose(access);
     return *file < 0 ? explain_refusal(path, err) : TP_OK;
 }

@@ -1,7 +1,5 @@
 #include "store/layout_internal.h"
 
-#include "expr/transform.h"
-
 #include <string.h>
 
 static const char *const method_names[] = {"random", "lhs", "sobol", "saltelli", "table"};
@@ -16,59 +14,6 @@ bool tp_method_named(const char *name, tp_method *method) {
 
 bool tp_is_event(const tp_column *output) {
     return strncmp(output->description, "first of ", strlen("first of ")) == 0;
-}
-
-typedef struct draw_count {
-    const tp_plan *plan;
-    int random;
-} draw_count;
-
-static void count_random_draws(void *context, tp_expr node) {
-    draw_count *count = context;
-    if (node->op != TP_OP_INPUT || node->input.kind != TP_INPUT_DRAW) return;
-    int parameter = count->plan->design.draws[node->input.index].parameter;
-    count->random += count->plan->parameters[parameter].role == TP_ROLE_RANDOM;
-}
-
-static const char *find_dependent(const tp_plan *plan) {
-    for (int k = 0; k < plan->n_parameters; k++) {
-        if (plan->parameters[k].role != TP_ROLE_RANDOM) continue;
-        draw_count count = {plan, 0};
-        tp_visit(&plan->parameters[k].value, 1, count_random_draws, &count);
-        if (count.random > 1) return plan->parameters[k].name;
-    }
-    return NULL;
-}
-
-void tp_write_layout(tp_h5 *file, tp_arena *arena, const tp_plan *plan) {
-    static const char *const analyses[] = {[TP_ANALYSIS_PENALTY] = "penalty",
-                                           [TP_ANALYSIS_TIMESTEP] = "timestep",
-                                           [TP_ANALYSIS_FORCES] = "forces",
-                                           [TP_ANALYSIS_ASSEMBLY] = "assembly",
-                                           [TP_ANALYSIS_RIGID] = "rigid"};
-    const tp_design *design = &plan->design;
-    const char **sweeps = TP_TAKE(arena, const char *, design->n_draws);
-    const char **inputs = TP_TAKE(arena, const char *, design->n_draws);
-    int64_t *counts = TP_TAKE(arena, int64_t, design->n_draws);
-    if (arena->failed) return;
-    int n_sweeps = 0, n_inputs = 0;
-    for (const tp_draw *draw = design->draws; draw < design->draws + design->n_draws; draw++) {
-        const tp_parameter *parameter = &plan->parameters[draw->parameter];
-        if (parameter->role == TP_ROLE_SWEPT)
-            counts[n_sweeps] = draw->n_levels, sweeps[n_sweeps++] = parameter->name;
-        else
-            inputs[n_inputs++] = parameter->name;
-    }
-    tp_h5_set_text(file, file->root, "tippe_method", tp_method_name(design->method));
-    tp_h5_set_texts(file, file->root, "tippe_sweeps", n_sweeps, sweeps);
-    tp_h5_set_numbers(file, file->root, "tippe_sweep_counts", H5T_NATIVE_INT64, n_sweeps, counts);
-    tp_h5_set_texts(file, file->root, "tippe_inputs", n_inputs, inputs);
-    const char *dependent = design->method == TP_METHOD_SALTELLI ? find_dependent(plan) : NULL;
-    if (dependent) tp_h5_set_text(file, file->root, "tippe_dependent", dependent);
-    if (plan->analysis.type == TP_ANALYSIS_NONE) return;
-    tp_h5_set_text(file, file->root, "tippe_analysis",
-                   plan->analysis.is_static ? "equilibrium" : analyses[plan->analysis.type]);
-    tp_h5_set_number(file, file->root, "tippe_dimensions", H5T_NATIVE_INT, &plan->model.dimensions);
 }
 
 static tp_status damaged(const tp_result *result, const char *what, tp_error *err) {

@@ -1,11 +1,7 @@
-/* The parts of a tp_layout's way into a file and out of it. */
+/* The parts of a tp_layout's way out of a file. */
 #pragma once
 
-#include "store/h5.h"
 #include "store/layout.h"
-
-/* Sets the root attributes that tp_read_layout reads. */
-void tp_write_layout(tp_h5 *file, tp_arena *arena, const tp_plan *plan);
 
 /* For a file of engine 2 or before, which lacks them. Fills all but `points`, `replicates` and `samples`. The lists of
  * `layout` have room for every column. */

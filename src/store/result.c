@@ -156,6 +156,7 @@ static tp_status read_source(reader *r, tp_error *err) {
     source->text = tp_arena_print(&r->arena, "%.*s", length, study);
     source->path = text_of(r, r->file, "tippe_study_path", r->result.path);
     source->settings = texts_of(r, r->file, "tippe_settings", &source->n_settings);
+    source->given = texts_of(r, r->file, "tippe_given", &source->n_given);
     number_of(r->file, "tippe_samples", H5T_NATIVE_INT64, &source->samples);
     source->has_seed = number_of(r->file, "seed", H5T_NATIVE_UINT64, &source->seed);
     if (!source->has_seed) return damaged(r, "seed", err);

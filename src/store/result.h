@@ -37,7 +37,7 @@ typedef struct tp_result {
     bool by_name;             /* they are in the order of their names instead, as in a copy that lost the other */
 
     /* Of a result or a replay alone. */
-    tp_source source; /* for tp_plan_load */
+    tp_source source; /* for tp_result_plan, which adds its `values` */
     int64_t rows;     /* 1 in a replay */
     int64_t n_times;  /* the length of `time`, or 0 */
     const tp_column *status, *reason;

@@ -1,8 +1,7 @@
 #include "store/result_writer.h"
 
-#include "base/utf8.h"
 #include "rigid/impulsive.h"
-#include "store/layout_internal.h"
+#include "store/h5.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -94,44 +93,25 @@ static void add_outcomes(tp_result_writer *w, const tp_provenance *provenance) {
         add_field(w, "residual", H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE, offsetof(tp_row, residual));
 }
 
-/* The study as written, then the command line's overrides as comments. */
-static const char *study_text(tp_arena *arena, const tp_plan *plan) {
-    const tp_source *source = &plan->source;
-    const char *overrides = "";
-    for (int i = 0; overrides && i < source->n_settings; i++) {
-        char *line = tp_arena_print(arena, "%s# --set %s\n", overrides, source->settings[i]);
-        for (char *c = line ? line + strlen(overrides) : NULL; c && c[1]; c++)
-            if (*c == '\n' || *c == '\r') *c = ' ';
-        overrides = line;
-    }
-    if (overrides && source->samples)
-        overrides = tp_arena_print(arena, "%s# --samples %" PRId64 "\n", overrides, source->samples);
-    if (overrides && source->has_seed)
-        overrides = tp_arena_print(arena, "%s# --seed %" PRIu64 "\n", overrides, source->seed);
-    if (!overrides) return NULL;
-    return *overrides ? tp_arena_print(arena, "%s\n# Run with:\n%s", source->text, overrides) : source->text;
-}
-
-static void describe(tp_result_writer *w, const tp_provenance *provenance, const char *study, const char *path) {
+static void describe(tp_result_writer *w, const tp_provenance *provenance, const tp_attributes *attributes) {
     const tp_source *source = &w->plan->source;
     tp_h5 *file = &w->file;
+    for (const tp_attribute *a = attributes->at; a < attributes->at + attributes->count; a++) {
+        hid_t type = strcmp(a->name, "seed") == 0 ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64;
+        if (a->texts && a->count)
+            tp_h5_set_texts(file, file->root, a->name, a->count, a->texts);
+        else if (a->texts)
+            tp_h5_set_text(file, file->root, a->name, a->texts[0]);
+        else if (a->count)
+            tp_h5_set_numbers(file, file->root, a->name, type, a->count, a->numbers);
+        else
+            tp_h5_set_number(file, file->root, a->name, type, a->numbers);
+    }
     char stamp[17];
     snprintf(stamp, sizeof stamp, "%016" PRIx64, provenance->stamp);
-    if (*w->plan->title) tp_h5_set_text(file, file->root, "title", w->plan->title);
-    tp_h5_set_text(file, file->root, "study", study);
-    tp_h5_set_number(file, file->root, "seed", H5T_NATIVE_UINT64, &w->plan->design.seed);
-    tp_h5_set_text(file, file->root, "isa", provenance->isa);
-    tp_h5_set_text(file, file->root, "blas_core", provenance->blas_core);
-    tp_h5_set_number(file, file->root, "tippe_engine_version", H5T_NATIVE_INT64, &provenance->engine_version);
     tp_h5_set_text(file, file->root, "tippe_stamp", stamp);
-    tp_h5_set_text(file, file->root, "tippe_study_path", path);
-    tp_h5_set_number(file, file->root, "tippe_study_bytes", H5T_NATIVE_INT64,
-                     &(int64_t){(int64_t)strlen(source->text)});
-    tp_h5_set_texts(file, file->root, "tippe_settings", source->n_settings, source->settings);
-    if (source->samples) tp_h5_set_number(file, file->root, "tippe_samples", H5T_NATIVE_INT64, &source->samples);
     if (source->table) tp_h5_text_dataset(file, "tippe_table", source->table);
     if (source->files) tp_h5_text_dataset(file, "tippe_files", source->files);
-    tp_write_layout(file, &w->arena, w->plan);
 }
 
 static void free_writer(tp_result_writer *w) {
@@ -148,10 +128,8 @@ static tp_status start(const char *path, const char *folder, tp_file_kind kind, 
     w->rank = kind == TP_FILE_RESULT;
     w->fields = TP_TAKE(&w->arena, field, FIXED_FIELDS + plan->n_varying + plan->n_outputs + plan->n_series);
     w->absent = tp_arena_take(&w->arena, 1, tp_row_bytes(plan));
-    const char *study = study_text(&w->arena, plan);
-    /* A file's name may be any bytes, and readers refuse an attribute that is not UTF-8. */
-    const char *study_path =
-        tp_utf8_repair(tp_arena_print(&w->arena, "%s", plan->source.path ? plan->source.path : ""));
+    tp_attributes attributes = {.arena = &w->arena};
+    tp_add_study_attributes(&attributes, plan, provenance);
     tp_status status = w->arena.failed ? tp_out_of_memory(err) : tp_h5_create(&w->file, path, folder, kind, err);
     if (status != TP_OK) {
         free_writer(w);
@@ -159,7 +137,7 @@ static tp_status start(const char *path, const char *folder, tp_file_kind kind, 
     }
     *w->absent = (tp_row){.residual = NAN, .outcome = TP_ROW_NOT_RUN};
     for (size_t i = 0; value_offset((int64_t)i) < tp_row_bytes(plan); i++) w->absent->values[i] = NAN;
-    describe(w, provenance, study, study_path);
+    describe(w, provenance, &attributes);
     *writer = w;
     return TP_OK;
 }

@@ -1,17 +1,9 @@
 /* Writing a study's result file, and the file of one replayed row. */
 #pragma once
 
+#include "store/attributes.h"
 #include "store/pages.h"
 #include "store/step_check.h"
-
-/* Where the rows came from. */
-typedef struct tp_provenance {
-    const char *isa, *blas_core; /* several are joined by commas */
-    uint64_t stamp;              /* its hash */
-    int64_t engine_version;
-    int n_reasons;
-    const char *const *reasons;
-} tp_provenance;
 
 typedef struct tp_result_writer tp_result_writer;
 

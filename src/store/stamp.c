@@ -21,6 +21,10 @@ tp_stamp tp_stamp_of_plan(const tp_plan *plan, int64_t engine_version) {
                       .record_bytes = (int64_t)tp_row_bytes(plan)};
     for (int i = 0; i < plan->source.n_settings; i++)
         stamp.settings = add_text(stamp.settings, plan->source.settings[i]);
+    for (int i = 0; i < plan->source.n_given; i++)
+        stamp.table =
+            tp_checksum(add_text(stamp.table, plan->source.given[i]), plan->source.values + i * plan->source.samples,
+                        (size_t)plan->source.samples * sizeof(double));
     return stamp;
 }
 

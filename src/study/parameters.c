@@ -1,4 +1,4 @@
-/* The section `parameters`, with what --set and a design table put in their place. */
+/* The section `parameters`, with what --set, a design table and a caller's arrays put in their place. */
 #include "study/parameters.h"
 
 #include "study/fields.h"
@@ -56,7 +56,7 @@ static tp_operand read_setting(tp_reader *r, const tp_definition *definition, tp
 static tp_operand read_column(tp_reader *r, const tp_definition *definition, tp_parameter_source *source) {
     r->draws[source->draw].levels = source->column;
     r->draws[source->draw].n_levels = r->plan->design.samples;
-    source->description = "from the table";
+    source->description = source->is_given ? "given" : "from the table";
     tp_dimension dimension = source->column_dimension;
     return (tp_operand){tp_input_node(r->graph, TP_INPUT_DRAW, source->draw, TP_PER_ROW),
                         dimension.certainty ? dimension : tp_written_value(r, definition).dimension};
@@ -115,15 +115,50 @@ static tp_names read_settings(tp_reader *r) {
     return settings;
 }
 
+static void check_name(tp_reader *r, tp_origin at, const char *name, tp_entries entries) {
+    if (tp_names_find(&r->definitions, name)) return;
+    tp_offer offer = {.guess.written = name};
+    for (int k = 0; k < entries.count; k++) tp_offer_name(r, &offer, entries.at[k].name);
+    tp_reject(r, at, "%s has no parameter '%.60s'%s", r->plan->source.path, name,
+              tp_offer_text(r, &offer, "its parameters are"));
+}
+
 static void check_settings(tp_reader *r, const tp_names *settings, tp_entries entries) {
     for (size_t i = 0; i < settings->capacity; i++) {
         const tp_named *setting = &settings->slots[i];
-        if (!setting->name || tp_names_find(&r->definitions, setting->name)) continue;
-        tp_offer offer = {.guess.written = setting->name};
-        for (int k = 0; k < entries.count; k++) tp_offer_name(r, &offer, entries.at[k].name);
-        tp_reject(r, ((tp_yaml)setting->value)->origin, "%s has no parameter '%.60s'%s", r->plan->source.path,
-                  setting->name, tp_offer_text(r, &offer, "its parameters are"));
+        if (setting->name) check_name(r, ((tp_yaml)setting->value)->origin, setting->name, entries);
     }
+}
+
+/* The caller's values replace what is written, what --set says, and a table's column. */
+static void take_given(tp_reader *r, tp_entries entries) {
+    const tp_source *given = &r->plan->source;
+    for (int i = 0; i < given->n_given; i++) {
+        check_name(r, r->plan->design.origin, given->given[i], entries);
+        const tp_definition *definition = tp_names_find(&r->definitions, given->given[i]);
+        tp_parameter_source *source = definition->context;
+        if (source->is_given) tp_reject(r, definition->origin, "parameter '%s' is given twice", definition->name);
+        if (definition->value.expr)
+            tp_reject(r, definition->origin,
+                      "'repeat' uses parameter '%s', so it must be the same in every row; set it", definition->name);
+        *source = (tp_parameter_source){
+            .role = TP_ROLE_TABLE, .draw = -1, .column = given->values + i * given->samples, .is_given = true};
+    }
+}
+
+/* They make a design table. The study's own, if any, goes on beside them line by line. */
+static void lay_out_given(tp_reader *r, tp_entries entries) {
+    tp_design *design = &r->plan->design;
+    int64_t count = r->plan->source.samples;
+    for (int i = 0; i < entries.count; i++) {
+        const tp_definition *definition = tp_names_find(&r->definitions, entries.at[i].name);
+        const tp_parameter_source *source = definition->context;
+        if (source->column && !source->is_given && count > design->samples)
+            tp_reject(r, design->origin, "%lld values are given, but the table has %lld for '%s'; give it values too",
+                      (long long)count, (long long)design->samples, definition->name);
+    }
+    design->method = TP_METHOD_TABLE;
+    design->samples = count;
 }
 
 static void define(tp_reader *r, const tp_entry *entry, const tp_names *settings) {
@@ -166,9 +201,11 @@ static void number_draws(tp_reader *r, tp_entries entries) {
 
 void tp_read_parameters(tp_reader *r, tp_yaml section, tp_yaml sampling, tp_yaml tables) {
     tp_entries entries = define_all(r, section);
+    take_given(r, entries);
     tp_declare_tables(r, tables);
     tp_yaml table = tp_read_method(r, sampling);
     if (table) tp_read_table(r, table);
+    if (r->plan->source.n_given) lay_out_given(r, entries);
     number_draws(r, entries);
     tp_parameter *parameters = TP_KEEP(r, tp_parameter, entries.count);
     for (int i = 0; i < entries.count; i++) {

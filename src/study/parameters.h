@@ -12,6 +12,7 @@ typedef struct tp_parameter_source {
     /* Of the table's column that replaces it. */
     const double *column;
     tp_dimension column_dimension;
+    bool is_given; /* the column is the caller's */
 } tp_parameter_source;
 
 /* Each gives the value of a parameter that has a draw, and fills in that draw and the description. */

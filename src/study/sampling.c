@@ -49,12 +49,13 @@ static int read_correlated(tp_reader *r, tp_yaml node) {
                   tp_offer_text(r, &offer, "the random ones are"));
     }
     const tp_parameter_source *source = definition->context;
-    if (source->role != TP_ROLE_RANDOM && !source->setting)
+    if (source->setting || source->is_given) return -1;
+    if (source->role != TP_ROLE_RANDOM)
         TP_REJECT(r, node->origin, "'%s' is not random, so it cannot be correlated; give it a distribution", name);
     return source->draw;
 }
 
-/* A pair with a parameter that --set has made constant is left out. */
+/* A pair with a parameter that --set or a caller's values have replaced is left out. */
 static void read_correlations(tp_reader *r, tp_yaml list) {
     if (!list || (!list->count && list->kind != TP_YAML_TEXT)) return;
     tp_expect_list(r, list, "correlations", 0, "[[a, b, 0.8]]");

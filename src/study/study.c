@@ -22,6 +22,18 @@ static const tp_field study_fields[] = {
     {.key = "tippe"},    {.key = "title"},   {.key = "parameters"}, {.key = "sampling"}, {.key = "model"},
     {.key = "analysis"}, {.key = "outputs"}, {.key = "series"},     {.key = "tables"},   {0}};
 
+static void keep_values(tp_reader *r) {
+    tp_source *source = &r->plan->source;
+    if (!source->n_given) return;
+    if (source->samples < 1 || (double)source->samples > TP_MAX_ROWS)
+        tp_reject_in(r, source->path, "each parameter must be given from 1 to %.0f values", TP_MAX_ROWS);
+    const char **names = TP_KEEP(r, const char *, source->n_given);
+    for (int i = 0; i < source->n_given; i++) names[i] = TP_KEEP_TEXT(r, "%s", source->given[i]);
+    size_t count = (size_t)source->n_given * (size_t)source->samples;
+    source->given = names;
+    source->values = memcpy(TP_KEEP(r, double, count), source->values, count * sizeof(double));
+}
+
 static void keep_source(tp_reader *r, const tp_source *given) {
     tp_source *source = &r->plan->source;
     *source = *given;
@@ -29,6 +41,7 @@ static void keep_source(tp_reader *r, const tp_source *given) {
     const char **settings = TP_KEEP(r, const char *, given->n_settings);
     for (int i = 0; i < given->n_settings; i++) settings[i] = TP_KEEP_TEXT(r, "%s", given->settings[i]);
     source->settings = settings;
+    keep_values(r);
     source->table = given->table ? TP_KEEP_TEXT(r, "%s", given->table) : NULL;
     source->files = given->files ? TP_KEEP_TEXT(r, "%s", given->files) : NULL;
     if (given->text && strlen(given->text) > (size_t)3 * TP_MAX_STUDY_MEGABYTES << 20)
@@ -111,6 +124,26 @@ tp_status tp_plan_load(const tp_source *source, tp_plan **plan, tp_error *err) {
     tp_plan_destroy(&owned->plan);
     if (err) *err = r.error;
     return status;
+}
+
+bool tp_plan_takes_any_values(const tp_plan *plan, int64_t count) {
+    const tp_analysis *analysis = &plan->analysis;
+    tp_expr span = analysis->type == TP_ANALYSIS_ASSEMBLY ? analysis->step : analysis->duration;
+    return !plan->source.table && (!plan->n_series || tp_is_constant(span)) &&
+           (double)count * (double)plan->design.points <= TP_MAX_ROWS;
+}
+
+void tp_plan_give(tp_plan *plan, const double *values, int64_t count) {
+    tp_design *design = &plan->design;
+    tp_source *source = &plan->source;
+    tp_draw *draws = (tp_draw *)design->draws; /* the plan's own */
+    for (int d = 0; d < design->n_draws; d++)
+        for (int i = 0; i < source->n_given; i++)
+            if (strcmp(plan->parameters[draws[d].parameter].name, source->given[i]) == 0)
+                draws[d] = (tp_draw){draws[d].parameter, count, values + i * count};
+    source->values = values;
+    source->samples = design->samples = design->replicates = count;
+    design->rows = design->points * count;
 }
 
 void tp_plan_destroy(tp_plan *plan) {

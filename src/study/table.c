@@ -77,6 +77,7 @@ static void take_column(reading *t, int index) {
     const tp_heading *heading = &table->headings[index];
     tp_parameter_source *source = heading->parameter->context;
     column c = {index, tp_cell_text(r, heading->name), .parameter = heading->parameter};
+    if (source->is_given) return;
     if (source->setting) {
         tp_warn_in(r, tp_place_in_table(table, heading->whole.start), "--set replaces the column '%s'", c.name);
         return;

@@ -1,0 +1,170 @@
+/* Rows from the caller's arrays, and what is made of rows in memory. */
+#include "support.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST = 100, POINTS = 9 };
+enum { G, V, T, SPEED, HEIGHT, COLUMNS };
+
+static const char THROW[] = "tippe: 1\n"
+                            "parameters: {g: 10 m/s^2, v: {distribution: uniform, min: 1, max: 2}, T: 1 s}\n"
+                            "model: {dimensions: 2, gravity: [0, -g], bodies: {stone: {mass: 1, inertia: 1, "
+                            "velocity: [0, v]}}}\n"
+                            "analysis: {type: penalty, duration: T}\n"
+                            "outputs: {speed: {final: stone.vy}}\n"
+                            "series: {every: 0.25, record: [stone.y]}\n";
+static const char *const NAMES[] = {"v", "g"};
+
+typedef struct table {
+    int8_t outcomes[MOST];
+    int32_t reasons[MOST];
+    int64_t steps[MOST];
+    double residuals[MOST], values[COLUMNS][MOST * POINTS], *columns[COLUMNS];
+} table;
+
+static tp_rows_def run(const tp_study *study, table *t) {
+    tp_rows_def rows = tp_rows_defaults();
+    for (int i = 0; i < COLUMNS; i++) t->columns[i] = t->values[i];
+    rows.count = tp_study_rows(study);
+    rows.outcomes = t->outcomes;
+    rows.reasons = t->reasons;
+    rows.steps = t->steps;
+    rows.residuals = t->residuals;
+    rows.columns = t->columns;
+    assert_ok(tp_study_run_rows(study, &rows, NULL, &err));
+    return rows;
+}
+
+static void other_values_need_no_other_compilation(void **state) {
+    (void)state;
+    static table t;
+    tp_study *study = load(THROW);
+    const char *text = NULL;
+    for (int count = 1; count <= MOST; count += 33) {
+        double values[2 * MOST];
+        for (int i = 0; i < count; i++) values[i] = i, values[count + i] = count;
+        assert_ok(tp_study_give(study, 2, NAMES, values, count, &err));
+        memset(values, 0, sizeof values);
+        if (!text) text = tp_study_name(study, TP_OUTPUTS, 0);
+        assert_ptr_equal(text, tp_study_name(study, TP_OUTPUTS, 0));
+        assert_int_equal(run(study, &t).count, count);
+        for (int i = 0; i < count; i++) {
+            assert_true(t.values[V][i] == i && t.values[G][i] == count && t.values[T][i] == 1);
+            assert_near(t.values[SPEED][i], i - count, 1e-9);
+            assert_near(t.values[HEIGHT][5 * i + 2], i / 2.0 - count / 8.0, 1e-9);
+        }
+    }
+    assert_true(tp_study_constant(study, T) == 1 && isnan(tp_study_constant(study, G)));
+    assert_ok(tp_study_set_number(study, "T", 2, &err));
+    run(study, &t);
+    assert_near(t.values[SPEED][MOST - 1], MOST - 1 - 2 * MOST, 1e-9);
+    tp_study_free(study);
+}
+
+static void series_follow_the_durations_that_are_given(void **state) {
+    (void)state;
+    static table t;
+    tp_study *study = load(THROW);
+    const double durations[][2] = {{0.5, 1}, {2, 0.5}, {2.1, 1}, {0.25, 0.25}};
+    for (int k = 0; k < 4; k++) {
+        assert_ok(tp_study_give(study, 1, (const char *[]){"T"}, durations[k], 2, &err));
+        assert_int_equal(tp_study_series_points(study), 1 + (int)(4 * fmax(durations[k][0], durations[k][1])));
+        run(study, &t);
+        assert_near(t.values[SPEED][0], t.values[V][0] - 10 * durations[k][0], 1e-9);
+    }
+    tp_study_free(study);
+}
+
+static void mistakes_are_named_and_change_nothing(void **state) {
+    (void)state;
+    static table t;
+    const double values[] = {3, 4, NAN, 1};
+    tp_study *study = load(THROW), *none;
+    assert_ok(tp_study_give(study, 2, NAMES, values, 2, &err));
+    assert_refused(tp_study_give(study, 1, (const char *[]){"vv"}, values, 1, &err), "no parameter 'vv'");
+    assert_refused(tp_study_give(study, 2, (const char *[]){"v", "v"}, values, 1, &err), "twice");
+    assert_refused(tp_study_give(study, 1, (const char *[]){NULL}, values, 1, &err), "name");
+    assert_refused(tp_study_give(study, 2, NAMES, values, 0, &err), "at least 1");
+    assert_refused(tp_study_give(study, 2, NAMES, values, INT64_MAX, &err), "must be given from 1 to");
+    assert_refused(tp_study_set(study, "g", "1", &err), "has been given values");
+    assert_refused(tp_study_set_samples(study, 5, &err), "one sample for each value");
+    tp_source_def source = tp_source_defaults();
+    assert_refused(tp_study_load(&source, &none, &err), "a path or a text");
+    run(study, &t);
+    assert_true(t.outcomes[0] == TP_ROW_INVALID_PARAMETERS && isnan(t.values[SPEED][0]));
+    assert_near(t.values[SPEED][1], 3, 1e-9);
+    tp_study_free(study);
+}
+
+static void a_source_makes_the_same_study(void **state) {
+    (void)state;
+    static table first, second;
+    tp_study *study = load(THROW), *copy;
+    assert_ok(tp_study_give(study, 1, NAMES + 1, (double[]){5, 6, 7}, 3, &err));
+    assert_ok(tp_study_set_seed(study, UINT64_MAX, &err));
+    assert_ok(tp_study_set(study, "T", "500 ms", &err));
+    tp_source_def source = tp_source_defaults();
+    assert_ok(tp_study_source(study, &source, &err));
+    assert_ok(tp_study_load(&source, &copy, &err));
+    run(study, &first);
+    tp_study_free(study);
+    run(copy, &second);
+    assert_memory_equal(first.values, second.values, sizeof first.values);
+    uint64_t seed = 0;
+    const tp_attribute *attribute;
+    for (int i = 0; (attribute = tp_study_attribute(copy, i)); i++)
+        if (strcmp(attribute->name, "seed") == 0) seed = attribute->numbers[0];
+    assert_true(seed == UINT64_MAX);
+    assert_string_equal(tp_study_description(copy, TP_OUTPUTS, 0), "final of stone.vy");
+    tp_study_free(copy);
+}
+
+static void assert_renders(const char *path, tp_rendering rendering, const char *words) {
+    char *text;
+    assert_ok(tp_file_render(path, rendering, &text, &err));
+    assert_true(strstr(text, words) && !strstr(text, "not drawn"));
+    tp_text_free(text);
+}
+
+static void rows_are_saved_summarised_and_replayed(void **state) {
+    (void)state;
+    static table t;
+    char folder[] = "api-XXXXXX", path[32], *text;
+    assert_non_null(mkdtemp(folder));
+    snprintf(path, sizeof path, "%s/out.h5", folder);
+    tp_study *study = load(THROW);
+    assert_ok(tp_study_give(study, 2, NAMES, (double[]){120, 126, 0, 0}, 2, &err));
+    tp_rows_def rows = run(study, &t);
+    assert_ok(tp_study_save_rows(study, &rows, path, NULL, &err));
+    assert_renders(path, TP_SUMMARY_TEXT, "123");
+    assert_renders(path, TP_SUMMARY_JSON, "\"mean\": 123,");
+    assert_renders(path, TP_REPORT_HTML, "given values of v");
+
+    tp_run_def again = tp_run_defaults();
+    assert_refused(tp_study_run_file(study, path, &again, &err), "whole result");
+    again.reuse = 1;
+    assert_ok(tp_study_run_file(study, path, &again, &err));
+    assert_ok(tp_study_give(study, 2, NAMES, (double[]){120, 127, 0, 0}, 2, &err));
+    assert_refused(tp_study_run_file(study, path, &again, &err), "exists");
+
+    again.replace = 1;
+    t.reasons[1] = -1;
+    assert_refused(tp_study_save_rows(study, &rows, path, &again, &err), "row 1");
+    assert_refused(tp_study_replay(study, 2, path, &again, &err), "no sample 2");
+    assert_ok(tp_study_replay(study, 1, path, &again, &err));
+    assert_renders(path, TP_REPORT_HTML, "stone.vy");
+    assert_refused(tp_file_render(path, TP_SUMMARY_JSON, &text, &err), "is a replay file");
+    assert_int_equal(unlink(path) | rmdir(folder), 0);
+    tp_study_free(study);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(other_values_need_no_other_compilation),
+                                       cmocka_unit_test(series_follow_the_durations_that_are_given),
+                                       cmocka_unit_test(mistakes_are_named_and_change_nothing),
+                                       cmocka_unit_test(a_source_makes_the_same_study),
+                                       cmocka_unit_test(rows_are_saved_summarised_and_replayed)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
