@@ -14,13 +14,13 @@ PYTHON=${PYTHON:-$([ -x /usr/bin/python3 ] && echo /usr/bin/python3 || echo pyth
     MPI_PACKAGES=(libopenmpi-dev openmpi-bin)
     TEST_PACKAGES=(libcmocka-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-mpmath python3-yaml
         python3-h5py python3-pandas python3-xarray python3-netcdf4 python3-h5netcdf netcdf-bin hdf5-tools chromium git
-        iproute2 strace pkg-config dpkg-dev file
+        python3-venv iproute2 strace pkg-config dpkg-dev file
         "${MPI_PACKAGES[@]}")
     # The tests start these daemons themselves, in a private network namespace.
     SLURM_PACKAGES=(slurmctld slurmd slurm-client munge)
     LINT_PACKAGES=(clang clang-format clang-tidy libclang-rt-dev libomp-dev libc6-dev-arm64-cross shellcheck python3-venv)
     PEER_PACKAGES=(g++ libsundials-dev libsiconos-numerics-dev libsuitesparse-dev libsleef-dev calculix-ccx python3-venv
-        python3-numpy python3-scipy python3-mpmath python3-yaml python3-h5py python3-pandas time iproute2 "${MPI_PACKAGES[@]}")
+        python3-numpy python3-scipy python3-mpmath python3-yaml python3-h5py python3-pandas python3-xarray python3-h5netcdf time iproute2 "${MPI_PACKAGES[@]}")
 }
 
 # Installs those of the named Debian packages that are missing. Without apt or the right to use it, only names them.
