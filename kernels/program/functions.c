@@ -35,7 +35,12 @@ static double part_of_numbers(double a, double b) { return b > 0 ? tp_part_at(tp
 
 static void piece_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b) {
     const tp_lookup *table = tp_as_address(b->lane[0]);
-    for (int i = 0; i < TP_LANES; i++) result->lane[i] = tp_piece_at(table, a->lane[i]);
+    for (int i = 0; i < TP_LANES; i++) {
+        int piece = tp_piece_at(table, a->lane[i]);
+        result->lane[i] = piece;
+        /* Each lane reads a long table at its own place, which is more streams than the processor follows. */
+        if (piece + 3 < table->count) __builtin_prefetch(&table->lists->pieces[piece + 3]);
+    }
 }
 
 static void part_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b) {

@@ -105,10 +105,7 @@ static void claim_pack(tp_worker *worker) {
     tp_sampler_draw(engine->sampler, indices, waiting->frame + engine->draw_slot);
     tp_derive(worker->deriver, waiting->frame + engine->draw_slot, waiting->count);
     tp_run(tp_setup_program(engine->build.compiler), waiting->frame);
-    if (worker->rest) {
-        tp_find_equilibrium(worker->rest, waiting->frame, waiting->count);
-        tp_run(tp_setup_program(engine->build.compiler), waiting->frame);
-    }
+    if (worker->rest) tp_find_equilibrium(worker->rest, waiting->frame, waiting->count);
     for (int lane = 0; lane < waiting->count; lane++) start_record(worker, waiting->rows[lane], lane);
 }
 

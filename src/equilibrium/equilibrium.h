@@ -14,5 +14,5 @@ const tp_equilibrium *tp_write_equilibrium(tp_build *build);
 tp_rest_work *tp_rest_work_create(const tp_equilibrium *search, tp_arena *arena); /* NULL without memory */
 void tp_rest_work_destroy(tp_rest_work *work);
 
-/* For the first `count` lanes. The set-up program has run in `frame`, and must run again after this. */
+/* For the first `count` lanes. The set-up program has run in `frame`, and this does the rest of its work. */
 void tp_find_equilibrium(tp_rest_work *work, tp_pack *frame, int count);

@@ -2,6 +2,7 @@
  * has no part in a direction along which nothing changes. mu is the greatest acceleration over the radius, so it fades
  * as the forces come to balance. */
 #include "equilibrium/writer.h"
+#include "expr/early.h"
 #include "mechanics/lengths.h"
 #include "mechanics/resting.h"
 #include "mechanics/sparse.h"
@@ -227,6 +228,7 @@ static bool hand_on(const writer *w) {
                       : w->zero;
     tp_hand_on_friction(w, rest + n_positions);
     build->rest = rest;
+    w->out->set_up = tp_end_early_programs(build->compiler);
     build->invalid = tp_select(tp_eq(build->invalid, w->zero), tp_slot(build->compiler, w->out->verdict, TP_PER_ROW),
                                build->invalid);
     return tp_build_status(build, NULL) == TP_OK;

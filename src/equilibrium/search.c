@@ -10,6 +10,9 @@ static const double STILL_DOWNHILL = 0.25, SHRINK = 0.25, GROWTH = 3;
 /* Springs that multipliers fail to relieve to this share become so many times stiffer, up to so many times. */
 static const double RELIEF = 0.1, HARDENING = 30;
 enum { MOST_HARDENINGS = 20, MOST_ITERATIONS = 40000, NEWTON_PROBES = 24, MOST_PROBES = 80 };
+/* The multipliers need not wait for the balance once a step has this share of the last one's descent, and leaves this
+ * share of its own. */
+static const double CONVERGING = 1e-2;
 /* They soften again after an increment that has moved a body by this share of its size. */
 static const double LEAST_SOFTENING_WAY = 1e-6;
 /* An increment aims at this share of the turn that it may have, and Newton's steps at so many times its reach. */
@@ -20,6 +23,7 @@ enum { EASY_ITERATIONS = 30, PATIENCE = 100, STALLED_CUT = 8 };
 typedef struct lane_state {
     double violation;           /* at the last update of the multipliers */
     double turned;              /* at the last cut of the increment */
+    double descent;             /* of the last step */
     int hardenings, iterations; /* the second are the increment's */
 } lane_state;
 
@@ -62,7 +66,7 @@ static void start_increment(searching *s, int64_t lane) {
     if (moved > SHRINK * *reach) *reach = growth * moved;
     *at(s, of->radius, lane) = RADIUS_OVER_REACH * *reach;
     *at(s, of->anchors, lane) = *at(s, of->at_anchor, lane) = 1;
-    *own = (lane_state){INFINITY, 1, own->hardenings, 0};
+    *own = (lane_state){INFINITY, 1, .hardenings = own->hardenings};
     if (!own->hardenings || moved < LEAST_SOFTENING_WAY) return;
     own->hardenings--;
     *at(s, of->hardness, lane) /= HARDENING;
@@ -105,13 +109,16 @@ static bool judge(searching *s, int64_t lane) {
     return false;
 }
 
-static bool accept(const searching *s, int64_t lane, int probes) {
+static bool accept(searching *s, int64_t lane, int probes) {
     const tp_equilibrium *of = s->of;
     double slope = *at(s, of->slope, lane), descent = *at(s, of->descent, lane), along = *at(s, of->along, lane);
     if (!(slope >= -OVERSHOOT * descent) && probes < MOST_PROBES) return false;
     *at(s, of->radius, lane) *= along == 1 && slope > STILL_DOWNHILL * descent ? GROWTH : fmax(along, SHRINK);
     *at(s, of->radius, lane) = fmin(*at(s, of->radius, lane), LONGEST_RADIUS);
     *at(s, of->accepts, lane) = 1;
+    bool converges = along == 1 && fabs(slope) < CONVERGING * descent && descent < CONVERGING * s->in[lane].descent;
+    *at(s, of->updates, lane) = converges && *at(s, of->violation, lane) > 1;
+    s->in[lane].descent = descent;
     return true;
 }
 
@@ -122,7 +129,7 @@ static void cut(const searching *s, int64_t lane, int probes) {
     *along = probes < NEWTON_PROBES && next > 0 && next < *along ? next : *along / 2;
 }
 
-static void search_lines(const searching *s, tp_lane_set moving) {
+static void search_lines(searching *s, tp_lane_set moving) {
     const tp_equilibrium *of = s->of;
     for (int probes = 0; moving; probes++) {
         tp_run(of->move, s->frame);
@@ -169,4 +176,5 @@ void tp_find_equilibrium(tp_rest_work *work, tp_pack *frame, int count) {
     for (int iteration = 0; s.lanes && iteration < MOST_ITERATIONS; iteration++) iterate(&s);
     TP_EACH_LANE (lane, s.lanes) end(&s, lane, *at(&s, of->wanderer, lane));
     tp_run(of->finish, frame);
+    tp_run(of->set_up, frame);
 }

@@ -40,7 +40,8 @@ struct tp_equilibrium {
     tp_program *bend;   /* and the rate at which that falls */
     tp_program
         *commit; /* where `accepts`, `updates` or `anchors` is 1: takes the pose, the multipliers or the anchor */
-    tp_program *finish; /* gives the answer */
+    tp_program *finish;       /* gives the answer */
+    const tp_program *set_up; /* all of a row that depends on that */
     /* NULL without friction. The first sets the points' springs and limits, which hold until the next step; the second
      * sets their friction. */
     tp_program *weigh, *rub;

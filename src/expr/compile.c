@@ -1,5 +1,6 @@
 #include "expr/compile.h"
 
+#include "expr/early.h"
 #include "expr/intern.h"
 #include "expr/listing.h"
 #include "expr/native/native.h"
@@ -45,6 +46,7 @@ struct tp_compiler {
     tp_arena arena;
     unit setup, *last; /* the first and last of a list */
     unit discard;      /* for when there is no memory */
+    unit *late;        /* NULL, or the rest of the set-up program. The early programs come before it in the list */
     int64_t reserved;
     int frame_size, n_gates, n_nestings;
     gate *gates;
@@ -109,6 +111,11 @@ tp_program *tp_program_begin(tp_compiler *compiler) {
     return &fresh->code.program;
 }
 
+const tp_program *tp_end_early_programs(tp_compiler *compiler) {
+    compiler->late = (unit *)tp_program_begin(compiler);
+    return &compiler->late->code.program;
+}
+
 void tp_assign(tp_program *program, int slot, tp_expr value) {
     unit *u = (unit *)program;
     tp_assignment *items =
@@ -143,6 +150,8 @@ static tp_status settle_assignments(unit *u, int32_t *marks, tp_error *err) {
     return TP_OK;
 }
 
+static bool sets_up(const unit *u) { return u == &u->compiler->setup || u == u->compiler->late; }
+
 static tp_status check_inputs(const unit *u, tp_error *err) {
     for (int i = 0; i < u->routine.count; i++) {
         tp_expr node = u->routine.values[i].node;
@@ -150,14 +159,14 @@ static tp_status check_inputs(const unit *u, tp_error *err) {
         int slot = node->input.index;
         if (node->input.kind != TP_INPUT_SLOT || slot < 0 || slot >= u->compiler->reserved)
             return misused(err, "an input is not a reserved slot", slot);
-        if (u == &u->compiler->setup && node->variation == TP_PER_STEP)
+        if (sets_up(u) && node->variation == TP_PER_STEP)
             return misused(err, "the set-up program reads a per-step value", slot);
     }
     return TP_OK;
 }
 
 static tp_status gather(unit *u, tp_layout *layout, tp_error *err) {
-    if (!tp_gather(&u->routine, u->assignments, u != &u->compiler->setup, layout)) return tp_out_of_memory(err);
+    if (!tp_gather(&u->routine, u->assignments, !sets_up(u), layout)) return tp_out_of_memory(err);
     return check_inputs(u, err);
 }
 
@@ -193,6 +202,48 @@ static bool note_nestings(const tp_compiler *compiler, tp_layout *layout) {
     return outer_of != NULL;
 }
 
+static void add_slot(slot_list *list, int slot, tp_arena *arena) {
+    int *slots = tp_arena_grow(arena, list->slots, list->count, sizeof *slots);
+    if (!slots) return;
+    list->slots = slots;
+    slots[list->count++] = slot;
+}
+
+/* By node id: it depends on a slot that an early program assigns. NULL without memory. */
+static const bool *find_late_nodes(const tp_compiler *compiler, tp_layout *layout) {
+    bool *is_late = TP_TAKE(layout->arena, bool, tp_graph_size(compiler->graph));
+    bool *is_assigned = TP_TAKE(layout->arena, bool, layout->reserved);
+    if (!is_late || !is_assigned) return NULL;
+    for (const unit *u = compiler->setup.next; u && u != compiler->late; u = u->next)
+        for (int i = 0; i < u->assignments.count; i++) is_assigned[u->assignments.items[i].slot] = true;
+    for (int id = 0; id < tp_graph_size(compiler->graph); id++) {
+        tp_expr node = tp_graph_node(compiler->graph, id);
+        if (node->op == TP_OP_INPUT && node->input.kind == TP_INPUT_SLOT && node->input.index < layout->reserved)
+            is_late[id] = is_assigned[node->input.index];
+        for (int k = 0; k < 3 && node->arg[k]; k++) is_late[id] |= is_late[node->arg[k]->id];
+    }
+    return is_late;
+}
+
+/* What the late program needs of the rest is hoisted in its turn. */
+static tp_status gather_late(tp_compiler *compiler, tp_layout *layout, tp_error *err) {
+    if (!(layout->is_late = find_late_nodes(compiler, layout))) return tp_out_of_memory(err);
+    tp_assignments *all = &compiler->setup.assignments;
+    int kept = 0, hoisted = layout->hoisted.count;
+    for (int i = 0; i < all->count; i++) {
+        if (layout->is_late[all->items[i].value->id])
+            tp_assign(&compiler->late->code.program, all->items[i].slot, all->items[i].value);
+        else
+            all->items[kept++] = all->items[i];
+    }
+    all->count = kept;
+    TP_TRY(gather(compiler->late, layout, err));
+    layout->is_late = NULL;
+    for (int i = hoisted; i < layout->hoisted.count; i++)
+        tp_assign(tp_setup_program(compiler), layout->hoisted.items[i].slot, layout->hoisted.items[i].value);
+    return TP_OK;
+}
+
 static tp_status gather_all(tp_compiler *compiler, tp_layout *layout, tp_error *err) {
     int32_t *marks = layout->by_slot = TP_TAKE(layout->arena, int32_t, layout->reserved);
     if (!marks) return tp_out_of_memory(err);
@@ -202,20 +253,17 @@ static tp_status gather_all(tp_compiler *compiler, tp_layout *layout, tp_error *
     layout->place_of = TP_TAKE(layout->arena, int32_t, tp_graph_size(compiler->graph));
     layout->value_of = TP_TAKE(layout->arena, int32_t, tp_graph_size(compiler->graph));
     if (!layout->place_of || !layout->value_of || !note_nestings(compiler, layout)) return tp_out_of_memory(err);
-    for (unit *u = compiler->setup.next; u; u = u->next) TP_TRY(gather(u, layout, err));
+    for (unit *u = compiler->setup.next; u; u = u->next)
+        if (u != compiler->late) TP_TRY(gather(u, layout, err));
+    const tp_assignments *made = &compiler->setup.assignments;
+    for (int i = 0; i < made->count; i++) add_slot(&compiler->loads, made->items[i].slot, &compiler->arena);
     for (int i = 0; i < layout->hoisted.count; i++)
         tp_assign(tp_setup_program(compiler), layout->hoisted.items[i].slot, layout->hoisted.items[i].value);
+    if (compiler->late) TP_TRY(gather_late(compiler, layout, err));
     return gather(&compiler->setup, layout, err);
 }
 
 static int ascending(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
-
-static void add_slot(slot_list *list, int slot, tp_arena *arena) {
-    int *slots = tp_arena_grow(arena, list->slots, list->count, sizeof *slots);
-    if (!slots) return;
-    list->slots = slots;
-    slots[list->count++] = slot;
-}
 
 static void add_reads(slot_list *list, const unit *u, tp_variation most) {
     for (int i = 0; i < u->routine.count; i++) {
@@ -238,10 +286,9 @@ static void list_slots(tp_compiler *compiler) {
     for (unit *u = &compiler->setup; u; u = u->next) {
         add_reads(&u->reads, u, TP_PER_STEP);
         sort_distinct(&u->reads);
-        if (u != &compiler->setup) add_reads(&compiler->loads, u, TP_PER_ROW);
     }
-    const tp_assignments *made = &compiler->setup.assignments;
-    for (int i = 0; i < made->count; i++) add_slot(&compiler->loads, made->items[i].slot, &compiler->arena);
+    for (const unit *u = (compiler->late ? compiler->late : &compiler->setup)->next; u; u = u->next)
+        add_reads(&compiler->loads, u, TP_PER_ROW);
     sort_distinct(&compiler->loads);
 }
 

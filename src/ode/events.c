@@ -3,6 +3,7 @@
  * leaves room for a crossing, or a peak, that its ends do not show. */
 #include "ode/work.h"
 
+#include <float.h>
 #include <math.h>
 
 /* A step of this share of what error control would take is no part of a search. */
@@ -11,6 +12,8 @@ static const double LONG_STEP = 1e-3;
 static const double FIRST_CUT = 0.5, LATER_CUT = 0.2;
 /* After a doubt, steps grow by 2, 4 and so on, up to this factor, before error control has them back. */
 static const double LAST_EASING = 16;
+/* A stair's level is known to this share of itself. */
+static const double STAIR_ROUNDING = 2 * DBL_EPSILON;
 /* Changes that are closer than this share of the duration count as chatter. */
 static const double CHATTER_TIME = 1e-9;
 enum { MOST_CHATTER = 200, NOISY_CHATTER = 16, GUESSES_BEFORE_BISECTION = 3 };
@@ -120,6 +123,9 @@ static tp_margin margin_of(const search *s, const tp_switch *of, tp_lane_set lan
     TP_EACH_LANE (lane, is_comparison ? 0 : lanes) {
         const trial t = {s->frame, lane};
         double edge = 0, sense = of->course ? sense_of(of, &t, &edge) : 0;
+        /* A step that aims at a stair aims past its rounding, or it would often end just short. */
+        if (of->kind == TP_STAIR && *at(&t, of->live_slot) == *at(&t, of->latched.slot))
+            edge -= sense * STAIR_ROUNDING * fabs(edge);
         for (int i = 0; i < 2; i++) {
             own[i].lane[lane] = of->course ? sense * (*at(&t, of->course->value[i].slot) - edge) : 1;
             own[2 + i].lane[lane] = of->course ? sense * *at(&t, of->course->slope[i].slot) : 0;

@@ -194,6 +194,7 @@ tp_switch *tp_ode_add_trigger(tp_ode_writer *w, tp_expr level, tp_register depth
 void tp_ode_reset(tp_ode_writer *w, tp_switch *s, tp_edge_kind on, int slot, tp_expr value);
 /* Gives the switches made so far their values in `initial`, the state at t = 0. Later ones start as false. */
 void tp_ode_start_switches(tp_ode_writer *w, tp_map *initial);
+void tp_ode_start_switch(tp_ode_writer *w, tp_switch *s, tp_map *initial);
 
 /* A function over the trial step, in `observe`: its values, and its slopes times the step. */
 typedef struct tp_step_course {

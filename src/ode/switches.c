@@ -74,14 +74,15 @@ void tp_ode_reset(tp_ode_writer *w, tp_switch *s, tp_edge_kind on, int slot, tp_
     s->is_started &= on != TP_RISES;
 }
 
+void tp_ode_start_switch(tp_ode_writer *w, tp_switch *s, tp_map *initial) {
+    tp_expr value = tp_map_get(initial, tp_map_get(w->unfrozen, s->live));
+    tp_map_set(initial, s->latched.value, value);
+    tp_assign(tp_setup_program(w->build->compiler), s->latched.slot, value);
+    s->is_started = true;
+}
+
 void tp_ode_start_switches(tp_ode_writer *w, tp_map *initial) {
-    for (int i = 0; i < w->out->n_switches; i++) {
-        tp_switch *s = w->out->switches[i];
-        tp_expr value = tp_map_get(initial, tp_map_get(w->unfrozen, s->live));
-        tp_map_set(initial, s->latched.value, value);
-        tp_assign(tp_setup_program(w->build->compiler), s->latched.slot, value);
-        s->is_started = true;
-    }
+    for (int i = 0; i < w->out->n_switches; i++) tp_ode_start_switch(w, w->out->switches[i], initial);
 }
 
 static tp_expr has_changed(const tp_switch *s) {

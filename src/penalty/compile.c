@@ -40,6 +40,10 @@ static bool write_equations(tp_writer *w) {
     w->response = tp_compliant_response(w->scene, w->latches, w->laws);
     if (!w->response || (w->crowd && !tp_write_pair_kinds(w->crowd))) return false;
     tp_switch_grips(w);
+    /* At an equilibrium, a touch that sets nothing need not be found, which would take a second evaluation. */
+    for (int i = 0; w->build->plan->analysis.is_static && i < w->scene->n_points; i++)
+        if (!w->touches[i]->n_resets && !w->scene->points[i].touch.is_used)
+            tp_ode_start_switch(w->ode, w->touches[i], w->initial);
     for (int i = 0; i < w->response->n_checks; i++) tp_ode_add_check(w->ode, w->response->checks[i]);
     for (tp_use use = 0; use < TP_USES; use++)
         w->observers[use] = tp_scene_observer(w->scene, w->response, tp_freezer(w->ode, use, notice, w));

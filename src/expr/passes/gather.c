@@ -95,7 +95,9 @@ static int value_of(gatherer *g, tp_expr root) {
     if (!known[root->id]) push(g, root);
     while (g->depth && !g->layout->arena->failed) {
         tp_expr node = g->stack[g->depth - 1];
-        bool leaf = !node->arg[0] || (g->hoist && node->variation != TP_PER_STEP);
+        bool is_hoisted =
+            g->layout->is_late ? !g->layout->is_late[node->id] : g->hoist && node->variation != TP_PER_STEP;
+        bool leaf = !node->arg[0] || is_hoisted;
         known[node->id] = 1 + (leaf ? add_leaf(g, node) : add_operation(g, node));
         if (known[node->id]) g->depth--;
     }
