@@ -260,25 +260,20 @@ void tp_add_shear_stiffness(const tp_rest_writer *w, tp_expr *matrix) {
     column c[TP_DIRECTIONS * TP_MOST_SIDES];
     for (const spring *s = w->springs; s < w->springs + w->n_springs; s++)
         for (int i = 0, count = list_columns(w, s->rows, s->n_rows, c); i < count; i++)
-            for (int j = 0; j <= i; j++) {
-                tp_expr *entry = &matrix[c[i].velocity * n + c[j].velocity];
-                add_entry(w, s, entry, s->stiffness, across_heading(s, c[i].of_rows, c[j].of_rows));
-                matrix[c[j].velocity * n + c[i].velocity] = *entry;
-            }
+            for (int j = 0; j < count; j++)
+                add_entry(w, s, &matrix[c[i].velocity * n + c[j].velocity], s->stiffness,
+                          across_heading(s, c[i].of_rows, c[j].of_rows));
 }
 
-bool tp_add_friction_coupling(const tp_rest_writer *w, tp_expr *matrix) {
+void tp_add_friction_coupling(const tp_rest_writer *w, tp_expr *matrix) {
     column c[TP_DIRECTIONS * TP_MOST_SIDES], normal[TP_DIRECTIONS * TP_MOST_SIDES];
-    bool any = false;
     for (const spring *s = w->springs; s < w->springs + w->n_springs; s++) {
         int count = list_columns(w, s->rows, s->n_rows, c), pressed = list_columns(w, &s->normal, 1, normal);
         for (int i = 0; i < count; i++)
             for (int j = 0; j < pressed; j++)
                 add_entry(w, s, &matrix[c[i].velocity * w->scene->n_velocities + normal[j].velocity],
                           tp_neg(tp_dot(c[i].of_rows, s->by_gap)), normal[j].of_rows.at[0]);
-        any |= count && pressed;
     }
-    return any;
 }
 
 tp_expr tp_shear_stiffness_along(const tp_rest_writer *w, const tp_expr *step) {

@@ -127,35 +127,49 @@ static tp_expr descent_along(const writer *w, const tp_expr *step) {
     return sum;
 }
 
-/* Has the step foresee what friction gains with the normal forces, and gives the work of that gain along it. Where the
- * determinant is negative, as for a locked wedge that slides out, that would point uphill. NULL without memory. */
-static tp_expr couple_friction(const writer *w, const tp_expr *stiffness, tp_expr *step) {
+/* Friction makes K unsymmetric, and gains with the normal forces. This has the step foresee both, and gives the work of
+ * that gain along it. Where the determinant is negative, as for a locked wedge that slides out, it would point uphill.
+ * Positive pivots show stability too, where the symmetric part alone does not. NULL without memory. */
+static tp_expr couple_friction(const writer *w, const tp_expr *stiffness, tp_expr balanced, tp_expr *step,
+                               tp_expr *unstable) {
     pivoting p;
     const tp_expr *coupled = solve(w, stiffness, false, &p);
     if (!coupled) return NULL;
     tp_expr gain = tp_neg(tp_friction_coupling_along(w, coupled)), descent = tp_add(descent_along(w, coupled), gain);
     tp_expr serves = tp_and(tp_gt(p.sign, w->zero), tp_and(tp_gt(descent, w->zero), tp_is_finite(descent)));
     for (int j = 0; j < w->scene->n_velocities; j++) step[j] = tp_select(serves, coupled[j], step[j]);
+    *unstable = tp_select(tp_and(tp_eq(p.unstable, w->zero), tp_or(serves, balanced)), w->zero, *unstable);
     return tp_select(serves, gain, w->zero);
+}
+
+/* NULL without memory. */
+static tp_expr *symmetric_part(const writer *w, const tp_expr *matrix) {
+    int n = w->scene->n_velocities;
+    tp_expr *part = TP_TAKE(w->build->arena, tp_expr, n * n);
+    for (int i = 0; part && i < n; i++)
+        for (int j = 0; j <= i; j++) {
+            tp_expr a = matrix[i * n + j], b = matrix[j * n + i];
+            part[i * n + j] = part[j * n + i] = a == b ? a : tp_scale(0.5, a && b ? tp_add(a, b) : a ? a : b);
+        }
+    return part;
 }
 
 /* Gives that work. NULL without memory. */
 static tp_expr write_newton(const writer *w) {
     tp_equilibrium *out = w->out;
-    int entries = w->scene->n_velocities * w->scene->n_velocities;
-    tp_expr *stiffness = tp_stiffness_matrix(w), *coupled = TP_TAKE(w->build->arena, tp_expr, entries);
-    if (!stiffness || !coupled) return NULL;
-    tp_add_shear_stiffness(w, stiffness);
-    for (int i = 0; i < entries; i++) coupled[i] = stiffness[i];
-    bool couples = tp_add_friction_coupling(w, coupled);
+    tp_expr *coupled = tp_stiffness_matrix(w);
+    if (coupled) tp_add_shear_stiffness(w, coupled);
+    tp_expr *stiffness = coupled ? symmetric_part(w, coupled) : NULL;
+    if (!stiffness) return NULL;
+    tp_add_friction_coupling(w, coupled);
     tp_expr pull = greatest_pull(w), viscosity = w->way ? write_increment(w, pull) : w->zero;
-    tp_expr balanced = is_balanced(w, coupled, viscosity),
-            mu = tp_add(tp_div(pull, tp_held(w, out->radius)), viscosity);
+    tp_expr balanced = is_balanced(w, w->way ? coupled : stiffness, viscosity);
+    tp_expr mu = tp_add(tp_div(pull, tp_held(w, out->radius)), viscosity);
     damp(w, stiffness, mu, balanced);
     damp(w, coupled, mu, balanced);
     pivoting p;
     tp_expr *step = solve(w, stiffness, true, &p);
-    tp_expr gain = !step ? NULL : couples ? couple_friction(w, coupled, step) : w->zero;
+    tp_expr gain = !step ? NULL : w->way ? couple_friction(w, coupled, balanced, step, &p.unstable) : w->zero;
     if (!gain) return NULL;
     for (int j = 0; j < w->scene->n_velocities; j++) tp_assign(out->newton, w->step_slot + j, step[j]);
     out->unstable = tp_give(w, out->newton, p.unstable);
@@ -211,7 +225,7 @@ static tp_scene *create_scene(tp_build *build) {
     int64_t pairs = 0;
     for (int c = 0; c < plan->model.n_contacts; c++) pairs += plan->model.contacts[c].n_pairs;
     tp_scene *scene = pairs <= MOST_PAIRS ? tp_scene_create(build, NULL) : NULL;
-    if (pairs > MOST_PAIRS || (scene && (scene->tallies || scene->n_velocities > MOST_VELOCITIES)))
+    if (pairs > MOST_PAIRS || (scene && scene->n_velocities > MOST_VELOCITIES))
         tp_refuse(build, plan->analysis.origin,
                   "this model is too large for the search for equilibrium; let it settle from the given pose");
     return tp_build_status(build, NULL) == TP_OK ? scene : NULL;

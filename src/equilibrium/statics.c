@@ -205,9 +205,7 @@ tp_expr *tp_stiffness_matrix(const tp_rest_writer *w) {
         for (int i = 0; i < n; i++) {
             tp_expr slope =
                 feels(scene, reads + i * positions, body, d % TP_DIRECTIONS) ? tp_map_get(along, w->force[i]) : zero;
-            if (tp_is_value(slope, 0)) continue;
-            tp_expr *entry = &matrix[i * n + j];
-            *entry = matrix[j * n + i] = tp_fma(tp_like(zero, i == j ? -1 : -0.5), slope, *entry ? *entry : zero);
+            if (!tp_is_value(slope, 0)) matrix[i * n + j] = tp_neg(slope);
         }
     }
     return matrix;

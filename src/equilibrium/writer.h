@@ -64,7 +64,7 @@ static inline tp_vec tp_body_part(const tp_rest_writer *w, const tp_expr *of, in
 bool tp_write_statics(tp_rest_writer *w);
 /* The derivative along a displacement, which has a number for each velocity. Friction is held as it is. */
 tp_map *tp_derivative_along(const tp_scene *scene, const tp_expr *step);
-/* Minus those derivatives of the forces, made symmetric: n by n for n velocities, with NULL for 0. NULL without memory.
+/* Minus those derivatives of the forces: n by n for n velocities, with NULL for 0. NULL without memory.
  */
 tp_expr *tp_stiffness_matrix(const tp_rest_writer *w);
 
@@ -77,8 +77,8 @@ tp_vec tp_way_of_material(const tp_rest_writer *w, const tp_scene_point *point, 
 bool tp_write_friction(tp_rest_writer *w, tp_load *loads);
 /* Adds the tangential springs to a stiffness matrix. */
 void tp_add_shear_stiffness(const tp_rest_writer *w, tp_expr *matrix);
-/* Adds what friction gains with the normal forces, which is not symmetric. Gives whether there is any. */
-bool tp_add_friction_coupling(const tp_rest_writer *w, tp_expr *matrix);
+/* Adds what friction gains with the normal forces, which is not symmetric. */
+void tp_add_friction_coupling(const tp_rest_writer *w, tp_expr *matrix);
 /* step' matrix step, for each of those two parts. */
 tp_expr tp_shear_stiffness_along(const tp_rest_writer *w, const tp_expr *step);
 tp_expr tp_friction_coupling_along(const tp_rest_writer *w, const tp_expr *step);

@@ -154,8 +154,10 @@ bool tp_find_points(tp_scene *scene) {
     tp_scene_point *points = TP_TAKE(scene->build->arena, tp_scene_point, 0);
     bool compliant = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY;
     tp_map *plain = compliant ? tp_substitution(scene->build->graph, NULL, NULL) : NULL;
-    /* A crowd has no place for inner points. */
-    bool stepped = scene->build->plan->analysis.type == TP_ANALYSIS_TIMESTEP && !scene->model.n_inner_contacts;
+    /* A crowd has no place for inner points, and the search for rest needs every point. */
+    bool seeks_rest = scene->build->plan->analysis.starts_at_rest && !scene->build->rest;
+    bool stepped =
+        scene->build->plan->analysis.type == TP_ANALYSIS_TIMESTEP && !scene->model.n_inner_contacts && !seeks_rest;
     int most = scene->n_velocities > TP_MOST_LANE_VELOCITIES ? MOST_ROW_POINTS : MOST_LANE_POINTS;
     int to_come = 0; /* pairs, each of which has a point at least */
     for (int c = 0; c < scene->model.n_contacts; c++) to_come += scene->model.contacts[c].n_pairs;

@@ -251,3 +251,20 @@ def test_an_oval_rolls_onto_its_flat_side_or_leans_under_a_torque(tippe: Any, an
 
     assert_allclose(r.a_angle, [brentq(lambda x, m=m: lifting(x) - m, -0.1, 0.6) for m in r.torque], atol=1e-3)
     assert_allclose(r.c_force, G, rtol=1e-4)
+
+
+def test_a_ball_joint_holds_its_arm_within_the_friction_circle(tippe: Any) -> None:
+    skin = {"skin": {"type": "sphere", "radius": 0.01, "at": ["-0.1 * sin(0.5)", "0.1 * cos(0.5)", 0]}}
+    arm = {"mass": 0.5, "inertia": 1e-3, "position": ["0.1 * sin(0.5)", "-0.1 * cos(0.5)", 0], "shapes": skin}
+    r = tippe.run(
+        study(
+            STATIC,
+            "a.x a.skin.x",
+            {"mu": values(0.05, 0.3)},
+            dimensions=3,
+            gravity=[0, -G, 0],
+            bodies={"ground": {"fixed": True, "shapes": {"cup": {"type": "socket", "radius": 0.0101}}}, "a": arm},
+            contacts={"c": touch("a", "ground", friction="mu")},
+        )
+    )
+    assert_allclose(r.a_x - r.a_skin_x, 0.01 * np.sin(np.arctan(r.mu)), rtol=1e-3)
