@@ -61,7 +61,7 @@ class Compiled:
             for kind in (PARAMETERS, OUTPUTS, SERIES)
             for index in range(lib.tp_study_count(self.handle, kind))
         ]
-        self.is_slow = False  # a few of its rows have taken too long to be run without a thread
+        self.is_slow = False  # its last run took too long to do without a thread
         self.template: Any = None  # a Dataset like the last small one, which is quicker to copy than to make
 
     def _column(self, kind: int, index: int) -> Column:

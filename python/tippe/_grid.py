@@ -37,7 +37,7 @@ def _by_dimension(values: Mapping[str, Any], labelled: dict[str, xr.DataArray]) 
         spread = xr.broadcast(*xr.align(*labelled.values(), join="exact"))
     except ValueError as error:
         raise _refuse(labelled, f"; {error}") from None
-    coords = {key: item.variable for array in spread for key, item in array.coords.items()}
+    coords = {key: item.variable for array in spread for key, item in array.coords.items() if key not in values}
     coords |= {name: array.variable for name, array in labelled.items() if array.dims == (name,)}
     arrays = {name: array.values for name, array in zip(labelled, spread, strict=True)}
     return Grid(spread[0].shape, spread[0].dims, coords), {**values, **arrays}

@@ -4,6 +4,7 @@ import contextlib
 import ctypes as c
 import math
 import os
+import time
 from collections.abc import Hashable, Iterator
 from typing import Any
 
@@ -22,6 +23,7 @@ Arrays = dict[str, NDArray[Any]]
 _OUTCOMES = {"status": np.int8, "tippe_reason": np.int32, "steps": np.int64, "residual": np.float64}
 _ROW_NUMBERS = "tippe_row"  # where `sample` does not hold them
 _PACK = 32  # rows that one thread computes at once
+_BRIEF_SECONDS = 0.02  # that `briefly` allows
 _FEW_ROWS = 1 << 16  # for which making a Dataset costs a share of the time that shows
 _MEMORY_BYTES = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
@@ -98,9 +100,9 @@ def compute(study: Compiled, grid: Grid, threads: int | None, progress: Progress
     # A thread would cost a good share of a short call's time. One that proves long starts again.
     if arrays["status"].size <= _PACK and not study.is_slow and threads in (None, 1) and not callable(progress):
         call(lib.tp_study_run_rows, study.handle, rows, briefly())
-        study.is_slow = Status.NOT_RUN in arrays["status"].ravel().tolist()
-        if not study.is_slow:
+        if Status.NOT_RUN not in arrays["status"].ravel().tolist():
             return _dataset(study, arrays, grid)
+    start = time.monotonic()
     try:
         perform(lambda job: call(lib.tp_study_run_rows, study.handle, rows, job.settings()), threads, progress)
     except Interrupted as stop:
@@ -108,6 +110,7 @@ def compute(study: Compiled, grid: Grid, threads: int | None, progress: Progress
         done = np.count_nonzero(arrays["status"] != Status.NOT_RUN)
         stop.args = (f"{done} of {arrays['status'].size} rows are finished, and are in this exception's `partial`",)
         raise
+    study.is_slow = time.monotonic() - start > _BRIEF_SECONDS
     return _dataset(study, arrays, grid)
 
 

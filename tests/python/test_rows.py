@@ -151,6 +151,7 @@ def test_a_failed_row_is_a_status_and_nan(throw):
         ({"g": [1, 2], "v": [1, 2, 3]}, r"do not broadcast together: 'g' has shape \(2,\), 'v' has shape \(3,\)"),
         ({"g": xr.DataArray([1, 2], {"k": [0, 1]}), "v": xr.DataArray([1, 2], {"k": [1, 2]})}, "do not broadcast"),
         ({"g": xr.DataArray([1, 2], dims="time")}, "its own 'time'"),
+        ({"g": xr.DataArray([1, 2], {"v": [1, 2]}), "v": 5}, "its own 'v'"),
         ({"g": "10 m/s^2"}, "'g' must be a real number in SI units"),
         ({"g": 1j}, "real number"),
         ({"g": None}, "real number"),
