@@ -23,6 +23,7 @@ class Scene:
     prepare: Callable[..., None]
     error: Callable[..., float]
     step: float = 1e-3
+    assets: str = ""
 
     def run(self, setting: str, rows: np.ndarray) -> tuple[float, float]:
         """The seconds that a step takes, and the worst error."""
@@ -30,6 +31,7 @@ class Scene:
             <mujoco>
               <option timestep="{self.step}" gravity="{self.gravity}" {setting}/>
               <default><geom friction="0.3"/></default>
+              <asset>{self.assets}</asset>
               <worldbody><geom type="plane" size="0 0 1"/>{self.bodies}</worldbody>
             </mujoco>""")
         data = mujoco.MjData(model)

@@ -2,6 +2,7 @@
 
 #include "expr/scalar.h"
 #include "geometry/contour/ends.h"
+#include "geometry/ellipsoid/features.h"
 
 #include <string.h>
 
@@ -37,9 +38,17 @@ static double inside_by(const tp_fence *fence, const tp_motion *a_to_b) {
            (fence->point_side ? tp_inner(turned, a_to_b->shift) : -tp_inner(fence->vector[1], a_to_b->shift));
 }
 
-double tp_share_within(const tp_fence *fence, const tp_motion *a_to_b, double depth) {
-    double s = inside_by(fence, a_to_b);
+double tp_share_within(const tp_fence *fence, const tp_motion *a_to_b, const tp_pair_state *state) {
+    double depth = -state->gap, s = fence->point_side == TP_ABOUT_ELLIPSOID ? tp_inside_about_ellipsoid(fence, state)
+                                                                            : inside_by(fence, a_to_b);
     return depth > 0 ? tp_smooth_step((s / depth - fence->slope) / fence->ramp) : s > 0;
+}
+
+static bool is_on_rim(tp_pair_kind kind) { return kind == TP_ON_RIM || kind == TP_UNDER_RIM; }
+static bool is_under(tp_pair_kind kind) { return kind == TP_UNDER_FACE || kind == TP_UNDER_RIM; }
+
+double tp_surface_from_place(tp_pair_kind kind, const tp_side side[2], double gap) {
+    return is_under(kind) ? gap + tp_sweep_of(&side[1]) : kind == TP_ON_CONTOURS ? 0 : -tp_sweep_of(&side[0]);
 }
 
 static double squared_sine(const tp_feature_pair *pair, const tp_motion *a_to_b) {
@@ -59,7 +68,7 @@ static double lean_of_ridge(const tp_ridge *ridge, tp_triple out) {
 
 /* `normal` is in side 1's frame. */
 static double lean_of(const tp_feature_pair *pair, const tp_motion *a_to_b, tp_triple normal) {
-    if (pair->kind == TP_ON_RIM) return -1;
+    if (is_on_rim(pair->kind)) return -1;
     if (pair->kind == TP_UNDER_FACE) return lean_of_vertex(pair->feature[1].vertex, tp_times(-1, normal));
     tp_motion back = tp_reversed(a_to_b);
     tp_triple in_a = tp_turned(&back, normal);
@@ -70,18 +79,20 @@ static double lean_of(const tp_feature_pair *pair, const tp_motion *a_to_b, tp_t
 
 tp_pair_state tp_state_of_pair(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b) {
     if (pair->kind == TP_ON_CONTOURS) return tp_state_of_track(pair, side, a_to_b);
+    if (tp_ellipsoid_of(side)) return tp_state_of_ellipsoid_pair(pair, side, a_to_b);
     tp_triple at = tp_moved(a_to_b, pair->point[0]), apart = tp_minus(at, pair->point[1]);
     tp_triple a = tp_turned(a_to_b, pair->direction[0]), b = pair->direction[1];
     tp_pair_state state = {.share = pair->weight, .normal = tp_plus(a, 1, b), .place = at};
-    if (pair->kind == TP_UNDER_FACE) state.place = pair->point[1];
-    if (pair->kind == TP_ON_RIM) state.normal = tp_direction(tp_plus(apart, -tp_inner(apart, b), b));
+    if (is_under(pair->kind)) state.place = pair->point[1];
+    if (is_on_rim(pair->kind))
+        state.normal = tp_direction(tp_plus(apart, -tp_inner(apart, state.normal), state.normal));
     if (pair->kind == TP_CROSSING) {
         double q = squared_sine(pair, a_to_b), rise = greater(1 - pair->least_square / q, 0);
         state.normal = tp_direction(tp_across(a, b));
         state.place = tp_plus(at, -tp_inner(apart, tp_across(b, state.normal)) / sqrt(q), a);
         state.share *= rise * rise * (1 - pair->flatness + pair->flatness * q);
     }
-    state.level = state.gap = tp_inner(state.normal, apart) - (side[0].solid ? 0 : side[0].radius) + pair->offset;
+    state.level = state.gap = tp_inner(state.normal, apart) - tp_sweeps_of(side) + pair->offset;
     if (pair->kind == TP_CROSSING) {
         double width = lesser(tp_bounds_of_region(side[0].solid, side[0].region).width,
                               tp_bounds_of_region(side[1].solid, side[1].region).width);
@@ -91,7 +102,7 @@ tp_pair_state tp_state_of_pair(const tp_feature_pair *pair, const tp_side side[2
     for (const tp_fence *fence = pair->fences; fence < pair->fences + pair->n_fences; fence++) {
         double edge = fence->slope - fence->ramp;
         state.level = greater((-inside_by(fence, a_to_b) - edge * state.gap) / sqrt(1 + edge * edge), state.level);
-        state.share *= tp_share_within(fence, a_to_b, -state.gap);
+        state.share *= tp_share_within(fence, a_to_b, &state);
     }
     if (!(state.gap < 0)) state.share = 0;
     return state;
@@ -106,6 +117,7 @@ typedef struct fencing {
     double reach, depth;
     double sine;                     /* of the pair's own ridges, or 1 */
     double distance[TP_MOST_FENCES]; /* of each fence so far */
+    bool is_rigid;
 } fencing;
 
 /* A fence about a point of one side. All else is in the other side's frame. */
@@ -160,7 +172,9 @@ static void keep_nearest(fencing *f, tp_fence fence, double distance) {
     for (int i = 0; i < pair->n_fences; i++) {
         const tp_fence *other = &pair->fences[i];
         int plane = 1 - fence.point_side;
-        if (pair->kind != TP_CROSSING && tp_inner(other->vector[plane], fence.vector[plane]) > 1 - 1e-12) place = i;
+        if (pair->kind != TP_CROSSING && other->point_side == fence.point_side &&
+            tp_inner(other->vector[plane], fence.vector[plane]) > 1 - 1e-12)
+            place = i;
     }
     if (place == TP_MOST_FENCES)
         for (int i = place = 0; i < TP_MOST_FENCES; i++)
@@ -171,21 +185,34 @@ static void keep_nearest(fencing *f, tp_fence fence, double distance) {
     f->distance[place] = distance;
 }
 
+/* Whether the normal turns smoothly on from a convex rim, so that the fence stands square on it. Rounded solids do that
+ * while their cores are apart. In `penalty`, a turn that would be lost in the ramps is taken at once. */
+static bool rolls_over(const fencing *f, const rim *r, rival next) {
+    double radius = tp_sweeps_of(f->side);
+    if (r->turn != TP_CONVEX || radius == 0) return false;
+    if (!f->side[0].solid || is_on_rim(f->pair->kind)) return true;
+    return f->depth < radius && (f->is_rigid || next.slope > TP_SHALLOW_VALLEY / 2);
+}
+
 static void add_fence(fencing *f, const rim *r) {
     const tp_side *owner = &f->side[1 - r->point_side];
-    double radius = f->side[0].solid ? 0 : f->side[0].radius;
+    double radius = tp_sweeps_of(f->side);
     tp_fence fence = {.key = r->key, .point_side = r->point_side, .offset = tp_inner(r->outward, r->on_plane)};
     fence.vector[r->point_side] = r->point;
     fence.vector[1 - r->point_side] = r->outward;
     bool is_valley =
         r->turn == TP_CONCAVE && tp_inner(r->next_normal, r->normal) > 1 - TP_SHALLOW_VALLEY * TP_SHALLOW_VALLEY / 2;
-    rival next = is_valley || (r->turn == TP_CONVEX && radius == 0) ? first_rival(f, r) : (rival){0, 1};
-    fence.slope = next.slope;
+    bool has_corner = radius == 0 || (f->side[0].solid && !is_on_rim(f->pair->kind));
+    rival next = is_valley || (r->turn == TP_CONVEX && has_corner) ? first_rival(f, r) : (rival){0, 1};
+    bool rolls = rolls_over(f, r, next);
+    fence.slope = rolls ? 0 : next.slope;
     fence.offset += fence.slope * radius;
     fence.ramp = lesser(tp_ramp_of_slope(fence.slope),
                         greater(WIDEST_RAMP / FULL_RAMP_SINE * lesser(f->sine, next.sine), TP_RAMP_DEPTH));
     /* A ball goes over to a rim with the same depth and normal. */
-    if (radius > 0 && r->turn == TP_CONVEX) fence.ramp = TP_RAMP_DEPTH;
+    if (rolls) fence.ramp = tp_are_rounded(f->side) ? TP_ROUNDED_RAMP * f->sine : TP_RAMP_DEPTH;
+    if (!rolls && tp_are_rounded(f->side))
+        fence.ramp = lesser(TP_ROUNDED_RAMP * lesser(f->sine, next.sine), fence.ramp);
     if (r->turn == TP_CONCAVE && !is_valley) {
         fence.offset += TP_PAST_CONCAVE * lesser(tp_bounds_of_region(owner->solid, owner->region).width, r->chord);
         fence.ramp = TP_RAMP_DEPTH;
@@ -193,7 +220,7 @@ static void add_fence(fencing *f, const rim *r) {
     /* After a turn its ramp may be the widest, and whether it was known then must not be a matter of chance. */
     double inside = inside_by(&fence, f->a_to_b), edge = greater(fence.slope + fence.ramp, 0);
     if (inside < (1 + edge) * f->reach + greater(edge, WIDEST_RAMP) * f->depth)
-        keep_nearest(f, fence, fabs(inside) + r->aside);
+        keep_nearest(f, fence, is_on_rim(f->pair->kind) ? inside : fabs(inside) + r->aside);
 }
 
 static void fence_face(fencing *f, int point_side) {
@@ -224,27 +251,80 @@ static void fence_crossing(fencing *f, int own_side, tp_triple normal) {
     }
 }
 
-static void fence_rim(fencing *f) {
-    const tp_ridge *ridge = f->pair->feature[1].ridge;
-    const tp_vertex *vertex = f->pair->feature[1].vertex;
-    rim r = {.point = f->pair->point[0], .on_plane = f->pair->point[1], .turn = TP_CONVEX};
-    for (int i = 0; i < (ridge ? 4 : vertex->n_edges); i++) {
-        int end = i % 2;
-        if (!ridge) {
-            r.key = &vertex->edges[i];
-            r.outward = vertex->edges[i];
-        } else if (i < 2) {
-            r.key = &ridge->outward[i];
-            r.outward = tp_times(-1, ridge->outward[i]);
-        } else {
-            r.key = &ridge->end[end];
-            r.outward = tp_times(end ? 1 : -1, ridge->direction);
-            r.on_plane = ridge->end[end];
-            r.turn = ridge->turn[end];
-            r.chord = ridge->chord[end];
-        }
+/* The other side's point must be behind each edge of side `owner`'s vertex. */
+static void fence_vertex(fencing *f, int owner) {
+    const tp_vertex *vertex = f->pair->feature[owner].vertex;
+    for (const tp_triple *edge = vertex->edges; edge < vertex->edges + vertex->n_edges; edge++)
+        add_fence(f, &(rim){edge, !owner, f->pair->point[!owner], .on_plane = vertex->at, *edge, .turn = TP_CONVEX});
+}
+
+/* One limit on the normals about a ridge: they may not go along `outward`. */
+typedef struct limit {
+    const void *key;
+    tp_triple outward;
+    double sine; /* between the ridge and the edge that sets it, or 1 */
+} limit;
+
+/* Narrows the arc of normals about a ridge to those along which a vertex is foremost, and gives whether enough is left.
+ * An edge that runs along the ridge sets no limit: its far end is a point of its own. */
+static bool narrow_arc(const fencing *f, int owner, limit limits[2]) {
+    const tp_ridge *ridge = f->pair->feature[owner].ridge;
+    const tp_vertex *vertex = f->pair->feature[!owner].vertex;
+    tp_triple end[2] = {ridge->normal[0], ridge->normal[1]};
+    for (const tp_triple *own = vertex->edges; own < vertex->edges + vertex->n_edges; own++) {
+        tp_triple edge = tp_turned(&f->to[owner], *own);
+        edge = tp_plus(edge, -tp_inner(edge, ridge->direction), ridge->direction);
+        double sine = tp_length(edge), rise[2] = {tp_inner(edge, end[0]), tp_inner(edge, end[1])};
+        if (greater(rise[0], rise[1]) < (f->is_rigid ? -TP_MOST_LEAN : 0) && sine > TP_NEARLY_ALONG) return false;
+        if (f->is_rigid || sine <= TP_NEARLY_ALONG || lesser(rise[0], rise[1]) >= 0) continue;
+        int k = rise[1] < 0;
+        end[k] = tp_direction(tp_plus(tp_times(rise[!k], end[k]), -rise[k], end[!k]));
+        limits[k] = (limit){own, tp_times(-1 / sine, edge), sine};
+    }
+    return f->is_rigid || tp_length(tp_minus(end[0], end[1])) > TP_SHALLOW_VALLEY;
+}
+
+/* Of side `owner`'s ridge, and the other's ball or vertex. False if they never touch first. */
+static bool fence_ridge(fencing *f, int owner) {
+    const tp_ridge *ridge = f->pair->feature[owner].ridge;
+    limit limits[2];
+    for (int k = 0; k < 2; k++) limits[k] = (limit){&ridge->outward[k], tp_times(-1, ridge->outward[k]), 1};
+    if (f->pair->feature[!owner].vertex && !narrow_arc(f, owner, limits)) return false;
+    rim r = {.point_side = !owner, .point = f->pair->point[!owner], .on_plane = ridge->end[0], .turn = TP_CONVEX};
+    for (int k = 0; k < 2; k++) {
+        r.key = limits[k].key;
+        r.outward = limits[k].outward;
+        f->sine = limits[k].sine;
         add_fence(f, &r);
     }
+    f->sine = 1;
+    for (int k = 0; k < 2; k++) {
+        r.key = &ridge->end[k];
+        r.outward = tp_times(k ? 1 : -1, ridge->direction);
+        r.on_plane = ridge->end[k];
+        r.turn = ridge->turn[k];
+        r.chord = ridge->chord[k];
+        add_fence(f, &r);
+    }
+    return true;
+}
+
+/* Whether two vertices lie as the corners of flush faces do. Their faces and ridges then hold all of the dent. */
+static bool are_flush(const fencing *f) {
+    const tp_vertex *a = f->pair->feature[0].vertex, *b = f->pair->feature[1].vertex;
+    int alike = 0;
+    for (int i = 0; i < a->n_edges; i++)
+        for (int j = 0; j < b->n_edges; j++)
+            alike += tp_length(tp_minus(tp_turned(f->a_to_b, a->edges[i]), b->edges[j])) < TP_SHALLOW_VALLEY;
+    return alike >= 2;
+}
+
+static bool fence_rim(fencing *f) {
+    const tp_feature *features = f->pair->feature;
+    if (features[0].ridge || features[1].ridge) return fence_ridge(f, !features[0].ridge);
+    if (features[0].vertex && !f->is_rigid && are_flush(f)) return false;
+    for (int owner = 1; owner >= 0 && features[owner].vertex; owner--) fence_vertex(f, owner);
+    return true;
 }
 
 /* How nearly the normal is that of a face on each side. */
@@ -272,9 +352,13 @@ static bool place_crossing(tp_feature_pair *pair, const tp_motion *a_to_b) {
 
 static bool place(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b) {
     const tp_feature *f = pair->feature;
-    pair->kind = f[1].face ? TP_ON_FACE : f[0].face ? TP_UNDER_FACE : f[0].ridge ? TP_CROSSING : TP_ON_RIM;
+    pair->kind = f[1].face     ? TP_ON_FACE
+                 : f[0].face   ? TP_UNDER_FACE
+                 : !f[0].ridge ? TP_ON_RIM
+                 : f[1].ridge  ? TP_CROSSING
+                               : TP_UNDER_RIM;
     if (pair->kind == TP_CROSSING) return place_crossing(pair, a_to_b);
-    const tp_vertex *corner = pair->kind == TP_ON_RIM ? NULL : f[pair->kind == TP_UNDER_FACE].vertex;
+    const tp_vertex *corner = is_on_rim(pair->kind) ? NULL : f[pair->kind == TP_UNDER_FACE].vertex;
     if (corner && corner->is_rounded) return false;
     for (int i = 0; i < 2; i++) {
         pair->point[i] = f[i].vertex  ? f[i].vertex->at
@@ -287,17 +371,19 @@ static bool place(tp_feature_pair *pair, const tp_side side[2], const tp_motion 
     return true;
 }
 
-bool tp_describe_pair(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b, double reach) {
+static bool describe(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b, double reach,
+                     bool is_rigid) {
     pair->direction[0] = pair->direction[1] = (tp_triple){{0}};
     pair->offset = pair->least_square = pair->flatness = 0;
     pair->weight = 1;
     pair->n_fences = 0;
+    if (tp_ellipsoid_of(side)) return tp_describe_ellipsoid_pair(pair, side, a_to_b);
     if (!place(pair, side, a_to_b)) return false;
     tp_pair_state state = tp_state_of_pair(pair, side, a_to_b);
     if (!(state.lean < TP_MOST_LEAN) || isnan(state.gap)) return false;
     pair->weight = tp_weight_of_lean(state.lean);
-    fencing f = {pair, side, a_to_b, {tp_reversed(a_to_b), *a_to_b}, reach, greater(-state.gap, 0), 1, {0}};
-    if (pair->kind == TP_ON_RIM) fence_rim(&f);
+    fencing f = {pair, side, a_to_b, {tp_reversed(a_to_b), *a_to_b}, reach, greater(-state.gap, 0), 1, {0}, is_rigid};
+    if (is_on_rim(pair->kind)) return fence_rim(&f);
     if (pair->kind == TP_ON_FACE || pair->kind == TP_UNDER_FACE) fence_face(&f, pair->kind == TP_UNDER_FACE);
     if (pair->kind != TP_CROSSING) return true;
     f.sine = sqrt(squared_sine(pair, a_to_b));
@@ -307,6 +393,14 @@ bool tp_describe_pair(tp_feature_pair *pair, const tp_side side[2], const tp_mot
     pair->least_square = least * least;
     pair->weight /= (1 - pair->least_square) * (1 - pair->least_square);
     return true;
+}
+
+bool tp_describe_pair(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b, double reach) {
+    return describe(pair, side, a_to_b, reach, false);
+}
+
+bool tp_describe_rigid_pair(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b, double reach) {
+    return describe(pair, side, a_to_b, reach, true);
 }
 
 /* Lowers `least` to the sine between a ridge, in the vertex's frame, and any of the vertex's edges that cross it. */
@@ -345,6 +439,7 @@ double tp_turn_before_swing(const tp_feature feature[2], const tp_motion *a_to_b
 
 bool tp_is_in_overlap(const tp_feature_pair *pair, const tp_pair_state *state, const tp_side side[2],
                       const tp_motion *a_to_b) {
+    if (tp_ellipsoid_of(side) || -state->gap < tp_sweeps_of(side)) return true;
     const tp_motion from_b[2] = {tp_reversed(a_to_b), {{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}, {{0}}}};
     for (int i = 0; i < 2 && side[0].solid; i++) {
         const tp_side point[2] = {{.centre = state->place}, side[i]};
@@ -392,8 +487,8 @@ void tp_write_slot(const tp_feature_pair *pair, int n_fences, double *numbers) {
     static const tp_fence open = {.offset = TP_NEVER_REACHED, .ramp = 1};
     numbers[TP_SLOT_IS_USED] = tp_scalar_mask(pair);
     if (!pair) pair = &none;
-    numbers[TP_SLOT_IS_UNDER] = tp_scalar_mask(pair->kind == TP_UNDER_FACE);
-    numbers[TP_SLOT_IS_CURVED] = tp_scalar_mask(pair->kind == TP_CROSSING || pair->kind == TP_ON_RIM);
+    numbers[TP_SLOT_IS_UNDER] = tp_scalar_mask(is_under(pair->kind));
+    numbers[TP_SLOT_IS_CURVED] = tp_scalar_mask(pair->kind == TP_CROSSING || is_on_rim(pair->kind));
     numbers[TP_SLOT_HAS_FENCES] = tp_scalar_mask(pair->n_fences > 0);
     numbers[TP_SLOT_HAS_MORE_FENCES] = tp_scalar_mask(pair->n_fences > 2);
     write_triples(pair->point, numbers + TP_SLOT_POINTS);

@@ -23,7 +23,8 @@ typedef enum tp_pair_kind {
     TP_ON_FACE,    /* side 0's vertex or ball, on side 1's face */
     TP_UNDER_FACE, /* side 0's face, on side 1's vertex */
     TP_CROSSING,   /* two ridges */
-    TP_ON_RIM,     /* side 0's ball, on side 1's ridge or vertex */
+    TP_ON_RIM,     /* side 0's ball, ellipsoid or rounded vertex, on side 1's ridge or vertex */
+    TP_UNDER_RIM,  /* side 0's ridge, on side 1's vertex, where either is rounded */
     TP_ON_CONTOURS /* two arcs, where a side is curved. It has a track in place of features and points */
 } tp_pair_kind;
 
@@ -60,6 +61,9 @@ typedef struct tp_pair_state {
 #define TP_MOST_LEAN 0.2
 /* Across a fence's ramp, the two pairs' depths differ by up to this share. */
 #define TP_RAMP_DEPTH 0.05
+/* Rounded features meet with one depth and normal, but K jumps there. So many depths to each side ease that. With more,
+ * a pair could act from right round the rim, where its depth is the whole rounding. */
+#define TP_ROUNDED_RAMP 0.5
 /* An edge whose sine to a ridge is below this runs along it, and gives the pair no rival. */
 #define TP_NEARLY_ALONG 0.05
 /* A valley that turns by less than this [rad] makes one dent, where a sharper one makes two. */
@@ -77,9 +81,13 @@ double tp_ramp_of_slope(double slope);
 /* Fills in the pair whose `feature`s are set, with the fences that a motion of `reach` could bring it to. False if it
  * leans too far, or has no normal. */
 bool tp_describe_pair(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b, double reach);
+/* The same for rigid sides. Any rounded pair is then as good as another, as long as its features hold its points. */
+bool tp_describe_rigid_pair(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b, double reach);
 tp_pair_state tp_state_of_pair(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b);
-/* The share that one fence leaves at this depth. */
-double tp_share_within(const tp_fence *fence, const tp_motion *a_to_b, double depth);
+/* The share that one fence leaves a pair in this state. */
+double tp_share_within(const tp_fence *fence, const tp_motion *a_to_b, const tp_pair_state *state);
+/* How far the surface of side 0 is from the pair's place, along the normal [m]. */
+double tp_surface_from_place(tp_pair_kind kind, const tp_side side[2], double gap);
 /* The common normal of two ridges swings by the sides' turn over the sine of their angle. This is the least such sine
  * of a pair and of those that could take over from it, or 1. */
 double tp_least_sine_about(const tp_feature_pair *pair, const tp_motion *a_to_b);

@@ -8,6 +8,10 @@ static tp_pair_builder *const builders[TP_SURFACE_COUNT][TP_SURFACE_COUNT][2] = 
     [TP_SURFACE_BALL][TP_SURFACE_HALF_SPACE] = {tp_round_on_flat, tp_round_on_flat},
     [TP_SURFACE_BALL][TP_SURFACE_POCKET] = {tp_round_on_ccc},
     [TP_SURFACE_FACETED][TP_SURFACE_HALF_SPACE] = {tp_vertices_on_flat, tp_vertices_on_flat},
+    [TP_SURFACE_BALL][TP_SURFACE_ELLIPSOID] = {NULL, tp_round_on_ellipsoid},
+    [TP_SURFACE_ELLIPSOID][TP_SURFACE_HALF_SPACE] = {NULL, tp_ellipsoid_on_flat},
+    [TP_SURFACE_ELLIPSOID][TP_SURFACE_HOLLOW] = {NULL, tp_ellipsoid_in_hollow},
+    [TP_SURFACE_ELLIPSOID][TP_SURFACE_ELLIPSOID] = {NULL, tp_ellipsoid_on_ellipsoid},
 };
 
 /* A point has no surface to be met, so it is always side A. */
@@ -19,7 +23,8 @@ static tp_pair_builder *builder_of(const tp_shape *a, const tp_shape *b) {
 static bool meets_solid(const tp_shape *a, const tp_shape *b) {
     if (tp_has_surface(b, TP_SURFACE_OUTLINE)) return !tp_is_endless(a) || !tp_is_endless(b);
     return tp_has_surface(b, TP_SURFACE_FACETED) &&
-           (tp_has_surface(a, TP_SURFACE_BALL) || tp_has_surface(a, TP_SURFACE_FACETED));
+           (tp_has_surface(a, TP_SURFACE_BALL) || tp_has_surface(a, TP_SURFACE_FACETED) ||
+            tp_has_surface(a, TP_SURFACE_ELLIPSOID));
 }
 
 bool tp_shapes_meet(const tp_shape *a, const tp_shape *b) {
@@ -57,7 +62,11 @@ static tp_touch *touches_of(tp_arena *arena, const tp_shape *const shape[2], con
     tp_placed a = {shape[first], pose[first]}, b = {shape[1 - first], pose[1 - first]};
     tp_pair_builder *builder = builder_of(a.shape, b.shape);
     bool is_box = builder == tp_vertices_on_flat && a.shape->type == &tp_box_type;
-    tp_touch *touches = (by_height && is_box ? tp_box_on_plane_by_height : builder)(arena, a, b, count);
+    if (is_box && a.shape->rounding)
+        builder = by_height ? tp_rounded_box_on_soft_plane : tp_rounded_box_on_plane;
+    else if (is_box && by_height)
+        builder = tp_box_on_plane_by_height;
+    tp_touch *touches = builder(arena, a, b, count);
     for (int i = 0; touches && first == 1 && i < *count; i++) touches[i] = tp_with_sides_swapped(touches[i]);
     return touches;
 }

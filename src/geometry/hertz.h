@@ -27,6 +27,11 @@ tp_curvature_tensor tp_principal_curvatures(tp_expr first, tp_expr second, tp_ex
  * either tensor changes ln K by slope.xx dC.xx + slope.yy dC.yy + 2 slope.xy dC.xy. */
 tp_hertz tp_oblique_hertz(tp_expr compliance, const tp_curvature_tensor of[2], tp_curvature_tensor *slope);
 
+/* The rate of ln K as one body, of curvature `own`, turns about the normal from x towards y. */
+static inline tp_expr tp_hardening_by_spin(tp_curvature_tensor own, tp_curvature_tensor slope) {
+    return tp_scale(2, tp_fma(own.xy, tp_sub(slope.yy, slope.xx), tp_mul(slope.xy, tp_sub(own.xx, own.yy))));
+}
+
 /* Parallel prisms that touch along `length`. Their force is K d^TP_LINE_EXPONENT, the pressure goes with its square
  * root, and so does the one half axis. */
 #define TP_LINE_EXPONENT (10.0 / 9)

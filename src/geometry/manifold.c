@@ -2,6 +2,7 @@
 
 #include "expr/scalar.h"
 #include "geometry/contour/points.h"
+#include "geometry/ellipsoid/features.h"
 
 #include <string.h>
 
@@ -69,13 +70,29 @@ static tp_triple corner_of(const search *s, const tp_feature_pair *pair, const t
     const tp_feature *own = &pair->feature[fence->point_side];
     const tp_vertex *vertex = own->ridge ? own->ridge->vertex[fence->key == &own->ridge->end[1]] : own->vertex;
     tp_triple corner = fence->vector[fence->point_side];
+    if (tp_are_rounded(s->e->side)) return corner;
     for (int i = 0; vertex && i < vertex->n_edges; i++) corner = tp_plus(corner, s->tolerance, vertex->edges[i]);
     return corner;
+}
+
+/* The pose after a share of the step, to first order. */
+static tp_motion pose_after(const tp_encounter *e, double share) {
+    tp_motion back = tp_reversed(&e->a_to_b);
+    for (int k = 0; k < 3; k++) back.row[k] = tp_plus(back.row[k], share, tp_across(e->turn, back.row[k]));
+    tp_motion pose = tp_reversed(&back);
+    pose.shift = tp_plus(e->a_to_b.shift, share, motion_at(e, e->a_to_b.shift));
+    return pose;
 }
 
 /* How far a pair is within its fences: now, and after the share `when` of the step, at which it touches [m]. */
 static void find_room(const search *s, const tp_feature_pair *pair, double gap, double when, double room[2]) {
     const tp_motion *a_to_b = &s->e->a_to_b;
+    if (tp_ellipsoid_of(s->e->side)) {
+        tp_motion then = pose_after(s->e, when);
+        room[0] = tp_room_about_ellipsoid(pair, s->e->side, a_to_b) + s->tolerance / 8;
+        room[1] = when > 0 ? tp_room_about_ellipsoid(pair, s->e->side, &then) + s->tolerance / 8 : room[0];
+        return;
+    }
     room[0] = room[1] = INFINITY;
     for (const tp_fence *fence = pair->fences; fence < pair->fences + pair->n_fences; fence++) {
         bool on_b = fence->point_side;
@@ -128,7 +145,7 @@ static void list_point(const search *s, const tp_manifold_point *point) {
 /* The fences of a pair that leans reach past the rim, so it may only graze the other side's flank, far below its face.
  * A corner is really there if a little of its own solid is. */
 static bool only_grazes(const tp_encounter *e, const tp_feature_pair *pair, const tp_pair_state *state) {
-    if (!(state->lean > NO_ANGLE)) return false;
+    if (!(state->lean > NO_ANGLE) || -state->gap < tp_sweeps_of(e->side)) return false;
     if (pair->kind == TP_CROSSING) return tp_nearest_points(e->side, &e->a_to_b).distance > 0;
     bool is_under = pair->kind == TP_UNDER_FACE;
     const tp_vertex *corner = pair->feature[is_under].vertex;
@@ -156,7 +173,7 @@ static void judge(search *s, const tp_feature feature[2], int name) {
     tp_manifold *m = s->manifold;
     tp_feature_pair pair;
     memcpy(pair.feature, feature, sizeof pair.feature);
-    if (!tp_describe_pair(&pair, e->side, &e->a_to_b, s->reach)) return;
+    if (!tp_describe_rigid_pair(&pair, e->side, &e->a_to_b, s->reach)) return;
     tp_pair_state state = tp_state_of_pair(&pair, e->side, &e->a_to_b);
     if (state.gap > s->reach || (!name && state.gap < -s->deepest)) return;
     m->depth = greater(-state.gap, m->depth);
@@ -271,7 +288,7 @@ static void aim_probe(tp_manifold *m, const tp_encounter *e, const tp_region_bou
     bool is_smaller = e->side[0].solid && bounds[1].radius < bounds[0].radius;
     tp_motion back = tp_reversed(&e->a_to_b);
     m->probe = is_smaller ? tp_moved(&back, bounds[1].centre) : bounds[0].centre;
-    m->arm = e->side[0].solid ? bounds[is_smaller].radius : 0;
+    m->arm = e->side[0].solid ? bounds[is_smaller].radius + tp_swing_of(e->side) : 0;
 }
 
 /* Whether the spheres that hold the sides stay apart. If so, the manifold is empty until they may meet. */
@@ -387,8 +404,7 @@ static tp_witness deepest_of(const tp_manifold *m, const tp_encounter *e) {
         tp_pair_state state = tp_state_of_pair(&pair, e->side, &e->a_to_b);
         if (!(state.gap < best.distance)) continue;
         tp_motion back = tp_reversed(&e->a_to_b);
-        bool is_on_a = e->side[0].solid || point->kind == TP_ON_CONTOURS;
-        double out = point->kind == TP_UNDER_FACE ? state.gap : is_on_a ? 0 : -e->side[0].radius;
+        double out = tp_surface_from_place(point->kind, e->side, state.gap);
         tp_triple on_a = tp_plus(state.place, out, state.normal);
         best = (tp_witness){state.gap, {tp_moved(&back, on_a), tp_plus(on_a, -state.gap, state.normal)}, state.normal};
     }
@@ -429,8 +445,8 @@ int tp_write_manifold_point(const tp_manifold_point *point, double *numbers) {
         return TP_RIGID_TRACK_SIZE;
     }
     numbers[TP_SLOT_IS_USED] = tp_scalar_mask(true);
-    numbers[TP_SLOT_IS_UNDER] = tp_scalar_mask(point->kind == TP_UNDER_FACE);
-    numbers[TP_SLOT_IS_CURVED] = tp_scalar_mask(point->kind == TP_CROSSING || point->kind == TP_ON_RIM);
+    numbers[TP_SLOT_IS_UNDER] = tp_scalar_mask(point->kind == TP_UNDER_FACE || point->kind == TP_UNDER_RIM);
+    numbers[TP_SLOT_IS_CURVED] = tp_scalar_mask(point->kind != TP_ON_FACE && point->kind != TP_UNDER_FACE);
     numbers[TP_SLOT_HAS_FENCES] = numbers[TP_SLOT_HAS_MORE_FENCES] = numbers[TP_SLOT_OFFSET] = 0;
     memcpy(numbers + TP_SLOT_POINTS, point->point, sizeof point->point);
     memcpy(numbers + TP_SLOT_DIRECTIONS, point->direction, sizeof point->direction);

@@ -1,6 +1,7 @@
 #include "geometry/near_list.h"
 
 #include "geometry/contour/ends.h"
+#include "geometry/ellipsoid/features.h"
 #include "geometry/solid/segment.h"
 #include "geometry/solid/tree.h"
 
@@ -67,7 +68,7 @@ static double leverage_of(const tp_near_list *list, const tp_feature feature[2],
 
 /* A reference, turned about the pair's own place. */
 static tp_motion pose_by(const tp_motion *reference, const tp_feature feature[2], const tp_motion *a_to_b) {
-    const tp_vertex *vertex = vertex_on_face(feature);
+    const tp_vertex *vertex = feature[0].vertex ? feature[0].vertex : feature[1].vertex;
     tp_motion pose = *reference, back = tp_reversed(a_to_b);
     tp_triple place[2];
     if (vertex) {
@@ -127,7 +128,7 @@ static void mind_swing(listing *l, const tp_feature feature[2]) {
     tp_triple point[2];
     tp_nearest_on_segments((tp_triple[]){tp_moved(l->a_to_b, a->end[0]), tp_moved(l->a_to_b, a->end[1])},
                            feature[1].ridge->end, point);
-    double distance = tp_distance(point[0], point[1]);
+    double distance = tp_distance(point[0], point[1]) - tp_sweeps_of(l->side);
     if (distance > turn * l->list->arm)
         l->skin = tp_lesser(distance, l->skin);
     else
@@ -152,7 +153,7 @@ static bool consider(void *context, const tp_feature feature[2]) {
     l->is_any_near = true;
     tp_listed *known = find(l->list, feature);
     if (known && known->is_closed) return true;
-    if (feature[0].ridge) mind_swing(l, feature);
+    if (feature[0].ridge && feature[1].ridge) mind_swing(l, feature);
     tp_feature_pair pair; /* clearing its fences would take longer than most pairs do */
     memcpy(pair.feature, feature, sizeof pair.feature);
     double leverage = leverage_of(l->list, feature, l->a_to_b);
@@ -192,18 +193,18 @@ static bool has_key(const tp_feature_pair *pair, const void *key) {
 }
 
 /* A fence that cuts into the share stays as it is. So does one that would, and any if they are `held`. */
-static void renew_fences(tp_feature_pair *pair, const tp_feature_pair *fresh, const tp_motion *a_to_b, double depth,
-                         bool are_held) {
+static void renew_fences(tp_feature_pair *pair, const tp_feature_pair *fresh, const tp_motion *a_to_b,
+                         const tp_pair_state *now, bool are_held) {
     tp_feature_pair old = *pair;
     pair->n_fences = 0;
     for (const tp_fence *fence = old.fences; fence < old.fences + old.n_fences; fence++) {
-        bool stays = tp_share_within(fence, a_to_b, depth) < 1;
+        bool stays = tp_share_within(fence, a_to_b, now) < 1;
         for (const tp_fence *other = fresh->fences; other < fresh->fences + fresh->n_fences; other++)
-            stays |= other->key == fence->key && (are_held || tp_share_within(other, a_to_b, depth) < 1);
+            stays |= other->key == fence->key && (are_held || tp_share_within(other, a_to_b, now) < 1);
         if (stays) pair->fences[pair->n_fences++] = *fence;
     }
     for (const tp_fence *fence = fresh->fences; fence < fresh->fences + fresh->n_fences; fence++)
-        if (pair->n_fences < TP_MOST_FENCES && !has_key(pair, fence->key) && tp_share_within(fence, a_to_b, depth) == 1)
+        if (pair->n_fences < TP_MOST_FENCES && !has_key(pair, fence->key) && tp_share_within(fence, a_to_b, now) == 1)
             pair->fences[pair->n_fences++] = *fence;
 }
 
@@ -226,7 +227,7 @@ static bool renew(const tp_near_list *list, tp_listed *listed, const tp_side sid
     if (is_free && !is_held)
         listed->pair = fresh;
     else
-        renew_fences(&listed->pair, &fresh, a_to_b, -now.gap, is_held);
+        renew_fences(&listed->pair, &fresh, a_to_b, &now, is_held);
     listed->is_held = is_held || !is_free;
     return listed->is_changed = true;
 }
@@ -327,7 +328,7 @@ static void aim_probe(tp_near_list *list, const tp_region_bounds bounds[2], cons
     bool is_smaller = side[0].solid && bounds[1].radius < bounds[0].radius;
     tp_motion back = tp_reversed(a_to_b);
     list->probe = is_smaller ? tp_moved(&back, bounds[1].centre) : bounds[0].centre;
-    list->arm = side[0].solid ? bounds[is_smaller].radius : 0;
+    list->arm = side[0].solid ? bounds[is_smaller].radius + tp_swing_of(side) : 0;
     list->leverage = 1;
     tp_triple contact;
     if (afresh || !may_roll(list, a_to_b, &contact)) return;
@@ -354,6 +355,10 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     double reach = fmin(fmax(STEPS_A_LIST * travel, LEAST_REACH * most), most / list->leverage);
     if (list->leverage > 1) reach = fmin(reach, TP_MOST_LOADED_TURN * list->arm);
     list->deepest = !side[0].solid && side[0].radius > 0 ? side[0].radius : TP_OF_WIDTHS * widths;
+    if (tp_ellipsoid_of(side))
+        list->deepest = fmin(bounds[0].width / 2, list->deepest);
+    else if (tp_are_rounded(side) && bounds[1].radius < INFINITY) /* the cores must stay apart */
+        list->deepest = fmin(tp_sweeps_of(side), list->deepest);
     listing l = {list,
                  side,
                  a_to_b,
@@ -361,7 +366,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
                  .skin = reach,
                  .most_skin = most,
                  .travel = travel,
-                 .most_turn = TP_MOST_TURN,
+                 .most_turn = tp_are_rounded(side) && bounds[1].radius < INFINITY ? TP_MOST_LOADED_TURN : TP_MOST_TURN,
                  .wanted = tp_reach_of(list->deepest),
                  .is_afresh = afresh,
                  .room = list->capacity,

@@ -3,6 +3,8 @@
 #include "geometry/feature_pair.h"
 #include "geometry/slot_parts.h"
 
+#include <string.h>
+
 /* The level of an empty slot [m]. */
 static const double EMPTY = 1;
 /* A pair that comes across a fence counts with its whole depth once it is inside by that over this number. */
@@ -26,6 +28,10 @@ void tp_place_side(tp_slot_def *def, int side, const tp_shape *shape, const tp_p
     if (solid) {
         def->frame[side] = *solid;
         def->to_frame[side] = tp_vec_sub(solid->start, body->start);
+        if (tp_has_surface(shape, TP_SURFACE_ELLIPSOID)) /* a frame is its body's, or has the world's axes */
+            def->axes = memcmp(&solid->rotation, &body->rotation, sizeof body->rotation)
+                            ? tp_mat_mul(body->rotation, shape->axes)
+                            : shape->axes;
         return;
     }
     def->radius = shape->radius;
@@ -46,6 +52,20 @@ tp_slot_parts tp_begin_slot(const tp_slot_def *def) {
     return s;
 }
 
+static bool is_rounded(const tp_slot_def *def) { return def->shape[0]->rounding || def->shape[1]->rounding; }
+
+/* A curved pair of rounded solids may be a vertex, on a ridge or on another. Then at most one direction is not 0. */
+static void locate_on_rim(tp_slot_parts *s, tp_vec apart, tp_vec at) {
+    tp_vec a = tp_slot_vector(s, s->numbers + TP_SLOT_DIRECTIONS), b = s->ridges[1], axis = tp_vec_add(s->ridges[0], b);
+    tp_expr are_ridges = tp_gt(tp_mul(tp_dot(a, a), tp_dot(b, b)), tp_like(s->zero, 0.5));
+    tp_expr is_on_rim = tp_and(s->crosses, tp_not(are_ridges));
+    tp_vec away = tp_vec_fma(tp_neg(tp_dot(apart, axis)), axis, apart);
+    s->crosses = tp_and(s->crosses, are_ridges);
+    s->normal = tp_vec_when(is_on_rim, tp_vec_scale(tp_inverse(tp_safe_norm(away)), away), s->normal);
+    s->place = tp_vec_when(
+        is_on_rim, tp_vec_select(s->numbers[TP_SLOT_IS_UNDER], tp_vec_add(at, tp_vec_sub(away, apart)), at), s->place);
+}
+
 static tp_slot_parts locate(const tp_slot_def *def, bool is_witness) {
     tp_slot_parts s = tp_begin_slot(def);
     tp_expr zero = s.zero;
@@ -57,7 +77,7 @@ static tp_slot_parts locate(const tp_slot_def *def, bool is_witness) {
     tp_expr is_curved = s.numbers[TP_SLOT_IS_CURVED];
     s.normal = b;
     s.place = tp_vec_add(arm, s.pose.fixed);
-    if (is_ball && !tp_is_value(def->radius, 0)) {
+    if (is_ball && (!tp_is_value(def->radius, 0) || is_rounded(def))) {
         tp_vec away = def->dimensions == 3 ? tp_vec_fma(tp_neg(tp_dot(apart, b)), b, apart) : apart;
         s.normal = tp_vec_when(is_curved, tp_vec_scale(tp_inverse(tp_safe_norm(away)), away), b);
     }
@@ -76,9 +96,11 @@ static tp_slot_parts locate(const tp_slot_def *def, bool is_witness) {
             s.crosses = is_curved;
             s.ridges[0] = a;
             s.ridges[1] = b;
+            if (is_rounded(def) && !tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE)) locate_on_rim(&s, apart, at);
         }
     }
-    s.gap = tp_add(tp_dot(s.normal, apart), tp_sub(s.numbers[TP_SLOT_OFFSET], is_ball ? def->radius : zero));
+    tp_expr sweeps = is_witness ? zero : tp_add(tp_rounding_of_side(&s, 0), tp_rounding_of_side(&s, 1));
+    s.gap = tp_add(tp_dot(s.normal, apart), tp_sub(s.numbers[TP_SLOT_OFFSET], sweeps));
     return s;
 }
 
@@ -156,14 +178,14 @@ static tp_factor crossing_factor(const tp_slot_parts *s, tp_expr *level) {
     return tp_factor_when(s->crosses, own, tp_unit_factor(s));
 }
 
-static tp_factor share_of(const tp_slot_parts *s, tp_expr *level) {
-    tp_factor bare = tp_is_never(s->crosses) ? tp_unit_factor(s) : crossing_factor(s, level), fenced = bare;
+tp_factor tp_fenced_share(const tp_slot_parts *s, tp_fence_passer *pass, tp_factor bare, tp_expr *level) {
+    tp_factor fenced = bare;
     tp_expr fenced_level = *level;
-    for (int i = 0; i < 2 && i < s->def->n_fences; i++) pass_fence(s, i, &fenced, &fenced_level);
+    for (int i = 0; i < 2 && i < s->def->n_fences; i++) pass(s, i, &fenced, &fenced_level);
     if (s->def->n_fences > 2) {
         tp_factor more = fenced;
         tp_expr more_level = fenced_level;
-        for (int i = 2; i < s->def->n_fences; i++) pass_fence(s, i, &more, &more_level);
+        for (int i = 2; i < s->def->n_fences; i++) pass(s, i, &more, &more_level);
         fenced = tp_factor_when(s->numbers[TP_SLOT_HAS_MORE_FENCES], more, fenced);
         fenced_level = tp_when(s->numbers[TP_SLOT_HAS_MORE_FENCES], more_level, fenced_level);
     }
@@ -200,10 +222,13 @@ void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_tou
 
 tp_touch tp_slot_touch(const tp_slot_def *def) {
     if (def->forms[1]) return tp_track_touch(def);
+    if (tp_has_surface(def->shape[0], TP_SURFACE_ELLIPSOID)) return tp_ellipsoid_slot_touch(def, false);
     tp_slot_parts s = locate(def, false);
-    tp_touch touch = tp_bare_slot_touch(&s, def->radius ? def->radius : s.zero);
+    tp_touch touch = tp_bare_slot_touch(&s, tp_rounding_of_side(&s, 0));
+    if (is_rounded(def)) tp_give_rounded_hertz(&s, &touch);
     tp_expr level = s.gap;
-    tp_factor share = share_of(&s, &level);
+    tp_factor share = tp_is_never(s.crosses) ? tp_unit_factor(&s) : crossing_factor(&s, &level);
+    share = tp_fenced_share(&s, pass_fence, share, &level);
     tp_share_out(&s, share, level, &touch);
     return touch;
 }
@@ -226,9 +251,11 @@ static void share_normal(tp_slot_parts *s) {
 
 tp_touch tp_rigid_slot_touch(const tp_slot_def *def) {
     if (def->forms[1]) return tp_rigid_track_touch(def);
+    if (tp_has_surface(def->shape[0], TP_SURFACE_ELLIPSOID)) return tp_ellipsoid_slot_touch(def, true);
     tp_slot_parts s = locate(def, false);
     if (def->is_stepped && !def->radius && !tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE)) share_normal(&s);
-    tp_touch touch = tp_bare_slot_touch(&s, def->radius ? def->radius : s.zero);
+    tp_touch touch = tp_bare_slot_touch(&s, tp_rounding_of_side(&s, 0));
+    if (is_rounded(def)) tp_give_rounded_hertz(&s, &touch);
     tp_make_rigid(&s, &touch);
     return touch;
 }

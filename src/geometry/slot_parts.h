@@ -15,6 +15,7 @@ typedef struct tp_slot_parts {
     tp_expr gap;
     tp_expr crosses; /* a mask: it holds two ridges */
     tp_vec ridges[2];
+    const struct placed_contact *ellipsoid; /* where side 0 is one */
 } tp_slot_parts;
 
 /* It has no normal, place or gap yet. */
@@ -36,6 +37,10 @@ tp_factor tp_factor_when(tp_expr mask, tp_factor yes, tp_factor no);
 /* Multiplies `share` by a fence's, and raises `level` to its. `inward` and `moment` are the gradient of `inside`. */
 void tp_cross_fence(const tp_slot_parts *s, tp_expr inside, tp_vec inward, tp_vec moment, tp_expr slope, tp_expr ramp,
                     tp_factor *share, tp_expr *level);
+/* Does that for the slot's fence `index`. */
+typedef void tp_fence_passer(const tp_slot_parts *s, int index, tp_factor *share, tp_expr *level);
+/* `bare`, within those fences that the slot has. */
+tp_factor tp_fenced_share(const tp_slot_parts *s, tp_fence_passer *pass, tp_factor bare, tp_expr *level);
 tp_pose_gradient tp_gradient_in_world(const tp_slot_parts *s, tp_vec by_shift, tp_vec by_turn);
 /* Completes the touch of a compliant slot. */
 void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_touch *touch);
@@ -43,3 +48,10 @@ void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_tou
 /* contour/touch.c */
 tp_touch tp_track_touch(const tp_slot_def *def);
 tp_touch tp_rigid_track_touch(const tp_slot_def *def);
+
+/* ellipsoid/slot.c */
+tp_touch tp_ellipsoid_slot_touch(const tp_slot_def *def, bool is_rigid);
+
+/* rounded_slot.c. A ball's radius counts as its rounding. */
+tp_expr tp_rounding_of_side(const tp_slot_parts *s, int side);
+void tp_give_rounded_hertz(const tp_slot_parts *s, tp_touch *touch);

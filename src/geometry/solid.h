@@ -1,5 +1,6 @@
 /* The exposed surface of a union of convex parts, in numbers. Parts that touch or overlap make one solid: what is
- * buried or lies in a seam is no feature. A planar solid has z = 0, segments for faces, and no edges. */
+ * buried or lies in a seam is no feature. The features of a rounded solid are those of its core, which a ball sweeps. A
+ * planar solid has z = 0, segments for faces, and no edges. */
 #pragma once
 
 #include "base/arena.h"
@@ -21,7 +22,8 @@ typedef struct tp_part {
     /* If set, it is the hull of its vertices, whose faces are these unless they are NULL. */
     bool is_hull;
     const struct tp_polyhedron *faces;
-    double rounding; /* of its edges, within its faces. All parts of a solid have the same */
+    bool is_ellipsoid; /* its vertices are its centre and the ends of its radii, and it is its solid's one part */
+    double rounding;   /* of its edges, within its faces. All parts of a solid have the same */
 } tp_part;
 
 /* How the surface goes on past the end of a feature. */
@@ -118,8 +120,9 @@ static inline tp_reach tp_reach_of(double distance) {
 
 /* `a_to_b` takes side 0's frame to side 1's; at most one side is a ball. Each near pair is visited once, in an order
  * that depends on the arguments alone; the search ends when a visit gives false. The pairs are a vertex and a face,
- * either way round; two ridges; a ball of radius 0 and a face; and any other ball and any feature. All that are within
- * `reach` are visited, and a few others may be. The cost follows what is near, not what exists. */
+ * either way round; two ridges; a ball of radius 0 and a face; any other ball, or an ellipsoid, and any feature; and,
+ * if a side is rounded, a vertex and any feature. All that are within `reach` are visited, and a few others may be. The
+ * cost follows what is near, not what exists. */
 typedef bool (*tp_pair_visit)(void *context, const tp_feature feature[2]);
 void tp_find_near_features(const tp_side side[2], const tp_motion *a_to_b, const tp_reach *reach, tp_pair_visit visit,
                            void *context);

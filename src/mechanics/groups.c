@@ -24,6 +24,14 @@ static bool is_half_space(const tp_scene *scene, int shape) {
     return tp_has_surface(&scene->model.shapes[shape], TP_SURFACE_HALF_SPACE);
 }
 
+static bool is_ellipsoid(const tp_scene *scene, int shape) {
+    return tp_has_surface(&scene->model.shapes[shape], TP_SURFACE_ELLIPSOID);
+}
+
+static bool are_rounded(const tp_scene *scene, const int shape[2]) {
+    return scene->model.shapes[shape[0]].rounding || scene->model.shapes[shape[1]].rounding;
+}
+
 bool tp_is_pinned(const tp_groups *groups, int shape) {
     const tp_membership *own = &groups->solids->shapes[shape];
     return groups->solids->of[own->solid].n_parts == 1 && own->n_vertices <= MOST_PINNED_VERTICES;
@@ -49,6 +57,8 @@ bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pai
     if (tp_find_forms(groups, pair->shape, (unsigned[2]){0})) return true;
     for (int side = 0; side < 2; side++) {
         if (!is_faceted(scene, pair->shape[side])) continue;
+        const tp_shape *own = &scene->model.shapes[pair->shape[side]];
+        if (own->rounding && own->type == &tp_convex_type) return true; /* its core has vertices of its own */
         return !is_half_space(scene, pair->shape[1 - side]) || !tp_is_pinned(groups, pair->shape[side]);
     }
     return false;
@@ -82,9 +92,12 @@ static int slots_for(const tp_scene *scene, const tp_groups *groups, const int s
         on_round_ones += spatial ? 0 : listed;
     }
     int more = beyond_boxes(scene, shape);
-    if (!is_faceted(scene, shape[0])) return (spatial ? 4 : 3) + (parts < 4 ? 2 * (parts - 1) : 6) + (more ? 6 : 0);
+    if (!is_faceted(scene, shape[0]))
+        return (spatial ? 4 : 3) + (parts < 4 ? 2 * (parts - 1) : 6) + (more ? 6 : 0) +
+               (is_ellipsoid(scene, shape[0]) ? 4 : 0);
     if (is_half_space(scene, shape[1])) return (spatial ? 4 : 2) * (parts + 1) + on_round_ones + 2 * more;
-    return (spatial ? 22 + 8 * (parts - 2) : 6 + 2 * (parts - 2)) + on_round_ones + 3 * more;
+    return (spatial ? 22 + 8 * (parts - 2) : 6 + 2 * (parts - 2)) + on_round_ones + 3 * more +
+           (are_rounded(scene, shape) ? 8 : 0);
 }
 
 /* Two convex parts touch at up to 2 points in a plane and 8 in space; a polygon's next vertices may follow within a
@@ -93,6 +106,7 @@ int tp_manifold_capacity(const tp_scene *scene, const int shape[2]) {
     enum { MOST_ON_A_BALL = 16, BLUNT_VERTICES = 16 };
     if (most_meetings(scene->groups, shape)) return most_meetings(scene->groups, shape);
     const tp_membership *a = &scene->groups->solids->shapes[shape[0]], *b = &scene->groups->solids->shapes[shape[1]];
+    if (is_ellipsoid(scene, shape[0])) return 1 + (b->n_shapes < MOST_ON_A_BALL ? b->n_shapes : MOST_ON_A_BALL);
     if (!is_faceted(scene, shape[0])) return b->n_shapes < MOST_ON_A_BALL ? b->n_shapes : MOST_ON_A_BALL;
     int pairs = a->n_shapes * b->n_shapes, parts = a->n_shapes + b->n_shapes - 1;
     if (scene->model.dimensions == 3)
@@ -114,13 +128,13 @@ static bool is_still(const tp_pose *pose) {
     return true;
 }
 
-/* A ball goes first; and a half-space, or else what stands still, last. */
+/* A ball or an ellipsoid goes first; and a half-space, or else what stands still, last. */
 bool tp_should_swap(const tp_scene *scene, const tp_pair *pair) {
     int rank[2];
     for (int side = 0; side < 2; side++) {
         int shape = pair->shape[side];
         rank[side] = is_half_space(scene, shape) ? 3
-                     : scene->groups->solids->shapes[shape].solid >= 0
+                     : scene->groups->solids->shapes[shape].solid >= 0 && !is_ellipsoid(scene, shape)
                          ? 1 + is_still(&scene->bodies[scene->model.shapes[shape].body].pose)
                          : 0;
     }

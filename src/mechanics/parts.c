@@ -11,11 +11,18 @@ static bool is_traced(const tp_scene_solid *solid, int part) {
 }
 
 static int count_vertices(const tp_shape *shape) {
-    return tp_has_surface(shape, TP_SURFACE_FACETED) ? shape->n_vertices : 1;
+    return tp_has_surface(shape, TP_SURFACE_FACETED)     ? shape->n_vertices
+           : tp_has_surface(shape, TP_SURFACE_ELLIPSOID) ? 4
+                                                         : 1;
 }
 
-/* A part has its vertices; then its normal, its outline's axis or a sphere's radius; then what its outline is traced
- * from.
+static tp_vec vertex_of(const tp_shape *shape, int i) {
+    if (tp_has_surface(shape, TP_SURFACE_FACETED)) return tp_shape_vertex(shape, i);
+    return i ? tp_vec_fma(shape->own[i - 1], tp_transpose(shape->axes).row[i - 1], shape->at) : shape->at;
+}
+
+/* A part has its vertices; then its normal, its outline's axis, a sphere's radius or its rounding; then what its
+ * outline is traced from.
  */
 static int count_numbers(const tp_scene_solid *solid, int dimensions) {
     int count = 0;
@@ -29,16 +36,17 @@ static int count_numbers(const tp_scene_solid *solid, int dimensions) {
 static tp_expr *place_part(const tp_scene *scene, const tp_scene_solid *solid, int part, tp_expr *numbers) {
     const tp_shape *shape = shape_of(solid, part);
     const tp_pose *pose = &scene->bodies[shape->body].pose;
-    bool is_faceted = tp_has_surface(shape, TP_SURFACE_FACETED), is_fixed = scene->model.bodies[shape->body].fixed;
+    bool is_fixed = scene->model.bodies[shape->body].fixed;
     int count = count_vertices(shape);
     for (int i = 0; i <= count; i++) {
-        tp_vec v = i < count                ? (is_faceted ? tp_shape_vertex(shape, i) : shape->at)
+        tp_vec v = i < count                ? vertex_of(shape, i)
                    : is_traced(solid, part) ? tp_axis_of_outline(shape)
                    : shape->direction.at[0] ? shape->direction
                                             : tp_vec_zero(scene->build->graph);
         if (is_fixed) v = tp_mat_vec(pose->rotation, v);
         if (is_fixed && i < count) v = tp_vec_add(tp_vec_sub(pose->start, solid->frame.start), v);
         if (i == count && solid->parts[part].radius) v.at[0] = shape->radius;
+        if (i == count && shape->rounding) v.at[0] = shape->rounding;
         for (int k = 0; k < scene->model.dimensions; k++) *numbers++ = v.at[k];
     }
     return numbers + (is_traced(solid, part) ? tp_numbers_to_trace(shape, numbers) : 0);
@@ -57,6 +65,7 @@ static const tp_solid *solid_from(const tp_scene_solid *solid, int dimensions, c
         part->vertices = triples;
         part->normal = triples[part->n_vertices];
         if (part->radius) part->radius = part->normal.at[0];
+        if (shape_of(solid, i)->rounding) part->rounding = part->normal.at[0];
         if (!is_traced(solid, i)) continue;
         if (!(part->loops = tp_loops_of_shape(arena, shape_of(solid, i), numbers))) return NULL;
         numbers += tp_numbers_to_trace(shape_of(solid, i), NULL);
@@ -78,6 +87,7 @@ bool tp_prepare_solid(const tp_scene *scene, const tp_solids *solids, tp_scene_s
         solid->parts[i] = (tp_part){.region = own->solid < 0 ? own->rounds : own->region,
                                     .radius = own->solid < 0,
                                     .n_vertices = count_vertices(shape_of(solid, i)),
+                                    .is_ellipsoid = tp_has_surface(shape_of(solid, i), TP_SURFACE_ELLIPSOID),
                                     .is_hull = shape_of(solid, i)->type == &tp_convex_type,
                                     .faces = shape_of(solid, i)->polyhedron};
         next = place_part(scene, solid, i, next);

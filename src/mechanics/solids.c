@@ -127,6 +127,22 @@ static int add_curved_solid(const finder *f, int shape) {
     return f->solids->count++;
 }
 
+/* A ball sweeps a whole core, so only shapes of one rounding make a solid. An ellipsoid is one by itself. */
+static int solid_apart(const finder *f, int shape) {
+    const tp_model *model = &f->scene->model;
+    tp_expr rounding = model->shapes[shape].rounding;
+    for (int s = 0; rounding && s < f->solids->count; s++) {
+        const tp_scene_solid *solid = &f->solids->of[s];
+        if (solid->n_parts && model->shapes[solid->shapes[0]].rounding == rounding &&
+            owner_of(model, solid->shapes[0]) == owner_of(model, shape))
+            return s;
+    }
+    int index = f->solids->count++;
+    f->solids->of[index] =
+        (tp_scene_solid){frame_of(f->scene, model->shapes[shape].body), index, .model_shapes = model->shapes};
+    return index;
+}
+
 static bool are_fellows(const finder *f, int a, int b) {
     return f->partners[a] == f->partners[b] && owner_of(&f->scene->model, a) == owner_of(&f->scene->model, b);
 }
@@ -163,6 +179,8 @@ static bool enrol(const finder *f, int *curved, int s) {
         if (!*solid) *solid = add_curved_solid(f, s) + 1;
         own->solid = *solid - 1;
         if (is_part(shape) && !add_part(f->scene, &f->solids->of[family_of(f, s)], s)) return false;
+    } else if ((is_part(shape) && shape->rounding) || tp_has_surface(shape, TP_SURFACE_ELLIPSOID)) {
+        own->solid = solid_apart(f, s);
     } else if (is_part(shape)) {
         own->solid = family_of(f, s);
     } else if (f->scene->model.dimensions == 2 && tp_has_surface(shape, TP_SURFACE_BALL)) {

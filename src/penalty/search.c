@@ -74,6 +74,8 @@ static tp_expr watch(tp_writer *w, const tp_group *group, tp_group_watch *watch)
 /* The forces near a fence depend on the list's reference, so the instant at which that changes is located. */
 static void watch_turn(tp_writer *w, const tp_group *group, tp_group_watch *watch) {
     tp_ode_writer *ode = w->ode;
+    if (tp_has_surface(&w->scene->model.shapes[group->shape[0]], TP_SURFACE_ELLIPSOID))
+        return; /* its fences are exact */
     if (group->solid[0] < 0 || !group->n_fences || w->scene->points[group->first_point].touch.room) return;
     tp_switch *turn = tp_ode_add_mode(ode);
     if (!turn) return;

@@ -66,7 +66,8 @@ static void describe_shape(const void *context, int index, bool is_searched, tp_
     t->shape.compliance = t->shape.shear_compliance = t->shape.width = NULL;
     /* A search needs no vertices in the graph, so such shapes are all of one sort. */
     if (is_searched && (shape->recipe || tp_has_surface(shape, TP_SURFACE_FACETED)))
-        t->shape = (tp_shape){.type = shape->type, .lateral_curvature = shape->lateral_curvature};
+        t->shape =
+            (tp_shape){.type = shape->type, .lateral_curvature = shape->lateral_curvature, .rounding = shape->rounding};
     if (solid >= 0 && writer->scene->model.bodies[body].fixed) t->origin = solids->of[solid].frame.start;
     for (int i = 0; i < TP_CONTACT_TWISTS; i++) t->twists[i] = writer->twists[i][body];
     for (int k = 0; k < TP_DIRECTIONS; k++) free = 2 * free + (t->body.velocity[k] >= 0);

@@ -179,6 +179,7 @@ int tp_read_convex(tp_reader *r, tp_yaml map, tp_shape **shapes) {
     tp_yaml vertices = tp_get(map, "vertices"), named = tp_get(map, "file"), unit = tp_get(map, "unit");
     if (!vertices == !named)
         TP_REJECT(r, map->origin, "a convex needs either 'vertices' or a 'file'%s", named ? ", and has both" : "");
+    if ((*shapes)->rounding && tp_is_value((*shapes)->rounding, 0)) (*shapes)->rounding = NULL;
     if (vertices && unit) TP_REJECT(r, unit->origin, "'unit' is for a 'file'; give each vertex its own, as in 5 mm");
     if (vertices) {
         read_vertices(r, map, *shapes);

@@ -1,5 +1,6 @@
 /* A contact's `between`: from names and wildcards to pairs of shapes. */
 #include "geometry/geometry.h"
+#include "geometry/shapes/ellipsoid.h"
 #include "study/model.h"
 
 #include <stdio.h>
@@ -65,6 +66,21 @@ static void check_hollow(tp_reader *r, tp_origin at, int inner_index, const tp_s
                   inner->name, other->name, outer->name);
 }
 
+/* What an ellipsoid needs of what it meets. */
+static void check_ellipsoid(tp_reader *r, tp_origin at, const tp_shape *own, const tp_shape *other) {
+    if (!tp_has_surface(own, TP_SURFACE_ELLIPSOID)) return;
+    tp_expr most = tp_greatest_radius(own), aspect = tp_div(most, tp_least_radius(own));
+    if (tp_has_surface(other, TP_SURFACE_ELLIPSOID))
+        tp_demand(r, at, tp_le(aspect, tp_like(aspect, TP_MOST_ASPECT_IN_PAIR * (1 + 1e-12))), aspect,
+                  "to meet another ellipsoid, the greatest radius of '%s' may be at most %d times its least", own->name,
+                  TP_MOST_ASPECT_IN_PAIR);
+    if (tp_has_surface(other, TP_SURFACE_HOLLOW))
+        tp_demand(r, at, tp_lt(tp_mul(most, aspect), other->radius), tp_mul(most, aspect),
+                  "'%s' must touch '%s' at one point, so its greatest radius of curvature, the greatest radius squared "
+                  "over the least, must be below the socket's",
+                  own->name, other->name);
+}
+
 static bool is_new_pair(tp_reader *r, tp_origin at, const tp_contact *contact, int a, int b, tp_names *listed) {
     const tp_shape *first = &r->shapes[a], *second = &r->shapes[b];
     if (first->body == second->body) return false;
@@ -83,6 +99,8 @@ static bool is_new_pair(tp_reader *r, tp_origin at, const tp_contact *contact, i
                   first->type->name, first->name, second->type->name, second->name);
     if (listed->count > TP_MAX_PAIRS)
         TP_REJECT(r, at, "the model passes the limit of %d pairs of shapes", TP_MAX_PAIRS);
+    check_ellipsoid(r, at, first, second);
+    check_ellipsoid(r, at, second, first);
     check_hollow(r, at, a, second, listed);
     check_hollow(r, at, b, first, listed);
     return true;

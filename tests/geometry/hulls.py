@@ -3,7 +3,9 @@
 import struct
 
 import numpy as np
-from scipy.spatial import ConvexHull
+from scipy.optimize import nnls
+from scipy.spatial import ConvexHull, HalfspaceIntersection
+from scipy.spatial.transform import Rotation
 
 G = 9.81
 FLOOR = {"type": "plane", "normal": [0, 0, 1]}
@@ -102,3 +104,80 @@ def mass_of_hull(points):
     second = np.einsum("f,fki,fkj->ij", volumes / 20, faces, faces) + np.einsum("f,fi,fj->ij", volumes / 20, sums, sums)
     second -= volumes.sum() * np.outer(centre, centre)
     return volumes.sum(), inside + centre, np.trace(second) * np.eye(3) - second
+
+
+def nearest_in_hull(points):
+    """The point of their hull that is nearest to the origin, and the points that it is made of."""
+    scale = abs(points).max()
+    weights = nnls(np.vstack([points.T / scale, np.ones(len(points))]), [0, 0, 0, 1])[0]
+    return weights @ points / weights.sum(), points[weights > 0]
+
+
+def core_of(shape):
+    """The point of a shape's core that lies furthest along a direction, as a function; and the core's rounding."""
+    rounding = shape.get("rounding", shape.get("radius", 0))
+    if shape["type"] == "ellipsoid":
+        squares = np.square(shape["radii"])
+        return lambda n: squares * n / np.sqrt(squares @ n**2), 0
+    points = cuboid(shape["size"]) if "size" in shape else np.array(shape.get("vertices", [[0, 0, 0]]))
+    if "rounding" in shape:
+        points = HalfspaceIntersection(ConvexHull(points).equations + [0, 0, 0, rounding], np.zeros(3)).intersections
+    return lambda n: points[np.argmax(points @ n)], rounding
+
+
+def distance(cores, turns, apart):
+    """Between two shapes whose cores are apart, by Gilbert, Johnson and Keerthi's method."""
+    (a, rounding), (b, other_rounding) = cores
+    nearest, points = apart, np.empty((0, 3))
+    for _ in range(200):
+        point = apart + turns[0] @ a(-nearest @ turns[0]) - turns[1] @ b(nearest @ turns[1])
+        if len(points) and nearest @ (nearest - point) < 1e-12 * np.linalg.norm(nearest) + 1e-24:
+            break
+        nearest, points = nearest_in_hull(np.vstack([points, point]))
+    return np.linalg.norm(nearest) - rounding - other_rounding
+
+
+PARTS = {
+    "point": {"type": "point"},
+    "sphere": {"type": "sphere", "radius": 0.02},
+    "box": {"type": "box", "size": [0.07, 0.1, 0.05]},
+    "hull": convex(pebble(14, [0.05, 0.04, 0.03])),
+    "fine": convex(pebble(200, [0.05, 0.04, 0.03])),
+    "rounded": {"type": "box", "size": [0.09, 0.04, 0.06], "rounding": 0.008},
+    "rounded_hull": convex(pebble(9, [0.06, 0.04, 0.05]), rounding=0.01),
+    "ellipsoid": {"type": "ellipsoid", "radii": [0.02, 0.06, 0.035]},
+    "needle": {"type": "ellipsoid", "radii": [0.06, 0.006, 0.004]},
+}
+
+
+def collision(names, contact, analysis, samples):
+    """Two tumbling parts meet in free flight."""
+    bodies, outputs = {}, {"closest": {"min": "c.gap"}, "start": {"initial": "c.gap"}, "speed": {"final": "b.vx"}}
+    for own, name, (p, q) in zip("ab", names, ("pq", "uv"), strict=True):
+        bodies[own] = {
+            "mass": 1,
+            "inertia": [1e-3, 0.8e-3, 1.2e-3],
+            "shapes": {"s": {**PARTS[name], "material": "steel"}},
+        }
+        bodies[own]["orientation"] = {"axis": [p, q, 1], "angle": f"{p} + 2 * {q}"}
+        bodies[own]["spin"] = [f"3 * {q}", 2, f"3 * {p}"]
+        for x in ("x", "y", "z", "qx", "qy", "qz", "qw"):
+            outputs |= {f"{own}{x}0": {"initial": f"{own}.{x}"}, f"{own}{x}1": {"final": f"{own}.{x}"}}
+    bodies["a"] |= {"position": [-0.14, "offset", 0], "velocity": [1, 0, 0]}
+    moment = "a.lz + b.lz + a.x * a.vy - a.y * a.vx + b.x * b.vy - b.y * b.vx"
+    for name, signal in {"e": "energy.total", "l": moment}.items():
+        outputs |= {f"{name}0": {"initial": signal}, f"{name}1": {"final": signal}}
+    draws = {name: (-3, 3) for name in "pquv"}
+    return scene(bodies, contact, {"duration": 0.16, **analysis}, outputs, 0, samples, offset=(-0.03, 0.03), **draws)
+
+
+def distances(names, r, when, further=0):
+    """In each row of such a collision, at its start (0) or its end (1), with the centres a share `further` apart."""
+    cores = [core_of(PARTS[name]) for name in names]
+    places, turns = [], []
+    for own in "ab":
+        places.append(np.transpose([getattr(r, f"{own}{x}{when}") for x in "xyz"]))
+        turns.append(Rotation.from_quat(np.transpose([getattr(r, f"{own}q{x}{when}") for x in "xyzw"])).as_matrix())
+    return np.array(
+        [distance(cores, own, (1 + further) * apart) for *own, apart in zip(*turns, places[0] - places[1], strict=True)]
+    )

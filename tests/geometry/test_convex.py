@@ -2,8 +2,23 @@
 
 import numpy as np
 import pytest
-from geometry import hulls
-from geometry.hulls import FLOOR, SLAB, G, body, convex, cuboid, fixed, scene, triangles
+from geometry.hulls import (
+    FLOOR,
+    SLAB,
+    G,
+    binary_stl,
+    body,
+    convex,
+    cuboid,
+    fixed,
+    mass_of_hull,
+    obj,
+    prism,
+    scene,
+    text_stl,
+    triangles,
+    weighed,
+)
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
@@ -22,28 +37,28 @@ def test_a_hull_has_the_mass_of_its_tetrahedra(tippe):
     points = np.random.default_rng(1).normal(size=(40, 3))
     shape = convex(points, hull=True, at=[1, 2, 3], orientation={"axis": TURN.as_rotvec().tolist(), "angle": 1})
     turn = Rotation.from_rotvec(TURN.as_rotvec() / TURN.magnitude())
-    assert_same_mass(hulls.weighed(tippe, {"s": shape}), hulls.mass_of_hull(turn.apply(points) + [1, 2, 3]), 1e-12)
+    assert_same_mass(weighed(tippe, {"s": shape}), mass_of_hull(turn.apply(points) + [1, 2, 3]), 1e-12)
     shape["vertices"][0][0] = "reach"
-    *found, r = hulls.weighed(tippe, {"s": shape}, reach=(4, 5))
+    *found, r = weighed(tippe, {"s": shape}, reach=(4, 5))
     points[0, 0] = r.reach[0]
-    assert_same_mass(found, hulls.mass_of_hull(turn.apply(points) + [1, 2, 3]), 1e-12)
+    assert_same_mass(found, mass_of_hull(turn.apply(points) + [1, 2, 3]), 1e-12)
 
 
 FORMS = {
-    "binary": hulls.binary_stl(triangles(BRICK)),
-    "text": hulls.text_stl(triangles(BRICK)),
-    "short": hulls.text_stl(triangles(BRICK), "g").upper().replace(b"\n", b"\r\n"),
-    "wide": hulls.text_stl(triangles(BRICK)).decode().replace(".", ",").encode("utf-16"),
-    "obj": hulls.obj(triangles(BRICK)),
-    "groups": hulls.obj(triangles(BRICK)[:5], triangles(BRICK)[5:], word="g"),
-    "halves": hulls.obj(*(triangles(TURN.apply(cuboid([30, 30, 20], [x, 0, 0])) + [100, 50, -20]) for x in (-5, 5))),
+    "binary": binary_stl(triangles(BRICK)),
+    "text": text_stl(triangles(BRICK)),
+    "short": text_stl(triangles(BRICK), "g").upper().replace(b"\n", b"\r\n"),
+    "wide": text_stl(triangles(BRICK)).decode().replace(".", ",").encode("utf-16"),
+    "obj": obj(triangles(BRICK)),
+    "groups": obj(triangles(BRICK)[:5], triangles(BRICK)[5:], word="g"),
+    "halves": obj(*(triangles(TURN.apply(cuboid([30, 30, 20], [x, 0, 0])) + [100, 50, -20]) for x in (-5, 5))),
 }
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_of_file_gives_the_part(tippe, form):
     (tippe.folder / "part").write_bytes(FORMS[form])
-    assert_same_mass(hulls.weighed(tippe, {"s": FILE}), hulls.mass_of_hull(BRICK / 1000), 1e-4)
+    assert_same_mass(weighed(tippe, {"s": FILE}), mass_of_hull(BRICK / 1000), 1e-4)
 
 
 def test_a_file_is_stored_and_its_rounded_faces_are_whole(tippe):
@@ -79,20 +94,20 @@ def angle_bar():
 
 
 BAD = [
-    (hulls.binary_stl(dented(0.05)), FILE, "not convex: its deepest dent is 0.05 mm, near [3, 2, 19.95]"),
-    (hulls.text_stl(angle_bar()), FILE, "its deepest dent is 10 mm"),
-    (hulls.obj(triangles(BRICK), dented(2)), FILE, "the object 'piece1' in"),
+    (binary_stl(dented(0.05)), FILE, "not convex: its deepest dent is 0.05 mm, near [3, 2, 19.95]"),
+    (text_stl(angle_bar()), FILE, "its deepest dent is 10 mm"),
+    (obj(triangles(BRICK), dented(2)), FILE, "the object 'piece1' in"),
     (FORMS["binary"][:-60], FILE, "is cut short: as a binary STL it states 12 triangles, and holds 10"),
     (FORMS["text"][:-20], FILE, "cut short"),
-    (hulls.obj(triangles(BRICK)[:-1]), FILE, "is not closed"),
-    (hulls.binary_stl(triangles(BRICK)[:1]), FILE, "is flat"),
+    (obj(triangles(BRICK)[:-1]), FILE, "is not closed"),
+    (binary_stl(triangles(BRICK)[:1]), FILE, "is flat"),
     (
-        hulls.binary_stl(TURN.apply(triangles(cuboid([9, 9, 1])).reshape(-1, 3) * [1, 1, 0]).reshape(-1, 9)),
+        binary_stl(TURN.apply(triangles(cuboid([9, 9, 1])).reshape(-1, 3) * [1, 1, 0]).reshape(-1, 9)),
         FILE,
         "flat",
     ),
-    (hulls.binary_stl([[np.nan] * 9]), FILE, "three finite numbers"),
-    (hulls.binary_stl(np.zeros((50001, 9))), FILE, "limit of 50000 triangles"),
+    (binary_stl([[np.nan] * 9]), FILE, "three finite numbers"),
+    (binary_stl(np.zeros((50001, 9))), FILE, "limit of 50000 triangles"),
     (b"v 0 0 0\nf 1 2 3\n", FILE, "part:2: shape 'a.s': a face names the vertex '2', and 1 come before it"),
     (b"ISO-10303-21;\n", FILE, "has no faces; it must be an STL or an OBJ"),
     (FORMS["binary"], {"type": "convex", "file": "part"}, "has no units, so it needs 'unit'"),
@@ -110,8 +125,8 @@ def test_bad_parts_are_refused(tippe, content, shape, message):
 
 
 def test_a_hull_takes_the_place_of_dents_only_if_it_is_asked_for(tippe):
-    (tippe.folder / "part").write_bytes(hulls.binary_stl(dented(5)))
-    assert_allclose(hulls.weighed(tippe, {"s": {**FILE, "hull": True}})[0], 0.04**3)
+    (tippe.folder / "part").write_bytes(binary_stl(dented(5)))
+    assert_allclose(weighed(tippe, {"s": {**FILE, "hull": True}})[0], 0.04**3)
     inner = convex([*cuboid([1, 1, 1]), [0, 0, 0.25]])
     study = scene({"a": body(inner)}, {}, {"type": "rigid", "duration": 1}, {"x": {"final": "a.x"}})
     assert "by up to 0.25 m, and are left out" in tippe.call("check", tippe.study(study)).stderr
@@ -128,19 +143,21 @@ ANALYSES = {
 @pytest.mark.parametrize("kind", ANALYSES)
 def test_a_prism_of_many_corners_lands_on_its_end(tippe, kind, ground):
     analysis, law = ANALYSES[kind]
-    points = hulls.prism(24, 0.03, 0.02)
+    points = prism(12, 0.03, 0.02)
     part = body(convex(points), position=[0, 0, 0.011], orientation={"axis": [1, "p", 0], "angle": 0.02})
     outputs = {"z": {"final": "part.z"}, "load": {"final": "c.force"}}
-    r = tippe.run(scene({"part": part, "ground": fixed(ground)}, {**law, "friction": 0.4}, analysis, outputs, G, 2, p=(0, 1)))  # fmt: skip
-    weight = 2000 * hulls.mass_of_hull(points)[0] * G
+    r = tippe.run(
+        scene({"part": part, "ground": fixed(ground)}, {**law, "friction": 0.4}, analysis, outputs, G, 2, p=(0, 1))
+    )
+    weight = 2000 * mass_of_hull(points)[0] * G
     assert_allclose(r.load, weight, rtol=1e-3)
-    assert_allclose(r.z, 0.01 - (weight / 24 / law.get("stiffness", np.inf)) ** (2 / 3), atol=1e-7)
+    assert_allclose(r.z, 0.01 - (weight / 12 / law.get("stiffness", np.inf)) ** (2 / 3), atol=1e-7)
 
 
 def test_the_objects_of_a_file_are_one_solid(tippe):
     """A ball rolls over the seam of two halves, and stops in the corner that a third makes."""
     pieces = [cuboid([50, 40, 10], [x, 0, -5]) for x in (0, 50)] + [cuboid([10, 40, 30], [70, 0, 10])]
-    (tippe.folder / "part").write_bytes(hulls.obj(*map(triangles, pieces)))
+    (tippe.folder / "part").write_bytes(obj(*map(triangles, pieces)))
     ball = body({"type": "sphere", "radius": 0.005}, position=[0, 0, 0.005], velocity=[1, 0, 0])
     outputs = {"x": {"final": "ball.x"}, "hop": {"max": "abs(ball.vz)"}}
     r = tippe.run(scene({"ball": ball, "part": fixed(FILE)}, {}, ANALYSES["rigid"][0], outputs, G))

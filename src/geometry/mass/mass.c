@@ -5,10 +5,16 @@
 /* A constant below this share of its scale is rounding. As 0 it folds away, and a symmetric body's code is shorter. */
 static const double ROUNDING = 1e-14;
 
+static tp_expr reach_of_ellipsoid(const tp_shape *shape, int axis) {
+    tp_vec parts = shape->axes.row[axis];
+    for (int k = 0; k < 3; k++) parts.at[k] = tp_mul(parts.at[k], shape->own[k]);
+    return tp_norm(parts);
+}
+
 static void write_bounds(const tp_shape *shape, tp_vec at, tp_expr *numbers) {
     for (int k = 0; k < 3; k++) {
-        tp_expr low = shape->radius ? tp_neg(shape->radius) : shape->vertices[0].at[k],
-                high = shape->radius ? shape->radius : low;
+        tp_expr reach = tp_has_surface(shape, TP_SURFACE_ELLIPSOID) ? reach_of_ellipsoid(shape, k) : shape->radius;
+        tp_expr low = reach ? tp_neg(reach) : shape->vertices[0].at[k], high = reach ? reach : low;
         for (int i = 1; i < shape->n_vertices; i++)
             low = tp_min(low, shape->vertices[i].at[k]), high = tp_max(high, shape->vertices[i].at[k]);
         numbers[TP_PIECE_LOW + k] = tp_add(at.at[k], low);

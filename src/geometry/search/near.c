@@ -1,5 +1,5 @@
 /* The pairs of features that are within reach of each other. */
-#include "geometry/solid/layout.h"
+#include "geometry/ellipsoid/features.h"
 #include "geometry/solid/segment.h"
 
 /* The reach grows by this fraction of the distance between the frames, so that rounding loses no pair. */
@@ -12,6 +12,7 @@ typedef struct search {
     double spare;       /* added to each length of the reach */
     double chord;       /* the most by which a vertex's nearest normal, and the opposite of a face's, differ */
     tp_triple focus[2]; /* in each side's frame */
+    bool is_rounded;
     tp_pair_visit visit;
     void *context;
 } search;
@@ -130,6 +131,24 @@ static bool vertices_on_faces(const search *s, int side, const tp_branch *own, c
     return true;
 }
 
+/* Of rounded solids. Two vertices are side 0's to report. */
+static bool vertices_on_rims(const search *s, int side, const tp_branch *own, const tp_branch *other) {
+    for (const tp_entry *vertex = own->first[TP_VERTEX_ITEM]; vertex < own->first[TP_VERTEX_ITEM + 1]; vertex++) {
+        tp_aabb at = tp_aabb_of_point(tp_moved(&s->motion[side], vertex->bounds.low));
+        if (tp_aabb_apart(&at, &other->bounds, distance_of(s))) continue;
+        for (const tp_entry *e = other->first[side ? TP_RIDGE_ITEM : TP_VERTEX_ITEM];
+             e < other->first[TP_RIDGE_ITEM + 1]; e++) {
+            tp_feature rim = {e->kind == TP_VERTEX_ITEM ? e->item : NULL, e->kind == TP_RIDGE_ITEM ? e->item : NULL,
+                              NULL};
+            if (tp_aabb_apart(&at, &e->bounds, distance_of(s)) ||
+                (rim.ridge && tp_distance_to_segment(rim.ridge->end, at.low) > distance_of(s)))
+                continue;
+            if (!report(s, side, (tp_feature){.vertex = vertex->item}, rim)) return false;
+        }
+    }
+    return true;
+}
+
 /* A ridge in the other side's frame. */
 typedef struct carried {
     const tp_entry *entry;
@@ -177,7 +196,8 @@ static void between_solids(const search *s) {
     walk.chord = s->chord;
     for (const tp_branch *leaf[2]; tp_walk_next_pair(&walk, leaf); walk.reach = distance_of(s))
         if (!vertices_on_faces(s, 0, leaf[0], leaf[1]) || !vertices_on_faces(s, 1, leaf[1], leaf[0]) ||
-            !ridges_on_ridges(s, leaf))
+            !ridges_on_ridges(s, leaf) ||
+            (s->is_rounded && !(vertices_on_rims(s, 0, leaf[0], leaf[1]) && vertices_on_rims(s, 1, leaf[1], leaf[0]))))
             return;
 }
 
@@ -192,7 +212,7 @@ static void features_on_ball(const search *s, int side, tp_triple centre, double
     }
     tp_walk walk;
     tp_walk_near(&walk, &region->features, tp_aabb_of_point(centre), reach);
-    if (radius == 0) walk.kind = TP_FACE_ITEM;
+    if (radius == 0 && !s->is_rounded) walk.kind = TP_FACE_ITEM;
     for (const void *item; (item = tp_walk_next(&walk)); walk.reach = reach = distance_of(s) + radius) {
         tp_item_kind kind = tp_last_kind(&walk);
         tp_feature own = {kind == TP_VERTEX_ITEM ? item : NULL, kind == TP_RIDGE_ITEM ? item : NULL,
@@ -205,12 +225,17 @@ static void features_on_ball(const search *s, int side, tp_triple centre, double
 
 void tp_find_near_features(const tp_side side[2], const tp_motion *a_to_b, const tp_reach *reach, tp_pair_visit visit,
                            void *context) {
+    if (tp_ellipsoid_of(side)) {
+        tp_find_near_ellipsoid(side, a_to_b, reach, visit, context);
+        return;
+    }
     /* Up to a sine of 1/2, this is more than the chord of that angle. */
     double chord = reach->lean <= 0.5 ? reach->lean * (1 + reach->lean * reach->lean) : INFINITY;
     search s = {.motion = {*a_to_b, tp_reversed(a_to_b)},
                 .reach = reach,
                 .spare = ROUNDING * tp_length(a_to_b->shift),
                 .chord = chord,
+                .is_rounded = tp_are_rounded(side),
                 .visit = visit,
                 .context = context};
     s.focus[0] = tp_moved(&s.motion[1], reach->focus);
@@ -218,7 +243,7 @@ void tp_find_near_features(const tp_side side[2], const tp_motion *a_to_b, const
     for (int k = 0; k < 2; k++) {
         if (!side[k].solid) continue;
         s.region[k] = tp_region_of(side[k].solid, side[k].region);
-        s.spare += side[k].solid->tolerance;
+        s.spare += side[k].solid->tolerance + side[k].solid->rounding;
     }
     if (s.region[0] && s.region[1]) {
         between_solids(&s);

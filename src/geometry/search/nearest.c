@@ -1,7 +1,7 @@
 /* The nearest points of two sides, by branch and bound over their faces. Vertices and ridges would not do: a region's
  * surface may end at a flat or concave border. */
 #include "geometry/contour/meeting.h"
-#include "geometry/solid/layout.h"
+#include "geometry/ellipsoid/features.h"
 #include "geometry/solid/segment.h"
 
 /* Below this sine, two edges' cross product has lost half its digits, so their points give the normal. */
@@ -181,7 +181,8 @@ static void from_ball(search *s, const tp_side side[2], int ball) {
     s->best.point[ball] = tp_plus(side[ball].centre, radius, towards);
 }
 
-tp_witness tp_nearest_points(const tp_side side[2], const tp_motion *a_to_b) {
+static tp_witness between_cores(const tp_side side[2], const tp_motion *a_to_b) {
+    if (tp_ellipsoid_of(side)) return tp_nearest_to_ellipsoid(side, a_to_b);
     if (tp_are_curved(side)) {
         tp_pairing p;
         tp_pair_sides(&p, side, a_to_b);
@@ -200,4 +201,14 @@ tp_witness tp_nearest_points(const tp_side side[2], const tp_motion *a_to_b) {
     else if (s.region[0] || s.region[1])
         from_ball(&s, side, s.region[0] ? 1 : 0);
     return s.best;
+}
+
+tp_witness tp_nearest_points(const tp_side side[2], const tp_motion *a_to_b) {
+    tp_witness nearest = between_cores(side, a_to_b);
+    if (!tp_are_rounded(side)) return nearest;
+    tp_motion back = tp_reversed(a_to_b);
+    nearest.distance = tp_greater(nearest.distance - tp_rounding_of(&side[0]) - tp_rounding_of(&side[1]), 0);
+    nearest.point[0] = tp_plus(nearest.point[0], -tp_rounding_of(&side[0]), tp_turned(&back, nearest.normal));
+    nearest.point[1] = tp_plus(nearest.point[1], tp_rounding_of(&side[1]), nearest.normal);
+    return nearest;
 }

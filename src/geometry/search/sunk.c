@@ -1,6 +1,6 @@
 /* An overlap that is too deep to have a nearest face. The pairs of features do not show it. */
 #include "geometry/contour/meeting.h"
-#include "geometry/solid/layout.h"
+#include "geometry/ellipsoid/features.h"
 
 /* By clipping the segment to the cell, with each facet moved in by the depth. */
 static bool reaches_into(const tp_cell *cell, const tp_triple end[2], double depth) {
@@ -42,6 +42,11 @@ static bool is_sunk_in(const tp_region *own, const tp_region *other, const tp_mo
     return false;
 }
 
+bool tp_is_in_core(const tp_side *side, tp_triple point) {
+    return is_in_region(tp_region_of(side->solid, side->region), (tp_triple[]){point, point}, 0);
+}
+
+/* Where rounded sides overlap by less than their rounding, some pair of features shows it. */
 bool tp_are_sunk(const tp_side side[2], const tp_motion *a_to_b, double depth) {
     if (tp_are_curved(side)) {
         tp_pairing p;
@@ -49,6 +54,8 @@ bool tp_are_sunk(const tp_side side[2], const tp_motion *a_to_b, double depth) {
         return tp_are_contours_sunk(&p, depth);
     }
     const tp_region *b = tp_region_of(side[1].solid, side[1].region);
+    if (tp_ellipsoid_of(side)) return tp_is_in_core(&side[1], tp_moved(a_to_b, tp_ellipsoid_of(side)->frame.shift));
+    if (tp_are_rounded(side)) depth = tp_greater(depth - tp_rounding_of(&side[0]) - tp_rounding_of(&side[1]), 0);
     if (!side[0].solid) {
         tp_triple centre = tp_moved(a_to_b, side[0].centre);
         return is_in_region(b, (tp_triple[]){centre, centre}, tp_greater(depth - side[0].radius, 0));

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-static const tp_field keys[] = {{.key = "vertices"}, {.key = "file"}, {.key = "unit"}, {.key = "hull"}, {0}};
+static const tp_field keys[] = {{.key = "vertices"}, {.key = "file"}, {.key = "unit"},
+                                {.key = "hull"},     TP_ROUNDING_KEY, {0}};
 
 /* A row's vertices. */
 void *tp_convex_create_work(const void *data, tp_arena *arena) {

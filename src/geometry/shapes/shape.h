@@ -23,6 +23,7 @@
     ROW(tp_socket_type)                                                                                                \
     ROW(tp_plane_type)                                                                                                 \
     ROW(tp_box_type)                                                                                                   \
+    ROW(tp_ellipsoid_type)                                                                                             \
     ROW(tp_convex_type)                                                                                                \
     ROW(tp_point_type)
 
@@ -34,9 +35,10 @@ typedef enum tp_surface {
      * the index set on the high side of its axis k, or any points of which it is the hull. A `rounding` cuts them off.
      */
     TP_SURFACE_FACETED,
-    TP_SURFACE_HOLLOW,  /* all that is outside a ball */
-    TP_SURFACE_POCKET,  /* the arcs and lands of a ccc */
-    TP_SURFACE_OUTLINE, /* the loops of arcs that its `recipe` traces */
+    TP_SURFACE_HOLLOW,    /* all that is outside a ball */
+    TP_SURFACE_POCKET,    /* the arcs and lands of a ccc */
+    TP_SURFACE_OUTLINE,   /* the loops of arcs that its `recipe` traces */
+    TP_SURFACE_ELLIPSOID, /* about `at`, with its `own` radii along its `axes` */
     TP_SURFACE_COUNT
 } tp_surface;
 
@@ -115,6 +117,9 @@ int tp_shape_type_index(const tp_shape_type *type);
 #define TP_IN_SHAPE(member) offsetof(tp_shape, member)
 #define TP_LENGTH_KEY(key, presence, member)                                                                           \
     { key, presence, TP_NUMBER, TP_IN_SHAPE(member), "m", .range = TP_POSITIVE }
+
+#define TP_ROUNDING_KEY                                                                                                \
+    { "rounding", TP_OPTIONAL, TP_NUMBER, TP_IN_SHAPE(rounding), "m", TP_NOT_NEGATIVE, .dimensions = 3 }
 
 static inline bool tp_has_surface(const tp_shape *shape, tp_surface surface) { return shape->type->surface == surface; }
 static inline bool tp_shape_is_point(const tp_shape *shape) {

@@ -66,6 +66,17 @@ static bool make_box(tp_arena *arena, tp_cell *cell) {
     return true;
 }
 
+/* Each corner moves in along its edges. A core keeps this share of the rounding for its least size. */
+static void shrink_box(const tp_part *part, tp_triple *vertices) {
+    static const double THINNEST = 1e-6;
+    for (int k = 0; k < 3; k++) {
+        tp_triple edge = tp_minus(part->vertices[1 << k], part->vertices[0]);
+        double length = tp_length(edge),
+               share = tp_lesser(part->rounding, (length - THINNEST * part->rounding) / 2) / length;
+        for (int i = 0; i < 8; i++) vertices[i] = tp_plus(vertices[i], i >> k & 1 ? -share : share, edge);
+    }
+}
+
 static bool make_polyhedron(tp_arena *arena, const tp_polyhedron *p, tp_cell *cell) {
     tp_facet *facets = TP_TAKE(arena, tp_facet, p->n_faces);
     if (!facets) return false;
@@ -100,6 +111,7 @@ bool tp_make_cell(tp_arena *arena, int dimensions, const tp_part *part, tp_cell 
     tp_triple *vertices = TP_TAKE(arena, tp_triple, n = core.n_vertices);
     if (!vertices) return false;
     memcpy(vertices, core.vertices, (size_t)n * sizeof *vertices);
+    if (!part->is_hull && part->rounding > 0) shrink_box(part, vertices);
     cell->n_vertices = n;
     cell->vertices = vertices;
     cell->bounds = tp_aabb_of_points(vertices, n);

@@ -1,4 +1,5 @@
 #include "geometry/contour/contour.h"
+#include "geometry/ellipsoid/features.h"
 #include "geometry/solid/build.h"
 
 static tp_region *region_in(const tp_builder *b, int region) {
@@ -89,9 +90,11 @@ static tp_region_bounds bounds_of(const tp_region *region) {
     return bounds;
 }
 
-static bool finish_region(tp_arena *arena, tp_region *region) {
+static bool finish_region(tp_arena *arena, tp_region *region, double rounding) {
     if (!tp_tree_build(arena, &region->features) || !tp_tree_build(arena, &region->cells)) return false;
     region->bounds = bounds_of(region);
+    region->bounds.radius += rounding;
+    region->bounds.width += 2 * rounding;
     return true;
 }
 
@@ -109,6 +112,12 @@ static bool build(tp_builder *b, int dimensions, const tp_part *parts, int n_par
     tp_cell *cells = TP_TAKE(b->arena, tp_cell, n_parts);
     if (!solid->regions || !b->half_spaces || !cells) return false;
 
+    solid->rounding = parts->rounding;
+    if (parts->is_ellipsoid) {
+        const tp_ellipsoid *e = solid->ellipsoid = tp_ellipsoid_create(b->arena, parts->vertices);
+        if (e) solid->regions->bounds = (tp_region_bounds){e->frame.shift, e->most, 2 * e->least};
+        return e;
+    }
     for (int i = 0; i < n_parts; i++)
         if (!tp_make_cell(b->arena, dimensions, &parts[i], &cells[i]) || !file_cell(b, &cells[i])) return false;
     if (!tp_tree_build(b->arena, &b->cells)) return false;
@@ -118,7 +127,7 @@ static bool build(tp_builder *b, int dimensions, const tp_part *parts, int n_par
         if (!add_cell(b, dimensions, &cells[i])) return false;
     if (b->patches.count && !(tp_merge_patches(b) && tp_find_borders(b) && tp_join_ridges(b))) return false;
     for (int r = 0; r < solid->n_regions; r++)
-        if (!finish_region(b->arena, &solid->regions[r])) return false;
+        if (!finish_region(b->arena, &solid->regions[r], solid->rounding)) return false;
     return true;
 }
 

@@ -16,7 +16,23 @@ struct tp_solid {
     double tolerance;                 /* lengths closer than this are the same */
     const struct tp_contour *contour; /* NULL unless it meets a curved solid */
     bool is_curved;                   /* it has no regions but its contour's */
+    double rounding;
+    const struct tp_ellipsoid *ellipsoid; /* if not NULL, its one region has bounds and no features */
 };
+
+static inline double tp_rounding_of(const tp_side *side) { return side->solid ? side->solid->rounding : 0; }
+static inline const struct tp_ellipsoid *tp_ellipsoid_of(const tp_side *side) {
+    return side->solid ? side->solid->ellipsoid : NULL;
+}
+/* How far a side's surface is from its features: a ball's radius, or a solid's rounding [m]. */
+static inline double tp_sweep_of(const tp_side *side) { return side->solid ? side->solid->rounding : side->radius; }
+static inline double tp_sweeps_of(const tp_side side[2]) { return tp_sweep_of(&side[0]) + tp_sweep_of(&side[1]); }
+static inline bool tp_are_rounded(const tp_side side[2]) {
+    return tp_rounding_of(&side[0]) + tp_rounding_of(&side[1]) > 0;
+}
+
+/* search/sunk.c. Whether a point is in one of a solid's bounded parts, leaving out its rounding. */
+bool tp_is_in_core(const tp_side *side, tp_triple point);
 
 /* An empty one, if no part named it. */
 const tp_region *tp_region_of(const tp_solid *solid, int region);

@@ -24,6 +24,8 @@ typedef struct tp_sites {
 
 static bool is_faceted(const tp_shape *shape) { return tp_has_surface(shape, TP_SURFACE_FACETED); }
 
+static bool is_ellipsoid(const tp_shape *shape) { return tp_has_surface(shape, TP_SURFACE_ELLIPSOID); }
+
 static tp_pose pose_of_slots(const tp_specimen *s, int body) {
     tp_vec parts[4];
     for (int k = 0; k < TP_SLOTS_A_BODY; k++)
@@ -84,6 +86,14 @@ static const tp_solid *traced_solid(const tp_specimen *s, const tp_shape *shape,
     return part.loops ? tp_contoured_solid_create(arena, &part, 1, true) : NULL;
 }
 
+static const tp_solid *ellipsoid_of(const tp_specimen *s, const tp_shape *shape, tp_arena *arena) {
+    tp_triple vertices[4] = {triple_of(tp_xyz_of(s, shape->at))};
+    for (int k = 0; k < 3; k++)
+        vertices[k + 1] = tp_plus(vertices[0], tp_value_of(s, shape->own[k]),
+                                  triple_of(tp_xyz_of(s, tp_transpose(shape->axes).row[k])));
+    return tp_solid_create(arena, 3, &(tp_part){.n_vertices = 4, .vertices = vertices, .is_ellipsoid = true}, 1);
+}
+
 bool tp_prepare_sites(tp_specimen *s, tp_arena *arena) {
     bool has_outlines = false;
     for (int i = 0; i < s->model->n_shapes; i++) has_outlines |= s->model->shapes[i].recipe != NULL;
@@ -92,11 +102,13 @@ bool tp_prepare_sites(tp_specimen *s, tp_arena *arena) {
         if (has_outlines && shape->type->trace && !tp_has_surface(shape, TP_SURFACE_BALL))
             s->sites->solids[i] = traced_solid(s, shape, arena);
         bool is_flat = tp_has_surface(shape, TP_SURFACE_HALF_SPACE);
+        if (is_ellipsoid(shape)) s->sites->solids[i] = ellipsoid_of(s, shape, arena);
         if (!is_flat && !is_faceted(shape)) continue;
         tp_part part = {.n_vertices = is_flat ? 1 : shape->n_vertices,
                         .normal = triple_of(tp_xyz_of(s, shape->direction)),
                         .is_hull = shape->type == &tp_convex_type,
-                        .faces = shape->polyhedron};
+                        .faces = shape->polyhedron,
+                        .rounding = tp_value_of(s, shape->rounding)};
         tp_triple *vertices = TP_TAKE(arena, tp_triple, part.n_vertices);
         for (int k = 0; vertices && k < part.n_vertices; k++)
             vertices[k] = triple_of(
@@ -112,7 +124,8 @@ bool tp_prepare_sites(tp_specimen *s, tp_arena *arena) {
 static int search_pair(const tp_specimen *s, const tp_pair *pair, double stiffness, const tp_placement *poses,
                        tp_site *found) {
     const tp_shape *shapes = s->model->shapes;
-    int swap = !s->sites->solids[pair->shape[1]] || tp_has_surface(&shapes[pair->shape[0]], TP_SURFACE_HALF_SPACE);
+    int swap = !s->sites->solids[pair->shape[1]] || tp_has_surface(&shapes[pair->shape[0]], TP_SURFACE_HALF_SPACE) ||
+               is_ellipsoid(&shapes[pair->shape[1]]);
     const tp_placement *a = &poses[shapes[pair->shape[swap]].body], *b = &poses[shapes[pair->shape[!swap]].body];
     tp_encounter e = {.a_to_b.shift = triple_of(tp_in_body(b, a->position)), .slack = INFINITY};
     for (int side = 0; side < 2; side++) {
@@ -128,9 +141,7 @@ static int search_pair(const tp_specimen *s, const tp_pair *pair, double stiffne
     tp_manifold manifold = {points, .capacity = MOST_IN_MANIFOLD};
     tp_update_manifold(&manifold, &e, scratch);
     for (const tp_manifold_point *point = points; point < points + manifold.count; point++) {
-        double back = point->kind == TP_UNDER_FACE
-                          ? -point->gap / 2
-                          : point->gap / 2 + (e.side->solid || point->kind == TP_ON_CONTOURS ? 0 : e.side->radius);
+        double back = point->gap / 2 - tp_surface_from_place(point->kind, e.side, point->gap);
         *found++ = (tp_site){point->gap, point->kind == TP_ON_FACE ? stiffness : NAN,
                              tp_in_world(b, xyz_of(tp_plus(point->place, -back, point->normal))),
                              tp_xyz_scale(swap ? -1 : 1, tp_turned_by(b, xyz_of(point->normal)))};

@@ -43,6 +43,7 @@ tp_hull tp_hull_of(const tp_specimen *s, const tp_shape *shape) {
     double half[3] = {0};
     for (int k = 0; k < 3; k++) {
         hull.axes[k] = tp_xyz_of(s, tp_transpose(shape->axes).row[k]);
+        if (tp_has_surface(shape, TP_SURFACE_ELLIPSOID)) half[k] = tp_value_of(s, shape->own[k]);
         for (int i = 0; i < shape->n_vertices; i++)
             half[k] = fmax(half[k], fabs(tp_xyz_dot(hull.axes[k], tp_xyz_of(s, shape->vertices[i]))));
     }
@@ -86,8 +87,9 @@ static void include_shape(bounds *b, const tp_specimen *s, const tp_shape *shape
     for (int k = 0; k < shape->n_vertices; k++)
         include(b, tp_in_world(pose, tp_xyz_step(at, 1, tp_xyz_of(s, shape->vertices[k]))), 0);
     if (shape->type->outline && !tp_has_surface(shape, TP_SURFACE_FACETED))
-        shape->type->outline(shape, &(tp_pen){&(gauge){b, pose, shape->recipe != NULL, .at = at}, s->values, 0,
-                                              begin_gauging, gauge_to, end_gauging});
+        shape->type->outline(
+            shape, &(tp_pen){&(gauge){b, pose, shape->recipe || tp_has_surface(shape, TP_SURFACE_ELLIPSOID), .at = at},
+                             s->values, 0, begin_gauging, gauge_to, end_gauging});
 }
 
 static bounds bounds_of_frame(bounds b, const tp_specimen *s, const tp_placement *poses, bool fixed_too) {

@@ -41,7 +41,7 @@ typedef struct law {
 static tp_expr play_of(const tp_shape *const shape[2]) {
     for (int side = 0; side < 2; side++) {
         const tp_shape *hole = shape[side], *pin = shape[!side];
-        if (tp_has_surface(hole, TP_SURFACE_HOLLOW)) return tp_sub(hole->radius, pin->radius);
+        if (tp_has_surface(hole, TP_SURFACE_HOLLOW)) return tp_sub(hole->radius, tp_bound_of_shape(pin).radius);
     }
     return NULL;
 }
@@ -60,7 +60,15 @@ static tp_expr travel_of(const law *l) {
 
 static bool are_faceted(const law *l) {
     return !l->point->touch.room && tp_has_surface(l->shape[0], TP_SURFACE_FACETED) &&
-           tp_has_surface(l->shape[1], TP_SURFACE_FACETED);
+           tp_has_surface(l->shape[1], TP_SURFACE_FACETED) && !l->shape[0]->rounding && !l->shape[1]->rounding;
+}
+
+/* Of two faceted shapes, the sum of their roundings; else NULL. */
+static tp_expr rounding_of(const law *l) {
+    if (!tp_has_surface(l->shape[0], TP_SURFACE_FACETED) || !tp_has_surface(l->shape[1], TP_SURFACE_FACETED))
+        return NULL;
+    tp_expr a = l->shape[0]->rounding, b = l->shape[1]->rounding;
+    return a && b ? tp_add(a, b) : a ? a : b;
 }
 
 /* 0 where the curvature has no value, as between shapes that share a centre. */
@@ -96,6 +104,12 @@ static tp_expr faceted_curvature(const law *l) {
 
 static tp_expr normal_curvature(const law *l) {
     tp_expr curvature = finite_or_zero(are_faceted(l) ? faceted_curvature(l) : tp_curvature(l->writer, &l->normal));
+    if (rounding_of(l)) { /* nearly parallel edges swing, but no path leaves its tangent by more than it travels */
+        tp_expr most =
+            tp_div(tp_mul(l->travel, tp_min(tp_div(l->travel, tp_offset(rounding_of(l), 1e-30)), tp_like(l->h, 1))),
+                   tp_square(l->h));
+        curvature = tp_max(tp_scale(-2, most), tp_min(curvature, tp_scale(2, most)));
+    }
     if (!l->play) return curvature;
     return tp_max(curvature, tp_div(tp_scale(-2 * PLAY_SHARE, l->play), tp_square(l->h)));
 }
