@@ -41,8 +41,26 @@ static bool is_seated(const tp_event *e) {
     return suits;
 }
 
+/* Whether the lanes can take all that touch: inner points, whose held rows are independent. A spatial brake's third row
+ * is 0. */
+static bool is_inner(const tp_event *e) {
+    const tp_cluster *c = &e->work->cluster;
+    bool suits = !c->by_points.count || c->by_points.weakest > 10 * TP_FIRM_SEAT;
+    for (const tp_cluster_point *p = c->points; suits && p < c->points + c->n_points; p++) {
+        const tp_point_slots *slots = &e->system->points[p->index];
+        if (p->mode == TP_POINT_OPEN) continue;
+        suits = slots->is_inner && (p->mode == TP_POINT_SLIDES || p->mode == TP_POINT_STICKS) &&
+                p->rows == slots->rows.rows && p->rank == (tp_held_rows(p) > 1 ? 2 : 1) - tp_first_row(p);
+    }
+    return suits;
+}
+
 static void put_modes(const tp_event *e) {
     const tp_cluster *c = &e->work->cluster;
+    if (is_inner(e)) {
+        for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) put_mode(e, p, true);
+        return;
+    }
     int count = 0;
     for (int i = 0; i < c->n_points; i++) count += c->points[i].mode != TP_POINT_OPEN;
     for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)

@@ -145,6 +145,7 @@ static bool write_equations(tp_rigid_writer *w) {
     if (!w->scene->n_points) return true;
     tp_write_survey(w);
     tp_write_lone_forces(w);
+    tp_write_inner_forces(w);
     if (!tp_write_moves(w)) return false;
     const tp_program *in_probes[] = {out->lone, out->nudge, out->back, out->sides ? out->sides->measure : NULL};
     for (int i = 0; i < TP_COUNT(in_probes); i++) client.programs[i] = in_probes[i];

@@ -155,6 +155,7 @@ static void add_joints(tp_rigid_writer *w) {
     for (int r = 0; r < scene->n_joint_rows; r++) {
         tp_rigid_rows rows = {.count = 1, .constraint = {scene->joint_rows[r].constraint}};
         complete_rows(w, &rows);
+        w->joint_rows[r] = rows;
         w->out->joints[r] = keep_rows(w, &rows);
         tp_join_bodies(w->out, &w->out->joints[r], linked);
     }
@@ -175,6 +176,7 @@ bool tp_add_points(tp_rigid_writer *w) {
     tp_arena *arena = w->build->arena;
     tp_rigid_system *out = w->out;
     w->rows = TP_TAKE(arena, tp_rigid_rows, scene->n_points);
+    w->joint_rows = TP_TAKE(arena, tp_rigid_rows, scene->n_joint_rows);
     out->points = TP_TAKE(arena, tp_point_slots, scene->n_points);
     out->joints = TP_TAKE(arena, tp_row_slots, scene->n_joint_rows);
     out->contacts = TP_TAKE(arena, tp_contact_slots, scene->model.n_contacts);
@@ -202,6 +204,7 @@ bool tp_add_points(tp_rigid_writer *w) {
     }
     for (int i = 0; i < scene->n_points; i++) add_point(w, i);
     if (scene->n_points) add_joints(w);
+    tp_find_inner_points(w);
     if (scene->n_points) find_seats(w);
     return tp_build_status(w->build, NULL) == TP_OK;
 }

@@ -197,6 +197,7 @@ bool tp_write_moves(tp_rigid_writer *w) {
     for (int b = 0; b < scene->model.n_bodies; b++) move_body(w, b, moved, sped);
     write_slopes(w);
     tp_correct_lone_points(w, shift, boost);
+    tp_correct_inner_points(w, shift, boost);
     for (int j = 0; j < scene->n_velocities; j++) {
         tp_assign(out->correct, out->shift + j, shift[j]);
         tp_assign(out->correct, out->boost + j, boost[j]);

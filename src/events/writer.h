@@ -20,8 +20,9 @@ typedef struct tp_rigid_writer {
     tp_rigid_system *out;
     tp_map *initial; /* to values at t = 0 */
     tp_mass_root *roots;
-    tp_twist *free;      /* each body's acceleration without contacts or joints; 0 where it is prescribed */
-    tp_rigid_rows *rows; /* of each point */
+    tp_twist *free;            /* each body's acceleration without contacts or joints; 0 where it is prescribed */
+    tp_rigid_rows *rows;       /* of each point */
+    tp_rigid_rows *joint_rows; /* of a scene that has points */
     tp_response response;
     tp_map *observers[TP_USES];
     tp_map *within, *within_piece; /* NULL until they are needed: to values within an impact, and a piece of it */
@@ -62,6 +63,11 @@ void tp_correct_lone_points(tp_rigid_writer *w, tp_expr *shift, tp_expr *boost);
 
 /* seated.c. Sets the results of the points on which a body may be seated, and leaves the others as they are. */
 void tp_write_seated_forces(const tp_rigid_writer *w, int body, tp_expr (*results)[TP_RESULTS]);
+
+/* inner.c. Marks the points that it takes; and does those two for them. */
+void tp_find_inner_points(const tp_rigid_writer *w);
+void tp_write_inner_forces(const tp_rigid_writer *w);
+void tp_correct_inner_points(const tp_rigid_writer *w, tp_expr *shift, tp_expr *boost);
 
 /* triggers.c. The second gives the squared error by which the points limit a step, once the methods are written. */
 void tp_add_triggers(tp_rigid_writer *w);
