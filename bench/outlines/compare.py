@@ -1,13 +1,21 @@
-"""Outlines: what a step costs beside one of circles, and how that grows with the teeth."""
+"""Outlines: what a step costs beside one of circles, how that grows with the teeth, and a cam beside Exudyn."""
 
+import itertools
 import json
 from collections.abc import Iterator
 from functools import partial
 
+import h5py
+import numpy as np
 from harness import Bench, Comparison
+from outlines import peer
 from solids.compare import steps_of
 
 Shape = dict[str, object]
+CAM = {"type": "cam", "base_radius": peer.BASE, "roller": peer.ROLLER, "of": "u", "lift": f"{peer.LIFT} * sin(u / 2)^4"}
+SPEEDS = np.linspace(260, 300, 6)  # the follower jumps from 224 rad/s on
+ERRORS = (1e-3, 2e-4)  # of the lift; the jump is about 3e-2 of that
+SOLVERS = {"VelocityVerlet": 1, "ExplicitMidpoint": 1.2, "RK44": 2, "GeneralizedAlpha": 3}  # a step's cost, roughly
 
 
 def study_of(driver: Shape, follower: Shape, load: Shape, rows: int, duration: float) -> Shape:
@@ -59,8 +67,58 @@ def compare(bench: Bench, names: tuple[str, str], *studies: Shape) -> Comparison
     )
 
 
+def jump_study(speed: Shape, tolerance: float) -> Shape:
+    study = roller_on(CAM)
+    study["model"]["bodies"]["b"] |= {"mass": peer.MASS, "position": [0, peer.START]}
+    study["model"]["contacts"]["c"] |= {"stiffness": peer.STIFFNESS, "damping": 0}
+    study["model"]["forces"]["load"]["value"] = [0, -peer.LOAD]
+    study["analysis"] |= {"duration": peer.DURATION, "tolerance": tolerance}
+    return study | {"parameters": {"speed": speed}, "outputs": {"height": {"final": "b.y"}}}
+
+
+def error_of(heights: object, exact: object) -> float:
+    return float(np.abs(np.subtract(heights, exact)).max() / peer.LIFT)
+
+
+def cheapest_of_exudyn(wanted: float) -> tuple[peer.Setting, float]:
+    """The first setting that is within the error at every speed, in the order of their cost."""
+    exact = [peer.exact_height(speed, by_area=True) for speed in SPEEDS]
+    counts = [round(100 * 2 ** (i / 2)) for i in range(13)]
+    settings = [peer.Setting(*each) for each in itertools.product(counts[2:], counts, SOLVERS)]
+    for setting in sorted(settings, key=lambda each: each.segments * each.steps * SOLVERS[each.solver]):
+        cam, error = peer.Cam(setting), 0.0
+        for speed, height in zip(SPEEDS[::-1], exact[::-1], strict=True):
+            if not (error := max(error_of(cam.height(speed), height), error)) <= wanted:
+                break
+        else:
+            return setting, error
+    raise RuntimeError(f"Exudyn does not reach an error of {wanted}")
+
+
+def against_exudyn(bench: Bench, wanted: float, rows: int = 32768, peer_rows: int = 64) -> Comparison:
+    setting, peer_error = cheapest_of_exudyn(wanted)
+    exact, path = [peer.exact_height(speed, by_area=False) for speed in SPEEDS], bench.scratch / "jump.json"
+    for tolerance in (1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5, 1e-6):
+        study = jump_study({"values": SPEEDS.tolist()}, tolerance)
+        path.write_text(json.dumps({key: value for key, value in study.items() if key != "sampling"}))
+        with h5py.File(bench.run_study(path)) as file:
+            error = error_of(file["height"][:], exact)
+        if error <= peer_error:
+            break
+    path.write_text(json.dumps(jump_study({"distribution": "uniform", "min": 260, "max": 300}, tolerance)))
+    cam = peer.Cam(setting)
+    own, other = bench.time(
+        partial(bench.run_study, path, "--samples", rows),
+        lambda: [cam.height(speed) for speed in np.linspace(260, 300, peer_rows)],
+    )
+    note = f"for a row; tolerance {tolerance:g}, against {setting.steps} steps of {setting.solver}"
+    note += f" on {setting.segments} segments"
+    return Comparison("a follower that jumps", "Exudyn", own / rows, other / peer_rows, error, peer_error, note)
+
+
 def measure(bench: Bench) -> Iterator[Comparison]:
-    cam = {"type": "cam", "base_radius": 0.03, "roller": 0.01, "of": "u", "lift": "0.01 * sin(u / 2)^4"}
     eccentric = {"type": "circle", "radius": 0.035, "at": [0, -0.005]}
-    yield compare(bench, ("a cam and a roller", "two circles"), roller_on(cam), roller_on(eccentric))
+    yield compare(bench, ("a cam and a roller", "two circles"), roller_on(CAM), roller_on(eccentric))
     yield compare(bench, ("gears of 200 teeth", "gears of 20"), gears(200), gears(20))
+    for error in ERRORS:
+        yield against_exudyn(bench, error)

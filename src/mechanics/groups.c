@@ -44,13 +44,11 @@ bool tp_find_forms(const tp_groups *groups, const int shape[2], unsigned forms[2
     return are_curved;
 }
 
-/* Of sides that meet by their contours, else 0. It does not grow with a gear's teeth. */
+/* Of sides that meet by their contours, else 0. */
 static int most_meetings(const tp_groups *groups, const int shape[2]) {
-    enum { MOST_ON_A_BALL = 4, MOST = 24 };
     const tp_membership *a = &groups->solids->shapes[shape[0]], *b = &groups->solids->shapes[shape[1]];
     if (!a->is_curved && !b->is_curved) return 0;
-    int count = a->lobes + b->lobes, most = a->solid < 0 ? MOST_ON_A_BALL : MOST;
-    return count < most ? count : most;
+    return tp_most_meetings(a->solid < 0 ? NULL : &a->lobes, &b->lobes);
 }
 
 bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pair *pair) {

@@ -89,7 +89,10 @@ static void store(const tp_group *group, int slot, const tp_feature_pair *pair, 
     else
         tp_write_slot(pair, n_fences, numbers);
     tp_pack *registers = frame + group->numbers_slot + slot * group->slot_size;
-    for (int i = 0, count = is_track ? TP_TRACK_SIZE : tp_slot_size(n_fences); i < count; i++)
+    for (int i = 0, count = !is_track        ? tp_slot_size(n_fences)
+                            : pair->n_fences ? TP_TRACK_SIZE
+                                             : TP_TRACK_FENCES;
+         i < count; i++)
         memcpy(&registers[i].bits[lane], &numbers[i], sizeof(double));
 }
 

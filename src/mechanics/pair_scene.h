@@ -35,7 +35,7 @@ typedef struct tp_pair_side {
     /* Of a faceted side that is searched, else 0: its region's. Its shape then needs no vertices. */
     int n_shapes, n_vertices, most_corners;
     /* As its region has them. A side that meets all by its contour has the type of a profile, and no outline. */
-    int lobes;
+    tp_lobes lobes;
     unsigned forms;
     tp_neighbours_of_shape neighbours;
 } tp_pair_side;

@@ -57,17 +57,12 @@ static int corners_of(const tp_shape *shape) {
 }
 
 static void count_in(tp_membership *region, const tp_shape *shape) {
-    enum { OF_A_POCKET = 4, MOST_OF_A_POLYGON = 8 };
     bool is_flat = tp_has_surface(shape, TP_SURFACE_HALF_SPACE), is_round = tp_shape_is_round(shape);
     region->n_shapes++;
     region->n_vertices += shape->n_vertices;
     if (corners_of(shape) > region->most_corners) region->most_corners = corners_of(shape);
     region->forms |= shape->recipe ? shape->recipe->forms : (is_round ? 0 : TP_STRAIGHT) | (is_flat ? 0 : TP_ROUND);
-    region->lobes += shape->recipe                           ? shape->recipe->lobes
-                     : is_flat || is_round                   ? 1
-                     : !shape->n_vertices                    ? OF_A_POCKET
-                     : shape->n_vertices < MOST_OF_A_POLYGON ? shape->n_vertices
-                                                             : MOST_OF_A_POLYGON;
+    tp_add_lobes(&region->lobes, shape);
 }
 
 static bool join(const tp_scene *scene, tp_solids *solids, const uint64_t *roles, int index) {

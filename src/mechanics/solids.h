@@ -3,6 +3,7 @@
  * shapes as an outline does, or as a circle that touches them does, make a curved solid with it. */
 #pragma once
 
+#include "geometry/shapes/lobes.h"
 #include "geometry/solid.h"
 #include "mechanics/scene.h"
 
@@ -25,9 +26,9 @@ typedef struct tp_membership {
     int rounds;               /* of a ball that is a part: the region whose corners it rounds */
     int n_shapes, n_vertices; /* of a region's first shape: the region's, like the next three */
     int most_corners;         /* of one face, in space */
-    int lobes;                /* about the most points at which it may touch a curved side */
-    unsigned forms;           /* of its arcs, in a plane */
-    bool is_curved;           /* all its pairs meet by their contours */
+    tp_lobes lobes;
+    unsigned forms; /* of its arcs, in a plane */
+    bool is_curved; /* all its pairs meet by their contours */
 } tp_membership;
 
 typedef struct tp_solids {

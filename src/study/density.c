@@ -1,6 +1,6 @@
 /* A body's `density`. */
 #include "expr/transform.h"
-#include "geometry/mass/mass.h"
+#include "geometry/mass/outlines.h"
 #include "geometry/shapes/outline.h"
 #include "study/model.h"
 
@@ -22,9 +22,6 @@ static void check_weighable(tp_reader *r, tp_yaml map, const tp_item *item) {
         if (!shape->type->mass || tp_is_endless(shape))
             TP_REJECT(r, shape->origin, "the %s '%s' has no %s, so it cannot be weighed; %s", shape->type->name,
                       shape->name, tp_shape_is_point(shape) ? "volume" : "end", instead);
-        if (shape->recipe && item->n_shapes > 1)
-            TP_REJECT(r, shape->origin, "the %s '%s' can be weighed only as its body's one shape; %s",
-                      shape->type->name, shape->name, instead);
         if (r->plan->model.dimensions == 2 && !shape->width)
             TP_REJECT(r, shape->origin, "with a 'density', the %s '%s' needs a 'width', its thickness across the plane",
                       shape->type->name, shape->name);
@@ -33,22 +30,25 @@ static void check_weighable(tp_reader *r, tp_yaml map, const tp_item *item) {
 
 static void weigh_in_each_row(tp_reader *r, const tp_pieces *pieces, tp_expr *results) {
     tp_derive_in_rows(r,
-                      (tp_derivation){0, pieces->n_numbers, TP_UNION_RESULTS, NULL, pieces->numbers, &pieces->solid,
-                                      tp_union_create_work, tp_weigh_union},
+                      (tp_derivation){0, pieces->n_numbers, TP_UNION_RESULTS, NULL, pieces->numbers, pieces->data,
+                                      pieces->create_work, pieces->weigh},
                       results);
 }
 
 static void weigh_once(tp_reader *r, const tp_pieces *pieces, tp_expr *results) {
     double *numbers = TP_SCRATCH(r, double, pieces->n_numbers), values[TP_UNION_RESULTS];
     for (int i = 0; i < pieces->n_numbers; i++) numbers[i] = pieces->numbers[i]->value;
-    tp_weigh_union(&pieces->solid, tp_granted(r, tp_union_create_work(&pieces->solid, &r->scratch)), numbers, values);
+    pieces->weigh(pieces->data, tp_granted(r, pieces->create_work(pieces->data, &r->scratch)), numbers, values);
     for (int i = 0; i < TP_UNION_RESULTS; i++) results[i] = tp_constant(r->graph, values[i]);
 }
 
 static tp_mass weigh(tp_reader *r, tp_origin at, const tp_shape *shapes, int count) {
     if (count == 1) return tp_mass_of_shape(shapes);
     tp_spend_comparisons(r, at, (size_t)count * (size_t)count);
-    tp_pieces *pieces = tp_granted(r, tp_pieces_of(r->kept, shapes, count, r->plan->model.dimensions));
+    bool has_outline = false;
+    for (int i = 0; i < count; i++) has_outline |= tp_has_surface(&shapes[i], TP_SURFACE_OUTLINE);
+    tp_pieces *pieces = tp_granted(r, has_outline ? tp_outline_pieces_of(r->kept, shapes, count)
+                                                  : tp_pieces_of(r->kept, shapes, count, r->plan->model.dimensions));
     pieces->solid.most_crossings = TP_MAX_WEIGHED_CROSSINGS;
     bool varies = false;
     for (int i = 0; i < pieces->n_numbers; i++) varies |= !tp_is_constant(pieces->numbers[i]);

@@ -33,6 +33,8 @@ enum {
     IS_MESH = 16 | 64,
     IS_NOT_BY_CHORDS = 64 | 128 | 256
 };
+/* A spline whose ends are further apart than this share of the size is not closed by them. */
+static const double OPEN_ENDS = 1e-3;
 /* Fit points are the same within this share of their spline's size. */
 static const double SAME_POINT = 1e-9;
 
@@ -263,6 +265,19 @@ static void draw_fit_points(drawing *d, const group *record, const placing *p) {
     tp_trace_fit_points(&d->strokes, points, count, is_closed);
 }
 
+/* LibreCAD gives a closed spline the knots of an open one, and draws it round its control points with even knots. */
+static tp_nurbs wrapped(const drawing *d, const tp_nurbs *open) {
+    int count = open->count + open->degree;
+    tp_xy *points = TP_SCRATCH(d->r, tp_xy, count);
+    double *weights = TP_SCRATCH(d->r, double, count), *knots = TP_SCRATCH(d->r, double, count + open->degree + 1);
+    for (int i = 0; i < count; i++) {
+        points[i] = open->points[i % open->count];
+        weights[i] = open->weights[i % open->count];
+    }
+    for (int i = 0; i <= count + open->degree; i++) knots[i] = i;
+    return (tp_nurbs){open->degree, count, points, weights, knots};
+}
+
 static void draw_spline(drawing *d, const group *record, const placing *p) {
     vertex *v = NULL;
     int count = list_vertices(d, record, &v), n_knots = 0;
@@ -286,7 +301,12 @@ static void draw_spline(drawing *d, const group *record, const placing *p) {
     }
     if (!is_sound || n_knots != count + degree + 1)
         refuse(d, record, "has a degree, knots or weights that do not suit its control points");
-    tp_trace_nurbs(&d->strokes, &(tp_nurbs){(int)degree, count, points, weights, knots});
+    tp_nurbs spline = {(int)degree, count, points, weights, knots};
+    bool is_clamped = knots[0] == knots[spline.degree] && knots[count] == knots[n_knots - 1];
+    if (flags_of(d, record) & 1 && is_clamped &&
+        tp_xy_distance(points[0], points[count - 1]) > OPEN_ENDS * d->strokes.size)
+        spline = wrapped(d, &spline);
+    tp_trace_nurbs(&d->strokes, &spline);
 }
 
 /* The record of this kind and name, or NULL. */

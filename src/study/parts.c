@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* The points at which a part that varies may touch at once; one that does not is counted from its outline. */
-enum { LOBES_OF_FORMULA = 5, LOBES_OF_SPLINE = 7, LOBES_OF_PATH = 16, LOBES_OF_GEAR = 4 };
+enum { LOBES_OF_FORMULA = 5, LOBES_OF_SPLINE = 7, LOBES_OF_PATH = 16, ALL_ROUND_A_FORMULA = 24, POINTS_A_LOBE = 4 };
 
 typedef struct part {
     tp_reader *r;
@@ -86,7 +86,8 @@ static void read_path(part *p, tp_yaml list) {
     }
     tp_write_path(entries, count, take_numbers(p, TP_PATH_NUMBERS * count));
     p->recipe->forms = TP_STRAIGHT | TP_ROUND;
-    p->recipe->lobes = 1 + (count < LOBES_OF_PATH ? count : LOBES_OF_PATH);
+    p->recipe->lobes =
+        tp_guess_lobes(1 + (count < LOBES_OF_PATH ? count : LOBES_OF_PATH), count / 2, count / 2, p->recipe->is_hole);
     for (int i = 0; i < count; i++) {
         if (entries[i].through.at[0]) p->recipe->forms |= TP_SPLINE; /* a very shallow arc is one */
         tp_demand(r, list->items[i]->origin, entries[i].is_sound, NULL,
@@ -147,7 +148,9 @@ static void read_formula(part *p) {
     }
     p->recipe->formula = tp_formula_create(r->kept, point, tangent, p->shape);
     if (!p->recipe->formula) tp_reject_memory(r);
-    p->recipe->lobes = LOBES_OF_FORMULA;
+    p->recipe->lobes =
+        tp_guess_lobes(LOBES_OF_FORMULA, 1, p->shape->type == &tp_cam_type ? LOBES_OF_FORMULA : ALL_ROUND_A_FORMULA,
+                       p->recipe->is_hole);
 }
 
 static void read_curve(part *p) {
@@ -175,7 +178,7 @@ static void read_curve(part *p) {
         if (is_same_point(points[i], points[(i + 1) % count]))
             TP_REJECT(r, node->origin, "its points %d and %d are the same; remove one", i + 1, (i + 1) % count + 1);
     if (!tp_write_spline(&r->scratch, points, count, take_numbers(p, TP_KNOT_NUMBERS * count))) tp_reject_memory(r);
-    p->recipe->lobes = LOBES_OF_SPLINE;
+    p->recipe->lobes = tp_guess_lobes(LOBES_OF_SPLINE, 1, count / POINTS_A_LOBE, p->recipe->is_hole);
 }
 
 /* A list with an entry for each tooth, or an expression of the tooth's number. */
@@ -217,7 +220,7 @@ static void read_gear(part *p) {
                   own[TP_GEAR_PRESSURE_ANGLE], "'pressure_angle' must be less than 45 deg");
     p->recipe->is_hole = tp_read_flag(r, tp_get(p->map, "internal"), "internal");
     p->recipe->forms = TP_STRAIGHT | TP_ROUND | TP_INVOLUTE;
-    p->recipe->lobes = LOBES_OF_GEAR * (1 + p->recipe->is_hole);
+    p->recipe->lobes = tp_lobes_of_gear(teeth, own[TP_GEAR_MODULE], p->recipe->is_hole);
 }
 
 static const char *const flaws[TP_FLAWS] = {
@@ -256,7 +259,7 @@ static void trace_once(part *p) {
     tp_spend_values(r, p->map->origin, (size_t)loops->count);
     p->recipe->traced = loops;
     p->shape->n_numbers = 0;
-    if (p->shape->type != &tp_gear_type) tp_learn_from_outline(p->recipe);
+    if (p->shape->type != &tp_gear_type && !tp_learn_from_outline(p->recipe)) tp_reject_memory(r);
     for (int i = 0; i < TP_OUTLINE_FLAW; i++) p->shape->own[i] = tp_constant(r->graph, results[i]);
 }
 

@@ -53,6 +53,9 @@ SIDES = [line(-20, 10, 20, 10), line(-20, -10, 20, -10)]
 ENDS = [arc(20, 0, 10, 270, 90), arc(-20, 0, 10, 90, 270)]
 QUARTER = [(71, 2), *[(40, k) for k in (0, 0, 0, 1, 1, 1)], (41, 1), (41, ROOT_HALF), (41, 1)]
 QUARTER += point(10, 0) + point(10, 10) + point(0, 10)
+# Parabolas from the middle of each side to the next, which cut off a third of each corner.
+ROUND_A_SQUARE = [(70, 11), (71, 2), *[(40, k) for k in (0, 0, 0, 0.5, 1, 1, 1)]]
+ROUND_A_SQUARE += point(0, 0) + point(20, 0) + point(20, 20) + point(0, 20)
 VERTICES = [
     entity("VERTEX", *point(x, y), (42, b)) for x, y, b in [(-20, -10, 0), (20, -10, 1), (20, 10, 0), (-20, 10, 1)]
 ]
@@ -71,6 +74,7 @@ DRAWINGS = {
         100 * np.pi,
     ),
     "spline": (drawing(entity("SPLINE", *QUARTER), line(0, 0, 10, 0), line(0, 0, 0, 10)), 25 * np.pi),
+    "closed as by LibreCAD": (drawing(entity("SPLINE", *ROUND_A_SQUARE)), 400 * 5 / 6),
     "mirrored block": (
         drawing(entity("INSERT", (2, "slot"), *point(5, 5), (41, -2), (42, 2), (50, 30)), blocks=BLOCK),
         4 * SLOT,

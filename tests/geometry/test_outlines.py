@@ -362,6 +362,53 @@ def test_mass_follows_from_an_outline(tippe):
     assert_allclose(r.e, 10 * np.pi * r.a * 0.02 * (r.a**2 + 0.02**2) / 8, rtol=1e-8)
 
 
+def test_an_outline_is_weighed_with_its_neighbours(tippe):
+    """A hub is wider than the ellipse, and a bar covers its right half."""
+    shapes = {
+        "s": {"type": "curve", "of": "u", "x": "0.02 * cos(u)", "y": "a * sin(u)", "angle": np.pi / 2, "width": 0.01},
+        "hub": {"type": "circle", "radius": 0.005, "width": 0.03},
+        "bar": box([0.1, 0.06], [0.05, 0]) | {"width": 0.004},
+    }
+    bodies = {"a": {"density": 1000, "spin": 1, "velocity": [1, 0], "shapes": shapes}}
+    outputs = {"e": {"initial": "energy.total"}, "x": {"initial": "a.x"}}
+    r = tippe.run(scene(2, bodies, {}, outputs, 0.01, 0, 4, {"a": uniform(0.01, 0.05)}))
+    ellipse, hub = np.pi * r.a * 0.02, np.pi * 0.005**2
+    mass = 8 * ellipse + 20 * hub + 4 * 0.006
+    moment = 4 * (0.006 * 0.05 - 2 / 3 * r.a**2 * 0.02)
+    inertia = 8 * ellipse * (r.a**2 + 0.02**2) / 4 + 10 * hub * 0.005**2 + 4 * 0.006 * (0.1**2 / 3 + 0.06**2 / 12)
+    assert_allclose(r.x, moment / mass, rtol=1e-8)
+    assert_allclose(2 * r.e - mass, inertia - moment**2 / mass, rtol=1e-6)
+
+
+@pytest.mark.parametrize("analysis", ANALYSES)
+def test_a_splined_shaft_bears_on_every_tooth(tippe, analysis):
+    gear = {"type": "gear", "module": 0.002, "teeth": 24, "backlash": 2e-5, "pressure_angle": "25 deg"}
+    shaft = body({"s": gear}, 0.02)
+    outputs = {name: {"final": name.replace("_", ".")} for name in ("a_angle", "a_x", "c_force", "c_points")}
+    hub = {"fixed": True, "shapes": {"s": gear | {"internal": True, "angle": np.pi / 24}}}
+    contact = {
+        "between": ["a", "b"],
+        "stiffness": 1e9,
+        **({"damping": 200} if analysis == "penalty" else {"restitution": 0}),
+    }
+    study = scene(2, {"a": shaft, "b": hub}, {"c": contact}, outputs, 0.01, 0)
+    study["model"]["forces"] = {"drive": {"type": "torque", "body": "a", "value": 1}}
+    r = tippe.run(under(analysis, study))
+    assert_allclose(r.c_force, 1 / (0.024 * np.cos(np.radians(25))), rtol=1e-3)
+    assert_allclose(r.a_angle, 2e-5 / 0.024, rtol=0.06 if analysis == "penalty" else 1e-3)
+    assert abs(r.a_x) < 1e-7
+    assert analysis != "penalty" or r.c_points == 48
+
+
+def test_a_comb_stands_on_all_its_teeth(tippe):
+    path = [[0.002 * i, 0.002 * (i % 2)] for i in range(61)] + [[0.12, 0.01], [0, 0.01]]
+    study = pressed({"radius": 0}, {"s": {"type": "line", "normal": [0, 1]}}, stiffness=1e9)
+    study["model"]["bodies"]["a"] = body({"s": {"type": "profile", "path": path, "at": [-0.06, 0]}})
+    r = tippe.run(study)
+    assert r.points == 31
+    assert_allclose(r.depth, (1000 / 31 / 1e9) ** (2 / 3), rtol=1e-3)
+
+
 @pytest.mark.parametrize("lift", ["0", "0.004 * sin(u / 2)^2"])
 def test_a_narrow_bump_on_a_cam_is_seen(tippe, lift):
     bump = "1e-5 * max(0, 1 - ((u - p) / 0.01)^2)^3"

@@ -62,7 +62,7 @@ static tp_end_kind kind_of(const tp_pairing *p, const tp_meeting *m, int side, i
                     (next->form == TP_STRAIGHT ||
                      (tp_is_corner(arc) && !next->base && !other->base && next->form == TP_ROUND &&
                       fabs(next->radius + m->speed[!side] * m->turn[!side]) < TP_HYSTERESIS * p->length));
-    if (conforms) return TP_LEANS;
+    if (conforms || (p->is_compliant && tp_flanks_conform(next, other))) return TP_LEANS;
     if (p->is_compliant && !tp_is_too_tight(arc, m, side) && tp_valley_at(m, side, end).angle > 0) return TP_VALLEY;
     bool has_rival = arc->kink[end] > 0 || next->region != arc->region || tp_flats_part_at(p, m, side, end);
     return has_rival && tp_convexity_beyond(m, side, end) > 0 ? TP_SEAM : TP_TOO_TIGHT;

@@ -201,7 +201,7 @@ static double motion_since(const tp_near_list *list, const tp_motion *a_to_b) {
 static bool is_whole(const tp_near_list *list, const tp_pairing *p) {
     const tp_contour *a = p->contour[0], *b = p->contour[1];
     bool meet_once = b->is_convex && (a ? a->is_convex && (a->is_oval || b->is_oval) : p->radius > 0);
-    return meet_once && list->n_reached == 1 && list->slots->is_closed && !list->slots->pair.n_fences;
+    return meet_once && list->n_reached == 1 && list->slots->is_used && !list->slots->pair.n_fences;
 }
 
 static tp_listing search(listing *l) {
@@ -249,7 +249,7 @@ tp_listing tp_renew_tracks(tp_near_list *list, const tp_side side[2], const tp_m
     if (!carry_all(&l)) return TP_DENT_IS_LOST;
     if (!afresh && is_whole(list, &p)) {
         list->skin = WHOLE_SKIN * most;
-        list->surveyed = TP_NEVER_REACHED; /* no part of that skin is left, once the pair has opened */
+        list->surveyed = TP_NEVER_REACHED; /* none of that skin is left to a list that is no longer whole */
         return TP_LISTED;
     }
     if (!afresh && !l.is_stale && left > tp_higher(LEAST_STEPS * travel, LEAST_LEFT * list->surveyed)) {

@@ -117,12 +117,36 @@ static double place_splines(const tp_pairing *p, tp_meeting *m, const placed own
     return tp_xy_dot(normal[0], normal[1]) > 0 ? tp_xy_cross(normal[1], normal[0]) : NAN;
 }
 
+/* Brings a ball's meeting close to where it is, by Newton's steps that need no normal. */
+static void approach_ball(tp_meeting *m, tp_xy centre) {
+    const tp_arc *arc = m->arc[1];
+    const double *terms = arc->spline->terms, limit = arc->spline->limit;
+    tp_xy from = tp_xy_turned_back(arc->normal, tp_xy_minus(centre, arc->origin));
+    for (int n = 0; n < MOST_ITERATIONS; n++) {
+        double w = m->at[1], f = 0, slope = 0, half_bend = 0;
+        for (int i = TP_SPLINE_TERMS; i--;) {
+            half_bend = half_bend * w + slope;
+            slope = slope * w + f;
+            f = f * w + terms[i];
+        }
+        double rate = 1 + slope * slope + 2 * half_bend * (from.x + f),
+               step = (from.y - w - slope * (from.x + f)) / rate;
+        if (!(rate > 0 && fabs(w + step) < limit)) return;
+        m->at[1] = w + step;
+        if (fabs(step) < LAST_STEP * limit) return;
+    }
+}
+
 static bool meet_splines(const tp_pairing *p, tp_meeting *m, const placed own[2]) {
+    if (m->arc[0] == &ball) approach_ball(m, own[0].origin);
     for (int i = 0; i < MOST_ITERATIONS; i++) {
         double twist = place_splines(p, m, own, false), largest = 0;
         double slip = tp_xy_cross(m->normal, tp_xy_minus(m->point[0], m->point[1]));
         if (isnan(twist + slip)) return false;
-        if (fabs(slip) + p->length * fabs(twist) <= NO_RESIDUAL * p->length) break;
+        if (fabs(slip) + p->length * fabs(twist) <= NO_RESIDUAL * p->length) {
+            if (m->arc[0] == &ball) return m->convexity > -CONFORMING / p->length;
+            break;
+        }
         double step[2] = {m->turn[1] * slip - (m->speed[1] + m->gap * m->turn[1]) * twist,
                           m->turn[0] * slip + m->speed[0] * twist};
         for (int k = 0; k < 2; k++) {
@@ -155,6 +179,10 @@ double tp_convexity_beyond(const tp_meeting *m, int side, int end) {
     if (isinf(own) || isinf(other)) /* the gap alone decides, against the radius of a hollow or a small arc */
         return (isinf(own) ? own : other) * (1 + m->gap * (isinf(own) ? other : own));
     return own + other + m->gap * own * other;
+}
+
+bool tp_flanks_conform(const tp_arc *a, const tp_arc *b) {
+    return a->sense * b->sense < 0 && fabs(a->base + b->base) < FITS * fabs(a->base);
 }
 
 bool tp_is_too_tight(const tp_arc *arc, const tp_meeting *m, int side) {
@@ -191,6 +219,7 @@ bool tp_flats_part_at(const tp_pairing *p, const tp_meeting *m, int side, int en
 bool tp_passes_on(const tp_pairing *p, const tp_meeting *m, int side, int end) {
     const tp_arc *arc = m->arc[side], *next = arc->next[end];
     if (!next || arc->kink[end] > 0 || next->region != arc->region) return false;
+    if (p->is_compliant && tp_flanks_conform(next, m->arc[!side])) return false;
     if (p->is_compliant && next->sense < 0 && !tp_is_too_tight(arc, m, side) && tp_valley_at(m, side, end).angle > 0)
         return false;
     if ((arc->form | next->form) & TP_STRAIGHT && tp_flats_part_at(p, m, side, end)) return false;
@@ -251,8 +280,9 @@ static void survey_pair(tp_strip_walk *walk, const tp_arc *const arc[2], double 
     unsigned forms = arc[0]->form | arc[1]->form;
     bool are_corners = tp_is_corner(arc[0]) && tp_is_corner(arc[1]) && !s->pairing->radius, is_hollow = false;
     s->is_any_near = true;
-    s->feels_turns |= forms == TP_STRAIGHT || are_corners;
-    if (forms == TP_STRAIGHT || are_corners) return;
+    bool are_flats = forms == TP_STRAIGHT || (s->pairing->is_compliant && tp_flanks_conform(arc[0], arc[1]));
+    s->feels_turns |= are_flats || are_corners;
+    if (are_flats || are_corners) return;
     for (int k = 0; k < 2 && forms & TP_SPLINE; k++) {
         if (!(arc[k]->least_curvature < 0)) continue;
         mind_hollow(s, arc, k, distance);

@@ -39,6 +39,9 @@ static inline bool tp_is_sharp(const tp_meeting *m, int side) { return tp_is_cor
 
 /* The convexity that the meeting would have beyond an end, in units of curvature. */
 double tp_convexity_beyond(const tp_meeting *m, int side, int end);
+/* Whether two are the flanks of a spline joint: involutes of one base circle, one of them hollow. In a dent they lie on
+ * each other as two flats do. */
+bool tp_flanks_conform(const tp_arc *a, const tp_arc *b);
 /* Whether an arc is a circular hollow that the other side's arc is too large for. */
 bool tp_is_too_tight(const tp_arc *arc, const tp_meeting *m, int side);
 /* The concave corners and such hollows beyond an end, as one valley. Its angle is 0 if there is none. */

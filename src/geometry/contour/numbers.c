@@ -60,9 +60,11 @@ static const tp_arc *flank_of(const tp_arc *arc) {
 
 /* The ideal involute's radius of curvature where it has the arc's normal, and the rate of that. */
 static void write_flank(const tp_track *track, int side, double *numbers) {
-    const tp_arc *arc = track->arc[side], *flank = flank_of(arc);
     numbers[0] = numbers[1] = NAN;
-    if (!flank || !flank_of(track->arc[!side])) return;
+    if (track->is_of_ball) return;
+    const tp_arc *arc = track->arc[side], *flank = flank_of(arc);
+    const tp_arc *mate = flank_of(track->arc[!side]);
+    if (!flank || !mate || tp_flanks_conform(flank, mate)) return;
     double at = track->at[side];
     for (int end = 0; end < 2 && tp_is_corner(arc); end++)
         if (arc->next[end] && (arc->next[end] == flank || arc->next[end]->next[end] == flank))
@@ -92,7 +94,7 @@ void tp_write_fenced_track(const tp_feature_pair *pair, double *numbers) {
         bend[TP_BEND_JUMPS + end] = jumps ? arc->jump[end] : 0;
         bend[TP_BEND_DISTANCES + end] = jumps ? arc->jump_distance[end] : 0;
     }
-    for (int i = 0; i < TP_MOST_TRACK_FENCES; i++) {
+    for (int i = 0; pair->n_fences && i < TP_MOST_TRACK_FENCES; i++) {
         const tp_track_fence *f = i < pair->n_fences ? &own->fences[i] : &open;
         const double fence[TP_END_SIZE] = {tp_scalar_mask(f->side),
                                            tp_scalar_mask(f->opening > 0),

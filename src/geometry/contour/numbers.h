@@ -57,6 +57,6 @@ enum {
 };
 _Static_assert(TP_LARGEST_SLOT >= TP_SLOT_FENCES + TP_MOST_FENCES * TP_FENCE_SIZE, "a slot of any kind fits");
 
-/* These write TP_RIGID_TRACK_SIZE and TP_TRACK_SIZE numbers. */
+/* These write TP_RIGID_TRACK_SIZE and TP_TRACK_SIZE numbers; or TP_TRACK_FENCES, for a pair that has no fences. */
 void tp_write_track(const tp_track *track, double *numbers);
 void tp_write_fenced_track(const tp_feature_pair *pair, double *numbers);

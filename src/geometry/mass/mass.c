@@ -55,8 +55,12 @@ tp_pieces *tp_pieces_of(tp_arena *arena, const tp_shape *shapes, int count, int 
     tp_plane *sides = TP_TAKE(arena, tp_plane, most_sides);
     int *n_sides = TP_TAKE(arena, int, count);
     if (!pieces || !numbers || !sides || !n_sides) return NULL;
-    *pieces = (tp_pieces){
-        .solid = {dimensions, count, n_sides, 0}, .origin = shapes->type->mass(shapes).centre, .numbers = numbers};
+    *pieces = (tp_pieces){.solid = {dimensions, count, n_sides, 0},
+                          .origin = shapes->type->mass(shapes).centre,
+                          .numbers = numbers,
+                          .data = &pieces->solid,
+                          .create_work = tp_union_create_work,
+                          .weigh = tp_weigh_union};
     for (int i = 0; i < count; i++) {
         n_sides[i] = write_piece(&shapes[i], pieces->origin, sides, numbers + pieces->n_numbers);
         pieces->n_numbers += TP_PIECE_SIDES + TP_SIDE_NUMBERS * n_sides[i];

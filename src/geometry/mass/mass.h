@@ -9,7 +9,11 @@ typedef struct tp_pieces {
     tp_union solid;
     tp_vec origin; /* of their numbers: a point of the solid, so that one far from its frame's origin loses no digits */
     int n_numbers;
-    const tp_expr *numbers; /* for tp_weigh_union */
+    const tp_expr *numbers;
+    /* Those of a tp_derivation, from the numbers to a union's results. */
+    const void *data;
+    void *(*create_work)(const void *data, tp_arena *arena);
+    void (*weigh)(const void *data, void *work, const double *numbers, double *results);
 } tp_pieces;
 
 /* NULL without memory. */

@@ -3,7 +3,6 @@
 #include "geometry/contour/contour.h"
 #include "geometry/shapes/ccc.h"
 
-enum { MOST_LOBES = 16 };
 /* A picture's arcs turn by at most this much each, and its splines' chords by the second [rad]. */
 static const double DRAWN_ARC = 1.5, DRAWN_CHORD = 0.04;
 
@@ -46,7 +45,7 @@ static void weigh(const tp_loops *loops, double *results) {
     tp_weigh_arcs(loops->arcs, loops->count, origin, m);
     double x = m[1] / m[0], y = m[2] / m[0], second[] = {m[3] - x * m[1], m[4] - x * m[2], m[5] - y * m[2]};
     /* A symmetric part's centre is on its axes, to the error of its fit. */
-    double noise = 1e-9 * sqrt((second[0] + second[2]) / m[0]);
+    double noise = TP_FIT_NOISE * sqrt((second[0] + second[2]) / m[0]);
     results[TP_OUTLINE_CENTRE] = fabs(origin.x + x) < noise ? 0 : origin.x + x;
     results[TP_OUTLINE_CENTRE + 1] = fabs(origin.y + y) < noise ? 0 : origin.y + y;
     results[TP_OUTLINE_AREA] = m[0];
@@ -108,21 +107,12 @@ void tp_outline_work_out(const void *data, void *work, const double *numbers, do
     tp_arena_free(&arena);
 }
 
-/* A convex outline touches at one point, or at the two ends of a flat. Each hollow adds as many again. */
-void tp_learn_from_outline(tp_recipe *recipe) {
+bool tp_learn_from_outline(tp_recipe *recipe) {
     const tp_loops *loops = recipe->traced;
-    int hollows = 0, flats = 0;
     recipe->forms = TP_ROUND;
-    for (int i = 0, first = 0; i < loops->count; i++) {
-        const tp_arc *arc = &loops->arcs[i], *next = &loops->arcs[arc->ends_loop ? first : i + 1];
-        double turn = tp_turn_between(arc, next);
-        recipe->forms |= arc->form | (arc->base ? TP_INVOLUTE : 0);
-        flats += arc->form == TP_STRAIGHT || turn > 0;
-        hollows += turn < 0 || (arc->least_curvature < 0 && (turn > 0 || next->least_curvature >= 0 || next == arc));
-        if (arc->ends_loop) first = i + 1;
-    }
-    int lobes = (flats ? 2 : 1) * (1 + hollows) + loops->is_endless;
-    recipe->lobes = lobes < MOST_LOBES ? lobes : MOST_LOBES;
+    for (int i = 0; i < loops->count; i++)
+        recipe->forms |= loops->arcs[i].form | (loops->arcs[i].base ? TP_INVOLUTE : 0);
+    return tp_count_lobes(loops, &recipe->lobes);
 }
 
 static tp_vec centre_of(const tp_shape *shape) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "geometry/outline/formula.h"
-#include "geometry/shapes/shape.h"
+#include "geometry/shapes/lobes.h"
 
 /* What a survey of the outline gives, in its own axes: the shape's `own` numbers, and then its flaw. The moments are 0
  * unless its recipe asks for them. */
@@ -16,6 +16,9 @@ enum {
     TP_OUTLINE_RESULTS
 };
 
+/* A centre of area within this share of the radius of gyration from an axis is on it. */
+#define TP_FIT_NOISE 1e-9
+
 /* What is the same in every row. */
 typedef struct tp_recipe {
     const tp_shape_type *type;
@@ -24,7 +27,7 @@ typedef struct tp_recipe {
     int n_numbers;
     bool is_hole, is_weighed;
     unsigned forms; /* of the arcs that it may have */
-    int lobes;      /* about the most points at which it may touch at once */
+    tp_lobes lobes;
 } tp_recipe;
 
 static inline bool tp_is_endless(const tp_shape *shape) {
@@ -44,8 +47,8 @@ tp_loops tp_survey_outline(const tp_recipe *recipe, tp_tracer *t, double results
 /* Those of a tp_derivation, whose data is a recipe. */
 void *tp_outline_create_work(const void *data, tp_arena *arena);
 void tp_outline_work_out(const void *data, void *work, const double *numbers, double *results);
-/* Fills in the forms and lobes of a recipe that has been traced. */
-void tp_learn_from_outline(tp_recipe *recipe);
+/* Fills in the forms and lobes of a recipe that has been traced. False without memory. */
+bool tp_learn_from_outline(tp_recipe *recipe);
 
 /* For the descriptors. */
 tp_shape_bound tp_outline_bound(const tp_shape *shape);

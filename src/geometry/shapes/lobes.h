@@ -1,0 +1,24 @@
+/* At how many points planar shapes can touch at once, which is fixed before any row is run. */
+#pragma once
+
+#include "geometry/shapes/shape.h"
+
+/* Each count is of places that stand out or in. Sizes are on a scale of eight steps for each doubling; 0 is unknown. */
+typedef struct tp_lobes {
+    int near;         /* that any shape may touch */
+    int in_line;      /* that a flat may */
+    int outer, inner; /* all round it, and all round its holes */
+    int size, hole_size;
+    int teeth; /* of a gear, else 0 */
+} tp_lobes;
+
+struct tp_loops;
+/* False without memory. */
+bool tp_count_lobes(const struct tp_loops *loops, tp_lobes *lobes);
+/* Of an outline that varies, from what is known of it. */
+tp_lobes tp_guess_lobes(int near, int in_line, int all, bool is_hole);
+tp_lobes tp_lobes_of_gear(int teeth, tp_expr module, bool is_internal);
+/* Adds a shape's to those of a region. */
+void tp_add_lobes(tp_lobes *sum, const tp_shape *shape);
+/* Of two sides that meet by their contours. `a` is NULL for a ball. */
+int tp_most_meetings(const tp_lobes *a, const tp_lobes *b);
