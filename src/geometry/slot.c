@@ -227,7 +227,7 @@ tp_touch tp_slot_touch(const tp_slot_def *def) {
     tp_touch touch = tp_bare_slot_touch(&s, tp_rounding_of_side(&s, 0));
     if (is_rounded(def)) tp_give_rounded_hertz(&s, &touch);
     tp_expr level = s.gap;
-    tp_factor share = tp_is_never(s.crosses) ? tp_unit_factor(&s) : crossing_factor(&s, &level);
+    tp_factor share = s.ridges[0].at[0] ? crossing_factor(&s, &level) : tp_unit_factor(&s);
     share = tp_fenced_share(&s, pass_fence, share, &level);
     tp_share_out(&s, share, level, &touch);
     return touch;
