@@ -41,18 +41,21 @@ static bool is_seated(const tp_event *e) {
     return suits;
 }
 
-/* Whether the lanes can take all that touch: inner points, whose held rows are independent. A spatial brake's third row
- * is 0. */
+/* Whether the lanes can take all that touch: inner points, whose held rows are independent. Of those with two tangents,
+ * one may slide, if it is a follower. */
 static bool is_inner(const tp_event *e) {
     const tp_cluster *c = &e->work->cluster;
     bool suits = !c->by_points.count || c->by_points.weakest > 10 * TP_FIRM_SEAT;
+    int turning = 0;
     for (const tp_cluster_point *p = c->points; suits && p < c->points + c->n_points; p++) {
         const tp_point_slots *slots = &e->system->points[p->index];
         if (p->mode == TP_POINT_OPEN) continue;
-        suits = slots->is_inner && (p->mode == TP_POINT_SLIDES || p->mode == TP_POINT_STICKS) &&
-                p->rows == slots->rows.rows && p->rank == (tp_held_rows(p) > 1 ? 2 : 1) - tp_first_row(p);
+        bool slides = p->mode == TP_POINT_SLIDES;
+        if (slides && slots->inner_rows == 3) turning += p->leader ? 1 : 2;
+        suits = slots->inner_rows && (slides || p->mode == TP_POINT_STICKS) && p->rows == slots->rows.rows &&
+                p->rank == (slides ? 1 : slots->inner_rows) - tp_first_row(p);
     }
-    return suits;
+    return suits && turning <= 1;
 }
 
 static void put_modes(const tp_event *e) {

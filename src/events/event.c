@@ -108,7 +108,7 @@ static void sum_up(const tp_event *e, tp_lane_set lanes) {
     tp_lane_set listed = 0, lone = 0;
     for (const tp_point_slots *point = system->points; point < system->points + system->scene->n_points; point++) {
         listed |= tp_lanes_with(e->work, e->lane.frame, point->listed);
-        if (point->may_be_lone || point->is_inner) lone |= tp_lanes_with(e->work, e->lane.frame, point->lone);
+        if (point->may_be_lone || point->inner_rows) lone |= tp_lanes_with(e->work, e->lane.frame, point->lone);
         if (point->may_be_seated) lone |= tp_lanes_with(e->work, e->lane.frame, point->seated);
     }
     TP_EACH_LANE (index, lanes) {

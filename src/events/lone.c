@@ -145,6 +145,19 @@ static void write_point(const lone *l) {
     hand_on_slip(l, heading, &s);
 }
 
+tp_vec tp_slide_lone_point(const tp_rigid_writer *w, int point, tp_mat weights, tp_vec bias) {
+    lone l = lone_of(w, point);
+    l.weights = weights;
+    l.bias = bias;
+    l.seated = (tp_expr[TP_RESULTS]){0};
+    tp_expr error = NULL;
+    tp_vec heading = find_heading(&l, tp_vec_of(l.zero, before(&l, 0), before(&l, 1)), &error);
+    sliding s = slide_along(&l, heading);
+    set(&l, l.slots->lag_error, NULL, error);
+    hand_on_slip(&l, heading, &s);
+    return s.force;
+}
+
 void tp_write_lone_forces(tp_rigid_writer *w) {
     w->out->lone = tp_program_begin(w->build->compiler);
     tp_expr(*seated)[TP_RESULTS] = tp_arena_take(w->build->arena, (size_t)w->scene->n_points, sizeof *seated);

@@ -26,7 +26,8 @@ typedef struct tp_point_slots {
     tp_row_slots rows;
     int body; /* one that it can move, if there is any */
     bool may_be_lone, may_be_seated;
-    bool is_inner; /* it may be `lone` together with others like it, and with joints */
+    /* 0; or it may be `lone` together with others like it, and with joints, and so many of its rows are not 0. */
+    int inner_rows;
     /* Masks: `measure` gives its rows; `lone` gives its forces; it has forces; it has levels; it does not slip. */
     tp_register listed, lone, bears, watched, sticks;
     tp_register seated; /* a mask: it is listed, but `lone` gives its forces, with the others on its body */

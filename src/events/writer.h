@@ -63,6 +63,8 @@ void tp_correct_lone_points(tp_rigid_writer *w, tp_expr *shift, tp_expr *boost);
 
 /* seated.c. Sets the results of the points on which a body may be seated, and leaves the others as they are. */
 void tp_write_seated_forces(const tp_rigid_writer *w, int body, tp_expr (*results)[TP_RESULTS]);
+/* The force of a spatial point while it slides, if its rows accelerate at bias + weights force. Writes its slip too. */
+tp_vec tp_slide_lone_point(const tp_rigid_writer *w, int point, tp_mat weights, tp_vec bias);
 
 /* inner.c. Marks the points that it takes; and does those two for them. */
 void tp_find_inner_points(const tp_rigid_writer *w);
