@@ -56,6 +56,8 @@ typedef struct tp_stepper {
     int stops;         /* a mask, or -1: friction has struck a body in the last step */
     int deflected;     /* a mask: the step's impulses and forces take a body far from the path of its old velocities */
     int projecting;    /* a mask: `fill` is to write the problem of undoing overlap */
+    int dissipated;    /* what contact has taken from the row's energy, less the lifts out of overlap [J]; or -1 */
+    int rationed;      /* then a mask: `separate` may spend no more than that */
     int sharing;       /* a mask: redundant contacts are to get the shares of equally stiff points; -1 if never */
     int unshared;      /* then 0, or the reason why they did not */
     int revised;       /* a mask: where `revise_friction` is to act; then, where it has changed the problem */

@@ -116,6 +116,14 @@ def test_an_impact_pays_for_the_lift_out_of_its_overlap(tippe, restitution, chai
     assert (energy - np.minimum.accumulate(energy, axis=1)).max() < 5e-4
 
 
+@pytest.mark.parametrize("friction", [0, 1e-4])
+def test_nearly_elastic_bodies_are_lifted_no_further_than_their_losses_pay_for(tippe, friction):
+    scene, given = thrown_into_a_tub(0, 2, 6, restitution="1 - 10^power")
+    given |= {"mu": friction, "power": uniform(-6, -3)}
+    r = tippe.run(study(scene, ENERGY, given, 32, step=2e-3, duration=0.6, scheme="moreau"))
+    assert (r.most < r.start * (1 + 1e-12)).all()
+
+
 def test_elastic_chains_in_space_gain_nothing(tippe):
     scene, given = thrown_into_a_tub(4, 3, 4, restitution=1, chained=True)
     assert energy_history(tippe, scene, given | {"mu": 0}, 2e-3).max() < 1 + 1e-6

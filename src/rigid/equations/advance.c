@@ -69,6 +69,50 @@ static tp_expr stops_suddenly(const tp_step_writer *writer, const tp_prediction 
     return writer->last_steps ? tp_when(writer->last_steps, stops, never) : stops;
 }
 
+/* Moreau's step lets a body sink, and the forces' work on the way stays in its speed. An impact that is nearly elastic
+ * may not take that away, so the lift back out would add energy. The row keeps an account of what contact has taken. */
+static void write_dissipation(tp_step_writer *writer, tp_program *program, const tp_prediction *predicted,
+                              const tp_expr *change, const tp_expr *velocities) {
+    const tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    stepper->dissipated = tp_reserve_zeros(writer, 1);
+    stepper->rationed = tp_reserve(writer->build->compiler, 1);
+    tp_list_slots(writer, &stepper->progress, stepper->dissipated, 1);
+    tp_list_slots(writer, &stepper->positions, stepper->dissipated, 1);
+    tp_expr zero = tp_like(writer->h, 0), work = zero;
+    for (int b = 0; b < scene->model.n_bodies; b++) {
+        const tp_scene_body *body = &scene->bodies[b];
+        tp_twist jump = tp_body_twist(scene, b, change), sum = tp_body_twist(scene, b, velocities);
+        sum = tp_twist_sum(sum, tp_body_twist(scene, b, scene->state + scene->n_positions));
+        if (!tp_is_isotropic(scene, b)) sum.angular = tp_vec_add(sum.angular, predicted->gyroscopic[b]);
+        work = tp_add(work, tp_fma(body->mass, tp_dot(jump.linear, sum.linear),
+                                   tp_dot(jump.angular, tp_mat_vec(body->inertia, sum.angular))));
+    }
+    if (scene->n_springs) work = tp_min(work, zero); /* what they give back is not contact's */
+    tp_assign(program, stepper->dissipated, tp_fma(tp_like(work, -0.5), work, tp_read(writer, stepper->dissipated)));
+}
+
+/* The projection's move, or as much of it as that account pays for. */
+static void write_separation(tp_step_writer *writer, const tp_expr *change) {
+    const tp_scene *scene = writer->scene;
+    tp_stepper *stepper = writer->stepper;
+    tp_program *program = tp_program_begin(writer->build->compiler);
+    tp_expr time = writer->step, zero = tp_like(time, 0), power = zero;
+    if (stepper->dissipated >= 0) {
+        for (int b = 0; b < scene->model.n_bodies; b++) {
+            tp_twist move = tp_body_twist(scene, b, change);
+            power = tp_sub(power, tp_add(tp_dot(scene->bodies[b].force, move.linear),
+                                         tp_dot(scene->bodies[b].torque, move.angular)));
+        }
+        tp_expr account = tp_read(writer, stepper->dissipated), means = tp_max(account, zero);
+        tp_expr too_dear = tp_and(tp_read(writer, stepper->rationed), tp_gt(tp_mul(power, time), means));
+        time = tp_select(too_dear, tp_div(means, power), time);
+        tp_assign(program, stepper->dissipated, tp_select(tp_gt(writer->steps, zero), tp_fms(power, time, account), zero));
+    }
+    assign_positions(writer, program, tp_positions_after(scene, change, time));
+    stepper->separate = program;
+}
+
 bool tp_write_advance(tp_step_writer *writer, const tp_step_times *times, const tp_step_memory *slots,
                       const tp_prediction *predicted) {
     const tp_scene *scene = writer->scene;
@@ -101,9 +145,9 @@ bool tp_write_advance(tp_step_writer *writer, const tp_step_times *times, const 
     tp_assign(program, stepper->worst_residual,
               tp_max(tp_read(writer, stepper->worst_residual), tp_read(writer, stepper->residual)));
     stepper->stops = tp_keep_mask(writer, program, stops_suddenly(writer, predicted, change));
+    if (stepper->bounces && !stepper->driven) write_dissipation(writer, program, predicted, change, velocities);
     stepper->advance = program;
-    stepper->separate = program = tp_program_begin(writer->build->compiler);
-    assign_positions(writer, program, tp_positions_after(scene, change, writer->step));
+    write_separation(writer, change);
     return tp_write_deflection(writer, velocities);
 }
 

@@ -103,6 +103,7 @@ static tp_step_memory lay_out_slots(tp_step_writer *writer) {
     tp_list_slots(writer, &stepper->positions, scene->state_slot, scene->n_positions);
     tp_list_slots(writer, &stepper->progress, scene->state_slot, states);
     tp_list_slots(writer, &stepper->progress, stepper->time, 1);
+    stepper->dissipated = -1;
     stepper->tolerance = tp_keep(writer, setup, tp_map_get(build->per_row, build->plan->analysis.tolerance));
     stepper->change = tp_reserve(build->compiler, stepper->velocities);
     stepper->scale = tp_reserve(build->compiler, 1);

@@ -40,6 +40,8 @@ void tp_project_overlap(tp_step_work *work, tp_lane_set lanes, bool starting) {
         work->lanes |= lost;
         tp_fail_lanes(work, lost, misfit);
         tp_save_slots(work, &work->at_start);
+        TP_EACH_LANE (lane, stepper->dissipated < 0 ? 0 : lanes)
+            work->frame[stepper->rationed].bits[lane] = starting || work->wedged >> lane & 1 ? 0 : -1;
         tp_run(stepper->separate, work->frame);
         tp_close_joints(work, lanes);
         tp_restore_lanes(work, &work->at_start, ~lanes);
