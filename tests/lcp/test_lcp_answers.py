@@ -48,10 +48,13 @@ def test_nearly_singular_problems_are_solved(tippe, angle):
 
 def test_a_smaller_answer_is_found_where_rounding_hides_the_exact_one(tippe):
     """z grows as the inverse of the angle, and here its allowance for rounding is about the tolerance."""
-    m, q = problems.nearly_parallel(np.random.default_rng(6), 60, 80, 1e-7)
+    m, q = problems.nearly_parallel(np.random.default_rng(6), 40, 80, 1e-7)
     result = solve(tippe, "--method", "lemke", M=m, q=q)
     check(result, m, q)
-    assert (result.status == SOLVED).mean() > 1 / 3  # Lemke's method alone solves a fifth
+    solved = result.status == SOLVED
+    assert solved.mean() > 0.6  # Lemke's method alone solves a fifth
+    w = problems.times(m[solved], result.z[solved]) + q[solved]  # as a user would check it, in doubles
+    assert (-w.min(axis=1) <= 1e-8 * abs(q[solved]).max(axis=1)).all()
 
 
 @pytest.mark.parametrize("tolerance", [1e-8, 1e-5])

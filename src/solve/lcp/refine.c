@@ -7,6 +7,7 @@
 #include <math.h>
 
 #define ROUNDING (1.25 * 0x1p-52) /* more than the check's, since z is then rounded too */
+#define SCATTER 1.5               /* times the root of the sum of squares: about the most that is seen in a row */
 #define PROGRESS 0.99             /* of the residual: a face that leaves more is the last */
 enum { MOST_FACES = 16 };
 
@@ -17,8 +18,30 @@ static void find_denominators(const tp_lcp_solver *s, double *d) {
         d[i] = s->matrix.weight[i] > 0 && weighted_size > 0 ? fmin(size, weighted_size / s->matrix.weight[i]) : size;
 }
 
+/* The check again, with w summed to 106 bits. What it then allows for is the rounding of whoever sums w in doubles,
+ * whose terms' errors add as their squares do. Sets each row's share of the usual allowance. */
+static bool check_precisely(tp_lcp_solver *s, const double *d, double *share) {
+    if (!isfinite(s->residual)) return false;
+    s->residual = 0;
+    for (int i = 0; i < s->n; i++) {
+        double high = s->q[i], low = 0, sizes = 0, squares = 0;
+        for (int j = 0; j < s->n; j++) {
+            double entry = tp_column(&s->matrix.a, j)[i], term = entry * s->z[j], sum = high + term, taken = sum - high;
+            low += ((high - (sum - taken)) + (term - taken)) + fma(entry, s->z[j], -term);
+            high = sum;
+            sizes += fabs(term / d[i]);
+            squares += term / d[i] * (term / d[i]);
+        }
+        s->w[i] = high + low;
+        share[i] = sizes > 0 ? fmin(1, SCATTER * sqrt(squares) / sizes) : 1;
+        double error = fabs(fmin(s->matrix.largest[i] * s->z[i], s->w[i])) / d[i] + 0x1p-52 * share[i] * sizes;
+        if (!(error <= s->residual)) s->residual = isnan(error) ? INFINITY : error;
+    }
+    return s->residual <= s->tolerance;
+}
+
 /* The face is the first `count` of the list. */
-static void solve_face(tp_lcp_solver *s, const double *d, int count) {
+static void solve_face(tp_lcp_solver *s, const double *d, const double *share, int count) {
     int n = s->n;
     tp_tableau tableau = tp_tableau_open(s, n + count, count, 0, 0);
     tp_tableau_extend(&tableau);
@@ -28,7 +51,7 @@ static void solve_face(tp_lcp_solver *s, const double *d, int count) {
         for (int c = 0; c < count; c++) {
             double *entry = &tp_column(&tableau.t, c)[r];
             *entry = row * tp_column(&s->matrix.a, s->list[c])[i] * s->column[s->list[c]];
-            tp_tableau_add(&tableau, entry, -ROUNDING * fabs(*entry));
+            tp_tableau_add(&tableau, entry, -ROUNDING * share[i] * fabs(*entry));
         }
         tp_column(&tableau.t, count)[r] = s->row[i] * d[i] / s->unit;
         tableau.values[r] = row * s->q[i] / s->unit;
@@ -39,11 +62,9 @@ static void solve_face(tp_lcp_solver *s, const double *d, int count) {
 }
 
 /* Each face holds the last point, so the residual does not rise. */
-bool tp_lcp_refine(tp_lcp_solver *s) {
-    double *d = s->spare[0], before = INFINITY;
-    find_denominators(s, d);
-    tp_lcp_equilibrate(s);
-    for (int k = 0; !tp_lcp_check(s); k++) {
+static bool descend(tp_lcp_solver *s, const double *d, double *share, bool precise) {
+    double before = INFINITY;
+    for (int k = 0; !tp_lcp_check(s) && !(precise && check_precisely(s, d, share)); k++) {
         if (s->n > TP_LCP_REFINED_SIZE || k == MOST_FACES || !(s->residual < PROGRESS * before)) return false;
         before = s->residual;
         int count = 0;
@@ -52,7 +73,15 @@ bool tp_lcp_refine(tp_lcp_solver *s) {
                 s->list[count++] = i;
             else
                 s->z[i] = 0;
-        solve_face(s, d, count);
+        solve_face(s, d, share, count);
     }
     return true;
+}
+
+bool tp_lcp_refine(tp_lcp_solver *s) {
+    double *d = s->spare[0], *share = s->spare[1];
+    find_denominators(s, d);
+    tp_lcp_equilibrate(s);
+    for (int i = 0; i < s->n; i++) share[i] = 1;
+    return descend(s, d, share, false) || descend(s, d, share, true);
 }
