@@ -109,7 +109,7 @@ def contact_history(scene, steps, places, name):
         c.jacobian[..., first : first + 3] = sign * np.eye(3)
         c.jacobian[..., first + 3 : first + 6] = sign * np.cross(arm[:, None], np.eye(3))
         c.turning += sign * np.cross(spin, arm_rate)
-        c.speeds += np.linalg.norm(velocity, axis=-1) + 3 * RADIUS * np.linalg.norm(spin, axis=-1)
+        c.speeds += np.linalg.norm(velocity, axis=-1) + 3 * RADIUS * np.linalg.norm(spin, axis=-1) + G * steps.h
     c.curvature = (early[0] - 2 * gap + late[0]) / LITTLE**2
     c.ended = touch_at(scene, steps.end, *pair)[0]
     c.before, c.after = (dot(c.jacobian, v[:, None]) for v in (steps.before, steps.after))
@@ -143,6 +143,15 @@ def cone_edges(c, i, mu):
     return (c.normal[i] + around) @ c.jacobian[i] / np.sqrt(INERTIA)
 
 
+def lawful_edges(c, i, mu):
+    """The same for the impulses that Coulomb's law allows: against the slip, unless the point sticks."""
+    slips = np.array([slip[i] for slip in c.slips])
+    speeds = np.linalg.norm(slips, axis=-1, keepdims=True)
+    if speeds.min() < 100 * SPEED_ERROR:
+        return cone_edges(c, i, mu)
+    return (c.normal[i] - mu * slips / speeds) @ c.jacobian[i] / np.sqrt(INERTIA)
+
+
 def check_stewart_trinkle(contacts, steps, previewed):
     h = steps.h
     for c in contacts:
@@ -154,9 +163,9 @@ def check_stewart_trinkle(contacts, steps, previewed):
         by_projection = obeys(c, steps.mu, c.leaving + np.maximum(bias, 0), c.after) & (c.ended > -GAP_ERROR)
         assert by_impulse.mean() > 0.98 and (by_impulse | by_projection)[~previewed].all()
         assert (c.slack > -SPEED_ERROR).all()
-        c.closed = c.leaving + bias < SPEED_ERROR
+        c.closed, c.slips = c.leaving + bias < SPEED_ERROR, [tangential(c, c.after), tangential(c, turned)]
     for i in np.flatnonzero(previewed):  # its forces are a second solve's, so the step's own are found here
-        edges = [np.zeros(len(INERTIA))] + [cone_edges(c, i, steps.mu[i]) for c in contacts if c.closed[i]]
+        edges = [np.zeros(len(INERTIA))] + [lawful_edges(c, i, steps.mu[i]) for c in contacts if c.closed[i]]
         assert nnls(np.vstack(edges).T, steps.gained[i] * np.sqrt(INERTIA))[1] < SPEED_ERROR
 
 
@@ -174,22 +183,26 @@ def check_moreau(contacts, steps):
         fremond = c.closed & obeys(c, mu, dot(mixed, c.normal), mixed)
         resting = by_projection = False
         for drift in (beyond_tolerance(gap), np.maximum(gap, 0)):  # a deep overlap is the projection's
-            bias = h / 2 * c.curvature + drift / STEP
+            bias = h / 2 * c.curvature + drift / np.where(drift > 0, h / 2, STEP)
             resting |= may_rest & obeys(c, mu, c.leaving + bias, turned)
             by_projection |= may_rest & obeys(c, mu, c.leaving + np.maximum(bias, 0), c.after)
             fremond |= may_rest & obeys(c, mu, dot(mixed, c.normal) + np.maximum(bias, 0), mixed)
-        c.usual = free | newton | resting
+        assert (free | newton | resting).mean() > 0.98
         c.plastic = ~(free | newton | resting | by_projection | fremond)
         assert obeys(c, mu, c.leaving, c.after)[c.plastic].all()
         rests |= c.loaded & may_rest
+        lift = c.push * np.maximum(-h / 2 * c.curvature - np.minimum(gap, 0) / STEP, 0)
+        c.given_back = may_rest * (lift + h / 2 * abs(dot(c.impulse, tangential(c, c.turning))))
         c.acts = c.closed | c.loaded | (may_rest & np.roll(c.loaded, 1))  # one that rests under load stays closed
-    assert np.mean([c.usual for c in contacts]) > 0.99
     for i in np.flatnonzero(np.any([c.plastic for c in contacts], axis=0)):
         edges = np.vstack([cone_edges(c, i, mu[i]) for c in contacts if c.acts[i]])
         balance = np.vstack([edges.T, np.ones(len(edges))])
         assert nnls(balance, np.eye(len(balance))[-1])[1] < 1e-9  # they are wedged: loads with no net force exist
     work = sum(dot(c.impulse, c.before + c.after) / 2 for c in contacts)
-    assert (work[~rests] <= 1e-9).all() and (work[~rests] < -1e-3).sum() > 50
+    # A point at rest gives back the work of sinking, and follows its curve. Where it stops a body that the forces would
+    # have turned round within the step, Moreau's straight path ends up to (g h)^2 / 8 too high, for each kilogram.
+    allowed = sum(c.given_back for c in contacts) + rests * sum(MASSES) * (G * h) ** 2 / 8
+    assert (work <= allowed + 1e-9).all() and (work < -1e-3).sum() > 50
 
 
 @small_and_crowded

@@ -107,7 +107,8 @@ static void write_separation(tp_step_writer *writer, const tp_expr *change) {
         tp_expr account = tp_read(writer, stepper->dissipated), means = tp_max(account, zero);
         tp_expr too_dear = tp_and(tp_read(writer, stepper->rationed), tp_gt(tp_mul(power, time), means));
         time = tp_select(too_dear, tp_div(means, power), time);
-        tp_assign(program, stepper->dissipated, tp_select(tp_gt(writer->steps, zero), tp_fms(power, time, account), zero));
+        tp_assign(program, stepper->dissipated,
+                  tp_select(tp_gt(writer->steps, zero), tp_fms(power, time, account), zero));
     }
     assign_positions(writer, program, tp_positions_after(scene, change, time));
     stepper->separate = program;

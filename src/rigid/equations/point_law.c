@@ -6,13 +6,10 @@
 #include <string.h>
 
 /* A point rests if the step's forces could undo its normal speed, or if that is the scheme's own error: under the first
- * share of what its last impulse and its curvature do, and under the second of its bodies' speeds. */
+ * share of what its last impulse and its curvature do, and under the second of its bodies' speeds, with what
+ * the forces add to those. */
 #define RESTING_SHARE (1.0 / 16)
 #define NOISE_SHARE (1.0 / 64)
-/* A projection leaves to a point of Moreau's step the overlap that its own speed will clear within so many steps. The
- * rest goes in the step of the impact, whose loss pays for the lift. It then aims at half of that overlap, since the
- * move changes the normal speed. */
-#define CLEARING_STEPS 2
 /* The overlap that a resting point takes back through its speed: a share of its bodies' travel, and one of its bend,
  * whose next term is under 1/32 of it in the longest step. */
 #define DRIFT_SHARE (1.0 / 1024)
@@ -268,8 +265,13 @@ static normal_law moreau(law *l, tp_expr load) {
     const tp_step_writer *writer = l->writer;
     tp_expr turn = tp_mul(l->h, l->curvature), starting = tp_fms(tp_like(turn, 0.5), turn, l->approach);
     tp_expr forced = tp_abs(tp_sub(l->unloaded, l->approach));
-    tp_expr noise = tp_min(tp_scale(RESTING_SHARE, tp_add(load, tp_abs(turn))),
-                           tp_div(tp_fma(tp_like(load, NOISE_SHARE), l->travel, writer->gap_tolerance), l->h));
+    tp_expr noise = tp_div(tp_fma(tp_like(load, NOISE_SHARE), l->travel, writer->gap_tolerance), l->h);
+    for (int side = 0; side < 2; side++) {
+        int body = l->point->body[side];
+        tp_vec gain = tp_vec_sub(writer->twists[TP_AFTER][body].linear, writer->twists[TP_BEFORE][body].linear);
+        noise = tp_fma(tp_like(load, NOISE_SHARE), tp_norm(gain), noise);
+    }
+    noise = tp_min(tp_scale(RESTING_SHARE, tp_add(load, tp_abs(turn))), noise);
     l->resting = tp_le(tp_abs(starting), tp_add(forced, noise));
     tp_expr gained = tp_add(turn, tp_rate_at(&l->normal, writer->twists[TP_DRIVEN]));
     tp_expr gap = tp_fms(tp_scale(1.0 / 8, l->h), gained, l->point->touch.gap);
@@ -284,14 +286,16 @@ static normal_law moreau(law *l, tp_expr load) {
     l->resting = tp_and(l->resting, tp_not(conservative));
     tp_expr rebound = tp_select(l->resting, l->zero, tp_neg(tp_mul(l->restitution, arriving)));
     tp_expr idle = idle_opening(l, gap);
-    tp_expr drift = tp_select(deep, l->zero, tp_add(tp_sub(opening_of(l, gap), idle), overlap_of(l, gap)));
-    tp_expr bias = tp_select(l->resting, tp_fma(writer->aim, l->curvature, tp_div(drift, writer->step)), l->zero);
-    tp_expr cleared = tp_fma(tp_scale(CLEARING_STEPS, l->h), tp_max(rebound, l->approach), gap);
+    /* An opening must close in the half step that is left, or the point would be held up, and so gain energy. */
+    tp_expr per_half = tp_scale(2, tp_inverse(l->h));
+    tp_expr drift = tp_fma(tp_sub(opening_of(l, gap), idle), per_half, tp_div(overlap_of(l, gap), writer->step));
+    tp_expr bias = tp_select(l->resting, tp_fma(writer->aim, l->curvature, tp_select(deep, l->zero, drift)), l->zero);
+    tp_expr cleared = tp_fma(l->h, tp_max(rebound, l->approach), gap);
     deep = tp_and(deep, tp_not(conservative));
     tp_expr sunk = tp_and(deep, tp_or(l->resting, tp_lt(cleared, l->zero)));
     tp_expr leaving =
         writer->stepper->bounces ? tp_and(deep, tp_gt(l->approach, l->zero)) : tp_boolean(gap->graph, false);
-    tp_expr spare = tp_select(l->resting, tp_div(idle, writer->step), l->zero);
+    tp_expr spare = tp_select(l->resting, tp_mul(idle, per_half), l->zero);
     return (normal_law){tp_and(l->point->touch.exists, closed), sunk, leaving, bias, rebound, spare};
 }
 
@@ -352,12 +356,15 @@ static void apply_law(law l, const tp_constraint *rows, int count, tp_expr load,
     if (writer->stepper->watches_impacts) out[OUT_STRUCK] = strikes(&l, found.closed);
 }
 
-/* In a projection the row is the gap's alone. A plastic point that is still arriving waits for its impact. */
+/* In a projection the row is the gap's alone. A point of Moreau's step keeps the overlap that its own speed will clear
+ * within a step, and a plastic one that is still arriving waits for its impact. The rest goes in the step of the
+ * impact, whose loss pays for the lift. It then aims at half of that overlap, since the move changes the normal speed.
+ */
 static void apply_projection(const law *l, tp_expr out[OUTS]) {
     const tp_step_writer *writer = l->writer;
     const tp_touch *touch = &l->point->touch;
     tp_expr speed = tp_max(tp_neg(l->approach), tp_select(tp_gt(l->restitution, l->zero), l->approach, l->zero));
-    tp_expr clearing = writer->moreau ? tp_mul(tp_scale(CLEARING_STEPS, l->h), speed) : l->zero;
+    tp_expr clearing = writer->moreau ? tp_mul(l->h, speed) : l->zero;
     tp_expr overlap = overlap_of(l, tp_fma(tp_like(clearing, 0.5), clearing, touch->gap));
     tp_expr room = tp_div(tp_add(tp_max(touch->gap, l->zero), overlap), writer->step);
     tp_expr sunk = tp_and(touch->exists, tp_lt(tp_add(touch->gap, clearing), tp_neg(writer->gap_tolerance)));

@@ -3,17 +3,17 @@
  * central impacts. Fremond's puts u+ + e u- into the laws of every row, with one e, and so always keeps it. */
 #include "rigid/step/impact.h"
 
+#include "base/forest.h"
 #include "rigid/step/fallback.h"
 
 #include <math.h>
 
 /* The solvers' error in p'u, in tolerances of the sum of its terms' sizes. */
 #define ROUNDING 16
-/* The part of Carnot's loss that may be missing, so that the corrections of points at rest change no law. */
-#define MARGIN (1.0 / 16)
+/* The part of Carnot's loss that may be missing, so that Newton's law stays wherever it is nearly right. */
+#define MARGIN (1.0 / 8)
 
 typedef struct island {
-    int parent;
     double most;              /* the largest restitution of the points that rebound */
     double rebound, approach; /* p'|u+| and p'|u-| along their normals [J] */
     double after, before;     /* p'u+ and p'u- [J] */
@@ -21,19 +21,14 @@ typedef struct island {
 } island;
 
 struct tp_impacts {
-    island *islands; /* by velocity, as a disjoint-set forest */
+    int *parent;     /* a forest of the velocities */
+    island *islands; /* by root */
 };
 
 tp_impacts *tp_impacts_create(int velocities, tp_arena *arena) {
     tp_impacts *impacts = TP_TAKE(arena, tp_impacts, 1);
-    if (impacts) impacts->islands = TP_TAKE(arena, island, velocities);
+    if (impacts) *impacts = (tp_impacts){TP_TAKE(arena, int, velocities), TP_TAKE(arena, island, velocities)};
     return arena->failed ? NULL : impacts;
-}
-
-static island *island_of(island *islands, int velocity) {
-    for (; islands[velocity].parent != velocity; velocity = islands[velocity].parent)
-        islands[velocity].parent = islands[islands[velocity].parent].parent;
-    return &islands[velocity];
 }
 
 /* The ith block, if it is a joint, a spring or a closed point in the lane. */
@@ -73,23 +68,23 @@ static void take_fremonds_law(const tp_block *block, double restitution, tp_pack
 }
 
 bool tp_limit_rebounds(tp_impacts *impacts, const tp_step_problem *problem, tp_pack *frame, int lane) {
-    island *islands = impacts->islands;
+    int *parent = impacts->parent;
     const tp_block *block = NULL;
-    for (int j = 0; j < problem->velocities; j++) islands[j] = (island){.parent = j};
+    for (int j = 0; j < problem->velocities; j++) parent[j] = j, impacts->islands[j] = (island){0};
     for (int i = 0; i < problem->count; i++)
         for (int j = 1; (block = acting(problem, frame, lane, i)) && j < block->width; j++) {
-            int root = island_of(islands, block->velocity[0])->parent;
-            island_of(islands, block->velocity[j])->parent = root;
+            int root = tp_root_of(parent, block->velocity[0]);
+            parent[tp_root_of(parent, block->velocity[j])] = root;
         }
     for (int i = 0; i < problem->count; i++)
         if ((block = acting(problem, frame, lane, i)) && !block->bilateral)
-            add_work(island_of(islands, block->velocity[0]), problem, block, frame, lane);
+            add_work(&impacts->islands[tp_root_of(parent, block->velocity[0])], problem, block, frame, lane);
     bool changed = false;
     for (int i = 0; i < problem->count; i++) {
         if (!(block = acting(problem, frame, lane, i)) || block->bilateral) continue;
-        const island *own = island_of(islands, block->velocity[0]);
-        double allowed =
-            ROUNDING * frame[problem->tolerance].lane[lane] * own->size - MARGIN * (1 - own->most) * own->before;
+        const island *own = &impacts->islands[tp_root_of(parent, block->velocity[0])];
+        double allowed = ROUNDING * frame[problem->tolerance].lane[lane] * own->size +
+                         MARGIN * (1 - own->most) * fmax(own->after - own->before, 0) / 2;
         if (own->most == 0 || !(own->after + own->most * own->before > allowed)) continue;
         take_fremonds_law(block, own->rebound / own->approach, frame, lane);
         changed = true;
