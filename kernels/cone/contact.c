@@ -61,8 +61,7 @@ TP_INLINE void find_scales(group *g, int members) {
 
 TP_INLINE bool has_impulse(const group *g, const tp_block *block, int members) {
     tp_mask bits = {0};
-    for (int row = 0; row < block->rows; row++)
-        EACH_MEMBER (k) bits |= (tp_mask)registers_of(g->frame, block->impulse + row)[k];
+    EACH_MEMBER (k) bits |= (tp_mask)registers_of(g->frame, block->impulse)[k];
     return tp_any(bits != 0);
 }
 
@@ -141,6 +140,17 @@ TP_INLINE void check_block(group *g, const tp_listed *listed, int index, int mem
     }
 }
 
+/* Whether x could close the block: no row of G is longer than the root of three weights. `reach` is 4 x'x. */
+TP_INLINE bool is_within_reach(const group *g, const tp_block *block, const tp_real *reach, int members) {
+    const tp_real *q = registers_of(g->frame, block->q[0]), *weight = registers_of(g->frame, block->weight);
+    tp_mask near = {0};
+    EACH_MEMBER (k) {
+        tp_real room = q[k] - 2 * g->at[k].slack;
+        near |= ~(room * tp_vabs(room) > reach[k] * weight[k]);
+    }
+    return tp_any(near);
+}
+
 /* x += G'p. */
 TP_INLINE void apply_block(const group *g, const tp_listed *listed, int index, int members, int rows) {
     const tp_block *block = listed->block;
@@ -176,7 +186,11 @@ TP_INLINE void check(group *g, int members) {
     }
     for (int i = 0; i < count; i++)
         if (g->awake[i]) BY_ROWS(apply_block, g, &listed[i], i);
-    for (int i = 0; i < count; i++) BY_ROWS(check_block, g, &listed[i], i);
+    tp_real reach[GROUP] = {0};
+    for (int j = 0, n = g->problem->velocities; j < n; j++)
+        EACH_MEMBER (k) reach[k] = tp_vfma(4 * g->x[j * GROUP + k], g->x[j * GROUP + k], reach[k]);
+    for (int i = 0; i < count; i++)
+        if (g->awake[i] || is_within_reach(g, listed[i].block, reach, members)) BY_ROWS(check_block, g, &listed[i], i);
 }
 
 /* Writes the answer of the lanes that are done. Impulses of rounding size become 0, and so does -0. */

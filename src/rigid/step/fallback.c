@@ -179,7 +179,8 @@ static int reason_for(const tp_stepper *stepper, tp_cone_verdict verdict) {
 static void scatter(const tp_fallback *f) {
     for (int i = 0; i < f->cone.count; i++)
         for (int k = 0; k < f->sources[i]->rows; k++)
-            f->frame[f->sources[i]->impulse + k].lane[f->lane] = f->cone.blocks[i].p[k];
+            f->frame[f->sources[i]->impulse + k].lane[f->lane] =
+                f->cone.blocks[i].p[0] != 0 ? f->cone.blocks[i].p[k] : 0;
 }
 
 int tp_fallback_solve(tp_fallback *f, const tp_step_problem *problem, tp_pack *frame, int lane, bool in_full,
