@@ -83,6 +83,7 @@ static void run_batch(const tp_crowd *crowd, const tp_sweep *sweep, tp_batch *ba
 static void add_lane(const tp_crowd *crowd, const tp_sweep *sweep, tp_batch *batch, int pair, int row,
                      const double *numbers, int count) {
     tp_store_numbers(numbers, count, sweep->frame + batch->kind->numbers, batch->count);
+    if (!numbers) batch->name[batch->count] = 0;
     batch->pair[batch->count] = pair;
     batch->row[batch->count++] = row;
     if (batch->count == TP_LANES) run_batch(crowd, sweep, batch);
