@@ -44,6 +44,8 @@ tp_chain *tp_chain_create(int columns, int points, tp_arena *arena) {
     return arena->failed ? NULL : s;
 }
 
+static bool is_plastic(const tp_cluster_point *p) { return p->restitution == 0 && !p->leader; }
+
 static void set_blow(const tp_chain *s, double *state, int i, double h) {
     const tp_cluster_point *p = &s->c->points[i];
     tp_blow *b = &s->blows[i];
@@ -51,7 +53,7 @@ static void set_blow(const tp_chain *s, double *state, int i, double h) {
     if (p->leader) {
         const tp_blow *leader = &s->blows[p->leader - s->c->points];
         b->push = leader->push, b->damper = leader->damper, b->impulse[0] = leader->impulse[0];
-    } else if (p->restitution == 0) {
+    } else if (is_plastic(p)) {
         b->damper = PLASTIC * s->holding;
         if (h == 0) b->impulse[0] = 0;
     } else {
@@ -188,7 +190,7 @@ static void stop_plastic_points(tp_chain *s) {
     for (int round = 0; round < FIRST_BLOWS; round++) {
         double fastest = 0;
         for (const tp_cluster_point *p = s->c->points; p < s->c->points + s->c->n_points; p++)
-            if (p->restitution == 0) fastest = tp_most(-tp_rate_after(s->c, p, 0, s->state), fastest);
+            if (is_plastic(p)) fastest = tp_most(-tp_rate_after(s->c, p, 0, s->state), fastest);
         if (fastest <= s->allowed) return;
         s->creeping = fastest / HOLDING;
         substep(s, s->state, 0, false, 1);
@@ -208,7 +210,7 @@ static double begin(tp_chain *s, tp_cluster *c, double allowed) {
         const tp_cluster_point *p = &c->points[i];
         s->blows[i] = tp_blow_at(c, p);
         s->was_loaded[i] = false;
-        s->has_plastic |= p->restitution == 0;
+        s->has_plastic |= is_plastic(p);
         if (!p->leader)
             s->holding = tp_least(tp_least(HOLDING / p->inverse_mass, MOST_HOLDING / p->weight), s->holding);
     }

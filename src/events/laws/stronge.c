@@ -59,7 +59,8 @@ static void step_along_curve(lone *l, double leg, double turning) {
     const tp_runge_kutta *method = &tp_dormand_prince;
     const double *state = l->state;
     if (l->wish == 0) l->wish = LEAST_GROWTH * slip_of(state) / (l->p->friction * (l->w[1][1] + l->w[2][2]));
-    double h = tp_least(l->wish, TOWARDS_END * leg), changes[TP_MOST_STAGES + 1][SIZE], next[SIZE], apart[3] = {0};
+    double h = tp_least(l->wish, TOWARDS_END * leg), changes[TP_MOST_STAGES + 1][SIZE], next[SIZE] = {0},
+           apart[3] = {0};
     if (l->tells) h = tp_least(h, TP_PATH_PIECE / turning);
     for (int s = 0; s <= method->n_stages; s++) {
         memcpy(next, state, sizeof next);
