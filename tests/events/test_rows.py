@@ -112,6 +112,12 @@ def test_the_fourth_corner_of_a_face_comes_to_rest_with_the_other_three(tippe):
     assert tippe.run(random_scene(1, samples=26, duration=0.5), "--threads", 1).steps[25] < 500
 
 
+def test_no_step_of_a_long_chain_passes_through_a_touch(tippe):
+    """In row 72, three points take turns in one impact, with flights that are far longer than their compressions."""
+    r = tippe.run(random_scene(56, samples=73, duration=0.261), "--threads", 1)
+    assert (r.most <= r.before + 1e-7 * np.abs(r.before)).all()
+
+
 def test_a_hinged_body_stops_its_slip_with_its_approach(tippe):
     """Row 29 ends a rough plastic impact with a trace of both, and sliding on has no solution."""
     tippe.run(random_scene(87, samples=30, duration=0.175), "--threads", 1)

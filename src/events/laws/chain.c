@@ -185,6 +185,21 @@ static bool has_ended(const tp_chain *s, double *before, double h) {
     return true;
 }
 
+/* No step goes further into a new compression than the first does: a longer one could pass through it unseen. */
+static double step_to_touches(const tp_chain *s) {
+    double h = INFINITY;
+    for (int i = 0; i < s->c->n_points; i++) {
+        const tp_cluster_point *p = &s->c->points[i];
+        double speed = -tp_rate_after(s->c, p, 0, s->state), gap = -tp_point_state(s, s->state, i)[TP_DEPTH];
+        if (p->leader || is_plastic(p) || !(speed > p->slow && gap >= 0) ||
+            TOWARDS_KINK * gap > speed * tp_least(h, s->wish))
+            continue;
+        double power = speed * speed / (p->weight * p->stiffness * (1 + p->damping.factor));
+        h = tp_least(h, tp_most(TOWARDS_KINK * gap, FIRST_STEP * tp_scalar_pow(power, 1 / (p->exponent + 1))) / speed);
+    }
+    return h;
+}
+
 static void stop_plastic_points(tp_chain *s) {
     s->is_tight = true;
     for (int round = 0; round < FIRST_BLOWS; round++) {
@@ -215,16 +230,12 @@ static double begin(tp_chain *s, tp_cluster *c, double allowed) {
             s->holding = tp_least(tp_least(HOLDING / p->inverse_mass, MOST_HOLDING / p->weight), s->holding);
     }
     stop_plastic_points(s);
-    double h = INFINITY;
     for (int i = 0; i < c->n_points; i++) {
-        const tp_cluster_point *p = &c->points[i];
-        double speed = -tp_rate_after(c, p, 0, s->state);
-        double power = speed * speed / (p->weight * p->stiffness * (1 + p->damping.factor));
-        if (speed > p->slow) h = tp_least(h, FIRST_STEP * tp_scalar_pow(power, 1 / (p->exponent + 1)) / speed);
-        s->fastest = tp_most(speed, s->fastest);
+        s->fastest = tp_most(-tp_rate_after(c, &c->points[i], 0, s->state), s->fastest);
         tp_remember_compression(s, i, 0);
     }
-    return h;
+    s->wish = INFINITY;
+    return step_to_touches(s);
 }
 
 /* Takes a trial step, and sets the next one. Gives whether the impact has ended. */
@@ -254,6 +265,7 @@ static bool advance(tp_chain *s, double *step) {
         tp_remember_compression(s, i, then[TP_DEPTH]);
         s->was_loaded[i] |= tp_point_state(s, s->state, i)[TP_IMPULSES] > then[TP_IMPULSES];
     }
+    *step = tp_least(step_to_touches(s), *step);
     return has_ended(s, before, h);
 }
 
@@ -269,6 +281,8 @@ tp_chain_end tp_follow_chain(tp_problems *problems, tp_chain *s, tp_cluster *c, 
     tp_chain_end end = TP_CHAIN_PARTED;
     double h = s->wish = begin(s, c, tp_most(errors.allowed, LEAST_ERROR * errors.speed));
     bool is_over = h == INFINITY;
+    for (int i = 0; is_over && i < c->n_points; i++)
+        if (tp_rate_after(c, &c->points[i], 0, s->state) < -c->points[i].slow) return TP_CHAIN_ENDLESS;
     for (int trial = 1; !is_over && end == TP_CHAIN_PARTED && !advance(s, &h); trial++) {
         if (trial == MOST_TRIALS || !(h > 0 && h < INFINITY)) return TP_CHAIN_ENDLESS;
         if (trial % CHECK_PERIOD) continue;

@@ -93,7 +93,9 @@ static double share_to_normal_kink(const tp_chain *s, int i, double h) {
     const tp_cluster_point *p = &s->c->points[i];
     levels a = levels_at(s, s->state, i), b = levels_at(s, s->table[0], i);
     double change = p->weight * fabs(b.impulse - a.impulse);
-    double share = share_to_level(s, a.of[TOUCH], b.of[TOUCH], change + fabs(b.approach - a.approach), h);
+    /* What a touch is about to give counts too. */
+    double coming = a.of[TOUCH] < 0 ? p->weight * h * elastic_force(p, b.of[TOUCH]) : 0;
+    double share = share_to_level(s, a.of[TOUCH], b.of[TOUCH], change + coming + fabs(b.approach - a.approach), h);
     for (int k = RAISE; p->damping.factor > 0 && k < KINKS; k++)
         if (matters(k, &a, &b, h)) share = tp_least(share, share_to_level(s, a.of[k], b.of[k], change, h));
     return share;

@@ -7,16 +7,23 @@
 static const double JOLT = 64;
 /* The error of a late bounce is at most this share of a speed that counts as none. */
 static const double OF_SLOW = 0.05;
+/* The errors of a chain's steps add up to no more than so many of one. */
+static const double MOST_ERRORS = 1e4;
 
-/* The impulses do the work p . (u + x / 2) on the relative motion. Where errors have made it positive, they shrink. */
-static void add_no_energy(tp_cluster *c) {
-    double before = 0, square = tp_dot_product(c->size, c->x, c->x);
-    for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
+/* The impulses do the work p . (u + x / 2) on the relative motion. Where errors have made it positive, they shrink.
+ * False if it is more than errors of the speed `allowed` could add up to. */
+static bool add_no_energy(tp_cluster *c, double allowed) {
+    double before = 0, total = 0, square = tp_dot_product(c->size, c->x, c->x);
+    for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
         before += tp_dot_product(p->rows - tp_first_row(p), p->impulse + tp_first_row(p), p->rate + tp_first_row(p));
-    if (!(before < 0 && before + square / 2 > 0)) return;
+        total += p->impulse[0];
+    }
+    if (!(before + square / 2 <= MOST_ERRORS * allowed * fabs(total))) return false;
+    if (!(before < 0 && before + square / 2 > 0)) return true;
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
         for (int k = 0; k < p->rows; k++) p->impulse[k] *= -2 * before / square;
     tp_sum_impulses(c);
+    return true;
 }
 
 /* Whether all the points that take part are plastic. */
@@ -71,9 +78,8 @@ tp_cone_verdict tp_strike(tp_problems *problems, tp_chain *chain, tp_cluster *c,
     double eased = errors.allowed * sqrt(errors.speed / fastest);
     errors.allowed = tp_most(errors.allowed, tp_least(eased, OF_SLOW * slow));
     tp_chain_end end = tp_follow_chain(problems, chain, c, errors);
-    if (end == TP_CHAIN_RATTLES) return stop_rattle(problems, c);
-    add_no_energy(c);
-    return end == TP_CHAIN_PARTED ? TP_CONE_SOLVED : TP_CONE_UNSOLVED;
+    if (end == TP_CHAIN_ENDLESS || !add_no_energy(c, errors.allowed)) return TP_CONE_UNSOLVED;
+    return end == TP_CHAIN_RATTLES ? stop_rattle(problems, c) : TP_CONE_SOLVED;
 }
 
 bool tp_is_jolt(const tp_cluster *c, double step, double scale) {

@@ -135,7 +135,14 @@ tp_cone_verdict tp_solve_instant(tp_problems *s, tp_cluster *c, double scale) {
 
 tp_cone_verdict tp_solve_step(tp_problems *s, tp_cluster *c, double step, bool closes) {
     pose_step(s, c, step, closes);
-    return solve(s, c, false);
+    tp_cone_verdict verdict = solve(s, c, false);
+    if (verdict != TP_CONE_UNSOLVED) return verdict;
+    /* Where friction jams, the impulses are of the size of the slips, which may dwarf the step's loads. */
+    pose_step(s, c, step, closes);
+    double scale = s->problem.scale;
+    for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++)
+        s->problem.scale = tp_most(fabs(p->rate[1]) + fabs(p->rate[2]), s->problem.scale);
+    return s->problem.scale > scale ? solve(s, c, false) : verdict;
 }
 
 static void list(tp_problems *s) {
