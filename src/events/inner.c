@@ -243,8 +243,7 @@ void tp_correct_inner_points(const tp_rigid_writer *w, tp_expr *shift, tp_expr *
     tp_expr gaps[MOST_ROWS], rates[MOST_ROWS];
     for (int i = 0; i < all.count; i++) {
         const row *r = &all.at[i];
-        gaps[i] = r->k ? tp_number_in(w->ode, 0)
-                       : tp_sub(w->scene->points[r->point].touch.gap, w->out->points[r->point].rest.value);
+        gaps[i] = r->k ? tp_number_in(w->ode, 0) : tp_gap_to_cancel(w, r->point);
         rates[i] = w->rows[r->point].rate[r->k];
     }
     cancel(&all, matrix, gaps, shift);

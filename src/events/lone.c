@@ -187,8 +187,7 @@ void tp_correct_lone_points(tp_rigid_writer *w, tp_expr *shift, tp_expr *boost) 
     for (int i = 0; i < w->scene->n_points; i++) {
         if (!w->out->points[i].may_be_lone) continue;
         lone l = lone_of(w, i);
-        add_correction(&l, tp_vec_of(tp_sub(w->scene->points[i].touch.gap, l.slots->rest.value), l.zero, l.zero),
-                       shift);
+        add_correction(&l, tp_vec_of(tp_gap_to_cancel(w, i), l.zero, l.zero), shift);
         add_correction(&l, tp_vec_of(l.rows->rate[0], l.slip.at[1], l.slip.at[2]), boost);
     }
 }

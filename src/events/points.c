@@ -88,6 +88,12 @@ static bool may_be_lone(const tp_scene *scene, const tp_scene_point *point) {
     return scene->n_points <= MOST_LONE_POINTS;
 }
 
+tp_expr tp_gap_to_cancel(const tp_rigid_writer *w, int point) {
+    const tp_touch *touch = &w->scene->points[point].touch;
+    tp_expr drift = tp_sub(touch->gap, w->out->points[point].rest.value);
+    return touch->is_outside ? tp_select(touch->is_outside, tp_like(drift, 0), drift) : drift;
+}
+
 static void add_point(tp_rigid_writer *w, int index) {
     const tp_scene *scene = w->scene;
     const tp_scene_point *point = &scene->points[index];
@@ -128,7 +134,7 @@ static void add_point(tp_rigid_writer *w, int index) {
     }
     int mark = tp_mark(w->ode);
     slots->rows = keep_rows(w, rows);
-    slots->miss = keep_values(w, (tp_expr[]){tp_sub(point->touch.gap, slots->rest.value)}, 1);
+    slots->miss = keep_values(w, (tp_expr[]){tp_gap_to_cancel(w, index)}, 1);
     tp_sleep_with(w->ode, &(tp_wake){.outer = slots->listed}, mark);
 }
 

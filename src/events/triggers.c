@@ -99,8 +99,9 @@ static tp_expr travel_past(tp_rigid_writer *w, const tp_scene_point *point) {
     const tp_scene_body *ball = &w->scene->bodies[point->body[point->touch.round_side]];
     tp_vec rolling =
         tp_cross(ball->angular, tp_vec_scale(point->touch.back[point->touch.round_side], point->touch.normal));
-    tp_expr speed =
-        tp_size(tp_vec_fma(tp_like(ball->mass, point->touch.round_side ? -1 : 1), rolling, point->relative_velocity));
+    tp_vec way = tp_vec_fma(tp_like(ball->mass, point->touch.round_side ? -1 : 1), rolling, point->relative_velocity);
+    tp_vec hoop = point->touch.hoop;
+    tp_expr speed = tp_size(hoop.at[0] ? tp_vec_fma(tp_neg(tp_dot(way, hoop)), hoop, way) : way);
     tp_expr room = tp_fma(tp_like(speed, POCKET_TRAVEL), point->touch.size, tp_abs(at_start(w, point->touch.gap)));
     return tp_div(tp_mul(w->ode->out->step.value, tp_max(at_start(w, speed), speed)), room);
 }
@@ -112,7 +113,11 @@ tp_expr tp_weigh_rigid_points(tp_rigid_writer *w) {
         const tp_scene_point *point = &w->scene->points[i];
         if (slots->rows.rows == 3)
             lag = tp_when(slots->watched.value, tp_max(tp_in_slot(w, slots->lag_error), lag), lag);
-        if (!point->touch.is_smooth && point->touch.size) travel = tp_max(travel_past(w, point), travel);
+        const tp_shape *shapes = w->scene->model.shapes;
+        bool is_on_plane = tp_has_surface(&shapes[point->shape[0]], TP_SURFACE_HALF_SPACE) ||
+                           tp_has_surface(&shapes[point->shape[1]], TP_SURFACE_HALF_SPACE);
+        if (!point->touch.is_smooth && point->touch.size && !is_on_plane)
+            travel = tp_max(travel_past(w, point), travel);
     }
     lag = tp_div(lag, tp_mul(tp_scale(LAG_ALLOWED, w->ode->def.tolerance), w->out->speed.value));
     lag = tp_square(tp_square(lag));

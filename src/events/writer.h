@@ -49,6 +49,8 @@ void tp_survey_scales(tp_rigid_writer *w);
 tp_expr tp_squared_speed(const tp_scene_body *body, bool of_spin);
 
 /* points.c, in this order. Those that give a bool give false on a failure, which the build tells. */
+/* What a projection cancels of a closed point's gap. Past a fence that is no error, but an event. */
+tp_expr tp_gap_to_cancel(const tp_rigid_writer *w, int point);
 bool tp_add_points(tp_rigid_writer *w);
 bool tp_write_rigid_response(tp_rigid_writer *w);
 void tp_write_survey(tp_rigid_writer *w);

@@ -19,7 +19,7 @@ tp_proximity tp_pair_proximity(const tp_shape *const shape[2], const tp_pose *co
 
 tp_expr tp_shape_extent(const tp_shape *shape) {
     if (tp_has_surface(shape, TP_SURFACE_BALL)) return tp_add(tp_norm(shape->at), shape->radius);
-    if (tp_has_surface(shape, TP_SURFACE_ELLIPSOID) || tp_has_surface(shape, TP_SURFACE_OUTLINE)) {
+    if (tp_has_surface(shape, TP_SURFACE_ELLIPSOID) || tp_has_surface(shape, TP_SURFACE_OUTLINE) || shape->meridian) {
         tp_shape_bound bound = tp_bound_of_shape(shape);
         return bound.radius ? tp_add(tp_norm(bound.centre), bound.radius) : NULL;
     }

@@ -1,5 +1,6 @@
 #include "geometry/pair.h"
 #include "geometry/shapes/outline.h"
+#include "geometry/turned/turned.h"
 
 /* Each pair of surfaces stands once, in the order that its builder takes them: in a plane, and in space. */
 static tp_pair_builder *const builders[TP_SURFACE_COUNT][TP_SURFACE_COUNT][2] = {
@@ -28,6 +29,7 @@ static bool meets_solid(const tp_shape *a, const tp_shape *b) {
 }
 
 bool tp_shapes_meet(const tp_shape *a, const tp_shape *b) {
+    if (a->meridian || b->meridian) return tp_meets_turned(a->meridian ? b : a);
     return builder_of(a, b) || builder_of(b, a) || meets_solid(a, b) || meets_solid(b, a);
 }
 
@@ -58,6 +60,7 @@ tp_touch tp_with_sides_swapped(tp_touch touch) {
 
 static tp_touch *touches_of(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2],
                             bool by_height, int *count) {
+    if (shape[0]->meridian || shape[1]->meridian) return tp_turned_touches(arena, shape, pose, TP_RIGID_STEPS, count);
     int first = builder_of(shape[0], shape[1]) ? 0 : 1;
     tp_placed a = {shape[first], pose[first]}, b = {shape[1 - first], pose[1 - first]};
     tp_pair_builder *builder = builder_of(a.shape, b.shape);

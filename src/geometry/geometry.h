@@ -54,7 +54,14 @@ typedef struct tp_touch {
     /* Of a slot on contours, else NULL: what is negative once the point has left the arcs that the slot holds [m]. The
      * touch is smooth for a little way beyond that, and the search must then write the slot again. */
     tp_expr room;
-    tp_expr play;     /* of such a slot in a rigid analysis: that of a round arc in a hollow one, else huge [m] */
+    tp_expr play; /* of such a slot in a rigid analysis: that of a round arc in a hollow one, else huge [m] */
+    /* Of a turned shape's point, else false or NULL. It comes and goes at its fences, so it may be found in overlap; it
+     * is a slice of a line contact; the gap along its ring varies by twice `relief` [m]; and the surface stays the same
+     * along `hoop`, whose square is the share of a motion that way which does not count. */
+    bool is_fenced, is_line;
+    tp_expr relief;
+    tp_expr is_outside; /* of its fences: a mask, with located events */
+    tp_vec hoop;
     tp_expr corner;   /* a mask: a corner makes the contact, so there is no K */
     tp_expr too_deep; /* a mask: the overlap is beyond what the shapes can model; only where the point exists */
 } tp_touch;

@@ -9,7 +9,8 @@ static void require_hertz(const tp_scene *scene, const tp_scene_point *point) {
     const tp_contact *contact = &scene->model.contacts[point->contact];
     const tp_shape *a = &scene->model.shapes[point->shape[0]], *b = &scene->model.shapes[point->shape[1]];
     tp_build *build = scene->build;
-    if (tp_is_always(point->touch.corner))
+    /* A turned shape has smooth points beside its corners. */
+    if (point->touch.is_fenced ? tp_shape_is_point(a) || tp_shape_is_point(b) : tp_is_always(point->touch.corner))
         tp_refuse(build, contact->origin,
                   "contact '%s': '%s' and '%s' touch at a corner, which has no Hertz stiffness; give the contact a "
                   "'stiffness'",
@@ -34,6 +35,11 @@ static void require_hertz(const tp_scene *scene, const tp_scene_point *point) {
         "contact '%s': the curvatures of '%s' and '%s' give no Hertz stiffness, since they do not touch at a "
         "single point; check their radii and lateral radii, give one a 'width', or give the contact a 'stiffness'",
         contact->name, a->name, b->name);
+}
+
+tp_expr tp_point_exponent(const tp_scene *scene, const tp_scene_point *point) {
+    tp_expr exponent = scene->model.contacts[point->contact].exponent;
+    return point->touch.is_line ? tp_like(exponent, TP_LINE_EXPONENT) : exponent;
 }
 
 tp_expr tp_depth_power(tp_expr depth, tp_expr exponent) {
@@ -103,10 +109,11 @@ static void set_patch_from_force(tp_elasticity *e, const tp_touch *touch) {
 tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *point) {
     const tp_contact *contact = &scene->model.contacts[point->contact];
     const tp_touch *touch = &point->touch;
-    tp_expr zero = tp_like(touch->gap, 0), never = tp_boolean(zero->graph, false), exponent = contact->exponent;
+    tp_expr zero = tp_like(touch->gap, 0), never = tp_boolean(zero->graph, false),
+            exponent = tp_point_exponent(scene, point);
     const tp_shape *shapes = scene->model.shapes;
     tp_elasticity e = {.depth = tp_max(zero, tp_neg(touch->gap)),
-                       .is_line = tp_are_prisms(&shapes[point->shape[0]], &shapes[point->shape[1]])};
+                       .is_line = touch->is_line || tp_are_prisms(&shapes[point->shape[0]], &shapes[point->shape[1]])};
     tp_elastic_law law = {{.stiffness = contact->stiffness}, contact->stiffness, tp_vec_zero(zero->graph)};
     tp_expr corner = never;
     if (!contact->stiffness) {

@@ -27,6 +27,9 @@ typedef struct tp_elasticity {
     tp_limit limits[4];         /* past any of them the force stays finite, so that a step gets that far */
 } tp_elasticity;
 
+/* That of its contact, unless it is a slice of a line. */
+tp_expr tp_point_exponent(const tp_scene *scene, const tp_scene_point *point);
+
 /* Also requires what Hertz's theory needs of the contact. */
 tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *point);
 

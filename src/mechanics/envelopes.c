@@ -43,7 +43,8 @@ static void write_envelope(const tp_scene *scene, tp_envelopes *all, int index, 
         own->form = TP_IN_SPHERE;
         assign(scene, program, slot + RADIUS, sphere.radius);
         if (tp_has_surface(shape, TP_SURFACE_BALL)) assign(scene, program, slot + CORE, sphere.radius);
-        if (scene->groups->solids->shapes[index].n_shapes > 1 || scene->groups->solids->shapes[index].is_curved)
+        if (scene->groups->solids->shapes[index].n_shapes > 1 || scene->groups->solids->shapes[index].is_curved ||
+            shape->meridian)
             assign(scene, program, slot + CORE, tp_neg(sphere.radius));
     } else if (tp_has_surface(shape, TP_SURFACE_HALF_SPACE)) {
         own->form = write_plane(scene, shape, program, slot);

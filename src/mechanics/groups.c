@@ -52,6 +52,7 @@ static int most_meetings(const tp_groups *groups, const int shape[2]) {
 }
 
 bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pair *pair) {
+    if (scene->model.shapes[pair->shape[0]].meridian || scene->model.shapes[pair->shape[1]].meridian) return false;
     if (tp_find_forms(groups, pair->shape, (unsigned[2]){0})) return true;
     for (int side = 0; side < 2; side++) {
         if (!is_faceted(scene, pair->shape[side])) continue;

@@ -1,5 +1,6 @@
 #include "mechanics/kinds.h"
 
+#include "geometry/turned/meridian.h"
 #include "mechanics/groups.h"
 
 #include <string.h>
@@ -25,6 +26,9 @@ void tp_add_numbers(tp_pair_source *source, tp_expr *numbers, int count) {
 void tp_add_shape_numbers(tp_pair_source *source, tp_shape *shape) {
     int count = 0;
     tp_expr **places = tp_shape_numbers(source->arena, shape, &count);
+    if (shape->polyhedron && shape->n_vertices)
+        mix(source, (uintptr_t)shape->polyhedron); /* a turned shape may meet it */
+    if (shape->meridian) mix(source, shape->meridian->digest);
     for (int i = 0; places && i < count; i++) {
         tp_add_numbers(source, places[i], 1);
         if (i < count - 3 * shape->n_vertices - shape->n_numbers)

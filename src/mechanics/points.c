@@ -1,4 +1,5 @@
 /* The points at which the listed pairs can touch, and the bodies' relative motion there. */
+#include "geometry/turned/turned.h"
 #include "mechanics/details.h"
 #include "mechanics/groups.h"
 #include "mechanics/lengths.h"
@@ -113,15 +114,42 @@ static tp_scene_point point_of(const tp_scene *scene, int contact, const tp_pair
     return point;
 }
 
+static tp_touch *fixed_touches(const tp_scene *scene, int contact, const tp_shape *const shape[2],
+                               const tp_pose *const pose[2], bool by_height, int *count) {
+    tp_arena *arena = scene->build->arena;
+    if (!shape[0]->meridian && !shape[1]->meridian)
+        return (by_height ? tp_touches_by_height : tp_pair_touches)(arena, shape, pose, count);
+    tp_analysis_type type = scene->build->plan->analysis.type;
+    tp_contact_model model = type == TP_ANALYSIS_FORCES || type == TP_ANALYSIS_ASSEMBLY ? TP_RIGID_INSTANT
+                             : type == TP_ANALYSIS_RIGID                                ? TP_RIGID_EVENTS
+                             : type != TP_ANALYSIS_PENALTY                              ? TP_RIGID_STEPS
+                             : scene->model.contacts[contact].stiffness                 ? TP_GIVEN_STIFFNESS
+                                                                                        : TP_ELASTIC;
+    return tp_turned_touches(arena, shape, pose, model, count);
+}
+
+/* A search tells this of its own pairs. */
+static bool require_apart(const tp_scene *scene, int contact, const tp_shape *const shape[2]) {
+    if (!scene->details || (!shape[0]->meridian && !shape[1]->meridian)) return true;
+    const tp_scene_body *initial = scene->details->initial;
+    const tp_contact *own = &scene->model.contacts[contact];
+    tp_expr are_sunk = tp_turned_are_sunk(
+        scene->build->arena, shape, (const tp_pose *[]){&initial[shape[0]->body].pose, &initial[shape[1]->body].pose});
+    if (are_sunk)
+        tp_require(scene->build, are_sunk, own->origin,
+                   "contact '%s': '%s' and '%s' start deep in each other; move them apart", own->name, shape[0]->name,
+                   shape[1]->name);
+    return are_sunk;
+}
+
 static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *plain, tp_scene_point **points) {
     const tp_shape *shape[2] = {&scene->model.shapes[pair->shape[0]], &scene->model.shapes[pair->shape[1]]};
     const tp_pose *pose[2] = {&scene->bodies[shape[0]->body].pose, &scene->bodies[shape[1]->body].pose};
     bool is_searched = scene->groups && tp_is_searched(scene, scene->groups, pair);
     int count = 0;
-    tp_touch *touches =
-        is_searched ? tp_add_group(scene, scene->groups, contact, pair, scene->n_points, &count)
-                    : (plain ? tp_touches_by_height : tp_pair_touches)(scene->build->arena, shape, pose, &count);
-    if (!touches) return false;
+    tp_touch *touches = is_searched ? tp_add_group(scene, scene->groups, contact, pair, scene->n_points, &count)
+                                    : fixed_touches(scene, contact, shape, pose, plain, &count);
+    if (!touches || !require_apart(scene, contact, shape)) return false;
     tp_proximity proximity = {.near = tp_boolean(scene->build->graph, true)};
     if (!is_searched) proximity = tp_pair_proximity(shape, pose);
     for (int k = 0; k < count; k++) {

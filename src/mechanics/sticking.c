@@ -1,6 +1,7 @@
 #include "mechanics/sticking.h"
 
 #include "mechanics/details.h"
+#include "mechanics/elasticity.h"
 #include "mechanics/laws.h"
 #include "mechanics/lengths.h"
 #include "mechanics/masses.h"
@@ -45,7 +46,7 @@ static tp_expr ratio_over_mu(const tp_scene *scene, const tp_scene_point *point)
 
 /* The rate at which the tangential velocity loads the shear [m/s]: gain kappa n v / mu. */
 static tp_vec loading(const tp_scene *scene, const tp_scene_point *point, tp_expr gain) {
-    tp_expr factor = tp_mul(ratio_over_mu(scene, point), scene->model.contacts[point->contact].exponent);
+    tp_expr factor = tp_mul(ratio_over_mu(scene, point), tp_point_exponent(scene, point));
     return tp_vec_scale(tp_mul(factor, gain), tp_tangential_velocity(scene, point));
 }
 
@@ -169,7 +170,8 @@ tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const t
                      const tp_pressing *normal) {
     const tp_contact *contact = &scene->model.contacts[point->contact];
     bool spatial = scene->model.dimensions == 3;
-    tp_expr n = contact->exponent, mu = contact->friction.coulomb, depth = normal->depth, one = tp_like(n, 1);
+    tp_expr n = tp_point_exponent(scene, point), mu = contact->friction.coulomb, depth = normal->depth,
+            one = tp_like(n, 1);
     tp_expr slides = grip->slides, sticks = tp_not(slides), sinking = tp_neg(point->gap_rate);
     tp_vec shear = in_tangent_plane(scene, point, grip->shear), load = loading(scene, point, normal->gain);
     tp_vec lead = in_tangent_plane(scene, point, grip->core_lead), none = tp_vec_zero(n->graph);
@@ -220,7 +222,7 @@ tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const t
 
 /* While d and the tangential displacement both grow as t, rho is the constant load / ((n + 1) d' / 2). */
 tp_grip tp_grip_at_touch(const tp_scene *scene, const tp_scene_point *point, tp_expr gain) {
-    tp_expr n = scene->model.contacts[point->contact].exponent, zero = tp_like(n, 0);
+    tp_expr n = tp_point_exponent(scene, point), zero = tp_like(n, 0);
     tp_expr limit = tp_mul(tp_scale(0.5, tp_offset(n, 1)), tp_max(tp_neg(point->gap_rate), zero));
     tp_vec load = loading(scene, point, gain), rho = bounded_ratio(load, limit);
     for (int i = 0; i < TOUCH_ROUNDS; i++)

@@ -51,6 +51,8 @@ typedef struct tp_shape {
     const struct tp_recipe *recipe;
     int n_numbers;
     const tp_expr *numbers;
+    const struct tp_meridian *meridian; /* of a turned shape, whose zones are in `numbers` */
+    double typical_radius;              /* of a ball that meets one [m] */
 } tp_shape;
 
 /* The Stribeck curve, of a contact (coefficients) or of rotational friction (torques). */

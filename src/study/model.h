@@ -33,6 +33,9 @@ void tp_read_part(tp_reader *r, tp_yaml map, tp_shape *shape);
 /* convex.c. The keys of a `convex`, which is read into `**shapes`. A file's objects take its place; gives their count.
  */
 int tp_read_convex(tp_reader *r, tp_yaml map, tp_shape **shapes);
+/* turned.c. The meridian of a turned shape; and what another shape needs to meet one. */
+void tp_read_turned(tp_reader *r, tp_yaml map, tp_shape *shape);
+void tp_prepare_for_turned(tp_reader *r, tp_origin at, const tp_shape *turned, tp_shape *other);
 /* Gives a body with a density its mass and inertia, and moves its frame to the centre of mass. */
 void tp_weigh_shapes(tp_reader *r, tp_yaml map, const tp_item *item, tp_body *body);
 void tp_read_contacts(tp_reader *r, tp_yaml section, tp_yaml analysis);

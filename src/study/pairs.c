@@ -101,6 +101,8 @@ static bool is_new_pair(tp_reader *r, tp_origin at, const tp_contact *contact, i
         TP_REJECT(r, at, "the model passes the limit of %d pairs of shapes", TP_MAX_PAIRS);
     check_ellipsoid(r, at, first, second);
     check_ellipsoid(r, at, second, first);
+    if (first->meridian || second->meridian)
+        tp_prepare_for_turned(r, at, first->meridian ? first : second, &r->shapes[first->meridian ? b : a]);
     check_hollow(r, at, a, second, listed);
     check_hollow(r, at, b, first, listed);
     return true;

@@ -115,6 +115,7 @@ static void read_shape(tp_reader *r, tp_yaml map, tp_shape *shape) {
         if (field->form == TP_VERTICES) read_vertices(r, tp_get(map, field->key), field, shape);
     shape->axes = read_axes(r, map, shape);
     if (tp_has_surface(shape, TP_SURFACE_OUTLINE)) tp_read_part(r, map, shape);
+    if (tp_has_surface(shape, TP_SURFACE_TURNED)) tp_read_turned(r, map, shape);
     if (type->finish)
         type->finish(shape, &(tp_shape_reader){&(reading){r, map, type->keys}, demand, note_unused, take});
     tp_yaml material = tp_get(map, "material"), lateral = tp_get(map, "lateral_radius");

@@ -1,6 +1,7 @@
 #include "geometry/mass/mass.h"
 
 #include "expr/quaternion.h"
+#include "geometry/turned/meridian.h"
 
 /* A constant below this share of its scale is rounding. As 0 it folds away, and a symmetric body's code is shorter. */
 static const double ROUNDING = 1e-14;
@@ -9,6 +10,18 @@ static tp_expr reach_of_ellipsoid(const tp_shape *shape, int axis) {
     tp_vec parts = shape->axes.row[axis];
     for (int k = 0; k < 3; k++) parts.at[k] = tp_mul(parts.at[k], shape->own[k]);
     return tp_norm(parts);
+}
+
+/* Those of the cylinder that holds it. */
+static void write_turned_bounds(const tp_shape *shape, tp_vec at, tp_expr *numbers) {
+    for (int k = 0; k < 3; k++) {
+        const tp_expr *parts = shape->axes.row[k].at, *own = shape->own;
+        tp_expr reach = tp_mul(own[TP_TURNED_RADIUS], tp_norm(tp_rz(parts[0], parts[1])));
+        tp_expr first = tp_fma(parts[2], own[TP_TURNED_LOW], at.at[k]),
+                last = tp_fma(parts[2], own[TP_TURNED_HIGH], at.at[k]);
+        numbers[TP_PIECE_LOW + k] = tp_sub(tp_min(first, last), reach);
+        numbers[TP_PIECE_HIGH + k] = tp_add(tp_max(first, last), reach);
+    }
 }
 
 static void write_bounds(const tp_shape *shape, tp_vec at, tp_expr *numbers) {
@@ -33,7 +46,7 @@ static int write_piece(const tp_shape *shape, tp_vec origin, tp_plane *sides, tp
     for (int k = 0; k < 9; k++) numbers[TP_MASS_SECOND + k] = own.second.row[k / 3].at[k % 3];
     numbers[TP_PIECE_WEIGHT] = shape->width ? shape->width : tp_like(own.volume, 1);
     numbers[TP_PIECE_RADIUS] = shape->radius ? shape->radius : tp_like(own.volume, 0);
-    write_bounds(shape, at, numbers);
+    (shape->meridian ? write_turned_bounds : write_bounds)(shape, at, numbers);
     int n_sides = tp_has_sides(shape) ? shape->type->sides(shape, sides) : 0;
     numbers += TP_PIECE_SIDES;
     for (int i = 0; i < n_sides; i++, numbers += TP_SIDE_NUMBERS) {

@@ -25,6 +25,9 @@
     ROW(tp_box_type)                                                                                                   \
     ROW(tp_ellipsoid_type)                                                                                             \
     ROW(tp_convex_type)                                                                                                \
+    ROW(tp_cylinder_type)                                                                                              \
+    ROW(tp_capsule_type)                                                                                               \
+    ROW(tp_revolved_type)                                                                                              \
     ROW(tp_point_type)
 
 /* What a shape's surface is made of, and the members of tp_shape that place it in the body's frame. */
@@ -39,6 +42,7 @@ typedef enum tp_surface {
     TP_SURFACE_POCKET,    /* the arcs and lands of a ccc */
     TP_SURFACE_OUTLINE,   /* the loops of arcs that its `recipe` traces */
     TP_SURFACE_ELLIPSOID, /* about `at`, with its `own` radii along its `axes` */
+    TP_SURFACE_TURNED,    /* its `meridian`, about the last of its `axes` */
     TP_SURFACE_COUNT
 } tp_surface;
 

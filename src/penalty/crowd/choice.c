@@ -33,6 +33,7 @@ static void survey_signals(tp_crowd_writer *c, const tp_plan *plan) {
 /* About as many as the pair would have. */
 static int points_of(const tp_model *model, const tp_pair *pair) {
     static const int by_faceted_sides[2][3] = {{1, 3, 6}, {1, 6, 22}};
+    if (model->shapes[pair->shape[0]].meridian && model->shapes[pair->shape[1]].meridian) return by_faceted_sides[1][2];
     if (model->shapes[pair->shape[0]].recipe || model->shapes[pair->shape[1]].recipe) return by_faceted_sides[0][2];
     return by_faceted_sides[model->dimensions == 3][tp_has_surface(&model->shapes[pair->shape[0]], TP_SURFACE_FACETED) +
                                                     tp_has_surface(&model->shapes[pair->shape[1]], TP_SURFACE_FACETED)];

@@ -38,7 +38,7 @@ static pair_sites write_pair(const tp_specimen *s, tp_arena *arena, const tp_pai
     pair_sites own = {0};
     if (shapes[0]->recipe || shapes[1]->recipe) return own;
     for (int side = 0; side < 2; side++) {
-        if (!is_faceted(shapes[side])) continue;
+        if (!is_faceted(shapes[side]) || shapes[!side]->meridian) continue;
         if (tp_has_surface(shapes[!side], TP_SURFACE_BALL))
             own.stiffness = tp_stiffness_on_face(shapes[!side], shapes[side]);
         return own;
@@ -149,6 +149,15 @@ static int search_pair(const tp_specimen *s, const tp_pair *pair, double stiffne
     return manifold.count;
 }
 
+/* Adds a site to a pair's, in place of the farthest if there is no room, and counts them. */
+static int keep_nearest(tp_site *sites, int count, tp_site site) {
+    int place = count < MOST_IN_MANIFOLD ? count : 0;
+    for (int i = 1; count == MOST_IN_MANIFOLD && i < count; i++)
+        if (sites[i].gap > sites[place].gap) place = i;
+    if (place == count || site.gap < sites[place].gap) sites[place] = site;
+    return count + (place == count);
+}
+
 const tp_site *tp_find_sites(const tp_specimen *s, int index, const tp_placement *poses, int *count) {
     const tp_contact *contact = &s->model->contacts[index];
     const pair_sites *pairs = s->sites->pairs[index];
@@ -159,13 +168,14 @@ const tp_site *tp_find_sites(const tp_specimen *s, int index, const tp_placement
         if (!pairs[p].touches)
             *count += search_pair(s, pair, pairs[p].stiffness ? tp_value_of(s, pairs[p].stiffness) : NAN, poses,
                                   found + *count);
+        int first = *count;
         for (const tp_touch *touch = pairs[p].touches; touch && touch < pairs[p].touches + pairs[p].n_touches;
              touch++) {
             if (tp_value_of(s, touch->exists) == 0) continue;
             tp_xyz centre = poses[s->model->shapes[pair->shape[0]].body].position;
-            found[(*count)++] =
-                (tp_site){tp_value_of(s, touch->gap), tp_value_of(s, touch->hertz.stiffness),
-                          tp_xyz_step(centre, 1, tp_xyz_of(s, touch->arm[0])), tp_xyz_of(s, touch->normal)};
+            tp_site site = {tp_value_of(s, touch->gap), tp_value_of(s, touch->hertz.stiffness),
+                            tp_xyz_step(centre, 1, tp_xyz_of(s, touch->arm[0])), tp_xyz_of(s, touch->normal)};
+            *count = first + keep_nearest(found + first, *count - first, site);
         }
     }
     return found;

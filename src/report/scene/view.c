@@ -1,5 +1,7 @@
 #include "report/scene/view.h"
 
+#include "geometry/turned/meridian.h"
+
 static const double YAW = 0.45, PITCH = 0.4; /* of a spatial view [rad] */
 /* The share of the picture that the model takes. In space, the planes about it need room too. */
 static const double FILL = 0.84, SPATIAL_FILL = 0.76;
@@ -47,6 +49,10 @@ tp_hull tp_hull_of(const tp_specimen *s, const tp_shape *shape) {
         for (int i = 0; i < shape->n_vertices; i++)
             half[k] = fmax(half[k], fabs(tp_xyz_dot(hull.axes[k], tp_xyz_of(s, shape->vertices[i]))));
     }
+    if (shape->meridian) {
+        half[0] = half[1] = tp_value_of(s, shape->own[TP_TURNED_RADIUS]);
+        half[2] = fmax(-tp_value_of(s, shape->own[TP_TURNED_LOW]), tp_value_of(s, shape->own[TP_TURNED_HIGH]));
+    }
     hull.half = (tp_xyz){half[0], half[1], half[2]};
     return hull;
 }
@@ -88,8 +94,10 @@ static void include_shape(bounds *b, const tp_specimen *s, const tp_shape *shape
         include(b, tp_in_world(pose, tp_xyz_step(at, 1, tp_xyz_of(s, shape->vertices[k]))), 0);
     if (shape->type->outline && !tp_has_surface(shape, TP_SURFACE_FACETED))
         shape->type->outline(
-            shape, &(tp_pen){&(gauge){b, pose, shape->recipe || tp_has_surface(shape, TP_SURFACE_ELLIPSOID), .at = at},
-                             s->values, 0, begin_gauging, gauge_to, end_gauging});
+            shape,
+            &(tp_pen){&(gauge){b, pose, shape->recipe || shape->meridian || tp_has_surface(shape, TP_SURFACE_ELLIPSOID),
+                               .at = at},
+                      s->values, 0, begin_gauging, gauge_to, end_gauging});
 }
 
 static bounds bounds_of_frame(bounds b, const tp_specimen *s, const tp_placement *poses, bool fixed_too) {

@@ -29,7 +29,7 @@ tp_anchor tp_anchor_of(const tp_specimen *specimen, int element, int side);
 
 /* Whether a shape has no volume of its own, as one that others move in or on. */
 static inline bool tp_surrounds(const tp_shape *shape) {
-    if (shape->recipe) return !tp_bound_of_shape(shape).radius;
+    if (shape->recipe || shape->meridian) return !tp_bound_of_shape(shape).radius;
     return !tp_has_surface(shape, TP_SURFACE_BALL) && !tp_has_surface(shape, TP_SURFACE_FACETED) &&
            !tp_has_surface(shape, TP_SURFACE_ELLIPSOID);
 }

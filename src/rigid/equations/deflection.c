@@ -2,11 +2,13 @@
  * that a body leaves that path by a good part of its size. Its length is then chosen again, from those that it ends
  * with. */
 #include "geometry/shapes/outline.h"
+#include "geometry/turned/meridian.h"
 #include "rigid/equations/stages.h"
 
 /* About a shape's least width [m]; NULL for a point. */
 static tp_expr width_of(const tp_shape *shape, int dimensions) {
     if (tp_shape_is_point(shape)) return NULL;
+    if (shape->meridian) return shape->own[TP_TURNED_WIDTH];
     if (shape->recipe) return shape->own[TP_OUTLINE_WIDTH];
     if (tp_has_surface(shape, TP_SURFACE_BALL) || !shape->type->mass) return shape->radius;
     tp_expr reach = tp_bound_of_shape(shape).radius, across = tp_add(reach, reach);

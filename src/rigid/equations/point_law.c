@@ -155,6 +155,15 @@ static tp_expr overlap_of(const law *l, tp_expr gap) {
 /* How far the point's path leaves its tangent in the step [m]. */
 static tp_expr bend_of(const law *l) { return tp_mul(tp_scale(0.5, tp_square(l->h)), tp_abs(l->curvature)); }
 
+/* Of the curvature. A ring with the relief a that tilts across by x sinks by sqrt(a^2 + x^2) - a, and the bend is only
+ * the first term of that, x^2 / 2a. */
+static tp_expr felt_share(const law *l) {
+    tp_expr relief = l->point->touch.relief, one = tp_like(l->zero, 1);
+    if (!relief || tp_is_value(l->curvature, 0)) return one;
+    tp_expr root = tp_sqrt(tp_fma(tp_like(one, 2), tp_div(bend_of(l), relief), one));
+    return tp_div(tp_like(one, 2), tp_add(one, root));
+}
+
 /* A mask: the overlap is more than drift. */
 static tp_expr is_deep(const law *l, tp_expr gap) {
     return tp_lt(gap, tp_neg(tp_fma(tp_like(gap, DRIFT_SHARE), l->travel, l->writer->gap_tolerance)));
@@ -205,7 +214,7 @@ static tp_expr could_pass_unseen(const law *l) {
     tp_expr never = tp_boolean(l->zero->graph, false);
     if (tp_is_constant(point->touch.exists) || !point->touch.size || !point->proximity.clearance) return never;
     tp_expr longest = tp_scale(FLAT_TRAVEL, point->touch.size);
-    tp_expr travel = tp_mul(l->h, tp_norm(point->relative_velocity));
+    tp_expr travel = point->touch.is_fenced ? l->travel : tp_mul(l->h, tp_norm(point->relative_velocity));
     tp_expr apart = tp_max(point->proximity.clearance, tp_sub(point->touch.gap, point->touch.size));
     return tp_and(tp_not(point->touch.exists), tp_gt(travel, tp_max(apart, longest)));
 }
@@ -238,7 +247,7 @@ static normal_law stewart_trinkle(law *l, tp_expr load) {
         curvature = tp_fma(tp_max(curvature, l->zero), tp_div(closing, touch->is_used ? bending_size(l) : touch->size),
                            curvature);
     /* A point that a search has found too late must not be thrown out. */
-    tp_expr sunk = touch->is_used ? is_deep(l, touch->gap) : tp_boolean(l->zero->graph, false);
+    tp_expr sunk = touch->is_used || touch->is_fenced ? is_deep(l, touch->gap) : tp_boolean(l->zero->graph, false);
     tp_expr recovery = tp_select(sunk, l->zero, tp_div(overlap_of(l, touch->gap), writer->step));
     /* A preview's lead is for a path along the surface. It would make a point that passes by feel it. */
     tp_expr aim = tp_select(l->resting, writer->aim, tp_scale(0.5, l->h));
@@ -335,13 +344,15 @@ enum {
 static void apply_law(law l, const tp_constraint *rows, int count, tp_expr load, bool curved, tp_expr out[OUTS]) {
     const tp_step_writer *writer = l.writer;
     l.curvature = curved ? normal_curvature(&l) : l.zero;
+    tp_expr felt = felt_share(&l);
+    l.curvature = tp_mul(felt, l.curvature);
     normal_law found = writer->moreau ? moreau(&l, load) : stewart_trinkle(&l, load);
     out[OUT_Q] =
         tp_select(found.closed, tp_add(l.unloaded, tp_sub(found.bias, found.rebound)), tp_like(load, INFINITY));
     out[OUT_CORRECTION] = tp_sub(writer->stepper->driven ? found.spare : l.zero, found.bias);
     for (int k = 1; k < count; k++) {
         tp_expr bend = l.point->inner ? tp_curvature(writer, &rows[k]) : tp_dot(rows[k].linear[0], centripetal(&l));
-        tp_expr bias = curved ? tp_mul(writer->aim, finite_or_zero(bend)) : l.zero;
+        tp_expr bias = curved ? tp_mul(tp_mul(felt, writer->aim), finite_or_zero(bend)) : l.zero;
         bias = tp_select(l.resting, bias, l.zero);
         out[OUT_Q + k] = tp_add(tp_rate_at(&rows[k], writer->twists[TP_AFTER]), bias);
         out[OUT_CORRECTION + k] = tp_neg(bias);

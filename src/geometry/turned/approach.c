@@ -1,0 +1,175 @@
+/* A probe on a target as a point of contact: its gap, its fences, and its share of the energy. */
+#include "geometry/turned/pairing.h"
+
+/* A point is too deep at the first share of the target's width, and behind the target at the second. */
+static const double DEEPEST = 0.25, BEHIND = 0.5;
+/* An edge that rises by less than this slope lies on the face. Flush rims would then both count, so that of the first
+ * side may overhang by the second share of its depth, and the other's must be as far inside. */
+static const double LYING = 0.05, FLUSH = 0.25;
+/* A gap counts as the distance until its point is so many slacks past a fence, so that one always does. */
+static const double LOOSELY = 4;
+static const double GRID = 0x1p44;
+
+tp_expr tp_frozen(tp_expr x) { return tp_scale(1 / GRID, tp_floor(tp_fma(x, tp_like(x, GRID), tp_like(x, 0.5)))); }
+
+tp_probe tp_probe_of_zone(const tp_probing *v, const tp_zone *zone, tp_vec radial) {
+    tp_vec axis = v->axes[2];
+    tp_probe probe = {tp_vec_add(v->origin, tp_from_meridian(zone->centre, radial, axis)), .radius = zone->radius,
+                      .radial = radial, .facing = tp_from_meridian(tp_middle_normal(zone), radial, axis), .zone = zone};
+    if (zone->form->kind == TP_RING) {
+        probe.tangent = tp_cross(axis, radial);
+        probe.orbit = zone->centre.at[0];
+    }
+    for (int end = 0; end < 2; end++) {
+        if (zone->form->next[end] < 0) continue;
+        tp_zone_kind next = v->own->zones[zone->form->next[end]].form->kind;
+        tp_vec way = tp_left_of(end ? zone->normal[1] : tp_vec_neg(zone->normal[0]));
+        probe.edges[probe.n_edges] = tp_from_meridian(way, radial, axis);
+        probe.lean[probe.n_edges++] =
+            next == TP_CONE || next == TP_GROOVE || zone->form->is_valley[end] ? TP_LEAN : TP_HANDOVER;
+    }
+    return probe;
+}
+
+static void find_curvatures(const tp_probe *probe, const tp_sight *s, tp_curvature_tensor *own,
+                            tp_curvature_tensor *other) {
+    tp_expr across = tp_inverse(tp_above_zero(probe->radius)), zero = tp_like(across, 0);
+    *own = (tp_curvature_tensor){across, across, zero};
+    *other = (tp_curvature_tensor){s->curvature[1], s->curvature[0], zero};
+    if (!probe->tangent.at[0]) return;
+    if (probe->orbit) {
+        tp_expr outward = tp_neg(tp_dot(s->normal, probe->radial));
+        own->xx = tp_div(outward, tp_above_zero(tp_fma(probe->radius, outward, probe->orbit)));
+    }
+    if (s->curvature[0] == s->curvature[1]) return;
+    *other = tp_principal_curvatures(s->curvature[1], s->curvature[0], tp_dot(probe->tangent, s->along[1]),
+                                     tp_dot(probe->tangent, s->along[0]));
+}
+
+tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_sight *s) {
+    const tp_turned_pair *pair = v->pair;
+    const tp_mat *to_world = &v->other->axes;
+    double sign = v->side ? -1 : 1;
+    tp_expr gap = tp_sub(s->distance, probe->radius);
+    tp_approach a = {.gap = gap,
+                     .beyond = tp_neg(pair->far),
+                     .deepest = pair->far,
+                     .normal = tp_mat_vec(*to_world, tp_vec_scale(tp_like(gap, sign), s->normal)),
+                     .hoop = tp_mat_vec(*to_world, s->hoop),
+                     .back = tp_scale(sign, tp_fma(tp_like(gap, 0.5), gap, probe->radius)),
+                     .relief = pair->far,
+                     .corner = tp_or(s->corner, tp_not(tp_is_positive(probe->radius))),
+                     .is_near_line = tp_boolean(gap->graph, false),
+                     .length = pair->one,
+                     .weight = pair->one,
+                     .share = tp_ungraded(pair->one)};
+    a.base[v->side] = tp_vec_add(v->own->offset, tp_mat_vec(*to_world, tp_vec_sub(probe->centre, v->origin)));
+    a.base[!v->side] = tp_vec_add(v->other->offset, tp_mat_vec(*to_world, probe->centre));
+    find_curvatures(probe, s, &a.curvature[v->side], &a.curvature[!v->side]);
+    if (!v->other->width) return a;
+    a.deepest = tp_fma(tp_like(gap, DEEPEST), v->other->width, probe->radius);
+    a.beyond = tp_fms(tp_like(gap, BEHIND), v->other->width, tp_neg(s->distance));
+    return a;
+}
+
+void tp_fence_lean(const tp_probing *v, const tp_probe *probe, tp_vec normal, tp_approach *a) {
+    tp_expr most = probe->facing.at[0] ? tp_offset(tp_dot(probe->facing, normal), -TP_LEAN) : NULL;
+    for (int i = 0; i < probe->n_edges; i++) {
+        tp_expr own = tp_neg(tp_offset(tp_dot(probe->edges[i], normal), probe->lean[i]));
+        most = most ? tp_max(own, most) : own;
+    }
+    if (most) tp_fence_in(a, tp_mul(most, v->pair->size));
+}
+
+tp_expr tp_past_sharp_end(const tp_turned_side *side, const tp_zone *zone, int end, tp_expr rise, tp_expr gap) {
+    int next = zone ? zone->form->next[end] : -1;
+    if (next < 0 || zone->form->is_sharp || !side->zones[next].form->is_sharp) return NULL;
+    tp_expr slope = tp_tan(tp_scale(0.5, side->zones[next].turning));
+    return tp_fms(tp_offset(rise, TP_HANDOVER), tp_abs(zone->radius), tp_mul(slope, tp_neg(gap)));
+}
+
+void tp_fence_sharp_ends(const tp_probing *v, const tp_probe *probe, tp_vec normal, tp_expr mask, tp_approach *a) {
+    for (int end = 0, edge = 0; probe->zone && end < 2 && !tp_is_never(mask); end++) {
+        if (probe->zone->form->next[end] < 0) continue;
+        tp_expr past = tp_past_sharp_end(v->own, probe->zone, end, tp_dot(probe->edges[edge++], normal), a->gap);
+        if (past) tp_fence_in(a, tp_select(mask, past, tp_neg(v->pair->far)));
+    }
+}
+
+/* At a sharp border the fence stands where the rival is as deep: the next face, or the border itself under one of the
+ * probe's edges. A ring that runs across the border has no such rival, and passes to the crossing at the border itself.
+ * A probe that only shares a border with the face is outside, unless its own solid lies over the face. */
+static tp_expr inside_sharp_border(const tp_probing *v, const tp_probe *probe, const tp_sight *s, const tp_rim *rim) {
+    const tp_turned_pair *pair = v->pair;
+    tp_expr slope = rim->slope, depth = tp_neg(s->distance), lies = tp_boolean(depth->graph, false);
+    for (int i = 0; i < probe->n_edges; i++) {
+        tp_expr rise = tp_positive_part(tp_dot(probe->edges[i], s->normal)),
+                over = tp_dot(probe->edges[i], rim->inward);
+        tp_expr own = tp_div(rise, tp_above_zero(tp_offset(over, 1)));
+        slope = tp_select(tp_gt(over, tp_like(over, LYING)), tp_min(own, slope), slope);
+        lies = tp_or(lies, tp_and(tp_gt(over, tp_like(over, LYING)), tp_lt(own, tp_like(own, LYING))));
+    }
+    slope = tp_select(lies, tp_like(slope, v->side ? FLUSH : -FLUSH), slope);
+    if (probe->orbit)
+        depth = tp_fms(tp_scale(0.5, probe->orbit), tp_square(tp_dot(probe->tangent, rim->inward)), depth);
+    tp_expr keeps = tp_or(lies, tp_or(tp_is_positive(probe->radius), tp_not(tp_is_positive(rim->slope))));
+    tp_expr slack = tp_select(keeps, pair->slack, tp_neg(pair->slack));
+    return tp_fms(slope, tp_positive_part(depth), tp_add(rim->inside, slack));
+}
+
+void tp_fence_borders(const tp_probing *v, const tp_probe *probe, const tp_sight *s, tp_approach *a) {
+    if (s->behind) tp_fence_in(a, tp_sub(s->behind, v->pair->slack));
+    for (const tp_rim *rim = s->borders; rim < s->borders + s->n_borders; rim++) {
+        tp_expr slack = tp_fma(tp_like(a->gap, TP_HANDOVER), tp_abs(s->distance), v->pair->slack);
+        tp_fence_in(a, tp_neg(tp_is_value(rim->slope, 0) ? tp_add(rim->inside, tp_add(rim->buried, slack))
+                                                         : inside_sharp_border(v, probe, s, rim)));
+    }
+}
+
+tp_approach tp_approach_target(const tp_probing *v, const tp_probe *probe, tp_target target) {
+    tp_sight sight = tp_see(v, target, probe->centre);
+    tp_approach a = tp_approach_of(v, probe, &sight);
+    tp_fence_lean(v, probe, sight.normal, &a);
+    tp_fence_borders(v, probe, &sight, &a);
+    return a;
+}
+
+tp_expr tp_distance_within(const tp_turned_pair *pair, const tp_approach *a) {
+    tp_expr room = tp_select(tp_is_negative(a->gap), pair->zero, tp_scale(LOOSELY, pair->slack));
+    return tp_select(tp_le(a->beyond, room), a->gap, pair->far);
+}
+
+tp_graded tp_graded_gap(const tp_approach *a) {
+    return (tp_graded){a->gap, {a->normal, {tp_cross(a->base[0], a->normal), tp_cross(a->normal, a->base[1])}}};
+}
+
+tp_graded tp_ungraded(tp_expr value) {
+    tp_vec none = tp_vec_zero(value->graph);
+    return (tp_graded){value, {none, {none, none}}};
+}
+
+static tp_pose_gradient gradient_fma(tp_expr k, tp_pose_gradient a, tp_pose_gradient b) {
+    return (tp_pose_gradient){tp_vec_fma(k, a.by_shift, b.by_shift),
+                              {tp_vec_fma(k, a.by_turn[0], b.by_turn[0]), tp_vec_fma(k, a.by_turn[1], b.by_turn[1])}};
+}
+
+tp_graded tp_graded_fma(double k, tp_graded a, tp_graded b) {
+    tp_expr factor = tp_like(a.value, k);
+    return (tp_graded){tp_fma(factor, a.value, b.value), gradient_fma(factor, a.by, b.by)};
+}
+
+tp_graded tp_graded_product(tp_graded a, tp_graded b) {
+    return (tp_graded){tp_mul(a.value, b.value),
+                       gradient_fma(a.value, b.by, gradient_fma(b.value, a.by, tp_ungraded(a.value).by))};
+}
+
+/* S(u) = 10 u^3 - 15 u^4 + 6 u^5 */
+tp_graded tp_rising(tp_graded x, const tp_approach *a, double from, double to) {
+    tp_expr inverse = tp_inverse(tp_above_zero(tp_neg(a->gap))), ratio = tp_mul(x.value, inverse);
+    tp_expr u = tp_clamp(tp_scale(1 / (to - from), tp_offset(ratio, -from)), tp_like(ratio, 0), tp_like(ratio, 1));
+    tp_expr slope = tp_mul(tp_scale(30 / (to - from), inverse), tp_square(tp_fms(u, u, u)));
+    return (tp_graded){tp_polynomial(u, (const double[]){0, 0, 0, 10, -15, 6}, 6),
+                       gradient_fma(slope, gradient_fma(ratio, tp_graded_gap(a).by, x.by), tp_ungraded(u).by)};
+}
+
+tp_graded tp_complement(tp_graded share) { return tp_graded_fma(-1, share, tp_ungraded(tp_like(share.value, 1))); }

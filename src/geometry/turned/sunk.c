@@ -1,0 +1,88 @@
+/* Shapes that start deep in each other may have no point within its fences. A place that is deep in both is sought
+ * along their edges, and by projecting into each in turn. */
+#include "geometry/turned/pairing.h"
+
+#include "expr/scalar.h"
+
+enum { SEEDS = 6, ROUNDS = 2, ON_A_RING = 12 };
+/* A projection goes to the first share of the pair's size under the surface, and a place is deep from the second. */
+static const double INSET = 0.15, DEEP = 0.04;
+
+typedef struct depth {
+    tp_expr height, score;
+    tp_vec normal;
+} depth;
+
+static void take_if(tp_expr mask, depth own, depth *best) {
+    *best = (depth){tp_select(mask, own.height, best->height), tp_select(mask, own.score, best->score),
+                    tp_vec_select(mask, own.normal, best->normal)};
+}
+
+/* Of the nearest zone, or of the face that it is highest over. Beside a valley, an end counts as the zone. */
+static depth depth_in(const tp_turned_side *side, tp_vec p) {
+    depth best = {0};
+    for (const tp_facet *f = side->facets; side->n_facets && f < side->facets + side->n_facets; f++) {
+        tp_expr height = tp_sub(tp_dot(f->normal, p), tp_add(f->offset, side->rounding));
+        depth own = {height, height, f->normal};
+        if (!best.height) best = own;
+        take_if(tp_gt(height, best.height), own, &best);
+    }
+    if (best.height) return best;
+    tp_vec radial, at = tp_in_meridian(p, &radial);
+    for (int i = 0; i < side->n_zones; i++) {
+        tp_sight s = tp_see_zone(side, &side->zones[i], at);
+        tp_expr outside = s.behind ? tp_positive_part(s.behind) : tp_like(s.distance, 0);
+        for (int k = 0; k < s.n_borders; k++) outside = tp_max(tp_neg(s.borders[k].inside), outside);
+        depth own = {s.distance, tp_fma(tp_like(outside, 2), outside, tp_abs(s.distance)), s.normal};
+        if (!i) best = own;
+        take_if(tp_lt(own.score, best.score), own, &best);
+    }
+    best.normal = tp_from_meridian(best.normal, radial, tp_vec_constant(radial.at[0]->graph, 0, 0, 1));
+    return best;
+}
+
+static tp_vec projected(const tp_turned_side *side, tp_vec p, tp_expr inset) {
+    depth d = depth_in(side, p);
+    return tp_vec_fma(tp_neg(tp_positive_part(tp_add(d.height, inset))), d.normal, p);
+}
+
+static tp_expr is_deep(const tp_probing *v, tp_vec own) {
+    tp_vec p = tp_vec_add(v->origin, tp_mat_transposed_vec((tp_mat){{v->axes[0], v->axes[1], v->axes[2]}}, own));
+    return tp_lt(depth_in(v->other, p).height, tp_scale(-2 * DEEP, v->pair->size));
+}
+
+tp_expr tp_has_deep_edge(const tp_probing *v) {
+    tp_expr any = tp_boolean(v->pair->size->graph, false);
+    for (int i = 0; i < v->own->n_apexes; i++) any = tp_or(any, is_deep(v, v->own->apexes[i].at));
+    for (int i = 0; i < v->own->n_zones; i++) {
+        const tp_zone *zone = &v->own->zones[i];
+        tp_vec at = tp_zone_point(zone, 0.5, &(tp_vec){0});
+        for (int k = 0; zone->form->kind == TP_RING && k < ON_A_RING; k++) {
+            double angle = 2 * M_PI * k / ON_A_RING;
+            any = tp_or(any, is_deep(v, tp_vec_of(tp_scale(tp_scalar_cos(angle), at.at[0]),
+                                                  tp_scale(tp_scalar_sin(angle), at.at[0]), at.at[1])));
+        }
+    }
+    return any;
+}
+
+tp_expr tp_are_deep_in_each_other(const tp_probing *v) {
+    const tp_expr *own = v->own->placed.shape->own;
+    const tp_mat to_own = {{v->axes[0], v->axes[1], v->axes[2]}};
+    tp_expr inset = tp_scale(INSET, v->pair->size), deep = tp_scale(-DEEP, v->pair->size);
+    tp_expr any = tp_boolean(inset->graph, false);
+    for (int k = 0; k < SEEDS; k++) {
+        double angle = 2 * M_PI * k / SEEDS;
+        tp_vec p = tp_vec_of(tp_scale(tp_scalar_cos(angle), own[TP_TURNED_RADIUS]),
+                             tp_scale(tp_scalar_sin(angle), own[TP_TURNED_RADIUS]),
+                             own[k % 2 ? TP_TURNED_LOW : TP_TURNED_HIGH]),
+               q;
+        for (int round = 0; round < ROUNDS; round++) {
+            q = projected(v->other, tp_vec_add(v->origin, tp_mat_transposed_vec(to_own, p)), inset);
+            p = projected(v->own, tp_mat_vec(to_own, tp_vec_sub(q, v->origin)), inset);
+        }
+        q = tp_vec_add(v->origin, tp_mat_transposed_vec(to_own, p));
+        any = tp_or(any, tp_lt(tp_max(depth_in(v->own, p).height, depth_in(v->other, q).height), deep));
+    }
+    return any;
+}

@@ -1,0 +1,25 @@
+/* Where a turned shape touches another shape. A pair has a fixed list of points, each with fences outside which it does
+ * not exist, so it needs no search. docs/turned.md has the rules. */
+#pragma once
+
+#include "geometry/geometry.h"
+
+/* What the points are for. Conforming surfaces touch along a line or over an area, for which each has its own few. */
+typedef enum tp_contact_model {
+    TP_RIGID_EVENTS,
+    TP_RIGID_STEPS,
+    TP_RIGID_INSTANT,
+    TP_GIVEN_STIFFNESS,
+    TP_ELASTIC
+} tp_contact_model;
+
+/* Each edge of a `convex` has points of its own against each ring. */
+enum { TP_MOST_CREASES = 48 };
+bool tp_meets_turned(const tp_shape *other);
+
+/* A mask: the shapes overlap so far that no point of theirs need know of it. NULL without memory. */
+tp_expr tp_turned_are_sunk(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2]);
+
+/* NULL without memory. */
+tp_touch *tp_turned_touches(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2],
+                            tp_contact_model model, int *count);

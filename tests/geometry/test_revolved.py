@@ -1,0 +1,150 @@
+"""Turned shapes: their mass, their gaps against brute force, and what is refused."""
+
+import numpy as np
+import pytest
+from geometry.revolved import POSE, SOLIDS, Z, brute_gap, thrown, uniform
+from numpy.testing import assert_allclose
+
+TURNED = ["cylinder", "rounded", "capsule", "cone", "barrel", "tube", "torus", "pulley"]
+# Each kind of zone meets each kind of target in one of these.
+PAIRS = [
+    *zip(TURNED, ["cylinder", "tube", "pulley", "torus", "barrel", "cone", "race", "pulley"], strict=True),
+    *zip(TURNED, ["cup", "wedge", "rounded-box", "socket", "funnel", "box", "plane", "sphere"], strict=True),
+    ("point", "funnel"),
+    ("sphere", "race"),
+]
+AT_ONCE = {"type": "penalty", "duration": 1e-12}
+
+
+@pytest.mark.parametrize(("a", "b"), PAIRS)
+def test_a_gap_is_the_distance_that_brute_force_finds(tippe, a, b):
+    outputs = {"gap": {"initial": "c.gap"}} | {f"at_{k}": {"initial": f"a.{k}"} for k in POSE}
+    study = thrown(a, b, AT_ONCE, {"stiffness": 1, "damping": 0}, outputs, 32, (-0.03, 0.07), 0.06)
+    r = tippe.run(study, exits=(0, 3))
+    apart = np.flatnonzero((r.status == 0) & (r.gap > 0))
+    rows = apart[np.argsort(r.gap[apart])][:6]
+    poses = np.array([getattr(r, f"at_{k}")[rows] for k in POSE]).T
+    brute = brute_gap(SOLIDS[a], SOLIDS[b], poses[:, :3], poses[:, 3:])
+    assert (brute > 0).sum() >= 4 and brute.min() > -1e-3  # thin edges may start a little way through each other
+    assert_allclose(r.gap[rows][brute > 0], brute[brute > 0], atol=5e-6)
+
+
+@pytest.mark.parametrize(("a", "b", "material"), [("tube", "cone", 0), ("cylinder", "box", 0), ("rounded", "torus", 1)])
+def test_an_elastic_collision_at_any_attitude_keeps_its_energy(tippe, a, b, material):
+    contact = {"restitution": 1} | ({} if material else {"stiffness": 1e9})
+    outputs = {"kept": {"final": "energy.total"}, "peak": {"max": "c.force"}}
+    study = thrown(a, b, {"type": "penalty", "duration": 0.1}, contact, outputs, 32, (0.075, 0.076), 0.02)
+    study["model"]["bodies"]["a"]["velocity"] = [0, 0, -1]
+    r = tippe.run(study)
+    assert (r.peak > 0).all()
+    assert_allclose(r.kept, 0.1, rtol=1e-4)
+
+
+@pytest.mark.parametrize("analysis", [{"type": "rigid"}, {"type": "timestep", "step": 1e-3}], ids=["rigid", "timestep"])
+def test_a_dropped_part_stays_out_of_a_cup_and_gains_nothing(tippe, analysis):
+    outputs = {"most": {"max": "energy.total"}, "first": {"initial": "energy.total"}}
+    study = thrown("barrel", "cup", analysis | {"duration": 0.3}, {"friction": 0.3}, outputs, 4, (0.035, 0.04), 0.03)
+    study["model"]["gravity"] = [0, 0, -9.81]
+    r = tippe.run(study | {"series": {"every": 0.05, "record": [f"a.{k}" for k in POSE]}})
+    poses = np.stack([getattr(r, f"a_{k}").ravel() for k in POSE], -1)
+    assert (r.most <= r.first * (1 + 1e-9)).all() and (r.a_z[:, -1] < 0).all()
+    assert brute_gap(SOLIDS["barrel"], SOLIDS["cup"], poses[:, :3], poses[:, 3:], 8).min() > -2e-5
+
+
+def alone(shape, **body):
+    return {
+        "tippe": 1,
+        "parameters": {"r": uniform(0.01, 0.02)},
+        "sampling": {"samples": 4},
+        "model": {"dimensions": 3, "bodies": {"a": {"density": 1, "shapes": {"s": {"axis": Z, **shape}}, **body}}},
+        "analysis": {"type": "rigid", "duration": 1e-9},
+        "outputs": {"moving": {"initial": "energy.kinetic"}} | {k: {"initial": f"a.{k}"} for k in ("lx", "lz", "x")},
+    }
+
+
+TORUS = [{"to": ["0.05 + r", 0], "through": [0.05, "-r"]}, {"to": ["0.05 - r", 0], "through": [0.05, "r"]}]
+MASSES = {  # the volume; the inertia about the axis and across it, over that; and the height of the centre
+    "cylinder": ({"radius": "r", "length": 0.1}, lambda r: (0.1 * np.pi * r**2, r**2 / 2, r**2 / 4 + 0.01 / 12, 0)),
+    "sphere": (
+        {"radius": "r", "length": "2 * r", "rounding": "r"},
+        lambda r: (4 / 3 * np.pi * r**3, 0.4 * r**2, 0.4 * r**2, 0),
+    ),
+    "cone": (
+        {"path": [[0, 0.1], ["r", 0], [0, 0]]},
+        lambda r: (0.1 / 3 * np.pi * r**2, 0.3 * r**2, 0.15 * r**2 + 3 / 80 * 0.01, 0.025),
+    ),
+    "torus": (
+        {"path": TORUS},
+        lambda r: (0.1 * np.pi**2 * r**2, 0.0025 + 0.75 * r**2, 0.00125 + 0.625 * r**2, 0),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MASSES)
+def test_mass_follows_from_the_outline_however_it_is_turned(tippe, name):
+    keys, closed_form = MASSES[name]
+    turned = {"axis": [0, -1, 0], "orientation": {"axis": Z, "angle": "90 deg"}}  # so that its axis is x
+    shape = {"type": "revolved" if "path" in keys else "cylinder", **keys, **turned}
+    r = tippe.run(alone(shape, spin=[1, 0, 1], velocity=[0, 1, 0]))
+    volume, about, across, height = closed_form(r.r)
+    assert_allclose([r.lx, r.lz], [volume * about, volume * across], rtol=1e-10)
+    assert_allclose(2 * r.moving, volume * (1 + about + across), rtol=1e-10)
+    assert_allclose(r.x, height, atol=1e-14)
+
+
+def test_a_drawing_gives_the_shape_that_its_path_does(tippe):
+    entities = "0\nCIRCLE\n8\n0\n10\n50\n20\n0\n40\n10\n"
+    (tippe.folder / "ring.dxf").write_text(f"0\nSECTION\n2\nENTITIES\n{entities}0\nENDSEC\n0\nEOF\n")
+    r = tippe.run(alone({"type": "revolved", "file": "ring.dxf", "unit": "mm"}, spin=Z))
+    volume, about, _, _ = MASSES["torus"][1](0.01)
+    assert_allclose(r.lz, volume * about, rtol=1e-10)
+
+
+def test_a_rounding_may_be_swept_from_none_but_a_corner_may_not_turn_over(tippe):
+    study = alone({"type": "cylinder", "radius": 1, "length": 2, "rounding": "r"}, velocity=Z)
+    del study["sampling"]
+    r = tippe.run(study | {"parameters": {"r": {"values": [0, 1e-9, 0.5, 1 - 1e-6]}}})
+    assert_allclose(2 * r.moving[[0, 1, 3]], np.pi * np.array([2, 2, 4 / 3]), rtol=1e-5)
+    study["model"]["bodies"]["a"]["shapes"]["s"] = {
+        "type": "revolved",
+        "axis": Z,
+        "path": [[0, 0], [1, 0], ["r", 1], [1, 2], [0, 2]],
+    }
+    r = tippe.run(study | {"parameters": {"r": {"values": [0.5, 1.5, 2]}}}, exits=3)
+    assert list(r.status != 0) == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("shape", "message"),
+    [
+        ({"type": "revolved", "path": [[-1, 0], [1, 0], [1, 1]]}, "crosses its axis"),
+        (
+            {"type": "revolved", "path": [[0.1, 0], [1, 0], [0.1, 2], {"to": [0.1, 0], "through": [-0.5, 1]}]},
+            "its axis",
+        ),
+        ({"type": "revolved", "path": [[0, 0], [1, 1], [1, 0], [0, 2]]}, "crosses or touches itself"),
+        ({"type": "revolved", "path": [[0, 0, 0], [1, 0, 0], [1, 0, 1]]}, "[r, z]"),
+        ({"type": "revolved"}, "needs a 'path'"),
+        ({"type": "revolved", "path": [[2 + np.cos(k / 7), np.sin(k / 7)] for k in range(43)]}, "the limit is 64"),
+        ({"type": "cylinder", "radius": 1, "length": 1, "rounding": 0.6}, "half the length"),
+        ({"type": "capsule", "radius": 1, "length": 1, "axis": [0, 0, 0]}, "must not be zero"),
+    ],
+)
+def test_a_bad_shape_is_refused_with_its_cause(tippe, shape, message):
+    assert message in tippe.call("check", tippe.study(alone(shape)), exits=2).stderr
+
+
+def test_parts_that_start_in_each_other_fail_their_rows(tippe):
+    study = thrown(
+        "cylinder", "box", AT_ONCE, {"stiffness": 1, "damping": 0}, {"z": {"final": "a.z"}}, 8, (0, 0.01), 0.01
+    )
+    assert (tippe.run(study, exits=3).status != 0).all()
+
+
+def test_a_convex_of_too_many_edges_is_refused_beside_a_turned_shape(tippe):
+    study = thrown("cylinder", "wedge", AT_ONCE, {"stiffness": 1, "damping": 0}, {"z": {"final": "a.z"}}, 1, (1, 2), 1)
+    points = np.random.default_rng(1).normal(size=(30, 3))
+    study["model"]["bodies"]["b"]["shapes"]["s"]["vertices"] = (
+        points / np.linalg.norm(points, axis=1)[:, None]
+    ).tolist()
+    assert "may have 48" in tippe.call("check", tippe.study(study), exits=2).stderr
