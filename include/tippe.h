@@ -136,6 +136,10 @@ TP_API const char *tp_outcome_name(tp_outcome outcome);
 /* The rule that a failed row broke, in words. "" for a row that is ok, and NULL if there is no such reason. */
 TP_API const char *tp_study_reason(const tp_study *study, int32_t reason);
 
+/* Whether it has `until` or `method: rare`. Its rows are then a cap, and only tp_study_run_file ends at its goals, or
+ * draws towards its event; rows that are run in any other way are plain ones. */
+TP_API int tp_study_has_goals(const tp_study *study);
+
 /* How to run. The callbacks may be NULL. They are called on the caller's thread, the first two many times a second.
  * They must return, and must not change the study. */
 typedef struct tp_run_def {
@@ -146,7 +150,8 @@ typedef struct tp_run_def {
     void (*progress)(void *context, int64_t rows_done, int64_t rows);
     int (*cancel)(void *context); /* once it gives other than 0, the run soon ends with TP_ERR_INTERRUPTED */
     void (*message)(void *context, int is_warning, const char *text);
-    int32_t reuse; /* 0; else a file that is already this run's whole result is no error, and stays as it is */
+    int32_t reuse;  /* 0; else a file that is already this run's whole result is no error, and stays as it is */
+    int32_t extend; /* 0; else the file is a finished result with fewer samples, whose rows are kept */
 } tp_run_def;
 
 TP_API void tp_run_def_init(tp_run_def *def, size_t size);

@@ -47,9 +47,12 @@ tp_status tp_study_run_file(const tp_study *study, const char *path, const tp_ru
     TP_TRY(form_team(run, &def, &options.team, err));
     options.force = def.replace;
     options.reuse = def.reuse;
+    options.extend = def.extend;
     tp_job_report report;
-    return tp_run_to_file(&(tp_runner){study->plan, study->engine, study->isa}, &options, &report, err);
+    return tp_run_to_file(&(tp_runner){study->plan, study->engine, .isa = study->isa}, &options, &report, err);
 }
+
+int tp_study_has_goals(const tp_study *study) { return study && study->plan->design.n_goals > 0; }
 
 tp_status tp_study_replay(const tp_study *study, int64_t row, const char *path, const tp_run_def *run, tp_error *err) {
     TP_NEED(study);
@@ -72,7 +75,7 @@ tp_status tp_study_save_rows(const tp_study *study, const tp_rows_def *rows, con
     TP_TRY(TP_DEF_READ(&whole, rows, err));
     TP_TRY(form_team(run, &def, &team, err));
     TP_TRY(tp_check_output(path, def.replace, err));
-    return tp_save_rows(&(tp_runner){study->plan, study->engine, study->isa}, &team, &whole, path, err);
+    return tp_save_rows(&(tp_runner){study->plan, study->engine, .isa = study->isa}, &team, &whole, path, err);
 }
 
 typedef struct destination {
@@ -144,7 +147,7 @@ tp_status tp_study_run_rows(const tp_study *study, const tp_rows_def *rows, cons
     if (team.threads > span.count) team.threads = (int)span.count;
 
     memset(to.rows.outcomes, TP_ROW_NOT_RUN, (size_t)span.count);
-    tp_runner runner = {study->plan, study->engine, study->isa};
+    tp_runner runner = {study->plan, study->engine, .isa = study->isa};
     tp_status status = tp_run_to_sink(&runner, &team, span, &(tp_sink){&to, place_records}, err);
     for (int64_t i = 0; status != TP_OK && i < span.count; i++)
         if (to.rows.outcomes[i] == TP_ROW_NOT_RUN)

@@ -4,6 +4,7 @@
 #include "run/survey.h"
 #include "stats/format.h"
 #include "stats/grid.h"
+#include "store/layout.h"
 #include "study/study.h"
 
 #include <inttypes.h>
@@ -15,12 +16,11 @@ enum { MOST_LISTED = 100, MOST_PAIRS_OF_CONTACT = 16, DIGITS = 7 };
 static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 
 static void print_design(const tp_plan *plan) {
-    static const char *const methods[] = {"random", "lhs", "sobol", "saltelli", "table"};
     const tp_design *d = &plan->design;
     printf("Rows:      %" PRId64 " = %" PRId64 " sweep point%s x %" PRId64 " sample%s", d->rows, d->points,
            plural(d->points), d->samples, plural(d->samples));
     if (d->method == TP_METHOD_SALTELLI) printf(" x %" PRId64 " in a group", d->replicates / d->samples);
-    printf(" (%s, seed %" PRIu64, methods[d->method], d->seed);
+    printf(" (%s, seed %" PRIu64, tp_method_name(d->method), d->seed);
     if (d->n_correlations) printf(", %d correlation%s", d->n_correlations, plural(d->n_correlations));
     puts(")");
 }

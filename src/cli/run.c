@@ -114,7 +114,7 @@ static int run(request *r) {
     if (status == TP_OK) status = tp_ranks_agree(r->job.team.ranks, prepare(r, &plan, &engine, &isa, &err), &err);
     for (int i = 0; plan && status == TP_OK && session.speaks && !session.launch.copy && i < plan->n_warnings; i++)
         fprintf(stderr, "%s\n", plan->warnings[i]);
-    tp_runner runner = {plan, engine, isa};
+    tp_runner runner = {plan, engine, .isa = isa};
     dump_request dump = {&runner, r->dump, &session.hooks};
     tp_job_options job = r->job;
     if (r->dump) job.before_merge = (tp_errand){&dump, dump_problems};
@@ -145,6 +145,9 @@ int cli_run(int argc, char **argv) {
          .help = "also write the LCPs of a rigid analysis, for 'tippe solve'",
          .text = &r.dump},
         {.name = "force", .help = "replace an existing result, and another run's journals", .flag = &r.job.force},
+        {.name = "extend",
+         .help = "grow the result to more samples, computing only the new rows",
+         .flag = &r.job.extend},
         CLI_QUIET(&r.quiet),
         {0}};
     const cli_syntax syntax = {"STUDY", 1, 1,

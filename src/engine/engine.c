@@ -107,7 +107,7 @@ static void compile_outputs(tp_engine *engine) {
     tp_build *build = &engine->build;
     const tp_plan *plan = build->plan;
     engine->conclude = tp_program_begin(build->compiler);
-    engine->output_slot = tp_reserve(build->compiler, plan->n_outputs);
+    engine->output_slot = tp_reserve(build->compiler, plan->n_outputs + plan->n_margins);
     engine->unusable_slot = tp_reserve(build->compiler, 1);
     apply_watches(plan, engine->compiled.reduced);
     tp_expr unusable = tp_constant(build->graph, 0);
@@ -119,6 +119,9 @@ static void compile_outputs(tp_engine *engine) {
         int reason = tp_add_reason(build, TP_ROW_NON_FINITE, "output '%s' is infinite", output->name);
         unusable = tp_select(tp_eq(tp_abs(value), tp_like(value, INFINITY)), tp_like(value, reason), unusable);
     }
+    for (int i = 0; i < plan->n_margins; i++)
+        tp_assign(engine->conclude, engine->output_slot + plan->n_outputs + i,
+                  tp_map_get(build->per_row, plan->margins[i].value));
     if (plan->analysis.stop_watch) {
         int reason = tp_add_reason(build, TP_ROW_NON_FINITE, "'stop' is undefined, since it compares a NaN");
         tp_expr since = engine->compiled.reduced[plan->analysis.stop_watch];

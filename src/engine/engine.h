@@ -26,7 +26,7 @@ bool tp_engine_uses_blas(const tp_engine *engine);
 /* How many rows cost about as much as one: those of a pack, or 1 where they are solved one by one. */
 int tp_engine_batch(const tp_engine *engine);
 
-/* Where a worker gets rows, and leaves them. All is called on the worker's thread; the last four may be NULL. */
+/* Where a worker gets rows, and leaves them. All is called on the worker's thread; the last five may be NULL. */
 typedef struct tp_row_stream {
     void *context;
     /* Gives up to `most` records of tp_row_bytes with `index` set, which stay in place until finished. 0 means that no
@@ -42,6 +42,7 @@ typedef struct tp_row_stream {
     void (*problem)(void *context, const tp_row *row, int64_t step, int n, const double *m, const double *q);
     /* The working of an `assembly` row, as text for people. */
     void (*explain)(void *context, const tp_row *row, const char *text);
+    const struct tp_proposals *proposals; /* as for tp_sampler_draw */
 } tp_row_stream;
 
 tp_status tp_worker_create(const tp_engine *engine, tp_worker **worker, tp_error *err);

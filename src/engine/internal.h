@@ -16,7 +16,7 @@ struct tp_engine {
     /* The set-up program turns the draws into the varying parameters, and the reason why a row is invalid or 0. */
     int draw_slot, parameter_slot, invalid_slot;
     int control_slot;
-    /* This one turns what an analysis left into the outputs, and the reason why they do not stand or 0. */
+    /* This one turns what an analysis left into the outputs and margins, and the reason why they do not stand or 0. */
     tp_program *conclude;
     int output_slot, unusable_slot;
 };

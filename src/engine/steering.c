@@ -119,7 +119,7 @@ tp_status tp_steer(const tp_plan *plan, double period, tp_arena *arena, tp_steer
     r.plan->model.forces = r.forces;
     r.plan->controls = r.controls;
     r.plan->n_outputs = r.plan->n_watches = r.plan->analysis.stop_watch = r.plan->n_series = 0;
-    r.plan->n_times = 0;
+    r.plan->n_times = r.plan->n_margins = 0;
     r.plan->outputs = watches;
     for (int i = plan->n_outputs; i < tp_outputs_and_watches(plan); i++)
         if (plan->outputs[i].is_of_model) watches[r.plan->n_watches++] = plan->outputs[i];

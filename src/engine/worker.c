@@ -49,6 +49,9 @@ static void fill_outputs(const tp_worker *worker, tp_row *row, int lane) {
     for (int i = 0; i < plan->n_outputs; i++)
         outputs[i] = row->reason ? NAN : canonical(frame[engine->output_slot + i].lane[lane]);
     for (int64_t i = 0; i < plan->n_series * plan->n_times; i++) series[i] = row->reason ? NAN : canonical(series[i]);
+    for (int i = 0; i < plan->n_margins; i++)
+        row->values[tp_first_margin(plan) + i] =
+            row->reason ? NAN : canonical(frame[engine->output_slot + plan->n_outputs + i].lane[lane]);
     row->residual = canonical(row->residual);
 }
 
@@ -102,7 +105,7 @@ static void claim_pack(tp_worker *worker) {
     if (worker->exhausted) return;
     int64_t indices[TP_LANES];
     for (int lane = 0; lane < TP_LANES; lane++) indices[lane] = waiting->rows[lane < waiting->count ? lane : 0]->index;
-    tp_sampler_draw(engine->sampler, indices, waiting->frame + engine->draw_slot);
+    tp_sampler_draw(engine->sampler, worker->stream->proposals, indices, waiting->frame + engine->draw_slot);
     tp_derive(worker->deriver, waiting->frame + engine->draw_slot, waiting->count);
     tp_run(tp_setup_program(engine->build.compiler), waiting->frame);
     if (worker->rest) tp_find_equilibrium(worker->rest, waiting->frame, waiting->count);

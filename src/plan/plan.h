@@ -31,7 +31,8 @@ typedef enum tp_method {
     TP_METHOD_LHS,
     TP_METHOD_SOBOL,
     TP_METHOD_SALTELLI,
-    TP_METHOD_TABLE
+    TP_METHOD_TABLE,
+    TP_METHOD_RARE
 } tp_method;
 
 typedef struct tp_correlation {
@@ -39,6 +40,19 @@ typedef struct tp_correlation {
     double value;
     tp_origin origin;
 } tp_correlation;
+
+/* An output whose mean is wanted to this relative half-width of its 95% interval, at every point. */
+typedef struct tp_goal {
+    int output;
+    double precision;
+} tp_goal;
+
+/* A number that is negative where one comparison of a rare event holds. The event holds where all margins of some
+ * branch are. */
+typedef struct tp_margin_term {
+    tp_expr value; /* over reduced values */
+    int branch;    /* they ascend */
+} tp_margin_term;
 
 /* Row = point * replicates + replicate. Of the sweeps that make a point, the first varies slowest. */
 typedef struct tp_design {
@@ -51,6 +65,11 @@ typedef struct tp_design {
     int n_draws, n_correlations;
     const tp_draw *draws;
     const tp_correlation *correlations;
+    /* With goals, a run ends once it has met them, and `samples` is its cap. That of `rare` is its event. */
+    int n_goals;
+    const tp_goal *goals;
+    const struct tp_proposals *proposals; /* NULL, or those that a finished run of `rare` found */
+    uint64_t identity;                    /* a checksum of what the study's text says, but for where a run ends */
 } tp_design;
 
 typedef enum tp_analysis_type {
@@ -148,6 +167,9 @@ typedef struct tp_source {
     int n_given;
     const char *const *given;
     const double *values; /* n_given x samples */
+    /* Of a run that ended at its goals: its samples, else 0; and the numbers of its proposals. */
+    int64_t reached, n_proposed;
+    const double *proposed;
 } tp_source;
 
 /* Numbers of a row that plain code works out from others, where expressions would be too many. */
@@ -175,7 +197,8 @@ typedef struct tp_plan {
     const tp_rule *rules;     /* per-row ranges; the first that a row breaks makes it invalid_parameters */
     const tp_signal *signals; /* all that this model has in this analysis, used or not */
     const tp_output *outputs; /* followed by n_watches that are reduced, but not stored */
-    int n_watches, n_tables;
+    int n_watches, n_tables, n_margins;
+    const tp_margin_term *margins;
     const tp_lookup *tables;
     const tp_series *series;
     double every;    /* series are at t = k every, for k below n_times */
@@ -189,9 +212,12 @@ typedef struct tp_plan {
 
 static inline int tp_outputs_and_watches(const tp_plan *plan) { return plan->n_outputs + plan->n_watches; }
 
+/* Its place among a row's values. */
+static inline size_t tp_first_margin(const tp_plan *plan) {
+    return (size_t)plan->n_varying + (size_t)plan->n_outputs + (size_t)plan->n_series * (size_t)plan->n_times;
+}
 static inline size_t tp_row_bytes(const tp_plan *plan) {
-    size_t values = (size_t)plan->n_varying + (size_t)plan->n_outputs + (size_t)plan->n_series * (size_t)plan->n_times;
-    return sizeof(tp_row) + values * sizeof(double);
+    return sizeof(tp_row) + (tp_first_margin(plan) + (size_t)plan->n_margins) * sizeof(double);
 }
 static inline double *tp_row_outputs(const tp_plan *plan, tp_row *row) { return row->values + plan->n_varying; }
 static inline double *tp_row_series(const tp_plan *plan, tp_row *row, int series) {

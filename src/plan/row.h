@@ -12,7 +12,8 @@ typedef struct tp_row {
     double residual;
     int32_t outcome; /* a tp_outcome */
     int32_t reason;  /* an index into the engine's reasons; 0, the empty text, for a row that is ok */
-    double values[]; /* the parameters that vary, the outputs, then each series' history; all in the plan's order */
+    double values[]; /* the parameters that vary, the outputs, each series' history, then the margins; in the plan's
+                        order */
 } tp_row;
 
 /* A place in the study file, from 1. */

@@ -55,6 +55,7 @@ static void put_footer(tp_html *page, const tp_result *file) {
 }
 
 static tp_status put_page(tp_html *page, const tp_result *file, tp_error *err) {
+    if (tp_result_find(file, "tippe_weight")) return tp_fail(err, TP_ERR_INPUT, "weighted rows have no report");
     switch (file->kind) {
     case TP_FILE_RESULT: return tp_put_result_page(page, file, err);
     case TP_FILE_REPLAY: return tp_put_replay_page(page, file, err);

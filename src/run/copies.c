@@ -77,7 +77,7 @@ tp_status tp_job_run_copy(tp_job_state *r, tp_error *err) {
     enum { TRIES = 2 }; /* the rival may have been between two claims when it was looked for */
     tp_status status = TP_OK;
     for (int i = 0; i < TRIES; i++) {
-        status = see_through(r, err);
+        status = r->job->growth ? tp_job_run_whole(r, err) : see_through(r, err);
         if (status == TP_OK || !r->busy) return status;
         bool leaves;
         r->busy = false;

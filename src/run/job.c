@@ -1,10 +1,12 @@
 #include "run/job.h"
 
 #include "base/blas.h"
+#include "base/clock.h"
 #include "run/job_state.h"
 #include "store/staged.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
@@ -32,6 +34,7 @@ static tp_output_state own_output(const tp_job_state *r) {
 /* The job's own file may be replaced while its folder is there: it is a partial result, or a merge was cut short. */
 static tp_status check_output(const tp_job_state *r, tp_error *err) {
     const char *output = r->options->output;
+    if (r->job->inherits.copy) return tp_check_output(output, true, err);
     tp_output_state own = r->options->force ? TP_OUTPUT_NONE : own_output(r);
     if (own == TP_OUTPUT_WHOLE && !r->resumes)
         return tp_fail(err, TP_ERR_INPUT,
@@ -56,16 +59,46 @@ static tp_status select_gap(void *selection, tp_span rows, tp_error *err) {
     return tp_selection_add(selection, rows, err);
 }
 
+static tp_status select_gaps(tp_job_state *r, int64_t *damage, tp_error *err) {
+    tp_pages_options own = {.shard = r->header.shard, .shards = r->header.shards};
+    r->missing.count = r->missing.n_runs = 0;
+    return tp_gaps_visit(&r->parts, &r->job->stamp, own, r->hooks, select_gap, &r->missing, damage, err);
+}
+
+static tp_status append(void *journal, void *records, int64_t count, tp_error *err) {
+    return tp_journal_append(journal, records, count, err);
+}
+
+/* A little at a time, so that it can be interrupted. */
+static tp_status inherit(tp_job_state *r, tp_error *err) {
+    enum { MOST_ROWS = 1 << 20 };
+    const tp_inheritance *from = &r->job->inherits;
+    tp_journal *journal;
+    tp_status status = tp_journal_create(r->parts.folder, &r->header, &journal, err);
+    for (int64_t position = 0; status == TP_OK && position < r->missing.count;) {
+        tp_span rows = tp_selection_rows_from(&r->missing, position);
+        position += rows.count = rows.count < MOST_ROWS ? rows.count : MOST_ROWS;
+        status = tp_hooks_progress(r->hooks, TP_PHASE_SCAN, position, r->missing.count)
+                     ? from->copy(from->context, rows, &(tp_sink){journal, append}, err)
+                     : tp_fail(err, TP_ERR_INTERRUPTED, "interrupted");
+    }
+    TP_TRY(tp_journal_close(journal, r->options->shards, status, err));
+    TP_TRY(tp_parts_survey(&r->parts, err));
+    return select_gaps(r, &(int64_t){0}, err);
+}
+
 static tp_status find_missing(tp_job_state *r, tp_error *err) {
     int64_t damage;
-    tp_pages_options own = {.shard = r->header.shard, .shards = r->header.shards};
-    TP_TRY(tp_gaps_visit(&r->parts, &r->job->stamp, own, r->hooks, select_gap, &r->missing, &damage, err));
+    TP_TRY(select_gaps(r, &damage, err));
+    if (r->job->inherits.copy) TP_TRY(inherit(r, err));
     int64_t done = r->report->rows - r->missing.count;
     if (damage && r->missing.count)
         tp_hooks_note(r->hooks, false,
                       "the journals are torn or corrupt in %" PRId64 " place%s; those rows are computed again", damage,
                       damage == 1 ? "" : "s");
-    if (done)
+    if (done && r->job->growth)
+        tp_hooks_note(r->hooks, false, "resuming: %" PRId64 " rows are done", done);
+    else if (done)
         tp_hooks_note(r->hooks, false, "resuming: %" PRId64 " of %" PRId64 " rows are done", done, r->report->rows);
     return TP_OK;
 }
@@ -111,7 +144,7 @@ static tp_status prepare(tp_job_state *r, tp_error *err) {
     TP_TRY(adopt_folder(r, err));
     r->begun = true;
     TP_TRY(find_missing(r, err));
-    check_room(r);
+    if (!r->job->growth) check_room(r);
     return TP_OK;
 }
 
@@ -129,8 +162,9 @@ static tp_status check_same_job(const tp_job_state *r, tp_error *err) {
 
 static tp_status share_missing(tp_job_state *r, tp_error *err) {
     const tp_ranks *ranks = r->options->team.ranks;
-    int64_t sizes[] = {r->missing.count, r->missing.n_runs};
+    int64_t sizes[] = {r->missing.count, r->missing.n_runs, r->begun};
     ranks->broadcast(sizes, sizeof sizes);
+    r->begun = sizes[2];
     size_t bytes = sizes[1] * sizeof *r->missing.runs;
     if (ranks->rank && bytes)
         r->missing = (tp_selection){r->missing.shard, sizes[0], sizes[1], sizes[1], malloc(bytes)};
@@ -139,11 +173,8 @@ static tp_status share_missing(tp_job_state *r, tp_error *err) {
     return TP_OK;
 }
 
-static tp_status append(void *journal, void *records, int64_t count, tp_error *err) {
-    return tp_journal_append(journal, records, count, err);
-}
-
-static tp_status compute(tp_job_state *r, tp_error *err) {
+tp_status tp_job_compute(tp_job_state *r, double patience, tp_error *err) {
+    double start = tp_seconds();
     const tp_team *team = &r->team;
     tp_journal *journal;
     tp_status status = tp_ranks_agree(team->ranks, tp_journal_create(r->parts.folder, &r->header, &journal, err), err);
@@ -151,7 +182,8 @@ static tp_status compute(tp_job_state *r, tp_error *err) {
         status = tp_team_run(team, &r->job->work, &r->missing, r->report->rows - r->missing.count,
                              &(tp_sink){journal, append}, err);
     /* A journal that is about to be merged and removed need not reach the disk first. */
-    status = tp_journal_close(journal, status != TP_OK || r->options->shards, status, err);
+    bool syncs = status != TP_OK || r->options->shards || tp_seconds() - start > patience;
+    status = tp_journal_close(journal, syncs, status, err);
     if (status == TP_OK) r->report->computed += r->missing.count;
     return tp_ranks_agree(team->ranks, status, err);
 }
@@ -162,8 +194,9 @@ tp_status tp_job_merge(tp_job_state *r, tp_error *err) {
     const tp_errand *errand = &r->options->before_merge;
     if (errand->run) TP_TRY(errand->run(errand->context, err));
     int64_t missing;
-    TP_TRY(
-        tp_merge_parts(&r->parts, &r->job->stamp, r->options->output, false, &r->job->writer, r->hooks, &missing, err));
+    tp_writer writer = r->job->writer;
+    writer.replicates = r->replicates;
+    TP_TRY(tp_merge_parts(&r->parts, &r->job->stamp, r->options->output, false, &writer, r->hooks, &missing, err));
     r->report->merged = true;
     return TP_OK;
 }
@@ -178,9 +211,15 @@ tp_status tp_job_run_shard(tp_job_state *r, int index, tp_error *err) {
     tp_journal_header_seal(&r->header);
     TP_TRY(tp_ranks_agree(ranks, tp_is_first_rank(ranks) ? prepare(r, err) : TP_OK, err));
     if (ranks) TP_TRY(share_missing(r, err));
+    if (r->job->growth && r->begun) return tp_job_run_rounds(r, err);
     if (!r->missing.count) return TP_OK;
     if (r->job->uses_blas && r->header.shards) tp_job_check_blas(&r->parts, tp_blas_core(), r->hooks);
-    return compute(r, err);
+    return tp_job_compute(r, INFINITY, err);
+}
+
+tp_status tp_job_run_whole(tp_job_state *r, tp_error *err) {
+    TP_TRY(tp_job_run_shard(r, 0, err));
+    return !tp_is_first_rank(r->team.ranks) || !r->begun ? TP_OK : tp_job_merge(r, err);
 }
 
 static void limit_threads(tp_job_state *r) {
@@ -199,8 +238,7 @@ static tp_status carry_out(tp_job_state *r, tp_error *err) {
     TP_TRY(tp_ranks_agree(ranks, tp_parts_init(&r->parts, r->options->output, err), err));
     if (ranks) TP_TRY(tp_ranks_agree(ranks, check_same_job(r, err), err));
     if (r->options->last_merges) return tp_job_run_copy(r, err);
-    TP_TRY(tp_job_run_shard(r, r->options->shard, err));
-    return !tp_is_first_rank(ranks) || r->report->merged || r->options->shards ? TP_OK : tp_job_merge(r, err);
+    return r->options->shards ? tp_job_run_shard(r, r->options->shard, err) : tp_job_run_whole(r, err);
 }
 
 /* A run that failed before it finished a row leaves nothing behind. */
@@ -213,14 +251,16 @@ static void settle_failure(tp_job_state *r) {
 
 tp_status tp_job_run(const tp_job *job, const tp_job_options *options, tp_job_report *report, tp_error *err) {
     *report = (tp_job_report){0};
-    tp_job_state r = {
-        .job = job,
-        .options = options,
-        .team = options->team,
-        .hooks = &options->team.hooks,
-        .report = report,
-        .header = {.stamp = job->stamp, .shard = options->shard, .shards = options->shards, .replace = options->force},
-        .stamp = tp_stamp_hash(&job->stamp)};
+    tp_job_state r = {.job = job,
+                      .options = options,
+                      .team = options->team,
+                      .hooks = &options->team.hooks,
+                      .report = report,
+                      .header = {.stamp = job->stamp,
+                                 .shard = options->shard,
+                                 .shards = options->shards,
+                                 .replace = options->force || options->extend},
+                      .stamp = tp_stamp_hash(&job->stamp)};
     snprintf(r.header.isa, sizeof r.header.isa, "%s", tp_isa_name(job->isa));
     snprintf(r.header.blas_core, sizeof r.header.blas_core, "%s", tp_blas_core());
 

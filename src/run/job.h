@@ -5,6 +5,12 @@
 #include "base/isa.h"
 #include "run/merge.h"
 
+/* Rows that an earlier result has. `copy` gives the sink those that are among `rows`. */
+typedef struct tp_inheritance {
+    void *context;
+    tp_status (*copy)(void *context, tp_span rows, const tp_sink *sink, tp_error *err);
+} tp_inheritance;
+
 typedef struct tp_job {
     tp_stamp stamp;
     const tp_source *source; /* kept with the journals, for `merge`; may be NULL */
@@ -12,6 +18,8 @@ typedef struct tp_job {
     bool uses_blas;
     tp_work work;
     tp_writer writer;
+    struct tp_growth *growth; /* NULL, or it says how many of the stamp's rows to run */
+    tp_inheritance inherits;  /* optional; the result that it comes from is then replaced */
 } tp_job;
 
 typedef struct tp_errand {
@@ -23,6 +31,7 @@ typedef struct tp_job_options {
     const char *output;
     bool force;        /* replace the result, and discard the journals of any other job */
     bool reuse;        /* a whole result of this job counts as its work, unless `force` */
+    bool extend;       /* of a study: keep the rows of the result that is there */
     int shard, shards; /* with shards above 0, only that shard's journal is written */
     bool last_merges;  /* unless the shards are copies of one launch: then the last at work finishes the job */
     tp_team team;

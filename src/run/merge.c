@@ -8,8 +8,33 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+static tp_page split_off(tp_merge *merge, int64_t most) {
+    tp_page *rest = &merge->rest, front = *rest;
+    front.count = most < rest->count ? most : rest->count;
+    front.present = 0;
+    for (int64_t i = 0; rest->present && i < front.count; i++) front.present += front.have[i];
+    *rest = (tp_page){rest->first + front.count, rest->count - front.count, rest->present - front.present,
+                      rest->have + front.count, rest->records + front.count * merge->record_bytes};
+    return front;
+}
+
+/* The next rows that are taken and follow each other. */
+static tp_status next_taken(tp_merge *merge, tp_page *page, tp_error *err) {
+    for (;;) {
+        if (!merge->rest.count) TP_TRY(tp_pages_next(merge->pages, &merge->rest, err));
+        int64_t point = merge->rest.first / merge->group, replicate = merge->rest.first % merge->group;
+        bool is_taken = replicate < merge->replicates;
+        *page = split_off(merge, (is_taken ? merge->replicates : merge->group) - replicate);
+        page->first = point * merge->replicates + replicate;
+        if (!is_taken) continue;
+        for (int64_t i = 0; page->present && i < page->count; i++)
+            memcpy((char *)page->records + i * merge->record_bytes, &(int64_t){page->first + i}, sizeof(int64_t));
+        return TP_OK;
+    }
+}
+
 tp_status tp_merge_next(tp_merge *merge, tp_page *page, tp_error *err) {
-    TP_TRY(tp_pages_next(merge->pages, page, err));
+    TP_TRY(merge->replicates ? next_taken(merge, page, err) : tp_pages_next(merge->pages, page, err));
     if (!tp_hooks_progress(merge->hooks, TP_PHASE_MERGE, page->first, merge->rows))
         return tp_fail(err, TP_ERR_INTERRUPTED, "interrupted");
     merge->missing += page->count - page->present;
@@ -36,7 +61,10 @@ tp_status tp_merge_parts(const tp_parts *parts, const tp_stamp *stamp, const cha
     tp_merge merge = {.output = output,
                       .folder = parts->folder,
                       .stamp = tp_stamp_hash(stamp),
-                      .rows = stamp->rows,
+                      .rows = writer->replicates ? stamp->rows / stamp->group * writer->replicates : stamp->rows,
+                      .group = stamp->group,
+                      .replicates = writer->replicates,
+                      .record_bytes = stamp->record_bytes,
                       .partial = partial,
                       .threads = writer->threads ? writer->threads : tp_default_threads(tp_cores_estimate()),
                       .hooks = hooks};

@@ -13,6 +13,8 @@ typedef struct tp_merge {
     bool partial;
     int threads; /* that the writer may compute on */
     tp_pages *pages;
+    int64_t group, replicates, record_bytes; /* the journals' rows of a sweep point, and those of them that are taken */
+    tp_page rest;                            /* of the journals' last page */
     const tp_hooks *hooks;
 } tp_merge;
 
@@ -22,7 +24,8 @@ tp_status tp_merge_next(tp_merge *merge, tp_page *page, tp_error *err);
 typedef struct tp_writer {
     void *context;
     tp_status (*write)(void *context, tp_merge *merge, tp_error *err);
-    int threads; /* 0 for the default */
+    int threads;        /* 0 for the default */
+    int64_t replicates; /* 0, or it takes just so many rows of each sweep point, numbered afresh */
 } tp_writer;
 
 /* Writes `output` from surveyed `parts`, and removes them unless `partial`. `*missing` counts the rows found missing,

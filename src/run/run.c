@@ -2,6 +2,8 @@
 
 #include "base/blas.h"
 #include "base/pack.h"
+#include "run/extension.h"
+#include "run/growth.h"
 #include "run/step_check.h"
 #include "store/result_writer.h"
 
@@ -49,6 +51,7 @@ static tp_status compute_rows(void *context, tp_share *share, tp_error *err) {
     TP_TRY(tp_worker_create(runner->engine, &worker, err));
     feed f = {.share = share, .row_bytes = tp_row_bytes(runner->plan)};
     tp_row_stream stream = {.context = &f, .claim = claim_rows, .finish = finish_rows, .proceed = proceed};
+    if (runner->growth) stream.proposals = tp_growth_proposals(runner->growth);
     tp_status status = tp_worker_run(worker, &stream, err);
     if (f.arena.failed) status = tp_out_of_memory(err);
     tp_worker_destroy(worker);
@@ -68,7 +71,9 @@ const char **tp_run_reasons(const tp_engine *engine) {
 }
 
 static tp_status write_result(void *context, tp_merge *merge, tp_error *err) {
-    const tp_runner *runner = context;
+    tp_runner ended = *(const tp_runner *)context, *runner = &ended;
+    const tp_run_findings *findings = NULL;
+    if (runner->growth) TP_TRY(tp_growth_conclude(runner->growth, &runner->plan, &findings, err));
     const char **reasons = tp_run_reasons(runner->engine);
     if (!reasons) return tp_out_of_memory(err);
     tp_provenance provenance = {
@@ -77,6 +82,7 @@ static tp_status write_result(void *context, tp_merge *merge, tp_error *err) {
     tp_status status = tp_result_writer_create(merge->output, merge->folder, runner->plan, &provenance, &writer, err);
     for (tp_page page; status == TP_OK && (status = tp_merge_next(merge, &page, err)) == TP_OK && page.count;)
         status = tp_result_writer_add(writer, &page, err);
+    if (status == TP_OK && findings) tp_result_writer_add_findings(writer, findings);
     if (status == TP_OK && runner->plan->analysis.type == TP_ANALYSIS_TIMESTEP)
         status = tp_check_step(runner, merge, writer, err);
     free(reasons);
@@ -87,15 +93,46 @@ tp_writer tp_run_writer(const tp_runner *runner) {
     return (tp_writer){.context = (void *)runner, .write = write_result};
 }
 
-tp_status tp_run_to_file(const tp_runner *runner, const tp_job_options *options, tp_job_report *report, tp_error *err) {
+static tp_status run_job(const tp_runner *runner, tp_extension *extension, const tp_job_options *options,
+                         tp_job_report *report, tp_error *err) {
     tp_job job = {.stamp = tp_stamp_of_plan(runner->plan, TP_ENGINE_VERSION),
                   .source = &runner->plan->source,
                   .isa = runner->isa,
                   .uses_blas = tp_engine_uses_blas(runner->engine),
                   .work = work_of(runner),
-                  .writer = tp_run_writer(runner)};
+                  .writer = tp_run_writer(runner),
+                  .growth = runner->growth,
+                  .inherits = {extension, options->extend ? tp_extension_copy : NULL}};
     job.writer.threads = options->team.threads;
-    return tp_job_run(&job, options, report, err);
+    tp_job_options own = *options;
+    if (runner->growth) own.shards = 0;
+    return tp_job_run(&job, &own, report, err);
+}
+
+static tp_status start_growth(tp_runner *runner, const tp_job_options *options, tp_error *err) {
+    if (options->shards && !options->last_merges)
+        return tp_fail(
+            err, TP_ERR_INPUT,
+            "with 'until' or 'method: rare', each round of rows depends on all before it, which shards do not "
+            "see. Use threads or MPI, or give each task of an array its own --seed and result");
+    if (options->before_merge.run)
+        return tp_fail(err, TP_ERR_INPUT, "--dump-problems needs a fixed number of samples, without 'until' or 'rare'");
+    return tp_growth_create(runner->plan, runner->isa, &runner->growth, err);
+}
+
+tp_status tp_run_to_file(const tp_runner *runner, const tp_job_options *options, tp_job_report *report, tp_error *err) {
+    const tp_ranks *ranks = options->team.ranks;
+    tp_runner own = *runner;
+    tp_extension extension = {0};
+    *report = (tp_job_report){0};
+    tp_status status = runner->plan->design.n_goals ? start_growth(&own, options, err) : TP_OK;
+    if (status == TP_OK && options->extend && tp_is_first_rank(ranks))
+        status = tp_extension_open(&extension, runner, options->output, err);
+    status = tp_ranks_agree(ranks, status, err);
+    if (status == TP_OK) status = run_job(&own, &extension, options, report, err);
+    tp_extension_close(&extension);
+    tp_growth_destroy(own.growth);
+    return status;
 }
 
 tp_status tp_run_to_sink(const tp_runner *runner, const tp_team *team, tp_span rows, const tp_sink *sink,

@@ -10,6 +10,7 @@ typedef struct tp_runner {
     const tp_plan *plan;
     const tp_engine *engine;
     tp_isa isa;
+    struct tp_growth *growth; /* set by tp_run_to_file alone */
 } tp_runner;
 
 tp_status tp_run_to_file(const tp_runner *runner, const tp_job_options *options, tp_job_report *report, tp_error *err);

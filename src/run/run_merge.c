@@ -51,11 +51,16 @@ static tp_status merge_plan(const tp_parts *parts, const tp_plan *plan, const tp
     tp_stamp stamp = tp_stamp_of_plan(plan, TP_ENGINE_VERSION);
     const char *difference = tp_parts_difference(parts, &stamp);
     if (difference) return refuse_journals(parts, difference, err);
+    if (plan->design.n_goals)
+        return tp_fail(
+            err, TP_ERR_INPUT,
+            "the run in '%s' goes on until it is precise, and merges its own journals; give its command again",
+            parts->folder);
     TP_TRY(tp_check_output(options->output, may_replace(parts, options), err));
     tp_engine *engine;
     TP_TRY(tp_engine_create(plan, &(tp_engine_options){.isa = options->isa, .refinement = 1}, &engine, err));
     if (tp_engine_uses_blas(engine)) tp_job_check_blas(parts, NULL, &options->hooks);
-    tp_runner runner = {plan, engine, options->isa};
+    tp_runner runner = {plan, engine, .isa = options->isa};
     tp_writer writer = tp_run_writer(&runner);
     tp_status status = tp_merge_parts(parts, &stamp, options->output, options->partial, &writer, &options->hooks,
                                       &report->missing, err);

@@ -39,7 +39,7 @@ static bool isolate_pairs(survey *s, const tp_plan *whole, int count, tp_arena *
     plan->n_signals = 2 * count;
     plan->model.n_forces = plan->model.n_joints = plan->n_outputs = plan->n_watches = plan->n_series = 0;
     plan->model.n_inner_bodies = plan->model.n_inner_contacts = 0;
-    plan->n_times = plan->model.n_states = 0;
+    plan->n_times = plan->n_margins = plan->model.n_states = 0;
     plan->analysis = (tp_analysis){TP_ANALYSIS_PENALTY, whole->analysis.origin, zero, whole->analysis.tolerance,
                                    .integrator = TP_INTEGRATOR_EXPLICIT};
     return true;

@@ -2,16 +2,14 @@
 #include "sampling/copula.h"
 
 #include "base/arena.h"
-#include "expr/compile.h"
 #include "kernels/draw/draw.h"
-#include "sampling/normal.h"
 #include "sampling/refuse.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FRAME = 160, MAX_JOINED = 2048 };
+enum { MAX_JOINED = 2048 };
 
 struct tp_copula {
     tp_arena arena;
@@ -19,11 +17,6 @@ struct tp_copula {
     int count;
     int *draws;
     double *factor; /* L by rows, count by count */
-    tp_graph *graph;
-    tp_compiler *compiler;
-    const tp_program *to_score, *to_probability; /* each changes `slot` in place */
-    int slot;
-    tp_pack *frame;
 };
 
 static const char *name_of(const tp_plan *plan, int draw) {
@@ -105,33 +98,12 @@ static tp_status factorise(const tp_plan *plan, tp_copula *c, tp_error *err) {
     return TP_OK;
 }
 
-static const tp_program *in_place(tp_copula *c, tp_expr value) {
-    tp_program *program = tp_program_begin(c->compiler);
-    tp_assign(program, c->slot, value);
-    return program;
-}
-
-static tp_status compile(tp_copula *c, tp_isa isa, tp_error *err) {
-    c->graph = tp_graph_create();
-    c->compiler = c->graph ? tp_compiler_create(c->graph, isa) : NULL;
-    if (!c->compiler) return tp_out_of_memory(err);
-    c->slot = tp_reserve(c->compiler, 1);
-    tp_expr x = tp_slot(c->compiler, c->slot, TP_PER_STEP);
-    c->to_score = in_place(c, tp_normal_score(x, tp_sub(tp_like(x, 1), x)));
-    tp_expr probability = tp_normal_tail(tp_neg(x));
-    c->to_probability = in_place(c, tp_max(tp_like(x, 0x1p-1000), tp_min(tp_like(x, 1 - 0x1p-53), probability)));
-    TP_TRY(tp_compiler_finish(c->compiler, err));
-    c->frame = tp_frame_size(c->compiler) <= MAX_FRAME ? tp_frame_create(c->compiler) : NULL;
-    return c->frame ? TP_OK : tp_out_of_memory(err);
-}
-
 tp_status tp_copula_create(const tp_plan *plan, tp_isa isa, tp_copula **copula, tp_error *err) {
     tp_copula *c = *copula = calloc(1, sizeof *c);
     if (!c) return tp_out_of_memory(err);
     c->kernels = TP_KERNELS(tp_draw_kernel, isa);
     tp_status status = gather(plan, c, err);
     if (status == TP_OK) status = factorise(plan, c, err);
-    if (status == TP_OK) status = compile(c, isa, err);
     if (status == TP_OK) return TP_OK;
     tp_copula_destroy(c);
     *copula = NULL;
@@ -140,9 +112,6 @@ tp_status tp_copula_create(const tp_plan *plan, tp_isa isa, tp_copula **copula, 
 
 void tp_copula_destroy(tp_copula *copula) {
     if (!copula) return;
-    free(copula->frame);
-    if (copula->compiler) tp_compiler_destroy(copula->compiler);
-    if (copula->graph) tp_graph_destroy(copula->graph);
     tp_arena_free(&copula->arena);
     free(copula);
 }
@@ -152,19 +121,13 @@ const int *tp_copula_draws(const tp_copula *copula, int *count) {
     return copula->draws;
 }
 
-static void transform(const tp_copula *c, const tp_program *program, tp_pack *frame, tp_pack *pack) {
-    frame[c->slot] = *pack;
-    tp_run(program, frame);
-    *pack = frame[c->slot];
+/* From the last to the first, since each needs the independent scores before it. */
+void tp_copula_mix(const tp_copula *c, tp_pack *scores) {
+    for (int k = c->count - 1; k >= 0; k--) c->kernels->mix(k, c->factor + k * c->count, c->draws, scores);
 }
 
-void tp_copula_apply(const tp_copula *c, tp_pack *draws) {
-    tp_pack frame[MAX_FRAME];
-    memcpy(frame, c->frame, (size_t)tp_frame_size(c->compiler) * sizeof(tp_pack));
-    for (int k = 0; k < c->count; k++) transform(c, c->to_score, frame, &draws[c->draws[k]]);
-    /* From the last to the first, since each needs the independent scores before it. */
-    for (int k = c->count - 1; k >= 0; k--) {
-        c->kernels->mix(k, c->factor + k * c->count, c->draws, draws);
-        transform(c, c->to_probability, frame, &draws[c->draws[k]]);
-    }
+void tp_copula_apply(const tp_copula *c, const tp_scores *scores, tp_pack *draws) {
+    tp_to_scores(scores, c->count, c->draws, draws);
+    tp_copula_mix(c, draws);
+    tp_to_probabilities(scores, c->count, c->draws, draws);
 }

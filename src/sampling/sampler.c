@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "sampling/copula.h"
+#include "sampling/rare/proposal.h"
 #include "sampling/refuse.h"
 #include "sampling/sobol.h"
 
@@ -29,6 +30,8 @@ struct tp_sampler {
     const tp_draw_kernels *kernels;
     source *sources;
     int n_random;
+    int *random;         /* those draws */
+    tp_scores *scores;   /* NULL unless it is needed */
     tp_sobol_axis *axes; /* one a random draw; in saltelli, those of A and then those of B */
     tp_copula *copula;   /* NULL without correlations, or once the ranks hold them */
 };
@@ -114,20 +117,59 @@ static void draw_probability(const tp_sampler *s, const source *from, const plac
     }
 }
 
-void tp_sampler_draw(const tp_sampler *sampler, const int64_t rows[TP_LANES], tp_pack *draws) {
-    places at;
-    locate(sampler, rows, &at);
+static void draw_plainly(const tp_sampler *sampler, const places *at, tp_pack *draws) {
     for (int d = 0; d < sampler->design->n_draws; d++) {
         const source *from = &sampler->sources[d];
         const tp_draw *draw = &sampler->design->draws[d];
         if (from->role == TP_ROLE_RANDOM)
-            draw_probability(sampler, from, &at, &draws[d]);
+            draw_probability(sampler, from, at, &draws[d]);
         else if (from->role == TP_ROLE_SWEPT)
-            draw_sweep(draw, from->stride, &at, &draws[d]);
+            draw_sweep(draw, from->stride, at, &draws[d]);
         else
-            for (int l = 0; l < TP_LANES; l++) draws[d].lane[l] = draw->levels[at.sample.bits[l]];
+            for (int l = 0; l < TP_LANES; l++) draws[d].lane[l] = draw->levels[at->sample.bits[l]];
     }
-    if (sampler->copula) tp_copula_apply(sampler->copula, draws);
+}
+
+static void propose(const tp_sampler *s, const tp_proposals *proposals, const places *at, tp_pack *draws) {
+    const tp_stage *stages[TP_LANES];
+    for (int l = 0; l < TP_LANES; l++) stages[l] = tp_stage_of(proposals, at->point.bits[l], at->sample.bits[l]);
+    tp_pack choice;
+    s->kernels->random((tp_stream){s->design->seed, hash_name("tippe_component")}, &at->sample, &choice);
+    tp_propose(s->scores, stages, &choice, s->n_random, s->random, draws);
+}
+
+void tp_sampler_draw(const tp_sampler *sampler, const tp_proposals *proposals, const int64_t rows[TP_LANES],
+                     tp_pack *draws) {
+    places at;
+    locate(sampler, rows, &at);
+    draw_plainly(sampler, &at, draws);
+    if (!proposals) proposals = sampler->design->proposals;
+    if (proposals) {
+        propose(sampler, proposals, &at, draws);
+        if (sampler->copula) tp_copula_mix(sampler->copula, draws);
+        tp_to_probabilities(sampler->scores, sampler->n_random, sampler->random, draws);
+    } else if (sampler->copula) {
+        tp_copula_apply(sampler->copula, sampler->scores, draws);
+    }
+}
+
+static void list_scores(const tp_sampler *s, const tp_pack *draws, tp_pack *scores) {
+    for (int j = 0; j < s->n_random; j++) scores[j] = draws[s->random[j]];
+}
+
+void tp_sampler_scores(const tp_sampler *sampler, const tp_proposals *proposals, const int64_t rows[TP_LANES],
+                       tp_pack *draws, tp_pack *scores) {
+    places at;
+    locate(sampler, rows, &at);
+    draw_plainly(sampler, &at, draws);
+    propose(sampler, proposals, &at, draws);
+    list_scores(sampler, draws, scores);
+}
+
+void tp_sampler_correlate(const tp_sampler *sampler, tp_pack *draws, tp_pack *scores) {
+    if (!sampler->copula) return;
+    tp_copula_mix(sampler->copula, draws);
+    list_scores(sampler, draws, scores);
 }
 
 typedef struct ranked {
@@ -150,7 +192,7 @@ static void rank_draw(const tp_sampler *s, int d, tp_pack *draws, ranked *order,
         places at;
         for (int l = 0; l < TP_LANES; l++) at.sample.bits[l] = (first + l) % n;
         for (int k = 0; k < count; k++) draw_latin(s, &s->sources[joined[k]], &at, &draws[joined[k]]);
-        tp_copula_apply(s->copula, draws);
+        tp_copula_apply(s->copula, s->scores, draws);
         for (int l = 0; l < TP_LANES && first + l < n; l++)
             order[first + l] = (ranked){draws[d].lane[l], (uint32_t)(first + l)};
     }
@@ -185,7 +227,8 @@ static tp_status rank_strata(const tp_plan *plan, tp_sampler *s, tp_error *err) 
 static tp_status prepare_sources(const tp_plan *plan, tp_sampler *s, tp_error *err) {
     const tp_design *design = s->design;
     s->sources = TP_TAKE(&s->arena, source, design->n_draws);
-    if (!s->sources) return tp_out_of_memory(err);
+    s->random = TP_TAKE(&s->arena, int, design->n_draws);
+    if (s->arena.failed) return tp_out_of_memory(err);
     int64_t stride = design->points;
     for (int d = 0; d < design->n_draws; d++) {
         const tp_parameter *parameter = &plan->parameters[design->draws[d].parameter];
@@ -193,7 +236,7 @@ static tp_status prepare_sources(const tp_plan *plan, tp_sampler *s, tp_error *e
         from->role = parameter->role;
         if (from->role == TP_ROLE_SWEPT) from->stride = stride /= design->draws[d].n_levels;
         if (from->role != TP_ROLE_RANDOM) continue;
-        from->column = s->n_random++;
+        s->random[from->column = s->n_random++] = d;
         from->stream = (tp_stream){design->seed, hash_name(parameter->name)};
         if (design->method == TP_METHOD_LHS) from->shuffle = make_shuffle(from->stream, design->samples);
     }
@@ -231,6 +274,7 @@ static tp_status prepare(const tp_plan *plan, tp_isa isa, tp_sampler *s, tp_erro
                          "'saltelli' cannot take correlations: its estimators of Sobol' indices hold only for "
                          "independent parameters. Use 'sobol', whose summary gives rank correlations");
     if (saltelli || design->method == TP_METHOD_SOBOL) TP_TRY(prepare_axes(plan, s, err));
+    if (design->n_correlations || design->method == TP_METHOD_RARE) TP_TRY(tp_scores_create(isa, &s->scores, err));
     if (design->n_correlations == 0) return TP_OK;
     TP_TRY(tp_copula_create(plan, isa, &s->copula, err));
     return design->method == TP_METHOD_LHS ? rank_strata(plan, s, err) : TP_OK;
@@ -251,6 +295,7 @@ tp_status tp_sampler_create(const tp_plan *plan, tp_isa isa, tp_sampler **sample
 void tp_sampler_destroy(tp_sampler *sampler) {
     if (!sampler) return;
     tp_copula_destroy(sampler->copula);
+    tp_scores_destroy(sampler->scores);
     tp_arena_free(&sampler->arena);
     free(sampler);
 }

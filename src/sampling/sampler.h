@@ -11,5 +11,13 @@ typedef struct tp_sampler tp_sampler;
 tp_status tp_sampler_create(const tp_plan *plan, tp_isa isa, tp_sampler **sampler, tp_error *err);
 void tp_sampler_destroy(tp_sampler *sampler);
 
-/* Fills draws[d].lane[l] with draw d of rows[l]. Any thread may call it. */
-void tp_sampler_draw(const tp_sampler *sampler, const int64_t rows[TP_LANES], tp_pack *draws);
+/* Fills draws[d].lane[l] with draw d of rows[l]. Any thread may call it. While a run of `rare` is under way, its
+ * `proposals` stand for the design's; else they are NULL. */
+void tp_sampler_draw(const tp_sampler *sampler, const struct tp_proposals *proposals, const int64_t rows[TP_LANES],
+                     tp_pack *draws);
+
+/* Of `rare`: the independent normal scores behind the random draws, in their order. `draws` is room for all. */
+void tp_sampler_scores(const tp_sampler *sampler, const struct tp_proposals *proposals, const int64_t rows[TP_LANES],
+                       tp_pack *draws, tp_pack *scores);
+/* After that, turns them into the scores of the parameters themselves. */
+void tp_sampler_correlate(const tp_sampler *sampler, tp_pack *draws, tp_pack *scores);

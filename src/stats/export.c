@@ -52,6 +52,8 @@ static tp_status choose_columns(sheet *s, tp_error *err) {
     if (replay) return add_role(s, TP_COLUMN_SIGNAL, err);
     TP_TRY(add_role(s, TP_COLUMN_PARAMETER, err));
     TP_TRY(add_role(s, TP_COLUMN_OUTPUT, err));
+    const tp_column *weights = tp_result_find(result, "tippe_weight");
+    if (weights) TP_TRY(add_column(s, weights, weights->name, err));
     s->reasons = result->reason && any_failed(s);
     return add_column(s, result->status, "status", err);
 }

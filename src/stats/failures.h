@@ -1,7 +1,7 @@
 /* The rows that are not ok: how many, why, and where in the parameters they lie. */
 #pragma once
 
-#include "stats/intervals.h"
+#include "sampling/intervals.h"
 #include "stats/reader.h"
 
 enum { TP_MAX_PLACES = 3, TP_LOCATED_CAUSES = 16 };

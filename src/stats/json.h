@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "stats/intervals.h"
+#include "sampling/intervals.h"
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
 /* A value and its uncertainty end at the same decimal place: that of the uncertainty's second digit. */
 #pragma once
 
-#include "stats/intervals.h"
+#include "sampling/intervals.h"
 
 #include <stdbool.h>
 

@@ -1,7 +1,7 @@
 /* First-order and total Sobol' indices from a saltelli design, with bootstrap intervals, in one pass. */
 #pragma once
 
-#include "stats/intervals.h"
+#include "sampling/intervals.h"
 #include "stats/reader.h"
 
 enum { TP_RESAMPLES = 1000 };

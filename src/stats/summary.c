@@ -3,6 +3,7 @@
 #include "stats/quantiles.h"
 #include "stats/ranks.h"
 #include "stats/sieve.h"
+#include "stats/weighted.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -25,7 +26,8 @@ typedef struct tp_summary_work {
     tp_sobol_work *sobol;
     tp_ranks *ranks;
     tp_sieve *sieve;
-    int64_t freedom; /* that `student` is for */
+    const double *findings; /* after `rare` */
+    int64_t freedom;        /* that `student` is for */
     double student;
 } tp_summary_work;
 
@@ -54,7 +56,7 @@ static tp_status take_memory(tp_summary *s, tp_error *err) {
     if (layout->method == TP_METHOD_SALTELLI) {
         w->indices = TP_TAKE(&w->arena, tp_sobol_index, pairs);
         w->sobol = tp_sobol_work_create(&w->arena, s->n_inputs);
-    } else if (s->n_inputs > 0 && layout->replicates >= 3) {
+    } else if (!s->weights && s->n_inputs > 0 && layout->replicates >= 3) {
         w->correlations = TP_TAKE(&w->arena, double, pairs);
         w->ranks = tp_ranks_create(&w->arena, s->reader, s->n_inputs, s->inputs, layout->replicates);
     }
@@ -97,10 +99,16 @@ static tp_status write_notes(tp_summary *s, tp_error *err) {
                             "is usually much smaller, so they are conservative.",
         [TP_METHOD_SALTELLI] = "Means, quantiles and counts use only the independent rows, A and B. Intervals are 95%, "
                                "and assume independent groups; with Sobol' points they are conservative.",
-        [TP_METHOD_TABLE] = "Intervals are 95%, and hold only if the table's rows are an independent random sample."};
+        [TP_METHOD_TABLE] = "Intervals are 95%, and hold only if the table's rows are an independent random sample.",
+        [TP_METHOD_RARE] = "Rows are drawn towards the event, and every statistic weighs them by 'tippe_weight'. "
+                           "Intervals are 95%, and cover the sampling error alone."};
     const tp_layout *layout = &s->layout;
     bool saltelli = layout->method == TP_METHOD_SALTELLI;
     if (s->n_inputs > 0 && layout->replicates > 1) s->notes[s->n_notes++] = assumptions[layout->method];
+    int n_stored;
+    const char *const *stored = tp_result_texts(s->result, "tippe_notes", &n_stored);
+    for (int k = 0; k < n_stored && k < TP_MAX_NOTES / 4; k++) s->notes[s->n_notes++] = stored[k];
+    if (s->weights) TP_TRY(tp_add_rare_notes(s, s->work->findings, err));
     if (s->failed > s->not_run && s->failed < s->rows && layout->replicates > 1)
         s->notes[s->n_notes++] = "Statistics describe only the rows that are ok, and are biased if the failed rows "
                                  "would have differed from them.";
@@ -137,6 +145,7 @@ static tp_status prepare(tp_summary *s, tp_error *err) {
     TP_TRY(find_columns(s, err));
     if (s->layout.method == TP_METHOD_SALTELLI && s->n_inputs + 2 > s->reader->block)
         return tp_fail(err, TP_ERR_INPUT, "'%s' is damaged: it has too many parameters", s->result->path);
+    if (s->layout.method == TP_METHOD_RARE) TP_TRY(tp_find_weights(s, &w->findings, err));
     TP_TRY(take_memory(s, err));
     for (int k = 0; k < s->n_outputs; k++) survey_output(s, k);
     TP_TRY(tp_find_failures(&w->arena, s->reader, &s->failures, &s->n_failures, err));
@@ -207,7 +216,7 @@ static tp_status describe(tp_summary *s, int output, tp_rows rows, tp_detail det
     tp_statistics *stats = &w->statistics[output];
     const tp_scan start = {s->reader, s->outputs[output], rows, .values = w->values};
     bool held = rows.end - rows.first <= HELD_ROWS;
-    bool sieved = detail >= TP_QUANTILES && !held && !w->binary[output];
+    bool sieved = detail >= TP_QUANTILES && !s->weights && !held && !w->binary[output];
     if (sieved) tp_sieve_reset(w->sieve);
     tp_moments moments = {0};
     tp_scan scan = start;
@@ -221,11 +230,13 @@ static tp_status describe(tp_summary *s, int output, tp_rows rows, tp_detail det
         if (held) scan.values += scan.count;
     }
     stats->count = moments.count;
+    stats->hits = moments.ones;
     stats->failed = scan.failed, stats->undefined = scan.nan, stats->infinite = scan.infinite;
     stats->missing = scan.failed + scan.nan + scan.infinite;
     stats->mean = tp_moments_mean(&moments);
     stats->sd = tp_moments_sd(&moments);
     stats->is_probability = w->binary[output] && moments.count > 0;
+    if (s->weights) return tp_weigh_statistics(s, w->findings, output, rows, detail, stats, err);
     stats->mean_ci = mean_interval(w, stats, &moments);
     if (sieved && tp_sieve_quantiles(w->sieve, stats->quantiles)) return TP_OK;
     if (detail >= TP_QUANTILES && !held)

@@ -2,6 +2,7 @@
  * NaN stands for whatever cannot be told. */
 #pragma once
 
+#include "sampling/rare/estimate.h"
 #include "stats/failures.h"
 #include "stats/sobol.h"
 #include "store/layout.h"
@@ -9,7 +10,7 @@
 
 #include <stdio.h>
 
-enum { TP_N_LEVELS = 5, TP_MEDIAN = 2, TP_MAX_NOTES = 8 };
+enum { TP_N_LEVELS = 5, TP_MEDIAN = 2, TP_MAX_NOTES = 16 };
 extern const double tp_summary_levels[TP_N_LEVELS];
 
 /* One output, over a point's rows; after saltelli, over its rows A and B alone, but for the indices. */
@@ -25,6 +26,9 @@ typedef struct tp_statistics {
     const tp_sobol_index *sobol;
     const double *rank_correlations;
     int64_t basis;
+
+    int64_t hits;              /* of a probability: the rows that have it */
+    const tp_finding *finding; /* of the event of `rare` at one point, else NULL */
 } tp_statistics;
 
 /* Whether its values differ by more than rounding could explain. */
@@ -52,6 +56,8 @@ typedef struct tp_summary {
     int64_t failed, not_run; /* all rows that are not ok, and those of them that a partial merge left out */
     int n_sweeps, n_inputs, n_outputs, n_failures, n_notes;
     const tp_column *const *sweeps, *const *inputs, *const *outputs; /* inputs are random or from the table */
+    const tp_column *weights; /* after `rare`, else NULL: every statistic must weigh the rows by it */
+    int event;                /* then the output that was sought */
     const tp_failure *failures;
     tp_step_check step_check;        /* with the outputs in this order */
     const char *notes[TP_MAX_NOTES]; /* sentences on what the figures assume */

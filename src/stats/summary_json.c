@@ -1,6 +1,7 @@
 #include "stats/format.h"
 #include "stats/json.h"
 #include "stats/verify.h"
+#include "stats/weighted.h"
 
 static json_t *sobol_json(const tp_summary *s, const tp_sobol_index *indices) {
     json_t *object = json_object();
@@ -34,7 +35,36 @@ static json_t *quantiles_json(const double *quantiles) {
     return object;
 }
 
-static json_t *statistics_json(const tp_summary *s, const tp_statistics *stats) {
+static json_t *regions_json(const tp_summary *s, const tp_group *group, const tp_finding *finding) {
+    json_t *regions = json_array();
+    for (int k = 0; k < TP_MOST_REGIONS && tp_likeliest_row(group, finding, k) >= 0; k++) {
+        int64_t row = tp_likeliest_row(group, finding, k);
+        json_t *values = json_object();
+        for (int j = 0; j < s->n_inputs; j++)
+            values = tp_json_set(values, s->inputs[j]->name,
+                                 tp_json_number(*tp_reader_values(s->reader, s->inputs[j], row, 1)));
+        const tp_json_member members[] = {{"share", tp_json_number(finding->regions[k].share)},
+                                          {"sample", json_integer(row)},
+                                          {"values", values},
+                                          {0}};
+        regions = tp_json_append(regions, tp_json_object(members));
+    }
+    return regions;
+}
+
+static json_t *drivers_json(const tp_summary *s, const tp_finding *finding) {
+    json_t *drivers = json_object();
+    double total = tp_total_departure(finding, s->n_inputs);
+    for (int j = 0; j < s->n_inputs; j++) {
+        tp_driver_of_event driver = tp_driver_at(finding, total, j);
+        const tp_json_member members[] = {
+            {"importance", tp_json_number(driver.importance)}, {"shift", tp_json_number(driver.shift)}, {0}};
+        drivers = tp_json_set(drivers, s->inputs[j]->name, tp_json_object(members));
+    }
+    return drivers;
+}
+
+static json_t *statistics_json(const tp_summary *s, const tp_group *group, const tp_statistics *stats) {
     const tp_json_member members[] = {
         {"count", json_integer(stats->count)},
         {"missing", json_integer(stats->missing)},
@@ -56,6 +86,10 @@ static json_t *statistics_json(const tp_summary *s, const tp_statistics *stats) 
         object = tp_json_set(object, "probability", tp_json_number(stats->mean));
         object = tp_json_set(object, "probability_ci", tp_json_interval(stats->mean_ci));
     }
+    if (stats->finding) {
+        object = tp_json_set(object, "likeliest", regions_json(s, group, stats->finding));
+        object = tp_json_set(object, "drivers", drivers_json(s, stats->finding));
+    }
     if (stats->sobol) {
         object = tp_json_set(object, "sobol_groups", json_integer(stats->basis));
         object = tp_json_set(object, "sobol", sobol_json(s, stats->sobol));
@@ -70,7 +104,7 @@ static json_t *statistics_json(const tp_summary *s, const tp_statistics *stats) 
 static json_t *group_json(const tp_summary *s, const tp_group *group) {
     json_t *outputs = json_object();
     for (int k = 0; k < s->n_outputs; k++)
-        outputs = tp_json_set(outputs, s->outputs[k]->name, statistics_json(s, &group->outputs[k]));
+        outputs = tp_json_set(outputs, s->outputs[k]->name, statistics_json(s, group, &group->outputs[k]));
     const tp_json_member members[] = {
         {"at", named_json(s->sweeps, group->at, s->n_sweeps)},
         {"rows", json_integer(group->rows.end - group->rows.first)},

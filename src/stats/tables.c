@@ -35,7 +35,7 @@ static void head_sensitivities(const tp_summary *s, tp_grid *grid) {
 }
 
 void tp_tables_start(tp_tables *t) {
-    tp_grid *const grids[] = {&t->values, &t->probabilities, &t->gaps, &t->sensitivities};
+    tp_grid *const grids[] = {&t->values, &t->probabilities, &t->gaps, &t->sensitivities, &t->regions};
     t->least_basis = INT64_MAX;
     t->most_basis = 0;
     for (int k = 0; k < TP_COUNT(grids); k++) {
@@ -51,6 +51,7 @@ void tp_tables_start(tp_tables *t) {
     TP_GRID_TEXTS(&t->probabilities, "probability", "95% interval", "rows");
     TP_GRID_TEXTS(&t->gaps, "with a value", "never happened", "undefined", "infinite", "failed");
     head_sensitivities(t->summary, &t->sensitivities);
+    tp_head_regions(t);
     for (int k = 0; k < TP_COUNT(grids); k++) tp_grid_end_row(grids[k]);
 }
 
@@ -91,7 +92,10 @@ static void add_probability(tp_tables *t, const tp_group *group, int output) {
     const tp_statistics *stats = &group->outputs[output];
     tp_grid *grid = &t->probabilities;
     start_row(t, group, output, grid);
-    if (group->at) {
+    if (group->at && isnan(stats->mean_ci.low)) {
+        tp_grid_number(grid, stats->mean, 1);
+        TP_GRID_TEXTS(grid, "not converged");
+    } else if (group->at) {
         tp_rounding rounding = tp_rounding_of_interval(stats->mean, stats->mean_ci);
         TP_GRID_TEXTS(grid, tp_rounded(stats->mean, rounding).text);
         tp_grid_add(grid, "%s to %s", tp_rounded(stats->mean_ci.low, rounding).text,
@@ -101,7 +105,7 @@ static void add_probability(tp_tables *t, const tp_group *group, int output) {
         tp_grid_number(grid, stats->mean, 4 + (int)fmin(9, fmax(0, -log10(1 - stats->mean))));
         TP_GRID_TEXTS(grid, "");
     }
-    tp_grid_add(grid, "%.0f of %" PRId64, stats->mean * (double)stats->count, stats->count);
+    tp_grid_add(grid, "%" PRId64 " of %" PRId64, stats->hits, stats->count);
     tp_grid_end_row(grid);
 }
 
@@ -192,6 +196,7 @@ void tp_tables_add(tp_tables *t, const tp_group *group) {
         const tp_statistics *stats = &group->outputs[k];
         (stats->is_probability ? add_probability : add_values)(t, group, k);
         if (stats->missing > stats->failed || (stats->failed > 0 && t->n_sweeps > 0)) add_gaps(t, group, k);
+        if (stats->finding) tp_add_regions(t, group, stats->finding);
         if (stats->sobol || (stats->rank_correlations && !is_flat(stats))) add_sensitivities(t, group, k);
     }
 }
@@ -212,5 +217,6 @@ tp_status tp_tables_finish(tp_tables *t, const char *title, tp_status so_far, FI
     tp_status status = tp_grid_finish(&t->values, title, so_far, out, err);
     status = tp_grid_finish(&t->probabilities, has_values ? "" : title, status, out, err);
     status = tp_grid_finish(&t->gaps, "Rows without a value", status, out, err);
+    status = tp_grid_finish(&t->regions, "What drives the event, and its likeliest rows", status, out, err);
     return tp_grid_finish(&t->sensitivities, sensitivities, status, out, err);
 }

@@ -11,7 +11,7 @@ typedef struct tp_tables {
     const tp_summary *summary;
     const tp_display *sweeps, *outputs;
     int n_sweeps; /* 0 for all points together */
-    tp_grid values, probabilities, gaps, sensitivities;
+    tp_grid values, probabilities, gaps, sensitivities, regions;
     int64_t least_basis, most_basis; /* of the sensitivities */
 } tp_tables;
 
@@ -24,3 +24,7 @@ tp_status tp_tables_finish(tp_tables *tables, const char *title, tp_status so_fa
 /* Cells for the sweeps: their labels, and their values at a point. */
 void tp_head_place(const tp_tables *tables, tp_grid *grid);
 void tp_add_place(const tp_tables *tables, const tp_group *group, tp_grid *grid);
+
+/* regions.c. The table of a rare event's regions. */
+void tp_head_regions(tp_tables *tables);
+void tp_add_regions(tp_tables *tables, const tp_group *group, const tp_finding *finding);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const char *const method_names[] = {"random", "lhs", "sobol", "saltelli", "table"};
+static const char *const method_names[] = {"random", "lhs", "sobol", "saltelli", "table", "rare"};
 
 const char *tp_method_name(tp_method method) { return method_names[method]; }
 

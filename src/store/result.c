@@ -158,6 +158,9 @@ static tp_status read_source(reader *r, tp_error *err) {
     source->settings = texts_of(r, r->file, "tippe_settings", &source->n_settings);
     source->given = texts_of(r, r->file, "tippe_given", &source->n_given);
     number_of(r->file, "tippe_samples", H5T_NATIVE_INT64, &source->samples);
+    number_of(r->file, "tippe_reached", H5T_NATIVE_INT64, &source->reached);
+    source->proposed = tp_result_numbers(&r->result, NULL, "tippe_proposals", &count);
+    source->n_proposed = count;
     source->has_seed = number_of(r->file, "seed", H5T_NATIVE_UINT64, &source->seed);
     if (!source->has_seed) return damaged(r, "seed", err);
     for (int i = 0; i < 2; i++) {

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A dataset, and where its values lie in a tp_row. */
@@ -69,6 +70,20 @@ static void add_values(tp_result_writer *w) {
     }
 }
 
+const char *tp_margin_name(const tp_plan *plan, int margin, char room[TP_MARGIN_NAME_SIZE]) {
+    snprintf(room, TP_MARGIN_NAME_SIZE, "tippe_margin_%d", margin + 1);
+    return plan->n_margins == 1 ? "tippe_margin" : room;
+}
+
+static void add_margins(tp_result_writer *w) {
+    for (int i = 0; i < w->plan->n_margins; i++) {
+        char name[TP_MARGIN_NAME_SIZE];
+        hid_t dataset = add_field(w, tp_margin_name(w->plan, i, name), H5T_NATIVE_DOUBLE, H5T_NATIVE_DOUBLE,
+                                  value_offset((int64_t)tp_first_margin(w->plan) + i));
+        label(&w->file, dataset, NULL, NULL, "negative where a comparison of the event holds");
+    }
+}
+
 static void add_series(tp_result_writer *w) {
     const tp_plan *plan = w->plan;
     for (int i = 0; i < plan->n_series; i++) {
@@ -110,6 +125,8 @@ static void describe(tp_result_writer *w, const tp_provenance *provenance, const
     char stamp[17];
     snprintf(stamp, sizeof stamp, "%016" PRIx64, provenance->stamp);
     tp_h5_set_text(file, file->root, "tippe_stamp", stamp);
+    if (source->reached) tp_h5_set_number(file, file->root, "tippe_reached", H5T_NATIVE_INT64, &source->reached);
+    tp_h5_set_numbers(file, file->root, "tippe_proposals", H5T_NATIVE_DOUBLE, source->n_proposed, source->proposed);
     if (source->table) tp_h5_text_dataset(file, "tippe_table", source->table);
     if (source->files) tp_h5_text_dataset(file, "tippe_files", source->files);
 }
@@ -126,7 +143,8 @@ static tp_status start(const char *path, const char *folder, tp_file_kind kind, 
     if (!w) return tp_out_of_memory(err);
     w->plan = plan;
     w->rank = kind == TP_FILE_RESULT;
-    w->fields = TP_TAKE(&w->arena, field, FIXED_FIELDS + plan->n_varying + plan->n_outputs + plan->n_series);
+    w->fields =
+        TP_TAKE(&w->arena, field, FIXED_FIELDS + plan->n_varying + plan->n_outputs + plan->n_series + plan->n_margins);
     w->absent = tp_arena_take(&w->arena, 1, tp_row_bytes(plan));
     tp_attributes attributes = {.arena = &w->arena};
     tp_add_study_attributes(&attributes, plan, provenance);
@@ -169,6 +187,7 @@ tp_status tp_result_writer_create(const char *path, const char *folder, const tp
     }
     add_values(w);
     add_series(w);
+    add_margins(w);
     add_outcomes(w, provenance);
     return TP_OK;
 }
@@ -248,6 +267,20 @@ void tp_result_writer_add_check(tp_result_writer *w, const tp_step_check *check)
         tp_h5_set_numbers(file, dataset_at(w, value_offset(plan->n_varying + k)), "tippe_finer", H5T_NATIVE_DOUBLE,
                           check->count, column);
     }
+}
+
+void tp_result_writer_add_findings(tp_result_writer *w, const tp_run_findings *findings) {
+    tp_h5 *file = &w->file;
+    const tp_design *design = &w->plan->design;
+    tp_h5_set_texts(file, file->root, "tippe_notes", findings->n_notes, findings->notes);
+    if (!findings->weights) return;
+    tp_h5_set_text(file, file->root, "tippe_event", w->plan->outputs[design->goals[0].output].name);
+    tp_h5_set_numbers(file, file->root, "tippe_findings", H5T_NATIVE_DOUBLE, findings->n_found, findings->found);
+    hid_t weights = tp_h5_dataset(file, "tippe_weight", H5T_NATIVE_DOUBLE, 1, w->axes);
+    label(file, weights, NULL, NULL, "how many plain rows the row stands for");
+    for (int64_t point = 0; point < design->points; point++)
+        tp_h5_write(file, weights, H5T_NATIVE_DOUBLE, point * design->replicates, design->replicates,
+                    findings->weights[point]);
 }
 
 tp_status tp_result_writer_finish(tp_result_writer *w, tp_status so_far, tp_error *err) {

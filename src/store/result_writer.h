@@ -5,6 +5,19 @@
 #include "store/pages.h"
 #include "store/step_check.h"
 
+/* What a run that ended at its goals has to say. */
+typedef struct tp_run_findings {
+    int n_notes;
+    const char **notes;
+    /* After `rare`, else NULL: for each sweep point, its rows' weights, and its tp_finding. */
+    const double *const *weights;
+    int64_t n_found;
+    const double *found;
+} tp_run_findings;
+
+enum { TP_MARGIN_NAME_SIZE = 32 };
+const char *tp_margin_name(const tp_plan *plan, int margin, char room[TP_MARGIN_NAME_SIZE]);
+
 typedef struct tp_result_writer tp_result_writer;
 
 /* See tp_staged_open for `folder`. */
@@ -13,6 +26,7 @@ tp_status tp_result_writer_create(const char *path, const char *folder, const tp
 /* Takes every page once. A row that is not present becomes not_run. */
 tp_status tp_result_writer_add(tp_result_writer *writer, const tp_page *page, tp_error *err);
 void tp_result_writer_add_check(tp_result_writer *writer, const tp_step_check *check);
+void tp_result_writer_add_findings(tp_result_writer *writer, const tp_run_findings *findings);
 /* Frees the writer, and gives the file its name if all is TP_OK. Takes NULL. */
 tp_status tp_result_writer_finish(tp_result_writer *writer, tp_status so_far, tp_error *err);
 

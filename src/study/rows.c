@@ -44,7 +44,7 @@ static double largest_of(tp_reader *r, const walk *w, int64_t count, int64_t str
     for (int64_t first = 0; first < count; first += TP_LANES) {
         int64_t rows[TP_LANES];
         for (int lane = 0; lane < TP_LANES; lane++) rows[lane] = (first + lane) % count * stride;
-        tp_sampler_draw(sampler, rows, draws);
+        tp_sampler_draw(sampler, NULL, rows, draws);
         for (int lane = 0; lane < TP_LANES; lane++) {
             double value = evaluate(w, draws, lane);
             if (isfinite(value) && value > largest) largest = value;

@@ -1,5 +1,6 @@
 /* The section `sampling`: how many rows there are, and how they are drawn. */
 #include "study/fields.h"
+#include "study/goals.h"
 #include "study/parameters.h"
 #include "study/sections.h"
 
@@ -11,9 +12,10 @@
 enum { DEFAULT_SAMPLES = 1000 };
 
 tp_yaml tp_read_method(tp_reader *r, tp_yaml sampling) {
-    static const tp_field fields[] = {{.key = "method"}, {.key = "samples"},      {.key = "seed"},
-                                      {.key = "file"},   {.key = "correlations"}, {0}};
-    static const char *const methods[] = {"random", "lhs", "sobol", "saltelli", "table", NULL};
+    static const tp_field fields[] = {{.key = "method"},    {.key = "samples"},      {.key = "seed"},
+                                      {.key = "file"},      {.key = "correlations"}, {.key = "event"},
+                                      {.key = "precision"}, {.key = "until"},        {0}};
+    static const char *const methods[] = {"random", "lhs", "sobol", "saltelli", "table", "rare", NULL};
     tp_design *design = &r->plan->design;
     if (!sampling) return NULL;
     r->subject = "sampling";
@@ -74,13 +76,14 @@ static void read_correlations(tp_reader *r, tp_yaml list) {
 }
 
 /* A table has set the samples already, and fewer may be asked for. */
-static void choose_samples(tp_reader *r, tp_yaml node, int n_random) {
+static void choose_samples(tp_reader *r, tp_yaml node, int n_random, int64_t cap) {
     tp_design *design = &r->plan->design;
     int64_t asked = node ? tp_read_whole(r, node, "samples", 1, TP_MAX_ROWS) : 0;
     tp_origin at = node ? node->origin : design->origin;
     if (r->plan->source.samples > 0) asked = r->plan->source.samples;
+    if (r->plan->source.reached > 0) asked = r->plan->source.reached;
     if (design->method != TP_METHOD_TABLE) {
-        design->samples = asked ? asked : n_random ? DEFAULT_SAMPLES : 1;
+        design->samples = asked ? asked : !n_random ? 1 : cap ? cap : DEFAULT_SAMPLES;
         if (asked > 1 && !n_random)
             tp_warn(r, at, "no parameter is random, so all %" PRId64 " samples are alike", asked);
         return;
@@ -89,7 +92,8 @@ static void choose_samples(tp_reader *r, tp_yaml node, int n_random) {
         TP_REJECT(r, at, "%" PRId64 " samples are asked for, but the table has %" PRId64 " rows; leave 'samples' out",
                   asked, design->samples);
     if (!asked || asked == design->samples) return;
-    tp_warn(r, at, "only the first %" PRId64 " of the table's %" PRId64 " rows are run", asked, design->samples);
+    if (!r->plan->source.reached)
+        tp_warn(r, at, "only the first %" PRId64 " of the table's %" PRId64 " rows are run", asked, design->samples);
     design->samples = asked;
 }
 
@@ -104,7 +108,7 @@ void tp_read_sampling(tp_reader *r, tp_yaml sampling) {
         if (role == TP_ROLE_SWEPT) points *= (double)draw->n_levels;
         n_random += role == TP_ROLE_RANDOM;
     }
-    choose_samples(r, tp_get(sampling, "samples"), n_random);
+    choose_samples(r, tp_get(sampling, "samples"), n_random, tp_default_cap(r, sampling, n_random));
     if (tp_get(sampling, "seed")) design->seed = read_seed(r, tp_get(sampling, "seed"));
     if (plan->source.has_seed) design->seed = plan->source.seed;
     read_correlations(r, tp_get(sampling, "correlations"));

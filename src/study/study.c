@@ -1,6 +1,7 @@
 #include "study/study.h"
 
 #include "study/fields.h"
+#include "study/goals.h"
 #include "study/outside.h"
 #include "study/sections.h"
 #include "study/states.h"
@@ -44,6 +45,9 @@ static void keep_source(tp_reader *r, const tp_source *given) {
     keep_values(r);
     source->table = given->table ? TP_KEEP_TEXT(r, "%s", given->table) : NULL;
     source->files = given->files ? TP_KEEP_TEXT(r, "%s", given->files) : NULL;
+    double *proposed = TP_KEEP(r, double, given->n_proposed);
+    for (int64_t i = 0; i < given->n_proposed; i++) proposed[i] = given->proposed[i];
+    source->proposed = proposed;
     if (given->text && strlen(given->text) > (size_t)3 * TP_MAX_STUDY_MEGABYTES << 20)
         tp_reject_in(r, source->path, "the study is larger than the limit of %d MB", TP_MAX_STUDY_MEGABYTES);
     source->text = given->text ? TP_KEEP_TEXT(r, "%s", given->text)
@@ -97,6 +101,7 @@ static void read_study(tp_reader *r, const tp_source *source) {
     if (!outputs)
         tp_reject(r, root->origin, "the key 'outputs' is missing; add one, as in outputs: {top: {max: ball.y}}");
     tp_read_outputs(r, outputs);
+    tp_read_goals(r, root);
     tp_read_series(r, tp_get(root, "series"));
     tp_watch_rates(r);
     tp_watch_tables(r);

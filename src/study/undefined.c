@@ -210,6 +210,11 @@ tp_expr tp_nan_if_undefined(tp_reader *r, tp_expr number) {
     return tp_is_constant(number) ? number : tp_map_get(map_of(r), number);
 }
 
+tp_expr tp_as_compared(tp_reader *r, tp_expr number) {
+    map_of(r);
+    return operand_of(r, number).limit;
+}
+
 tp_expr tp_where_true(tp_reader *r, tp_expr number) { return tp_map_get(map_of(r), tp_truth(number)); }
 
 tp_expr tp_where_undefined(tp_reader *r, tp_expr number) {

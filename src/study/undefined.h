@@ -7,6 +7,8 @@
 /* An expression as it was parsed, made NaN wherever it rests on an undefined condition. If none of its conditions can
  * meet a NaN, it is the same node. */
 tp_expr tp_nan_if_undefined(tp_reader *r, tp_expr number);
+/* The same as a comparison sees it: infinite where a `first` never came. */
+tp_expr tp_as_compared(tp_reader *r, tp_expr number);
 /* The mask of where a parsed condition is true, and so neither false nor undefined. */
 tp_expr tp_where_true(tp_reader *r, tp_expr number);
 /* The mask of where a parsed condition is undefined. */

@@ -84,7 +84,7 @@ def test_a_failed_allocation_with_located_events_is_an_error_or_does_no_harm(tip
         assert tippe.read().x.tobytes() == expected.x.tobytes()
 
 
-@pytest.mark.parametrize(("name", "output"), [("machine", "effort"), ("held-block", "held")])
+@pytest.mark.parametrize(("name", "output"), [("machine", "effort"), ("held-block", "held"), ("rare", "tippe_weight")])
 def test_a_failed_allocation_in_a_machine_is_an_error_or_does_no_harm(
     tippe: Any, faulty: Any, name: str, output: str
 ) -> None:

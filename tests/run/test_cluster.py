@@ -138,6 +138,15 @@ def test_three_ranks_resume_a_shard_and_speak_once(tippe):
     assert_finished(tippe, reference(tippe, 2000))
 
 
+def test_ranks_search_for_a_rare_event_as_one_process_does(tippe):
+    study = tippe.root / "tests/run/bits/rare.yaml"
+    tippe.call("run", study, "-o", "one.h5", "--samples", 5000)
+    tippe.call("run", study, "-o", "out.h5", "--samples", 300)
+    with mpirun(tippe, 2, tippe.program, "run", study, "-o", "out.h5", "--samples", 5000, "--extend") as job:
+        assert job.wait(timeout=120) == 0
+    assert_finished(tippe, datasets(tippe.folder / "one.h5"))
+
+
 def test_a_stalled_rank_holds_up_no_other_and_a_signal_stops_all(tippe):
     with mpirun(tippe, 3, tippe.program, *command(10**7, "--threads", 1)) as job:
         wait_for_rows(tippe, 3)

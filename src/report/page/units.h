@@ -1,7 +1,7 @@
 /* Numbers and units as people write them: 12.3 mm, 1,048,576, 2.5×10⁻⁷. */
 #pragma once
 
-#include "stats/intervals.h"
+#include "sampling/intervals.h"
 
 #include <stdint.h>
 

@@ -45,7 +45,7 @@ static tp_status draw_row(tp_specimen *s, tp_arena *arena, int64_t row, tp_error
     TP_TRY(tp_sampler_create(s->plan, TP_ISA_GENERIC, &sampler, err));
     int64_t rows[TP_LANES];
     for (int lane = 0; lane < TP_LANES; lane++) rows[lane] = row;
-    tp_sampler_draw(sampler, rows, packs);
+    tp_sampler_draw(sampler, NULL, rows, packs);
     tp_sampler_destroy(sampler);
     tp_derive(deriver, packs, 1);
     for (int d = 0; d < n_draws; d++) s->draws[d] = packs[d].lane[0];

@@ -1,0 +1,162 @@
+#include "sampling/rare/proposal.h"
+
+#include "expr/scalar.h"
+#include "sampling/rare/cluster.h"
+
+#include <math.h>
+
+/* The scout makes about so many scores uniform: enough to meet a failure that needs two or three at once. */
+static const double SCOUTED = 3;
+/* The exponential of this is still finite, after any sum. */
+static const double MOST_EXPONENT = 600;
+enum { HEAD_NUMBERS = sizeof(tp_proposal_head) / sizeof(double), SCOUT = -1, PLAIN = -2 };
+
+#define EACH_LANE(l) for (int l = 0; (l) < TP_LANES; (l)++)
+
+tp_proposals *tp_proposals_create(tp_arena *arena, int d, int64_t points) {
+    tp_proposals *proposals = TP_TAKE(arena, tp_proposals, 1);
+    const tp_stage **latest = TP_TAKE(arena, const tp_stage *, points);
+    if (!proposals || !latest) return NULL;
+    *proposals = (tp_proposals){d, points, latest};
+    return proposals;
+}
+
+static bool is_count(double x, double end) { return x >= 0 && x < end && x == floor(x); }
+
+/* How many of the `count` numbers make the stage that they start with; 0 if they do not. */
+static int64_t stage_numbers(const tp_proposals *p, const double *numbers, int64_t count) {
+    const tp_proposal_head *head = (const tp_proposal_head *)numbers;
+    if (count < HEAD_NUMBERS || !is_count(head->point, (double)p->points) || !is_count(head->first, 0x1p53) ||
+        !is_count(head->n_components, (double)count))
+        return 0;
+    int64_t used = HEAD_NUMBERS;
+    for (int64_t k = 0; k < (int64_t)head->n_components; k++) {
+        const tp_component *c = (const tp_component *)(numbers + used);
+        if (count - used < (int64_t)tp_component_numbers(0, 0) || !is_count(c->n_axes, TP_MOST_AXES + 1)) return 0;
+        used += (int64_t)tp_component_numbers(p->d, (int)c->n_axes);
+    }
+    return used <= count ? used : 0;
+}
+
+bool tp_proposals_add(tp_proposals *p, tp_arena *arena, const double *numbers, int64_t count) {
+    double *kept = TP_TAKE(arena, double, count);
+    if (!kept) return false;
+    if (count) memcpy(kept, numbers, (size_t)count * sizeof *kept);
+    for (int64_t at = 0, length; at < count; at += length) {
+        tp_stage *stage = TP_TAKE(arena, tp_stage, 1);
+        length = stage_numbers(p, kept + at, count - at);
+        if (!stage || !length) return false;
+        stage->head = (const tp_proposal_head *)(kept + at);
+        stage->earlier = p->latest[(int64_t)stage->head->point];
+        p->latest[(int64_t)stage->head->point] = stage;
+    }
+    return true;
+}
+
+const tp_stage *tp_stage_of(const tp_proposals *proposals, int64_t point, int64_t replicate) {
+    const tp_stage *stage = proposals->latest[point];
+    while (stage && stage->head->first > (double)replicate) stage = stage->earlier;
+    return stage;
+}
+
+static double scouted_share(int d) { return d < SCOUTED ? 1 : SCOUTED / d; }
+
+/* SCOUT, PLAIN, or 0 and the component. */
+static int choose(const tp_stage *stage, int d, double choice, const tp_component **chosen) {
+    if (!stage || (choice -= stage->head->plain_share) < 0) return PLAIN;
+    if ((choice -= stage->head->scout_share) < 0) return SCOUT;
+    const tp_component *c = tp_first_component(stage);
+    for (int k = 1; k < stage->head->n_components && (choice -= c->share) >= 0; k++) c = tp_next_component(c, d);
+    *chosen = c;
+    return stage->head->n_components > 0 ? 0 : PLAIN;
+}
+
+static void move_to(const tp_component *c, int d, const int *which, tp_pack *packs, int lane) {
+    double stretch[TP_MOST_AXES] = {0};
+    const double *axes = c->numbers + d;
+    int n_axes = (int)c->n_axes;
+    for (int a = 0; a < n_axes; a++) {
+        const double *axis = axes + a * (1 + d);
+        for (int j = 0; j < d; j++) stretch[a] += axis[1 + j] * packs[which[j]].lane[lane];
+        stretch[a] *= axis[0] - c->sd;
+    }
+    for (int j = 0; j < d; j++) {
+        double *x = &packs[which[j]].lane[lane];
+        *x = c->numbers[j] + c->sd * *x;
+        for (int a = 0; a < n_axes; a++) *x += stretch[a] * axes[a * (1 + d) + 1 + j];
+    }
+}
+
+void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES], const tp_pack *choice, int d,
+                const int *which, tp_pack *packs) {
+    const tp_component *components[TP_LANES] = {0};
+    tp_lane_set scouts = 0;
+    EACH_LANE(l) {
+        int kind = choose(stages[l], d, choice->lane[l], &components[l]);
+        if (kind) components[l] = NULL;
+        if (kind == SCOUT) scouts |= (tp_lane_set)1 << l;
+    }
+    /* A scout's draw says both whether its score is uniform, and where. */
+    double share = scouted_share(d);
+    for (int j = 0; j < d; j++) {
+        tp_pack *x = &packs[which[j]], drawn = *x;
+        TP_EACH_LANE (l, scouts)
+            if (drawn.lane[l] > share) x->lane[l] = fmin((drawn.lane[l] - share) / (1 - share), 1 - 0x1p-53);
+        tp_to_scores(scores, 1, which + j, packs);
+        TP_EACH_LANE (l, scouts)
+            if (drawn.lane[l] <= share) x->lane[l] = stages[l]->head->reach * (2 * drawn.lane[l] / share - 1);
+    }
+    EACH_LANE(l) if (components[l]) move_to(components[l], d, which, packs, l);
+}
+
+static void exponentiate(const tp_function_kernels *functions, tp_pack *x) {
+    EACH_LANE(l) x->lane[l] = x->lane[l] < MOST_EXPONENT ? x->lane[l] : MOST_EXPONENT;
+    functions->of_packs[TP_OP_EXP](x, x, x);
+}
+
+static tp_pack scout_ratio(const tp_function_kernels *functions, double reach, int d, const tp_pack *x) {
+    double share = scouted_share(d), height = share * sqrt(2 * M_PI) / (2 * reach);
+    tp_pack product, inverse_phi;
+    EACH_LANE(l) product.lane[l] = 1;
+    for (int j = 0; j < d; j++) {
+        EACH_LANE(l) inverse_phi.lane[l] = x[j].lane[l] * x[j].lane[l] / 2;
+        exponentiate(functions, &inverse_phi);
+        EACH_LANE(l) product.lane[l] *= 1 - share + (fabs(x[j].lane[l]) <= reach ? height * inverse_phi.lane[l] : 0);
+    }
+    return product;
+}
+
+static tp_pack log_component_ratio(const tp_component *c, int d, const tp_pack *x) {
+    tp_pack sum = {{0}};
+    double across = 1 / (c->sd * c->sd), log_volume = c->sd == 1 ? 0 : (d - c->n_axes) * tp_scalar_log(c->sd);
+    for (int j = 0; j < d; j++) EACH_LANE(l) {
+            double off = x[j].lane[l] - c->numbers[j];
+            sum.lane[l] += x[j].lane[l] * x[j].lane[l] - across * off * off;
+        }
+    for (int a = 0; a < c->n_axes; a++) {
+        const double *axis = c->numbers + d + a * (1 + d);
+        tp_pack along = {{0}};
+        for (int j = 0; j < d; j++) EACH_LANE(l) along.lane[l] += axis[1 + j] * (x[j].lane[l] - c->numbers[j]);
+        double more = 1 / (axis[0] * axis[0]) - across;
+        EACH_LANE(l) sum.lane[l] -= more * along.lane[l] * along.lane[l];
+        log_volume += tp_scalar_log(axis[0]);
+    }
+    EACH_LANE(l) sum.lane[l] = sum.lane[l] / 2 - log_volume;
+    return sum;
+}
+
+void tp_proposal_ratio(const tp_function_kernels *functions, const tp_stage *stage, int d, const tp_pack *x,
+                       tp_pack *ratio, tp_pack *likeliest) {
+    const tp_proposal_head *head = stage->head;
+    tp_pack most = {{0}}, scout = head->scout_share > 0 ? scout_ratio(functions, head->reach, d, x) : most;
+    EACH_LANE(l) ratio->lane[l] = head->plain_share + head->scout_share * scout.lane[l];
+    if (likeliest) *likeliest = most;
+    const tp_component *c = tp_first_component(stage);
+    for (int k = 0; k < head->n_components; k++, c = tp_next_component(c, d)) {
+        tp_pack part = log_component_ratio(c, d, x);
+        exponentiate(functions, &part);
+        EACH_LANE(l) ratio->lane[l] += part.lane[l] *= c->share;
+        for (int l = 0; likeliest && l < TP_LANES; l++)
+            if (part.lane[l] > most.lane[l]) most.lane[l] = part.lane[l], likeliest->lane[l] = k;
+    }
+}

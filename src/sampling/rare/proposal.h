@@ -1,0 +1,60 @@
+/* The densities q from which `rare` draws, over the d independent normal scores x of a row, whose own density is phi.
+ *
+ * A proposal mixes phi; a *scout*, which is phi with a few scores uniform instead; and Gaussian components. The rows of
+ * a sweep point go through *stages*, each with its proposal. All stages are one list of numbers, which the result
+ * keeps: for each, its head and then its components. */
+#pragma once
+
+#include "base/arena.h"
+#include "kernels/draw/draw.h"
+#include "kernels/program/program.h"
+#include "sampling/scores.h"
+
+typedef struct tp_proposal_head {
+    double point, first; /* the stage's first replicate */
+    double plain_share, scout_share;
+    double reach; /* the scout's uniform scores lie within this of 0 */
+    double n_components;
+} tp_proposal_head;
+
+/* Followed by its mean, and for each axis its sd and then its unit vector. Across all axes it has `sd`. */
+typedef struct tp_component {
+    double share, sd, n_axes;
+    double numbers[];
+} tp_component;
+
+static inline size_t tp_component_numbers(int d, int n_axes) {
+    return sizeof(tp_component) / sizeof(double) + (size_t)d + (size_t)n_axes * (size_t)(1 + d);
+}
+static inline const tp_component *tp_next_component(const tp_component *c, int d) {
+    return (const tp_component *)((const double *)c + tp_component_numbers(d, (int)c->n_axes));
+}
+
+typedef struct tp_stage {
+    const tp_proposal_head *head;
+    const struct tp_stage *earlier;
+} tp_stage;
+
+static inline const tp_component *tp_first_component(const tp_stage *stage) {
+    return (const tp_component *)(stage->head + 1);
+}
+
+typedef struct tp_proposals {
+    int d;
+    int64_t points;
+    const tp_stage **latest; /* of each point; NULL for one that draws from phi */
+} tp_proposals;
+
+/* NULL without memory. */
+tp_proposals *tp_proposals_create(tp_arena *arena, int d, int64_t points);
+/* Copies more stages into `arena`. False if that has failed, or if the numbers are no such list. */
+bool tp_proposals_add(tp_proposals *proposals, tp_arena *arena, const double *numbers, int64_t count);
+/* NULL if the replicate draws from phi. */
+const tp_stage *tp_stage_of(const tp_proposals *proposals, int64_t point, int64_t replicate);
+
+/* Turns uniform draws, packs[which[j]], into each lane's scores under its stage. `choice` is one more such draw. */
+void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES], const tp_pack *choice, int d,
+                const int *which, tp_pack *packs);
+/* q / phi at the d packs of `x`. `likeliest` may be NULL, and gets the component that adds most to it. */
+void tp_proposal_ratio(const tp_function_kernels *functions, const tp_stage *stage, int d, const tp_pack *x,
+                       tp_pack *ratio, tp_pack *likeliest);
