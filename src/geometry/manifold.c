@@ -3,6 +3,7 @@
 #include "expr/scalar.h"
 #include "geometry/contour/points.h"
 #include "geometry/ellipsoid/features.h"
+#include "geometry/search/lowest.h"
 
 #include <string.h>
 
@@ -37,6 +38,7 @@ typedef struct search {
     double reach, deepest, tolerance;
     double most_turn; /* before some pair's lean may matter [rad] */
     bool grazes;      /* some pair touches, if only at its fence */
+    bool has_walked;  /* the points are the lowest on a half-space, however near that comes */
     tp_reach wanted;
 } search;
 
@@ -263,7 +265,7 @@ static void hand_over(const search *s, double range) {
 static tp_finding leave_out(const search *s) {
     tp_manifold *m = s->manifold;
     const tp_manifold_point *left = &m->at[--m->count];
-    m->clearance = lesser(greater(left->gap, 0), m->clearance);
+    if (!s->has_walked) m->clearance = lesser(greater(left->gap, 0), m->clearance);
     if (left->gap > s->tolerance) return left->least_gap < -UNLISTED_DEPTH * m->size ? TP_STEP_TOO_LONG : TP_FOUND;
     return left->lean < NO_ANGLE && m->at[0].least_gap > -2 * s->tolerance ? TP_NO_ROOM : TP_FOUND;
 }
@@ -317,6 +319,12 @@ static void search_contours(search *s, double sunk) {
     if (!own.feels_turns) s->most_turn = INFINITY;
 }
 
+static bool search_by_walk(search *s) {
+    double most_turn = tp_can_walk(s->e->side) ? tp_list_lowest(s->manifold, s->e, s->tolerance, s->old, s->n_old) : 0;
+    if (most_turn > 0) s->most_turn = most_turn;
+    return s->has_walked = most_turn > 0;
+}
+
 static double deepest_listed(const tp_manifold *m) {
     double depth = 0;
     for (int i = 0; i < m->count; i++) depth = greater(-m->at[i].gap, depth);
@@ -347,7 +355,7 @@ static tp_finding search_again(tp_manifold *m, const tp_encounter *e, double mov
     if (!(s.reach < INFINITY)) return TP_FOUND; /* the state is not finite, which the step reports */
     m->skin = m->clearance = s.reach - s.tolerance;
     sunk = is_ball(e->side) ? 0 : lesser(sunk, m->size / 2);
-    (tp_are_curved(e->side) ? search_contours : search_features)(&s, sunk);
+    if (!search_by_walk(&s)) (tp_are_curved(e->side) ? search_contours : search_features)(&s, sunk);
     m->is_crowded = m->count > m->capacity;
     tp_finding finding = m->is_crowded ? leave_out(&s) : TP_FOUND;
     hand_over(&s, 2 * (moved + travel) + 8 * s.tolerance);

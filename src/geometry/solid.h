@@ -33,8 +33,9 @@ typedef enum tp_turn { TP_CONVEX, TP_FLAT, TP_CONCAVE } tp_turn;
 typedef struct tp_vertex {
     int region, n_edges;
     tp_triple at;
-    const tp_triple *edges; /* the unit directions in which the surface's edges leave it */
-    bool is_rounded;        /* it is in or on a ball, which reaches any face first */
+    const tp_triple *edges;                    /* the unit directions in which the surface's edges leave it */
+    bool is_rounded;                           /* it is in or on a ball, which reaches any face first */
+    const struct tp_vertex *const *neighbours; /* along each edge, in a lone polyhedron; else NULL */
 } tp_vertex;
 
 /* A convex edge in space. */

@@ -66,7 +66,7 @@ bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pai
 /* In space, the points that sides may have beyond those of boxes: a face that lies flat has one at each corner, and a
  * fine mesh has several vertices near. */
 static int beyond_boxes(const tp_scene *scene, const int shape[2]) {
-    enum { OF_A_BOX = 4, VERTICES_A_POINT = 8, MOST_NEAR = 4 };
+    enum { OF_A_BOX = 4, VERTICES_A_POINT = 8, MOST_NEAR = 2 };
     int count = 0;
     for (int side = 0; side < 2 && scene->model.dimensions == 3; side++) {
         const tp_membership *region = &scene->groups->solids->shapes[shape[side]];

@@ -5,7 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGE = (ROOT / "docs/architecture.md").read_text()
-HOMES = {"hdf5": "store", "hdf5_hl": "store", "yaml": "study", "mpi": "run"}
+HOMES = {"hdf5": "store", "hdf5_hl": "store", "yaml": "study", "mpi": "run", "libqhull_r/qhull_ra": "geometry"}
 
 
 def folders_under(heading):

@@ -19,6 +19,18 @@ def random_body(rng, position, mass):
     return body
 
 
+def random_part(rng):
+    """A shape that fits where a random body's does."""
+    sizes, kind = rng.uniform(0.025, 0.05, 3), rng.integers(4)
+    if kind == 0:
+        return {"type": "ellipsoid", "radii": sizes.tolist()}
+    if kind == 1:
+        return {"type": "box", "size": (1.4 * sizes).tolist(), "rounding": rng.uniform(0.002, 0.015)}
+    points = np.vstack([np.eye(3), -np.eye(3), rng.normal(size=(rng.integers(20), 3))])
+    points *= sizes / np.linalg.norm(points, axis=1, keepdims=True)
+    return {"type": "convex", "vertices": points.tolist(), "rounding": (kind - 2) * rng.uniform(0.002, 0.008)}
+
+
 def tub(dimensions, width):
     axes = np.eye(dimensions)
     walls = {f"near{k}": flat(axes[k].tolist()) for k in range(dimensions)}
@@ -26,7 +38,7 @@ def tub(dimensions, width):
     return {"fixed": True, "shapes": walls}
 
 
-def thrown_into_a_tub(seed, dimensions, count, restitution=0, chained=False, moving=False):
+def thrown_into_a_tub(seed, dimensions, count, restitution=0, chained=False, moving=False, parts=False):
     """A model and its parameters. Masses differ by up to 100 times, and friction reaches 1.2."""
     rng = np.random.default_rng(seed)
     across = max(2, round(count ** (1 / dimensions)))
@@ -36,6 +48,8 @@ def thrown_into_a_tub(seed, dimensions, count, restitution=0, chained=False, mov
         position = (0.07 + 0.13 * np.array(cell)).tolist()
         bodies[f"b{i}"] = random_body(rng, position, 10 ** rng.uniform(-1, 1))
         bodies[f"b{i}"]["velocity"] = [f"push * {v}" for v in rng.normal(size=dimensions)]
+        if parts and i % 4:
+            bodies[f"b{i}"]["shapes"] = {"hull": random_part(rng)}
         if chained and cell[0]:
             joint = {"type": "revolute", "between": [f"b{i}", f"b{i - 1}"], "at": [position[0] - 0.065, *position[1:]]}
             if dimensions == 3:

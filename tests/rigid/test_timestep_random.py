@@ -23,6 +23,8 @@ OUTPUTS = {
         (6, 2, 6, 32, "moreau", {"chained": True, "moving": True, "restitution": 0.3}),  # chains wedge in the tub
         (5, 3, 4, 16, "stewart-trinkle", {"moving": True}),
         (24, 3, 14, 2, "moreau", {"chained": True, "restitution": 0.3}),  # bodies touch beside their hinges
+        (1, 3, 4, 4, "stewart-trinkle", {"parts": True}),
+        (2, 3, 12, 1, "moreau", {"parts": True, "restitution": 0.3}),
     ],
 )
 def test_thrown_bodies_neither_jam_nor_fly_apart(tippe, seed, dimensions, count, rows, scheme, options):

@@ -55,7 +55,7 @@ static bool add_planar_vertex(tracer *t, const sequel *next) {
     bool leaving = t->along.at[2] < 0; /* as a lone polygon's, they are the side before and then the side after */
     edges[leaving] = tp_times(-1, t->outward);
     edges[!leaving] = next->onward;
-    *vertex = (tp_vertex){t->patch->region, 2, t->end[0], edges, false};
+    *vertex = (tp_vertex){t->patch->region, 2, t->end[0], edges, false, NULL};
     return tp_add_vertex(b, vertex);
 }
 

@@ -49,6 +49,9 @@ void tp_choose_tolerance(tp_builder *b, const tp_cell *cells, int n_cells);
 /* create.c. These keep the pointer. */
 bool tp_add_vertex(tp_builder *b, tp_vertex *vertex);
 bool tp_add_ridge(tp_builder *b, const tp_ridge *ridge);
+/* The same, of one whose normals are known to lie within `facing`. */
+bool tp_add_facing_vertex(tp_builder *b, tp_vertex *vertex, tp_facing facing);
+bool tp_add_facing_ridge(tp_builder *b, const tp_ridge *ridge, tp_facing facing);
 bool tp_add_face(tp_builder *b, const tp_face *face, tp_aabb bounds);
 
 /* chord.c. From a point of the solid, along a unit vector; it may be infinite. */

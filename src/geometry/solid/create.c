@@ -15,18 +15,24 @@ static tp_facing facing_of(const tp_vertex *vertex) {
     return (tp_facing){tp_times(-0.5 / sine, inward), sine * sqrt(2 / (1 + sqrt(1 - sine * sine)))};
 }
 
-bool tp_add_vertex(tp_builder *b, tp_vertex *vertex) {
+bool tp_add_vertex(tp_builder *b, tp_vertex *vertex) { return tp_add_facing_vertex(b, vertex, facing_of(vertex)); }
+
+bool tp_add_facing_vertex(tp_builder *b, tp_vertex *vertex, tp_facing facing) {
     for (int i = 0; i < b->n_balls; i++)
         vertex->is_rounded |=
             b->balls[i].region == vertex->region &&
             tp_length(tp_minus(vertex->at, *b->balls[i].vertices)) <= b->balls[i].radius + b->tolerance;
     return tp_tree_add_entry(b->arena, &region_in(b, vertex->region)->features,
-                             &(tp_entry){tp_aabb_of_point(vertex->at), facing_of(vertex), vertex, TP_VERTEX_ITEM});
+                             &(tp_entry){tp_aabb_of_point(vertex->at), facing, vertex, TP_VERTEX_ITEM});
 }
 
 bool tp_add_ridge(tp_builder *b, const tp_ridge *ridge) {
-    return tp_tree_add(b->arena, &region_in(b, ridge->region)->features, tp_aabb_of_points(ridge->end, 2),
-                       TP_RIDGE_ITEM, ridge);
+    return tp_add_facing_ridge(b, ridge, (tp_facing){.radius = INFINITY});
+}
+
+bool tp_add_facing_ridge(tp_builder *b, const tp_ridge *ridge, tp_facing facing) {
+    return tp_tree_add_entry(b->arena, &region_in(b, ridge->region)->features,
+                             &(tp_entry){tp_aabb_of_points(ridge->end, 2), facing, ridge, TP_RIDGE_ITEM});
 }
 
 bool tp_add_face(tp_builder *b, const tp_face *face, tp_aabb bounds) {
@@ -90,8 +96,18 @@ static tp_region_bounds bounds_of(const tp_region *region) {
     return bounds;
 }
 
+/* A box has too few vertices for a walk to pay. */
+static const tp_vertex *start_of_walks(const tp_region *region) {
+    if (region->cells.n_entries != 1 || ((const tp_cell *)region->cells.entries->item)->n_vertices <= 8) return NULL;
+    for (const tp_entry *e = region->features.entries; e && e < region->features.entries + region->features.n_entries;
+         e++)
+        if (e->kind == TP_VERTEX_ITEM) return ((const tp_vertex *)e->item)->neighbours ? e->item : NULL;
+    return NULL;
+}
+
 static bool finish_region(tp_arena *arena, tp_region *region, double rounding) {
     if (!tp_tree_build(arena, &region->features) || !tp_tree_build(arena, &region->cells)) return false;
+    region->walk_from = start_of_walks(region);
     region->bounds = bounds_of(region);
     region->bounds.radius += rounding;
     region->bounds.width += 2 * rounding;

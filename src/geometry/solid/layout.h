@@ -8,6 +8,7 @@ typedef struct tp_region {
     int n_half_spaces;
     tp_face *half_spaces; /* those that are exposed */
     tp_region_bounds bounds;
+    const tp_vertex *walk_from; /* any, if it is one lone polyhedron of more vertices than a box; else NULL */
 } tp_region;
 
 struct tp_solid {

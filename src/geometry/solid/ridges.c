@@ -44,7 +44,7 @@ static bool add_corner(tp_builder *b, tip *const *tips, int n) {
     tp_vertex *vertex = TP_TAKE(b->arena, tp_vertex, 1);
     tp_triple *edges = TP_TAKE(b->arena, tp_triple, n);
     if (!vertex || !edges) return false;
-    *vertex = (tp_vertex){tips[0]->piece->region, n, place_of(tips[0]), edges, false};
+    *vertex = (tp_vertex){tips[0]->piece->region, n, place_of(tips[0]), edges, false, NULL};
     for (int i = 0; i < n; i++) {
         tp_ridge *piece = tips[i]->piece;
         edges[i] = leaving(tips[i]);

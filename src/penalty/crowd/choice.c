@@ -30,11 +30,15 @@ static void survey_signals(tp_crowd_writer *c, const tp_plan *plan) {
     for (int i = 0; plan->analysis.pause && i < plan->model.n_contacts; i++) c->reads[i] |= 1U << TP_MOST_NEARNESS;
 }
 
-/* About as many as the pair would have. */
+/* About as many as the pair would have. An ellipsoid's each take as long to write as several. */
 static int points_of(const tp_model *model, const tp_pair *pair) {
     static const int by_faceted_sides[2][3] = {{1, 3, 6}, {1, 6, 22}};
     if (model->shapes[pair->shape[0]].meridian && model->shapes[pair->shape[1]].meridian) return by_faceted_sides[1][2];
     if (model->shapes[pair->shape[0]].recipe || model->shapes[pair->shape[1]].recipe) return by_faceted_sides[0][2];
+    for (int side = 0; side < 2; side++)
+        if (tp_has_surface(&model->shapes[pair->shape[side]], TP_SURFACE_ELLIPSOID))
+            return tp_has_surface(&model->shapes[pair->shape[!side]], TP_SURFACE_FACETED) ? 2 * by_faceted_sides[1][2]
+                                                                                          : by_faceted_sides[1][2];
     return by_faceted_sides[model->dimensions == 3][tp_has_surface(&model->shapes[pair->shape[0]], TP_SURFACE_FACETED) +
                                                     tp_has_surface(&model->shapes[pair->shape[1]], TP_SURFACE_FACETED)];
 }
