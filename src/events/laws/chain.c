@@ -243,6 +243,8 @@ static bool advance(tp_chain *s, double *step) {
     choose_method(s, *step);
     double h = *step, growth, error = try_step(s, h, &growth), wish = s->wish;
     s->wish = growth >= EARLY_GROWTH ? tp_most(wish, growth * h) : growth * h;
+    /* A trial that has overflowed leaves no guesses for the next. */
+    for (int i = 0; !(error < INFINITY) && i < s->c->n_points; i++) s->blows[i] = tp_blow_at(s->c, &s->c->points[i]);
     double kink = error < INFINITY ? tp_share_to_kink(s, h) : INFINITY;
     if (kink < 1) {
         /* The error is then mostly the kink's. */
