@@ -208,7 +208,7 @@ static tp_status serves(const tp_plan *plan, const tp_source *source, bool *answ
     if (!*answer || tp_plan_takes_any_values(plan, source->samples)) return TP_OK;
     tp_plan *other;
     TP_TRY(tp_plan_load(source, &other, err));
-    *answer = other->n_times == plan->n_times;
+    *answer = tp_plan_compiles_alike(plan, other);
     tp_plan_destroy(other);
     return TP_OK;
 }

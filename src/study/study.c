@@ -1,5 +1,6 @@
 #include "study/study.h"
 
+#include "geometry/turned/meridian.h"
 #include "study/fields.h"
 #include "study/goals.h"
 #include "study/outside.h"
@@ -134,8 +135,30 @@ tp_status tp_plan_load(const tp_source *source, tp_plan **plan, tp_error *err) {
 bool tp_plan_takes_any_values(const tp_plan *plan, int64_t count) {
     const tp_analysis *analysis = &plan->analysis;
     tp_expr span = analysis->type == TP_ANALYSIS_ASSEMBLY ? analysis->step : analysis->duration;
+    for (int i = 0; i < plan->model.n_shapes; i++)
+        if (plan->model.shapes[i].meridian) return false;
     return !plan->source.table && (!plan->n_series || tp_is_constant(span)) &&
            (double)count * (double)plan->design.points <= TP_MAX_ROWS;
+}
+
+/* A turned shape, and a ball that meets one, take their form from a typical row. */
+static bool have_same_form(const tp_shape *a, const tp_shape *b) {
+    if (a->typical_radius != b->typical_radius) return false;
+    if (!a->meridian) return true;
+    if (a->meridian->count != b->meridian->count || a->meridian->digest != b->meridian->digest) return false;
+    for (int i = 0; i < a->meridian->count; i++) {
+        const tp_zone_form *f = &a->meridian->forms[i], *g = &b->meridian->forms[i];
+        if (f->radius != g->radius || f->turning != g->turning) return false;
+        for (int end = 0; end < 2; end++)
+            if (f->end[end].x != g->end[end].x || f->end[end].y != g->end[end].y) return false;
+    }
+    return true;
+}
+
+bool tp_plan_compiles_alike(const tp_plan *plan, const tp_plan *other) {
+    for (int i = 0; i < plan->model.n_shapes; i++)
+        if (!have_same_form(&plan->model.shapes[i], &other->model.shapes[i])) return false;
+    return plan->n_times == other->n_times;
 }
 
 void tp_plan_give(tp_plan *plan, const double *values, int64_t count) {

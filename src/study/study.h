@@ -12,5 +12,7 @@ void tp_plan_destroy(tp_plan *plan);
 /* Whether reading the study with `count` other values for its given parameters is sure to change nothing but its rows.
  */
 bool tp_plan_takes_any_values(const tp_plan *plan, int64_t count);
+/* Otherwise, whether `other`, which was read with such values, would be compiled to the same programs. */
+bool tp_plan_compiles_alike(const tp_plan *plan, const tp_plan *other);
 /* Puts such values in place, where the plan's engines find them too. They must last as long as the plan has them. */
 void tp_plan_give(tp_plan *plan, const double *values, int64_t count);

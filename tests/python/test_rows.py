@@ -197,3 +197,13 @@ def test_a_parameter_with_an_options_name_is_not_mistaken():
     assert study.evaluate({"seed": 2}, a=1, seed=5)["sum"].item() == 3
     with pytest.raises(tippe.InputError, match="'seed' is an option too"):
         study.evaluate(seed=2, a=1)
+
+
+def test_a_turned_parts_form_does_not_follow_an_earlier_call():
+    """A pin with a flat top, and then with a pointed one. Its mass is a cylinder's and a cone's."""
+    pin = {"type": "revolved", "axis": [0, 0, 1], "path": [[0, 0], [1, 0], [1, 1], [0, "1 + tip"]]}
+    model = {"dimensions": 3, "bodies": {"pin": {"density": 3, "velocity": [1, 0, 0], "shapes": {"pin": pin}}}}
+    rest = {"analysis": {"type": "penalty", "duration": 0.01}, "outputs": {"kinetic": {"final": "energy.kinetic"}}}
+    study = tippe.load({"tippe": 1, "parameters": {"tip": 0}, "model": model} | rest)
+    for tip in (0, 1, 1, 2, 0):
+        assert study.evaluate(tip=tip).kinetic.item() == pytest.approx(np.pi * (3 + tip) / 2)
