@@ -82,7 +82,7 @@ class RunDef(_Def):
         ("progress", OnProgress),
         ("cancel", OnCancel),
         ("message", OnMessage),
-        ("reuse", i32),
+        ("reuse extend", i32),
     )
 
 
@@ -126,6 +126,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "tp_study_warning": [text, pointer, i32],
     "tp_study_reason": [text, pointer, i32],
     "tp_study_attribute": [c.POINTER(Attribute), pointer, i32],
+    "tp_study_has_goals": [c.c_int, pointer],
     "tp_study_rows": [i64, pointer],
     "tp_study_series_points": [i64, pointer],
     "tp_study_series_spacing": [f64, pointer],

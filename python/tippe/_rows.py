@@ -45,7 +45,7 @@ def rows_def(study: Compiled, arrays: Arrays) -> object:
     return c.byref(rows)
 
 
-def _make_dataset(study: Compiled, data: dict[str, Any], grid: Grid) -> xr.Dataset:
+def make_dataset(study: Compiled, data: dict[str, Any], grid: Grid) -> xr.Dataset:
     dims = grid.dims or ("sample",)
     attrs: dict[str, Any] = {column.name: column.attrs for column in study.columns}
     attrs["tippe_reason"] = {"texts": study.texts(lib.tp_study_reason)}
@@ -73,10 +73,10 @@ def _dataset(study: Compiled, arrays: Arrays, grid: Grid) -> xr.Dataset:
             data[name] = np.array(decoded(text), object)
     key = (arrays["status"].size, study.n_times)
     if grid.dims or key[0] > _FEW_ROWS:
-        return _make_dataset(study, data, grid)
+        return make_dataset(study, data, grid)
     if not study.template or study.template[0] != key:
         blank = {name: np.broadcast_to(0, np.shape(array)) for name, array in data.items()}
-        study.template = (key, _make_dataset(study, blank, grid))
+        study.template = (key, make_dataset(study, blank, grid))
     template: xr.Dataset = study.template[1]
     return template.copy(data=data)
 
@@ -135,12 +135,12 @@ def _source_of(rows: xr.Dataset) -> Source:
         _stored_text(rows, "tippe_table"),
         _stored_text(rows, "tippe_files"),
         tuple(c_text(setting) for setting in _texts(rows, "tippe_settings")),
-        int(rows.attrs.get("tippe_samples", 0)),
+        int(rows.attrs.get("tippe_reached", rows.attrs.get("tippe_samples", 0))),
         int(rows.attrs["seed"]) if b"\n# --seed " in text[length:] else None,
     )
 
 
-def _changed(what: str) -> InputError:
+def changed(what: str) -> InputError:
     return InputError(
         f"{what}, so this is not the whole result of its study; select rows after taking the summary or the report, or "
         "give their parameters to `evaluate`"
@@ -151,46 +151,72 @@ def row_numbers(rows: xr.Dataset) -> xr.Variable:
     for name in (_ROW_NUMBERS, "sample"):
         if name in rows.variables:
             return rows.variables[name]
-    raise _changed("the rows have lost their numbers")
+    raise changed("the rows have lost their numbers")
 
 
-def _in_order(rows: xr.Dataset, name: str) -> NDArray[Any]:
+def in_order(rows: xr.Dataset, name: str) -> NDArray[Any]:
     """A variable, with the rows along its first axis as the library has them, however they have been sorted."""
     if name not in rows.variables:
-        raise _changed(f"'{name}' is missing")
+        raise changed(f"'{name}' is missing")
     numbers, variable = row_numbers(rows), rows.variables[name]
     order = np.argsort(numbers.values, axis=None, kind="stable")
     if rows.attrs.get("tippe_kind") != "replay" and not np.array_equal(numbers.values.flat[order], range(order.size)):
-        raise _changed("rows are missing or repeated")
+        raise changed("rows are missing or repeated")
     values = variable.set_dims({**numbers.sizes, **variable.sizes}).values
     return values.reshape(order.size, *values.shape[numbers.ndim :])[order]
 
 
+def row_at(rows: xr.Dataset, sample: int) -> xr.Dataset | None:
+    numbers = row_numbers(rows)
+    places = np.argwhere(numbers.values == sample)
+    return rows.isel(dict(zip(numbers.dims, places[0], strict=True))) if len(places) else None
+
+
+@contextlib.contextmanager
+def study_of_row(rows: xr.Dataset, sample: int) -> Iterator[Compiled]:
+    """A study that has this row of a result, under the same number."""
+    source = _source_of(rows)
+    if rows.attrs.get("tippe_method") != "rare":
+        with study_of(rows) as study:
+            yield study
+        return
+    # The study alone would draw a plain row. So it is given the values that the search drew.
+    names, row = tuple(_texts(rows, "tippe_inputs")), row_at(rows, sample)
+    if row is None:
+        raise InputError(f"these rows have no sample {sample}")
+    if lost := set(names) - set(row.variables):
+        raise changed(f"'{min(lost)}' is missing")
+    values = np.array([np.full(source.samples, row.variables[name].values) for name in names], np.float64)
+    with with_values(source._replace(samples=0), names, values) as study:
+        yield study
+
+
 @contextlib.contextmanager
 def study_of(rows: xr.Dataset) -> Iterator[Compiled]:
-    """The study that computed a result or a replay."""
+    """The study of a result or a replay, with as many samples as its run reached."""
     source, names = _source_of(rows), tuple(_texts(rows, "tippe_given"))
     if not names:
         yield compiled(source)
         return
     # The first point of the sweeps has all the values. A replay has one of each, which stands for all.
-    columns = [_in_order(rows, name)[: source.samples] for name in names]
+    columns = [in_order(rows, name)[: source.samples] for name in names]
     if len(columns[0]) != source.samples and rows.attrs.get("tippe_kind") != "replay":
-        raise _changed("rows are missing")
+        raise changed("rows are missing")
     values = np.array([np.broadcast_to(column, source.samples) for column in columns], np.float64)
     with with_values(source._replace(samples=0), names, values) as study:
         yield study
 
 
 def arrays_of(rows: xr.Dataset, study: Compiled) -> Arrays:
-    if rows.attrs.get("tippe_kind") != "result":
-        raise InputError("this Dataset is a replay of one row, and a result is needed")
     if rows.attrs.get("tippe_engine_version") != study.attributes()["tippe_engine_version"]:
         raise InputError("these rows were computed by another version of Tippe's engine; give the path of their file")
-    arrays = {}
-    for name, shape in _shapes(study, (study.rows,)).items():
-        array, kind = _in_order(rows, name), _OUTCOMES.get(name, np.float64)
+    arrays, shapes = {}, _shapes(study, (study.rows,))
+    if rows.attrs.get("tippe_method") == "rare":
+        margins = [name for name in map(str, rows) if name.startswith("tippe_margin")]
+        shapes |= dict.fromkeys([*margins, "tippe_weight"], (study.rows,))
+    for name, shape in shapes.items():
+        array, kind = in_order(rows, name), _OUTCOMES.get(name, np.float64)
         if array.shape != shape or not np.can_cast(array.dtype, kind, "same_kind"):
-            raise _changed(f"'{name}' has been cut or masked")
+            raise changed(f"'{name}' has been cut or masked")
         arrays[name] = np.ascontiguousarray(array, kind)
     return arrays

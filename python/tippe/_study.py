@@ -1,5 +1,6 @@
 """Loading a study, and running it."""
 
+import contextlib
 import json
 import math
 import os
@@ -13,12 +14,13 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ._compiled import Compiled, Source, compiled, with_values
-from ._errors import InputError, Interrupted, StudyWarning, c_text, reals, whole
+from ._errors import InputError, StudyWarning, c_text, reals, whole
+from ._files import FilePath, read, run_to_file, run_to_goals
 from ._grid import Grid, broadcast
-from ._jobs import Progress, perform_on_files
-from ._library import OUTPUTS, PARAMETERS, SERIES, SIGNALS, call, decoded, lib
-from ._results import FilePath, read, trace
-from ._rows import compute
+from ._jobs import Progress
+from ._library import OUTPUTS, PARAMETERS, SERIES, SIGNALS, decoded, lib
+from ._results import trace
+from ._rows import compute, study_of_row
 from ._session import Session
 
 
@@ -51,7 +53,7 @@ class Study:
 
     @property
     def rows(self) -> int:
-        """How many `run` computes."""
+        """How many `run` computes; with `until` or `method: rare`, at most."""
         return self._compiled.rows
 
     @property
@@ -91,26 +93,23 @@ class Study:
         seed: int | None = None,
         output: FilePath | None = None,
         force: bool = False,
+        extend: bool = False,
         threads: int | None = None,
         progress: Progress = True,
     ) -> xr.Dataset:
         """The rows of `tippe run`. With `output` they go to that file, and only those that it lacks are computed;
-        `force` replaces another run's. `progress` may be a function of the rows done and all rows."""
+        `force` replaces another run's, and `extend` grows one of fewer samples. `progress` may be a function of the
+        rows done and all rows."""
         source = self._source(samples, seed)
         study = self._compiled if source is self._compiled.source else Study(compiled(source), self._said)._compiled
-        if output is None:
-            return compute(study, Grid((study.rows,)), threads, progress)
-        path = c_text(output)
-        try:
-            perform_on_files(
-                lambda job: call(lib.tp_study_run_file, study.handle, path, job.settings(replace=force, reuse=1)),
-                threads,
-                progress,
-            )
-        except Interrupted as stop:
-            stop.args = (f"the finished rows of '{output}' are kept; make the same call again to resume",)
-            raise
-        return read(output)
+        if output is not None:
+            run_to_file(study, output, threads, progress, replace=bool(force), extend=bool(extend))
+            return read(output)
+        if extend:
+            raise InputError("`extend` grows a result file; name it with `output`, after `tippe.save` if need be")
+        if study.has_goals:
+            return run_to_goals(study, threads, progress)
+        return compute(study, Grid((study.rows,)), threads, progress)
 
     def evaluate(
         self,
@@ -140,13 +139,22 @@ class Study:
         with with_values(self._source(None, seed), names, table) as study:
             return compute(study, grid.at_points(study.rows // table.shape[1]), threads, progress)
 
+    def _with_row(self, sample: int) -> contextlib.AbstractContextManager[Compiled]:
+        """With goals, only the run tells which row has a number. That of `until` starts as a plain one does."""
+        study, row = self._compiled, whole("sample", sample, 0, 63)
+        if study.has_goals and (row or study.attributes()["tippe_method"] == "rare"):
+            return study_of_row(self.run(), row)
+        return contextlib.nullcontext(study)
+
     def replay(self, sample: int = 0) -> xr.Dataset:
         """One of the rows of `run()`, with every signal at every step."""
-        return trace(self._compiled, sample)
+        with self._with_row(sample) as study:
+            return trace(study, sample)
 
     def session(self, step: float = 0.0, *, sample: int = 0) -> Session:
         """One row, to advance `step` seconds at a time. In `timestep`, 0 keeps the study's step."""
-        return Session(self._compiled, sample, step)
+        with self._with_row(sample) as study:
+            return Session(study, sample, step)
 
 
 def _unpickle(source: Source, said: frozenset[str]) -> Study:

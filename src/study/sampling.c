@@ -40,7 +40,7 @@ static uint64_t read_seed(tp_reader *r, tp_yaml node) {
     return (uint64_t)tp_read_whole(r, node, "seed", 0, 0x1p53);
 }
 
-static int read_correlated(tp_reader *r, tp_yaml node) {
+static const tp_parameter_source *read_correlated(tp_reader *r, tp_yaml node) {
     const char *name = tp_read_scalar(r, node, "correlations", "a random parameter's name");
     const tp_definition *definition = tp_names_find(&r->definitions, name);
     if (!definition) {
@@ -51,13 +51,12 @@ static int read_correlated(tp_reader *r, tp_yaml node) {
                   tp_offer_text(r, &offer, "the random ones are"));
     }
     const tp_parameter_source *source = definition->context;
-    if (source->setting || source->is_given) return -1;
-    if (source->role != TP_ROLE_RANDOM)
+    if (!source->setting && source->role != TP_ROLE_TABLE && source->role != TP_ROLE_RANDOM)
         TP_REJECT(r, node->origin, "'%s' is not random, so it cannot be correlated; give it a distribution", name);
-    return source->draw;
+    return source;
 }
 
-/* A pair with a parameter that --set or a caller's values have replaced is left out. */
+/* A pair is left out if --set has made one of them constant, or if neither is drawn. */
 static void read_correlations(tp_reader *r, tp_yaml list) {
     if (!list || (!list->count && list->kind != TP_YAML_TEXT)) return;
     tp_expect_list(r, list, "correlations", 0, "[[a, b, 0.8]]");
@@ -69,9 +68,19 @@ static void read_correlations(tp_reader *r, tp_yaml list) {
             TP_REJECT(r, item->origin, "'correlations' is a list of lists, as in [[a, b, 0.8]]");
         tp_expect_list(r, item, "a correlation", 3, "[a, b, 0.8]");
         tp_correlation pair = {.origin = item->origin};
-        for (int side = 0; side < 2; side++) pair.draw[side] = read_correlated(r, item->items[side]);
+        const tp_parameter_source *sides[2];
+        for (int side = 0; side < 2; side++)
+            pair.draw[side] = (sides[side] = read_correlated(r, item->items[side]))->draw;
         pair.value = tp_read_constant(r, item->items[2], (tp_expected){"correlation", .unit = "1"});
-        if (pair.draw[0] >= 0 && pair.draw[1] >= 0) correlations[r->plan->design.n_correlations++] = pair;
+        for (int side = 0; side < 2; side++)
+            if (sides[side]->role == TP_ROLE_TABLE && sides[!side]->role == TP_ROLE_RANDOM && pair.value != 0)
+                TP_REJECT(r, item->origin,
+                          "'%s' %s, so '%s' cannot be drawn in correlation with it; give values for both, or remove "
+                          "the correlation",
+                          item->items[side]->text, sides[side]->is_given ? "is given values" : "comes from the table",
+                          item->items[!side]->text);
+        if (sides[0]->role == TP_ROLE_RANDOM && sides[1]->role == TP_ROLE_RANDOM)
+            correlations[r->plan->design.n_correlations++] = pair;
     }
 }
 
