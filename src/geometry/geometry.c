@@ -13,6 +13,7 @@ static tp_pair_builder *const builders[TP_SURFACE_COUNT][TP_SURFACE_COUNT][2] = 
     [TP_SURFACE_ELLIPSOID][TP_SURFACE_HALF_SPACE] = {NULL, tp_ellipsoid_on_flat},
     [TP_SURFACE_ELLIPSOID][TP_SURFACE_HOLLOW] = {NULL, tp_ellipsoid_in_hollow},
     [TP_SURFACE_ELLIPSOID][TP_SURFACE_ELLIPSOID] = {NULL, tp_ellipsoid_on_ellipsoid},
+    [TP_SURFACE_ELLIPSOID][TP_SURFACE_TURNED] = {NULL, tp_ellipsoid_on_rod},
 };
 
 /* A point has no surface to be met, so it is always side A. */
@@ -29,7 +30,8 @@ static bool meets_solid(const tp_shape *a, const tp_shape *b) {
 }
 
 bool tp_shapes_meet(const tp_shape *a, const tp_shape *b) {
-    if (a->meridian || b->meridian) return tp_meets_turned(a->meridian ? b : a);
+    if (tp_meet_by_zones(a, b)) return tp_meets_turned(a->meridian ? b : a);
+    if (a->type == &tp_revolved_type || b->type == &tp_revolved_type) return false;
     return builder_of(a, b) || builder_of(b, a) || meets_solid(a, b) || meets_solid(b, a);
 }
 
@@ -60,7 +62,7 @@ tp_touch tp_with_sides_swapped(tp_touch touch) {
 
 static tp_touch *touches_of(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2],
                             bool by_height, int *count) {
-    if (shape[0]->meridian || shape[1]->meridian) return tp_turned_touches(arena, shape, pose, TP_RIGID_STEPS, count);
+    if (tp_meet_by_zones(shape[0], shape[1])) return tp_turned_touches(arena, shape, pose, TP_RIGID_STEPS, count);
     int first = builder_of(shape[0], shape[1]) ? 0 : 1;
     tp_placed a = {shape[first], pose[first]}, b = {shape[1 - first], pose[1 - first]};
     tp_pair_builder *builder = builder_of(a.shape, b.shape);

@@ -19,7 +19,8 @@ typedef tp_touch *tp_pair_builder(tp_arena *arena, tp_placed a, tp_placed b, int
 /* "Round" is a point, a circle or a sphere. */
 tp_pair_builder tp_round_on_round, tp_round_in_hollow, tp_round_on_flat, tp_round_on_ccc, tp_vertices_on_flat,
     tp_box_on_plane_by_height, tp_rounded_box_on_plane, tp_rounded_box_on_soft_plane;
-tp_pair_builder tp_ellipsoid_on_flat, tp_round_on_ellipsoid, tp_ellipsoid_in_hollow, tp_ellipsoid_on_ellipsoid;
+tp_pair_builder tp_ellipsoid_on_flat, tp_round_on_ellipsoid, tp_ellipsoid_in_hollow, tp_ellipsoid_on_ellipsoid,
+    tp_ellipsoid_on_rod;
 
 /* A world vector as the sum of what is fixed in a row and what moves, so that the first is worked out once. */
 typedef struct tp_displacement {

@@ -117,7 +117,7 @@ static tp_scene_point point_of(const tp_scene *scene, int contact, const tp_pair
 static tp_touch *fixed_touches(const tp_scene *scene, int contact, const tp_shape *const shape[2],
                                const tp_pose *const pose[2], bool by_height, int *count) {
     tp_arena *arena = scene->build->arena;
-    if (!shape[0]->meridian && !shape[1]->meridian)
+    if (!tp_meet_by_zones(shape[0], shape[1]))
         return (by_height ? tp_touches_by_height : tp_pair_touches)(arena, shape, pose, count);
     tp_analysis_type type = scene->build->plan->analysis.type;
     tp_contact_model model = type == TP_ANALYSIS_FORCES || type == TP_ANALYSIS_ASSEMBLY ? TP_RIGID_INSTANT
@@ -130,7 +130,7 @@ static tp_touch *fixed_touches(const tp_scene *scene, int contact, const tp_shap
 
 /* A search tells this of its own pairs. */
 static bool require_apart(const tp_scene *scene, int contact, const tp_shape *const shape[2]) {
-    if (!scene->details || (!shape[0]->meridian && !shape[1]->meridian)) return true;
+    if (!scene->details || !tp_meet_by_zones(shape[0], shape[1])) return true;
     const tp_scene_body *initial = scene->details->initial;
     const tp_contact *own = &scene->model.contacts[contact];
     tp_expr are_sunk = tp_turned_are_sunk(

@@ -70,10 +70,11 @@ static void check_hollow(tp_reader *r, tp_origin at, int inner_index, const tp_s
 static void check_ellipsoid(tp_reader *r, tp_origin at, const tp_shape *own, const tp_shape *other) {
     if (!tp_has_surface(own, TP_SURFACE_ELLIPSOID)) return;
     tp_expr most = tp_greatest_radius(own), aspect = tp_div(most, tp_least_radius(own));
-    if (tp_has_surface(other, TP_SURFACE_ELLIPSOID))
-        tp_demand(r, at, tp_le(aspect, tp_like(aspect, TP_MOST_ASPECT_IN_PAIR * (1 + 1e-12))), aspect,
-                  "to meet another ellipsoid, the greatest radius of '%s' may be at most %d times its least", own->name,
-                  TP_MOST_ASPECT_IN_PAIR);
+    if (other->type == &tp_ellipsoid_type || other->type == &tp_cylinder_type)
+        tp_demand(
+            r, at, tp_le(aspect, tp_like(aspect, TP_MOST_ASPECT_IN_PAIR * (1 + 1e-12))), aspect,
+            "to meet another ellipsoid or a cylinder, the greatest radius of '%s' may be at most %d times its least",
+            own->name, TP_MOST_ASPECT_IN_PAIR);
     if (tp_has_surface(other, TP_SURFACE_HOLLOW))
         tp_demand(r, at, tp_lt(tp_mul(most, aspect), other->radius), tp_mul(most, aspect),
                   "'%s' must touch '%s' at one point, so its greatest radius of curvature, the greatest radius squared "

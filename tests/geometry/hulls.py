@@ -119,6 +119,10 @@ def core_of(shape):
     if shape["type"] == "ellipsoid":
         squares = np.square(shape["radii"])
         return lambda n: squares * n / np.sqrt(squares @ n**2), 0
+    if "length" in shape:  # about z
+        rounding = shape.get("rounding", 0) if shape["type"] == "cylinder" else shape["radius"]
+        radius, half = shape["radius"] - rounding, shape["length"] / 2 - shape.get("rounding", 0)
+        return lambda n: np.append(radius * n[:2] / np.hypot(*n[:2]), half * np.sign(n[2])), rounding
     points = cuboid(shape["size"]) if "size" in shape else np.array(shape.get("vertices", [[0, 0, 0]]))
     if "rounding" in shape:
         points = HalfspaceIntersection(ConvexHull(points).equations + [0, 0, 0, rounding], np.zeros(3)).intersections
@@ -146,6 +150,9 @@ PARTS = {
     "rounded": {"type": "box", "size": [0.09, 0.04, 0.06], "rounding": 0.008},
     "rounded_hull": convex(pebble(9, [0.06, 0.04, 0.05]), rounding=0.01),
     "ellipsoid": {"type": "ellipsoid", "radii": [0.02, 0.06, 0.035]},
+    "capsule": {"type": "capsule", "radius": 0.02, "length": 0.06, "axis": [0, 0, 1]},
+    "cylinder": {"type": "cylinder", "radius": 0.045, "length": 0.04, "axis": [0, 0, 1]},
+    "roller": {"type": "cylinder", "radius": 0.035, "length": 0.07, "axis": [0, 0, 1], "rounding": 0.008},
     "needle": {"type": "ellipsoid", "radii": [0.06, 0.006, 0.004]},
 }
 

@@ -29,7 +29,9 @@ NEW = ["hull", "rounded", "rounded_hull", "ellipsoid"]
 PAIRS = [*combinations_with_replacement(NEW, 2), *((old, new) for old in ("point", "sphere", "box") for new in NEW)]
 
 
-@pytest.mark.parametrize("names", [*PAIRS, ("needle", "ellipsoid")], ids="-".join)
+@pytest.mark.parametrize(
+    "names", [*PAIRS, *((name, "ellipsoid") for name in ("needle", "capsule", "cylinder", "roller"))], ids="-".join
+)
 def test_each_pair_has_its_true_gap_and_strikes_where_that_ends(tippe, names):
     r = tippe.run(collision(names, {"restitution": 0.5}, {"type": "rigid", "stop": "b.vx > 0"}, 6))
     assert_allclose(r.start, distances(names, r, 0), rtol=0, atol=1e-10)
@@ -73,6 +75,7 @@ def test_an_ellipsoid_has_its_true_gap_in_a_socket(tippe):
         (("ellipsoid", "rounded"), {}),
         (("ellipsoid", "ellipsoid"), {}),
         (("sphere", "ellipsoid"), {}),
+        (("roller", "ellipsoid"), {}),
         (("needle", "hull"), {"stiffness": 1e10}),
         (("rounded", "box"), {"stiffness": 1e8}),
     ],
@@ -164,6 +167,7 @@ def test_a_rounded_box_rests_flush_on_another(tippe, kind):
         ([{"type": "ellipsoid", "radii": [1, 1, 0.001]}], "at most 100 times its least"),
         ([{"type": "ellipsoid", "radii": [1, 1, 0.02]}, EGG], "to meet another ellipsoid"),
         ([EGG, {"type": "socket", "radius": 0.1}], "must touch 'b.s' at one point"),
+        ([EGG, {"type": "revolved", "axis": [0, 0, 1], "path": [[0, 0], [1, 0], [0, 1]]}], "cannot touch a revolved"),
     ],
 )
 def test_what_has_no_model_is_refused(tippe, shapes, message):

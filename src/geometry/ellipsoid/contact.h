@@ -7,20 +7,23 @@
 #include "geometry/ellipsoid/depths.h"
 #include "geometry/pair.h"
 
-/* An ellipsoid's M and its inverse. Both are 0 for a point. */
+/* An ellipsoid's M and its inverse. All is 0 for a point, and a disc has M alone. */
 typedef struct tp_quadric {
     tp_mat squares, inverse;
+    tp_expr least_radius;
 } tp_quadric;
 
 /* Of one whose own axes are the columns of `axes`. */
 tp_quadric tp_quadric_of(const tp_shape *shape, tp_mat axes);
 
-/* The core of the other body: a point, a line through it, a plane, or an ellipsoid about it. */
+/* The core of the other body: a point, a line through it, a plane, or an ellipsoid or a disc about it. */
 typedef struct tp_other_core {
     tp_vec at;
     tp_vec line; /* a unit vector, or 0 */
     tp_quadric quadric;
     tp_expr is_line, is_flat; /* masks */
+    tp_expr disc_radius;      /* NULL unless it is a disc; or 0 for a capsule's end */
+    tp_vec disc_axis;
 } tp_other_core;
 
 tp_other_core tp_point_core(tp_vec at);
@@ -42,7 +45,8 @@ tp_ellipsoid_contact tp_contact_along(const tp_shape *shape, const tp_other_core
 
 /* nearest.c. These find the normal, which has its first derivatives. */
 tp_vec tp_normal_from_core(const tp_shape *shape, const tp_other_core *point_or_line);
-tp_vec tp_normal_from_ellipsoid(const tp_shape *shape, const tp_other_core *other, tp_expr others_least_radius);
+/* Or from a disc, which needs a `hint`: a normal that leaves a greater gap than its axis does. */
+tp_vec tp_normal_from_ellipsoid(const tp_shape *shape, const tp_other_core *other, const tp_vec *hint);
 /* At the ellipsoid's point that is furthest from `centre`, and towards that. */
 tp_vec tp_normal_in_hollow(const tp_shape *shape, tp_vec centre);
 
@@ -64,3 +68,12 @@ tp_own_gradient tp_gradient_of_contact(const tp_ellipsoid_contact *c, tp_vec by_
  * ellipsoid. `hardening` is the gradient of ln K. */
 tp_hertz tp_ellipsoid_hertz(const tp_ellipsoid_contact *c, const tp_shape *const shape[2], tp_expr curvature,
                             tp_own_gradient *hardening);
+
+/* pairs.c */
+tp_mat tp_axes_in_world(tp_placed side);
+/* The other's `at`. */
+tp_vec tp_place_beside(tp_placed ellipsoid, tp_placed other);
+/* Of the ellipsoid `a`, at a `point` of its own axes; the normal is in the world's. It has no K yet. */
+tp_touch tp_ellipsoid_touch(tp_placed a, tp_placed b, tp_vec point, tp_expr gap, tp_vec normal);
+void tp_set_ellipsoid_hertz(tp_touch *touch, tp_placed a, tp_placed b, tp_hertz hertz, tp_own_gradient hardening,
+                            tp_expr corner);

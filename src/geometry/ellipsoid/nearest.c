@@ -126,15 +126,15 @@ static tp_vec first_guess(const tp_quadric *own, const tp_other_core *other, tp_
 }
 
 /* Newton's steps up the gap between the two planes, each cut until it gains. */
-tp_vec tp_normal_from_ellipsoid(const tp_shape *shape, const tp_other_core *other, tp_expr others_least_radius) {
+static tp_vec uphill_of(const tp_shape *shape, const tp_other_core *other, tp_vec start) {
     tp_expr radius = tp_least_radius(shape), zero = tp_like(radius, 0), goes_on = tp_boolean(zero->graph, true);
     tp_quadric own = tp_quadric_of(shape, tp_mat_identity(zero->graph));
-    tp_vec best = first_guess(&own, other, radius), step = tp_vec_zero(zero->graph);
+    tp_vec best = start, step = tp_vec_zero(zero->graph);
     tp_expr most = NULL;
     for (int i = 0; i < ASCENT_STEPS; i++) {
         tp_ellipsoid_contact c = tp_frame_of_contact(&own, other, i ? direction_of(tp_vec_add(best, step)) : best);
         tp_expr depth =
-            tp_add(tp_div(tp_square(radius), c.reach[0]), tp_div(tp_square(others_least_radius), c.reach[1]));
+            tp_add(tp_div(tp_square(radius), c.reach[0]), tp_div(tp_square(other->quadric.least_radius), c.reach[1]));
         tp_find_give(&c, tp_max(c.distance, tp_scale(-TP_STIFFEST_IN_ELLIPSOID, depth)));
         tp_expr noise = tp_scale(ROUNDING, tp_add(tp_abs(c.distance), tp_add(c.reach[0], c.reach[1])));
         tp_expr gains = i ? tp_ge(tp_add(c.distance, noise), most) : goes_on;
@@ -146,4 +146,14 @@ tp_vec tp_normal_from_ellipsoid(const tp_shape *shape, const tp_other_core *othe
     }
     tp_ellipsoid_contact c = tp_contact_along(shape, other, held_still(direction_of(tp_vec_add(best, step))));
     return polished(&c);
+}
+
+tp_vec tp_normal_from_ellipsoid(const tp_shape *shape, const tp_other_core *other, const tp_vec *hint) {
+    tp_quadric own = tp_quadric_of(shape, tp_mat_identity(other->at.at[0]->graph));
+    tp_vec start = first_guess(&own, other, own.least_radius);
+    if (hint)
+        start = tp_vec_select(
+            tp_gt(tp_frame_of_contact(&own, other, start).distance, tp_frame_of_contact(&own, other, *hint).distance),
+            start, *hint);
+    return uphill_of(shape, other, start);
 }

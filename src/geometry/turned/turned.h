@@ -15,6 +15,10 @@ typedef enum tp_contact_model {
 
 /* Each edge of a `convex` has points of its own against each ring. */
 enum { TP_MOST_CREASES = 48 };
+/* An ellipsoid has a point of its own against a cylinder or a capsule. */
+static inline bool tp_meet_by_zones(const tp_shape *a, const tp_shape *b) {
+    return (a->meridian || b->meridian) && a->type != &tp_ellipsoid_type && b->type != &tp_ellipsoid_type;
+}
 bool tp_meets_turned(const tp_shape *other);
 
 /* A mask: the shapes overlap so far that no point of theirs need know of it. NULL without memory. */
