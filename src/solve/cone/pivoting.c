@@ -7,9 +7,7 @@
  * sought with this share more friction. */
 #define VERGE 1e-4
 #define GAP_ALLOWANCE 0.25 /* of the tolerance, so that infeasibility of rounding size is no jam */
-/* In unknowns: an LCP that costs less than the patient stages of Newton's method; and the largest that is worth solving
- * where its polygon only stands in for the exact cone. */
-enum { SMALL_LCP = 128, LARGEST_STAND_IN = 512 };
+enum { LARGEST_WITH_FRICTION = 128 }; /* unknowns. A larger LCP costs more than the patient stages */
 
 /* An unknown of the LCP, but a sliding speed, is an impulse at `contact` along `direction`, in that contact's rows. */
 typedef struct unknown {
@@ -103,8 +101,8 @@ static tp_lcp_status run_lcp(tp_pivoting *s, const tp_island *island, double gri
 
 static bool is_round(const tp_island *island) { return island->rows == 3 && island->facets->count == 0; }
 
-bool tp_pivoting_is_small(const tp_pivoting *s, const tp_island *island) {
-    return count_unknowns(s, island, true) <= SMALL_LCP;
+static bool is_small(const tp_pivoting *s, const tp_island *island) {
+    return count_unknowns(s, island, true) <= LARGEST_WITH_FRICTION;
 }
 
 bool tp_pivoting_is_crushed(tp_pivoting *s, const tp_island *island) {
@@ -112,7 +110,7 @@ bool tp_pivoting_is_crushed(tp_pivoting *s, const tp_island *island) {
 }
 
 tp_cone_verdict tp_pivoting_solve(tp_pivoting *s, const tp_island *island) {
-    if (is_round(island) && count_unknowns(s, island, true) > LARGEST_STAND_IN) return TP_CONE_UNSOLVED;
+    if (!is_small(s, island)) return TP_CONE_UNSOLVED;
     tp_lcp_status status = run_lcp(s, island, 1);
     if (status == TP_LCP_NO_SOLUTION && !is_round(island)) return island->rows == 1 ? TP_CONE_CRUSHED : TP_CONE_LOCKED;
     if (status != TP_LCP_SOLVED) return TP_CONE_UNSOLVED;
@@ -126,7 +124,7 @@ tp_cone_verdict tp_pivoting_solve(tp_pivoting *s, const tp_island *island) {
 }
 
 tp_cone_verdict tp_pivoting_prove_lock(tp_pivoting *s, const tp_island *island) {
-    if (!tp_pivoting_is_small(s, island) || run_lcp(s, island, 1 + VERGE) != TP_LCP_NO_SOLUTION)
+    if (!is_small(s, island) || run_lcp(s, island, 1 + VERGE) != TP_LCP_NO_SOLUTION)
         return TP_CONE_UNSOLVED;
     if (!is_round(island)) return TP_CONE_LOCKED;
     bool locks = run_lcp(s, island, (1 + VERGE) / s->polygon->apothem) == TP_LCP_NO_SOLUTION;

@@ -9,7 +9,6 @@ typedef struct tp_pivoting tp_pivoting;
 tp_pivoting *tp_pivoting_create(const tp_cone_limits *limits, tp_isa isa, tp_arena *arena);
 void tp_pivoting_destroy(tp_pivoting *pivoting);
 
-bool tp_pivoting_is_small(const tp_pivoting *pivoting, const tp_island *island);
 /* Whether no velocities at all keep the island's gaps, by more than its tolerance. */
 bool tp_pivoting_is_crushed(tp_pivoting *pivoting, const tp_island *island);
 /* TP_CONE_SOLVED means that the island has the LCP's impulses, which on the exact cone are only near its own. */

@@ -89,14 +89,6 @@ static tp_cone_verdict pivot(tp_methods *m, const tp_island *island) {
     return found == TP_CONE_SOLVED ? tp_finish(m, island) : found;
 }
 
-static tp_cone_verdict pivot_if_small(tp_methods *m, const tp_island *island) {
-    return tp_pivoting_is_small(m->pivoting, island) ? pivot(m, island) : TP_CONE_UNSOLVED;
-}
-
-static tp_cone_verdict pivot_if_large(tp_methods *m, const tp_island *island) {
-    return tp_pivoting_is_small(m->pivoting, island) ? TP_CONE_UNSOLVED : pivot(m, island);
-}
-
 static tp_cone_verdict prove_lock(tp_methods *m, const tp_island *island) {
     return island->driven ? tp_pivoting_prove_lock(m->pivoting, island) : TP_CONE_UNSOLVED;
 }
@@ -111,10 +103,9 @@ static const struct stage {
     {TP_CONE_USUAL, TP_LCP_NEWTON, active_set},
     {TP_CONE_USUAL, TP_LCP_NEWTON, interior_point},
     {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, prove_crush},
-    {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, pivot_if_small},
+    {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, pivot},
     {TP_CONE_LAST_RESORT, TP_LCP_NEWTON, restart},
     {TP_CONE_LAST_RESORT, TP_LCP_NEWTON, proximal_from_rest},
-    {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, pivot_if_large},
     {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, prove_lock},
     {TP_CONE_LAST_RESORT, TP_LCP_GAUSS_SEIDEL, sweep_patiently},
 };
