@@ -4,6 +4,8 @@
 #include <float.h>
 
 enum { EXACTING_STEPS = 3 };
+enum { MOST_TESTED = 24, REMEMBERED_STEPS = 32 }; /* more rows than the first count as redundant */
+#define DEPENDENT 1e-4                            /* of a row's square: what the others may leave of it */
 
 /* Adjacent registers. All but Newton's step take a block in each of them at once, which shares the look-up of its slots
  * and overlaps their chains of latency. */
@@ -220,21 +222,58 @@ TP_INLINE tp_mask is_steady(const solver *s, tp_real residual) {
     return residual <= 8 * SLOT(s, s->problem->residual) + SLOT(s, s->problem->tolerance) * TP_STEP_SLACK;
 }
 
-/* Gives a softness to those of `lanes` in which several points are closed, and some have friction. Impulses that
+/* Whether the normal rows of a lane's closed points and joints are nearly dependent, by Cholesky's method. */
+static bool are_redundant(const solver *s, int lane) {
+    double l[MOST_TESTED][MOST_TESTED], row[MOST_TESTED][TP_BLOCK_WIDTH];
+    const tp_block *blocks[MOST_TESTED];
+    for (int k = 0, i = 0; k < s->n_engaged; k++) {
+        const tp_block *block = s->problem->listed[s->engaged[k]].block;
+        if (!state_of(s, s->engaged[k])->engaged[lane] || (block->bilateral && SLOT(s, block->law)[lane] != 0))
+            continue;
+        if (i == MOST_TESTED) return true;
+        blocks[i] = block;
+        for (int a = 0; a < block->width; a++) row[i][a] = SLOT(s, block->g[0][a])[lane];
+        for (int j = 0; j <= i; j++) {
+            double sum = 0;
+            for (int a = 0, b = 0; a < block->width && b < blocks[j]->width;) {
+                int own = block->velocity[a], other = blocks[j]->velocity[b];
+                if (own == other) sum += row[i][a] * row[j][b];
+                a += own <= other;
+                b += other <= own;
+            }
+            double least = DEPENDENT * sum;
+            for (int m = 0; m < j; m++) sum -= l[i][m] * l[j][m];
+            if (j == i && !(sum > least)) return true;
+            l[i][j] = j < i ? sum * l[j][j] : 1 / __builtin_sqrt(sum);
+        }
+        i++;
+    }
+    return false;
+}
+
+/* Those of `lanes` that are redundant. A row remembers the last set that it tested, by a checksum whose sign is the
+ * answer, for a few steps. */
+static tp_mask find_redundant(const solver *s, tp_mask lanes, tp_real checksum) {
+    tp_real *known = &SLOT(s, s->problem->redundancy), steps = SLOT(s, s->problem->steps);
+    for (int lane = 0; lane < TP_WIDTH; lane++) {
+        double own = checksum[lane] + (double)((int64_t)steps[lane] / REMEMBERED_STEPS);
+        if (lanes[lane] && __builtin_fabs((*known)[lane]) != own) (*known)[lane] = are_redundant(s, lane) ? -own : own;
+    }
+    return lanes & (*known < 0);
+}
+
+/* Gives a softness to those of `lanes` in which the closed points are redundant, and some have friction. Impulses that
  * `stand` from the last step need none, unless one point slides while another is idle: that may just have arrived. */
 static void soften(solver *s, tp_mask lanes, tp_mask stand) {
-    tp_real zero = tp_splat(0), count = zero, most = zero, least = tp_splat(INFINITY), load = zero;
+    tp_real zero = tp_splat(0), checksum = zero, most = zero, least = tp_splat(INFINITY), load = zero;
     tp_real allowed = s->scale * SLOT(s, s->problem->tolerance);
     tp_mask rubs = {0}, slides = {0};
     for (int k = 0; k < s->n_engaged; k++) {
         const tp_block *block = s->problem->listed[s->engaged[k]].block;
         const block_state *state = state_of(s, s->engaged[k]);
-        if (block->bilateral) {
-            count += tp_where(state->engaged & (SLOT(s, block->law) == 0), tp_splat(1));
-            continue;
-        }
+        if (block->bilateral) continue;
         tp_real weight = SLOT(s, block->weight);
-        count += tp_where(state->engaged, tp_splat(1));
+        checksum += tp_where(state->engaged, tp_splat(1 / (s->engaged[k] + M_PI)));
         most = tp_vmax(tp_where(state->engaged, weight), most);
         least = tp_vselect(state->engaged & (weight < least), weight, least);
         load = tp_vmax(tp_where(state->engaged, state->p[0]), load);
@@ -244,7 +283,9 @@ static void soften(solver *s, tp_mask lanes, tp_mask stand) {
             slides |= has_friction & (state->p[0] > 0) & (tp_vabs(state->u[row]) > allowed);
         }
     }
-    lanes &= rubs & (count > 1) & (slides | ~stand);
+    lanes &= rubs & (slides | ~stand);
+    if (!tp_any(lanes)) return;
+    lanes = find_redundant(s, lanes, checksum);
     least = tp_vselect(load * least > s->scale, s->scale / load, least);
     s->softness = tp_vselect(lanes, TP_SOFTNESS * tp_vsqrt(most * least), s->softness);
     s->softened |= lanes;
@@ -266,7 +307,7 @@ static void judge(solver *s, int k, int iterations) {
     if (k == 0) stand = done | (residual <= TP_SOFT_TOLERANCE);
     tp_mask doubtful = s->live & s->pressed & ~s->softened & (s->idle | ~stand);
     s->softened |= stand;
-    if (iterations == 0) doubtful &= done;
+    if (k > 0 || iterations == 0) doubtful &= done;
     if (s->n_engaged > 1 && !problem->frictionless && !problem->shared && tp_any(doubtful)) {
         soften(s, doubtful, stand);
         done &= ~(s->softness > 0);

@@ -69,6 +69,8 @@ typedef struct tp_step_problem {
     bool shared;          /* the frame's impulses are known to be those of equally stiff points */
     int tolerance, speed; /* slots; `speed` [m/s] is the size of the terms that q is a sum of */
     int energy;           /* a slot: about the kinetic energy without impulses [J] */
+    int steps;            /* a slot: how many the row has taken */
+    int redundancy;       /* a slot that starts each row as 0, for the solver's own use */
     int scale;            /* a slot that gets what the residual is relative to [m/s], in every lane tried */
     int change, residual; /* slots that get x and the residual, in the lanes that are solved; the last
  residual is read too */

@@ -107,7 +107,7 @@ static tp_step_memory lay_out_slots(tp_step_writer *writer) {
     stepper->tolerance = tp_keep(writer, setup, tp_map_get(build->per_row, build->plan->analysis.tolerance));
     stepper->change = tp_reserve(build->compiler, stepper->velocities);
     stepper->scale = tp_reserve(build->compiler, 1);
-    stepper->residual = carry(writer, &stepper->solution, 1);
+    stepper->residual = carry(writer, &stepper->solution, 2); /* and the solver's memory of redundancy */
     return slots;
 }
 

@@ -40,6 +40,8 @@ tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena) {
                                       .tolerance = stepper->tolerance,
                                       .speed = stepper->speed,
                                       .energy = stepper->energy,
+                                      .steps = stepper->steps,
+                                      .redundancy = stepper->residual + 1,
                                       .scale = stepper->scale,
                                       .change = stepper->change,
                                       .residual = stepper->residual};

@@ -6,7 +6,7 @@
 /* On the very verge of a lock, impulses grow until rounding hides both a solution and a proof. So a lock is also
  * sought with this share more friction. */
 #define VERGE 1e-4
-#define GAP_ALLOWANCE 0.25 /* of the tolerance, so that infeasibility of rounding size is no jam */
+#define GAP_ALLOWANCE 0.25            /* of the tolerance, so that infeasibility of rounding size is no jam */
 enum { LARGEST_WITH_FRICTION = 128 }; /* unknowns. A larger LCP costs more than the patient stages */
 
 /* An unknown of the LCP, but a sliding speed, is an impulse at `contact` along `direction`, in that contact's rows. */
@@ -124,8 +124,7 @@ tp_cone_verdict tp_pivoting_solve(tp_pivoting *s, const tp_island *island) {
 }
 
 tp_cone_verdict tp_pivoting_prove_lock(tp_pivoting *s, const tp_island *island) {
-    if (!is_small(s, island) || run_lcp(s, island, 1 + VERGE) != TP_LCP_NO_SOLUTION)
-        return TP_CONE_UNSOLVED;
+    if (!is_small(s, island) || run_lcp(s, island, 1 + VERGE) != TP_LCP_NO_SOLUTION) return TP_CONE_UNSOLVED;
     if (!is_round(island)) return TP_CONE_LOCKED;
     bool locks = run_lcp(s, island, (1 + VERGE) / s->polygon->apothem) == TP_LCP_NO_SOLUTION;
     return locks ? TP_CONE_FACETS_LOCKED : TP_CONE_UNSOLVED;
