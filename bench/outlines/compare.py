@@ -14,7 +14,7 @@ from solids.compare import steps_of
 Shape = dict[str, object]
 CAM = {"type": "cam", "base_radius": peer.BASE, "roller": peer.ROLLER, "of": "u", "lift": f"{peer.LIFT} * sin(u / 2)^4"}
 SPEEDS = np.linspace(260, 300, 6)  # the follower jumps from 224 rad/s on
-ERRORS = (1e-3, 2e-4)  # of the lift; the jump is about 3e-2 of that
+ERRORS = (3e-3, 1e-3)  # of the lift; the jump is about 3e-2 of that
 SOLVERS = {"VelocityVerlet": 1, "ExplicitMidpoint": 1.2, "RK44": 2, "GeneralizedAlpha": 3}  # a step's cost, roughly
 
 
@@ -41,7 +41,7 @@ def study_of(driver: Shape, follower: Shape, load: Shape, rows: int, duration: f
 def roller_on(driver: Shape) -> Shape:
     roller = {"s": {"type": "circle", "radius": 0.01}}
     follower = {"mass": 0.2, "position": [0, 0.04], "prescribed": {"x": 0, "angle": 0}, "shapes": roller}
-    return study_of(driver, follower, {"type": "force", "value": [0, -100]}, 256, 0.3)
+    return study_of(driver, follower, {"type": "force", "value": [0, -100]}, 2048, 0.3)
 
 
 def gears(teeth: int) -> Shape:
@@ -49,22 +49,22 @@ def gears(teeth: int) -> Shape:
     radius, gear = 0.001 * teeth, {"type": "gear", "module": 0.002, "teeth": teeth, "backlash": 2e-5}
     wheel = {"inertia": radius**2, "position": [2 * radius, 0], "angle": f"pi / {teeth}", "shapes": {"s": gear}}
     wheel |= {"prescribed": {"x": 2 * radius, "y": 0}, "spin": "-speed"}
-    study = study_of(gear, wheel, {"type": "torque", "value": 500 * radius}, 32, 0.05)
+    study = study_of(gear, wheel, {"type": "torque", "value": 500 * radius}, 512, 0.05)
     study["parameters"] = {"speed": {"distribution": "uniform", "min": 0.8 / radius, "max": 1 / radius}}
     return study
 
 
-def compare(bench: Bench, names: tuple[str, str], *studies: Shape) -> Comparison:
+def compare(bench: Bench, names: tuple[str, str], unit: str, *studies: Shape) -> Comparison:
     sides = []
     for i, study in enumerate(studies):
         path = bench.scratch / f"outline-{i}.json"
         path.write_text(json.dumps(study))
         sides.append(partial(bench.run_study, path))
     steps = [steps_of(side()) for side in sides]
-    own, other = (seconds / count.sum() for seconds, count in zip(bench.time(*sides), steps, strict=True))
-    return Comparison(
-        *names, own, other, note=f"for a step; {steps[0].mean():.0f} a row, against {steps[1].mean():.0f}"
-    )
+    counts = [each.sum() if unit == "step" else len(each) for each in steps]
+    own, other = (seconds / count for seconds, count in zip(bench.time(*sides), counts, strict=True))
+    note = f"for a {unit}; {steps[0].mean():.0f} steps a row, against {steps[1].mean():.0f}"
+    return Comparison(*names, own, other, note=note)
 
 
 def jump_study(speed: Shape, tolerance: float) -> Shape:
@@ -118,7 +118,7 @@ def against_exudyn(bench: Bench, wanted: float, rows: int = 32768, peer_rows: in
 
 def measure(bench: Bench) -> Iterator[Comparison]:
     eccentric = {"type": "circle", "radius": 0.035, "at": [0, -0.005]}
-    yield compare(bench, ("a cam and a roller", "two circles"), roller_on(CAM), roller_on(eccentric))
-    yield compare(bench, ("gears of 200 teeth", "gears of 20"), gears(200), gears(20))
+    yield compare(bench, ("a cam and a roller", "two circles"), "step", roller_on(CAM), roller_on(eccentric))
+    yield compare(bench, ("gears of 200 teeth", "gears of 20"), "row", gears(200), gears(20))
     for error in ERRORS:
         yield against_exudyn(bench, error)

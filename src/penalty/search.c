@@ -123,8 +123,8 @@ static void add_failures(tp_writer *w, tp_search *search) {
         if (!w->scene->points[search->groups->of[g].first_point].touch.room) continue;
         watch->lost_reason =
             tp_add_reason(build, TP_ROW_OUT_OF_MODEL,
-                          "contact '%s': a dent has no one normal, as it is deeper than a rounded "
-                          "corner's radius, or fills a hollow that is too tight for it; raise its 'stiffness'",
+                          "contact '%s': a dent has no one normal: it is deeper than a rounded corner, fills a hollow "
+                          "that is too tight for it, or spans two corners; raise its 'stiffness'",
                           name);
         add_failure(w, search, watch->lost_reason);
     }

@@ -67,6 +67,7 @@ def collide(tippe, shape, target, height, stiffness, across, speed, exits=0, ang
     return r.status
 
 
+RAMP = {"type": "profile", "path": [[-0.2, 0], {"to": [0.02, 0], "fillet": 0.02}, [0.02, 0.1], [0.1, -0.1]]}
 TILTED = {"angle": "p", "p": (-1e-3, 1e-3)}
 MERGING = {
     "valley": (BALL, vee(), 0.011, (-1e-3, 1e-3), 0.5, {"h": (0.002, 0.3)}),
@@ -76,6 +77,7 @@ MERGING = {
     "corner": (box([0.02, 0.02]), vee(), 0.0145, (-3e-4, 3e-4), 0.3, {"angle": 0.78, "h": (0.002, 0.6)}),
     "flats": (rounded(0.005), {"s": rounded(0.005)}, 0.0601, (0.089, 0.091), 2, TILTED),
     "box": (box([0.1, 0.06]), {"s": rounded(0.005)}, 0.0601, (0.094, 0.096), 2, TILTED),
+    "ramp": (rounded(0.005), {"s": RAMP}, 0.0301, (-0.0453, -0.045), 2, TILTED),
     "flush": (rounded(0.005), {"s": rounded(0.005)}, 0.0601, (-1e-5, 1e-5), 0.02, TILTED),
 }
 

@@ -63,6 +63,7 @@ static tp_end_kind kind_of(const tp_pairing *p, const tp_meeting *m, int side, i
                      (tp_is_corner(arc) && !next->base && !other->base && next->form == TP_ROUND &&
                       fabs(next->radius + m->speed[!side] * m->turn[!side]) < TP_HYSTERESIS * p->length));
     if (conforms || (p->is_compliant && tp_flanks_conform(next, other))) return TP_LEANS;
+    if (p->is_loaded && next->form == TP_STRAIGHT && m->turn[!side] < 0 && !arc->kink[end]) return TP_LEANS;
     if (p->is_compliant && !tp_is_too_tight(arc, m, side) && tp_valley_at(m, side, end).angle > 0) return TP_VALLEY;
     bool has_rival = arc->kink[end] > 0 || next->region != arc->region || tp_flats_part_at(p, m, side, end);
     return has_rival && tp_convexity_beyond(m, side, end) > 0 ? TP_SEAM : TP_TOO_TIGHT;
@@ -113,6 +114,16 @@ static void fence_valley(const tp_pairing *p, const tp_meeting *m, int end, tp_e
         f->offset = f->cover = e->rate * buried_part(p, m, end, e, height_of_wall(valley.beyond, end));
 }
 
+/* Whether the edge of a corner that is nearest to lying on the other side's arc is as flat as that. Else the meeting
+ * passes on once they are parallel, and cannot take a wide ramp with it. */
+static bool are_flats_at_rim(const tp_pairing *p, const tp_meeting *m, int side) {
+    tp_xy edges[2];
+    if (!tp_edges_of(p, m, !side, edges)) return true;
+    const tp_arc *edge =
+        m->arc[!side]->next[fabs(tp_xy_dot(edges[1], m->normal)) < fabs(tp_xy_dot(edges[0], m->normal))];
+    return (edge->form | m->arc[side]->form) == TP_STRAIGHT || tp_flanks_conform(edge, m->arc[side]);
+}
+
 static void place_fence(const tp_pairing *p, const tp_meeting *m, int end, tp_end *e) {
     tp_track_fence *f = &e->fence;
     const tp_arc *arc = m->arc[f->side], *next = arc->next[end];
@@ -121,6 +132,7 @@ static void place_fence(const tp_pairing *p, const tp_meeting *m, int end, tp_en
     if (e->kind == TP_RIM) {
         e->angle = next->turning;
         f->ramp = tp_ramp_of_slope(f->slope = slope_to_rival(p, m, f, next));
+        if (p->is_compliant && !are_flats_at_rim(p, m, f->side)) f->ramp = tp_lower(PARTING_RAMP, f->ramp);
     } else if (e->kind == TP_VALLEY) {
         fence_valley(p, m, end, e);
     } else if (e->kind == TP_SEAM && tp_flats_part_at(p, m, f->side, end)) {
@@ -157,7 +169,7 @@ void tp_find_ends(const tp_pairing *p, const tp_meeting *m, tp_ends *ends) {
         if (e->kind == TP_PASSES) {
             ends->is_anothers = e->over * tp_scale_of(p, m, side) > TP_HYSTERESIS / 2 * p->length;
         } else if (e->kind == TP_LEANS) {
-            e->most_over = tp_lower(TP_MOST_LEAN / fabs(m->turn[side]), e->most_over);
+            e->most_over = tp_lower((p->is_loaded ? MOST_OVER : TP_MOST_LEAN) / fabs(m->turn[side]), e->most_over);
             ends->lean = tp_higher(e->over * fabs(m->turn[side]), ends->lean);
             ends->is_anothers = e->over > 0.99 * e->most_over;
         } else {

@@ -57,7 +57,7 @@ void tp_describe_meeting(const tp_pairing *p, const tp_meeting *m, const tp_ends
 bool tp_fences_add(const tp_feature_pair *pair);
 tp_pair_state tp_state_at_meeting(const tp_feature_pair *pair, const tp_meeting *m);
 /* Follows a listed pair to `m`, and gives false if it has gone. It keeps its energy, unless it is past a tight end. */
-bool tp_carry_pair(const tp_near_list *list, const tp_pairing *p, tp_listed *listed, tp_meeting *m);
+bool tp_carry_pair(const tp_near_list *list, const tp_pairing *sides, tp_listed *listed, tp_meeting *m);
 
 /* These stand for the functions of near_list.h and feature_pair.h, where a side is curved. */
 tp_pair_state tp_state_of_track(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b);

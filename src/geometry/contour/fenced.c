@@ -79,7 +79,7 @@ static void keep_nearest(tp_feature_pair *pair, const tp_meeting *m, const tp_tr
  */
 void tp_describe_meeting(const tp_pairing *p, const tp_meeting *m, const tp_ends *ends, tp_feature_pair *pair) {
     tp_fenced_track *own = &pair->on_contours;
-    *own = (tp_fenced_track){tp_track_of(p, m), .length = p->length};
+    *own = (tp_fenced_track){tp_track_of(p, m), .length = p->length, .gap = m->gap};
     pair->kind = TP_ON_CONTOURS;
     pair->offset = 0;
     pair->weight = tp_weight_of_lean(ends->lean);
@@ -146,7 +146,9 @@ static void keep_shares(const tp_pairing *p, const tp_feature_pair *old, tp_feat
     }
 }
 
-bool tp_carry_pair(const tp_near_list *list, const tp_pairing *p, tp_listed *listed, tp_meeting *m) {
+bool tp_carry_pair(const tp_near_list *list, const tp_pairing *sides, tp_listed *listed, tp_meeting *m) {
+    tp_pairing own = *sides, *p = &own;
+    own.is_loaded = listed->is_closed;
     tp_feature_pair *pair = &listed->pair;
     const tp_feature_pair old = *pair;
     *m = tp_meeting_of(&old.on_contours.track);

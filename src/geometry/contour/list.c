@@ -14,6 +14,8 @@ static const double WHOLE_SKIN = 2;
 static const double LEAST_SKIN = 1e-4;
 /* A new list may change the energy by the first share, and by that of a dent of the second share of the deepest. */
 static const double SAME_ENERGY = 3e-5, SLIGHT_DEPTH = 1e-4;
+/* The most that a weight is changed by, as a share. */
+static const double MOST_MADE_UP = 0.02;
 /* No step ends beyond a window by this share of a spline's length. */
 static const double LEAP = 1.0 / 16;
 /* A bore is this much of a hollow circle or more [rad]. A pin fits it up to the second share of its radius too large.
@@ -60,6 +62,19 @@ static double energy_in_slot(const tp_pairing *p, const tp_feature_pair *pair) {
     return has_leapt && has_curved_hollow(track) ? NAN : energy_of(&state);
 }
 
+/* By a closed pair that has been carried. One that leans as it passes from a flat's end to its mate's changes its depth
+ * by the square of the lean, and its weight makes up for that. */
+static double energy_lost(const tp_pairing *p, const tp_feature_pair *old, tp_listed *slot, const tp_pair_state *now) {
+    if (slot->is_used && !old->n_fences && !slot->pair.n_fences && !(now->lean > 0) &&
+        !has_curved_hollow(&old->on_contours.track))
+        return 0;
+    double before = energy_in_slot(p, old), after = energy_of(now);
+    if (isnan(before)) return energy_at(-old->on_contours.gap - old->offset);
+    if (!(now->lean > 0 && fabs(before - after) < MOST_MADE_UP * after)) return before - after;
+    slot->pair.weight *= before / after;
+    return 0;
+}
+
 /* The pair beyond a new seam may not be listed. */
 static int count_seams(const tp_feature_pair *pair) {
     int count = 0;
@@ -81,11 +96,7 @@ static bool carry_all(listing *l) {
         slot->is_used = !l->is_afresh && tp_carry_pair(list, l->p, slot, m) && !is_listed(l, m, i);
         tp_pair_state now = slot->is_used ? tp_state_at_meeting(&slot->pair, m) : (tp_pair_state){0};
         if (slot->is_closed) held += energy_of(&now);
-        if (slot->is_closed && !l->is_afresh &&
-            (!slot->is_used || old.n_fences || slot->pair.n_fences || has_curved_hollow(&old.on_contours.track))) {
-            double before = energy_in_slot(l->p, &old);
-            lost += isnan(before) ? energy_at(-m->gap - old.offset) : before - energy_of(&now);
-        }
+        if (slot->is_closed && !l->is_afresh) lost += energy_lost(l->p, &old, slot, &now);
         l->levels[i].level = now.level;
         /* One that has come in over a tight end is found anew, and so starts without energy. */
         if (!slot->is_closed && !(now.level < l->left && energy_of(&now) <= slight)) slot->is_used = false;

@@ -26,7 +26,7 @@ void tp_pair_sides(tp_pairing *p, const tp_side side[2], const tp_motion *a_to_b
     tp_triple origin = side[0].solid ? a_to_b->shift : tp_moved(a_to_b, side[0].centre);
     p->motion = (tp_xy_motion){{a_to_b->row[0].at[0], a_to_b->row[1].at[0]}, {origin.at[0], origin.at[1]}};
     p->radius = side[0].solid ? 0 : side[0].radius;
-    p->is_compliant = false;
+    p->is_compliant = p->is_loaded = false;
     p->ball_strip = (tp_strip_node){.axis = {1, 0}, .radius = p->radius};
     p->ball = (tp_contour_region){{1, balls, &p->ball_strip}, .radius = p->radius, .width = 2 * p->radius};
     for (int k = 0; k < 2; k++) {

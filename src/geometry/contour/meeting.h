@@ -13,6 +13,7 @@ typedef struct tp_pairing {
     double radius;       /* of the ball, else 0 */
     double length;       /* the pair's scale, which is the same for all regions of the two [m] */
     bool is_compliant;   /* dents have a width, and may merge */
+    bool is_loaded;      /* so is the meeting in hand, which then leans for as long as it can be followed */
     tp_contour_region ball;
     tp_strip_node ball_strip;
 } tp_pairing;

@@ -38,19 +38,22 @@ double tp_distance_from_strip(const tp_strip *strip, tp_xy p) {
     return sqrt(tp_xy_squared_from_segment(strip->end, p)) - strip->radius;
 }
 
-/* The square of the distance from a's segment to the box about b's, in a's axes. */
-static inline double squared_to_box(const tp_strip_node *a, const tp_strip_node *b) {
-    tp_xy apart = tp_xy_turned_back(a->axis, tp_xy_minus(b->centre, a->centre));
-    tp_xy slant = tp_xy_turned_back(a->axis, b->axis);
-    double along = fabs(apart.x) - a->half - b->half * fabs(slant.x), aside = fabs(apart.y) - b->half * fabs(slant.y);
+/* Four times the square of the distance from one segment to the box about another, in the first one's axes. */
+static inline double to_box(tp_xy apart, double own_half, double half, tp_xy slant) {
+    double along = fabs(apart.x) - own_half - half * slant.x, aside = fabs(apart.y) - half * slant.y;
     along += fabs(along); /* twice its positive part, without a branch */
     aside += fabs(aside);
-    return (along * along + aside * aside) / 4;
+    return along * along + aside * aside;
 }
 
 /* Exact if one is a point, and else no more than it is. */
 static inline double distance_of(const tp_strip_node *a, const tp_strip_node *b) {
-    return sqrt(tp_higher(squared_to_box(a, b), squared_to_box(b, a))) - a->radius - b->radius;
+    tp_xy apart = tp_xy_minus(b->centre, a->centre);
+    tp_xy slant = {fabs(tp_xy_dot(a->axis, b->axis)), fabs(tp_xy_cross(a->axis, b->axis))};
+    return sqrt(tp_higher(to_box(tp_xy_turned_back(a->axis, apart), a->half, b->half, slant),
+                          to_box(tp_xy_turned_back(b->axis, apart), b->half, a->half, slant))) /
+               2 -
+           a->radius - b->radius;
 }
 
 double tp_distance_from_tree(const tp_strips *tree, tp_xy p) {

@@ -34,6 +34,7 @@ enum { TP_MOST_TRACK_FENCES = 2 };
 typedef struct tp_fenced_track {
     tp_track track;
     double length;
+    double gap;       /* when it was last listed [m] */
     bool leans[2][2]; /* past this end of this side */
     tp_track_fence fences[TP_MOST_TRACK_FENCES];
 } tp_fenced_track;

@@ -8,6 +8,8 @@
 /* Shapes that neither lie in line nor nest touch at no more than the second number, of which the first are one's. */
 enum { MOST_NEAR = 16, MOST_APART = 24, MOST_ON_A_BALL = 4, MOST_MEETINGS = 256 };
 enum { OF_A_POCKET = 4, MOST_OF_A_POLYGON = 8, OF_A_GEAR = 4 };
+/* The teeth that are nearly in mesh grow with the root of their number. Room for them spares searches. */
+static const double ROOT_A_LOBE = 3.5;
 /* A shape nests in a hole whose size is within so many steps of its own: about 30%. */
 enum { NESTING = 3, STEPS_OF_SIZE = 8, SIZE_OF_ONE = 10000 };
 /* Places are in line with an edge of the convex hull within this share of its length. Only so many long edges count. */
@@ -113,7 +115,8 @@ tp_lobes tp_guess_lobes(int near, int in_line, int all, bool is_hole) {
 }
 
 tp_lobes tp_lobes_of_gear(int teeth, tp_expr module, bool is_internal) {
-    tp_lobes lobes = tp_guess_lobes(OF_A_GEAR * (1 + is_internal), 0, 2 * teeth, is_internal);
+    tp_lobes lobes = tp_guess_lobes(OF_A_GEAR * (1 + is_internal) + more((int)(sqrt(teeth) / ROOT_A_LOBE) - 1, 0), 0,
+                                    2 * teeth, is_internal);
     lobes.size = lobes.hole_size = tp_is_constant(module) ? size_of(module->value * (teeth / 2.0 + 1)) : 0;
     lobes.teeth = teeth;
     return lobes;
