@@ -7,12 +7,12 @@
 #include "study/model.h"
 
 /* A typical row has the median of each random number, and one level of each sweep: the middle, the last or the first.
- */
-enum { MIDDLE, LAST, FIRST, CHOICES };
+ * If that row is invalid, it is one of the next so many, so that a bad line of a table fails no other. */
+enum { MIDDLE, LAST, FIRST, CHOICES, MOST_SKIPPED = 32 };
 
 typedef struct typical_row {
     tp_reader *r;
-    int choice;
+    int choice, skipped;
     tp_map *values;
 } typical_row;
 
@@ -20,23 +20,42 @@ static tp_expr typical_draw(void *context, tp_expr node, const tp_expr args[3]) 
     (void)args;
     const typical_row *row = context;
     if (node->op != TP_OP_INPUT || node->input.kind != TP_INPUT_DRAW) return NULL;
+    if (node->input.index >= row->r->plan->design.n_draws) return NULL;
     const tp_draw *draw = &row->r->draws[node->input.index];
     if (!draw->n_levels) return tp_like(node, 0.5);
     int64_t level = row->choice == MIDDLE ? draw->n_levels / 2 : row->choice == LAST ? draw->n_levels - 1 : 0;
+    level = (level + row->skipped) % draw->n_levels;
     return tp_like(node, draw->levels ? draw->levels[level] : (double)level);
 }
 
-static double typical(void *context, tp_expr x) {
-    typical_row *row = context;
-    if (tp_is_constant(x)) return x->value;
+static tp_expr in_row(typical_row *row, tp_expr x) {
+    if (tp_is_constant(x)) return x;
     if (!row->values) row->values = tp_granted(row->r, tp_substitution(row->r->graph, typical_draw, row));
-    x = tp_map_get(row->values, x);
+    return tp_map_get(row->values, x);
+}
+
+static double typical(void *context, tp_expr x) {
+    x = in_row(context, x);
     return tp_is_constant(x) ? x->value : NAN;
+}
+
+/* By the rules so far. */
+static typical_row valid_row(tp_reader *r, int choice) {
+    for (int skipped = 0; skipped <= MOST_SKIPPED; skipped++) {
+        typical_row row = {r, choice, .skipped = skipped};
+        int kept = 0;
+        while (kept < r->plan->n_rules && !tp_is_always(in_row(&row, r->rules[kept].broken))) kept++;
+        if (kept == r->plan->n_rules) return (typical_row){r, choice, .skipped = skipped};
+    }
+    return (typical_row){r, .choice = choice};
 }
 
 void tp_prepare_for_turned(tp_reader *r, tp_origin at, const tp_shape *turned, tp_shape *other) {
     tp_expr radius = other->radius ? other->radius : other->rounding;
-    if (radius && !other->typical_radius) other->typical_radius = typical(&(typical_row){.r = r}, radius);
+    if (radius && !other->typical_radius) {
+        typical_row row = valid_row(r, MIDDLE);
+        other->typical_radius = typical(&row, radius);
+    }
     if (other->type != &tp_convex_type) return;
     const tp_polyhedron *p = other->polyhedron;
     if (!p || (radius && !tp_is_constant(radius)))
@@ -106,13 +125,13 @@ static int read_revolved(tp_reader *r, tp_yaml map, const tp_shape *shape, tp_se
 static typical_row fullest_row(tp_reader *r, const tp_segment *segments, int count) {
     int best = MIDDLE, most = 0;
     for (int choice = MIDDLE; choice < CHOICES; choice++) {
-        typical_row row = {r, .choice = choice};
+        typical_row row = valid_row(r, choice);
         int lengths = 0;
         for (const tp_segment *s = segments; s < segments + count; s++)
             lengths += typical(&row, tp_norm(tp_vec_sub(s->end[1], s->end[0]))) > 0;
         if (lengths > most) most = lengths, best = choice;
     }
-    return (typical_row){r, .choice = best};
+    return valid_row(r, best);
 }
 
 void tp_read_turned(tp_reader *r, tp_yaml map, tp_shape *shape) {
