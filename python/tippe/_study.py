@@ -79,9 +79,16 @@ class Study:
             source = source._replace(samples=whole("samples", samples, 1, 63))
         return source if seed is None else source._replace(seed=whole("seed", seed, 0, 64))
 
+    def _check_units(self, values: Mapping[str, object]) -> None:
+        for name, value in values.items():
+            unit = value.attrs.get("units") if isinstance(value, xr.DataArray | xr.Variable) else None
+            if unit and (own := self.parameters.get(name)) and unit != own:
+                raise InputError(f"the `units` of '{name}' are {unit!r}; give it in {own!r}, with that or no attribute")
+
     def with_parameters(self, /, **settings: float | str) -> "Study":
         """A study in which these parameters are numbers or expressions, as with --set: `R="12 mm"`."""
         source = self._compiled.source
+        self._check_units(settings)
         new = {c_text(name): _setting(name, value) for name, value in settings.items()}
         kept = [setting for setting in source.settings if setting.partition(b"=")[0] not in new]
         return Study(compiled(source._replace(settings=(*kept, *new.values()))), self._said)
@@ -123,6 +130,8 @@ class Study:
     ) -> xr.Dataset:
         """A row for each of the caller's values, which are in SI units and are broadcast. They replace their parameters
         as a design table would. The study is compiled once for each set of names."""
+        if values is not None and not hasattr(values, "keys"):
+            raise InputError("values need their parameters' names, as in evaluate(R=radii) or evaluate({'R': radii})")
         given: dict[str, Any] = {str(name): values[name] for name in values} if values is not None else {}
         if twice := given.keys() & named.keys():
             raise InputError(f"parameter '{min(twice)}' is given twice")
@@ -133,6 +142,7 @@ class Study:
                 raise InputError(f"'{name}' is an option too; give that parameter as evaluate({{'{name}': values}})")
         if not given:
             raise InputError("evaluate needs values for at least one parameter; `run` computes the study's own rows")
+        self._check_units(given)
         grid, table = broadcast(given)
         names = tuple(sorted(given))
         table = table[[list(given).index(name) for name in names]] if table.size else np.full((len(names), 1), np.nan)
@@ -166,6 +176,8 @@ def _plain(value: object) -> object:
         return value.tolist()
     if isinstance(value, Mapping):
         return dict(value)
+    if isinstance(value, range):
+        return list(value)
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     raise InputError(f"a study holds numbers, texts, lists and dicts, and not {value!r}")

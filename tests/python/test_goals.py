@@ -57,7 +57,7 @@ def test_weighted_rows_are_never_taken_for_plain_ones(study):
     assert (rows.high * rows.tippe_weight).mean() == pytest.approx(tail, rel=0.5)
     with pytest.raises(tippe.InputError, match="'tippe_weight' is missing"):
         tippe.summary(rows.drop_vars("tippe_weight"))
-    hit = int(rows.high.argmax("sample"))
+    hit = rows.high.argmax("sample")
     assert loaded.replay(hit).apex == rows.apex[hit] > 0.32
     assert loaded.session(0.1, sample=hit)["stone.vy"] == rows.v[hit]
     assert "tippe_weight" not in loaded.evaluate(v=[1, 2])

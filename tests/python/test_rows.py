@@ -153,6 +153,7 @@ def test_a_failed_row_is_a_status_and_nan(throw):
         ({"g": xr.DataArray([1, 2], dims="time")}, "its own 'time'"),
         ({"g": xr.DataArray([1, 2], {"v": [1, 2]}), "v": 5}, "its own 'v'"),
         ({"g": "10 m/s^2"}, "'g' must be a real number in SI units"),
+        ({"v": xr.DataArray([1, 2], attrs={"units": "mm/s"})}, "'v' are 'mm/s'; give it in 'm/s'"),
         ({"g": 1j}, "real number"),
         ({"g": None}, "real number"),
         ({"g": [[1], [1, 2]]}, "real number"),
@@ -207,3 +208,12 @@ def test_a_turned_parts_form_does_not_follow_an_earlier_call():
     study = tippe.load({"tippe": 1, "parameters": {"tip": 0}, "model": model} | rest)
     for tip in (0, 1, 1, 2, 0):
         assert study.evaluate(tip=tip).kinetic.item() == pytest.approx(np.pi * (3 + tip) / 2)
+
+
+def test_a_bad_size_of_a_turned_part_fails_its_own_row_alone():
+    pin = {"density": 4, "velocity": [1, 0, 0], "shapes": {"pin": {"type": "cylinder", "radius": "r", "length": 1}}}
+    pin["shapes"]["pin"]["axis"] = [0, 0, 1]
+    rest = {"analysis": {"type": "penalty", "duration": 0.01}, "outputs": {"kinetic": {"final": "energy.kinetic"}}}
+    study = tippe.load({"tippe": 1, "parameters": {"r": 1}, "model": {"dimensions": 3, "bodies": {"pin": pin}}} | rest)
+    radii = np.array([-1, 1, -1, 2, -1])
+    np.testing.assert_allclose(study.evaluate(r=radii).kinetic, np.where(radii > 0, 2 * np.pi * radii**2, np.nan))
