@@ -70,8 +70,7 @@ static double lean_of_ridge(const tp_ridge *ridge, tp_triple out) {
 static double lean_of(const tp_feature_pair *pair, const tp_motion *a_to_b, tp_triple normal) {
     if (is_on_rim(pair->kind)) return -1;
     if (pair->kind == TP_UNDER_FACE) return lean_of_vertex(pair->feature[1].vertex, tp_times(-1, normal));
-    tp_motion back = tp_reversed(a_to_b);
-    tp_triple in_a = tp_turned(&back, normal);
+    tp_triple in_a = tp_unturned(a_to_b, normal);
     if (pair->kind == TP_ON_FACE) return lean_of_vertex(pair->feature[0].vertex, in_a);
     return greater(lean_of_ridge(pair->feature[0].ridge, tp_times(-1, in_a)),
                    lean_of_ridge(pair->feature[1].ridge, normal));

@@ -3,6 +3,7 @@
 #include "expr/scalar.h"
 #include "geometry/contour/points.h"
 #include "geometry/ellipsoid/features.h"
+#include "geometry/search/ground.h"
 #include "geometry/search/lowest.h"
 
 #include <string.h>
@@ -210,7 +211,8 @@ static void judge(search *s, const tp_feature feature[2], int name) {
                                            state.normal,
                                            state.gap,
                                            state.gap - greater(closing, 0),
-                                           state.lean});
+                                           state.lean,
+                                           name && pair.kind == TP_ON_FACE && feature[0].vertex});
 }
 
 /* A manifold that need only last until some gap has closed can do without what is well past a rim. */
@@ -288,8 +290,7 @@ static double travel_of(const tp_manifold *m, const tp_encounter *e) {
 /* Turning moves the smaller side's surface by its radius, about its own centre. */
 static void aim_probe(tp_manifold *m, const tp_encounter *e, const tp_region_bounds bounds[2]) {
     bool is_smaller = e->side[0].solid && bounds[1].radius < bounds[0].radius;
-    tp_motion back = tp_reversed(&e->a_to_b);
-    m->probe = is_smaller ? tp_moved(&back, bounds[1].centre) : bounds[0].centre;
+    m->probe = is_smaller ? tp_unturned(&e->a_to_b, tp_minus(bounds[1].centre, e->a_to_b.shift)) : bounds[0].centre;
     m->arm = e->side[0].solid ? bounds[is_smaller].radius + tp_swing_of(e->side) : 0;
 }
 
@@ -325,6 +326,14 @@ static bool search_by_walk(search *s) {
     return s->has_walked = most_turn > 0;
 }
 
+static void search_ground(search *s, double sunk) {
+    (void)sunk; /* it sees any depth */
+    tp_ground_search own = {s->manifold, s->e, s->reach, s->tolerance, s->most_turn, false};
+    tp_search_ground(&own, s->old, s->n_old);
+    s->most_turn = own.most_turn;
+    s->grazes = own.grazes;
+}
+
 static double deepest_listed(const tp_manifold *m) {
     double depth = 0;
     for (int i = 0; i < m->count; i++) depth = greater(-m->at[i].gap, depth);
@@ -346,7 +355,7 @@ static tp_finding search_again(tp_manifold *m, const tp_encounter *e, double mov
                 .most_turn = MOST_TURN};
     m->count = 0;
     m->depth = 0;
-    if (!(m->size < INFINITY) || are_far(m, e, bounds, s.tolerance)) return TP_FOUND;
+    if (!(m->size < INFINITY) || (bounds[1].radius < INFINITY && are_far(m, e, bounds, s.tolerance))) return TP_FOUND;
     if (!(bounds[1].width < INFINITY)) s.deepest = INFINITY;
 
     aim_probe(m, e, bounds);
@@ -355,7 +364,10 @@ static tp_finding search_again(tp_manifold *m, const tp_encounter *e, double mov
     if (!(s.reach < INFINITY)) return TP_FOUND; /* the state is not finite, which the step reports */
     m->skin = m->clearance = s.reach - s.tolerance;
     sunk = is_ball(e->side) ? 0 : lesser(sunk, m->size / 2);
-    if (!search_by_walk(&s)) (tp_are_curved(e->side) ? search_contours : search_features)(&s, sunk);
+    if (!search_by_walk(&s))
+        (tp_are_curved(e->side)     ? search_contours
+         : tp_is_on_ground(e->side) ? search_ground
+                                    : search_features)(&s, sunk);
     m->is_crowded = m->count > m->capacity;
     tp_finding finding = m->is_crowded ? leave_out(&s) : TP_FOUND;
     hand_over(&s, 2 * (moved + travel) + 8 * s.tolerance);
@@ -382,7 +394,8 @@ bool tp_update_manifold(tp_manifold *m, const tp_encounter *e, tp_manifold_point
     bool is_repeated = moved == 0 && e->slack == m->searched.slack &&
                        tp_length(tp_minus(e->shift, m->searched.shift)) == 0 &&
                        tp_length(tp_minus(e->turn, m->searched.turn)) == 0;
-    if (is_repeated || (holds(m, moved + travel_of(m, e), e->slack) && tp_tracks_hold(m, e))) return false;
+    if (is_repeated || (holds(m, moved, 0) && holds(m, moved + travel_of(m, e), e->slack) && tp_tracks_hold(m, e)))
+        return false;
     memcpy(scratch, m->at, (size_t)m->count * sizeof *scratch);
     m->finding = search_again(m, e, moved, scratch, m->count);
     if (m->finding != TP_FOUND) m->skin = 0;

@@ -27,6 +27,7 @@ typedef struct tp_manifold_point {
     /* At the last search. The point is listed by the least gap that it would have in the step. */
     tp_triple place, normal;
     double gap, least_gap, lean;
+    bool is_unchanged; /* it is known to have the numbers that it had before */
 } tp_manifold_point;
 
 typedef enum tp_finding {

@@ -16,6 +16,14 @@ static const double PAIR_STEPS = 150, LEAST_SKIN = 0.002;
 static const double SLOWING = 4;
 /* A pair's share reaches at most so many depths past the rim of its face. */
 static const double WIDEST_FENCE = 5;
+/* Its slope, and the slant of the way to it, add less than this. */
+static const double FENCE_SPARE = 0.125;
+/* So many open pairs cost more than several lists of none. Sides that have needed them have none while they are apart
+ * by this share of the skin that those gave. */
+enum { MANY_PAIRS = 14 };
+static const double OF_COSTLY_SKIN = 1.0 / 3;
+/* Under load, a search reaches at most so many times as far as the last was narrowed to. */
+static const double WIDENING = 1.5;
 /* The common normal of nearly parallel ridges swings faster than they turn. Beyond this [rad] from the reference's, a
  * pair that can be the first to touch might not count in full there. */
 static const double MOST_SWING = TP_FULL_LEAN;
@@ -45,7 +53,9 @@ static tp_region_bounds bounds_of(const tp_side *side) {
     return (tp_region_bounds){side->centre, side->radius, 2 * side->radius};
 }
 
-static bool is_same(const tp_feature a[2], const tp_feature b[2]) { return !memcmp(a, b, 2 * sizeof *a); }
+static bool is_same(const tp_feature a[2], const tp_feature b[2]) {
+    return a[0].vertex == b[0].vertex && a[1].vertex == b[1].vertex && !memcmp(a, b, 2 * sizeof *a);
+}
 
 static tp_listed *find(const tp_near_list *list, const tp_feature feature[2]) {
     for (tp_listed *slot = list->slots; slot < list->slots + list->n_reached; slot++)
@@ -119,6 +129,28 @@ static void add_candidate(listing *l, const tp_candidate *c) {
     }
 }
 
+/* Whether a listed pair has all its fences, so that describing it again would change nothing before its next touch. */
+static bool is_up_to_date(const tp_near_list *list, const tp_listed *listed) {
+    const tp_feature_pair *pair = &listed->pair;
+    if (!vertex_on_face(pair->feature) || pair->offset != 0) return false;
+    int n_borders = pair->feature[pair->kind == TP_ON_FACE].face->n_borders;
+    return pair->n_fences == n_borders && (!n_borders || (list->has_reference && !list->is_reference_new));
+}
+
+/* Whether a vertex is too far past a convex border for any fence to bring it within `reach` of acting. */
+static bool is_past_every_ramp(const listing *l, const tp_feature feature[2], double reach) {
+    const tp_vertex *vertex = vertex_on_face(feature);
+    if (!vertex || tp_are_rounded(l->side)) return false;
+    const tp_face *face = feature[vertex == feature[0].vertex].face;
+    tp_triple at = feature[0].vertex ? tp_moved(l->a_to_b, vertex->at)
+                                     : tp_unturned(l->a_to_b, tp_minus(vertex->at, l->a_to_b->shift));
+    double gap = tp_height(tp_plane_of(face), at);
+    double most = tp_greater(WIDEST_FENCE * (reach - gap) + FENCE_SPARE * (reach + fabs(gap)), reach);
+    for (const tp_border *border = face->borders; border < face->borders + face->n_borders; border++)
+        if (border->turn == TP_CONVEX && tp_inner(border->outward, tp_minus(at, border->end[0])) > most) return true;
+    return false;
+}
+
 /* Nearly parallel ridges must be looked at again before they have swung far, or else before they can touch. */
 static void mind_swing(listing *l, const tp_feature feature[2]) {
     double turn =
@@ -151,24 +183,29 @@ static bool is_beside(const listing *l, const tp_feature_pair *pair, const tp_pa
 static bool consider(void *context, const tp_feature feature[2]) {
     listing *l = context;
     l->is_any_near = true;
+    double leverage = leverage_of(l->list, feature, l->a_to_b);
+    if (is_past_every_ramp(l, feature, leverage * l->reach)) return true;
     tp_listed *known = find(l->list, feature);
     if (known && known->is_closed) return true;
     if (feature[0].ridge && feature[1].ridge) mind_swing(l, feature);
-    tp_feature_pair pair; /* clearing its fences would take longer than most pairs do */
-    memcpy(pair.feature, feature, sizeof pair.feature);
-    double leverage = leverage_of(l->list, feature, l->a_to_b);
-    tp_motion pose = pose_for(l->list, feature, l->a_to_b);
-    if (!tp_describe_pair(&pair, l->side, &pose, leverage * l->reach)) return true;
-    tp_pair_state state = tp_state_of_pair(&pair, l->side, l->a_to_b);
+    tp_feature_pair fresh; /* clearing its fences would take longer than most pairs do */
+    const tp_feature_pair *pair = known && is_up_to_date(l->list, known) ? &known->pair : &fresh;
+    tp_motion pose = *l->a_to_b;
+    if (pair == &fresh) {
+        memcpy(fresh.feature, feature, sizeof fresh.feature);
+        pose = pose_for(l->list, feature, l->a_to_b);
+        if (!tp_describe_pair(&fresh, l->side, &pose, leverage * l->reach)) return true;
+    }
+    tp_pair_state state = tp_state_of_pair(pair, l->side, l->a_to_b);
     if (!(state.level < leverage * l->reach) ||
         (!known && -state.gap > tp_lesser(l->wanted.distance, l->list->deepest)))
         return true;
-    if (is_beside(l, &pair, &state, known)) {
+    if (is_beside(l, pair, &state, known)) {
         l->skin = tp_lesser(-state.gap / leverage, l->skin);
         return true;
     }
     /* A shallow pair that leans into a dent is part of that dent. */
-    if (state.level < 0 && !known && !l->is_afresh && tp_state_of_pair(&pair, l->side, &pose).lean > TP_FULL_LEAN)
+    if (state.level < 0 && !known && !l->is_afresh && tp_state_of_pair(pair, l->side, &pose).lean > TP_FULL_LEAN)
         return true;
     add_candidate(
         l, &(tp_candidate){state.level > 0 ? state.level / leverage : state.level, {feature[0], feature[1]}, known});
@@ -273,7 +310,7 @@ static void settle(tp_near_list *list, const listing *l) {
         const tp_candidate *c = l->best;
         while (c < end && c->known != slot) c++;
         if (slot->is_closed || c < end) {
-            renew(list, slot, l->side, l->a_to_b, list->is_reference_new);
+            if (!is_up_to_date(list, slot)) renew(list, slot, l->side, l->a_to_b, list->is_reference_new);
         } else {
             slot->is_used = false;
             slot->is_changed = true;
@@ -343,6 +380,17 @@ static void aim_probe(tp_near_list *list, const tp_region_bounds bounds[2], cons
     list->arm = arm;
 }
 
+/* Of sides that are apart. If they are far enough, the list is emptied, and their distance is its skin. */
+static bool does_without_pairs(const listing *l, tp_near_list *list) {
+    if (list->costly_skin == 0) return false;
+    double distance = tp_nearest_points(l->side, l->a_to_b).distance;
+    if (!(distance > OF_COSTLY_SKIN * list->costly_skin)) return false;
+    settle(list, l);
+    list->skin = distance;
+    list->least_travel = list->narrowed_to = 0;
+    return true;
+}
+
 tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b, bool afresh, double travel,
                          tp_candidate *scratch) {
     if (tp_are_curved(side)) return tp_renew_tracks(list, side, a_to_b, afresh, travel, scratch);
@@ -379,14 +427,20 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
         l.depth = fmax(-tp_state_of_pair(&slot->pair, side, a_to_b).gap, l.depth);
         l.room--;
     }
-    double clearance = clearance_of(bounds, side, a_to_b);
-    bool is_far = clearance > reach && l.room == list->capacity;
+    if (l.room < list->capacity && list->narrowed_to > 0)
+        l.reach = l.skin = reach = fmin(WIDENING * list->narrowed_to, reach);
+    double clearance = l.room < list->capacity ? 0 : clearance_of(bounds, side, a_to_b);
+    if (afresh) list->costly_skin = 0;
+    bool is_far = clearance > (list->costly_skin > 0 ? fmin(OF_COSTLY_SKIN * list->costly_skin, reach) : reach);
+    /* The spheres of round sides have told their distance already. */
+    if (clearance < -list->costly_skin && does_without_pairs(&l, list)) return TP_LISTED;
     if (!is_far && afresh) {
         l.wanted.height = 0;
         tp_find_near_features(side, a_to_b, &l.wanted, sound, &l);
     }
     narrow(&l, reach);
     if (!is_far) tp_find_near_features(side, a_to_b, &l.wanted, consider, &l);
+    list->narrowed_to = l.room < list->capacity ? l.reach : 0;
     /* Of a crowd of pairs that are all far off, none is worth listing yet. */
     if (l.is_full && l.count && l.best[0].level > fmax(l.reach / 2, LEAST_SKIN * most)) {
         l.reach = l.best[0].level;
@@ -395,6 +449,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     list->skin = fmin(l.reach, l.skin);
     if (!(list->skin > TP_NO_DEPTH * list->deepest)) return TP_LIST_IS_FULL;
     bool touches = l.room < list->capacity || (l.count && l.best[0].level < TP_NO_DEPTH * list->deepest);
+    if (!touches && l.count >= MANY_PAIRS) list->costly_skin = list->skin;
     settle(list, &l);
     list->is_reference_new = false;
     list->least_travel = least_travel_of(&l, list->skin);

@@ -42,6 +42,8 @@ typedef struct tp_near_list {
     double leverage; /* how many times further than that a feature may move; above 1 if the probe is at the contact */
     double least_travel; /* of a step; below this it holds too many pairs that are far from touching [m] */
     double surveyed;     /* the skin that the last search of contours gave [m] */
+    double narrowed_to;  /* how far the last search came to reach, if it was under load; else 0 [m] */
+    double costly_skin;  /* that of the last list of many pairs, of which none touched; or 0 [m] */
     double deepest;      /* the overlap that the sides can model [m] */
     /* The caller's to keep. Fences and weights depend on how the sides are turned. Under load they are those of this
      * rotation, and so do not depend on when a list is made. */

@@ -27,6 +27,10 @@ void tp_place_side(tp_slot_def *def, int side, const tp_shape *shape, const tp_p
     def->shape[side] = shape;
     if (solid) {
         def->frame[side] = *solid;
+        if (tp_has_surface(shape, TP_SURFACE_HALF_SPACE)) /* a fixed body's solid has the world's axes */
+            def->ground_normal = memcmp(&body->rotation, &solid->rotation, sizeof(tp_mat))
+                                     ? tp_mat_vec(body->rotation, shape->direction)
+                                     : shape->direction;
         def->to_frame[side] = tp_vec_sub(solid->start, body->start);
         if (tp_has_surface(shape, TP_SURFACE_ELLIPSOID)) /* a frame is its body's, or has the world's axes */
             def->axes = memcmp(&solid->rotation, &body->rotation, sizeof body->rotation)
@@ -81,7 +85,9 @@ static tp_slot_parts locate(const tp_slot_def *def, bool is_witness) {
         tp_vec away = def->dimensions == 3 ? tp_vec_fma(tp_neg(tp_dot(apart, b)), b, apart) : apart;
         s.normal = tp_vec_when(is_curved, tp_vec_scale(tp_inverse(tp_safe_norm(away)), away), b);
     }
-    if (is_solid) {
+    if (is_solid && tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE)) {
+        s.normal = def->ground_normal;
+    } else if (is_solid) {
         tp_vec a = tp_mat_vec(s.pose.rotation, tp_slot_vector(&s, s.numbers + TP_SLOT_DIRECTIONS)), at = s.place;
         s.normal = tp_vec_add(a, b);
         tp_vec foot = tp_vec_fma(tp_dot(apart, s.normal), s.normal, tp_vec_sub(at, apart));
@@ -96,7 +102,7 @@ static tp_slot_parts locate(const tp_slot_def *def, bool is_witness) {
             s.crosses = is_curved;
             s.ridges[0] = a;
             s.ridges[1] = b;
-            if (is_rounded(def) && !tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE)) locate_on_rim(&s, apart, at);
+            if (is_rounded(def)) locate_on_rim(&s, apart, at);
         }
     }
     tp_expr sweeps = is_witness ? zero : tp_add(tp_rounding_of_side(&s, 0), tp_rounding_of_side(&s, 1));

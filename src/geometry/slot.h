@@ -17,6 +17,7 @@ typedef struct tp_slot_def {
     const tp_shape *shape[2]; /* one of each side's, for its material */
     tp_expr radius;           /* of side 0's ball, which is about its frame's origin; NULL if it is a solid */
     tp_mat axes;              /* of side 0's ellipsoid, in its frame */
+    tp_vec ground_normal;     /* of side 1, in its frame, if it is a half-space */
     tp_pose frame[2];         /* in which each side's features are given */
     tp_vec to_frame[2];       /* from each body's centre of mass to its frame's origin, in world axes */
     tp_expr deepest;          /* the overlap that the sides can model [m] */

@@ -31,6 +31,10 @@ static inline tp_triple tp_across(tp_triple a, tp_triple b) {
 static inline tp_triple tp_turned(const tp_motion *m, tp_triple v) {
     return (tp_triple){{tp_inner(m->row[0], v), tp_inner(m->row[1], v), tp_inner(m->row[2], v)}};
 }
+/* By the inverse rotation. */
+static inline tp_triple tp_unturned(const tp_motion *m, tp_triple v) {
+    return tp_plus(tp_plus(tp_times(v.at[0], m->row[0]), v.at[1], m->row[1]), v.at[2], m->row[2]);
+}
 static inline tp_triple tp_moved(const tp_motion *m, tp_triple p) { return tp_plus(tp_turned(m, p), 1, m->shift); }
 
 static inline tp_motion tp_reversed(const tp_motion *m) {

@@ -98,11 +98,6 @@ void tp_read_side(const tp_row_solids *own, const tp_pack *frame, int lane, int 
     side->tolerance = frame[sides->tolerance].lane[lane];
 }
 
-/* R' v */
-static inline tp_triple turned_back(const tp_motion *m, tp_triple v) {
-    return tp_plus(tp_plus(tp_times(v.at[0], m->row[0]), v.at[1], m->row[1]), v.at[2], m->row[2]);
-}
-
 tp_encounter tp_encounter_between(const tp_moving_side *a, const tp_moving_side *b) {
     const tp_triple *rows = b->pose.row;
     tp_triple apart = tp_plus(tp_minus(a->start, b->start), 1, tp_minus(a->pose.shift, b->pose.shift));
@@ -110,10 +105,10 @@ tp_encounter tp_encounter_between(const tp_moving_side *a, const tp_moving_side 
     e.side[0] = a->side;
     e.side[1] = b->side;
     for (int i = 0; i < 3; i++)
-        e.a_to_b.row[i] = turned_back(&a->pose, (tp_triple){{rows[0].at[i], rows[1].at[i], rows[2].at[i]}});
-    e.a_to_b.shift = turned_back(&b->pose, apart);
-    e.shift = turned_back(&b->pose, tp_plus(tp_minus(a->shift, b->shift), 1, tp_across(apart, a->turn)));
-    e.turn = turned_back(&b->pose, tp_minus(a->turn, b->turn));
+        e.a_to_b.row[i] = tp_unturned(&a->pose, (tp_triple){{rows[0].at[i], rows[1].at[i], rows[2].at[i]}});
+    e.a_to_b.shift = tp_unturned(&b->pose, apart);
+    e.shift = tp_unturned(&b->pose, tp_plus(tp_minus(a->shift, b->shift), 1, tp_across(apart, a->turn)));
+    e.turn = tp_unturned(&b->pose, tp_minus(a->turn, b->turn));
     e.slack = 0;
     e.tolerance = a->tolerance;
     return e;

@@ -130,9 +130,12 @@ tp_lane_set tp_slotter_start(tp_slotter *slotter, const tp_pack *frame, tp_lane_
     return tp_make_row_solids(slotter->solids, frame, lanes);
 }
 
+/* From `start` on, and round. */
 static int find_name(const slotted *own, int name, int start) {
-    for (int i = 0; i < own->manifold.capacity; i++)
-        if (own->names[(start + i) % own->manifold.capacity] == name) return (start + i) % own->manifold.capacity;
+    for (int slot = start; slot < own->manifold.capacity; slot++)
+        if (own->names[slot] == name) return slot;
+    for (int slot = 0; slot < start; slot++)
+        if (own->names[slot] == name) return slot;
     return -1;
 }
 
@@ -149,6 +152,7 @@ static void store_points(const tp_slotter *slotter, const tp_group *group, slott
     }
     for (const tp_manifold_point *point = m->at; point < m->at + m->count; point++) {
         int slot = find_name(own, point->name, 0);
+        bool is_written = slot >= 0 && point->is_unchanged;
         if (slot < 0) {
             slot = find_name(own, 0, own->next_slot);
             own->names[slot] = point->name;
@@ -157,7 +161,7 @@ static void store_points(const tp_slotter *slotter, const tp_group *group, slott
                 slotter->slotting->blocks ? &slotter->slotting->blocks[group->first_point + slot] : NULL;
             for (int k = 0; block && k < block->rows; k++) frame[block->impulse + k].lane[lane] = 0;
         }
-        tp_fill_slot(group, slot, point, frame, lane);
+        if (!is_written) tp_fill_slot(group, slot, point, frame, lane);
         if (own->sites) own->sites[slot] = tp_site_of_point(m, point);
     }
     frame[group->deepest_slot].lane[lane] = m->size;

@@ -2,6 +2,7 @@
  */
 #include "geometry/search/lowest.h"
 
+#include "geometry/search/ground.h"
 #include "geometry/solid/layout.h"
 
 #include <float.h>
@@ -15,27 +16,20 @@ typedef struct candidate {
     double gap, least_gap; /* now; and in the step */
 } candidate;
 
-/* A height over the half-space, as a function of a point in side 0's frame [m]. */
-typedef struct height {
-    tp_triple slope;
-    double at_origin;
-} height;
-
 typedef struct walker {
-    height now, after;
+    tp_height_field now, after;
     const tp_vertex *lowest;
     int count;
     candidate found[MOST_VISITED];
 } walker;
 
-static inline double height_at(const height *h, const tp_vertex *v) { return h->at_origin + tp_inner(h->slope, v->at); }
+static inline double height_at(const tp_height_field *h, const tp_vertex *v) { return tp_height_at(h, v->at); }
 
 bool tp_can_walk(const tp_side side[2]) {
-    return side[0].solid && tp_region_of(side[0].solid, side[0].region)->walk_from && !tp_are_curved(side) &&
-           tp_region_of(side[1].solid, side[1].region)->n_half_spaces == 1;
+    return tp_is_on_ground(side) && tp_region_of(side[0].solid, side[0].region)->walk_from;
 }
 
-static const tp_vertex *descend(const height *h, const tp_vertex *from) {
+static const tp_vertex *descend(const tp_height_field *h, const tp_vertex *from) {
     double least = height_at(h, from);
     for (const tp_vertex *at = NULL; at != from;) {
         at = from;
@@ -113,19 +107,15 @@ double tp_list_lowest(tp_manifold *m, const tp_encounter *e, double tolerance, c
                       int n_old) {
     const tp_region *region = tp_region_of(e->side[0].solid, e->side[0].region);
     const tp_face *face = tp_region_of(e->side[1].solid, e->side[1].region)->half_spaces;
-    const tp_motion back = tp_reversed(&e->a_to_b);
-    tp_triple tilt = tp_across(face->normal, e->turn); /* the step raises x, in side 1's frame, by tilt . x besides */
-    double origin = tp_height(tp_plane_of(face), e->a_to_b.shift) - tp_sweeps_of(e->side);
     walker w;
-    w.now = (height){tp_turned(&back, face->normal), origin};
-    w.after = (height){tp_turned(&back, tp_plus(face->normal, 1, tilt)),
-                       origin + tp_inner(face->normal, e->shift) + tp_inner(tilt, e->a_to_b.shift)};
+    tp_find_heights(e, face, &w.now, &w.after);
     w.lowest = descend(&w.now, n_old ? old->feature[0].vertex : region->walk_from);
     w.count = 0;
     /* Of n vertices on a ball, n lean^2 are found. */
     const tp_cell *cell = region->cells.entries->item;
     double bottom = height_at(&w.now, w.lowest);
-    double lean = tp_lesser(sqrt((double)m->capacity / cell->n_vertices), TP_FULL_LEAN) + tp_length(tilt);
+    double lean = tp_lesser(sqrt((double)m->capacity / cell->n_vertices), TP_FULL_LEAN) +
+                  tp_length(tp_across(face->normal, e->turn));
     if (!isfinite(bottom + lean) || !spread(&w, lean)) return 0;
 
     m->count = w.count <= m->capacity ? w.count : m->capacity + 1;
@@ -138,14 +128,7 @@ double tp_list_lowest(tp_manifold *m, const tp_encounter *e, double tolerance, c
         const candidate *c = &w.found[i];
         tp_manifold_point *point = &m->at[i];
         point->name = name_of(c->vertex, old, n_old);
-        point->kind = TP_ON_FACE;
-        point->feature[0] = (tp_feature){.vertex = c->vertex};
-        point->feature[1] = (tp_feature){.face = face};
-        point->point[0] = c->vertex->at;
-        point->point[1] = face->point;
-        point->direction[0] = point->flush_normal = (tp_triple){{0}};
-        point->direction[1] = point->normal = face->normal;
-        point->place = tp_moved(&e->a_to_b, c->vertex->at);
+        tp_place_on_ground(point, c->vertex, face, &e->a_to_b);
         point->gap = c->gap;
         point->least_gap = c->least_gap;
         point->lean = c->gap - bottom > tolerance ? TP_FULL_LEAN : 0;
