@@ -51,6 +51,18 @@ def test_two_flats_slide_off_each_other_to_one_point(tippe):
     assert_allclose(tippe.run(study).depth, ONE_DENT / np.array([2, 2, 1]) ** (2 / 3), rtol=2e-3)
 
 
+def test_a_pin_that_fits_its_seat_makes_one_dent(tippe):
+    top = 0.01 - 0.01 * np.cos(1.1)
+    seat = [[-0.01 * np.sin(1.1), top], {"to": [0.01 * np.sin(1.1), top], "through": [0, 0]}]
+    path = [[-0.03, top], *seat, [0.03, top], [0, -0.02]]
+    study = pressed(BALL | {"radius": "r"}, {"s": {"type": "profile", "path": path}}, stiffness=1e9)
+    study["model"]["bodies"]["a"]["position"][1] = 0.0101
+    study["parameters"]["r"] = {"values": [0.00999, 0.01, 0.0100002, 0.01002]}
+    r = tippe.run(study, exits=3)
+    assert r.status.tolist() == [0, 0, 0, 7]
+    assert_allclose(r.depth[:3], ONE_DENT, rtol=1e-3)
+
+
 def collide(tippe, shape, target, height, stiffness, across, speed, exits=0, angle=0, **draws):
     """A body falls at 1 m/s. Gives the rows' statuses, and checks the energy of those that are ok."""
     bodies = {

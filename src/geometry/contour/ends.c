@@ -60,7 +60,7 @@ static tp_end_kind kind_of(const tp_pairing *p, const tp_meeting *m, int side, i
     if (tp_is_corner(next) && tp_is_sharp(m, !side)) return TP_RIM;
     bool conforms = next->form == other->form && !tp_is_corner(next) && !tp_is_sharp(m, !side) &&
                     (next->form == TP_STRAIGHT ||
-                     (tp_is_corner(arc) && !next->base && !other->base && next->form == TP_ROUND &&
+                     (!p->is_compliant && tp_is_corner(arc) && !next->base && !other->base && next->form == TP_ROUND &&
                       fabs(next->radius + m->speed[!side] * m->turn[!side]) < TP_HYSTERESIS * p->length));
     if (conforms || (p->is_compliant && tp_flanks_conform(next, other))) return TP_LEANS;
     if (p->is_loaded && next->form == TP_STRAIGHT && m->turn[!side] < 0 && !arc->kink[end]) return TP_LEANS;
