@@ -5,7 +5,9 @@
 
 enum { EXACTING_STEPS = 3 };
 enum { MOST_TESTED = 24, REMEMBERED_STEPS = 32 }; /* more rows than the first count as redundant */
-#define DEPENDENT 1e-4                            /* of a row's square: what the others may leave of it */
+/* One softness does not suit weights that differ more. Their row is left unsolved, so that each island gets its own. */
+#define WEIGHT_SPREAD 1e3
+#define DEPENDENT 1e-4 /* of a row's square: what the others may leave of it */
 
 /* Adjacent registers. All but Newton's step take a block in each of them at once, which shares the look-up of its slots
  * and overlaps their chains of latency. */
@@ -256,7 +258,8 @@ static bool are_redundant(const solver *s, int lane) {
 static tp_mask find_redundant(const solver *s, tp_mask lanes, tp_real checksum) {
     tp_real *known = &SLOT(s, s->problem->redundancy), steps = SLOT(s, s->problem->steps);
     for (int lane = 0; lane < TP_WIDTH; lane++) {
-        double own = checksum[lane] + (double)((int64_t)steps[lane] / REMEMBERED_STEPS);
+        int64_t period = (int64_t)steps[lane] / REMEMBERED_STEPS;
+        double own = checksum[lane] + (double)period;
         if (lanes[lane] && __builtin_fabs((*known)[lane]) != own) (*known)[lane] = are_redundant(s, lane) ? -own : own;
     }
     return lanes & (*known < 0);
@@ -286,6 +289,7 @@ static void soften(solver *s, tp_mask lanes, tp_mask stand) {
     lanes &= rubs & (slides | ~stand);
     if (!tp_any(lanes)) return;
     lanes = find_redundant(s, lanes, checksum);
+    s->live &= ~(lanes & (most > WEIGHT_SPREAD * least));
     least = tp_vselect(load * least > s->scale, s->scale / load, least);
     s->softness = tp_vselect(lanes, TP_SOFTNESS * tp_vsqrt(most * least), s->softness);
     s->softened |= lanes;
@@ -353,6 +357,7 @@ static tp_lane_set solve_group(group *g, int iterations) {
             if (iteration > 0) TP_ISA(tp_newton_step)(&g->at[k]);
             live++, last = k;
         }
+        if (live == 0) break;
         solved |= live == 1 ? settle_one(g, last, iteration, iterations) : settle_all(g, iteration, iterations);
     }
     return solved;

@@ -99,6 +99,17 @@ def test_feet_of_unlike_friction_give_way_at_the_sum_of_their_limits(tippe, sche
     assert_allclose(r.v, 0.1 * limit * (r.k - np.clip(r.k, -1, 1)), atol=1e-5)
 
 
+def test_a_bystander_of_any_mass_changes_no_share(tippe):
+    places, grips = np.array([-0.2, 0.05, 0.3]), np.array([0.1, 0.9, 0.2])
+    scene = on_feet(places)
+    scene["bodies"]["b"]["velocity"] = [1, 0]
+    scene["bodies"]["other"] = box([9, 0.05], [0.1, 0.1], "M")
+    scene["contacts"] = {f"c{i}": touch(f"b.p{i}", "f", grip) for i, grip in enumerate(grips.tolist())}
+    scene["contacts"]["far"] = touch("other", "f", 0.5)
+    r = tippe.run(study(scene, {"v": "b.vx"}, {"M": {"values": [1e-8, 0.1, 1e8]}}, step=1e-3, duration=0.1))
+    assert_allclose(1 - r.v, 0.1 * grips @ np.linalg.pinv([np.ones(3), places]) @ [G, 0], rtol=1e-4)
+
+
 @small_and_crowded
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_spinning_plate_slides_on_all_its_feet(tippe, scheme, crowd):
