@@ -5,6 +5,8 @@
 
 /* The most that a step turns a body [rad], or takes a point beyond its gap, in sizes of its pair. */
 static const double LONGEST_STEP = 0.25;
+/* The same on a turned shape, where a longer step could take a ball out of its groove and over the shoulder. */
+static const double LONGEST_FENCED_STEP = 1.0 / 64;
 /* The most that it turns the sides of a group against each other, where they are near: less than the lean at which a
  * pair of features is listed [rad]. */
 static const double LONGEST_GROUP_TURN = 0.04;
@@ -61,8 +63,8 @@ tp_expr tp_longest_share(const tp_rest_writer *w, const tp_expr *step) {
         bool is_flat = tp_has_surface(&scene->model.shapes[point->shape[0]], TP_SURFACE_HALF_SPACE) ||
                        tp_has_surface(&scene->model.shapes[point->shape[1]], TP_SURFACE_HALF_SPACE);
         tp_expr way = is_flat ? tp_neg(tp_dot(motion, touch->normal)) : tp_norm(motion);
-        tp_expr room = tp_fma(tp_like(way, LONGEST_STEP), touch->size ? touch->size : smaller_length(w, point->body),
-                              tp_max(touch->gap, w->zero));
+        tp_expr room = tp_fma(tp_like(way, touch->is_fenced && !is_flat ? LONGEST_FENCED_STEP : LONGEST_STEP),
+                              touch->size ? touch->size : smaller_length(w, point->body), tp_max(touch->gap, w->zero));
         most = tp_max(tp_map_get(w->still, tp_div(way, room)), most);
     }
     return tp_inverse(most);

@@ -31,6 +31,18 @@ def random_part(rng):
     return {"type": "convex", "vertices": points.tolist(), "rounding": (kind - 2) * rng.uniform(0.002, 0.008)}
 
 
+TURNED = [
+    {"type": "cylinder", "radius": 0.035, "length": 0.06},
+    {"type": "capsule", "radius": 0.025, "length": 0.05},
+    {"type": "cylinder", "radius": 0.04, "length": 0.04, "rounding": 0.01},
+    {"type": "revolved", "path": [[0, -0.03], [0.04, -0.03], [0.02, 0.03], [0, 0.03]]},
+]
+
+
+def turned_body(rng, body, index):
+    return body | {"shapes": {"hull": TURNED[index % len(TURNED)] | {"axis": rng.normal(size=3).tolist()}}}
+
+
 def tub(dimensions, width):
     axes = np.eye(dimensions)
     walls = {f"near{k}": flat(axes[k].tolist()) for k in range(dimensions)}
@@ -38,7 +50,7 @@ def tub(dimensions, width):
     return {"fixed": True, "shapes": walls}
 
 
-def thrown_into_a_tub(seed, dimensions, count, restitution=0, chained=False, moving=False, parts=False):
+def thrown_into_a_tub(seed, dimensions, count, restitution=0, chained=False, moving=False, parts=False, turned=0):
     """A model and its parameters. Masses differ by up to 100 times, and friction reaches 1.2."""
     rng = np.random.default_rng(seed)
     across = max(2, round(count ** (1 / dimensions)))
@@ -47,6 +59,8 @@ def thrown_into_a_tub(seed, dimensions, count, restitution=0, chained=False, mov
         cell = np.unravel_index(i, [count] + [across] * (dimensions - 1))[::-1]
         position = (0.07 + 0.13 * np.array(cell)).tolist()
         bodies[f"b{i}"] = random_body(rng, position, 10 ** rng.uniform(-1, 1))
+        if i < turned:
+            bodies[f"b{i}"] = turned_body(rng, ball(position, 0.05, 10 ** rng.uniform(-1, 1)), i)
         bodies[f"b{i}"]["velocity"] = [f"push * {v}" for v in rng.normal(size=dimensions)]
         if parts and i % 4:
             bodies[f"b{i}"]["shapes"] = {"hull": random_part(rng)}

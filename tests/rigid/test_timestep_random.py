@@ -22,6 +22,8 @@ OUTPUTS = {
         (3, 2, 25, 2, "stewart-trinkle", {"chained": True}),
         (6, 2, 6, 32, "moreau", {"chained": True, "moving": True, "restitution": 0.3}),  # chains wedge in the tub
         (5, 3, 4, 16, "stewart-trinkle", {"moving": True}),
+        (7, 3, 3, 8, "stewart-trinkle", {"turned": 2}),
+        (8, 3, 6, 2, "moreau", {"turned": 4, "restitution": 0.3}),  # a crowd
         (24, 3, 14, 2, "moreau", {"chained": True, "restitution": 0.3}),  # bodies touch beside their hinges
         (1, 3, 4, 4, "stewart-trinkle", {"parts": True}),
         (2, 3, 12, 1, "moreau", {"parts": True, "restitution": 0.3}),

@@ -58,6 +58,7 @@ tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_
                      .hoop = tp_mat_vec(*to_world, s->hoop),
                      .back = tp_scale(sign, tp_fma(tp_like(gap, 0.5), gap, probe->radius)),
                      .relief = pair->far,
+                     .play = pair->far,
                      .corner = tp_or(s->corner, tp_not(tp_is_positive(probe->radius))),
                      .is_near_line = tp_boolean(gap->graph, false),
                      .length = pair->one,

@@ -125,6 +125,8 @@ static void offer_lobe(const search *s, tp_point_key key, const glimpse *g, tp_e
     }
     tp_approach a = tp_approach_of(v, &ball, &sight);
     a.beyond = tp_neg(pair->far);
+    tp_expr curvature = tp_neg(g->curvature), room = tp_fms(curvature, ball.radius, pair->one);
+    a.play = tp_select(tp_is_positive(tp_min(curvature, room)), tp_div(room, curvature), pair->far);
     if (s->n_lobes > 1) {
         tp_expr slack = tp_fma(tp_like(a.gap, TP_HANDOVER), tp_abs(g->distance), pair->slack);
         tp_expr hidden = tp_fms(tp_like(a.gap, IN_VALLEY), v->other->width, tp_min(nearest, pair->zero));

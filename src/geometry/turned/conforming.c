@@ -6,9 +6,10 @@
 
 #include "expr/scalar.h"
 
-/* In motion, the deepest point catches a load that falls outside the fixed points. At an instant nothing does, so there
+/* In motion, the deepest point catches a load that falls outside the fixed points, but the ring then rocks, which takes
+ * steps. A plane has few other points, and so gets more. At an instant nothing does, so there
  * are enough to reach within 0.5% of the circle. */
-enum { POINTS_IN_MOTION = 4 };
+enum { POINTS_IN_MOTION = 4, POINTS_ON_A_PLANE = 8 };
 /* The fixed points are worked out while the relief is below this share of the circle's radius. */
 static const double NEARLY_LEVEL = 0.5;
 /* A compliant ring's energy passes to the deepest point as its relief goes from the first share of that point's overlap
@@ -20,7 +21,9 @@ static const double CURLED = 8;
 static const double LEVEL = 1e-3;
 
 int tp_points_around(const tp_turned_pair *pair) {
-    return pair->model == TP_RIGID_INSTANT ? TP_MOST_RING_POINTS : POINTS_IN_MOTION;
+    if (pair->model == TP_RIGID_INSTANT) return TP_MOST_RING_POINTS;
+    bool has_plane = pair->side[0].n_facets == 1 || pair->side[1].n_facets == 1;
+    return has_plane && !tp_is_compliant(pair) ? POINTS_ON_A_PLANE : POINTS_IN_MOTION;
 }
 
 tp_vec tp_direction_around(const tp_turned_pair *pair, int k) {
@@ -34,8 +37,8 @@ tp_vec tp_direction_around(const tp_turned_pair *pair, int k) {
 /* With located events, the fixed points are lifted as the ring tilts, or each would graze the ground as it rolled. */
 static void share_rigidly(const tp_turned_pair *pair, tp_circlet *c, tp_expr relief, tp_approach *deepest, int count) {
     tp_expr length = tp_max(c->radius, pair->size);
-    tp_expr lift = tp_positive_part(tp_fma(tp_like(length, TP_CONFORMING), length, tp_neg(relief)));
-    for (int i = 0; i < count; i++) deepest[i].gap = tp_add(deepest[i].gap, lift);
+    tp_expr is_level = tp_fma(tp_like(length, TP_CONFORMING), length, tp_neg(relief));
+    for (int i = 0; i < count; i++) tp_fence_in(&deepest[i], is_level);
     for (int k = 0; pair->model == TP_RIGID_EVENTS && k < c->count; k++)
         c->points[k].gap = tp_add(c->points[k].gap, tp_div(tp_square(relief), length));
 }

@@ -71,6 +71,7 @@ typedef struct tp_approach {
     tp_expr deepest; /* the overlap that it can model [m] */
     tp_vec normal, base[2], hoop;
     tp_expr back, relief;
+    tp_expr play;                 /* of a ball in its groove, or a ring in its bore [m] */
     tp_expr corner, is_near_line; /* masks; the latter where Hertz's patch may outgrow the theory */
     tp_curvature_tensor curvature[2];
     tp_expr length, weight; /* of a line, whose curvatures across it are xx; and this point's part of it */

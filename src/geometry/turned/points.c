@@ -37,7 +37,7 @@ static tp_approach out_of_reach(const tp_turned_pair *pair, const tp_approach *l
         if (members[i]->variation == TP_PER_STEP) members[i] = pair->zero;
     tp_approach a;
     memcpy(&a, (const void *)members, sizeof a);
-    a.gap = a.beyond = a.relief = pair->far;
+    a.gap = a.beyond = a.relief = a.play = pair->far;
     a.normal = tp_vec_constant(pair->far->graph, 0, 0, 1);
     return a;
 }
@@ -118,6 +118,7 @@ static tp_touch touch_of(const tp_turned_pair *pair, tp_hardener *m, const tp_tu
     touch.hoop = a->hoop;
     touch.round_side = point->side;
     if (a->relief != pair->far) touch.relief = tp_above_zero(a->relief);
+    if (a->play != pair->far) touch.play = a->play;
     if (a->deepest != pair->far) touch.too_deep = tp_lt(a->gap, tp_neg(a->deepest));
     if (!tp_is_value(a->share.value, 1) || has_gradient(&a->share)) {
         touch.share = a->share.value;

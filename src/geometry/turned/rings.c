@@ -15,6 +15,8 @@ static const double UNSETTLED = 0.05;
 static const double LEAN_UNDER_LOAD = 4;
 /* Radii within the first share of each other may fit; or within the second, if they vary. */
 static const double FIT = 1e-3, VARYING_FIT = 0.05;
+/* A clearance below this share of the radius is none. */
+static const double NO_PLAY = 1e-4;
 
 typedef struct ring {
     const tp_probing *v;
@@ -175,11 +177,24 @@ static tp_expr rise_beside_slices(const ring *r, const tp_probe *probe, tp_vec n
     return least;
 }
 
+/* Where it has none to speak of, the fixed points hold it. */
+static tp_expr play_in_bore(const ring *r) {
+    const tp_zone *zone = r->target.zone;
+    const tp_zone_form *own = r->zone->form, *other = zone ? zone->form : NULL;
+    tp_expr far = r->v->pair->far;
+    if (!other || other->kind != TP_CONE || fabs(other->normal[0].y) > FIT || !(other->faces_in || own->faces_in))
+        return far;
+    tp_expr between = tp_scale(other->faces_in ? 1 : -1, tp_sub(zone->end[0].at[0], r->radius));
+    tp_expr play = tp_sub(between, r->zone->radius);
+    return tp_select(tp_gt(play, tp_scale(NO_PLAY, r->radius)), play, far);
+}
+
 static tp_approach on_face(const ring *r, tp_vec e, tp_expr *distance) {
     tp_probe probe = probe_at(r, e);
     tp_approach a = tp_approach_target(r->v, &probe, r->target);
     if (distance) {
         *distance = tp_distance_within(r->v->pair, &a);
+        a.play = play_in_bore(r);
         a.relief = tp_mul(r->radius, tp_abs(slopes_at(r, e).at[1]));
     }
     tp_yield_to_slices(r->v->pair, rise_beside_slices(r, &probe, tp_see(r->v, r->target, probe.centre).normal), &a);

@@ -394,7 +394,7 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
              .zero = tp_like(writer->h, 0),
              .h = writer->h,
              .restitution = contact->restitution};
-    l.play = point->touch.room ? point->touch.play : play_of(l.shape);
+    l.play = point->touch.room || point->touch.is_fenced ? point->touch.play : play_of(l.shape);
     l.travel = travel_of(&l);
     l.approach = tp_rate_at(&l.normal, writer->twists[TP_BEFORE]);
     l.unloaded = tp_rate_at(&l.normal, writer->twists[TP_AFTER]);
