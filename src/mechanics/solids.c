@@ -52,7 +52,9 @@ static bool add_part(const tp_scene *scene, tp_scene_solid *solid, int shape) {
 /* The most that a face has, up to what a pair has room for. A hull that varies has a box's, or half of its vertices. */
 static int corners_of(const tp_shape *shape) {
     enum { OF_A_BOX = 4, MOST = 256 };
-    int count = shape->polyhedron ? shape->polyhedron->most_corners : (shape->n_vertices + 1) / 2;
+    int count = shape->polyhedron                                   ? shape->polyhedron->most_corners
+                : shape->rounding && shape->type == &tp_convex_type ? shape->n_vertices + 2
+                                                                    : (shape->n_vertices + 1) / 2;
     return count < OF_A_BOX ? OF_A_BOX : count < MOST ? count : MOST;
 }
 

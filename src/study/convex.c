@@ -35,6 +35,17 @@ static extent extent_of(const tp_triple *points, int count) {
 
 static tp_vec constant_of(tp_reader *r, tp_triple v) { return tp_vec_constant(r->graph, v.at[0], v.at[1], v.at[2]); }
 
+/* Where n faces meet, a core has up to n - 2 vertices for one, and they may all be corners of one face. */
+static void allow_for_core(tp_reader *r, tp_polyhedron *hull) {
+    int *faces = TP_SCRATCH(r, int, hull->n_vertices);
+    for (int k = 0; k < hull->first[hull->n_faces]; k++) faces[hull->corners[k]]++;
+    for (int f = 0; f < hull->n_faces; f++) {
+        int count = 0;
+        for (int k = hull->first[f]; k < hull->first[f + 1]; k++) count += faces[hull->corners[k]] - 2;
+        if (count > hull->most_corners) hull->most_corners = count;
+    }
+}
+
 /* Moves the points, and the shape's `at`, so that the one is at the middle of the other. */
 static const tp_polyhedron *centred_hull(tp_reader *r, tp_origin at, const char *noun, tp_triple *points, int count,
                                          double tolerance, tp_shape *shape) {
@@ -50,6 +61,7 @@ static const tp_polyhedron *centred_hull(tp_reader *r, tp_origin at, const char 
     if (!flaw) tp_spend_values(r, at, (size_t)hull->n_faces * (size_t)count / 3 / PRODUCTS_A_VALUE);
     if (flaw || !(tp_width_of_polyhedron(hull) > fmax(2 * tolerance, TP_LEAST_THICKNESS * e.size)))
         TP_REJECT(r, at, "%s is flat, and a convex needs a volume", noun);
+    if (shape->rounding) allow_for_core(r, hull);
     tp_vec *vertices = TP_KEEP(r, tp_vec, hull->n_vertices);
     for (int i = 0; i < hull->n_vertices; i++) vertices[i] = constant_of(r, hull->vertices[i]);
     shape->vertices = vertices;

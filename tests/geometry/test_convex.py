@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from geometry.hulls import (
     FLOOR,
+    PARTS,
     SLAB,
     G,
     binary_stl,
     body,
     convex,
+    core_of,
     cuboid,
     fixed,
     mass_of_hull,
@@ -152,6 +154,22 @@ def test_a_prism_of_many_corners_lands_on_its_end(tippe, kind, ground):
     weight = 2000 * mass_of_hull(points)[0] * G
     assert_allclose(r.load, weight, rtol=1e-3)
     assert_allclose(r.z, 0.01 - (weight / 12 / law.get("stiffness", np.inf)) ** (2 / 3), atol=1e-7)
+
+
+@pytest.mark.parametrize("ground", [FLOOR, SLAB], ids=["plane", "box"])
+@pytest.mark.parametrize(("name", "kind"), [("fine", "timestep"), ("fine", "rigid"), ("rounded_hull", "rigid")])
+def test_a_tumbling_part_stays_on_top_of_the_ground(tippe, name, kind, ground):
+    part = {"mass": 1, "inertia": 1e-3, "position": [0, 0, 0.06], "orientation": ["p", "q", 0.3, 0.5]}
+    part["shapes"] = {"s": PARTS[name]}
+    outputs = {x: {"final": f"part.{x}"} for x in ("z", "qx", "qy", "qz", "qw")}
+    analysis = {**ANALYSES[kind][0], "duration": 0.4}
+    bodies = {"part": part, "ground": fixed(ground)}
+    r = tippe.run(scene(bodies, {"friction": 0.5}, analysis, outputs, G, 4, p=(-1, 1), q=(-1, 1)))
+    furthest, rounding = core_of(PARTS[name])
+    ups = Rotation.from_quat(np.transpose([r.qx, r.qy, r.qz, r.qw])).inv().apply([0, 0, 1])
+    gaps = r.z + [furthest(-up) @ up for up in ups] - rounding
+    assert gaps.min() > -1e-6
+    assert np.median(gaps) < 1e-6
 
 
 def test_the_objects_of_a_file_are_one_solid(tippe):

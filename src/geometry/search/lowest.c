@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <string.h>
 
+/* A face stands for a half-space if nothing else is within this share of the polyhedron's radius from its sphere. */
+static const double ROOM = 0.25;
 enum { MOST_VISITED = 400, MARKS = 1024 };
 
 typedef struct candidate {
@@ -26,7 +28,24 @@ typedef struct walker {
 static inline double height_at(const tp_height_field *h, const tp_vertex *v) { return tp_height_at(h, v->at); }
 
 bool tp_can_walk(const tp_side side[2]) {
-    return tp_is_on_ground(side) && tp_region_of(side[0].solid, side[0].region)->walk_from;
+    return side[0].solid && tp_region_of(side[0].solid, side[0].region)->walk_from && !tp_are_curved(side);
+}
+
+/* The face that is all of side 1 within `reach` of a point, as if it were a half-space; or NULL. */
+static const tp_face *only_face_near(const tp_region *region, tp_triple point, double reach) {
+    if (region->n_half_spaces) return region->n_half_spaces == 1 ? region->half_spaces : NULL;
+    const tp_face *only = NULL;
+    tp_walk walk;
+    tp_walk_near(&walk, &region->features, tp_aabb_of_point(point), reach);
+    walk.kind = TP_FACE_ITEM;
+    for (const tp_face *face; (face = tp_walk_next(&walk));) {
+        double above = tp_height(tp_plane_of(face), point), past = tp_past_borders(face, point);
+        bool is_back_of_plate = above < 0 && past < -reach;
+        if (fabs(above) > reach || past > reach || is_back_of_plate) continue;
+        if (only || past >= -reach) return NULL;
+        only = face;
+    }
+    return only;
 }
 
 static const tp_vertex *descend(const tp_height_field *h, const tp_vertex *from) {
@@ -84,9 +103,9 @@ static bool spread(walker *w, double lean) {
     return true;
 }
 
-static int name_of(const tp_vertex *vertex, const tp_manifold_point *old, int n_old) {
+static int name_of(const tp_vertex *vertex, const tp_face *face, const tp_manifold_point *old, int n_old) {
     for (int i = 0; i < n_old; i++)
-        if (old[i].feature[0].vertex == vertex) return old[i].name;
+        if (old[i].feature[0].vertex == vertex && old[i].feature[1].face == face) return old[i].name;
     return 0;
 }
 
@@ -106,10 +125,15 @@ static void sort_first(walker *w, int count) {
 double tp_list_lowest(tp_manifold *m, const tp_encounter *e, double tolerance, const tp_manifold_point *old,
                       int n_old) {
     const tp_region *region = tp_region_of(e->side[0].solid, e->side[0].region);
-    const tp_face *face = tp_region_of(e->side[1].solid, e->side[1].region)->half_spaces;
+    const tp_region *ground = tp_region_of(e->side[1].solid, e->side[1].region);
+    double radius = region->bounds.radius, room = ground->n_half_spaces ? radius : ROOM * radius;
+    const tp_face *face = only_face_near(ground, tp_moved(&e->a_to_b, region->bounds.centre),
+                                         radius + room + tp_rounding_of(&e->side[1]));
+    double travel = tp_length(tp_plus(e->shift, 1, tp_across(e->turn, tp_moved(&e->a_to_b, region->bounds.centre))));
+    if (!face || (face->n_borders && !(travel + e->slack < room))) return 0;
     walker w;
     tp_find_heights(e, face, &w.now, &w.after);
-    w.lowest = descend(&w.now, n_old ? old->feature[0].vertex : region->walk_from);
+    w.lowest = descend(&w.now, n_old && old->feature[0].vertex ? old->feature[0].vertex : region->walk_from);
     w.count = 0;
     /* Of n vertices on a ball, n lean^2 are found. */
     const tp_cell *cell = region->cells.entries->item;
@@ -120,20 +144,20 @@ double tp_list_lowest(tp_manifold *m, const tp_encounter *e, double tolerance, c
 
     m->count = w.count <= m->capacity ? w.count : m->capacity + 1;
     sort_first(&w, m->count);
-    for (const candidate *left = w.found + m->capacity; w.count > m->capacity && left < w.found + w.count; left++) {
-        double rise = left->gap - bottom, squared = squared_distance(&w, left->vertex);
+    for (int i = m->capacity; i < w.count; i++) {
+        double rise = w.found[i].gap - bottom, squared = squared_distance(&w, w.found[i].vertex);
         if (rise * rise <= lean * lean * squared) lean = squared > 0 ? rise / sqrt(squared) : 0;
     }
     for (int i = 0; i < m->count; i++) {
         const candidate *c = &w.found[i];
         tp_manifold_point *point = &m->at[i];
-        point->name = name_of(c->vertex, old, n_old);
+        point->name = name_of(c->vertex, face, old, n_old);
         tp_place_on_ground(point, c->vertex, face, &e->a_to_b);
         point->gap = c->gap;
         point->least_gap = c->least_gap;
         point->lean = c->gap - bottom > tolerance ? TP_FULL_LEAN : 0;
     }
     m->depth = tp_greater(-bottom, 0);
-    m->skin = m->clearance = region->bounds.radius;
+    m->skin = m->clearance = room;
     return tp_greater(lean, DBL_EPSILON);
 }
