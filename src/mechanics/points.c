@@ -128,9 +128,9 @@ static tp_touch *fixed_touches(const tp_scene *scene, int contact, const tp_shap
     return tp_turned_touches(arena, shape, pose, model, count);
 }
 
-/* A search tells this of its own pairs. */
+/* A search tells this of its own pairs. A scene of one pair has no start. */
 static bool require_apart(const tp_scene *scene, int contact, const tp_shape *const shape[2]) {
-    if (!scene->details || !tp_meet_by_zones(shape[0], shape[1])) return true;
+    if (!scene->state || !tp_meet_by_zones(shape[0], shape[1])) return true;
     const tp_scene_body *initial = scene->details->initial;
     const tp_contact *own = &scene->model.contacts[contact];
     tp_expr are_sunk = tp_turned_are_sunk(

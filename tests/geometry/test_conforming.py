@@ -224,3 +224,29 @@ def test_the_turned_top_keeps_jelletts_integral_as_it_turns_over(tippe):
     on_ball = np.maximum.accumulate(r.tilt, axis=1) < np.radians(120)
     assert (r.greatest_tilt > np.radians(120)).all()
     assert_allclose((r.jellett / r.jellett[:, :1])[on_ball], 1, rtol=1e-4)
+
+
+def test_a_crowd_of_rollers_is_preloaded_by_palmgrens_force(tippe):
+    steel = {"material": "steel"}
+    place = ["0.02 * cos($i * 30 deg)", "0.02 * sin($i * 30 deg)", 0]
+    roller = {"position": place, "shapes": {"s": cylinder(0.004002, 0.008).keys | steel}}
+    race = revolved([[0.024, -0.006], [0.03, -0.006], [0.03, 0.006], [0.024, 0.006]]).keys
+    study = pair(race, cylinder(0.016, 0.02).keys, {}, {"type": "penalty", "duration": 1e-5}, {"load": "c.force"})
+    study["model"]["bodies"]["roller$i"] = {"repeat": {"i": 12}, "mass": 0.01, "inertia": 1e-7, **roller}
+    study["model"] |= {"gravity": [0, 0, 0], "contacts": {"c": {"between": ["roller*", ["a", "b"]], "damping": 0}}}
+    assert_allclose(tippe.run(study).load, 24 * (2e-6 / palmgren(1, 0.008)) ** (10 / 9), rtol=1e-6)
+
+
+def test_a_standing_cylinder_closes_on_a_plane_in_one_step(tippe):
+    analysis = {"type": "assembly", "step": 0.01, "close": ["c"]}
+    r = tippe.run(
+        pair(
+            cylinder(0.02, 0.02).keys,
+            PLANE,
+            {"position": [0, 0, 0.0101]},
+            analysis,
+            {"lift": "c.fz", "can": "assembly.feasible"},
+        )
+    )
+    assert r.can == 1
+    assert_allclose(r.lift, G - 1e-4 / 0.01**2, rtol=1e-6)

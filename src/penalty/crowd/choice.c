@@ -33,7 +33,12 @@ static void survey_signals(tp_crowd_writer *c, const tp_plan *plan) {
 /* About as many as the pair would have. An ellipsoid's each take as long to write as several. */
 static int points_of(const tp_model *model, const tp_pair *pair) {
     static const int by_faceted_sides[2][3] = {{1, 3, 6}, {1, 6, 22}};
-    if (model->shapes[pair->shape[0]].meridian && model->shapes[pair->shape[1]].meridian) return by_faceted_sides[1][2];
+    enum { OF_TWO_TURNED_SHAPES = 60 };
+    for (int side = 0; side < 2; side++) {
+        const tp_shape *other = &model->shapes[pair->shape[!side]];
+        if (!model->shapes[pair->shape[side]].meridian || tp_has_surface(other, TP_SURFACE_BALL)) continue;
+        return tp_is_bounded(other) ? OF_TWO_TURNED_SHAPES : by_faceted_sides[1][2];
+    }
     if (model->shapes[pair->shape[0]].recipe || model->shapes[pair->shape[1]].recipe) return by_faceted_sides[0][2];
     for (int side = 0; side < 2; side++)
         if (tp_has_surface(&model->shapes[pair->shape[side]], TP_SURFACE_ELLIPSOID))
