@@ -62,19 +62,23 @@ static double logistic(double t) {
     return (t < 0 ? e : 1) / (1 + e);
 }
 
-/* The change of t towards log F = log_p: Newton's step, with Halley's correction once that is small. */
-static double step_at(const shape *s, double t, double log_p, double *correction) {
-    double a = s->a, b = s->b, d = t - s->mode, x = logistic(t), y = logistic(-t), log_cdf, ratio;
+/* log F at t. `ratio` is F / f. */
+static double log_cdf_at(const shape *s, double t, double x, double y, double *ratio) {
+    double a = s->a, b = s->b, d = t - s->mode;
     double log_f = s->log_peak + (b < a ? log_fall(a, b, d) : log_fall(b, a, -d));
     if ((b + 1) * x < (a + 1) * y) {
-        ratio = tail_ratio(a, b, x, y);
-        log_cdf = log_f + tp_scalar_log(ratio);
-    } else {
-        double f = tp_scalar_exp(log_f), cdf = 1 - f * tail_ratio(b, a, y, x);
-        ratio = cdf / f;
-        log_cdf = tp_scalar_log(cdf);
+        *ratio = tail_ratio(a, b, x, y);
+        return log_f + tp_scalar_log(*ratio);
     }
-    double step = (log_p - log_cdf) * ratio;
+    double f = tp_scalar_exp(log_f), cdf = 1 - f * tail_ratio(b, a, y, x);
+    *ratio = cdf / f;
+    return tp_scalar_log(cdf);
+}
+
+/* The change of t towards log F = log_p: Newton's step, with Halley's correction once that is small. */
+static double step_at(const shape *s, double t, double log_p, double *correction) {
+    double a = s->a, b = s->b, x = logistic(t), y = logistic(-t), ratio;
+    double log_cdf = log_cdf_at(s, t, x, y, &ratio), step = (log_p - log_cdf) * ratio;
     *correction = 0.5 * step * (a * y - b * x - 1 / ratio);
     return fabs(*correction) < 0.5 ? step / (1 + *correction) : step;
 }
@@ -102,4 +106,12 @@ double tp_beta_quantile(double probability, double alpha, double beta) {
     if (!(probability > 0 && probability < 1 && alpha > 0 && beta > 0 && isfinite(alpha + beta))) return NAN;
     return logistic(probability <= 0.5 ? tp_beta_log_odds(probability, alpha, beta)
                                        : -tp_beta_log_odds(1 - probability, beta, alpha));
+}
+
+double tp_beta_below(double log_odds, double alpha, double beta) {
+    if (!(alpha > 0 && beta > 0 && isfinite(alpha + beta)) || isnan(log_odds)) return NAN;
+    if (isinf(log_odds)) return log_odds > 0;
+    shape s = make_shape(alpha, beta);
+    double ratio;
+    return tp_scalar_exp(log_cdf_at(&s, log_odds, logistic(log_odds), logistic(-log_odds), &ratio));
 }

@@ -9,7 +9,8 @@
 #include <math.h>
 
 enum { NODES = 96, MOST_TERMS = 72 };
-#define REACH 4.0 /* standard deviations */
+#define REACH 4.0    /* standard deviations */
+#define LOPSIDED 8.0 /* shapes far apart have log-odds near 40, whose rounding leaves so much more in a coefficient */
 
 /* cos(pi k / (2 NODES)) over a whole turn, from small angles so that each is right to rounding. */
 static void fill_cosines(double cosines[4 * NODES]) {
@@ -34,9 +35,9 @@ static bool tabulate(double a, double b, const double *cosines, double log_odds[
     return whole;
 }
 
-/* Finds the coefficients of the log-odds less `centre`. Gives how many stand above rounding, or 0 for too many. */
-static int fit(const double *cosines, const double log_odds[NODES], double centre, double c[NODES]) {
-    double size = 1;
+/* Finds the coefficients of the log-odds less `centre`. Gives how many stand above rounding, or 0 for too many.
+ * `size` is the least that rounding is relative to. */
+static int fit(const double *cosines, const double log_odds[NODES], double centre, double size, double c[NODES]) {
     for (int k = 0; k < NODES; k++) {
         c[k] = 0;
         for (int j = 0; j < NODES; j++) c[k] += (log_odds[j] - centre) * cosines[k * (2 * j + 1) % (4 * NODES)];
@@ -59,19 +60,41 @@ static tp_expr chebyshev(tp_expr x, const double *c, int terms) {
     return next;
 }
 
-tp_expr tp_beta_draw(tp_expr probability, tp_expr alpha, tp_expr beta) {
-    tp_expr solved = tp_call(tp_beta_quantile, probability, alpha, beta);
-    if (!tp_is_constant(alpha) || !tp_is_constant(beta)) return solved;
+/* The log-odds against, or NULL if they have no series. It holds where `beyond` does not. */
+static tp_expr series(tp_tails at, tp_expr alpha, tp_expr beta, double size, tp_expr *beyond) {
+    if (!tp_is_constant(alpha) || !tp_is_constant(beta)) return NULL;
     double a = alpha->value, b = beta->value, cosines[4 * NODES], log_odds[NODES], c[NODES];
-    if (!(a > 0 && b > 0 && isfinite(a + b))) return solved;
+    if (!(a > 0 && b > 0 && isfinite(a + b))) return NULL;
     fill_cosines(cosines);
-    if (!tabulate(a, b, cosines, log_odds)) return solved;
+    if (!tabulate(a, b, cosines, log_odds)) return NULL;
     double centre = log_odds[NODES / 2];
-    int terms = fit(cosines, log_odds, centre, c);
-    if (!terms) return solved;
+    int terms = fit(cosines, log_odds, centre, size, c);
+    if (!terms) return NULL;
+    tp_expr x = tp_scale(1 / REACH, tp_normal_score(at.below, at.above));
+    *beyond = tp_gt(tp_abs(x), tp_like(x, 1));
+    return tp_sub(tp_like(x, -centre), chebyshev(x, c, terms));
+}
 
-    tp_expr one = tp_like(probability, 1);
-    tp_expr x = tp_scale(1 / REACH, tp_normal_score(probability, tp_sub(one, probability)));
-    tp_expr odds_against = tp_exp(tp_sub(tp_like(x, -centre), chebyshev(x, c, terms)));
-    return tp_when(tp_gt(tp_abs(x), one), solved, tp_inverse(tp_add(one, odds_against)));
+tp_expr tp_beta_draw(tp_expr probability, tp_expr alpha, tp_expr beta) {
+    tp_expr solved = tp_call(tp_beta_quantile, probability, alpha, beta), one = tp_like(probability, 1), beyond;
+    tp_expr against = series((tp_tails){probability, tp_sub(one, probability)}, alpha, beta, 1, &beyond);
+    return against ? tp_when(beyond, solved, tp_inverse(tp_add(one, tp_exp(against)))) : solved;
+}
+
+/* `tail` is the probability below, or minus that above. */
+static double solve_log_odds(double tail, double a, double b) {
+    if (!(fabs(tail) > 0 && fabs(tail) < 1 && a > 0 && b > 0 && isfinite(a + b))) return NAN;
+    return tail > 0 ? tp_beta_log_odds(tail, a, b) : -tp_beta_log_odds(-tail, b, a);
+}
+
+tp_expr tp_beta_odds(tp_tails at, tp_expr alpha, tp_expr beta) {
+    tp_expr tail = tp_select(tp_le(at.below, at.above), at.below, tp_neg(at.above)), beyond;
+    tp_expr solved = tp_call(solve_log_odds, tail, alpha, beta), against = series(at, alpha, beta, LOPSIDED, &beyond);
+    return tp_exp(against ? tp_when(beyond, solved, tp_neg(against)) : solved);
+}
+
+tp_tails tp_beta_tails(tp_expr odds, tp_expr alpha, tp_expr beta) {
+    tp_expr log_odds = tp_log(odds);
+    return (tp_tails){tp_call(tp_beta_below, log_odds, alpha, beta),
+                      tp_call(tp_beta_below, tp_neg(log_odds), beta, alpha)};
 }

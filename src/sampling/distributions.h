@@ -3,7 +3,7 @@
 
 #include "expr/graph.h"
 
-enum { TP_MAX_DISTRIBUTION_KEYS = 4, TP_MAX_DISTRIBUTION_RULES = 6 };
+enum { TP_MAX_DISTRIBUTION_KEYS = 5, TP_MAX_DISTRIBUTION_RULES = 8 };
 
 typedef struct tp_distribution_key {
     const char *name;
@@ -27,6 +27,6 @@ typedef struct tp_distribution {
     tp_drawn (*quantile)(tp_expr probability, const tp_expr *arguments);
 } tp_distribution;
 
-/* Up to one without a name. `choice` takes lists, and stands apart. */
+/* Up to one without a name. `choice` and `empirical` take lists, and stand apart. */
 extern const tp_distribution tp_distributions[];
 tp_drawn tp_choice_quantile(tp_expr probability, int count, const tp_expr *values, const tp_expr *weights_or_null);

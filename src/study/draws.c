@@ -1,12 +1,17 @@
 /* The parameters that are swept or random. */
+#include "expr/lookup.h"
 #include "sampling/distributions.h"
 #include "study/fields.h"
+#include "study/files.h"
+#include "study/lookups.h"
 #include "study/parameters.h"
 #include "study/scale.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LISTED_LEVELS = 10000, MOST_DESCRIBED_VALUES = 6 };
+enum { MOST_LISTED_LEVELS = 10000, MOST_DESCRIBED_VALUES = 6, MOST_MEASUREMENTS = 1000000 };
 
 static const tp_field unit_field[] = {{.key = "unit"}, {0}};
 
@@ -175,9 +180,29 @@ tp_operand tp_read_sweep(tp_reader *r, tp_yaml map, tp_parameter_source *source)
     return tp_get(map, "values") ? read_listed_sweep(r, map, source) : read_spanned_sweep(r, map, source);
 }
 
+static tp_expr read_bound(tp_reader *r, tp_yaml map, const char *key, tp_dimension dimension, double otherwise) {
+    tp_yaml node = tp_get(map, key);
+    return node ? read_alike(r, node, key, &(family){.dimension = dimension}) : tp_constant(r->graph, otherwise);
+}
+
+/* Those of the values beyond min and max become 0. */
+static const tp_expr *weights_within(tp_reader *r, tp_yaml map, tp_dimension dimension, int count,
+                                     const tp_expr *values, const tp_expr *weights_or_null) {
+    tp_expr min = read_bound(r, map, "min", dimension, -INFINITY), max = read_bound(r, map, "max", dimension, INFINITY);
+    tp_expr *weights = TP_SCRATCH(r, tp_expr, count), any = tp_boolean(r->graph, false);
+    for (int k = 0; k < count; k++) {
+        tp_expr within = tp_and(tp_le(min, values[k]), tp_le(values[k], max));
+        weights[k] = tp_select(within, weights_or_null ? weights_or_null[k] : tp_like(min, 1), tp_like(min, 0));
+        any = tp_or(any, within);
+    }
+    tp_demand(r, map->origin, any, NULL, "some value must lie between min and max");
+    return weights;
+}
+
 static tp_drawn read_choice(tp_reader *r, tp_yaml map, tp_parameter_source *source, tp_dimension *dimension) {
-    static const tp_field fields[] = {
-        {.key = "distribution"}, {"values", .presence = TP_REQUIRED}, {.key = "weights"}, {0}};
+    static const tp_field fields[] = {{.key = "distribution"}, {"values", .presence = TP_REQUIRED},
+                                      {.key = "weights"},      {.key = "min"},
+                                      {.key = "max"},          {0}};
     tp_read_fields(r, map, "a choice", fields, unit_field, NULL);
     tp_yaml list = tp_get(map, "values"), weighting = tp_get(map, "weights");
     const tp_expr *values = read_values(r, list, "values", dimension);
@@ -186,7 +211,57 @@ static tp_drawn read_choice(tp_reader *r, tp_yaml map, tp_parameter_source *sour
         TP_REJECT(r, weighting->origin, "there are %d weights for %d values; give each value one", weighting->count,
                   list->count);
     source->description = describe_values(r, weights ? "weighted choice of" : "choice of", list);
+    if (tp_get(map, "min") || tp_get(map, "max"))
+        weights = weights_within(r, map, *dimension, list->count, values, weights);
     return tp_choice_quantile(draw_of(r, source), list->count, values, weights);
+}
+
+static int ascending(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double constant_bound(tp_reader *r, tp_yaml map, const char *key, tp_dimension dimension, double otherwise) {
+    tp_expr bound = read_bound(r, map, key, dimension, otherwise);
+    if (!tp_is_constant(bound))
+        TP_REJECT(r, tp_get(map, key)->origin, "'%s' picks measurements, so it must be the same in every row", key);
+    return bound->value;
+}
+
+/* Each measurement is as likely as the next. They are sorted, so that strata and correlations carry over. */
+static tp_drawn read_empirical(tp_reader *r, tp_yaml map, tp_parameter_source *source, tp_dimension *dimension) {
+    static const tp_field fields[] = {{.key = "distribution"}, {"file", .presence = TP_REQUIRED},
+                                      {.key = "column"},       {.key = "min"},
+                                      {.key = "max"},          {0}};
+    tp_read_fields(r, map, "an empirical distribution", fields, unit_field, NULL);
+    tp_yaml file = tp_get(map, "file"), named = tp_get(map, "column");
+    tp_named_column column = {.name = named ? tp_read_scalar(r, named, "column", "the name of a column of the 'file'")
+                                            : NULL};
+    tp_data_file data = tp_read_data_file(r, file, TP_MAX_LOOKUP_MEGABYTES);
+    int64_t rows = tp_read_measurements(r, data.path, data.text, r->resolving->name, &column);
+    if (rows > MOST_MEASUREMENTS)
+        TP_REJECT(r, file->origin, "the file passes the limit of %d measurements", MOST_MEASUREMENTS);
+    *dimension = column.dimension;
+    double min = constant_bound(r, map, "min", *dimension, -INFINITY),
+           max = constant_bound(r, map, "max", *dimension, INFINITY);
+    double *ranks = TP_SCRATCH(r, double, rows + 1), *values = TP_SCRATCH(r, double, rows + 1);
+    int count = 0;
+    for (int64_t i = 0; i < rows; i++)
+        if (column.values[i] >= min && column.values[i] <= max) values[count++] = column.values[i] + 0.0;
+    if (!count)
+        TP_REJECT(r, map->origin,
+                  "no measurement lies between min and max; the first is %g in SI units, and a header such as 'R [mm]' "
+                  "gives others",
+                  column.values[0]);
+    qsort(values, (size_t)count, sizeof *values, ascending);
+    values[count] = values[count - 1];
+    for (int i = 0; i <= count; i++) ranks[i] = i;
+    tp_lookup *table = TP_KEEP(r, tp_lookup, 1);
+    *table = (tp_lookup){TP_KEEP_TEXT(r, "%s", r->resolving->name), .outside = TP_OUTSIDE_HOLD, .count = count + 1};
+    if (!tp_fit_lookup(table, ranks, values, r->kept, &r->scratch)) tp_reject_memory(r);
+    source->description = TP_KEEP_TEXT(r, "empirical, %d values of %s", count, file->text);
+    return (tp_drawn){.value =
+                          tp_part_of(table, TP_KNOT_POWER, tp_piece_of(table, tp_scale(count, draw_of(r, source))))};
 }
 
 static tp_drawn read_continuous(tp_reader *r, tp_yaml map, const tp_distribution *distribution,
@@ -212,22 +287,20 @@ static tp_drawn read_continuous(tp_reader *r, tp_yaml map, const tp_distribution
     return distribution->quantile(draw_of(r, source), arguments);
 }
 
-/* NULL for `choice`. */
-static const tp_distribution *find_distribution(tp_reader *r, tp_yaml node) {
+static tp_drawn read_drawn(tp_reader *r, tp_yaml map, tp_parameter_source *source, tp_dimension *dimension) {
     int count = 0;
     while (tp_distributions[count].name) count++;
-    const char **names = TP_SCRATCH(r, const char *, count + 2);
+    const char **names = TP_SCRATCH(r, const char *, count + 3);
     for (int i = 0; i < count; i++) names[i] = tp_distributions[i].name;
-    names[count] = "choice";
-    int index = tp_read_word(r, node, "distribution", names);
-    return index < count ? &tp_distributions[index] : NULL;
+    names[count] = "choice", names[count + 1] = "empirical";
+    int index = tp_read_word(r, tp_get(map, "distribution"), "distribution", names);
+    if (index < count) return read_continuous(r, map, &tp_distributions[index], source, dimension);
+    return (index == count ? read_choice : read_empirical)(r, map, source, dimension);
 }
 
 tp_operand tp_read_distribution(tp_reader *r, tp_yaml map, tp_parameter_source *source) {
-    const tp_distribution *distribution = find_distribution(r, tp_get(map, "distribution"));
     tp_dimension dimension = {0};
-    tp_drawn drawn = distribution ? read_continuous(r, map, distribution, source, &dimension)
-                                  : read_choice(r, map, source, &dimension);
+    tp_drawn drawn = read_drawn(r, map, source, &dimension);
     for (int i = 0; i < drawn.n_rules; i++)
         tp_demand(r, map->origin, tp_not(drawn.rules[i].broken), NULL, "%s", drawn.rules[i].text);
     return (tp_operand){drawn.value, dimension};

@@ -15,3 +15,6 @@ typedef struct tp_named_column {
 
 /* table.c. Reads two columns, of which the first must rise, and gives their length. */
 int64_t tp_read_rising_columns(tp_reader *r, const char *path, const char *text, tp_named_column columns[2]);
+/* The same of one column. If it has no name, it is the file's only one, or else that named `usual`. */
+int64_t tp_read_measurements(tp_reader *r, const char *path, const char *text, const char *usual,
+                             tp_named_column *wanted);

@@ -345,3 +345,56 @@ int64_t tp_read_rising_columns(tp_reader *r, const char *path, const char *text,
     }
     return rows;
 }
+
+/* A number, or what stands where one went wrong: NaN, inf, #N/A, about 3.5. */
+static bool seems_measured(tp_reader *r, tp_cell cell) {
+    static const char *const words[] = {"nan", "inf", "-inf", "infinity", "na", "n/a", "null", "none", "-"};
+    char room[TP_PLAIN_CELL_BYTES];
+    const char *text = tp_cell_text(r, cell), *last = strrchr(text, ' ');
+    bool seems = tp_scan_cell(tp_plain_cell(cell, room)).length || (*text != '#' && last && tp_is_digit(last[1])) ||
+                 (*text == '#' && strchr(text, '/') && !last && !strpbrk(text, "[("));
+    for (int i = 0; i < TP_COUNT(words); i++) seems |= !strcasecmp(text, words[i]);
+    return seems;
+}
+
+/* The first line, if it is one cell and the file's first measurement or its header; else an empty cell. */
+static tp_cell lone_cell(tp_reader *r, const char *text) {
+    tp_record record = {'\t', .next = text, .cells = TP_SCRATCH(r, tp_cell, TP_MAX_TABLE_COLUMNS)};
+    tp_cell none = {text, text};
+    if (!tp_next_record(&record) || record.count != 1) return none;
+    tp_cell cell = record.cells[0];
+    if (strpbrk(tp_cell_text(r, cell), ",;|")) return none;
+    if (seems_measured(r, cell)) return cell;
+    while (cell.start < cell.end && strchr("# ", *cell.start)) cell.start++; /* as NumPy writes it */
+    if (!tp_next_record(&record) || record.count != 1) return none;
+    return seems_measured(r, record.cells[0]) || tp_is_label(record.cells[0]) ? cell : none;
+}
+
+int64_t tp_read_measurements(tp_reader *r, const char *path, const char *text, const char *usual,
+                             tp_named_column *wanted) {
+    tp_cell lone = wanted->name ? (tp_cell){text, text} : lone_cell(r, text);
+    bool is_headless = !tp_is_empty(lone) && seems_measured(r, lone);
+    const char *name = wanted->name ? wanted->name : is_headless || tp_is_empty(lone) ? usual : tp_cell_text(r, lone);
+    tp_parameter_source source = {0};
+    tp_definition definition = {.name = tp_heading_name(r, name), .context = &source};
+    tp_names names = {0};
+    tp_remember(r, &names, definition.name, &definition);
+    tp_heading heading = {{text, text}, {text, text}, {text, text}, &definition};
+    reading t = {.table = {r, path, text, &names, .n_columns = 1, .headings = &heading}};
+    const char *subject = r->subject;
+    if (!wanted->name) r->subject = TP_TEXT(r, "%s, which has no 'column'", subject);
+    if (is_headless)
+        t.table.record = (tp_record){'\t', .next = text, .cells = TP_SCRATCH(r, tp_cell, TP_MAX_TABLE_COLUMNS)};
+    else
+        tp_find_header(&t.table);
+    r->subject = subject;
+    column c = named_column(&t.table, &definition);
+    int64_t rows = count_rows(&t);
+    wanted->values = c.values = TP_SCRATCH(r, double, rows);
+    for (int64_t row = 0; tp_next_record(&t.table.record); row++)
+        c.values[row] = read_cell(&t, (spot){&c, tp_cell_at(&t.table.record, c.index), row});
+    check_commas(&t);
+    check_bare_cells(&t, &c);
+    wanted->dimension = source.column_dimension;
+    return rows;
+}

@@ -1,12 +1,14 @@
 /* Quantiles at probabilities that no quick study draws, against distribution functions in long double. */
 #include "sampling/beta.h"
 #include "sampling/beta_series.h"
+#include "sampling/distributions.h"
 #include "sampling/normal.h"
 
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -80,9 +82,39 @@ static void beta_series_agrees_with_solving(void **state) {
     }
 }
 
+static void check_draw(const char *name, double p, int count, const double *keys, long double expected) {
+    const tp_distribution *law = tp_distributions;
+    while (strcmp(law->name, name) != 0) law++;
+    tp_graph *g = tp_graph_create();
+    tp_expr arguments[TP_MAX_DISTRIBUTION_KEYS] = {0};
+    for (int k = 0; k < count; k++) arguments[k] = tp_constant(g, keys[k]);
+    assert_true(fabsl(value_of(law->quantile(tp_constant(g, p), arguments).value) - expected) <
+                5e-14 * fmaxl(fabsl(expected), p == 0.5));
+    tp_graph_destroy(g);
+}
+
+/* A gamma of shape 1 is exponential. Student's with one degree of freedom is Cauchy's, and with two it is algebraic. */
+static void far_tails_in_closed_form(void **state) {
+    (void)state;
+    static const double levels[] = {0x1p-53, 1e-9, 0.01, 0.5, 0.7, 1 - 1e-9, 1 - 0x1p-53};
+    for (int k = 0; k < TP_COUNT(levels); k++) {
+        long double p = levels[k], q = 1 - p, hazard = -log1pl(-p), pi = acosl(-1);
+        check_draw("exponential", levels[k], 1, (double[]){3}, 3 * hazard);
+        check_draw("exponential", levels[k], 2, (double[]){3, 5000}, 5000 + 3 * hazard);
+        check_draw("gamma", levels[k], 2, (double[]){1, 3}, 3 * hazard);
+        check_draw("gamma", levels[k], 3, (double[]){1, 3, 300}, 300 + 3 * hazard);
+        check_draw("weibull", levels[k], 3, (double[]){2, 3, 1}, 1 + 3 * sqrtl(hazard));
+        check_draw("gumbel", levels[k], 2, (double[]){9, 1},
+                   9 - sqrtl(6) / pi * (logl(-logl(p)) + 0.57721566490153286L));
+        check_draw("student", levels[k], 3, (double[]){0, 1, 1}, (p < q ? -1 : 1) / tanl(pi * fminl(p, q)));
+        check_draw("student", levels[k], 3, (double[]){0, 1, 2}, (p - q) / sqrtl(2 * p * q));
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(normal_tail_and_score), cmocka_unit_test(truncation_far_from_the_mean),
-        cmocka_unit_test(beta_closed_forms), cmocka_unit_test(beta_series_agrees_with_solving)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(normal_tail_and_score),
+                                       cmocka_unit_test(truncation_far_from_the_mean),
+                                       cmocka_unit_test(far_tails_in_closed_form), cmocka_unit_test(beta_closed_forms),
+                                       cmocka_unit_test(beta_series_agrees_with_solving)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
