@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from SALib.analyze import sobol
 from scipy import stats
 
-RESAMPLES = 1000  # as many as the summary takes
+RESAMPLES = 1000  # of SALib's bootstrap
 UNIT = {"distribution": "uniform", "min": 0, "max": 1}
 NORMAL = {"distribution": "normal", "mean": 0, "sd": 1}
 LEVELS = [0.01, 0.05, 0.5, 0.95, 0.99]

@@ -11,8 +11,8 @@ static tp_status render(const char *path, tp_rendering rendering, FILE *out, tp_
     tp_result *result;
     TP_TRY(tp_result_open(path, rendering == TP_REPORT_HTML ? TP_REPORTED_KINDS : TP_FILE_RESULT, &result, err));
     tp_summary *summary = NULL;
-    tp_status status =
-        rendering == TP_REPORT_HTML ? tp_write_report(result, out, err) : tp_summary_create(result, &summary, err);
+    tp_status status = rendering == TP_REPORT_HTML ? tp_write_report(result, &(tp_chosen_levels){0}, out, err)
+                                                   : tp_summary_create(result, &summary, err);
     if (status == TP_OK && summary) status = tp_summary_write_json(summary, out, err);
     tp_summary_destroy(summary);
     tp_result_close(result);

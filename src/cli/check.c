@@ -17,12 +17,15 @@ static const char *plural(int64_t count) { return count == 1 ? "" : "s"; }
 
 static void print_design(const tp_plan *plan) {
     const tp_design *d = &plan->design;
-    printf("Rows:      %" PRId64 " = %" PRId64 " sweep point%s x %" PRId64 " sample%s", d->rows, d->points,
-           plural(d->points), d->samples, plural(d->samples));
+    printf("Rows:      %s%" PRId64 " = %" PRId64 " sweep point%s x %" PRId64 " sample%s", d->n_goals ? "at most " : "",
+           d->rows, d->points, plural(d->points), d->samples, plural(d->samples));
     if (d->method == TP_METHOD_SALTELLI) printf(" x %" PRId64 " in a group", d->replicates / d->samples);
     printf(" (%s, seed %" PRIu64, tp_method_name(d->method), d->seed);
     if (d->n_correlations) printf(", %d correlation%s", d->n_correlations, plural(d->n_correlations));
     puts(")");
+    for (int k = 0; k < d->n_goals; k++)
+        printf("%s '%s' is within %g%%%s", k ? " and" : "           'samples' is a cap: the run ends once",
+               plan->outputs[d->goals[k].output].name, 100 * d->goals[k].precision, k + 1 < d->n_goals ? "" : "\n");
 }
 
 static void print_setting(const char *key, tp_expr value, const char *unit) {
@@ -60,7 +63,7 @@ static void print_size(const tp_plan *plan) {
     double size = (row * (double)plan->design.rows + FILE_BYTES) / 1000;
     int unit = 0;
     for (; size >= 999.5 && unit < TP_COUNT(units) - 1; unit++) size /= 1000;
-    printf("Result:    about %.3g %s\n", size, units[unit]);
+    printf("Result:    %s %.3g %s\n", plan->design.n_goals ? "at most" : "about", size, units[unit]);
 }
 
 static tp_grid grid_of(const char *const *headings) {

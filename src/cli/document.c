@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-static tp_status write_staged(const tp_result *result, cli_writer *writer, const tp_staged *file, tp_error *err) {
+static tp_status write_staged(const cli_view *view, cli_writer *writer, const tp_staged *file, tp_error *err) {
     int fd = dup(file->fd);
     FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
     if (!out) {
@@ -14,17 +14,16 @@ static tp_status write_staged(const tp_result *result, cli_writer *writer, const
         if (fd >= 0) close(fd);
         return tp_cannot_write(err, file->path, cause);
     }
-    tp_status status = writer(result, out, err);
+    tp_status status = writer(view, out, err);
     bool broken = ferror(out);
     if ((fclose(out) != 0 || broken) && status == TP_OK) return tp_cannot_write(err, file->path, errno);
     return status;
 }
 
-tp_status cli_write_document(const tp_result *result, cli_writer *writer, const char *path, bool replace,
-                             tp_error *err) {
+tp_status cli_write_document(const cli_view *view, cli_writer *writer, const char *path, bool replace, tp_error *err) {
     tp_staged file;
-    TP_TRY(cli_check_distinct(result->path, path, err));
+    TP_TRY(cli_check_distinct(view->result->path, path, err));
     TP_TRY(tp_check_output(path, replace, err));
     TP_TRY(tp_staged_open(&file, path, NULL, err));
-    return tp_staged_finish(&file, write_staged(result, writer, &file, err), err);
+    return tp_staged_finish(&file, write_staged(view, writer, &file, err), err);
 }

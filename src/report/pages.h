@@ -2,9 +2,9 @@
 #pragma once
 
 #include "report/page/html.h"
-#include "store/layout.h"
+#include "stats/summary.h"
 
-tp_status tp_put_result_page(tp_html *page, const tp_result *file, tp_error *err);
+tp_status tp_put_result_page(tp_html *page, const tp_result *file, const tp_chosen_levels *chosen, tp_error *err);
 tp_status tp_put_replay_page(tp_html *page, const tp_result *file, tp_error *err);
 tp_status tp_put_solve_page(tp_html *page, const tp_result *file, tp_error *err);
 tp_status tp_put_bench_page(tp_html *page, const tp_result *file, tp_error *err);

@@ -54,10 +54,9 @@ static void put_footer(tp_html *page, const tp_result *file) {
     tp_put(page, ".</footer>\n");
 }
 
-static tp_status put_page(tp_html *page, const tp_result *file, tp_error *err) {
-    if (tp_result_find(file, "tippe_weight")) return tp_fail(err, TP_ERR_INPUT, "weighted rows have no report");
+static tp_status put_page(tp_html *page, const tp_result *file, const tp_chosen_levels *chosen, tp_error *err) {
     switch (file->kind) {
-    case TP_FILE_RESULT: return tp_put_result_page(page, file, err);
+    case TP_FILE_RESULT: return tp_put_result_page(page, file, chosen, err);
     case TP_FILE_REPLAY: return tp_put_replay_page(page, file, err);
     case TP_FILE_SOLVE: return tp_put_solve_page(page, file, err);
     case TP_FILE_BENCH: return tp_put_bench_page(page, file, err);
@@ -65,9 +64,9 @@ static tp_status put_page(tp_html *page, const tp_result *file, tp_error *err) {
     }
 }
 
-tp_status tp_write_report(const tp_result *file, FILE *out, tp_error *err) {
+tp_status tp_write_report(const tp_result *file, const tp_chosen_levels *chosen, FILE *out, tp_error *err) {
     tp_html page = {.out = out};
-    tp_status status = put_page(&page, file, err);
+    tp_status status = put_page(&page, file, chosen, err);
     put_footer(&page, file);
     tp_html_end(&page);
     tp_arena_free(&page.arena);

@@ -4,6 +4,14 @@
 
 #include <math.h>
 
+static const double NORMAL_BOUND = 1.959963984540054;
+/* Beyond so many hits and misses, a count is normal to far more digits than an interval needs. */
+static const double COUNTLESS = 1e8;
+/* Fewer hits or misses than this say too little of what a design gains. */
+enum { FEW_EVENTS = 10 };
+/* A count is whole, so it has up to this variance however well its rows are spread. */
+static const double ROUNDING_VARIANCE = 0.25;
+
 /* t^2 / (freedom + t^2) follows the beta distribution with shapes 1/2 and freedom / 2. */
 double tp_student_bound(double level, int64_t freedom) {
     double nu = (double)freedom, x = tp_beta_quantile(level, 0.5, nu / 2);
@@ -12,6 +20,58 @@ double tp_student_bound(double level, int64_t freedom) {
 
 tp_interval tp_share_interval(double hits, double count) {
     double misses = count - hits;
+    if (fmin(hits, misses) > COUNTLESS) {
+        double half = NORMAL_BOUND * sqrt(hits * misses / count) + 0.5;
+        return (tp_interval){(hits - half) / count, (hits + half) / count};
+    }
     return (tp_interval){hits > 0 ? tp_beta_quantile(0.025, hits, misses + 1) : 0,
                          misses > 0 ? tp_beta_quantile(0.975, hits + 1, misses) : 1};
+}
+
+/* Where values are skewed, a sample with too low a mean has too low a variance too. Letting the variance grow with the
+ * true mean as the third moment says, the far end is d standard errors away, with d^2 = t^2 (1 + skewness d). A
+ * variance that few values make has little freedom: by Pearson's bound on the kurtosis, at most 2 / skewness^2. */
+tp_interval tp_skewed_interval(double mean, tp_standard_error error, double skewness) {
+    double near = tp_student_bound(0.95, (int64_t)error.freedom), freedom = ceil(2 / (skewness * skewness));
+    double t = freedom < error.freedom ? tp_student_bound(0.95, (int64_t)freedom) : near;
+    double lean = t * t * fabs(skewness) / 2, far = lean + sqrt(t * t + lean * lean);
+    return (tp_interval){mean - error.size * (skewness < 0 ? far : near),
+                         mean + error.size * (skewness > 0 ? far : near)};
+}
+
+/* With Korn and Graubard's allowance for the error's own freedom. */
+double tp_effective_rows(int64_t hits, int64_t count, tp_standard_error error) {
+    double n = (double)count, share = (double)hits / n;
+    if (isnan(error.size) || hits < FEW_EVENTS || count - hits < FEW_EVENTS) return n;
+    double allowance = NORMAL_BOUND / tp_student_bound(0.95, (int64_t)error.freedom);
+    return share * (1 - share) * allowance * allowance / fmax(error.size * error.size, ROUNDING_VARIANCE / (n * n));
+}
+
+tp_interval tp_mean_interval(const tp_moments *m, bool is_probability, tp_standard_error error) {
+    double n = (double)m->count;
+    if (is_probability && m->count) {
+        double rows = tp_effective_rows(m->ones, m->count, error);
+        return tp_share_interval(rows == n ? (double)m->ones : rows * (double)m->ones / n, rows);
+    }
+    if (m->count < 2) return (tp_interval){NAN, NAN};
+    if (isnan(error.size)) error = (tp_standard_error){tp_moments_sd(m) / sqrt(n), n - 1};
+    error.freedom = fmin(error.freedom, n - 1);
+    double skewness = m->squares > 0 ? (double)(m->cubes / (m->squares * sqrtl(m->squares))) : 0;
+    return tp_skewed_interval(tp_moments_mean(m), error, skewness);
+}
+
+/* The highest rank, from 1, that lies below the quantile at least 97.5% of the time; 0 if not even the first does. */
+static double rank_below(double level, double rows) {
+    double rank = floor(rows * level - NORMAL_BOUND * sqrt(rows * level * (1 - level)));
+    if (rows * fmin(level, 1 - level) > COUNTLESS) return rank;
+    double log_odds = log(level) - log1p(-level);
+    rank = fmin(rank + 3, floor(rows)); /* above what the binomial's skewness can add */
+    while (rank >= 1 && tp_beta_below(log_odds, rank, rows - rank + 1) < 0.975) rank--;
+    return fmax(rank, 0);
+}
+
+tp_interval tp_quantile_shares(double level, double rows) {
+    if (!(rows >= 1)) return (tp_interval){0, 0};
+    rows = fmin(rows, 0x1p52); /* whose ranks are still whole */
+    return (tp_interval){rank_below(level, rows) / rows, rank_below(1 - level, rows) / rows};
 }

@@ -39,8 +39,10 @@ static tp_status count_causes(tp_arena *arena, census *c, tp_error *err) {
                 c->causes[k] = (tp_failure){outcome, tp_outcome_name(outcome), reason, .first_row = first + i};
             }
             c->causes[k].count++;
+            c->causes[k].share += tp_reader_weight(c->reader, first + i);
         }
     }
+    for (int k = 0; k < c->count; k++) c->causes[k].share /= (double)rows.end;
     return TP_OK;
 }
 
@@ -56,8 +58,8 @@ typedef struct spread {
     tp_interval range[N_KINDS]; /* low > high while empty */
     double sum, count;
     bool varies, logarithmic;
-    double origin, bins_a_unit; /* on its axis */
-    int64_t bins[N_KINDS][BINS];
+    double origin, bins_a_unit;          /* on its axis */
+    double bins[N_KINDS][BINS], squares; /* of the rows' weights */
 } spread;
 
 static int kind_of(const census *c, int outcome, double reason) {
@@ -68,17 +70,17 @@ static int kind_of(const census *c, int outcome, double reason) {
     return k < located ? k : OTHER_ROWS;
 }
 
-static void widen(spread *s, const double *x, const uint8_t *kinds, int64_t size) {
-    double sum = 0;
-    int64_t count = 0;
+static void widen(spread *s, const double *x, const double *weights, const uint8_t *kinds, int64_t size) {
+    double sum = 0, count = 0;
     for (int64_t i = 0; i < size; i++) {
         if (kinds[i] == NO_ROWS || !isfinite(x[i])) continue;
         tp_interval *range = &s->range[kinds[i]];
         if (x[i] < range->low) range->low = x[i];
         if (x[i] > range->high) range->high = x[i];
-        sum += x[i], count++;
+        double weight = weights ? weights[i] : 1;
+        sum += weight * x[i], count += weight, s->squares += weight * weight;
     }
-    s->sum += sum, s->count += (double)count;
+    s->sum += sum, s->count += count;
 }
 
 /* Halved, so that differences cannot overflow. */
@@ -97,39 +99,43 @@ static void choose_axis(spread *s) {
     s->bins_a_unit = BINS / (on_axis(s, high) - s->origin);
 }
 
-static void fill_bins(spread *s, const double *x, const uint8_t *kinds, int64_t size) {
+static void fill_bins(spread *s, const double *x, const double *weights, const uint8_t *kinds, int64_t size) {
     for (int64_t i = 0; s->varies && i < size; i++) {
         if (kinds[i] == NO_ROWS || !isfinite(x[i])) continue;
         double place = (on_axis(s, x[i]) - s->origin) * s->bins_a_unit;
-        s->bins[kinds[i]][place >= BINS ? BINS - 1 : place > 0 ? (int)place : 0]++;
+        s->bins[kinds[i]][place >= BINS ? BINS - 1 : place > 0 ? (int)place : 0] += weights ? weights[i] : 1;
     }
 }
 
 /* One pass over all the parameters. `kinds` has room for a block. */
 static void survey(const census *c, spread *spreads, int count, uint8_t *kinds,
-                   void (*visit)(spread *, const double *, const uint8_t *, int64_t)) {
+                   void (*visit)(spread *, const double *, const double *, const uint8_t *, int64_t)) {
     tp_rows rows = {0, c->reader->result->rows, 0};
     for (int64_t first = 0, size; first < rows.end; first += size) {
         size = tp_rows_block(c->reader, rows, first);
         const int8_t *outcomes = tp_reader_outcomes(c->reader, first, size);
         const double *reasons = tp_all_ok(outcomes, size) ? c->reader->zeros : read_reasons(c->reader, first, size);
         for (int64_t i = 0; i < size; i++) kinds[i] = (uint8_t)kind_of(c, (uint8_t)outcomes[i], reasons[i]);
+        const double *weights =
+            c->reader->weights ? tp_reader_values(c->reader, c->reader->weights, first, size) : NULL;
         for (spread *s = spreads; s < spreads + count; s++)
-            visit(s, tp_reader_values(c->reader, s->parameter, first, size), kinds, size);
+            visit(s, tp_reader_values(c->reader, s->parameter, first, size), weights, kinds, size);
     }
 }
 
-/* The correlation ratio of failing for this cause, less what chance gives: (chi^2 - freedom) / (n - freedom). */
+/* The correlation ratio of failing for this cause, less what chance gives: (chi^2 - freedom) / (n - freedom).
+ * Weighted rows count as so many plain ones as they are worth. */
 static double explained_share(const spread *s, int cause) {
     double n = 0, hits = 0, sum = 0, freedom = -1;
     for (int b = 0; b < BINS; b++) {
-        double here = 0, failed = (double)s->bins[cause][b];
-        for (int kind = 0; kind < N_KINDS; kind++) here += (double)s->bins[kind][b];
+        double here = 0, failed = s->bins[cause][b];
+        for (int kind = 0; kind < N_KINDS; kind++) here += s->bins[kind][b];
         if (here == 0) continue;
         n += here, hits += failed, sum += failed * failed / here, freedom++;
     }
     if (hits == 0 || hits == n) return 0;
-    double share = (sum - hits * hits / n) / (hits - hits * hits / n), chance = freedom / (n - 1);
+    double share = (sum - hits * hits / n) / (hits - hits * hits / n),
+           chance = freedom / fmax(n * n / s->squares - 1, 1);
     return chance < 1 ? fmin(1, fmax(0, (share - chance) / (1 - chance))) : 0;
 }
 

@@ -18,6 +18,7 @@ typedef struct tp_failure {
     const char *status; /* its name */
     const char *reason; /* the rule that was broken, or "" */
     int64_t count, first_row;
+    double share; /* of all rows, or of their weight */
     int n_places; /* the most telling first; none for not_run, or beyond the TP_LOCATED_CAUSES commonest causes */
     tp_failure_place places[TP_MAX_PLACES];
 } tp_failure;

@@ -1,7 +1,7 @@
 /* Exact quantiles, interpolated linearly between order statistics as NumPy's are. Levels must ascend. */
 #pragma once
 
-#include "stats/moments.h"
+#include "sampling/moments.h"
 #include "stats/reader.h"
 
 enum { TP_MAX_QUANTILES = 128 };

@@ -14,6 +14,8 @@ tp_status tp_reader_open(tp_reader *reader, const tp_result *result, tp_error *e
     int64_t block = BUFFERED_VALUES / (result->n_columns + 1);
     *reader = (tp_reader){.result = result};
     reader->block = block < LEAST_BLOCK ? LEAST_BLOCK : block > MOST_BLOCK ? MOST_BLOCK : block;
+    const tp_column *weights = result->kind == TP_FILE_RESULT ? tp_result_find(result, "tippe_weight") : NULL;
+    if (weights && weights->rows == result->rows && weights->width == 1) reader->weights = weights;
     reader->windows = TP_TAKE(&reader->arena, tp_window, result->n_columns + 1);
     reader->zeros = TP_TAKE(&reader->arena, double, reader->block);
     return reader->arena.failed ? tp_out_of_memory(err) : TP_OK;

@@ -7,7 +7,8 @@
 
 typedef struct tp_reader {
     const tp_result *result;
-    int64_t block; /* the most rows that one request may ask for; at least 1024 */
+    int64_t block;            /* the most rows that one request may ask for; at least 1024 */
+    const tp_column *weights; /* of the rows, whose mean is 1; NULL if they are plain */
     tp_error error;
     tp_arena arena;
     struct tp_window *windows;
@@ -21,6 +22,10 @@ tp_status tp_reader_status(const tp_reader *reader, tp_error *err);
 /* Of a column one value wide. What they give lasts until the next request for the same column. */
 const double *tp_reader_values(tp_reader *reader, const tp_column *column, int64_t first, int64_t count);
 const int8_t *tp_reader_outcomes(tp_reader *reader, int64_t first, int64_t count);
+
+static inline double tp_reader_weight(tp_reader *reader, int64_t row) {
+    return reader->weights ? *tp_reader_values(reader, reader->weights, row, 1) : 1;
+}
 
 static inline bool tp_all_ok(const int8_t *outcomes, int64_t count) {
     uint8_t any = 0;

@@ -22,7 +22,9 @@ tp_rounding tp_rounding_of_interval(double value, tp_interval interval) {
     double below = value - interval.low, above = interval.high - value;
     double nearer = below > 0 && above > 0 ? fmin(below, above) : fmax(below, above);
     int place = nearer > 0 ? place_of(nearer) : 0;
-    return (tp_rounding){.place = place < 0 ? place : 0};
+    double size = value > 0 ? value : interval.high;
+    int decade = size > 0 && interval.high < 1e-3 ? decade_of(size) : 0;
+    return (tp_rounding){place < 0 ? place : 0, decade < LEAST_PLAIN ? decade : 0};
 }
 
 tp_digits tp_rounded(double x, tp_rounding rounding) {

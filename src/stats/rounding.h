@@ -12,8 +12,7 @@ typedef struct tp_rounding {
 
 /* False unless the value is finite, and the uncertainty is above what a double can resolve of it. */
 bool tp_rounding_for(double value, double uncertainty, tp_rounding *rounding);
-/* For a probability and the ends of its interval, by the nearer end that is not the value itself. It has no exponent.
- */
+/* For a probability and the ends of its interval, by the nearer end that is not the value itself. */
 tp_rounding tp_rounding_of_interval(double value, tp_interval interval);
 
 typedef struct tp_digits {

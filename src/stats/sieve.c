@@ -83,11 +83,11 @@ void tp_sieve_add(tp_sieve *s, const double *values, int64_t count) {
     if (s->seen >= s->next_thinning) thin(s);
 }
 
-bool tp_sieve_quantiles(tp_sieve *s, double *quantiles) {
+bool tp_sieve_quantiles(tp_sieve *s, const double *levels, int n_levels, double *quantiles) {
     if (s->overflowed || s->seen == 0) return false;
     tp_wanted_ranks wanted;
     int64_t among_kept[TP_MAX_RANKS], bin = 0, below = 0, lost = 0;
-    tp_list_ranks(s->seen, s->levels, s->n_levels, &wanted);
+    tp_list_ranks(s->seen, levels, n_levels, &wanted);
     for (int k = 0; k < wanted.count; k++) {
         for (; below + s->bins[bin] <= wanted.rank[k]; below += s->bins[bin++])
             lost += s->dropped[bin] ? s->bins[bin] : 0;
@@ -95,6 +95,6 @@ bool tp_sieve_quantiles(tp_sieve *s, double *quantiles) {
         among_kept[k] = wanted.rank[k] - lost;
     }
     tp_select_ranks(s->kept, s->n_kept, 0, among_kept, wanted.count, wanted.value);
-    tp_interpolate_ranks(s->seen, s->levels, s->n_levels, &wanted, quantiles);
+    tp_interpolate_ranks(s->seen, levels, n_levels, &wanted, quantiles);
     return true;
 }

@@ -13,5 +13,5 @@ tp_sieve *tp_sieve_create(tp_arena *arena, const double *levels, int n_levels);
 void tp_sieve_reset(tp_sieve *sieve);
 /* Finite values. */
 void tp_sieve_add(tp_sieve *sieve, const double *values, int64_t count);
-/* False if it has not kept what they need. */
-bool tp_sieve_quantiles(tp_sieve *sieve, double *quantiles);
+/* At ascending levels near its own. False if it has not kept what they need. */
+bool tp_sieve_quantiles(tp_sieve *sieve, const double *levels, int n_levels, double *quantiles);

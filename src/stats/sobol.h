@@ -1,10 +1,8 @@
-/* First-order and total Sobol' indices from a saltelli design, with bootstrap intervals, in one pass. */
+/* First-order and total Sobol' indices from a saltelli design, with their intervals, in one pass. */
 #pragma once
 
 #include "sampling/intervals.h"
 #include "stats/reader.h"
-
-enum { TP_RESAMPLES = 1000 };
 
 /* NaN where the output does not vary, or fewer than two groups are complete. */
 typedef struct tp_sobol_index {
@@ -14,8 +12,8 @@ typedef struct tp_sobol_index {
 
 typedef struct tp_sobol_work tp_sobol_work;
 
-/* It lives in `arena`. NULL without memory. */
-tp_sobol_work *tp_sobol_work_create(tp_arena *arena, int n_inputs);
+/* It lives in `arena`. NULL without memory. Groups of a design that is not `whole` are taken as independent. */
+tp_sobol_work *tp_sobol_work_create(tp_arena *arena, int n_inputs, bool whole);
 
 /* Fills an index for each input, and gives the number of groups used: those whose rows all have a value.
  * `mean` and `sd` are the output's, and serve to keep the sums well scaled. */

@@ -1,5 +1,6 @@
 #include "stats/summary.h"
 
+#include "stats/design_error.h"
 #include "stats/quantiles.h"
 #include "stats/ranks.h"
 #include "stats/sieve.h"
@@ -8,10 +9,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { HELD_ROWS = 1 << 16 }; /* a group up to this size is kept whole, and a larger one is sieved */
-
-const double tp_summary_levels[TP_N_LEVELS] = {0.01, 0.05, 0.5, 0.95, 0.99};
 
 typedef struct tp_summary_work {
     tp_arena arena;
@@ -27,8 +27,11 @@ typedef struct tp_summary_work {
     tp_ranks *ranks;
     tp_sieve *sieve;
     const double *findings; /* after `rare` */
-    int64_t freedom;        /* that `student` is for */
-    double student;
+    tp_design_work *design; /* NULL where rows are taken as independent */
+    double ascending[TP_MOST_LEVELS];
+    /* The last tp_quantile_shares of each level, which most points and outputs have alike. */
+    double share_rows[TP_MOST_LEVELS];
+    tp_interval shares[TP_MOST_LEVELS];
 } tp_summary_work;
 
 static tp_status find_columns(tp_summary *s, tp_error *err) {
@@ -41,7 +44,8 @@ static tp_status find_columns(tp_summary *s, tp_error *err) {
     if (!(s->outputs = outputs)) return tp_out_of_memory(err);
     for (const tp_column *column = result->columns; column < result->columns + result->n_columns; column++)
         if (column->role == TP_COLUMN_OUTPUT) outputs[s->n_outputs++] = column;
-    return s->n_outputs ? TP_OK : tp_fail(err, TP_ERR_INPUT, "'%s' is damaged: it holds no output", result->path);
+    while (s->n_stored < s->n_outputs && !outputs[s->n_stored]->formula) s->n_stored++;
+    return s->n_stored ? TP_OK : tp_fail(err, TP_ERR_INPUT, "'%s' is damaged: it holds no output", result->path);
 }
 
 static tp_status take_memory(tp_summary *s, tp_error *err) {
@@ -49,13 +53,13 @@ static tp_status take_memory(tp_summary *s, tp_error *err) {
     const tp_layout *layout = &s->layout;
     size_t pairs = (size_t)s->n_inputs * (size_t)s->n_outputs;
     w->values = TP_TAKE(&w->arena, double, s->rows < HELD_ROWS ? s->rows : HELD_ROWS);
-    if (s->rows > HELD_ROWS) w->sieve = tp_sieve_create(&w->arena, tp_summary_levels, TP_N_LEVELS);
+    w->design = tp_design_work_create(s, &w->arena);
     w->at = TP_TAKE(&w->arena, double, s->n_sweeps);
     w->binary = TP_TAKE(&w->arena, bool, s->n_outputs);
     w->statistics = TP_TAKE(&w->arena, tp_statistics, s->n_outputs);
     if (layout->method == TP_METHOD_SALTELLI) {
         w->indices = TP_TAKE(&w->arena, tp_sobol_index, pairs);
-        w->sobol = tp_sobol_work_create(&w->arena, s->n_inputs);
+        w->sobol = tp_sobol_work_create(&w->arena, s->n_inputs, !s->not_run);
     } else if (!s->weights && s->n_inputs > 0 && layout->replicates >= 3) {
         w->correlations = TP_TAKE(&w->arena, double, pairs);
         w->ranks = tp_ranks_create(&w->arena, s->reader, s->n_inputs, s->inputs, layout->replicates);
@@ -93,18 +97,20 @@ static const char *why_unchecked(const tp_summary *s) {
 static tp_status write_notes(tp_summary *s, tp_error *err) {
     static const char *const assumptions[] = {
         [TP_METHOD_RANDOM] = "Intervals are 95%, and cover the sampling error alone.",
-        [TP_METHOD_LHS] = "Intervals are 95%, and assume independent rows. A Latin hypercube's true sampling error is "
-                          "usually smaller, so they are conservative.",
-        [TP_METHOD_SOBOL] = "Intervals are 95%, and assume independent rows. The true sampling error of Sobol' points "
-                            "is usually much smaller, so they are conservative.",
+        [TP_METHOD_LHS] = "Intervals are 95%, and cover the sampling error alone. They allow for what the strata gain.",
+        [TP_METHOD_SOBOL] =
+            "Intervals are 95%, and cover the sampling error alone. They allow for what Sobol' points gain.",
         [TP_METHOD_SALTELLI] = "Means, quantiles and counts use only the independent rows, A and B. Intervals are 95%, "
-                               "and assume independent groups; with Sobol' points they are conservative.",
+                               "and allow for what Sobol' points gain.",
         [TP_METHOD_TABLE] = "Intervals are 95%, and hold only if the table's rows are an independent random sample.",
         [TP_METHOD_RARE] = "Rows are drawn towards the event, and every statistic weighs them by 'tippe_weight'. "
                            "Intervals are 95%, and cover the sampling error alone."};
     const tp_layout *layout = &s->layout;
     bool saltelli = layout->method == TP_METHOD_SALTELLI;
     if (s->n_inputs > 0 && layout->replicates > 1) s->notes[s->n_notes++] = assumptions[layout->method];
+    if (layout->method == TP_METHOD_LHS && layout->dependent && layout->replicates > 1)
+        s->notes[s->n_notes++] = "One distribution depends on another random parameter, so the intervals take the rows "
+                                 "as independent. Those of 'sobol' would be narrower.";
     int n_stored;
     const char *const *stored = tp_result_texts(s->result, "tippe_notes", &n_stored);
     for (int k = 0; k < n_stored && k < TP_MAX_NOTES / 4; k++) s->notes[s->n_notes++] = stored[k];
@@ -146,21 +152,24 @@ static tp_status prepare(tp_summary *s, tp_error *err) {
     if (s->layout.method == TP_METHOD_SALTELLI && s->n_inputs + 2 > s->reader->block)
         return tp_fail(err, TP_ERR_INPUT, "'%s' is damaged: it has too many parameters", s->result->path);
     if (s->layout.method == TP_METHOD_RARE) TP_TRY(tp_find_weights(s, &w->findings, err));
-    TP_TRY(take_memory(s, err));
-    for (int k = 0; k < s->n_outputs; k++) survey_output(s, k);
     TP_TRY(tp_find_failures(&w->arena, s->reader, &s->failures, &s->n_failures, err));
     for (int k = 0; k < s->n_failures; k++) {
         s->failed += s->failures[k].count;
-        if (s->failures[k].outcome == TP_ROW_NOT_RUN) s->not_run += s->failures[k].count;
+        if (s->failures[k].outcome == TP_ROW_NOT_RUN)
+            s->not_run += s->failures[k].count;
+        else
+            s->failed_share += s->failures[k].share;
     }
-    TP_TRY(tp_read_step_check(s->result, s->n_outputs, s->outputs, &w->arena, &s->step_check, err));
+    TP_TRY(take_memory(s, err));
+    for (int k = 0; k < s->n_outputs; k++) survey_output(s, k);
+    TP_TRY(tp_read_step_check(s->result, s->n_stored, s->outputs, &w->arena, &s->step_check, err));
     return write_notes(s, err);
 }
 
 tp_status tp_summary_create(const tp_result *result, tp_summary **summary, tp_error *err) {
     tp_summary *s = *summary = calloc(1, sizeof *s);
     if (!s) return tp_out_of_memory(err);
-    s->result = result;
+    *s = (tp_summary){result, .n_levels = TP_N_LEVELS, .levels = {0.01, 0.05, 0.5, 0.95, 0.99}};
     s->work = calloc(1, sizeof *s->work);
     if (s->work) s->reader = &s->work->reader;
     tp_status status = s->work ? prepare(s, err) : tp_out_of_memory(err);
@@ -177,6 +186,15 @@ void tp_summary_destroy(tp_summary *summary) {
         free(summary->work);
     }
     free(summary);
+}
+
+void tp_summary_choose(tp_summary *s, const tp_chosen_levels *chosen) {
+    for (int i = 0; i < chosen->count; i++) {
+        int k = 0;
+        while (k < s->n_levels && s->levels[k] != chosen->levels[i]) k++;
+        s->n_levels += k == s->n_levels;
+        s->levels[k] = chosen->levels[i], s->bounded[k] = true;
+    }
 }
 
 static void find_place(tp_summary *s, int64_t point, tp_rows rows) {
@@ -200,50 +218,105 @@ static int64_t count_failed(tp_summary *s, tp_rows rows) {
     return failed;
 }
 
-static tp_interval mean_interval(tp_summary_work *w, const tp_statistics *stats, const tp_moments *moments) {
-    if (stats->is_probability) return tp_probability_interval(moments->ones, stats->count);
-    if (stats->count < 2) return (tp_interval){NAN, NAN};
-    if (w->freedom != stats->count - 1) {
-        w->freedom = stats->count - 1;
-        w->student = tp_student_bound(0.95, w->freedom);
+/* Where the values of one output are, once they have been scanned. */
+typedef struct scanned {
+    tp_scan start;
+    tp_moments moments;
+    bool held, sieved;
+} scanned;
+
+/* `place` is where each level went. */
+static void sort_levels(const double *levels, int count, double *ascending, int *place) {
+    for (int k = 0; k < count; k++) {
+        place[k] = 0;
+        for (int i = 0; i < count; i++) place[k] += levels[i] < levels[k] || (levels[i] == levels[k] && i < k);
+        ascending[place[k]] = levels[k];
     }
-    double half = stats->sd / sqrt((double)stats->count) * w->student;
-    return (tp_interval){stats->mean - half, stats->mean + half};
 }
 
-static tp_status describe(tp_summary *s, int output, tp_rows rows, tp_detail detail, tp_error *err) {
+/* The levels may come in any order. */
+static tp_status find_quantiles(tp_summary_work *w, const scanned *of, const double *levels, int count,
+                                double *quantiles, tp_error *err) {
+    double ascending[2 * TP_MOST_LEVELS] = {0}, found[2 * TP_MOST_LEVELS];
+    int place[2 * TP_MOST_LEVELS];
+    sort_levels(levels, count, ascending, place);
+    if (of->held)
+        tp_quantiles(w->values, of->moments.count, ascending, count, found);
+    else if (!of->sieved || !tp_sieve_quantiles(w->sieve, ascending, count, found))
+        TP_TRY(tp_scan_quantiles(&of->start, &of->moments, ascending, count, found, err));
+    for (int k = 0; k < count; k++) quantiles[k] = found[place[k]];
+    return TP_OK;
+}
+
+/* Each end is an order statistic, so it holds for any distribution. */
+static tp_status bound_quantiles(tp_summary *s, const scanned *of, tp_statistics *stats, tp_error *err) {
     tp_summary_work *w = s->work;
-    tp_statistics *stats = &w->statistics[output];
-    const tp_scan start = {s->reader, s->outputs[output], rows, .values = w->values};
-    bool held = rows.end - rows.first <= HELD_ROWS;
-    bool sieved = detail >= TP_QUANTILES && !s->weights && !held && !w->binary[output];
-    if (sieved) tp_sieve_reset(w->sieve);
-    tp_moments moments = {0};
-    tp_scan scan = start;
-    *stats = (tp_statistics){.min = NAN, .max = NAN, .min_row = -1, .max_row = -1};
+    int which[TP_MOST_LEVELS], count = 0;
+    double limits[TP_MOST_LEVELS], rows[TP_MOST_LEVELS], levels[2 * TP_MOST_LEVELS], ends[2 * TP_MOST_LEVELS];
+    double ranks[2 * TP_MOST_LEVELS], n = (double)stats->count;
+    for (int q = 0; q < s->n_levels; q++)
+        if (s->bounded[q]) limits[count] = stats->quantiles[q], which[count++] = q;
+    if (!count || n < 2) return TP_OK;
+    tp_rows_for_shares(w->design, of->start.column, of->start.rows, stats->count, count, limits, rows);
+    for (int k = 0; k < count; k++) {
+        int q = which[k];
+        if (w->share_rows[q] != rows[k]) w->shares[q] = tp_quantile_shares(s->levels[q], w->share_rows[q] = rows[k]);
+        ranks[2 * k] = floor(w->shares[q].low * n + 1e-6), ranks[2 * k + 1] = floor(w->shares[q].high * n + 1e-6);
+        levels[2 * k] = fmax(ranks[2 * k] - 1, 0) / (n - 1);
+        levels[2 * k + 1] = fmin(n - ranks[2 * k + 1], n - 1) / (n - 1);
+    }
+    TP_TRY(find_quantiles(w, of, levels, 2 * count, ends, err));
+    for (int k = 0; k < count; k++)
+        stats->quantile_cis[which[k]] =
+            (tp_interval){ranks[2 * k] > 0 ? ends[2 * k] : NAN, ranks[2 * k + 1] > 0 ? ends[2 * k + 1] : NAN};
+    return TP_OK;
+}
+
+static bool reset_sieve(tp_summary *s) {
+    tp_summary_work *w = s->work;
+    sort_levels(s->levels, s->n_levels, w->ascending, (int[TP_MOST_LEVELS]){0});
+    if (!w->sieve) w->sieve = tp_sieve_create(&w->arena, w->ascending, s->n_levels);
+    if (w->sieve) tp_sieve_reset(w->sieve);
+    return w->sieve != NULL;
+}
+
+static void scan_output(tp_summary_work *w, scanned *of, tp_statistics *stats) {
+    tp_moments *moments = &of->moments;
+    tp_scan scan = of->start;
     while (tp_scan_next(&scan)) {
         if (scan.count == 0) continue;
-        tp_moments_add(&moments, scan.values, scan.count);
-        if (moments.min != stats->min) stats->min_row = tp_scan_row_of(&scan, stats->min = moments.min);
-        if (moments.max != stats->max) stats->max_row = tp_scan_row_of(&scan, stats->max = moments.max);
-        if (sieved) tp_sieve_add(w->sieve, scan.values, scan.count);
-        if (held) scan.values += scan.count;
+        tp_moments_add(moments, scan.values, scan.count);
+        if (moments->min != stats->min) stats->min_row = tp_scan_row_of(&scan, stats->min = moments->min);
+        if (moments->max != stats->max) stats->max_row = tp_scan_row_of(&scan, stats->max = moments->max);
+        if (of->sieved) tp_sieve_add(w->sieve, scan.values, scan.count);
+        if (of->held) scan.values += scan.count;
     }
-    stats->count = moments.count;
-    stats->hits = moments.ones;
+    stats->count = moments->count;
+    stats->hits = moments->ones;
     stats->failed = scan.failed, stats->undefined = scan.nan, stats->infinite = scan.infinite;
     stats->missing = scan.failed + scan.nan + scan.infinite;
-    stats->mean = tp_moments_mean(&moments);
-    stats->sd = tp_moments_sd(&moments);
-    stats->is_probability = w->binary[output] && moments.count > 0;
+    stats->mean = tp_moments_mean(moments);
+    stats->sd = tp_moments_sd(moments);
+}
+
+static tp_status describe(tp_summary *s, int output, tp_rows rows, tp_detail detail, bool intervals,
+                          tp_statistics *stats, tp_error *err) {
+    tp_summary_work *w = s->work;
+    scanned of = {{s->reader, s->outputs[output], rows, .values = w->values},
+                  .held = rows.end - rows.first <= HELD_ROWS};
+    of.sieved = detail >= TP_QUANTILES && !s->weights && !of.held && !w->binary[output];
+    if (of.sieved && !reset_sieve(s)) return tp_out_of_memory(err);
+    *stats = (tp_statistics){.min = NAN, .max = NAN, .mean_ci = {NAN, NAN}, .min_row = -1, .max_row = -1};
+    for (int q = 0; q < s->n_levels; q++) stats->quantiles[q] = NAN, stats->quantile_cis[q] = (tp_interval){NAN, NAN};
+    scan_output(w, &of, stats);
+    stats->is_probability = w->binary[output] && stats->count > 0;
     if (s->weights) return tp_weigh_statistics(s, w->findings, output, rows, detail, stats, err);
-    stats->mean_ci = mean_interval(w, stats, &moments);
-    if (sieved && tp_sieve_quantiles(w->sieve, stats->quantiles)) return TP_OK;
-    if (detail >= TP_QUANTILES && !held)
-        return tp_scan_quantiles(&start, &moments, tp_summary_levels, TP_N_LEVELS, stats->quantiles, err);
-    tp_quantiles(w->values, detail >= TP_QUANTILES ? moments.count : 0, tp_summary_levels, TP_N_LEVELS,
-                 stats->quantiles);
-    return TP_OK;
+    if (intervals)
+        stats->mean_ci = tp_mean_interval(&of.moments, stats->is_probability,
+                                          tp_error_of_mean(w->design, s->outputs[output], rows, &of.moments));
+    if (detail < TP_QUANTILES) return TP_OK;
+    TP_TRY(find_quantiles(w, &of, s->levels, s->n_levels, stats->quantiles, err));
+    return intervals ? bound_quantiles(s, &of, stats, err) : TP_OK;
 }
 
 static void add_sensitivities(tp_summary *s, tp_rows rows) {
@@ -271,11 +344,21 @@ tp_status tp_summary_group(tp_summary *s, int64_t point, tp_detail detail, tp_gr
                     layout->method == TP_METHOD_SALTELLI ? s->n_inputs + 2 : 0};
     *group = (tp_group){rows, count_failed(s, rows), pooled ? NULL : w->at, w->statistics};
     if (!pooled) find_place(s, point, rows);
-    for (int k = 0; k < s->n_outputs; k++) {
-        TP_TRY(describe(s, k, rows, detail, err));
-        if (pooled) w->statistics[k].mean_ci = (tp_interval){NAN, NAN};
-    }
+    for (int k = 0; k < s->n_outputs; k++) TP_TRY(describe(s, k, rows, detail, !pooled, &w->statistics[k], err));
     if (detail >= TP_SENSITIVITIES && !pooled) add_sensitivities(s, rows);
+    return tp_reader_status(s->reader, err);
+}
+
+tp_status tp_summary_so_far(tp_summary *s, int64_t point, int output, int64_t replicates, double *mean,
+                            tp_interval *interval, tp_error *err) {
+    int64_t first = point * s->layout.replicates;
+    tp_rows rows = {first, first + replicates, s->layout.method == TP_METHOD_SALTELLI ? s->n_inputs + 2 : 0};
+    tp_statistics stats = {.mean = NAN, .mean_ci = {NAN, NAN}};
+    if (!s->weights)
+        TP_TRY(describe(s, output, rows, TP_MOMENTS, true, &stats, err));
+    else if (output == s->event)
+        tp_event_so_far(s, s->work->findings, rows, &stats);
+    *mean = stats.mean, *interval = stats.mean_ci;
     return tp_reader_status(s->reader, err);
 }
 

@@ -10,17 +10,23 @@
 
 #include <stdio.h>
 
-enum { TP_N_LEVELS = 5, TP_MEDIAN = 2, TP_MAX_NOTES = 16 };
-extern const double tp_summary_levels[TP_N_LEVELS];
+/* The first TP_N_LEVELS levels of quantiles are always 1%, 5%, 50%, 95% and 99%. A reader may choose more. */
+enum { TP_N_LEVELS = 5, TP_MEDIAN = 2, TP_MOST_CHOSEN = 16, TP_MOST_LEVELS = TP_N_LEVELS + TP_MOST_CHOSEN };
+enum { TP_MAX_NOTES = 16 };
+
+typedef struct tp_chosen_levels {
+    int count;
+    double levels[TP_MOST_CHOSEN]; /* strictly between 0 and 1 */
+} tp_chosen_levels;
 
 /* One output, over a point's rows; after saltelli, over its rows A and B alone, but for the indices. */
 typedef struct tp_statistics {
     int64_t count, missing;              /* rows with a finite value, and the rest */
     int64_t failed, undefined, infinite; /* the parts of `missing`; undefined is NaN in a row that is ok */
-    double mean, sd, min, max, quantiles[TP_N_LEVELS];
-    tp_interval mean_ci;
-    int64_t min_row, max_row; /* -1 without values */
-    bool is_probability;      /* all its values are 0 or 1, at every point: `mean` is then a probability */
+    double mean, sd, min, max, quantiles[TP_MOST_LEVELS];
+    tp_interval mean_ci, quantile_cis[TP_MOST_LEVELS]; /* the latter, of the summary's `bounded` levels */
+    int64_t min_row, max_row;                          /* -1 without values */
+    bool is_probability; /* all its values are 0 or 1, at every point: `mean` is then a probability */
 
     /* For each of the summary's inputs, or NULL. `basis` counts the groups or rows that they rest on. */
     const tp_sobol_index *sobol;
@@ -35,9 +41,9 @@ typedef struct tp_statistics {
 static inline bool tp_varies(const tp_statistics *stats) {
     return stats->max - stats->min > 1e-10 * __builtin_fabs(stats->mean);
 }
-/* The half-width of the mean's interval, as it is shown: 0 if only rounding makes the values differ. */
+/* How far the mean's interval reaches, as it is shown: 0 if only rounding makes the values differ. */
 static inline double tp_mean_uncertainty(const tp_statistics *stats) {
-    return tp_varies(stats) || stats->count < 2 ? stats->mean_ci.high / 2 - stats->mean_ci.low / 2 : 0;
+    return tp_varies(stats) || stats->count < 2 ? tp_reach(stats->mean_ci, stats->mean) : 0;
 }
 
 typedef struct tp_group {
@@ -54,7 +60,12 @@ typedef struct tp_summary {
     tp_reader *reader;
     int64_t rows, points;
     int64_t failed, not_run; /* all rows that are not ok, and those of them that a partial merge left out */
+    double failed_share;     /* of the rows, or of their weight, without those that were not run */
     int n_sweeps, n_inputs, n_outputs, n_failures, n_notes;
+    int n_stored; /* the first so many outputs are the study's own */
+    int n_levels;
+    double levels[TP_MOST_LEVELS];
+    bool bounded[TP_MOST_LEVELS]; /* which quantiles get intervals: the chosen ones, or in JSON all */
     const tp_column *const *sweeps, *const *inputs, *const *outputs; /* inputs are random or from the table */
     const tp_column *weights; /* after `rare`, else NULL: every statistic must weigh the rows by it */
     int event;                /* then the output that was sought */
@@ -67,6 +78,8 @@ typedef struct tp_summary {
 /* `result` is a TP_FILE_RESULT, and must outlive the summary. */
 tp_status tp_summary_create(const tp_result *result, tp_summary **summary, tp_error *err);
 void tp_summary_destroy(tp_summary *summary);
+/* Once, before any group is asked for. */
+void tp_summary_choose(tp_summary *summary, const tp_chosen_levels *chosen);
 
 /* The point that is number k of `shown` which are spread evenly over the sweep. */
 static inline int64_t tp_spread_point(const tp_summary *s, int64_t k, int64_t shown) {
@@ -74,11 +87,24 @@ static inline int64_t tp_spread_point(const tp_summary *s, int64_t k, int64_t sh
     return __builtin_llround((double)k * (double)(s->points - 1) / (double)(shown - 1));
 }
 
+/* The index of the next higher level, or of the lowest after -1; -1 after the highest. */
+static inline int tp_next_level(const tp_summary *s, int level) {
+    int next = -1;
+    for (int q = 0; q < s->n_levels; q++)
+        if ((level < 0 || s->levels[q] > s->levels[level]) && (next < 0 || s->levels[q] < s->levels[next])) next = q;
+    return next;
+}
+
 #define TP_ALL_POINTS ((int64_t)-1) /* as one group, without intervals or sensitivities */
 typedef enum tp_detail { TP_MOMENTS, TP_QUANTILES, TP_SENSITIVITIES } tp_detail; /* each adds to the last */
 
 /* What `group` points to lasts until the next call. */
 tp_status tp_summary_group(tp_summary *summary, int64_t point, tp_detail detail, tp_group *group, tp_error *err);
+
+/* An output's mean and its interval, as the first so many replicates of a point gave them. NaN where they gave none:
+ * after `rare`, but for the event in the last stage. */
+tp_status tp_summary_so_far(tp_summary *summary, int64_t point, int output, int64_t replicates, double *mean,
+                            tp_interval *interval, tp_error *err);
 
 /* The text shows up to `most_points` points of a sweep, spread evenly. The caller checks the stream for errors. */
 enum { TP_USUAL_POINTS = 40 };

@@ -25,12 +25,14 @@ static json_t *named_json(const tp_column *const *columns, const double *values,
     return object;
 }
 
-static json_t *quantiles_json(const double *quantiles) {
+/* The quantiles or their intervals, by ascending level. */
+static json_t *quantiles_json(const tp_summary *s, const tp_statistics *stats, bool intervals) {
     json_t *object = json_object();
-    for (int q = 0; q < TP_N_LEVELS; q++) {
+    for (int q = tp_next_level(s, -1); q >= 0; q = tp_next_level(s, q)) {
         char level[TP_NUMBER_SIZE];
-        tp_format_exact(tp_summary_levels[q], level);
-        object = tp_json_set(object, level, tp_json_number(quantiles[q]));
+        tp_format_exact(s->levels[q], level);
+        object = tp_json_set(
+            object, level, intervals ? tp_json_interval(stats->quantile_cis[q]) : tp_json_number(stats->quantiles[q]));
     }
     return object;
 }
@@ -78,7 +80,8 @@ static json_t *statistics_json(const tp_summary *s, const tp_group *group, const
         {"max", tp_json_number(stats->max)},
         {"min_sample", tp_json_row(stats->min_row)},
         {"max_sample", tp_json_row(stats->max_row)},
-        {"quantiles", quantiles_json(stats->quantiles)},
+        {"quantiles", quantiles_json(s, stats, false)},
+        {"quantiles_ci", quantiles_json(s, stats, true)},
         {0},
     };
     json_t *object = tp_json_object(members);
@@ -133,6 +136,7 @@ static json_t *failure_json(const tp_failure *failure) {
         {"status", tp_json_text(failure->status)},
         {"reason", tp_json_text(failure->reason)},
         {"count", json_integer(failure->count)},
+        {"share", tp_json_number(failure->share)},
         {"first_sample", json_integer(failure->first_row)},
         {"where", where},
         {0},
@@ -162,6 +166,7 @@ static json_t *head_json(const tp_summary *s, json_t *step_check) {
 /* A sweep can have millions of points, so the groups are written one at a time, each on a line. */
 tp_status tp_summary_write_json(tp_summary *s, FILE *out, tp_error *err) {
     json_t *step_check;
+    for (int q = 0; q < s->n_levels; q++) s->bounded[q] = true;
     TP_TRY(tp_step_check_json(s, &step_check, err));
     fputc('{', out);
     TP_TRY(tp_json_write(head_json(s, step_check), JSON_EMBED, ", \"groups\": [\n", out, err));

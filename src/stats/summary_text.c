@@ -149,7 +149,7 @@ static void write_heading(const tp_summary *s, FILE *out) {
         fprintf(out, ", %s sampling with seed %" PRIu64, tp_method_name(layout->method), s->result->source.seed);
     int64_t failed = s->failed - s->not_run;
     if (failed)
-        fprintf(out, "; %" PRId64 " failed (%.3g%%)", failed, 100 * (double)failed / (double)s->rows);
+        fprintf(out, "; %" PRId64 " failed (%.3g%%%s)", failed, 100 * s->failed_share, s->weights ? " by weight" : "");
     else
         fputs("; none failed", out);
     if (s->not_run) fprintf(out, "; %" PRId64 " not run", s->not_run);

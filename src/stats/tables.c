@@ -35,7 +35,7 @@ static void head_sensitivities(const tp_summary *s, tp_grid *grid) {
 }
 
 void tp_tables_start(tp_tables *t) {
-    tp_grid *const grids[] = {&t->values, &t->probabilities, &t->gaps, &t->sensitivities, &t->regions};
+    tp_grid *const grids[] = {&t->values, &t->quantiles, &t->probabilities, &t->gaps, &t->sensitivities, &t->regions};
     t->least_basis = INT64_MAX;
     t->most_basis = 0;
     for (int k = 0; k < TP_COUNT(grids); k++) {
@@ -48,6 +48,8 @@ void tp_tables_start(tp_tables *t) {
     TP_GRID_TEXTS(&t->values, "1%", "5%", "median", "95%");
     t->values.spare[1] = (int)t->values.n_cells;
     TP_GRID_TEXTS(&t->values, "99%", "max");
+    t->quantiles.keys++;
+    TP_GRID_TEXTS(&t->quantiles, "level", "quantile", "95% interval");
     TP_GRID_TEXTS(&t->probabilities, "probability", "95% interval", "rows");
     TP_GRID_TEXTS(&t->gaps, "with a value", "never happened", "undefined", "infinite", "failed");
     head_sensitivities(t->summary, &t->sensitivities);
@@ -57,7 +59,8 @@ void tp_tables_start(tp_tables *t) {
 
 static void start_row(const tp_tables *t, const tp_group *group, int output, tp_grid *grid) {
     grid->section = output;
-    TP_GRID_WORDS(grid, grid == &t->values ? t->outputs[output].label : t->summary->outputs[output]->name);
+    bool has_unit = grid == &t->values || grid == &t->quantiles;
+    TP_GRID_WORDS(grid, has_unit ? t->outputs[output].label : t->summary->outputs[output]->name);
     tp_add_place(t, group, grid);
 }
 
@@ -88,6 +91,37 @@ static void add_values(tp_tables *t, const tp_group *group, int output) {
     tp_grid_end_row(grid);
 }
 
+/* All three end at the same decimal place. An end that the rows are too few for is a question mark. */
+static void add_with_interval(tp_grid *grid, double value, tp_interval interval, tp_rounding rounding) {
+    const double numbers[] = {value, interval.low, interval.high};
+    char texts[TP_COUNT(numbers)][sizeof(tp_digits) + 16];
+    for (int k = 0; k < TP_COUNT(numbers); k++)
+        if (isnan(numbers[k]))
+            snprintf(texts[k], sizeof texts[k], "?");
+        else if (rounding.exponent && numbers[k] != 0)
+            snprintf(texts[k], sizeof texts[k], "%se%+03d", tp_rounded(numbers[k], rounding).text, rounding.exponent);
+        else
+            snprintf(texts[k], sizeof texts[k], "%s", rounding.exponent ? "0" : tp_rounded(numbers[k], rounding).text);
+    TP_GRID_TEXTS(grid, texts[0]);
+    tp_grid_add(grid, "%s to %s", texts[1], texts[2]);
+}
+
+static void add_quantile(tp_tables *t, const tp_group *group, int output, int q) {
+    const tp_statistics *stats = &group->outputs[output];
+    tp_grid *grid = &t->quantiles;
+    double factor = t->outputs[output].factor, value = factor * stats->quantiles[q];
+    tp_interval interval = {factor * stats->quantile_cis[q].low, factor * stats->quantile_cis[q].high};
+    tp_rounding rounding;
+    start_row(t, group, output, grid);
+    tp_grid_add(grid, "%.15g%%", 100 * t->summary->levels[q]);
+    if (tp_rounding_for(value, tp_reach(interval, value), &rounding) ||
+        (group->at && tp_rounding_for(value, value != 0 ? 1e-3 * fabs(value) : 1, &rounding)))
+        add_with_interval(grid, value, interval, rounding);
+    else
+        tp_grid_number(grid, value, digits_for(stats));
+    tp_grid_end_row(grid);
+}
+
 static void add_probability(tp_tables *t, const tp_group *group, int output) {
     const tp_statistics *stats = &group->outputs[output];
     tp_grid *grid = &t->probabilities;
@@ -96,10 +130,7 @@ static void add_probability(tp_tables *t, const tp_group *group, int output) {
         tp_grid_number(grid, stats->mean, 1);
         TP_GRID_TEXTS(grid, "not converged");
     } else if (group->at) {
-        tp_rounding rounding = tp_rounding_of_interval(stats->mean, stats->mean_ci);
-        TP_GRID_TEXTS(grid, tp_rounded(stats->mean, rounding).text);
-        tp_grid_add(grid, "%s to %s", tp_rounded(stats->mean_ci.low, rounding).text,
-                    tp_rounded(stats->mean_ci.high, rounding).text);
+        add_with_interval(grid, stats->mean, stats->mean_ci, tp_rounding_of_interval(stats->mean, stats->mean_ci));
     } else {
         /* Near 1, it is the complement that needs the digits. */
         tp_grid_number(grid, stats->mean, 4 + (int)fmin(9, fmax(0, -log10(1 - stats->mean))));
@@ -195,6 +226,8 @@ void tp_tables_add(tp_tables *t, const tp_group *group) {
     for (int k = 0; k < t->summary->n_outputs; k++) {
         const tp_statistics *stats = &group->outputs[k];
         (stats->is_probability ? add_probability : add_values)(t, group, k);
+        for (int q = tp_next_level(t->summary, -1); q >= 0 && !stats->is_probability; q = tp_next_level(t->summary, q))
+            if (t->summary->bounded[q]) add_quantile(t, group, k, q);
         if (stats->missing > stats->failed || (stats->failed > 0 && t->n_sweeps > 0)) add_gaps(t, group, k);
         if (stats->finding) tp_add_regions(t, group, stats->finding);
         if (stats->sobol || (stats->rank_correlations && !is_flat(stats))) add_sensitivities(t, group, k);
@@ -215,6 +248,7 @@ tp_status tp_tables_finish(tp_tables *t, const char *title, tp_status so_far, FI
         snprintf(sensitivities, sizeof sensitivities, "Rank correlations, from %s rows", basis);
     bool has_values = t->values.n_rows > 1;
     tp_status status = tp_grid_finish(&t->values, title, so_far, out, err);
+    status = tp_grid_finish(&t->quantiles, "Quantiles", status, out, err);
     status = tp_grid_finish(&t->probabilities, has_values ? "" : title, status, out, err);
     status = tp_grid_finish(&t->gaps, "Rows without a value", status, out, err);
     status = tp_grid_finish(&t->regions, "What drives the event, and its likeliest rows", status, out, err);

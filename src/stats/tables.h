@@ -11,7 +11,7 @@ typedef struct tp_tables {
     const tp_summary *summary;
     const tp_display *sweeps, *outputs;
     int n_sweeps; /* 0 for all points together */
-    tp_grid values, probabilities, gaps, sensitivities, regions;
+    tp_grid values, quantiles, probabilities, gaps, sensitivities, regions;
     int64_t least_basis, most_basis; /* of the sensitivities */
 } tp_tables;
 

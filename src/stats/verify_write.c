@@ -70,7 +70,7 @@ static tp_status write_text(const tp_verification *v, const char *more, FILE *ou
     TP_GRID_TEXTS(&grid, "solver error", "largest", "shift of mean", "+/-", "sampling error", "sd", "gained or lost",
                   "no value");
     tp_grid_end_row(&grid);
-    for (int k = 0; k < s->n_outputs; k++) {
+    for (int k = 0; k < s->n_stored; k++) {
         add_check(&grid, tp_display_of(&grid.arena, s->result, s->outputs[k]), &v->outputs[k]);
         met[v->outputs[k].verdict] = true;
     }
@@ -79,7 +79,9 @@ static tp_status write_text(const tp_verification *v, const char *more, FILE *ou
           "the mean.\n",
           out);
     /* The rule of three: what n rows miss is, with 95% confidence, rarer than 3 / n. */
-    if (v->refined && v->rows > 3 && v->rows < s->rows - s->not_run)
+    if (s->weights)
+        fputs("Each change counts by its row's weight, but for the largest.\n", out);
+    else if (v->refined && v->rows > 3 && v->rows < s->rows - s->not_run)
         fprintf(out, "An error that affects under %.2g%% of the rows may have been missed; %s checks more.\n",
                 300 / (double)v->rows, more);
     for (int k = 0; k < TP_COUNT(verdicts); k++) {
@@ -129,7 +131,7 @@ static json_t *check_json(const tp_output_check *check) {
 static json_t *verification_json(const tp_verification *v, int64_t engine_version) {
     const tp_summary *s = v->summary;
     json_t *outputs = json_object();
-    for (int k = 0; k < s->n_outputs; k++)
+    for (int k = 0; k < s->n_stored; k++)
         outputs = tp_json_set(outputs, s->outputs[k]->name, check_json(&v->outputs[k]));
     const tp_json_member members[] = {
         {"rows", json_integer(s->rows)},

@@ -18,6 +18,7 @@ typedef struct tally {
     double sum, squares;                       /* of their weights */
     double unknown, unknown_squares, heaviest; /* of the weights of the rows without a value */
     tp_hits hits;                              /* of the event, with the weights as stored */
+    tp_weights misses;
 } tally;
 
 static const tp_finding *finding_at(const tp_summary *s, const double *findings, int64_t point) {
@@ -28,11 +29,10 @@ tp_status tp_find_weights(tp_summary *s, const double **findings, tp_error *err)
     const char *event = tp_result_text(s->result, "tippe_event");
     int count;
     *findings = tp_result_numbers(s->result, NULL, "tippe_findings", &count);
-    s->weights = tp_result_find(s->result, "tippe_weight");
+    s->weights = s->reader->weights;
     TP_TRY(tp_result_status(s->result, err));
     while (event && s->event < s->n_outputs && strcmp(s->outputs[s->event]->name, event) != 0) s->event++;
-    bool whole = event && s->event < s->n_outputs && count == s->points * tp_finding_numbers(s->n_inputs) &&
-                 s->weights && s->weights->rows == s->rows && s->weights->width == 1;
+    bool whole = event && s->event < s->n_outputs && count == s->points * tp_finding_numbers(s->n_inputs) && s->weights;
     for (int64_t point = 0; whole && point < s->points; point++) {
         double first = finding_at(s, *findings, point)->first;
         whole = first >= 0 && first < (double)s->layout.replicates;
@@ -49,7 +49,10 @@ static void take(tally *t, double value, double weight, bool is_ok) {
     } else if (weight > 0) {
         if (t->rows) t->rows[t->count] = (weighed){value, weight};
         t->count++, t->sum += weight, t->squares += weight * weight;
-        if (value == 1) t->hits.count++, t->hits.sum += weight, t->hits.squares += weight * weight;
+        if (value == 1)
+            t->hits.count++, t->hits.sum += weight, t->hits.squares += weight * weight;
+        else
+            tp_add_weight(&t->misses, weight);
     }
 }
 
@@ -63,16 +66,36 @@ static void count_up(const tp_summary *s, int output, tp_rows rows, tally *t) {
     }
 }
 
+/* From the first `n` rows of the last stage. */
+static tp_hits hits_of(const tp_summary *s, const tp_finding *finding, const tally *t, double n) {
+    double all = (double)s->layout.replicates, factor = (all - finding->first) / all;
+    return (tp_hits){(int64_t)n, t->hits.count, factor * t->hits.sum, factor * factor * t->hits.squares,
+                     finding->is_plain != 0};
+}
+
 /* A row without a value may have had the event, so the upper end takes them all in. */
-static tp_interval event_interval(const tp_summary *s, const tp_finding *finding, const tally *t) {
-    double all = (double)s->layout.replicates, n = all - finding->first, factor = n / all;
-    tp_hits hits = {(int64_t)n, t->hits.count, factor * t->hits.sum, factor * factor * t->hits.squares,
-                    finding->is_plain != 0};
-    tp_interval interval =
-        finding->hits > 0 ? tp_hits_interval(&hits, s->n_inputs) : (tp_interval){0, UNSEEN / finding->plain_rows};
-    interval.high += (t->unknown + 1.96 * sqrt(t->unknown_squares) + 2 * t->heaviest) / all;
+static tp_interval widened(const tp_summary *s, tp_interval interval, const tally *t) {
+    interval.high += (t->unknown + 1.96 * sqrt(t->unknown_squares) + 2 * t->heaviest) / (double)s->layout.replicates;
     if (interval.high > 1) interval.high = 1;
     return interval;
+}
+
+static tp_interval event_interval(const tp_summary *s, const tp_finding *finding, const tally *t) {
+    tp_hits hits = hits_of(s, finding, t, (double)s->layout.replicates - finding->first);
+    return widened(
+        s, finding->hits > 0 ? tp_hits_interval(&hits, s->n_inputs) : (tp_interval){0, UNSEEN / finding->plain_rows},
+        t);
+}
+
+void tp_event_so_far(const tp_summary *s, const double *findings, tp_rows rows, tp_statistics *stats) {
+    const tp_finding *finding = finding_at(s, findings, rows.first / s->layout.replicates);
+    double n = (double)(rows.end - rows.first) - finding->first;
+    if (n < 1 || !(finding->hits > 0)) return;
+    tally t = {0};
+    count_up(s, s->event, rows, &t);
+    tp_hits hits = hits_of(s, finding, &t, n);
+    stats->mean = hits.sum / n;
+    stats->mean_ci = widened(s, tp_hits_interval(&hits, s->n_inputs), &t);
 }
 
 tp_status tp_add_rare_notes(tp_summary *s, const double *findings, tp_error *err) {
@@ -98,36 +121,66 @@ static int by_value(const void *left, const void *right) {
     return (a->value > b->value) - (a->value < b->value);
 }
 
-/* The least values with those shares of the weight at or below them. */
-static void find_quantiles(tally *t, double *quantiles) {
+/* The first of the sorted rows with that share of the weight at or below it. It counts from the nearer end, where a
+ * small share keeps its digits. */
+static int64_t place_of(const tally *t, double level) {
+    double passed = 0;
+    int64_t i = level <= 0.5 ? 0 : t->count - 1;
+    if (level <= 0.5)
+        while (i + 1 < t->count && (passed += t->rows[i].weight) < level * t->sum) i++;
+    else
+        while (i > 0 && (passed += t->rows[i].weight) <= (1 - level) * t->sum) i--;
+    return i;
+}
+
+/* The last value from one end that has no more than that share of the weight at or beyond it; NaN if there is none. */
+static double end_within(const tally *t, double share, bool from_top) {
+    int64_t i = from_top ? place_of(t, 1 - share) + 1 : place_of(t, share) - 1;
+    return i >= 0 && i < t->count ? t->rows[i].value : NAN;
+}
+
+double tp_rows_for_weighted_share(tp_weights one_side, tp_weights other) {
+    double sum = one_side.sum + other.sum, p = one_side.sum / sum, q = other.sum / sum;
+    double variance = (q * q * one_side.squares + p * p * other.squares) / (sum * sum);
+    return fmin(variance > 0 ? p * q / variance : sum * sum / (one_side.squares + other.squares), 0x1p62);
+}
+
+/* Woodruff's interval: that of the share of the weight beyond the quantile, read back along the values. */
+static tp_interval bound_quantile(const tally *t, double level, int64_t place) {
+    tp_weights sides[2] = {{0, 0}, {0, 0}};
+    for (int64_t i = 0; i < t->count; i++)
+        tp_add_weight(&sides[level <= 0.5 ? i <= place : i >= place], t->rows[i].weight);
+    tp_interval shares = tp_quantile_shares(level, tp_rows_for_weighted_share(sides[0], sides[1]));
+    return (tp_interval){end_within(t, shares.low, false), end_within(t, shares.high, true)};
+}
+
+static void find_quantiles(const tp_summary *s, tally *t, bool intervals, tp_statistics *stats) {
     qsort(t->rows, (size_t)t->count, sizeof *t->rows, by_value);
-    double below = 0;
-    int64_t i = 0;
-    for (int q = 0; q < TP_N_LEVELS; q++) {
-        while (i + 1 < t->count && below + t->rows[i].weight < tp_summary_levels[q] * t->sum)
-            below += t->rows[i++].weight;
-        quantiles[q] = t->rows[i].value;
+    for (int q = 0; q < s->n_levels; q++) {
+        int64_t place = place_of(t, s->levels[q]);
+        stats->quantiles[q] = t->rows[place].value;
+        if (intervals && s->bounded[q]) stats->quantile_cis[q] = bound_quantile(t, s->levels[q], place);
     }
 }
 
 /* The mean is a ratio, whose variance is sum(w^2 (x - mean)^2) / sum(w)^2. A probability takes the exact interval of so
  * many plain rows as would give that; or, if no row or every row has it, as the weights are worth. */
-static void find_moments(const tally *t, tp_statistics *stats) {
-    double mean = 0, variance = 0, error = 0, size = t->sum * t->sum / t->squares;
-    for (const weighed *row = t->rows; row < t->rows + t->count; row++) mean += row->weight * row->value;
-    stats->mean = mean = stats->min == stats->max ? stats->min : mean / t->sum;
+static void find_moments(const tally *t, bool intervals, tp_statistics *stats) {
+    long double mean = 0, variance = 0, error = 0, cubes = 0;
+    for (const weighed *row = t->rows; row < t->rows + t->count; row++) mean += (long double)row->weight * row->value;
+    mean = stats->min == stats->max ? stats->min : mean / t->sum;
     for (const weighed *row = t->rows; row < t->rows + t->count; row++) {
-        double share = row->weight / t->sum, off = row->value - mean;
-        variance += share * off * off, error += share * share * off * off;
+        long double off = row->value - mean, part = row->weight / t->sum * off;
+        variance += part * off, error += part * part, cubes += part * part * part;
     }
-    double unbiased = size > 1 ? size / (size - 1) : NAN;
-    stats->sd = sqrt(variance * unbiased);
-    if (stats->is_probability) {
-        double rows = fmin(error > 0 ? mean * (1 - mean) / error : size, 0x1p62);
-        stats->mean_ci = tp_share_interval(mean * rows, rows);
-    } else if (size >= 2) {
-        double half = tp_student_bound(0.95, (int64_t)size - 1) * sqrt(error * unbiased);
-        stats->mean_ci = (tp_interval){mean - half, mean + half};
+    double size = t->sum * t->sum / t->squares, unbiased = size > 1 ? size / (size - 1) : NAN;
+    stats->mean = (double)mean, stats->sd = (double)sqrtl(variance * unbiased);
+    if (intervals && stats->is_probability) {
+        double rows = tp_rows_for_weighted_share((tp_weights){t->hits.sum, t->hits.squares}, t->misses);
+        stats->mean_ci = tp_share_interval(fmin(stats->mean, 1) * rows, rows);
+    } else if (intervals && size >= 2) {
+        stats->mean_ci = tp_skewed_interval(stats->mean, (tp_standard_error){(double)sqrtl(error * unbiased), size - 1},
+                                            error > 0 ? (double)(cubes / (error * sqrtl(error))) : 0);
     }
 }
 
@@ -136,12 +189,12 @@ tp_status tp_weigh_statistics(const tp_summary *s, const double *findings, int o
     tally t = {.rows = malloc(((size_t)stats->count + 1) * sizeof *t.rows)};
     if (!t.rows) return tp_out_of_memory(err);
     if (s->reader->error.status == TP_OK) count_up(s, output, rows, &t);
-    stats->mean = stats->sd = stats->mean_ci.low = stats->mean_ci.high = NAN;
-    for (int q = 0; q < TP_N_LEVELS; q++) stats->quantiles[q] = NAN;
-    if (t.count) find_moments(&t, stats);
-    if (t.count && detail >= TP_QUANTILES) find_quantiles(&t, stats->quantiles);
+    bool is_point = rows.end - rows.first == s->layout.replicates;
+    stats->mean = stats->sd = NAN;
+    if (t.count) find_moments(&t, is_point, stats);
+    if (t.count && detail >= TP_QUANTILES) find_quantiles(s, &t, is_point, stats);
     free(t.rows);
-    if (output != s->event || rows.end - rows.first != s->layout.replicates) return TP_OK;
+    if (output != s->event || !is_point) return TP_OK;
     stats->finding = finding_at(s, findings, rows.first / s->layout.replicates);
     stats->mean_ci = event_interval(s, stats->finding, &t);
     return TP_OK;

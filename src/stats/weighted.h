@@ -6,9 +6,21 @@
 /* Sets the summary's `weights` and `event`, and gives the tp_finding of every point, end to end. */
 tp_status tp_find_weights(tp_summary *summary, const double **findings, tp_error *err);
 tp_status tp_add_rare_notes(tp_summary *summary, const double *findings, tp_error *err);
-/* Sets the mean, the sd, the quantiles and the interval. The counts and extremes must be there. */
+/* Sets the mean, the sd, the quantiles and their intervals. The counts and extremes must be there. */
 tp_status tp_weigh_statistics(const tp_summary *summary, const double *findings, int output, tp_rows rows,
                               tp_detail detail, tp_statistics *stats, tp_error *err);
+
+/* Sets the event's mean and interval from the first `rows` of a point, if they reach into its last stage. */
+void tp_event_so_far(const tp_summary *summary, const double *findings, tp_rows rows, tp_statistics *stats);
+
+typedef struct tp_weights {
+    double sum, squares;
+} tp_weights;
+static inline void tp_add_weight(tp_weights *weights, double weight) {
+    weights->sum += weight, weights->squares += weight * weight;
+}
+/* How many plain rows would tell as well what share of the weight lies on one side of a limit. */
+double tp_rows_for_weighted_share(tp_weights one_side, tp_weights other);
 
 /* -1 beyond the last region. */
 int64_t tp_likeliest_row(const tp_group *group, const tp_finding *finding, int region);

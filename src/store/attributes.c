@@ -95,7 +95,8 @@ static void add_layout(tp_attributes *list, const tp_plan *plan) {
     add_texts(list, "tippe_sweeps", n_sweeps, sweeps);
     if (n_sweeps) add(list, (tp_attribute){"tippe_sweep_counts", n_sweeps, .numbers = counts});
     add_texts(list, "tippe_inputs", n_inputs, inputs);
-    const char *dependent = design->method == TP_METHOD_SALTELLI ? find_dependent(plan) : NULL;
+    const char *dependent =
+        design->method == TP_METHOD_SALTELLI || design->method == TP_METHOD_LHS ? find_dependent(plan) : NULL;
     if (dependent) tp_add_text_attribute(list, "tippe_dependent", dependent);
     if (plan->analysis.type == TP_ANALYSIS_NONE) return;
     tp_add_text_attribute(list, "tippe_analysis",

@@ -127,5 +127,6 @@ tp_status tp_infer_layout(const tp_result *result, tp_arena *arena, tp_layout *l
         qsort_r((void *)layout->inputs, (size_t)layout->n_inputs, sizeof(tp_column *), as_written, &outline);
     }
     for (int k = 0; k < layout->n_sweeps; k++) layout->levels[k].count = count_levels(layout->sweeps[k]->description);
-    return layout->method == TP_METHOD_SALTELLI ? find_dependent(result, arena, layout, err) : TP_OK;
+    bool matters = layout->method == TP_METHOD_SALTELLI || layout->method == TP_METHOD_LHS;
+    return matters ? find_dependent(result, arena, layout, err) : TP_OK;
 }

@@ -1,6 +1,7 @@
 #include "store/result.h"
 
 #include "base/arena.h"
+#include "store/computed.h"
 #include "store/h5.h"
 #include "store/parts.h"
 
@@ -15,6 +16,7 @@ typedef struct reader {
     tp_arena arena;
     hid_t file;
     tp_column *columns;
+    tp_computed *computed;
 } reader;
 
 /* The strings of an attribute or a dataset, of fixed or variable length. NULL if it holds anything else. */
@@ -233,8 +235,29 @@ void tp_result_close(tp_result *result) {
     reader *r = (reader *)result;
     if (!r) return;
     if (r->file >= 0) H5Fclose(r->file);
+    tp_computed_destroy(r->computed);
     tp_arena_free(&r->arena);
     free(r);
+}
+
+tp_status tp_result_add_outputs(tp_result *result, const char *const *texts, int count, tp_error *err) {
+    reader *r = (reader *)result;
+    if (!count) return TP_OK;
+    if (result->kind != TP_FILE_RESULT)
+        return tp_fail(err, TP_ERR_INPUT, "--with adds outputs to a result, and '%s' is a %s file", result->path,
+                       tp_file_kind_name(result->kind));
+    TP_TRY(tp_computed_create(result, texts, count, &r->computed, err));
+    const tp_formulas *read = tp_computed_formulas(r->computed);
+    tp_column *columns = TP_TAKE(&r->arena, tp_column, result->n_columns + count);
+    if (!columns) return tp_out_of_memory(err);
+    memcpy(columns, r->columns, (size_t)result->n_columns * sizeof *columns);
+    for (const tp_formula *f = read->formulas; f < read->formulas + count; f++)
+        columns[result->n_columns++] =
+            (tp_column){f->name, f->unit, f->text, TP_COLUMN_OUTPUT, result->rows, 1, .formula = f};
+    result->status = columns + (result->status - r->columns), result->reason = columns + (result->reason - r->columns);
+    result->columns = r->columns = columns;
+    result->warnings = read->warnings, result->n_warnings = read->n_warnings;
+    return TP_OK;
 }
 
 const tp_column *tp_result_find(const tp_result *result, const char *name) {
@@ -258,6 +281,8 @@ static tp_status read_rows(const tp_result *result, const tp_column *column, int
 
 tp_status tp_result_read(const tp_result *result, const tp_column *column, int64_t first, int64_t count, double *values,
                          tp_error *err) {
+    if (column && column->formula)
+        return tp_computed_read(((const reader *)result)->computed, column->formula, first, count, values, err);
     return read_rows(result, column, first, count, H5T_NATIVE_DOUBLE, values, err);
 }
 
@@ -284,6 +309,7 @@ const double *tp_result_numbers(const tp_result *result, const tp_column *column
     reader *r = (reader *)result;
     hid_t object = column ? column->handle : r->file;
     *count = 0;
+    if (column && column->formula) return NULL;
     hid_t attribute = H5Aexists(object, name) > 0 ? H5Aopen(object, name, H5P_DEFAULT) : H5I_INVALID_HID;
     if (attribute < 0) return NULL;
     hid_t space = H5Aget_space(attribute);

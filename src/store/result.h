@@ -25,6 +25,7 @@ typedef struct tp_column {
     int n_flags;
     const char *const *flags; /* the words of flag_meanings, by value */
     int64_t handle;
+    const struct tp_formula *formula; /* NULL, unless it is worked out and not stored */
 } tp_column;
 
 typedef struct tp_result {
@@ -43,11 +44,17 @@ typedef struct tp_result {
     const tp_column *status, *reason;
     int n_reasons;
     const char *const *reasons; /* the texts that `reason` counts */
+    int n_warnings;
+    const char *const *warnings; /* of tp_result_add_outputs */
 } tp_result;
 
 /* Refuses, by name and as bad input, a file that is truncated, not Tippe's, newer, or of none of the `kinds`. */
 tp_status tp_result_open(const char *path, int kinds, tp_result **result, tp_error *err);
 void tp_result_close(tp_result *result);
+
+/* Appends outputs that are worked out from the columns, by texts such as "late = closes > 2 s". The file stays as it
+ * is. Once, and before any column is looked up. */
+tp_status tp_result_add_outputs(tp_result *result, const char *const *texts, int count, tp_error *err);
 
 /* NULL if there is none. */
 const tp_column *tp_result_find(const tp_result *result, const char *name);

@@ -66,6 +66,8 @@ _Noreturn static void reject_out_of_scope(const lookup *l, const char *name, con
     const char *fix = changes && l->scope == TP_SCOPE_OUTPUTS
                           ? TP_TEXT(l->r, "; reduce it over time, as in {final: %s} or {max: %s}", name, name)
                           : "";
+    if (!l->r->plan->source.text)
+        fix = "; a result keeps no signals, so make it an output of the study and run that again";
     if (changes && l->scope == TP_SCOPE_MOTION)
         fix = ", and states. Any other signal could make an algebraic loop; let a state follow it, with a short lag";
     TP_REJECT(l->r, origin_within(l->formula, at), "'%s' cannot use '%s': %s%s", l->key, name, what_scope_allows(l),
@@ -82,6 +84,9 @@ _Noreturn static void reject_unknown(const lookup *l, const char *name, const ch
     }
     for (size_t i = 0; l->scope > TP_SCOPE_ROW && l->scope < TP_SCOPE_OUTPUTS && i < r->own_names.capacity; i++)
         if (r->own_names.slots[i].name) tp_offer_name(r, &offer, r->own_names.slots[i].name);
+    if (!r->plan->source.text) /* there is no study, only a result's columns */
+        TP_REJECT(r, origin_within(l->formula, at), "unknown name '%s'%s", name,
+                  tp_offer_text(r, &offer, "the result has"));
     const char *fix = tp_offer_text(r, &offer, "define it under 'parameters', or use one of");
     if (!*fix) fix = "; define it under 'parameters'";
     if (!offer.guess.best && tp_parse_unit(name, &(tp_conversion){0}, &(tp_complaint){0}))

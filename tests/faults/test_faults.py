@@ -103,7 +103,7 @@ def test_a_failed_allocation_in_a_machine_is_an_error_or_does_no_harm(
         ["replay", "out.h5", "--sample", 2, "-o", "one.h5"],
         ["summary", "out.h5", "--json"],
         ["verify", "out.h5", "--json"],
-        ["export", "out.h5", "-o", "out.csv"],
+        ["export", "out.h5", "-o", "out.csv", "--with", "added = sample > 1"],
         ["report", "out.h5", "-o", "out.html"],
         ["solve", "batch.h5", "-o", "solved.h5", "--threads", 1, "--quiet"],
     ],

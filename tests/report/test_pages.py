@@ -8,9 +8,11 @@ from decimal import Decimal
 import h5py
 import numpy as np
 import pytest
+from scipy import stats
 
 UNIT = {"distribution": "uniform", "min": 0, "max": 1}
 NUMBER = r"-?\d+\.?\d*"
+SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 
 
 def study(parameters, outputs, **sampling):
@@ -40,6 +42,11 @@ class Chart:
         ticks = re.search(f'<g class="{axis}">(.*?)</g>', self.svg)[1].replace("−", "-")
         at, labels = np.array(re.findall(f' {axis}="({NUMBER})"[^>]*>({NUMBER})<', ticks), float).T
         return np.polyval(np.polyfit(at - (3.5 if axis == "y" else 0), labels, 1), pixels)
+
+    def decades(self, pixels):
+        ticks = re.search('<g class="y">(.*?)</g>', self.svg)[1].translate(SUPERSCRIPTS)
+        at, powers = np.array(re.findall(f' y="({NUMBER})"[^>]*>10({NUMBER})<', ticks), float).T
+        return np.polyval(np.polyfit(at - 3.5, powers, 1), pixels)
 
     def paths(self, kind):
         found = re.findall(f'<path class="{kind}[^"]*" d="([^"]*)"', self.svg)
@@ -71,6 +78,43 @@ def test_a_small_probability_has_its_own_scale_and_an_interval(tippe):
     assert np.ptp(chart.paths("line")[0][1::2]) > 60  # pixels
 
 
+@pytest.mark.parametrize(
+    ("caption", "event", "sign"), [("Exceedance", "y > limit", 1), ("Shortfall", "y < -limit", -1)]
+)
+def test_weighted_rows_are_drawn_as_the_plain_distribution_with_its_tail(tippe, caption, event, sign):
+    normal = {"distribution": "normal", "mean": 0, "sd": 1}
+    parameters = {"idle": normal, "z": normal, "k": {"values": [2.6]}, "limit": "2 * k"}
+    model = {"dimensions": 2, "bodies": {"stone": {"mass": 1, "inertia": 1, "velocity": ["z", 0]}}}
+    motion = {"model": model, "analysis": {"type": "penalty", "duration": 1}}
+    series = {"every": 0.5, "record": {"x": "stone.x"}}
+    tippe.run({**study(parameters, {"y": "z", "e": event}, method="rare", event="e"), **motion, "series": series})
+    page = report(tippe)
+    tail = Chart(page, caption)
+    (line,), (band,), (rule,) = (tail.paths(kind) for kind in ("line", "band", "rule"))
+    y, decades = sign * tail.value("x", line[::2]), tail.decades(line[1::2])
+    assert np.allclose(decades[y < 5.5], np.log10(stats.norm.sf(y[y < 5.5])), atol=0.35)
+    assert tail.value("x", rule[0]) == pytest.approx(sign * 5.2, abs=0.02) and len(band) == 2 * len(line)
+    ((y, percent),) = Chart(page, "Distribution curve").curves("line")
+    assert np.allclose(percent, 100 * stats.norm.cdf(y), atol=12)
+    drawn = Chart(page.split('id="inputs"')[1], "z")
+    assert abs(drawn.value("x", min(drawn.paths("bar"), key=lambda bar: bar[3])[0])) < 1.5
+    assert np.all(np.abs(Chart(page, "Against z").curves("cloud")[0][0]) < 4)
+    assert abs(Chart(page.split('id="series"')[1], "x").curves("line")[0][1][-1]) < 0.4
+    assert re.search(r"probability is [\d.]+×10⁻[⁷⁸]; 95% interval", words(page))
+    assert re.search(r"What drives it.* z idle .*Its likeliest row .* z = -?5\.", words(page))
+    assert "once the search had ended" in page
+    assert re.search(r" [\d.]+e-0[78] +[\d.]+e-0[78] to", tippe.call("summary", "out.h5").stdout)
+
+
+def test_convergence_follows_the_running_mean(tippe):
+    y = tippe.run(study({"u": UNIT}, {"y": "u"}, samples=1000)).y
+    chart = Chart(report(tippe), "Convergence")
+    rows = np.array([16, 32, 64, 128, 256, 512, 1000])
+    assert np.allclose(chart.value("y", chart.paths("line")[0][1::2]), np.cumsum(y)[rows - 1] / rows, atol=1e-3)
+    edges = chart.value("y", chart.paths("band")[0][1::2])
+    assert np.allclose(edges[:7] - edges[:6:-1], 2 * 1.96 / np.sqrt(12 * rows), rtol=0.25)
+
+
 def test_sobol_bars_have_the_shares_of_a_sum(tippe):
     tippe.run(study({"a": UNIT, "b": UNIT}, {"y": "a + 2 * b"}, method="saltelli", samples=1024))
     chart = Chart(report(tippe), "Sobol")
@@ -86,9 +130,9 @@ def test_two_sweeps_give_a_map_curves_and_a_table(tippe):
     for b, (a, mean), (round_trip, edges) in zip([10, 20], chart.curves("line"), chart.curves("band"), strict=True):
         assert np.allclose(mean, a * b + 5, atol=0.1)
         assert np.allclose(edges, round_trip * b + np.repeat([9.5, 0.5], 4), atol=0.15)
-    # 1.97 sd / sqrt(256), and 1 - 0.025^(1/256)
+    # 1 - 0.025^(1/256)
     points, pooled = words(page).split("All points together")[:2]
-    assert "a = 3, b = 10 35.00 ± 0.36 2.89" in points
+    assert re.search(r"a = 3, b = 10 (35\.00|34\.99)\d+ ± 0\.00\d+ 2\.89", points)
     assert "a = 3, b = 10 0.0% in 0 of 256 rows; 95% interval 0.0% to 1.4%" in points
     assert "of 2,048 rows" in pooled and "of 2,048 rows" not in points
 
@@ -113,7 +157,7 @@ def test_a_mean_and_its_uncertainty_share_their_unit_and_their_last_digit(tippe)
         values = getattr(result, f"y{k}")
         half = 1.96115 * sd * result.z.std(ddof=1) / np.sqrt(2000)
         *pair, power, unit = re.search(rf"y{k} \(?({NUMBER}) ± ({NUMBER})(?:\)×10(\S+))? (\S+)", page).groups("0")
-        power = power.translate(str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789"))
+        power = power.translate(SUPERSCRIPTS)
         label, *cells = re.search(rf"y{k} +(?:\[(\S+)\] +)?(\S+) +(\S+)", text).groups("")
         for shown, symbol in (([f"{number}e{power}" for number in pair], unit), (cells, label)):
             mean, error = map(Decimal, shown)

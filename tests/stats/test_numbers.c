@@ -124,7 +124,7 @@ static void the_sieve_is_exact_or_gives_up(void **state) {
         for (int i = 0; i < COUNT; i++) values[i] = shaped(shape, i);
         for (int i = 0; i < COUNT; i += 5) tp_sieve_add(sieve, values + i, 5);
         tp_quantiles(values, COUNT, levels, TP_COUNT(levels), expected);
-        assert_int_equal(tp_sieve_quantiles(sieve, found), shape < SHAPES - 1);
+        assert_int_equal(tp_sieve_quantiles(sieve, levels, TP_COUNT(levels), found), shape < SHAPES - 1);
         if (shape < SHAPES - 1) assert_memory_equal(found, expected, sizeof found);
     }
     tp_arena_free(&arena);

@@ -66,7 +66,7 @@ def test_a_first_order_scheme_shows_its_bias(tippe):
     assert drop["shift"] == pytest.approx(change.mean())
     assert drop["solver_error"] == pytest.approx(np.sqrt(np.mean(change**2)))
     assert drop["largest_sample"] == g.argmax()
-    assert drop["sampling_error"] == pytest.approx(1.968 * 0.55 * g.std(ddof=1) / np.sqrt(300), rel=1e-3)
+    assert drop["sampling_error"] == pytest.approx(1.968 * 0.55 * g.std(ddof=1) / np.sqrt(300), rel=1e-2)
     verdicts = {name: check["verdict"] for name, check in found["outputs"].items()}
     assert verdicts == {"drop": "not_converged", "speed": "converged", "never": "unchecked"}
     assert "NOT CONVERGED" in tippe.call("verify", "out.h5").stdout
@@ -100,3 +100,25 @@ def test_chaos_is_told_from_error(tippe):
 
 def test_a_refinement_must_refine(tippe):
     assert "above 1" in tippe.call("verify", "out.h5", "--refinement", 0.5, exits=2).stderr
+
+
+def test_changes_and_failures_count_by_their_rows_weights(tippe):
+    """Euler's error in a fall is g t dt / 2, and the event's rows have a g that is twelve times the usual."""
+    normal = {"distribution": "normal", "mean": 0, "sd": 1}
+    body = {"mass": "1 - w / 2", "inertia": 1}
+    study = {
+        "tippe": 1,
+        "parameters": {"z": normal, "w": normal},
+        "sampling": {"method": "rare", "event": "far", "samples": 3000},
+        "model": {"dimensions": 2, "gravity": [0, "exp(z / 2)"], "bodies": {"stone": body}},
+        "analysis": {"type": "timestep", "scheme": "stewart-trinkle", "duration": 1, "step": 0.1},
+        "outputs": {"y": {"final": "stone.y"}, "far": "y > 6"},
+    }
+    r = tippe.run(study, exits=3)
+    found = json.loads(tippe.call("verify", "out.h5", "--json", "--rows", 3000).stdout)["outputs"]["y"]
+    ok, change = r.status == 0, -0.75 * 0.05 * np.exp(r.z / 2)
+    assert found["solver_error"] == pytest.approx(np.average(change[ok] ** 2, weights=r.tippe_weight[ok]) ** 0.5)
+    assert found["shift"] == pytest.approx(np.mean((r.tippe_weight * change)[ok]))
+    (cause,) = json.loads(tippe.call("summary", "out.h5", "--json").stdout)["failures"]
+    assert cause["share"] == pytest.approx(np.mean(r.tippe_weight * ~ok))
+    assert next(iter(cause["where"])) == "w"

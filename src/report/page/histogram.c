@@ -5,10 +5,8 @@
 
 enum { FEWEST_BARS = 12, USUAL_BARS = 40 };
 
-typedef void visitor(void *context, double value);
-
-static void visit_values(tp_reader *reader, const tp_column *column, tp_selection which, visitor *visit,
-                         void *context) {
+void tp_visit_values(tp_reader *reader, const tp_column *column, tp_selection which, tp_value_visitor *visit,
+                     void *context) {
     const tp_result *result = reader->result;
     for (int64_t first = which.rows.first, size; first < which.rows.end; first += size) {
         size = tp_rows_block(reader, which.rows, first);
@@ -16,15 +14,18 @@ static void visit_values(tp_reader *reader, const tp_column *column, tp_selectio
         const double *outcomes =
             which.outcome == TP_ANY_OUTCOME ? NULL : tp_reader_values(reader, result->status, first, size);
         const double *reasons = which.reason ? tp_reader_values(reader, result->reason, first, size) : NULL;
+        const double *weights = reader->weights ? tp_reader_values(reader, reader->weights, first, size) : NULL;
         for (int64_t i = 0; i < size; i++) {
             if (!isfinite(values[i]) || !tp_rows_include(which.rows, first + i)) continue;
             if (outcomes && outcomes[i] != which.outcome) continue;
-            if (!reasons || strcmp(tp_reason_text(result, reasons[i]), which.reason) == 0) visit(context, values[i]);
+            if (!reasons || strcmp(tp_reason_text(result, reasons[i]), which.reason) == 0)
+                visit(context, values[i], weights ? weights[i] : 1);
         }
     }
 }
 
-static void add_to_survey(void *context, double value) {
+static void add_to_survey(void *context, double value, double weight) {
+    (void)weight;
     tp_survey *survey = context;
     tp_range_add(&survey->range, &value, 1);
     if (value > 0 && value < survey->least_positive) survey->least_positive = value;
@@ -34,7 +35,7 @@ static void add_to_survey(void *context, double value) {
 
 tp_survey tp_survey_column(tp_reader *reader, const tp_column *column, tp_selection selection) {
     tp_survey survey = {TP_NO_RANGE, INFINITY, 0, true};
-    visit_values(reader, column, selection, add_to_survey, &survey);
+    tp_visit_values(reader, column, selection, add_to_survey, &survey);
     return survey;
 }
 
@@ -58,22 +59,28 @@ tp_histogram tp_histogram_for(const tp_column *column, const tp_survey *survey, 
     return h;
 }
 
-static void add_to_histogram(void *context, double value) {
+static void add_to_histogram(void *context, double value, double weight) {
     tp_histogram *h = context;
     double share = tp_axis_share(&h->axis, value);
-    h->count++;
+    h->count++, h->total += weight;
+    if (share < 0) h->under += weight;
+    if (share >= 1) h->over += weight;
     if (share >= 0 && share < 1)
-        h->bins[(int)(share * (h->bars * TP_BINS_A_BAR))]++;
+        h->bins[(int)(share * (h->bars * TP_BINS_A_BAR))] += weight;
     else
         ++*(share < 0 ? &h->below : &h->above);
 }
 
 void tp_histogram_fill(tp_histogram *histogram, tp_reader *reader, const tp_column *column, tp_selection selection) {
-    visit_values(reader, column, selection, add_to_histogram, histogram);
+    tp_visit_values(reader, column, selection, add_to_histogram, histogram);
+    if (!reader->weights) return;
+    double percent = 100 / (double)(selection.rows.end - selection.rows.first);
+    histogram->is_weighted = true, histogram->total *= percent, histogram->under *= percent, histogram->over *= percent;
+    for (int k = 0; k < TP_COUNT(histogram->bins); k++) histogram->bins[k] *= percent;
 }
 
-static int64_t bar_count(const tp_histogram *h, int bar) {
-    int64_t count = 0;
+static double bar_count(const tp_histogram *h, int bar) {
+    double count = 0;
     for (int k = 0; k < TP_BINS_A_BAR; k++) count += h->bins[bar * TP_BINS_A_BAR + k];
     return count;
 }
@@ -82,7 +89,7 @@ tp_histogram tp_histogram_of(tp_reader *reader, const tp_column *column, tp_sele
                              const tp_survey *survey) {
     tp_histogram histogram = tp_histogram_for(column, survey, false);
     tp_histogram_fill(&histogram, reader, column, selection);
-    if (bar_count(&histogram, 1) > histogram.count / 3 && !survey->whole) {
+    if (bar_count(&histogram, 1) > histogram.total / 3 && !survey->whole) {
         histogram = tp_histogram_for(column, survey, true);
         tp_histogram_fill(&histogram, reader, column, selection);
     }
@@ -95,17 +102,19 @@ static tp_range bar_range(const tp_histogram *h, int bar) {
 
 void tp_chart_bars(tp_chart *chart, const tp_histogram *h, int colour) {
     for (int bar = 0; bar < h->bars; bar++) {
-        int64_t count = bar_count(h, bar);
+        double count = bar_count(h, bar);
         /* One row in a million still shows. */
-        tp_range height = {0, fmax((double)count, chart->y.high / 100)};
-        if (count) tp_chart_bar(chart, bar_range(h, bar), height, colour, tp_count_words(count).text);
+        tp_range height = {0, fmax(count, chart->y.high / 100)};
+        tp_words hint = h->is_weighted ? tp_percent_words(count / 100) : tp_count_words((int64_t)count);
+        if (count > 0) tp_chart_bar(chart, bar_range(h, bar), height, colour, hint.text);
     }
 }
 
 tp_chart tp_histogram_chart(tp_html *page, const tp_histogram *h, const char *title, const char *things, int colour) {
     double tallest = 1;
-    for (int bar = 0; bar < h->bars; bar++) tallest = fmax(tallest, (double)bar_count(h, bar));
+    for (int bar = 0; bar < h->bars; bar++) tallest = fmax(tallest, bar_count(h, bar));
     tp_chart chart = {page, h->axis, .y = {things, "", 0, 1.1 * tallest, .whole = true}};
+    if (h->is_weighted) chart.y = (tp_axis){"probability", "%", 0, 1.1 * tallest, .log = false};
     tp_chart_begin(&chart, title);
     tp_chart_bars(&chart, h, colour);
     return chart;
@@ -115,13 +124,15 @@ tp_chart tp_distribution_chart(tp_html *page, const tp_histogram *h, const char 
     enum { MOST_POINTS = TP_MOST_BARS * TP_BINS_A_BAR + 1 };
     double x[MOST_POINTS], y[MOST_POINTS];
     int bins = h->bars * TP_BINS_A_BAR;
-    int64_t so_far = h->below;
+    double so_far = h->under;
     for (int k = 0; k <= bins; k++) {
         x[k] = tp_axis_value(&h->axis, (double)k / bins);
-        y[k] = 100 * (double)so_far / (double)h->count;
+        y[k] = 100 * so_far / h->total;
         if (k < bins) so_far += h->bins[k];
     }
-    tp_chart chart = {page, h->axis, .y = {"rows up to the value", "%", -2, 104, .log = false}};
+    tp_chart chart = {
+        page, h->axis,
+        .y = {h->is_weighted ? "probability up to the value" : "rows up to the value", "%", -2, 104, .log = false}};
     tp_chart_begin(&chart, title);
     tp_chart_line(&chart, x, y, bins + 1, TP_BLUE);
     return chart;

@@ -10,7 +10,9 @@ typedef struct tp_histogram {
     tp_axis axis; /* the bars divide it evenly */
     int bars;
     int64_t count, below, above; /* all finite values, and those of them that lie off the axis */
-    int64_t bins[TP_MOST_BARS * TP_BINS_A_BAR];
+    /* What they amount to: a row is 1, or where rows have weights, its percentage of them all. */
+    bool is_weighted;
+    double total, under, over, bins[TP_MOST_BARS * TP_BINS_A_BAR];
 } tp_histogram;
 
 /* Which rows to count. */
@@ -28,6 +30,10 @@ typedef struct tp_survey {
     bool whole; /* all are whole numbers */
 } tp_survey;
 
+typedef void tp_value_visitor(void *context, double value, double weight);
+/* Each finite value, with the weight of its row. */
+void tp_visit_values(tp_reader *reader, const tp_column *column, tp_selection selection, tp_value_visitor *visit,
+                     void *context);
 /* Of the finite values. */
 tp_survey tp_survey_column(tp_reader *reader, const tp_column *column, tp_selection selection);
 /* Empty bars that suit the surveyed values, over their `range`. See tp_axis_over for `log`. */

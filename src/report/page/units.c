@@ -123,7 +123,15 @@ tp_words tp_estimate_words(double value, double uncertainty, const tp_unit_choic
 }
 
 tp_probability_words tp_probability_words_of(double share, tp_interval interval) {
-    if (isnan(interval.low)) return (tp_probability_words){.value = tp_percent_words(share)};
+    if (isnan(interval.low)) return (tp_probability_words){.value = tp_share_words(share)};
+    tp_rounding tiny = tp_rounding_of_interval(share, interval);
+    if (tiny.exponent) {
+        tp_words power = tp_power_words(tiny.exponent);
+        return (tp_probability_words){share > 0 ? tp_words_of("%s×%s", tp_rounded(share, tiny).text, power.text)
+                                                : (tp_words){"0"},
+                                      tp_words_of("(%s to %s)×%s", tp_rounded(interval.low, tiny).text,
+                                                  tp_rounded(interval.high, tiny).text, power.text)};
+    }
     tp_interval percent = {100 * interval.low, 100 * interval.high};
     tp_rounding rounding = tp_rounding_of_interval(100 * share, percent);
     return (tp_probability_words){
@@ -150,6 +158,10 @@ tp_words tp_percent_words(double share) {
     if (isnan(share)) return tp_number_words(share, 1);
     int digits = share > 0.99 && share < 1 ? 2 + (int)ceil(-log10(1 - share)) : 3;
     return tp_words_of("%s%%", tp_number_words(100 * share, digits).text);
+}
+
+tp_words tp_share_words(double share) {
+    return share > 0 && share < 1e-4 ? tp_number_words(share, 3) : tp_percent_words(share);
 }
 
 int tp_digits_to_resolve(double magnitude, double spread) {

@@ -40,6 +40,8 @@ tp_words tp_range_words(double low, double high, const char *unit);
 tp_words tp_count_words(int64_t count);
 /* A share from 0 to 1. It shows as 0% or 100% only if it is. */
 tp_words tp_percent_words(double share);
+/* The same, but a tiny one is a plain number. */
+tp_words tp_share_words(double share);
 
 /* 0 if x is far too small to show beside `scale`. */
 static inline double tp_unless_dust(double x, double scale) { return __builtin_fabs(x) < 1e-4 * scale ? 0 : x; }

@@ -28,9 +28,9 @@ static void put_place(const tp_digest *d, const tp_failure *failure, const tp_fa
 }
 
 static void put_cause(const tp_digest *d, const tp_failure *failure) {
-    tp_put(d->page, "<article>\n<h3>%s <small>%s</small></h3>\n<p>%s %s, or %s. ", failure->status, failure->reason,
+    tp_put(d->page, "<article>\n<h3>%s <small>%s</small></h3>\n<p>%s %s, or %s%s. ", failure->status, failure->reason,
            tp_count_words(failure->count).text, failure->count == 1 ? "row" : "rows",
-           tp_percent_words((double)failure->count / (double)d->summary->rows).text);
+           tp_percent_words(failure->share).text, d->summary->weights ? " by weight" : "");
     if (failure->outcome != TP_ROW_NOT_RUN) {
         tp_put(d->page, "To see %s: ", failure->count == 1 ? "it" : "the first");
         tp_put_replay_command(d, failure->first_row);

@@ -21,12 +21,16 @@ static tp_histogram histogram_of(const tp_digest *d, int output) {
 }
 
 static void put_yes_and_no(const tp_digest *d, const tp_statistics *stats, const char *scope) {
-    tp_chart chart = {
-        d->page, {"rows", "%", 0, 100, .log = false}, .n_rows = 2, .rows = (const char *const[]){"yes (1)", "no (0)"}};
+    tp_chart chart = {d->page,
+                      {d->summary->weights ? "probability" : "rows", "%", 0, 100, .log = false},
+                      .n_rows = 2,
+                      .rows = (const char *const[]){"yes (1)", "no (0)"}};
     tp_chart_begin(&chart, tp_words_of("How often%s", scope).text);
-    tp_chart_row(&chart, 0, 100 * stats->mean, TP_BLUE, tp_percent_words(stats->mean).text);
+    tp_chart_row(&chart, 0, 100 * stats->mean, TP_BLUE, tp_share_words(stats->mean).text);
     tp_chart_row(&chart, 1, 100 * (1 - stats->mean), TP_GREY, tp_percent_words(1 - stats->mean).text);
-    tp_chart_end(&chart, tp_words_of("Of %s rows.", tp_count_words(stats->count).text).text);
+    tp_chart_end(
+        &chart,
+        tp_words_of("Of %s rows%s.", tp_count_words(stats->count).text, d->summary->weights ? ", by weight" : "").text);
 }
 
 static void put_distribution(const tp_digest *d, int output) {
@@ -40,7 +44,11 @@ static void put_distribution(const tp_digest *d, int output) {
     int64_t outside = histogram.below + histogram.above;
     tp_chart chart = tp_histogram_chart(d->page, &histogram, tp_words_of("Histogram%s", scope).text, "rows", TP_BLUE);
     tp_chart_rule(&chart, stats->mean, "mean");
-    tp_chart_end(&chart, outside ? tp_words_of("Rows beyond the axis: %s.", tp_count_words(outside).text).text : "");
+    tp_words beyond = histogram.is_weighted
+                          ? tp_words_of("Probability beyond the axis: %s.",
+                                        tp_share_words((histogram.under + histogram.over) / histogram.total).text)
+                          : tp_words_of("Rows beyond the axis: %s.", tp_count_words(outside).text);
+    tp_chart_end(&chart, outside ? beyond.text : "");
     chart = tp_distribution_chart(d->page, &histogram, tp_words_of("Distribution curve%s", scope).text);
     if (!histogram.axis.whole && stats->count >= 100) {
         tp_chart_dots(&chart, stats->quantiles + 1, (const double[]){5, 50, 95}, 3, TP_ORANGE);
@@ -74,6 +82,8 @@ static tp_status put_charts(const tp_digest *d, int output, tp_error *err) {
     tp_put(d->page, "<div class=\"charts\">\n");
     tp_put_sweep_charts(d, output);
     put_distribution(d, output);
+    TP_TRY(tp_put_tail_charts(d, output, err));
+    TP_TRY(tp_put_convergence_chart(d, output, err));
     tp_put_influence_charts(d, output);
     TP_TRY(tp_put_trend_charts(d, output, err));
     tp_put(d->page, "</div>\n");

@@ -4,8 +4,10 @@
 #include "report/result/parts.h"
 #include "report/scene/drawing.h"
 #include "report/scene/stored.h"
+#include "stats/weighted.h"
 #include "study/study.h"
 
+#include <math.h>
 #include <string.h>
 
 tp_rows tp_rows_at(const tp_summary *s, int64_t point) {
@@ -15,7 +17,21 @@ tp_rows tp_rows_at(const tp_summary *s, int64_t point) {
     return (tp_rows){point * layout->replicates, (point + 1) * layout->replicates, period};
 }
 
+/* Systematic resampling, of as many rows as the weights are worth. */
+static int sample_by_weight(tp_reader *reader, tp_rows rows, int most, int64_t *sample) {
+    tp_weights all = {0, 0};
+    for (int64_t row = rows.first; row < rows.end; row++) tp_add_weight(&all, tp_reader_weight(reader, row));
+    int wanted = all.squares > 0 ? (int)fmin(most, ceil(all.sum * all.sum / all.squares)) : 0, count = 0;
+    double passed = 0;
+    for (int64_t row = rows.first; row < rows.end; row++) {
+        passed += tp_reader_weight(reader, row);
+        while (count < wanted && (count + 0.5) * all.sum < passed * wanted) sample[count++] = row;
+    }
+    return count;
+}
+
 int tp_sample_rows(const tp_summary *s, tp_rows rows, int most, int64_t *sample) {
+    if (s->weights) return sample_by_weight(s->reader, rows, most, sample);
     const tp_layout *layout = &s->layout;
     int64_t size = rows.end - rows.first, available = rows.period ? size / rows.period * 2 : size;
     int count = available < most ? (int)available : most;
@@ -45,6 +61,11 @@ tp_words tp_place_words(const tp_summary *s, int64_t row, uint64_t skipped) {
     return words;
 }
 
+tp_words tp_at_words(const tp_summary *s, int64_t point) {
+    tp_words place = tp_place_words(s, tp_rows_at(s, point).first, 0);
+    return *place.text ? tp_words_of(" at %s", place.text) : place;
+}
+
 void tp_put_replay_command(const tp_digest *d, int64_t row) {
     tp_put(d->page, "<code class=\"command\">tippe replay ");
     tp_put_shell_word(d->page, d->summary->result->path);
@@ -70,9 +91,10 @@ static void put_facts(tp_html *page, const tp_summary *s) {
     tp_put(page, "</dl>\n");
     if (s->failed)
         tp_put(page,
-               "<p class=\"alert\">%s of the rows gave no result, and the statistics leave them out. "
+               "<p class=\"alert\">%s of the rows%s gave no result, and the statistics leave them out. "
                "See <a href=\"#failures\">Failures</a>.</p>\n",
-               tp_percent_words((double)s->failed / (double)s->rows).text);
+               tp_percent_words(fmin(s->failed_share + (double)s->not_run / (double)s->rows, 1)).text,
+               s->weights ? ", by weight," : "");
 }
 
 /* The first row that is ok at the middle point or after it; else any that is ok; else the first. */
@@ -154,6 +176,7 @@ static tp_status put_sections(tp_digest *d, const tp_result *file, tp_error *err
     put_facts(d->page, d->summary);
     TP_TRY(put_model(d->page, d->summary, err));
     TP_TRY(tp_put_output_table(d, err));
+    TP_TRY(tp_put_event(d, err));
     tp_put_failures(d);
     TP_TRY(tp_put_outputs(d, err));
     TP_TRY(tp_put_series(d, err));
@@ -162,9 +185,10 @@ static tp_status put_sections(tp_digest *d, const tp_result *file, tp_error *err
     return tp_reader_status(d->summary->reader, err);
 }
 
-tp_status tp_put_result_page(tp_html *page, const tp_result *file, tp_error *err) {
+tp_status tp_put_result_page(tp_html *page, const tp_result *file, const tp_chosen_levels *chosen, tp_error *err) {
     tp_digest digest = {.page = page};
     TP_TRY(tp_summary_create(file, &digest.summary, err));
+    tp_summary_choose(digest.summary, chosen);
     tp_status status = put_sections(&digest, file, err);
     tp_summary_destroy(digest.summary);
     return status;

@@ -40,6 +40,7 @@ tp_status tp_gather_sweeps(tp_digest *digest, tp_error *err);
 
 /* Sections. */
 tp_status tp_put_output_table(const tp_digest *digest, tp_error *err);
+tp_status tp_put_event(const tp_digest *digest, tp_error *err);
 tp_status tp_put_outputs(const tp_digest *digest, tp_error *err);
 tp_status tp_put_series(const tp_digest *digest, tp_error *err);
 void tp_put_failures(const tp_digest *digest);
@@ -52,6 +53,12 @@ tp_status tp_put_point_table(const tp_digest *digest, tp_error *err);
 void tp_put_sweep_charts(const tp_digest *digest, int output);
 void tp_put_influence_charts(const tp_digest *digest, int output);
 tp_status tp_put_trend_charts(const tp_digest *digest, int output, tp_error *err);
+tp_status tp_put_tail_charts(const tp_digest *digest, int output, tp_error *err);
+tp_status tp_put_convergence_chart(const tp_digest *digest, int output, tp_error *err);
+
+/* The sweep point that those two show, and words for their titles: "", or as in " at e = 0.5". */
+static inline int64_t tp_middle_point(const tp_summary *summary) { return (summary->points - 1) / 2; }
+tp_words tp_at_words(const tp_summary *summary, int64_t point);
 
 /* Why some rows have no value, as in "12 never happened, 3 failed". */
 tp_words tp_gap_words(const tp_digest *digest, int output, const tp_statistics *stats);
@@ -62,7 +69,8 @@ tp_unit_choice tp_unit_of_output(const tp_digest *digest, int output);
 void tp_put_number(tp_html *page, tp_words words);
 /* The rows that the statistics rest on, at one point or at TP_ALL_POINTS. */
 tp_rows tp_rows_at(const tp_summary *summary, int64_t point);
-/* Up to `most` of those rows, as a fair sample and in order. Gives how many. */
+/* Up to `most` of those rows, as a fair sample and in order. Gives how many. Weighted rows are picked by weight, some
+ * more than once. */
 int tp_sample_rows(const tp_summary *summary, tp_rows rows, int most, int64_t *sample);
 /* The values that the sweeps have in a row, as in "e = 0.5, v = 2 m/s", but for those whose bits are in `skipped`. */
 tp_words tp_place_words(const tp_summary *summary, int64_t row, uint64_t skipped);

@@ -85,7 +85,8 @@ static tp_status put_chart(work *w, const tp_column *series, tp_error *err) {
     tp_chart_begin(&chart, series->name);
     for (int k = 0; k < w->n_fans; k++) put_fan(w, &chart, k);
     tp_words note =
-        tp_words_of("The median of %s rows, in %s.%s", tp_count_words(rows).text,
+        tp_words_of("The median of %s rows%s, in %s.%s", tp_count_words(rows).text,
+                    w->digest->summary->weights ? " picked by weight" : "",
                     w->n_fans > 1 ? "a band from 5% to 95%" : "bands of 25% to 75%, 5% to 95%, and all of them",
                     thins_out ? " A row counts only until it ends." : "");
     tp_chart_end(&chart, !(values.low <= values.high) ? "No row has a value." : rows > w->n_fans ? note.text : "");

@@ -40,8 +40,11 @@ static void put_probability(tp_html *page, const tp_statistics *stats) {
     tp_probability_words words = tp_probability_words_of(stats->mean, stats->mean_ci);
     tp_put_number(page, words.value);
     tp_put(page, "<td colspan=\"%d\" class=\"muted\">in %s of %s rows%s%s</td>", SPREAD_COLUMNS,
-           tp_count_words(llround(stats->mean * (double)stats->count)).text, tp_count_words(stats->count).text,
-           *words.interval.text ? "; 95% interval " : "", words.interval.text);
+           tp_count_words(stats->hits).text, tp_count_words(stats->count).text,
+           *words.interval.text ? "; 95% interval "
+           : stats->finding     ? "; not converged"
+                                : "",
+           words.interval.text);
 }
 
 static void put_values(const tp_digest *d, int output, const tp_statistics *stats) {
@@ -98,6 +101,38 @@ static void put_output(const tp_digest *d, const table *t, int output, bool gaps
     }
 }
 
+static void put_quantile(const tp_digest *d, const table *t, int group, int output, int q) {
+    const tp_summary *s = d->summary;
+    const tp_statistics *stats = &t->statistics[(size_t)group * (size_t)s->n_outputs + (size_t)output];
+    if (stats->is_probability || !s->bounded[q]) return;
+    tp_unit_choice unit = tp_unit_of_output(d, output);
+    const double values[] = {stats->quantiles[q], stats->quantile_cis[q].low, stats->quantile_cis[q].high};
+    int digits = tp_digits_to_resolve(values[0], tp_reach(stats->quantile_cis[q], values[0]) / 10);
+    tp_put(d->page, "<tr><th>%s</th>", s->outputs[output]->name);
+    if (t->places) tp_put(d->page, "<td>%s</td>", t->places[group].text);
+    tp_put_number(d->page, tp_words_of("%.15g%%", 100 * s->levels[q]));
+    for (int k = 0; k < TP_COUNT(values); k++)
+        tp_put_number(d->page,
+                      k && isnan(values[k]) ? (tp_words){"too few rows"} : tp_words_in_unit(values[k], &unit, digits));
+    tp_put(d->page, "</tr>\n");
+}
+
+/* Those that the reader chose. All points together have no intervals, and are left out. */
+static void put_quantiles(const tp_digest *d, const table *t) {
+    const tp_summary *s = d->summary;
+    bool any = false;
+    for (int q = 0; q < s->n_levels; q++) any |= s->bounded[q];
+    if (!any || (s->points > 1 && !t->places)) return;
+    tp_table_begin(d->page,
+                   tp_words_of("Output|%s#Level|#Quantile|#95%% interval, from|#to", t->places ? "Point|" : "").text);
+    int shown = 0;
+    for (tp_allowance room = tp_allow(d->page, 100); shown < s->n_outputs && tp_has_room(room); shown++)
+        for (int group = 0; group < t->n_groups; group++)
+            for (int q = tp_next_level(s, -1); q >= 0; q = tp_next_level(s, q)) put_quantile(d, t, group, shown, q);
+    tp_table_end(d->page);
+    tp_put_left_out(d->page, s->n_outputs - shown, "outputs");
+}
+
 static void put_table(const tp_digest *d, const table *t) {
     const tp_summary *s = d->summary;
     bool gaps = false;
@@ -112,6 +147,7 @@ static void put_table(const tp_digest *d, const table *t) {
         put_output(d, t, shown, gaps);
     tp_table_end(d->page);
     tp_put_left_out(d->page, s->n_outputs - shown, "outputs");
+    put_quantiles(d, t);
 }
 
 static tp_status put_full_points(const tp_digest *d, tp_error *err) {
@@ -149,12 +185,12 @@ static void put_checks(tp_html *page, const tp_verification *v) {
     tp_table_begin(page, "Output|Verdict|#Change of a row, rms|#Shift of the mean|#± 95%|#Sampling error");
     int shown = 0;
     bool met[TP_VERDICT_NOT_CONVERGED + 1] = {0};
-    for (tp_allowance room = tp_allow(page, 100); shown < s->n_outputs && tp_has_room(room); shown++) {
+    for (tp_allowance room = tp_allow(page, 100); shown < s->n_stored && tp_has_room(room); shown++) {
         put_check(page, s->outputs[shown], &v->outputs[shown]);
         met[v->outputs[shown].verdict] = true;
     }
     tp_table_end(page);
-    tp_put_left_out(page, s->n_outputs - shown, "outputs");
+    tp_put_left_out(page, s->n_stored - shown, "outputs");
     tp_put(page, "<p class=\"note\">From %s rows that were run again, with the step divided by %s.",
            tp_count_words(v->rows).text, tp_words_of("%g", v->refinement).text);
     if (v->newly_failed + v->newly_ok)

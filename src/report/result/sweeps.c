@@ -208,7 +208,8 @@ static void put_curves(const tp_digest *d, const tp_slice *slice, int output) {
     tp_range range = TP_NO_RANGE;
     for (const cell *c = cells_of(slice, output, 0); c < cells_of(slice, output + 1, 0); c++)
         tp_range_add(&range, (const double[]){c->mean, c->low, c->high}, bands ? 3 : 1);
-    bool log = along->axis.log && stats->quantiles[TP_MEDIAN] < 0.1 * range.high;
+    bool log = (along->axis.log || (stats->is_probability && d->summary->weights)) &&
+               stats->quantiles[TP_MEDIAN] < 0.1 * range.high;
     tp_chart chart = {d->page, along->axis, tp_axis_over(column->name, column->unit, range, log),
                       .wide = across->sweep >= 0};
     tp_chart_begin(&chart, tp_words_of("Along the sweep of %s", tp_shortened(along->axis.name, 40).text).text);

@@ -127,9 +127,9 @@ static void put_trend(const tp_digest *d, sample *s, int output, int input, cons
     trend t = trend_of(s, probability);
     /* Dots at 0 and 1 would flatten a small probability. */
     int dots = probability && t.count > 2 ? 0 : s->count < MOST_DOTS ? s->count : MOST_DOTS;
-    /* A table's rows may be in any order, so the dots come from all over it. */
+    /* A table's rows, and weighted ones, may be in any order, so the dots come from all over it. */
     for (int k = 0; k < dots; k++) {
-        int from = d->summary->layout.method == TP_METHOD_TABLE ? k * s->count / dots : k;
+        int from = d->summary->layout.method == TP_METHOD_TABLE || d->summary->weights ? k * s->count / dots : k;
         s->x[k] = s->x[from], s->scratch[k] = s->y[from];
     }
     tp_range_add(&y_range, s->scratch, dots);
@@ -141,7 +141,9 @@ static void put_trend(const tp_digest *d, sample *s, int output, int input, cons
         .y = tp_axis_over(y->name, y->unit, y_range, !probability && t.mean[t.count / 2] < 0.01 * y_range.high)};
     tp_chart_begin(&chart, tp_words_of("Against %s%s", tp_shortened(x->name, 40).text, look->place.text).text);
     tp_chart_dots(&chart, s->x, s->scratch, dots, TP_GREY);
-    if (dots) tp_chart_key(&chart, TP_GREY, tp_words_of("%d rows", dots).text);
+    if (dots)
+        tp_chart_key(&chart, TP_GREY,
+                     tp_words_of("%d rows%s", dots, d->summary->weights ? ", picked by weight" : "").text);
     if (t.count > 1) {
         tp_chart_band(&chart, t.x, t.low, t.high, t.count, TP_BLUE);
         tp_chart_line(&chart, t.x, t.mean, t.count, TP_BLUE);
@@ -155,7 +157,8 @@ tp_status tp_put_trend_charts(const tp_digest *d, int output, tp_error *err) {
     const tp_look *look = NULL;
     for (int k = 0; k < d->n_looks; k++)
         if (d->looks[output][k].sd > 0 && (!look || k == d->n_looks / 2)) look = &d->looks[output][k];
-    if (!look) return TP_OK;
+    /* Rows that are picked by weight hold too few of a rare event, and some twice. */
+    if (!look || (d->summary->weights && d->overall[output].is_probability)) return TP_OK;
     sample *s = malloc(sizeof *s);
     if (!s) return tp_out_of_memory(err);
     read_output(s, d->summary, d->summary->outputs[output], look->rows);

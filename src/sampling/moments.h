@@ -1,4 +1,4 @@
-/* The mean, spread and extremes of finite values of any size, gathered a block at a time. Start from {0}. */
+/* The mean, spread, skewness and extremes of finite values of any size, gathered a block at a time. Start from {0}. */
 #pragma once
 
 #include <stdint.h>
@@ -7,7 +7,7 @@ typedef struct tp_moments {
     int64_t count;
     int64_t zeros, ones; /* complete only while every value is one or the other */
     double min, max;
-    long double mean, squares; /* the sum of squared deviations, which can be beyond a double's range */
+    long double mean, squares, cubes; /* sums of the deviations' powers, which can be beyond a double's range */
 } tp_moments;
 
 void tp_moments_add(tp_moments *moments, const double *values, int64_t count);

@@ -1,4 +1,4 @@
-#include "stats/moments.h"
+#include "sampling/moments.h"
 
 #include <math.h>
 
@@ -21,36 +21,40 @@ static void find_extremes(const double *x, int64_t n, double *min, double *max) 
     }
 }
 
-/* The sums of d = scale x - centre, and of its square. */
-static void sum_about(const double *x, int64_t n, double scale, double centre, double *sum, double *squares) {
-    double first[WAYS] = {0}, second[WAYS] = {0};
+/* The sums of d = scale x - centre, of its square and of its cube. */
+static void sum_about(const double *x, int64_t n, double scale, double centre, double sums[3]) {
+    double first[WAYS] = {0}, second[WAYS] = {0}, third[WAYS] = {0};
     int64_t i = 0;
     for (; i + WAYS <= n; i += WAYS)
         for (int k = 0; k < WAYS; k++) {
             double d = scale * x[i + k] - centre;
             first[k] += d;
             second[k] += d * d;
+            third[k] += d * d * d;
         }
-    *sum = *squares = 0;
+    sums[0] = sums[1] = sums[2] = 0;
     for (int k = 0; k < WAYS; k++) {
         double d = i + k < n ? scale * x[i + k] - centre : 0;
-        *sum += first[k] + d;
-        *squares += second[k] + d * d;
+        sums[0] += first[k] + d;
+        sums[1] += second[k] + d * d;
+        sums[2] += third[k] + d * d * d;
     }
 }
 
 /* The corrected two-pass method, on values scaled by a power of two so that their squares stay in range. */
 static tp_moments of_block(const double *x, int64_t n) {
-    tp_moments block = {.count = n, .mean = x[0]};
-    find_extremes(x, n, &block.min, &block.max);
+    tp_moments block = {.count = n, .min = x[0], .max = x[0], .mean = x[0]};
+    if (n > 1) find_extremes(x, n, &block.min, &block.max);
     if (block.min == block.max) return block;
     int exponent = ilogb(fmax(-block.min, block.max));
-    double scale = ldexp(1, exponent < -1000 ? 1000 : exponent > 1000 ? -1000 : -exponent), sum, squares;
-    sum_about(x, n, scale, scale * x[0], &sum, &squares);
-    double centre = scale * x[0] + sum / (double)n;
-    sum_about(x, n, scale, centre, &sum, &squares);
-    block.mean = ((long double)centre + sum / (double)n) / scale;
-    block.squares = (long double)fmax(0, squares - sum * sum / (double)n) / scale / scale;
+    double scale = ldexp(1, exponent < -1000 ? 1000 : exponent > 1000 ? -1000 : -exponent), sums[3];
+    sum_about(x, n, scale, scale * x[0], sums);
+    double centre = scale * x[0] + sums[0] / (double)n;
+    sum_about(x, n, scale, centre, sums);
+    double rest = sums[0] / (double)n;
+    block.mean = ((long double)centre + rest) / scale;
+    block.squares = (long double)fmax(0, sums[1] - sums[0] * sums[0] / (double)n) / scale / scale;
+    block.cubes = (long double)(sums[2] - rest * (3 * sums[1] - 2 * rest * sums[0])) / scale / scale / scale;
     return block;
 }
 
@@ -66,6 +70,8 @@ void tp_moments_add(tp_moments *m, const double *values, int64_t count) {
     m->max = m->count ? fmax(m->max, block.max) : block.max;
     /* Chan's rule for joining two sets. */
     long double gap = block.mean - m->mean, share = (long double)count / (m->count + count);
+    m->cubes += block.cubes + gap * gap * gap * share * m->count * (1 - 2 * share) +
+                3 * gap * ((1 - share) * block.squares - share * m->squares);
     m->squares += block.squares + (m->count ? gap * gap * share * m->count : 0);
     m->mean += gap * share;
     m->count += count;

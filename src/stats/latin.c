@@ -1,0 +1,168 @@
+/* Strata take out all that the inputs do one at a time, but for its change within a stratum (Stein, 1987). So a sum of
+ * functions of one input each is fitted: a line over each of some bins with equal numbers of rows. What that leaves
+ * scatters as in independent rows, and its steps from one stratum to the next bound the rest. */
+#include "stats/latin.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_ROWS = 1 << 16, MOST_VALUES = 1 << 20, ROWS_A_BIN = 10, FEWEST_ROWS_AN_INPUT = 3, MOST_SWEEPS = 40 };
+static const double CONVERGED = 0.98; /* of the residual's squares, from one sweep to the next */
+static const double CLEARLY_LESS = 2; /* a factor that the least of many estimates does not gain by chance */
+static const double MOST_LEVERAGE = 0.8, LEAST_FREEDOM = 5;
+
+typedef struct entry {
+    double x; /* once it is sorted: centred in its bin, where the squares sum to 1 */
+    int row;
+} entry;
+
+typedef struct line {
+    double level, slope;
+} line;
+
+struct tp_latin {
+    tp_reader *reader;
+    const tp_column *const *inputs;
+    int n_inputs, count, bins;
+    int64_t rows, first; /* of a point; and the first of that which is sorted */
+    entry *entries;      /* by input, then rank */
+    line *lines;         /* by input, then bin */
+    double *terms, *leverages;
+};
+
+tp_latin *tp_latin_create(tp_arena *arena, tp_reader *reader, int n_inputs, const tp_column *const *inputs,
+                          int64_t rows) {
+    if (n_inputs < 1) return NULL;
+    int count = (int)fmin(fmin((double)rows, MOST_ROWS), floor((double)MOST_VALUES / n_inputs));
+    tp_latin *l = count >= ROWS_A_BIN && count >= FEWEST_ROWS_AN_INPUT * n_inputs ? TP_TAKE(arena, tp_latin, 1) : NULL;
+    if (!l) return NULL;
+    int bins = (int)fmax(1, fmin(sqrt(count), (double)count / (ROWS_A_BIN * n_inputs)));
+    *l = (tp_latin){reader, inputs, n_inputs, count, bins, rows, .first = -1};
+    l->entries = TP_TAKE(arena, entry, n_inputs * count);
+    l->lines = TP_TAKE(arena, line, n_inputs * bins);
+    l->terms = TP_TAKE(arena, double, count);
+    l->leverages = TP_TAKE(arena, double, count);
+    return arena->failed ? NULL : l;
+}
+
+static entry *bin_start(const tp_latin *l, int input, int bin) {
+    return l->entries + input * l->count + bin * l->count / l->bins;
+}
+
+static int by_x(const void *left, const void *right) {
+    const entry *a = left, *b = right;
+    return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : a->row - b->row;
+}
+
+static void centre_bin(tp_latin *l, entry *first, entry *end) {
+    double low = first->x / 2, width = end[-1].x / 2 - low, size = (double)(end - first), mean = 0, squares = 0;
+    for (entry *e = first; e < end; e++) mean += e->x = width > 0 ? (e->x / 2 - low) / width : 0;
+    for (entry *e = first; e < end; e++) e->x -= mean / size, squares += e->x * e->x;
+    double scale = squares > 0 ? 1 / sqrt(squares) : 0;
+    for (entry *e = first; e < end; e++) {
+        e->x *= scale;
+        l->leverages[e->row] += e->x * e->x + 1 / size - 1.0 / l->count;
+    }
+}
+
+static void sort_input(tp_latin *l, int input) {
+    entry *entries = bin_start(l, input, 0);
+    for (int row = 0; row < l->count; row++) {
+        double x = *tp_reader_values(l->reader, l->inputs[input], l->first + row, 1);
+        entries[row] = (entry){isfinite(x) ? x : 0, row};
+    }
+    qsort(entries, (size_t)l->count, sizeof *entries, by_x);
+    for (int bin = 0; bin < l->bins; bin++) centre_bin(l, bin_start(l, input, bin), bin_start(l, input, bin + 1));
+}
+
+double *tp_latin_terms(tp_latin *l, tp_rows point, int64_t *count) {
+    if (l->first != point.first) {
+        l->first = point.first;
+        for (int row = 0; row < l->count; row++) l->leverages[row] = 1.0 / l->count;
+        for (int input = 0; input < l->n_inputs; input++) sort_input(l, input);
+    }
+    *count = l->count;
+    return l->terms;
+}
+
+static double squares_of_terms(const tp_latin *l) {
+    double squares = 0;
+    for (int row = 0; row < l->count; row++) squares += l->terms[row] * l->terms[row];
+    return squares;
+}
+
+/* One sweep of backfitting. The terms become the residual. */
+static void fit(tp_latin *l) {
+    for (int input = 0; input < l->n_inputs; input++)
+        for (int bin = 0; bin < l->bins; bin++) {
+            const entry *first = bin_start(l, input, bin), *end = bin_start(l, input, bin + 1);
+            line more = {0, 0}, *own = &l->lines[input * l->bins + bin];
+            for (const entry *e = first; e < end; e++)
+                more.level += l->terms[e->row], more.slope += l->terms[e->row] * e->x;
+            more.level /= (double)(end - first);
+            for (const entry *e = first; e < end; e++) l->terms[e->row] -= more.level + more.slope * e->x;
+            own->level += more.level, own->slope += more.slope;
+        }
+}
+
+/* The sum of a variance's parts; and that of their squares, which tells its freedom as Satterthwaite does. */
+typedef struct parts {
+    double sum, squares;
+} parts;
+
+static void add_part(parts *p, double deviation) {
+    p->sum += deviation * deviation, p->squares += deviation * deviation * deviation * deviation;
+}
+
+/* What changes by a step within a stratum has at most half of it as its sd. The outermost strata may have no end, and
+ * count again with the step over two. */
+static void add_steps(const tp_latin *l, int input, parts *p) {
+    double last = 0, before = 0;
+    int rank = 0;
+    for (int bin = 0; bin < l->bins; bin++) {
+        line own = l->lines[input * l->bins + bin];
+        for (const entry *e = bin_start(l, input, bin), *end = bin_start(l, input, bin + 1); e < end; e++, rank++) {
+            double value = own.level + own.slope * e->x;
+            if (rank > 0) add_part(p, (value - last) / 2);
+            if (rank == 2 || rank == l->count - 1) add_part(p, (value - before) / 2);
+            before = last, last = value;
+        }
+    }
+}
+
+/* If one input alone had strata, neighbours in its order would tell the variance. This finds the least such, which
+ * matters where the terms jump at a value of one input, as lines cannot. */
+static parts best_single_input(const tp_latin *l) {
+    parts best = {INFINITY, INFINITY};
+    for (int input = 0; input < l->n_inputs; input++) {
+        const entry *e = bin_start(l, input, 0), *last = e + l->count - 1;
+        parts p = {0, 0};
+        add_part(&p, (l->terms[e[2].row] - l->terms[e->row]) / 2);
+        add_part(&p, (l->terms[last[-2].row] - l->terms[last->row]) / 2);
+        for (; e < last && p.sum < best.sum; e++) add_part(&p, (l->terms[e[1].row] - l->terms[e->row]) * M_SQRT1_2);
+        if (p.sum < best.sum) best = p;
+    }
+    return best;
+}
+
+tp_standard_error tp_latin_error(tp_latin *l, double squares, double range) {
+    double times = (double)l->rows / l->count, seen = squares_of_terms(l), left = seen;
+    parts single = best_single_input(l);
+    memset(l->lines, 0, (size_t)l->n_inputs * (size_t)l->bins * sizeof *l->lines);
+    for (int sweep = 0; sweep < MOST_SWEEPS; sweep++) {
+        double before = left;
+        fit(l);
+        left = squares_of_terms(l);
+        if (!(left < CONVERGED * before) || left * l->count * l->count * l->count < seen) break;
+    }
+    parts p = {0, 0};
+    /* Each residual as it would be had its row been left out of the fit. */
+    for (int row = 0; row < l->count; row++) add_part(&p, l->terms[row] / (1 - fmin(l->leverages[row], MOST_LEVERAGE)));
+    for (int input = 0; input < l->n_inputs; input++) add_steps(l, input, &p);
+    if (CLEARLY_LESS * single.sum < p.sum) p = single;
+    /* The fitted rows miss what about `times` of all the rows do, and that may be as large as the values' range. */
+    double variance = times * p.sum + (times - 1) * range * range;
+    if (!(variance < squares)) return TP_INDEPENDENT; /* a hypercube is never much worse than that */
+    return (tp_standard_error){sqrt(variance), fmax(LEAST_FREEDOM, p.sum * p.sum / p.squares)};
+}

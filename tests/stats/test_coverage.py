@@ -1,0 +1,152 @@
+"""Intervals against known answers, over many experiments: they hold the truth, and are not needlessly wide."""
+
+import json
+
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+UNIT = {"distribution": "uniform", "min": 0, "max": 1}
+NORMAL = {"distribution": "normal", "mean": 0, "sd": 1}
+PARAMETERS = {"x": NORMAL, "y": NORMAL, "z": NORMAL, "u": UNIT, "v": UNIT}
+LEVELS = ["0.05", "0.5", "0.99"]
+SEEDS = 20
+
+
+def outputs_of(tippe, parameters, outputs, *options, **sampling):
+    study = {"tippe": 1, "parameters": parameters, "sampling": sampling, "outputs": outputs}
+    tippe.call("run", tippe.study(study), "-o", "out.h5", "--force", "--quiet", "--threads", 1)
+    return json.loads(tippe.call("summary", "out.h5", "--json", *options).stdout)["groups"][0]["outputs"]
+
+
+def judge(estimates, intervals, truth):
+    """The share of intervals that hold the truth, and their median half-width over what the true error would give."""
+    low, high = np.array(intervals, float).T
+    error = np.sqrt(np.mean((np.array(estimates) - truth) ** 2))
+    return np.mean(~(truth < low) & ~(high < truth)), np.median(high - low) / 2 / (1.96 * error)
+
+
+# An expression, and its distribution or else its mean.
+KNOWN = {
+    "sum": ("x + y + z", stats.norm(0, 3**0.5)),
+    "lone": ("u", stats.uniform()),
+    "power_law": ("exp(0.24 * x + 0.07 * y)", stats.lognorm(0.25)),
+    "skewed": ("exp(0.6 * y + 0.8 * z)", stats.lognorm(1)),
+    "holes": ("x + 0 * sqrt(u - 0.3)", stats.norm()),
+    "smooth": ("exp(u + v)", (np.e - 1) ** 2),
+    "product": ("x * y + z", 0),
+    "kink": ("max(x + z, 0)", np.pi**-0.5),
+    "event": ("x + y > 1", stats.norm.sf(0.5**0.5)),
+    "threshold": ("v < 0.3141", 0.3141),
+}
+
+
+def experiments(tippe, method, samples, seeds):
+    outputs = {name: text for name, (text, _) in KNOWN.items()}
+    runs = [outputs_of(tippe, PARAMETERS, outputs, method=method, samples=samples, seed=seed) for seed in range(seeds)]
+    judged = {}
+    for name, (_, law) in KNOWN.items():
+        found, has_law = [run[name] for run in runs], hasattr(law, "ppf")
+        judged[name] = judge([f["mean"] for f in found], [f["mean_ci"] for f in found], law.mean() if has_law else law)
+        for level in LEVELS if has_law else []:
+            pairs = [(f["quantiles"][level], f["quantiles_ci"][level]) for f in found]
+            judged[name, level] = judge(*zip(*pairs, strict=True), law.ppf(float(level)))
+    return judged
+
+
+@pytest.mark.parametrize(("method", "samples"), [("sobol", 2048), ("sobol", 1500), ("lhs", 1500)])
+def test_even_designs_have_intervals_near_their_true_error(tippe, method, samples):
+    judged = experiments(tippe, method, samples, SEEDS)
+    covered, widths = np.array(list(judged.values())).T
+    assert covered.mean() > 0.94 and covered.min() >= 0.8, judged
+    assert np.median(widths) < 2.5 and np.mean(widths < 4) > 0.85, judged
+
+
+def independent(tippe, samples, text, *options):
+    """Each of many parameters is an experiment."""
+    outputs = {f"y{k}": text.replace("X", f"x{k}") for k in range(300)}
+    return outputs_of(tippe, {"x$i": {"repeat": {"i": 300}, **NORMAL}}, outputs, *options, samples=samples).values()
+
+
+@pytest.mark.parametrize(
+    ("text", "samples", "truth"),
+    [
+        ("X", 8, 0),
+        ("exp(X)", 40, np.exp(0.5)),
+        ("-max(X - 2.5, 0)", 800, 2.5 * stats.norm.sf(2.5) - stats.norm.pdf(2.5)),
+    ],
+)
+def test_means_of_few_or_skewed_values(tippe, text, samples, truth):
+    found = independent(tippe, samples, text)
+    covered, width = judge([f["mean"] for f in found], [f["mean_ci"] for f in found], truth)
+    assert covered > 0.91 and width < 2.5
+
+
+def test_a_chosen_quantile_lies_between_the_order_statistics_that_the_binomial_names(tippe):
+    for samples in (50, 5000, 70_000):
+        found = outputs_of(tippe, {"x": NORMAL}, {"y": "x"}, "--quantiles", "99.9%, 0.2", samples=samples)["y"]
+        x = np.r_[np.nan, np.sort(tippe.read().y), np.nan]
+        assert list(found["quantiles"]) == ["0.01", "0.05", "0.2", "0.5", "0.95", "0.99", "0.999"]
+        for level, ends in found["quantiles_ci"].items():
+            low, high = stats.binom.ppf([0.025, 0.975], samples, float(level)).astype(int)
+            np.testing.assert_allclose(np.array(ends, float), x[[low, high + 1]], rtol=1e-9)
+            assert found["quantiles"][level] == pytest.approx(np.quantile(x[1:-1], float(level)), rel=1e-12)
+
+
+def weighted_experiments(tippe, seeds):
+    outputs, levels = {"s": "(x + y) / sqrt(2)", "e": "s > 5"}, ["0.5", "0.999", "0.9999999"]
+    options = ("--quantiles", ",".join(levels))
+    runs = [
+        outputs_of(tippe, PARAMETERS, outputs, *options, method="rare", event="e", seed=k)["s"] for k in range(seeds)
+    ]
+    judged = [judge([f["mean"] for f in runs], [f["mean_ci"] for f in runs], 0)]
+    for level in levels:
+        pairs = [(f["quantiles"][level], f["quantiles_ci"][level]) for f in runs]
+        judged.append(judge(*zip(*pairs, strict=True), stats.norm.ppf(float(level))))
+    return np.array(judged).T
+
+
+def test_weighted_means_and_quantiles(tippe):
+    covered, widths = weighted_experiments(tippe, 12)
+    assert covered.mean() > 0.87 and np.all(widths < 3)
+
+
+def index_experiments(tippe, samples, seeds):
+    outputs = {"f": "2 * x + y + x * z", "rare": "(x + y) / sqrt(2) > 3"}
+    p = stats.norm.sf(3)
+    both = integrate.quad(lambda x: stats.norm.pdf(x) * stats.norm.sf(3 * 2**0.5 - x) ** 2, -9, 9, epsabs=0)[0]
+    alone = (both - p * p) / (p - p * p)
+    truths = {("f", "first"): [4 / 6, 1 / 6, 0], ("f", "total"): [5 / 6, 1 / 6, 1 / 6]}
+    truths |= {("rare", "first"): [alone, alone, 0], ("rare", "total"): [1 - alone, 1 - alone, 0]}
+    parameters = dict.fromkeys("xyz", NORMAL)
+    runs = [outputs_of(tippe, parameters, outputs, method="saltelli", samples=samples, seed=k) for k in range(seeds)]
+    judged = {}
+    for (name, kind), values in truths.items():
+        for parameter, truth in zip("xy" if name == "rare" else "xyz", values, strict=False):
+            found = [run[name]["sobol"][parameter] for run in runs]
+            judged[name, kind, parameter] = judge(
+                [f[kind] or 0 for f in found], [f[f"{kind}_ci"] for f in found], truth
+            )
+    return judged
+
+
+def test_sobol_indices_of_a_smooth_output_and_of_a_rare_event(tippe):
+    judged = index_experiments(tippe, 4096, 16)
+    assert all(covered > 0.85 for covered, _ in judged.values()), judged
+    assert all(width < 5 for (name, *_), (_, width) in judged.items() if name == "f"), judged
+
+
+def test_a_hypercube_whose_inputs_depend_on_each_other_is_taken_as_independent(tippe):
+    found = outputs_of(tippe, {"u": UNIT, "x": {**NORMAL, "sd": "u"}}, {"y": "x"}, method="lhs", samples=1000)["y"]
+    assert np.ptp(found["mean_ci"]) / 2 == pytest.approx(1.96 * found["sd"] / 1000**0.5, rel=0.03)
+
+
+@pytest.mark.parametrize("method", ["sobol", "saltelli"])
+def test_until_stops_at_the_first_round_whose_summary_is_precise(tippe, method):
+    def reach(**sampling):
+        found = outputs_of(tippe, PARAMETERS, {"f": "exp(0.3 * x + u)"}, method=method, **sampling)["f"]
+        return np.abs(np.array(found["mean_ci"]) / found["mean"] - 1).max(), found["count"]
+
+    wanted, rows = reach(samples=4096)
+    assert reach(until={"f": wanted * 1.000001}) == (wanted, rows)
+    assert reach(until={"f": wanted * 0.999999})[1] > rows
