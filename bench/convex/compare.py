@@ -13,7 +13,7 @@ from scipy.spatial import ConvexHull
 from rigid import peer
 
 HERE = Path(__file__).resolve().parent
-ROWS, STEPS = 1024, 1000
+ROWS, STEPS = 4096, 1000
 
 
 def pebble(faces: int) -> np.ndarray:
