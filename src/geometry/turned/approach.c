@@ -25,6 +25,7 @@ tp_probe tp_probe_of_zone(const tp_probing *v, const tp_zone *zone, tp_vec radia
         tp_zone_kind next = v->own->zones[zone->form->next[end]].form->kind;
         tp_vec way = tp_left_of(end ? zone->normal[1] : tp_vec_neg(zone->normal[0]));
         probe.edges[probe.n_edges] = tp_from_meridian(way, radial, axis);
+        probe.is_swept[probe.n_edges] = next == TP_CONE && v->own->zones[zone->form->next[end]].form->faces_out;
         probe.lean[probe.n_edges++] =
             next == TP_CONE || next == TP_GROOVE || zone->form->is_valley[end] ? TP_LEAN : TP_HANDOVER;
     }
@@ -73,10 +74,23 @@ tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_
     return a;
 }
 
-void tp_fence_lean(const tp_probing *v, const tp_probe *probe, tp_vec normal, tp_approach *a) {
+/* Where the target curves away along an edge by more than the overlap, that edge's own point has the dent as soon as it
+ * leans in, and a compliant probe that stayed would count it twice. */
+static tp_expr lean_of(const tp_probing *v, const tp_probe *probe, int edge, const tp_sight *sight, tp_expr gap) {
+    tp_expr lean = tp_like(gap, probe->lean[edge]), bend = v->pair->zero;
+    if (!tp_is_compliant(v->pair) || !probe->is_swept[edge]) return lean;
+    for (int k = 0; k < 2; k++)
+        bend = tp_fma(sight->bend[k], tp_square(tp_dot(sight->along[k], probe->edges[edge])), bend);
+    if (tp_is_value(bend, 0)) return lean;
+    tp_expr bow = tp_mul(tp_scale(0.125, bend), tp_square(v->pair->size));
+    return tp_select(tp_gt(bow, tp_abs(gap)), tp_like(gap, TP_EXACTLY), lean);
+}
+
+void tp_fence_lean(const tp_probing *v, const tp_probe *probe, const tp_sight *sight, tp_approach *a) {
+    tp_vec normal = sight->normal;
     tp_expr most = probe->facing.at[0] ? tp_offset(tp_dot(probe->facing, normal), -TP_LEAN) : NULL;
     for (int i = 0; i < probe->n_edges; i++) {
-        tp_expr own = tp_neg(tp_offset(tp_dot(probe->edges[i], normal), probe->lean[i]));
+        tp_expr own = tp_neg(tp_add(tp_dot(probe->edges[i], normal), lean_of(v, probe, i, sight, a->gap)));
         most = most ? tp_max(own, most) : own;
     }
     if (most) tp_fence_in(a, tp_mul(most, v->pair->size));
@@ -130,7 +144,7 @@ void tp_fence_borders(const tp_probing *v, const tp_probe *probe, const tp_sight
 tp_approach tp_approach_target(const tp_probing *v, const tp_probe *probe, tp_target target) {
     tp_sight sight = tp_see(v, target, probe->centre);
     tp_approach a = tp_approach_of(v, probe, &sight);
-    tp_fence_lean(v, probe, sight.normal, &a);
+    tp_fence_lean(v, probe, &sight, &a);
     tp_fence_borders(v, probe, &sight, &a);
     return a;
 }

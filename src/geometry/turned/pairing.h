@@ -161,7 +161,8 @@ typedef struct tp_probe {
     const tp_zone *zone;
     int n_edges;
     tp_vec edges[TP_MOST_BORDERS];
-    double lean[TP_MOST_BORDERS]; /* that each may have */
+    double lean[TP_MOST_BORDERS];   /* that each may have */
+    bool is_swept[TP_MOST_BORDERS]; /* it leads to a line that has a point of its own on a convex target */
 } tp_probe;
 
 /* sides.c. False without memory. */
@@ -207,7 +208,7 @@ tp_expr tp_frozen(tp_expr x);
 tp_probe tp_probe_of_zone(const tp_probing *v, const tp_zone *zone, tp_vec radial);
 /* With the fences of depth alone. The probe's curvatures are along `tangent`, and across it. */
 tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_sight *sight);
-void tp_fence_lean(const tp_probing *v, const tp_probe *probe, tp_vec normal, tp_approach *a);
+void tp_fence_lean(const tp_probing *v, const tp_probe *probe, const tp_sight *sight, tp_approach *a);
 /* A ball that sweeps an arc reaches past a sharp end of it, where a corner of the other side would be in no solid.
  * Gives how far outside the fence there it is. `rise` is the sine at which the surface leaves that end. */
 tp_expr tp_past_sharp_end(const tp_turned_side *side, const tp_zone *zone, int end, tp_expr rise, tp_expr gap);

@@ -47,6 +47,7 @@ static void probe_with_apex(const tp_probing *v, const tp_apex *apex) {
     for (int i = 0; i < apex->n_edges; i++) {
         ball.edges[i] = in_target_axes(v, apex->edges[i]);
         ball.lean[i] = TP_LEAN;
+        ball.is_swept[i] = true;
     }
     tp_probe_with_ball(v, &ball, v->own->placed.shape->typical_radius, apex->group);
 }
