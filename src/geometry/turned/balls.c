@@ -148,7 +148,7 @@ void tp_probe_with_ball(const tp_probing *v, const tp_probe *ball, double typica
     search s = {v, ball, .typical_radius = typical_radius};
     s.at = tp_in_meridian(ball->centre, &s.radial);
     find_lobes(&s);
-    glimpse lobes[TP_MOST_ZONES], nearest = {0};
+    glimpse lobes[TP_MOST_ZONES] = {0}, nearest = {0};
     for (int lobe = 0; lobe < s.n_lobes; lobe++) {
         lobes[lobe] = nearest_in(&s, lobe);
         nearest = lobe ? choose(TP_OP_SELECT, tp_lt(lobes[lobe].score, nearest.score), lobes[lobe], nearest) : *lobes;

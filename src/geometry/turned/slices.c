@@ -112,7 +112,7 @@ static void slice(const flank *f, tp_target target, int lobe) {
     tp_expr span[2];
     clip(f, target, span);
     tp_expr height = tp_sub(span[1], span[0]), is_short = tp_sub(pair->slack, height);
-    tp_approach slices[TP_SLICES], deepest;
+    tp_approach slices[TP_SLICES], deepest = {0};
     for (int i = 0; i < TP_SLICES; i++) {
         slices[i] = slice_at(f, target, tp_fma(tp_like(height, (double)i / (TP_SLICES - 1)), height, span[0]));
         tp_fence_in(&slices[i], tp_add(is_short, tp_positive_part(tp_neg(slices[i].gap))));
