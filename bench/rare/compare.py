@@ -1,0 +1,90 @@
+"""`method: rare` beside OpenTURNS, on each problem of otbenchmark. Both run in this process, on one thread."""
+
+import math
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from harness import ROOT, Bench, Comparison, Figure
+
+from rare.problems import study_of
+
+SEEDS_A_REPEAT = 4
+# Of the peer's methods: the rows of a level, which give errors near Tippe's, and the share that makes the next.
+LEVEL_ROWS, LEVEL_SHARE = 1000, 0.1
+# NAIS puts a kernel on every row of a level. Beyond this, it takes minutes and finds nothing.
+MOST_KERNEL_DIMENSIONS = 10
+
+
+class Score(NamedTuple):
+    method: str
+    error: float  # the root mean square, relative to the problem's reference value
+    rows: float
+    seconds: float
+
+    def at_error(self, error: float) -> "Score":
+        """The error of each method falls with the root of its rows."""
+        factor = (self.error / error) ** 2
+        return Score(self.method, error, factor * self.rows, factor * self.seconds)
+
+
+def score(method: str, estimate: Callable[[int], tuple[float, int]], truth: float, seeds: int) -> Score:
+    start = time.process_time()
+    try:
+        found = [estimate(seed) for seed in range(seeds)]
+    except (RuntimeError, TypeError):  # how OpenTURNS gives up
+        return Score(method, math.inf, math.inf, math.inf)
+    seconds = (time.process_time() - start) / seeds
+    error = math.sqrt(statistics.fmean((probability / truth - 1) ** 2 for probability, _ in found))
+    return Score(method, error, statistics.fmean(rows for _, rows in found), seconds)
+
+
+def by_peer(ot: Any, make: Callable[[Any], Any], event: Any, seed: int) -> tuple[float, int]:
+    ot.RandomGenerator.SetSeed(seed)
+    before = event.getFunction().getEvaluationCallsNumber()
+    algorithm = make(event)
+    algorithm.setMaximumOuterSampling(1)
+    algorithm.setBlockSize(LEVEL_ROWS)
+    algorithm.run()
+    return algorithm.getResult().getProbabilityEstimate(), event.getFunction().getEvaluationCallsNumber() - before
+
+
+def by_tippe(study: Any, seed: int) -> tuple[float, int]:
+    rows = study.run(seed=seed, threads=1, progress=False)
+    return float(rows["tippe_weight"].values @ rows["fails"].values) / rows.sizes["sample"], rows.sizes["sample"]
+
+
+def measure(bench: Bench) -> Iterator[Comparison | Figure]:
+    os.environ["TIPPE_LIBRARY"] = str(bench.build / "libtippe.so")
+    sys.path.insert(0, str(ROOT / "python"))
+    import openturns as ot
+    import otbenchmark
+    import tippe
+
+    ot.TBB.SetThreadsNumber(1)
+    ot.Log.Show(ot.Log.NONE)
+    methods = {
+        "subset sampling": lambda event: ot.SubsetSampling(event, 2.0, LEVEL_SHARE),
+        "cross-entropy": lambda event: ot.StandardSpaceCrossEntropyImportanceSampling(event, 2 * LEVEL_SHARE),
+        "NAIS": lambda event: ot.NAIS(event, LEVEL_SHARE),
+    }
+    seeds, row_ratios, time_ratios = SEEDS_A_REPEAT * bench.repeats, [], []
+    for problem in otbenchmark.ReliabilityBenchmarkProblemList():
+        event, truth = problem.getEvent(), problem.getProbability()
+        own = score("Tippe", partial(by_tippe, tippe.load(study_of(event))), truth, seeds)
+        peers = [
+            score(name, partial(by_peer, ot, make, event), truth, seeds).at_error(own.error)
+            for name, make in methods.items()
+            if name != "NAIS" or event.getFunction().getInputDimension() <= MOST_KERNEL_DIMENSIONS
+        ]
+        fewest, fastest = min(peers, key=lambda peer: peer.rows), min(peers, key=lambda peer: peer.seconds)
+        row_ratios.append(fewest.rows / own.rows)
+        time_ratios.append(fastest.seconds / own.seconds)
+        note = f"{own.rows:.0f} rows against {fewest.rows:.0f} of {fewest.method}"
+        yield Comparison(problem.getName(), fastest.method, own.seconds, fastest.seconds, own.error, own.error, note)
+    yield Figure("the best peer's rows over Tippe's", statistics.median(row_ratios), "in the median")
+    yield Figure("the best peer's time over Tippe's", statistics.median(time_ratios), "in the median")
