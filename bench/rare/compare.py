@@ -1,7 +1,10 @@
-"""`method: rare` beside OpenTURNS, on each problem of otbenchmark. Both run in this process, on one thread."""
+"""`method: rare` beside OpenTURNS, on each problem of otbenchmark. Each is called from Python, on one thread."""
 
+import contextlib
 import math
+import multiprocessing
 import os
+import signal
 import statistics
 import sys
 import time
@@ -10,14 +13,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from harness import ROOT, Bench, Comparison, Figure
-
 from rare.problems import study_of
 
-SEEDS_A_REPEAT = 4
+SEEDS_A_REPEAT = 10
 # Of the peer's methods: the rows of a level, which give errors near Tippe's, and the share that makes the next.
 LEVEL_ROWS, LEVEL_SHARE = 1000, 0.1
 # NAIS puts a kernel on every row of a level. Beyond this, it takes minutes and finds nothing.
 MOST_KERNEL_DIMENSIONS = 10
+
+# Cross-entropy never ends where two regions are alike.
+PATIENCE_SECONDS = 2
 
 
 class Score(NamedTuple):
@@ -34,13 +39,30 @@ class Score(NamedTuple):
 
 def score(method: str, estimate: Callable[[int], tuple[float, int]], truth: float, seeds: int) -> Score:
     start = time.process_time()
-    try:
-        found = [estimate(seed) for seed in range(seeds)]
-    except (RuntimeError, TypeError):  # how OpenTURNS gives up
-        return Score(method, math.inf, math.inf, math.inf)
+    found = [estimate(seed) for seed in range(seeds)]
     seconds = (time.process_time() - start) / seeds
     error = math.sqrt(statistics.fmean((probability / truth - 1) ** 2 for probability, _ in found))
     return Score(method, error, statistics.fmean(rows for _, rows in found), seconds)
+
+
+def score_if_it_ends(method: str, estimate: Callable[[int], tuple[float, int]], truth: float, seeds: int) -> Score:
+    """In a process of its own, which a timer ends if one estimate takes too long."""
+    context = multiprocessing.get_context("fork")
+    answers = context.SimpleQueue()
+
+    def timed(seed: int) -> tuple[float, int]:
+        signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE_SECONDS)
+        return estimate(seed)
+
+    def answer() -> None:
+        with contextlib.suppress(RuntimeError, TypeError):  # how OpenTURNS gives up
+            timed(seeds)  # pays for the fork
+            answers.put(score(method, timed, truth, seeds))
+
+    child = context.Process(target=answer)
+    child.start()
+    child.join()
+    return Score(method, math.inf, math.inf, math.inf) if answers.empty() else Score(*answers.get())
 
 
 def by_peer(ot: Any, make: Callable[[Any], Any], event: Any, seed: int) -> tuple[float, int]:
@@ -63,6 +85,7 @@ def measure(bench: Bench) -> Iterator[Comparison | Figure]:
     sys.path.insert(0, str(ROOT / "python"))
     import openturns as ot
     import otbenchmark
+
     import tippe
 
     ot.TBB.SetThreadsNumber(1)
@@ -77,7 +100,7 @@ def measure(bench: Bench) -> Iterator[Comparison | Figure]:
         event, truth = problem.getEvent(), problem.getProbability()
         own = score("Tippe", partial(by_tippe, tippe.load(study_of(event))), truth, seeds)
         peers = [
-            score(name, partial(by_peer, ot, make, event), truth, seeds).at_error(own.error)
+            score_if_it_ends(name, partial(by_peer, ot, make, event), truth, seeds).at_error(own.error)
             for name, make in methods.items()
             if name != "NAIS" or event.getFunction().getInputDimension() <= MOST_KERNEL_DIMENSIONS
         ]
