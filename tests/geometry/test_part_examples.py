@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.testing import assert_allclose
+from scipy import stats
 
 
 def test_valve_train(tippe):
@@ -10,6 +11,19 @@ def test_valve_train(tippe):
     force = r.preload + 1e4 * 0.008 * (u / np.pi - np.sin(2 * u) / (2 * np.pi))
     force = force + 0.4 * r.speed**2 * 0.008 * 2 / np.pi * np.sin(2 * u)
     assert_allclose(r.least_force, np.maximum(force.min(axis=0), 0), atol=0.01)
+
+
+def test_valve_jump(tippe):
+    """The speed at which it jumps is known for each draw of the rest, which Gauss and Hermite's rule sums over."""
+    r = tippe.example("valve-jump")
+    nodes, weights = np.polynomial.hermite_e.hermegauss(14)
+    preload, k, m, h, u = np.ix_(nodes, nodes, nodes, nodes[4:-4], np.linspace(1.9, 2.6, 71))
+    sigma, h = np.sqrt(np.log(1.0025)), 0.008 + 5e-5 * h
+    held = 100 + 5 * preload + 1e4 * np.exp(sigma * k - sigma**2 / 2) * h * (u / np.pi - np.sin(2 * u) / (2 * np.pi))
+    rpm = np.sqrt(held / ((0.4 + 0.008 * m) * h * -2 / np.pi * np.sin(2 * u))).min(axis=-1) * 30 / np.pi
+    truth = np.einsum("ijkl,i,j,k,l", stats.norm.sf(rpm, 2425, 40), *[weights] * 3, weights[4:-4]) / (2 * np.pi) ** 2
+    assert 3e-8 < truth < 3e-7
+    assert_allclose((r.tippe_weight * r.jumps).mean(), truth, rtol=0.15)
 
 
 def test_gear_rattle(tippe):
