@@ -197,6 +197,7 @@ tp_status tp_weigh_statistics(const tp_summary *s, const double *findings, int o
     if (output != s->event || !is_point) return TP_OK;
     stats->finding = finding_at(s, findings, rows.first / s->layout.replicates);
     stats->mean_ci = event_interval(s, stats->finding, &t);
+    if (stats->hits && !t.hits.count) stats->mean = NAN; /* the search met it, and the last stage has not yet */
     return TP_OK;
 }
 

@@ -149,6 +149,7 @@ def test_a_certain_event_gives_one(tippe):
 def test_a_search_that_the_cap_cuts_short_gives_no_interval(tippe):
     summary = summary_of(tippe, study("x0 > 3.7", samples=256))
     assert event_in(summary)["probability_ci"] in (None, [None, None])
+    assert event_in(summary)["probability"] != 0
     assert any("not converged" in note for note in summary["notes"])
     assert "not converged" in tippe.call("summary", "out.h5").stdout
 
