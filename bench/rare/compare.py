@@ -105,6 +105,9 @@ def measure(bench: Bench) -> Iterator[Comparison | Figure]:
             if name != "NAIS" or event.getFunction().getInputDimension() <= MOST_KERNEL_DIMENSIONS
         ]
         fewest, fastest = min(peers, key=lambda peer: peer.rows), min(peers, key=lambda peer: peer.seconds)
+        if math.isinf(fewest.rows):
+            yield Figure(problem.getName(), own.rows, "rows", f"error {own.error:.2g}; no method of the peer ran")
+            continue
         row_ratios.append(fewest.rows / own.rows)
         time_ratios.append(fastest.seconds / own.seconds)
         note = f"{own.rows:.0f} rows against {fewest.rows:.0f} of {fewest.method}"
