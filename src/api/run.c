@@ -142,7 +142,7 @@ tp_status tp_study_run_rows(const tp_study *study, const tp_rows_def *rows, cons
     if (!span.count) return TP_OK;
     TP_NEED(rows->outcomes);
     tp_run_def def;
-    tp_team team;
+    tp_team team = {0};
     TP_TRY(form_team(run, &def, &team, err));
     if (team.threads > span.count) team.threads = (int)span.count;
 

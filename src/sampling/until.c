@@ -56,6 +56,8 @@ static double excess_of(const tp_until *until, int64_t point, int goal) {
     const tp_design *design = &until->plan->design;
     int64_t at = point * design->n_goals + goal;
     double mean = tp_moments_mean(&until->moments[at]);
+    /* A value that has not varied yet may still have a rare one that moves its mean. */
+    if (until->is_continuous[goal] && until->moments[at].min == until->moments[at].max) return NAN;
     tp_interval interval = tp_mean_interval(&until->moments[at], !until->is_continuous[goal],
                                             until->nets ? tp_net_error(&until->nets[at]) : TP_INDEPENDENT);
     return tp_reach(interval, mean) / (design->goals[goal].precision * fabs(mean));

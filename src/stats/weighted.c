@@ -73,9 +73,9 @@ static tp_hits hits_of(const tp_summary *s, const tp_finding *finding, const tal
                      finding->is_plain != 0};
 }
 
-/* A row without a value may have had the event, so the upper end takes them all in. */
+/* A row without a value may have had the event, so the upper end takes them all in, with three standard errors. */
 static tp_interval widened(const tp_summary *s, tp_interval interval, const tally *t) {
-    interval.high += (t->unknown + 1.96 * sqrt(t->unknown_squares) + 2 * t->heaviest) / (double)s->layout.replicates;
+    interval.high += (t->unknown + 3 * sqrt(t->unknown_squares) + 2 * t->heaviest) / (double)s->layout.replicates;
     if (interval.high > 1) interval.high = 1;
     return interval;
 }

@@ -213,6 +213,7 @@ static tp_drawn read_choice(tp_reader *r, tp_yaml map, tp_parameter_source *sour
     source->description = describe_values(r, weights ? "weighted choice of" : "choice of", list);
     if (tp_get(map, "min") || tp_get(map, "max"))
         weights = weights_within(r, map, *dimension, list->count, values, weights);
+    if (weighting) source->n_weights = list->count, source->weights = weights;
     return tp_choice_quantile(draw_of(r, source), list->count, values, weights);
 }
 

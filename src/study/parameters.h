@@ -13,6 +13,9 @@ typedef struct tp_parameter_source {
     const double *column;
     tp_dimension column_dimension;
     bool is_given; /* the column is the caller's */
+    /* Of a choice with weights, else 0. */
+    int n_weights;
+    const tp_expr *weights;
 } tp_parameter_source;
 
 /* Each gives the value of a parameter that has a draw, and fills in that draw and the description. */

@@ -136,3 +136,8 @@ def test_a_killed_search_resumes_to_the_same_rows(tippe):
 )
 def test_a_bad_goal_is_refused(tippe, sampling, said):
     assert said in run(tippe, study(**sampling), exits=2).stderr
+
+
+def test_until_does_not_take_a_value_that_has_yet_to_vary_for_precise(tippe):
+    text = {**study(until={"cost": "5%"}), "parameters": {"b": NORMAL}, "outputs": {"cost": "if(b > 3.9, 1e5, 10)"}}
+    assert tippe.run(text).cost.mean() == pytest.approx(10 + 1e5 * 4.81e-5, rel=0.15)

@@ -50,15 +50,34 @@ KNOWN = {
     "either, the likelier being farther": ("exp(3 * x0) > exp(15.6) or x1 > 5.6", 2, Q(5.2) + Q(5.6), 6000),
     "not both": ("not (x0 <= 5 and abs(x1) < 5.1)", 2, Q(5) + 2 * Q(5.1), 8000),
     "stairs": (f"floor(({terms(5)}) / sqrt(5)) >= 5", 5, Q(5), 6000),
-    "a plateau": ("2 * max(x0 - 4.5, 0) > 1", 2, Q(5), 4000),
+    "a plateau": ("exp(max(x0 - 4.5, 0)) > exp(0.5)", 2, Q(5), 4000),
     "a misleading slope": (
-        "2 * min(if(x0 < 3.5, 0.85 - x0 / 10, 4 - x0), if(x1 < 2, 2.3 - x1, 0.5 - x1 / 10)) < 0",
+        "atan(min(if(x0 < 3.5, 0.85 - x0 / 10, 4 - x0), if(x1 < 2, 2.3 - x1, 0.5 - x1 / 10))) < 0",
         2,
         Q(4) + Q(5),
         6000,
     ),
-    "twelve hidden regions": (f"2 * max({terms(12, between=', ')}) > 11", 12, 12 * Q(5.5), 20_000),
+    "twelve hidden regions": (f"exp(max({terms(12, between=', ')})) > exp(5.5)", 12, 12 * Q(5.5), 20_000),
     "a hundred parameters": (f"{terms(100)} > 50", 100, Q(5), 25_000),
+    "either, beside a third condition": (
+        "(x0 + x1 + x2 > 5 * sqrt(3) or 4 * (x3 + x4 + x5) > 4 * 4.8 * sqrt(3)) and x0 > -7",
+        6,
+        Q(5) + Q(4.8),
+        12_000,
+    ),
+    "the lesser safety factor": (
+        "2 * min(6 - (x0 + x1 + x2) / sqrt(3), 20.2 - 4 * (x3 + x4 + x5) / sqrt(3)) - 2 < 0",
+        6,
+        Q(5) + Q(4.8),
+        12_000,
+    ),
+    "a faulty part": (
+        f"({terms(10)}) / sqrt(10) + fault > 5",
+        {f"x{i}": NORMAL for i in range(10)}
+        | {"fault": {"distribution": "choice", "values": [0, 2.5, -0.01], "weights": [0.5, 1e-4, 0.5]}},
+        (Q(5) + Q(5.01)) / 2 + 1e-4 * Q(2.5),
+        30_000,
+    ),
     "common": ("x0 > -1", 2, Q(-1), 1000),
 }
 
@@ -120,17 +139,25 @@ def test_every_other_statistic_is_of_the_plain_distribution(tippe):
     assert "tippe_weight" in tippe.call("export", "out.h5").stdout.splitlines()[0]
 
 
-@pytest.mark.parametrize(("lost", "share"), [("x0 > 5.1", Q(5.1)), ("x1 > 2", Q(2)), ("x0 > 4.8", Q(4.8))])
+@pytest.mark.parametrize(
+    ("lost", "share"), [("x0 > 5.1", Q(5.1)), ("x1 > 2", Q(2)), ("x0 > 4.8", Q(4.8)), ("x1 > 4.5", Q(4.5))]
+)
 def test_a_failed_row_is_never_counted_as_safe(tippe, lost, share):
     summary = summary_of(tippe, study("x0 > 5", 2, {"y": f"1 / if({lost}, 0, 1)"}, samples=6000), exits=3)
     low, high = event_in(summary)["probability_ci"]
     assert low <= max(Q(5) - (share if "x0" in lost else 0), 0)
     assert max(share, Q(5)) <= high
+    assert low == 0 or high < 2 * (share + Q(5))
     assert any("upper end" in note for note in summary["notes"])
 
 
 @pytest.mark.parametrize(
-    ("event", "said"), [("tanh(x0) > 2", "may be impossible"), ("floor(tanh(x0)^2 / 2) > 0", "no margin to follow")]
+    ("event", "said"),
+    [
+        ("1 > 2", "no margin to follow"),
+        ("tanh(x0) > 2", "may be impossible"),
+        ("floor(tanh(x0)^2 / 2) > 0", "no margin to follow"),
+    ],
 )
 def test_an_event_that_never_comes_ends_at_the_cap_with_a_bound(tippe, event, said):
     summary = summary_of(tippe, study(event, samples=20_000))

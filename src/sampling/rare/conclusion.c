@@ -20,16 +20,17 @@ static int stage_for(const tp_rare_search *s, int64_t row) {
     return stage;
 }
 
-/* A row without a verdict has no band, and has led no search, so it takes its pooled weight. */
+/* Rows without a verdict go with the event if the last stage sought them, and else take their pooled weights. */
 static void weigh(tp_rare_search *s, double *weights) {
     double all = (double)s->n_rows, safe = 0, others = 0;
     for (int k = 0; k < s->n_stages; k++)
         for (int64_t first = s->stages[k].first, end = tp_end_of_stage(s, k), i = first; i < end; i++) {
             const tp_tried_row *row = &s->rows[i];
-            if (row->verdict == TP_UNKNOWN) tp_close_stage(s);
-            weights[i] = row->verdict == TP_UNKNOWN ? all / row->pooled
-                         : stage_for(s, i) == k     ? all / (double)(end - first) / row->ratio
-                                                    : 0;
+            bool is_pooled = row->verdict == TP_UNKNOWN && !s->seeks_unknown;
+            if (is_pooled) tp_close_stage(s);
+            weights[i] = is_pooled              ? all / row->pooled
+                         : stage_for(s, i) == k ? all / (double)(end - first) / row->ratio
+                                                : 0;
             *(row->verdict == TP_SAFE ? &safe : &others) += weights[i];
         }
     for (int64_t i = 0; safe > 0 && i < s->n_rows; i++)
@@ -51,11 +52,11 @@ static void list_regions(region *regions, int count, double total, tp_finding *f
     }
 }
 
-/* A region is what the two components of one cluster cover. */
+/* A region is what the components of one cluster cover. */
 static bool describe_hits(tp_rare_search *s, const double *weights, tp_finding *finding) {
     const tp_rare_study *study = s->study;
     const tp_tried_stage *last = &s->stages[s->n_stages - 1];
-    int d = study->d, n_regions = 1 + (int)last->stage->head->n_components / 2;
+    int d = study->d, n_regions = 1 + (int)last->stage->head->n_components / TP_COMPONENTS_A_CLUSTER;
     region *regions = TP_TAKE(&s->scratch, region, n_regions);
     if (!regions) return false;
     double *moments = (double *)(finding + 1), total = 0;
@@ -68,7 +69,7 @@ static bool describe_hits(tp_rare_search *s, const double *weights, tp_finding *
         tp_sampler_correlate(study->sampler, study->draws, study->x);
         for (int l = 0; l < count; l++) {
             if (s->rows[first + l].verdict != TP_HIT) continue;
-            region *r = &regions[(int)component.lane[l] / 2];
+            region *r = &regions[(int)component.lane[l] / TP_COMPONENTS_A_CLUSTER];
             double weight = weights[first + l];
             if (r->weight == 0 || distance.lane[l] < r->distance)
                 r->distance = distance.lane[l], r->replicate = first + l;

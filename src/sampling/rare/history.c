@@ -8,7 +8,7 @@ tp_rare_search *tp_rare_search_create(const tp_rare_study *study, int64_t point)
     const tp_plan *plan = study->plan;
     tp_rare_search *s = calloc(1, sizeof *s);
     if (!s) return NULL;
-    *s = (tp_rare_search){.study = study, .point = point, .n_branches = plan->margins[plan->n_margins - 1].branch + 1};
+    *s = (tp_rare_search){.study = study, .point = point, .n_branches = plan->margins[plan->n_margins - 1].branch + 2};
     s->scales = TP_TAKE(&s->arena, double, plan->n_margins);
     s->branches = TP_TAKE(&s->arena, tp_branch_search, s->n_branches);
     if (s->arena.failed) {
@@ -16,7 +16,7 @@ tp_rare_search *tp_rare_search_create(const tp_rare_study *study, int64_t point)
         return NULL;
     }
     for (int b = 0; b < s->n_branches; b++)
-        s->branches[b] = (tp_branch_search){.level = INFINITY, .probability = 1, .is_active = true};
+        s->branches[b] = (tp_branch_search){.level = INFINITY, .probability = 1, .is_active = b + 1 < s->n_branches};
     return s;
 }
 
@@ -70,6 +70,7 @@ int tp_load_scores_from(const tp_rare_search *s, int64_t first) {
 double tp_branch_margin(const tp_rare_search *s, int64_t row, int branch) {
     const tp_plan *plan = s->study->plan;
     const double *margins = s->margins + row * plan->n_margins;
+    if (branch + 1 == s->n_branches) return s->rows[row].verdict == TP_UNKNOWN ? -1 : INFINITY;
     if (s->rows[row].verdict == TP_UNKNOWN) return INFINITY;
     double greatest = -INFINITY;
     for (int k = branch; k < plan->n_margins && plan->margins[k].branch <= branch; k++) {
@@ -91,6 +92,7 @@ void tp_weigh_new_rows(tp_rare_search *s) {
             tp_tried_row *row = &s->rows[s->n_weighed + l];
             double weight = row->verdict == TP_HIT ? 1 / ratio.lane[l] : 0;
             row->ratio = ratio.lane[l];
+            s->unknown += row->verdict == TP_UNKNOWN ? 1 / row->ratio : 0;
             s->hits.rows++, s->hits.count += row->verdict == TP_HIT;
             s->hits.sum += weight, s->hits.squares += weight * weight;
         }

@@ -39,8 +39,16 @@ struct tp_rare_search {
     tp_branch_search *branches;
     tp_rare_state state;
     int refits;
-    tp_hits hits; /* of the last stage */
+    /* Of the last stage: its hits, the weight of its rows without a verdict, and whether it is fitted to those. */
+    tp_hits hits;
+    double unknown;
+    bool seeks_unknown;
 };
+
+enum { TP_COMPONENTS_A_CLUSTER = 3 };
+
+/* The last branch is none of the event's: it has the rows without a verdict, which bound the probability from above. */
+static inline tp_branch_search *tp_unknown_branch(const tp_rare_search *s) { return &s->branches[s->n_branches - 1]; }
 
 /* history.c. Fills the study's `x` with the scores of up to a pack of replicates. */
 void tp_load_scores(const tp_rare_search *s, const int64_t *replicates, int count);

@@ -9,7 +9,7 @@
 static const double SCOUTED = 3;
 /* The exponential of this is still finite, after any sum. */
 static const double MOST_EXPONENT = 600;
-enum { HEAD_NUMBERS = sizeof(tp_proposal_head) / sizeof(double), SCOUT = -1, PLAIN = -2 };
+enum { HEAD_NUMBERS = sizeof(tp_proposal_head) / sizeof(double) };
 
 #define EACH_LANE(l) for (int l = 0; (l) < TP_LANES; (l)++)
 
@@ -61,14 +61,12 @@ const tp_stage *tp_stage_of(const tp_proposals *proposals, int64_t point, int64_
 
 static double scouted_share(int d) { return d < SCOUTED ? 1 : SCOUTED / d; }
 
-/* SCOUT, PLAIN, or 0 and the component. */
-static int choose(const tp_stage *stage, int d, double choice, const tp_component **chosen) {
-    if (!stage || (choice -= stage->head->plain_share) < 0) return PLAIN;
-    if ((choice -= stage->head->scout_share) < 0) return SCOUT;
+/* NULL for phi. */
+static const tp_component *choose(const tp_stage *stage, int d, double choice) {
+    if (!stage || (choice -= stage->head->plain_share) < 0 || stage->head->n_components == 0) return NULL;
     const tp_component *c = tp_first_component(stage);
     for (int k = 1; k < stage->head->n_components && (choice -= c->share) >= 0; k++) c = tp_next_component(c, d);
-    *chosen = c;
-    return stage->head->n_components > 0 ? 0 : PLAIN;
+    return c;
 }
 
 static void move_to(const tp_component *c, int d, const int *which, tp_pack *packs, int lane) {
@@ -92,9 +90,8 @@ void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES],
     const tp_component *components[TP_LANES] = {0};
     tp_lane_set scouts = 0;
     EACH_LANE(l) {
-        int kind = choose(stages[l], d, choice->lane[l], &components[l]);
-        if (kind) components[l] = NULL;
-        if (kind == SCOUT) scouts |= (tp_lane_set)1 << l;
+        components[l] = choose(stages[l], d, choice->lane[l]);
+        if (components[l] && components[l]->sd == 0) scouts |= (tp_lane_set)1 << l;
     }
     /* A scout's draw says both whether its score is uniform, and where. */
     double share = scouted_share(d);
@@ -104,9 +101,10 @@ void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES],
             if (drawn.lane[l] > share) x->lane[l] = fmin((drawn.lane[l] - share) / (1 - share), 1 - 0x1p-53);
         tp_to_scores(scores, 1, which + j, packs);
         TP_EACH_LANE (l, scouts)
-            if (drawn.lane[l] <= share) x->lane[l] = stages[l]->head->reach * (2 * drawn.lane[l] / share - 1);
+            x->lane[l] = drawn.lane[l] > share ? x->lane[l] + components[l]->numbers[j]
+                                               : stages[l]->head->reach * (2 * drawn.lane[l] / share - 1);
     }
-    EACH_LANE(l) if (components[l]) move_to(components[l], d, which, packs, l);
+    EACH_LANE(l) if (components[l] && components[l]->sd != 0) move_to(components[l], d, which, packs, l);
 }
 
 static void exponentiate(const tp_function_kernels *functions, tp_pack *x) {
@@ -114,14 +112,20 @@ static void exponentiate(const tp_function_kernels *functions, tp_pack *x) {
     functions->of_packs[TP_OP_EXP](x, x, x);
 }
 
-static tp_pack scout_ratio(const tp_function_kernels *functions, double reach, int d, const tp_pack *x) {
+static tp_pack scout_ratio(const tp_function_kernels *functions, const tp_component *c, double reach, int d,
+                           const tp_pack *x) {
     double share = scouted_share(d), height = share * sqrt(2 * M_PI) / (2 * reach);
-    tp_pack product, inverse_phi;
+    tp_pack product, inverse_phi, shifted;
     EACH_LANE(l) product.lane[l] = 1;
     for (int j = 0; j < d; j++) {
+        double mean = c->numbers[j];
         EACH_LANE(l) inverse_phi.lane[l] = x[j].lane[l] * x[j].lane[l] / 2;
         exponentiate(functions, &inverse_phi);
-        EACH_LANE(l) product.lane[l] *= 1 - share + (fabs(x[j].lane[l]) <= reach ? height * inverse_phi.lane[l] : 0);
+        EACH_LANE(l) shifted.lane[l] = mean == 0 ? 1 : mean * (x[j].lane[l] - mean / 2);
+        if (mean != 0) exponentiate(functions, &shifted);
+        EACH_LANE(l)
+        product.lane[l] *=
+            (1 - share) * shifted.lane[l] + (fabs(x[j].lane[l]) <= reach ? height * inverse_phi.lane[l] : 0);
     }
     return product;
 }
@@ -148,15 +152,15 @@ static tp_pack log_component_ratio(const tp_component *c, int d, const tp_pack *
 void tp_proposal_ratio(const tp_function_kernels *functions, const tp_stage *stage, int d, const tp_pack *x,
                        tp_pack *ratio, tp_pack *likeliest) {
     const tp_proposal_head *head = stage->head;
-    tp_pack most = {{0}}, scout = head->scout_share > 0 ? scout_ratio(functions, head->reach, d, x) : most;
-    EACH_LANE(l) ratio->lane[l] = head->plain_share + head->scout_share * scout.lane[l];
+    tp_pack most = {{0}};
+    EACH_LANE(l) ratio->lane[l] = head->plain_share;
     if (likeliest) *likeliest = most;
     const tp_component *c = tp_first_component(stage);
     for (int k = 0; k < head->n_components; k++, c = tp_next_component(c, d)) {
-        tp_pack part = log_component_ratio(c, d, x);
-        exponentiate(functions, &part);
+        tp_pack part = c->sd == 0 ? scout_ratio(functions, c, head->reach, d, x) : log_component_ratio(c, d, x);
+        if (c->sd != 0) exponentiate(functions, &part);
         EACH_LANE(l) ratio->lane[l] += part.lane[l] *= c->share;
-        for (int l = 0; likeliest && l < TP_LANES; l++)
+        for (int l = 0; likeliest && c->sd != 0 && l < TP_LANES; l++)
             if (part.lane[l] > most.lane[l]) most.lane[l] = part.lane[l], likeliest->lane[l] = k;
     }
 }

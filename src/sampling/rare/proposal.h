@@ -1,8 +1,8 @@
 /* The densities q from which `rare` draws, over the d independent normal scores x of a row, whose own density is phi.
  *
- * A proposal mixes phi; a *scout*, which is phi with a few scores uniform instead; and Gaussian components. The rows of
- * a sweep point go through *stages*, each with its proposal. All stages are one list of numbers, which the result
- * keeps: for each, its head and then its components. */
+ * A proposal mixes phi with components. Those are Gaussians; or *scouts*, which are phi shifted, with a few scores
+ * uniform instead. The rows of a sweep point go through *stages*, each with its proposal. All stages are one list of
+ * numbers, which the result keeps: for each, its head and then its components. */
 #pragma once
 
 #include "base/arena.h"
@@ -12,12 +12,13 @@
 
 typedef struct tp_proposal_head {
     double point, first; /* the stage's first replicate */
-    double plain_share, scout_share;
-    double reach; /* the scout's uniform scores lie within this of 0 */
+    double plain_share;
+    double reach; /* a scout's uniform scores lie within this of 0 */
     double n_components;
 } tp_proposal_head;
 
-/* Followed by its mean, and for each axis its sd and then its unit vector. Across all axes it has `sd`. */
+/* Followed by its mean, and for each axis its sd and then its unit vector. Across all axes it has `sd`, which is 0 in a
+ * scout. */
 typedef struct tp_component {
     double share, sd, n_axes;
     double numbers[];
@@ -55,6 +56,6 @@ const tp_stage *tp_stage_of(const tp_proposals *proposals, int64_t point, int64_
 /* Turns uniform draws, packs[which[j]], into each lane's scores under its stage. `choice` is one more such draw. */
 void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES], const tp_pack *choice, int d,
                 const int *which, tp_pack *packs);
-/* q / phi at the d packs of `x`. `likeliest` may be NULL, and gets the component that adds most to it. */
+/* q / phi at the d packs of `x`. `likeliest` may be NULL, and gets the Gaussian that adds most to it. */
 void tp_proposal_ratio(const tp_function_kernels *functions, const tp_stage *stage, int d, const tp_pack *x,
                        tp_pack *ratio, tp_pack *likeliest);

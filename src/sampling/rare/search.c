@@ -26,14 +26,20 @@ static const double EVEN_SHARE = 0.2;
 /* The scout's reach at first, and at most: that of the draws. */
 static const double FIRST_REACH = 4, MOST_REACH = 8.2;
 
-/* Each cluster gives two components. The narrow one is efficient; the other is nowhere narrower than phi, which bounds
- * the weights and leads the search on. The scout reaches out to `scouted` times the level's probability. */
+/* The shares of phi, of a scout about the origin, and of each cluster's three components. The narrow one is efficient.
+ * The broad one is nowhere narrower than phi, which bounds the weights and leads the search on. The roving one is a
+ * scout, which meets what needs a jump in one score on top of the cluster's. Scouts reach out to `scouted` times the
+ * level's probability. */
 typedef struct recipe {
-    double plain, scout, broad, narrow, scouted;
+    double plain, scout, broad, narrow, roving, scouted;
 } recipe;
-static const recipe FIRST = {0.6, 0.4, 0, 0, 0}, PLAIN = {1, 0, 0, 0, 0}, SEARCH = {0.05, 0.2, 0.5, 0.25, 1e-3},
-                    STALLED = {0.1, 0.5, 0.3, 0.1, 1e-3}, ESTIMATE = {0.03, 0.1, 0.32, 0.55, 1e-2},
-                    BLIND = {0.5, 0.3, 0.15, 0.05, 0};
+static const recipe FIRST = {0.6, 0.4, 0, 0, 0, 0}, PLAIN = {1, 0, 0, 0, 0, 0},
+                    SEARCH = {0.05, 0.15, 0.42, 0.23, 0.15, 1e-3}, STALLED = {0.1, 0.35, 0.25, 0.1, 0.2, 1e-3},
+                    ESTIMATE = {0.03, 0.07, 0.28, 0.55, 0.07, 1e-2}, BLIND = {0.5, 0.2, 0.15, 0.05, 0.1, 0};
+/* A roving scout stands at this share of the way to its cluster, since the jump that it seeks goes the rest. */
+static const double ROVING_PLACE = 0.65;
+/* Rows without a verdict are sought once they seem this likely beside the event, and get this share of an estimate. */
+static const double NOTABLE_UNKNOWN = 1e-4, UNKNOWN_SHARE = 0.2;
 
 /* A stage while it is being written, in the scratch. */
 typedef struct draft {
@@ -72,6 +78,12 @@ static void add_component(tp_rare_search *s, draft *to, const tp_cluster *c, dou
     }
 }
 
+/* `mean` is NULL for the origin. */
+static void add_scout(tp_rare_search *s, draft *to, const double *mean, double share) {
+    append(s, to, (const double[]){share, 0, 0}, tp_component_numbers(0, 0));
+    for (int j = 0; j < s->study->d; j++) append(s, to, &(double){mean ? ROVING_PLACE * mean[j] : 0}, 1);
+}
+
 /* Gives the number of components. */
 static int add_branch(tp_rare_search *s, draft *to, int branch, const recipe *r, double share) {
     tp_cloud cloud;
@@ -85,8 +97,9 @@ static int add_branch(tp_rare_search *s, draft *to, int branch, const recipe *r,
         double own = share * ((1 - EVEN_SHARE) * clusters[k].share / total + EVEN_SHARE / count);
         add_component(s, to, &clusters[k], r->broad * own, true);
         add_component(s, to, &clusters[k], r->narrow * own, false);
+        add_scout(s, to, clusters[k].mean, r->roving * own);
     }
-    return 2 * count;
+    return TP_COMPONENTS_A_CLUSTER * count;
 }
 
 /* The score that leaves about this probability above it. */
@@ -97,33 +110,58 @@ static double reach_for(double probability) {
 
 static bool has_level(const tp_branch_search *b) { return b->level < INFINITY; }
 
-/* Starts a stage for the active branches. An estimate deals them its rows by their probabilities. */
+static bool is_unknown(const tp_rare_search *s, const tp_branch_search *b) { return b == tp_unknown_branch(s); }
+static bool is_fitted(const recipe *r, const tp_branch_search *b) {
+    return r->broad > 0 && b->is_active && has_level(b);
+}
+
+/* Over the branches that a stage is fitted to. */
+typedef struct survey {
+    int count, of_event, stalls;
+    double total, rarest; /* probabilities; the first is of the event's */
+} survey;
+
+static survey survey_branches(const tp_rare_search *s, const recipe *r) {
+    survey all = {.rarest = 1};
+    for (const tp_branch_search *b = s->branches; b < s->branches + s->n_branches; b++) {
+        if (b->is_active && b->level > 0 && b->stalls > all.stalls) all.stalls = b->stalls;
+        if (!is_fitted(r, b)) continue;
+        all.count++, all.rarest = fmin(all.rarest, b->probability);
+        if (!is_unknown(s, b)) all.of_event++, all.total += b->probability;
+    }
+    return all;
+}
+
+/* An estimate deals its rows by the branches' probabilities, and a search evenly. */
+static double share_of(const tp_rare_search *s, const recipe *r, const survey *all, const tp_branch_search *b) {
+    if (r != &ESTIMATE) return 1.0 / all->count;
+    if (is_unknown(s, b)) return UNKNOWN_SHARE;
+    return (all->count > all->of_event ? 1 - UNKNOWN_SHARE : 1) *
+           (EVEN_SHARE / all->of_event + (1 - EVEN_SHARE) * b->probability / all->total);
+}
+
 static bool start_stage(tp_rare_search *s, const recipe *r, tp_rare_wish *wish) {
-    double *levels = TP_TAKE(&s->arena, double, s->n_branches), total = 0, rarest = 1;
+    double *levels = TP_TAKE(&s->arena, double, s->n_branches);
     tp_tried_stage *stages = tp_arena_grow(&s->arena, s->stages, (size_t)s->n_stages, sizeof *stages);
     if (!levels || !stages) return false;
-    int fitted = 0, stalls = 0;
+    survey all = survey_branches(s, r);
+    double reach = r == &BLIND ? MOST_REACH : reach_for(r->scouted * (r == &ESTIMATE ? all.total : all.rarest));
+    reach = r == &FIRST ? FIRST_REACH : fmin(fmax(reach, FIRST_REACH) + all.stalls, MOST_REACH);
+    tp_proposal_head head = {(double)s->point, (double)s->n_rows, r->plain, reach, 1};
+    draft stage = {0};
+    append(s, &stage, &head, sizeof head / sizeof(double));
     for (int k = 0; k < s->n_branches; k++) {
         const tp_branch_search *b = &s->branches[k];
         levels[k] = r == &FIRST || r == &PLAIN ? INFINITY : b->is_active ? b->level : 0;
-        if (b->is_active && b->level > 0 && b->stalls > stalls) stalls = b->stalls;
-        if (r->broad == 0 || !b->is_active || !has_level(b)) continue;
-        fitted++, total += b->probability, rarest = fmin(rarest, b->probability);
+        if (is_fitted(r, b)) head.n_components += add_branch(s, &stage, k, r, share_of(s, r, &all, b));
     }
-    double reach = r == &BLIND ? MOST_REACH : reach_for(r->scouted * (r == &ESTIMATE ? total : rarest));
-    tp_proposal_head head = {(double)s->point, (double)s->n_rows, r->plain, fitted ? r->scout : 1 - r->plain,
-                             .reach = r == &FIRST ? FIRST_REACH : fmin(fmax(reach, FIRST_REACH) + stalls, MOST_REACH)};
-    draft stage = {0};
-    append(s, &stage, &head, sizeof head / sizeof(double));
-    for (int k = 0; fitted && k < s->n_branches; k++) {
-        const tp_branch_search *b = &s->branches[k];
-        double even = r == &ESTIMATE ? EVEN_SHARE : 1, share = even / fitted + (1 - even) * b->probability / total;
-        if (b->is_active && has_level(b)) head.n_components += add_branch(s, &stage, k, r, share);
-    }
+    add_scout(s, &stage, NULL, all.count ? r->scout : 1 - r->plain);
+    s->seeks_unknown = is_fitted(r, tp_unknown_branch(s));
     if (s->scratch.failed) return false;
     memcpy(stage.numbers, &head, sizeof head);
     (s->stages = stages)[s->n_stages++] = (tp_tried_stage){.first = s->n_rows, .levels = levels};
     s->hits = (tp_hits){.is_plain = r == &PLAIN};
+    s->unknown = 0;
     wish->stage = stage.numbers, wish->n_numbers = stage.count;
     return true;
 }
@@ -154,10 +192,13 @@ static int advance_branches(tp_rare_search *s) {
     int active = 0;
     for (int k = 0; k < s->n_branches; k++) {
         if (!tp_lower_level(s, k, level_size(s, s->branches[k].clusters))) return -1;
-        if (s->branches[k].level == 0) found += s->branches[k].probability;
+        if (s->branches[k].level == 0 && k + 1 < s->n_branches) found += s->branches[k].probability;
     }
+    double expected = found;
+    for (int k = 0; found == 0 && k + 1 < s->n_branches; k++) expected += s->branches[k].probability;
     for (tp_branch_search *b = s->branches; b < s->branches + s->n_branches; b++) {
-        bool matters = b->probability > fmax(NEGLIGIBLE * found, UNRESOLVED);
+        bool matters = is_unknown(s, b) ? has_level(b) && b->probability > NOTABLE_UNKNOWN * expected
+                                        : b->probability > fmax(NEGLIGIBLE * found, UNRESOLVED);
         b->is_active = matters && (b->level > 0 || b->size < level_size(s, b->clusters)) && b->stalls < MOST_STALLS &&
                        s->n_stages < MOST_STAGES;
         active += b->is_active;
@@ -174,10 +215,10 @@ static double activate_hit_branches(tp_rare_search *s) {
         tp_branch_search *b = &s->branches[k];
         if (sum > 0) b->level = 0, b->probability = sum;
         b->is_active = sum > 0;
-        total += sum;
+        if (!is_unknown(s, b)) total += sum;
     }
     for (tp_branch_search *b = s->branches; b < s->branches + s->n_branches; b++)
-        b->is_active &= b->probability > NEGLIGIBLE * NEGLIGIBLE * total;
+        b->is_active &= b->probability > (is_unknown(s, b) ? NOTABLE_UNKNOWN : NEGLIGIBLE * NEGLIGIBLE) * total;
     return total;
 }
 
@@ -195,7 +236,7 @@ static bool start_next_stage(tp_rare_search *s, tp_rare_wish *wish) {
     if (active < 0) return false;
     bool is_common = pooled_probability(s) > COMMON, has_varied = false, has_stalled = false;
     for (const tp_branch_search *b = s->branches; b < s->branches + s->n_branches; b++)
-        has_varied |= has_level(b), has_stalled |= b->is_active && b->level > 0 && b->stalls;
+        has_varied |= has_level(b) && !is_unknown(s, b), has_stalled |= b->is_active && b->level > 0 && b->stalls;
     if (active && !is_common) {
         s->state = TP_RARE_SEARCHING;
         if (!start_stage(s, has_stalled ? &STALLED : &SEARCH, wish)) return false;
@@ -209,7 +250,7 @@ static bool start_next_stage(tp_rare_search *s, tp_rare_wish *wish) {
     s->state = TP_RARE_ESTIMATING;
     if (activate_hit_branches(s) > 0) return start_stage(s, is_common ? &PLAIN : &ESTIMATE, wish);
     s->state = has_varied ? TP_RARE_UNREACHED : TP_RARE_FLAT;
-    for (int k = 0; k < s->n_branches; k++) s->branches[k].is_active = true;
+    for (int k = 0; k + 1 < s->n_branches; k++) s->branches[k].is_active = true;
     return start_stage(s, &BLIND, wish);
 }
 
@@ -232,6 +273,10 @@ static bool needs_refit(const tp_rare_search *s) {
     return !(variance <= POOR_VARIANCE || variance <= MOST_GROWTH * (double)hits->rows * error * error);
 }
 
+static bool has_met_unknown(const tp_rare_search *s) {
+    return !s->seeks_unknown && !s->hits.is_plain && s->refits < MOST_REFITS && s->unknown > NEGLIGIBLE * s->hits.sum;
+}
+
 bool tp_rare_search_review(tp_rare_search *s, bool is_last, tp_rare_wish *wish) {
     tp_arena_free(&s->scratch);
     *wish = (tp_rare_wish){TP_RARE_SEARCHING, .rows = whole_packs((double)stage_rows(s))};
@@ -242,12 +287,13 @@ bool tp_rare_search_review(tp_rare_search *s, bool is_last, tp_rare_wish *wish) 
     bool is_estimate = s->state == TP_RARE_ESTIMATING, ok = true;
     /* A little more than seems needed spares a round. */
     wish->rows = whole_packs(fmin(1.05 * needed, MOST_GROWTH * n) - n);
-    if (is_estimate && needed <= n) {
+    bool is_surprised = !is_last && is_estimate && has_met_unknown(s);
+    if (is_estimate && needed <= n && !is_surprised) {
         *wish = (tp_rare_wish){.state = TP_RARE_PRECISE};
         return true;
     }
     if (is_last && s->n_stages == 1) ok = find_scales(s);
-    if (!is_last && (s->state == TP_RARE_SEARCHING || needs_refit(s))) {
+    if (!is_last && (s->state == TP_RARE_SEARCHING || is_surprised || needs_refit(s))) {
         s->refits += is_estimate;
         ok = start_next_stage(s, wish);
     }
