@@ -64,8 +64,8 @@ static bool is_drawn(const tp_plan *plan, tp_expr x) {
  * A sum of two such would have too many. */
 static bool split_number(finder *f, tp_expr x, bool is_greater, tp_expr parts[2]) {
     if (x->op == TP_OP_INPUT || tp_is_constant(x) || ++f->looks > MOST_LOOKS || is_drawn(f->r->plan, x)) return false;
-    if (x->op == TP_OP_SELECT && x->arg[0] == tp_is_nan(x->arg[1]))
-        x = x->arg[2]; /* as a study's max passes a NaN on */
+    /* A study's max and min pass a NaN on. */
+    if (x->op == TP_OP_SELECT && tp_not(x->arg[0]) == tp_is_nan(x->arg[2])) x = x->arg[1];
     if (is_greater ? x->op == TP_OP_MAX || x->op == TP_OP_ABS : x->op == TP_OP_MIN) {
         parts[0] = x->arg[0], parts[1] = x->op == TP_OP_ABS ? tp_neg(x->arg[0]) : x->arg[1];
         return true;
