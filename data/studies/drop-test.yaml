@@ -1,12 +1,14 @@
-# An aluminium case with rounded corners falls a metre on to steel, at a random attitude. How hard is the first blow?
+# An aluminium case with rounded corners falls a metre on to steel, corner first at a random attitude. How hard is the
+# first blow?
 #
 # A corner that strikes far from under the centre of mass sets the case spinning, and spares it. The stiffness and the
 # pressure are Hertz's, for a ball of the corner's radius. The pressure is far beyond yield, so each corner would dent.
+# Within some 5 deg of landing flat on an edge, that theory ends, and so would the row.
 tippe: 1
 title: A drop test of a rounded case
 
 parameters:
-  q$i: {repeat: {i: 4}, distribution: normal, mean: 0, sd: 1} # together they favour no attitude
+  up$i: {repeat: {i: 3}, distribution: uniform, min: 0.2, max: 1} # the vertical in its axes: each edge slopes by over 8 deg
   corner: {distribution: uniform, min: 3 mm, max: 5 mm}
   speed: sqrt(2 * 9.81 m/s^2 * 1 m)
 
@@ -22,7 +24,7 @@ model:
       density: 1200 kg/m^3 # with what it holds
       position: [0, 0, 70 mm]
       velocity: [0, 0, -speed]
-      orientation: [q0, q1, q2, q3] # it is normalised
+      orientation: {axis: [up1, -up0, 0], angle: atan(sqrt(up0^2 + up1^2) / up2)}
       shapes:
         shell: {type: box, size: [60 mm, 110 mm, 20 mm], rounding: corner, material: alloy}
     floor:
@@ -42,4 +44,3 @@ outputs:
   peak_acceleration: {max: case.az, unit: m/s^2}
   pressure: {max: hit.pressure, unit: Pa}
   spin: {final: sqrt(case.wx^2 + case.wy^2 + case.wz^2), unit: rad/s}
-  corners: {max: hit.points} # more than 1 where an edge lands nearly flat

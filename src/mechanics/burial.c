@@ -1,7 +1,7 @@
 /* A ball or a half-space that lies within another shape of its body has no exposed surface, even where the two are
  * flush. It is sunk out of reach once for each row, so the steps pay nothing. A ball that is only partly buried
- * pushes with its whole surface, unless it is in a curved solid; where that would count one dent twice, the row ends.
- */
+ * pushes with its whole surface, unless it is in a curved solid. So do ellipsoids, turned shapes, and solids that
+ * differ in their rounding. Where that would count one dent twice, the row ends. */
 #include "geometry/pair.h"
 #include "mechanics/details.h"
 #include "mechanics/groups.h"
@@ -171,19 +171,60 @@ static bool do_meet(const tp_model *model, int a, int b) {
     return false;
 }
 
+static void add_sides(const tp_scene *scene, const site *s, tp_neighbour *n) {
+    n->sides = TP_TAKE(scene->build->arena, tp_plane, tp_most_sides(s->shape) + 1);
+    if (n->sides && is_flat(s))
+        n->sides[n->n_sides++] = (tp_plane){s->shape->direction, tp_like(n->slack, 0)};
+    else if (n->sides && s->shape->type->sides)
+        n->n_sides = s->shape->type->sides(s->shape, n->sides);
+    for (int i = 0; i < n->n_sides; i++) n->sides[i].normal = tp_mat_vec(s->rotation, n->sides[i].normal);
+}
+
 static tp_neighbour neighbour_of(const tp_scene *scene, int own, int other) {
     site s = site_of(scene, &scene->model.shapes[other], 0);
     tp_neighbour n = {.at = s.at, .slack = tp_scale(AT_SEAM, is_ball(&s) ? s.radius : scene->model.shapes[own].radius)};
-    if (is_ball(&s)) {
+    if (is_ball(&s))
         n.radius = s.radius;
-        return n;
-    }
-    n.sides = TP_TAKE(scene->build->arena, tp_plane, tp_most_sides(s.shape) + 1);
-    if (n.sides && is_flat(&s))
-        n.sides[n.n_sides++] = (tp_plane){s.shape->direction, tp_like(n.slack, 0)};
-    else if (n.sides && s.shape->type->sides)
-        n.n_sides = s.shape->type->sides(s.shape, n.sides);
-    for (int i = 0; i < n.n_sides; i++) n.sides[i].normal = tp_mat_vec(s.rotation, n.sides[i].normal);
+    else
+        add_sides(scene, &s, &n);
+    return n;
+}
+
+static bool is_smooth(const tp_shape *shape) {
+    return shape->rounding || shape->meridian || tp_has_surface(shape, TP_SURFACE_ELLIPSOID);
+}
+
+static bool has_height(const tp_shape *shape) {
+    return !tp_shape_is_point(shape) && !tp_has_surface(shape, TP_SURFACE_HOLLOW) &&
+           (shape->type != &tp_convex_type || shape->polyhedron);
+}
+
+/* Of two shapes in space, by their bounds. */
+static bool may_overlap(const tp_scene *scene, int a, int b) {
+    const tp_shape *shapes = scene->model.shapes;
+    if (a == b || owner_of(scene, a) != owner_of(scene, b) || !has_height(&shapes[b])) return false;
+    site own = site_of(scene, &shapes[a], 0), s = site_of(scene, &shapes[b], 0);
+    if (is_flat(&own) || is_flat(&s)) return true;
+    double distance = known_distance(own.centre, s.centre);
+    if (isnan(distance) || !tp_is_constant(own.radius) || !tp_is_constant(s.radius))
+        return has_few_shapes(scene, s.owner);
+    return distance < (1 + AT_SEAM) * (own.radius->value + s.radius->value);
+}
+
+static tp_neighbour with_shape(const tp_scene *scene, int own, int other, bool is_for_turned) {
+    const tp_shape *shape = &scene->model.shapes[other];
+    site s = site_of(scene, shape, 0);
+    tp_expr size = tp_min(s.radius, site_of(scene, &scene->model.shapes[own], 0).radius);
+    tp_neighbour n = {
+        .at = s.at, .slack = tp_scale(TP_FLUSH, tp_min(size, tp_like(size, 1))), .is_for_turned = is_for_turned};
+    if (is_ball(&s))
+        n.radius = s.radius;
+    else if (is_flat(&s) || shape->type == &tp_convex_type)
+        add_sides(scene, &s, &n);
+    if (!(n.shape = TP_TAKE(scene->build->arena, tp_shape, 1))) return n;
+    *n.shape = *shape;
+    n.shape->n_vertices = 0;
+    if (!n.radius && !n.sides) n.shape->axes = tp_mat_mul(s.rotation, shape->axes);
     return n;
 }
 
@@ -231,17 +272,42 @@ static bool share_a_partner(const tp_scene *scene, int a, int b) {
     return shares;
 }
 
+/* The same for any two shapes in space. */
+static bool is_near(const tp_scene *scene, int own, int other) {
+    const tp_membership *members = scene->groups->solids->shapes;
+    if (members[own].solid < 0) return may_overlap(scene, own, other);
+    const tp_scene_solid *solid = &scene->groups->solids->of[members[own].solid];
+    for (const int *part = solid->shapes; part < solid->shapes + solid->n_parts; part++)
+        if ((*part == own || members[*part].region == own) && may_overlap(scene, *part, other)) return true;
+    return false;
+}
+
+static bool has_turned_shapes(const tp_model *model) {
+    for (int s = 0; s < model->n_shapes; s++)
+        if (model->shapes[s].meridian) return true;
+    return false;
+}
+
 tp_neighbours_of_shape tp_find_neighbours(const tp_scene *scene, int shape, int partner) {
     tp_neighbours_of_shape found = {0};
-    for (int s = 0; scene->details->may_have_seams && s < scene->model.n_shapes; s++) {
-        if (owner_of(scene, s) != owner_of(scene, shape) || !is_beside(scene, shape, s) ||
+    if (!scene->details->may_have_seams) return found;
+    const tp_shape *shapes = scene->model.shapes;
+    const tp_membership *members = scene->groups->solids->shapes;
+    bool meets_turned = partner < 0 ? has_turned_shapes(&scene->model) : shapes[partner].meridian != NULL;
+    for (int s = 0; s < scene->model.n_shapes; s++) {
+        if (s == shape || owner_of(scene, s) != owner_of(scene, shape)) continue;
+        bool is_joined = members[s].solid >= 0 && members[s].solid == members[shape].solid;
+        bool by_height = is_joined ? meets_turned : is_smooth(&shapes[s]) || is_smooth(&shapes[shape]);
+        if (!(is_joined ? by_height && may_overlap(scene, shape, s)
+                        : (by_height ? is_near : is_beside)(scene, shape, s)) ||
             !(partner < 0 ? share_a_partner(scene, shape, s) : do_meet(&scene->model, s, partner)))
             continue;
         tp_neighbour *all = tp_arena_grow(scene->build->arena, found.of, (size_t)found.count, sizeof *all);
         if (!all) break;
-        (found.of = all)[found.count++] = neighbour_of(scene, shape, s);
+        (found.of = all)[found.count++] =
+            by_height ? with_shape(scene, shape, s, is_joined) : neighbour_of(scene, shape, s);
     }
-    return found;
+    return scene->build->arena->failed ? (tp_neighbours_of_shape){0} : found;
 }
 
 static tp_expr is_in_seam_of(const tp_scene *scene, const tp_scene_point *point, int side) {
@@ -259,6 +325,12 @@ static tp_expr is_in_seam_of(const tp_scene *scene, const tp_scene_point *point,
     if (is_fixed) place = tp_vec_add(pose->start, place);
     const tp_mat rotation = is_fixed ? tp_mat_identity(any->graph) : pose->rotation;
     for (const tp_neighbour *n = all.of; n < all.of + all.count; n++) {
+        if (n->is_for_turned && !shapes[point->shape[!side]].meridian) continue;
+        if (n->shape) {
+            any = tp_or(any, tp_shares_dent(scene->build->arena, n, touch, tp_mat_transposed_vec(rotation, place),
+                                            tp_mat_transposed_vec(rotation, out)));
+            continue;
+        }
         /* A ball is compared in the world's axes, so that a body of revolution needs no more than its axis. */
         tp_neighbour turned = *n;
         turned.at = tp_mat_vec(rotation, n->at);
@@ -288,7 +360,9 @@ bool tp_sink_buried_shapes(tp_scene *scene) {
     for (int i = 0; i < count; i++) shapes[i] = sunk_if_buried(scene, sites, &sites[i]);
     shapes[count] = scene->model.shapes[count]; /* that of the inner contacts */
     bool *seams = &scene->details->may_have_seams;
-    for (int i = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY ? count : 0; i-- && !*seams;)
+    bool is_compliant = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY;
+    for (int i = 0; i < count; i++) *seams |= is_compliant && is_smooth(&shapes[i]);
+    for (int i = is_compliant ? count : 0; i-- && !*seams;)
         for (int k = sites[i].role && is_ball(&sites[i]) ? count : 0; k-- && !*seams;)
             *seams = sites[k].role && may_touch(scene, &sites[i], &sites[k]);
     scene->model.shapes = shapes;

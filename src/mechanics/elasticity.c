@@ -5,6 +5,11 @@
 
 #include <math.h>
 
+static const char PATCH_TOO_LARGE[] = "the contact patch is too large for Hertz's theory; lower the load, widen the "
+                                      "clearance, or give the contact a 'stiffness'";
+static const char LIES_FLAT[] = "the contact patch is too large for Hertz's theory, as where a rounded edge or a face "
+                                "lies nearly flat; give the contact a 'stiffness', or use a rigid analysis";
+
 static void require_hertz(const tp_scene *scene, const tp_scene_point *point) {
     const tp_contact *contact = &scene->model.contacts[point->contact];
     const tp_shape *a = &scene->model.shapes[point->shape[0]], *b = &scene->model.shapes[point->shape[1]];
@@ -137,12 +142,15 @@ tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *p
 
     e.limits[0] = (tp_limit){touch->too_deep, "the overlap is deeper than its shapes can model"};
     e.limits[1] = (tp_limit){corner, "a corner touches, and the contact has no 'stiffness'"};
+    bool is_rounded = shapes[point->shape[0]].rounding || shapes[point->shape[1]].rounding;
     e.limits[2] = (tp_limit){contact->stiffness ? never : tp_gt(e.force, law.hertz.most_force),
-                             "the contact patch is too large for Hertz's theory; lower the load, widen the clearance, "
-                             "or give the contact a 'stiffness'"};
+                             is_rounded ? LIES_FLAT : PATCH_TOO_LARGE};
     e.limits[3] =
         (tp_limit){tp_is_in_seam(scene, point),
-                   "one dent lies across the place where a circle or a sphere runs into another shape of its body, and "
-                   "would count twice; draw a planar part as one 'profile', or use a rigid analysis"};
+                   scene->model.dimensions == 2
+                       ? "one dent lies across the place where a circle runs into another shape of its body, and would "
+                         "count twice; draw the part as one 'profile', or use a rigid analysis"
+                       : "one dent lies where a shape runs into another of its body, and would count twice; draw the "
+                         "part as one shape, or use a rigid analysis"};
     return e;
 }

@@ -1,6 +1,8 @@
 #include "mechanics/groups.h"
 
 #include "geometry/contour/numbers.h"
+#include "geometry/lying.h"
+#include "geometry/search/lying_edges.h"
 
 /* A lone polygon or box of up to so many vertices has a point at each against a half-space, and needs no search. */
 enum { MOST_PINNED_VERTICES = 8 };
@@ -30,6 +32,13 @@ static bool is_ellipsoid(const tp_scene *scene, int shape) {
 
 static bool are_rounded(const tp_scene *scene, const int shape[2]) {
     return scene->model.shapes[shape[0]].rounding || scene->model.shapes[shape[1]].rounding;
+}
+
+/* Whether Hertz's K of a group depends on how its edges lie. */
+static bool may_lie(const tp_scene *scene, const int shape[2]) {
+    const tp_shape *shapes = scene->model.shapes;
+    return is_faceted(scene, shape[0]) && are_rounded(scene, shape) && shapes[shape[0]].compliance &&
+           shapes[shape[1]].compliance;
 }
 
 bool tp_is_pinned(const tp_groups *groups, int shape) {
@@ -191,7 +200,8 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     bool are_curved = tp_find_forms(groups, group->shape, forms);
     group->n_fences =
         are_curved || groups->are_rigid || is_half_space(scene, group->shape[1]) ? 0 : tp_fences_in(groups->dimensions);
-    int size = group->slot_size = !are_curved         ? tp_slot_size(group->n_fences)
+    bool lies = !groups->are_rigid && may_lie(scene, group->shape);
+    int size = group->slot_size = !are_curved         ? tp_slot_size(group->n_fences) + (lies ? TP_LYING_SIZE : 0)
                                   : groups->are_rigid ? TP_RIGID_TRACK_SIZE
                                                       : TP_TRACK_SIZE;
     group->numbers_slot = tp_reserve(build->compiler, (group->n_slots + 1) * size);
@@ -200,7 +210,7 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     if (groups->are_rigid)
         tp_assign(tp_setup_program(build->compiler), group->deepest_slot, tp_constant(build->graph, 1));
 
-    tp_expr numbers[TP_LARGEST_SLOT];
+    tp_expr numbers[TP_LARGEST_SLOT + TP_LYING_SIZE];
     tp_slot_def def = {.dimensions = groups->dimensions,
                        .n_fences = group->n_fences,
                        .numbers = numbers,
@@ -220,6 +230,7 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
         touches[k] = (k == group->n_slots ? tp_witness_touch
                       : groups->are_rigid ? tp_rigid_slot_touch
                                           : tp_slot_touch)(&def);
+        if (lies && k < group->n_slots) tp_limit_slot_by_lying(&def, &touches[k]);
         if (swap) touches[k] = tp_with_sides_swapped(touches[k]);
     }
     *count = group->n_slots;

@@ -2,6 +2,7 @@
 
 #include "geometry/contour/ends.h"
 #include "geometry/contour/numbers.h"
+#include "geometry/search/lying_edges.h"
 
 #include <string.h>
 
@@ -96,11 +97,24 @@ static void store(const tp_group *group, int slot, const tp_feature_pair *pair, 
         memcpy(&registers[i].bits[lane], &numbers[i], sizeof(double));
 }
 
+/* Which edges are the flattest changes as the sides turn, even while the pair stays the same. */
+static void store_lying(const tp_lane_group *g, int slot, tp_pack *frame, int64_t lane) {
+    const tp_group *group = g->group;
+    const tp_feature_pair *pair = &g->list->slots[slot].pair;
+    int first = tp_slot_size(group->n_fences);
+    if (pair->kind == TP_ON_CONTOURS || group->slot_size == first) return;
+    double numbers[TP_LYING_SIZE];
+    tp_write_lying(pair, g->side, &g->a_to_b, numbers);
+    tp_pack *registers = frame + group->numbers_slot + slot * group->slot_size + first;
+    for (int i = 0; i < TP_LYING_SIZE; i++) registers[i].lane[lane] = numbers[i];
+}
+
 bool tp_store_list(const tp_lane_group *g, tp_pack *frame, int64_t lane) {
     bool any = false;
     for (int i = 0; i < g->list->n_reached; i++) {
         tp_listed *slot = &g->list->slots[i];
         if (slot->is_changed) store(g->group, i, slot->is_used ? &slot->pair : NULL, frame, lane);
+        if (slot->is_used) store_lying(g, i, frame, lane);
         any |= slot->is_changed;
         slot->is_changed = false;
     }

@@ -3,15 +3,21 @@
 
 #include "mechanics/solids.h"
 
-/* A shape that another of its body may run into, where one of the two is a ball. It is in the body's frame, or in the
- * world's if that is fixed. */
+/* A shape that another of its body may run into, where the two are not one solid. It is in the body's frame, or in
+ * the world's if that is fixed. */
 typedef struct tp_neighbour {
     tp_vec at;
     tp_expr slack;  /* within which a point is on it [m] */
     tp_expr radius; /* NULL unless it is a ball */
     int n_sides;
     struct tp_plane *sides; /* as seen from `at` */
+    /* Where either is rounded, turned or an ellipsoid, or meets a turned shape: itself, with no vertices. Else NULL. */
+    tp_shape *shape;
+    bool is_for_turned; /* only against a turned shape, which meets each part of a solid by itself */
 } tp_neighbour;
+
+/* seams.c. A mask: the surface of a neighbour that has a `shape` is in the dent at `place`, and faces along `out`. */
+tp_expr tp_shares_dent(tp_arena *arena, const tp_neighbour *n, const tp_touch *touch, tp_vec place, tp_vec out);
 
 typedef struct tp_neighbours_of_shape {
     int count;

@@ -1,4 +1,5 @@
 /* Gathers approaches into a pair's points, and writes each as a touch. */
+#include "geometry/lying.h"
 #include "geometry/turned/hardening.h"
 #include "geometry/turned/pairing.h"
 
@@ -7,6 +8,9 @@
 enum { MEMBERS = sizeof(tp_approach) / sizeof(tp_expr) };
 /* In a step that is yet to be refused, a point may be far behind its target. It counts as so many times too deep. */
 static const double DEEPEST_FELT = 2;
+
+/* A rounded corner's edges can lie on a surface that has under this share of its curvature, in some direction. */
+static const double NEARLY_STRAIGHT = 0.25;
 
 static tp_approach choose(tp_op op, tp_expr mask, const tp_approach *yes, const tp_approach *no) {
     tp_expr first[MEMBERS], second[MEMBERS];
@@ -70,6 +74,24 @@ void tp_note_flanks(const tp_probing *v, tp_turned_point *point, const tp_zone *
     point->flanks[!v->side] |= tp_flanks_at(v->other, other);
 }
 
+/* Of the edges that leave a polytope's foremost corner. */
+static tp_expr lying_of(const tp_turned_pair *pair, const tp_turned_point *point) {
+    const tp_turned_side *own = &pair->side[point->side];
+    const tp_curvature_tensor *c = point->nearest.curvature;
+    tp_vec out = tp_mat_transposed_vec(own->axes, point->nearest.normal);
+    if (!point->side) out = tp_vec_neg(out);
+    tp_expr foremost = tp_neg(pair->far), sum = pair->zero;
+    for (int i = 0; i < own->n_apexes; i++) foremost = tp_max(tp_dot(own->apexes[i].at, out), foremost);
+    for (const tp_crease *edge = own->creases; edge < own->creases + own->n_creases; edge++) {
+        tp_expr height = tp_max(tp_dot(edge->end[0], out), tp_dot(edge->end[1], out));
+        tp_expr length = tp_norm(tp_vec_sub(edge->end[1], edge->end[0]));
+        tp_expr part = tp_lying_of_listed_edge(own->rounding, tp_abs(tp_dot(edge->direction, out)), length, TP_LEAN);
+        sum = tp_add(sum, tp_select(tp_gt(tp_add(height, pair->slack), foremost), part, pair->zero));
+    }
+    tp_expr least = tp_mul(own->rounding, tp_min(tp_add(c[0].xx, c[1].xx), tp_add(c[0].yy, c[1].yy)));
+    return tp_select(tp_lt(least, tp_like(least, 1 + NEARLY_STRAIGHT)), sum, pair->zero);
+}
+
 /* Curvatures change as the point moves, so where they conform it has no force, and any patch is too large. A point that
  * has given most of its load to others has no pressure of its own. */
 static tp_hertz hertz_of(const tp_turned_pair *pair, tp_hardener *m, const tp_turned_point *point,
@@ -96,6 +118,7 @@ static tp_hertz hertz_of(const tp_turned_pair *pair, tp_hardener *m, const tp_tu
     if (!point->is_line) hertz.stiffness = tp_select(hertz.conforms, pair->zero, hertz.stiffness);
     hertz.most_force = tp_select(hertz.conforms, tp_neg(pair->one), hertz.most_force);
     hertz.most_force = tp_select(tp_or(is_minor, a->is_near_line), endless, hertz.most_force);
+    if (pair->side[point->side].n_creases && tp_is_compliant(pair)) tp_limit_by_lying(&hertz, lying_of(pair, point));
     hertz.pressure_factor = tp_select(is_minor, pair->zero, hertz.pressure_factor);
     hertz.conforms = tp_boolean(compliance->graph, false);
     return hertz;

@@ -41,6 +41,12 @@ static depth depth_in(const tp_turned_side *side, tp_vec p) {
     return best;
 }
 
+tp_expr tp_height_over_turned(tp_arena *arena, const tp_shape *shape, tp_vec point) {
+    const tp_pose pose = {.rotation = tp_mat_identity(point.at[0]->graph)};
+    tp_turned_side side;
+    return tp_describe_side(arena, (tp_placed){shape, &pose}, &side) ? depth_in(&side, point).height : NULL;
+}
+
 static tp_vec projected(const tp_turned_side *side, tp_vec p, tp_expr inset) {
     depth d = depth_in(side, p);
     return tp_vec_fma(tp_neg(tp_positive_part(tp_add(d.height, inset))), d.normal, p);

@@ -21,6 +21,10 @@ static inline bool tp_meet_by_zones(const tp_shape *a, const tp_shape *b) {
 }
 bool tp_meets_turned(const tp_shape *other);
 
+/* How far a point is outside a turned shape, near its surface [m]. The point is in its own axes, from its `at`. NULL
+ * without memory. */
+tp_expr tp_height_over_turned(tp_arena *arena, const tp_shape *shape, tp_vec point);
+
 /* A mask: the shapes overlap so far that no point of theirs need know of it. NULL without memory. */
 tp_expr tp_turned_are_sunk(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2]);
 

@@ -14,6 +14,11 @@ static void add_neighbours(tp_pair_source *source, tp_neighbours_of_shape *all) 
         *n = given[i];
         n->sides = TP_TAKE(source->arena, tp_plane, n->n_sides);
         tp_add_to_form(source, &n->n_sides, 1);
+        tp_add_to_form(source, (const int[]){n->shape ? tp_shape_type_index(n->shape->type) : -1, n->is_for_turned}, 2);
+        if (n->shape && (n->shape = TP_TAKE(source->arena, tp_shape, 1))) {
+            *n->shape = *given[i].shape;
+            tp_add_shape_numbers(source, n->shape);
+        }
         tp_add_numbers(source, n->at.at, 3);
         tp_add_numbers(source, &n->slack, 1);
         tp_add_numbers(source, &n->radius, 1);

@@ -1,0 +1,12 @@
+/* The edges about a pair of rounded features that may come to lie on the other side: see geometry/lying.h. */
+#pragma once
+
+#include "geometry/feature_pair.h"
+
+/* The registers that follow the fences of a compliant slot of rounded solids: the flattest edges that leave its point,
+ * each with a length of 0 if there is none; and how long the patch may be. */
+enum { TP_LYING_SIDE, TP_LYING_DIRECTION, TP_LYING_LENGTH = TP_LYING_DIRECTION + 3, TP_LYING_EDGE_SIZE };
+enum { TP_LYING_EDGES = 3, TP_LYING_ROOM = TP_LYING_EDGES * TP_LYING_EDGE_SIZE, TP_LYING_SIZE };
+
+void tp_write_lying(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b,
+                    double numbers[TP_LYING_SIZE]);
