@@ -20,7 +20,7 @@ typedef struct tp_scene_details {
     tp_element *elements;
     tp_scene_spring *springs;
     tp_expr island_mass;   /* in a scene of one pair: that of all the bodies that can push on it. Else NULL */
-    bool may_have_seams;   /* in `penalty`: some ball may touch another shape of its body */
+    bool may_have_seams;   /* in `penalty`: two shapes of a body may share a dent */
     const uint64_t *roles; /* of the shapes, unless it is a scene of one pair */
     const struct tp_pair_side *sides; /* of a scene of one pair, else NULL */
 } tp_scene_details;
@@ -37,7 +37,7 @@ bool tp_may_round_a_corner(const tp_scene *scene, const tp_shape *ball, const tp
 
 /* Whether, in some row, a ball may touch another shape of its body. */
 bool tp_may_touch(const tp_scene *scene, int ball, int other);
-/* A mask: a closed point is in one dent with another, across a seam of a ball that is no part of its neighbour's solid.
+/* A mask: a closed point is in one dent with another, across a seam between shapes that do not make one solid together.
  */
 tp_expr tp_is_in_seam(const tp_scene *scene, const tp_scene_point *point);
 

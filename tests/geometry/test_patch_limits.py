@@ -55,6 +55,23 @@ def test_an_edge_that_lies_along_another_or_across_a_face_ends_its_row(tippe, ro
     assert ok[1.5 * r.p**4 > 10 * least].all()
 
 
+@pytest.mark.parametrize(
+    ("ground", "least"),
+    [
+        ({"type": "cylinder", "radius": 0.02, "length": 0.02, "rounding": RADIUS, "axis": [0, 0, 1]}, np.inf),
+        ({"type": "capsule", "radius": 0.01, "length": 0.02, "axis": [1, 0, 0]}, 0.03),
+    ],
+    ids=["flat", "flank"],
+)
+def test_an_edge_that_lies_on_a_turned_face_ends_its_row(tippe, ground, least):
+    turn = {"axis": [1, 0, 0], "angle": np.pi / 4}
+    bar = {"type": "box", "size": [0.1, 0.028, 0.028], "rounding": RADIUS, "orientation": turn}
+    pose = {"z": 0.01 * (1 + np.sqrt(2)) + RADIUS - DEPTH, "rotation": {"axis": [0, 0, 1], "angle": "p^4"}}
+    r, ok = pressed(tippe, [bar], [ground], pose, p=(0, 1))
+    assert not ok[r.p**4 < least].any()
+    assert ok[r.p**4 > 5 * least].all()
+
+
 def block(x, **keys):
     return {"type": "box", "size": [0.04, 0.04, 0.02], "at": [x, 0, -0.01], **keys}
 

@@ -2,10 +2,6 @@
 
 #include "geometry/solid/layout.h"
 
-/* An edge lies on another's ridge within this cosine. From there on, the ridge's own curvature keeps the patch short.
- */
-static const double ALONG_RIDGE = 0.87;
-
 /* The flattest edges so far. */
 typedef struct choice {
     double *numbers;
@@ -33,9 +29,9 @@ static void offer(choice *c, int side, tp_triple direction, double length) {
 
 /* Whether a feature goes straight on along a direction. */
 static bool extends(const tp_feature *feature, tp_triple direction) {
-    if (feature->ridge) return fabs(tp_inner(feature->ridge->direction, direction)) > ALONG_RIDGE;
+    if (feature->ridge) return fabs(tp_inner(feature->ridge->direction, direction)) > TP_ALONG_RIDGE;
     for (int i = 0; feature->vertex && i < feature->vertex->n_edges; i++)
-        if (tp_inner(feature->vertex->edges[i], direction) > ALONG_RIDGE) return true;
+        if (tp_inner(feature->vertex->edges[i], direction) > TP_ALONG_RIDGE) return true;
     return feature->face;
 }
 

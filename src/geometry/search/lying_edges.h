@@ -3,6 +3,9 @@
 
 #include "geometry/feature_pair.h"
 
+/* An edge can lie on a ridge within this cosine. Beyond it, the ridge's own curvature keeps the patch short. */
+#define TP_ALONG_RIDGE 0.87
+
 /* The registers that follow the fences of a compliant slot of rounded solids: the flattest edges that leave its point,
  * each with a length of 0 if there is none; and how long the patch may be. */
 enum { TP_LYING_SIDE, TP_LYING_DIRECTION, TP_LYING_LENGTH = TP_LYING_DIRECTION + 3, TP_LYING_EDGE_SIZE };

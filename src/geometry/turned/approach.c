@@ -1,4 +1,6 @@
 /* A probe on a target as a point of contact: its gap, its fences, and its share of the energy. */
+#include "geometry/lying.h"
+#include "geometry/search/lying_edges.h"
 #include "geometry/turned/pairing.h"
 
 /* A point is too deep at the first share of the target's width, and behind the target at the second. */
@@ -47,6 +49,23 @@ static void find_curvatures(const tp_probe *probe, const tp_sight *s, tp_curvatu
                                      tp_dot(probe->tangent, s->along[0]));
 }
 
+/* A polytope's rounded edge may lie down on a flat beside the probe, or along a cone. */
+static tp_expr lying_beside(const tp_probing *v, const tp_probe *probe, const tp_sight *s) {
+    tp_expr zero = v->pair->zero, sum = zero;
+    bool is_crease = v->other->n_creases && s->curvature[0] != s->curvature[1];
+    if (!is_crease || !probe->zone || !probe->n_edges || !tp_is_compliant(v->pair)) return zero;
+    for (int end = 0, i = 0; end < 2; end++) {
+        if (probe->zone->form->next[end] < 0) continue;
+        const tp_zone_form *next = v->own->zones[probe->zone->form->next[end]].form;
+        tp_vec edge = probe->edges[i++];
+        if (next->kind != TP_CONE) continue;
+        tp_expr own = tp_lying_of_edge(probe->radius, tp_dot(edge, s->normal), v->pair->far);
+        tp_expr is_along = tp_gt(tp_abs(tp_dot(edge, s->along[1])), tp_like(zero, TP_ALONG_RIDGE));
+        sum = tp_add(sum, next->is_flat ? own : tp_select(is_along, own, zero));
+    }
+    return sum;
+}
+
 tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_sight *s) {
     const tp_turned_pair *pair = v->pair;
     const tp_mat *to_world = &v->other->axes;
@@ -64,6 +83,7 @@ tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_
                      .is_near_line = tp_boolean(gap->graph, false),
                      .length = pair->one,
                      .weight = pair->one,
+                     .lying = lying_beside(v, probe, s),
                      .share = tp_ungraded(pair->one)};
     a.base[v->side] = tp_vec_add(v->own->offset, tp_mat_vec(*to_world, tp_vec_sub(probe->centre, v->origin)));
     a.base[!v->side] = tp_vec_add(v->other->offset, tp_mat_vec(*to_world, probe->centre));

@@ -75,6 +75,7 @@ typedef struct tp_approach {
     tp_expr corner, is_near_line; /* masks; the latter where Hertz's patch may outgrow the theory */
     tp_curvature_tensor curvature[2];
     tp_expr length, weight; /* of a line, whose curvatures across it are xx; and this point's part of it */
+    tp_expr lying;          /* of a rounded edge on the face beside the probe: see geometry/lying.h */
     tp_graded share;
 } tp_approach;
 

@@ -119,6 +119,7 @@ static tp_hertz hertz_of(const tp_turned_pair *pair, tp_hardener *m, const tp_tu
     hertz.most_force = tp_select(hertz.conforms, tp_neg(pair->one), hertz.most_force);
     hertz.most_force = tp_select(tp_or(is_minor, a->is_near_line), endless, hertz.most_force);
     if (pair->side[point->side].n_creases && tp_is_compliant(pair)) tp_limit_by_lying(&hertz, lying_of(pair, point));
+    if (!tp_is_value(a->lying, 0)) tp_limit_by_lying(&hertz, a->lying);
     hertz.pressure_factor = tp_select(is_minor, pair->zero, hertz.pressure_factor);
     hertz.conforms = tp_boolean(compliance->graph, false);
     return hertz;
