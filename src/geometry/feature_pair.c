@@ -3,6 +3,7 @@
 #include "expr/scalar.h"
 #include "geometry/contour/ends.h"
 #include "geometry/ellipsoid/features.h"
+#include "geometry/valley.h"
 
 #include <string.h>
 
@@ -17,6 +18,8 @@ static const double LEAST_SINE = 1e-3, LEAST_FLAT_SINE = 0.03;
 static const double LISTED_SWING = 0.5;
 /* A point that is this share of its depth from a solid counts as in it. */
 static const double ON_SURFACE = 0.01;
+/* A share below this carries nothing to speak of. */
+static const double NO_SHARE = 1e-3;
 
 static double lesser(double a, double b) { return a < b ? a : b; }
 static double greater(double a, double b) { return a > b ? a : b; }
@@ -42,6 +45,21 @@ double tp_share_within(const tp_fence *fence, const tp_motion *a_to_b, const tp_
     double depth = -state->gap, s = fence->point_side == TP_ABOUT_ELLIPSOID ? tp_inside_about_ellipsoid(fence, state)
                                                                             : inside_by(fence, a_to_b);
     return depth > 0 ? tp_smooth_step((s / depth - fence->slope) / fence->ramp) : s > 0;
+}
+
+double tp_share_left_by(const tp_fence *fence, const tp_side side[2], const tp_motion *a_to_b,
+                        const tp_pair_state *state) {
+    return tp_is_valley(fence) ? tp_share_at_valley(fence, side, inside_by(fence, a_to_b), -state->gap)
+                               : tp_share_within(fence, a_to_b, state);
+}
+
+bool tp_is_left_to_neighbour(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b,
+                             const tp_pair_state *state) {
+    for (const tp_fence *f = pair->fences; pair->kind != TP_ON_CONTOURS && f < pair->fences + pair->n_fences; f++)
+        if (tp_is_valley(f) && side[!f->point_side].solid->n_regions > 1 &&
+            tp_share_left_by(f, side, a_to_b, state) < NO_SHARE)
+            return true;
+    return false;
 }
 
 static bool is_on_rim(tp_pair_kind kind) { return kind == TP_ON_RIM || kind == TP_UNDER_RIM; }
@@ -99,9 +117,9 @@ tp_pair_state tp_state_of_pair(const tp_feature_pair *pair, const tp_side side[2
     }
     state.lean = lean_of(pair, a_to_b, state.normal);
     for (const tp_fence *fence = pair->fences; fence < pair->fences + pair->n_fences; fence++) {
-        double edge = fence->slope - fence->ramp;
+        double edge = tp_foot_of_fence(fence);
         state.level = greater((-inside_by(fence, a_to_b) - edge * state.gap) / sqrt(1 + edge * edge), state.level);
-        state.share *= tp_share_within(fence, a_to_b, &state);
+        state.share *= tp_share_left_by(fence, side, a_to_b, &state);
     }
     if (!(state.gap < 0)) state.share = 0;
     return state;
@@ -193,12 +211,25 @@ static bool rolls_over(const fencing *f, const rim *r, rival next) {
     return f->depth < radius && (f->is_rigid || next.slope > TP_SHALLOW_VALLEY / 2);
 }
 
+static void add_valley(fencing *f, const rim *r, tp_fence fence) {
+    double zone[2];
+    fence.slope = lesser(first_rival(f, r).slope, 0);
+    tp_fence_valley(&fence, f->side, r->next_normal, r->chord, zone);
+    double inside = inside_by(&fence, f->a_to_b);
+    if (inside < zone[0] + (1 + zone[1]) * f->reach + greater(zone[1], WIDEST_RAMP) * f->depth)
+        keep_nearest(f, fence, fabs(inside + fence.ramp) + r->aside);
+}
+
 static void add_fence(fencing *f, const rim *r) {
     const tp_side *owner = &f->side[1 - r->point_side];
     double radius = tp_sweeps_of(f->side);
     tp_fence fence = {.key = r->key, .point_side = r->point_side, .offset = tp_inner(r->outward, r->on_plane)};
     fence.vector[r->point_side] = r->point;
     fence.vector[1 - r->point_side] = r->outward;
+    if (r->turn == TP_CONCAVE && !f->is_rigid && tp_may_merge(tp_inner(r->next_normal, r->normal))) {
+        add_valley(f, r, fence);
+        return;
+    }
     bool is_valley =
         r->turn == TP_CONCAVE && tp_inner(r->next_normal, r->normal) > 1 - TP_SHALLOW_VALLEY * TP_SHALLOW_VALLEY / 2;
     bool has_corner = radius == 0 || (f->side[0].solid && !is_on_rim(f->pair->kind));

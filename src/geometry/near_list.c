@@ -4,6 +4,7 @@
 #include "geometry/ellipsoid/features.h"
 #include "geometry/solid/segment.h"
 #include "geometry/solid/tree.h"
+#include "geometry/valley.h"
 
 #include <string.h>
 
@@ -175,6 +176,7 @@ static bool is_beside(const listing *l, const tp_feature_pair *pair, const tp_pa
     if (known && known->pair.offset > 0)
         return false; /* it is all that holds an overlap, once the others have opened */
     if (!(state->level < TP_NO_DEPTH * list->deepest && -state->gap > TP_TOUCH_DEPTH * list->deepest)) return false;
+    if (tp_is_left_to_neighbour(pair, l->side, l->a_to_b, state)) return false;
     if (-state->gap > TP_DEPTH_RATIO * l->depth + TP_TOUCH_DEPTH * list->deepest) return true;
     return !known && list->has_reference && !list->is_reference_new && -state->gap > l->depth &&
            !tp_is_in_overlap(pair, state, l->side, l->a_to_b);
@@ -230,18 +232,19 @@ static bool has_key(const tp_feature_pair *pair, const void *key) {
 }
 
 /* A fence that cuts into the share stays as it is. So does one that would, and any if they are `held`. */
-static void renew_fences(tp_feature_pair *pair, const tp_feature_pair *fresh, const tp_motion *a_to_b,
-                         const tp_pair_state *now, bool are_held) {
+static void renew_fences(tp_feature_pair *pair, const tp_feature_pair *fresh, const tp_side side[2],
+                         const tp_motion *a_to_b, const tp_pair_state *now, bool are_held) {
     tp_feature_pair old = *pair;
     pair->n_fences = 0;
     for (const tp_fence *fence = old.fences; fence < old.fences + old.n_fences; fence++) {
-        bool stays = tp_share_within(fence, a_to_b, now) < 1;
+        bool stays = tp_share_left_by(fence, side, a_to_b, now) < 1;
         for (const tp_fence *other = fresh->fences; other < fresh->fences + fresh->n_fences; other++)
-            stays |= other->key == fence->key && (are_held || tp_share_within(other, a_to_b, now) < 1);
+            stays |= other->key == fence->key && (are_held || tp_share_left_by(other, side, a_to_b, now) < 1);
         if (stays) pair->fences[pair->n_fences++] = *fence;
     }
     for (const tp_fence *fence = fresh->fences; fence < fresh->fences + fresh->n_fences; fence++)
-        if (pair->n_fences < TP_MOST_FENCES && !has_key(pair, fence->key) && tp_share_within(fence, a_to_b, now) == 1)
+        if (pair->n_fences < TP_MOST_FENCES && !has_key(pair, fence->key) &&
+            tp_share_left_by(fence, side, a_to_b, now) == 1)
             pair->fences[pair->n_fences++] = *fence;
 }
 
@@ -264,7 +267,7 @@ static bool renew(const tp_near_list *list, tp_listed *listed, const tp_side sid
     if (is_free && !is_held)
         listed->pair = fresh;
     else
-        renew_fences(&listed->pair, &fresh, a_to_b, &now, is_held);
+        renew_fences(&listed->pair, &fresh, side, a_to_b, &now, is_held);
     listed->is_held = is_held || !is_free;
     return listed->is_changed = true;
 }
@@ -300,7 +303,10 @@ static void enter(const listing *l, const tp_candidate *c, tp_listed *slot) {
     }
     tp_motion pose = pose_for(list, c->feature, l->a_to_b);
     slot->is_used = tp_describe_pair(&slot->pair, l->side, &pose, reach);
-    if (overlaps) tp_unload_pair(&slot->pair, l->side, l->a_to_b);
+    if (!overlaps) return;
+    tp_pair_state state = tp_state_of_pair(&slot->pair, l->side, l->a_to_b);
+    if (!tp_is_left_to_neighbour(&slot->pair, l->side, l->a_to_b, &state))
+        tp_unload_pair(&slot->pair, l->side, l->a_to_b);
 }
 
 static void settle(tp_near_list *list, const listing *l) {

@@ -166,7 +166,15 @@ static void pass_fence(const tp_slot_parts *s, int index, tp_factor *share, tp_e
     tp_vec b = tp_slot_vector(s, numbers + TP_FENCE_VECTORS + 3), inward = tp_vec_select(on_b, a, tp_vec_neg(b));
     tp_expr inside = tp_add(tp_sub(numbers[TP_FENCE_OFFSET], tp_dot(a, b)), tp_dot(inward, s->shift));
     tp_vec moment = tp_cross(b, tp_vec_select(on_b, a, tp_vec_add(a, s->shift)));
+    tp_factor before = *share;
+    tp_expr valley_level = *level;
     tp_cross_fence(s, inside, inward, moment, numbers[TP_FENCE_SLOPE], numbers[TP_FENCE_RAMP], share, level);
+    if (!s->has_valleys) return;
+    tp_expr is_valley = tp_lt(numbers[TP_FENCE_RAMP], s->zero);
+    tp_expr radius = tp_select(on_b, tp_rounding_of_side(s, 1), tp_rounding_of_side(s, 0));
+    tp_factor own = tp_valley_factor(s, numbers, radius, inside, inward, moment, &valley_level);
+    *share = tp_factor_when(is_valley, product(own, before), *share);
+    *level = tp_when(is_valley, valley_level, *level);
 }
 
 /* Of two ridges; dq = -2 (a . b) (a x b) . (the turn of side 0). */
@@ -226,10 +234,11 @@ void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_tou
     touch->too_deep = tp_lt(felt, tp_neg(s->def->deepest));
 }
 
-tp_touch tp_slot_touch(const tp_slot_def *def) {
+static tp_touch compliant_touch(const tp_slot_def *def, bool has_valleys) {
     if (def->forms[1]) return tp_track_touch(def);
     if (tp_has_surface(def->shape[0], TP_SURFACE_ELLIPSOID)) return tp_ellipsoid_slot_touch(def, false);
     tp_slot_parts s = locate(def, false);
+    s.has_valleys = has_valleys;
     tp_touch touch = tp_bare_slot_touch(&s, tp_rounding_of_side(&s, 0));
     if (is_rounded(def)) tp_give_rounded_hertz(&s, &touch);
     tp_expr level = s.gap;
@@ -238,6 +247,9 @@ tp_touch tp_slot_touch(const tp_slot_def *def) {
     tp_share_out(&s, share, level, &touch);
     return touch;
 }
+
+tp_touch tp_slot_touch(const tp_slot_def *def) { return compliant_touch(def, false); }
+tp_touch tp_slot_touch_with_valleys(const tp_slot_def *def) { return compliant_touch(def, true); }
 
 void tp_make_rigid(const tp_slot_parts *s, tp_touch *touch) {
     const tp_slot_def *def = s->def;

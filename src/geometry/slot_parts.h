@@ -15,6 +15,7 @@ typedef struct tp_slot_parts {
     tp_expr gap;
     tp_expr crosses; /* a mask: it holds two ridges */
     tp_vec ridges[2];
+    bool has_valleys;
     const struct placed_contact *ellipsoid; /* where side 0 is one */
 } tp_slot_parts;
 
@@ -44,6 +45,13 @@ tp_factor tp_fenced_share(const tp_slot_parts *s, tp_fence_passer *pass, tp_fact
 tp_pose_gradient tp_gradient_in_world(const tp_slot_parts *s, tp_vec by_shift, tp_vec by_turn);
 /* Completes the touch of a compliant slot. */
 void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_touch *touch);
+
+/* As tp_slot_touch, where a side has several parts and so may have valleys. */
+tp_touch tp_slot_touch_with_valleys(const tp_slot_def *def);
+/* valley_slot.c. As tp_cross_fence, of a valley's fence with these `numbers` about a point that is swept by `radius`.
+ */
+tp_factor tp_valley_factor(const tp_slot_parts *s, const tp_expr *numbers, tp_expr radius, tp_expr inside,
+                           tp_vec inward, tp_vec moment, tp_expr *level);
 
 /* contour/touch.c */
 tp_touch tp_track_touch(const tp_slot_def *def);

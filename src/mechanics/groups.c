@@ -3,6 +3,8 @@
 #include "geometry/contour/numbers.h"
 #include "geometry/lying.h"
 #include "geometry/search/lying_edges.h"
+#include "geometry/slot_parts.h"
+#include "geometry/valley.h"
 
 /* A lone polygon or box of up to so many vertices has a point at each against a half-space, and needs no search. */
 enum { MOST_PINNED_VERTICES = 8 };
@@ -179,6 +181,15 @@ static void empty_slot(tp_build *build, int first, int count) {
         tp_assign(tp_setup_program(build->compiler), first + i, tp_constant(build->graph, numbers[i]));
 }
 
+/* Each part is convex. */
+static bool may_have_valleys(const tp_groups *groups, const tp_group *group) {
+    for (int side = 0; side < 2; side++) {
+        const tp_scene_solid *solid = group->solid[side] < 0 ? NULL : &groups->solids->of[group->solid[side]];
+        if (solid && solid->n_parts > 1 && (!solid->same || tp_has_valleys(solid->same))) return true;
+    }
+    return false;
+}
+
 tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, const tp_pair *pair, int first_point,
                        int *count) {
     tp_build *build = scene->build;
@@ -222,6 +233,7 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     if (!touches || !place_side(scene, groups, group, &def, 0) || !place_side(scene, groups, group, &def, 1))
         return NULL;
     if (!groups->are_rigid) write_pose(scene, groups, group);
+    bool has_valleys = group->n_fences && may_have_valleys(groups, group);
     for (int k = 0; k <= group->n_slots; k++) {
         int first = group->numbers_slot + k * size;
         for (int i = 0; i < size; i++) numbers[i] = tp_slot(build->compiler, first + i, TP_PER_STEP);
@@ -229,6 +241,7 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
         if (groups->are_rigid) empty_slot(build, first, are_curved ? size : TP_RIGID_SLOT_SIZE);
         touches[k] = (k == group->n_slots ? tp_witness_touch
                       : groups->are_rigid ? tp_rigid_slot_touch
+                      : has_valleys       ? tp_slot_touch_with_valleys
                                           : tp_slot_touch)(&def);
         if (lies && k < group->n_slots) tp_limit_slot_by_lying(&def, &touches[k]);
         if (swap) touches[k] = tp_with_sides_swapped(touches[k]);

@@ -1,4 +1,5 @@
 /* Renewing the lists of near features between steps, and handing a point's history from one pair to the next. */
+#include "geometry/valley.h"
 #include "penalty/search.h"
 
 /* A pair takes over from one within so many depths of it, which the widest ramp allows for, whose normal has at least
@@ -88,6 +89,7 @@ static bool take_up(const visit *v, int index, const tp_lane_group *g, tp_listed
     donor from = donor_for(v, index, &state);
     if (from.point) inherit(v, point, &from);
     return -state.gap < TP_DEPTH_RATIO * from.depth || state.share > FIRST_SHARE ||
+           tp_is_left_to_neighbour(&slot->pair, g->side, &g->a_to_b, &state) ||
            (slot->pair.kind == TP_CROSSING && tp_is_in_overlap(&slot->pair, &state, g->side, &g->a_to_b));
 }
 

@@ -1,5 +1,7 @@
 #include "geometry/contour/ends.h"
 
+#include "geometry/valley.h"
+
 /* How far a round arc is followed past its end, and from where it was listed [rad]. */
 static const double MOST_OVER = 0.5, WIDEST_WINDOW = 2;
 /* The graph finds a meeting on a spline by three of Newton's steps from where it was listed, or for a ball by two of
@@ -13,8 +15,6 @@ static const double SAME_PLACE = 1e-6;
 /* Where flats part, the shares change over so many depths each way. From 1 on, the flat beyond a fillet would reach in.
  */
 static const double PARTING_RAMP = 0.7;
-/* A corner makes one dent in a valley up to the first angle less the second, and two from their sum on [rad]. */
-static const double SHARP_VALLEY = M_PI / 4, SHARP_VALLEY_RAMP = M_PI / 6;
 /* A valley that turns further is taken as this, at which the tangent of its half is still moderate [rad]. */
 static const double DEEPEST_VALLEY = 2.4;
 /* A side curves away at an arc of so many times the meeting's curvature, within so many arcs. */
@@ -109,7 +109,7 @@ static void fence_valley(const tp_pairing *p, const tp_meeting *m, int end, tp_e
     f->brim = brim_of(m, f->side, end, valley.angle);
     f->slope = -f->opening * m->turn[!f->side] / tp_norm_of_fence(m, f->side, p->length);
     f->ramp = tp_ramp_of_slope(f->opening);
-    f->floor = tp_smooth_step((valley.angle - SHARP_VALLEY) / SHARP_VALLEY_RAMP);
+    f->floor = tp_smooth_step((valley.angle - TP_SHARP_VALLEY) / TP_SHARP_VALLEY_RAMP);
     if (f->floor > 0 && m->turn[!f->side] > 0)
         f->offset = f->cover = e->rate * buried_part(p, m, end, e, height_of_wall(valley.beyond, end));
 }

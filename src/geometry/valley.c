@@ -1,0 +1,81 @@
+#include "geometry/valley.h"
+
+#include "geometry/solid/layout.h"
+
+#include <float.h>
+
+/* Unit normals are the same if their cosine is above this. */
+static const double SAME_NORMAL = 1 - 1e-15;
+
+bool tp_may_merge(double cosine) { return cosine > cos(TP_SHARP_VALLEY + TP_SHARP_VALLEY_RAMP); }
+
+bool tp_has_valleys(const tp_solid *solid) {
+    for (int r = 0; r < solid->n_regions; r++)
+        for (int i = 0; i < solid->regions[r].features.n_entries; i++) {
+            const tp_entry *entry = &solid->regions[r].features.entries[i];
+            const tp_face *face = entry->item;
+            for (int k = 0; entry->kind == TP_FACE_ITEM && k < face->n_borders; k++)
+                if (face->borders[k].turn == TP_CONCAVE &&
+                    tp_may_merge(tp_inner(face->borders[k].next_normal, face->normal)))
+                    return true;
+        }
+    return false;
+}
+
+/* The share of a corner's second dent. */
+static double floor_of(double opening) {
+    return tp_smooth_step((2 * atan(opening) - TP_SHARP_VALLEY) / TP_SHARP_VALLEY_RAMP);
+}
+
+static bool is_of_half_space(const tp_solid *solid, tp_triple normal) {
+    for (const tp_region *region = solid->regions; region < solid->regions + solid->n_regions; region++)
+        for (int i = 0; i < region->n_half_spaces; i++)
+            if (tp_inner(region->half_spaces[i].normal, normal) > SAME_NORMAL) return true;
+    return false;
+}
+
+void tp_fence_valley(tp_fence *fence, const tp_side side[2], tp_triple next_normal, double chord, double zone[2]) {
+    const tp_side *owner = &side[!fence->point_side];
+    double opening = -fence->slope, radius = tp_sweep_of(&side[fence->point_side]), cover = DBL_MIN;
+    /* A list knows no other region's dents, so it must find this one while that is still shallow. */
+    if (floor_of(opening) > 0 || owner->solid->n_regions > 1)
+        cover += TP_PAST_CONCAVE * tp_lesser(tp_bounds_of_region(owner->solid, owner->region).width, chord);
+    fence->offset += cover - opening * tp_sweep_of(owner);
+    fence->ramp = -cover;
+    zone[0] = cover + 2 * opening * radius;
+    zone[1] = tp_ramp_of_slope(opening);
+    if (!(opening > 0) || !is_of_half_space(owner->solid, next_normal)) return;
+    fence->slope = opening;
+    zone[1] += (1 + opening * opening) / (2 * opening);
+}
+
+double tp_foot_of_fence(const tp_fence *fence) {
+    return tp_is_valley(fence) ? -fabs(fence->slope) - tp_ramp_of_slope(fence->slope) : fence->slope - fence->ramp;
+}
+
+/* The energy of the ridge over that of the dent. It is `way` from the foot of a dent of the depth `own`. */
+static double ridge_of(double own, double way, double bend, double depth) {
+    double ratio = tp_greater((own - (way > 0 ? bend * way * way : 0)) / depth, 0);
+    return ratio * ratio * sqrt(ratio);
+}
+
+/* How far a dent counts on its own, as that of a sharp mate in a sharp valley does. */
+static double apart_of(double opening, double radius, double depth) {
+    return floor_of(opening) * (radius > 0 ? tp_smooth_step((depth / radius - TP_SHARP_DEPTH) / TP_SHARP_RAMP) : 1);
+}
+
+/* In plain numbers, what valley_slot.c writes. */
+double tp_share_at_valley(const tp_fence *fence, const tp_side side[2], double inside, double depth) {
+    if (!(depth > 0)) return inside > 0;
+    double opening = fabs(fence->slope), ramp = tp_ramp_of_slope(opening);
+    double radius = tp_sweep_of(&side[fence->point_side]), middle = opening * radius, way = inside + fence->ramp;
+    double squared = middle * middle + ramp * depth * ramp * depth, bend = opening * middle / (2 * squared);
+    double ahead = way - middle + opening * depth, lead = tp_smooth_step(ahead / sqrt(squared));
+    double near = 1 - (1 - lead) * ridge_of(depth, way, bend, depth);
+    double far = tp_smooth_step((inside / depth + opening) / ramp);
+    double share = near + apart_of(opening, radius, depth) * (far - near);
+    if (!(fence->slope > 0)) return share;
+    double other = depth - ahead * 2 * opening / (1 + opening * opening);
+    return share - (1 - apart_of(opening, radius, other)) * lead *
+                       ridge_of(other, middle - opening * other - ahead, bend, depth);
+}

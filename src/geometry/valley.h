@@ -1,0 +1,33 @@
+/* Where two flat faces meet in a valley, their dents merge in `penalty` as those of outlines do. docs/outlines.md has
+ * the equations.
+ *
+ * A valley's fence takes no more room than any other. Its ramp follows from its slope, so `ramp` holds minus the length
+ * by which the face goes on into the solid, and that sign tells it from other fences. Its slope is minus the tangent of
+ * half the valley's angle, or plus that beside a half-space: that has no fences, so this face gives up both parts. */
+#pragma once
+
+#include "geometry/feature_pair.h"
+
+static inline bool tp_is_valley(const tp_fence *fence) { return fence->ramp < 0; }
+/* Whether faces whose normals have this cosine are near enough to flat for their dents to merge. */
+bool tp_may_merge(double cosine);
+/* Whether it has any such. */
+bool tp_has_valleys(const tp_solid *solid);
+/* Completes a fence that stands on a face's border, from `slope`, which is negative. The face could go on by `chord`.
+ * Gives the distance inside the fence from which it can cut a share: the first number, plus the second times the depth.
+ */
+void tp_fence_valley(tp_fence *fence, const tp_side side[2], tp_triple next_normal, double chord, double zone[2]);
+/* The s / d at which any fence leaves no share. */
+double tp_foot_of_fence(const tp_fence *fence);
+double tp_share_at_valley(const tp_fence *fence, const tp_side side[2], double inside, double depth);
+
+/* These two are in feature_pair.c. The share that any fence leaves a pair in this state. */
+double tp_share_left_by(const tp_fence *fence, const tp_side side[2], const tp_motion *a_to_b,
+                        const tp_pair_state *state);
+/* Whether the pair is past a valley, where another region may carry the dent. It has no share then, at any depth. */
+bool tp_is_left_to_neighbour(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b,
+                             const tp_pair_state *state);
+
+/* A corner makes one dent in a valley up to the first angle less the second, and two from their sum on [rad]. */
+#define TP_SHARP_VALLEY (M_PI / 4)
+#define TP_SHARP_VALLEY_RAMP (M_PI / 6)

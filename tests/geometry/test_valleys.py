@@ -1,0 +1,115 @@
+"""A dent that spans a valley between flat faces: its depth against the closed form and a `profile`, and its energy."""
+
+import numpy as np
+import pytest
+from geometry.test_dents import BALL, ONE_DENT, collide, vee
+from geometry.test_outlines import pressed
+from geometry.test_solids import body, box, scene, uniform
+from numpy.testing import assert_allclose
+from penalty.test_crowds import crowded
+from scipy.optimize import brentq
+
+SLOPES = [1e-3, 0.009, 0.011, 0.05, 0.1, 0.3]
+
+
+def wing(sign, slope="h"):
+    tip = [sign * 0.05, f"0.05 * tan({slope})"]
+    return {"type": "polygon", "vertices": [[0, 0], tip, [sign * 0.05, -0.03], [0, -0.03]]}
+
+
+def slab(sign):
+    """In space. Its top goes through the z axis."""
+    turn = {"axis": [0, 0, 1], "angle": f"{sign} * h"}
+    return box([0.1, 0.02, 0.1], [f"{sign} * 0.01 * sin(h)", "-0.01 * cos(h)", 0], 3) | {"orientation": turn}
+
+
+VALLEYS = {
+    "polygons": {"left": wing(-1), "right": wing(1)},
+    "line": {"left": {"type": "line", "normal": ["sin(h)", "cos(h)"]}, "right": wing(1)},
+}
+SLABS = {"left": slab(-1), "right": slab(1)}
+
+
+def pressed_in(target, shape=BALL):
+    study = pressed(BALL, target, stiffness=1e9)
+    study["model"]["bodies"]["a"] |= {"shapes": {"s": shape}, "position": ["x", "0.01 / cos(h) + abs(x) * tan(h)"]}
+    study["parameters"]["h"] = {"values": SLOPES}
+    study["outputs"] = {"y": {"final": "a.y"}}
+    return study
+
+
+@pytest.mark.parametrize("kind", [*VALLEYS, "boxes"])
+def test_two_dents_give_up_the_energy_of_their_ridge(tippe, kind):
+    def force(height, slope):
+        return 1e9 * (2 * np.cos(slope) * max(0.01 - height * np.cos(slope), 0) ** 1.5 - max(0.01 - height, 0) ** 1.5)
+
+    study = pressed_in(VALLEYS.get(kind, SLABS))
+    if kind == "boxes":
+        model, ball = study["model"], study["model"]["bodies"]["a"]
+        model |= {"dimensions": 3, "gravity": [0, 0, 0]}
+        ball["shapes"]["s"] = BALL | {"type": "sphere"}
+        ball["position"].append(0)
+        model["forces"]["f"]["value"].append(0)
+    r = tippe.run(study)
+    height = [brentq(lambda y, h: force(y, h) - 1000, 0, 0.02, (h,)) for h in r.h]
+    assert_allclose(r.y, height, rtol=0, atol=0.01 * ONE_DENT)
+
+
+@pytest.mark.parametrize("kind", VALLEYS)
+@pytest.mark.parametrize(
+    "shape", [BALL, {"type": "polygon", "vertices": [[0, -0.01], [0.005, 0.005], [-0.005, 0.005]]}]
+)
+def test_faces_are_as_stiff_as_their_profile(tippe, kind, shape):
+    def height(target):
+        study = pressed_in(target, shape)
+        study["model"]["bodies"]["a"]["prescribed"]["angle"] = 0
+        study["parameters"]["x"] = {"values": [-7e-4, -1e-4, 0, 2e-5, 3e-4]}
+        return tippe.run(study).y
+
+    assert_allclose(height(VALLEYS[kind]), height(vee()), rtol=0, atol=0.01 * ONE_DENT)
+
+
+@pytest.mark.parametrize("kind", VALLEYS)
+def test_dents_keep_their_energy_as_they_merge(tippe, kind):
+    draws = {"k": (1e7, 3e8), "h": (0.002, 0.6)}
+    collide(tippe, BALL, VALLEYS[kind], 0.013, "k", (-1e-3, 1e-3), 0.3, **draws)
+    collide(tippe, box([0.02, 0.02]), VALLEYS[kind], 0.0145, "k", (-3e-4, 3e-4), 0.3, angle=0.78, **draws)
+
+
+@pytest.mark.parametrize("shape", [BALL | {"type": "sphere"}, box([0.012] * 3, dimensions=3)])
+def test_a_valley_in_space_keeps_the_energy(tippe, shape):
+    on_corner = {"axis": [1, 0, -1], "angle": 0.95}
+    ball = body({"s": shape}, position=["x", 0.011, 0], velocity=["v", -1, 0.1], orientation=on_corner)
+    bodies = {"a": ball, "b": {"fixed": True, "shapes": SLABS}}
+    draws = {"x": uniform(-5e-4, 5e-4), "v": uniform(-0.3, 0.3), "h": uniform(0.002, 0.3)}
+    outputs = {name: {name: "energy.total"} for name in ("initial", "min", "max")} | {"vy": {"final": "a.vy"}}
+    contact = {"between": ["a", "b"], "stiffness": 3e7, "damping": 0}
+    r = tippe.run(scene(3, bodies, {"c": contact}, outputs, 0.01, 0, 16, draws))
+    assert (r.vy > 0).all()
+    assert_allclose([r.min, r.max], [r.initial] * 2, rtol=2e-5)
+
+
+@pytest.mark.parametrize("shape", [BALL, box([0.04, 0.02])])
+def test_a_ramp_is_climbed_alike_from_any_floor(tippe, shape):
+    def speed(floor, ramp):
+        slider = body({"s": shape}, 0.03, position=[-0.023, "0.01 - (9.81 / k / 2)^(2/3)"], velocity=[0.6, 0])
+        bodies = {"a": slider, "b": {"fixed": True, "shapes": ramp}}
+        contacts = {"c": {"between": ["a", "b"], "stiffness": "k", "damping": 0}}
+        if floor:
+            bodies["floor"] = {"fixed": True, "shapes": {"s": floor}}
+            contacts["d"] = contacts["c"] | {"between": ["a", "floor"]}
+        draws = {"h": {"values": [0.003, 0.03, 0.2, 0.7]}, "k": {"values": [3e5, 1e8]}}
+        return tippe.run(scene(2, bodies, contacts, {"v": {"final": "a.vx"}}, 0.06, samples=1, parameters=draws)).v
+
+    path = [[-0.3, 0], [0, 0], [0.3, "0.3 * tan(h)"], [0.3, -0.03], [-0.3, -0.03]]
+    ramp = {"s": {"type": "polygon", "vertices": [*path[1:4], [0, -0.03]]}}
+    whole = speed(None, {"s": {"type": "profile", "path": path}})
+    for floor in ({"type": "line", "normal": [0, 1]}, box([0.3, 0.03], [-0.15, -0.015])):
+        assert_allclose(speed(floor, ramp), whole, rtol=0, atol=2e-4)
+
+
+@pytest.mark.parametrize("scenery", [dict, crowded])
+def test_a_valley_that_is_the_same_in_every_row_makes_one_dent(tippe, scenery):
+    study = pressed_in({side: wing(sign, 0.015) for side, sign in (("left", -1), ("right", 1))})
+    study["parameters"]["h"] = 0.015
+    assert_allclose(0.01 - tippe.run(scenery(study)).y, ONE_DENT, rtol=0.03)
