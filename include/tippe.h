@@ -58,6 +58,10 @@ typedef struct tp_source_def {
     int32_t n_given; /* as for tp_study_give, with `samples` as the count */
     const char *const *given;
     const double *values;
+    /* `tippe_reached` and `tippe_proposals` of a run that ended at its goals, or 0. The study then has that run's rows,
+     * to replay or compute again, until it is changed. It writes no result file. */
+    int64_t reached, n_proposals;
+    const double *proposals;
 } tp_source_def;
 
 TP_API void tp_source_def_init(tp_source_def *def, size_t size);

@@ -27,6 +27,8 @@ class Source(NamedTuple):
     settings: tuple[bytes, ...] = ()
     samples: int = 0
     seed: int | None = None
+    reached: int = 0
+    proposals: bytes = b""  # doubles
 
 
 class Column(NamedTuple):
@@ -48,6 +50,8 @@ class Compiled:
         given = SourceDef(path=source.path, text=source.text, table=source.table, files=source.files)
         given.n_settings, given.settings = len(source.settings), _array_of(source.settings)
         given.samples, given.has_seed, given.seed = source.samples, source.seed is not None, source.seed or 0
+        proposals = np.frombuffer(source.proposals).copy()
+        given.reached, given.n_proposals, given.proposals = source.reached, proposals.size, proposals.ctypes.data
         if values is not None:
             given.n_given, given.samples = values.shape
             given.given, given.values = self.names, values.ctypes.data

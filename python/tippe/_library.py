@@ -70,6 +70,8 @@ class SourceDef(_Def):
         ("n_given", i32),
         ("given", texts),
         ("values", pointer),
+        ("reached n_proposals", i64),
+        ("proposals", pointer),
     )
 
 

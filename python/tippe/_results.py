@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from ._compiled import Compiled
@@ -18,7 +19,7 @@ from ._errors import InputError, StudyWarning, c_text, whole
 from ._files import FilePath, open_file, read, write_again
 from ._jobs import perform_on_files
 from ._library import REPORT_HTML, SUMMARY_JSON, SUMMARY_TEXT, Status, call, decoded, lib
-from ._rows import arrays_of, row_at, row_numbers, rows_def, study_of, study_of_row
+from ._rows import arrays_of, row_numbers, rows_def, study_of
 
 
 @contextlib.contextmanager
@@ -41,10 +42,9 @@ def trace(study: Compiled, sample: int) -> xr.Dataset:
 
 def save(rows: xr.Dataset, path: FilePath, *, force: bool = False) -> None:
     """Write a result or a replay as the file that the command writes. `force` replaces one that exists."""
-    if isinstance(rows, xr.Dataset) and rows.attrs.get("tippe_kind") == "replay":
-        with study_of_row(rows, sample := int(row_numbers(rows))) as study:
-            return _write_replay(study, sample, path, force)
     with study_of(rows) as study:
+        if rows.attrs.get("tippe_kind") == "replay":
+            return _write_replay(study, int(row_numbers(rows)), path, force)
         arrays, name = arrays_of(rows, study), c_text(path)
         if "tippe_reached" in rows.attrs:
             return write_again(rows, study, arrays, path, force)
@@ -127,9 +127,11 @@ def _open_result(path: FilePath) -> xr.Dataset:
 
 
 def _first_difference(rows: xr.Dataset, sample: int, row: xr.Dataset) -> object:
-    if (found := row_at(rows, sample)) is None:
+    numbers = row_numbers(rows)
+    places = np.argwhere(numbers.values == sample)
+    if not len(places):
         return None
-    stored = found.variables
+    stored = rows.isel(dict(zip(numbers.dims, places[0], strict=True))).variables
     if "status" in stored and stored["status"] == Status.NOT_RUN:
         return None
     names = ["status", *(name for name in row if row[name].attrs.get("role") in ("parameter", "output"))]
@@ -141,7 +143,8 @@ def replay(rows: xr.Dataset | FilePath, sample: int) -> xr.Dataset:
     if isinstance(rows, str | os.PathLike):
         with _open_result(rows) as opened:
             return replay(opened, sample)
-    with study_of_row(rows, whole("sample", sample, 0, 63)) as study:
+    sample = whole("sample", sample, 0, 63)
+    with study_of(rows) as study:
         row = trace(study, sample)
     if name := _first_difference(rows, sample, row):
         warnings.warn(f"'{name}' of sample {sample} differs from the stored value", StudyWarning, stacklevel=2)

@@ -13,7 +13,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ._compiled import Compiled, Source, compiled, with_values
-from ._errors import InputError, Interrupted, c_text
+from ._errors import InputError, Interrupted, c_text, whole
 from ._grid import Grid
 from ._jobs import Progress, briefly, perform
 from ._library import RowsDef, Status, call, decoded, lib
@@ -128,6 +128,8 @@ def _stored_text(rows: xr.Dataset, name: str) -> bytes | None:
 def _source_of(rows: xr.Dataset) -> Source:
     if not isinstance(rows, xr.Dataset) or not {"study", "tippe_study_bytes", "seed"} <= set(rows.attrs):
         raise InputError("a Dataset that Tippe made is needed, with its attributes; or the path of a result file")
+    if rows.attrs.get("tippe_method") == "rare" and not {"tippe_reached", "tippe_proposals"} <= set(rows.attrs):
+        raise _changed("attributes of the search are missing")
     text, length = c_text(rows.attrs["study"]), int(rows.attrs["tippe_study_bytes"])
     return Source(
         c_text(rows.attrs.get("tippe_study_path", "study")),
@@ -135,12 +137,14 @@ def _source_of(rows: xr.Dataset) -> Source:
         _stored_text(rows, "tippe_table"),
         _stored_text(rows, "tippe_files"),
         tuple(c_text(setting) for setting in _texts(rows, "tippe_settings")),
-        int(rows.attrs.get("tippe_reached", rows.attrs.get("tippe_samples", 0))),
+        int(rows.attrs.get("tippe_samples", 0)),
         int(rows.attrs["seed"]) if b"\n# --seed " in text[length:] else None,
+        whole("tippe_reached", rows.attrs.get("tippe_reached", 0), 0, 63),
+        np.asarray(rows.attrs.get("tippe_proposals", []), np.float64).tobytes(),
     )
 
 
-def changed(what: str) -> InputError:
+def _changed(what: str) -> InputError:
     return InputError(
         f"{what}, so this is not the whole result of its study; select rows after taking the summary or the report, or "
         "give their parameters to `evaluate`"
@@ -151,57 +155,32 @@ def row_numbers(rows: xr.Dataset) -> xr.Variable:
     for name in (_ROW_NUMBERS, "sample"):
         if name in rows.variables:
             return rows.variables[name]
-    raise changed("the rows have lost their numbers")
+    raise _changed("the rows have lost their numbers")
 
 
-def in_order(rows: xr.Dataset, name: str) -> NDArray[Any]:
+def _in_order(rows: xr.Dataset, name: str) -> NDArray[Any]:
     """A variable, with the rows along its first axis as the library has them, however they have been sorted."""
     if name not in rows.variables:
-        raise changed(f"'{name}' is missing")
+        raise _changed(f"'{name}' is missing")
     numbers, variable = row_numbers(rows), rows.variables[name]
     order = np.argsort(numbers.values, axis=None, kind="stable")
     if rows.attrs.get("tippe_kind") != "replay" and not np.array_equal(numbers.values.flat[order], range(order.size)):
-        raise changed("rows are missing or repeated")
+        raise _changed("rows are missing or repeated")
     values = variable.set_dims({**numbers.sizes, **variable.sizes}).values
     return values.reshape(order.size, *values.shape[numbers.ndim :])[order]
 
 
-def row_at(rows: xr.Dataset, sample: int) -> xr.Dataset | None:
-    numbers = row_numbers(rows)
-    places = np.argwhere(numbers.values == sample)
-    return rows.isel(dict(zip(numbers.dims, places[0], strict=True))) if len(places) else None
-
-
-@contextlib.contextmanager
-def study_of_row(rows: xr.Dataset, sample: int) -> Iterator[Compiled]:
-    """A study that has this row of a result, under the same number."""
-    source = _source_of(rows)
-    if rows.attrs.get("tippe_method") != "rare":
-        with study_of(rows) as study:
-            yield study
-        return
-    # The study alone would draw a plain row. So it is given the values that the search drew.
-    names, row = tuple(_texts(rows, "tippe_inputs")), row_at(rows, sample)
-    if row is None:
-        raise InputError(f"these rows have no sample {sample}")
-    if lost := set(names) - set(row.variables):
-        raise changed(f"'{min(lost)}' is missing")
-    values = np.array([np.full(source.samples, row.variables[name].values) for name in names], np.float64)
-    with with_values(source._replace(samples=0), names, values) as study:
-        yield study
-
-
 @contextlib.contextmanager
 def study_of(rows: xr.Dataset) -> Iterator[Compiled]:
-    """The study of a result or a replay, with as many samples as its run reached."""
+    """The study that computed a result or a replay."""
     source, names = _source_of(rows), tuple(_texts(rows, "tippe_given"))
     if not names:
         yield compiled(source)
         return
     # The first point of the sweeps has all the values. A replay has one of each, which stands for all.
-    columns = [in_order(rows, name)[: source.samples] for name in names]
+    columns = [_in_order(rows, name)[: source.samples] for name in names]
     if len(columns[0]) != source.samples and rows.attrs.get("tippe_kind") != "replay":
-        raise changed("rows are missing")
+        raise _changed("rows are missing")
     values = np.array([np.broadcast_to(column, source.samples) for column in columns], np.float64)
     with with_values(source._replace(samples=0), names, values) as study:
         yield study
@@ -215,8 +194,8 @@ def arrays_of(rows: xr.Dataset, study: Compiled) -> Arrays:
         margins = [name for name in map(str, rows) if name.startswith("tippe_margin")]
         shapes |= dict.fromkeys([*margins, "tippe_weight"], (study.rows,))
     for name, shape in shapes.items():
-        array, kind = in_order(rows, name), _OUTCOMES.get(name, np.float64)
+        array, kind = _in_order(rows, name), _OUTCOMES.get(name, np.float64)
         if array.shape != shape or not np.can_cast(array.dtype, kind, "same_kind"):
-            raise changed(f"'{name}' has been cut or masked")
+            raise _changed(f"'{name}' has been cut or masked")
         arrays[name] = np.ascontiguousarray(array, kind)
     return arrays

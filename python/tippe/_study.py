@@ -20,7 +20,7 @@ from ._grid import Grid, broadcast
 from ._jobs import Progress
 from ._library import OUTPUTS, PARAMETERS, SERIES, SIGNALS, decoded, lib
 from ._results import trace
-from ._rows import compute, study_of_row
+from ._rows import compute, study_of
 from ._session import Session
 
 
@@ -153,7 +153,7 @@ class Study:
         """With goals, only the run tells which row has a number. That of `until` starts as a plain one does."""
         study, row = self._compiled, whole("sample", sample, 0, 63)
         if study.has_goals and (row or study.attributes()["tippe_method"] == "rare"):
-            return study_of_row(self.run(), row)
+            return study_of(self.run())
         return contextlib.nullcontext(study)
 
     def replay(self, sample: int = 0) -> xr.Dataset:

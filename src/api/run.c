@@ -42,6 +42,8 @@ static tp_status form_team(const tp_run_def *given, tp_run_def *def, tp_team *te
 tp_status tp_study_run_file(const tp_study *study, const char *path, const tp_run_def *run, tp_error *err) {
     TP_NEED(study);
     TP_NEED(path);
+    if (study->plan->source.reached)
+        return tp_fail(err, TP_ERR_INPUT, "this study's run has ended; load it without 'reached' to run it again");
     tp_run_def def;
     tp_job_options options = {.output = path};
     TP_TRY(form_team(run, &def, &options.team, err));

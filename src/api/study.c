@@ -93,9 +93,12 @@ tp_status tp_study_load(const tp_source_def *source, tp_study **study, tp_error 
     tp_source_def d = source_defaults;
     TP_TRY(TP_DEF_READ(&d, source, err));
     if (!d.path && !d.text) return tp_fail(err, TP_ERR_INPUT, "a source needs a path or a text");
-    if (!holds_texts(d.n_settings, d.settings) || !holds_texts(d.n_given, d.given) || (d.n_given && !d.values))
+    if (!holds_texts(d.n_settings, d.settings) || !holds_texts(d.n_given, d.given) || (d.n_given && !d.values) ||
+        d.n_proposals < 0 || (d.n_proposals && !d.proposals))
         return tp_fail(err, TP_ERR_INPUT, "a source lacks some of the settings, names or values that it counts");
     if (d.samples) TP_TRY(check_samples(d.samples, err));
+    if (d.reached < 0 || (d.n_proposals && !d.reached) || (d.reached && d.n_given))
+        return tp_fail(err, TP_ERR_INPUT, "'reached' is at least 1 with proposals, and 0 with given values");
     tp_source own = {.path = d.path,
                      .text = d.text,
                      .n_settings = d.n_settings,
@@ -107,7 +110,10 @@ tp_status tp_study_load(const tp_source_def *source, tp_study **study, tp_error 
                      .files = d.files,
                      .n_given = d.n_given,
                      .given = d.given,
-                     .values = d.values};
+                     .values = d.values,
+                     .reached = d.reached,
+                     .n_proposed = d.n_proposals,
+                     .proposed = d.proposals};
     return load(&own, study, err);
 }
 
@@ -129,7 +135,10 @@ tp_status tp_study_source(const tp_study *study, tp_source_def *source, tp_error
                             .seed = s->seed,
                             .n_given = s->n_given,
                             .given = s->given,
-                            .values = s->values};
+                            .values = s->values,
+                            .reached = s->reached,
+                            .n_proposals = s->n_proposed,
+                            .proposals = s->proposed};
     memcpy(source, &whole, whole.size);
     return TP_OK;
 }
@@ -139,11 +148,18 @@ void tp_study_free(tp_study *study) {
     free(study);
 }
 
+/* Where an earlier run ended says nothing of the changed study. */
+static tp_source source_to_change(const tp_study *study) {
+    tp_source source = study->plan->source;
+    source.reached = source.n_proposed = 0;
+    return source;
+}
+
 tp_status tp_study_set(tp_study *study, const char *parameter, const char *expression, tp_error *err) {
     TP_NEED(study);
     TP_NEED(parameter);
     TP_NEED(expression);
-    tp_source source = study->plan->source;
+    tp_source source = source_to_change(study);
     for (int i = 0; i < source.n_given; i++)
         if (strcmp(source.given[i], parameter) == 0)
             return tp_fail(err, TP_ERR_INPUT, "parameter '%s' has been given values, so it cannot be set", parameter);
@@ -182,7 +198,7 @@ tp_status tp_study_set_number(tp_study *study, const char *parameter, double val
 tp_status tp_study_set_samples(tp_study *study, int64_t samples, tp_error *err) {
     TP_NEED(study);
     TP_TRY(check_samples(samples, err));
-    tp_source source = study->plan->source;
+    tp_source source = source_to_change(study);
     if (source.n_given) return tp_fail(err, TP_ERR_INPUT, "the study has one sample for each value that was given");
     source.samples = samples;
     return reload(study, &source, err);
@@ -190,7 +206,7 @@ tp_status tp_study_set_samples(tp_study *study, int64_t samples, tp_error *err) 
 
 tp_status tp_study_set_seed(tp_study *study, uint64_t seed, tp_error *err) {
     TP_NEED(study);
-    tp_source source = study->plan->source;
+    tp_source source = source_to_change(study);
     source.has_seed = true;
     source.seed = seed;
     return reload(study, &source, err);
@@ -220,7 +236,7 @@ tp_status tp_study_give(tp_study *study, int32_t n_names, const char *const *nam
     if (n_names < 1 || !holds_texts(n_names, names))
         return tp_fail(err, TP_ERR_INPUT, "values must be given for at least one parameter, and each must have a name");
     TP_TRY(check_samples(count, err));
-    tp_source source = study->plan->source;
+    tp_source source = source_to_change(study);
     source.n_given = n_names;
     source.given = names;
     source.values = values;

@@ -19,8 +19,9 @@ static int64_t width_of(const tp_plan *plan, int column) {
 
 static tp_status check_rows(const tp_runner *runner, const tp_rows_def *rows, tp_error *err) {
     const tp_plan *plan = runner->plan;
-    if (plan->design.method == TP_METHOD_RARE)
-        return tp_fail(err, TP_ERR_INPUT, "a result of 'method: rare' needs the weights that only its own run finds");
+    if (plan->design.method == TP_METHOD_RARE || plan->source.reached)
+        return tp_fail(err, TP_ERR_INPUT,
+                       "a run that ends at its goals finds more than its rows, so it alone writes its file");
     if (rows->first || rows->count != plan->design.rows)
         return tp_fail(err, TP_ERR_INPUT, "a result holds all %" PRId64 " rows of its study, from row 0",
                        plan->design.rows);

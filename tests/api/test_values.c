@@ -121,6 +121,23 @@ static void a_source_makes_the_same_study(void **state) {
     tp_study_free(copy);
 }
 
+static void a_study_keeps_where_its_run_ended_until_it_is_changed(void **state) {
+    (void)state;
+    tp_source_def source = tp_source_defaults();
+    source.text = "tippe: 1\nparameters: {a: {distribution: uniform, min: 0, max: 1}}\n"
+                  "sampling: {until: {y: 1%}, samples: 5000}\noutputs: {y: a}";
+    source.reached = 2048;
+    tp_study *study;
+    assert_ok(tp_study_load(&source, &study, &err));
+    assert_int_equal(tp_study_rows(study), 2048);
+    assert_refused(tp_study_run_file(study, "ended.h5", NULL, &err), "has ended");
+    assert_ok(tp_study_set_seed(study, 1, &err));
+    assert_int_equal(tp_study_rows(study), 5000);
+    tp_study_free(study);
+    source.n_proposals = 1;
+    assert_refused(tp_study_load(&source, &study, &err), "lacks some");
+}
+
 static void assert_renders(const char *path, tp_rendering rendering, const char *words) {
     char *text;
     assert_ok(tp_file_render(path, rendering, &text, &err));
@@ -165,6 +182,7 @@ int main(void) {
                                        cmocka_unit_test(series_follow_the_durations_that_are_given),
                                        cmocka_unit_test(mistakes_are_named_and_change_nothing),
                                        cmocka_unit_test(a_source_makes_the_same_study),
+                                       cmocka_unit_test(a_study_keeps_where_its_run_ended_until_it_is_changed),
                                        cmocka_unit_test(rows_are_saved_summarised_and_replayed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

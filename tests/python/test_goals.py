@@ -30,7 +30,10 @@ def study(throw):
 def test_a_run_ends_at_its_goals_as_the_commands_does(command, study, kind):
     study["sampling"] = SAMPLINGS[kind] | {"correlations": [["v", "m", 0.3]]}
     command.run(study, "--seed", 3)
-    rows, file = tippe.load("study.yaml").run(seed=3), xr.load_dataset("out.h5", engine="h5netcdf", decode_cf=False)
+    rows, file = (
+        tippe.load(command.folder / "study.yaml").run(seed=3),
+        xr.load_dataset("out.h5", engine="h5netcdf", decode_cf=False),
+    )
     xr.testing.assert_equal(rows, file)
     assert rows.attrs.keys() == file.attrs.keys()
     printed = json.loads(command.call("summary", "out.h5", "--json").stdout)
@@ -41,7 +44,7 @@ def test_a_run_ends_at_its_goals_as_the_commands_does(command, study, kind):
     assert "bit for bit" in command.call("replay", "own.h5", "--sample", last, "-o", "row.h5").stderr
     own = xr.load_dataset("row.h5", engine="h5netcdf", decode_cf=False)
     for row in (tippe.replay(rows.isel(sample=[last]), last), tippe.replay("out.h5", last)):
-        xr.testing.assert_equal(row, own)
+        xr.testing.assert_identical(row, own)
     tippe.save(own, "again.h5")
     xr.testing.assert_equal(xr.load_dataset("again.h5", engine="h5netcdf", decode_cf=False), own)
     with pytest.raises(tippe.InputError, match="exists"):
