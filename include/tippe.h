@@ -208,8 +208,28 @@ TP_API tp_status tp_study_replay(const tp_study *study, int64_t row, const char 
 /* What `tippe summary`, `tippe summary --json` and `tippe report` make of a file. */
 typedef enum tp_rendering { TP_SUMMARY_TEXT = 0, TP_SUMMARY_JSON = 1, TP_REPORT_HTML = 2 } tp_rendering;
 
-/* `*text` is UTF-8, and is for tp_text_free. */
-TP_API tp_status tp_file_render(const char *path, tp_rendering rendering, char **text, tp_error *err);
+/* What more is asked of a result. */
+typedef struct tp_view_def {
+    size_t size;
+    int32_t n_outputs;
+    const char *const *outputs; /* NAME = EXPRESSION, as for --with */
+    int32_t n_quantiles;
+    const double *quantiles; /* levels between 0 and 1, as for --quantiles */
+    void *context;
+    void (*message)(void *context, int is_warning, const char *text); /* or NULL */
+} tp_view_def;
+
+TP_API void tp_view_def_init(tp_view_def *def, size_t size);
+
+static inline tp_view_def tp_view_defaults(void) {
+    tp_view_def def;
+    tp_view_def_init(&def, sizeof def);
+    return def;
+}
+
+/* `view` may be NULL. `*text` is UTF-8, and is for tp_text_free. */
+TP_API tp_status tp_file_render(const char *path, tp_rendering rendering, const tp_view_def *view, char **text,
+                                tp_error *err);
 TP_API void tp_text_free(char *text);
 
 /* ---- Interactive stepping ---- */

@@ -5,14 +5,14 @@ import ctypes as c
 import functools
 import math
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import c_text
-from ._library import OUTPUTS, PARAMETERS, SERIES, SourceDef, call, decoded, lib
+from ._library import OUTPUTS, PARAMETERS, SERIES, SourceDef, array_of, call, decoded, lib
 
 _KEPT_STUDIES = 32  # compiled ones, of each kind
 
@@ -38,17 +38,13 @@ class Column(NamedTuple):
     value: float  # of a constant
 
 
-def _array_of(texts: Sequence[bytes]) -> Any:
-    return (c.c_char_p * len(texts))(*texts)
-
-
 class Compiled:
     """Any number of threads may run one, but for `give`."""
 
     def __init__(self, source: Source, names: tuple[str, ...] = (), values: NDArray[np.float64] | None = None) -> None:
-        self.names = _array_of([c_text(name) for name in names])
+        self.names = array_of([c_text(name) for name in names])
         given = SourceDef(path=source.path, text=source.text, table=source.table, files=source.files)
-        given.n_settings, given.settings = len(source.settings), _array_of(source.settings)
+        given.n_settings, given.settings = len(source.settings), array_of(source.settings)
         given.samples, given.has_seed, given.seed = source.samples, source.seed is not None, source.seed or 0
         proposals = np.frombuffer(source.proposals).copy()
         given.reached, given.n_proposals, given.proposals = source.reached, proposals.size, proposals.ctypes.data

@@ -36,7 +36,7 @@ class Job:
 
     def settings(self, **members: object) -> object:
         """A pointer to a tp_run_def that reports here."""
-        callbacks = {"progress": _on_progress, "cancel": _on_cancel, "message": _on_message}
+        callbacks = {"progress": _on_progress, "cancel": _on_cancel, "message": on_message}
         return ctypes.byref(RunDef(threads=self.threads, context=self, **callbacks, **members))
 
 
@@ -51,7 +51,7 @@ def _on_cancel(job: Job) -> int:
 
 
 @OnMessage
-def _on_message(job: Job, is_warning: int, text: bytes) -> None:
+def on_message(job: Job, is_warning: int, text: bytes) -> None:
     job.notes.append((bool(is_warning), decoded(text)))
 
 

@@ -3,7 +3,7 @@
 import ctypes as c
 import enum
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ._errors import FileError, InputError
@@ -98,6 +98,19 @@ class RowsDef(_Def):
     )
 
 
+class ViewDef(_Def):
+    _init = "tp_view_def_init"
+    _fields_ = _fields(
+        ("size", c.c_size_t),
+        ("n_outputs", i32),
+        ("outputs", texts),
+        ("n_quantiles", i32),
+        ("quantiles", c.POINTER(f64)),
+        ("context", c.py_object),
+        ("message", OnMessage),
+    )
+
+
 class LcpBatchDef(_Def):
     _init = "tp_lcp_batch_def_init"
     _fields_ = _fields(
@@ -136,7 +149,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "tp_study_run_file": [c.c_int, pointer, text, pointer, pointer],
     "tp_study_save_rows": [c.c_int, pointer, pointer, text, pointer, pointer],
     "tp_study_replay": [c.c_int, pointer, i64, text, pointer, pointer],
-    "tp_file_render": [c.c_int, text, c.c_int, pointer, pointer],
+    "tp_file_render": [c.c_int, text, c.c_int, pointer, pointer, pointer],
     "tp_text_free": [None, pointer],
     "tp_session_open": [c.c_int, pointer, i64, f64, pointer, pointer],
     "tp_session_free": [None, pointer],
@@ -152,6 +165,10 @@ SIGNATURES: dict[str, list[Any]] = {
 for _name, (_result, *_arguments) in SIGNATURES.items():
     getattr(lib, _name).restype = _result
     getattr(lib, _name).argtypes = _arguments
+
+
+def array_of(words: Sequence[bytes]) -> Any:
+    return (text * len(words))(*words)
 
 
 def decoded(words: bytes) -> str:

@@ -7,18 +7,19 @@ import json
 import os
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from ._compiled import Compiled
-from ._errors import InputError, StudyWarning, c_text, whole
+from ._errors import InputError, StudyWarning, c_text, reals, whole
 from ._files import FilePath, open_file, read, write_again
-from ._jobs import perform_on_files
-from ._library import REPORT_HTML, SUMMARY_JSON, SUMMARY_TEXT, Status, call, decoded, lib
+from ._jobs import Job, on_message, perform_on_files
+from ._library import REPORT_HTML, SUMMARY_JSON, SUMMARY_TEXT, OnMessage, Status, ViewDef, array_of, call, decoded, lib
 from ._rows import arrays_of, row_numbers, rows_def, study_of
 
 
@@ -55,17 +56,29 @@ def save(rows: xr.Dataset, path: FilePath, *, force: bool = False) -> None:
         )
 
 
-def _render(rows: xr.Dataset | FilePath, *renderings: int) -> list[str]:
+def _view(outputs: Mapping[str, str] | None = None, quantiles: ArrayLike = ()) -> ViewDef:
+    if outputs is not None and not isinstance(outputs, Mapping):
+        raise InputError("`outputs` maps names to expressions, as in {'late': 'closes > 2 s'}")
+    texts = [c_text(f"{name} = {expression}") for name, expression in (outputs or {}).items()]
+    levels = reals("quantiles", quantiles).ravel()
+    view = ViewDef(n_outputs=len(texts), outputs=array_of(texts), message=on_message)
+    view.n_quantiles, view.quantiles = levels.size, (c.c_double * levels.size)(*levels)
+    return view
+
+
+def _render(rows: xr.Dataset | FilePath, view: ViewDef, *renderings: int) -> list[str]:
     if not isinstance(rows, str | os.PathLike):
         with _scratch("rows.h5") as path:
             save(rows, path)
-            return [text.replace(path, "rows.h5") for text in _render(path, *renderings)]
+            return [text.replace(path, "rows.h5") for text in _render(path, view, *renderings)]
     name, texts = c_text(rows), []
 
-    def work(job: object) -> None:
+    def work(job: Job) -> None:
+        view.context = job
         for rendering in renderings:
             text = c.c_char_p()
-            call(lib.tp_file_render, name, rendering, c.byref(text))
+            call(lib.tp_file_render, name, rendering, c.byref(view), c.byref(text))
+            view.message = OnMessage()  # each rendering has the same warnings
             texts.append(decoded(text.value or b""))
             lib.tp_text_free(text)
 
@@ -85,9 +98,12 @@ class Summary(dict[str, Any]):
         return f"<pre>{html.escape(self.text)}</pre>"
 
 
-def summary(rows: xr.Dataset | FilePath) -> Summary:
-    """The statistics of a whole result, from `run`, `evaluate` or a file."""
-    data, text = _render(rows, SUMMARY_JSON, SUMMARY_TEXT)
+def summary(
+    rows: xr.Dataset | FilePath, *, outputs: Mapping[str, str] | None = None, quantiles: ArrayLike = ()
+) -> Summary:
+    """The statistics of a whole result, from `run`, `evaluate` or a file. `outputs` adds some, as --with does:
+    `{"late": "closes > 2 s"}`. `quantiles` adds levels between 0 and 1."""
+    data, text = _render(rows, _view(outputs, quantiles), SUMMARY_JSON, SUMMARY_TEXT)
     made = Summary(json.loads(data))
     made.text = text.rstrip("\n")
     return made
@@ -113,16 +129,18 @@ class Report:
         return f'<iframe srcdoc="{html.escape(page)}" style="{style}" title="Tippe report"></iframe>'
 
 
-def report(rows: xr.Dataset | FilePath) -> Report:
-    """The report of a whole result, of a replay, or of any file that `tippe report` takes."""
-    return Report(_render(rows, REPORT_HTML)[0])
+def report(
+    rows: xr.Dataset | FilePath, *, outputs: Mapping[str, str] | None = None, quantiles: ArrayLike = ()
+) -> Report:
+    """The report of a whole result, of a replay, or of any file that `tippe report` takes. See `summary`."""
+    return Report(_render(rows, _view(outputs, quantiles), REPORT_HTML)[0])
 
 
 def _open_result(path: FilePath) -> xr.Dataset:
     try:
         return open_file(path)
     except (OSError, ValueError) as error:
-        _render(path, SUMMARY_TEXT)  # which refuses it in the command's words
+        _render(path, _view(), SUMMARY_TEXT)  # which refuses it in the command's words
         raise InputError(f"cannot read '{path}': {error}") from None
 
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 static inline void tp_def_init(void *def, size_t size, const void *defaults, size_t known) {
@@ -17,6 +18,12 @@ static inline tp_status tp_def_read(void *own, size_t known, const void *given, 
     if (size > known) return tp_fail(err, TP_ERR_INPUT, "a def is of a later version of Tippe than this library");
     memcpy(own, given, size);
     return TP_OK;
+}
+
+static inline bool tp_holds_texts(int32_t count, const char *const *texts) {
+    for (int i = 0; i < count; i++)
+        if (!texts || !texts[i]) return false;
+    return count >= 0;
 }
 
 #define TP_DEF_INIT(def, size, defaults) tp_def_init(def, size, &(defaults), sizeof(defaults))

@@ -75,12 +75,6 @@ static const tp_source_def source_defaults = {.size = sizeof(tp_source_def)};
 
 void tp_source_def_init(tp_source_def *def, size_t size) { TP_DEF_INIT(def, size, source_defaults); }
 
-static bool holds_texts(int32_t count, const char *const *texts) {
-    for (int i = 0; i < count; i++)
-        if (!texts || !texts[i]) return false;
-    return count >= 0;
-}
-
 static tp_status check_samples(int64_t samples, tp_error *err) {
     if (samples >= 1) return TP_OK;
     return tp_fail(err, TP_ERR_INPUT, "samples is %lld; it must be at least 1", (long long)samples);
@@ -93,7 +87,7 @@ tp_status tp_study_load(const tp_source_def *source, tp_study **study, tp_error 
     tp_source_def d = source_defaults;
     TP_TRY(TP_DEF_READ(&d, source, err));
     if (!d.path && !d.text) return tp_fail(err, TP_ERR_INPUT, "a source needs a path or a text");
-    if (!holds_texts(d.n_settings, d.settings) || !holds_texts(d.n_given, d.given) || (d.n_given && !d.values) ||
+    if (!tp_holds_texts(d.n_settings, d.settings) || !tp_holds_texts(d.n_given, d.given) || (d.n_given && !d.values) ||
         d.n_proposals < 0 || (d.n_proposals && !d.proposals))
         return tp_fail(err, TP_ERR_INPUT, "a source lacks some of the settings, names or values that it counts");
     if (d.samples) TP_TRY(check_samples(d.samples, err));
@@ -233,7 +227,7 @@ tp_status tp_study_give(tp_study *study, int32_t n_names, const char *const *nam
                         tp_error *err) {
     TP_NEED(study);
     TP_NEED(values);
-    if (n_names < 1 || !holds_texts(n_names, names))
+    if (n_names < 1 || !tp_holds_texts(n_names, names))
         return tp_fail(err, TP_ERR_INPUT, "values must be given for at least one parameter, and each must have a name");
     TP_TRY(check_samples(count, err));
     tp_source source = source_to_change(study);

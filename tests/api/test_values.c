@@ -140,7 +140,7 @@ static void a_study_keeps_where_its_run_ended_until_it_is_changed(void **state) 
 
 static void assert_renders(const char *path, tp_rendering rendering, const char *words) {
     char *text;
-    assert_ok(tp_file_render(path, rendering, &text, &err));
+    assert_ok(tp_file_render(path, rendering, NULL, &text, &err));
     assert_true(strstr(text, words) && !strstr(text, "not drawn"));
     tp_text_free(text);
 }
@@ -158,6 +158,14 @@ static void rows_are_saved_summarised_and_replayed(void **state) {
     assert_renders(path, TP_SUMMARY_TEXT, "123");
     assert_renders(path, TP_SUMMARY_JSON, "\"mean\": 123,");
     assert_renders(path, TP_REPORT_HTML, "given values of v");
+    tp_view_def view = tp_view_defaults();
+    view.n_outputs = view.n_quantiles = 1;
+    assert_refused(tp_file_render(path, TP_SUMMARY_JSON, &view, &text, &err), "lacks some");
+    view.outputs = (const char *[]){"twice = 2 * v"};
+    view.quantiles = (double[]){0.375};
+    assert_ok(tp_file_render(path, TP_SUMMARY_JSON, &view, &text, &err));
+    assert_true(strstr(text, "\"mean\": 246,") && strstr(text, "0.375"));
+    tp_text_free(text);
 
     tp_run_def again = tp_run_defaults();
     assert_refused(tp_study_run_file(study, path, &again, &err), "whole result");
@@ -172,7 +180,7 @@ static void rows_are_saved_summarised_and_replayed(void **state) {
     assert_refused(tp_study_replay(study, 2, path, &again, &err), "no sample 2");
     assert_ok(tp_study_replay(study, 1, path, &again, &err));
     assert_renders(path, TP_REPORT_HTML, "stone.vy");
-    assert_refused(tp_file_render(path, TP_SUMMARY_JSON, &text, &err), "is a replay file");
+    assert_refused(tp_file_render(path, TP_SUMMARY_JSON, NULL, &text, &err), "is a replay file");
     assert_int_equal(unlink(path) | rmdir(folder), 0);
     tp_study_free(study);
 }

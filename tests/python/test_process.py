@@ -156,7 +156,8 @@ def test_the_bindings_are_the_headers():
     for name, (_, *arguments) in tippe._library.SIGNATURES.items():
         (declared,) = re.findall(rf"^TP_API [^(]*\b{name}\(([^)]*)\)", header, re.MULTILINE)
         assert len(arguments) == (0 if declared == "void" else declared.count(",") + 1), name
-    for name, mirror in {"source": "SourceDef", "run": "RunDef", "rows": "RowsDef", "lcp_batch": "LcpBatchDef"}.items():
+    for name in ("source", "run", "rows", "view", "lcp_batch"):
+        mirror = name.title().replace("_", "") + "Def"
         (body,) = re.findall(rf"struct tp_{name}_def {{(.*?)}}", header, re.DOTALL)
         members = re.findall(r"(\w+)[,;]", re.sub(r"\(\*(\w+)\)\(.*?\)", r"\1", body))
         assert members == [member for member, _ in getattr(tippe._library, mirror)._fields_]

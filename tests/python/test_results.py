@@ -52,6 +52,21 @@ def test_a_summary_reads_well_and_needs_the_whole_result(command, throw):
             tippe.summary(other)
 
 
+def test_more_is_asked_of_a_result_as_the_command_asks(command, throw):
+    rows = tippe.load(throw).run(output="rows.h5")
+    more = {"outputs": {"high": "apex > 10 cm"}, "quantiles": [0.25, 0.999]}
+    options = ("rows.h5", "--with", "high = apex > 10 cm", "--quantiles", "25%,99.9%")
+    summary = tippe.summary(rows, **more)
+    assert summary == json.loads(command.call("summary", *options, "--json").stdout)
+    assert repr(summary) == command.call("summary", *options).stdout.rstrip()
+    assert summary["groups"][0]["outputs"]["high"]["probability"] == pytest.approx((rows.apex > 0.1).mean())
+    command.call("report", *options)
+    assert tippe.report(rows, **more).html == (command.folder / "rows.html").read_text()
+    for words, bad in {"apx": {"outputs": {"x": "apx"}}, "between 0 and 1": {"quantiles": 99}}.items():
+        with pytest.raises(tippe.InputError, match=words):
+            tippe.summary(rows, **bad)
+
+
 def test_a_replay_has_every_signal_and_is_compared(command, throw):
     study = tippe.load(throw)
     for rows in (study.run(seed=4), study.evaluate(g=[[5], [7]], m=[1, 2, 3])):
