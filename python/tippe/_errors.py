@@ -1,6 +1,5 @@
 """What can go wrong, and the checks of arguments that C could not make."""
 
-import math
 import numbers
 import os
 from typing import Any
@@ -43,8 +42,9 @@ class StudyWarning(UserWarning):
 def whole(name: str, value: object, least: int, bits: int) -> int:
     """ctypes would wrap a number that is too large. 1e6 counts as whole, as on the command line."""
     number: Any = np.asarray(value).item() if getattr(value, "shape", None) == () else value
-    if isinstance(number, numbers.Real) and not number < least and number < 2**bits and not number % 1:
-        return math.floor(number)
+    is_real = isinstance(number, numbers.Real)
+    if is_real and least <= number < 2**bits and number == int(number):
+        return int(number)
     raise InputError(f"{name} is {number!r}; it must be a whole number from {least}, and below 2^{bits}")
 
 
