@@ -2,6 +2,7 @@
  * bodies, and deep overlap is refused. */
 #include "rigid/overlap.h"
 
+#include "geometry/turned/turned.h"
 #include "rigid/equations/writer.h"
 
 #define DEEP_SHARE 0.02
@@ -10,6 +11,13 @@ tp_expr tp_deep_overlap(const tp_scene *scene, const tp_scene_point *point, tp_e
     tp_expr size = tp_min(scene->bodies[point->body[0]].length, scene->bodies[point->body[1]].length);
     if (point->touch.size) size = point->touch.size;
     return tp_and(point->touch.exists, tp_lt(gap, tp_scale(-DEEP_SHARE, size)));
+}
+
+tp_expr tp_is_pair_sunk(const tp_scene *scene, const tp_scene_point *point) {
+    const tp_shape *shape[] = {&scene->model.shapes[point->shape[0]], &scene->model.shapes[point->shape[1]]};
+    const tp_pose *pose[] = {&scene->bodies[point->body[0]].pose, &scene->bodies[point->body[1]].pose};
+    tp_expr are_sunk = tp_turned_are_sunk(scene->build->arena, shape, pose);
+    return are_sunk ? are_sunk : tp_boolean(scene->build->graph, false);
 }
 
 int tp_deep_start_reason(tp_build *build) {

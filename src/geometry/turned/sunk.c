@@ -4,7 +4,7 @@
 
 #include "expr/scalar.h"
 
-enum { SEEDS = 6, ROUNDS = 2, ON_A_RING = 12 };
+enum { SEEDS = 6, ROUNDS = 2, ON_A_RING = 12, ON_A_LINE = 4, HALVINGS = 3 };
 /* A projection goes to the first share of the pair's size under the surface, and a place is deep from the second. */
 static const double INSET = 0.15, DEEP = 0.04;
 
@@ -52,24 +52,59 @@ static tp_vec projected(const tp_turned_side *side, tp_vec p, tp_expr inset) {
     return tp_vec_fma(tp_neg(tp_positive_part(tp_add(d.height, inset))), d.normal, p);
 }
 
-static tp_expr is_deep(const tp_probing *v, tp_vec own) {
+/* A straight edge of the probing side, or a circle about its axis. */
+typedef struct edge {
+    const tp_crease *crease;
+    tp_vec circle;
+} edge;
+
+/* Over the other side, at a share of the edge's way. */
+static tp_expr height_at(const tp_probing *v, edge e, tp_expr share) {
+    tp_vec own;
+    if (e.crease) {
+        share = tp_min(tp_positive_part(share), tp_like(share, 1));
+        own = tp_vec_fma(share, tp_vec_sub(e.crease->end[1], e.crease->end[0]), e.crease->end[0]);
+    } else {
+        tp_expr angle = tp_scale(2 * M_PI, share), r = e.circle.at[0];
+        own = tp_vec_of(tp_mul(tp_cos(angle), r), tp_mul(tp_sin(angle), r), e.circle.at[1]);
+    }
     tp_vec p = tp_vec_add(v->origin, tp_mat_transposed_vec((tp_mat){{v->axes[0], v->axes[1], v->axes[2]}}, own));
-    return tp_lt(depth_in(v->other, p).height, tp_scale(-2 * DEEP, v->pair->size));
+    return depth_in(v->other, p).height;
+}
+
+typedef struct place {
+    tp_expr share, height;
+} place;
+
+static void try_place(const tp_probing *v, edge e, tp_expr share, place *best) {
+    tp_expr height = height_at(v, e, share), is_lower = tp_lt(height, best->height);
+    *best = (place){tp_select(is_lower, share, best->share), tp_select(is_lower, height, best->height)};
+}
+
+/* Closes in on the lowest of a few places. */
+static tp_expr lowest_on(const tp_probing *v, edge e) {
+    int parts = e.crease ? ON_A_LINE : ON_A_RING;
+    tp_expr zero = v->pair->zero;
+    place best = {zero, height_at(v, e, zero)};
+    for (int k = 1; k < parts + (e.crease != NULL); k++) try_place(v, e, tp_like(zero, (double)k / parts), &best);
+    for (int k = 1; k <= HALVINGS; k++) {
+        tp_expr middle = best.share;
+        for (int way = -1; way <= 1; way += 2) try_place(v, e, tp_offset(middle, (double)way / (parts << k)), &best);
+    }
+    return best.height;
 }
 
 tp_expr tp_has_deep_edge(const tp_probing *v) {
-    tp_expr any = tp_boolean(v->pair->size->graph, false);
-    for (int i = 0; i < v->own->n_apexes; i++) any = tp_or(any, is_deep(v, v->own->apexes[i].at));
-    for (int i = 0; i < v->own->n_zones; i++) {
-        const tp_zone *zone = &v->own->zones[i];
-        tp_vec at = tp_zone_point(zone, 0.5, &(tp_vec){0});
-        for (int k = 0; zone->form->kind == TP_RING && k < ON_A_RING; k++) {
-            double angle = 2 * M_PI * k / ON_A_RING;
-            any = tp_or(any, is_deep(v, tp_vec_of(tp_scale(tp_scalar_cos(angle), at.at[0]),
-                                                  tp_scale(tp_scalar_sin(angle), at.at[0]), at.at[1])));
-        }
+    tp_expr least = v->pair->zero;
+    for (int i = 0; i < v->own->n_creases; i++)
+        least = tp_min(tp_sub(lowest_on(v, (edge){.crease = &v->own->creases[i]}), v->own->rounding), least);
+    for (const tp_zone *zone = v->own->zones; v->own->n_zones && zone < v->own->zones + v->own->n_zones; zone++) {
+        tp_vec normal;
+        edge e = {NULL, tp_zone_point(zone, 0.5, &normal)};
+        if (zone->form->kind == TP_RING) least = tp_min(lowest_on(v, e), least);
+        if (zone->form->kind == TP_DOME) least = tp_min(height_at(v, e, v->pair->zero), least);
     }
-    return any;
+    return tp_lt(least, tp_scale(-2 * DEEP, v->pair->size));
 }
 
 tp_expr tp_are_deep_in_each_other(const tp_probing *v) {

@@ -185,7 +185,7 @@ static tp_expr idle_opening(const law *l, tp_expr gap) {
 }
 
 /* A mask: the point could touch within the step, and would move too far for its expansion to say how. */
-static tp_expr outruns_expansion(const law *l) {
+static tp_expr outruns_expansion(const law *l, tp_expr load) {
     const tp_touch *touch = &l->point->touch;
     bool moreau = l->writer->moreau, flat = tp_is_flat(l->shape[0]) || tp_is_flat(l->shape[1]);
     if (!touch->size) return tp_boolean(l->zero->graph, false);
@@ -201,6 +201,8 @@ static tp_expr outruns_expansion(const law *l) {
     tp_expr reach = tp_fma(tp_like(bend, moreau ? 0.5 : 1), tp_max(closing, l->zero), bend);
     if (l->play) { /* a loaded pin swings in its play as a pendulum, which a longer step would set whirling */
         tp_expr fall = tp_mul(l->h, tp_abs(tp_sub(l->unloaded, l->approach)));
+        /* A peg that is wedged in its bore bears far more than what would move it freely. */
+        if (touch->is_fenced) fall = tp_max(tp_mul(tp_scale(0.5, l->h), load), fall);
         too_far = tp_or(too_far, tp_gt(fall, tp_scale(tp_refined(l->writer, 1, 2), l->play)));
         reach = tp_add(reach, fall);
     }
@@ -363,7 +365,8 @@ static void apply_law(law l, const tp_constraint *rows, int count, tp_expr load,
     out[OUT_LEAVING] = tp_and(l.point->touch.exists, found.leaving);
     /* A costly pair that does not curve is still, or out of reach. */
     bool moves = curved || !l.point->proximity.clearance;
-    out[OUT_TOO_FAST] = moves ? tp_or(outruns_expansion(&l), could_pass_unseen(&l)) : tp_boolean(load->graph, false);
+    out[OUT_TOO_FAST] =
+        moves ? tp_or(outruns_expansion(&l, load), could_pass_unseen(&l)) : tp_boolean(load->graph, false);
     if (writer->stepper->watches_impacts) out[OUT_STRUCK] = strikes(&l, found.closed);
 }
 
@@ -451,4 +454,6 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
     if (writer->batched || point->touch.is_used)
         tp_raise(writer, TP_STARTS_DEEP,
                  tp_if_used(&point->touch, tp_deep_overlap(scene, point, point->touch.gap), never));
+    if (writer->batched && point->touch.is_fenced && !index)
+        tp_raise(writer, TP_STARTS_DEEP, tp_when(writer->projecting, tp_is_pair_sunk(scene, point), never));
 }
