@@ -235,6 +235,20 @@ tp_expr tp_add_elastic_load(const tp_scene *scene, const tp_scene_point *point, 
     return tp_when(closed, elastic.force, zero);
 }
 
+tp_elastic_store tp_elastic_store_of(const tp_scene *scene, const tp_scene_point *point) {
+    tp_elasticity elastic = tp_point_elasticity(scene, point);
+    tp_expr share = point->touch.share ? point->touch.share : tp_like(elastic.force, 1);
+    tp_expr force = tp_mul(share, elastic.force), given = tp_mul(force, point->gap_rate);
+    tp_pair_load aside = side_load_of(scene, point, &elastic);
+    for (int side = 0; side < 2; side++) {
+        const tp_scene_body *body = &scene->bodies[point->body[side]];
+        tp_load load = {tp_vec_zero(force->graph), tp_vec_zero(force->graph)};
+        tp_add_pair_load(&load, &aside, side);
+        given = tp_add(given, tp_add(tp_dot(load.force, body->linear), tp_dot(load.torque, body->angular)));
+    }
+    return (tp_elastic_store){tp_mul(share, elastic.energy), tp_neg(given), force};
+}
+
 static void accelerate(const responding *r, tp_expr *acceleration) {
     const tp_scene *scene = r->scene;
     for (int b = 0; b < scene->model.n_bodies; b++) {

@@ -49,6 +49,13 @@ const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch
 /* Adds what a point puts on the bodies at rest, without friction; and gives its normal force for a whole share. */
 tp_expr tp_add_elastic_load(const tp_scene *scene, const tp_scene_point *point, tp_load *loads);
 
+/* What a closed point's normal spring holds [J], the rate at which its loads add to that [W], and its force [N]. */
+typedef struct tp_elastic_store {
+    tp_expr energy, power, force;
+} tp_elastic_store;
+
+tp_elastic_store tp_elastic_store_of(const tp_scene *scene, const tp_scene_point *point);
+
 /* The same response for contact forces that were found elsewhere, and are in `response` already. `loads` has all that
  * they and the force elements put on each body. False on a failure. */
 bool tp_respond_to_loads(tp_scene *scene, tp_load *loads, tp_response *response);

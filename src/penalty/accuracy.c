@@ -37,41 +37,10 @@ tp_expr tp_allowed_at(const tp_writer *w, const tp_scene_point *point, tp_expr s
 
 static tp_expr running_peak(tp_writer *w, tp_expr value) { return tp_fading_peak(w->ode, value, 1); }
 
-/* A turned shape's point may come across a fence to take over a dent. One that is so many times deeper than its contact
- * has lately been, and by the second share of its pair's size, was missed, and would bring energy from nowhere. */
-static const double DEEPEST_ENTRY = 2, LEAST_ENTRY = 1e-4;
-
-static void check_entries(tp_writer *w, int contact, tp_expr indentation) {
-    const tp_scene *scene = w->scene;
-    tp_ode_writer *ode = w->ode;
-    tp_expr zero = tp_number_in(ode, 0), missed = tp_boolean(zero->graph, false);
-    tp_register before = {0};
-    for (int i = 0; i < scene->n_points; i++) {
-        const tp_scene_point *point = &scene->points[i];
-        const tp_touch *touch = &point->touch;
-        if (point->contact != contact || !touch->is_fenced || !touch->level) continue;
-        if (!before.value) before = tp_memory(ode, zero);
-        tp_expr most = tp_fma(tp_like(zero, DEEPEST_ENTRY), before.value, tp_scale(LEAST_ENTRY, touch->size));
-        most = tp_fma(tp_scale(DEEPEST_ENTRY, ode->out->step.value), tp_abs(point->gap_rate), most);
-        tp_expr enters = tp_and(tp_gt(tp_neg(touch->gap), most), tp_gt(touch->level, tp_scale(0.1, touch->gap)));
-        missed = tp_when_closed(point, &w->latches[i], tp_or(enters, missed), missed);
-    }
-    if (!before.value) return;
-    tp_update(ode, before, tp_settled(ode), tp_result(ode, ode->out->observe, indentation).value);
-    missed = tp_and(missed, tp_gt(w->build->time, zero));
-    int reason = tp_add_reason(w->build, TP_ROW_OUT_OF_MODEL,
-                               "contact '%s': a dent has passed over a corner, where it has no one normal; a greater "
-                               "stiffness makes that rarer",
-                               scene->model.contacts[contact].name);
-    tp_ode_add_check(ode, (tp_check){missed, reason});
-}
-
 bool tp_find_indentations(tp_writer *w) {
     const tp_scene *scene = w->scene;
     tp_expr *depths = TP_TAKE(w->build->arena, tp_expr, scene->model.n_contacts);
     if (!depths) return false;
-    bool has_turned = false;
-    for (int i = 0; i < scene->n_points; i++) has_turned |= scene->points[i].touch.is_fenced;
     for (int c = 0; c < scene->model.n_contacts; c++) depths[c] = tp_number_in(w->ode, 0);
     for (int i = 0; i < scene->n_points; i++) {
         const tp_scene_point *point = &scene->points[i];
@@ -80,7 +49,6 @@ bool tp_find_indentations(tp_writer *w) {
     }
     for (int c = 0; c < scene->model.n_contacts; c++)
         depths[c] = tp_fading_peak(w->ode, depths[c], TP_INDENTATION_MEMORY);
-    for (int c = 0; c < scene->model.n_contacts && has_turned; c++) check_entries(w, c, depths[c]);
     w->indentations = depths;
     return true;
 }

@@ -74,6 +74,7 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
     if (tp_build_status(build, NULL) != TP_OK) return;
 
     tp_locate_grips(w);
+    tp_check_continuity(w);
     tp_bound_signals(w);
     tp_ode_control control = tp_weigh_motion(w);
     control.stop = stop;

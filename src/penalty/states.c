@@ -52,6 +52,7 @@ bool tp_add_states(tp_writer *w) {
     add_coordinates(w, projected, false);
     tp_add_grip_states(w);
     add_coordinates(w, projected, true);
+    tp_add_work_states(w);
     tp_add_axis_velocities(w);
     return !w->build->arena->failed;
 }

@@ -34,6 +34,7 @@ typedef struct tp_writer {
      * on it; and its variable, or -1 if it never changes. */
     const bool *unread, *in_gaps;
     int *variable_of;
+    int first_work; /* the variable of the first pair whose work is integrated */
     /* The signals that frozen expressions read. */
     int n_signals;
     tp_read_signal *signals;
@@ -56,6 +57,11 @@ int tp_keep_while_closed(tp_writer *w, int point, tp_register held, tp_expr now,
 bool tp_latch_compressions(tp_writer *w);
 /* The greater of `squared_error` and that of a peak of the approach speed which a step has passed over. */
 tp_expr tp_weigh_compressions(tp_writer *w, tp_expr squared_error);
+
+/* continuity.c. Adds the work of each turned shape's pair, as the last of the states; and, once the methods are
+ * written, ends a row in which that does not match the pair's energy. */
+void tp_add_work_states(tp_writer *w);
+void tp_check_continuity(tp_writer *w);
 
 /* grips.c. Gives the latches their grips; ties these to the laws, once the response is known; adds their states; and,
  * once the methods are written, says how closely to find where they start and stop sliding. */

@@ -214,9 +214,9 @@ def test_the_angular_contact_bearing_keeps_harriss_equations(tippe):
 
 
 def test_the_round_peg_needs_whitneys_force(tippe):
-    r = tippe.example("round-peg", "--samples", 4)
+    r = tippe.example("round-peg", "--samples", 9, "--threads", 1)  # the last would rattle in whole steps
     wedging = 1 + r.tilt / (4 * r.mu)  # the edge presses on the peg's side, which leans by tilt / 2
-    assert_allclose(r.push, r.mu * 50 * r.tilt**2 / (4 * 0.005 * r.c) * wedging, rtol=0.03)
+    assert_allclose(r.push, r.mu * 50 * r.tilt**2 / (4 * 0.005 * r.c) * wedging, rtol=0.015)
 
 
 def test_the_turned_top_keeps_jelletts_integral_as_it_turns_over(tippe):
@@ -235,6 +235,23 @@ def test_a_crowd_of_rollers_is_preloaded_by_palmgrens_force(tippe):
     study["model"]["bodies"]["roller$i"] = {"repeat": {"i": 12}, "mass": 0.01, "inertia": 1e-7, **roller}
     study["model"] |= {"gravity": [0, 0, 0], "contacts": {"c": {"between": ["roller*", ["a", "b"]], "damping": 0}}}
     assert_allclose(tippe.run(study).load, 24 * (2e-6 / palmgren(1, 0.008)) ** (10 / 9), rtol=1e-6)
+
+
+def test_a_dent_on_the_seam_of_flush_boxes_ends_its_row(tippe):
+    dome, half = SOLIDS["capsule"].keys, box([0.05, 0.05, 0.02]).keys
+    body, analysis = {"position": ["x", 0, 0.042]}, {"type": "penalty", "duration": 0.01}
+    study = pair(dome, half, body, analysis, {"load": {"max": "c.force"}}, {"x": [0.01, 0.025]}, damping=0)
+    shapes = study["model"]["bodies"]["b"]["shapes"]
+    shapes["next"] = shapes["s"] | {"at": [0.05, 0, 0]}
+    r = tippe.run(study, exits=3)
+    assert list(r.status != 0) == [False, True]
+    assert_allclose(r.load[0], 2.5 * G, rtol=1e-4)
+
+
+def test_a_drive_may_press_a_turned_part_in_by_jumps(tippe):
+    body, analysis = {"prescribed": {"z": "0.032 - 1e-5 * floor(100 * t)"}}, {"type": "penalty", "duration": 0.035}
+    r = tippe.run(pair(SOLIDS["capsule"].keys, PLANE, body, analysis, {"load": "c.force"}, damping=0))
+    assert_allclose(r.load, 4 / 3 * np.sqrt(0.012) / COMPLIANCE * 3e-5**1.5, rtol=1e-6)
 
 
 def test_a_standing_cylinder_closes_on_a_plane_in_one_step(tippe):

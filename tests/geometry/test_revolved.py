@@ -25,7 +25,7 @@ def test_a_gap_is_the_distance_that_brute_force_finds(tippe, a, b):
     rows = apart[np.argsort(r.gap[apart])][:6]
     poses = np.array([getattr(r, f"at_{k}")[rows] for k in POSE]).T
     brute = brute_gap(SOLIDS[a], SOLIDS[b], poses[:, :3], poses[:, 3:])
-    assert (brute > 0).sum() >= 4 and brute.min() > -1e-3  # thin edges may start a little way through each other
+    assert (brute > 0).sum() >= 4 and brute.min() > -1e-3
     assert_allclose(r.gap[rows][brute > 0], brute[brute > 0], atol=5e-6)
 
 
@@ -38,6 +38,17 @@ def test_an_elastic_collision_at_any_attitude_keeps_its_energy(tippe, a, b, mate
     r = tippe.run(study)
     assert (r.peak > 0).all()
     assert_allclose(r.kept, 0.1, rtol=1e-4)
+
+
+@pytest.mark.parametrize(("a", "b", "material"), [("tube", "cone", 0), ("capsule", "torus", 1)])
+def test_a_collision_at_a_tip_or_a_jump_of_curvature_keeps_its_energy_or_fails(tippe, a, b, material):
+    contact = {"restitution": 1} | ({} if material else {"stiffness": 1e9})
+    outputs = {"kept": {"final": "energy.total"}}
+    study = thrown(a, b, {"type": "penalty", "duration": 0.15}, contact, outputs, 256, (0.075, 0.076), 0.02)
+    study["model"]["bodies"]["a"]["velocity"] = [0, 0, -1]
+    r = tippe.run(study, exits=(0, 3))
+    assert (r.status == 0).mean() > 0.9
+    assert_allclose(r.kept[r.status == 0], 0.1, rtol=5e-4)
 
 
 @pytest.mark.parametrize("analysis", [{"type": "rigid"}, {"type": "timestep", "step": 1e-3}], ids=["rigid", "timestep"])
@@ -139,6 +150,29 @@ def test_parts_that_start_in_each_other_fail_their_rows(tippe):
         "cylinder", "box", AT_ONCE, {"stiffness": 1, "damping": 0}, {"z": {"final": "a.z"}}, 8, (0, 0.01), 0.01
     )
     assert (tippe.run(study, exits=3).status != 0).all()
+
+
+def test_an_edge_that_starts_through_a_part_is_found(tippe):
+    outputs = {"force": {"initial": "c.force"}} | {f"at_{k}": {"initial": f"a.{k}"} for k in POSE}
+    study = thrown("cylinder", "wedge", AT_ONCE, {"stiffness": 1, "damping": 0}, outputs, 400, (0, 0.05), 0.04)
+    r = tippe.run(study, exits=3)
+    poses = np.array([getattr(r, f"at_{k}")[(r.status == 0) & (r.force == 0)] for k in POSE]).T
+    assert brute_gap(SOLIDS["cylinder"], SOLIDS["wedge"], poses[:, :3], poses[:, 3:], 2).min() > 0
+
+
+@pytest.mark.parametrize("analysis", [{"type": "penalty"}, {"type": "timestep", "step": 1e-3}], ids=["penalty", "step"])
+def test_a_crowd_finds_a_part_that_starts_within_another(tippe, analysis):
+    pin = {"type": "cylinder", "radius": 0.002, "length": 0.004, "axis": Z}
+    row = {"repeat": {"i": 12}, "density": 1000, "position": ["0.1 * $i", 0, "z"], "shapes": {"s": pin}}
+    law = {"stiffness": 1e6, "damping": 0} if analysis["type"] == "penalty" else {}
+    model = {
+        "dimensions": 3,
+        "bodies": {"pin$i": row, "b": {"fixed": True, "shapes": {"s": SOLIDS["box"].keys}}},
+        "contacts": {"c": {"between": ["pin*", ["pin*", "b"]], **law}},
+    }
+    study = {"tippe": 1, "parameters": {"z": {"values": [0, 0.02]}}, "model": model}
+    r = tippe.run(study | {"analysis": analysis | {"duration": 2e-3}, "outputs": {"f": {"final": "c.force"}}}, exits=3)
+    assert list(r.status != 0) == [True, False]
 
 
 def test_a_convex_of_too_many_edges_is_refused_beside_a_turned_shape(tippe):

@@ -149,6 +149,8 @@ static tp_expr inside_sharp_border(const tp_probing *v, const tp_probe *probe, c
         depth = tp_fms(tp_scale(0.5, probe->orbit), tp_square(tp_dot(probe->tangent, rim->inward)), depth);
     tp_expr keeps = tp_or(lies, tp_or(tp_is_positive(probe->radius), tp_not(tp_is_positive(rim->slope))));
     tp_expr slack = tp_select(keeps, pair->slack, tp_neg(pair->slack));
+    /* Else both of two flush rims would count while their dent is slight. */
+    if (v->side && tp_is_compliant(pair)) slack = tp_select(lies, tp_scale(-0.5 * TP_FLUSH, pair->size), slack);
     return tp_fms(slope, tp_positive_part(depth), tp_add(rim->inside, slack));
 }
 

@@ -32,10 +32,12 @@ static bool write_points(tp_writer *w, tp_pair_system *kind) {
     tp_switch_grips(w);
     for (int i = 0; i < w->response->n_checks; i++) tp_ode_add_check(w->ode, w->response->checks[i]);
     tp_add_grip_states(w);
+    tp_add_work_states(w);
     tp_shorten_slopes(tp_equations_of(w));
     tp_ode_write_methods(w->ode);
     if (tp_build_status(w->build, NULL) != TP_OK) return false;
     tp_locate_grips(w);
+    tp_check_continuity(w);
     tp_bound_signals(w);
     tp_expr zero = tp_number_in(w->ode, 0);
     tp_ode_finish(w->ode, &(tp_ode_control){.squares = {{zero, zero, zero, zero}}, .limit = tp_weigh_points(w, zero)});
