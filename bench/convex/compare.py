@@ -37,7 +37,7 @@ def peer_scene(points: np.ndarray) -> peer.Scene:
     """Its error is how far the lowest vertex ends from the ground."""
 
     def drop(_: mujoco.MjModel, data: mujoco.MjData, *quaternion: float) -> None:
-        data.qpos[3:] = quaternion / np.linalg.norm(quaternion)
+        data.qpos[3:] = np.array(quaternion) / np.linalg.norm(quaternion)
 
     def error(data: mujoco.MjData, *_: float) -> float:
         rotation = np.zeros(9)

@@ -4,10 +4,12 @@ import itertools
 import json
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import h5py
 import numpy as np
 from harness import Bench, Comparison
+from numpy.typing import ArrayLike
 from outlines import peer
 from solids.compare import steps_of
 
@@ -68,7 +70,7 @@ def compare(bench: Bench, names: tuple[str, str], unit: str, *studies: Shape) ->
 
 
 def jump_study(speed: Shape, tolerance: float) -> Shape:
-    study = roller_on(CAM)
+    study: dict[str, Any] = roller_on(CAM)
     study["model"]["bodies"]["b"] |= {"mass": peer.MASS, "position": [0, peer.START]}
     study["model"]["contacts"]["c"] |= {"stiffness": peer.STIFFNESS, "damping": 0}
     study["model"]["forces"]["load"]["value"] = [0, -peer.LOAD]
@@ -76,7 +78,7 @@ def jump_study(speed: Shape, tolerance: float) -> Shape:
     return study | {"parameters": {"speed": speed}, "outputs": {"height": {"final": "b.y"}}}
 
 
-def error_of(heights: object, exact: object) -> float:
+def error_of(heights: ArrayLike, exact: ArrayLike) -> float:
     return float(np.abs(np.subtract(heights, exact)).max() / peer.LIFT)
 
 

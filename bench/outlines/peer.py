@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.integrate import solve_ivp
 
-sys.exudynFast = True  # its build without range checks
+vars(sys)["exudynFast"] = True  # its build without range checks
 import exudyn  # noqa: E402
 from exudyn import itemInterface as items  # noqa: E402
 
@@ -19,7 +19,7 @@ REDUCED = BASE * ROLLER / (BASE + ROLLER)
 MODULUS = STIFFNESS / (5 / 3 * 4 / 3 * np.sqrt(2 * REDUCED))
 
 
-def pitch_curve(u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def pitch_curve(u: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
     """The roller's centre in the cam's frame, as a complex number, and its derivative."""
     sine, axis = np.sin(u / 2), 1j * np.exp(-1j * u)
     radius = BASE + ROLLER + LIFT * sine**4

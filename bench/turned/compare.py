@@ -9,6 +9,7 @@ from typing import Any
 import h5py
 import numpy as np
 from harness import Bench, Comparison
+from numpy.typing import ArrayLike
 from solids.compare import steps_of
 from turned import peer
 
@@ -91,7 +92,7 @@ def bearing(load: Keys, tolerance: float) -> Keys:
     }
 
 
-def error_of(shifts: object, exact: np.ndarray) -> float:
+def error_of(shifts: ArrayLike, exact: np.ndarray) -> float:
     return float(np.abs(np.subtract(shifts, exact)).max() / np.abs(exact).max())
 
 

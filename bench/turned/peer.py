@@ -5,7 +5,7 @@ import sys
 import numpy as np
 from scipy.integrate import solve_ivp
 
-sys.exudynFast = True  # its build without range checks
+vars(sys)["exudynFast"] = True  # its build without range checks
 import exudyn  # noqa: E402
 from exudyn import itemInterface as items  # noqa: E402
 

@@ -86,6 +86,7 @@ static tp_motion pose_by(const tp_motion *reference, const tp_feature feature[2]
         place[0] = feature[0].vertex ? tp_moved(a_to_b, vertex->at) : vertex->at;
     } else {
         const tp_ridge *a = feature[0].ridge, *b = feature[1].ridge;
+        if (!a || !b) return *a_to_b;
         tp_triple then = tp_direction(tp_across(tp_turned(&pose, a->direction), b->direction));
         tp_triple now = tp_direction(tp_across(tp_turned(a_to_b, a->direction), b->direction));
         if (!(tp_length(tp_minus(now, then)) < MOST_SWING)) return *a_to_b;

@@ -60,8 +60,8 @@ static tp_vec outermost(const tp_ellipsoid_contact *c, int side) {
 tp_ellipsoid_contact tp_frame_of_contact(const tp_quadric *own, const tp_other_core *other, tp_vec normal) {
     tp_ellipsoid_contact c = {*own, *other, .normal = normal};
     find_tangents(&c);
-    for (int side = 0; side < 2; side++)
-        c.reach[side] = tp_sqrt(tp_dot(normal, tp_mat_vec(quadric_of(&c, side)->squares, normal)));
+    c.reach[0] = tp_sqrt(tp_dot(normal, tp_mat_vec(own->squares, normal)));
+    c.reach[1] = tp_sqrt(tp_dot(normal, tp_mat_vec(other->quadric.squares, normal)));
     c.point = tp_vec_neg(outermost(&c, 0));
     /* A gap must not end in a negation, which its users would fold away along with the bounds that they put on it. */
     c.distance = tp_neg(tp_add(c.reach[0], c.reach[1]));
@@ -74,7 +74,7 @@ tp_ellipsoid_contact tp_frame_of_contact(const tp_quadric *own, const tp_other_c
 void tp_find_give(tp_ellipsoid_contact *c, tp_expr distance) {
     tp_expr zero = tp_like(distance, 0);
     tp_curvature_tensor sum = {distance, distance, zero};
-    for (int side = 0; side <= !tp_is_value(c->reach[1], 0); side++) {
+    for (int side = 0; side < 2 && !(side && tp_is_value(c->reach[1], 0)); side++) {
         tp_expr per_reach = tp_inverse(c->reach[side]);
         tp_curvature_tensor own = on_tangents(c, quadric_of(c, side)->squares, per_reach);
         tp_expr x = tp_dot(outermost(c, side), c->tangent[0]), y = tp_dot(outermost(c, side), c->tangent[1]);

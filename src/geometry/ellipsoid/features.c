@@ -132,7 +132,7 @@ tp_pair_state tp_state_of_ellipsoid_pair(const tp_feature_pair *pair, const tp_s
 double tp_room_about_ellipsoid(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b) {
     tp_pair_state state = tp_state_of_ellipsoid_pair(pair, side, a_to_b);
     posed p = posed_at(side, a_to_b);
-    if (depth_through(&p, pair, &state) > 0) {
+    if (pair->feature[1].ridge && depth_through(&p, pair, &state) > 0) {
         const tp_triple *end = pair->feature[1].ridge->end;
         double share = deepest_share(&p, end);
         return tp_lesser(share, 1 - share) * tp_distance(end[0], end[1]) * p.own->least / p.own->most;
