@@ -299,7 +299,7 @@ static void draw_spline(drawing *d, const group *record, const placing *p) {
         is_sound &= weights[i] > 0;
         d->strokes.size = tp_higher(tp_xy_distance(points[i], points[0]), d->strokes.size);
     }
-    if (!is_sound || n_knots != count + degree + 1)
+    if (!is_sound || !knots || n_knots != count + degree + 1)
         refuse(d, record, "has a degree, knots or weights that do not suit its control points");
     tp_nurbs spline = {(int)degree, count, points, weights, knots};
     bool is_clamped = knots[0] == knots[spline.degree] && knots[count] == knots[n_knots - 1];

@@ -113,7 +113,7 @@ static void add_term(finder *f, tp_expr margin) {
 
 /* Multiplies `open` out, into a branch for each way in which it can hold together with `taken`. */
 static void add_branches(finder *f, const clause *open, const clause *taken) {
-    condition parts[2];
+    condition parts[2] = {{0}};
     if (open && (open->first.is_denied ? tp_is_always(open->first.mask) : tp_is_never(open->first.mask))) return;
     if (!open) {
         for (; taken; taken = taken->rest) add_term(f, margin_of(f, taken->first));

@@ -143,7 +143,8 @@ static void another_runs_rows_are_never_read_even_without_their_header(void **st
 static void the_manifest_keeps_the_source(void **state) {
     fixture *f = *state;
     set_stamp(f, 1, 8);
-    tp_source source = {"a.yaml", "tippe: 1\n", 2, (const char *const[]){"a=1", "b=2 mm"}, 7, true, 0, "x\n1\n", NULL};
+    tp_source source = {"a.yaml", "tippe: 1\n", 2, (const char *const[]){"a=1", "b=2 mm"},
+                        7,        true,         0, .table = "x\n1\n"};
     assert_int_equal(tp_parts_write_manifest(&f->parts, &f->header, &source, NULL), TP_OK);
     assert_int_equal(tp_parts_survey(&f->parts, NULL), TP_OK);
     assert_true(f->parts.has_manifest);

@@ -167,12 +167,10 @@ static tp_expr rise_beside_slices(const ring *r, const tp_probe *probe, tp_vec n
     for (int end = 0; end < 2; end++) {
         int next = r->zone->form->next[end];
         tp_expr rise = tp_dot(probe->edges[end], normal);
-        if (tp_is_sliced(v->own, next, r->target)) {
+        if (tp_is_sliced(v->own, next, r->target) ||
+            (r->target.zone &&
+             tp_is_sliced(v->other, tp_index_of(v->other, r->target.zone), (tp_target){.zone = &v->own->zones[next]})))
             least = tp_min(rise, least);
-        } else if (r->target.zone && tp_is_sliced(v->other, tp_index_of(v->other, r->target.zone),
-                                                  (tp_target){.zone = &v->own->zones[next]})) {
-            least = tp_min(rise, least);
-        }
     }
     return least;
 }
@@ -357,6 +355,7 @@ static tp_expr claim_of_first(const tp_circle_form *form, tp_vec e) {
 static int find_minima(const ring *r, tp_approach found[2], tp_expr distances[2]) {
     const tp_turned_pair *pair = r->v->pair;
     const tp_zone_form *own = r->zone->form, *other = r->target.zone ? r->target.zone->form : NULL;
+    if (!other && !r->target.facet && !r->target.crease) return 0; /* an apex probes the ring instead */
     if (r->target.facet || (other && other->is_flat)) {
         found[0] = on_face(r, lowest_on_flat(r), distances);
         return 1;

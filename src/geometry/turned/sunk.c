@@ -117,7 +117,7 @@ tp_expr tp_are_deep_in_each_other(const tp_probing *v) {
         tp_vec p = tp_vec_of(tp_scale(tp_scalar_cos(angle), own[TP_TURNED_RADIUS]),
                              tp_scale(tp_scalar_sin(angle), own[TP_TURNED_RADIUS]),
                              own[k % 2 ? TP_TURNED_LOW : TP_TURNED_HIGH]),
-               q = p;
+               q;
         for (int round = 0; round < ROUNDS; round++) {
             q = projected(v->other, tp_vec_add(v->origin, tp_mat_transposed_vec(to_own, p)), inset);
             p = projected(v->own, tp_mat_vec(to_own, tp_vec_sub(q, v->origin)), inset);

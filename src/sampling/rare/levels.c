@@ -64,7 +64,7 @@ bool tp_gather_cloud(tp_rare_search *s, int branch, tp_cloud *cloud) {
     for (int64_t i = s->n_rows - 1, replaced = 0; i >= 0; i--) {
         if (!(tp_branch_margin(s, i, branch) < s->branches[branch].level)) continue;
         if (count == most && !(s->rows[i].pooled < least_pooled)) continue;
-        int at = count < most ? count++ : (int)(replaced++ % most);
+        int at = count < most ? count++ : (int)(replaced++ % MOST_POINTS);
         replicates[at] = i, weights[at] = 1 / s->rows[i].pooled;
         if (!replaced) least_pooled = fmin(least_pooled, s->rows[i].pooled);
     }

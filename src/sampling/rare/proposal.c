@@ -11,8 +11,6 @@ static const double SCOUTED = 3;
 static const double MOST_EXPONENT = 600;
 enum { HEAD_NUMBERS = sizeof(tp_proposal_head) / sizeof(double) };
 
-#define EACH_LANE(l) for (int l = 0; (l) < TP_LANES; (l)++)
-
 tp_proposals *tp_proposals_create(tp_arena *arena, int d, int64_t points) {
     tp_proposals *proposals = TP_TAKE(arena, tp_proposals, 1);
     const tp_stage **latest = TP_TAKE(arena, const tp_stage *, points);
@@ -89,7 +87,7 @@ void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES],
                 const int *which, tp_pack *packs) {
     const tp_component *components[TP_LANES] = {0};
     tp_lane_set scouts = 0;
-    EACH_LANE(l) {
+    for (int l = 0; l < TP_LANES; l++) {
         components[l] = choose(stages[l], d, choice->lane[l]);
         if (components[l] && components[l]->sd == 0) scouts |= (tp_lane_set)1 << l;
     }
@@ -104,11 +102,12 @@ void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES],
             x->lane[l] = drawn.lane[l] > share ? x->lane[l] + components[l]->numbers[j]
                                                : stages[l]->head->reach * (2 * drawn.lane[l] / share - 1);
     }
-    EACH_LANE(l) if (components[l] && components[l]->sd != 0) move_to(components[l], d, which, packs, l);
+    for (int l = 0; l < TP_LANES; l++)
+        if (components[l] && components[l]->sd != 0) move_to(components[l], d, which, packs, l);
 }
 
 static void exponentiate(const tp_function_kernels *functions, tp_pack *x) {
-    EACH_LANE(l) x->lane[l] = x->lane[l] < MOST_EXPONENT ? x->lane[l] : MOST_EXPONENT;
+    for (int l = 0; l < TP_LANES; l++) x->lane[l] = x->lane[l] < MOST_EXPONENT ? x->lane[l] : MOST_EXPONENT;
     functions->of_packs[TP_OP_EXP](x, x, x);
 }
 
@@ -116,16 +115,16 @@ static tp_pack scout_ratio(const tp_function_kernels *functions, const tp_compon
                            const tp_pack *x) {
     double share = scouted_share(d), height = share * sqrt(2 * M_PI) / (2 * reach);
     tp_pack product, inverse_phi, shifted;
-    EACH_LANE(l) product.lane[l] = 1;
+    for (int l = 0; l < TP_LANES; l++) product.lane[l] = 1;
     for (int j = 0; j < d; j++) {
         double mean = c->numbers[j];
-        EACH_LANE(l) inverse_phi.lane[l] = x[j].lane[l] * x[j].lane[l] / 2;
+        for (int l = 0; l < TP_LANES; l++) inverse_phi.lane[l] = x[j].lane[l] * x[j].lane[l] / 2;
         exponentiate(functions, &inverse_phi);
-        EACH_LANE(l) shifted.lane[l] = mean == 0 ? 1 : mean * (x[j].lane[l] - mean / 2);
+        for (int l = 0; l < TP_LANES; l++) shifted.lane[l] = mean == 0 ? 1 : mean * (x[j].lane[l] - mean / 2);
         if (mean != 0) exponentiate(functions, &shifted);
-        EACH_LANE(l)
-        product.lane[l] *=
-            (1 - share) * shifted.lane[l] + (fabs(x[j].lane[l]) <= reach ? height * inverse_phi.lane[l] : 0);
+        for (int l = 0; l < TP_LANES; l++)
+            product.lane[l] *=
+                (1 - share) * shifted.lane[l] + (fabs(x[j].lane[l]) <= reach ? height * inverse_phi.lane[l] : 0);
     }
     return product;
 }
@@ -133,19 +132,21 @@ static tp_pack scout_ratio(const tp_function_kernels *functions, const tp_compon
 static tp_pack log_component_ratio(const tp_component *c, int d, const tp_pack *x) {
     tp_pack sum = {{0}};
     double across = 1 / (c->sd * c->sd), log_volume = c->sd == 1 ? 0 : (d - c->n_axes) * tp_scalar_log(c->sd);
-    for (int j = 0; j < d; j++) EACH_LANE(l) {
+    for (int j = 0; j < d; j++)
+        for (int l = 0; l < TP_LANES; l++) {
             double off = x[j].lane[l] - c->numbers[j];
             sum.lane[l] += x[j].lane[l] * x[j].lane[l] - across * off * off;
         }
     for (int a = 0; a < c->n_axes; a++) {
         const double *axis = c->numbers + d + a * (1 + d);
         tp_pack along = {{0}};
-        for (int j = 0; j < d; j++) EACH_LANE(l) along.lane[l] += axis[1 + j] * (x[j].lane[l] - c->numbers[j]);
+        for (int j = 0; j < d; j++)
+            for (int l = 0; l < TP_LANES; l++) along.lane[l] += axis[1 + j] * (x[j].lane[l] - c->numbers[j]);
         double more = 1 / (axis[0] * axis[0]) - across;
-        EACH_LANE(l) sum.lane[l] -= more * along.lane[l] * along.lane[l];
+        for (int l = 0; l < TP_LANES; l++) sum.lane[l] -= more * along.lane[l] * along.lane[l];
         log_volume += tp_scalar_log(axis[0]);
     }
-    EACH_LANE(l) sum.lane[l] = sum.lane[l] / 2 - log_volume;
+    for (int l = 0; l < TP_LANES; l++) sum.lane[l] = sum.lane[l] / 2 - log_volume;
     return sum;
 }
 
@@ -153,13 +154,13 @@ void tp_proposal_ratio(const tp_function_kernels *functions, const tp_stage *sta
                        tp_pack *ratio, tp_pack *likeliest) {
     const tp_proposal_head *head = stage->head;
     tp_pack most = {{0}};
-    EACH_LANE(l) ratio->lane[l] = head->plain_share;
+    for (int l = 0; l < TP_LANES; l++) ratio->lane[l] = head->plain_share;
     if (likeliest) *likeliest = most;
     const tp_component *c = tp_first_component(stage);
     for (int k = 0; k < head->n_components; k++, c = tp_next_component(c, d)) {
         tp_pack part = c->sd == 0 ? scout_ratio(functions, c, head->reach, d, x) : log_component_ratio(c, d, x);
         if (c->sd != 0) exponentiate(functions, &part);
-        EACH_LANE(l) ratio->lane[l] += part.lane[l] *= c->share;
+        for (int l = 0; l < TP_LANES; l++) ratio->lane[l] += part.lane[l] *= c->share;
         for (int l = 0; likeliest && c->sd != 0 && l < TP_LANES; l++)
             if (part.lane[l] > most.lane[l]) most.lane[l] = part.lane[l], likeliest->lane[l] = k;
     }

@@ -157,7 +157,7 @@ static bool start_stage(tp_rare_search *s, const recipe *r, tp_rare_wish *wish) 
     }
     add_scout(s, &stage, NULL, all.count ? r->scout : 1 - r->plain);
     s->seeks_unknown = is_fitted(r, tp_unknown_branch(s));
-    if (s->scratch.failed) return false;
+    if (s->scratch.failed || !stage.numbers) return false;
     memcpy(stage.numbers, &head, sizeof head);
     (s->stages = stages)[s->n_stages++] = (tp_tried_stage){.first = s->n_rows, .levels = levels};
     s->hits = (tp_hits){.is_plain = r == &PLAIN};
