@@ -118,7 +118,7 @@ static void weigh_compliant(const tp_rest_writer *w, const spring *s, tp_expr mu
     tp_expr growth = tp_div(tp_mul(tp_offset(n, -1), k), tp_offset(elastic.depth, TP_TINY));
     found[SPRING_BY_GAP] = tp_mul(tp_sub(tp_mul(less, old), per_n), growth);
     found[LIMIT_BY_GAP] = tp_neg(tp_mul(mu, elastic.normal_stiffness));
-    if (leader->touch.share) found[SHARE] = leader->touch.share;
+    found[SHARE] = elastic.share_of_load;
 }
 
 /* The slip of a point that was open at the anchor counts from its touch. */

@@ -36,34 +36,38 @@ typedef struct tp_touch {
     tp_vec base[2];
     tp_expr back[2];
     tp_expr concentric; /* a mask, or NULL: two round shapes share a centre, and their normal is made up */
-    bool is_smooth;     /* the gap's rate is always the relative velocity along the normal */
     tp_expr size;       /* the pair's smallest length [m], per row; NULL if it has none, like a point on a line */
     /* Hertz's theory, for `penalty`. Its `conforms` is per row, and holds if it does in any smooth region of the pair.
      */
     tp_hertz hertz;
-    const tp_outline *outline; /* the arcs about the point, if the patch can reach a jump of curvature; else NULL */
-    tp_vec stiffness_gradient; /* of K with the centre of side `round_side`, world; 0 but for a conservative blend */
-    int round_side;
-    tp_pose_gradient hardening;          /* of ln K, where the curvatures in space change with the pose; else NULLs */
+    const tp_outline *outline;  /* the arcs about the point, if the patch can reach a jump of curvature; else NULL */
+    tp_vec stiffness_gradient;  /* of K with the centre of side `round_side`, world; 0 but for a conservative blend */
+    tp_pose_gradient hardening; /* of ln K, where the curvatures in space change with the pose; else NULLs */
     const tp_changing_law *changing_law; /* of a slot on contours whose K is Hertz's for a point; else NULL */
     /* Of a slot, else NULL: a mask that holds while it has a pair; what is negative while it acts [m]; the share of a
      * point's energy that it holds; and the gradient of that with a shift of side A, and with a turn of each side about
      * its centre of mass. */
     tp_expr is_used, level, share;
     tp_vec share_by_shift, share_by_turn[2];
+    /* Where dents can merge, else NULL: the share's derivative as all of their depths grow alike [1/m]. */
+    tp_expr share_by_sinking;
     /* Of a slot on contours, else NULL: what is negative once the point has left the arcs that the slot holds [m]. The
      * touch is smooth for a little way beyond that, and the search must then write the slot again. */
     tp_expr room;
     tp_expr play; /* of such a slot in a rigid analysis: that of a round arc in a hollow one, else huge [m] */
-    /* Of a turned shape's point, else false or NULL. It comes and goes at its fences, so it may be found in overlap; it
-     * is a slice of a line contact; the gap along its ring varies by twice `relief` [m]; and the surface stays the same
-     * along `hoop`, whose square is the share of a motion that way which does not count. */
-    bool is_fenced, is_line;
+    /* Of a turned shape's point, else NULL. The gap along its ring varies by twice `relief` [m]; and the surface stays
+     * the same along `hoop`, whose square is the share of a motion that way which does not count. */
     tp_expr relief;
     tp_expr is_outside; /* of its fences: a mask, with located events */
     tp_vec hoop;
-    tp_expr corner;   /* a mask: a corner makes the contact, so there is no K */
-    tp_expr too_deep; /* a mask: the overlap is beyond what the shapes can model; only where the point exists */
+    tp_expr corner;        /* a mask: a corner makes the contact, so there is no K */
+    tp_expr too_deep;      /* a mask: the overlap is beyond what the shapes can model; only where the point exists */
+    tp_expr is_miscounted; /* NULL, or a mask: its dent lies across a valley, and the shares do not make it one */
+    int round_side;
+    bool is_smooth; /* the gap's rate is always the relative velocity along the normal */
+    /* Of a turned shape's point. It comes and goes at its fences, so it may be found in overlap; it is a slice of a
+     * line contact. */
+    bool is_fenced, is_line;
 } tp_touch;
 
 /* Whether the shapes can be paired, in either order. */

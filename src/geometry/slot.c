@@ -130,18 +130,20 @@ tp_touch tp_bare_slot_touch(const tp_slot_parts *s, tp_expr radius) {
 }
 
 tp_factor tp_unit_factor(const tp_slot_parts *s) {
-    return (tp_factor){s->one, s->zero, tp_vec_zero(s->zero->graph), tp_vec_zero(s->zero->graph)};
+    return (tp_factor){s->one, s->zero, tp_vec_zero(s->zero->graph), tp_vec_zero(s->zero->graph), s->zero};
 }
 
 tp_factor tp_factor_when(tp_expr mask, tp_factor yes, tp_factor no) {
     return (tp_factor){tp_when(mask, yes.value, no.value), tp_when(mask, yes.by_depth, no.by_depth),
-                       tp_vec_when(mask, yes.by_shift, no.by_shift), tp_vec_when(mask, yes.by_turn, no.by_turn)};
+                       tp_vec_when(mask, yes.by_shift, no.by_shift), tp_vec_when(mask, yes.by_turn, no.by_turn),
+                       tp_when(mask, yes.by_sinking, no.by_sinking)};
 }
 
 static tp_factor product(tp_factor a, tp_factor b) {
     return (tp_factor){tp_mul(a.value, b.value), tp_fma(a.value, b.by_depth, tp_mul(b.value, a.by_depth)),
                        tp_vec_fma(a.value, b.by_shift, tp_vec_scale(b.value, a.by_shift)),
-                       tp_vec_fma(a.value, b.by_turn, tp_vec_scale(b.value, a.by_turn))};
+                       tp_vec_fma(a.value, b.by_turn, tp_vec_scale(b.value, a.by_turn)),
+                       tp_fma(a.value, b.by_sinking, tp_mul(b.value, a.by_sinking))};
 }
 
 void tp_cross_fence(const tp_slot_parts *s, tp_expr inside, tp_vec inward, tp_vec moment, tp_expr slope, tp_expr ramp,
@@ -154,7 +156,7 @@ void tp_cross_fence(const tp_slot_parts *s, tp_expr inside, tp_vec inward, tp_ve
     static const double step[] = {15.0 / 16, -10.0 / 16, 3.0 / 16};
     tp_factor own = {tp_fma(x, tp_polynomial(tp_square(x), step, TP_COUNT(step)), tp_like(x, 0.5)),
                      tp_neg(tp_mul(steepness, tp_fma(x, ramp, slope))), tp_vec_scale(steepness, inward),
-                     tp_vec_scale(steepness, moment)};
+                     tp_vec_scale(steepness, moment), s->zero};
     *share = tp_factor_when(tp_lt(inside, tp_mul(tp_add(slope, ramp), depth)), product(own, *share), *share);
 }
 
@@ -224,6 +226,7 @@ void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_tou
         tp_vec_scale(weight, tp_vec_fma(tp_neg(share.by_depth), tp_cross(s->place, s->normal), share.by_turn));
     tp_pose_gradient gradient = tp_gradient_in_world(s, shift, turn);
     touch->share = tp_mul(weight, share.value);
+    if (!tp_is_value(share.by_sinking, 0)) touch->share_by_sinking = tp_mul(weight, share.by_sinking);
     touch->share_by_shift = gradient.by_shift;
     for (int side = 0; side < 2; side++) touch->share_by_turn[side] = gradient.by_turn[side];
     touch->is_used = s->numbers[TP_SLOT_IS_USED];

@@ -31,6 +31,7 @@ void tp_make_rigid(const tp_slot_parts *s, tp_touch *touch);
 typedef struct tp_factor {
     tp_expr value, by_depth;
     tp_vec by_shift, by_turn;
+    tp_expr by_sinking; /* as a touch has it */
 } tp_factor;
 
 tp_factor tp_unit_factor(const tp_slot_parts *s);
@@ -52,6 +53,11 @@ tp_touch tp_slot_touch_with_valleys(const tp_slot_def *def);
  */
 tp_factor tp_valley_factor(const tp_slot_parts *s, const tp_expr *numbers, tp_expr radius, tp_expr inside,
                            tp_vec inward, tp_vec moment, tp_expr *level);
+/* The share alone, with its derivatives by the point's distance to the valley and by the depth. The face goes
+ * on by `cover` beyond that, or without end if it is NULL. */
+tp_vec tp_valley_share(tp_expr slope, tp_expr radius, tp_expr gap, tp_expr to_valley, tp_expr cover);
+/* A mask that holds wherever that can be below 1, if the face has no end. */
+tp_expr tp_is_near_valley(tp_expr opening, tp_expr radius, tp_expr gap, tp_expr way);
 
 /* contour/touch.c */
 tp_touch tp_track_touch(const tp_slot_def *def);

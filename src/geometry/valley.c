@@ -59,8 +59,7 @@ static double ridge_of(double own, double way, double bend, double depth) {
     return ratio * ratio * sqrt(ratio);
 }
 
-/* How far a dent counts on its own, as that of a sharp mate in a sharp valley does. */
-static double apart_of(double opening, double radius, double depth) {
+double tp_apart_in_valley(double opening, double radius, double depth) {
     return floor_of(opening) * (radius > 0 ? tp_smooth_step((depth / radius - TP_SHARP_DEPTH) / TP_SHARP_RAMP) : 1);
 }
 
@@ -73,9 +72,9 @@ double tp_share_at_valley(const tp_fence *fence, const tp_side side[2], double i
     double ahead = way - middle + opening * depth, lead = tp_smooth_step(ahead / sqrt(squared));
     double near = 1 - (1 - lead) * ridge_of(depth, way, bend, depth);
     double far = tp_smooth_step((inside / depth + opening) / ramp);
-    double share = near + apart_of(opening, radius, depth) * (far - near);
+    double share = near + tp_apart_in_valley(opening, radius, depth) * (far - near);
     if (!(fence->slope > 0)) return share;
     double other = depth - ahead * 2 * opening / (1 + opening * opening);
-    return share - (1 - apart_of(opening, radius, other)) * lead *
+    return share - (1 - tp_apart_in_valley(opening, radius, other)) * lead *
                        ridge_of(other, middle - opening * other - ahead, bend, depth);
 }

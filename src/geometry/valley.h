@@ -19,6 +19,8 @@ bool tp_has_valleys(const tp_solid *solid);
 void tp_fence_valley(tp_fence *fence, const tp_side side[2], tp_triple next_normal, double chord, double zone[2]);
 /* The s / d at which any fence leaves no share. */
 double tp_foot_of_fence(const tp_fence *fence);
+/* How far a dent counts on its own, as that of a sharp mate in a sharp valley does. */
+double tp_apart_in_valley(double opening, double radius, double depth);
 double tp_share_at_valley(const tp_fence *fence, const tp_side side[2], double inside, double depth);
 
 /* These two are in feature_pair.c. The share that any fence leaves a pair in this state. */
@@ -27,6 +29,11 @@ double tp_share_left_by(const tp_fence *fence, const tp_side side[2], const tp_m
 /* Whether the pair is past a valley, where another region may carry the dent. It has no share then, at any depth. */
 bool tp_is_left_to_neighbour(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b,
                              const tp_pair_state *state);
+
+/* Why a row ends whose shares do not make one dent of those that have merged. */
+#define TP_MISCOUNTED_DENT                                                                                             \
+    "one dent lies in a shallow pit, at the end of a shallow valley, or across one under an ellipsoid or a rounded "   \
+    "corner, and its stiffness would be wrong; raise the 'stiffness', or use a rigid analysis"
 
 /* A corner makes one dent in a valley up to the first angle less the second, and two from their sum on [rad]. */
 #define TP_SHARP_VALLEY (M_PI / 4)

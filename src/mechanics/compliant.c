@@ -61,7 +61,7 @@ static tp_vec vec_when_closed(const responding *r, int index, tp_vec value) {
 
 /* The mask of the check for `reason`. Checks in a row that share one become one. NULL without memory. */
 static tp_expr *check_for(responding *r, int reason) {
-    for (int i = r->n_checks - 1; i >= 0 && i >= r->n_checks - 4; i--)
+    for (int i = r->n_checks - 1; i >= 0 && i >= r->n_checks - 5; i--)
         if (r->checks[i].reason == reason) return &r->checks[i].broken;
     tp_check *checks = tp_arena_grow(r->scene->build->arena, r->checks, (size_t)r->n_checks, sizeof *checks);
     if (!checks) return NULL;
@@ -195,12 +195,18 @@ static void press(responding *r, int index) {
         return;
     }
     tp_expr share = point->touch.share ? point->touch.share : tp_like(zero, 1);
-    tp_vec friction = tp_vec_scale(share, friction_of(r, index, &elastic, damping, force));
-    force = tp_mul(share, force);
+    tp_vec friction = tp_vec_scale(elastic.share_of_load, friction_of(r, index, &elastic, damping, force));
+    force = tp_mul(elastic.share_of_load, force);
     tp_pair_load aside = side_load_of(scene, point, &elastic);
+    tp_constraint normal = tp_point_constraint(point, point->touch.normal);
+    if (point->touch.share_by_sinking) { /* the normal force has that part of the gradient already */
+        tp_expr rest = tp_mul(tp_sub(share, elastic.share_of_load), elastic.force);
+        aside.force = tp_vec_fma(rest, normal.linear[0], aside.force);
+        for (int side = 0; side < 2; side++)
+            aside.torque[side] = tp_vec_fma(rest, normal.angular[side], aside.torque[side]);
+    }
 
     tp_load load[2] = {r->loads[point->body[0]], r->loads[point->body[1]]};
-    tp_constraint normal = tp_point_constraint(point, point->touch.normal);
     for (int side = 0; side < 2; side++) tp_add_multiplier(&load[side], &normal, side, force);
     r->friction[index] = vec_when_closed(r, index, rub(scene, point, friction, load));
     r->side_load[index].force = vec_when_closed(r, index, aside.force);

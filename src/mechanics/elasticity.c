@@ -1,6 +1,7 @@
 #include "mechanics/elasticity.h"
 
 #include "geometry/transition.h"
+#include "geometry/valley.h"
 #include "mechanics/details.h"
 
 #include <math.h>
@@ -134,6 +135,10 @@ tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *p
         tp_mul(tp_mul(exponent, e.stiffness), tp_pow(tp_offset(e.depth, TP_TINY), tp_offset(exponent, -1)));
     tp_expr work = tp_div(tp_mul(e.power, e.depth), tp_offset(exponent, 1));
     e.energy = tp_mul(tp_select(corner, zero, law.energy_stiffness), work);
+    e.share_of_load = touch->share ? touch->share : tp_like(zero, 1);
+    if (touch->share_by_sinking) /* (w U)' = (w + w' d / (n + 1)) U', and no point pulls */
+        e.share_of_load =
+            tp_max(tp_fma(touch->share_by_sinking, tp_div(e.depth, tp_offset(exponent, 1)), e.share_of_load), zero);
     e.centre_force = tp_vec_scale(touch->round_side == 0 ? tp_neg(work) : work, law.gradient);
     if (contact->stiffness)
         set_patch_from_force(&e, touch);
@@ -152,5 +157,6 @@ tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *p
                          "count twice; draw the part as one 'profile', or use a rigid analysis"
                        : "one dent lies where a shape runs into another of its body, and would count twice; draw the "
                          "part as one shape, or use a rigid analysis"};
+    e.limits[4] = (tp_limit){touch->is_miscounted ? touch->is_miscounted : never, TP_MISCOUNTED_DENT};
     return e;
 }

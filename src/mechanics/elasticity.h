@@ -11,9 +11,12 @@ typedef struct tp_limit {
 
 /* All of it is meant for a closed point, and none of it is masked. */
 typedef struct tp_elasticity {
-    tp_expr depth, power;     /* d [m], not negative; and d^n */
-    tp_expr stiffness;        /* K: the force over d^n */
-    tp_expr force, energy;    /* along the normal [N], and stored [J] */
+    tp_expr depth, power;  /* d [m], not negative; and d^n */
+    tp_expr stiffness;     /* K: the force over d^n */
+    tp_expr force, energy; /* along the normal [N], and stored [J] */
+    /* The load on the point, over `force`: the derivative of the dent's energy by its depth. Damping and friction go by
+     * it. */
+    tp_expr share_of_load;
     tp_expr normal_stiffness; /* n K d^(n - 1) [N/m] */
     /* Where K varies along the surface, the rest of the energy's gradient [N]: on side A, at the round side's centre.
      */
@@ -24,7 +27,7 @@ typedef struct tp_elasticity {
     bool is_line;               /* then that is the square root */
     tp_pose_gradient hardening; /* of ln K, in a slot whose K changes as it moves; else NULLs */
     tp_expr shown_stiffness;    /* the signal: K, which an open point has too */
-    tp_limit limits[4];         /* past any of them the force stays finite, so that a step gets that far */
+    tp_limit limits[5];         /* past any of them the force stays finite, so that a step gets that far */
 } tp_elasticity;
 
 /* That of its contact, unless it is a slice of a line. */

@@ -233,6 +233,8 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     if (!touches || !place_side(scene, groups, group, &def, 0) || !place_side(scene, groups, group, &def, 1))
         return NULL;
     if (!groups->are_rigid) write_pose(scene, groups, group);
+    for (int side = 0; side < 2 && group->n_fences; side++)
+        group->may_be_concave |= group->solid[side] >= 0 && groups->solids->of[group->solid[side]].n_parts > 1;
     bool has_valleys = group->n_fences && may_have_valleys(groups, group);
     for (int k = 0; k <= group->n_slots; k++) {
         int first = group->numbers_slot + k * size;

@@ -10,6 +10,7 @@ typedef struct tp_group {
     int contact, shape[2], body[2];
     int solid[2]; /* -1 for a ball */
     bool is_swapped;
+    bool may_be_concave; /* it has fences, and a side has several parts */
     int first_point, n_slots;
     int n_fences, slot_size;
     tp_scene_point witness; /* at the sides' nearest points */

@@ -20,7 +20,8 @@ tp_pair_side tp_side_of_shape(const tp_scene *scene, int shape, bool is_searched
                          .mobility = tp_mobility(&scene->details->initial[index]),
                          .island_mass = island_mass,
                          .is_fixed = scene->model.bodies[index].fixed,
-                         .neighbours = tp_find_neighbours(scene, shape, -1)};
+                         .neighbours = tp_find_neighbours(scene, shape, -1),
+                         .valleys = tp_find_flat_valleys(scene, shape, -1)};
     for (int k = 0; k < TP_DIRECTIONS; k++)
         (k < 3 ? &side.acceleration : &side.alpha)->at[k % 3] =
             body->velocity[k] >= 0 ? acceleration[body->velocity[k]]

@@ -27,6 +27,25 @@ typedef struct tp_neighbours_of_shape {
 /* burial.c: those that meet the shape `partner`; or, if that is -1, anything that `shape` meets. */
 tp_neighbours_of_shape tp_find_neighbours(const tp_scene *scene, int shape, int partner);
 
+/* Where another line or plane of its solid rises from one. The distance from there, along the surface, is
+ * inward . x + offset, in the body's frame, or in the world's if that is fixed. */
+typedef struct tp_flat_valley {
+    tp_vec inward;
+    tp_expr offset;
+    tp_expr opening; /* the tangent of half its angle */
+} tp_flat_valley;
+
+typedef struct tp_flat_valleys {
+    int count;
+    tp_flat_valley *of;
+} tp_flat_valleys;
+
+/* flat_valleys.c: those in which dents can merge, and whose other side meets the shape `partner` too; or, if that is
+ * -1, all that `shape` meets. */
+tp_flat_valleys tp_find_flat_valleys(const tp_scene *scene, int shape, int partner);
+/* Gives the touches of a pair their shares at those. */
+void tp_share_at_flat_valleys(const tp_scene *scene, const tp_pair *pair, tp_touch *touches, int count);
+
 /* All that a pair needs to know of one side. */
 typedef struct tp_pair_side {
     tp_shape shape;
@@ -44,6 +63,7 @@ typedef struct tp_pair_side {
     tp_lobes lobes;
     unsigned forms;
     tp_neighbours_of_shape neighbours;
+    tp_flat_valleys valleys;
 } tp_pair_side;
 
 /* The side that a shape of `scene` is. `acceleration` is of each velocity. */

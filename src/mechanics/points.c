@@ -3,6 +3,7 @@
 #include "mechanics/details.h"
 #include "mechanics/groups.h"
 #include "mechanics/lengths.h"
+#include "mechanics/pair_scene.h"
 
 /* Beyond these, a pass over every point costs a time step more than a search for the near ones. The second holds where
  * rows are solved one by one in any case. */
@@ -150,6 +151,7 @@ static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *
     tp_touch *touches = is_searched ? tp_add_group(scene, scene->groups, contact, pair, scene->n_points, &count)
                                     : fixed_touches(scene, contact, shape, pose, plain, &count);
     if (!touches || !require_apart(scene, contact, shape)) return false;
+    if (plain) tp_share_at_flat_valleys(scene, pair, touches, count);
     tp_proximity proximity = {.near = tp_boolean(scene->build->graph, true)};
     if (!is_searched) proximity = tp_pair_proximity(shape, pose);
     for (int k = 0; k < count; k++) {

@@ -1,4 +1,5 @@
 /* Renewing the lists of near features between steps, and handing a point's history from one pair to the next. */
+#include "geometry/miscount.h"
 #include "geometry/valley.h"
 #include "penalty/search.h"
 
@@ -189,6 +190,37 @@ static void attend_to(const visit *v, int index) {
     if (tp_store_list(&g, v->frame, v->lane)) unsettle(v);
 }
 
+static void gather_dents(const visit *v, int index, tp_dents *dents) {
+    int sibling = index;
+    do {
+        tp_lane_group g = tp_group_in_lane(v->lists, sibling, v->lane, v->frame, v->lane);
+        for (const tp_listed *slot = g.list->slots; slot < g.list->slots + g.list->n_reached; slot++)
+            if (slot->is_used && slot->is_closed) tp_add_dent(dents, &slot->pair, g.side, &g.a_to_b);
+        sibling = g.group->next_sibling;
+    } while (sibling != index);
+}
+
+static void count_dents(const visit *v, int index) {
+    const tp_group_watch *watch = &v->search->watches[index];
+    tp_lane_group g = tp_group_in_lane(v->lists, index, v->lane, v->frame, v->lane);
+    bool may_merge = false;
+    for (int i = 0; i < 2 * g.list->n_reached; i++) {
+        const tp_listed *slot = &g.list->slots[i / 2];
+        if (!slot->is_used || !slot->is_closed || !tp_may_be_miscounted(&slot->pair, i % 2, g.side)) continue;
+        tp_dents dents = {.first = &slot->pair, .mate = i % 2};
+        gather_dents(v, index, &dents);
+        visit other;
+        for (int cursor = 0; v->siblings && v->siblings->next(v->siblings->context, v->lane, &cursor, &other);)
+            gather_dents(&other, 0, &dents);
+        tp_dent_count count = tp_count_dents(&dents, g.side, &g.a_to_b);
+        may_merge |= count != TP_DENTS_ARE_APART;
+        if (count != TP_DENTS_ARE_MISCOUNTED) continue;
+        *at(v, v->search->failure.slot) = watch->miscounted_reason;
+        unsettle(v);
+    }
+    v->frame[watch->list_slot + TP_LIST_MAY_MERGE].bits[v->lane] = may_merge ? -1 : 0;
+}
+
 void tp_attend_to_lists(const tp_search *search, tp_lists *lists, tp_pack *frame, tp_lane_set busy,
                         const tp_siblings *siblings) {
     tp_lane_set accepted = tp_flagged(search->ode, frame, search->ode->accepted.slot) & busy;
@@ -200,6 +232,18 @@ void tp_attend_to_lists(const tp_search *search, tp_lists *lists, tp_pack *frame
             is_measured = true;
             attend_to(&(visit){search, lists, frame, lane, siblings}, g);
         }
+    for (int g = 0; g < search->groups->count; g++) {
+        const tp_group_watch *watch = &search->watches[g];
+        if (!watch->miscounted_reason) continue;
+        tp_lane_set due = tp_flagged(search->ode, frame, watch->flag_slot) |
+                          tp_flagged(search->ode, frame, watch->list_slot + TP_LIST_MAY_MERGE);
+        TP_EACH_LANE (lane, due & accepted) {
+            if (frame[search->failure.slot].lane[lane] != 0) continue;
+            if (!is_measured) tp_run(search->groups->measure, frame);
+            is_measured = true;
+            count_dents(&(visit){search, lists, frame, lane, siblings}, g);
+        }
+    }
 }
 
 static void attend(const void *data, void *work, tp_pack *frame, tp_lane_set busy) {

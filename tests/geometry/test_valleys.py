@@ -26,8 +26,42 @@ def slab(sign):
 VALLEYS = {
     "polygons": {"left": wing(-1), "right": wing(1)},
     "line": {"left": {"type": "line", "normal": ["sin(h)", "cos(h)"]}, "right": wing(1)},
+    "lines": {
+        side: {"type": "line", "normal": [f"{sign} * sin(h)", "cos(h)"]} for side, sign in (("left", 1), ("right", -1))
+    },
 }
 SLABS = {"left": slab(-1), "right": slab(1)}
+SPHERE = BALL | {"type": "sphere"}
+EGG = {"type": "ellipsoid", "radii": [0.012, 0.01, 0.008]}
+
+
+def planes(count):
+    """They all go through the origin, and slope by h."""
+    turns = 2 * np.pi * np.arange(count) / count
+    normals = [[f"{np.cos(a):.15f} * sin(h)", "cos(h)", f"{np.sin(a):.15f} * sin(h)"] for a in turns]
+    return {f"p{i}": {"type": "plane", "normal": normal} for i, normal in enumerate(normals)}
+
+
+def pit(count):
+    """The same of faces."""
+    rim = [[0.05 * np.cos(a), 0.05 * np.sin(a)] for a in 2 * np.pi * np.arange(count) / count]
+    rise = f"{0.05 * np.cos(np.pi / count)} * tan(h)"
+
+    def wedge(i):
+        corners = [(0, 0, 0), *((x, rise, z) for x, z in (rim[i - 1], rim[i]))]
+        return {"type": "convex", "vertices": [[x, y, z] for x, top, z in corners for y in (top, -0.03)]}
+
+    return {f"w{i}": wedge(i) for i in range(count)}
+
+
+def in_space(study, shape, z=0):
+    model, ball = study["model"], study["model"]["bodies"]["a"]
+    model |= {"dimensions": 3, "gravity": [0, 0, 0]}
+    ball["shapes"]["s"] = shape
+    ball["position"].append(z)
+    ball["prescribed"] |= {"z": z, "rotation": {"axis": [0, 0, 1], "angle": 0}}
+    model["forces"]["f"]["value"].append(0)
+    return study
 
 
 def pressed_in(target, shape=BALL):
@@ -44,13 +78,7 @@ def test_two_dents_give_up_the_energy_of_their_ridge(tippe, kind):
         return 1e9 * (2 * np.cos(slope) * max(0.01 - height * np.cos(slope), 0) ** 1.5 - max(0.01 - height, 0) ** 1.5)
 
     study = pressed_in(VALLEYS.get(kind, SLABS))
-    if kind == "boxes":
-        model, ball = study["model"], study["model"]["bodies"]["a"]
-        model |= {"dimensions": 3, "gravity": [0, 0, 0]}
-        ball["shapes"]["s"] = BALL | {"type": "sphere"}
-        ball["position"].append(0)
-        model["forces"]["f"]["value"].append(0)
-    r = tippe.run(study)
+    r = tippe.run(in_space(study, SPHERE) if kind == "boxes" else study)
     height = [brentq(lambda y, h: force(y, h) - 1000, 0, 0.02, (h,)) for h in r.h]
     assert_allclose(r.y, height, rtol=0, atol=0.01 * ONE_DENT)
 
@@ -76,11 +104,12 @@ def test_dents_keep_their_energy_as_they_merge(tippe, kind):
     collide(tippe, box([0.02, 0.02]), VALLEYS[kind], 0.0145, "k", (-3e-4, 3e-4), 0.3, angle=0.78, **draws)
 
 
-@pytest.mark.parametrize("shape", [BALL | {"type": "sphere"}, box([0.012] * 3, dimensions=3)])
-def test_a_valley_in_space_keeps_the_energy(tippe, shape):
+@pytest.mark.parametrize("target", [SLABS, planes(2)])
+@pytest.mark.parametrize("shape", [SPHERE, box([0.012] * 3, dimensions=3)])
+def test_a_valley_in_space_keeps_the_energy(tippe, shape, target):
     on_corner = {"axis": [1, 0, -1], "angle": 0.95}
     ball = body({"s": shape}, position=["x", 0.011, 0], velocity=["v", -1, 0.1], orientation=on_corner)
-    bodies = {"a": ball, "b": {"fixed": True, "shapes": SLABS}}
+    bodies = {"a": ball, "b": {"fixed": True, "shapes": target}}
     draws = {"x": uniform(-5e-4, 5e-4), "v": uniform(-0.3, 0.3), "h": uniform(0.002, 0.3)}
     outputs = {name: {name: "energy.total"} for name in ("initial", "min", "max")} | {"vy": {"final": "a.vy"}}
     contact = {"between": ["a", "b"], "stiffness": 3e7, "damping": 0}
@@ -109,7 +138,59 @@ def test_a_ramp_is_climbed_alike_from_any_floor(tippe, shape):
 
 
 @pytest.mark.parametrize("scenery", [dict, crowded])
-def test_a_valley_that_is_the_same_in_every_row_makes_one_dent(tippe, scenery):
-    study = pressed_in({side: wing(sign, 0.015) for side, sign in (("left", -1), ("right", 1))})
+@pytest.mark.parametrize("target", [{"left": wing(-1, 0.015), "right": wing(1, 0.015)}, VALLEYS["lines"]])
+def test_a_valley_that_is_the_same_in_every_row_makes_one_dent(tippe, scenery, target):
+    study = pressed_in(target)
     study["parameters"]["h"] = 0.015
     assert_allclose(0.01 - tippe.run(scenery(study)).y, ONE_DENT, rtol=0.03)
+
+
+@pytest.mark.parametrize("target", [*VALLEYS.values(), vee()])
+@pytest.mark.parametrize(
+    "shape", [BALL, {"type": "polygon", "vertices": [[0, -0.01], [0.005, 0.005], [-0.005, 0.005]]}]
+)
+def test_the_points_carry_the_load_between_them(tippe, target, shape):
+    """Both normals slope by h, so their forces add up to the load over cos h.
+
+    Beside a line, a corner's point on the face would pull with up to 1.1% of that. It reads 0 instead.
+    """
+    study = pressed_in(target, shape)
+    study["model"]["bodies"]["a"]["prescribed"]["angle"] = 0
+    study["parameters"]["x"] = {"values": [-7e-4, -1e-4, -1e-5, 0, 2e-5, 3e-4]}
+    study["outputs"] = {"force": {"final": "c.force"}}
+    r = tippe.run(study)
+    assert_allclose(r.force * np.cos(r.h), 1000, rtol=0.012)
+
+
+@pytest.mark.parametrize("ramp", [wing(1), VALLEYS["lines"]["right"]])
+def test_friction_at_the_foot_of_a_ramp_is_coulombs(tippe, ramp):
+    slider = body(
+        {"s": BALL}, position=[-0.002, "0.01 - (9.81 / 3e5)^(2/3)"], velocity=[0.6, 0], prescribed={"angle": 0}
+    )
+    bodies = {"a": slider, "b": {"fixed": True, "shapes": {"floor": {"type": "line", "normal": [0, 1]}, "ramp": ramp}}}
+    contact = {"between": ["a", "b"], "stiffness": 3e5, "damping": 0, "friction": 0.3}
+    r = tippe.run(scene(2, bodies, {"c": contact}, {"v": {"final": "a.vx"}}, 0.04, parameters={"h": 0.001}))
+    assert_allclose(r.v, 0.6 - 0.3 * 9.81 * 0.04, atol=1e-3)
+
+
+MISCOUNTED = {
+    "ellipsoid on faces": (EGG, SLABS, 0),
+    "ellipsoid on planes": (EGG, planes(2), 0),
+    "ellipsoid on both": (EGG, {"left": planes(2)["p0"], "right": slab(1)}, 0),
+    "end of a valley": (SPHERE, SLABS, 0.0505),
+    "three faces": (SPHERE, pit(3), 0),
+    "six faces": (SPHERE, pit(6), 0),
+    "four planes": (SPHERE, planes(4), 0),
+}
+
+
+@pytest.mark.parametrize("case", MISCOUNTED)
+def test_a_dent_that_would_be_miscounted_fails_its_row(tippe, case):
+    """The dents of the steeper valley stay apart."""
+    shape, target, z = MISCOUNTED[case]
+    study = in_space(pressed_in(target), shape, z)
+    study["parameters"]["h"] = {"values": [0.02, 0.4]}
+    study["model"]["bodies"]["a"]["position"][1] = "0.0104 / cos(h)"
+    r = tippe.run(study, exits=3)
+    assert list(r.status != 0) == [True, False]
+    assert "its stiffness would be wrong" in tippe.call("summary", "out.h5", exits=(0, 3)).stdout

@@ -4,13 +4,16 @@
 /* No length in a divisor is below this share of the pair's. */
 static const double LEAST_LENGTH = 1e-15;
 
-/* A number, with its derivatives by each side's parameter and by the depth. */
-enum { BY_DEPTH = 2, RATES };
+/* A number, with its derivatives by each side's parameter and by the depth; of a share, as a touch's by sinking too. */
+enum { BY_DEPTH = 2, BY_SINKING, RATES };
 typedef struct dual {
     tp_expr value, by[RATES];
 } dual;
 
-static dual fixed(tp_expr value) { return (dual){value, {tp_like(value, 0), tp_like(value, 0), tp_like(value, 0)}}; }
+static dual fixed(tp_expr value) {
+    tp_expr zero = tp_like(value, 0);
+    return (dual){value, {zero, zero, zero, zero}};
+}
 
 static dual varying(tp_expr value, int index, tp_expr rate) {
     dual made = fixed(value);
@@ -120,6 +123,15 @@ static dual share_at_valley(const view *v, dual far) {
     return plus(near, v->fence[TP_END_FLOOR], times(sharpness, plus(far, tp_neg(one), near)));
 }
 
+/* Both dents deepen alike as side 0 sinks along the valley's bisector, and so nears the end by the opening. */
+static dual with_sinking(const tp_slot_meeting *m, const view *v, dual share) {
+    tp_expr along = tp_fma(share.by[0], m->arc[1].turn, tp_mul(share.by[1], m->arc[0].turn));
+    tp_expr drift =
+        tp_mul(tp_mul(v->fence[TP_END_SIGN], v->fence[TP_END_OPENING]), tp_inverse(tp_offset(m->convexity, TP_TINY)));
+    share.by[BY_SINKING] = tp_fma(drift, along, share.by[BY_DEPTH]);
+    return share;
+}
+
 /* A mask that holds wherever a valley takes some of the share. */
 static tp_expr is_near_valley(const view *v) {
     tp_expr blur = tp_mul(v->fence[TP_END_RAMP], v->depth.value);
@@ -149,7 +161,7 @@ void tp_share_meeting(const tp_slot_meeting *m, tp_touch *touch) {
         tp_expr slope = v.fence[TP_END_SLOPE], ramp = v.fence[TP_END_RAMP], is_valley = is_near_valley(&v);
         level = tp_max(tp_fms(tp_sub(slope, ramp), s->gap, tp_neg(v.inside.value)), level);
         dual own = smooth_step(scaled(tp_inverse(ramp), shifted(over(v.inside, v.depth), tp_neg(slope))));
-        own = choice(TP_OP_WHEN, is_valley, share_at_valley(&v, own), own);
+        own = choice(TP_OP_WHEN, is_valley, with_sinking(m, &v, share_at_valley(&v, own)), own);
         tp_expr cuts = tp_or(is_valley, tp_lt(v.inside.value, tp_mul(tp_add(slope, ramp), v.depth.value)));
         dual both =
             plus(times(own, share), tp_neg(s->numbers[TP_TRACK_FENCES_ADD]), times(rest_of(own), rest_of(share)));
@@ -160,5 +172,6 @@ void tp_share_meeting(const tp_slot_meeting *m, tp_touch *touch) {
         tp_gradient_of_parameters(m, (tp_expr[]){tp_mul(inverse, share.by[0]), tp_mul(inverse, share.by[1])});
     factor.value = share.value;
     factor.by_depth = share.by[BY_DEPTH];
+    factor.by_sinking = share.by[BY_SINKING];
     tp_share_out(s, tp_factor_when(has_fences, factor, tp_unit_factor(s)), tp_when(has_fences, level, s->gap), touch);
 }

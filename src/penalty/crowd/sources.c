@@ -6,6 +6,19 @@
 enum { MOST_NAMED_CONTACTS = 8 };
 
 /* The source gets copies of its own, since a pattern's numbers are replaced. */
+static void add_valleys(tp_pair_source *source, tp_flat_valleys *all) {
+    const tp_flat_valley *given = all->of;
+    if (!all->count || !(all->of = TP_TAKE(source->arena, tp_flat_valley, all->count))) return;
+    tp_add_to_form(source, &all->count, 1);
+    for (int i = 0; i < all->count; i++) {
+        tp_flat_valley *valley = &all->of[i];
+        *valley = given[i];
+        tp_add_numbers(source, valley->inward.at, 3);
+        tp_add_numbers(source, &valley->offset, 1);
+        tp_add_numbers(source, &valley->opening, 1);
+    }
+}
+
 static void add_neighbours(tp_pair_source *source, tp_neighbours_of_shape *all) {
     const tp_neighbour *given = all->of;
     if (!all->count || !(all->of = TP_TAKE(source->arena, tp_neighbour, all->count))) return;
@@ -48,6 +61,7 @@ static void list_numbers(tp_pair_source *source) {
                           &traits->duration};
     tp_add_shape_numbers(source, &side->shape);
     add_neighbours(source, &side->neighbours);
+    add_valleys(source, &side->valleys);
     for (int i = 0; i < TP_COUNT(vectors); i++) tp_add_numbers(source, vectors[i]->at, 3);
     for (int i = 0; i < TP_COUNT(numbers); i++) tp_add_numbers(source, numbers[i], 1);
     traits->first_late = source->count;
