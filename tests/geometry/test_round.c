@@ -96,10 +96,13 @@ static void the_table_has_the_listed_pairs(void **state) {
                 tp_shape a = shape_of(&r, tp_shape_types[i], 1), b = shape_of(&r, tp_shape_types[j], 1);
                 if (a.type->dimensions == 5 - dimensions || b.type->dimensions == 5 - dimensions) continue;
                 assert_int_equal(tp_shapes_meet(&a, &b), tp_shapes_meet(&b, &a));
+                /* These meet by their meridians, which only a study gives them. */
+                if (tp_has_surface(&a, TP_SURFACE_TURNED) || tp_has_surface(&b, TP_SURFACE_TURNED)) continue;
                 count += tp_shapes_meet(&a, &b);
             }
-        /* Those of a point, of a ball, the others of polygons and boxes, and those of the four kinds of outline. */
-        assert_int_equal(count, dimensions == 2 ? 6 + 6 + 5 + 4 * 7 + 10 : 4 + 4 + 2);
+        /* Those of a point, of a ball, the others of polygons and boxes, and those of the four kinds of outline; or in
+         * space, those of a convex part and of an ellipsoid. */
+        assert_int_equal(count, dimensions == 2 ? 6 + 6 + 5 + 4 * 7 + 10 : 4 + 4 + 2 + 5 + 7);
         tp_shape point = shape_of(&r, &tp_point_type, 0), ring = shape_of(&r, &tp_ring_type, 1),
                  box = box_of(&r, 1, 1, 1);
         assert_false(tp_shapes_meet(&point, &point));
