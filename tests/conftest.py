@@ -19,14 +19,14 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    """For the sanitizers, which need each path once, and are slow. The cases are spread from first to last."""
+    """For the sanitizers, which need each path once, and are slow. The cases are spread from last to first."""
     most = config.getoption("--physics-cases")
     cases, dropped = {}, set()
     for item in items:
         if most and item.path.parent.name in PHYSICS:
             cases.setdefault((item.path, item.originalname), []).append(item)
     for group in cases.values():
-        dropped |= set(group) - {group[k * (len(group) - 1) // max(most - 1, 1)] for k in range(most)}
+        dropped |= set(group) - {group[-1 - k * (len(group) - 1) // max(most - 1, 1)] for k in range(most)}
     config.hook.pytest_deselected(items=list(dropped))
     items[:] = [item for item in items if item not in dropped]
 

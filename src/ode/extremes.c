@@ -71,7 +71,7 @@ static void judge_enclosure(tp_ode_writer *w, tp_extreme *e, tp_expr rounding) {
     tp_encloser *encloser = w->details->encloser;
     tp_expr suspected = may_top(w, e), signal = what_peaks(e);
     e->bound = (tp_bound){-1, -1};
-    if (tp_is_never(suspected)) return;
+    if (tp_is_never(suspected) || !w->details->suspected) return; /* the second, once memory has run out */
     tp_enclosure f = tp_enclose(encloser, signal);
     tp_expr change = tp_abs(tp_sub(f.at[1], f.at[0]));
     tp_expr known = signal == e->signal ? highest_known(e) : tp_square(highest_known(e));
