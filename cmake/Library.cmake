@@ -42,5 +42,7 @@ foreach(isa IN LISTS instruction_sets)
   target_compile_definitions(tippe_kernels_${isa} PRIVATE TP_KERNEL_${upper})
   target_compile_options(tippe_kernels_${isa} PRIVATE ${flags_${isa}})
   target_link_libraries(tippe_kernels_${isa} PRIVATE tippe_settings)
+  # Parsers spend little time in the kernels, and clang takes minutes to optimise them with the fuzzer's counters in.
+  target_compile_options(tippe_kernels_${isa} PRIVATE $<$<BOOL:${TIPPE_FUZZ}>:-O0>)
   target_sources(tippe_internal PRIVATE $<TARGET_OBJECTS:tippe_kernels_${isa}>)
 endforeach()
