@@ -60,8 +60,10 @@ def test_weighted_rows_are_never_taken_for_plain_ones(study):
     assert (rows.high * rows.tippe_weight).mean() == pytest.approx(tail, rel=0.5)
     again = tippe.summary(rows, outputs={"again": "apex > 0.32 m"})["groups"][0]["outputs"]["again"]
     assert again["probability"] == pytest.approx(tail, rel=0.5) and "high" in tippe.report(rows).html
+    stripped = rows.copy()
+    del stripped.attrs["tippe_proposals"]
     with pytest.raises(tippe.InputError, match="attributes of the search"):
-        tippe.replay(xr.Dataset(rows, attrs={k: v for k, v in rows.attrs.items() if k != "tippe_proposals"}), 0)
+        tippe.replay(stripped, 0)
     with pytest.raises(tippe.InputError, match="'tippe_weight' is missing"):
         tippe.summary(rows.drop_vars("tippe_weight"))
     hit = rows.high.argmax("sample")
