@@ -52,7 +52,7 @@ static tp_status run(const tp_source *source, int shards, tp_error *err) {
     TP_TRY(tp_isa_choose(&isa, err));
     TP_TRY(tp_plan_load(source, &plan, err));
     tp_status status = tp_engine_create(plan, &(tp_engine_options){.isa = isa, .refinement = 1}, &engine, err);
-    tp_runner runner = {plan, engine, isa};
+    tp_runner runner = {.plan = plan, .engine = engine, .isa = isa};
     if (status == TP_OK && !shards) status = time_both(&runner, err);
     tp_job_options split = OPTIONS;
     for (split.shards = shards; status == TP_OK && split.shard < shards; split.shard++)
