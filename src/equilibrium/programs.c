@@ -233,14 +233,16 @@ static tp_scene *create_scene(tp_build *build) {
 
 static bool hand_on(const writer *w) {
     tp_build *build = w->build;
-    int n_positions = w->scene->n_positions, count = n_positions + TP_RESTING_SIZE * w->scene->n_points;
+    int n_positions = w->scene->n_positions, first_point = n_positions + w->scene->model.n_contacts;
+    int count = first_point + TP_RESTING_SIZE * w->scene->n_points;
     tp_expr *rest = TP_TAKE(build->arena, tp_expr, count);
     if (!rest) return false;
     for (int i = 0; i < count; i++)
         rest[i] = i < n_positions
                       ? tp_slot(build->compiler, tp_give(w, w->out->finish, tp_held(w, w->pose + i)), TP_PER_ROW)
                       : w->zero;
-    tp_hand_on_friction(w, rest + n_positions);
+    tp_hand_on_friction(w, rest + first_point);
+    tp_hand_on_preloads(w, rest + n_positions, rest + first_point);
     build->rest = rest;
     w->out->set_up = tp_end_early_programs(build->compiler);
     build->invalid = tp_select(tp_eq(build->invalid, w->zero), tp_slot(build->compiler, w->out->verdict, TP_PER_ROW),
@@ -261,13 +263,14 @@ const tp_equilibrium *tp_write_equilibrium(tp_build *build) {
     tp_program **programs[] = {&out->start, &out->newton, &out->move,  &out->probe,
                                &out->bend,  &out->commit, &out->finish};
     for (int i = 0; i < TP_COUNT(programs); i++) *programs[i] = tp_program_begin(build->compiler);
-    int *slots[] = {&out->radius,  &out->hardness, &out->along,     &out->accepts,   &out->updates,
-                    &out->anchors, &out->reach,    &out->at_anchor, &out->viscosity, &out->verdict};
+    int *slots[] = {&out->radius, &out->hardness,  &out->along,     &out->accepts, &out->updates, &out->anchors,
+                    &out->reach,  &out->at_anchor, &out->viscosity, &out->verdict, &out->loading};
     for (int i = 0; i < TP_COUNT(slots); i++) *slots[i] = tp_reserve(build->compiler, 1);
     w.pose = tp_reserve(build->compiler, w.scene->n_positions);
     out->memory = tp_reserve(build->compiler, TP_POINT_MEMORY * w.scene->n_points);
     out->contradiction =
-        tp_add_reason(build, TP_ROW_JAMMED, "no rest: no pose keeps every joint, and every rigid gap open");
+        tp_add_reason(build, TP_ROW_JAMMED, "no rest: no pose keeps every joint%s",
+                      w.is_compliant ? "" : ", and every rigid gap open; use the analysis 'penalty' for a press fit");
     out->not_finite = tp_add_reason(build, TP_ROW_NON_FINITE, "no rest: a force or its slope is not finite");
     tp_expr gain = tp_write_statics(&w) && tp_write_groups(&w) ? write_newton(&w) : NULL;
     if (!gain || !write_line_search(&w, gain)) return NULL;

@@ -19,6 +19,8 @@ static const double LEAST_SOFTENING_WAY = 1e-6;
 static const double AIMED_TURN = 0.7, RADIUS_OVER_REACH = 4;
 /* The reach grows after an increment of up to so many iterations. It is cut after each so many, by the third number. */
 enum { EASY_ITERATIONS = 30, PATIENCE = 100, STALLED_CUT = 8 };
+/* What is left of the forces after so many iterations without the loads counts as a preload. */
+enum { MOST_UNLOADING = 400 };
 
 typedef struct lane_state {
     double violation;           /* at the last update of the multipliers */
@@ -34,12 +36,13 @@ typedef struct searching {
     tp_lane_set lanes; /* that go on */
     tp_lane_set moved; /* whose pose is new */
     lane_state in[TP_LANES];
+    bool unloads; /* the springs then stay springs, and the verdict stands */
 } searching;
 
 static double *at(const searching *s, int slot, int64_t lane) { return tp_in_lane(s->frame, slot, lane); }
 
 static void end(searching *s, int64_t lane, double reason) {
-    *at(s, s->of->verdict, lane) = reason;
+    if (!s->unloads) *at(s, s->of->verdict, lane) = reason;
     s->lanes &= ~((tp_lane_set)1 << lane);
 }
 
@@ -95,7 +98,7 @@ static bool judge(searching *s, int64_t lane) {
     } else if (of->rub && cut_increment(s, lane)) {
         return false;
     } else if (*at(s, of->balanced, lane) != 0) {
-        if (*at(s, of->violation, lane) > 1)
+        if (*at(s, of->violation, lane) > 1 && !s->unloads)
             relieve_springs(s, lane);
         else if (of->rub && *at(s, of->at_anchor, lane) == 0)
             start_increment(s, lane);
@@ -117,7 +120,7 @@ static bool accept(searching *s, int64_t lane, int probes) {
     *at(s, of->radius, lane) = fmin(*at(s, of->radius, lane), LONGEST_RADIUS);
     *at(s, of->accepts, lane) = 1;
     bool converges = along == 1 && fabs(slope) < CONVERGING * descent && descent < CONVERGING * s->in[lane].descent;
-    *at(s, of->updates, lane) = converges && *at(s, of->violation, lane) > 1;
+    *at(s, of->updates, lane) = converges && *at(s, of->violation, lane) > 1 && !s->unloads;
     s->in[lane].descent = descent;
     return true;
 }
@@ -144,7 +147,7 @@ static void search_lines(searching *s, tp_lane_set moving) {
 
 static void iterate(searching *s) {
     const tp_equilibrium *of = s->of;
-    s->lanes &= ~tp_find_features(s->work, s->frame, s->moved);
+    if (!s->unloads) s->lanes &= ~tp_find_features(s->work, s->frame, s->moved);
     if (of->rub) {
         tp_run(of->weigh, s->frame);
         tp_run(of->rub, s->frame);
@@ -162,19 +165,40 @@ static void iterate(searching *s) {
     if (s->lanes) tp_run(of->commit, s->frame);
 }
 
+static void start_lanes(searching *s) {
+    TP_EACH_LANE (lane, s->lanes) {
+        *at(s, s->of->radius, lane) = *at(s, s->of->reach, lane) = FIRST_RADIUS;
+        *at(s, s->of->at_anchor, lane) = 1;
+        s->in[lane] = (lane_state){.violation = INFINITY, .turned = 1};
+    }
+}
+
+/* Lets the springs of joints and contacts relax, which moves nothing far enough for other features to touch. */
+static void unload(searching *s, tp_lane_set lanes) {
+    const tp_equilibrium *of = s->of;
+    s->unloads = true;
+    s->lanes = lanes;
+    s->frame[of->loading] = (tp_pack){0};
+    start_lanes(s);
+    for (int iteration = 0;; iteration++) {
+        tp_run(of->release, s->frame);
+        s->lanes &= tp_nonzero_lanes(&s->frame[of->preload]);
+        if (!s->lanes || iteration == MOST_UNLOADING) return;
+        iterate(s);
+    }
+}
+
 void tp_find_equilibrium(tp_rest_work *work, tp_pack *frame, int count) {
     const tp_equilibrium *of = work->of;
-    searching s = {of, work, frame, .lanes = TP_ALL_LANES >> (TP_LANES - count)};
+    tp_lane_set all = TP_ALL_LANES >> (TP_LANES - count);
+    searching s = {of, work, frame, .lanes = all};
     tp_run(of->start, frame);
     s.lanes &= ~tp_nonzero_lanes(&frame[of->verdict]);
     s.moved = s.lanes &= ~tp_start_features(work, frame, s.lanes);
-    TP_EACH_LANE (lane, s.lanes) {
-        *at(&s, of->radius, lane) = *at(&s, of->reach, lane) = FIRST_RADIUS;
-        *at(&s, of->at_anchor, lane) = 1;
-        s.in[lane] = (lane_state){.violation = INFINITY, .turned = 1};
-    }
+    start_lanes(&s);
     for (int iteration = 0; s.lanes && iteration < MOST_ITERATIONS; iteration++) iterate(&s);
     TP_EACH_LANE (lane, s.lanes) end(&s, lane, *at(&s, of->wanderer, lane));
     tp_run(of->finish, frame);
+    if (of->release) unload(&s, all & ~tp_nonzero_lanes(&frame[of->verdict]));
     tp_run(of->set_up, frame);
 }

@@ -4,6 +4,7 @@
 #include "mechanics/compliant.h"
 #include "mechanics/lengths.h"
 #include "mechanics/linkage.h"
+#include "mechanics/resting.h"
 
 /* At first, a joint gives by this share of a body's size under the greatest load. More could let a toggle snap through,
  * and less shortens the steps along a curved path. */
@@ -107,6 +108,10 @@ static void apply_all(tp_rest_writer *w, tp_load *loads) {
         add_sizes(w, &normal, w->pressing[i] = tp_add_elastic_load(scene, point, loads), !point->inner);
     }
     tp_assign(w->out->start, w->out->hardness, first_hardness(w));
+    tp_assign(w->out->start, w->out->loading, one);
+    tp_expr loading = tp_may_be_wedged(scene) ? tp_held(w, w->out->loading) : one;
+    for (int b = 0; b < scene->model.n_bodies; b++)
+        loads[b] = (tp_load){tp_vec_scale(loading, loads[b].force), tp_vec_scale(loading, loads[b].torque)};
     for (const tp_joint_row *row = scene->joint_rows; row < scene->joint_rows + scene->n_joint_rows; row++) {
         const int *body = row->constraint.body;
         tp_expr arm = row->rotational ? w->size[body[!tp_count_free(&scene->bodies[body[0]])]] : one;

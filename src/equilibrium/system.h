@@ -45,7 +45,11 @@ struct tp_equilibrium {
     /* NULL without friction. The first sets the points' springs and limits, which hold until the next step; the second
      * sets their friction. */
     tp_program *weigh, *rub;
+    /* NULL unless rigid parts may be wedged. After `finish`, it gives the forces that are left, and their sum. */
+    tp_program *release;
+    int preload;
     /* Set by the search. */
+    int loading;  /* 1; or 0 while the loads are taken off */
     int radius;   /* the step of a body that nothing resists, in its own sizes */
     int hardness; /* of the springs that stand for joints and rigid contacts [N/m] */
     int along, accepts, updates, anchors;

@@ -89,6 +89,9 @@ tp_expr tp_turn_under_friction(const tp_rest_writer *w);
 /* Sets the points' part of the build's `rest`, and has `finish` fill its slots. */
 void tp_hand_on_friction(const tp_rest_writer *w, tp_expr *of_points);
 
+/* preload.c. Sets the preloads in the build's `rest`, and writes `release`. */
+void tp_hand_on_preloads(const tp_rest_writer *w, tp_expr *of_contacts, tp_expr *of_points);
+
 /* bounds.c. The share of a step that passes through nothing; and what else ends or checks the search. */
 tp_expr tp_longest_share(const tp_rest_writer *w, const tp_expr *step);
 void tp_write_faults(const tp_rest_writer *w);

@@ -1,6 +1,7 @@
 /* A plan to equations with events: the stages of the `rigid` analysis. */
 #include "events/events.h"
 #include "events/writer.h"
+#include "mechanics/resting.h"
 #include "penalty/equations.h"
 #include "rigid/overlap.h"
 
@@ -101,6 +102,8 @@ static void add_checks(tp_rigid_writer *w) {
         else
             tp_ode_add_check(w->ode, check);
     }
+    for (int c = 0; c < w->scene->model.n_contacts; c++)
+        tp_ode_add_check(w->ode, tp_preload_check(w->scene, &w->response, c));
     tp_forbid_poles_in_forces(equations_of(w), w->observers[TP_IN_EQUATION]);
 }
 

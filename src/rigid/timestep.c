@@ -1,5 +1,6 @@
 #include "rigid/timestep.h"
 
+#include "mechanics/resting.h"
 #include "rigid/record.h"
 #include "rigid/step/tracing.h"
 #include "rigid/tally.h"
@@ -30,7 +31,7 @@ typedef struct timestep_work {
     int64_t next_time[TP_LANES];
 } timestep_work;
 
-static tp_expr verdict_of(const tp_scene *scene, const tp_stepper *stepper, const tp_step_results *results,
+static tp_expr verdict_of(tp_scene *scene, const tp_stepper *stepper, const tp_step_results *results,
                           tp_map *observer) {
     tp_expr stop = tp_map_get(observer, scene->build->plan->analysis.stop), size = tp_like(results->step, 0);
     for (int i = 0; i < scene->n_positions + scene->n_velocities; i++) size = tp_add(size, tp_abs(scene->state[i]));
@@ -41,6 +42,10 @@ static tp_expr verdict_of(const tp_scene *scene, const tp_stepper *stepper, cons
     normal = tp_select(tp_and(tp_truth(results->unshared), reads_shares), results->unshared, normal);
     for (int f = scene->model.n_forces - 1; f >= 0; f--) {
         tp_check check = tp_element_check(scene, f);
+        normal = tp_select(check.broken, tp_like(size, check.reason), normal);
+    }
+    for (int c = scene->model.n_contacts - 1; c >= 0; c--) {
+        tp_check check = tp_preload_check(scene, &results->response, c);
         normal = tp_select(check.broken, tp_like(size, check.reason), normal);
     }
     for (int i = results->response.n_checks - 1; i >= 0; i--)

@@ -83,6 +83,30 @@ def test_a_wedge_is_driven_in_as_far_as_friction_lets_it(tippe: Any, analysis: E
         assert_allclose(r.c_force, normal, rtol=1e-6)
 
 
+@pytest.mark.parametrize("analysis", STARTS, ids=lambda a: a["type"])
+def test_a_wedged_ball_keeps_its_preload_or_fails_its_row(tippe: Any, analysis: Entry) -> None:
+    """It is pressed into a groove that locks or does not, and then pressed harder or pulled."""
+    walls = {side: {"type": "line", "normal": [f"{k} * cos(a)", "sin(a)"]} for side, k in (("left", 1), ("right", -1))}
+    given = study(
+        analysis,
+        "b.vy c.force",
+        {"a": values(0.1, 0.5), "last": values(120, -10)},
+        gravity=[0, 0],
+        bodies={"ground": {"fixed": True, "shapes": walls}, "b": ball(0, "0.011 / sin(a)")},
+        contacts={"c": touch("b", "ground", friction=0.3)},
+        forces={"push": {"type": "force", "body": "b", "value": [0, "-100 - (last - 100) * min(t / 5 ms, 1)"]}},
+    )
+    r = tippe.run(given, exits=(0, 3))
+    per_load = 1 / (np.sin(r.a) + 0.3 * np.cos(r.a))
+    assert_allclose(r.c_force[::2], 120 * per_load[::2], rtol=0.02)
+    assert r.b_vy[3] > 0.4
+    if is_compliant(analysis):
+        assert 0.9 < r.c_force[1] / (100 * per_load[1]) < 1
+    else:
+        assert list(r.status != 0) == [False, True, False, False]
+        assert "'c' starts wedged" in tippe.call("summary", "out.h5", exits=(0, 3)).stdout
+
+
 def ladder(analysis: Entry, mu: Entry) -> Entry:
     """Of 2 m. It falls from 0.2 rad against a smooth wall, which it meets at 0.5 rad."""
     ends = {"foot": {"type": "point", "at": [0, -1]}, "top": {"type": "point", "at": [0, 1]}}
