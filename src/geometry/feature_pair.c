@@ -49,14 +49,16 @@ double tp_share_within(const tp_fence *fence, const tp_motion *a_to_b, const tp_
 
 double tp_share_left_by(const tp_fence *fence, const tp_side side[2], const tp_motion *a_to_b,
                         const tp_pair_state *state) {
-    return tp_is_valley(fence) ? tp_share_at_valley(fence, side, inside_by(fence, a_to_b), -state->gap)
-                               : tp_share_within(fence, a_to_b, state);
+    if (!tp_is_valley(fence)) return tp_share_within(fence, a_to_b, state);
+    if (fence->point_side == TP_ABOUT_ELLIPSOID) return tp_share_of_ellipsoid_at(fence, side, a_to_b, state);
+    double radius = tp_sweep_of(&side[fence->point_side]);
+    return tp_share_at_valley(fence, radius, fabs(fence->slope) * radius, inside_by(fence, a_to_b), -state->gap);
 }
 
 bool tp_is_left_to_neighbour(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b,
                              const tp_pair_state *state) {
     for (const tp_fence *f = pair->fences; pair->kind != TP_ON_CONTOURS && f < pair->fences + pair->n_fences; f++)
-        if (tp_is_valley(f) && side[!f->point_side].solid->n_regions > 1 &&
+        if (tp_is_valley(f) && side[f->point_side != 1].solid->n_regions > 1 &&
             tp_share_left_by(f, side, a_to_b, state) < NO_SHARE)
             return true;
     return false;
@@ -116,12 +118,14 @@ tp_pair_state tp_state_of_pair(const tp_feature_pair *pair, const tp_side side[2
         state.level = greater((sqrt(pair->least_square) - sqrt(squared_sine(pair, a_to_b))) * width, state.level);
     }
     state.lean = lean_of(pair, a_to_b, state.normal);
+    double shares[TP_MOST_FENCES];
     for (const tp_fence *fence = pair->fences; fence < pair->fences + pair->n_fences; fence++) {
         double edge = tp_foot_of_fence(fence);
         state.level = greater((-inside_by(fence, a_to_b) - edge * state.gap) / sqrt(1 + edge * edge), state.level);
-        state.share *= tp_share_left_by(fence, side, a_to_b, &state);
+        state.share *= shares[fence - pair->fences] = tp_share_left_by(fence, side, a_to_b, &state);
     }
     if (!(state.gap < 0)) state.share = 0;
+    if (state.share > 0 && state.share < pair->weight) state.share *= tp_factor_in_pit(pair, shares);
     return state;
 }
 
@@ -407,7 +411,7 @@ static bool describe(tp_feature_pair *pair, const tp_side side[2], const tp_moti
     pair->offset = pair->least_square = pair->flatness = 0;
     pair->weight = 1;
     pair->n_fences = 0;
-    if (tp_ellipsoid_of(side)) return tp_describe_ellipsoid_pair(pair, side, a_to_b);
+    if (tp_ellipsoid_of(side)) return tp_describe_ellipsoid_pair(pair, side, a_to_b, is_rigid);
     if (!place(pair, side, a_to_b)) return false;
     tp_pair_state state = tp_state_of_pair(pair, side, a_to_b);
     if (!(state.lean < TP_MOST_LEAN) || isnan(state.gap)) return false;

@@ -5,8 +5,8 @@
 #include "geometry/solid/segment.h"
 #include "geometry/valley.h"
 
-/* Outside these shares of the right energy, a depth is wrong by more than about 15%. */
-static const double LEAST_ENERGY = 0.8, MOST_ENERGY = 1.15;
+/* Beyond this share of the right energy, a depth is wrong by more than about 10%. */
+static const double MOST_ENERGY = 1.15;
 /* A share below this carries nothing to speak of. */
 static const double NO_SHARE = 1e-3;
 /* An edge makes one dent with two that it crosses within so many depths. */
@@ -18,15 +18,11 @@ static int count_valleys(const tp_feature_pair *pair) {
     return count;
 }
 
-bool tp_may_be_miscounted(const tp_feature_pair *pair, int mate, const tp_side side[2]) {
+bool tp_may_be_miscounted(const tp_feature_pair *pair, int mate) {
     const tp_ridge *ridge = pair->feature[!mate].ridge;
-    const tp_face *face = pair->feature[!mate].face;
     if (pair->kind == TP_ON_CONTOURS || pair->flatness > 0.5) return false;
     if (ridge) return ridge->turn[0] == TP_CONCAVE || ridge->turn[1] == TP_CONCAVE;
-    if (!face || !tp_ellipsoid_of(side)) return face && count_valleys(pair) > 1;
-    for (const tp_border *b = face->borders; b < face->borders + face->n_borders; b++)
-        if (b->turn == TP_CONCAVE && tp_may_merge(tp_inner(b->next_normal, face->normal))) return true;
-    return false;
+    return pair->feature[!mate].face && count_valleys(pair) > 1;
 }
 
 static void insert(tp_dents *dents, const tp_dent *dent) {
@@ -105,17 +101,12 @@ static double energy_when_merged(const tp_dents *dents, const tp_side side[2]) {
 tp_dent_count tp_count_dents(tp_dents *dents, const tp_side side[2], const tp_motion *a_to_b) {
     if (dents->mate == 0 && !dents->first->feature[0].ridge) add_planes(dents, side, a_to_b);
     double held = 0;
-    int n_in_pit = 0;
     bool are_apart = true;
     for (const tp_dent *dent = dents->of; dent < dents->of + dents->count; dent++) {
         for (const tp_dent *deeper = dents->of; deeper < dent; deeper++) are_apart &= !may_merge(deeper, dent);
-        if (!is_loaded(dent)) continue;
-        held += dent->state.share * energy_at(-dent->state.gap);
-        n_in_pit += dent->pair && dent->pair->weight == 1 && count_valleys(dent->pair) > 1;
+        if (is_loaded(dent)) held += dent->state.share * energy_at(-dent->state.gap);
     }
     if (are_apart) return TP_DENTS_ARE_APART;
-    double merged = energy_when_merged(dents, side);
-    /* Outside a pit, pairs that lean or cross hold less by design. */
-    bool is_wrong = held > MOST_ENERGY * merged || (n_in_pit > 2 && held < LEAST_ENERGY * merged);
-    return is_wrong ? TP_DENTS_ARE_MISCOUNTED : TP_DENTS_MAY_MERGE;
+    /* Pairs that lean or cross hold less by design. */
+    return held > MOST_ENERGY * energy_when_merged(dents, side) ? TP_DENTS_ARE_MISCOUNTED : TP_DENTS_MAY_MERGE;
 }

@@ -1,6 +1,5 @@
-/* Shares make one dent of two at a valley. In space there are places where they do not: in a pit, where convex edges
- * meet at a valley's end, and under an ellipsoid. The energy that the pairs hold is compared there with that of the
- * merged dents. */
+/* Shares make one dent of those that merge, but not where convex edges meet in an inside corner, or where a seam of two
+ * regions ends in a pit. The energy that the pairs hold is compared there with that of the merged dents. */
 #pragma once
 
 #include "geometry/feature_pair.h"
@@ -23,7 +22,7 @@ typedef struct tp_dents {
 typedef enum tp_dent_count { TP_DENTS_ARE_APART, TP_DENTS_MAY_MERGE, TP_DENTS_ARE_MISCOUNTED } tp_dent_count;
 
 /* Whether a feature of side `mate` could be at such a place, in this pair. */
-bool tp_may_be_miscounted(const tp_feature_pair *pair, int mate, const tp_side side[2]);
+bool tp_may_be_miscounted(const tp_feature_pair *pair, int mate);
 /* Takes in a closed pair, if it has the same feature. */
 void tp_add_dent(tp_dents *dents, const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b);
 /* The sides are those of the first pair. */

@@ -139,7 +139,7 @@ tp_factor tp_factor_when(tp_expr mask, tp_factor yes, tp_factor no) {
                        tp_when(mask, yes.by_sinking, no.by_sinking)};
 }
 
-static tp_factor product(tp_factor a, tp_factor b) {
+tp_factor tp_factor_product(tp_factor a, tp_factor b) {
     return (tp_factor){tp_mul(a.value, b.value), tp_fma(a.value, b.by_depth, tp_mul(b.value, a.by_depth)),
                        tp_vec_fma(a.value, b.by_shift, tp_vec_scale(b.value, a.by_shift)),
                        tp_vec_fma(a.value, b.by_turn, tp_vec_scale(b.value, a.by_turn)),
@@ -157,7 +157,7 @@ void tp_cross_fence(const tp_slot_parts *s, tp_expr inside, tp_vec inward, tp_ve
     tp_factor own = {tp_fma(x, tp_polynomial(tp_square(x), step, TP_COUNT(step)), tp_like(x, 0.5)),
                      tp_neg(tp_mul(steepness, tp_fma(x, ramp, slope))), tp_vec_scale(steepness, inward),
                      tp_vec_scale(steepness, moment), s->zero};
-    *share = tp_factor_when(tp_lt(inside, tp_mul(tp_add(slope, ramp), depth)), product(own, *share), *share);
+    *share = tp_factor_when(tp_lt(inside, tp_mul(tp_add(slope, ramp), depth)), tp_factor_product(own, *share), *share);
 }
 
 static void pass_fence(const tp_slot_parts *s, int index, tp_factor *share, tp_expr *level) {
@@ -168,15 +168,9 @@ static void pass_fence(const tp_slot_parts *s, int index, tp_factor *share, tp_e
     tp_vec b = tp_slot_vector(s, numbers + TP_FENCE_VECTORS + 3), inward = tp_vec_select(on_b, a, tp_vec_neg(b));
     tp_expr inside = tp_add(tp_sub(numbers[TP_FENCE_OFFSET], tp_dot(a, b)), tp_dot(inward, s->shift));
     tp_vec moment = tp_cross(b, tp_vec_select(on_b, a, tp_vec_add(a, s->shift)));
-    tp_factor before = *share;
-    tp_expr valley_level = *level;
-    tp_cross_fence(s, inside, inward, moment, numbers[TP_FENCE_SLOPE], numbers[TP_FENCE_RAMP], share, level);
-    if (!s->has_valleys) return;
-    tp_expr is_valley = tp_lt(numbers[TP_FENCE_RAMP], s->zero);
     tp_expr radius = tp_select(on_b, tp_rounding_of_side(s, 1), tp_rounding_of_side(s, 0));
-    tp_factor own = tp_valley_factor(s, numbers, radius, inside, inward, moment, &valley_level);
-    *share = tp_factor_when(is_valley, product(own, before), *share);
-    *level = tp_when(is_valley, valley_level, *level);
+    tp_cross_border(s, index, &(tp_fence_view){inside, inward, moment, tp_vec_neg(inward), .radius = radius}, share,
+                    level);
 }
 
 /* Of two ridges; dq = -2 (a . b) (a x b) . (the turn of side 0). */
@@ -237,11 +231,11 @@ void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_tou
     touch->too_deep = tp_lt(felt, tp_neg(s->def->deepest));
 }
 
-static tp_touch compliant_touch(const tp_slot_def *def, bool has_valleys) {
+static tp_touch compliant_touch(const tp_slot_def *def, tp_valley_seen *valleys) {
     if (def->forms[1]) return tp_track_touch(def);
-    if (tp_has_surface(def->shape[0], TP_SURFACE_ELLIPSOID)) return tp_ellipsoid_slot_touch(def, false);
+    if (tp_has_surface(def->shape[0], TP_SURFACE_ELLIPSOID)) return tp_ellipsoid_slot_touch(def, false, valleys);
     tp_slot_parts s = locate(def, false);
-    s.has_valleys = has_valleys;
+    s.valleys = valleys;
     tp_touch touch = tp_bare_slot_touch(&s, tp_rounding_of_side(&s, 0));
     if (is_rounded(def)) tp_give_rounded_hertz(&s, &touch);
     tp_expr level = s.gap;
@@ -251,8 +245,11 @@ static tp_touch compliant_touch(const tp_slot_def *def, bool has_valleys) {
     return touch;
 }
 
-tp_touch tp_slot_touch(const tp_slot_def *def) { return compliant_touch(def, false); }
-tp_touch tp_slot_touch_with_valleys(const tp_slot_def *def) { return compliant_touch(def, true); }
+tp_touch tp_slot_touch(const tp_slot_def *def) { return compliant_touch(def, NULL); }
+tp_touch tp_slot_touch_with_valleys(const tp_slot_def *def) {
+    tp_valley_seen valleys[TP_MOST_FENCES];
+    return compliant_touch(def, valleys);
+}
 
 void tp_make_rigid(const tp_slot_parts *s, tp_touch *touch) {
     const tp_slot_def *def = s->def;
@@ -272,7 +269,7 @@ static void share_normal(tp_slot_parts *s) {
 
 tp_touch tp_rigid_slot_touch(const tp_slot_def *def) {
     if (def->forms[1]) return tp_rigid_track_touch(def);
-    if (tp_has_surface(def->shape[0], TP_SURFACE_ELLIPSOID)) return tp_ellipsoid_slot_touch(def, true);
+    if (tp_has_surface(def->shape[0], TP_SURFACE_ELLIPSOID)) return tp_ellipsoid_slot_touch(def, true, NULL);
     tp_slot_parts s = locate(def, false);
     if (def->is_stepped && !def->radius && !tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE)) share_normal(&s);
     tp_touch touch = tp_bare_slot_touch(&s, tp_rounding_of_side(&s, 0));

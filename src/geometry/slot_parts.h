@@ -15,7 +15,7 @@ typedef struct tp_slot_parts {
     tp_expr gap;
     tp_expr crosses; /* a mask: it holds two ridges */
     tp_vec ridges[2];
-    bool has_valleys;
+    struct tp_valley_seen *valleys;         /* NULL unless a side may have any; else room for each fence */
     const struct placed_contact *ellipsoid; /* where side 0 is one */
 } tp_slot_parts;
 
@@ -35,6 +35,7 @@ typedef struct tp_factor {
 } tp_factor;
 
 tp_factor tp_unit_factor(const tp_slot_parts *s);
+tp_factor tp_factor_product(tp_factor a, tp_factor b);
 tp_factor tp_factor_when(tp_expr mask, tp_factor yes, tp_factor no);
 /* Multiplies `share` by a fence's, and raises `level` to its. `inward` and `moment` are the gradient of `inside`. */
 void tp_cross_fence(const tp_slot_parts *s, tp_expr inside, tp_vec inward, tp_vec moment, tp_expr slope, tp_expr ramp,
@@ -49,22 +50,33 @@ void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_tou
 
 /* As tp_slot_touch, where a side has several parts and so may have valleys. */
 tp_touch tp_slot_touch_with_valleys(const tp_slot_def *def);
-/* valley_slot.c. As tp_cross_fence, of a valley's fence with these `numbers` about a point that is swept by `radius`.
- */
-tp_factor tp_valley_factor(const tp_slot_parts *s, const tp_expr *numbers, tp_expr radius, tp_expr inside,
-                           tp_vec inward, tp_vec moment, tp_expr *level);
-/* The share alone, with its derivatives by the point's distance to the valley and by the depth. The face goes
- * on by `cover` beyond that, or without end if it is NULL. */
-tp_vec tp_valley_share(tp_expr slope, tp_expr radius, tp_expr gap, tp_expr to_valley, tp_expr cover);
-/* A mask that holds wherever that can be below 1, if the face has no end. */
-tp_expr tp_is_near_valley(tp_expr opening, tp_expr radius, tp_expr gap, tp_expr way);
+/* A fence, as the slot's point sees it. */
+typedef struct tp_fence_view {
+    tp_expr inside;
+    tp_vec inward, moment; /* the gradient of that */
+    /* These are read only of a valley: the normal of its plane; and the mate's radius. */
+    tp_vec outward;
+    tp_expr radius;
+    /* How far from the valley its dents are equally deep, and the gradient of that with a turn. NULLs for a ball. */
+    tp_expr middle;
+    tp_vec middle_by_turn;
+} tp_fence_view;
+
+typedef struct tp_valley_seen {
+    tp_factor share;
+    tp_vec outward;
+    tp_expr cuts; /* a mask: it is a valley between two faces, and takes some of the share */
+} tp_valley_seen;
+
+/* valley_slot.c. As tp_cross_fence, of the slot's fence `index`, which may be a valley's. */
+void tp_cross_border(const tp_slot_parts *s, int index, const tp_fence_view *fence, tp_factor *share, tp_expr *level);
 
 /* contour/touch.c */
 tp_touch tp_track_touch(const tp_slot_def *def);
 tp_touch tp_rigid_track_touch(const tp_slot_def *def);
 
 /* ellipsoid/slot.c */
-tp_touch tp_ellipsoid_slot_touch(const tp_slot_def *def, bool is_rigid);
+tp_touch tp_ellipsoid_slot_touch(const tp_slot_def *def, bool is_rigid, tp_valley_seen *valleys);
 
 /* rounded_slot.c. A ball's radius counts as its rounding. */
 tp_expr tp_rounding_of_side(const tp_slot_parts *s, int side);

@@ -1,13 +1,15 @@
 #include "geometry/valley.h"
 
+#include "expr/scalar.h"
 #include "geometry/solid/layout.h"
+#include "geometry/solid/segment.h"
 
 #include <float.h>
 
 /* Unit normals are the same if their cosine is above this. */
 static const double SAME_NORMAL = 1 - 1e-15;
 
-bool tp_may_merge(double cosine) { return cosine > cos(TP_SHARP_VALLEY + TP_SHARP_VALLEY_RAMP); }
+bool tp_may_merge(double cosine) { return cosine > TP_MERGES_AT_ALL; }
 
 bool tp_has_valleys(const tp_solid *solid) {
     for (int r = 0; r < solid->n_regions; r++)
@@ -64,10 +66,10 @@ double tp_apart_in_valley(double opening, double radius, double depth) {
 }
 
 /* In plain numbers, what valley_slot.c writes. */
-double tp_share_at_valley(const tp_fence *fence, const tp_side side[2], double inside, double depth) {
+double tp_share_at_valley(const tp_fence *fence, double radius, double middle, double inside, double depth) {
     if (!(depth > 0)) return inside > 0;
     double opening = fabs(fence->slope), ramp = tp_ramp_of_slope(opening);
-    double radius = tp_sweep_of(&side[fence->point_side]), middle = opening * radius, way = inside + fence->ramp;
+    double way = inside + fence->ramp;
     double squared = middle * middle + ramp * depth * ramp * depth, bend = opening * middle / (2 * squared);
     double ahead = way - middle + opening * depth, lead = tp_smooth_step(ahead / sqrt(squared));
     double near = 1 - (1 - lead) * ridge_of(depth, way, bend, depth);
@@ -77,4 +79,22 @@ double tp_share_at_valley(const tp_fence *fence, const tp_side side[2], double i
     double other = depth - ahead * 2 * opening / (1 + opening * opening);
     return share - (1 - tp_apart_in_valley(opening, radius, other)) * lead *
                        ridge_of(other, middle - opening * other - ahead, bend, depth);
+}
+
+static bool is_mutual(const tp_fence *fence) { return tp_is_valley(fence) && fence->slope < 0; }
+
+double tp_factor_in_pit(const tp_feature_pair *pair, const double *shares) {
+    double factor = 1;
+    for (int k = 1; k < pair->n_fences; k++)
+        for (int l = 0; l < k; l++) {
+            const tp_fence *own = &pair->fences[k], *other = &pair->fences[l];
+            double a = shares[k], b = shares[l];
+            if (!is_mutual(own) || !is_mutual(other) || !(a < 1 && b < 1)) continue;
+            tp_triple u = own->vector[own->point_side != 1], v = other->vector[own->point_side != 1];
+            double angle = 2 * tp_scalar_atan2(tp_length(tp_plus(u, 1, v)), tp_distance(u, v));
+            double root = (angle + TP_LEAST_WEDGE) / (M_PI + TP_LEAST_WEDGE - angle), odds = root * root;
+            double sum = 1 + (odds - 1) * (a + b);
+            factor *= 2 * odds / (sum + sqrt(sum * sum - 4 * odds * (odds - 1) * a * b));
+        }
+    return factor;
 }

@@ -21,7 +21,12 @@ void tp_fence_valley(tp_fence *fence, const tp_side side[2], tp_triple next_norm
 double tp_foot_of_fence(const tp_fence *fence);
 /* How far a dent counts on its own, as that of a sharp mate in a sharp valley does. */
 double tp_apart_in_valley(double opening, double radius, double depth);
-double tp_share_at_valley(const tp_fence *fence, const tp_side side[2], double inside, double depth);
+/* The mate has this `radius`, and its dents are equally deep where they are `middle` from the valley. */
+double tp_share_at_valley(const tp_fence *fence, double radius, double middle, double inside, double depth);
+/* What the product of a pair's `shares`, one for each fence, is multiplied by where several valleys bound its face. */
+double tp_factor_in_pit(const tp_feature_pair *pair, const double *shares);
+/* In that, the odds ratio of two valleys is kept from 0 and infinity by this angle [rad]. */
+#define TP_LEAST_WEDGE 0.003
 
 /* These two are in feature_pair.c. The share that any fence leaves a pair in this state. */
 double tp_share_left_by(const tp_fence *fence, const tp_side side[2], const tp_motion *a_to_b,
@@ -32,9 +37,12 @@ bool tp_is_left_to_neighbour(const tp_feature_pair *pair, const tp_side side[2],
 
 /* Why a row ends whose shares do not make one dent of those that have merged. */
 #define TP_MISCOUNTED_DENT                                                                                             \
-    "one dent lies in a shallow pit, at the end of a shallow valley, or across one under an ellipsoid or a rounded "   \
-    "corner, and its stiffness would be wrong; raise the 'stiffness', or use a rigid analysis"
+    "one dent lies where edges meet in an inside corner, and would count twice; raise the 'stiffness', or use a "      \
+    "rigid analysis"
 
 /* A corner makes one dent in a valley up to the first angle less the second, and two from their sum on [rad]. */
 #define TP_SHARP_VALLEY (M_PI / 4)
 #define TP_SHARP_VALLEY_RAMP (M_PI / 6)
+/* The cosines of those. */
+#define TP_MERGES_WHOLLY 0.9659258262890683
+#define TP_MERGES_AT_ALL 0.25881904510252074

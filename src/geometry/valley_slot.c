@@ -1,6 +1,6 @@
 /* The share that a valley's fence leaves a slot. valley.c has the same in plain numbers.
  *
- * A vector here is a number, with its derivatives by the distance inside the fence and by the depth. */
+ * A vector here is a number, with its derivatives by two others. */
 #include "geometry/slot_parts.h"
 #include "geometry/valley.h"
 
@@ -55,44 +55,97 @@ static tp_expr per_ramp_of(tp_expr opening) {
     return tp_max(tp_scale(1 / TP_RAMP_DEPTH, sine_of(opening)), tp_like(opening, 1 / tp_ramp_of_slope(0)));
 }
 
-tp_expr tp_is_near_valley(tp_expr opening, tp_expr radius, tp_expr gap, tp_expr way) {
-    tp_expr zero = tp_like(gap, 0), depth = tp_neg(gap), middle = tp_mul(opening, radius);
-    tp_expr blur = tp_mul(tp_inverse(per_ramp_of(opening)), depth), squared = tp_fma(blur, blur, tp_square(middle));
-    tp_expr rise = tp_mul(tp_scale(0.5, tp_mul(opening, middle)), tp_square(tp_max(way, zero)));
-    return tp_and(tp_lt(way, tp_add(tp_scale(2, middle), blur)), tp_lt(rise, tp_mul(depth, squared)));
-}
-
-tp_vec tp_valley_share(tp_expr slope, tp_expr radius, tp_expr gap, tp_expr to_valley, tp_expr cover) {
-    tp_expr zero = tp_like(gap, 0), one = tp_like(gap, 1), least = tp_like(gap, LEAST_LENGTH), opening = tp_abs(slope);
-    tp_expr sine = sine_of(opening), middle = tp_mul(opening, radius), per_ramp = per_ramp_of(opening);
-    tp_vec way = tp_vec_of(to_valley, one, zero), depth = tp_vec_of(tp_max(tp_neg(gap), least), zero, one);
+/* The face goes on by `cover` beyond the valley. */
+static tp_vec share_at(tp_expr slope, tp_expr radius, tp_expr cover, tp_vec way, tp_vec depth, tp_vec middle) {
+    tp_expr zero = tp_like(slope, 0), opening = tp_abs(slope), sine = sine_of(opening), per_ramp = per_ramp_of(opening);
     tp_vec blur = tp_vec_scale(tp_inverse(per_ramp), depth), per_depth = inverse_of(depth);
-    tp_vec per_square = inverse_of(shifted(times(blur, blur), tp_square(middle)));
+    tp_vec per_square = inverse_of(tp_vec_add(times(blur, blur), times(middle, middle)));
     tp_expr per_width = tp_sqrt(per_square.at[0]);
-    tp_vec bend = tp_vec_scale(tp_scale(0.5, tp_mul(opening, middle)), per_square);
-    tp_vec ahead = shifted(tp_vec_fma(opening, depth, way), tp_neg(middle));
+    tp_vec bend = times(tp_vec_scale(tp_scale(0.5, opening), middle), per_square);
+    tp_vec ahead = tp_vec_sub(tp_vec_fma(opening, depth, way), middle);
     tp_vec lead = smooth_step(times(ahead, through(per_width, tp_scale(0.5, tp_inverse(per_width)), per_square)));
     tp_vec near = rest_of(times(rest_of(lead), ridge_of(depth, way, bend, per_depth)));
 
-    tp_vec far = cover ? smooth_step(tp_vec_scale(per_ramp, shifted(times(shifted(way, cover), per_depth), opening)))
-                       : tp_vec_of(one, zero, zero);
+    tp_vec far = smooth_step(tp_vec_scale(per_ramp, shifted(times(shifted(way, cover), per_depth), opening)));
     tp_expr is_sharp = tp_gt(opening, tp_like(zero, tan((TP_SHARP_VALLEY - TP_SHARP_VALLEY_RAMP) / 2)));
     tp_vec share =
         tp_vec_when(is_sharp, tp_vec_add(near, times(apart_of(opening, radius, depth), tp_vec_sub(far, near))), near);
 
     tp_vec other = tp_vec_fma(tp_neg(sine), ahead, depth);
-    tp_vec other_way = shifted(tp_vec_neg(tp_vec_fma(opening, other, ahead)), middle);
+    tp_vec other_way = tp_vec_sub(middle, tp_vec_fma(opening, other, ahead));
     tp_vec part = tp_vec_when(is_sharp, times(rest_of(apart_of(opening, radius, other)), lead), lead);
     return tp_vec_when(tp_gt(slope, zero), tp_vec_sub(share, times(part, ridge_of(other, other_way, bend, per_depth))),
                        share);
 }
 
 /* Both dents deepen alike as the point sinks along the valley's bisector, and so nears the fence by the opening. */
-tp_factor tp_valley_factor(const tp_slot_parts *s, const tp_expr *numbers, tp_expr radius, tp_expr inside,
-                           tp_vec inward, tp_vec moment, tp_expr *level) {
-    tp_expr opening = tp_abs(numbers[TP_FENCE_SLOPE]), cover = tp_neg(numbers[TP_FENCE_RAMP]);
-    *level = tp_max(tp_fma(tp_add(opening, tp_inverse(per_ramp_of(opening))), s->gap, tp_neg(inside)), *level);
-    tp_vec share = tp_valley_share(numbers[TP_FENCE_SLOPE], radius, s->gap, tp_sub(inside, cover), cover);
-    return (tp_factor){share.at[0], share.at[2], tp_vec_scale(share.at[1], inward), tp_vec_scale(share.at[1], moment),
-                       tp_fms(opening, share.at[1], share.at[2])};
+static tp_factor valley_factor(const tp_slot_parts *s, const tp_expr *numbers, const tp_fence_view *fence) {
+    tp_expr zero = s->zero, slope = numbers[TP_FENCE_SLOPE], opening = tp_abs(slope),
+            cover = tp_neg(numbers[TP_FENCE_RAMP]);
+    tp_expr way = tp_sub(fence->inside, cover), depth = tp_max(tp_neg(s->gap), tp_like(zero, LEAST_LENGTH));
+    tp_expr middle = fence->middle ? fence->middle : tp_mul(opening, fence->radius);
+    tp_vec share = share_at(slope, fence->radius, cover, tp_vec_of(way, s->one, zero), tp_vec_of(depth, zero, s->one),
+                            tp_vec_of(middle, zero, zero));
+    tp_factor own = {share.at[0], share.at[2], tp_vec_scale(share.at[1], fence->inward),
+                     tp_vec_scale(share.at[1], fence->moment), tp_fms(opening, share.at[1], share.at[2])};
+    if (!fence->middle) return own;
+    share = share_at(slope, fence->radius, cover, tp_vec_of(way, zero, zero), tp_vec_of(depth, zero, zero),
+                     tp_vec_of(middle, s->one, zero));
+    own.by_turn = tp_vec_fma(share.at[1], fence->middle_by_turn, own.by_turn);
+    return own;
+}
+
+/* Two valleys that meet at the angle t bound a wedge, which has t / 2 pi of a dent at its tip. The product of their
+ * shares would give it a quarter. Plackett's copula with the odds ratio (t / (pi - t))^2 has that value, and the same
+ * margins. This is its ratio to the product. */
+static tp_vec wedge_of(const tp_valley_seen *own, const tp_valley_seen *other) {
+    tp_expr zero = tp_like(own->cuts, 0), one = tp_like(zero, 1), a = own->share.value, b = other->share.value;
+    tp_expr angle = tp_scale(2, tp_atan2(tp_safe_norm(tp_vec_add(own->outward, other->outward)),
+                                         tp_safe_norm(tp_vec_sub(own->outward, other->outward))));
+    tp_expr odds = tp_square(tp_div(tp_offset(angle, TP_LEAST_WEDGE), tp_offset(tp_neg(angle), M_PI + TP_LEAST_WEDGE)));
+    tp_expr excess = tp_sub(odds, one), twice = tp_scale(2, odds), sum = tp_fma(excess, tp_add(a, b), one);
+    tp_expr root = tp_sqrt(tp_fms(tp_scale(2, tp_mul(twice, excess)), tp_mul(a, b), tp_square(sum)));
+    tp_expr ratio = tp_div(twice, tp_add(sum, root)), slope = tp_div(tp_mul(ratio, excess), root);
+    return tp_vec_when(
+        tp_and(own->cuts, other->cuts),
+        tp_vec_of(ratio, tp_mul(slope, tp_fma(ratio, b, tp_neg(one))), tp_mul(slope, tp_fma(ratio, a, tp_neg(one)))),
+        tp_vec_of(one, zero, zero));
+}
+
+static tp_factor plus(tp_factor sum, tp_expr k, tp_factor a) {
+    return (tp_factor){sum.value, tp_fma(k, a.by_depth, sum.by_depth), tp_vec_fma(k, a.by_shift, sum.by_shift),
+                       tp_vec_fma(k, a.by_turn, sum.by_turn), tp_fma(k, a.by_sinking, sum.by_sinking)};
+}
+
+/* The last valley's share, times its wedges with those before. */
+static tp_factor in_pit(const tp_slot_parts *s, int last) {
+    const tp_valley_seen *seen = s->valleys;
+    tp_factor logarithm = tp_unit_factor(s); /* the product, and the derivatives of its logarithm */
+    tp_expr any = tp_boolean(s->zero->graph, false), by_last = s->zero;
+    for (int i = 0; i < last; i++) {
+        tp_vec wedge = wedge_of(&seen[last], &seen[i]);
+        tp_expr inverse = tp_inverse(wedge.at[0]);
+        logarithm = plus(logarithm, tp_mul(inverse, wedge.at[2]), seen[i].share);
+        logarithm.value = tp_mul(wedge.at[0], logarithm.value);
+        by_last = tp_fma(inverse, wedge.at[1], by_last);
+        any = tp_or(any, seen[i].cuts);
+    }
+    tp_factor all = tp_unit_factor(s);
+    all.value = logarithm.value;
+    all = plus(all, all.value, plus(logarithm, by_last, seen[last].share));
+    return tp_factor_when(tp_and(any, seen[last].cuts), tp_factor_product(all, seen[last].share), seen[last].share);
+}
+
+void tp_cross_border(const tp_slot_parts *s, int index, const tp_fence_view *fence, tp_factor *share, tp_expr *level) {
+    const tp_expr *numbers = s->numbers + tp_slot_size(index);
+    tp_factor before = *share;
+    tp_expr level_before = *level, slope = numbers[TP_FENCE_SLOPE];
+    tp_cross_fence(s, fence->inside, fence->inward, fence->moment, slope, numbers[TP_FENCE_RAMP], share, level);
+    if (!s->valleys) return;
+    tp_expr is_valley = tp_is_negative(numbers[TP_FENCE_RAMP]), opening = tp_abs(slope);
+    tp_factor own = tp_factor_when(is_valley, valley_factor(s, numbers, fence), tp_unit_factor(s));
+    s->valleys[index] = (tp_valley_seen){own, fence->outward, tp_and(tp_is_negative(slope), tp_lt(own.value, s->one))};
+    *share = tp_factor_when(is_valley, tp_factor_product(in_pit(s, index), before), *share);
+    tp_expr foot = tp_add(opening, tp_inverse(per_ramp_of(opening)));
+    *level = tp_when(is_valley, tp_max(tp_fma(foot, s->gap, tp_neg(fence->inside)), level_before), *level);
 }

@@ -19,10 +19,8 @@ typedef struct tp_scene_details {
     tp_load *element_loads;       /* on each body */
     tp_element *elements;
     tp_scene_spring *springs;
-    tp_expr island_mass;   /* in a scene of one pair: that of all the bodies that can push on it. Else NULL */
-    bool may_have_seams;   /* in `penalty`: two shapes of a body may share a dent */
-    const uint64_t *roles; /* of the shapes, unless it is a scene of one pair */
-    const struct tp_pair_side *sides; /* of a scene of one pair, else NULL */
+    tp_expr island_mass; /* in a scene of one pair: that of all the bodies that can push on it. Else NULL */
+    const struct tp_surroundings *surroundings; /* of each shape, in `penalty`; else NULL */
 } tp_scene_details;
 
 /* model.c: the plan's model in the engine's graph. Like all below that give a bool, false without memory. */
@@ -35,11 +33,8 @@ bool tp_sink_buried_shapes(tp_scene *scene);
 /* Whether, in some row, a corner of `faceted` can lie in or on `ball`, which is of its solid. */
 bool tp_may_round_a_corner(const tp_scene *scene, const tp_shape *ball, const tp_shape *faceted);
 
-/* Whether, in some row, a ball may touch another shape of its body. */
+/* neighbours.c. Whether, in some row, a ball may touch another shape of its body. */
 bool tp_may_touch(const tp_scene *scene, int ball, int other);
-/* A mask: a closed point is in one dent with another, across a seam between shapes that do not make one solid together.
- */
-tp_expr tp_is_in_seam(const tp_scene *scene, const tp_scene_point *point);
 
 /* bodies.c */
 /* Gives each free coordinate its place in the state. */

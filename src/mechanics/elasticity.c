@@ -1,7 +1,6 @@
 #include "mechanics/elasticity.h"
 
 #include "geometry/transition.h"
-#include "geometry/valley.h"
 #include "mechanics/details.h"
 
 #include <math.h>
@@ -10,6 +9,8 @@ static const char PATCH_TOO_LARGE[] = "the contact patch is too large for Hertz'
                                       "clearance, or give the contact a 'stiffness'";
 static const char LIES_FLAT[] = "the contact patch is too large for Hertz's theory, as where a rounded edge or a face "
                                 "lies nearly flat; give the contact a 'stiffness', or use a rigid analysis";
+static const char IN_SEAM[] = "one dent lies where a shape runs into another of its body, and would count twice; raise "
+                              "the 'stiffness', or use a rigid analysis";
 
 static void require_hertz(const tp_scene *scene, const tp_scene_point *point) {
     const tp_contact *contact = &scene->model.contacts[point->contact];
@@ -150,13 +151,6 @@ tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *p
     bool is_rounded = shapes[point->shape[0]].rounding || shapes[point->shape[1]].rounding;
     e.limits[2] = (tp_limit){contact->stiffness ? never : tp_gt(e.force, law.hertz.most_force),
                              is_rounded ? LIES_FLAT : PATCH_TOO_LARGE};
-    e.limits[3] =
-        (tp_limit){tp_is_in_seam(scene, point),
-                   scene->model.dimensions == 2
-                       ? "one dent lies across the place where a circle runs into another shape of its body, and would "
-                         "count twice; draw the part as one 'profile', or use a rigid analysis"
-                       : "one dent lies where a shape runs into another of its body, and would count twice; draw the "
-                         "part as one shape, or use a rigid analysis"};
-    e.limits[4] = (tp_limit){touch->is_miscounted ? touch->is_miscounted : never, TP_MISCOUNTED_DENT};
+    e.limits[3] = (tp_limit){touch->is_miscounted ? touch->is_miscounted : never, IN_SEAM};
     return e;
 }

@@ -27,7 +27,7 @@ typedef struct tp_elasticity {
     bool is_line;               /* then that is the square root */
     tp_pose_gradient hardening; /* of ln K, in a slot whose K changes as it moves; else NULLs */
     tp_expr shown_stiffness;    /* the signal: K, which an open point has too */
-    tp_limit limits[5];         /* past any of them the force stays finite, so that a step gets that far */
+    tp_limit limits[4];         /* past any of them the force stays finite, so that a step gets that far */
 } tp_elasticity;
 
 /* That of its contact, unless it is a slice of a line. */

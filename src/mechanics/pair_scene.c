@@ -20,8 +20,7 @@ tp_pair_side tp_side_of_shape(const tp_scene *scene, int shape, bool is_searched
                          .mobility = tp_mobility(&scene->details->initial[index]),
                          .island_mass = island_mass,
                          .is_fixed = scene->model.bodies[index].fixed,
-                         .neighbours = tp_find_neighbours(scene, shape, -1),
-                         .valleys = tp_find_flat_valleys(scene, shape, -1)};
+                         .surroundings = scene->details->surroundings[shape]};
     for (int k = 0; k < TP_DIRECTIONS; k++)
         (k < 3 ? &side.acceleration : &side.alpha)->at[k % 3] =
             body->velocity[k] >= 0 ? acceleration[body->velocity[k]]
@@ -108,7 +107,7 @@ typedef struct pair_scene {
     tp_scene_body bodies[2];
     tp_shape shapes[2];
     tp_contact contact;
-    tp_pair_side sides[2];
+    tp_surroundings surroundings[2];
 } pair_scene;
 
 tp_scene *tp_compliant_pair(tp_build *build, const tp_pair_side side[2], const tp_contact *contact) {
@@ -132,7 +131,7 @@ tp_scene *tp_compliant_pair(tp_build *build, const tp_pair_side side[2], const t
     p->contact.pairs = &pair;
     for (int s = 0; s < 2; s++) {
         p->bodies[s] = body_of(&side[s]);
-        p->sides[s] = side[s];
+        p->surroundings[s] = side[s].surroundings;
         p->shapes[s] = side[s].shape;
         p->shapes[s].body = s;
         tp_set_side_rates(scene->coasting, &side[s], false);
@@ -140,7 +139,7 @@ tp_scene *tp_compliant_pair(tp_build *build, const tp_pair_side side[2], const t
     p->details = (tp_scene_details){.initial = p->bodies,
                                     .element_loads = tp_zero_loads(scene),
                                     .island_mass = side[!side[0].island_mass].island_mass,
-                                    .sides = p->sides};
+                                    .surroundings = p->surroundings};
     scene->groups = tp_groups_create(scene);
     if (!scene->groups || build->arena->failed) return NULL;
     for (int s = 0; s < 2; s++) p->given[s].fixed = side[s].is_fixed;

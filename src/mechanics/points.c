@@ -3,7 +3,7 @@
 #include "mechanics/details.h"
 #include "mechanics/groups.h"
 #include "mechanics/lengths.h"
-#include "mechanics/pair_scene.h"
+#include "mechanics/neighbours.h"
 
 /* Beyond these, a pass over every point costs a time step more than a search for the near ones. The second holds where
  * rows are solved one by one in any case. */
@@ -151,7 +151,9 @@ static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *
     tp_touch *touches = is_searched ? tp_add_group(scene, scene->groups, contact, pair, scene->n_points, &count)
                                     : fixed_touches(scene, contact, shape, pose, plain, &count);
     if (!touches || !require_apart(scene, contact, shape)) return false;
-    if (plain) tp_share_at_flat_valleys(scene, pair, touches, count);
+    if (plain && count)
+        tp_merge_dents(scene, contact, pair, is_searched ? &scene->groups->of[scene->groups->count - 1] : NULL, touches,
+                       count);
     tp_proximity proximity = {.near = tp_boolean(scene->build->graph, true)};
     if (!is_searched) proximity = tp_pair_proximity(shape, pose);
     for (int k = 0; k < count; k++) {
@@ -183,6 +185,8 @@ bool tp_find_points(tp_scene *scene) {
     scene->details->first_point = first;
     tp_scene_point *points = TP_TAKE(scene->build->arena, tp_scene_point, 0);
     bool compliant = scene->build->plan->analysis.type == TP_ANALYSIS_PENALTY;
+    if (compliant && !scene->details->surroundings && !(scene->details->surroundings = tp_find_surroundings(scene)))
+        return false;
     tp_map *plain = compliant ? tp_substitution(scene->build->graph, NULL, NULL) : NULL;
     /* A crowd has no place for inner points, and the search for rest needs every point. */
     bool seeks_rest = scene->build->plan->analysis.starts_at_rest && !scene->build->rest;

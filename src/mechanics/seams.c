@@ -1,8 +1,13 @@
-/* Whether a neighbour's surface is in the same dent as a point, from its signed distance. */
+/* Where a point's dent runs into a neighbour's. With a sphere's or a plane's it merges; else the row ends. */
+#include "geometry/feature_pair.h"
+#include "geometry/merging.h"
 #include "geometry/pair.h"
 #include "geometry/shapes/box.h"
 #include "geometry/turned/turned.h"
-#include "mechanics/pair_scene.h"
+#include "mechanics/details.h"
+#include "mechanics/groups.h"
+#include "mechanics/neighbours.h"
+#include "mechanics/sites.h"
 
 /* A surface that lies lower by this share of the overlap adds 15% to the force. */
 static const double IN_DENT = 0.72;
@@ -45,7 +50,8 @@ static tp_expr height_over(tp_arena *arena, const tp_neighbour *n, tp_vec place)
     return (n->shape->type == &tp_box_type ? height_over_box : height_over_ellipsoid)(n->shape, apart);
 }
 
-tp_expr tp_shares_dent(tp_arena *arena, const tp_neighbour *n, const tp_touch *touch, tp_vec place, tp_vec out) {
+/* A mask: the neighbour's surface is in the dent at `place`, and faces along `out`. */
+static tp_expr shares_dent(tp_arena *arena, const tp_neighbour *n, const tp_touch *touch, tp_vec place, tp_vec out) {
     tp_expr near = tp_fma(tp_like(n->slack, -IN_DENT), tp_min(touch->gap, tp_like(n->slack, 0)), n->slack);
     tp_expr stride = tp_scale(STRIDE, near), height = height_over(arena, n, place);
     /* Slices of lines that meet end to end each stand for their own length, so the other must go on underneath. */
@@ -54,4 +60,180 @@ tp_expr tp_shares_dent(tp_arena *arena, const tp_neighbour *n, const tp_touch *t
     tp_expr faces =
         touch->is_line ? tp_lt(other, tp_neg(near)) : tp_gt(tp_sub(other, height), tp_scale(ONE_WAY, stride));
     return tp_and(tp_lt(height, near), faces);
+}
+
+/* One of a pair's touches, as the side that has the neighbours sees it. */
+typedef struct view {
+    const tp_scene *scene;
+    const tp_pair *pair;
+    const tp_group *group; /* or NULL */
+    int index, side;
+    tp_touch *touch;
+    tp_vec out;      /* of this side */
+    tp_mat rotation; /* from the neighbours' frame */
+    tp_vec origin;   /* of that frame, from this side's centre of mass */
+    tp_vec to_mate;  /* the other side's centre of mass, likewise */
+} view;
+
+static const tp_shape *shape_of(const view *v, int side) { return &v->scene->model.shapes[v->pair->shape[side]]; }
+static const tp_pose *pose_of(const view *v, int side) { return &v->scene->bodies[shape_of(v, side)->body].pose; }
+
+/* What the search has put in the slot. */
+static void read_feature(const view *v, int side, tp_local_surface *s) {
+    const tp_group *group = v->group;
+    tp_compiler *compiler = v->scene->build->compiler;
+    int own = side ^ group->is_swapped, first = group->numbers_slot + v->index * group->slot_size;
+    if (tp_is_flat(shape_of(v, !side))) return;
+    tp_expr is_curved = tp_slot(compiler, first + TP_SLOT_IS_CURVED, TP_PER_STEP);
+    tp_expr is_under = tp_has_surface(shape_of(v, !side), TP_SURFACE_FACETED)
+                           ? tp_slot(compiler, first + TP_SLOT_IS_UNDER, TP_PER_STEP)
+                           : s->is_flat;
+    s->is_flat = tp_and(tp_not(is_curved), own ? tp_not(is_under) : is_under);
+    tp_vec direction = s->line;
+    for (int k = 0; k < 3 && group->n_fences == TP_MOST_FENCES; k++)
+        direction.at[k] = tp_slot(compiler, first + TP_SLOT_DIRECTIONS + 3 * own + k, TP_PER_STEP);
+    s->line = tp_vec_select(is_curved, tp_mat_vec(group->frame[own].rotation, direction), s->line);
+}
+
+/* The point of a rounded box on a plane wanders over its corner, whose centre does not. */
+static bool is_soft_corner(const view *v, int side) { return shape_of(v, side)->rounding && !v->group; }
+
+static tp_vec centre_of(const view *v, int side) {
+    const tp_shape *shape = shape_of(v, side);
+    tp_vec at = shape->at;
+    if (is_soft_corner(v, side)) {
+        tp_vec core = tp_half_core(shape);
+        for (int k = 0; k < 3; k++) core.at[k] = tp_scale(v->index >> k & 1 ? 1 : -1, core.at[k]);
+        at = tp_vec_add(at, tp_mat_vec(shape->axes, core));
+    }
+    at = tp_mat_vec(pose_of(v, side)->rotation, at);
+    return side == v->side ? at : tp_vec_add(v->to_mate, at);
+}
+
+static tp_local_surface surface_of(const view *v, int side) {
+    const tp_shape *shape = shape_of(v, side);
+    tp_expr zero = tp_like(v->touch->gap, 0);
+    bool is_hollow = tp_has_surface(shape, TP_SURFACE_HOLLOW);
+    tp_local_surface s = {centre_of(v, side),
+                          tp_shape_is_round(shape) ? tp_scale(is_hollow ? -1 : 1, shape->radius)
+                          : shape->rounding        ? shape->rounding
+                                                   : zero,
+                          is_hollow,
+                          tp_boolean(zero->graph, tp_is_flat(shape)),
+                          side == v->side ? v->out : tp_vec_neg(v->out),
+                          .line = tp_vec_zero(zero->graph)};
+    if (tp_has_surface(shape, TP_SURFACE_ELLIPSOID)) {
+        s.ellipsoid = shape;
+        s.axes = tp_mat_mul(pose_of(v, side)->rotation, shape->axes);
+    }
+    if (!tp_has_surface(shape, TP_SURFACE_FACETED) || is_soft_corner(v, side)) return s;
+    s.core = tp_vec_fma(tp_fms(tp_like(zero, 0.5), v->touch->gap, tp_neg(s.radius)), s.normal, v->touch->arm[v->side]);
+    if (v->group) read_feature(v, side, &s);
+    return s;
+}
+
+static tp_local_dent dent_of(const view *v) {
+    tp_local_dent d = {surface_of(v, v->side), surface_of(v, !v->side), v->out, .depth = tp_neg(v->touch->gap)};
+    d.tip = tp_vec_fma(tp_scale(0.5, v->touch->gap), v->out, v->touch->arm[v->side]);
+    if (!is_soft_corner(v, 0) && !is_soft_corner(v, 1)) return d;
+    d.depth = tp_sub(tp_add(d.own.radius, d.mate.radius), tp_dot(tp_vec_sub(d.mate.core, d.own.core), v->out));
+    d.tip = is_soft_corner(v, v->side) ? tp_vec_fma(tp_sub(d.own.radius, d.depth), v->out, d.own.core)
+                                       : tp_vec_fma(tp_neg(d.mate.radius), v->out, d.mate.core);
+    return d;
+}
+
+static tp_local_surface surface_of_neighbour(const view *v, const tp_neighbour *n) {
+    tp_expr zero = tp_like(n->slack, 0);
+    tp_vec none = tp_vec_zero(zero->graph);
+    return (tp_local_surface){tp_vec_add(v->origin, tp_mat_vec(v->rotation, n->at)),
+                              n->radius ? n->radius : zero,
+                              false,
+                              tp_boolean(zero->graph, n->is_valley),
+                              n->is_valley ? tp_mat_vec(v->rotation, n->sides[0].normal) : none,
+                              .line = none};
+}
+
+static void multiply_share(const view *v, tp_merged_share own) {
+    tp_touch *touch = v->touch;
+    tp_expr zero = tp_like(own.value, 0);
+    if (!touch->share) {
+        touch->share = tp_like(zero, 1);
+        touch->share_by_shift = touch->share_by_turn[0] = touch->share_by_turn[1] = tp_vec_zero(zero->graph);
+    }
+    tp_vec sinking = tp_vec_scale(tp_neg(own.by_depth), v->out), by_shift = tp_vec_add(own.by_shift, sinking),
+           by_turn[2];
+    tp_vec about_own = tp_vec_add(own.by_turn, tp_cross(touch->arm[v->side], sinking));
+    by_turn[v->side] = tp_vec_neg(about_own);
+    by_turn[!v->side] = tp_vec_sub(about_own, tp_cross(v->to_mate, by_shift));
+    touch->share_by_shift = tp_vec_fma(v->side ? touch->share : tp_neg(touch->share), by_shift,
+                                       tp_vec_scale(own.value, touch->share_by_shift));
+    for (int side = 0; side < 2; side++)
+        touch->share_by_turn[side] =
+            tp_vec_fma(touch->share, by_turn[side], tp_vec_scale(own.value, touch->share_by_turn[side]));
+    touch->share_by_sinking =
+        tp_fma(own.value, touch->share_by_sinking ? touch->share_by_sinking : zero, tp_mul(touch->share, own.by_depth));
+    touch->share = tp_mul(own.value, touch->share);
+}
+
+/* Whether a side is made of what tp_local_surface describes. */
+static bool is_plain(const view *v, int side) {
+    const tp_shape *shape = shape_of(v, side);
+    if (tp_has_surface(shape, TP_SURFACE_ELLIPSOID)) return side != v->side;
+    return !v->touch->room && !shape->meridian && !tp_has_surface(shape, TP_SURFACE_POCKET);
+}
+
+static void check_seam(const view *v, const tp_neighbour *n, tp_expr is_met) {
+    tp_touch *touch = v->touch;
+    if (n->is_for_turned ? !shape_of(v, !v->side)->meridian : n->is_valley && touch->room) return;
+    tp_vec place = tp_vec_sub(tp_vec_fma(tp_scale(-0.5, touch->gap), v->out, touch->arm[v->side]), v->origin);
+    tp_neighbour turned = *n;
+    tp_mat back = tp_transpose(v->rotation);
+    if (n->radius) { /* in the world's axes, so that a body of revolution needs no more than its axis */
+        turned.at = tp_mat_vec(v->rotation, n->at);
+        back = tp_mat_identity(is_met->graph);
+    }
+    tp_expr spans = tp_and(
+        is_met, shares_dent(v->scene->build->arena, &turned, touch, tp_mat_vec(back, place), tp_mat_vec(back, v->out)));
+    touch->is_miscounted = touch->is_miscounted ? tp_or(touch->is_miscounted, spans) : spans;
+}
+
+/* `each` has room for a share beside each neighbour. */
+static void merge_at(const view *v, tp_expr exponent, tp_merged_share *each) {
+    const tp_surroundings *own = &v->scene->details->surroundings[v->pair->shape[v->side]];
+    const tp_surroundings *mate = &v->scene->details->surroundings[v->pair->shape[!v->side]];
+    int count = 0;
+    for (const tp_neighbour *n = own->neighbours; n < own->neighbours + own->n_neighbours; n++) {
+        tp_expr is_met = tp_boolean(exponent->graph, true);
+        for (int i = 0; i < mate->n_strangers; i++) is_met = tp_and(is_met, tp_ne(mate->strangers[i], n->index));
+        if (tp_is_never(is_met)) continue;
+        if (!(n->radius || n->is_valley) || !is_plain(v, 0) || !is_plain(v, 1)) {
+            check_seam(v, n, is_met);
+            continue;
+        }
+        tp_local_dent dent = dent_of(v);
+        tp_local_surface other = surface_of_neighbour(v, n);
+        each[count++] = tp_share_beside(&dent, &other, n->is_valley || tp_is_ball(shape_of(v, v->side)), is_met,
+                                        tp_neg(v->touch->gap), exponent);
+    }
+    if (count) multiply_share(v, tp_share_among(each, count));
+}
+
+void tp_merge_dents(const tp_scene *scene, int contact, const tp_pair *pair, const tp_group *group, tp_touch *touches,
+                    int count) {
+    for (int side = 0; side < 2; side++) {
+        int most = scene->details->surroundings[pair->shape[side]].n_neighbours;
+        tp_merged_share *each = most ? TP_TAKE(scene->build->arena, tp_merged_share, most) : NULL;
+        if (!each) continue;
+        view v = {scene, pair, group, .side = side};
+        const tp_pose *pose = pose_of(&v, side);
+        bool is_fixed = scene->model.bodies[shape_of(&v, side)->body].fixed;
+        v.rotation = is_fixed ? tp_mat_identity(scene->build->graph) : pose->rotation;
+        v.origin = is_fixed ? tp_vec_neg(pose->start) : tp_vec_zero(scene->build->graph);
+        v.to_mate = tp_displacement_vec(tp_displacement_between(pose, pose_of(&v, !side)));
+        for (v.index = 0; v.index < count; v.index++) {
+            v.touch = &touches[v.index];
+            v.out = side ? v.touch->normal : tp_vec_neg(v.touch->normal);
+            merge_at(&v, scene->model.contacts[contact].exponent, each);
+        }
+    }
 }

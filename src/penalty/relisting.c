@@ -206,7 +206,7 @@ static void count_dents(const visit *v, int index) {
     bool may_merge = false;
     for (int i = 0; i < 2 * g.list->n_reached; i++) {
         const tp_listed *slot = &g.list->slots[i / 2];
-        if (!slot->is_used || !slot->is_closed || !tp_may_be_miscounted(&slot->pair, i % 2, g.side)) continue;
+        if (!slot->is_used || !slot->is_closed || !tp_may_be_miscounted(&slot->pair, i % 2)) continue;
         tp_dents dents = {.first = &slot->pair, .mate = i % 2};
         gather_dents(v, index, &dents);
         visit other;

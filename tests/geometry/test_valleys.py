@@ -173,24 +173,54 @@ def test_friction_at_the_foot_of_a_ramp_is_coulombs(tippe, ramp):
     assert_allclose(r.v, 0.6 - 0.3 * 9.81 * 0.04, atol=1e-3)
 
 
-MISCOUNTED = {
-    "ellipsoid on faces": (EGG, SLABS, 0),
-    "ellipsoid on planes": (EGG, planes(2), 0),
-    "ellipsoid on both": (EGG, {"left": planes(2)["p0"], "right": slab(1)}, 0),
-    "end of a valley": (SPHERE, SLABS, 0.0505),
-    "three faces": (SPHERE, pit(3), 0),
-    "six faces": (SPHERE, pit(6), 0),
-    "four planes": (SPHERE, planes(4), 0),
-}
+@pytest.mark.parametrize("target", [planes(2), {"left": planes(2)["p0"], "right": slab(1)}, SLABS])
+def test_an_ellipsoid_gives_up_the_energy_of_its_ridge(tippe, target):
+    def force(height, slope):
+        face = np.hypot(0.012 * np.sin(slope), 0.01 * np.cos(slope)) - height * np.cos(slope)
+        return 1e9 * (2 * np.cos(slope) * max(face, 0) ** 1.5 - max(0.01 - height, 0) ** 1.5) - 1000
+
+    study = in_space(pressed_in(target), EGG)
+    study["model"]["bodies"]["a"]["position"][1] = "hypot(0.012 * tan(h), 0.01)"
+    r = tippe.run(study)
+    assert_allclose(r.y, [brentq(force, 0, 0.02, (h,)) for h in r.h], rtol=0, atol=0.01 * ONE_DENT)
 
 
-@pytest.mark.parametrize("case", MISCOUNTED)
-def test_a_dent_that_would_be_miscounted_fails_its_row(tippe, case):
-    """The dents of the steeper valley stay apart."""
-    shape, target, z = MISCOUNTED[case]
-    study = in_space(pressed_in(target), shape, z)
+@pytest.mark.parametrize("kind", [planes, pit])
+@pytest.mark.parametrize("count", [3, 6])
+def test_a_pit_makes_one_dent_if_it_is_shallow_and_one_on_each_face_if_it_is_steep(tippe, kind, count):
+    """In between, it gives up the ridges that join its faces up, or all of them less its tip, to 4% of the depth."""
+
+    def force(height, slope, has_tip):
+        face = 0.01 - height * np.cos(slope)
+        ridge = max(face - 0.005 * (np.sin(slope) * np.sin(np.pi / count)) ** 2, 0)
+        last = max(0.01 - height, 0) if has_tip else ridge
+        return 1e9 * np.cos(slope) * (count * (max(face, 0) ** 1.5 - ridge**1.5) + last**1.5) - 1000
+
+    study = in_space(pressed_in(kind(count)), SPHERE)
+    study["parameters"]["h"] = {"values": [1e-3, 0.02, 0.07, 0.15, 0.4]}
+    r = tippe.run(study)
+    highest, lowest = (np.array([brentq(force, 0, 0.02, (h, tip)) for h in r.h]) for tip in (False, True))
+    error = abs(r.y - np.clip(r.y, lowest, highest)) / ONE_DENT
+    assert (error < [0.005, 0.04, 0.04, 0.04, 1e-6]).all()
+
+
+def test_a_dent_in_a_trough_of_many_faces_is_one(tippe):
+    """They are narrower than the dent is deep, and turn by far less than the ball does."""
+    x = np.r_[-0.03, np.linspace(-2e-4, 2e-4, 5), 0.03]
+    corners = np.transpose([x, np.where(abs(x) < 0.01, 2 * x**2, 3e-5)]).tolist()
+    parts = [[a, [a[0], -0.03], [b[0], -0.03], b] for a, b in zip(corners, corners[1:], strict=False)]
+    study = pressed_in({f"p{i}": {"type": "polygon", "vertices": part} for i, part in enumerate(parts)})
+    study["parameters"] = {"h": 0, "x": {"values": [0, 5e-5, 1.3e-4]}}
+    study["model"]["bodies"]["a"]["position"][1] = 0.01001
+    study["model"]["contacts"]["c"]["stiffness"] = 3e10
+    assert_allclose(0.01 - tippe.run(study).y, (1000 / 3e10) ** (2 / 3), rtol=0.02)
+
+
+def test_a_dent_that_would_be_miscounted_fails_its_row(tippe):
+    """It is at the end of a valley. The dents of the steeper one stay apart."""
+    study = in_space(pressed_in(SLABS), SPHERE, 0.0505)
     study["parameters"]["h"] = {"values": [0.02, 0.4]}
     study["model"]["bodies"]["a"]["position"][1] = "0.0104 / cos(h)"
     r = tippe.run(study, exits=3)
     assert list(r.status != 0) == [True, False]
-    assert "its stiffness would be wrong" in tippe.call("summary", "out.h5", exits=(0, 3)).stdout
+    assert "would count twice" in tippe.call("summary", "out.h5", exits=(0, 3)).stdout

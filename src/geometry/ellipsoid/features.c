@@ -2,6 +2,7 @@
 
 #include "geometry/ellipsoid/depths.h"
 #include "geometry/solid/segment.h"
+#include "geometry/valley.h"
 
 enum { MOST_STEPS = 60 };
 static const double CONVERGED = 1e-15; /* rounding */
@@ -110,6 +111,19 @@ static double deepest_share(const posed *p, const tp_triple end[2]) {
     return -tp_inner(from, way) / tp_inner(way, way);
 }
 
+/* In plain numbers, what slot.c writes. */
+double tp_share_of_ellipsoid_at(const tp_fence *valley, const tp_side side[2], const tp_motion *a_to_b,
+                                const tp_pair_state *state) {
+    posed p = posed_at(&side[0], a_to_b);
+    double opening = fabs(valley->slope), sine = 2 * opening / (1 + opening * opening);
+    tp_triple own = each_times(p.own->radii, in_own_axes(&p, state->normal));
+    tp_triple outward = each_times(p.own->radii, in_own_axes(&p, valley->vector[1])), across = tp_across(own, outward);
+    tp_triple next = tp_plus(tp_times(1 - opening * sine, own), -sine, outward);
+    double reach = tp_length(own);
+    double middle = sine * tp_inner(across, across) / (reach * (reach * tp_length(next) + tp_inner(own, next)));
+    return tp_share_at_valley(valley, p.own->least, middle, tp_inside_about_ellipsoid(valley, state), -state->gap);
+}
+
 tp_pair_state tp_state_of_ellipsoid_pair(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b) {
     posed p = posed_at(&side[0], a_to_b);
     tp_pair_state state = {.share = pair->weight, .lean = -1, .normal = pair->direction[1]};
@@ -117,12 +131,13 @@ tp_pair_state tp_state_of_ellipsoid_pair(const tp_feature_pair *pair, const tp_s
     state.place = point_against(&p, state.normal);
     state.level = state.gap =
         tp_inner(state.normal, tp_minus(state.place, pair->point[1])) - tp_rounding_of(&side[1]) + pair->offset;
+    double shares[TP_MOST_FENCES];
     for (const tp_fence *fence = pair->fences; fence < pair->fences + pair->n_fences; fence++) {
-        double edge = fence->slope - fence->ramp,
-               outside = -tp_inside_about_ellipsoid(fence, &state) - edge * state.gap;
+        double edge = tp_foot_of_fence(fence), outside = -tp_inside_about_ellipsoid(fence, &state) - edge * state.gap;
         state.level = tp_greater(outside * way_per_unit(pair, fence, p.own) / sqrt(1 + edge * edge), state.level);
-        state.share *= tp_share_within(fence, a_to_b, &state);
+        state.share *= shares[fence - pair->fences] = tp_share_left_by(fence, side, a_to_b, &state);
     }
+    if (state.share > 0) state.share *= tp_factor_in_pit(pair, shares);
     double through = depth_through(&p, pair, &state) * p.own->least / p.own->most;
     state.level = tp_greater(through, state.level);
     if (!(state.gap < 0) || through > 0) state.share = 0;
@@ -147,7 +162,8 @@ double tp_room_about_ellipsoid(const tp_feature_pair *pair, const tp_side side[2
 /* A pair while its fences are being found. */
 typedef struct fencing {
     tp_feature_pair *pair;
-    const tp_side *solid;
+    const tp_side *side, *solid; /* both, and the second */
+    bool is_rigid;
     posed p;
     tp_pair_state state;
     double distance; /* from the core [m] */
@@ -178,7 +194,14 @@ static tp_fence fence_of_point(const fencing *f, const void *key, tp_triple on_p
     return fence;
 }
 
-/* Two faces of a shallow valley are equally deep where the point for their mean normal is over its floor. */
+static tp_fence fence_of_valley(const fencing *f, const tp_face *face, const tp_border *b) {
+    tp_fence fence = {b, .vector[1] = b->outward, .offset = tp_inner(b->outward, b->end[0])};
+    fence.slope = tp_lesser(tp_inner(b->next_normal, b->outward) / (1 + tp_inner(b->next_normal, face->normal)), 0);
+    tp_fence_valley(&fence, f->side, b->next_normal, b->chord, (double[2]){0});
+    return fence;
+}
+
+/* Two rigid faces of a shallow valley are equally deep where the point for their mean normal is over its floor. */
 static void fence_face(fencing *f, const tp_face *face) {
     for (const tp_border *b = face->borders; b < face->borders + face->n_borders; b++) {
         bool is_valley = b->turn == TP_CONCAVE &&
@@ -190,7 +213,9 @@ static void fence_face(fencing *f, const tp_face *face) {
                             tp_inner(b->outward, mean) * tp_rounding_of(f->solid);
         }
         if (is_valley || b->turn == TP_FLAT) fence.ramp = tp_ramp_of_slope(0);
-        double inside = tp_inside_about_ellipsoid(&fence, &f->state);
+        if (!f->is_rigid && b->turn == TP_CONCAVE && tp_may_merge(tp_inner(b->next_normal, face->normal)))
+            fence = fence_of_valley(f, face, b);
+        double inside = tp_inside_about_ellipsoid(&fence, &f->state) + tp_lesser(fence.ramp, 0);
         bool is_known = false; /* it is another piece of one straight border */
         for (int i = 0; i < f->pair->n_fences; i++)
             is_known |= b->turn != TP_CONVEX && tp_inner(f->pair->fences[i].vector[1], b->outward) > 1 - 1e-12;
@@ -226,14 +251,16 @@ static void fence_vertex(fencing *f, const tp_vertex *vertex) {
     }
 }
 
-bool tp_describe_ellipsoid_pair(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b) {
+bool tp_describe_ellipsoid_pair(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b, bool is_rigid) {
     const tp_feature *own = &pair->feature[1];
     pair->kind = own->face ? TP_ON_FACE : TP_ON_RIM;
     pair->point[0] = tp_ellipsoid_of(side)->frame.shift;
     pair->point[1] = own->face ? own->face->point : own->ridge ? own->ridge->end[0] : own->vertex->at;
     if (!own->vertex) pair->direction[1] = own->face ? own->face->normal : own->ridge->direction;
     fencing f = {pair,
+                 side,
                  &side[1],
+                 is_rigid,
                  posed_at(side, a_to_b),
                  tp_state_of_ellipsoid_pair(pair, side, a_to_b),
                  tp_rounding_of(&side[1]),

@@ -1,6 +1,7 @@
 /* The touch of a slot that holds an ellipsoid and a face, a ridge or a vertex. */
 #include "geometry/ellipsoid/contact.h"
 #include "geometry/feature_pair.h"
+#include "geometry/shapes/ellipsoid.h"
 #include "geometry/slot_parts.h"
 
 typedef struct placed_contact {
@@ -15,6 +16,27 @@ static tp_own_gradient in_frame(const placed_contact *p, tp_own_gradient own) {
     return (tp_own_gradient){shift, tp_vec_add(tp_mat_vec(p->axes, own.by_turn), tp_cross(p->centre, shift))};
 }
 
+static tp_vec each_times(const tp_expr *radii, tp_vec v) {
+    return tp_vec_of(tp_mul(radii[0], v.at[0]), tp_mul(radii[1], v.at[1]), tp_mul(radii[2], v.at[2]));
+}
+
+/* Over the next face of a valley, its point is higher than its lowest by the middle times the valley's sine. */
+static void find_middle(const tp_slot_parts *s, tp_expr opening, tp_fence_view *fence) {
+    const placed_contact *p = s->ellipsoid;
+    const tp_expr *radii = s->def->shape[0]->own;
+    tp_expr sine = tp_div(tp_scale(2, opening), tp_offset(tp_square(opening), 1)), reach = p->c.reach[0];
+    tp_vec outward = tp_mat_transposed_vec(p->axes, fence->outward), own = each_times(radii, p->c.normal);
+    tp_vec normal = tp_vec_fma(tp_neg(sine), outward, tp_vec_scale(tp_fms(opening, sine, s->one), p->c.normal));
+    tp_vec next = each_times(radii, normal), across = tp_cross(own, each_times(radii, outward));
+    tp_expr next_reach = tp_safe_norm(next);
+    fence->middle =
+        tp_div(tp_mul(sine, tp_dot(across, across)), tp_mul(reach, tp_fma(reach, next_reach, tp_dot(own, next))));
+    tp_vec by_turn = tp_gradient_of_contact(&p->c, normal, tp_vec_zero(sine->graph)).by_turn;
+    by_turn = tp_vec_fma(tp_inverse(next_reach), tp_cross(each_times(radii, next), normal), by_turn);
+    fence->middle_by_turn =
+        tp_mat_vec(p->axes, tp_vec_scale(tp_inverse(tp_max(sine, tp_like(sine, TP_FLUSH))), by_turn));
+}
+
 static void pass_fence(const tp_slot_parts *s, int index, tp_factor *share, tp_expr *level) {
     const placed_contact *p = s->ellipsoid;
     const tp_expr *numbers = s->numbers + tp_slot_size(index);
@@ -23,7 +45,10 @@ static void pass_fence(const tp_slot_parts *s, int index, tp_factor *share, tp_e
     tp_expr inside = tp_add(tp_add(numbers[TP_FENCE_OFFSET], tp_dot(by_point, s->place)), tp_dot(by_normal, s->normal));
     tp_own_gradient g = in_frame(p, tp_gradient_of_contact(&p->c, tp_mat_transposed_vec(p->axes, by_point),
                                                            tp_mat_transposed_vec(p->axes, by_normal)));
-    tp_cross_fence(s, inside, g.by_shift, g.by_turn, numbers[TP_FENCE_SLOPE], numbers[TP_FENCE_RAMP], share, level);
+    tp_fence_view fence = {inside, g.by_shift, g.by_turn, tp_vec_neg(by_point),
+                           .radius = tp_least_radius(s->def->shape[0])};
+    if (s->valleys) find_middle(s, tp_abs(numbers[TP_FENCE_SLOPE]), &fence);
+    tp_cross_border(s, index, &fence, share, level);
 }
 
 static void locate(tp_slot_parts *s, placed_contact *p) {
@@ -58,8 +83,9 @@ static void give_hertz(const tp_slot_parts *s, const placed_contact *p, tp_touch
     touch->hardening = tp_gradient_in_world(s, own.by_shift, own.by_turn);
 }
 
-tp_touch tp_ellipsoid_slot_touch(const tp_slot_def *def, bool is_rigid) {
+tp_touch tp_ellipsoid_slot_touch(const tp_slot_def *def, bool is_rigid, tp_valley_seen *valleys) {
     tp_slot_parts s = tp_begin_slot(def);
+    s.valleys = valleys;
     placed_contact p;
     locate(&s, &p);
     tp_touch touch = tp_bare_slot_touch(&s, s.zero);
