@@ -42,8 +42,11 @@ static tp_instruction move(int32_t to, int32_t from, bool spent) {
     return (tp_instruction){.op = TP_DO_MOVE, .count = 1, .spent = spent, .result = to, .arg = {from}};
 }
 
-static void enter(allocator *a, const tp_region *region) {
-    int32_t mask = a->routine->values[region->mask].place;
+static void enter(allocator *a, const tp_region *region, int position) {
+    const tp_value *value = &a->routine->values[region->mask];
+    int32_t mask = value->place;
+    if (!tp_is_leaf(value) && value->output == TP_NONE && mask >= a->reserved && a->last_use[region->mask] == position)
+        a->spare[a->spare_count++] = mask;
     a->open[a->depth].skip = emit(a, (tp_instruction){.op = TP_DO_SKIP, .count = 1, .arg = {mask}});
     a->open[a->depth++].first_fallback = a->fallback_count;
 }
@@ -145,6 +148,7 @@ static void survey(allocator *a) {
     const tp_routine *routine = a->routine;
     for (int position = 0; position < routine->length; position++) {
         int index = routine->schedule[position];
+        if (index < TP_LEAVE) note_use(a, routine->regions[TP_ENTER(index)].mask, position);
         if (index < 0) continue;
         tp_value *value = &routine->values[index];
         value->place = TP_NONE;
@@ -193,7 +197,7 @@ bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, in
         else if (entry == TP_LEAVE)
             leave(&a);
         else
-            enter(&a, &routine->regions[TP_ENTER(entry)]);
+            enter(&a, &routine->regions[TP_ENTER(entry)], position);
     }
     for (int i = 0; i < routine->count; i++) {
         const tp_value *value = &routine->values[i];

@@ -51,6 +51,7 @@ static inline bool tp_is_leaf(const tp_value *value) { return value->count == 0;
 /* The values that are needed only where a mask holds, and the masks of the regions around. Region 0 is the whole. */
 typedef struct tp_region {
     int32_t parent, depth, mask;
+    bool is_shared; /* other regions of its mask read its values, so it may have no WHEN of its own */
 } tp_region;
 
 /* An entry of a schedule is a value's index, or TP_LEAVE, or TP_ENTER(region). A region may be entered many times. */

@@ -6,7 +6,7 @@
 /* A node of a skew heap; 0 is none. */
 typedef struct task {
     int64_t priority;
-    int32_t value; /* to place, or a WHEN whose region is to be entered */
+    int32_t value; /* to place, or whose region is to be entered */
     int32_t left, right;
 } task;
 
@@ -17,6 +17,8 @@ typedef struct scheduler {
     int32_t *height;  /* by value: the longest path from a leaf */
     int32_t *waiting; /* by region: uses of its WHENs from outside that are not yet placed */
     int32_t *ready;   /* by region: a heap of tasks */
+    int32_t *left;    /* by shared region: the values within it that are not yet placed. It uses its mask until then */
+    bool *is_open;    /* by region: it is being drained */
     task *tasks;
     int task_count;
     int32_t *next; /* the schedule's first entry so far */
@@ -43,19 +45,25 @@ static void add_task(scheduler *s, int region, int value, bool last_resort) {
     s->ready[region] = merge(s->tasks, s->ready[region], fresh);
 }
 
-static void offer_region(scheduler *s, int when) {
-    int region = s->routine->values[when].region;
-    add_task(s, s->routine->regions[region].parent, when, s->waiting[region] > 0);
+static bool is_shut(const scheduler *s, int region) {
+    return s->routine->regions[region].is_shared && !s->is_open[region];
+}
+
+/* And the shared regions around it, which nothing else may lead into. */
+static void offer_region(scheduler *s, int index) {
+    int region = s->routine->values[index].region;
+    do add_task(s, s->routine->regions[region].parent, index, s->waiting[region] > 0);
+    while (is_shut(s, region = s->routine->regions[region].parent));
 }
 
 static void make_ready(scheduler *s, int index) {
     const tp_value *value = &s->routine->values[index];
     add_task(s, value->region, index, false);
-    if (value->op == TP_OP_WHEN) offer_region(s, index);
+    if (value->op == TP_OP_WHEN || is_shut(s, value->region)) offer_region(s, index);
 }
 
 static bool leaves_region(const tp_routine *routine, const tp_value *arg, const tp_value *user) {
-    if (arg->op != TP_OP_WHEN) return false;
+    if (arg->op != TP_OP_WHEN && !routine->regions[arg->region].is_shared) return false;
     int region = user->region;
     while (routine->regions[region].depth > routine->regions[arg->region].depth)
         region = routine->regions[region].parent;
@@ -87,14 +95,23 @@ static void place(scheduler *s, int index) {
         else if (frees_region)
             offer_region(s, args[k]);
     }
+    for (int region = value->region; region; region = s->routine->regions[region].parent) {
+        const tp_region *own = &s->routine->regions[region];
+        if (own->is_shared && !--s->left[region] && !tp_is_leaf(&s->routine->values[own->mask]) &&
+            !--s->uses[own->mask])
+            make_ready(s, own->mask);
+    }
 }
 
 /* Recurses no deeper than TP_DEEPEST_REGION. */
 static void drain(scheduler *s, int region) {
+    s->is_open[region] = true;
     while (s->ready[region]) {
         task top = s->tasks[s->ready[region]];
         s->ready[region] = merge(s->tasks, top.left, top.right);
         int inner = s->routine->values[top.value].region;
+        while (s->routine->regions[inner].depth > s->routine->regions[region].depth + 1)
+            inner = s->routine->regions[inner].parent;
         if (inner == region) {
             place(s, top.value);
         } else if (s->ready[inner] && s->uses[top.value] != TP_NONE) {
@@ -103,14 +120,20 @@ static void drain(scheduler *s, int region) {
             *--s->next = TP_ENTER(inner);
         }
     }
+    s->is_open[region] = false;
 }
 
-/* Gives the number of WHENs. */
+/* Gives the number of regions that values may offer: a WHEN its own, and each the shared ones that it is in. */
 static int count_uses(scheduler *s) {
-    int whens = 0;
+    int offers = 0;
     for (int i = 0; i < s->routine->count; i++) {
         const tp_value *value = &s->routine->values[i];
-        whens += value->op == TP_OP_WHEN;
+        offers += value->op == TP_OP_WHEN;
+        for (int region = value->region; region && !tp_is_leaf(value); region = s->routine->regions[region].parent) {
+            if (!s->routine->regions[region].is_shared) continue;
+            s->uses[s->routine->regions[region].mask] += !s->left[region]++;
+            offers += 2;
+        }
         for (int k = 0; k < value->count; k++) {
             const tp_value *arg = &s->routine->values[value->arg[k]];
             s->uses[value->arg[k]]++;
@@ -118,7 +141,7 @@ static int count_uses(scheduler *s) {
             if (s->height[value->arg[k]] >= s->height[i]) s->height[i] = s->height[value->arg[k]] + 1;
         }
     }
-    return whens;
+    return offers;
 }
 
 bool tp_schedule(tp_routine *routine, tp_order order, tp_arena *arena) {
@@ -127,8 +150,10 @@ bool tp_schedule(tp_routine *routine, tp_order order, tp_arena *arena) {
                    .uses = TP_TAKE(arena, int32_t, routine->count),
                    .height = TP_TAKE(arena, int32_t, routine->count),
                    .waiting = TP_TAKE(arena, int32_t, routine->region_count),
-                   .ready = TP_TAKE(arena, int32_t, routine->region_count)};
-    if (!s.uses || !s.height || !s.waiting || !s.ready) return false;
+                   .ready = TP_TAKE(arena, int32_t, routine->region_count),
+                   .left = TP_TAKE(arena, int32_t, routine->region_count),
+                   .is_open = TP_TAKE(arena, bool, routine->region_count)};
+    if (!s.uses || !s.height || !s.waiting || !s.ready || !s.left || !s.is_open) return false;
     int most = routine->count + 2 * count_uses(&s);
     s.tasks = TP_TAKE(arena, task, most + 1);
     int32_t *entries = TP_TAKE(arena, int32_t, most);

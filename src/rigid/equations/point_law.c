@@ -421,6 +421,7 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
         tp_expr empty = i == OUT_Q ? tp_like(l.zero, INFINITY) : i < OUT_REBOUNDS ? l.zero : never;
         if (out[i]) out[i] = tp_if_used(&point->touch, tp_when(in_full, out[i], straight[i]), empty);
     }
+    if (point->touch.is_fenced) out[OUT_TOO_FAST] = tp_or(out[OUT_TOO_FAST], could_pass_unseen(&l));
     for (int k = 0; k < block->rows; k++) {
         block->q[k] = own_slot(writer, out[OUT_Q + k]);
         bool asks = writer->batched || !tp_is_value(out[OUT_CORRECTION + k], 0);

@@ -99,10 +99,11 @@ int tp_reserve_zeros(tp_step_writer *writer, int count);
 
 /* Writes the blocks of the scene's springs, joints and points. False without memory. */
 bool tp_write_blocks(tp_step_writer *writer);
-/* `value`, or `otherwise` in a slot that holds no point. A slot that is empty in all lanes then costs next to nothing.
- */
+/* `value`, or `otherwise` in a slot that holds no point, or for a point outside its fences. One that is empty in all
+ * lanes then costs next to nothing. */
 static inline tp_expr tp_if_used(const tp_touch *touch, tp_expr value, tp_expr otherwise) {
-    return touch->is_used ? tp_when(touch->is_used, value, otherwise) : value;
+    tp_expr mask = touch->is_fenced ? touch->exists : touch->is_used;
+    return mask ? tp_when(mask, value, otherwise) : value;
 }
 /* Keeps G and the weight of a block, whose rows are 0 unless its point exists. Gives G G' of its first row. */
 tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, const tp_touch *touch, tp_block *block);
