@@ -8,6 +8,8 @@ static const double DEEPEST = 0.25, BEHIND = 0.5;
 /* An edge that rises by less than this slope lies on the face. Flush rims would then both count, so that of the first
  * side may overhang by the second share of its depth, and the other's must be as far inside. */
 static const double LYING = 0.05, FLUSH = 0.25;
+/* A level rim's compliant point fades out from so many overlaps inside a flat's border to as many outside. */
+static const double FADING = 8;
 /* A gap counts as the distance until its point is so many slacks past a fence, so that one always does. */
 static const double LOOSELY = 4;
 static const double GRID = 0x1p44;
@@ -150,16 +152,34 @@ static tp_expr inside_sharp_border(const tp_probing *v, const tp_probe *probe, c
     tp_expr keeps = tp_or(lies, tp_or(tp_is_positive(probe->radius), tp_not(tp_is_positive(rim->slope))));
     tp_expr slack = tp_select(keeps, pair->slack, tp_neg(pair->slack));
     /* Else both of two flush rims would count while their dent is slight. */
-    if (v->side && tp_is_compliant(pair)) slack = tp_select(lies, tp_scale(-0.5 * TP_FLUSH, pair->size), slack);
+    if (tp_is_compliant(pair)) slack = tp_select(lies, tp_scale((v->side ? -0.5 : 0.5) * TP_FLUSH, pair->size), slack);
     return tp_fms(slope, tp_positive_part(depth), tp_add(rim->inside, slack));
+}
+
+static tp_expr beyond_border(const tp_probing *v, const tp_probe *probe, const tp_sight *s, const tp_rim *rim) {
+    tp_expr slack = tp_fma(tp_like(s->distance, TP_HANDOVER), tp_abs(s->distance), v->pair->slack);
+    return tp_neg(tp_is_value(rim->slope, 0) ? tp_add(rim->inside, tp_add(rim->buried, slack))
+                                             : inside_sharp_border(v, probe, s, rim));
 }
 
 void tp_fence_borders(const tp_probing *v, const tp_probe *probe, const tp_sight *s, tp_approach *a) {
     if (s->behind) tp_fence_in(a, tp_sub(s->behind, v->pair->slack));
+    for (const tp_rim *rim = s->borders; rim < s->borders + s->n_borders; rim++)
+        tp_fence_in(a, beyond_border(v, probe, s, rim));
+}
+
+/* Two flush rims so have half each, however they are twisted. */
+void tp_fade_at_borders(const tp_probing *v, const tp_probe *probe, const tp_sight *s, tp_approach *a) {
     for (const tp_rim *rim = s->borders; rim < s->borders + s->n_borders; rim++) {
-        tp_expr slack = tp_fma(tp_like(a->gap, TP_HANDOVER), tp_abs(s->distance), v->pair->slack);
-        tp_fence_in(a, tp_neg(tp_is_value(rim->slope, 0) ? tp_add(rim->inside, tp_add(rim->buried, slack))
-                                                         : inside_sharp_border(v, probe, s, rim)));
+        tp_expr is_over = tp_boolean(a->gap->graph, false);
+        for (int i = 0; i < probe->n_edges && tp_is_value(rim->buried, 0); i++)
+            is_over = tp_or(is_over, tp_gt(tp_dot(probe->edges[i], rim->inward), tp_like(a->gap, LYING)));
+        tp_approach inside = *a;
+        inside.gap = tp_select(is_over, rim->inside, v->pair->size);
+        inside.normal = tp_mat_vec(v->other->axes, v->side ? tp_vec_neg(rim->inward) : rim->inward);
+        a->share = tp_graded_product(a->share, tp_rising(tp_graded_gap(&inside), a, -FADING, FADING));
+        tp_expr reach = tp_fma(tp_like(a->gap, FADING), tp_positive_part(tp_neg(a->gap)), v->pair->slack);
+        tp_fence_in(a, tp_select(is_over, tp_neg(tp_add(rim->inside, reach)), beyond_border(v, probe, s, rim)));
     }
 }
 

@@ -216,6 +216,8 @@ tp_expr tp_past_sharp_end(const tp_turned_side *side, const tp_zone *zone, int e
 /* Both ends of a probe's zone, while the mask holds. */
 void tp_fence_sharp_ends(const tp_probing *v, const tp_probe *probe, tp_vec normal, tp_expr mask, tp_approach *a);
 void tp_fence_borders(const tp_probing *v, const tp_probe *probe, const tp_sight *sight, tp_approach *a);
+/* The same for a fixed point of a compliant rim on a flat, which loses its share smoothly where its part overhangs. */
+void tp_fade_at_borders(const tp_probing *v, const tp_probe *probe, const tp_sight *sight, tp_approach *a);
 /* With all its fences. */
 tp_approach tp_approach_target(const tp_probing *v, const tp_probe *probe, tp_target target);
 /* Its gap while it is within its fences, and else `far`. */
@@ -238,19 +240,19 @@ tp_touch *tp_write_touches(tp_turned_pair *pair, int *count);
 
 /* conforming.c. Points at equal angles round a circle along which two surfaces may conform. */
 typedef struct tp_circlet {
-    int count;
-    tp_approach points[TP_MOST_RING_POINTS];
+    tp_approach (*point_at)(const void *context, tp_vec way); /* towards (cos, sin, 0) */
+    const void *context;
     tp_expr radius; /* of the circle [m] */
+    tp_expr is_bore; /* a mask: the normals there are across its axis, so that any four hold any load */
     tp_expr fits;   /* a mask; NULL if it always holds */
     tp_expr astray; /* smooth, and 0 while the surfaces are coaxial [m] */
 } tp_circlet;
 /* Of a compliant ring's energy. */
 tp_graded tp_share_of_deepest(tp_graded relief, const tp_approach *deepest);
-int tp_points_around(const tp_turned_pair *pair);
-/* (cos, sin, 0) of point k. */
-tp_vec tp_direction_around(const tp_turned_pair *pair, int k);
+/* Positive where that is 0, with a margin [m]. */
+tp_expr tp_short_of_relief(const tp_turned_pair *pair, tp_expr relief, const tp_approach *deepest);
 /* Offers its points, and has the deepest points of the same two features give way to them. */
-void tp_offer_circlet(const tp_probing *v, tp_point_key key, tp_circlet *c, tp_approach *deepest, int n_deepest,
+void tp_offer_circlet(const tp_probing *v, tp_point_key key, const tp_circlet *c, tp_approach *deepest, int n_deepest,
                       tp_nearness n);
 /* The same for a ball near the axis of a hollow. */
 void tp_offer_seat(const tp_probing *v, tp_point_key key, const tp_probe *probe, const tp_sight *sight, tp_expr fits,

@@ -13,6 +13,8 @@ static const double HAS_SIDES = 0.25;
 static const double UNSETTLED = 0.05;
 /* A compliant crossing may lean by so many overlaps over the ring's radius. */
 static const double LEAN_UNDER_LOAD = 4;
+/* Between level flats it comes in as its relief goes from the first number of overlaps to the second. */
+static const double SLIGHT_CROSSING = 1, FULL_CROSSING = 8;
 /* Radii within the first share of each other may fit; or within the second, if they vary. */
 static const double FIT = 1e-3, VARYING_FIT = 0.05;
 /* A clearance below this share of the radius is none. */
@@ -175,12 +177,17 @@ static tp_expr rise_beside_slices(const ring *r, const tp_probe *probe, tp_vec n
     return least;
 }
 
+/* Whether it is a bore or a shaft. `form` may be NULL. */
+static bool is_straight(const tp_zone_form *form) {
+    return form && form->kind == TP_CONE && fabs(form->normal[0].y) <= FIT;
+}
+
 /* Where it has none to speak of, the fixed points hold it. */
 static tp_expr play_in_bore(const ring *r) {
     const tp_zone *zone = r->target.zone;
     const tp_zone_form *own = r->zone->form, *other = zone ? zone->form : NULL;
     tp_expr far = r->v->pair->far;
-    if (!other || other->kind != TP_CONE || fabs(other->normal[0].y) > FIT || !(other->faces_in || own->faces_in))
+    if (!is_straight(other) || !(other->faces_in || own->faces_in))
         return far;
     tp_expr between = tp_scale(other->faces_in ? 1 : -1, tp_sub(zone->end[0].at[0], r->radius));
     tp_expr play = tp_sub(between, r->zone->radius);
@@ -199,8 +206,12 @@ static tp_approach on_face(const ring *r, tp_vec e, tp_expr *distance) {
     return a;
 }
 
-/* The share of a flat's fixed points, for a ring of one side that lies on it at the crossing's depth. */
-static tp_graded share_on_flat(const ring *r, bool is_own, tp_vec flat, const tp_approach *a) {
+static bool has_flat(const tp_turned_side *side, const tp_zone *zone) {
+    return side->zones[zone->form->next[0]].form->is_flat || side->zones[zone->form->next[1]].form->is_flat;
+}
+
+/* Of a ring of one side that lies on a flat of the other. */
+static tp_graded relief_on_flat(const ring *r, bool is_own, tp_vec flat) {
     const tp_probing *v = r->v;
     tp_vec axis = is_own ? v->axes[2] : tp_vec_constant(r->radius->graph, 0, 0, 1), across = tp_cross(axis, flat);
     tp_expr radius = is_own ? r->radius : r->target.zone->centre.at[0], sine = tp_safe_norm(across);
@@ -209,7 +220,24 @@ static tp_graded share_on_flat(const ring *r, bool is_own, tp_vec flat, const tp
     relief.by.by_turn[!side] =
         tp_mat_vec(v->other->axes, tp_vec_scale(tp_div(tp_mul(radius, tp_dot(axis, flat)), sine), across));
     relief.by.by_turn[side] = tp_vec_neg(relief.by.by_turn[!side]);
-    return tp_complement(tp_share_of_deepest(relief, a));
+    return relief;
+}
+
+/* The rims of two flats that lie on each other leave their load to the fixed points, until they cross at an angle. */
+static void fade_along_rim(const ring *r, const tp_probe *probe, const offset *o, tp_approach *a) {
+    const tp_probing *v = r->v;
+    const tp_zone *other = r->target.zone;
+    if (!tp_is_compliant(v->pair) || !other || !has_flat(v->own, r->zone) || !has_flat(v->other, other) ||
+        r->zone->form->faces_out != other->form->faces_out)
+        return;
+    tp_graded relief = relief_on_flat(r, true, tp_vec_constant(r->radius->graph, 0, 0, 1));
+    tp_expr are_nested = tp_is_positive(tp_wedge(probe->radial, o->tangent));
+    tp_graded bow = tp_ungraded(tp_select(are_nested, a->relief, v->pair->far));
+    tp_graded lost = tp_graded_product(tp_complement(tp_share_of_deepest(relief, a)),
+                                       tp_complement(tp_rising(bow, a, SLIGHT_CROSSING, FULL_CROSSING)));
+    a->share = tp_graded_product(a->share, tp_complement(lost));
+    tp_expr is_slight = tp_fms(tp_like(a->gap, SLIGHT_CROSSING), a->gap, tp_sub(v->pair->slack, bow.value));
+    tp_fence_in(a, tp_min(tp_short_of_relief(v->pair, relief.value, a), is_slight));
 }
 
 /* A compliant crossing that leans into a flat leaves its dent to the ring's deepest point there, and keeps the share
@@ -226,7 +254,7 @@ static tp_expr lean_under_load(const ring *r, int edge, tp_expr rise, tp_approac
                   : next   ? tp_vec_constant(lean->graph, 0, 0, 1)
                            : r->target.crease->normal[edge % 2];
     tp_expr leans = tp_number(tp_is_negative(tp_offset(rise, TP_EXACTLY)));
-    tp_graded lost = tp_graded_product(tp_complement(share_on_flat(r, edge >= 2, flat, a)), tp_ungraded(leans));
+    tp_graded lost = tp_graded_product(tp_share_of_deepest(relief_on_flat(r, edge >= 2, flat), a), tp_ungraded(leans));
     a->share = tp_graded_product(a->share, tp_complement(lost));
     return lean;
 }
@@ -296,6 +324,7 @@ static tp_approach on_edge(const ring *r, tp_vec e, tp_expr side, tp_expr *dista
     *distance =
         tp_min(tp_distance_within(pair, &a), tp_select(tp_and(is_sharp, tp_is_negative(past_ends)), apart, pair->far));
     tp_yield_to_slices(pair, rise, &a);
+    fade_along_rim(r, &probe, &o, &a);
     return a;
 }
 
@@ -325,20 +354,28 @@ static bool may_conform(const ring *r) {
            radius - reach - (other->faces_in ? press : 0) <= tp_higher(other->end[0].x, other->end[1].x);
 }
 
+static tp_approach fixed_point_at(const void *context, tp_vec way) {
+    const ring *r = context;
+    if (!tp_is_compliant(r->v->pair) || (r->target.zone && !r->target.zone->form->is_flat))
+        return on_face(r, way, NULL);
+    tp_probe probe = probe_at(r, way);
+    tp_sight sight = tp_see(r->v, r->target, probe.centre);
+    tp_approach a = tp_approach_of(r->v, &probe, &sight);
+    tp_fence_lean(r->v, &probe, &sight, &a);
+    tp_fade_at_borders(r->v, &probe, &sight, &a);
+    /* Two flats touch over an area, of which Hertz says nothing. */
+    if (has_flat(r->v->own, r->zone)) a.corner = tp_boolean(r->radius->graph, true);
+    return a;
+}
+
 static void offer_fixed_points(const ring *r, tp_approach *deepest, int count, tp_nearness n) {
     const tp_probing *v = r->v;
     const tp_zone_form *other = r->target.zone ? r->target.zone->form : NULL;
-    bool is_flat = !other || other->is_flat, has_flat = false;
-    tp_circlet c = {tp_points_around(v->pair), .radius = r->radius, .astray = v->pair->zero};
-    if (!is_flat && !other->is_centred) {
+    tp_circlet c = {fixed_point_at, r, .radius = r->radius, .is_bore = tp_boolean(r->radius->graph, is_straight(other)),
+                    .astray = v->pair->zero};
+    if (other && !other->is_flat && !other->is_centred) {
         tp_vec off = tp_rz(r->centre.at[0], r->centre.at[1]), tilt = tp_rz(v->axes[2].at[0], v->axes[2].at[1]);
         c.astray = tp_fma(r->radius, tp_dot(tilt, tilt), tp_div(tp_dot(off, off), r->radius));
-    }
-    for (int end = 0; end < 2; end++) has_flat |= v->own->zones[r->zone->form->next[end]].form->is_flat;
-    for (int k = 0; k < c.count; k++) {
-        c.points[k] = on_face(r, tp_direction_around(v->pair, k), NULL);
-        /* Two flats touch over an area, of which Hertz says nothing. */
-        if (is_flat && has_flat) c.points[k].corner = tp_boolean(r->radius->graph, true);
     }
     tp_offer_circlet(v, (tp_point_key){.probe = tp_index_of(v->own, r->zone), .target = -1}, &c, deepest, count, n);
 }

@@ -8,6 +8,7 @@
 typedef enum tp_contact_model {
     TP_RIGID_EVENTS,
     TP_RIGID_STEPS,
+    TP_RIGID_MIDPOINTS, /* Moreau's steps */
     TP_RIGID_INSTANT,
     TP_GIVEN_STIFFNESS,
     TP_ELASTIC

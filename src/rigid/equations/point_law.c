@@ -288,6 +288,8 @@ static normal_law moreau(law *l, tp_expr load) {
     tp_expr gap = tp_fms(tp_scale(1.0 / 8, l->h), gained, l->point->touch.gap);
     tp_expr least = tp_fms(tp_scale(0.5, l->h), tp_max(l->approach, l->zero), l->point->touch.gap);
     tp_expr stays_closed = tp_or(tp_le(gap, writer->gap_tolerance), tp_gt(load, l->zero));
+    /* The points round a rim are so nearly level that it would rock from one to another. */
+    if (l->point->touch.is_fenced) stays_closed = tp_boolean(gap->graph, true);
     tp_expr closed = tp_or(tp_le(least, writer->gap_tolerance), tp_and(l->resting, stays_closed));
 
     tp_expr deep = is_deep(l, tp_fma(tp_like(gap, BEND_SHARE), bend_of(l), gap)),
