@@ -121,7 +121,8 @@ static tp_touch *fixed_touches(const tp_scene *scene, int contact, const tp_shap
     if (!tp_meet_by_zones(shape[0], shape[1]))
         return (by_height ? tp_touches_by_height : tp_pair_touches)(arena, shape, pose, count);
     tp_analysis_type type = scene->build->plan->analysis.type;
-    tp_contact_model in_steps = scene->build->plan->analysis.scheme == TP_SCHEME_MOREAU ? TP_RIGID_MIDPOINTS : TP_RIGID_STEPS;
+    tp_contact_model in_steps =
+        scene->build->plan->analysis.scheme == TP_SCHEME_MOREAU ? TP_RIGID_MIDPOINTS : TP_RIGID_STEPS;
     tp_contact_model model = type == TP_ANALYSIS_FORCES || type == TP_ANALYSIS_ASSEMBLY ? TP_RIGID_INSTANT
                              : type == TP_ANALYSIS_RIGID                                ? TP_RIGID_EVENTS
                              : type != TP_ANALYSIS_PENALTY                              ? in_steps

@@ -4,6 +4,8 @@
 
 /* The share of a pair's least size that counts as the way through it, which leaves room for a path near the rim. */
 static const double THICKNESS = 0.25;
+/* A turned shape's point nears a fence at no more than so many times the speed of the surfaces. */
+static const double FASTEST_FENCE = 32;
 /* A signal of more operations than this, such as a joint's force, has an enclosure that is costly and far too wide. */
 enum { MOST_PLAIN_OPERATIONS = 150 };
 
@@ -101,6 +103,18 @@ static void carry_sines(tp_writer *w) {
     if (gaps) tp_visit(gaps, w->scene->n_points, carry_sine, w->ode);
 }
 
+/* A fence may follow a point that has no one place, as on a level rim. The rate of its level is then noise, which would
+ * hold down the steps. */
+static void limit_rate_of_level(tp_writer *w, const tp_scene_point *point) {
+    tp_expr most = tp_norm(point->relative_velocity), level = point->touch.level;
+    for (int side = 0; side < 2; side++) {
+        tp_expr extent = tp_shape_extent(&w->scene->model.shapes[point->shape[side]]);
+        if (extent) most = tp_fma(extent, tp_norm(w->scene->bodies[point->body[side]].angular), most);
+    }
+    most = tp_scale(FASTEST_FENCE, most);
+    tp_map_set(w->ode->slope, level, tp_max(tp_min(tp_map_get(w->ode->slope, level), most), tp_neg(most)));
+}
+
 void tp_bound_signals(tp_writer *w) {
     survey s = {0};
     carry_sines(w);
@@ -108,6 +122,7 @@ void tp_bound_signals(tp_writer *w) {
         const tp_scene_point *point = &w->scene->points[i];
         tp_set_note(&s.touches, w->build->arena, w->latches[i].closed, w->touches[i]);
         int mark = tp_mark(w->ode);
+        if (point->touch.is_fenced && point->touch.level) limit_rate_of_level(w, point);
         if (point->touch.level) tp_ode_bound_by(w->ode, point->touch.level, bow_of_distance, w, i);
         if (point->touch.room) tp_ode_bound_by(w->ode, point->touch.room, tp_cubic_bow, NULL, 0);
         tp_sleep_with(w->ode, &w->touches[i]->wake, mark);

@@ -4,6 +4,8 @@
 #include "geometry/turned/turned.h"
 #include "penalty/writer.h"
 
+#include <string.h>
+
 /* The drift that ends a row, as a share of the most that the pair has stored. */
 static const double MOST_DRIFT = 5e-4;
 /* Each step may explain so many tolerances of that energy, and so many times its own estimate of the work's error,
@@ -16,6 +18,10 @@ static const double TOUCH_DEPTH = 0.02;
 /* A line contact's length changes without work. That is let pass while the force that it lacks is below this share of
  * the normal force. */
 static const double ALONG_A_LINE = 5e-4;
+
+/* Two points are one dent if their normals have this cosine, their gaps agree to the second share, and they are within
+ * so many overlaps and such a share of the size. */
+static const double ONE_WAY = 0.999, AS_DEEP = 0.02, OVERLAPS_APART = 4, SIZES_APART = 2e-3;
 
 typedef struct pair_points {
     int first, end;
@@ -33,6 +39,89 @@ static bool next_pair(const tp_scene *scene, pair_points *pair) {
         if (point->touch.is_fenced && !point->inner) return true;
     }
     return false;
+}
+
+/* A closed point, as others compare themselves with it. */
+enum { INDEX, GAP, SHARE, AT_FENCE, PLACE, NORMAL = PLACE + 3, DENT_SIZE = NORMAL + 3 };
+typedef struct dent {
+    tp_expr of[DENT_SIZE];
+} dent;
+
+static bool may_hand_over(const tp_touch *touch) { return touch->level && !touch->is_line; }
+
+static dent dent_of(const tp_touch *touch, int index) {
+    dent d = {{tp_like(touch->gap, index), touch->gap, touch->share ? touch->share : tp_like(touch->gap, 1),
+               tp_gt(touch->level, touch->gap)}};
+    for (int k = 0; k < 3; k++) d.of[PLACE + k] = touch->arm[0].at[k], d.of[NORMAL + k] = touch->normal.at[k];
+    return d;
+}
+
+static tp_vec vector_in(const dent *d, int first) {
+    return tp_vec_of(d->of[first], d->of[first + 1], d->of[first + 2]);
+}
+
+/* A mask. Points that share a dent by design hold one whole of it between them. */
+static tp_expr repeats(const dent *own, const dent *other, tp_expr size) {
+    tp_expr depth = tp_abs(other->of[GAP]),
+            reach = tp_fma(tp_like(size, OVERLAPS_APART), depth, tp_scale(SIZES_APART, size));
+    tp_vec apart = tp_vec_sub(vector_in(own, PLACE), vector_in(other, PLACE));
+    const tp_expr all[] = {tp_or(own->of[AT_FENCE], other->of[AT_FENCE]),
+                           tp_gt(tp_add(own->of[SHARE], other->of[SHARE]), tp_like(size, 1.5)),
+                           tp_le(tp_abs(tp_sub(own->of[GAP], other->of[GAP])), tp_scale(AS_DEEP, depth)),
+                           tp_gt(tp_dot(vector_in(own, NORMAL), vector_in(other, NORMAL)), tp_like(size, ONE_WAY)),
+                           tp_lt(tp_dot(apart, apart), tp_square(reach))};
+    tp_expr mask = tp_ne(own->of[INDEX], other->of[INDEX]);
+    for (int i = 0; i < TP_COUNT(all); i++) mask = tp_and(mask, all[i]);
+    return mask;
+}
+
+static void scale_share(tp_touch *touch, tp_expr factor) {
+    if (!touch->share) {
+        touch->share = tp_like(factor, 1);
+        touch->share_by_shift = touch->share_by_turn[0] = touch->share_by_turn[1] = tp_vec_zero(factor->graph);
+    }
+    touch->share = tp_mul(factor, touch->share);
+    touch->share_by_shift = tp_vec_scale(factor, touch->share_by_shift);
+    for (int side = 0; side < 2; side++) touch->share_by_turn[side] = tp_vec_scale(factor, touch->share_by_turn[side]);
+}
+
+/* Fences overlap a little, so that a point can rest on one. The pair's deepest dent counts once there all the same. */
+static void count_once(const tp_writer *w, pair_points pair, tp_scene_point *points) {
+    dent deepest;
+    for (int k = 0; k < DENT_SIZE; k++) deepest.of[k] = tp_number_in(w->ode, 0);
+    deepest.of[AT_FENCE] = tp_boolean(w->build->graph, false);
+    for (int i = pair.first; i < pair.end; i++) {
+        if (!may_hand_over(&points[i].touch)) continue;
+        dent own = dent_of(&points[i].touch, i);
+        tp_expr leads = tp_and(tp_lt(own.of[GAP], deepest.of[GAP]), tp_gt(own.of[SHARE], tp_number_in(w->ode, 0.5)));
+        for (int k = 0; k < DENT_SIZE; k++)
+            deepest.of[k] =
+                tp_when_closed(&points[i], &w->latches[i], tp_select(leads, own.of[k], deepest.of[k]), deepest.of[k]);
+    }
+    for (int i = pair.first; i < pair.end; i++) {
+        tp_touch *touch = &points[i].touch;
+        if (!may_hand_over(touch)) continue;
+        dent own = dent_of(touch, i);
+        scale_share(touch, tp_number(tp_not(repeats(&own, &deepest, touch->size))));
+    }
+}
+
+/* A ball passes from zone to zone as one point. */
+bool tp_count_dents_once(tp_writer *w) {
+    tp_scene *scene = w->scene;
+    tp_scene_point *points = NULL;
+    for (pair_points pair = {0, 0}; next_pair(scene, &pair);) {
+        const int *shape = scene->points[pair.first].shape;
+        if (pair.end == pair.first + 1 || tp_has_surface(&scene->model.shapes[shape[0]], TP_SURFACE_BALL) ||
+            tp_has_surface(&scene->model.shapes[shape[1]], TP_SURFACE_BALL))
+            continue;
+        if (!points) {
+            if (!(points = TP_TAKE(w->build->arena, tp_scene_point, scene->n_points))) return false;
+            scene->points = memcpy(points, scene->points, (size_t)scene->n_points * sizeof *points);
+        }
+        count_once(w, pair, points);
+    }
+    return true;
 }
 
 static tp_elastic_store store_of(const tp_writer *w, pair_points pair) {

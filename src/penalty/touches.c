@@ -106,5 +106,5 @@ bool tp_latch_contacts(tp_writer *w) {
         w->latches[i] = (tp_contact_latch){.closed = touch->latched.value};
         if (point->touch.room && !watch_room(w, i, &overshoot)) return false;
     }
-    return true;
+    return tp_count_dents_once(w);
 }

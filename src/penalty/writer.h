@@ -60,6 +60,7 @@ tp_expr tp_weigh_compressions(tp_writer *w, tp_expr squared_error);
 
 /* continuity.c. Adds the work of each turned shape's pair, as the last of the states; and, once the methods are
  * written, ends a row in which that does not match the pair's energy. */
+bool tp_count_dents_once(tp_writer *w); /* after the latches. False without memory */
 void tp_add_work_states(tp_writer *w);
 void tp_check_continuity(tp_writer *w);
 

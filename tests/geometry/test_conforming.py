@@ -114,6 +114,32 @@ def test_a_standing_cylinder_tips_at_the_same_slope_in_any_direction(tippe, anal
     assert (r.moved[tips] > 0.9 * start).all() and (r.moved[~tips] < 0.3 * start).all()
 
 
+@pytest.mark.parametrize("analysis", ["rigid", "timestep"])
+def test_a_cylinder_stands_still_on_any_slope_that_does_not_tip_it(tippe, analysis):
+    sweep = {"slope": [0.45, 0.48, 0.495], "heading": [0.1, 0.3, 2.2]}
+    gravity = ["9.81 * slope * cos(heading)", "9.81 * slope * sin(heading)", -G]
+    outputs = {"speed": {"max": "hypot(a.vx, a.vy)", "from": 0.3}, "moved": "hypot(a.x, a.y)"}
+    settings, body = ANALYSES[analysis][0] | {"duration": 0.4}, {"position": [0, 0, 0.02]}
+    r = tippe.run(pair(cylinder(0.01, 0.04).keys, PLANE, body, settings, outputs, sweep, gravity, friction=1))
+    assert r.speed.max() < 1e-9 and r.moved.max() < 1e-6
+
+
+@pytest.mark.parametrize("rounding", [0, 0.001])
+def test_coaxial_cylinders_keep_their_energy_end_to_end_and_along_a_bore(tippe, rounding):
+    peg, analysis = cylinder(0.01, 0.04, rounding).keys, {"type": "penalty", "duration": 0.001, "max_steps": 1000}
+    body = {"position": ["x", 0, 0.0401], "velocity": [0, 0, -1], "orientation": {"axis": Z, "angle": "twist"}}
+    sweep = {"twist": [0, 0.5], "x": [0, 1e-9, 1e-6, 1e-4, 1e-3, 3e-3]}
+    outputs, law = {"energy": "energy.total", "vz": "a.vz"}, {"stiffness": 1e9, "restitution": 1}
+    r = tippe.run(pair(peg, peg, body, analysis, outputs, sweep, [0, 0, 0], **law))
+    assert_allclose(r.energy, 0.5, rtol=1e-5)
+    assert_allclose(r.vz[r.x < 2e-4], 1, rtol=1e-3)
+    # It is pressed sideways, and runs out of the end of a bore that is tight, flush or loose.
+    bore = {"type": "revolved", "axis": Z, "path": [["r", -0.025], [0.02, -0.025], [0.02, 0.025], ["r", 0.025]]}
+    sweep, analysis = {"r": [0.009999, 0.01, 0.010001, 0.01002]}, analysis | {"duration": 0.01}
+    r = tippe.run(pair(peg, bore, {"velocity": [0, 0, -1]}, analysis, outputs, sweep, [G, 0, 0], **law))
+    assert_allclose(r.vz, -1, rtol=1e-4)
+
+
 def test_a_roller_has_palmgrens_approach_and_a_tilt_shifts_its_load(tippe):
     body = {"position": [0, 0, 0.01], "orientation": {"axis": [0, 1, 0], "angle": "tilt"}, **UPRIGHT}
     outputs = {"z": "a.z", "pressure": "c.pressure"}

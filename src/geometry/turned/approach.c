@@ -8,8 +8,9 @@ static const double DEEPEST = 0.25, BEHIND = 0.5;
 /* An edge that rises by less than this slope lies on the face. Flush rims would then both count, so that of the first
  * side may overhang by the second share of its depth, and the other's must be as far inside. */
 static const double LYING = 0.05, FLUSH = 0.25;
-/* A level rim's compliant point fades out from so many overlaps inside a flat's border to as many outside. */
-static const double FADING = 8;
+/* A compliant rim that lies on a face fades out from so many overlaps inside its border to as many outside. Beyond
+ * the second share of the size it is beside the face, however far below. */
+static const double FADING = 8, LONGEST_FADING = 0.25;
 /* A gap counts as the distance until its point is so many slacks past a fence, so that one always does. */
 static const double LOOSELY = 4;
 static const double GRID = 0x1p44;
@@ -168,19 +169,52 @@ void tp_fence_borders(const tp_probing *v, const tp_probe *probe, const tp_sight
         tp_fence_in(a, beyond_border(v, probe, s, rim));
 }
 
+tp_graded tp_graded_at(const tp_probing *v, const tp_approach *a, tp_vec shift, tp_expr value, tp_vec gradient) {
+    tp_approach at = *a;
+    at.gap = value;
+    at.normal = tp_mat_vec(v->other->axes, v->side ? tp_vec_neg(gradient) : gradient);
+    for (int side = 0; side < 2; side++) at.base[side] = tp_vec_add(a->base[side], tp_mat_vec(v->other->axes, shift));
+    return tp_graded_gap(&at);
+}
+
+static tp_graded share_within(const tp_probing *v, tp_expr inside, tp_vec inward, tp_vec shift, const tp_approach *a) {
+    return tp_rising(tp_graded_at(v, a, shift, inside, inward), a, -FADING, FADING);
+}
+
+static tp_expr fading_length(const tp_turned_pair *pair, const tp_approach *a) {
+    tp_expr length = tp_fma(tp_like(a->gap, FADING), tp_positive_part(tp_neg(a->gap)), pair->slack);
+    return tp_min(length, tp_scale(LONGEST_FADING, pair->size));
+}
+
 /* Two flush rims so have half each, however they are twisted. */
-void tp_fade_at_borders(const tp_probing *v, const tp_probe *probe, const tp_sight *s, tp_approach *a) {
-    for (const tp_rim *rim = s->borders; rim < s->borders + s->n_borders; rim++) {
-        tp_expr is_over = tp_boolean(a->gap->graph, false);
-        for (int i = 0; i < probe->n_edges && tp_is_value(rim->buried, 0); i++)
-            is_over = tp_or(is_over, tp_gt(tp_dot(probe->edges[i], rim->inward), tp_like(a->gap, LYING)));
-        tp_approach inside = *a;
-        inside.gap = tp_select(is_over, rim->inside, v->pair->size);
-        inside.normal = tp_mat_vec(v->other->axes, v->side ? tp_vec_neg(rim->inward) : rim->inward);
-        a->share = tp_graded_product(a->share, tp_rising(tp_graded_gap(&inside), a, -FADING, FADING));
-        tp_expr reach = tp_fma(tp_like(a->gap, FADING), tp_positive_part(tp_neg(a->gap)), v->pair->slack);
-        tp_fence_in(a, tp_select(is_over, tp_neg(tp_add(rim->inside, reach)), beyond_border(v, probe, s, rim)));
+void tp_fade_at_borders(const tp_probing *v, const tp_probe *probe, const tp_sight *s, uint64_t fades, tp_approach *a) {
+    tp_expr lying = tp_like(a->gap, LYING);
+    for (const tp_rim *rim = s->borders; rim < s->borders + s->n_borders; rim++, fades >>= 1) {
+        tp_expr lies = tp_boolean(lying->graph, false);
+        for (int i = 0; i < probe->n_edges && fades & 1 && tp_is_value(rim->buried, 0); i++)
+            lies = tp_or(lies, tp_and(tp_gt(tp_dot(probe->edges[i], rim->inward), lying),
+                                      tp_lt(tp_abs(tp_dot(probe->edges[i], s->normal)), lying)));
+        lies = tp_and(lies, tp_lt(tp_abs(tp_dot(probe->tangent, s->normal)), lying));
+        tp_expr beyond = tp_neg(tp_add(rim->inside, fading_length(v->pair, a)));
+        tp_fence_in(a, tp_select(lies, beyond, beyond_border(v, probe, s, rim)));
+        if (tp_is_never(lies)) continue;
+        tp_expr inside = tp_select(lies, rim->inside, v->pair->far);
+        a->share = tp_graded_product(a->share, share_within(v, inside, rim->inward, tp_vec_zero(lying->graph), a));
     }
+}
+
+void tp_fade_between_flanks(const tp_probing *v, tp_vec from, const tp_vec leaving[2], tp_approach *a) {
+    const tp_turned_pair *pair = v->pair;
+    tp_expr lies = tp_and(tp_gt(tp_dot(leaving[0], leaving[1]), tp_like(a->gap, 1 - LYING * LYING / 2)),
+                          tp_lt(tp_abs(tp_dot(leaving[0], from)), tp_scale(0.5, tp_safe_norm(from))));
+    tp_expr own = tp_select(lies, tp_dot(leaving[1], from), tp_neg(pair->far));
+    tp_expr other = tp_select(lies, tp_neg(tp_dot(leaving[0], from)), tp_neg(pair->far));
+    tp_graded rest = tp_graded_fma(-1, share_within(v, other, tp_vec_neg(leaving[0]), tp_vec_neg(from), a),
+                                   tp_complement(share_within(v, own, leaving[1], tp_vec_zero(own->graph), a)));
+    rest = tp_graded_product(rest, tp_ungraded(tp_number(tp_is_positive(rest.value))));
+    a->share = tp_graded_product(a->share, rest);
+    tp_expr beyond = tp_sub(tp_max(own, other), fading_length(pair, a));
+    a->beyond = tp_select(lies, tp_min(beyond, a->beyond), a->beyond);
 }
 
 tp_approach tp_approach_target(const tp_probing *v, const tp_probe *probe, tp_target target) {

@@ -115,7 +115,8 @@ static tp_expr rise_of_face(const tp_probe *ball, tp_vec normal) {
 static void offer_lobe(const search *s, tp_point_key key, const glimpse *g, tp_expr nearest) {
     const tp_probing *v = s->v;
     const tp_turned_pair *pair = v->pair;
-    tp_sight sight = {g->distance, tp_rz(g->normal[0], g->normal[1]), .bend = {pair->zero}, .curvature = {g->curvature},
+    tp_expr bend = tp_div(g->curvature, tp_above_zero(tp_fma(g->curvature, g->distance, pair->one)));
+    tp_sight sight = {g->distance, tp_rz(g->normal[0], g->normal[1]), .bend = {bend}, .curvature = {g->curvature},
                       .corner = g->corner};
     tp_sweep_sight(v, &sight, s->at.at[0], s->radial);
     tp_probe ball = *s->ball;

@@ -216,14 +216,22 @@ tp_expr tp_past_sharp_end(const tp_turned_side *side, const tp_zone *zone, int e
 /* Both ends of a probe's zone, while the mask holds. */
 void tp_fence_sharp_ends(const tp_probing *v, const tp_probe *probe, tp_vec normal, tp_expr mask, tp_approach *a);
 void tp_fence_borders(const tp_probing *v, const tp_probe *probe, const tp_sight *sight, tp_approach *a);
-/* The same for a fixed point of a compliant rim on a flat, which loses its share smoothly where its part overhangs. */
-void tp_fade_at_borders(const tp_probing *v, const tp_probe *probe, const tp_sight *sight, tp_approach *a);
+/* The same for a compliant rim on a cone or a flat. At each border that has its bit in `fades`, a rim whose own face
+ * lies on the target hands its share smoothly to the target's. */
+void tp_fade_at_borders(const tp_probing *v, const tp_probe *probe, const tp_sight *sight, uint64_t fades,
+                        tp_approach *a);
+/* Where two such rims touch each other, `from` the target's centre to the probe's, it has the share that those two
+ * lack. `leaving` is along the probe's cone, and along the target's. */
+void tp_fade_between_flanks(const tp_probing *v, tp_vec from, const tp_vec leaving[2], tp_approach *a);
 /* With all its fences. */
 tp_approach tp_approach_target(const tp_probing *v, const tp_probe *probe, tp_target target);
 /* Its gap while it is within its fences, and else `far`. */
 tp_expr tp_distance_within(const tp_turned_pair *pair, const tp_approach *a);
 
 tp_graded tp_graded_gap(const tp_approach *a);
+/* A function of the place, in the target's axes, of a point of the probing side that is `shift` from the probe's
+ * centre. */
+tp_graded tp_graded_at(const tp_probing *v, const tp_approach *a, tp_vec shift, tp_expr value, tp_vec gradient);
 tp_graded tp_ungraded(tp_expr value);
 tp_graded tp_graded_fma(double k, tp_graded a, tp_graded b);
 tp_graded tp_graded_product(tp_graded a, tp_graded b);
@@ -242,10 +250,10 @@ tp_touch *tp_write_touches(tp_turned_pair *pair, int *count);
 typedef struct tp_circlet {
     tp_approach (*point_at)(const void *context, tp_vec way); /* towards (cos, sin, 0) */
     const void *context;
-    tp_expr radius; /* of the circle [m] */
+    tp_expr radius;  /* of the circle [m] */
     tp_expr is_bore; /* a mask: the normals there are across its axis, so that any four hold any load */
-    tp_expr fits;   /* a mask; NULL if it always holds */
-    tp_expr astray; /* smooth, and 0 while the surfaces are coaxial [m] */
+    tp_expr fits;    /* a mask; NULL if it always holds */
+    tp_expr astray;  /* smooth, and 0 while the surfaces are coaxial [m] */
 } tp_circlet;
 /* Of a compliant ring's energy. */
 tp_graded tp_share_of_deepest(tp_graded relief, const tp_approach *deepest);

@@ -187,18 +187,56 @@ static tp_expr play_in_bore(const ring *r) {
     const tp_zone *zone = r->target.zone;
     const tp_zone_form *own = r->zone->form, *other = zone ? zone->form : NULL;
     tp_expr far = r->v->pair->far;
-    if (!is_straight(other) || !(other->faces_in || own->faces_in))
-        return far;
+    if (!is_straight(other) || !(other->faces_in || own->faces_in)) return far;
     tp_expr between = tp_scale(other->faces_in ? 1 : -1, tp_sub(zone->end[0].at[0], r->radius));
     tp_expr play = tp_sub(between, r->zone->radius);
     return tp_select(tp_gt(play, tp_scale(NO_PLAY, r->radius)), play, far);
 }
 
+static tp_approach faded_on_face(const ring *r, const tp_probe *probe, uint64_t borders) {
+    tp_sight sight = tp_see(r->v, r->target, probe->centre);
+    tp_approach a = tp_approach_of(r->v, probe, &sight);
+    tp_fence_lean(r->v, probe, &sight, &a);
+    tp_fade_at_borders(r->v, probe, &sight, borders, &a);
+    return a;
+}
+
+/* Whether a line contact on it has a point at each end, which passes from one side's rim to the other's. */
+static bool has_line_ends(const ring *r, const tp_zone_form *form) {
+    return r->v->pair->model == TP_GIVEN_STIFFNESS && form->kind == TP_CONE && !form->is_flat;
+}
+
+/* A bit for each border of the target at which its own rim takes over such an end. */
+static uint64_t borders_that_take_over(const ring *r) {
+    const tp_zone *own = r->v->own->zones, *zone = r->target.zone;
+    const int *next = r->zone->form->next;
+    if (!zone || !has_line_ends(r, zone->form) ||
+        !(has_line_ends(r, own[next[0]].form) || has_line_ends(r, own[next[1]].form)))
+        return 0;
+    uint64_t bits = 0;
+    for (int end = 2; end--;)
+        if (zone->form->next[end] >= 0)
+            bits = bits << 1 | (r->v->other->zones[zone->form->next[end]].form->kind == TP_RING);
+    return bits;
+}
+
+static void fade_between_line_ends(const ring *r, const tp_probe *probe, tp_approach *a) {
+    const tp_zone *other = r->target.zone;
+    if (!other || other->form->kind != TP_RING || (other->form->is_sharp && r->zone->form->is_sharp)) return;
+    offset o = offset_of(r, probe->centre);
+    for (int i = 0; i < 4; i++)
+        if (has_line_ends(r, r->v->own->zones[r->zone->form->next[i / 2]].form) &&
+            has_line_ends(r, r->v->other->zones[other->form->next[i % 2]].form))
+            tp_fade_between_flanks(r->v, o.from, (tp_vec[]){probe->edges[i / 2], o.leaving[i % 2]}, a);
+}
+
 static tp_approach on_face(const ring *r, tp_vec e, tp_expr *distance) {
     tp_probe probe = probe_at(r, e);
     tp_approach a = tp_approach_target(r->v, &probe, r->target);
+    if (distance) *distance = tp_distance_within(r->v->pair, &a);
+    if (borders_that_take_over(r)) a = faded_on_face(r, &probe, borders_that_take_over(r));
+    fade_between_line_ends(r, &probe, &a);
     if (distance) {
-        *distance = tp_distance_within(r->v->pair, &a);
         a.play = play_in_bore(r);
         a.relief = tp_mul(r->radius, tp_abs(slopes_at(r, e).at[1]));
     }
@@ -224,15 +262,19 @@ static tp_graded relief_on_flat(const ring *r, bool is_own, tp_vec flat) {
 }
 
 /* The rims of two flats that lie on each other leave their load to the fixed points, until they cross at an angle. */
-static void fade_along_rim(const ring *r, const tp_probe *probe, const offset *o, tp_approach *a) {
+static void fade_along_rim(const ring *r, const tp_probe *probe, tp_approach *a) {
     const tp_probing *v = r->v;
     const tp_zone *other = r->target.zone;
     if (!tp_is_compliant(v->pair) || !other || !has_flat(v->own, r->zone) || !has_flat(v->other, other) ||
         r->zone->form->faces_out != other->form->faces_out)
         return;
     tp_graded relief = relief_on_flat(r, true, tp_vec_constant(r->radius->graph, 0, 0, 1));
-    tp_expr are_nested = tp_is_positive(tp_wedge(probe->radial, o->tangent));
-    tp_graded bow = tp_ungraded(tp_select(are_nested, a->relief, v->pair->far));
+    /* 2 R (1 - cos) of their angle, by the law of cosines. */
+    tp_vec off = tp_rz(r->centre.at[0], r->centre.at[1]);
+    tp_expr wider = tp_sub(other->centre.at[0], r->radius), per_radius = tp_inverse(other->centre.at[0]);
+    tp_graded bow = tp_graded_at(v, a, tp_vec_sub(r->centre, probe->centre),
+                                 tp_mul(per_radius, tp_fms(wider, wider, tp_dot(off, off))),
+                                 tp_vec_scale(tp_scale(2, per_radius), off));
     tp_graded lost = tp_graded_product(tp_complement(tp_share_of_deepest(relief, a)),
                                        tp_complement(tp_rising(bow, a, SLIGHT_CROSSING, FULL_CROSSING)));
     a->share = tp_graded_product(a->share, tp_complement(lost));
@@ -242,21 +284,22 @@ static void fade_along_rim(const ring *r, const tp_probe *probe, const offset *o
 
 /* A compliant crossing that leans into a flat leaves its dent to the ring's deepest point there, and keeps the share
  * that this lacks. Gives the sine by which it may lean past one end of either edge. */
-static tp_expr lean_under_load(const ring *r, int edge, tp_expr rise, tp_approach *a) {
+static tp_expr lean_under_load(const ring *r, int edge, tp_expr rise, tp_expr sine, tp_approach *a) {
     const tp_probing *v = r->v;
     const tp_turned_side *side = edge < 2 ? v->own : v->other;
     const tp_zone *zone = edge < 2 ? r->zone : r->target.zone;
     const tp_zone *next = zone ? &side->zones[zone->form->next[edge % 2]] : NULL;
     if (next && !next->form->is_flat) return v->pair->zero;
     tp_expr lean = tp_div(tp_scale(LEAN_UNDER_LOAD, tp_positive_part(tp_neg(a->gap))), r->radius);
-    if (edge < 2 && r->target.crease) return lean; /* a line has no deepest point */
+    if (edge < 2 && r->target.crease) return tp_min(lean, tp_scale(TP_LEAN, sine)); /* a line has no deepest point */
     tp_vec flat = edge < 2 ? v->axes[2]
                   : next   ? tp_vec_constant(lean->graph, 0, 0, 1)
                            : r->target.crease->normal[edge % 2];
     tp_expr leans = tp_number(tp_is_negative(tp_offset(rise, TP_EXACTLY)));
     tp_graded lost = tp_graded_product(tp_share_of_deepest(relief_on_flat(r, edge >= 2, flat), a), tp_ungraded(leans));
     a->share = tp_graded_product(a->share, tp_complement(lost));
-    return lean;
+    /* Their common normal tilts further than they do. */
+    return tp_min(tp_div(lean, sine), tp_like(lean, TP_LEAN));
 }
 
 /* Gives the sine within which both sides lie on each other there, where one is a flank; else 1. */
@@ -272,7 +315,7 @@ static tp_expr fence_crossing_lean(const ring *r, const tp_probe *probe, const o
         tp_expr rise = i < 2 ? tp_dot(probe->edges[i], normal) : tp_neg(tp_dot(o->leaving[i % 2], normal));
         tp_expr lean = tp_scale(TP_LEAN, sine), least = tp_like(rise, TP_HANDOVER);
         if (next < 0 || side->zones[next].form->kind == TP_CONE) {
-            if (tp_is_compliant(pair)) lean = tp_min(lean_under_load(r, i, rise, a), lean);
+            if (tp_is_compliant(pair)) lean = lean_under_load(r, i, rise, sine, a);
             least = tp_offset(lean, TP_EXACTLY);
         }
         most = tp_max(tp_neg(tp_add(rise, least)), most);
@@ -324,7 +367,8 @@ static tp_approach on_edge(const ring *r, tp_vec e, tp_expr side, tp_expr *dista
     *distance =
         tp_min(tp_distance_within(pair, &a), tp_select(tp_and(is_sharp, tp_is_negative(past_ends)), apart, pair->far));
     tp_yield_to_slices(pair, rise, &a);
-    fade_along_rim(r, &probe, &o, &a);
+    fade_between_line_ends(r, &probe, &a);
+    fade_along_rim(r, &probe, &a);
     return a;
 }
 
@@ -359,10 +403,7 @@ static tp_approach fixed_point_at(const void *context, tp_vec way) {
     if (!tp_is_compliant(r->v->pair) || (r->target.zone && !r->target.zone->form->is_flat))
         return on_face(r, way, NULL);
     tp_probe probe = probe_at(r, way);
-    tp_sight sight = tp_see(r->v, r->target, probe.centre);
-    tp_approach a = tp_approach_of(r->v, &probe, &sight);
-    tp_fence_lean(r->v, &probe, &sight, &a);
-    tp_fade_at_borders(r->v, &probe, &sight, &a);
+    tp_approach a = faded_on_face(r, &probe, UINT64_MAX);
     /* Two flats touch over an area, of which Hertz says nothing. */
     if (has_flat(r->v->own, r->zone)) a.corner = tp_boolean(r->radius->graph, true);
     return a;

@@ -72,7 +72,8 @@ tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, const t
     tp_expr zero = tp_like(writer->h, 0), diagonal = zero, normal = zero;
     for (int k = 0; k < block->rows; k++) {
         tp_scaled_row row = tp_scale_row(writer->scene, writer->roots, &rows[k]);
-        for (int j = 0; !touch->is_used && !touch->is_fenced && j < row.width; j++) row.g[j] = tp_select(touch->exists, row.g[j], zero);
+        for (int j = 0; !touch->is_used && !touch->is_fenced && j < row.width; j++)
+            row.g[j] = tp_select(touch->exists, row.g[j], zero);
         diagonal = tp_add(diagonal, tp_row_weight(writer->build->graph, &row));
         for (int j = 0; j < row.width; j++) row.g[j] = tp_if_used(touch, row.g[j], zero);
         keep_row(writer, writer->fill, &row, block, k);
