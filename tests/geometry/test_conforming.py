@@ -129,9 +129,9 @@ def test_coaxial_cylinders_keep_their_energy_end_to_end_and_along_a_bore(tippe, 
     peg, analysis = cylinder(0.01, 0.04, rounding).keys, {"type": "penalty", "duration": 0.001, "max_steps": 1000}
     body = {"position": ["x", 0, 0.0401], "velocity": [0, 0, -1], "orientation": {"axis": Z, "angle": "twist"}}
     sweep = {"twist": [0, 0.5], "x": [0, 1e-9, 1e-6, 1e-4, 1e-3, 3e-3]}
-    outputs, law = {"energy": "energy.total", "vz": "a.vz"}, {"stiffness": 1e9, "restitution": 1}
+    outputs, law = {"kept": "energy.total", "vz": "a.vz"}, {"stiffness": 1e9, "restitution": 1}
     r = tippe.run(pair(peg, peg, body, analysis, outputs, sweep, [0, 0, 0], **law))
-    assert_allclose(r.energy, 0.5, rtol=1e-5)
+    assert_allclose(r.kept, 0.5, rtol=1e-5)
     assert_allclose(r.vz[r.x < 2e-4], 1, rtol=1e-3)
     # It is pressed sideways, and runs out of the end of a bore that is tight, flush or loose.
     bore = {"type": "revolved", "axis": Z, "path": [["r", -0.025], [0.02, -0.025], [0.02, 0.025], ["r", 0.025]]}

@@ -12,7 +12,7 @@ enum { POINTS_IN_MOTION = 4, POINTS_ON_A_PLANE = 8 };
 enum { FINEST_POLYGON = 64 };
 /* Each prop is higher than the last by this share of the size. Located events must see it as open while the ring is
  * level. The deepest point takes over at a relief of so many lifts, about twice that at which the last prop bears. */
-static const double LIFT_IN_STEPS = 1e-8, LIFT_IN_EVENTS = 2e-7, PAST_PROPS = 1000;
+static const double LIFT_IN_STEPS = 1e-8, LIFT_IN_EVENTS = 1e-7, PAST_PROPS = 1000;
 /* The fixed points are worked out while the relief is below this share of the circle's radius. */
 static const double NEARLY_LEVEL = 0.5;
 /* A compliant ring's energy passes to the deepest point as its relief goes from the first share of that point's overlap
