@@ -35,7 +35,7 @@ typedef struct tp_vertex {
     tp_triple at;
     const tp_triple *edges;                    /* the unit directions in which the surface's edges leave it */
     bool is_rounded;                           /* it is in or on a ball, which reaches any face first */
-    const struct tp_vertex *const *neighbours; /* along each edge, in a lone polyhedron; else NULL */
+    const struct tp_vertex *const *neighbours; /* along each edge, in a lone part; else NULL */
 } tp_vertex;
 
 /* A convex edge in space. */

@@ -203,6 +203,37 @@ static void a_corner_counts_where_it_will_land(void **state) {
     }
 }
 
+static void a_fine_polygon_has_the_vertices_that_come_lowest_in_the_step(void **state) {
+    (void)state;
+    enum { COUNT = 200 };
+    tp_triple at[COUNT];
+    for (int i = 0; i < COUNT; i++) at[i] = xyz(cos(2 * M_PI * i / COUNT), 0.8 * sin(2 * M_PI * i / COUNT), 0);
+    tp_arena arena = {0};
+    const tp_part part = {.n_vertices = COUNT, .vertices = at};
+    const tp_part floor = {.n_vertices = 1, .vertices = &AT_REST.shift, .normal = UP};
+    tp_encounter e = {
+        {{.solid = tp_solid_create(&arena, 2, &part, 1)}, {.solid = tp_solid_create(&arena, 2, &floor, 1)}},
+        .slack = 0.1,
+        .tolerance = TOLERANCE};
+    tp_manifold m = {points, .capacity = 4};
+    for (int seed = 0; seed < 200; seed++) {
+        reseed(seed);
+        e.a_to_b = random_motion(2, 0);
+        e.a_to_b.shift.at[1] = 1;
+        e.turn = xyz(0, 0, uniform(-0.08, 0.08));
+        tp_expire_manifold(&m);
+        tp_update_manifold(&m, &e, scratch);
+        require(m.count == 4);
+        int lower = 0;
+        for (int i = 0; i < COUNT; i++) {
+            tp_triple p = tp_moved(&e.a_to_b, at[i]);
+            lower += p.at[1] + fmin(e.turn.at[2] * p.at[0], 0) < m.at[3].least_gap + 1e-12;
+        }
+        require(lower == 4);
+    }
+    tp_arena_free(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_deepest_point_is_the_way_out),
                                        cmocka_unit_test(a_dent_beside_a_seam_is_no_deeper_than_it_is),
@@ -211,6 +242,7 @@ int main(void) {
                                        cmocka_unit_test(a_contact_keeps_its_name_from_one_pair_to_the_next),
                                        cmocka_unit_test(a_manifold_holds_while_its_sides_hardly_move),
                                        cmocka_unit_test(a_face_about_to_land_has_its_points),
+                                       cmocka_unit_test(a_fine_polygon_has_the_vertices_that_come_lowest_in_the_step),
                                        cmocka_unit_test(a_box_that_slides_past_a_corner_meets_nothing),
                                        cmocka_unit_test(a_corner_counts_where_it_will_land)};
     int failed = cmocka_run_group_tests(tests, NULL, NULL);

@@ -306,10 +306,49 @@ static void half_spaces_are_apart_only_if_they_face_each_other(void **state) {
     require(tp_nearest_points(sides, &motion[0]).distance == 0);
 }
 
+/* Some reaches hold more vertices than a walk has room for. */
+static void the_low_vertices_of_a_fine_part_are_visited_once(void **state) {
+    (void)state;
+    enum { COUNT = 600 };
+    static tp_triple at[COUNT];
+    for (int dimensions = 2; dimensions <= 3; dimensions++) {
+        for (int i = 0; i < COUNT; i++) {
+            double z = dimensions == 2 ? 0 : 1 - (2.0 * i + 1) / COUNT, ring = sqrt(1 - z * z);
+            double angle = i * (dimensions == 2 ? 2 * M_PI / COUNT : M_PI * (3 - sqrt(5)));
+            at[i] = xyz(ring * cos(angle), 0.7 * ring * sin(angle), 0.4 * z);
+        }
+        tp_arena arena = {0};
+        const tp_part part = {.n_vertices = COUNT, .vertices = at, .is_hull = dimensions == 3};
+        const tp_part floor = {.n_vertices = 1, .vertices = &AT_REST.shift, .normal = xyz(0, 1, 0)};
+        sides[0] = (tp_side){.solid = tp_solid_create(&arena, dimensions, &part, 1)};
+        sides[1] = (tp_side){.solid = tp_solid_create(&arena, dimensions, &floor, 1)};
+        for (int seed = 0; seed < 60; seed++) {
+            reseed(seed);
+            motion[0] = random_motion(dimensions, 0);
+            motion[0].shift.at[1] = 1.1;
+            double reach = uniform(0, 2), least = INFINITY;
+            search(reach, MOST_VISITS);
+            int below = 0;
+            for (int i = 0; i < COUNT; i++) {
+                least = fmin(tp_moved(&motion[0], at[i]).at[1], least);
+                below += tp_moved(&motion[0], at[i]).at[1] <= reach;
+            }
+            require(n_visits == below);
+            for (int i = 0; i < n_visits; i++) {
+                require(tp_moved(&motion[0], ((const tp_vertex *)visits[i][0])->at).at[1] <= reach);
+                for (int j = 0; j < i; j++) require(visits[j][0] != visits[i][0]);
+            }
+            require(fabs(tp_nearest_points(sides, &motion[0]).distance - least) < 1e-14);
+        }
+        tp_arena_free(&arena);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_near_pair_is_visited_once),
         cmocka_unit_test(a_narrow_search_loses_no_pair_that_is_wanted),
+        cmocka_unit_test(the_low_vertices_of_a_fine_part_are_visited_once),
         cmocka_unit_test(a_ball_visits_every_near_feature_once),
         cmocka_unit_test(nearest_points_of_solids_are_the_nearest_of_all),
         cmocka_unit_test(nearest_points_of_a_ball_are_the_nearest_of_all),

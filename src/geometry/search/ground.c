@@ -1,6 +1,6 @@
 #include "geometry/search/ground.h"
 
-#include "geometry/solid/layout.h"
+#include "geometry/solid/walk.h"
 
 /* That of the most lean, or more. */
 static const double CHORD = TP_MOST_LEAN * (1 + TP_MOST_LEAN * TP_MOST_LEAN);
@@ -52,15 +52,39 @@ static void offer(finder *f, const tp_vertex *vertex, int name, double gap, doub
     if (m->count > m->capacity) f->bar = tp_lesser(m->at[m->capacity].least_gap + s->tolerance, f->bar);
 }
 
+static void offer_if_new(finder *f, const tp_vertex *vertex, double gap, double least_gap) {
+    if (!(least_gap <= f->bar)) return;
+    for (int i = 0; i < f->n_old; i++)
+        if (f->old[i].feature[0].vertex == vertex) return;
+    offer(f, vertex, 0, gap, least_gap);
+}
+
 static void search_leaf(finder *f, const tp_branch *leaf) {
     for (const tp_entry *e = leaf->first[TP_VERTEX_ITEM]; e < leaf->first[TP_VERTEX_ITEM + 1]; e++) {
-        double gap = tp_height_at(&f->now, e->bounds.low),
-               least_gap = tp_lesser(tp_height_at(&f->after, e->bounds.low), gap);
-        if (!(least_gap <= f->bar)) continue;
-        int known = 0;
-        while (known < f->n_old && f->old[known].feature[0].vertex != e->item) known++;
-        if (known == f->n_old) offer(f, e->item, 0, gap, least_gap);
+        double gap = tp_height_at(&f->now, e->bounds.low);
+        offer_if_new(f, e->item, gap, tp_lesser(tp_height_at(&f->after, e->bounds.low), gap));
     }
+}
+
+/* Moves on round a polygon, along edge `way`, and gives whether any vertex beyond that one may matter. */
+static bool go_round(finder *f, const tp_vertex **at, int way) {
+    tp_triple edge = (*at)->edges[way];
+    if (!((way ? 1 : -1) * tp_across(edge, f->now.slope).at[2] > 0 && tp_inner(edge, f->now.slope) < TP_MOST_LEAN))
+        return false;
+    *at = (*at)->neighbours[way];
+    double gap = tp_height_at(&f->now, (*at)->at), least_gap = tp_lesser(tp_height_at(&f->after, (*at)->at), gap);
+    offer_if_new(f, *at, gap, least_gap);
+    return least_gap <= f->bar || tp_inner(edge, f->after.slope) < 0;
+}
+
+/* Of a lone polygon: both ways from its lowest vertex. */
+static void search_loop(finder *f, const tp_region *region) {
+    const tp_vertex *lowest = tp_lowest_vertex(region, f->now.slope, f->n_old ? f->old->feature[0].vertex : NULL);
+    double gap = tp_height_at(&f->now, lowest->at);
+    offer_if_new(f, lowest, gap, tp_lesser(tp_height_at(&f->after, lowest->at), gap));
+    const tp_vertex *at[2] = {lowest, lowest};
+    for (bool goes[2] = {true, true}; goes[0] || goes[1];)
+        for (int way = 0; way < 2; way++) goes[way] = goes[way] && go_round(f, &at[way], way);
 }
 
 static bool is_too_high(const finder *f, const tp_aabb *box) {
@@ -116,7 +140,7 @@ void tp_search_ground(tp_ground_search *s, const tp_manifold_point *old, int n_o
     const tp_encounter *e = s->e;
     const tp_motion *a_to_b = &e->a_to_b;
     const tp_face *face = tp_region_of(e->side[1].solid, e->side[1].region)->half_spaces;
-    const tp_branch *root = tp_region_of(e->side[0].solid, e->side[0].region)->features.root;
+    const tp_region *region = tp_region_of(e->side[0].solid, e->side[0].region);
     finder f = {s, .most_lean = TP_FULL_LEAN + tp_length(e->turn), s->reach, old, n_old};
     tp_find_heights(e, face, &f.now, &f.after);
     for (int i = 0; i < n_old; i++) {
@@ -124,7 +148,10 @@ void tp_search_ground(tp_ground_search *s, const tp_manifold_point *old, int n_o
         double gap = tp_height_at(&f.now, vertex->at);
         offer(&f, vertex, old[i].name, gap, tp_lesser(tp_height_at(&f.after, vertex->at), gap));
     }
-    if (root) search_tree(&f, root);
+    if (region->starts && (*region->starts)->n_edges == 2)
+        search_loop(&f, region);
+    else if (region->features.root)
+        search_tree(&f, region->features.root);
     tp_manifold *m = s->manifold;
     if (m->count > m->capacity) m->clearance = tp_lesser(tp_greater(m->at[m->capacity].least_gap, 0), m->clearance);
     for (int i = 0; i < m->count && i < m->capacity; i++)

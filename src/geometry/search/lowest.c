@@ -3,15 +3,12 @@
 #include "geometry/search/lowest.h"
 
 #include "geometry/search/ground.h"
-#include "geometry/solid/layout.h"
+#include "geometry/solid/walk.h"
 
 #include <float.h>
-#include <stdint.h>
-#include <string.h>
 
 /* A face stands for a half-space if nothing else is within this share of the polyhedron's radius from its sphere. */
 static const double ROOM = 0.25;
-enum { MOST_VISITED = 400, MARKS = 1024 };
 
 typedef struct candidate {
     const tp_vertex *vertex;
@@ -22,13 +19,14 @@ typedef struct walker {
     tp_height_field now, after;
     const tp_vertex *lowest;
     int count;
-    candidate found[MOST_VISITED];
+    candidate found[TP_MOST_SEEN];
 } walker;
 
 static inline double height_at(const tp_height_field *h, const tp_vertex *v) { return tp_height_at(h, v->at); }
 
 bool tp_can_walk(const tp_side side[2]) {
-    return side[0].solid && tp_region_of(side[0].solid, side[0].region)->walk_from && !tp_are_curved(side);
+    const tp_vertex **starts = side[0].solid ? tp_region_of(side[0].solid, side[0].region)->starts : NULL;
+    return starts && (*starts)->n_edges > 2 && !tp_are_curved(side);
 }
 
 /* The face that is all of side 1 within `reach` of a point, as if it were a half-space; or NULL. */
@@ -48,55 +46,25 @@ static const tp_face *only_face_near(const tp_region *region, tp_triple point, d
     return only;
 }
 
-static const tp_vertex *descend(const tp_height_field *h, const tp_vertex *from) {
-    double least = height_at(h, from);
-    for (const tp_vertex *at = NULL; at != from;) {
-        at = from;
-        for (int i = 0; i < at->n_edges; i++) {
-            double own = height_at(h, at->neighbours[i]);
-            if (own < least) least = own, from = at->neighbours[i];
-        }
-    }
-    return from;
-}
-
 static double squared_distance(const walker *w, const tp_vertex *vertex) {
     tp_triple apart = tp_minus(vertex->at, w->lowest->at);
     return tp_inner(apart, apart);
 }
 
-/* A set of the vertices that have been seen. They lie in one array, so near ones seldom share a mark. */
-typedef struct marks {
-    uint64_t bits[MARKS / 64];
-    int count;
-    const tp_vertex *seen[MOST_VISITED];
-} marks;
-
-static bool is_new(marks *m, const tp_vertex *vertex) {
-    size_t mark = (uintptr_t)vertex / sizeof *vertex % MARKS;
-    if (m->bits[mark / 64] >> mark % 64 & 1)
-        for (int i = m->count; i--;)
-            if (m->seen[i] == vertex) return false;
-    m->bits[mark / 64] |= (uint64_t)1 << mark % 64;
-    m->seen[m->count++] = vertex;
-    return true;
-}
-
 /* Finds all that rise from the lowest by a sine of less than `lean`. False if there are too many. */
 static bool spread(walker *w, double lean) {
-    marks m;
-    memset(m.bits, 0, sizeof m.bits);
-    m.count = 0;
-    is_new(&m, w->lowest);
+    tp_seen seen;
+    tp_forget_vertices(&seen);
+    tp_is_first_seen(&seen, w->lowest);
     double bottom = height_at(&w->now, w->lowest);
     w->found[w->count++] = (candidate){w->lowest, bottom, tp_lesser(height_at(&w->after, w->lowest), bottom)};
     for (int i = 0; i < w->count; i++) {
         const tp_vertex *from = w->found[i].vertex;
-        if (m.count + from->n_edges > MOST_VISITED) return false;
+        if (seen.count + from->n_edges > TP_MOST_SEEN) return false;
         for (int k = 0; k < from->n_edges; k++) {
             const tp_vertex *next = from->neighbours[k];
             double gap = height_at(&w->now, next), squared = squared_distance(w, next);
-            if ((gap - bottom) * (gap - bottom) <= lean * lean * squared && is_new(&m, next))
+            if ((gap - bottom) * (gap - bottom) <= lean * lean * squared && tp_is_first_seen(&seen, next))
                 w->found[w->count++] = (candidate){next, gap, tp_lesser(height_at(&w->after, next), gap)};
         }
     }
@@ -133,7 +101,7 @@ double tp_list_lowest(tp_manifold *m, const tp_encounter *e, double tolerance, c
     if (!face || (face->n_borders && !(travel + e->slack < room))) return 0;
     walker w;
     tp_find_heights(e, face, &w.now, &w.after);
-    w.lowest = descend(&w.now, n_old && old->feature[0].vertex ? old->feature[0].vertex : region->walk_from);
+    w.lowest = tp_lowest_vertex(region, w.now.slope, n_old ? old->feature[0].vertex : NULL);
     w.count = 0;
     /* Of n vertices on a ball, n lean^2 are found. */
     const tp_cell *cell = region->cells.entries->item;

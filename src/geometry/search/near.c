@@ -1,6 +1,7 @@
 /* The pairs of features that are within reach of each other. */
 #include "geometry/ellipsoid/features.h"
 #include "geometry/solid/segment.h"
+#include "geometry/solid/walk.h"
 
 /* The reach grows by this fraction of the distance between the frames, so that rounding loses no pair. */
 static const double ROUNDING = 1e-14;
@@ -55,9 +56,21 @@ typedef struct ground {
     tp_plane plane;
     tp_triple slope;
     double rise;
+    const tp_vertex *const *done; /* those that have been dealt with already */
+    int n_done;
 } ground;
 
 /* A half-space also meets whatever is deep inside it. */
+static bool vertex_on_ground(const search *s, const ground *g, const tp_vertex *vertex, tp_triple at) {
+    double height = tp_height(g->plane, at), rise = g->rise + tp_inner(g->slope, at);
+    if (height > distance_of(s) || height + tp_lesser(rise, 0) > s->reach->height + spare_at(s, g->side, at) ||
+        leans(vertex, g->plane.normal, s->reach->lean))
+        return true;
+    for (int i = 0; i < g->n_done; i++)
+        if (g->done[i] == vertex) return true;
+    return report(s, g->side, (tp_feature){.vertex = vertex}, (tp_feature){.face = g->face});
+}
+
 static bool vertices_on_ground(const search *s, const ground *g, const tp_branch *branch) {
     double lowest = tp_height(g->plane, tp_aabb_centre(&branch->bounds)) -
                     tp_shadow(tp_aabb_half(&branch->bounds), g->plane.normal);
@@ -71,15 +84,24 @@ static bool vertices_on_ground(const search *s, const ground *g, const tp_branch
                 return false;
         return true;
     }
-    for (const tp_entry *e = branch->first[TP_VERTEX_ITEM]; e < branch->first[TP_VERTEX_ITEM + 1]; e++) {
-        double height = tp_height(g->plane, e->bounds.low), rise = g->rise + tp_inner(g->slope, e->bounds.low);
-        if (height > distance_of(s) ||
-            height + tp_lesser(rise, 0) > s->reach->height + spare_at(s, g->side, e->bounds.low) ||
-            leans(e->item, g->plane.normal, s->reach->lean))
-            continue;
-        if (!report(s, g->side, (tp_feature){.vertex = e->item}, (tp_feature){.face = g->face})) return false;
-    }
+    for (const tp_entry *e = branch->first[TP_VERTEX_ITEM]; e < branch->first[TP_VERTEX_ITEM + 1]; e++)
+        if (!vertex_on_ground(s, g, e->item, e->bounds.low)) return false;
     return true;
+}
+
+/* Where the height alone limits them, a walk finds them sooner than the tree does, unless they are very many. */
+static bool region_on_ground(const search *s, ground g) {
+    const tp_region *region = s->region[g.side];
+    tp_ascent ascent;
+    if (region->starts && s->reach->spread == 0 && g.rise == 0 && tp_inner(g.slope, g.slope) == 0) {
+        tp_begin_ascent(&ascent, region, g.plane);
+        for (const tp_vertex *v; (v = tp_ascend(&ascent, tp_lesser(s->reach->height + s->spare, distance_of(s))));)
+            if (!vertex_on_ground(s, &g, v, v->at)) return false;
+        if (!ascent.gave_up) return true;
+        g.done = ascent.seen.vertices;
+        g.n_done = ascent.n_given;
+    }
+    return vertices_on_ground(s, &g, region->features.root);
 }
 
 static bool vertices_on_half_spaces(const search *s, int side) {
@@ -90,8 +112,8 @@ static bool vertices_on_half_spaces(const search *s, int side) {
         tp_plane plane = {tp_turned(&s->motion[!side], face->normal), tp_moved(&s->motion[!side], face->point)};
         tp_triple turn = side ? tp_times(-1, s->reach->turn) : tp_turned(&s->motion[1], s->reach->turn);
         ground g = {side, face, plane, tp_across(plane.normal, turn),
-                    tp_inner(face->normal, step_of(s, side, s->motion[side].shift))};
-        if (!vertices_on_ground(s, &g, root)) return false;
+                    .rise = tp_inner(face->normal, step_of(s, side, s->motion[side].shift))};
+        if (!region_on_ground(s, g)) return false;
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #include "geometry/contour/meeting.h"
 #include "geometry/ellipsoid/features.h"
 #include "geometry/solid/segment.h"
+#include "geometry/solid/walk.h"
 
 /* Below this sine, two edges' cross product has lost half its digits, so their points give the normal. */
 static const double PARALLEL = 1e-8;
@@ -111,15 +112,23 @@ static void faces_to_faces(search *s) {
     }
 }
 
-static void to_half_space(search *s, int side, const tp_face *half_space) {
-    const tp_region *region = s->region[side];
-    tp_plane plane = {tp_turned(&s->motion[!side], half_space->normal), tp_moved(&s->motion[!side], half_space->point)};
+static void corners_over_half_space(search *s, int side, const tp_face *half_space, const tp_plane *plane) {
     tp_walk walk;
-    tp_walk_below(&walk, &region->features, &plane, s->best.distance);
+    tp_walk_below(&walk, &s->region[side]->features, plane, s->best.distance);
     walk.kind = TP_FACE_ITEM;
     for (const tp_face *face; s->best.distance > 0 && (face = tp_walk_next(&walk)); walk.reach = s->best.distance)
         for (int k = 0; k < face->n_borders; k++)
             point_over_face(s, side, tp_moved(&s->motion[side], face->borders[k].end[0]), half_space);
+}
+
+static void to_half_space(search *s, int side, const tp_face *half_space) {
+    const tp_region *region = s->region[side];
+    tp_plane plane = {tp_turned(&s->motion[!side], half_space->normal), tp_moved(&s->motion[!side], half_space->point)};
+    if (region->starts)
+        point_over_face(s, side, tp_moved(&s->motion[side], tp_lowest_vertex(region, plane.normal, NULL)->at),
+                        half_space);
+    else
+        corners_over_half_space(s, side, half_space, &plane);
     /* Two half-spaces overlap unless they face each other. */
     for (int h = 0; h < region->n_half_spaces; h++) {
         const tp_face *own = &region->half_spaces[h];

@@ -1,6 +1,7 @@
 #include "geometry/contour/contour.h"
 #include "geometry/ellipsoid/features.h"
 #include "geometry/solid/build.h"
+#include "geometry/solid/walk.h"
 
 static tp_region *region_in(const tp_builder *b, int region) {
     return &b->solid->regions[region - b->solid->first_region];
@@ -96,22 +97,12 @@ static tp_region_bounds bounds_of(const tp_region *region) {
     return bounds;
 }
 
-/* A box has too few vertices for a walk to pay. */
-static const tp_vertex *start_of_walks(const tp_region *region) {
-    if (region->cells.n_entries != 1 || ((const tp_cell *)region->cells.entries->item)->n_vertices <= 8) return NULL;
-    for (const tp_entry *e = region->features.entries; e && e < region->features.entries + region->features.n_entries;
-         e++)
-        if (e->kind == TP_VERTEX_ITEM) return ((const tp_vertex *)e->item)->neighbours ? e->item : NULL;
-    return NULL;
-}
-
 static bool finish_region(tp_arena *arena, tp_region *region, double rounding) {
     if (!tp_tree_build(arena, &region->features) || !tp_tree_build(arena, &region->cells)) return false;
-    region->walk_from = start_of_walks(region);
     region->bounds = bounds_of(region);
     region->bounds.radius += rounding;
     region->bounds.width += 2 * rounding;
-    return true;
+    return tp_plan_walks(arena, region);
 }
 
 static bool build(tp_builder *b, int dimensions, const tp_part *parts, int n_parts) {

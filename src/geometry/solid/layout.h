@@ -8,7 +8,9 @@ typedef struct tp_region {
     int n_half_spaces;
     tp_face *half_spaces; /* those that are exposed */
     tp_region_bounds bounds;
-    const tp_vertex *walk_from; /* any, if it is one lone polyhedron of more vertices than a box; else NULL */
+    /* NULL, or the lowest vertex for each of 6 grid^2 directions, from which a walk starts: see walk.h. */
+    const tp_vertex **starts;
+    int grid;
 } tp_region;
 
 struct tp_solid {

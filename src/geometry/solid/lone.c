@@ -7,8 +7,9 @@ bool tp_add_lone_polygon(tp_builder *b, const tp_cell *cell) {
     tp_face *faces = TP_TAKE(b->arena, tp_face, n);
     tp_border *borders = TP_TAKE(b->arena, tp_border, 2 * n);
     tp_triple *edges = TP_TAKE(b->arena, tp_triple, 2 * n);
-    if (!vertices || !faces || !borders || !edges) return false;
-    for (int i = 0; i < n; i++, borders += 2, edges += 2) {
+    const tp_vertex **neighbours = TP_TAKE(b->arena, const tp_vertex *, 2 * n);
+    if (!vertices || !faces || !borders || !edges || !neighbours) return false;
+    for (int i = 0; i < n; i++, borders += 2, edges += 2, neighbours += 2) {
         int next = i + 1 < n ? i + 1 : 0;
         tp_triple p = cell->vertices[i], q = cell->vertices[next], normal = cell->facets[i].plane.normal;
         tp_triple before = cell->facets[i ? i - 1 : n - 1].plane.normal, after = cell->facets[next].plane.normal;
@@ -16,7 +17,9 @@ bool tp_add_lone_polygon(tp_builder *b, const tp_cell *cell) {
         edges[1] = (tp_triple){{-normal.at[1], normal.at[0], 0}};
         borders[0] = (tp_border){{p, p}, tp_times(-1, edges[1]), TP_CONVEX, before, 0};
         borders[1] = (tp_border){{q, q}, edges[1], TP_CONVEX, after, 0};
-        vertices[i] = (tp_vertex){cell->region, 2, p, edges, false, NULL};
+        neighbours[0] = &vertices[i ? i - 1 : n - 1];
+        neighbours[1] = &vertices[next];
+        vertices[i] = (tp_vertex){cell->region, 2, p, edges, false, neighbours};
         faces[i] = (tp_face){cell->region, 2, normal, p, borders};
         if (!tp_add_vertex(b, &vertices[i]) || !tp_add_face(b, &faces[i], tp_aabb_of_segment(p, q))) return false;
     }
