@@ -60,6 +60,29 @@ def test_a_slip_that_turns_is_followed_through_the_impact(tippe):
     assert_allclose(r.rubbed, mu * impulse[2], rtol=1e-7)
 
 
+@pytest.mark.parametrize("e", [0, 0.7])
+def test_a_slip_that_turns_and_stops_leaves_the_point_stuck(tippe, e):
+    arm, inertia, velocity, mu = np.array([0.1, 0.05, -0.2]), np.array([0.02, 0.05, 0.04]), [0.3, -0.4, -1], 0.8
+    cross = np.cross(np.eye(3), arm)
+    w = np.eye(3) + cross.T @ np.diag(1 / inertia) @ cross
+
+    def rates(_, state):
+        """In a time that slows with the slip; the last state is the work of compression."""
+        slip = np.linalg.norm(state[:2])
+        return [*w @ np.append(-mu * state[:2], slip), -state[2] * slip]
+
+    *_, approach, work = integrate.solve_ivp(rates, (0, 40), [*velocity, 0], rtol=1e-12, atol=1e-14).y[:, -1]
+    assert approach < 0
+    rebound = e * np.sqrt(approach**2 + 2 * work / np.linalg.inv(w)[2, 2])
+    impulse = np.linalg.solve(w, np.array([0, 0, rebound]) - velocity)
+    body = {"mass": 1, "inertia": inertia.tolist(), "position": [0, 0, 0.21], "velocity": velocity}
+    body["shapes"] = {"tip": {"type": "point", "at": arm.tolist()}}
+    outputs = {name: f"b.{name}" for name in ("vx", "vy", "vz")}
+    law = {"friction": mu, "restitution": e}
+    r = tippe.run(study(3, {"b": body, "g": floor(3)}, law, 0.01 + 2e-9, outputs, gravity=[0, 0, 0]))
+    assert_allclose([r.vx[0], r.vy[0], r.vz[0]], velocity + impulse, atol=3e-8)
+
+
 @pytest.mark.parametrize("exponent", [1, 1.5])
 def test_touching_balls_share_a_blow_as_stiff_compliant_ones_do(tippe, exponent):
     bodies = {f"b{i}": ball(2, mass=1, position=[0.2 * i, 0]) for i in range(4)}

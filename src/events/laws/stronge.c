@@ -12,6 +12,8 @@
 static const double ROUNDING = 1e-12;
 /* The share of the allowed error that a leg may have for being taken as straight. */
 static const double STRAIGHT = 0.1;
+/* Below this share of the point's inverse mass, a joint all but forbids some slip. */
+static const double LEAST_MOBILITY = 1e-3;
 /* A step goes at most this share of the way to the end of its leg. */
 static const double TOWARDS_END = 0.9;
 static const double SAFETY = 0.8, MOST_GROWTH = 5, LEAST_GROWTH = 0.2;
@@ -98,6 +100,61 @@ static bool disturbs_others(const lone *l) {
     return false;
 }
 
+/* The friction's impulse that takes away this slip. Both have their parts at 1 and 2. */
+static void impulse_against(const lone *l, const double *slip, double impulse[3]) {
+    double determinant = l->w[1][1] * l->w[2][2] - l->w[1][2] * l->w[1][2];
+    impulse[0] = 0;
+    for (int k = 1; k < 3; k++) impulse[k] = (l->w[1][2] * slip[3 - k] - l->w[3 - k][3 - k] * slip[k]) / determinant;
+}
+
+/* The least inverse mass in the tangent plane. */
+static double least_mobility(const lone *l) {
+    double half = (l->w[1][1] - l->w[2][2]) / 2;
+    return (l->w[1][1] + l->w[2][2]) / 2 - sqrt(half * half + l->w[1][2] * l->w[1][2]);
+}
+
+/* Whether an impulse of up to `most` could make another point approach, whichever way the friction acts. */
+static bool may_disturb_others(const lone *l, double most) {
+    tp_cluster *c = l->c;
+    memcpy(l->p->impulse, l->state + IMPULSE, sizeof l->p->impulse);
+    tp_sum_impulses(c);
+    for (const tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
+        if (p == l->p) continue;
+        double w[3];
+        for (int k = 0; k < 3; k++) w[k] = tp_dot_product(c->size, p->row[0], l->p->row[k]);
+        if (tp_rate_after(c, p, 0, c->x) + most * tp_least(w[0] - l->p->friction * slip_of(w), 0) < -p->slow)
+            return true;
+    }
+    return false;
+}
+
+/* A point that sticks within its compression has the same rates from then on, however its slip has turned. Only the
+ * work depends on that, and it does not count without restitution. So if that is sure, one leg with a steady friction
+ * takes the place of the curve, whose steps would shrink with the slip.
+ *
+ * Over a normal impulse p, the slip s is stopped by the friction a + b p. The root of -a . s falls at least as fast as
+ * (mu - |b|) times that of the least mobility, which gives the `most` that p can be. */
+static bool cut_to_stop(lone *l) {
+    double *state = l->state, mu = l->p->friction, mobility = least_mobility(l), a[3], b[3];
+    if (l->rebounds || l->tells || !(mobility > LEAST_MOBILITY * l->p->weight)) return false;
+    impulse_against(l, state, a);
+    impulse_against(l, l->w[0], b);
+    double spare = mu - slip_of(b), most = sqrt(-tp_dot_product(3, a, state) / mobility) / spare;
+    double coupling = mu * slip_of(l->w[0]), doubt = work_share(l) * coupling * most * most;
+    if (!(spare > 0 && state[0] + (l->w[0][0] + coupling) * most < 0) ||
+        !(doubt <= STRAIGHT * l->allowed * sqrt(2 * state[STORED] / l->w[0][0])) || may_disturb_others(l, most))
+        return false;
+    double along = tp_dot_product(3, a, b), square = tp_dot_product(3, a, a), room = spare * (mu + slip_of(b));
+    double leg = (along + sqrt(along * along + room * square)) / room; /* |a + b p| = mu p */
+    const double impulse[3] = {leg, a[1] + b[1] * leg, a[2] + b[2] * leg};
+    double change = tp_dot_product(3, l->w[0], impulse);
+    state[STORED] -= work_share(l) * (state[0] + change / 2) * leg;
+    state[0] += change;
+    state[1] = state[2] = 0;
+    tp_add_scaled(3, 1, impulse, state + IMPULSE);
+    return true;
+}
+
 /* The impulses, along a line, at which the slip stops; compression and rebound give way to each other; and the rebound
  * is over. */
 typedef struct leg_ends {
@@ -122,6 +179,7 @@ static bool follow(lone *l, bool goes_first) {
         leg_ends ends = ends_of(l, change);
         double leg = tp_least(ends.stop, tp_least(ends.turn, ends.end));
         if (!is_straight(l, change, leg)) {
+            if (cut_to_stop(l)) continue;
             step_along_curve(l, leg, across_of(l, change) / (state[1] * state[1] + state[2] * state[2]));
             if (disturbs_others(l) && !goes_first) return false;
             continue;
