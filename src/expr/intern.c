@@ -13,16 +13,24 @@ typedef struct bucket {
     int32_t id_plus_one;
 } bucket;
 
+/* Most nodes are the newest argument of few others. The first of those are noted beside it, where they are likely to be
+ * in the cache, and only the rest go in the buckets. */
+enum { NOTED_USERS = 4 };
+typedef struct chunk {
+    tp_node nodes[CHUNK];
+    int32_t users[CHUNK][NOTED_USERS]; /* ids, or 0 */
+} chunk;
+
 struct tp_graph {
     tp_arena arena;
     bucket *buckets; /* open addressing, at most half full */
-    uint32_t bucket_count;
+    uint32_t bucket_count, in_buckets;
     int size;
     bool too_large;
-    tp_node *chunks[MOST_NODES / CHUNK];
+    chunk *chunks[MOST_NODES / CHUNK];
 };
 
-static tp_node *node_at(const tp_graph *graph, int id) { return &graph->chunks[id / CHUNK][id % CHUNK]; }
+static tp_node *node_at(const tp_graph *graph, int id) { return &graph->chunks[id / CHUNK]->nodes[id % CHUNK]; }
 
 static uint64_t payload(tp_expr node) {
     uint64_t bits;
@@ -61,26 +69,50 @@ static bool grow_buckets(tp_graph *graph) {
 static bool make_room(tp_graph *graph) {
     graph->too_large |= graph->size == MOST_NODES;
     if (graph->too_large || graph->arena.failed) return false;
-    tp_node **chunk = &graph->chunks[graph->size / CHUNK];
-    if (!*chunk) *chunk = TP_TAKE(&graph->arena, tp_node, CHUNK);
-    if (2 * (uint32_t)graph->size >= graph->bucket_count && !grow_buckets(graph)) graph->arena.failed = true;
+    chunk **last = &graph->chunks[graph->size / CHUNK];
+    if (!*last) *last = TP_TAKE(&graph->arena, chunk, 1);
+    if (2 * graph->in_buckets >= graph->bucket_count && !grow_buckets(graph)) graph->arena.failed = true;
     return !graph->arena.failed;
+}
+
+static tp_expr add(tp_graph *graph, const tp_node *wanted) {
+    tp_node *made = node_at(graph, graph->size);
+    *made = *wanted;
+    made->graph = graph;
+    made->id = graph->size++;
+    return made;
+}
+
+/* NULL if the node has no arguments, or its newest has no room left. */
+static tp_expr find_or_add_user(tp_graph *graph, const tp_node *wanted) {
+    int newest = -1;
+    for (int i = 0; i < 3 && wanted->arg[i]; i++)
+        if (wanted->arg[i]->id > newest) newest = wanted->arg[i]->id;
+    for (int k = 0; newest >= 0 && newest < graph->size && k < NOTED_USERS; k++) {
+        int32_t *user = &graph->chunks[newest / CHUNK]->users[newest % CHUNK][k];
+        if (!*user) {
+            *user = graph->size;
+            return add(graph, wanted);
+        }
+        if (same(node_at(graph, *user), wanted)) return node_at(graph, *user);
+    }
+    return NULL;
 }
 
 /* Node 0 is NaN, which a failed graph gives for everything. */
 static tp_expr find_or_add(tp_graph *graph, tp_node wanted) {
-    if (!make_room(graph)) return graph->chunks[0];
+    if (!make_room(graph)) return graph->chunks[0] ? node_at(graph, 0) : NULL;
+    tp_expr user = find_or_add_user(graph, &wanted);
+    if (user) return user;
     uint32_t hash = hash_of(&wanted), last = graph->bucket_count - 1, at = hash & last;
     for (; graph->buckets[at].id_plus_one; at = (at + 1) & last) {
         if (graph->buckets[at].hash != hash) continue;
         tp_expr known = node_at(graph, graph->buckets[at].id_plus_one - 1);
         if (same(known, &wanted)) return known;
     }
-    wanted.graph = graph;
-    wanted.id = graph->size++;
-    graph->buckets[at] = (bucket){hash, graph->size};
-    *node_at(graph, wanted.id) = wanted;
-    return node_at(graph, wanted.id);
+    graph->buckets[at] = (bucket){hash, graph->size + 1};
+    graph->in_buckets++;
+    return add(graph, &wanted);
 }
 
 static tp_node operation(tp_op op, tp_expr a, tp_expr b, tp_expr c) {

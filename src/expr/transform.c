@@ -3,7 +3,7 @@
 #include "expr/derivative.h"
 #include "expr/intern.h"
 
-enum { FIRST_CAPACITY = 32 };
+enum { FIRST_CAPACITY = 32, RUN = 16 };
 
 typedef struct entry {
     tp_expr node, image;
@@ -22,10 +22,14 @@ struct tp_map {
     uint32_t depth, room;
 };
 
+/* Nodes that were made together are asked for together, so each run of ids has its entries side by side. A probe that
+ * fails goes on in the next run. */
 static entry *place_of(const tp_map *map, tp_expr node) {
-    uint32_t at = (uint32_t)(((uint64_t)node->id * 0x9e3779b97f4a7c15U) >> 32) & (map->capacity - 1);
-    while (map->entries[at].node && map->entries[at].node != node) at = (at + 1) & (map->capacity - 1);
-    return &map->entries[at];
+    uint32_t at = (uint32_t)(((uint64_t)(node->id / RUN) * 0x9e3779b97f4a7c15U) >> 32) + (uint32_t)node->id % RUN;
+    for (;; at += RUN + 1) {
+        entry *place = &map->entries[at & (map->capacity - 1)];
+        if (!place->node || place->node == node) return place;
+    }
 }
 
 static tp_expr known_image(const tp_map *map, tp_expr node) { return map->count ? place_of(map, node)->image : NULL; }

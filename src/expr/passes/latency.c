@@ -5,7 +5,7 @@
 /* No value moves up by more than this many places, which bounds the registers that the moves take. */
 enum { WINDOW = 100 };
 /* A longer program waits for memory whatever its order, and would take long to reorder. */
-enum { LONGEST = 1 << 15 };
+enum { LONGEST = 1 << 17 };
 /* Times are in issued operations. */
 enum { LATENCY = 4 };
 typedef struct timing {
