@@ -99,6 +99,19 @@ static tp_interval range_of_product(tp_enclosure a, tp_interval x, tp_enclosure 
     return tp_interval_mul(a.is_polynomial ? x : tp_interval_finite(x), b.is_polynomial ? y : tp_interval_finite(y));
 }
 
+/* Of a product of two that move, from the sizes of the terms that `product` has. */
+static tp_interval rough_bow_of_product(tp_enclosure a, tp_enclosure b) {
+    if (!a.rough_bow.low || !b.rough_bow.low) return (tp_interval){0};
+    const tp_enclosure *side[2] = {&a, &b};
+    tp_expr terms[2];
+    for (int i = 0; i < 2; i++) {
+        tp_expr reach = tp_max(tp_abs(side[i]->at[0]), tp_abs(side[i]->at[1]));
+        terms[i] = tp_mul(tp_fma(tp_like(reach, 0.125), rough_size(*side[i]), reach), rough_size(*side[!i]));
+    }
+    tp_expr size = tp_add(tp_add(terms[0], terms[1]), tp_abs(tp_mul(change_of(a), change_of(b))));
+    return (tp_interval){tp_neg(size), size};
+}
+
 /* With L the chord and D its change, c = -D^2 + 2 cx L + s (1 - s) cx^2. */
 static tp_enclosure square(tp_enclosure x) {
     tp_enclosure f = of_two(TP_OP_MUL, x, x);
@@ -107,6 +120,7 @@ static tp_enclosure square(tp_enclosure x) {
     f.spread = tp_fma(x.spread, tp_abs(ends), tp_mul(most, tp_fma(tp_like(most, 0.25), most, tp_abs(change))));
     f.natural = tp_interval_square(x.natural);
     f.range = tp_interval_square(x.range);
+    f.rough_bow = rough_bow_of_product(x, x);
     return f;
 }
 
@@ -130,7 +144,9 @@ static tp_enclosure product(tp_enclosure a, tp_enclosure b) {
     for (int i = 0; i < 2; i++)
         if (is_still(*side[i]) && side[1 - i]->rough_bow.low)
             f.rough_bow = tp_interval_mul(tp_just(side[i]->at[0]), side[1 - i]->rough_bow);
-    return is_still(a) || is_still(b) ? f : tightened(f);
+    if (is_still(a) || is_still(b)) return f;
+    f.rough_bow = rough_bow_of_product(a, b);
+    return tightened(f);
 }
 
 /* g(x), whose ends and ranges are set, from g' and g'' over the range of x: c = g' cx - Dx^2 g'' / 2. */
@@ -180,12 +196,27 @@ static tp_enclosure wave(tp_op op, tp_enclosure x, const tp_expr ends[2]) {
     return tightened(g);
 }
 
+/* As the size of a quaternion is, by which its matrix is divided. */
+static bool is_sum_of_squares(tp_expr x) {
+    while (x->op == TP_OP_FMA && x->arg[0] == x->arg[1]) x = x->arg[2];
+    return x->op == TP_OP_MUL && x->arg[0] == x->arg[1];
+}
+
+/* |c| <= |cx| / m^2 + Dx^2 / m^3, where x is at least m > 0. Else it is not finite. */
+static tp_interval rough_bow_of_inverse(tp_enclosure x) {
+    tp_expr bow = rough_size(x), least = tp_fms(tp_like(bow, 0.25), bow, tp_min(x.at[0], x.at[1]));
+    tp_expr most = tp_inverse(tp_max(tp_like(bow, 0), least));
+    tp_expr size = tp_mul(tp_square(most), tp_fma(most, tp_square(change_of(x)), bow));
+    return (tp_interval){tp_neg(size), size};
+}
+
 static tp_enclosure inverse(tp_enclosure x) {
     if (is_still(x)) return still(tp_inverse(x.at[0]));
     tp_enclosure g = {.at = {tp_inverse(x.at[0]), tp_inverse(x.at[1])},
                       .range = tp_interval_inverse(x.range),
                       .natural = tp_interval_inverse(x.natural),
                       .may_have_pole = true};
+    if (x.rough_bow.low && x.is_polynomial && is_sum_of_squares(x.at[1])) g.rough_bow = rough_bow_of_inverse(x);
     tp_interval square = tp_interval_square(g.range), cube = tp_interval_mul(square, g.range);
     return composition(g, x, tp_interval_neg(square), tp_interval_add(cube, cube));
 }

@@ -18,7 +18,7 @@ typedef struct tp_enclosure {
     tp_interval range;
     tp_interval natural; /* by interval arithmetic alone: wider than `range`, and much cheaper */
     /* Without values, or an interval that holds c(s) and costs next to nothing: of a leaf, a vector's length, and
-     * weighted sums and sines of such. It need not narrow beyond second order. */
+     * sums, products and sines of such. It need not narrow beyond second order. */
     tp_interval rough_bow;
     bool is_polynomial; /* in the leaves, and in sines and cosines of such: it is finite, and its bow bounds it well */
     bool may_have_pole;

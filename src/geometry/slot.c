@@ -251,6 +251,20 @@ tp_touch tp_slot_touch_with_valleys(const tp_slot_def *def) {
     return compliant_touch(def, valleys);
 }
 
+/* A face's normal turns with its side. That of ridges a and b, as side 1 sees it, stays square to b and so moves along
+ * b x n, as fast as it must to stay square to a. */
+tp_vec tp_rate_of_slot_normal(const tp_slot_def *def, const tp_vec spin[2]) {
+    if (def->dimensions != 3 || def->radius || is_rounded(def) || !tp_has_surface(def->shape[0], TP_SURFACE_FACETED) ||
+        !tp_has_surface(def->shape[1], TP_SURFACE_FACETED))
+        return (tp_vec){{0}};
+    tp_slot_parts s = locate(def, false);
+    tp_vec rate = tp_cross(tp_vec_select(s.numbers[TP_SLOT_IS_UNDER], spin[0], spin[1]), in_world(&s, s.normal));
+    tp_vec against = tp_mat_transposed_vec(def->frame[1].rotation, tp_vec_sub(spin[1], spin[0]));
+    tp_expr swing = tp_mul(tp_dot(against, tp_cross(s.ridges[0], s.normal)),
+                           tp_inverse(tp_safe_norm(tp_cross(s.ridges[0], s.ridges[1]))));
+    return tp_vec_when(s.crosses, tp_vec_fma(swing, in_world(&s, tp_cross(s.ridges[1], s.normal)), rate), rate);
+}
+
 void tp_make_rigid(const tp_slot_parts *s, tp_touch *touch) {
     const tp_slot_def *def = s->def;
     touch->exists = touch->is_used = s->numbers[TP_SLOT_IS_USED];

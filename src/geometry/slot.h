@@ -31,6 +31,9 @@ typedef struct tp_slot_def {
 void tp_place_side(tp_slot_def *def, int side, const tp_shape *shape, const tp_pose *body, const tp_pose *solid);
 
 tp_touch tp_slot_touch(const tp_slot_def *def);
+/* Of that touch, from the spins of the sides' bodies, in world axes. It has no values unless the sides are sharp solids
+ * in space, whose normal's derivative would be dear. */
+tp_vec tp_rate_of_slot_normal(const tp_slot_def *def, const tp_vec spin[2]);
 /* Of a slot that holds a point of a rigid manifold, which has no fences and no share. `deepest` is the manifold's size.
  */
 tp_touch tp_rigid_slot_touch(const tp_slot_def *def);

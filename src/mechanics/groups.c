@@ -181,6 +181,12 @@ static void empty_slot(tp_build *build, int first, int count) {
         tp_assign(tp_setup_program(build->compiler), first + i, tp_constant(build->graph, numbers[i]));
 }
 
+static void shorten_rate(const tp_scene *scene, const tp_group *group, const tp_slot_def *def, tp_vec normal) {
+    const tp_vec spin[2] = {scene->bodies[group->body[0]].angular, scene->bodies[group->body[1]].angular};
+    tp_vec rate = tp_rate_of_slot_normal(def, spin);
+    for (int i = 0; i < 3 && rate.at[i]; i++) tp_map_set(scene->coasting, normal.at[i], rate.at[i]);
+}
+
 /* Each part is convex. */
 static bool may_have_valleys(const tp_groups *groups, const tp_group *group) {
     for (int side = 0; side < 2; side++) {
@@ -246,6 +252,7 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
                       : has_valleys       ? tp_slot_touch_with_valleys
                                           : tp_slot_touch)(&def);
         if (lies && k < group->n_slots) tp_limit_slot_by_lying(&def, &touches[k]);
+        if (!groups->are_rigid && k < group->n_slots) shorten_rate(scene, group, &def, touches[k].normal);
         if (swap) touches[k] = tp_with_sides_swapped(touches[k]);
     }
     *count = group->n_slots;

@@ -212,7 +212,7 @@ tp_sticking tp_stick(const tp_scene *scene, const tp_scene_point *point, const t
         .energy = tp_mul(tp_mul(at_limit, work), tp_select(slides, one, strain)),
         .rate = tp_vec_add(rate, tp_cross(turning, grip->shear)),
         .lead_rate = tp_vec_add(tp_vec_fma(tp_neg(hardening), lead, patch.giving), tp_cross(turning, grip->core_lead)),
-        .excess = tp_select(slides, slip, tp_add(tp_size(shear), point->touch.gap)),
+        .excess = (spatial ? tp_when : tp_select)(slides, slip, tp_add(tp_size(shear), point->touch.gap)),
         .turned = tp_vec_scale(tp_select(slides, depth, one), direction_of(scene, shear)),
         .scale = tp_select(slides, sliding.lag, reach),
         .turning = turning,

@@ -24,12 +24,31 @@ static const double ON_ZERO = 1.5;
  * the third: the enclosure of a step that is much too long says little. */
 static const double FINEST_OF_TIME = 1e-13, FINEST_AT_START = 1e-20, MOST_CUT = 8;
 
+static bool wake_together(const tp_wake *a, const tp_wake *b) {
+    return a->outer.value == b->outer.value && a->inner.value == b->inner.value;
+}
+
+static tp_error_parts when_awake(const tp_wake *wake, tp_error_parts more, tp_error_parts total) {
+    for (int k = 0; k < TP_ERROR_PARTS; k++) total.of[k] = tp_when_awake(wake, more.of[k], total.of[k]);
+    return total;
+}
+
+/* The variables of one dormant part are summed under one test. */
 static tp_error_parts add_own_squares(const tp_ode_writer *w, tp_error_parts total) {
-    for (const tp_variable *v = w->variables; v && v < w->variables + w->n_read; v++) {
-        tp_expr weight =
-            v->allowed ? tp_when_awake(&v->wake, tp_inverse(tp_square(v->allowed)), tp_number_in(w, 0)) : NULL;
-        for (int k = 0; weight && k < TP_ERROR_PARTS; k++)
-            total.of[k] = tp_when_awake(&v->wake, tp_fma(weight, tp_square(v->error.of[k]), total.of[k]), total.of[k]);
+    for (int i = 0; i < w->n_read;) {
+        const tp_wake part = {.outer = w->variables[i].wake.outer, .inner = w->variables[i].wake.inner};
+        tp_error_parts sum = total;
+        while (i < w->n_read && wake_together(&w->variables[i].wake, &part)) {
+            const tp_wake own = {.innermost = w->variables[i].wake.innermost};
+            tp_error_parts more = sum;
+            for (const tp_variable *v = &w->variables[i];
+                 i < w->n_read && wake_together(&v->wake, &part) && v->wake.innermost.value == own.innermost.value;
+                 i++, v++)
+                for (int k = 0; v->allowed && k < TP_ERROR_PARTS; k++)
+                    more.of[k] = tp_fma(tp_inverse(tp_square(v->allowed)), tp_square(v->error.of[k]), more.of[k]);
+            sum = when_awake(&own, more, sum);
+        }
+        total = when_awake(&part, sum, total);
     }
     return total;
 }

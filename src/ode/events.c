@@ -8,6 +8,8 @@
 
 /* A step of this share of what error control would take is no part of a search. */
 static const double LONG_STEP = 1e-3;
+/* A mode that has a condition in place of a level is found to this share of that. */
+static const double ROUGHLY = 1.0 / 64;
 /* What is kept of a doubted step, at first and when that was not enough. */
 static const double FIRST_CUT = 0.5, LATER_CUT = 0.2;
 /* After a doubt, steps grow by 2, 4 and so on, up to this factor, before error control has them back. */
@@ -159,6 +161,8 @@ static tp_lane_set judge_switch(search *s, const tp_switch *of, tp_lane_set lane
     tp_margin margin = margin_of(s, of, lanes);
     p->crossings->look_ahead(trials, &margin, lanes & ~changed);
     tp_lane_set located = lanes & changed & (margin.fades ? tp_flagged(p, s->frame, of->live_slot) : lanes);
+    TP_EACH_LANE (lane, of->is_mode && of->kind == TP_OPAQUE ? located : 0)
+        if (trials->step->lane[lane] <= ROUGHLY * s->frame[p->wish.slot].lane[lane]) located &= ~tp_lane_bit(lane);
     s->overshot |= p->crossings->look_back(trials, &margin, located);
     s->changed_twice |= s->changed & changed;
     s->changed |= changed;
@@ -290,10 +294,10 @@ static bool passes_zero(const tp_ode *p, const tp_switch *s, const trial *t) {
 static void pace_transient(const tp_ode *p, const tp_switch *s, tp_events *events, const trial *t) {
     double *wish = at(t, p->next_wish.slot);
     if (!holds(t, s->live_slot)) {
-        if (s == events->last_transient[t->lane]) *wish = tp_greater(events->step_before[t->lane], *wish);
+        if (*at(t, p->last_transient.slot) == s->latched.slot) *wish = tp_greater(events->step_before[t->lane], *wish);
         return;
     }
-    events->last_transient[t->lane] = s;
+    *at(t, p->last_transient.slot) = s->latched.slot;
     events->step_before[t->lane] = *wish;
     events->in_transient |= tp_lane_bit(t->lane);
     if (*at(t, s->first_step.slot) > 0) *wish = tp_lesser(*at(t, s->first_step.slot), *wish);

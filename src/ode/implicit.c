@@ -100,6 +100,9 @@ static void let_sleep(tp_ode_writer *w) {
         for (int stage = 0; stage < method_of(w)->n_stages; stage++)
             tp_sleep_slots(w, wake, stage_of(w, stage, i).slot, 1);
     }
+    /* Where parts sleep, an implicit step is dear, so lanes seldom take one together. */
+    if (implicit->n_steady < w->n_read && w->out->may_switch_method)
+        tp_gate_slots(w->build->compiler, implicit->tangent_slot, w->n_variables, w->out->is_implicit.value);
 }
 
 void tp_write_implicit(tp_ode_writer *w) {

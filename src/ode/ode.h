@@ -182,7 +182,8 @@ tp_switch *tp_ode_add_switch(tp_ode_writer *w, tp_expr live);
  * so must not turn it. NULL without memory. */
 tp_switch *tp_ode_add_mode(tp_ode_writer *w);
 void tp_ode_set_level(tp_switch *mode, tp_expr level);
-/* In place of a level, for a mode that seldom turns: it costs a step less, and is found by bisection. */
+/* In place of a level, for a mode that seldom turns, on a condition that is known no better than to a small share of a
+ * step. It costs a step less, and is found to that share by bisection. */
 void tp_ode_set_condition(tp_switch *mode, tp_expr live);
 
 /* A switch that has the client's `jump` called as `level` falls to within `depth` of 0. After that, the level must

@@ -54,7 +54,6 @@ static void start_rows(const tp_ode *p, tp_ode_work *work, tp_lane_set fresh) {
     TP_EACH_LANE (lane, fresh) {
         events->retries[lane] = events->misses[lane] = events->chatter[lane] = 0;
         events->changed_at[lane] = 0;
-        events->last_transient[lane] = NULL;
         work->next_point[lane] = 0;
         progress->due[progress->started[lane]] &= ~tp_lane_bit(lane);
         progress->due[progress->started[lane] = progress->phase] |= tp_lane_bit(lane);

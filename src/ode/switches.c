@@ -164,14 +164,15 @@ static tp_expr is_suspected(tp_ode_writer *w, tp_switch *s) {
     return tp_and(is_watched(w, s), tp_not(is_clear));
 }
 
-/* Gives `flag` with the lanes in which the finest bound does so too. Those must be among the lanes of both `gates`. */
-static tp_expr judge_enclosure(tp_ode_writer *w, tp_switch *s, const tp_expr gates[2], tp_expr flag) {
+/* Gives `flag` with the `suspected` lanes in which the finest bound does so too. Those must be among the lanes of both
+ * `gates`. */
+static tp_expr judge_enclosure(tp_ode_writer *w, tp_switch *s, const tp_expr gates[2], tp_expr suspected,
+                               tp_expr flag) {
     tp_step_course level = tp_follow(w, s->level, &s->course);
     tp_enclosure bounds = tp_enclose(w->details->encloser, s->level);
     const tp_expr margin[2] = {least_watched_margin(s, tp_just(level.value[0])),
                                least_watched_margin(s, tp_just(level.value[1]))};
     tp_expr least = least_watched_margin(s, bounds.range), harmless = tp_min(margin[1], tp_like(s->level, 0));
-    tp_expr suspected = is_suspected(w, s);
     /* A bound that is NaN says that the level is undefined all along, which its ends then are too. */
     tp_expr doubted = tp_or(tp_lt(least, harmless), tp_and(tp_is_nan(least), tp_is_finite(margin[1])));
     const tp_expr sieves[] = {gates[0], s->drives ? gates[1] : count_flips(w, s, suspected), suspected, doubted};
@@ -199,16 +200,30 @@ static void share_gate(tp_ode_writer *w) {
     w->details->suspected = any;
 }
 
-/* Gives the switch's flag. `group` is NULL, or a mask: some switch of its group is near. */
-static tp_expr watch_level(tp_ode_writer *w, tp_switch *s, tp_expr group) {
-    tp_expr always = tp_boolean(w->build->graph, true), never = tp_not(always);
+/* Masks of a group of switches: some is near; and NULL, or some is suspected. */
+typedef struct group {
+    tp_expr near, suspected;
+} group;
+
+static tp_expr is_near_and_suspected(tp_ode_writer *w, tp_switch *s, const group *of) {
+    return tp_when(tp_and(of->near, is_near(w, s)), is_suspected(w, s), tp_boolean(w->build->graph, false));
+}
+
+/* Gives the switch's flag. It is in no group if that has no masks. */
+static tp_expr watch_level(tp_ode_writer *w, tp_switch *s, const group *of) {
+    tp_expr always = tp_boolean(w->build->graph, true), never = tp_not(always), suspected = is_suspected(w, s);
     tp_expr flag = tp_or(has_changed(s), tp_negative(least_margin(s, tp_just(level_ahead(w, s)))));
     if (w->details->suspected && joins_extremes(w, s))
-        return judge_enclosure(w, s, (tp_expr[]){always, w->details->suspected}, flag);
-    if (!group) return judge_enclosure(w, s, (tp_expr[]){always, is_fall_watched(s) ? always : is_watched(w, s)}, flag);
+        return judge_enclosure(w, s, (tp_expr[]){always, w->details->suspected}, suspected, flag);
+    if (!of->near)
+        return judge_enclosure(w, s, (tp_expr[]){always, is_fall_watched(s) ? always : is_watched(w, s)}, suspected,
+                               flag);
     /* The sieves take in those before them, and the flag's regions must be the same. */
-    tp_expr near = tp_and(group, is_near(w, s));
-    return tp_when(group, tp_when(near, judge_enclosure(w, s, (tp_expr[]){group, near}, flag), never), never);
+    tp_expr near = tp_and(of->near, is_near(w, s));
+    flag = of->suspected ? judge_enclosure(w, s, (tp_expr[]){of->near, of->suspected}, is_near_and_suspected(w, s, of),
+                                           tp_when(near, flag, never))
+                         : tp_when(near, judge_enclosure(w, s, (tp_expr[]){of->near, near}, suspected, flag), never);
+    return tp_when(of->near, flag, never);
 }
 
 /* What is needed only in the step in which the switch changes. In `observe`, whatever it shared with a closed contact
@@ -225,13 +240,13 @@ static int kept_at_change(tp_ode_writer *w, tp_switch *s, tp_edge_kind on, tp_ex
     return kept.slot;
 }
 
-static void watch(tp_ode_writer *w, tp_switch *s, tp_expr group) {
+static void watch(tp_ode_writer *w, tp_switch *s, const group *of) {
     tp_program *observe = w->out->observe;
     int mark = tp_mark(w);
     s->bound = (tp_bound){-1, -1};
-    s->flag_slot = tp_result(w, observe, s->level ? watch_level(w, s, group) : has_changed(s)).slot;
+    s->flag_slot = tp_result(w, observe, s->level ? watch_level(w, s, of) : has_changed(s)).slot;
     tp_register live = tp_new_register(w);
-    tp_assign(observe, s->live_slot = live.slot, group ? tp_when(group, s->live, live.value) : s->live);
+    tp_assign(observe, s->live_slot = live.slot, of->near ? tp_when(of->near, s->live, live.value) : s->live);
     if (s->timed_rise.value) s->timed_rise.slot = tp_result(w, observe, s->timed_rise.value).slot;
     tp_sleep_with(w, &s->wake, mark);
     if (s->first_step.value) s->first_step.slot = kept_at_change(w, s, TP_RISES, s->first_step.value);
@@ -241,17 +256,22 @@ static void watch(tp_ode_writer *w, tp_switch *s, tp_expr group) {
 }
 
 /* Watches the switch at `first` and any that make a group with it, and gives how many that is. Neighbours mostly belong
- * to one body, so what their bounds share is skipped too. */
+ * to one body, so what their bounds share is skipped too. A rotation in space, with its quotient, has so dear a bound
+ * that it waits until some level is suspected. */
 static int watch_group(tp_ode_writer *w, int first) {
     tp_switch **switches = w->out->switches + first;
-    tp_expr group = is_near(w, switches[0]);
+    group of = {.near = is_near(w, switches[0])};
     int count = 1;
-    for (; group && count < GROUP_SIZE && first + count < w->out->n_switches; count++) {
+    for (; of.near && count < GROUP_SIZE && first + count < w->out->n_switches; count++) {
         tp_expr near = is_near(w, switches[count]);
         if (!near) break;
-        group = tp_or(group, near);
+        of.near = tp_or(of.near, near);
     }
-    for (int i = 0; i < count; i++) watch(w, switches[i], group);
+    if (of.near && tp_enclose(w->details->encloser, switches[0]->level).may_have_pole) {
+        of.suspected = tp_boolean(w->build->graph, false);
+        for (int i = 0; i < count; i++) of.suspected = tp_or(of.suspected, is_near_and_suspected(w, switches[i], &of));
+    }
+    for (int i = 0; i < count; i++) watch(w, switches[i], &of);
     return count;
 }
 

@@ -223,6 +223,7 @@ typedef struct tp_ode {
     tp_register unsettled; /* a mask: a hard switch has changed */
     /* From `commit`: a mask of rows that are over, and why: a reason, or 0. */
     tp_register over, reason, steps;
+    tp_register last_transient; /* the `latched` slot of the last switch with a `first_step` that has risen, or 0 */
     bool may_switch_method;
     tp_register is_implicit, wants_trial; /* masks */
     tp_register stiff_steps, patience;    /* steps that stability has limited, and how many make a lane look stiff */

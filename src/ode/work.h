@@ -28,10 +28,9 @@ typedef struct tp_events {
     tp_lane_set passing;                           /* a sign is TP_PASSING */
     tp_lane_set eased;                             /* steps are growing back after a doubt */
     double eased_step[TP_LANES], easing[TP_LANES]; /* the longest step for now [s], and its next growth */
-    /* A transient starts when a switch with a `first_step` rises: the lanes in which one has in this step, each lane's
-     * last such switch, and the step that error control would have taken before it [s]. */
+    /* A transient starts when a switch with a `first_step` rises: the lanes in which one has in this step, and the step
+     * that error control would have taken before the last [s]. */
     tp_lane_set in_transient;
-    const tp_switch *last_transient[TP_LANES];
     double step_before[TP_LANES];
     int n_changes;
     tp_change *changes;

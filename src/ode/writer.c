@@ -9,7 +9,7 @@ static void start_clock(tp_ode_writer *w) {
     tp_expr zero = tp_number_in(w, 0);
     out->tolerance_slot = tp_memory(w, w->def.tolerance).slot;
     out->duration_slot = tp_memory(w, w->def.duration).slot;
-    tp_register *from_zero[] = {&out->start, &out->end, &out->step, &out->steps};
+    tp_register *from_zero[] = {&out->start, &out->end, &out->step, &out->steps, &out->last_transient};
     for (int i = 0; i < TP_COUNT(from_zero); i++) *from_zero[i] = tp_memory(w, zero);
     tp_register *scratch[] = {&out->fraction, &out->accepted, &out->next_wish, &out->cap, &out->unsettled};
     for (int i = 0; i < TP_COUNT(scratch); i++) *scratch[i] = tp_new_register(w);

@@ -84,6 +84,11 @@ void tp_shorten_slopes(tp_equations of) {
             tp_map_set(slope, entry, tp_map_get(scene->coasting, entry));
         }
     for (const tp_scene_point *point = scene->points; point < scene->points + scene->n_points; point++) {
+        for (int k = 0; k < 3 && scene->model.dimensions == 3 && point->touch.is_used; k++) {
+            tp_expr part = point->touch.normal.at[k];
+            if (part->op == TP_OP_NEG) part = part->arg[0];
+            tp_map_set(slope, part, tp_map_get(scene->coasting, part));
+        }
         if (!point->touch.is_smooth || point->touch.gap->variation != TP_PER_STEP) continue;
         tp_map_set(slope, point->touch.gap, point->gap_rate);
         tp_map_set(slope, tp_neg(point->touch.gap), tp_neg(point->gap_rate));

@@ -94,6 +94,25 @@ static bool take_up(const visit *v, int index, const tp_lane_group *g, tp_listed
            (slot->pair.kind == TP_CROSSING && tp_is_in_overlap(&slot->pair, &state, g->side, &g->a_to_b));
 }
 
+/* Lanes share the cost of a closed point only if they have it in the same slot. So a pair that has just closed changes
+ * places with the first that is open, and takes along what its touch has set. */
+static void move_forward(const visit *v, const tp_lane_group *g, int from) {
+    const tp_point_memory *points = v->search->points + g->group->first_point;
+    int to = 0;
+    while (to < from && holds(v, points[to].closed_slot)) to++;
+    if (to == from) return;
+    tp_listed *slots = g->list->slots, open = slots[to];
+    slots[to] = slots[from];
+    slots[from] = open;
+    slots[to].is_changed = slots[from].is_changed = true;
+    slots[from].is_closed = false;
+    inherit(v, &points[to], &(donor){&points[from], .frame = v->frame, .lane = v->lane});
+    v->frame[points[to].closed_slot].bits[v->lane] = -1;
+    open_point(v, &points[from]);
+    double *last = at(v, v->search->ode->last_transient.slot);
+    if (*last == points[from].closed_slot) *last = points[to].closed_slot;
+}
+
 /* Gives whether a pair has closed outside the solid, and been taken off the list. */
 static bool follow_touches(const visit *v, int index, const tp_lane_group *g) {
     const tp_point_memory *points = v->search->points + g->group->first_point;
@@ -105,7 +124,12 @@ static bool follow_touches(const visit *v, int index, const tp_lane_group *g) {
         *slot = (tp_listed){.is_changed = has_dropped = true};
         open_point(v, &points[i]);
     }
-    for (int i = 0; i < g->list->n_reached; i++) g->list->slots[i].is_closed = holds(v, points[i].closed_slot);
+    for (int i = 0; i < g->list->n_reached; i++) {
+        tp_listed *slot = &g->list->slots[i];
+        bool was_closed = slot->is_closed;
+        slot->is_closed = holds(v, points[i].closed_slot);
+        if (slot->is_closed && !was_closed && v->search->watches[index].is_packed) move_forward(v, g, i);
+    }
     return has_dropped;
 }
 

@@ -40,6 +40,8 @@ static tp_expr watch(tp_writer *w, const tp_group *group, tp_group_watch *watch)
     tp_ode_writer *ode = w->ode;
     const tp_scene_body *a = &w->scene->bodies[group->body[0]], *b = &w->scene->bodies[group->body[1]];
     bool is_ball = group->solid[0] < 0;
+    watch->is_packed =
+        !w->scene->model.contacts[group->contact].is_resisted && !w->scene->points[group->first_point].touch.room;
     int list = watch->list_slot = tp_reserve(w->build->compiler, TP_LIST_SIZE);
     tp_expr skin = tp_register_at(ode, list + TP_LIST_SKIN).value, arm = tp_register_at(ode, list + TP_LIST_ARM).value;
     tp_assign(tp_setup_program(w->build->compiler), list + TP_LIST_SKIN, tp_number_in(ode, 0));

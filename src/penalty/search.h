@@ -9,7 +9,8 @@ enum {
     TP_SLIDES,
     TP_SHEAR,
     TP_CREEP = TP_SHEAR + 3,
-    TP_CORE_LEAD = TP_CREEP + 3,
+    TP_CREEP_RATE = TP_CREEP + 3,
+    TP_CORE_LEAD = TP_CREEP_RATE + 3,
     TP_EXTREME_DEPTH = TP_CORE_LEAD + 3,
     TP_RELOADED,
     TP_SHAKEN_DOWN,
@@ -53,6 +54,7 @@ typedef struct tp_group_watch {
     /* NULL unless both sides have corners. It is awake under load, and rises where the list needs a new reference. */
     const tp_switch *turn;
     int reference_slot;
+    bool is_packed; /* a pair that closes may change its slot, as no other point follows it */
 } tp_group_watch;
 
 typedef struct tp_search {

@@ -58,7 +58,8 @@ static tp_vec sum_creep(tp_writer *w, int index, tp_expr counts, tp_expr share) 
     for (int k = 0; k < tp_shear_parts(w); k++) {
         tp_register first_rate = new_memory(w);
         creep.at[k] = tp_fma(half_step, tp_add(first_rate.value, rate.at[k]), before.at[k]);
-        tp_keep_while_closed(w, index, first_rate, tp_when(counts, rate.at[k], zero), zero);
+        w->memories[index].history_slots[TP_CREEP_RATE + k] =
+            tp_keep_while_closed(w, index, first_rate, tp_when(counts, rate.at[k], zero), zero);
         int slot = tp_keep_while_closed(w, index, sums[k], tp_when(counts, creep.at[k], zero), zero);
         tp_ode_reset(w->ode, w->slides[index], TP_RISES_OR_FALLS, slot, zero);
         w->memories[index].history_slots[TP_CREEP + k] = slot;

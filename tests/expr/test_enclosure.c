@@ -189,6 +189,29 @@ static void distances_have_rough_bows(void **state) {
     }
 }
 
+/* The height of a corner on a body that turns, whose matrix is a quotient of squares. */
+static void turned_corners_have_rough_bows(void **state) {
+    (void)state;
+    int finite = 0;
+    for (int trial = 0; trial < 40; trial++) {
+        uint64_t seed = 15485863 * (uint64_t)trial;
+        rig r = begin();
+        tp_expr a = input(&r, 0, END), b = input(&r, 1, END);
+        tp_expr scale = tp_div(tp_like(a, 2), tp_fma(a, a, tp_square(b)));
+        tp_expr rise = tp_fma(tp_scale(0.3, scale), tp_mul(a, b), tp_fms(scale, tp_square(b), tp_like(a, 1)));
+        tp_expr node = (trial & 1 ? tp_add : tp_sub)(a, tp_abs(rise));
+        enclose(&r, node);
+        draw_paths(&r, &seed);
+        tp_run(r.program, r.frame);
+        for (int lane = 0; lane < TP_LANES; lane++) {
+            finite += isfinite(result(&r, lane, ROUGH_LOW));
+            check_lane(&r, node, lane, trial);
+        }
+        end(&r);
+    }
+    assert_true(finite > 30 * TP_LANES);
+}
+
 static void spreads_are_of_third_order(void **state) {
     (void)state;
     for (int i = 0; i < TP_COUNT(smooth); i++) {
@@ -209,8 +232,8 @@ static void spreads_are_of_third_order(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(enclosures_hold_every_sample),
-                                       cmocka_unit_test(distances_have_rough_bows),
-                                       cmocka_unit_test(spreads_are_of_third_order)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(enclosures_hold_every_sample), cmocka_unit_test(distances_have_rough_bows),
+        cmocka_unit_test(turned_corners_have_rough_bows), cmocka_unit_test(spreads_are_of_third_order)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
