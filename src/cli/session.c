@@ -94,11 +94,9 @@ int cli_session_fail(cli_session *session, const tp_job_report *report, const tp
     return exit_status;
 }
 
-static tp_status find_failure(const char *output, bool *failed, tp_error *err) {
+static tp_status find_failure(const tp_result *result, bool *failed, tp_error *err) {
     enum { BATCH = 1 << 16 };
     int8_t outcomes[BATCH], any = 0;
-    tp_result *result;
-    TP_TRY(tp_result_open(output, TP_FILE_RESULT | TP_FILE_SOLVE, &result, err));
     tp_status status = TP_OK;
     for (int64_t first = 0, rows = result->status ? result->status->rows : 0; first < rows && !any && status == TP_OK;
          first += BATCH) {
@@ -106,7 +104,6 @@ static tp_status find_failure(const char *output, bool *failed, tp_error *err) {
         status = tp_result_read_status(result, first, count, outcomes, err);
         for (int64_t i = 0; status == TP_OK && i < count; i++) any |= outcomes[i];
     }
-    tp_result_close(result);
     *failed = any;
     return status;
 }
@@ -115,9 +112,12 @@ int cli_conclude(const char *output, bool summarise) {
     tp_error err;
     bool failed = false;
     cli_release_signals();
-    if (find_failure(output, &failed, &err) == TP_OK &&
-        (!summarise || tp_summarise_file(output, stdout, &err) == TP_OK))
-        return failed ? CLI_SOME_FAILED : CLI_DONE;
+    tp_result *result;
+    tp_status status = tp_result_open(output, TP_FILE_RESULT | TP_FILE_SOLVE, &result, &err);
+    if (status == TP_OK) status = find_failure(result, &failed, &err);
+    if (status == TP_OK && summarise) status = tp_summarise(result, stdout, &err);
+    tp_result_close(result);
+    if (status == TP_OK) return failed ? CLI_SOME_FAILED : CLI_DONE;
     cli_say("'%s' is written, but could not be read back: %s", output, err.message);
     return CLI_UNFINISHED;
 }

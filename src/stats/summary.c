@@ -362,13 +362,10 @@ tp_status tp_summary_so_far(tp_summary *s, int64_t point, int output, int64_t re
     return tp_reader_status(s->reader, err);
 }
 
-tp_status tp_summarise_file(const char *path, FILE *out, tp_error *err) {
-    tp_result *result;
+tp_status tp_summarise(const tp_result *result, FILE *out, tp_error *err) {
     tp_summary *summary;
-    TP_TRY(tp_result_open(path, TP_FILE_RESULT, &result, err));
     tp_status status = tp_summary_create(result, &summary, err);
     if (status == TP_OK) status = tp_summary_write_text(summary, TP_USUAL_POINTS, out, err);
     tp_summary_destroy(summary);
-    tp_result_close(result);
     return status;
 }

@@ -110,5 +110,5 @@ tp_status tp_summary_so_far(tp_summary *summary, int64_t point, int output, int6
 enum { TP_USUAL_POINTS = 40 };
 tp_status tp_summary_write_text(tp_summary *summary, int64_t most_points, FILE *out, tp_error *err);
 tp_status tp_summary_write_json(tp_summary *summary, FILE *out, tp_error *err);
-/* Opens the result at `path`, and writes the usual text. */
-tp_status tp_summarise_file(const char *path, FILE *out, tp_error *err);
+/* Writes the usual text. */
+tp_status tp_summarise(const tp_result *result, FILE *out, tp_error *err);

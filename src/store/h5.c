@@ -10,13 +10,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { ORDERED = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED, MOST_AXES = 3, INDEX_BATCH = 1 << 15 };
+enum { ORDERED = H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED, INDEX_BATCH = 1 << 15 };
 
 const char *tp_hdf5_version(void) { return H5_VERSION; }
 
+/* The first cause stands, which may be the driver's. */
+static void note(tp_h5 *file, int cause) {
+    if (!file->cause) file->cause = cause;
+}
+
 /* Passes on what an HDF5 call returned, and notes a failure. */
 static hid_t checked(tp_h5 *file, hid_t returned) {
-    if (returned < 0 && !file->cause) file->cause = -1;
+    if (returned < 0) note(file, -1);
     return returned;
 }
 
@@ -65,6 +70,8 @@ tp_status tp_h5_status(const tp_h5 *file, tp_error *err) {
 
 tp_status tp_h5_finish(tp_h5 *file, tp_status so_far, tp_error *err) {
     if (so_far != TP_OK && !file->cause) file->cause = ECANCELED;
+    if (!file->cause) note(file, tp_h5_list_attachments(&file->scales));
+    tp_h5_scales_free(&file->scales);
     if (file->root >= 0) checked(file, H5Fclose(file->root));
     if (file->driver >= 0) H5FDunregister(file->driver);
     file->root = file->driver = H5I_INVALID_HID;
@@ -108,15 +115,14 @@ hid_t tp_h5_index_scale(tp_h5 *file, const char *name, int64_t length) {
 }
 
 static hid_t create_over(tp_h5 *file, const char *name, hid_t type, int rank, const hid_t *scales, const void *fill) {
-    hsize_t shape[MOST_AXES] = {0};
+    hsize_t shape[TP_MOST_AXES] = {0};
     for (int axis = 0; axis < rank && !file->cause; axis++) {
         hid_t space = checked(file, H5Dget_space(scales[axis]));
         checked(file, H5Sget_simple_extent_dims(space, &shape[axis], NULL));
         H5Sclose(space);
     }
     hid_t dataset = create_dataset(file, name, type, rank, shape, fill);
-    for (int axis = 0; axis < rank && !file->cause; axis++)
-        checked(file, H5DSattach_scale(dataset, scales[axis], axis));
+    if (!file->cause) note(file, tp_h5_attach_scales(&file->scales, dataset, rank, scales));
     return dataset;
 }
 

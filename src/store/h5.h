@@ -1,6 +1,7 @@
 /* HDF5 as every Tippe file uses it: the 1.8 format, creation order, no times, no locks, and readable as netCDF-4. */
 #pragma once
 
+#include "store/h5_scales.h"
 #include "store/kind.h"
 #include "store/staged.h"
 
@@ -12,6 +13,7 @@ typedef struct tp_h5 {
     hid_t root; /* the file, for attributes */
     hid_t driver;
     tp_staged staged;
+    tp_h5_scales scales;
     int cause; /* the errno of the first failure, or -1 for one inside HDF5 */
 } tp_h5;
 

@@ -41,6 +41,16 @@ def test_h5py_finds_the_documented_layout(result):
         assert "mass" in file["tippe_reason"].attrs["texts"][file["tippe_reason"][:][failed][0]]
 
 
+def test_hdf5_finds_each_scale_attached_from_both_ends(result):
+    with h5py.File(result, "r+") as file:
+        for scale, axis in (("sample", 0), ("time", 1)):
+            users = [name for name, item in file["/"].items() if name not in ("sample", "time") and item.ndim > axis]
+            assert [file[user].name for user, _ in file[scale].attrs["REFERENCE_LIST"]] == [f"/{u}" for u in users]
+            assert all(h5py.h5ds.is_attached(file[name].id, file[scale].id, axis) for name in users)
+        file["disc_x"].dims[0].detach_scale(file["sample"])
+        assert not h5py.h5ds.is_attached(file["disc_x"].id, file["sample"].id, 0)
+
+
 @pytest.mark.parametrize("engine", ["netcdf4", "h5netcdf"])
 def test_xarray_opens_it(tippe, result, engine):
     with xarray.open_dataset(result, engine=engine) as data:
