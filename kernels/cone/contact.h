@@ -10,7 +10,8 @@
 
 #include <stddef.h>
 
-enum { TP_BLOCK_WIDTH = 12, TP_WIDEST_REGISTER = 8 };
+/* The widest rows are those of a coupling of two prismatic joints among four bodies in space. */
+enum { TP_BLOCK_WIDTH = 18, TP_WIDEST_REGISTER = 8 };
 
 /* The rows that share a law. All but the first four members are slots. */
 typedef struct tp_block {

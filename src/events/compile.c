@@ -145,7 +145,9 @@ static bool write_equations(tp_rigid_writer *w) {
     for (tp_use use = 0; use < TP_USES; use++)
         w->observers[use] = tp_scene_observer(w->scene, &w->response, tp_freezer(w->ode, use, notice, w));
     add_checks(w);
+    if (!(w->own_rates = tp_ode_own_rates(w->ode, w->observers[TP_IN_EQUATION]))) return false;
     if (!w->scene->n_points) return true;
+    w->ode->responds = tp_or(out->has_listed.value, out->has_lone.value);
     tp_write_survey(w);
     tp_write_lone_forces(w);
     tp_write_inner_forces(w);

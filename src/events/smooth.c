@@ -82,8 +82,8 @@ static void solve_cluster(tp_rigid_work *work, tp_lane lane, bool is_stage) {
     }
 }
 
-/* `measure` has run. */
-static void find_forces(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes, bool is_stage) {
+/* `measure` has run, like the one after next. */
+static void find_contact_forces(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes, bool is_stage) {
     const tp_rigid_system *system = work->system;
     tp_lane_set lone = lanes & tp_lanes_with(work, frame, system->has_lone);
     if (lone) tp_run(system->lone, frame);
@@ -95,6 +95,22 @@ static void find_forces(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes, 
     }
 }
 
+static void respond(void *context, tp_pack *frame, tp_lane_set lanes) {
+    tp_rigid_work *work = context;
+    tp_run(work->system->measure, frame);
+    find_contact_forces(work, frame, lanes, false);
+}
+
+static void find_forces(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes, bool is_stage) {
+    const tp_ode *ode = work->system->ode;
+    tp_lane_set sliding = lanes & tp_sliding_lanes(ode, frame);
+    if (sliding) {
+        tp_gauge_mixes(ode, frame, sliding, respond, work);
+        tp_run(work->system->measure, frame);
+    }
+    find_contact_forces(work, frame, lanes, is_stage);
+}
+
 void tp_refresh_forces(const void *system, void *memory, tp_pack *frame, tp_lane_set lanes, const int *rows) {
     (void)system;
     tp_rigid_work *work = memory;
@@ -102,20 +118,23 @@ void tp_refresh_forces(const void *system, void *memory, tp_pack *frame, tp_lane
     if (rows && work->features) tp_find_witnesses(work->features, frame, lanes, rows);
 }
 
-static bool any_touches(const tp_rigid_work *work, const tp_pack *frame, tp_lane_set lanes) {
-    return lanes &
-           (tp_lanes_with(work, frame, work->system->has_lone) | tp_lanes_with(work, frame, work->system->has_listed));
+/* Whether some lane has forces that are found here. */
+static bool any_forces(const tp_rigid_work *work, const tp_pack *frame, tp_lane_set lanes) {
+    return lanes & (tp_lanes_with(work, frame, work->system->has_lone) |
+                    tp_lanes_with(work, frame, work->system->has_listed) | tp_sliding_lanes(work->system->ode, frame));
 }
 
 static void find_slopes(tp_rigid_work *work, tp_pack *frame, tp_lane_set lanes, const tp_program *nudge) {
+    tp_keep_mixes(work->system->ode, frame);
     tp_run(nudge, frame);
     tp_run(work->system->measure, frame);
     find_forces(work, frame, lanes, false);
     tp_run(work->system->back, frame);
+    tp_difference_mixes(work->system->ode, frame, frame + work->system->per_length);
 }
 
 void tp_differentiate_forces(const void *system, void *work, tp_pack *frame, tp_lane_set lanes) {
-    if (any_touches(work, frame, lanes)) find_slopes(work, frame, lanes, ((const tp_rigid_system *)system)->tweak);
+    if (any_forces(work, frame, lanes)) find_slopes(work, frame, lanes, ((const tp_rigid_system *)system)->tweak);
 }
 
 /* Brings the closed points back to their gaps, and to rest. */
@@ -135,7 +154,7 @@ void tp_conclude_forces(const void *data, void *memory, tp_pack *frame, tp_lane_
     const tp_rigid_system *system = data;
     tp_rigid_work *work = memory;
     if (!rows) work->stale = work->creeping = 0;
-    if (any_touches(work, frame, lanes)) {
+    if (any_forces(work, frame, lanes)) {
         if (!rows) project(work, frame, lanes);
         tp_run(system->measure, frame);
         find_forces(work, frame, lanes, !rows);

@@ -18,7 +18,7 @@ static const double TWEAK = 0x1p-22;
 static tp_expr rate_of(const tp_rigid_writer *w, int state) {
     const tp_scene *scene = w->scene;
     int own = state - scene->n_positions - scene->n_velocities;
-    if (own >= 0) return tp_map_get(w->observers[TP_IN_EQUATION], scene->model.states[own].rate);
+    if (own >= 0) return w->own_rates[own];
     return state < scene->n_positions ? scene->position_rate[state]
                                       : w->response.acceleration[state - scene->n_positions];
 }
@@ -61,12 +61,16 @@ bool tp_add_rigid_states(tp_rigid_writer *w) {
     }
     tp_ode_add_own_states(w->ode, w->observers[TP_IN_EQUATION], scene->own_state);
     tp_expr(*forces)[2] = tp_arena_take(w->build->arena, 3 * (size_t)scene->n_points, sizeof *forces);
-    for (int i = 0; forces && i < scene->n_points; i++)
+    tp_expr *frictions = TP_TAKE(w->build->arena, tp_expr, 2 * scene->n_points);
+    for (int i = 0; forces && frictions && i < scene->n_points; i++)
         for (int k = 0; k < w->out->points[i].rows.rows; k++) {
-            forces[w->ode->n_refreshed][0] = tp_in_slot(w, w->out->points[i].results + k);
+            tp_expr force = forces[w->ode->n_refreshed][0] = tp_in_slot(w, w->out->points[i].results + k);
+            if (k)
+                frictions[w->ode->n_frictions++] = tp_select(w->out->points[i].bears.value, force, tp_like(force, 0));
             forces[w->ode->n_refreshed++][1] = tp_in_slot(w, w->out->points[i].slopes + k);
         }
     w->ode->refreshed = (const tp_expr(*)[2])forces;
+    w->ode->frictions = frictions;
     read[count] = w->build->time;
     for (int i = 0; i < scene->model.n_states; i++) read[count + 1 + i] = scene->own_state[i];
     w->ode->shared = read;
@@ -125,7 +129,7 @@ static int slot_of(const tp_rigid_writer *w, int i) {
 
 /* Has a program keep all that `back` restores. */
 static void keep(const tp_rigid_writer *w, tp_program *program, tp_expr length) {
-    tp_assign(program, w->per_length, tp_inverse(length));
+    tp_assign(program, w->out->per_length, tp_inverse(length));
     for (int i = 0; i < count_of(w->scene); i++) tp_assign(program, w->kept_state + i, tp_in_slot(w, slot_of(w, i)));
     for (int i = 0; i < w->scene->n_points * TP_RESULTS; i++) {
         const tp_point_slots *point = &w->out->points[i / TP_RESULTS];
@@ -140,7 +144,7 @@ static void write_slopes(tp_rigid_writer *w) {
     tp_compiler *compiler = w->build->compiler;
     w->kept_state = tp_reserve(compiler, count_of(scene));
     w->kept_results = tp_reserve(compiler, scene->n_points * TP_RESULTS);
-    w->per_length = tp_reserve(compiler, 1);
+    w->out->per_length = tp_reserve(compiler, 1);
     tp_expr nudge = time_nudge(w, NUDGE, w->ode->out->wish.value);
     keep(w, out->nudge, nudge);
     for (int i = 0; i < count_of(scene); i++) {
@@ -155,7 +159,7 @@ static void write_slopes(tp_rigid_writer *w) {
         for (int k = 0; k < TP_RESULTS; k++) {
             if (!tp_has_result(point, k)) continue;
             tp_expr now = tp_in_slot(w, point->results + k), kept = tp_in_slot(w, w->kept_results + i * TP_RESULTS + k);
-            tp_expr slope = tp_mul(tp_sub(now, kept), tp_in_slot(w, w->per_length));
+            tp_expr slope = tp_mul(tp_sub(now, kept), tp_in_slot(w, w->out->per_length));
             tp_assign(out->back, point->results + k, tp_when(watched, kept, now));
             tp_assign(out->back, point->slopes + k, tp_when(watched, slope, tp_in_slot(w, point->slopes + k)));
         }

@@ -89,6 +89,7 @@ typedef struct tp_rigid_system {
     tp_program *survey, *examine; /* at an event: lists the points that touch; gives what else is needed of them */
     tp_program *nudge, *back;     /* a little way along the motion, for the results' slopes; and back */
     tp_program *tweak;            /* like `nudge`, but along the implicit method's seed */
+    int per_length;               /* one over the way that those go */
     tp_program *correct;          /* at a step's end: adds the projection of lone points to `shift` and `boost` */
     tp_program *move;
     tp_program *strike[2]; /* NULL, or what takes an impact into the outputs: before and after the velocities change */

@@ -25,9 +25,10 @@ typedef struct tp_rigid_writer {
     tp_rigid_rows *joint_rows; /* of a scene that has points */
     tp_response response;
     tp_map *observers[TP_USES];
+    const tp_expr *own_rates;
     tp_map *within, *within_piece; /* NULL until they are needed: to values within an impact, and a piece of it */
-    /* The slots in which `nudge` keeps the time and then the state, each point's results, and one over its length. */
-    int kept_state, kept_results, per_length;
+    /* The slots in which `nudge` keeps the time and then the state, and each point's results. */
+    int kept_state, kept_results;
     tp_expr jams; /* a mask: the joints have, and that ends the row normally */
 } tp_rigid_writer;
 

@@ -41,10 +41,9 @@ tp_constraint tp_constraint_times(tp_expr factor, tp_constraint a) {
     return tp_constraint_sum((tp_constraint){.more = -2}, factor, &a);
 }
 
-/* The solvers of rigid contact take a row as up to four runs: a planar body, or a spatial translation or turn. */
-tp_constraint tp_sorted_sides(const tp_scene *scene, const tp_joint *joint, const tp_constraint *constraint) {
+tp_constraint tp_sorted_sides(const tp_scene *scene, const tp_constraint *constraint) {
     tp_constraint sorted = *constraint;
-    int count = 0, runs = 0;
+    int count = 0;
     for (int free = 1; free >= 0; free--)
         for (int side = 0; side < tp_count_sides(constraint); side++) {
             const tp_scene_body *body = &scene->bodies[constraint->body[side]];
@@ -54,12 +53,7 @@ tp_constraint tp_sorted_sides(const tp_scene *scene, const tp_joint *joint, cons
             sorted.angular[count] = constraint->angular[side];
             sorted.only_shifts[count] = constraint->only_shifts[side];
             sorted.only_turns[count++] = constraint->only_turns[side];
-            runs += free + (tp_count_free(body) > 3 && !constraint->only_turns[side] && !constraint->only_shifts[side]);
         }
-    if (runs > 4 && scene->build->plan->analysis.type != TP_ANALYSIS_PENALTY)
-        tp_refuse(scene->build, joint->origin,
-                  "joint '%s': in 3D, only the analysis 'penalty' couples a prismatic joint among four free bodies",
-                  joint->name);
     return sorted;
 }
 

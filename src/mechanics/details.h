@@ -77,8 +77,8 @@ tp_constraint tp_on_inner_body(const tp_scene *scene, int body);
 /* a + factor b. The sides are those of `a`, and then the rest of b's, which must fit. */
 tp_constraint tp_constraint_sum(tp_constraint a, tp_expr factor, const tp_constraint *b);
 tp_constraint tp_constraint_times(tp_expr factor, tp_constraint a);
-/* Puts the free bodies first. Refuses the joint if the analysis has no room for so many. */
-tp_constraint tp_sorted_sides(const tp_scene *scene, const tp_joint *joint, const tp_constraint *constraint);
+/* Puts the free bodies first. */
+tp_constraint tp_sorted_sides(const tp_scene *scene, const tp_constraint *constraint);
 tp_expr tp_rate_among(const tp_scene_body *bodies, const tp_constraint *constraint);
 /* Adds what a multiplier puts on one side's body to `load`. */
 void tp_add_multiplier(tp_load *load, const tp_constraint *constraint, int side, tp_expr multiplier);

@@ -224,16 +224,21 @@ bool tp_apply_elements(tp_scene *scene, const tp_inspector *inspector) {
     tp_scene_details *details = scene->details;
     details->element_loads = tp_zero_loads(scene);
     details->elements = TP_TAKE(scene->build->arena, tp_element, scene->model.n_forces);
-    if (!details->element_loads || !details->elements) return false;
+    tp_expr *values = TP_TAKE(scene->build->arena, tp_expr, 3 * scene->model.n_forces);
+    if (!details->element_loads || !details->elements || !values) return false;
     tp_press_shoes(scene, details->element_loads);
     tp_map *observer = tp_scene_observer(scene, NULL, inspector);
+    for (int i = 0; i < 3 * scene->model.n_forces; i++)
+        values[i] = tp_map_get(observer, scene->build->plan->model.forces[i / 3].value.at[i % 3]);
+    if (inspector && inspector->revise) inspector->revise(inspector->context, scene, values, 3 * scene->model.n_forces);
     tp_vec none = tp_vec_zero(scene->build->graph);
     tp_expr zero = none.at[0];
     for (int f = 0; f < scene->model.n_forces; f++) {
         const tp_force *given = &scene->model.forces[f];
         details->elements[f] = (tp_element){none, none, zero, zero, zero, zero, NULL};
         const int *body = given->joint >= 0 ? scene->model.joints[given->joint].body : given->body;
-        tp_vec value = tp_map_vec(observer, scene->build->plan->model.forces[f].value);
+        const tp_expr *own = values + (ptrdiff_t)3 * f;
+        tp_vec value = {{own[0], own[1], own[2]}};
         apply[given->type](&(applying){scene, f, given, body, value, &details->elements[f]});
     }
     for (int b = 0; b < scene->model.n_bodies; b++) {

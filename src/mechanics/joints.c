@@ -182,7 +182,7 @@ static equation coordinate(const posed *p, bool is_angular) {
     tp_expr factor = tp_neg(p->joint->ratio);
     tp_constraint sum = tp_constraint_sum(of[0].row.constraint, factor, &of[1].row.constraint);
     tp_joint_row row = {p->index, is_angular, true, tp_fma(factor, of[1].row.violation, of[0].row.violation),
-                        tp_sorted_sides(p->scene, p->joint, &sum)};
+                        tp_sorted_sides(p->scene, &sum)};
     return (equation){row, tp_fma(factor, of[1].curvature, of[0].curvature)};
 }
 

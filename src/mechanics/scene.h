@@ -102,6 +102,8 @@ typedef struct tp_scene_spring {
     tp_expr length;
 } tp_scene_spring;
 
+struct tp_scene;
+
 /* Sees each node of a user's expression of time or state as it is copied into the engine's graph: `copy` is the copy,
  * and the result takes its place. This is how an analysis finds switches. */
 typedef struct tp_inspector {
@@ -109,6 +111,8 @@ typedef struct tp_inspector {
     void *context;
     void (*notice)(void *context, const tp_signal *signal,
                    tp_expr value); /* NULL, or told of each signal that is read */
+    /* NULL, or given the parts of all force elements' values at once, to replace. Those that do not exist are NULL. */
+    void (*revise)(void *context, const struct tp_scene *scene, tp_expr *values, int count);
 } tp_inspector;
 
 /* The slots of a contact's nearest point: its distance [m], its slip [m/s], and a mask of whether it stuck. */

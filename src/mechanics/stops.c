@@ -50,7 +50,7 @@ static tp_expr stop_lever(const tp_joint *joint, int upper) { return upper ? tp_
 static tp_expr limit_of(const tp_joint *joint, int upper) { return upper ? joint->max : joint->min; }
 
 static bool add_stops(tp_scene *scene, const tp_joint *joint, const tp_joint_row *coordinate, tp_scene_point **points) {
-    tp_constraint row = tp_sorted_sides(scene, joint, &coordinate->constraint);
+    tp_constraint row = tp_sorted_sides(scene, &coordinate->constraint);
     for (int upper = 0; upper < 2; upper++) {
         if (!limit_of(joint, upper)) continue;
         tp_expr lever = stop_lever(joint, upper),
@@ -74,7 +74,7 @@ static bool add_brake(tp_scene *scene, const tp_joint *joint, const tp_joint_row
     for (int k = 0; k < 2; k++) {
         tp_constraint both =
             tp_constraint_sum(tp_constraint_times(tp_like(zero, k == 0), shoe), tp_like(zero, 1), &rows[k]);
-        rows[k] = tp_sorted_sides(scene, joint, &both);
+        rows[k] = tp_sorted_sides(scene, &both);
     }
     for (int side = 0; side < 2; side++) point.body[side] = rows[0].body[side];
     return add_point(scene, point, scene->bodies[joint->shoe].pose.shift.at[0], rows, points);

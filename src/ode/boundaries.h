@@ -1,4 +1,4 @@
-/* The levels across which the rates of a study's own states jump. Where the rates on both sides point at one, as those
+/* The levels across which the rates of some states jump. Where the rates on both sides point at one, as those
  * of an integrator that stops at a limit do, the states slide along it at Filippov's mix of the two:
  *
  *     rate = rate_A + beta (rate_B - rate_A),    d level / dt = 0,    0 < beta < 1.
@@ -8,6 +8,7 @@
 
 #include "driver/build.h"
 #include "expr/enclosure.h"
+#include "expr/notes.h"
 
 typedef struct tp_boundary {
     /* The client's. Side A is where a comparison's level is negative, or where an equality fails. */
@@ -33,6 +34,7 @@ typedef struct tp_boundaries {
     tp_boundary *of;
     tp_map **by_state;
     tp_encloser *sizes;
+    tp_notes of_state; /* its entry in `by_state` */
 } tp_boundaries;
 
 /* NULL without memory. */
@@ -44,6 +46,12 @@ void tp_size_input(tp_boundaries *all, tp_expr input, tp_expr least);
 void tp_add_boundary(tp_boundaries *all, tp_boundary given);
 /* Sets each one's `jump` and `steer`. The states' rates come first. False without memory. */
 bool tp_find_jumps(const tp_boundaries *all, const tp_expr *rates, int count);
+
+/* Whether two levels are written as the same difference, but for its sign; or as one thing less two constants. */
+bool tp_are_one_level(tp_expr a, tp_expr b);
+bool tp_are_apart(tp_expr a, tp_expr b);
+/* A mask: a comparison's level is that of `b`, however it is written. */
+tp_expr tp_is_twin(const tp_boundaries *all, const tp_boundary *b, const tp_boundary *twin);
 
 static inline tp_expr tp_jump_across(const tp_boundary *b, tp_expr value) {
     return tp_sub(tp_map_get(b->to_side[1], value), tp_map_get(b->to_side[0], value));

@@ -34,16 +34,19 @@ typedef struct tp_ode_details {
     tp_notes switches; /* by their live values */
     tp_notes domains;  /* by a frozen function: what must not be negative for it to exist */
     tp_notes jumps;    /* by their latched values: the comparisons and signs with which a rate or an integrand jumps */
-    tp_map *projected; /* the states to what they become at a step's end */
-    tp_map *own_observer; /* NULL, or the plan's expressions to the rates' */
-    tp_notes courses;     /* by what they follow */
+    tp_map *initial;   /* NULL, or to values at t = 0 */
+    const tp_expr *own_rates;
+    tp_notes courses; /* by what they follow */
     int n_sharp, n_reduced, n_velocities, n_approximations;
     tp_sharp *sharp;
     tp_reduced_signal *reduced;
     tp_velocity *velocities;
     tp_approximation *approximations;
-    int first_own, n_own; /* the variables that are the study's own states */
-    tp_expr slides;       /* NULL, or a mask: they slide along some switch */
+    int first_own, n_own;       /* the variables that are the study's own states */
+    struct tp_sliding *sliding; /* NULL if the motion may not slide along switches */
+    tp_expr slides;             /* NULL, or a mask: it does */
+    int n_mixes;
+    tp_expr *mixes; /* what is worked out before each stage, so that the rates depend on it too */
     bool rates_read_time;
     int rates_size; /* in operations */
     /* In `observe`. */
@@ -98,7 +101,22 @@ tp_expr tp_rounding_of_rate(tp_ode_writer *w, tp_expr rate);
 tp_expr tp_excuse_noise(tp_ode_writer *w, tp_expr worst, tp_expr pace, tp_expr least);
 /* own_states.c. Gives their squared error, and adds what tells of stiffness to `total`. */
 tp_expr tp_weigh_own_states(tp_ode_writer *w, tp_expr pace, tp_error_parts *total);
-/* sliding.c. Lets those states slide along their switches. It comes once all variables have their rates. */
+/* sliding.c */
+void tp_mix_own_rates(tp_ode_writer *w, tp_expr *rates, int count);
+/* Adds a state for each mix, so that error control resolves it. */
+void tp_resolve_mixes(tp_ode_writer *w);
+/* What an output's comparison gives. On a level that the motion slides along, the two sides are equal; but a relay
+ * keeps the side that it has reached. */
+tp_expr tp_compare_at_rest(const tp_ode_writer *w, tp_expr comparison, tp_expr otherwise);
+/* What an output sees of a value at an instant: a condition as above, and anything else as the mix. */
+tp_expr tp_value_while_sliding(tp_ode_writer *w, tp_expr value);
+/* Whether a condition may hold for a share of the time, as a relay's does while it slides. */
+bool tp_may_have_duty(const tp_ode_writer *w);
+/* Has a substitution take every slide to be off. */
+void tp_take_no_slides(const tp_ode_writer *w, tp_map *map);
+/* Completes a derivative that has those of the states. */
+void tp_differentiate_mixes(const tp_ode_writer *w, tp_map *derivative);
+/* sliding_modes.c. It comes once all variables have their rates. */
 void tp_write_sliding(tp_ode_writer *w);
 /* control.c. Accepting a step and choosing the next; then ending the row. */
 void tp_write_control(tp_ode_writer *w, tp_expr squared_error, const tp_ode_control *control);

@@ -255,6 +255,7 @@ static tp_lane_set lanes_to_judge(const tp_ode *p, const tp_switch *s, const tp_
     const tp_register *first = s->wake.inner.value ? &s->wake.inner : &s->wake.outer; /* the likelier to fail */
     if (first->value) lanes &= tp_flagged(p, frame, first->slot);
     if (lanes) lanes &= tp_flagged(p, frame, s->flag_slot);
+    if (lanes && s->held.value) lanes &= ~tp_flagged(p, frame, s->held.slot);
     return lanes && s->wake.outer.value ? lanes & tp_flagged(p, frame, s->wake.outer.slot) : lanes;
 }
 
@@ -363,9 +364,25 @@ static void prepare_changes(const tp_ode *p, const tp_events *events, tp_pack *f
         if (c->of->due_slot[rises]) p->kernels->fill(frame + c->of->due_slot[rises], 0);
 }
 
+/* A slide has been a tie of its switches, which lasts if their level is flat beyond it. */
+static void leave_slides(const tp_ode *p, const tp_events *events, tp_pack *frame) {
+    tp_lane_set leaving = 0;
+    for (int i = 0; p->mixing.count && i < events->n_changes; i++)
+        if (events->changes[i].of->is_slide) leaving |= events->changes[i].lanes;
+    if (!leaving) return;
+    tp_hold_on_levels(p, frame, leaving, true);
+    for (int i = 0; i < p->n_switches; i++) {
+        const tp_switch *s = p->switches[i];
+        if (!s->held.value || s->bound.ties_slot < 0) continue;
+        TP_EACH_LANE (lane, leaving & tp_flagged(p, frame, s->held.slot))
+            frame[s->bound.ties_slot].lane[lane] = LASTING_TIE;
+    }
+}
+
 tp_lane_set tp_apply_changes(const tp_ode *p, tp_events *events, tp_pack *frame) {
     tp_lane_set changed = 0, chattering = 0;
     events->in_transient = 0;
+    leave_slides(p, events, frame);
     for (int rises = 0; rises < 2; rises++)
         if (p->at_change[rises]) prepare_changes(p, events, frame, rises);
     for (const tp_change *c = events->changes; c < events->changes + events->n_changes; c++)

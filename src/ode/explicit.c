@@ -78,17 +78,20 @@ static tp_program *write_stage(tp_ode_writer *w, newest last) {
     return program;
 }
 
-/* The same operations as `stage` and then `rates`, with the state in between kept out of memory. */
+/* The same operations as `stage` and then `rates`, with the state in between kept out of memory, while no lane slides.
+ */
 static tp_program *write_fused_stage(tp_ode_writer *w, int stage) {
     if (stage == w->out->method->n_stages - 1) return write_stage(w, (newest){stage, IN_STAGE_SLOT});
     tp_program *program = tp_program_begin(w->build->compiler);
     tp_map *at_stage = tp_substitution(w->build->graph, NULL, NULL);
     tp_map_set(at_stage, w->build->time, time_of(w, stage + 1));
+    tp_take_no_slides(w, at_stage);
     for (const tp_variable *v = w->variables; v && v < w->variables + w->n_staged; v++)
         if (v->feeds_rates)
             tp_map_set(at_stage, v->now.value, state_of(w, v, stage + 1, (newest){stage, IN_STAGE_SLOT}));
     for (const tp_variable *v = w->variables; v && v < w->variables + w->n_staged; v++)
-        if (v->stage_slot >= 0) tp_assign(program, v->stage_slot + stage + 1, tp_map_get(at_stage, v->rate));
+        if (v->stage_slot >= 0 && !(v->wake.outer.value && tp_is_never(tp_map_get(at_stage, v->wake.outer.value))))
+            tp_assign(program, v->stage_slot + stage + 1, tp_map_get(at_stage, v->rate));
     return program;
 }
 

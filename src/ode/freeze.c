@@ -95,7 +95,13 @@ static tp_expr freeze_equality(tp_ode_writer *w, tp_use use, tp_expr node) {
     tp_expr otherwise = tp_select(tp_eq(a, b), tp_like(a, 0), tp_like(a, NAN));
     tp_expr live = tp_select(tp_lt(a, b), tp_neg(one), tp_select(tp_lt(b, a), one, otherwise));
     tp_expr size = tp_abs(note_jump(w, use, live, latch(w, use, live, TP_SIGN, tp_sub(a, b))));
-    return node->op == TP_OP_EQ ? tp_lt(size, one) : tp_le(one, size);
+    tp_expr holds = node->op == TP_OP_EQ ? tp_lt(size, one) : tp_le(one, size);
+    return use == TP_IN_EQUATION ? holds : tp_compare_at_rest(w, tp_apply(node->op, a, b, NULL), holds);
+}
+
+static tp_expr freeze_comparison(tp_ode_writer *w, tp_use use, tp_expr node) {
+    tp_expr latched = note_jump(w, use, node, latch_comparison(w, use, node));
+    return use == TP_IN_CONDITION ? tp_compare_at_rest(w, node, latched) : latched;
 }
 
 /* Past its cut, the angle goes on beyond a half turn until the switch has changed. */
@@ -162,7 +168,7 @@ tp_expr tp_ode_freeze(tp_ode_writer *w, tp_use use, tp_expr node) {
     note_sharp_arguments(w, use, node);
     switch (node->op) {
     case TP_OP_LT:
-    case TP_OP_LE: return note_jump(w, use, node, latch_comparison(w, use, node));
+    case TP_OP_LE: return freeze_comparison(w, use, node);
     case TP_OP_EQ:
     case TP_OP_NE: return freeze_equality(w, use, node);
     case TP_OP_FLOOR: return latch(w, use, node, TP_STAIR, a);

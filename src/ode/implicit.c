@@ -34,6 +34,7 @@ static void write_jacobian(tp_ode_writer *w) {
         tp_assign(implicit->rewind, w->variables[i].now.slot, w->variables[i].start.value);
         tp_map_set(along_seed, w->variables[i].now.value, tp_register_at(w, implicit->seed_slot + i).value);
     }
+    tp_differentiate_mixes(w, along_seed);
     for (int i = 0; i < w->n_variables; i++) {
         /* Where a rate has no derivative, as sqrt(x) at 0, error control makes up for a 0. */
         tp_expr slope = tp_map_get(along_seed, w->variables[i].rate);

@@ -44,6 +44,7 @@ static void factor_jacobian(const tp_ode *p, tp_ode_work *work, tp_pack *frame, 
     const tp_implicit *method = &p->implicit;
     tp_run(method->rewind, frame);
     if (work->client && work->hooks->differentiate) tp_refresh(p, work->client, frame, lanes, NULL);
+    tp_mix(p, frame, work->sliding);
     list_awake(p, work, frame, lanes);
     hide_other_lanes(p, work, frame, lanes);
     for (int k = 0; k < work->n_awake_states; k++) {

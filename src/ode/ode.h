@@ -90,6 +90,9 @@ typedef struct tp_ode_writer {
     /* What a client's `refresh` sets and the rates read, each followed by what its `differentiate` sets. Likewise. */
     int n_refreshed;
     const tp_expr (*refreshed)[2];
+    tp_expr responds; /* NULL, or a mask: those may answer to a change of the other forces. Likewise */
+    int n_frictions;
+    const tp_expr *frictions; /* those of them that friction gives, where they act [N]. Likewise */
     struct tp_ode_details *details;
 } tp_ode_writer;
 
@@ -197,6 +200,10 @@ void tp_ode_reset(tp_ode_writer *w, tp_switch *s, tp_edge_kind on, int slot, tp_
 void tp_ode_start_switches(tp_ode_writer *w, tp_map *initial);
 void tp_ode_start_switch(tp_ode_writer *w, tp_switch *s, tp_map *initial);
 
+/* Lets the motion slide along switches of these states, once the `forces` are frozen, and before anything reads them.
+ * Each may be NULL, and becomes the mix that it is while sliding. */
+void tp_ode_let_slide(tp_ode_writer *w, const tp_expr *states, int n_states, tp_expr *forces, int n_forces);
+
 /* A function over the trial step, in `observe`: its values, and its slopes times the step. */
 typedef struct tp_step_course {
     tp_expr value[2], rise[2], end_slope;
@@ -232,6 +239,9 @@ void tp_ode_record(tp_ode_writer *w, const tp_expr *series, const tp_expr *signa
 
 /* Gives its index among the variables. */
 int tp_ode_add_state(tp_ode_writer *w, const tp_state_def *def);
+/* The rates of the plan's own states, from `observer`. The first call comes before tp_ode_reduce. NULL without memory.
+ */
+const tp_expr *tp_ode_own_rates(tp_ode_writer *w, tp_map *observer);
 /* Adds the plan's own states, whose slots these are, with the rates that `observer` gives. Their error is weighed. */
 void tp_ode_add_own_states(tp_ode_writer *w, tp_map *observer, const tp_expr *states);
 /* Has explicit steps integrate a state from its acceleration, which can be much smoother than its rate. */

@@ -11,13 +11,23 @@ static const double LEAST_ERROR = 1e-30;
 /* The noise of a rate is excused only in steps below this share of the time in which the states act on each other. */
 static const double OF_OWN_TIME = 1e-2;
 
+const tp_expr *tp_ode_own_rates(tp_ode_writer *w, tp_map *observer) {
+    const tp_model *model = &w->build->plan->model;
+    if (w->details->own_rates) return w->details->own_rates;
+    tp_expr *rates = TP_TAKE(w->build->arena, tp_expr, model->n_states);
+    if (!rates) return NULL;
+    for (int i = 0; i < model->n_states; i++) rates[i] = tp_map_get(observer, model->states[i].rate);
+    if (!w->build->arena->failed) tp_mix_own_rates(w, rates, model->n_states);
+    return w->details->own_rates = rates;
+}
+
 void tp_ode_add_own_states(tp_ode_writer *w, tp_map *observer, const tp_expr *states) {
     const tp_model *model = &w->build->plan->model;
-    w->details->own_observer = observer;
+    const tp_expr *rates = tp_ode_own_rates(w, observer);
     w->details->first_own = w->n_staged;
-    for (int i = 0; i < model->n_states; i++) {
+    for (int i = 0; rates && i < model->n_states; i++) {
         const tp_own_state *own = &model->states[i];
-        tp_expr rate = tp_map_get(observer, own->rate);
+        tp_expr rate = rates[i];
         tp_ode_forbid_poles(w, rate, "the rate of state", own->name);
         int reason = tp_add_reason(w->build, TP_ROW_NON_FINITE, TP_RATE_NOT_FINITE, own->name);
         tp_ode_add_check(w, (tp_check){tp_not(tp_is_finite(rate)), reason});
@@ -29,6 +39,7 @@ void tp_ode_add_own_states(tp_ode_writer *w, tp_map *observer, const tp_expr *st
     w->details->n_own = w->n_staged - w->details->first_own;
     for (int i = w->details->first_own; i < w->n_staged; i++)
         w->variables[i].scale = tp_fading_peak(w, tp_abs(w->variables[i].now.value), 1);
+    tp_resolve_mixes(w);
 }
 
 /* How fast one state acts on its own rate, and on all of theirs [1/s]. */

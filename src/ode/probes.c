@@ -31,7 +31,9 @@ bool tp_probes_create(const tp_ode *p, tp_probes *probes, const tp_program *prog
     slots[0] = p->is_implicit.slot;
     listed[slots[0]] = true;
     probes->n_slots[0] = add_slots(program, listed, slots, add_slots(p->interpolate, listed, slots, 1));
-    probes->n_slots[0] = add_slots(p->client.measure, listed, slots, probes->n_slots[0]);
+    const tp_program *before[] = {p->client.measure, p->mixing.solve, p->mixing.gauge};
+    for (int i = 0; i < TP_COUNT(before); i++)
+        probes->n_slots[0] = add_slots(before[i], listed, slots, probes->n_slots[0]);
     for (int i = 0; i < TP_COUNT(p->satellites.programs); i++)
         probes->n_slots[0] = add_slots(p->satellites.programs[i], listed, slots, probes->n_slots[0]);
     for (int i = 0; i < TP_COUNT(p->client.programs); i++)
@@ -63,6 +65,7 @@ static void evaluate(const tp_ode *p, const tp_probes *probes, const tp_program 
     if (probes->satellites)
         p->satellites.hooks->probe(probes->satellites, probes->frame, probes->count, probes->lanes,
                                    program == p->peaks);
+    tp_mix(p, probes->frame, lanes & tp_sliding_lanes(p, probes->frame));
     tp_run(program, probes->frame);
 }
 

@@ -157,8 +157,9 @@ static tp_expr reduce_event(const reduction *r) {
     tp_register count = tp_memory(w, tp_number_in(w, 0)), held = tp_memory(w, tp_number_in(w, NAN));
     tp_expr rises = tp_and(tp_and(looks_now(r), r->value), tp_not(held_before(r))), next = tp_offset(count.value, 1);
     tp_update(w, count, rises, next);
+    tp_expr value = tp_value_while_sliding(w, tp_map_get(r->as_it_is, output->value));
     tp_expr counts = nth ? tp_and(rises, tp_eq(next, nth)) : rises;
-    tp_assign(w->out->commit, held.slot, tp_when(counts, tp_map_get(r->as_it_is, output->value), held.value));
+    tp_assign(w->out->commit, held.slot, tp_when(counts, value, held.value));
     time_rise(r, nth ? tp_lt(count.value, nth) : tp_boolean(w->build->graph, true));
     return held.value;
 }
@@ -198,7 +199,14 @@ void tp_ode_reduce(tp_ode_writer *w, tp_map *const observers[TP_USES], tp_compil
         if (output->when || output->reducer == TP_REDUCE_FIRST || output->reducer == TP_REDUCE_COUNT)
             r.rising = tp_note(&w->details->switches, tp_map_get(observers[TP_AS_IT_IS], followed));
         if (r.rising && !r.rising->fades) r.rising = NULL;
-        r.value = r.rising ? r.rising->latched.value : tp_map_get(observers[reducers[output->reducer].use], followed);
+        if (output->reducer == TP_REDUCE_DURATION && tp_may_have_duty(w)) {
+            r.value = tp_number(tp_map_get(observers[TP_IN_INTEGRAND], followed));
+            compiled->reduced[i] = reduce_integral(&r);
+            continue;
+        }
+        tp_use use = reducers[output->reducer].use;
+        r.value = r.rising ? r.rising->latched.value : tp_map_get(observers[use], followed);
+        if (use == TP_AS_IT_IS || use == TP_IN_EXTREME) r.value = tp_value_while_sliding(w, r.value);
         compiled->reduced[i] = reducers[output->reducer].reduce(&r);
     }
 }

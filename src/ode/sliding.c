@@ -1,150 +1,161 @@
-/* A study's own states slide along a switch in a mode of its own, whose start and end are located. Integrals take the
- * same mix. Each step ends with the level just off 0 on the latched side, so that neither this switch nor one on the
- * same level turns. A force that jumps there would have to be mixed too, and rules the motion out. */
-#include "ode/boundaries.h"
-#include "ode/details.h"
+/* Finding the switches that the motion may slide along, and mixing what reads them. */
+#include "ode/sliding.h"
 
-#include <float.h>
+/* Their equations may be dense. Along any further switch, sliding is chatter, which fails the row. */
+enum { MOST_SLIDES = 128 };
 
-/* In tolerances of the level's terms: how far off 0 it is held, which is a tie; and how far it may be from 0 at all. */
-static const double OFFSET = 0.1, BAND = 100;
-/* The mix ends this near to a pure side. It ends too if this much of it is still missing, as where two levels each
- * disturb the other. */
-static const double LEAST_SHARE = 1e-9, MOST_MISSING = 1e-6;
-/* The second sweep serves a controller whose target is that of another. */
-enum { SWEEPS = 2 };
-
-/* Of a boundary that a rate jumps across. */
-typedef struct slide {
-    const tp_boundary *on;
-    tp_switch *mode;
-    tp_expr drift; /* the level's rate with the states held */
-    tp_expr mixed; /* how many jumps the latched rates have been given */
-} slide;
-
-typedef struct sliding {
-    tp_ode_writer *w;
-    tp_variable *own;
-    int n_own, n_rates, count;
-    tp_expr *rates; /* the states', and then the integrands */
-    tp_boundaries *boundaries;
-    slide *slides;
-} sliding;
-
-static void add_switch(const sliding *s, tp_switch *of) {
+static void add_boundary(tp_boundaries *all, tp_switch *of) {
     tp_expr latched = of->latched.value, always = tp_boolean(latched->graph, true), zero = tp_like(latched, 0);
     tp_boundary b = {latched, {always, tp_not(always)}, of->level, tp_number(tp_not(latched)), .client = of};
     if (of->kind == TP_SIGN)
         b = (tp_boundary){latched,     {tp_like(zero, 1), zero}, of->level, tp_number(tp_eq(latched, zero)), true,
                           .client = of};
-    tp_add_boundary(s->boundaries, b);
+    if (all->count < 4 * MOST_SLIDES) tp_add_boundary(all, b);
 }
 
-/* False without memory. */
-static bool find_slides(sliding *s, tp_expr *states) {
-    tp_ode_writer *w = s->w;
-    for (int i = 0; i < s->n_own; i++) states[i] = s->own[i].now.value;
-    if (!(s->boundaries = tp_boundaries_create(w->build, states, s->n_own, tp_scale(BAND, w->def.tolerance))))
-        return false;
-    tp_map *others = tp_derivative(w->build->graph);
-    tp_map_set(others, w->build->time, tp_number_in(w, 1));
-    tp_size_input(s->boundaries, w->build->time, NULL);
-    for (const tp_variable *v = w->variables; v < w->variables + w->n_states; v++) {
-        bool is_own = v >= s->own && v < s->own + s->n_own;
-        tp_size_input(s->boundaries, v->now.value, is_own ? v->scale : NULL);
-        if (!is_own) tp_map_set(others, v->now.value, v->rate);
-    }
-    for (int k = 0; k < w->out->n_switches; k++)
-        if (tp_note(&w->details->jumps, w->out->switches[k]->latched.value)) add_switch(s, w->out->switches[k]);
-    if (!tp_find_jumps(s->boundaries, s->rates, s->n_rates)) return false;
-    for (int k = 0; k < s->boundaries->count; k++) {
-        const tp_boundary *b = &s->boundaries->of[k];
-        if (tp_is_value(b->steer, 0)) continue;
-        slide made = {b, tp_ode_add_mode(w), tp_map_get(others, b->level), tp_number_in(w, 0)};
-        TP_APPEND(w, s->slides, s->count, made);
-    }
-    return !w->build->arena->failed;
+/* Equalities come last, so that a comparison on the same level has the slide. A force stays as it is mixed. */
+static void find_boundaries(tp_ode_writer *w) {
+    const tp_sliding *all = w->details->sliding;
+    for (int equalities = 0; equalities < 2; equalities++)
+        for (int k = 0; k < w->out->n_switches; k++) {
+            tp_switch *of = w->out->switches[k];
+            if ((of->kind == TP_SIGN) == equalities && tp_note(&w->details->jumps, of->latched.value))
+                add_boundary(all->boundaries, of);
+        }
+    for (int k = 0; k < 2 * all->boundaries->count; k++)
+        for (int i = 0; i < all->n_forces; i++)
+            tp_map_set(all->boundaries->of[k / 2].to_side[k % 2], all->forces[i], all->forces[i]);
 }
 
-/* The jumps that would bring the level's rate to 0. */
-static tp_expr missing_of(const sliding *s, const slide *f) {
-    return tp_neg(tp_div(tp_along_gradient(s->boundaries, f->on, s->rates, f->drift), f->on->steer));
+static tp_slide *slide_along(const tp_sliding *all, tp_expr level) {
+    for (int k = 0; all && k < all->count; k++)
+        if (tp_are_one_level(tp_boundary_of(all, &all->slides[k])->level, level)) return &all->slides[k];
+    return NULL;
 }
 
-/* Adds so many jumps to the first `count` of `values`, while it slides. */
-static tp_expr add_jumps(const slide *f, tp_expr many, tp_expr *values, int count) {
-    tp_expr slides = f->mode->latched.value;
-    many = tp_select(tp_is_finite(many), many, tp_like(many, 0));
-    for (int i = 0; i < count; i++)
-        if (!tp_is_value(f->on->jump[i], 0))
-            values[i] = tp_when(slides, tp_fma(many, f->on->jump[i], values[i]), values[i]);
-    return tp_when(slides, many, tp_like(many, 0));
+static bool are_opposite(const tp_boundary *a, const tp_boundary *b) {
+    tp_expr first = ((const tp_switch *)a->client)->live, second = ((const tp_switch *)b->client)->live;
+    return first != second && first->op == TP_OP_LT && second->op == TP_OP_LT;
 }
 
-/* The level may be further from 0 by what the jump would make up in no time to speak of. */
-static tp_expr reach_of(const sliding *s, const tp_boundary *b) {
-    tp_expr instant = tp_mul(s->w->def.tolerance, s->w->out->wish.value);
-    return tp_fma(instant, tp_abs(b->steer), tp_mul(s->boundaries->band, b->size));
-}
-
-static tp_expr may_slide(const sliding *s, const tp_boundary *b) {
-    const tp_model *model = &s->w->build->plan->model;
-    tp_expr reach = reach_of(s, b), holds = tp_and(tp_steers_back(b), tp_le(tp_abs(b->level), reach));
-    for (int i = 0; i < 3 * model->n_forces; i++) {
-        tp_expr force = tp_map_get(s->w->details->own_observer, model->forces[i / 3].value.at[i % 3]);
-        if (force) holds = tp_and(holds, tp_is_continuous(s->boundaries, b, force, reach));
-    }
-    return holds;
-}
-
-static void start_and_end(const sliding *s, const slide *f) {
-    tp_ode_writer *w = s->w;
-    tp_expr missing = missing_of(s, f), beta = tp_add(tp_add(f->on->on_b, f->mixed), missing), one = tp_like(beta, 1);
-    tp_expr level = tp_select(may_slide(s, f->on), tp_fma(beta, tp_offset(beta, -1), tp_like(one, LEAST_SHARE)), one);
-    tp_expr starts = tp_negative(level), slides = f->mode->latched.value;
-    if (f->on->is_equality) starts = tp_and(starts, tp_truth(f->on->on_b));
-    tp_ode_reset(w, f->on->client, TP_RISES_OR_FALLS, f->mode->latched.slot, starts);
-    level = tp_select(tp_le(tp_abs(missing), tp_like(one, MOST_MISSING)), level, one);
-    tp_ode_set_level(f->mode, tp_when(slides, level, one));
-    tp_ode_bound_by(w, f->mode->level, tp_cubic_bow, NULL, 0);
-    w->details->slides = w->details->slides ? tp_or(w->details->slides, slides) : slides;
-}
-
-static void project(const sliding *s, tp_expr *shifts) {
-    tp_ode_writer *w = s->w;
-    tp_expr offset = tp_max(tp_scale(OFFSET, w->def.tolerance), tp_number_in(w, 16 * DBL_EPSILON));
-    for (int i = 0; i < s->n_own; i++) shifts[i] = tp_number_in(w, 0);
-    for (int k = 0; k < SWEEPS * s->count; k++) {
-        const tp_boundary *b = s->slides[k % s->count].on;
-        tp_expr level = tp_along_gradient(s->boundaries, b, shifts, tp_map_get(w->details->projected, b->level));
-        tp_expr aim = tp_mul(tp_select(tp_truth(b->on_b), tp_neg(b->sense), b->sense), tp_mul(offset, b->size));
-        tp_expr time =
-            tp_select(tp_le(tp_abs(level), reach_of(s, b)), tp_div(tp_sub(aim, level), b->steer), tp_like(aim, 0));
-        add_jumps(&s->slides[k % s->count], time, shifts, s->n_own);
-    }
-    for (int i = 0; i < s->n_own; i++) {
-        if (tp_is_value(shifts[i], 0)) continue;
-        if (!w->out->project) w->out->project = tp_program_begin(w->build->compiler);
-        tp_assign(w->out->project, s->own[i].now.slot, tp_add(s->own[i].now.value, shifts[i]));
+static void find_slides(tp_ode_writer *w) {
+    tp_sliding *all = w->details->sliding;
+    find_boundaries(w);
+    for (int k = 0; k < all->boundaries->count; k++) {
+        const tp_boundary *b = &all->boundaries->of[k];
+        tp_slide *known = slide_along(all, b->level);
+        if (known) known->is_signed |= are_opposite(tp_boundary_of(all, known), b);
+        if (known || all->count == MOST_SLIDES) continue;
+        tp_slide made = {k, .slides = tp_new_register(w), .mix = tp_new_register(w)};
+        made.beta = tp_when(made.slides.value, tp_add(b->on_b, made.mix.value), b->on_b);
+        tp_ode_bound_by(w, made.beta, tp_cubic_bow, NULL, 0);
+        TP_APPEND(w, all->slides, all->count, made);
     }
 }
 
-static tp_expr *place_of_rate(const sliding *s, int i) {
-    return i < s->n_own ? &s->own[i].rate : &s->w->integrals[i - s->n_own].integrand;
+/* The latched switches may be on neither side, as those of sign(0) are. */
+static tp_expr mixed(const tp_sliding *all, tp_expr value, bool is_force) {
+    tp_expr sum = value;
+    for (tp_slide *f = all->slides; f && f < all->slides + all->count; f++) {
+        const tp_boundary *b = tp_boundary_of(all, f);
+        tp_expr jump = tp_jump_across(b, value);
+        if (tp_is_value(jump, 0)) continue;
+        f->moves_bodies |= is_force;
+        tp_expr own = tp_fma(f->beta, jump, tp_map_get(b->to_side[0], value));
+        sum = tp_when(f->slides.value, tp_add(own, tp_sub(sum, value)), sum);
+    }
+    return sum;
 }
 
-void tp_write_sliding(tp_ode_writer *w) {
-    const tp_ode_details *d = w->details;
-    if (!d->n_own || !d->jumps.by_id || w->build->arena->failed) return;
-    sliding s = {w, w->variables + d->first_own, d->n_own, .n_rates = d->n_own + w->n_integrals};
-    if (!(s.rates = TP_TAKE(w->build->arena, tp_expr, s.n_rates + 2 * s.n_own))) return;
-    for (int i = 0; i < s.n_rates; i++) s.rates[i] = *place_of_rate(&s, i);
-    if (!find_slides(&s, s.rates + s.n_rates)) return;
-    for (int k = 0; k < SWEEPS * s.count; k++) {
-        slide *f = &s.slides[k % s.count];
-        f->mixed = tp_add(f->mixed, add_jumps(f, missing_of(&s, f), s.rates, s.n_rates));
+void tp_ode_let_slide(tp_ode_writer *w, const tp_expr *states, int n_states, tp_expr *forces, int n_forces) {
+    tp_sliding *all = TP_TAKE(w->build->arena, tp_sliding, 1);
+    tp_expr band = tp_scale(TP_SLIDING_BAND, w->def.tolerance);
+    if (!all || !(all->boundaries = tp_boundaries_create(w->build, states, n_states, band))) return;
+    w->details->sliding = all;
+    tp_size_input(all->boundaries, w->build->time, NULL);
+    for (int i = 0; i < n_states; i++) tp_size_input(all->boundaries, states[i], NULL);
+    find_slides(w);
+    for (int i = 0; i < n_forces; i++) {
+        tp_expr given = forces[i];
+        if (given && (forces[i] = mixed(all, given, true)) != given)
+            TP_APPEND(w, all->forces, all->n_forces, forces[i]);
     }
-    for (int k = 0; k < s.count; k++) start_and_end(&s, &s.slides[k]);
-    for (int i = 0; i < s.n_rates; i++) *place_of_rate(&s, i) = s.rates[i];
-    project(&s, s.rates + s.n_rates + s.n_own);
+    if (all->n_forces) find_boundaries(w);
+}
+
+void tp_mix_own_rates(tp_ode_writer *w, tp_expr *rates, int count) {
+    if (!w->details->sliding || !count) return;
+    find_slides(w);
+    for (int i = 0; i < count; i++) rates[i] = mixed(w->details->sliding, rates[i], false);
+}
+
+void tp_mix_integrands(tp_ode_writer *w) {
+    find_boundaries(w);
+    for (int i = 0; i < w->n_integrals; i++)
+        w->integrals[i].integrand = mixed(w->details->sliding, w->integrals[i].integrand, false);
+}
+
+tp_expr tp_compare_at_rest(const tp_ode_writer *w, tp_expr comparison, tp_expr otherwise) {
+    bool is_equality = comparison->op == TP_OP_EQ || comparison->op == TP_OP_NE;
+    const tp_slide *f = w->details->sliding && w->details->sliding->count
+                            ? slide_along(w->details->sliding, tp_sub(comparison->arg[0], comparison->arg[1]))
+                            : NULL;
+    if (!f || tp_boundary_of(w->details->sliding, f)->is_equality || !(f->is_signed || is_equality)) return otherwise;
+    bool holds = comparison->op == TP_OP_EQ || comparison->op == TP_OP_LE;
+    return holds ? tp_or(otherwise, f->slides.value) : tp_and(otherwise, tp_not(f->slides.value));
+}
+
+static tp_expr rest_comparison(void *w, tp_expr node, const tp_expr args[3]) {
+    bool compares = node->op == TP_OP_LT || node->op == TP_OP_LE || node->op == TP_OP_EQ || node->op == TP_OP_NE;
+    return compares ? tp_compare_at_rest(w, node, tp_apply(node->op, args[0], args[1], NULL)) : NULL;
+}
+
+tp_expr tp_value_while_sliding(tp_ode_writer *w, tp_expr value) {
+    const tp_sliding *all = w->details->sliding;
+    if (!all || !all->count) return value;
+    bool is_condition = tp_number(tp_truth(value)) == value;
+    tp_map *latched = tp_substitution(w->build->graph, is_condition ? rest_comparison : NULL, w);
+    for (int i = 0; i < all->n_forces; i++) tp_map_set(latched, all->forces[i], all->forces[i]);
+    if (is_condition) return tp_map_get(latched, value);
+    for (const tp_boundary *b = all->boundaries->of; b < all->boundaries->of + all->boundaries->count; b++)
+        if (!b->is_equality)
+            tp_map_set(latched, tp_map_get(w->unfrozen, ((const tp_switch *)b->client)->live), b->choice);
+    tp_expr frozen = tp_map_get(latched, value), sum = mixed(all, frozen, false), slides = all->slides->slides.value;
+    if (sum == frozen || frozen == value) return sum == frozen ? value : sum;
+    for (int k = 1; k < all->count; k++) slides = tp_or(slides, all->slides[k].slides.value);
+    return tp_when(slides, sum, value);
+}
+
+bool tp_may_have_duty(const tp_ode_writer *w) {
+    const tp_sliding *all = w->details->sliding;
+    for (int k = 0; all && k < all->count; k++)
+        if (!all->slides[k].is_signed) return true;
+    return false;
+}
+
+/* Nothing moves while a body sticks, so error control would not follow the load that is to free it. */
+void tp_resolve_mixes(tp_ode_writer *w) {
+    const tp_sliding *all = w->details->sliding;
+    for (int k = 0; all && k < all->count; k++) {
+        const tp_slide *f = &all->slides[k];
+        tp_expr allowed =
+            tp_mul(tp_sqrt(w->def.tolerance), tp_select(w->moving, w->out->step.value, w->out->wish.value));
+        tp_ode_add_state(w, &(tp_state_def){tp_reserve(w->build->compiler, 1), tp_number_in(w, 0), f->beta,
+                                            .allowed = allowed, .wake.outer = f->slides});
+    }
+}
+
+void tp_take_no_slides(const tp_ode_writer *w, tp_map *map) {
+    const tp_sliding *all = w->details->sliding;
+    for (int k = 0; all && k < all->count; k++)
+        tp_map_set(map, all->slides[k].slides.value, tp_boolean(w->build->graph, false));
+}
+
+void tp_differentiate_mixes(const tp_ode_writer *w, tp_map *derivative) {
+    const tp_sliding *all = w->details->sliding;
+    for (int k = 0; all && k < all->count; k++) {
+        const tp_slide *f = &all->slides[k];
+        tp_expr slope = f->solved_mix ? tp_map_get(derivative, f->solved_mix) : f->mix_slope;
+        if (slope) tp_map_set(derivative, f->mix.value, slope);
+    }
 }

@@ -82,12 +82,20 @@ static void take_stages(const tp_ode *p, tp_ode_work *work, const tp_feed *feed)
         return;
     }
     for (int stage = 0; stage < p->method->n_stages; stage++) {
-        const tp_program *fused = p->client.rates_need_refresh ? NULL : p->fused[stage];
+        const tp_program *fused = p->client.rates_need_refresh || work->sliding ? NULL : p->fused[stage];
         if (stage > 0 && work->satellites)
             work->satellite_hooks->load(work->satellites, feed->frame, feed->busy, stage - 1);
         if (stage > 0 && !fused) tp_run_rates(p, work, feed->frame, feed->busy);
         tp_run(fused ? fused : p->stage[stage], feed->frame);
     }
+}
+
+static void project(const tp_ode *p, tp_ode_work *work, tp_pack *frame) {
+    if (p->project) tp_run(p->project, frame);
+    if (!work->sliding) return;
+    if (p->mixing.gauge) tp_refresh(p, work->client, frame, work->sliding, NULL);
+    tp_mix(p, frame, work->sliding);
+    tp_hold_on_levels(p, frame, work->sliding, false);
 }
 
 static void record(const tp_ode *p, tp_ode_work *work, const tp_feed *feed, int64_t lane, double now) {
@@ -168,10 +176,12 @@ void tp_ode_step(const void *data, void *memory, tp_feed *feed, tp_lane_set fres
     tp_pack *frame = feed->frame;
     if (fresh) tp_ode_start_lanes(p, work, frame, fresh);
     put_to_sleep(p, work, frame, ~feed->busy);
+    work->sliding = p->mixing.count ? tp_sliding_lanes(p, frame) & feed->busy : 0;
     take_stages(p, work, feed);
-    if (p->project) tp_run(p->project, frame);
+    project(p, work, frame);
     tp_refresh_with_slopes(p, work->client, frame, feed->busy, NULL);
     if (work->satellites) work->satellite_hooks->load(work->satellites, frame, feed->busy, p->method->n_stages - 1);
+    tp_mix(p, frame, work->sliding);
     tp_run(p->observe, frame);
     tp_lane_set undecided = work->satellites ? work->satellite_hooks->judge(work->satellites, frame, feed->busy) : 0;
 

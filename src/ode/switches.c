@@ -82,6 +82,7 @@ void tp_ode_start_switch(tp_ode_writer *w, tp_switch *s, tp_map *initial) {
 }
 
 void tp_ode_start_switches(tp_ode_writer *w, tp_map *initial) {
+    tp_take_no_slides(w, w->details->initial = initial);
     for (int i = 0; i < w->out->n_switches; i++) tp_ode_start_switch(w, w->out->switches[i], initial);
 }
 

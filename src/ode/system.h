@@ -76,6 +76,7 @@ typedef struct tp_switch {
     bool hard_rise;      /* likewise, but only as it becomes true */
     bool is_mode;        /* its level depends on its latched value */
     bool is_trigger;     /* it is never latched: its rise has the client make a jump */
+    bool is_slide;       /* it is the mode of sliding along another switch */
     bool drives;         /* the equations read it, and not outputs alone */
     bool timed;          /* something depends on the instant, so `depth` is not enough */
     /* Without a value, or how far past 0 its level may be found. The equations are then continuous with it. */
@@ -85,6 +86,7 @@ typedef struct tp_switch {
     /* Without a value, or the step to try after it rises [s]. The step from before is taken up again when it falls. */
     tp_register first_step;
     tp_wake wake;
+    tp_register held; /* without a value, or a mask: the motion slides along its level, so it is not watched */
     int n_resets;
     tp_reset *resets;
 
@@ -135,6 +137,24 @@ typedef struct tp_implicit {
     const bool *is_cyclic;  /* of each state: no rate reads it, so its column is 0 */
     bool reads_time;
 } tp_implicit;
+
+/* The slots of a switch that the motion may slide along: a mask that holds while it does; the mix of its sides; and for
+ * a client that gauges that, its derivative and room to keep it. */
+typedef struct tp_slide_slots {
+    int slides, mix, slope, kept;
+} tp_slide_slots;
+
+typedef struct tp_mixing {
+    int count;
+    const tp_slide_slots *slides;
+    tp_program *solve; /* sets the mixes; or corrects them where `acts` holds, if they are gauged */
+    tp_program *hold;  /* where `acts` holds, puts the state on the levels; with `leaves`, ready to leave them */
+    int acts_slot, leaves_slot;
+    /* NULL unless the client's forces answer to the mixes. It sets the first `n_gauged` slots, whose slopes by each mix
+     * follow at the stride. */
+    tp_program *gauge;
+    int gauged_slot, n_gauged, stride;
+} tp_mixing;
 
 /* What a client whose state may jump is told after a trial step, and what it answers. */
 typedef struct tp_instant {
@@ -208,6 +228,7 @@ typedef struct tp_ode {
         *fused[TP_MOST_STAGES]; /* in a small system, `stage[s]` and any `rates` after it, while no lane is implicit */
     tp_program *interpolate, *peaks, *series, *trace; /* the first sets the state at `fraction` of the step */
     tp_implicit implicit;                             /* n is 0 if it is never used */
+    tp_mixing mixing;
     tp_ode_client client;
     tp_satellites satellites;
     /* NULL, or the client's attention to the lanes whose step of 0 has left every switch up to date. */
@@ -249,6 +270,16 @@ static inline tp_lane_set tp_lane_bit(int64_t lane) { return (tp_lane_set)1 << l
 static inline tp_lane_set tp_flagged(const tp_ode *ode, const tp_pack *frame, int slot) {
     return ode->kernels->lanes_where(frame + slot);
 }
+
+/* sliding_lanes.c. The lanes that slide along some switch. */
+tp_lane_set tp_sliding_lanes(const tp_ode *p, const tp_pack *frame);
+/* For a client whose forces answer to the mixes, and which `respond` sets in some lanes. Finds the mixes of lanes that
+ * slide, after which the forces are due once more. */
+typedef void (*tp_responder)(void *context, tp_pack *frame, tp_lane_set lanes);
+void tp_gauge_mixes(const tp_ode *p, tp_pack *frame, tp_lane_set lanes, tp_responder respond, void *context);
+/* Before and after it finds them at a state nearby: the second sets their derivatives, and takes them back. */
+void tp_keep_mixes(const tp_ode *p, tp_pack *frame);
+void tp_difference_mixes(const tp_ode *p, tp_pack *frame, const tp_pack *per_length);
 
 /* These give b if a is NaN. */
 static inline double tp_lesser(double a, double b) { return a < b ? a : b; }

@@ -29,9 +29,7 @@ int tp_ode_add_state(tp_ode_writer *w, const tp_state_def *def) {
     if (!def->projected || def->projected == now.value) return index;
     if (!w->build->arena->failed) w->variables[index].is_projected = true;
     if (!w->out->project) w->out->project = tp_program_begin(w->build->compiler);
-    tp_expr projected = steady_projection(w, now.value, def->projected);
-    tp_assign(w->out->project, now.slot, projected);
-    tp_map_set(w->details->projected, now.value, projected);
+    tp_assign(w->out->project, now.slot, steady_projection(w, now.value, def->projected));
     return index;
 }
 
@@ -88,11 +86,13 @@ static void count_operation(void *count, tp_expr node) {
 }
 
 static void survey_rates(tp_ode_writer *w) {
-    tp_expr *stored = TP_TAKE(w->build->arena, tp_expr, w->n_staged + w->n_shared);
+    int first_mix = w->n_staged + w->n_shared, count = first_mix + w->details->n_mixes;
+    tp_expr *stored = TP_TAKE(w->build->arena, tp_expr, count);
+    for (int i = first_mix; stored && i < count; i++) stored[i] = w->details->mixes[i - first_mix];
     for (int i = 0; stored && i < w->n_shared; i++) stored[w->n_staged + i] = w->shared[i];
     for (int i = 0; stored && i < w->n_staged; i++)
         stored[i] = w->variables[i].stage_slot >= 0 ? w->variables[i].rate : NULL;
-    const bool *read = stored ? tp_slots_read(w, stored, w->n_staged + w->n_shared) : NULL;
+    const bool *read = stored ? tp_slots_read(w, stored, count) : NULL;
     if (!read) return;
     for (int i = 0; i < w->n_variables; i++) w->variables[i].feeds_rates = read[w->variables[i].now.slot];
     w->details->rates_read_time = read[w->build->time_slot];
@@ -100,10 +100,12 @@ static void survey_rates(tp_ode_writer *w) {
 }
 
 static const bool *find_cyclic_states(tp_ode_writer *w) {
-    tp_expr *rates = TP_TAKE(w->build->arena, tp_expr, w->n_variables);
+    int count = w->n_variables + w->details->n_mixes;
+    tp_expr *rates = TP_TAKE(w->build->arena, tp_expr, count);
     bool *is_cyclic = TP_TAKE(w->build->arena, bool, w->n_states);
-    for (int i = 0; rates && i < w->n_variables; i++) rates[i] = w->variables[i].rate;
-    const bool *read = rates && is_cyclic ? tp_slots_read(w, rates, w->n_variables) : NULL;
+    for (int i = 0; rates && i < count; i++)
+        rates[i] = i < w->n_variables ? w->variables[i].rate : w->details->mixes[i - w->n_variables];
+    const bool *read = rates && is_cyclic ? tp_slots_read(w, rates, count) : NULL;
     for (int i = 0; read && i < w->n_states; i++) is_cyclic[i] = !read[w->variables[i].now.slot] && !w->n_refreshed;
     return is_cyclic;
 }
@@ -113,6 +115,7 @@ void tp_ode_write_methods(tp_ode_writer *w) {
     add_other_variables(w);
     if (w->build->arena->failed) return;
     place_rates(w);
+    tp_differentiate_mixes(w, w->slope);
     survey_rates(w);
     tp_write_explicit(w);
     int n_usual = 0;

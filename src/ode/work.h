@@ -89,8 +89,9 @@ typedef struct tp_ode_work {
      */
     int *awake, n_awake, n_awake_states;
     tp_pack *side;
-    tp_lane_set *woken; /* for each of the wakes, while the Jacobian is taken: the lanes in which it holds */
-    tp_lane_set asleep; /* idle lanes in which nothing is awake */
+    tp_lane_set *woken;  /* for each of the wakes, while the Jacobian is taken: the lanes in which it holds */
+    tp_lane_set sliding; /* in this trial step */
+    tp_lane_set asleep;  /* idle lanes in which nothing is awake */
     double *signals;
     const tp_ode_hooks *hooks;
     void *client; /* its workspace */
@@ -115,8 +116,17 @@ static inline void tp_refresh_with_slopes(const tp_ode *p, void *client, tp_pack
         tp_refresh(p, client, frame, lanes, rows);
 }
 
+/* A client that gauges the mixes does so as it refreshes. */
+static inline void tp_mix(const tp_ode *p, tp_pack *frame, tp_lane_set sliding) {
+    if (sliding && !p->mixing.gauge) tp_run(p->mixing.solve, frame);
+}
+
+/* sliding_lanes.c */
+void tp_hold_on_levels(const tp_ode *p, tp_pack *frame, tp_lane_set lanes, bool may_leave);
+
 static inline void tp_run_rates(const tp_ode *p, const tp_ode_work *work, tp_pack *frame, tp_lane_set lanes) {
     if (p->client.rates_need_refresh) tp_refresh(p, work->client, frame, lanes, NULL);
+    tp_mix(p, frame, work->sliding);
     tp_run(p->rates, frame);
 }
 

@@ -37,14 +37,13 @@ tp_ode_writer *tp_ode_begin(tp_build *build, const tp_ode_def *def) {
                          .slope = tp_derivative(build->graph),
                          .unfrozen = tp_substitution(build->graph, NULL, NULL),
                          .details = details};
-    details->projected = tp_substitution(build->graph, NULL, NULL);
     details->encloser = tp_encloser_create(build->graph, build->arena);
     tp_program **programs[] = {&out->rates, &out->observe, &out->commit, &out->peaks};
     for (int i = 0; i < TP_COUNT(programs); i++) *programs[i] = tp_program_begin(build->compiler);
     start_clock(w);
-    out->chatter_reason = tp_add_reason(
-        build, TP_ROW_STEP_LIMIT,
-        "a switch turns back and forth without end, as sign(v) does in sticking; smooth it, as with tanh");
+    out->chatter_reason = tp_add_reason(build, TP_ROW_STEP_LIMIT,
+                                        "a switch turns back and forth without end, and no mix of its two sides keeps "
+                                        "it still; smooth it, as with tanh");
     out->stall_reason = tp_add_reason(build, TP_ROW_STEP_LIMIT,
                                       "time has stopped: thousands of steps were too short to count, as at a "
                                       "singularity, or where a force jumps back and forth");
@@ -56,7 +55,7 @@ void tp_ode_add_check(tp_ode_writer *w, tp_check check) { TP_APPEND(w, w->checks
 static tp_program *write_values(tp_ode_writer *w, const tp_expr *values, int count, int *slot) {
     tp_program *program = tp_program_begin(w->build->compiler);
     *slot = tp_reserve(w->build->compiler, count);
-    for (int i = 0; i < count; i++) tp_assign(program, *slot + i, values[i]);
+    for (int i = 0; i < count; i++) tp_assign(program, *slot + i, tp_value_while_sliding(w, values[i]));
     return program;
 }
 

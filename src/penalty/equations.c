@@ -33,10 +33,22 @@ static void pass_on(void *context, const tp_signal *signal, tp_expr value) {
     f->notice(f->context, signal, value);
 }
 
+/* Nothing slides in an analysis of one instant. */
+static void let_slide(void *context, const tp_scene *scene, tp_expr *forces, int n_forces) {
+    tp_ode_writer *ode = ((const freezer *)context)->ode;
+    const tp_analysis *analysis = &ode->build->plan->analysis;
+    if (analysis->is_static || analysis->type == TP_ANALYSIS_FORCES || !(n_forces + scene->model.n_states)) return;
+    int first_own = scene->n_positions + scene->n_velocities, count = first_own + scene->model.n_states;
+    tp_expr *states = TP_TAKE(ode->build->arena, tp_expr, count);
+    if (ode->build->arena->failed) return;
+    for (int i = 0; i < count; i++) states[i] = i < first_own ? scene->state[i] : scene->own_state[i - first_own];
+    tp_ode_let_slide(ode, states, count, forces, n_forces);
+}
+
 const tp_inspector *tp_freezer(tp_ode_writer *ode, tp_use use, tp_signal_notice *notice, void *context) {
     freezer *f = use == TP_AS_IT_IS ? NULL : TP_TAKE(ode->build->arena, freezer, 1);
     if (!f) return NULL;
-    *f = (freezer){{freeze, f, pass_on}, ode, use, notice, context};
+    *f = (freezer){{freeze, f, pass_on, let_slide}, ode, use, notice, context};
     return &f->inspector;
 }
 

@@ -381,7 +381,7 @@ static tp_block pool_block(int slot, int rows, int width, bool bounces) {
 }
 
 static bool write_pool(tp_step_writer *writer, tp_crowd *crowd) {
-    int rows = writer->scene->model.dimensions, width = rows == 2 ? TP_BLOCK_WIDTH / 2 : TP_BLOCK_WIDTH;
+    int rows = writer->scene->model.dimensions, width = rows == 2 ? TP_DIRECTIONS : 2 * TP_DIRECTIONS;
     bool bounces = writer->stepper->bounces;
     int stride = pool_block(0, rows, width, bounces).g[rows - 1][width - 1] + 1, points = 0;
     for (int p = 0; p < crowd->sorted->n_pairs; p++)

@@ -47,7 +47,7 @@ tp_mass_root tp_body_mass_root(const tp_scene *scene, int body) {
 }
 
 static void insert(tp_scaled_row *row, int velocity, tp_expr g) {
-    if (row->width == TP_BLOCK_WIDTH) return; /* the scene has refused such a row */
+    if (row->width == TP_BLOCK_WIDTH) return; /* no row of a scene is wider */
     int at = row->width++;
     for (; at > 0 && row->velocity[at - 1] > velocity; at--) {
         row->velocity[at] = row->velocity[at - 1];

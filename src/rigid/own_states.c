@@ -290,9 +290,9 @@ static void write_sliding(const writer *w) {
     tp_expr takes_force = tp_let_states_slide(states, moving, w->step);
     tp_write_mean_rates(states, w->begin, w->finish, w->span);
     if (tp_is_never(takes_force)) return;
-    int reason =
-        tp_add_reason(scene->build, TP_ROW_STEP_LIMIT,
-                      "a force jumps with a switch that the states turn back and forth; smooth it, as with tanh");
+    int reason = tp_add_reason(scene->build, TP_ROW_STEP_LIMIT,
+                               "a force jumps with a switch that the states turn back and forth; use the analysis "
+                               "'rigid', or smooth it, as with tanh");
     tp_expr stops = tp_and(tp_map_get(on_arrival(states), takes_force), tp_not(tp_truth(states->trouble)));
     set(w->finish, states->trouble, tp_select(stops, tp_like(w->step, reason), states->trouble));
 }

@@ -184,12 +184,13 @@ def test_a_thermostat_has_its_duty_and_follows_a_jump_of_its_target(tippe, analy
         "other": {"rate": "3 * sign(sin(t) - other)"},
     }
     outputs = {name: {"final": name} for name in states} | {"on": {"integral": "heat < target"}}
+    outputs["off"] = {"duration": "heat - target > 0"}
     r = tippe.run(study(slider(0, signals=signals, states=states), outputs, analysis, 6))
     first, second = 2 * np.log(20 / 12), 2 * np.log(12 / 8)
     on = first + 0.4 * (3 - first) + second + 0.6 * (3 - second)
     assert_allclose(
-        [r.heat[0], r.on[0], r.idle[0], r.other[0]],
-        [12, on, 6 - on, np.sin(6)],
+        [r.heat[0], r.on[0], r.idle[0], r.off[0], r.other[0]],
+        [12, on, 6 - on, 6 - on, np.sin(6)],
         rtol=1e-3 if is_stepped(analysis) else 1e-6,
     )
     assert r.steps < (6100 if is_stepped(analysis) else 600)
@@ -206,9 +207,13 @@ def test_two_controllers_in_cascade_each_slide_along_their_limit(tippe, analysis
 
 
 @over(EACH_TYPE)
-def test_a_force_that_would_slide_with_the_state_fails_its_row(tippe, analysis):
+def test_a_force_slides_with_the_state_or_fails_its_row(tippe, analysis):
     model = slider("z < 1", states={"z": {"rate": "if(z < 1, 2, -1)"}})
-    assert "back and forth" in failure(tippe, study(model, {"x": {"final": "p.x"}}, analysis, 1))
+    described = study(model, {"speed": {"final": "p.vx"}}, analysis, 1)
+    if is_stepped(analysis):
+        assert "back and forth" in failure(tippe, described)
+    else:
+        assert_allclose(tippe.run(described).speed, 0.5 + 0.5 / 3, rtol=1e-7)
 
 
 @over(STEPPED)

@@ -212,6 +212,25 @@ def test_a_falling_rack_turns_its_pinion(run: Run, method: str) -> None:
     near(method, [r.guide_speed, r.shaft_angle, r.mesh_effort], [-G / 3, -G / 0.6, 2 * G / 3])
 
 
+def test_two_slides_among_four_free_bodies_are_coupled_in_space(run: Run, method: str) -> None:
+    """A push across the first slide's offset turns its pair, which loads the coupling. No energy is lost."""
+    places = {"a": [0, 0.2, 0], "b": [0, 0, 0], "c": [1, 0, 0.3], "d": [1, 0, 0]}
+    r = run(
+        0.5,
+        final=["j.position", "k.position", "energy.kinetic", "a.x", "a.vx", "b.vx"],
+        dimensions=3,
+        bodies={name: rotor(0.1, *place) for name, place in places.items()},
+        joints={
+            "j": joint("prismatic", "a", "b", [0, 0.1, 0], axis=[1, 0, 0]),
+            "k": joint("prismatic", "c", "d", [1, 0, 0], axis=[0, 1, 0]),
+            "cable": {"type": "coupling", "between": ["j", "k"], "ratio": 2},
+        },
+        forces={"push": {"type": "force", "body": "a", "value": [1, 0, 0]}},
+    )
+    near(method, [r.j_position, r.energy_kinetic, r.a_vx + r.b_vx], [2 * r.k_position, r.a_x, 0.5 + 0 * r.a_x])
+    assert r.j_position > 0.05
+
+
 def test_backlash_is_crossed_freely_and_then_carries_the_load(run: Run, method: str) -> None:
     mesh = {**RACK["joints"]["mesh"], "backlash": 0.02, **stop(method, 0.3, 1e10)}
     r = run(

@@ -15,7 +15,7 @@ SERIES = {"every": 0.5, "record": ["p.x"]}
         ("bad * p.vx^2", (STEP_LIMIT, NON_FINITE), "singularity"),
         ("sqrt(1 - bad * t) - 1", (NON_FINITE,), "not finite"),
         ("log(1 - 2 * bad + bad * t)", (NON_FINITE,), "not finite"),
-        ("-bad * sign(p.vx)", (STEP_LIMIT,), "tanh"),
+        ("-bad * (2 * floor(p.vx) + 1)", (STEP_LIMIT,), "tanh"),
         ("-bad * 1e8 * p.x", (STEP_LIMIT,), "max_steps"),
     ],
 )
