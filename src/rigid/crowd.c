@@ -16,7 +16,7 @@ typedef struct traits {
     tp_twist twists[TP_CONTACT_TWISTS];
     tp_expr leeway;
     tp_contact contact;
-    tp_expr h, aim, step, projecting, gap_tolerance;
+    tp_expr h, aim, step, steps, projecting, gap_tolerance;
 } traits;
 
 typedef struct crowding {
@@ -37,6 +37,7 @@ static void list_numbers(tp_pair_source *source) {
                           &t->h,
                           &t->aim,
                           &t->step,
+&t->steps,
                           &t->projecting,
                           &t->gap_tolerance};
     tp_add_shape_numbers(source, &t->shape);
@@ -82,7 +83,7 @@ static void describe_contact(const void *context, int index, tp_pair_source *sou
     *(traits *)source->traits = (traits){.contact = *contact,
                                          .h = w->h,
                                          .aim = w->aim,
-                                         .step = w->step,
+                                         .step = w->step, .steps = w->steps,
                                          .projecting = w->projecting,
                                          .gap_tolerance = w->gap_tolerance};
     const int forms[] = {tp_is_value(contact->friction.coulomb, 0), tp_is_value(contact->restitution, 0)};
@@ -306,7 +307,7 @@ static bool write_kind(crowding *s, const tp_kind *of, tp_crowd_kind *kind) {
         .moreau = whole->moreau,
         .coasting_rate = pose_rates(whole->build->graph, bodies),
         .batched = true,
-        .step = row->step,
+        .step = row->step, .steps = row->steps,
         .gap_tolerance = row->gap_tolerance,
         .h = row->h,
         .aim = row->aim,

@@ -162,13 +162,11 @@ bool tp_write_joint_programs(tp_step_writer *writer, bool has_loops) {
     tp_expr worst = tp_like(writer->h, 0);
     for (int i = 0; i < scene->n_joint_rows; i++) {
         const tp_joint_row *row = &scene->joint_rows[i];
-        const tp_scene_body *a = &scene->bodies[row->constraint.body[0]], *b = &scene->bodies[row->constraint.body[1]];
-        tp_expr travelled = tp_add(tp_speed_of((tp_twist){a->pose.shift, b->pose.shift}, tp_like(worst, 1)),
-                                   tp_min(a->length, b->length));
+        tp_expr travelled = tp_rounded_length(scene, row->constraint.body);
         worst = tp_max(worst, tp_abs(row->rotational ? row->violation : tp_div(row->violation, travelled)));
     }
     tp_program *measure = tp_program_begin(compiler), *close = tp_program_begin(compiler);
-    stepper->apart = tp_keep(writer, measure, tp_gt(worst, tp_like(worst, 1e-12)));
+    stepper->apart = tp_keep(writer, measure, tp_gt(worst, tp_like(worst, TP_JOINT_TOLERANCE)));
     stepper->broken = tp_keep(writer, measure, tp_gt(worst, tp_like(worst, 1e-7)));
     tp_expr apart = tp_read(writer, stepper->apart), stays = tp_boolean(writer->build->graph, has_loops);
     for (int i = 0; i < scene->n_positions; i++) {

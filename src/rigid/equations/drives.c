@@ -15,6 +15,9 @@ static const double LOCATED = 0x1p-10;
 /* A jump below this share of the speed is rounding, and no impact. */
 static const double FELT = 0x1p-20;
 
+/* The rounding of a prescribed position, as a share of it and of the body's length. */
+static const double ROUNDING = 1e-13;
+
 static tp_expr *part(tp_twist *twist, int k) { return k < 3 ? &twist->linear.at[k] : &twist->angular.at[k - 3]; }
 
 static tp_expr at_time(const tp_step_writer *writer, tp_expr function, tp_expr time) {
@@ -89,10 +92,29 @@ static void raise_jumps(tp_step_writer *writer, tp_program *predict, const tp_st
     tp_raise(writer, TP_STRUCK, tp_kept(writer, predict, tp_or(within, tp_or(before, after))));
 }
 
+/* A fine step takes the mean of the rates at its ends, wherever the positions there agree with that. */
+static tp_twist mean_twist(const tp_step_writer *writer, const tp_step_times *times, int body, tp_expr *noise) {
+    const tp_scene_body *moving = &writer->scene->bodies[body];
+    tp_expr own = tp_like(writer->h, 0), agree = tp_is_fine(writer);
+    tp_twist chord = tp_driven_twist(writer->scene, body, times->start, times->end, times->length, &own), mean = chord;
+    tp_twist present = {moving->linear, moving->angular};
+    tp_expr allowed = tp_scale(ROUNDING, tp_add(own, tp_div(moving->length, writer->h)));
+    for (int k = 0; k < TP_DIRECTIONS; k++) {
+        if (tp_is_value(*part(&chord, k), 0)) continue;
+        tp_expr rate = *part(&present, k);
+        course ends = course_of(writer, times, rate, tp_map_get(writer->scene->coasting, rate));
+        *part(&mean, k) = tp_scale(0.5, tp_add(ends.first, ends.last));
+        tp_expr miss = tp_abs(tp_sub(*part(&mean, k), *part(&chord, k)));
+        agree = tp_and(agree, tp_le(k < 3 ? miss : tp_mul(moving->length, miss), allowed));
+    }
+    *noise = tp_max(*noise, tp_select(agree, tp_like(own, 0), own));
+    return (tp_twist){tp_vec_select(agree, mean.linear, chord.linear), tp_vec_select(agree, mean.angular, chord.angular)};
+}
+
 tp_drive tp_write_drive(tp_step_writer *writer, tp_program *predict, const tp_step_times *times, int body,
                         tp_expr *noise) {
     const tp_scene_body *moving = &writer->scene->bodies[body];
-    tp_twist mean = tp_driven_twist(writer->scene, body, times->start, times->end, times->length, noise);
+    tp_twist mean = mean_twist(writer, times, body, noise);
     tp_twist still = {tp_vec_zero(writer->build->graph), tp_vec_zero(writer->build->graph)};
     tp_twist present = {moving->linear, moving->angular};
     tp_drive drive = {.mean = mean, .of_joints = still, .of_contacts = {mean, mean, mean, [TP_DRIVEN] = still}};

@@ -2,6 +2,7 @@
 #include "rigid/equations/writer.h"
 #include "rigid/overlap.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -33,6 +34,8 @@ typedef struct law {
     tp_expr unloaded;  /* the same after the step, if no contact acted */
     tp_expr curvature; /* gamma: its acceleration if those stayed [m/s^2] */
     tp_expr resting;   /* a mask */
+    tp_expr band;      /* in a fine step, a point that rests may be this far off its surface, to either side [m] */
+    tp_expr least;     /* the least motion in a step that counts [m] */
 } law;
 
 static tp_expr play_of(const tp_shape *const shape[2]) {
@@ -129,12 +132,13 @@ static tp_expr least_gap(const law *l) {
 /* A mask: the curvature is worth working out. On a flat surface it needs a spin, and a costly pair must move within
  * reach. It is the same for all of a pair's points, so that what they share is skipped too. */
 static tp_expr curves(const law *l) {
-    tp_expr tolerance = l->writer->gap_tolerance;
+    tp_expr tolerance = l->least;
     tp_expr clearance = l->point->proximity.clearance;
     if (l->point->touch.is_used) return tp_and(l->point->touch.is_used, tp_gt(tp_scale(2, l->travel), tolerance));
     if (clearance) {
         tp_expr reach = tp_scale(2, l->travel), size = l->point->touch.size;
-        tp_expr near = tp_gt(reach, tp_max(least_gap(l), tolerance));
+        tp_expr gap = tp_select(tp_is_fine(l->writer), tp_sub(least_gap(l), l->band), least_gap(l));
+        tp_expr near = tp_gt(reach, tp_max(gap, tolerance));
         return size ? tp_or(near, tp_gt(reach, tp_max(clearance, size))) : near;
     }
     if (!tp_is_flat(l->shape[0]) && !tp_is_flat(l->shape[1])) return tp_boolean(l->zero->graph, true);
@@ -150,6 +154,12 @@ static tp_expr curves(const law *l) {
 /* Half of the gap tolerance is left of an overlap, so that resting contacts and exact fits do not chase rounding. */
 static tp_expr overlap_of(const law *l, tp_expr gap) {
     return tp_min(tp_fma(tp_like(gap, 0.5), l->writer->gap_tolerance, gap), l->zero);
+}
+
+/* The speed at which a step takes overlap back: in a fine one, only what lies beyond the band [m/s]. */
+static tp_expr recovery_of(const law *l, tp_expr gap) {
+    tp_expr overlap = tp_select(tp_is_fine(l->writer), tp_min(tp_add(gap, l->band), l->zero), overlap_of(l, gap));
+    return tp_div(overlap, l->writer->step);
 }
 
 /* How far the point's path leaves its tangent in the step [m]. */
@@ -178,10 +188,16 @@ static tp_expr opening_of(const law *l, tp_expr gap) {
 }
 
 /* The opening of a point that stands still within the gap tolerance, which counts as closed. Else a face that has a
- * corner in the overlap that is left alone would stand on too few points for good. */
-static tp_expr idle_opening(const law *l, tp_expr gap) {
-    tp_expr still = tp_le(tp_mul(l->h, tp_abs(l->approach)), tp_scale(STILL_SHARE, gap));
-    return tp_select(tp_and(still, tp_le(gap, l->writer->gap_tolerance)), opening_of(l, gap), l->zero);
+ * corner in the overlap that is left alone would stand on too few points for good. In a fine step, a
+ * point that drifts out of the band follows its edge, since to drop it would be a blow. */
+static tp_expr idle_opening(const law *l, tp_expr gap, tp_expr load) {
+    tp_expr moved = tp_mul(l->h, tp_abs(l->approach)), little = tp_scale(STILL_SHARE, gap);
+    tp_expr opening = opening_of(l, gap), zero = l->zero;
+    tp_expr still = tp_and(tp_le(moved, little), tp_le(gap, l->writer->gap_tolerance));
+    tp_expr follows = tp_or(tp_gt(load, zero), tp_le(moved, tp_fma(tp_like(gap, 2), bend_of(l), little)));
+    follows = tp_and(follows, tp_le(gap, tp_fma(l->h, load, tp_scale(2, l->band))));
+    return tp_select(tp_is_fine(l->writer), tp_select(follows, tp_min(opening, l->band), zero),
+                     tp_select(still, opening, zero));
 }
 
 /* A mask: the point could touch within the step, and would move too far for its expansion to say how. */
@@ -250,10 +266,10 @@ static normal_law stewart_trinkle(law *l, tp_expr load) {
                            curvature);
     /* A point that a search has found too late must not be thrown out. */
     tp_expr sunk = touch->is_used || touch->is_fenced ? is_deep(l, touch->gap) : tp_boolean(l->zero->graph, false);
-    tp_expr recovery = tp_select(sunk, l->zero, tp_div(overlap_of(l, touch->gap), writer->step));
+    tp_expr recovery = tp_select(sunk, l->zero, recovery_of(l, touch->gap));
     /* A preview's lead is for a path along the surface. It would make a point that passes by feel it. */
     tp_expr aim = tp_select(l->resting, writer->aim, tp_scale(0.5, l->h));
-    tp_expr idle = idle_opening(l, touch->gap), per_time = tp_inverse(l->h);
+    tp_expr idle = idle_opening(l, touch->gap, load), per_time = tp_inverse(l->h);
     tp_expr bias = tp_fma(aim, curvature, tp_fma(tp_sub(opening_of(l, touch->gap), idle), per_time, recovery));
     return (normal_law){touch->exists, sunk, tp_boolean(bias->graph, false), bias, l->zero, tp_mul(idle, per_time)};
 }
@@ -298,10 +314,10 @@ static normal_law moreau(law *l, tp_expr load) {
     arriving = tp_select(tp_and(conservative, l->resting), arriving, tp_min(arriving, l->zero));
     l->resting = tp_and(l->resting, tp_not(conservative));
     tp_expr rebound = tp_select(l->resting, l->zero, tp_neg(tp_mul(l->restitution, arriving)));
-    tp_expr idle = idle_opening(l, gap);
+    tp_expr idle = idle_opening(l, gap, load);
     /* An opening must close in the half step that is left, or the point would be held up, and so gain energy. */
     tp_expr per_half = tp_scale(2, tp_inverse(l->h));
-    tp_expr drift = tp_fma(tp_sub(opening_of(l, gap), idle), per_half, tp_div(overlap_of(l, gap), writer->step));
+    tp_expr drift = tp_fma(tp_sub(opening_of(l, gap), idle), per_half, recovery_of(l, gap));
     tp_expr bias = tp_select(l->resting, tp_fma(writer->aim, l->curvature, tp_select(deep, l->zero, drift)), l->zero);
     tp_expr cleared = tp_fma(l->h, tp_max(rebound, l->approach), gap);
     deep = tp_and(deep, tp_not(conservative));
@@ -322,7 +338,7 @@ static tp_expr strikes(const law *l, tp_expr closed) {
     tp_expr rate = tp_fma(tp_like(turn, 0.5), turn, tp_min(l->approach, l->unloaded));
     tp_expr reaches = tp_le(tp_fma(l->h, rate, l->point->touch.gap), writer->gap_tolerance);
     return tp_and(tp_and(closed, reaches),
-                  tp_lt(tp_mul(l->h, tp_add(l->approach, smooth)), tp_neg(writer->gap_tolerance)));
+                  tp_lt(tp_mul(l->h, tp_add(l->approach, smooth)), tp_neg(l->least)));
 }
 
 /* The solvers may change these, so they share no slot. */
@@ -401,6 +417,9 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
              .restitution = contact->restitution};
     l.play = point->touch.room || point->touch.is_fenced ? point->touch.play : play_of(l.shape);
     l.travel = travel_of(&l);
+    /* Each step may add its rounding to the gap. */
+    l.band = tp_fma(tp_scale(DBL_EPSILON, writer->steps), tp_rounded_length(scene, point->body), writer->gap_tolerance);
+    l.least = tp_mul(tp_fineness(writer), writer->gap_tolerance);
     l.approach = tp_rate_at(&l.normal, writer->twists[TP_BEFORE]);
     l.unloaded = tp_rate_at(&l.normal, writer->twists[TP_AFTER]);
 

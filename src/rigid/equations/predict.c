@@ -33,28 +33,39 @@ tp_map *tp_coast_to_end(const tp_step_writer *writer, const tp_step_times *times
     return coasted;
 }
 
-/* How fast each joint row would come apart at the free twists `twists`. Stewart-Trinkle's row aims at no violation at
- * the step's end, and learns of the curvature by coasting there. Moreau's holds for the mean of the two velocities. */
-static tp_expr *joint_rates(tp_step_writer *writer, const tp_step_times *times, const tp_twist *twists,
-                            const tp_drive *drives) {
+/* Stewart-Trinkle's row aims at no violation at the step's end, and learns of the curvature by coasting there. A fine
+ * step takes the series of that, unless they differ by more than the projection leaves. `now` is the row's rate. */
+static tp_expr chord_bias(const tp_step_writer *writer, const tp_joint_row *row, tp_expr now, const tp_twist *means,
+                          const tp_twist *leads) {
+    tp_expr curvature = tp_curvature(writer, &row->constraint);
+    tp_expr coasted = tp_sub(tp_div(tp_map_get(writer->coasted, row->violation), writer->h), now);
+    coasted = tp_add(tp_add(coasted, tp_rate_at(&row->constraint, leads)), tp_over_lead(writer, curvature));
+    tp_expr series = tp_fma(writer->aim, curvature, tp_rate_at(&row->constraint, means));
+    tp_expr length = row->rotational ? tp_like(now, 1) : tp_rounded_length(writer->scene, row->constraint.body);
+    tp_expr agree = tp_le(tp_mul(writer->h, tp_abs(tp_sub(series, coasted))), tp_scale(2 * TP_JOINT_TOLERANCE, length));
+    return tp_when(tp_is_fine(writer), tp_select(agree, series, coasted), coasted);
+}
+
+/* How fast each joint row would come apart at the free twists `twists`. Moreau's holds for the mean of the two
+ * velocities. */
+static tp_expr *joint_rates(tp_step_writer *writer, const tp_twist *twists, const tp_drive *drives) {
     const tp_scene *scene = writer->scene;
     const tp_expr *velocities = scene->state + scene->n_positions;
     tp_expr *rates = TP_TAKE(writer->build->arena, tp_expr, scene->n_joint_rows);
     tp_twist *before = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
     tp_twist *driven = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
-    if (!rates || !before || !driven) return NULL;
+    tp_twist *means = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
+    if (!rates || !before || !driven || !means) return NULL;
     for (int body = 0; body < scene->model.n_bodies; body++) {
         before[body] = tp_body_twist(scene, body, velocities);
         driven[body] = drives[body].of_joints;
+        means[body] = drives[body].mean;
     }
     for (int i = 0; i < scene->n_joint_rows; i++) {
         const tp_joint_row *row = &scene->joint_rows[i];
         tp_expr now = tp_rate_at(&row->constraint, before);
         tp_expr bias = writer->moreau ? tp_fma(tp_like(now, 2), tp_rate_at(&row->constraint, driven), now)
-                                      : tp_sub(tp_div(tp_map_get(writer->coasted, row->violation), times->length), now);
-        if (!writer->moreau)
-            bias = tp_add(tp_add(bias, tp_rate_at(&row->constraint, driven)),
-                          tp_over_lead(writer, tp_curvature(writer, &row->constraint)));
+                                      : chord_bias(writer, row, now, means, driven);
         rates[i] = tp_add(tp_rate_at(&row->constraint, twists), bias);
     }
     return rates;
@@ -72,7 +83,7 @@ static bool keep_joints(tp_step_writer *writer, tp_program *program, const tp_st
         unconstrained[body] = twists[body];
         unforced[body] = tp_body_twist(scene, body, scene->state + scene->n_positions);
     }
-    const tp_expr *rates = joint_rates(writer, times, twists, out->drives);
+    const tp_expr *rates = joint_rates(writer, twists, out->drives);
     const tp_expr *impulses = rates ? tp_scene_joint_multipliers(scene, rates) : NULL;
     for (int i = 0; impulses && i < scene->n_joint_rows; i++) {
         const tp_constraint *row = &scene->joint_rows[i].constraint;
@@ -83,7 +94,7 @@ static bool keep_joints(tp_step_writer *writer, tp_program *program, const tp_st
         }
         out->joint_impulses[i] = tp_kept(writer, program, impulses[i]);
     }
-    const tp_branch_step step = {times->length, joint_rates(writer, times, unforced, out->drives)};
+    const tp_branch_step step = {times->length, joint_rates(writer, unforced, out->drives)};
     return impulses && step.rates && tp_predict_loops(writer, &step, unconstrained, twists, &out->loops);
 }
 
@@ -156,6 +167,9 @@ bool tp_write_predict(tp_step_writer *writer, const tp_step_times *times, const 
     tp_twist *twists = TP_TAKE(writer->build->arena, tp_twist, scene->model.n_bodies);
     if (!twists) return false;
     tp_expr h = times->length, speed = tp_like(h, 0), noise = speed, energy = speed;
+    /* Gaps bring their rounding into the rows. In a fine step only the projection corrects so little. */
+    tp_expr gaps = tp_fineness(writer);
+    if (!tp_is_value(gaps, 1)) gaps = tp_select(writer->projecting, tp_like(h, 1), gaps);
     for (int body = 0, spin_rates = slots->spin_rates; body < scene->model.n_bodies; body++) {
         const tp_scene_body *moving = &scene->bodies[body];
         tp_twist twist = tp_body_twist(scene, body, scene->state + scene->n_positions);
@@ -175,7 +189,7 @@ bool tp_write_predict(tp_step_writer *writer, const tp_step_times *times, const 
         speed = tp_max(speed, own_speed);
         writer->roots[body] = tp_body_mass_root(scene, body);
         if (!tp_is_value(writer->roots[body].mobility, 0)) {
-            noise = tp_max(noise, tp_div(moving->length, writer->step));
+            noise = tp_max(noise, tp_mul(gaps, tp_div(moving->length, writer->step)));
             energy = tp_fma(tp_square(own_speed), tp_scale(0.5, tp_inverse(writer->roots[body].mobility)), energy);
         }
         for (int k = 0; k < 3; k++)

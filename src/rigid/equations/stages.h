@@ -5,6 +5,9 @@
 #include "rigid/equations/drives.h"
 #include "rigid/equations/loops.h"
 
+/* Joints are closed to this share of their rounded length, or to so many radians. */
+#define TP_JOINT_TOLERANCE 1e-12
+
 /* Slots that one step leaves to the next, or to the signals. */
 typedef struct tp_step_memory {
     int accelerations, joint_forces;

@@ -70,6 +70,12 @@ tp_expr tp_speed_of(tp_twist twist, tp_expr radius) {
     return tp_fma(radius, angular, linear);
 }
 
+tp_expr tp_rounded_length(const tp_scene *scene, const int body[2]) {
+    const tp_scene_body *a = &scene->bodies[body[0]], *b = &scene->bodies[body[1]];
+    return tp_add(tp_speed_of((tp_twist){a->pose.shift, b->pose.shift}, tp_like(a->length, 1)),
+                  tp_min(a->length, b->length));
+}
+
 void tp_coasting_step(const tp_step_writer *writer, int body, tp_vec step[2]) {
     tp_expr h = tp_select(writer->projecting, tp_like(writer->h, 0), writer->h);
     step[0] = tp_vec_scale(h, writer->twists[TP_BEFORE][body].linear);

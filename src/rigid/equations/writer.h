@@ -8,6 +8,11 @@
 /* The most that a point within reach may close on a curved surface in one step, as a share of their size. */
 #define TP_CURVED_TRAVEL (1.0 / 8)
 
+/* An error x in a position is one of x / H^2 in the step's accelerations. In steps shorter than this [s], the gap
+ * tolerance would so rival gravity, and before long rounding would too. Such *fine* steps go by rates alone, wherever
+ * the positions do not contradict them. */
+#define TP_FINE_STEP 5e-5
+
 /* What the last step found at a contact point. */
 typedef struct tp_point_result {
     tp_vec normal;
@@ -81,6 +86,15 @@ static inline double tp_refined(const tp_step_writer *writer, double limit, int 
     for (int k = 0; k < order; k++) limit /= writer->stepper->refinement;
     return limit;
 }
+/* Per row: a mask; and (H / TP_FINE_STEP)^2 where it holds, else 1. */
+static inline tp_expr tp_is_fine(const tp_step_writer *writer) {
+    return tp_lt(writer->step, tp_like(writer->step, TP_FINE_STEP));
+}
+static inline tp_expr tp_fineness(const tp_step_writer *writer) {
+    return tp_min(tp_square(tp_scale(1 / TP_FINE_STEP, writer->step)), tp_like(writer->step, 1));
+}
+/* The length that the rounding of two bodies' relative position is a share of [m]. */
+tp_expr tp_rounded_length(const tp_scene *scene, const int body[2]);
 static inline bool tp_is_flat(const tp_shape *shape) { return tp_has_surface(shape, TP_SURFACE_HALF_SPACE); }
 /* Adds `count` adjacent slots to a list. */
 void tp_list_slots(tp_step_writer *writer, tp_slot_list *list, int first, int count);
