@@ -114,7 +114,7 @@ typedef struct tp_contact_kernels {
     /* Those of `lanes`, which are solved, in which levered corrections add more than that. */
     tp_lane_set (*find_levered)(const tp_step_problem *problem, const tp_pack *frame, tp_lane_set lanes);
     void (*project)(const tp_facets *facets, int count, const tp_cone_arrays *arrays);
-    void (*linearise)(const tp_facets *facets, int count, double slack, const tp_law_arrays *arrays);
+    void (*linearise)(const tp_facets *facets, int count, int rows, double slack, const tp_law_arrays *arrays);
 } tp_contact_kernels;
 
 TP_DECLARE_KERNELS(tp_contact_kernels, tp_contact);

@@ -101,4 +101,4 @@ TP_INLINE tp_real breach_of(contact c, const block_state *state, int rows) {
 
 /* Improves the impulses of the blocks that the last check found engaged. */
 void TP_ISA(tp_newton_step)(solver *s);
-void TP_ISA(tp_linearise_laws)(const tp_facets *facets, int count, double slack, const tp_law_arrays *arrays);
+void TP_ISA(tp_linearise_laws)(const tp_facets *facets, int count, int rows, double slack, const tp_law_arrays *arrays);

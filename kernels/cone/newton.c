@@ -154,21 +154,30 @@ void TP_ISA(tp_newton_step)(solver *s) {
     }
 }
 
-void TP_ISA(tp_linearise_laws)(const tp_facets *facets, int count, double slack, const tp_law_arrays *arrays) {
+TP_INLINE void linearise_laws(const tp_facets *facets, int count, double slack, const tp_law_arrays *arrays, int rows) {
     for (int i = 0; i < count; i += TP_WIDTH) {
         contact c = {tp_load(arrays->weight + i), tp_load(arrays->friction + i), tp_load(arrays->softness + i),
                      tp_splat(slack), facets};
         block_state state = {.engaged = ~(tp_mask){0}};
-        for (int k = 0; k < 3; k++) {
+        for (int k = 0; k < rows; k++) {
             state.p[k] = tp_load(arrays->p.at[k] + i);
             state.u[k] = tp_load(arrays->u.at[k] + i);
         }
-        linear_law law;
-        linearise_contact(c, &state, &law, 3);
-        tp_store(arrays->error + i, c.weight * breach_of(c, &state, 3));
+        linear_law law = {0};
+        linearise_contact(c, &state, &law, rows);
+        tp_store(arrays->error + i, c.weight * breach_of(c, &state, rows));
         for (int k = 0; k < 3; k++) {
             tp_store(arrays->e.at[k] + i, law.e[k]);
             for (int j = 0; j < 3; j++) tp_store(arrays->stiffness.d[k][j] + i, law.d[k][j]);
         }
     }
+}
+
+void TP_ISA(tp_linearise_laws)(const tp_facets *facets, int count, int rows, double slack,
+                               const tp_law_arrays *arrays) {
+    const tp_law_arrays own = *arrays;
+    if (rows == 3)
+        linearise_laws(facets, count, slack, &own, 3);
+    else
+        linearise_laws(facets, count, slack, &own, 2);
 }

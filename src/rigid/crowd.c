@@ -37,7 +37,7 @@ static void list_numbers(tp_pair_source *source) {
                           &t->h,
                           &t->aim,
                           &t->step,
-&t->steps,
+                          &t->steps,
                           &t->projecting,
                           &t->gap_tolerance};
     tp_add_shape_numbers(source, &t->shape);
@@ -83,7 +83,8 @@ static void describe_contact(const void *context, int index, tp_pair_source *sou
     *(traits *)source->traits = (traits){.contact = *contact,
                                          .h = w->h,
                                          .aim = w->aim,
-                                         .step = w->step, .steps = w->steps,
+                                         .step = w->step,
+                                         .steps = w->steps,
                                          .projecting = w->projecting,
                                          .gap_tolerance = w->gap_tolerance};
     const int forms[] = {tp_is_value(contact->friction.coulomb, 0), tp_is_value(contact->restitution, 0)};
@@ -307,7 +308,8 @@ static bool write_kind(crowding *s, const tp_kind *of, tp_crowd_kind *kind) {
         .moreau = whole->moreau,
         .coasting_rate = pose_rates(whole->build->graph, bodies),
         .batched = true,
-        .step = row->step, .steps = row->steps,
+        .step = row->step,
+        .steps = row->steps,
         .gap_tolerance = row->gap_tolerance,
         .h = row->h,
         .aim = row->aim,

@@ -67,7 +67,9 @@ def test_a_drive_shakes_what_it_carries_grips_and_holds(tippe, scheme):
 
 @both_schemes
 def test_a_blow_that_travels_less_than_the_gap_tolerance_has_no_peak(tippe, scheme):
-    scene = model(2, {"b": ball([0, "0.1 + 2e-9 + 0.2 * h"], velocity=[0, -0.01]), "f": floor(2)}, {"c": touch("b", "f")})
+    scene = model(
+        2, {"b": ball([0, "0.1 + 2e-9 + 0.2 * h"], velocity=[0, -0.01]), "f": floor(2)}, {"c": touch("b", "f")}
+    )
     given = {"h": {"values": [1e-6, 1e-8]}}
     outputs = {"peak": {"max": "c.force"}, "last": "c.force"}
     r = tippe.run(study(scene, outputs, given, step="h", duration="100 * h", scheme=scheme))

@@ -99,6 +99,35 @@ def test_feet_of_unlike_friction_give_way_at_the_sum_of_their_limits(tippe, sche
     assert_allclose(r.v, 0.1 * limit * (r.k - np.clip(r.k, -1, 1)), atol=1e-5)
 
 
+@pytest.mark.parametrize("size", ["small", "large"])
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_wedge_that_was_pressed_in_comes_out_as_soon_as_it_is_pulled(tippe, scheme, size):
+    """Friction could hold it against any pull, but only by a self-stress."""
+    walls = {name: flat([0.96 * side, 0.28], [-0.096 * side, -0.028]) for name, side in (("left", 1), ("right", -1))}
+    bodies = {"b": ball([0, 0]), "v": {"fixed": True, "shapes": walls}}
+    pull = {"type": "force", "body": "b", "value": [0, "(t > when) - 100 * (t > 2 ms) * (t < when)"]}
+    scene = with_flywheels(model(2, bodies, {"c": touch("b", "v", 0.8)}, 0, forces={"pull": pull}), size)
+    given = {"when": {"values": [0.0102, 0.0302, 0.0702]}}
+    r = tippe.run(study(scene, {"v": "b.vy"}, given, step=1e-3, duration=0.1, scheme=scheme))
+    assert_allclose(r.v, 0.1 - r.when, atol=1e-3)
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_a_large_island_breaks_away_in_the_step_in_which_its_limit_is_passed(tippe, scheme):
+    """The load on its feet changes meanwhile, so the shares of the first step are of no use."""
+    places, grips = np.array([-0.2, 0.05, 0.9]), np.array([0.1, 0.9, 0.2])
+    limit = grips @ np.linalg.pinv([np.ones(3), places]) @ [1, 0]
+    scene = on_feet(places)
+    scene["bodies"]["b"]["inertia"] = 0.01
+    scene["contacts"] = {f"c{i}": touch(f"b.p{i}", "f", grip) for i, grip in enumerate(grips.tolist())}
+    push = [f"{20 * limit} * t / due", f"({G} - 20) * min(2 * t / due, 1)"]
+    scene["forces"] = {"push": {"type": "force", "body": "b", "value": push}}
+    given = {"due": {"values": [0.0305, 0.0555, 0.0805]}}
+    outputs = {"t0": {"first": "b.vx > 1e-7"}}
+    r = tippe.run(study(with_flywheels(scene, "large"), outputs, given, step=1e-3, duration=0.1, scheme=scheme))
+    assert_allclose(r.t0, r.due + 0.5e-3, atol=1.1e-3)
+
+
 def test_a_bystander_of_any_mass_changes_no_share(tippe):
     places, grips = np.array([-0.2, 0.05, 0.3]), np.array([0.1, 0.9, 0.2])
     scene = on_feet(places)

@@ -108,7 +108,8 @@ static tp_twist mean_twist(const tp_step_writer *writer, const tp_step_times *ti
         agree = tp_and(agree, tp_le(k < 3 ? miss : tp_mul(moving->length, miss), allowed));
     }
     *noise = tp_max(*noise, tp_select(agree, tp_like(own, 0), own));
-    return (tp_twist){tp_vec_select(agree, mean.linear, chord.linear), tp_vec_select(agree, mean.angular, chord.angular)};
+    return (tp_twist){tp_vec_select(agree, mean.linear, chord.linear),
+                      tp_vec_select(agree, mean.angular, chord.angular)};
 }
 
 tp_drive tp_write_drive(tp_step_writer *writer, tp_program *predict, const tp_step_times *times, int body,

@@ -337,8 +337,7 @@ static tp_expr strikes(const law *l, tp_expr closed) {
         tp_fma(tp_like(turn, 2), tp_add(tp_abs(turn), tp_abs(driven)), tp_abs(tp_sub(l->unloaded, l->approach)));
     tp_expr rate = tp_fma(tp_like(turn, 0.5), turn, tp_min(l->approach, l->unloaded));
     tp_expr reaches = tp_le(tp_fma(l->h, rate, l->point->touch.gap), writer->gap_tolerance);
-    return tp_and(tp_and(closed, reaches),
-                  tp_lt(tp_mul(l->h, tp_add(l->approach, smooth)), tp_neg(l->least)));
+    return tp_and(tp_and(closed, reaches), tp_lt(tp_mul(l->h, tp_add(l->approach, smooth)), tp_neg(l->least)));
 }
 
 /* The solvers may change these, so they share no slot. */

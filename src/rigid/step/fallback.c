@@ -1,6 +1,6 @@
 #include "rigid/step/fallback.h"
 
-#include "solve/cone/cone.h"
+#include "rigid/step/soft_starts.h"
 #include "solve/least_norm/shares.h"
 
 #include <math.h>
@@ -12,7 +12,8 @@
 struct tp_fallback {
     const tp_stepper *stepper;
     tp_cone_solver *solver;
-    tp_sharing *sharing; /* NULL if the study reads no shares */
+    tp_sharing *sharing;    /* NULL if the study reads no shares */
+    tp_soft_starts *starts; /* NULL unless the scene is large */
     tp_cone_problem cone;
     const tp_block **sources; /* of each of its blocks */
     bool *chosen;             /* of each listed block */
@@ -40,17 +41,23 @@ tp_fallback *tp_fallback_create(const tp_stepper *stepper, tp_arena *arena) {
     *f = (tp_fallback){.stepper = stepper,
                        .cone = {.velocities = stepper->velocities,
                                 .blocks = TP_TAKE(arena, tp_constraint_block, stepper->n_blocks),
+                                .equally_stiff = true,
                                 .driven = stepper->driven},
                        .sources = TP_TAKE(arena, const tp_block *, stepper->n_blocks),
                        .chosen = TP_TAKE(arena, bool, stepper->n_blocks),
                        .x = TP_TAKE(arena, double, stepper->velocities)};
     tp_cone_limits limits = limits_of(stepper);
     if (stepper->sharing >= 0 || stepper->traces_shares) f->sharing = tp_sharing_create(&limits, arena);
+    if (stepper->large) f->starts = tp_soft_starts_create(stepper->n_blocks, arena);
     f->solver = arena->failed ? NULL : tp_cone_solver_create(&limits, stepper->isa, arena);
     return f->solver ? f : NULL;
 }
 
 void tp_fallback_destroy(tp_fallback *f) { tp_cone_solver_destroy(f->solver); }
+
+void tp_fallback_start(tp_fallback *f, tp_lane_set lanes) {
+    if (f->starts) tp_forget_soft_starts(f->starts, lanes);
+}
 
 bool tp_fallback_uses_blas(const tp_stepper *stepper) {
     tp_cone_limits limits = limits_of(stepper);
@@ -77,7 +84,7 @@ static void choose(tp_fallback *f, int index) {
     to->friction = block->bilateral || f->problem->frictionless ? 0 : value(f, block->law);
     for (int k = 0; k < block->rows; k++) {
         to->q[k] = value(f, block->q[k]);
-        to->p[k] = value(f, block->impulse + k);
+        to->p[k] = to->soft[k] = value(f, block->impulse + k);
         for (int j = 0; j < block->width; j++) to->g[k][j] = value(f, block->g[k][j]);
     }
     f->chosen[index] = true;
@@ -146,7 +153,7 @@ static bool ease(tp_fallback *f, bool (*change)(const tp_block *, tp_pack *, int
         tp_constraint_block *block = &f->cone.blocks[i];
         for (int k = 0; !block->solved && k < block->rows; k++) {
             block->q[k] = value(f, f->sources[i]->q[k]);
-            block->p[k] = 0;
+            block->p[k] = block->soft[k] = 0;
         }
     }
     return changed;
@@ -183,15 +190,16 @@ static void scatter(const tp_fallback *f) {
                 f->cone.blocks[i].p[0] != 0 ? f->cone.blocks[i].p[k] : 0;
 }
 
-int tp_fallback_solve(tp_fallback *f, const tp_step_problem *problem, tp_pack *frame, int lane, bool in_full,
-                      tp_lane_set *wedged) {
+int tp_fallback_solve(tp_fallback *f, const tp_step_problem *problem, tp_pack *frame, int lane, tp_lane_set *wedged) {
     if (!gather(f, problem, frame, lane)) return f->stepper->reasons.not_finite;
-    f->cone.self_stress = in_full ? TP_LEAST_SELF_STRESS : TP_HARMLESS_SELF_STRESS;
+    bool resumes = f->starts && !problem->frictionless;
+    if (resumes) tp_recall_soft_starts(f->starts, lane, &f->cone);
     memset(f->x, 0, (size_t)problem->velocities * sizeof *f->x);
     do {
         tp_cone_verdict verdict = solve(f, wedged);
         if (verdict != TP_CONE_SOLVED) return reason_for(f->stepper, verdict);
     } while (gather_more(f));
+    if (resumes) tp_keep_soft_starts(f->starts, lane, &f->cone);
     scatter(f);
     return 0;
 }

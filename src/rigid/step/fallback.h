@@ -8,15 +8,15 @@ typedef struct tp_fallback tp_fallback;
 
 tp_fallback *tp_fallback_create(const tp_stepper *stepper, tp_arena *arena); /* NULL without memory */
 void tp_fallback_destroy(tp_fallback *fallback);
+void tp_fallback_start(tp_fallback *fallback, tp_lane_set lanes); /* they hold new rows */
 bool tp_fallback_uses_blas(const tp_stepper *stepper);
 
 /* Takes a block's correction out of its rows in one lane, for the projection to make. False if it asked for none. */
 bool tp_put_off_correction(const tp_block *block, tp_pack *frame, int lane);
 
 /* All need the scale that the lanes' solver leaves. This gives 0 and puts the impulses in the frame, or gives the
- * reason why it cannot. The lane joins *wedged if corrections were left to the projection. `in_full` asks for the
- * least self-stress, even in large islands and in those that are solved. */
-int tp_fallback_solve(tp_fallback *fallback, const tp_step_problem *problem, tp_pack *frame, int lane, bool in_full,
+ * reason why it cannot. The lane joins *wedged if corrections were left to the projection. */
+int tp_fallback_solve(tp_fallback *fallback, const tp_step_problem *problem, tp_pack *frame, int lane,
                       tp_lane_set *wedged);
 /* Gives a solved lane's redundant contacts the shares of equally stiff points. Gives 0, or the reason why not. */
 int tp_fallback_share(tp_fallback *fallback, const tp_step_problem *problem, tp_pack *frame, int lane);

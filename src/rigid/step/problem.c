@@ -2,7 +2,6 @@
 #include "rigid/step/work.h"
 
 enum { LANE_ITERATIONS = 8, LEVER_ROUNDS = 4, REVISIONS = 60 };
-enum { RELIEF_PERIOD = 64 }; /* steps. It then adds a few per cent to the cost of a moving pile */
 
 static void note_findings(tp_step_work *work, const tp_findings *findings) {
     work->raised[TP_TOO_FAST] |= findings->of[TP_STEP_TOO_LONG];
@@ -49,31 +48,16 @@ tp_lane_set tp_focus_problem(tp_step_work *work, tp_lane_set lanes) {
     return lanes;
 }
 
-/* A large island may keep a self-stress that holds what would otherwise slip. Gives the rows that now lose it. */
-static tp_lane_set due_for_relief(const tp_step_work *work, tp_lane_set lanes) {
-    tp_lane_set due = 0;
-    TP_EACH_LANE (lane, work->stepper->large && !work->problem.frictionless ? lanes : 0) {
-        double steps = work->frame[work->stepper->steps].lane[lane];
-        due |= (tp_lane_set)((int64_t)steps % RELIEF_PERIOD == 0 && steps - work->stressed_at[lane] < RELIEF_PERIOD)
-               << lane;
-    }
-    return due;
-}
-
 /* The lanes try first. Rows that they leave are solved one by one, and come back for the same check. A demand that is
  * put off meanwhile lowers the scale of that check, so a row may need a second round. */
 static void solve(tp_step_work *work, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
     lanes &= work->lanes;
-    tp_lane_set due = due_for_relief(work, lanes);
-    lanes &= due | ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes,
-                                         stepper->large ? 0 : LANE_ITERATIONS);
+    lanes &=
+        ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, stepper->large ? 0 : LANE_ITERATIONS);
     for (int round = 0; lanes && round < 2; round++) {
         TP_EACH_LANE (lane, lanes) {
-            bool in_full = !stepper->large || due >> lane & 1;
-            if (!in_full) work->stressed_at[lane] = work->frame[stepper->steps].lane[lane];
-            int reason =
-                tp_fallback_solve(work->fallback, &work->problem, work->frame, (int)lane, in_full, &work->wedged);
+            int reason = tp_fallback_solve(work->fallback, &work->problem, work->frame, (int)lane, &work->wedged);
             if (reason) tp_fail_lanes(work, (tp_lane_set)1 << lane, reason);
         }
         lanes &= work->lanes;

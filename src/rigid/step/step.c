@@ -50,11 +50,11 @@ const tp_step_outcome *tp_step_start(tp_step_work *work, tp_pack *frame, tp_lane
     tp_clear_lanes(work, stepper->impulses, lanes);
     if (work->near) tp_fail_lanes(work, tp_near_start(work->near, frame, lanes), stepper->reasons.no_memory);
     if (work->slotter) tp_fail_lanes(work, tp_slotter_start(work->slotter, frame, lanes), stepper->reasons.no_memory);
+    tp_fallback_start(work->fallback, lanes);
     work->cut &= ~lanes;
     work->shared &= ~lanes;
     work->previewed &= ~lanes;
-    TP_EACH_LANE (lane, lanes)
-        work->last_fraction[lane] = work->stressed_at[lane] = work->parts[lane] = work->held[lane] = 0;
+    TP_EACH_LANE (lane, lanes) work->last_fraction[lane] = work->parts[lane] = work->held[lane] = 0;
     tp_lane_set overlapping = stepper->overlaps < 0 ? 0 : lanes & tp_nonzero_lanes(&frame[stepper->overlaps]);
     if (overlapping) tp_project_overlap(work, overlapping, true);
     tp_end_on_time(work, lanes);

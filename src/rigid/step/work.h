@@ -33,9 +33,8 @@ struct tp_step_work {
     tp_lane_set previewed;    /* the next step's forces are known already */
     tp_lane_set shared;       /* the frame's impulses are for the signals, and the next step starts from `impulses` */
     double last_fraction[TP_LANES];
-    double stressed_at[TP_LANES]; /* the count of steps at the last solve that may have left self-stress */
-    int parts[TP_LANES];          /* into which the present longest step has been cut so far */
-    int held[TP_LANES];           /* for how many more steps the step may not double */
+    int parts[TP_LANES]; /* into which the present longest step has been cut so far */
+    int held[TP_LANES];  /* for how many more steps the step may not double */
 
     /* The step under way. */
     tp_pack *frame;

@@ -8,6 +8,11 @@
 enum { TRIAL_STEPS = 2, DIVERGENCE = 3, FEW_BLOCKS = 24 };
 #define JUMP 2        /* times the greatest load: a change that may be a self-stress */
 #define STRESSED 1e-4 /* of that change: a point with less has no part in it */
+/* To resume: an idle point stays open unless it closes by ARRIVAL scales. One within ON_CONE of its limit slides, at no
+ * less than LEAST_SLIP of what its friction would stop. */
+#define ARRIVAL 1e-2
+#define ON_CONE 1e-4
+#define LEAST_SLIP 1e-3
 
 tp_newton *tp_newton_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *arena) {
     tp_newton *s = TP_TAKE(arena, tp_newton, 1);
@@ -29,21 +34,26 @@ tp_newton *tp_newton_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *
 }
 
 /* The kernel took the row for a contact. */
-static void mend_bilateral(tp_newton *s, const tp_island *island, int i) {
+static void mend_bilateral(tp_newton *s, const tp_island *island, int i, double rate) {
     double softness = island->softness[i], weight = island->weight[i];
-    double miss = s->u.at[0][i] + softness * island->p.at[0][i];
+    double miss = rate + softness * island->p.at[0][i];
     s->stiffness.d[0][0][i] = 1 / fmax(softness, weight * TP_REGULARISATION);
     s->e.at[0][i] = -s->stiffness.d[0][0][i] * miss;
     s->errors[i] = fabs(miss) * weight / (weight + softness);
 }
 
+static void linearise(tp_newton *s, const tp_island *island, const tp_triples *u) {
+    tp_law_arrays laws = {island->p,        *u,        island->weight, island->friction,
+                          island->softness, s->errors, s->e,           s->stiffness};
+    s->contact->linearise(island->facets, island->count, island->rows,
+                          TP_STEP_SLACK * island->scale * island->tolerance, &laws);
+    for (int i = 0; i < island->bilateral; i++) mend_bilateral(s, island, i, u->at[0][i]);
+}
+
 double tp_newton_measure(tp_newton *s, const tp_island *island) {
     tp_island_state(island, s->x, &s->u);
-    tp_law_arrays laws = {island->p,        s->u,      island->weight, island->friction,
-                          island->softness, s->errors, s->e,           s->stiffness};
-    s->contact->linearise(island->facets, island->count, TP_STEP_SLACK * island->scale * island->tolerance, &laws);
-    for (int i = 0; i < island->bilateral; i++) mend_bilateral(s, island, i);
-    for (int k = 0; k < 3; k++)
+    linearise(s, island, &s->u);
+    for (int k = 0; k < island->rows; k++)
         for (int i = 0; i < island->count; i++) s->u.at[k][i] += island->softness[i] * island->p.at[k][i];
     double error = 0, load = 0;
     for (int i = 0; i < island->count; i++) {
@@ -63,17 +73,21 @@ void tp_newton_take_best(const tp_newton *s, const tp_island *island) {
     if (s->least < INFINITY) tp_copy_triples(island, &s->best, &island->p);
 }
 
+/* e -= D du */
+static void subtract_response(const tp_newton *s, const tp_island *island, const tp_triples *du, const tp_triples *e) {
+    for (int k = 0; k < island->rows; k++) {
+        double *const *d = s->stiffness.d[k], *restrict change = e->at[k];
+        for (int i = 0; i < island->count; i++)
+            change[i] -= d[0][i] * du->at[0][i] + d[1][i] * du->at[1][i] + d[2][i] * du->at[2][i];
+    }
+}
+
 /* Replaces e by the change of the impulses, e - D du. */
 static void respond(tp_newton *s, const tp_island *island, const tp_triples *e) {
     tp_island_motion(island, e, s->x);
     tp_island_solve(island, s->x);
     tp_island_rates(island, s->x, &s->u);
-    double *const *du = s->u.at;
-    for (int k = 0; k < 3; k++) {
-        double *const *d = s->stiffness.d[k], *restrict change = e->at[k];
-        for (int i = 0; i < island->count; i++)
-            change[i] -= d[0][i] * du[0][i] + d[1][i] * du[1][i] + d[2][i] * du[2][i];
-    }
+    subtract_response(s, island, &s->u, e);
 }
 
 /* The share of d after which p + d opens, or if it `sticks` leaves its cone. */
@@ -124,8 +138,30 @@ static void newton_step(tp_newton *s, const tp_island *island) {
         load = own > load ? own : load;
         jump = change > jump ? change : jump;
     }
-    for (int k = 0; k < 3; k++) tp_add_scaled(island->count, 1, s->e.at[k], island->p.at[k]);
+    for (int k = 0; k < island->rows; k++) tp_add_scaled(island->count, 1, s->e.at[k], island->p.at[k]);
     if (jump > JUMP * load) limit_self_stress(s, island, jump);
+}
+
+/* Linearises each point in the state that its impulses show. Its rates would mislead: a soft point that slides does so
+ * more slowly than they change from one step to the next. */
+static void resume_states(tp_newton *s, const tp_island *island) {
+    double *const *p = island->p.at, *const *u = s->u.at, *const *shown = s->gx.at, *const *hidden = s->gd.at;
+    tp_copy_triples(island, &s->u, &s->gx);
+    for (int i = island->bilateral; i < island->count; i++) {
+        if (!(p[0][i] > 0) && u[0][i] > -ARRIVAL * island->scale) shown[0][i] = island->scale;
+        if (!(p[0][i] > 0) || u[0][i] > island->weight[i] * p[0][i]) continue;
+        double square = p[1][i] * p[1][i] + p[2][i] * p[2][i], limit = island->friction[i] * p[0][i], slip = 0;
+        if (square > (1 - ON_CONE) * limit * limit)
+            slip = fmax(-(u[1][i] * p[1][i] + u[2][i] * p[2][i]) / square, LEAST_SLIP * island->weight[i]);
+        for (int k = 0; k < 3; k++) shown[k][i] = k ? -slip * p[k][i] : 0;
+    }
+    for (int k = 0; k < 3; k++)
+        for (int i = 0; i < island->count; i++) {
+            hidden[k][i] = u[k][i] - shown[k][i];
+            shown[k][i] -= island->softness[i] * p[k][i];
+        }
+    linearise(s, island, &s->gx);
+    subtract_response(s, island, &s->gd, &s->e);
 }
 
 bool tp_active_set_solve(tp_newton *s, const tp_island *island, int least_steps, int steps) {
@@ -136,6 +172,7 @@ bool tp_active_set_solve(tp_newton *s, const tp_island *island, int least_steps,
         if (k == steps || !isfinite(error) ||
             (k >= TRIAL_STEPS && island->count > FEW_BLOCKS && error > DIVERGENCE * island->scale))
             break;
+        if (k == 0 && least_steps == 0 && island->is_soft) resume_states(s, island);
         newton_step(s, island);
     }
     tp_newton_take_best(s, island);

@@ -6,7 +6,6 @@
 struct tp_cone_solver {
     tp_splitter *splitter;
     tp_methods methods;
-    tp_relief *relief;
     double *motion;
 };
 
@@ -15,7 +14,7 @@ tp_cone_solver *tp_cone_solver_create(const tp_cone_limits *limits, tp_isa isa, 
     if (!s) return NULL;
     tp_island_sizes sizes = {limits->blocks, limits->nodes};
     *s = (tp_cone_solver){tp_splitter_create(limits, isa, arena), tp_methods_create(&sizes, isa, arena),
-                          tp_relief_create(&sizes, arena), tp_take_vector(&sizes, arena)};
+                          tp_take_vector(&sizes, arena)};
     s->methods.pivoting = arena->failed ? NULL : tp_pivoting_create(limits, isa, arena);
     return s->methods.pivoting ? s : NULL;
 }
@@ -42,7 +41,8 @@ tp_cone_verdict tp_cone_solve(tp_cone_solver *s, const tp_cone_problem *problem,
     tp_split(s->splitter, problem, false);
     for (const tp_island *island; (island = tp_next_island(s->splitter));) {
         if (!tp_island_is_finite(island)) return TP_CONE_NOT_FINITE;
-        tp_cone_verdict verdict = tp_solve_relieved(s->relief, &s->methods, island, problem->self_stress, effort);
+        tp_cone_verdict verdict = problem->equally_stiff ? tp_solve_relieved(&s->methods, island, effort)
+                                                         : tp_run_stages(&s->methods, island, TP_LCP_AUTO, effort);
         hand_over(s, island, verdict == TP_CONE_SOLVED, x);
         if (first == TP_CONE_SOLVED) first = verdict;
     }

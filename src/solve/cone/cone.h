@@ -23,20 +23,18 @@ typedef struct tp_constraint_block {
     double weight;                /* positive, and near the diagonal of G G' [1/kg] */
     double friction, softness;
     double q[3];
-    double p[3]; /* the start; then the answer, or the nearest that was found */
+    double p[3];    /* the start; then the answer, or the nearest that was found */
+    double soft[3]; /* likewise for the soft problem that finds equally stiff points */
     double g[3][TP_BLOCK_WIDTH];
 } tp_constraint_block;
-
-/* Redundant contacts can load each other, and with friction that changes the motion. Equally stiff points have the
- * least such self-stress. A series of problems, each of which starts from the last one's answer, may ask for less: a
- * start that is an answer then stands, and a large island loses only what bears on sliding or clamps a part. */
-typedef enum tp_self_stress { TP_ANY_SELF_STRESS, TP_HARMLESS_SELF_STRESS, TP_LEAST_SELF_STRESS } tp_self_stress;
 
 typedef struct tp_cone_problem {
     int velocities, count;
     tp_constraint_block *blocks; /* the bilateral ones first */
     double scale, tolerance;     /* the fastest approach, or the like; a law may miss by their product [m/s] */
-    tp_self_stress self_stress;
+    /* Redundant contacts can load each other, and with friction that changes the motion. This asks for that of equally
+     * stiff points, which have the least such self-stress; but a start that is an answer stands. */
+    bool equally_stiff;
     bool driven; /* something moves the bodies with any force it takes, and so could jam them */
 } tp_cone_problem;
 

@@ -4,14 +4,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { WARM_STEPS = 12, FINISHING_STEPS = 3 }; /* of the active-set method, which soon either ends or cycles */
+enum { WARM_STEPS = 12, FINISHING_STEPS = 6 }; /* of the active-set method, which soon either ends or cycles */
 enum { FIRST_SWEEPS = 20, MOST_SWEEPS = 85000 };
 
 /* The proximal method's first stiffness, far from an answer and near one; and its Newton steps. Its error falls
  * steadily, but in a packed pile each contact on the verge of slipping takes some steps to settle. */
 #define FROM_AFAR 30
 #define FROM_NEARBY 3e4
-enum { USUALLY = 200, PATIENTLY = 2000 };
+enum { BRIEFLY = 24, USUALLY = 200, PATIENTLY = 2000 };
 
 /* The first path starts where no contact is in a definite state, and leaves late folds to the proximal method. */
 static const tp_interior_path first_path = {.first = 1.5, .low = 5e-4, .last = 1e-5, .steps = 60},
@@ -25,7 +25,7 @@ static const tp_interior_path first_path = {.first = 1.5, .low = 5e-4, .last = 1
 enum { MOST_RESTARTS = 16 };
 
 tp_methods tp_methods_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *arena) {
-    return (tp_methods){.newton = tp_newton_create(sizes, isa, arena)};
+    return (tp_methods){.newton = tp_newton_create(sizes, isa, arena), .softness = tp_take_per_block(sizes, arena)};
 }
 
 void tp_forget_impulses(const tp_island *island) {
@@ -36,9 +36,9 @@ static tp_cone_verdict verdict(bool solved) { return solved ? TP_CONE_SOLVED : T
 
 /* Only these two methods check an answer, so the others end with them. An interior point loads every open contact a
  * little, which one step undoes. */
-tp_cone_verdict tp_finish(tp_methods *m, const tp_island *island) {
+tp_cone_verdict tp_finish(tp_methods *m, const tp_island *island, bool briefly) {
     return verdict(tp_active_set_solve(m->newton, island, 1, FINISHING_STEPS) ||
-                   tp_proximal_solve(m->newton, island, FROM_NEARBY, USUALLY));
+                   tp_proximal_solve(m->newton, island, FROM_NEARBY, briefly ? BRIEFLY : USUALLY));
 }
 
 static tp_cone_verdict sweep_briefly(tp_methods *m, const tp_island *island) {
@@ -55,7 +55,7 @@ static tp_cone_verdict active_set(tp_methods *m, const tp_island *island) {
 
 static tp_cone_verdict interior_point(tp_methods *m, const tp_island *island) {
     tp_interior_solve(m->newton, island, first_path);
-    return tp_finish(m, island);
+    return tp_finish(m, island, island->is_soft); /* a soft answer is only a start */
 }
 
 /* In a packed pile the proximal method can stick and slip for ever, as elastic bodies would. */
@@ -69,7 +69,7 @@ static tp_cone_verdict restart(tp_methods *m, const tp_island *island) {
         least = fmin(least, error);
         path.first = RESTART_LEVEL * widening * sqrt(error);
         tp_interior_solve(m->newton, island, path);
-        if (tp_finish(m, island) == TP_CONE_SOLVED) return TP_CONE_SOLVED;
+        if (tp_finish(m, island, false) == TP_CONE_SOLVED) return TP_CONE_SOLVED;
     }
     return TP_CONE_UNSOLVED;
 }
@@ -86,7 +86,7 @@ static tp_cone_verdict prove_crush(tp_methods *m, const tp_island *island) {
 
 static tp_cone_verdict pivot(tp_methods *m, const tp_island *island) {
     tp_cone_verdict found = tp_pivoting_solve(m->pivoting, island);
-    return found == TP_CONE_SOLVED ? tp_finish(m, island) : found;
+    return found == TP_CONE_SOLVED ? tp_finish(m, island, false) : found;
 }
 
 static tp_cone_verdict prove_lock(tp_methods *m, const tp_island *island) {
