@@ -140,8 +140,8 @@ TP_API const char *tp_outcome_name(tp_outcome outcome);
 /* The rule that a failed row broke, in words. "" for a row that is ok, and NULL if there is no such reason. */
 TP_API const char *tp_study_reason(const tp_study *study, int32_t reason);
 
-/* Whether it has `until` or `method: rare`. Its rows are then a cap, and only tp_study_run_file ends at its goals, or
- * draws towards its event; rows that are run in any other way are plain ones. */
+/* Whether it has `until` or `method: rare`. Its rows are then a cap, and only tp_study_run_file and tp_study_run_image
+ * end at its goals, or draw towards its event; rows that are run in any other way are plain ones. */
 TP_API int tp_study_has_goals(const tp_study *study);
 
 /* How to run. The callbacks may be NULL. They are called on the caller's thread, the first two many times a second.
@@ -231,6 +231,45 @@ static inline tp_view_def tp_view_defaults(void) {
 TP_API tp_status tp_file_render(const char *path, tp_rendering rendering, const tp_view_def *view, char **text,
                                 tp_error *err);
 TP_API void tp_text_free(char *text);
+
+/* ---- Results in memory ---- */
+
+typedef enum tp_dtype {
+    TP_DTYPE_INT8 = 0,
+    TP_DTYPE_INT32 = 1,
+    TP_DTYPE_INT64 = 2,
+    TP_DTYPE_UINT64 = 3,
+    TP_DTYPE_DOUBLE = 4,
+    TP_DTYPE_TEXT = 5 /* const char *, in UTF-8 */
+} tp_dtype;
+
+enum { TP_OF_RESULT = -1, TP_DATASET = -2 };
+
+/* A dataset or an attribute of a result file. */
+typedef struct tp_array {
+    const char *name;
+    int32_t owner; /* TP_DATASET; or, of an attribute, TP_OF_RESULT or its dataset's index in the list */
+    tp_dtype type;
+    int32_t rank; /* 0, 1 or 2 */
+    int64_t shape[2];
+    const void *values;
+} tp_array;
+
+/* All that a result file would hold. These calls use neither files nor HDF5. */
+typedef struct tp_image tp_image;
+
+/* The run of tp_study_run_file. `*image` is NULL at first. After a cancel it holds the finished rows but no arrays, and
+ * the same call goes on with it, if the study has not been changed. Free it whatever the status. */
+TP_API tp_status tp_study_run_image(const tp_study *study, const tp_run_def *run, tp_image **image, tp_error *err);
+/* Like tp_study_save_rows. */
+TP_API tp_status tp_study_image_of_rows(const tp_study *study, const tp_rows_def *rows, const tp_run_def *run,
+                                        tp_image **image, tp_error *err);
+/* They last as long as the image, which does not need its study. */
+TP_API const tp_array *tp_image_arrays(const tp_image *image, int32_t *count);
+TP_API void tp_image_free(tp_image *image);
+/* Like tp_file_render, for an image's arrays or a copy of them. */
+TP_API tp_status tp_arrays_render(const tp_array *arrays, int32_t count, tp_rendering rendering,
+                                  const tp_view_def *view, char **text, tp_error *err);
 
 /* ---- Interactive stepping ---- */
 

@@ -62,7 +62,7 @@ class Compiled:
             for index in range(lib.tp_study_count(self.handle, kind))
         ]
         self.has_goals = bool(lib.tp_study_has_goals(self.handle))
-        self.unfinished: dict[int, Any] = {}  # by process, the scratch folder of a run that was interrupted
+        self.unfinished: dict[int, Any] = {}  # by process, the image of a run that was interrupted
         self.is_slow = False  # its last run took too long to do without a thread
         self.template: Any = None  # a Dataset like the last small one, which is quicker to copy than to make
 

@@ -12,6 +12,7 @@ lib = c.CDLL(os.environ.get("TIPPE_LIBRARY") or os.path.join(os.path.dirname(__f
 
 PARAMETERS, OUTPUTS, SERIES, SIGNALS = range(4)
 SUMMARY_TEXT, SUMMARY_JSON, REPORT_HTML = range(3)
+OF_RESULT, DATASET = -1, -2
 LCP_SHARED_Q, LCP_SHARED_M = 1, 2
 _EXCEPTIONS = {1: InputError, 2: MemoryError, 3: FileError}
 _INTERRUPTED = 4
@@ -47,6 +48,10 @@ class _Failure(c.Structure):
 
 class Attribute(c.Structure):
     _fields_ = _fields(("name", text), ("count", i32), ("texts", texts), ("numbers", c.POINTER(c.c_uint64)))
+
+
+class Array(c.Structure):
+    _fields_ = _fields(("name", text), ("owner type rank", i32), ("length width", i64), ("values", pointer))
 
 
 class _Def(c.Structure):
@@ -151,6 +156,11 @@ SIGNATURES: dict[str, list[Any]] = {
     "tp_study_replay": [c.c_int, pointer, i64, text, pointer, pointer],
     "tp_file_render": [c.c_int, text, c.c_int, pointer, pointer, pointer],
     "tp_text_free": [None, pointer],
+    "tp_study_run_image": [c.c_int, pointer, pointer, pointer, pointer],
+    "tp_study_image_of_rows": [c.c_int, pointer, pointer, pointer, pointer, pointer],
+    "tp_image_arrays": [pointer, pointer, pointer],
+    "tp_image_free": [None, pointer],
+    "tp_arrays_render": [c.c_int, pointer, i32, c.c_int, pointer, pointer, pointer],
     "tp_session_open": [c.c_int, pointer, i64, f64, pointer, pointer],
     "tp_session_free": [None, pointer],
     "tp_session_set": [c.c_int, pointer, i32, f64, pointer],

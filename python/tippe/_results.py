@@ -2,12 +2,13 @@
 
 import contextlib
 import ctypes as c
+import functools
 import html
 import json
 import os
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,9 @@ from numpy.typing import ArrayLike
 
 from ._compiled import Compiled
 from ._errors import InputError, StudyWarning, c_text, reals, whole
-from ._files import FilePath, open_file, read, write_again
-from ._jobs import Job, on_message, perform_on_files
+from ._files import FilePath, laid_out, open_file, read, write_again
+from ._images import arrays_of_dataset, arrays_of_rows
+from ._jobs import Job, on_message, perform, perform_on_files
 from ._library import REPORT_HTML, SUMMARY_JSON, SUMMARY_TEXT, OnMessage, Status, ViewDef, array_of, call, decoded, lib
 from ._rows import arrays_of, row_numbers, rows_def, study_of
 
@@ -48,7 +50,7 @@ def save(rows: xr.Dataset, path: FilePath, *, force: bool = False) -> None:
             return _write_replay(study, int(row_numbers(rows)), path, force)
         arrays, name = arrays_of(rows, study), c_text(path)
         if "tippe_reached" in rows.attrs:
-            return write_again(rows, study, arrays, path, force)
+            return write_again(laid_out(rows, study, arrays), path, force)
         perform_on_files(
             lambda job: call(
                 lib.tp_study_save_rows, study.handle, rows_def(study, arrays), name, job.settings(replace=force)
@@ -66,23 +68,37 @@ def _view(outputs: Mapping[str, str] | None = None, quantiles: ArrayLike = ()) -
     return view
 
 
+def _arrays(rows: xr.Dataset) -> Any:
+    with study_of(rows) as study:
+        columns = arrays_of(rows, study)
+        if "tippe_reached" in rows.attrs:
+            return arrays_of_dataset(laid_out(rows, study, columns))
+        return arrays_of_rows(study, columns)
+
+
 def _render(rows: xr.Dataset | FilePath, view: ViewDef, *renderings: int) -> list[str]:
-    if not isinstance(rows, str | os.PathLike):
+    if isinstance(rows, xr.Dataset) and rows.attrs.get("tippe_kind") == "replay":
         with _scratch("rows.h5") as path:
             save(rows, path)
             return [text.replace(path, "rows.h5") for text in _render(path, view, *renderings)]
-    name, texts = c_text(rows), []
+    run: Callable[[Callable[[Job], object]], None]
+    if isinstance(rows, str | os.PathLike):
+        render, run = functools.partial(call, lib.tp_file_render, c_text(rows)), perform_on_files
+    else:
+        arrays = _arrays(rows)
+        render, run = functools.partial(call, lib.tp_arrays_render, arrays, len(arrays)), perform
+    texts = []
 
     def work(job: Job) -> None:
         view.context = job
         for rendering in renderings:
             text = c.c_char_p()
-            call(lib.tp_file_render, name, rendering, c.byref(view), c.byref(text))
+            render(rendering, c.byref(view), c.byref(text))
             view.message = OnMessage()  # each rendering has the same warnings
             texts.append(decoded(text.value or b""))
             lib.tp_text_free(text)
 
-    perform_on_files(work)
+    run(work)
     return texts
 
 

@@ -15,8 +15,9 @@ from numpy.typing import ArrayLike
 
 from ._compiled import Compiled, Source, compiled, with_values
 from ._errors import InputError, StudyWarning, c_text, reals, whole
-from ._files import FilePath, read, run_to_file, run_to_goals
+from ._files import FilePath, read, run_to_file
 from ._grid import Grid, broadcast
+from ._images import run_to_goals
 from ._jobs import Progress
 from ._library import OUTPUTS, PARAMETERS, SERIES, SIGNALS, decoded, lib
 from ._results import trace

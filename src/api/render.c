@@ -1,4 +1,4 @@
-/* A file's summary or report, as text in memory. */
+/* A result's summary or report, as text in memory. */
 #include "api/def.h"
 #include "api/study.h"
 #include "report/report.h"
@@ -33,12 +33,20 @@ static tp_status summarise(const tp_result *result, const tp_chosen_levels *chos
     return status;
 }
 
-static tp_status render(const char *path, tp_rendering rendering, const tp_view_def *view, FILE *out, tp_error *err) {
+/* A file, or else arrays. */
+typedef struct subject {
+    const char *path;
+    const tp_array *arrays;
+    int32_t count;
+} subject;
+
+static tp_status render(subject of, tp_rendering rendering, const tp_view_def *view, FILE *out, tp_error *err) {
     tp_chosen_levels chosen = {0};
     TP_TRY(choose_levels(view, &chosen, err));
     bool is_report = rendering == TP_REPORT_HTML;
     tp_result *result;
-    TP_TRY(tp_result_open(path, is_report && !chosen.count ? TP_REPORTED_KINDS : TP_FILE_RESULT, &result, err));
+    int kinds = is_report && !chosen.count ? TP_REPORTED_KINDS : TP_FILE_RESULT;
+    TP_TRY(of.path ? tp_result_open(of.path, kinds, &result, err) : tp_result_of_arrays(of.arrays, of.count, kinds, &result, err));
     tp_status status = tp_result_add_outputs(result, view->outputs, view->n_outputs, err);
     for (int k = 0; status == TP_OK && view->message && k < result->n_warnings; k++)
         view->message(view->context, true, result->warnings[k]);
@@ -50,22 +58,19 @@ static tp_status render(const char *path, tp_rendering rendering, const tp_view_
 }
 
 /* The caller's locale may have a decimal comma. */
-static tp_status render_plainly(const char *path, tp_rendering rendering, const tp_view_def *view, FILE *out,
+static tp_status render_plainly(subject of, tp_rendering rendering, const tp_view_def *view, FILE *out,
                                 tp_error *err) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) return tp_out_of_memory(err);
     locale_t own = uselocale(plain);
-    tp_status status = render(path, rendering, view, out, err);
+    tp_status status = render(of, rendering, view, out, err);
     uselocale(own);
     freelocale(plain);
     return status;
 }
 
-tp_status tp_file_render(const char *path, tp_rendering rendering, const tp_view_def *view, char **text,
+static tp_status render_text(subject of, tp_rendering rendering, const tp_view_def *view, char **text,
                          tp_error *err) {
-    TP_NEED(text);
-    *text = NULL;
-    TP_NEED(path);
     if ((unsigned)rendering > TP_REPORT_HTML) return tp_fail(err, TP_ERR_INPUT, "there is no rendering %d", rendering);
     tp_view_def own = view_defaults;
     if (view) TP_TRY(TP_DEF_READ(&own, view, err));
@@ -74,13 +79,29 @@ tp_status tp_file_render(const char *path, tp_rendering rendering, const tp_view
     size_t size;
     FILE *out = open_memstream(text, &size);
     if (!out) return tp_out_of_memory(err);
-    tp_status status = render_plainly(path, rendering, &own, out, err);
+    tp_status status = render_plainly(of, rendering, &own, out, err);
     bool broken = ferror(out);
     if ((fclose(out) != 0 || broken || !*text) && status == TP_OK) status = tp_out_of_memory(err);
     if (status == TP_OK) return TP_OK;
     free(*text);
     *text = NULL;
     return status;
+}
+
+tp_status tp_file_render(const char *path, tp_rendering rendering, const tp_view_def *view, char **text,
+                         tp_error *err) {
+    TP_NEED(text);
+    *text = NULL;
+    TP_NEED(path);
+    return render_text((subject){.path = path}, rendering, view, text, err);
+}
+
+tp_status tp_arrays_render(const tp_array *arrays, int32_t count, tp_rendering rendering, const tp_view_def *view,
+                           char **text, tp_error *err) {
+    TP_NEED(text);
+    *text = NULL;
+    TP_NEED(arrays);
+    return render_text((subject){NULL, arrays, count}, rendering, view, text, err);
 }
 
 void tp_text_free(char *text) { free(text); }

@@ -3,6 +3,7 @@
 #include "api/def.h"
 #include "api/study.h"
 #include "base/blas.h"
+#include "run/held_run.h"
 #include "run/replay.h"
 #include "run/save.h"
 #include "store/staged.h"
@@ -10,6 +11,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <omp.h>
+#include <stdlib.h>
 
 static const tp_run_def run_defaults = {.size = sizeof(tp_run_def), .threads = 1};
 static const tp_rows_def rows_defaults = {.size = sizeof(tp_rows_def)};
@@ -39,11 +41,15 @@ static tp_status form_team(const tp_run_def *given, tp_run_def *def, tp_team *te
     return TP_OK;
 }
 
+static tp_status check_unended(const tp_study *study, tp_error *err) {
+    if (!study->plan->source.reached) return TP_OK;
+    return tp_fail(err, TP_ERR_INPUT, "this study's run has ended; load it without 'reached' to run it again");
+}
+
 tp_status tp_study_run_file(const tp_study *study, const char *path, const tp_run_def *run, tp_error *err) {
     TP_NEED(study);
     TP_NEED(path);
-    if (study->plan->source.reached)
-        return tp_fail(err, TP_ERR_INPUT, "this study's run has ended; load it without 'reached' to run it again");
+    TP_TRY(check_unended(study, err));
     tp_run_def def;
     tp_job_options options = {.output = path};
     TP_TRY(form_team(run, &def, &options.team, err));
@@ -77,7 +83,61 @@ tp_status tp_study_save_rows(const tp_study *study, const tp_rows_def *rows, con
     TP_TRY(TP_DEF_READ(&whole, rows, err));
     TP_TRY(form_team(run, &def, &team, err));
     TP_TRY(tp_check_output(path, def.replace, err));
-    return tp_save_rows(&(tp_runner){study->plan, study->engine, .isa = study->isa}, &team, &whole, path, err);
+    return tp_save_rows(&(tp_runner){study->plan, study->engine, .isa = study->isa}, &team, &whole, (tp_result_place){.path = path}, err);
+}
+
+struct tp_image {
+    tp_held_run *unfinished;
+    tp_array_list arrays;
+};
+
+static tp_status clear_unless_whole(tp_image *image, tp_status status) {
+    if (status == TP_OK) return TP_OK;
+    tp_arena_free(&image->arrays.arena);
+    image->arrays = (tp_array_list){0};
+    return status;
+}
+
+tp_status tp_study_run_image(const tp_study *study, const tp_run_def *run, tp_image **image, tp_error *err) {
+    TP_NEED(study);
+    TP_NEED(image);
+    TP_TRY(check_unended(study, err));
+    if (*image && (*image)->arrays.count) return tp_fail(err, TP_ERR_INPUT, "the image is whole already");
+    tp_run_def def;
+    tp_team team;
+    TP_TRY(form_team(run, &def, &team, err));
+    if (!*image && !(*image = calloc(1, sizeof **image))) return tp_out_of_memory(err);
+    tp_runner runner = {study->plan, study->engine, .isa = study->isa};
+    return clear_unless_whole(*image, tp_run_to_arrays(&runner, &team, &(*image)->unfinished, &(*image)->arrays, err));
+}
+
+tp_status tp_study_image_of_rows(const tp_study *study, const tp_rows_def *rows, const tp_run_def *run,
+                                 tp_image **image, tp_error *err) {
+    TP_NEED(image);
+    *image = NULL;
+    TP_NEED(study);
+    TP_NEED(rows);
+    tp_rows_def whole = rows_defaults;
+    tp_run_def def;
+    tp_team team;
+    TP_TRY(TP_DEF_READ(&whole, rows, err));
+    TP_TRY(form_team(run, &def, &team, err));
+    if (!(*image = calloc(1, sizeof **image))) return tp_out_of_memory(err);
+    tp_runner runner = {study->plan, study->engine, .isa = study->isa};
+    tp_result_place place = {.list = &(*image)->arrays};
+    return clear_unless_whole(*image, tp_save_rows(&runner, &team, &whole, place, err));
+}
+
+const tp_array *tp_image_arrays(const tp_image *image, int32_t *count) {
+    if (count) *count = image ? image->arrays.count : 0;
+    return image ? image->arrays.at : NULL;
+}
+
+void tp_image_free(tp_image *image) {
+    if (!image) return;
+    tp_held_run_destroy(image->unfinished);
+    tp_arena_free(&image->arrays.arena);
+    free(image);
 }
 
 typedef struct destination {

@@ -9,7 +9,7 @@
 struct tp_growth {
     const tp_plan *plan;
     tp_arena arena;
-    int64_t replicates; /* so far */
+    int64_t points, replicates; /* the latter so far */
     tp_until *until;    /* or else the following */
     tp_sampler *sampler;
     tp_proposals *proposals;
@@ -40,7 +40,7 @@ static tp_status prepare_search(tp_growth *g, tp_isa isa, tp_error *err) {
 tp_status tp_growth_create(const tp_plan *plan, tp_isa isa, tp_growth **growth, tp_error *err) {
     tp_growth *g = *growth = calloc(1, sizeof *g);
     if (!g) return tp_out_of_memory(err);
-    g->plan = plan;
+    g->plan = plan, g->points = plan->design.points;
     if (plan->design.method == TP_METHOD_RARE) return prepare_search(g, isa, err);
     g->until = tp_until_create(plan, &g->arena);
     return g->until ? TP_OK : tp_out_of_memory(err);
@@ -48,7 +48,7 @@ tp_status tp_growth_create(const tp_plan *plan, tp_isa isa, tp_growth **growth, 
 
 void tp_growth_destroy(tp_growth *g) {
     if (!g) return;
-    for (int64_t point = 0; g->searches && point < g->plan->design.points; point++)
+    for (int64_t point = 0; g->searches && point < g->points; point++)
         tp_rare_search_destroy(g->searches[point]);
     tp_sampler_destroy(g->sampler);
     free(g->proposed);
@@ -158,6 +158,9 @@ static void conclude_searches(tp_growth *g) {
 
 tp_status tp_growth_conclude(tp_growth *g, const tp_plan **plan, const tp_run_findings **findings, tp_error *err) {
     const tp_design *cap = &g->plan->design;
+    *plan = &g->outcome;
+    *findings = &g->findings;
+    if (g->outcome.source.reached) return TP_OK;
     g->outcome = *g->plan;
     tp_design *design = &g->outcome.design;
     design->replicates = g->replicates;
@@ -168,7 +171,5 @@ tp_status tp_growth_conclude(tp_growth *g, const tp_plan **plan, const tp_run_fi
     g->outcome.source.proposed = g->proposed;
     if (!g->until) conclude_searches(g);
     for (int k = 0; g->until && k < cap->n_goals; k++) note_shortfall(g, &cap->goals[k], tp_until_unmet(g->until, k));
-    *plan = &g->outcome;
-    *findings = &g->findings;
     return g->arena.failed ? tp_out_of_memory(err) : TP_OK;
 }

@@ -79,7 +79,7 @@ static tp_status write_result(void *context, tp_merge *merge, tp_error *err) {
     tp_provenance provenance = {
         merge->isa, merge->blas_core, merge->stamp, TP_ENGINE_VERSION, tp_engine_reason_count(runner->engine), reasons};
     tp_result_writer *writer;
-    tp_status status = tp_result_writer_create(merge->output, merge->folder, runner->plan, &provenance, &writer, err);
+    tp_status status = tp_result_writer_create((tp_result_place){merge->output, merge->folder, NULL}, runner->plan, &provenance, &writer, err);
     for (tp_page page; status == TP_OK && (status = tp_merge_next(merge, &page, err)) == TP_OK && page.count;)
         status = tp_result_writer_add(writer, &page, err);
     if (status == TP_OK && findings) tp_result_writer_add_findings(writer, findings);
@@ -135,15 +135,20 @@ tp_status tp_run_to_file(const tp_runner *runner, const tp_job_options *options,
     return status;
 }
 
+tp_status tp_run_selection(const tp_runner *runner, const tp_team *team, const tp_selection *rows, int64_t done_before,
+                           const tp_sink *sink, tp_error *err) {
+    tp_work work = work_of(runner);
+    tp_team limited = *team;
+    if (tp_engine_uses_blas(runner->engine)) limited.threads = tp_blas_limit_callers(team->threads);
+    return tp_team_run(&limited, &work, rows, done_before, sink, err);
+}
+
 tp_status tp_run_to_sink(const tp_runner *runner, const tp_team *team, tp_span rows, const tp_sink *sink,
                          tp_error *err) {
     const tp_design *design = &runner->plan->design;
     tp_selection selection = {
         {0, 1, design->rows, design->replicates}, rows.count, 1, 1, &(struct tp_selection_run){0, rows.first}};
-    tp_work work = work_of(runner);
-    tp_team limited = *team;
-    if (tp_engine_uses_blas(runner->engine)) limited.threads = tp_blas_limit_callers(team->threads);
-    return tp_team_run(&limited, &work, &selection, 0, sink, err);
+    return tp_run_selection(runner, team, &selection, 0, sink, err);
 }
 
 typedef struct single {

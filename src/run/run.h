@@ -10,13 +10,15 @@ typedef struct tp_runner {
     const tp_plan *plan;
     const tp_engine *engine;
     tp_isa isa;
-    struct tp_growth *growth; /* set by tp_run_to_file alone */
+    struct tp_growth *growth; /* set by a run that ends at its goals */
 } tp_runner;
 
 tp_status tp_run_to_file(const tp_runner *runner, const tp_job_options *options, tp_job_report *report, tp_error *err);
 /* Gives `sink` the records, tp_row_bytes each, of `rows`, which the study must have. The team has no ranks. */
 tp_status tp_run_to_sink(const tp_runner *runner, const tp_team *team, tp_span rows, const tp_sink *sink,
                          tp_error *err);
+tp_status tp_run_selection(const tp_runner *runner, const tp_team *team, const tp_selection *rows, int64_t done_before,
+                           const tp_sink *sink, tp_error *err);
 /* Computes row->index in place. Of `watch`, all but `claim` and `finish` is used. */
 tp_status tp_run_row(tp_worker *worker, tp_row *row, const tp_row_stream *watch, tp_error *err);
 

@@ -66,7 +66,7 @@ static tp_status add_pages(const tp_plan *plan, const tp_rows_def *rows, tp_merg
     return status;
 }
 
-tp_status tp_save_rows(const tp_runner *runner, const tp_team *team, const tp_rows_def *rows, const char *output,
+tp_status tp_save_rows(const tp_runner *runner, const tp_team *team, const tp_rows_def *rows, tp_result_place place,
                        tp_error *err) {
     TP_TRY(check_rows(runner, rows, err));
     const char **reasons = tp_run_reasons(runner->engine);
@@ -80,7 +80,7 @@ tp_status tp_save_rows(const tp_runner *runner, const tp_team *team, const tp_ro
                                 reasons};
     tp_merge merge = {.rows = rows->count, .threads = team->threads, .hooks = &team->hooks};
     tp_result_writer *writer;
-    tp_status status = tp_result_writer_create(output, NULL, runner->plan, &provenance, &writer, err);
+    tp_status status = tp_result_writer_create(place, runner->plan, &provenance, &writer, err);
     if (status == TP_OK) status = add_pages(runner->plan, rows, &merge, writer, err);
     if (status == TP_OK && runner->plan->analysis.type == TP_ANALYSIS_TIMESTEP)
         status = tp_check_step(runner, &merge, writer, err);

@@ -50,6 +50,8 @@ typedef struct tp_result {
 
 /* Refuses, by name and as bad input, a file that is truncated, not Tippe's, newer, or of none of the `kinds`. */
 tp_status tp_result_open(const char *path, int kinds, tp_result **result, tp_error *err);
+/* The same for a result in memory, which must outlive it. */
+tp_status tp_result_of_arrays(const tp_array *arrays, int32_t count, int kinds, tp_result **result, tp_error *err);
 void tp_result_close(tp_result *result);
 
 /* Appends outputs that are worked out from the columns, by texts such as "late = closes > 2 s". The file stays as it

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "store/attributes.h"
+#include "store/image.h"
 #include "store/pages.h"
 #include "store/step_check.h"
 
@@ -20,8 +21,13 @@ const char *tp_margin_name(const tp_plan *plan, int margin, char room[TP_MARGIN_
 
 typedef struct tp_result_writer tp_result_writer;
 
-/* See tp_staged_open for `folder`. */
-tp_status tp_result_writer_create(const char *path, const char *folder, const tp_plan *plan,
+/* A file, for whose `folder` see tp_staged_open; or else an empty list. */
+typedef struct tp_result_place {
+    const char *path, *folder;
+    tp_array_list *list;
+} tp_result_place;
+
+tp_status tp_result_writer_create(tp_result_place place, const tp_plan *plan,
                                   const tp_provenance *provenance, tp_result_writer **writer, tp_error *err);
 /* Takes every page once. A row that is not present becomes not_run. */
 tp_status tp_result_writer_add(tp_result_writer *writer, const tp_page *page, tp_error *err);
