@@ -1,6 +1,7 @@
 #include "sampling/sampler.h"
 
 #include "base/arena.h"
+#include "base/scatter.h"
 #include "sampling/copula.h"
 #include "sampling/rare/proposal.h"
 #include "sampling/refuse.h"
@@ -13,6 +14,8 @@
 
 /* The ranks that a correlated Latin hypercube may keep, in all and for one parameter. */
 enum { MAX_RANKS = 1 << 23, MAX_RANKED_SAMPLES = 1 << 21 };
+/* `rare` spreads so many scores evenly. More would gain nothing, and later axes resolve some interactions badly. */
+enum { EVEN_SCORES = 12 };
 
 /* What makes one of a design's draws. */
 typedef struct source {
@@ -32,7 +35,7 @@ struct tp_sampler {
     int n_random;
     int *random;         /* those draws */
     tp_scores *scores;   /* NULL unless it is needed */
-    tp_sobol_axis *axes; /* one a random draw; in saltelli, those of A and then those of B */
+    tp_sobol_axis *axes; /* one a random draw; in saltelli, those of A and then those of B; in rare, the component's first */
     tp_copula *copula;   /* NULL without correlations, or once the ranks hold them */
 };
 
@@ -117,10 +120,12 @@ static void draw_probability(const tp_sampler *s, const source *from, const plac
     }
 }
 
-static void draw_plainly(const tp_sampler *sampler, const places *at, tp_pack *draws) {
+/* Leaves out the first `skipped` random draws. */
+static void draw_plainly(const tp_sampler *sampler, const places *at, int skipped, tp_pack *draws) {
     for (int d = 0; d < sampler->design->n_draws; d++) {
         const source *from = &sampler->sources[d];
         const tp_draw *draw = &sampler->design->draws[d];
+        if (from->role == TP_ROLE_RANDOM && from->column < skipped) continue;
         if (from->role == TP_ROLE_RANDOM)
             draw_probability(sampler, from, at, &draws[d]);
         else if (from->role == TP_ROLE_SWEPT)
@@ -130,11 +135,33 @@ static void draw_plainly(const tp_sampler *sampler, const places *at, tp_pack *d
     }
 }
 
+static int count_even(const tp_sampler *s) { return s->n_random < EVEN_SCORES ? s->n_random : EVEN_SCORES; }
+
+/* Each stage has Sobol' points of its own, which are independent of those that its proposal was fitted to. `firsts` has
+ * the first replicate of each lane's stage. */
+static void draw_evenly(const tp_sampler *s, const tp_pack *firsts, const places *at, tp_pack *choice, tp_pack *draws) {
+    tp_pack index, drawn;
+    for (int l = 0; l < TP_LANES; l++) index.bits[l] = at->sample.bits[l] - firsts->bits[l];
+    for (tp_lane_set left = TP_ALL_LANES, alike; left; left &= ~alike) {
+        int64_t first = firsts->bits[__builtin_ctz(left)];
+        alike = 0;
+        for (int l = 0; l < TP_LANES; l++) alike |= (tp_lane_set)(firsts->bits[l] == first) << l;
+        for (int j = 0; j <= count_even(s); j++) {
+            tp_sobol_axis axis = s->axes[j];
+            tp_pack *out = j ? &draws[s->random[j - 1]] : choice;
+            for (int k = 0; k < 2; k++) axis.scramble[k] = tp_scatter(axis.scramble[k] + (uint64_t)first);
+            s->kernels->sobol(&axis, &index, left == TP_ALL_LANES ? out : &drawn);
+            TP_EACH_LANE (l, left == TP_ALL_LANES ? 0 : alike) out->lane[l] = drawn.lane[l];
+        }
+    }
+}
+
 static void propose(const tp_sampler *s, const tp_proposals *proposals, const places *at, tp_pack *draws) {
     const tp_stage *stages[TP_LANES];
-    for (int l = 0; l < TP_LANES; l++) stages[l] = tp_stage_of(proposals, at->point.bits[l], at->sample.bits[l]);
-    tp_pack choice;
-    s->kernels->random((tp_stream){s->design->seed, hash_name("tippe_component")}, &at->sample, &choice);
+    tp_pack firsts, choice = {{0}};
+    tp_stages_of(proposals, &at->point, &at->sample, stages, &firsts);
+    draw_plainly(s, at, count_even(s), draws);
+    draw_evenly(s, &firsts, at, &choice, draws);
     tp_propose(s->scores, stages, &choice, s->n_random, s->random, draws);
 }
 
@@ -142,14 +169,14 @@ void tp_sampler_draw(const tp_sampler *sampler, const tp_proposals *proposals, c
                      tp_pack *draws) {
     places at;
     locate(sampler, rows, &at);
-    draw_plainly(sampler, &at, draws);
     if (!proposals) proposals = sampler->design->proposals;
     if (proposals) {
         propose(sampler, proposals, &at, draws);
         if (sampler->copula) tp_copula_mix(sampler->copula, draws);
         tp_to_probabilities(sampler->scores, sampler->n_random, sampler->random, draws);
-    } else if (sampler->copula) {
-        tp_copula_apply(sampler->copula, sampler->scores, draws);
+    } else {
+        draw_plainly(sampler, &at, 0, draws);
+        if (sampler->copula) tp_copula_apply(sampler->copula, sampler->scores, draws);
     }
 }
 
@@ -161,7 +188,6 @@ void tp_sampler_scores(const tp_sampler *sampler, const tp_proposals *proposals,
                        tp_pack *draws, tp_pack *scores) {
     places at;
     locate(sampler, rows, &at);
-    draw_plainly(sampler, &at, draws);
     propose(sampler, proposals, &at, draws);
     list_scores(sampler, draws, scores);
 }
@@ -260,6 +286,17 @@ static tp_status prepare_axes(const tp_plan *plan, tp_sampler *s, tp_error *err)
     return TP_OK;
 }
 
+static tp_status prepare_even_scores(tp_sampler *s, tp_error *err) {
+    s->axes = TP_TAKE(&s->arena, tp_sobol_axis, 1 + count_even(s));
+    if (!s->axes) return tp_out_of_memory(err);
+    tp_sobol_directions(1 + count_even(s), s->axes);
+    for (int j = 0; j <= count_even(s); j++) {
+        tp_stream stream = j ? s->sources[s->random[j - 1]].stream : (tp_stream){s->design->seed, hash_name("tippe_component")};
+        for (int k = 0; k < 2; k++) s->axes[j].scramble[k] = stream_key(stream, k);
+    }
+    return TP_OK;
+}
+
 static tp_status prepare(const tp_plan *plan, tp_isa isa, tp_sampler *s, tp_error *err) {
     const tp_design *design = s->design;
     bool saltelli = design->method == TP_METHOD_SALTELLI;
@@ -274,6 +311,7 @@ static tp_status prepare(const tp_plan *plan, tp_isa isa, tp_sampler *s, tp_erro
                          "'saltelli' cannot take correlations: its estimators of Sobol' indices hold only for "
                          "independent parameters. Use 'sobol', whose summary gives rank correlations");
     if (saltelli || design->method == TP_METHOD_SOBOL) TP_TRY(prepare_axes(plan, s, err));
+    if (design->method == TP_METHOD_RARE) TP_TRY(prepare_even_scores(s, err));
     if (design->n_correlations || design->method == TP_METHOD_RARE) TP_TRY(tp_scores_create(isa, &s->scores, err));
     if (design->n_correlations == 0) return TP_OK;
     TP_TRY(tp_copula_create(plan, isa, &s->copula, err));

@@ -82,6 +82,7 @@ static tp_interval widened(const tp_summary *s, tp_interval interval, const tall
 
 static tp_interval event_interval(const tp_summary *s, const tp_finding *finding, const tally *t) {
     tp_hits hits = hits_of(s, finding, t, (double)s->layout.replicates - finding->first);
+    if (finding->hits > 0 && finding->is_estimate == 0) return (tp_interval){NAN, NAN};
     return widened(
         s, finding->hits > 0 ? tp_hits_interval(&hits, s->n_inputs) : (tp_interval){0, UNSEEN / finding->plain_rows},
         t);
@@ -90,7 +91,7 @@ static tp_interval event_interval(const tp_summary *s, const tp_finding *finding
 void tp_event_so_far(const tp_summary *s, const double *findings, tp_rows rows, tp_statistics *stats) {
     const tp_finding *finding = finding_at(s, findings, rows.first / s->layout.replicates);
     double n = (double)(rows.end - rows.first) - finding->first;
-    if (n < 1 || !(finding->hits > 0)) return;
+    if (n < 1 || finding->is_estimate == 0) return;
     tally t = {0};
     count_up(s, s->event, rows, &t);
     tp_hits hits = hits_of(s, finding, &t, n);
@@ -107,7 +108,7 @@ tp_status tp_add_rare_notes(tp_summary *s, const double *findings, tp_error *err
         is_open |= isnan(event_interval(s, finding_at(s, findings, point), &t).low);
     }
     if (is_open)
-        s->notes[s->n_notes++] = "Where the event has no interval, the method has not converged: a few rows carry its "
+        s->notes[s->n_notes++] = "Where the event has no interval, the method has not converged: its search had not ended, or a few rows carry its "
                                  "probability, which may be far off.";
     if (has_unknown)
         s->notes[s->n_notes++] =

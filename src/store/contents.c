@@ -1,6 +1,6 @@
 #include "store/contents.h"
 
-#include "store/target.h"
+#include "store/medium.h"
 
 #include <limits.h>
 

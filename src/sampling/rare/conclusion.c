@@ -56,20 +56,20 @@ static void list_regions(region *regions, int count, double total, tp_finding *f
 static bool describe_hits(tp_rare_search *s, const double *weights, tp_finding *finding) {
     const tp_rare_study *study = s->study;
     const tp_tried_stage *last = &s->stages[s->n_stages - 1];
-    int d = study->d, n_regions = 1 + (int)last->stage->head->n_components / TP_COMPONENTS_A_CLUSTER;
+    int d = study->d, n_regions = 1 + (int)last->stage->head->n_components / TP_GAUSSIANS_A_CLUSTER;
     region *regions = TP_TAKE(&s->scratch, region, n_regions);
     if (!regions) return false;
     double *moments = (double *)(finding + 1), total = 0;
     for (int64_t first = last->first; s->hits.count && first < s->n_rows; first += TP_LANES) {
         tp_pack ratio, component, distance = {{0}};
         int count = tp_load_scores_from(s, first);
-        tp_proposal_ratio(study->functions, last->stage, d, study->x, &ratio, &component);
+        tp_gaussian_ratio(study->functions, last->stage, d, study->x, &ratio, &component);
         for (int j = 0; j < d; j++)
             for (int l = 0; l < count; l++) distance.lane[l] += study->x[j].lane[l] * study->x[j].lane[l];
         tp_sampler_correlate(study->sampler, study->draws, study->x);
         for (int l = 0; l < count; l++) {
             if (s->rows[first + l].verdict != TP_HIT) continue;
-            region *r = &regions[(int)component.lane[l] / TP_COMPONENTS_A_CLUSTER];
+            region *r = &regions[(int)component.lane[l] / TP_GAUSSIANS_A_CLUSTER];
             double weight = weights[first + l];
             if (r->weight == 0 || distance.lane[l] < r->distance)
                 r->distance = distance.lane[l], r->replicate = first + l;
@@ -89,7 +89,8 @@ const double *tp_rare_search_conclude(tp_rare_search *s, tp_finding *finding) {
     double *weights = TP_TAKE(&s->arena, double, s->n_rows);
     if (!weights) return NULL;
     weigh(s, weights);
-    *finding = (tp_finding){(double)s->stages[s->n_stages - 1].first, .is_plain = s->hits.is_plain};
+    *finding = (tp_finding){(double)s->stages[s->n_stages - 1].first, .is_plain = s->hits.is_plain,
+ .is_estimate = s->state == TP_RARE_ESTIMATING};
     for (int k = 0; k < s->n_stages; k++)
         finding->plain_rows +=
             s->stages[k].stage->head->plain_share * (double)(tp_end_of_stage(s, k) - s->stages[k].first);

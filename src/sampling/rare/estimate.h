@@ -22,6 +22,7 @@ enum { TP_MOST_REGIONS = 5 };
 typedef struct tp_finding {
     double first;      /* the replicate that starts the last stage, whose rows alone estimate the event */
     double is_plain;   /* as in tp_hits */
+    double is_estimate; /* 0 if the run ended in the search, which may not have met the likeliest region yet */
     double plain_rows; /* how many rows of all stages came from phi, on average */
     double hits;       /* of all stages */
     /* The separate regions of the event, the likeliest first, with their likeliest rows; NaN beyond the last. */

@@ -87,7 +87,7 @@ void tp_weigh_new_rows(tp_rare_search *s) {
     for (int count; s->n_weighed < s->n_rows; s->n_weighed += count) {
         tp_pack ratio;
         count = tp_load_scores_from(s, s->n_weighed);
-        tp_proposal_ratio(study->functions, s->stages[s->n_stages - 1].stage, study->d, study->x, &ratio, NULL);
+        tp_proposal_ratio(study->functions, s->stages[s->n_stages - 1].stage, study->d, study->x, &ratio);
         for (int l = 0; l < count; l++) {
             tp_tried_row *row = &s->rows[s->n_weighed + l];
             double weight = row->verdict == TP_HIT ? 1 / ratio.lane[l] : 0;
@@ -108,7 +108,7 @@ void tp_close_stage(tp_rare_search *s) {
         for (int k = first < s->n_pooled ? s->n_closed : 0; k < s->n_stages; k++) {
             tp_pack ratio;
             double rows = (double)(tp_end_of_stage(s, k) - s->stages[k].first);
-            tp_proposal_ratio(study->functions, s->stages[k].stage, study->d, study->x, &ratio, NULL);
+            tp_proposal_ratio(study->functions, s->stages[k].stage, study->d, study->x, &ratio);
             for (int l = 0; l < count; l++) s->rows[first + l].pooled += rows * ratio.lane[l];
         }
     }

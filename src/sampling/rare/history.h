@@ -38,14 +38,15 @@ struct tp_rare_search {
     int n_branches;
     tp_branch_search *branches;
     tp_rare_state state;
-    int refits;
+    int refits, follow_ups;
+    bool has_probed;
     /* Of the last stage: its hits, the weight of its rows without a verdict, and whether it is fitted to those. */
     tp_hits hits;
     double unknown;
     bool seeks_unknown;
 };
 
-enum { TP_COMPONENTS_A_CLUSTER = 3 };
+enum { TP_GAUSSIANS_A_CLUSTER = 2 };
 
 /* The last branch is none of the event's: it has the rows without a verdict, which bound the probability from above. */
 static inline tp_branch_search *tp_unknown_branch(const tp_rare_search *s) { return &s->branches[s->n_branches - 1]; }
@@ -69,3 +70,12 @@ void tp_close_stage(tp_rare_search *s);
 bool tp_lower_level(tp_rare_search *s, int branch, double least_size);
 /* The rows below that level, in the scratch. */
 bool tp_gather_cloud(tp_rare_search *s, int branch, tp_cloud *cloud);
+
+/* Where to look for a region that the last stage's Gaussians miss. */
+typedef struct tp_leads {
+    int count;
+    double *centres; /* count by d, in the scratch */
+} tp_leads;
+
+/* leads.c. The event has this probability, which a score leaves above `radius`. */
+bool tp_find_leads(tp_rare_search *s, double probability, double radius, tp_leads *leads);

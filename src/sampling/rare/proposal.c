@@ -7,6 +7,10 @@
 
 /* The scout makes about so many scores uniform: enough to meet a failure that needs two or three at once. */
 static const double SCOUTED = 3;
+/* A probe's score starts at this share of the reach. Nearer in, it would meet nothing but the known region. */
+static const double PROBE_START = 0.4;
+/* The sd of a probe along its direction; and the least part of that, squared, that the other scores must have. */
+static const double PROBE_SD = 0.2, LEAST_ACROSS = 0.02;
 /* The exponential of this is still finite, after any sum. */
 static const double MOST_EXPONENT = 600;
 enum { HEAD_NUMBERS = sizeof(tp_proposal_head) / sizeof(double) };
@@ -51,20 +55,43 @@ bool tp_proposals_add(tp_proposals *p, tp_arena *arena, const double *numbers, i
     return true;
 }
 
-const tp_stage *tp_stage_of(const tp_proposals *proposals, int64_t point, int64_t replicate) {
-    const tp_stage *stage = proposals->latest[point];
-    while (stage && stage->head->first > (double)replicate) stage = stage->earlier;
-    return stage;
+void tp_stages_of(const tp_proposals *proposals, const tp_pack *points, const tp_pack *replicates,
+                  const tp_stage *stages[TP_LANES], tp_pack *firsts) {
+    for (int l = 0; l < TP_LANES; l++) {
+        const tp_stage *stage = proposals->latest[points->bits[l]];
+        while (stage && stage->head->first > (double)replicates->bits[l]) stage = stage->earlier;
+        stages[l] = stage, firsts->bits[l] = stage ? (int64_t)stage->head->first : 0;
+    }
 }
 
 static double scouted_share(int d) { return d < SCOUTED ? 1 : SCOUTED / d; }
 
-/* NULL for phi. */
-static const tp_component *choose(const tp_stage *stage, int d, double choice) {
-    if (!stage || (choice -= stage->head->plain_share) < 0 || stage->head->n_components == 0) return NULL;
+/* NULL for phi. What is left of the choice is uniform up to the component's share. */
+static const tp_component *choose(const tp_stage *stage, int d, double *choice) {
+    if (!stage || (*choice -= stage->head->plain_share) < 0 || stage->head->n_components == 0) return NULL;
     const tp_component *c = tp_first_component(stage);
-    for (int k = 1; k < stage->head->n_components && (choice -= c->share) >= 0; k++) c = tp_next_component(c, d);
+    for (int k = 1; k < stage->head->n_components && *choice >= c->share; k++)
+        *choice -= c->share, c = tp_next_component(c, d);
     return c;
+}
+
+/* One over the length of a probe's direction without score j; 0 where too little is left to follow. */
+static double across_factor(const tp_component *c, int d, int j) {
+    double squared = (tp_dot_product(d, c->numbers, c->numbers) > 0) - c->numbers[j] * c->numbers[j];
+    return squared > LEAST_ACROSS ? 1 / sqrt(squared) : 0;
+}
+
+/* The choice tells which tail, and how far out, so Sobol' points leave no gaps in any. */
+static void move_probe(const tp_component *c, double reach, double choice, int d, const int *which, tp_pack *packs,
+                       int lane) {
+    double place = 2 * d * fmax(0, fmin(choice / c->share, 1 - 0x1p-52)), along = 0;
+    int tail = (int)place, j = tail / 2;
+    double start = PROBE_START * reach, out = fmin(start + (reach - start) * (place - tail), reach);
+    double factor = across_factor(c, d, j);
+    for (int k = 0; k < d; k++) along += k == j ? 0 : factor * c->numbers[k] * packs[which[k]].lane[lane];
+    double step = factor * (sqrt(reach * reach - out * out) + (PROBE_SD - 1) * along);
+    for (int k = 0; k < d; k++) packs[which[k]].lane[lane] += step * c->numbers[k];
+    packs[which[j]].lane[lane] = tail % 2 ? out : -out;
 }
 
 static void move_to(const tp_component *c, int d, const int *which, tp_pack *packs, int lane) {
@@ -87,8 +114,9 @@ void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES],
                 const int *which, tp_pack *packs) {
     const tp_component *components[TP_LANES] = {0};
     tp_lane_set scouts = 0;
+    tp_pack rest = *choice;
     for (int l = 0; l < TP_LANES; l++) {
-        components[l] = choose(stages[l], d, choice->lane[l]);
+        components[l] = choose(stages[l], d, &rest.lane[l]);
         if (components[l] && components[l]->sd == 0) scouts |= (tp_lane_set)1 << l;
     }
     /* A scout's draw says both whether its score is uniform, and where. */
@@ -103,7 +131,10 @@ void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES],
                                                : stages[l]->head->reach * (2 * drawn.lane[l] / share - 1);
     }
     for (int l = 0; l < TP_LANES; l++)
-        if (components[l] && components[l]->sd != 0) move_to(components[l], d, which, packs, l);
+        if (components[l] && components[l]->sd > 0)
+            move_to(components[l], d, which, packs, l);
+        else if (components[l] && components[l]->sd == TP_PROBE)
+            move_probe(components[l], stages[l]->head->reach, rest.lane[l], d, which, packs, l);
 }
 
 static void exponentiate(const tp_function_kernels *functions, tp_pack *x) {
@@ -129,6 +160,30 @@ static tp_pack scout_ratio(const tp_function_kernels *functions, const tp_compon
     return product;
 }
 
+static tp_pack probe_ratio(const tp_function_kernels *functions, const tp_component *c, double reach, int d,
+                           const tp_pack *x) {
+    double start = PROBE_START * reach, height = sqrt(2 * M_PI) / (2 * d * (reach - start));
+    tp_pack sum = {{0}}, whole = {{0}};
+    for (int j = 0; j < d; j++)
+        for (int l = 0; l < TP_LANES; l++) whole.lane[l] += c->numbers[j] * x[j].lane[l];
+    for (int j = 0; j < d; j++) {
+        tp_lane_set within = 0;
+        for (int l = 0; l < TP_LANES; l++)
+            within |= (tp_lane_set)((fabs(x[j].lane[l]) >= start) & (fabs(x[j].lane[l]) <= reach)) << l;
+        if (!within) continue;
+        double factor = across_factor(c, d, j);
+        tp_pack part = {{0}};
+        TP_EACH_LANE (l, within) {
+            double own = x[j].lane[l], along = factor * (whole.lane[l] - c->numbers[j] * own);
+            double off = factor > 0 ? (along - sqrt(reach * reach - own * own)) / PROBE_SD : 0;
+            part.lane[l] = (own * own + along * along - off * off) / 2;
+        }
+        exponentiate(functions, &part);
+        TP_EACH_LANE (l, within) sum.lane[l] += (factor > 0 ? height / PROBE_SD : height) * part.lane[l];
+    }
+    return sum;
+}
+
 static tp_pack log_component_ratio(const tp_component *c, int d, const tp_pack *x) {
     tp_pack sum = {{0}};
     double across = 1 / (c->sd * c->sd), log_volume = c->sd == 1 ? 0 : (d - c->n_axes) * tp_scalar_log(c->sd);
@@ -150,18 +205,38 @@ static tp_pack log_component_ratio(const tp_component *c, int d, const tp_pack *
     return sum;
 }
 
+static tp_pack component_ratio(const tp_function_kernels *functions, const tp_stage *stage, const tp_component *c, int d,
+                               const tp_pack *x) {
+    if (!(c->sd > 0)) return (c->sd == 0 ? scout_ratio : probe_ratio)(functions, c, stage->head->reach, d, x);
+    tp_pack part = log_component_ratio(c, d, x);
+    exponentiate(functions, &part);
+    return part;
+}
+
 void tp_proposal_ratio(const tp_function_kernels *functions, const tp_stage *stage, int d, const tp_pack *x,
-                       tp_pack *ratio, tp_pack *likeliest) {
-    const tp_proposal_head *head = stage->head;
-    tp_pack most = {{0}};
-    for (int l = 0; l < TP_LANES; l++) ratio->lane[l] = head->plain_share;
-    if (likeliest) *likeliest = most;
+                       tp_pack *ratio) {
+    for (int l = 0; l < TP_LANES; l++) ratio->lane[l] = stage->head->plain_share;
     const tp_component *c = tp_first_component(stage);
-    for (int k = 0; k < head->n_components; k++, c = tp_next_component(c, d)) {
-        tp_pack part = c->sd == 0 ? scout_ratio(functions, c, head->reach, d, x) : log_component_ratio(c, d, x);
-        if (c->sd != 0) exponentiate(functions, &part);
-        for (int l = 0; l < TP_LANES; l++) ratio->lane[l] += part.lane[l] *= c->share;
-        for (int l = 0; likeliest && c->sd != 0 && l < TP_LANES; l++)
-            if (part.lane[l] > most.lane[l]) most.lane[l] = part.lane[l], likeliest->lane[l] = k;
+    for (int k = 0; k < stage->head->n_components; k++, c = tp_next_component(c, d)) {
+        tp_pack part = component_ratio(functions, stage, c, d, x);
+        for (int l = 0; l < TP_LANES; l++) ratio->lane[l] += c->share * part.lane[l];
     }
+}
+
+void tp_gaussian_ratio(const tp_function_kernels *functions, const tp_stage *stage, int d, const tp_pack *x,
+                       tp_pack *ratio, tp_pack *likeliest) {
+    tp_pack most = *ratio = *likeliest = (tp_pack){{0}};
+    double shares = 0, count = 0;
+    const tp_component *c = tp_first_component(stage);
+    for (int k = 0; k < stage->head->n_components; k++, c = tp_next_component(c, d)) {
+        if (!(c->sd > 0)) continue;
+        tp_pack part = component_ratio(functions, stage, c, d, x);
+        for (int l = 0; l < TP_LANES; l++) {
+            ratio->lane[l] += part.lane[l] *= c->share;
+            likeliest->lane[l] = part.lane[l] > most.lane[l] ? count : likeliest->lane[l];
+            most.lane[l] = part.lane[l] > most.lane[l] ? part.lane[l] : most.lane[l];
+        }
+        shares += c->share, count++;
+    }
+    for (int l = 0; shares > 0 && l < TP_LANES; l++) ratio->lane[l] /= shares;
 }

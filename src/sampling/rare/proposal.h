@@ -1,7 +1,8 @@
 /* The densities q from which `rare` draws, over the d independent normal scores x of a row, whose own density is phi.
  *
- * A proposal mixes phi with components. Those are Gaussians; or *scouts*, which are phi shifted, with a few scores
- * uniform instead. The rows of a sweep point go through *stages*, each with its proposal. All stages are one list of
+ * A proposal mixes phi with components. Those are Gaussians; *scouts*, which are phi shifted, with a few scores
+ * uniform instead; or *probes*, which take each score in turn into each of its tails, and go along one direction of the
+ * others to the same distance from the origin. The rows of a sweep point go through *stages*, each with its proposal. All stages are one list of
  * numbers, which the result keeps: for each, its head and then its components. */
 #pragma once
 
@@ -13,16 +14,18 @@
 typedef struct tp_proposal_head {
     double point, first; /* the stage's first replicate */
     double plain_share;
-    double reach; /* a scout's uniform scores lie within this of 0 */
+    double reach; /* a scout's uniform scores lie within this of 0, and a probe's rows this far out */
     double n_components;
 } tp_proposal_head;
 
 /* Followed by its mean, and for each axis its sd and then its unit vector. Across all axes it has `sd`, which is 0 in a
- * scout. */
+ * scout. A probe has TP_PROBE, and its direction for a mean: a unit vector, or 0. */
 typedef struct tp_component {
     double share, sd, n_axes;
     double numbers[];
 } tp_component;
+
+enum { TP_PROBE = -1 };
 
 static inline size_t tp_component_numbers(int d, int n_axes) {
     return sizeof(tp_component) / sizeof(double) + (size_t)d + (size_t)n_axes * (size_t)(1 + d);
@@ -50,12 +53,16 @@ typedef struct tp_proposals {
 tp_proposals *tp_proposals_create(tp_arena *arena, int d, int64_t points);
 /* Copies more stages into `arena`. False if that has failed, or if the numbers are no such list. */
 bool tp_proposals_add(tp_proposals *proposals, tp_arena *arena, const double *numbers, int64_t count);
-/* NULL if the replicate draws from phi. */
-const tp_stage *tp_stage_of(const tp_proposals *proposals, int64_t point, int64_t replicate);
+/* Each lane's stage, or NULL if it draws from phi; and the first replicate of that. The packs hold integers. */
+void tp_stages_of(const tp_proposals *proposals, const tp_pack *points, const tp_pack *replicates,
+                  const tp_stage *stages[TP_LANES], tp_pack *firsts);
 
 /* Turns uniform draws, packs[which[j]], into each lane's scores under its stage. `choice` is one more such draw. */
 void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES], const tp_pack *choice, int d,
                 const int *which, tp_pack *packs);
-/* q / phi at the d packs of `x`. `likeliest` may be NULL, and gets the Gaussian that adds most to it. */
+/* q / phi at the d packs of `x`. */
 void tp_proposal_ratio(const tp_function_kernels *functions, const tp_stage *stage, int d, const tp_pack *x,
+                       tp_pack *ratio);
+/* The same, as if q had its Gaussians alone. `likeliest` counts those before the one that adds most. */
+void tp_gaussian_ratio(const tp_function_kernels *functions, const tp_stage *stage, int d, const tp_pack *x,
                        tp_pack *ratio, tp_pack *likeliest);

@@ -26,16 +26,24 @@ static const double EVEN_SHARE = 0.2;
 /* The scout's reach at first, and at most: that of the draws. */
 static const double FIRST_REACH = 4, MOST_REACH = 8.2;
 
-/* The shares of phi, of a scout about the origin, and of each cluster's three components. The narrow one is efficient.
- * The broad one is nowhere narrower than phi, which bounds the weights and leads the search on. The roving one is a
- * scout, which meets what needs a jump in one score on top of the cluster's. Scouts reach out to `scouted` times the
- * level's probability. */
+/* Each tail gets so many probes, for each of up to so many regions: a hidden region with a twentieth of the event's
+ * probability then holds one. Each lead gets so many rows, in at most so many stages. */
+enum { PROBES_A_TAIL = 8, MOST_PROBED = 3, ROWS_A_LEAD = 32, MOST_FOLLOW_UPS = 2 };
+
+/* The shares of phi, of a scout about the origin, of each cluster's components, and of the leads. The narrow Gaussian is
+ * efficient. The broad one is nowhere narrower than phi, which bounds the weights and leads the search on. The roving
+ * scout and the probe meet what needs a jump in some scores on top of the cluster's. They reach out to `scouted` times
+ * the level's probability. */
 typedef struct recipe {
-    double plain, scout, broad, narrow, roving, scouted;
+    double plain, scout, broad, narrow, roving, probe, leads, scouted;
 } recipe;
-static const recipe FIRST = {0.6, 0.4, 0, 0, 0, 0}, PLAIN = {1, 0, 0, 0, 0, 0},
-                    SEARCH = {0.05, 0.15, 0.42, 0.23, 0.15, 1e-3}, STALLED = {0.1, 0.35, 0.25, 0.1, 0.2, 1e-3},
-                    ESTIMATE = {0.03, 0.07, 0.28, 0.55, 0.07, 1e-2}, BLIND = {0.5, 0.2, 0.15, 0.05, 0.1, 0};
+static const recipe FIRST = {.plain = 0.6, .scout = 0.4}, PLAIN = {.plain = 1};
+static const recipe SEARCH = {0.05, 0.15, 0.42, 0.23, .roving = 0.15, .scouted = 1e-3};
+static const recipe STALLED = {0.1, 0.35, 0.25, 0.1, .roving = 0.2, .scouted = 1e-3};
+static const recipe PROBE = {0.01, 0.01, 0.06, 0.12, .probe = 0.8, .scouted = 1e-3};
+static const recipe FOLLOW = {0.01, 0.01, 0.06, 0.12, .leads = 0.8, .scouted = 1e-3};
+static const recipe ESTIMATE = {0.03, 0.07, 0.28, 0.55, .roving = 0.07, .scouted = 1e-2};
+static const recipe BLIND = {0.5, 0.2, 0.15, 0.05, .roving = 0.1};
 /* A roving scout stands at this share of the way to its cluster, since the jump that it seeks goes the rest. */
 static const double ROVING_PLACE = 0.65;
 /* Rows without a verdict are sought once they seem this likely beside the event, and get this share of an estimate. */
@@ -84,6 +92,12 @@ static void add_scout(tp_rare_search *s, draft *to, const double *mean, double s
     for (int j = 0; j < s->study->d; j++) append(s, to, &(double){mean ? ROVING_PLACE * mean[j] : 0}, 1);
 }
 
+static void add_probe(tp_rare_search *s, draft *to, const double *mean, double share) {
+    double length = sqrt(tp_dot_product(s->study->d, mean, mean));
+    append(s, to, (const double[]){share, TP_PROBE, 0}, tp_component_numbers(0, 0));
+    for (int j = 0; j < s->study->d; j++) append(s, to, &(double){length > 1e-9 ? mean[j] / length : 0}, 1);
+}
+
 /* Gives the number of components. */
 static int add_branch(tp_rare_search *s, draft *to, int branch, const recipe *r, double share) {
     tp_cloud cloud;
@@ -97,9 +111,10 @@ static int add_branch(tp_rare_search *s, draft *to, int branch, const recipe *r,
         double own = share * ((1 - EVEN_SHARE) * clusters[k].share / total + EVEN_SHARE / count);
         add_component(s, to, &clusters[k], r->broad * own, true);
         add_component(s, to, &clusters[k], r->narrow * own, false);
-        add_scout(s, to, clusters[k].mean, r->roving * own);
+        if (r->roving > 0) add_scout(s, to, clusters[k].mean, r->roving * own);
+        if (r->probe > 0) add_probe(s, to, clusters[k].mean, r->probe * own);
     }
-    return TP_COMPONENTS_A_CLUSTER * count;
+    return (TP_GAUSSIANS_A_CLUSTER + (r->roving > 0) + (r->probe > 0)) * count;
 }
 
 /* The score that leaves about this probability above it. */
@@ -132,20 +147,22 @@ static survey survey_branches(const tp_rare_search *s, const recipe *r) {
     return all;
 }
 
-/* An estimate deals its rows by the branches' probabilities, and a search evenly. */
+static bool is_fitted_to_hits(const recipe *r) { return r == &PROBE || r == &FOLLOW || r == &ESTIMATE; }
+
+/* A search deals its rows evenly, and what follows by the branches' probabilities. */
 static double share_of(const tp_rare_search *s, const recipe *r, const survey *all, const tp_branch_search *b) {
-    if (r != &ESTIMATE) return 1.0 / all->count;
+    if (!is_fitted_to_hits(r) || !all->of_event) return 1.0 / all->count;
     if (is_unknown(s, b)) return UNKNOWN_SHARE;
     return (all->count > all->of_event ? 1 - UNKNOWN_SHARE : 1) *
            (EVEN_SHARE / all->of_event + (1 - EVEN_SHARE) * b->probability / all->total);
 }
 
-static bool start_stage(tp_rare_search *s, const recipe *r, tp_rare_wish *wish) {
+static bool start_stage(tp_rare_search *s, const recipe *r, tp_leads leads, tp_rare_wish *wish) {
     double *levels = TP_TAKE(&s->arena, double, s->n_branches);
     tp_tried_stage *stages = tp_arena_grow(&s->arena, s->stages, (size_t)s->n_stages, sizeof *stages);
     if (!levels || !stages) return false;
     survey all = survey_branches(s, r);
-    double reach = r == &BLIND ? MOST_REACH : reach_for(r->scouted * (r == &ESTIMATE ? all.total : all.rarest));
+    double reach = r == &BLIND ? MOST_REACH : reach_for(r->scouted * (is_fitted_to_hits(r) ? all.total : all.rarest));
     reach = r == &FIRST ? FIRST_REACH : fmin(fmax(reach, FIRST_REACH) + all.stalls, MOST_REACH);
     tp_proposal_head head = {(double)s->point, (double)s->n_rows, r->plain, reach, 1};
     draft stage = {0};
@@ -155,6 +172,9 @@ static bool start_stage(tp_rare_search *s, const recipe *r, tp_rare_wish *wish) 
         levels[k] = r == &FIRST || r == &PLAIN ? INFINITY : b->is_active ? b->level : 0;
         if (is_fitted(r, b)) head.n_components += add_branch(s, &stage, k, r, share_of(s, r, &all, b));
     }
+    for (int k = 0; k < leads.count; k++, head.n_components++)
+        add_component(s, &stage, &(tp_cluster){.mean = leads.centres + (size_t)k * s->study->d, .sd = 1},
+                      r->leads / leads.count, true);
     add_scout(s, &stage, NULL, all.count ? r->scout : 1 - r->plain);
     s->seeks_unknown = is_fitted(r, tp_unknown_branch(s));
     if (s->scratch.failed || !stage.numbers) return false;
@@ -229,6 +249,29 @@ static double pooled_probability(const tp_rare_search *s) {
     return hit / all;
 }
 
+static const tp_leads NO_LEADS = {0};
+
+/* Once the margins lead no further: the probes, then what they have met, and then the estimate. */
+static bool start_from_hits(tp_rare_search *s, tp_rare_wish *wish) {
+    tp_leads leads = NO_LEADS;
+    double probability = pooled_probability(s);
+    if (s->has_probed && s->follow_ups < MOST_FOLLOW_UPS && !tp_find_leads(s, probability, reach_for(probability), &leads))
+        return false;
+    const recipe *r = !s->has_probed && probability > 0 ? &PROBE : leads.count ? &FOLLOW : &ESTIMATE;
+    if (!start_stage(s, r, leads, wish)) return false;
+    if (r == &ESTIMATE) return true;
+    int regions = 0;
+    for (tp_branch_search *b = s->branches; b < s->branches + s->n_branches; b++) {
+        if (b->is_active) regions += b->clusters;
+        if (b->is_active && !s->refits) b->stalls = 0; /* a region that turns up may need the search again */
+    }
+    double probes = 2.0 * s->study->d * PROBES_A_TAIL * fmin(regions, MOST_PROBED);
+    wish->rows = whole_packs(r == &PROBE ? probes / r->probe : ROWS_A_LEAD * leads.count / r->leads);
+    s->state = TP_RARE_SEARCHING;
+    s->has_probed = true, s->follow_ups += r == &FOLLOW;
+    return true;
+}
+
 static bool start_next_stage(tp_rare_search *s, tp_rare_wish *wish) {
     tp_close_stage(s);
     if (s->n_stages == 1 && !find_scales(s)) return false;
@@ -239,7 +282,7 @@ static bool start_next_stage(tp_rare_search *s, tp_rare_wish *wish) {
         has_varied |= has_level(b) && !is_unknown(s, b), has_stalled |= b->is_active && b->level > 0 && b->stalls;
     if (active && !is_common) {
         s->state = TP_RARE_SEARCHING;
-        if (!start_stage(s, has_stalled ? &STALLED : &SEARCH, wish)) return false;
+        if (!start_stage(s, has_stalled ? &STALLED : &SEARCH, NO_LEADS, wish)) return false;
         double size = level_size(s, 1);
         for (const tp_branch_search *b = s->branches; b < s->branches + s->n_branches; b++)
             size += b->is_active ? level_size(s, b->clusters) : 0;
@@ -248,10 +291,10 @@ static bool start_next_stage(tp_rare_search *s, tp_rare_wish *wish) {
     }
     wish->rows = whole_packs(LEAST_ESTIMATE * (double)stage_rows(s));
     s->state = TP_RARE_ESTIMATING;
-    if (activate_hit_branches(s) > 0) return start_stage(s, is_common ? &PLAIN : &ESTIMATE, wish);
+    if (activate_hit_branches(s) > 0) return is_common ? start_stage(s, &PLAIN, NO_LEADS, wish) : start_from_hits(s, wish);
     s->state = has_varied ? TP_RARE_UNREACHED : TP_RARE_FLAT;
     for (int k = 0; k + 1 < s->n_branches; k++) s->branches[k].is_active = true;
-    return start_stage(s, &BLIND, wish);
+    return start_stage(s, &BLIND, NO_LEADS, wish);
 }
 
 /* The rows that the last stage needs in all, as far as it can tell. */
@@ -280,7 +323,7 @@ static bool has_met_unknown(const tp_rare_search *s) {
 bool tp_rare_search_review(tp_rare_search *s, bool is_last, tp_rare_wish *wish) {
     tp_arena_free(&s->scratch);
     *wish = (tp_rare_wish){TP_RARE_SEARCHING, .rows = whole_packs((double)stage_rows(s))};
-    if (!s->n_stages) return start_stage(s, &FIRST, wish);
+    if (!s->n_stages) return start_stage(s, &FIRST, NO_LEADS, wish);
     s->stages[s->n_stages - 1].stage = s->study->proposals->latest[s->point];
     tp_weigh_new_rows(s);
     double n = (double)s->hits.rows, needed = rows_needed(s);

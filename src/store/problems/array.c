@@ -14,7 +14,7 @@
 
 enum { CACHE_SLOTS = 65521 };
 
-tp_status tp_array_refuse(const tp_array *array, tp_error *err, const char *format, ...) {
+tp_status tp_dataset_refuse(const tp_dataset *array, tp_error *err, const char *format, ...) {
     char cause[512];
     va_list arguments;
     va_start(arguments, format);
@@ -23,16 +23,16 @@ tp_status tp_array_refuse(const tp_array *array, tp_error *err, const char *form
     return tp_fail(err, TP_ERR_INPUT, "'%s': dataset '%s' %s", array->path, array->name, cause);
 }
 
-bool tp_array_exists(hid_t file, const char *name) { return H5Lexists(file, name, H5P_DEFAULT) > 0; }
+bool tp_dataset_exists(hid_t file, const char *name) { return H5Lexists(file, name, H5P_DEFAULT) > 0; }
 
-static tp_status take_shape(tp_array *array, hid_t creation, tp_error *err) {
+static tp_status take_shape(tp_dataset *array, hid_t creation, tp_error *err) {
     hsize_t shape[H5S_MAX_RANK];
     hid_t space = H5Dget_space(array->dataset);
     array->rank = H5Sget_simple_extent_type(space) == H5S_NULL ? -1 : H5Sget_simple_extent_dims(space, shape, NULL);
     H5Sclose(space);
-    if (array->rank < 0) return tp_array_refuse(array, err, "has no values");
+    if (array->rank < 0) return tp_dataset_refuse(array, err, "has no values");
     if (array->rank > TP_ARRAY_MOST_AXES)
-        return tp_array_refuse(array, err, "has %d axes, which is too many", array->rank);
+        return tp_dataset_refuse(array, err, "has %d axes, which is too many", array->rank);
     double values = 1, extent = 1;
     for (int axis = 0; axis < array->rank; axis++) {
         array->shape[axis] = (int64_t)shape[axis];
@@ -41,13 +41,13 @@ static tp_status take_shape(tp_array *array, hid_t creation, tp_error *err) {
     }
     double stored = H5Pget_layout(creation) == H5D_VIRTUAL ? values : (double)H5Dget_storage_size(array->dataset);
     if (extent > MOST_VALUES || (values > TRUSTED_VALUES && values > MOST_PACKED * stored))
-        return tp_array_refuse(array, err, "is too large: it claims %.3g values, and the file holds %.0f bytes of it",
+        return tp_dataset_refuse(array, err, "is too large: it claims %.3g values, and the file holds %.0f bytes of it",
                                extent, stored);
     array->size = (int64_t)values;
     return TP_OK;
 }
 
-static tp_status take_type(tp_array *array, tp_error *err) {
+static tp_status take_type(tp_dataset *array, tp_error *err) {
     hid_t type = H5Dget_type(array->dataset);
     H5T_class_t class = H5Tget_class(type);
     char holder[PATH_MAX] = ""; /* a link may lead to another file */
@@ -57,22 +57,22 @@ static tp_status take_type(tp_array *array, tp_error *err) {
     haddr_t offset = plain ? H5Dget_offset(array->dataset) : HADDR_UNDEF;
     array->offset = offset < INT64_MAX / 2 ? (int64_t)offset : -1;
     if (class == H5T_INTEGER || class == H5T_FLOAT || class == H5T_ENUM) return TP_OK;
-    return tp_array_refuse(array, err, "does not hold real numbers");
+    return tp_dataset_refuse(array, err, "does not hold real numbers");
 }
 
-static tp_status check_filters(const tp_array *array, hid_t creation, tp_error *err) {
+static tp_status check_filters(const tp_dataset *array, hid_t creation, tp_error *err) {
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
         char name[32] = "";
         H5Z_filter_t filter = H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof name, name, NULL);
         if (H5Zfilter_avail(filter) <= 0)
-            return tp_array_refuse(
+            return tp_dataset_refuse(
                 array, err, "is compressed by filter %d (%s), which this HDF5 lacks; use gzip or none", filter, name);
     }
     return TP_OK;
 }
 
 /* A problem may be spread over many chunks. Unless the cache holds them all, each is unpacked again for every read. */
-static void widen_cache(hid_t file, tp_array *array, hid_t creation) {
+static void widen_cache(hid_t file, tp_dataset *array, hid_t creation) {
     hsize_t chunk[TP_ARRAY_MOST_AXES];
     if (array->rank < 2 || H5Pget_layout(creation) != H5D_CHUNKED || H5Pget_chunk(creation, array->rank, chunk) < 0)
         return;
@@ -86,12 +86,12 @@ static void widen_cache(hid_t file, tp_array *array, hid_t creation) {
     H5Pclose(access);
 }
 
-tp_status tp_array_open(hid_t file, const char *path, const char *name, tp_array *array, tp_error *err) {
-    *array = (tp_array){.path = path, .offset = -1};
+tp_status tp_dataset_open(hid_t file, const char *path, const char *name, tp_dataset *array, tp_error *err) {
+    *array = (tp_dataset){.path = path, .offset = -1};
     snprintf(array->name, sizeof array->name, "%s", name);
-    if (!tp_array_exists(file, name)) return tp_array_refuse(array, err, "is missing");
+    if (!tp_dataset_exists(file, name)) return tp_dataset_refuse(array, err, "is missing");
     array->dataset = H5Dopen2(file, name, H5P_DEFAULT);
-    if (array->dataset < 0) return tp_array_refuse(array, err, "is damaged, or is not a dataset");
+    if (array->dataset < 0) return tp_dataset_refuse(array, err, "is damaged, or is not a dataset");
     hid_t creation = H5Dget_create_plist(array->dataset);
     tp_status status = take_shape(array, creation, err);
     if (status == TP_OK) status = take_type(array, err);
@@ -101,7 +101,7 @@ tp_status tp_array_open(hid_t file, const char *path, const char *name, tp_array
     return status;
 }
 
-tp_status tp_array_read(const tp_array *array, int64_t first, int64_t count, double *values, tp_error *err) {
+tp_status tp_dataset_read(const tp_dataset *array, int64_t first, int64_t count, double *values, tp_error *err) {
     if (!array->size || !count) return TP_OK;
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* each thread has its own setting */
     hid_t in_file, in_memory;
@@ -109,5 +109,5 @@ tp_status tp_array_read(const tp_array *array, int64_t first, int64_t count, dou
                 H5Dread(array->dataset, H5T_NATIVE_DOUBLE, in_memory, in_file, H5P_DEFAULT, values) >= 0;
     H5Sclose(in_memory);
     H5Sclose(in_file);
-    return read ? TP_OK : tp_array_refuse(array, err, "cannot be read; the file is truncated or damaged");
+    return read ? TP_OK : tp_dataset_refuse(array, err, "cannot be read; the file is truncated or damaged");
 }

@@ -24,7 +24,7 @@ static const struct role {
 
 typedef struct input {
     bool present, shared;
-    tp_array array;
+    tp_dataset array;
     int64_t entries; /* for one problem */
     double *values;
 } input;
@@ -53,20 +53,20 @@ static tp_status check_names(const tp_batch_file *f, tp_error *err) {
 }
 
 static tp_status refuse_shape(const tp_batch_file *f, int role, tp_error *err) {
-    const tp_array *a = &f->inputs[role].array;
+    const tp_dataset *a = &f->inputs[role].array;
     char shape[80] = "", known[96] = "";
     for (int axis = 0, used = 0; axis < a->rank; axis++)
         used += snprintf(shape + used, sizeof shape - used, "%s%" PRId64, axis ? ", " : "", a->shape[axis]);
     if (role == M || role == J) snprintf(known, sizeof known, ", where 'q' has n = %" PRId64, f->n);
     if (role > J) snprintf(known, sizeof known, ", where 'J' has dof = %" PRId64, f->dof);
-    return tp_array_refuse(a, err, "has shape (%s); it must be (%s) or (batch, %s)%s", shape, roles[role].axes,
+    return tp_dataset_refuse(a, err, "has shape (%s); it must be (%s) or (batch, %s)%s", shape, roles[role].axes,
                            roles[role].axes, known);
 }
 
 static tp_status open_input(tp_batch_file *f, int role, tp_error *err) {
     input *in = &f->inputs[role];
-    const tp_array *a = &in->array;
-    TP_TRY(tp_array_open(f->file, f->path, roles[role].name, &in->array, err));
+    const tp_dataset *a = &in->array;
+    TP_TRY(tp_dataset_open(f->file, f->path, roles[role].name, &in->array, err));
     in->shared = a->rank == roles[role].rank;
     if (!in->shared && a->rank != roles[role].rank + 1) return refuse_shape(f, role, err);
     int64_t rows = a->shape[!in->shared], columns = a->shape[a->rank - 1];
@@ -76,13 +76,13 @@ static tp_status open_input(tp_batch_file *f, int role, tp_error *err) {
         return refuse_shape(f, role, err);
     in->entries = roles[role].rank == 1 ? rows : rows * columns;
     if (f->n > TP_LCP_MAX_SIZE)
-        return tp_array_refuse(a, err, "has %" PRId64 " unknowns; the most is %d", f->n, TP_LCP_MAX_SIZE);
+        return tp_dataset_refuse(a, err, "has %" PRId64 " unknowns; the most is %d", f->n, TP_LCP_MAX_SIZE);
     if (in->entries > MOST_ENTRIES || f->dof > TP_LCP_MAX_DOF)
-        return tp_array_refuse(a, err, "is too large: it has %" PRId64 " values for one problem", in->entries);
+        return tp_dataset_refuse(a, err, "is too large: it has %" PRId64 " values for one problem", in->entries);
     if (in->shared) return TP_OK;
     if (!f->counted) f->counted = in;
     if (a->shape[0] == f->counted->array.shape[0]) return TP_OK;
-    return tp_array_refuse(a, err,
+    return tp_dataset_refuse(a, err,
                            "has a batch of %" PRId64 ", but '%s' has one of %" PRId64
                            "; to share an array, leave out its batch axis",
                            a->shape[0], f->counted->array.name, f->counted->array.shape[0]);
@@ -92,7 +92,7 @@ static tp_status open_inputs(tp_batch_file *f, tp_error *err) {
     TP_TRY(tp_h5_open(f->path, &f->file, err));
     for (int role = 0; role < INPUTS; role++)
         f->inputs[role].present =
-            role == Q || ((role <= J || f->inputs[J].present) && tp_array_exists(f->file, roles[role].name));
+            role == Q || ((role <= J || f->inputs[J].present) && tp_dataset_exists(f->file, roles[role].name));
     TP_TRY(check_names(f, err));
     for (int role = 0; role < INPUTS; role++)
         if (f->inputs[role].present) TP_TRY(open_input(f, role, err));
@@ -139,7 +139,7 @@ static tp_status read_input(const tp_batch_file *f, const input *in, int64_t fir
     if (in->array.offset >= 0 && tp_read_at(f->fd, in->values, count * bytes, in->array.offset + first * bytes) == 0)
         return TP_OK;
     pthread_mutex_lock(f->lock);
-    tp_status status = tp_array_read(&in->array, first, in->shared ? in->array.shape[0] : count, in->values, err);
+    tp_status status = tp_dataset_read(&in->array, first, in->shared ? in->array.shape[0] : count, in->values, err);
     pthread_mutex_unlock(f->lock);
     return status;
 }

@@ -13,15 +13,15 @@ typedef struct reader {
     const char *path, *top;
     hid_t file;
     tp_arena *arena;
-    tp_array array; /* the last that was read */
+    tp_dataset array; /* the last that was read */
     tp_error *err;
 } reader;
 
 tp_status tp_fclib_recognise(const char *path, bool *is_fclib, tp_error *err) {
     hid_t file;
     TP_TRY(tp_h5_open(path, &file, err));
-    *is_fclib = tp_array_exists(file, "fclib_local") || tp_array_exists(file, "fclib_global") ||
-                tp_array_exists(file, "fclib_global_rolling");
+    *is_fclib = tp_dataset_exists(file, "fclib_local") || tp_dataset_exists(file, "fclib_global") ||
+                tp_dataset_exists(file, "fclib_global_rolling");
     H5Fclose(file);
     return TP_OK;
 }
@@ -29,7 +29,7 @@ tp_status tp_fclib_recognise(const char *path, bool *is_fclib, tp_error *err) {
 static bool has(const reader *r, const char *name) {
     char full[sizeof r->array.name];
     snprintf(full, sizeof full, "%s/%s", r->top, name);
-    return tp_array_exists(r->file, full);
+    return tp_dataset_exists(r->file, full);
 }
 
 /* A whole dataset, which must hold from `least` to `most` values. Integers are read as doubles too, so that none is
@@ -38,11 +38,11 @@ static tp_status read_values(reader *r, const char *group, const char *name, int
                              double **values) {
     char full[sizeof r->array.name];
     snprintf(full, sizeof full, "%s/%s%s%s", r->top, group, *group ? "/" : "", name);
-    const tp_array *a = &r->array;
-    TP_TRY(tp_array_open(r->file, r->path, full, &r->array, r->err));
+    const tp_dataset *a = &r->array;
+    TP_TRY(tp_dataset_open(r->file, r->path, full, &r->array, r->err));
     bool few = a->size < least;
     if (few || a->size > most) {
-        tp_array_refuse(a, r->err, "has %" PRId64 " values; it must have %s%" PRId64, a->size,
+        tp_dataset_refuse(a, r->err, "has %" PRId64 " values; it must have %s%" PRId64, a->size,
                         least == most ? ""
                         : few         ? "at least "
                                       : "at most ",
@@ -50,15 +50,15 @@ static tp_status read_values(reader *r, const char *group, const char *name, int
         return TP_ERR_INPUT;
     }
     if (!(*values = TP_TAKE(r->arena, double, a->size))) return tp_out_of_memory(r->err);
-    return tp_array_read(a, 0, a->rank ? a->shape[0] : 1, *values, r->err);
+    return tp_dataset_read(a, 0, a->rank ? a->shape[0] : 1, *values, r->err);
 }
 
 static tp_status check_whole(const reader *r, double value, int least, int most) {
     if (value >= least && value <= most && value == floor(value)) return TP_OK;
     if (least == most)
-        tp_array_refuse(&r->array, r->err, "holds %.15g where the other datasets call for %d", value, least);
+        tp_dataset_refuse(&r->array, r->err, "holds %.15g where the other datasets call for %d", value, least);
     else
-        tp_array_refuse(&r->array, r->err, "holds %.15g, which is out of the range %d to %d", value, least, most);
+        tp_dataset_refuse(&r->array, r->err, "holds %.15g, which is out of the range %d to %d", value, least, most);
     return TP_ERR_INPUT;
 }
 
@@ -115,15 +115,15 @@ static tp_status refuse_kind(reader *r, bool local) {
 }
 
 static tp_status read_problem(reader *r, tp_sparse_cone *p) {
-    bool local = tp_array_exists(r->file, "fclib_local");
-    bool rolls = !local && tp_array_exists(r->file, "fclib_global_rolling");
+    bool local = tp_dataset_exists(r->file, "fclib_local");
+    bool rolls = !local && tp_dataset_exists(r->file, "fclib_global_rolling");
     r->top = local ? "fclib_local" : rolls ? "fclib_global_rolling" : "fclib_global";
     rolls |= has(r, "vectors/mu_r");
     TP_TRY(refuse_kind(r, local));
     double *mu, *mu_r = NULL, *q, *f;
     TP_TRY(read_whole(r, "", "spacedim", rolls ? 3 : 2, rolls ? 5 : 3, &p->dimension));
     if (p->dimension == 4)
-        return tp_array_refuse(&r->array, r->err, "holds 4; with rolling friction it is 3 in a plane, and 5 in space");
+        return tp_dataset_refuse(&r->array, r->err, "holds 4; with rolling friction it is 3 in a plane, and 5 in space");
     TP_TRY(read_values(r, "vectors", "mu", 0, TP_CONE_MAX_SIZE / (rolls ? 6 : 3), &mu));
     p->mu = mu;
     p->contacts = (int)r->array.size;
@@ -133,7 +133,7 @@ static tp_status read_problem(reader *r, tp_sparse_cone *p) {
     TP_TRY(read_values(r, "vectors", local ? "q" : "w", 0, TP_CONE_MAX_SIZE, &q));
     p->q = q;
     if (r->array.size != unknowns)
-        return tp_array_refuse(&r->array, r->err,
+        return tp_dataset_refuse(&r->array, r->err,
                                "has %" PRId64 " values; it must have %d, for the %d contacts in 'mu'", r->array.size,
                                unknowns, p->contacts);
     if (local) return read_matrix(r, "W", unknowns, unknowns, &p->w);
