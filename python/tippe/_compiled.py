@@ -56,15 +56,18 @@ class Compiled:
         weakref.finalize(self, lib.tp_study_free, self.handle).atexit = False  # type: ignore[misc]
         call(lib.tp_study_source, self.handle, c.byref(given))
         self.source = source._replace(text=given.text, table=given.table, files=given.files)
-        self.columns = [
-            self._column(kind, index)
-            for kind in (PARAMETERS, OUTPUTS, SERIES)
-            for index in range(lib.tp_study_count(self.handle, kind))
-        ]
         self.has_goals = bool(lib.tp_study_has_goals(self.handle))
         self.unfinished: dict[int, Any] = {}  # by process, the image of a run that was interrupted
         self.is_slow = False  # its last run took too long to do without a thread
         self.template: Any = None  # a Dataset like the last small one, which is quicker to copy than to make
+
+    @functools.cached_property
+    def columns(self) -> list[Column]:
+        return [
+            self._column(kind, index)
+            for kind in (PARAMETERS, OUTPUTS, SERIES)
+            for index in range(lib.tp_study_count(self.handle, kind))
+        ]
 
     def _column(self, kind: int, index: int) -> Column:
         value = lib.tp_study_constant(self.handle, index) if kind == PARAMETERS else math.nan

@@ -2,6 +2,8 @@
 
 import ctypes as c
 import os
+import struct
+import sys
 import weakref
 from collections.abc import Mapping
 from typing import Any
@@ -11,14 +13,28 @@ import xarray as xr
 
 from ._compiled import Compiled
 from ._errors import Interrupted, c_text
-from ._jobs import Progress, perform
+from ._jobs import Progress, briefly, perform
 from ._library import DATASET, OF_RESULT, Array, array_of, call, decoded, lib
 from ._rows import Arrays, rows_def
 
 _NUMBERS = [np.dtype(kind) for kind in (np.int8, np.int32, np.int64, np.uint64, np.float64)]  # by tp_dtype
 _DOUBLE, _TEXT = 4, 5
-_READ = {"format_version", "title", "study", "seed", "isa", "blas_core", "role", "units", "description", "texts", "flag_meanings"}
-_Memory = c.c_char * (1 << 46)  # a type for each size would cost more than a short run
+_READ = {
+    "format_version",
+    "title",
+    "study",
+    "seed",
+    "isa",
+    "blas_core",
+    "role",
+    "units",
+    "description",
+    "texts",
+    "flag_meanings",
+}
+# A type for each size would cost more than a short run.
+_Memory, _Texts = c.c_char * (1 << 46), c.c_char_p * (1 << 40)
+_ARRAY = struct.Struct("PiiiqqP")  # an Array, which is slower to read
 
 
 class Image:
@@ -27,6 +43,10 @@ class Image:
     def __init__(self) -> None:
         self.handle = c.c_void_p()
         weakref.finalize(self, lib.tp_image_free, self.handle).atexit = False  # type: ignore[misc]
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(lib.tp_image_arrays(self.handle, None))
 
     def arrays(self) -> Any:
         """They keep the image."""
@@ -37,45 +57,48 @@ class Image:
         return arrays
 
 
-def _values(array: Array, image: Image) -> Any:
-    """Texts as netCDF's readers give them; numbers in place."""
-    shape = (array.length, array.width)[: array.rank]
-    if array.type == _TEXT:
-        if not shape or shape == (1,):
-            return decoded(c.c_char_p.from_address(array.values).value or b"")
-        return [decoded(text) for text in (c.c_char_p * array.length).from_address(array.values)]
-    memory = _Memory.from_address(array.values)
-    memory.image = image  # type: ignore[attr-defined]
-    return np.ndarray(shape, _NUMBERS[array.type], memory)
-
-
 def _dataset(image: Image) -> xr.Dataset:
+    """The numbers stay in place. Attributes have the form that netCDF's readers give them."""
     attrs: dict[int, dict[str, Any]] = {OF_RESULT: {}}
     variables: dict[str, Any] = {}
-    for index, array in enumerate(image.arrays()):
-        name, values = decoded(array.name), _values(array, image)
-        if array.owner == DATASET:
-            dims = ("time",) if name == "time" else ("sample", "time")[: array.rank]
-            attrs[index] = {}
-            variables[name] = (dims, np.array(values, object) if array.type == _TEXT else values, attrs[index])
-        elif array.type == _TEXT:
-            attrs[array.owner][name] = values
+    values: Any
+    for index, (key, owner, kind, rank, length, width, address) in enumerate(_ARRAY.iter_unpack(image.arrays())):
+        name, shape = decoded(c.string_at(key)), (length, width)[:rank]
+        if kind == _TEXT:
+            texts = [decoded(text) for text in _Texts.from_address(address)[: length if rank else 1]]
+            values = texts if len(texts) > 1 else np.array(texts[0], object) if owner == DATASET else texts[0]
         else:
-            attrs[array.owner][name] = values.flat[0] if values.size == 1 else values.copy()
+            memory = _Memory.from_address(address)
+            memory.image = image  # type: ignore[attr-defined]
+            values = np.ndarray(shape, _NUMBERS[kind], memory)
+            if owner != DATASET:
+                values = values.flat[0] if values.size == 1 else values.copy()
+        if owner == DATASET:
+            attrs[index] = {}
+            variables[name] = (("time",) if name == "time" else ("sample", "time")[:rank], values, attrs[index])
+        else:
+            attrs[owner][name] = values
     return xr.Dataset(variables, attrs=attrs[OF_RESULT])
 
 
 def run_to_goals(study: Compiled, threads: int | None, progress: Progress) -> xr.Dataset:
-    image = study.unfinished.pop(os.getpid(), None) or Image()
+    image = study.unfinished.pop(os.getpid(), None)
+    if image and progress is True:
+        print("tippe: resuming the run that was interrupted", file=sys.stderr)
+    # A thread would cost a good share of a short run's time. One that proves long goes on in a thread.
+    if not image:
+        image = Image()
+        if threads in (None, 1) and not callable(progress):
+            call(lib.tp_study_run_image, study.handle, briefly(), c.byref(image.handle))
     try:
-        perform(
-            lambda job: call(lib.tp_study_run_image, study.handle, job.settings(), c.byref(image.handle)),
-            threads,
-            progress,
-        )
+        if not image.is_whole:
+            perform(
+                lambda job: call(lib.tp_study_run_image, study.handle, job.settings(), c.byref(image.handle)),
+                threads,
+                progress,
+            )
     except Interrupted as stop:
-        if not lib.tp_image_arrays(image.handle, None):
-            study.unfinished[os.getpid()] = image
+        study.unfinished[os.getpid()] = image
         stop.args = ("the finished rows are kept; make the same call again to resume",)
         raise
     return _dataset(image)
@@ -102,7 +125,9 @@ def arrays_of_dataset(whole: xr.Dataset) -> Any:
             kept.append(numbers := np.ascontiguousarray(values, _NUMBERS[kind]))
             address = numbers.ctypes.data
         else:
-            kept.append(texts := array_of([text if isinstance(text, bytes) else c_text(str(text)) for text in values.flat]))
+            kept.append(
+                texts := array_of([text if isinstance(text, bytes) else c_text(str(text)) for text in values.flat])
+            )
             kind, address = _TEXT, c.addressof(texts)
         listed.append(Array(c_text(str(name)), owner, kind, values.ndim, *(*values.shape, 0, 0)[:2], address))
 

@@ -46,7 +46,8 @@ static tp_status render(subject of, tp_rendering rendering, const tp_view_def *v
     bool is_report = rendering == TP_REPORT_HTML;
     tp_result *result;
     int kinds = is_report && !chosen.count ? TP_REPORTED_KINDS : TP_FILE_RESULT;
-    TP_TRY(of.path ? tp_result_open(of.path, kinds, &result, err) : tp_result_of_arrays(of.arrays, of.count, kinds, &result, err));
+    TP_TRY(of.path ? tp_result_open(of.path, kinds, &result, err)
+                   : tp_result_of_arrays(of.arrays, of.count, kinds, &result, err));
     tp_status status = tp_result_add_outputs(result, view->outputs, view->n_outputs, err);
     for (int k = 0; status == TP_OK && view->message && k < result->n_warnings; k++)
         view->message(view->context, true, result->warnings[k]);
@@ -58,8 +59,7 @@ static tp_status render(subject of, tp_rendering rendering, const tp_view_def *v
 }
 
 /* The caller's locale may have a decimal comma. */
-static tp_status render_plainly(subject of, tp_rendering rendering, const tp_view_def *view, FILE *out,
-                                tp_error *err) {
+static tp_status render_plainly(subject of, tp_rendering rendering, const tp_view_def *view, FILE *out, tp_error *err) {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) return tp_out_of_memory(err);
     locale_t own = uselocale(plain);
@@ -69,8 +69,7 @@ static tp_status render_plainly(subject of, tp_rendering rendering, const tp_vie
     return status;
 }
 
-static tp_status render_text(subject of, tp_rendering rendering, const tp_view_def *view, char **text,
-                         tp_error *err) {
+static tp_status render_text(subject of, tp_rendering rendering, const tp_view_def *view, char **text, tp_error *err) {
     if ((unsigned)rendering > TP_REPORT_HTML) return tp_fail(err, TP_ERR_INPUT, "there is no rendering %d", rendering);
     tp_view_def own = view_defaults;
     if (view) TP_TRY(TP_DEF_READ(&own, view, err));

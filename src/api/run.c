@@ -83,7 +83,8 @@ tp_status tp_study_save_rows(const tp_study *study, const tp_rows_def *rows, con
     TP_TRY(TP_DEF_READ(&whole, rows, err));
     TP_TRY(form_team(run, &def, &team, err));
     TP_TRY(tp_check_output(path, def.replace, err));
-    return tp_save_rows(&(tp_runner){study->plan, study->engine, .isa = study->isa}, &team, &whole, (tp_result_place){.path = path}, err);
+    return tp_save_rows(&(tp_runner){study->plan, study->engine, .isa = study->isa}, &team, &whole,
+                        (tp_result_place){.path = path}, err);
 }
 
 struct tp_image {

@@ -195,6 +195,8 @@ void tp_engine_destroy(tp_engine *engine) {
     free(engine);
 }
 
+const tp_sampler *tp_engine_sampler(const tp_engine *engine) { return engine->sampler; }
+
 int tp_engine_reason_count(const tp_engine *engine) { return engine->build.n_reasons; }
 const char *tp_engine_reason(const tp_engine *engine, int reason) { return engine->build.reasons[reason].text; }
 int tp_engine_batch(const tp_engine *engine) { return engine->compiled.row_by_row ? 1 : TP_LANES; }

@@ -18,6 +18,8 @@ typedef struct tp_engine_options {
 tp_status tp_engine_create(const tp_plan *plan, const tp_engine_options *options, tp_engine **engine, tp_error *err);
 void tp_engine_destroy(tp_engine *engine);
 
+const struct tp_sampler *tp_engine_sampler(const tp_engine *engine);
+
 /* The texts that tp_row.reason counts. They depend on the plan alone. */
 int tp_engine_reason_count(const tp_engine *engine);
 const char *tp_engine_reason(const tp_engine *engine, int reason);

@@ -10,8 +10,7 @@ struct tp_growth {
     const tp_plan *plan;
     tp_arena arena;
     int64_t points, replicates; /* the latter so far */
-    tp_until *until;    /* or else the following */
-    tp_sampler *sampler;
+    tp_until *until;            /* or else the following */
     tp_proposals *proposals;
     tp_rare_study study;
     tp_rare_search **searches; /* of each point */
@@ -22,35 +21,34 @@ struct tp_growth {
     tp_run_findings findings;
 };
 
-static tp_status prepare_search(tp_growth *g, tp_isa isa, tp_error *err) {
+static tp_status prepare_search(tp_growth *g, const tp_runner *runner, tp_error *err) {
     const tp_design *design = &g->plan->design;
-    TP_TRY(tp_sampler_create(g->plan, isa, &g->sampler, err));
     int d = 0;
     for (int k = 0; k < design->n_draws; k++)
         d += g->plan->parameters[design->draws[k].parameter].role == TP_ROLE_RANDOM;
     g->proposals = tp_proposals_create(&g->arena, d, design->points);
-    g->study = (tp_rare_study){g->plan, g->sampler, TP_KERNELS(tp_functions, isa), g->proposals, .d = d};
+    g->study = (tp_rare_study){g->plan, tp_engine_sampler(runner->engine), TP_KERNELS(tp_functions, runner->isa),
+                               g->proposals, .d = d};
     g->study.draws = TP_TAKE(&g->arena, tp_pack, design->n_draws);
-    g->study.x = TP_TAKE(&g->arena, tp_pack, d);
+    g->study.x = TP_TAKE(&g->arena, tp_pack, 2 * d);
     g->searches = TP_TAKE(&g->arena, tp_rare_search *, design->points);
     g->states = TP_TAKE(&g->arena, tp_rare_state, design->points);
     return g->arena.failed ? tp_out_of_memory(err) : TP_OK;
 }
 
-tp_status tp_growth_create(const tp_plan *plan, tp_isa isa, tp_growth **growth, tp_error *err) {
+tp_status tp_growth_create(const tp_runner *runner, tp_growth **growth, tp_error *err) {
+    const tp_plan *plan = runner->plan;
     tp_growth *g = *growth = calloc(1, sizeof *g);
     if (!g) return tp_out_of_memory(err);
     g->plan = plan, g->points = plan->design.points;
-    if (plan->design.method == TP_METHOD_RARE) return prepare_search(g, isa, err);
+    if (plan->design.method == TP_METHOD_RARE) return prepare_search(g, runner, err);
     g->until = tp_until_create(plan, &g->arena);
     return g->until ? TP_OK : tp_out_of_memory(err);
 }
 
 void tp_growth_destroy(tp_growth *g) {
     if (!g) return;
-    for (int64_t point = 0; g->searches && point < g->points; point++)
-        tp_rare_search_destroy(g->searches[point]);
-    tp_sampler_destroy(g->sampler);
+    for (int64_t point = 0; g->searches && point < g->points; point++) tp_rare_search_destroy(g->searches[point]);
     free(g->proposed);
     tp_arena_free(&g->arena);
     free(g);

@@ -2,14 +2,13 @@
  * samples. How many depends on the rows before alone, so the run ends at the same place however it is spread. */
 #pragma once
 
-#include "base/isa.h"
-#include "run/team.h"
+#include "run/run.h"
 #include "store/result_writer.h"
 
 typedef struct tp_growth tp_growth;
 
-/* `plan` has goals, and must outlive it. */
-tp_status tp_growth_create(const tp_plan *plan, tp_isa isa, tp_growth **growth, tp_error *err);
+/* The runner's plan has goals. It and the engine must outlive all calls but the last. */
+tp_status tp_growth_create(const tp_runner *runner, tp_growth **growth, tp_error *err);
 void tp_growth_destroy(tp_growth *growth);
 /* For tp_row_stream. NULL unless the method is `rare`. */
 const struct tp_proposals *tp_growth_proposals(const tp_growth *growth);

@@ -2,6 +2,7 @@
 #include "run/held_run.h"
 
 #include "base/blas.h"
+#include "base/clock.h"
 #include "run/growth.h"
 #include "run/step_check.h"
 
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 enum { PAGE_BYTES = 256 << 10 };
+static const double REPORT_SECONDS = 0.015;
 
 typedef struct round_rows {
     tp_span replicates;
@@ -128,7 +130,8 @@ static tp_status write_result(tp_held_run *run, tp_runner ended, const tp_team *
                                 reasons};
     tp_merge merge = {.rows = ended.plan->design.rows, .threads = team->threads, .hooks = &team->hooks};
     tp_result_writer *writer;
-    tp_status status = tp_result_writer_create((tp_result_place){.list = result}, ended.plan, &provenance, &writer, err);
+    tp_status status =
+        tp_result_writer_create((tp_result_place){.list = result}, ended.plan, &provenance, &writer, err);
     if (status == TP_OK) status = add_rounds(run, ended.plan->design.replicates, writer, err);
     if (status == TP_OK && findings) tp_result_writer_add_findings(writer, findings);
     if (status == TP_OK && ended.plan->analysis.type == TP_ANALYSIS_TIMESTEP)
@@ -138,7 +141,7 @@ static tp_status write_result(tp_held_run *run, tp_runner ended, const tp_team *
 }
 
 static tp_status go_on(tp_held_run *run, tp_runner runner, const tp_team *team, tp_array_list *result, tp_error *err) {
-    if (!run->growth && run->plan->design.n_goals) TP_TRY(tp_growth_create(run->plan, runner.isa, &run->growth, err));
+    if (!run->growth && run->plan->design.n_goals) TP_TRY(tp_growth_create(&runner, &run->growth, err));
     runner.growth = run->growth;
     while (!run->has_ended) {
         if (!run->is_open) TP_TRY(open_round(run, err));
@@ -148,15 +151,30 @@ static tp_status go_on(tp_held_run *run, tp_runner runner, const tp_team *team, 
     return write_result(run, runner, team, result, err);
 }
 
+/* Each round would report at its start, however short it is. */
+typedef struct paced {
+    const tp_hooks *hooks;
+    double next;
+} paced;
+
+static bool pass_progress(void *context, tp_phase phase, int64_t done, int64_t total) {
+    paced *pace = context;
+    double now = tp_seconds();
+    if (now < pace->next) return true;
+    pace->next = now + REPORT_SECONDS;
+    return tp_hooks_progress(pace->hooks, phase, done, total);
+}
+
 tp_status tp_run_to_arrays(const tp_runner *runner, const tp_team *team, tp_held_run **run, tp_array_list *result,
                            tp_error *err) {
     tp_stamp stamp = tp_stamp_of_plan(runner->plan, TP_ENGINE_VERSION);
     if (*run && ((*run)->plan != runner->plan || tp_stamp_difference(&(*run)->stamp, &stamp)))
         return tp_fail(err, TP_ERR_INPUT, "the unfinished run is another study's");
-    if (*run) tp_hooks_note(&team->hooks, false, "resuming the run that was interrupted");
     if (!*run && !(*run = calloc(1, sizeof **run))) return tp_out_of_memory(err);
     (*run)->plan = runner->plan, (*run)->stamp = stamp;
-    tp_status status = go_on(*run, *runner, team, result, err);
+    paced pace = {&team->hooks, 0};
+    tp_team own = {team->threads, NULL, {&pace, pass_progress, NULL}};
+    tp_status status = go_on(*run, *runner, &own, result, err);
     if (status == TP_ERR_INTERRUPTED) return status;
     tp_held_run_destroy(*run);
     *run = NULL;

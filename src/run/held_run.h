@@ -6,8 +6,8 @@
 
 typedef struct tp_held_run tp_held_run;
 
-/* `*run` is NULL at first, and after TP_ERR_INTERRUPTED holds the finished rows, to be given again. Otherwise it is NULL
- * afterwards. `result` starts empty. The team has no ranks. */
+/* `*run` is NULL at first, and after TP_ERR_INTERRUPTED holds the finished rows, to be given again. Otherwise it is
+ * NULL afterwards. `result` starts empty. The team has no ranks. */
 tp_status tp_run_to_arrays(const tp_runner *runner, const tp_team *team, tp_held_run **run, tp_array_list *result,
                            tp_error *err);
 /* It need not have its plan any more. */

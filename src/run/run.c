@@ -79,7 +79,8 @@ static tp_status write_result(void *context, tp_merge *merge, tp_error *err) {
     tp_provenance provenance = {
         merge->isa, merge->blas_core, merge->stamp, TP_ENGINE_VERSION, tp_engine_reason_count(runner->engine), reasons};
     tp_result_writer *writer;
-    tp_status status = tp_result_writer_create((tp_result_place){merge->output, merge->folder, NULL}, runner->plan, &provenance, &writer, err);
+    tp_status status = tp_result_writer_create((tp_result_place){merge->output, merge->folder, NULL}, runner->plan,
+                                               &provenance, &writer, err);
     for (tp_page page; status == TP_OK && (status = tp_merge_next(merge, &page, err)) == TP_OK && page.count;)
         status = tp_result_writer_add(writer, &page, err);
     if (status == TP_OK && findings) tp_result_writer_add_findings(writer, findings);
@@ -117,7 +118,7 @@ static tp_status start_growth(tp_runner *runner, const tp_job_options *options, 
             "see. Use threads or MPI, or give each task of an array its own --seed and result");
     if (options->before_merge.run)
         return tp_fail(err, TP_ERR_INPUT, "--dump-problems needs a fixed number of samples, without 'until' or 'rare'");
-    return tp_growth_create(runner->plan, runner->isa, &runner->growth, err);
+    return tp_growth_create(runner, &runner->growth, err);
 }
 
 tp_status tp_run_to_file(const tp_runner *runner, const tp_job_options *options, tp_job_report *report, tp_error *err) {

@@ -33,10 +33,11 @@ struct tp_sampler {
     const tp_draw_kernels *kernels;
     source *sources;
     int n_random;
-    int *random;         /* those draws */
-    tp_scores *scores;   /* NULL unless it is needed */
-    tp_sobol_axis *axes; /* one a random draw; in saltelli, those of A and then those of B; in rare, the component's first */
-    tp_copula *copula;   /* NULL without correlations, or once the ranks hold them */
+    int *random;       /* those draws */
+    tp_scores *scores; /* NULL unless it is needed */
+    tp_sobol_axis
+        *axes; /* one a random draw; in saltelli, those of A and then those of B; in rare, the component's first */
+    tp_copula *copula; /* NULL without correlations, or once the ranks hold them */
 };
 
 /* Where a pack's rows lie in the design. In saltelli `sample` counts groups, and `member` rows within one. */
@@ -194,6 +195,7 @@ void tp_sampler_scores(const tp_sampler *sampler, const tp_proposals *proposals,
 
 void tp_sampler_correlate(const tp_sampler *sampler, tp_pack *draws, tp_pack *scores) {
     if (!sampler->copula) return;
+    for (int j = 0; j < sampler->n_random; j++) draws[sampler->random[j]] = scores[j];
     tp_copula_mix(sampler->copula, draws);
     list_scores(sampler, draws, scores);
 }
@@ -291,7 +293,8 @@ static tp_status prepare_even_scores(tp_sampler *s, tp_error *err) {
     if (!s->axes) return tp_out_of_memory(err);
     tp_sobol_directions(1 + count_even(s), s->axes);
     for (int j = 0; j <= count_even(s); j++) {
-        tp_stream stream = j ? s->sources[s->random[j - 1]].stream : (tp_stream){s->design->seed, hash_name("tippe_component")};
+        tp_stream stream =
+            j ? s->sources[s->random[j - 1]].stream : (tp_stream){s->design->seed, hash_name("tippe_component")};
         for (int k = 0; k < 2; k++) s->axes[j].scramble[k] = stream_key(stream, k);
     }
     return TP_OK;

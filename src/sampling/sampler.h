@@ -19,5 +19,5 @@ void tp_sampler_draw(const tp_sampler *sampler, const struct tp_proposals *propo
 /* Of `rare`: the independent normal scores behind the random draws, in their order. `draws` is room for all. */
 void tp_sampler_scores(const tp_sampler *sampler, const struct tp_proposals *proposals, const int64_t rows[TP_LANES],
                        tp_pack *draws, tp_pack *scores);
-/* After that, turns them into the scores of the parameters themselves. */
+/* Turns such scores into those of the parameters themselves. */
 void tp_sampler_correlate(const tp_sampler *sampler, tp_pack *draws, tp_pack *scores);

@@ -50,7 +50,8 @@ static void take(tally *t, double value, double weight, bool is_ok) {
         if (t->rows) t->rows[t->count] = (weighed){value, weight};
         t->count++, t->sum += weight, t->squares += weight * weight;
         if (value == 1)
-            t->hits.count++, t->hits.sum += weight, t->hits.squares += weight * weight;
+            t->hits.count++, t->hits.sum += weight, t->hits.squares += weight * weight,
+                t->hits.cubes += weight * weight * weight;
         else
             tp_add_weight(&t->misses, weight);
     }
@@ -69,7 +70,11 @@ static void count_up(const tp_summary *s, int output, tp_rows rows, tally *t) {
 /* From the first `n` rows of the last stage. */
 static tp_hits hits_of(const tp_summary *s, const tp_finding *finding, const tally *t, double n) {
     double all = (double)s->layout.replicates, factor = (all - finding->first) / all;
-    return (tp_hits){(int64_t)n, t->hits.count, factor * t->hits.sum, factor * factor * t->hits.squares,
+    return (tp_hits){(int64_t)n,
+                     t->hits.count,
+                     factor * t->hits.sum,
+                     factor * factor * t->hits.squares,
+                     factor * factor * factor * t->hits.cubes,
                      finding->is_plain != 0};
 }
 
@@ -108,7 +113,8 @@ tp_status tp_add_rare_notes(tp_summary *s, const double *findings, tp_error *err
         is_open |= isnan(event_interval(s, finding_at(s, findings, point), &t).low);
     }
     if (is_open)
-        s->notes[s->n_notes++] = "Where the event has no interval, the method has not converged: its search had not ended, or a few rows carry its "
+        s->notes[s->n_notes++] = "Where the event has no interval, the method has not converged: its search had not "
+                                 "ended, or a few rows carry its "
                                  "probability, which may be far off.";
     if (has_unknown)
         s->notes[s->n_notes++] =

@@ -68,7 +68,8 @@ static tp_status read_identity(reader *r, int kinds, tp_error *err) {
     result->version = text_of(r, r->in.root, "tippe_version", NULL);
     const char *kind = text_of(r, r->in.root, "tippe_kind", "");
     if (r->arena.failed) return tp_out_of_memory(err);
-    if (!result->version || !tp_contents_number(&r->in, r->in.root, "format_version", TP_DTYPE_INT64, &format) || format < 1)
+    if (!result->version || !tp_contents_number(&r->in, r->in.root, "format_version", TP_DTYPE_INT64, &format) ||
+        format < 1)
         return tp_fail(err, TP_ERR_INPUT, "'%s' is an HDF5 file, but not one that Tippe wrote", result->path);
     if (format > TP_FORMAT_VERSION)
         return tp_fail(err, TP_ERR_INPUT,
@@ -90,7 +91,8 @@ static tp_status read_source(reader *r, tp_error *err) {
     tp_source *source = &r->result.source;
     const char *study = text_of(r, r->in.root, "study", NULL);
     int length = 0, count;
-    if (!study || !tp_contents_number(&r->in, r->in.root, "tippe_study_bytes", TP_DTYPE_INT32, &length)) return damaged(r, "study", err);
+    if (!study || !tp_contents_number(&r->in, r->in.root, "tippe_study_bytes", TP_DTYPE_INT32, &length))
+        return damaged(r, "study", err);
     source->text = tp_arena_print(&r->arena, "%.*s", length, study);
     source->path = text_of(r, r->in.root, "tippe_study_path", r->result.path);
     source->settings = tp_contents_texts(&r->in, r->in.root, "tippe_settings", &source->n_settings);
@@ -206,8 +208,8 @@ const tp_column *tp_result_find(const tp_result *result, const char *name) {
     return NULL;
 }
 
-static tp_status read_rows(const tp_result *result, const tp_column *column, int64_t first, int64_t count, tp_dtype type,
-                           void *values, tp_error *err) {
+static tp_status read_rows(const tp_result *result, const tp_column *column, int64_t first, int64_t count,
+                           tp_dtype type, void *values, tp_error *err) {
     if (!column || first < 0 || count < 0 || count > column->rows - first)
         return tp_fail(err, TP_ERR_INPUT, "'%s' lacks a dataset, or some of its rows", result->path);
     if (!count || !column->width) return TP_OK;

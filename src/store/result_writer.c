@@ -135,8 +135,8 @@ static void free_writer(tp_result_writer *w) {
     free(w);
 }
 
-static tp_status start(tp_result_place place, tp_file_kind kind, const tp_plan *plan,
-                       const tp_provenance *provenance, tp_result_writer **writer, tp_error *err) {
+static tp_status start(tp_result_place place, tp_file_kind kind, const tp_plan *plan, const tp_provenance *provenance,
+                       tp_result_writer **writer, tp_error *err) {
     *writer = NULL;
     tp_result_writer *w = calloc(1, sizeof *w);
     if (!w) return tp_out_of_memory(err);
@@ -147,7 +147,8 @@ static tp_status start(tp_result_place place, tp_file_kind kind, const tp_plan *
     w->absent = tp_arena_take(&w->arena, 1, tp_row_bytes(plan));
     tp_attributes attributes = {.arena = &w->arena};
     tp_add_study_attributes(&attributes, plan, provenance);
-    tp_status status = w->arena.failed ? tp_out_of_memory(err) : tp_medium_create(&w->file, place.list, place.path, place.folder, kind, err);
+    tp_status status = w->arena.failed ? tp_out_of_memory(err)
+                                       : tp_medium_create(&w->file, place.list, place.path, place.folder, kind, err);
     if (status != TP_OK) {
         free_writer(w);
         return status;
@@ -174,8 +175,8 @@ static hid_t add_time(tp_medium *file, int64_t count) {
     return scale;
 }
 
-tp_status tp_result_writer_create(tp_result_place place, const tp_plan *plan,
-                                  const tp_provenance *provenance, tp_result_writer **writer, tp_error *err) {
+tp_status tp_result_writer_create(tp_result_place place, const tp_plan *plan, const tp_provenance *provenance,
+                                  tp_result_writer **writer, tp_error *err) {
     TP_TRY(start(place, TP_FILE_RESULT, plan, provenance, writer, err));
     tp_result_writer *w = *writer;
     w->axes[0] = tp_medium_scale(&w->file, "sample", TP_DTYPE_INT64, plan->design.rows);
@@ -239,7 +240,7 @@ static void describe_partial(tp_result_writer *w) {
         const tp_draw *draw = listed ? &plan->design.draws[p->value->input.index] : NULL;
         if (draw && draw->levels && &plan->parameters[draw->parameter] == p)
             tp_medium_set_list(&w->file, column->dataset, "tippe_levels", TP_DTYPE_DOUBLE, draw->n_levels,
-                              draw->levels);
+                               draw->levels);
         column += p->role != TP_ROLE_CONSTANT;
     }
 }
@@ -259,12 +260,12 @@ void tp_result_writer_add_check(tp_result_writer *w, const tp_step_check *check)
     tp_medium_set(file, file->root, "tippe_check_refinement", TP_DTYPE_DOUBLE, &check->refinement);
     tp_medium_set_list(file, file->root, "tippe_check_samples", TP_DTYPE_INT64, check->count, check->rows);
     tp_medium_set_list(file, dataset_at(w, offsetof(tp_row, outcome)), "tippe_finer", TP_DTYPE_INT8, check->count,
-                      check->outcomes);
+                       check->outcomes);
     for (int k = 0; k < plan->n_outputs; k++) {
         for (int i = 0; i < check->count; i++)
             column[i] = check->outputs[(size_t)i * (size_t)plan->n_outputs + (size_t)k];
         tp_medium_set_list(file, dataset_at(w, value_offset(plan->n_varying + k)), "tippe_finer", TP_DTYPE_DOUBLE,
-                          check->count, column);
+                           check->count, column);
     }
 }
 
@@ -279,7 +280,7 @@ void tp_result_writer_add_findings(tp_result_writer *w, const tp_run_findings *f
     label(file, weights, NULL, NULL, "how many plain rows the row stands for");
     for (int64_t point = 0; point < design->points; point++)
         tp_medium_write(file, weights, TP_DTYPE_DOUBLE, point * design->replicates, design->replicates,
-                    findings->weights[point]);
+                        findings->weights[point]);
 }
 
 tp_status tp_result_writer_finish(tp_result_writer *w, tp_status so_far, tp_error *err) {
@@ -319,5 +320,5 @@ void tp_replay_writer_add(tp_result_writer *w, double time, const double *signal
     if (slot + 1 < TIME_BATCH && w->n_added < w->n_times) return;
     for (int i = 0; i <= w->plan->n_signals; i++)
         tp_medium_write(&w->file, w->traces[i], TP_DTYPE_DOUBLE, w->n_added - slot - 1, slot + 1,
-                    w->moments + i * TIME_BATCH);
+                        w->moments + i * TIME_BATCH);
 }

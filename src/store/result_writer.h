@@ -27,8 +27,8 @@ typedef struct tp_result_place {
     tp_array_list *list;
 } tp_result_place;
 
-tp_status tp_result_writer_create(tp_result_place place, const tp_plan *plan,
-                                  const tp_provenance *provenance, tp_result_writer **writer, tp_error *err);
+tp_status tp_result_writer_create(tp_result_place place, const tp_plan *plan, const tp_provenance *provenance,
+                                  tp_result_writer **writer, tp_error *err);
 /* Takes every page once. A row that is not present becomes not_run. */
 tp_status tp_result_writer_add(tp_result_writer *writer, const tp_page *page, tp_error *err);
 void tp_result_writer_add_check(tp_result_writer *writer, const tp_step_check *check);

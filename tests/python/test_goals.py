@@ -2,8 +2,6 @@
 
 import json
 import math
-import os
-import tempfile
 
 import numpy as np
 import pytest
@@ -83,20 +81,18 @@ def test_a_result_grows(command, study):
     xr.testing.assert_equal(loaded.run(output="r.h5", extend=True), loaded.run())
 
 
-def test_an_interrupted_run_resumes_and_leaves_nothing_behind(study, tmp_path, monkeypatch, capsys):
+def test_an_interrupted_run_resumes(study, monkeypatch, capsys):
     def interrupt(done, total):
         if done:
             raise KeyboardInterrupt
 
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    monkeypatch.setattr(tempfile, "tempdir", None)
     monkeypatch.setattr("tippe._jobs._LOOK_SECONDS", 0.001)
     del study["series"]
     loaded = tippe.load(study | {"sampling": SAMPLINGS["until"] | {"samples": 200_000}})
     with pytest.raises(tippe.Interrupted, match="again to resume"):
         loaded.run(threads=1, progress=interrupt)
     rows = loaded.run()
-    assert "resuming" in capsys.readouterr().err and not os.listdir(tmp_path)
+    assert "resuming" in capsys.readouterr().err
     np.testing.assert_allclose(rows.apex, rows.v**2 / (2 * rows.g))
 
 

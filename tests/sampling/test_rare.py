@@ -108,6 +108,28 @@ def test_intervals_hold_the_truth_at_each_point_of_a_sweep(tippe):
     assert np.mean(held) >= 0.87
 
 
+@pytest.mark.parametrize(("d", "jump", "rest"), [(2, 5, 0), (4, 4.5, 1.8), (11, 3.72, 2.5)])
+def test_a_region_behind_a_jump_in_either_tail_of_any_parameter_is_found(tippe, d, jump, rest):
+    """Each point hides it somewhere else, and the margin gives no hint of it."""
+    parameters = {f"x{i}": NORMAL for i in range(d)} | {"side": {"values": [-1, 1]}, "k": {"values": [0, 1, d - 1]}}
+    own = f"if(k == 0, x0, if(k == 1, x1, x{d - 1}))"
+    event = f"({terms(d)} - {own}) / sqrt({d - 1}) + if(side * {own} > {jump}, {5 - rest}, 0) > 5"
+    truth = Q(5) + Q(jump) * (Q(rest) - Q(5))
+    for seed in range(2):
+        summary = summary_of(tippe, study(event, parameters), "--seed", seed)
+        found = [event_in(summary, point) for point in range(6)]
+        assert_allclose([point["probability"] for point in found], truth, rtol=0.15)
+        assert sum(point["probability_ci"][0] <= truth <= point["probability_ci"][1] for point in found) >= 5
+
+
+def test_a_cap_that_comes_before_the_likelier_way_to_fail_is_reached_gives_no_interval(tippe):
+    event = "x0 > 5.6 or (x1 + x2 + x3 + x4) / 2 > 4.9"
+    tippe.run(study(event, 5))
+    with h5py.File(tippe.folder / "out.h5") as file:
+        start = int(file.attrs["tippe_findings"][0])
+    assert event_in(summary_of(tippe, study(event, 5, samples=start - 32)))["probability_ci"] in (None, [None, None])
+
+
 def test_correlated_parameters_keep_their_distributions(tippe):
     parameters = {"a": {"distribution": "lognormal", "mean": 2, "sd": 1}, "b": NORMAL, "idle": NORMAL}
     sigma = np.sqrt(np.log(1.25))

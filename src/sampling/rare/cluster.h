@@ -17,6 +17,7 @@ typedef struct tp_cluster {
     double share;
     double *mean;       /* less what is likely to be noise */
     const double *held; /* the weight that it has of each point; their sum is its share */
+    double size;        /* the effective one, from tp_shape_cluster */
     double sd;          /* across all its axes, which tp_shape_cluster finds */
     int n_axes;
     double axis_sd[TP_MOST_AXES];

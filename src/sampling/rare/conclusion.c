@@ -6,18 +6,15 @@
 
 #include <math.h>
 
-static bool is_below(const tp_rare_search *s, int64_t row, int stage) {
-    for (int b = 0; b < s->n_branches; b++) {
-        double level = s->stages[stage].levels[b];
-        if (level == INFINITY || tp_branch_margin(s, row, b) < level) return true;
-    }
-    return false;
-}
-
+/* The last stage that has the row below some level. */
 static int stage_for(const tp_rare_search *s, int64_t row) {
-    int stage = s->n_stages - 1;
-    while (s->rows[row].verdict == TP_SAFE && !is_below(s, row, stage)) stage--;
-    return stage;
+    int last = s->rows[row].verdict == TP_SAFE ? 0 : s->n_stages - 1;
+    for (int b = 0; b < s->n_branches && last + 1 < s->n_stages; b++) {
+        double margin = tp_branch_margin(s, row, b);
+        for (int k = s->n_stages - 1; k > last; k--)
+            if (s->stages[k].levels[b] == INFINITY || margin < s->stages[k].levels[b]) last = k;
+    }
+    return last;
 }
 
 /* Rows without a verdict go with the event if the last stage sought them, and else take their pooled weights. */
@@ -90,7 +87,7 @@ const double *tp_rare_search_conclude(tp_rare_search *s, tp_finding *finding) {
     if (!weights) return NULL;
     weigh(s, weights);
     *finding = (tp_finding){(double)s->stages[s->n_stages - 1].first, .is_plain = s->hits.is_plain,
- .is_estimate = s->state == TP_RARE_ESTIMATING};
+                            .is_estimate = s->state == TP_RARE_ESTIMATING};
     for (int k = 0; k < s->n_stages; k++)
         finding->plain_rows +=
             s->stages[k].stage->head->plain_share * (double)(tp_end_of_stage(s, k) - s->stages[k].first);

@@ -12,6 +12,8 @@ tp_interval tp_hits_interval(const tp_hits *hits, int d) {
     double n = (double)hits->rows, p = hits->sum / n, size = hits->sum * hits->sum / hits->squares;
     if (!(size >= LEAST_HITS)) return (tp_interval){NAN, NAN};
     double error = sqrt(fmax(hits->squares / n - p * p, 0) / (n - 1));
-    double half = tp_student_bound(0.95, (int64_t)size) * error + d * RESOLUTION;
-    return (tp_interval){fmax(p - half, 0), fmin(p + half, 1)};
+    double third = hits->cubes / n - p * (3 * hits->squares / n - 2 * p * p);
+    double skewness = error > 0 ? third / (n * error) / (n * error) / error : 0;
+    tp_interval interval = tp_skewed_interval(p, (tp_standard_error){error, size}, skewness);
+    return (tp_interval){fmax(interval.low - d * RESOLUTION, 0), fmin(interval.high + d * RESOLUTION, 1)};
 }

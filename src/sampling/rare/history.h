@@ -30,16 +30,21 @@ struct tp_rare_search {
     const tp_rare_study *study;
     int64_t point;
     tp_arena arena, scratch; /* the second lasts for one review */
-    int64_t n_rows, capacity, n_weighed, n_pooled;
+    int64_t n_rows, capacity, n_weighed;
     tp_tried_row *rows;
+    /* Of the closed stages, the rows that were below some level. The others matter no more, and are not pooled. */
+    int64_t n_live, *live;
+    int64_t n_kept; /* the scores of so many rows are kept, d to a row; the others' are drawn again */
+    double *kept;
     double *margins, *scales; /* the study's margins in each row; and the spread of each in the first stage */
     int n_stages, n_closed;
     tp_tried_stage *stages;
     int n_branches;
     tp_branch_search *branches;
     tp_rare_state state;
-    int refits, follow_ups;
+    int refits, follow_ups, refinements;
     bool has_probed;
+    int64_t n_fitted; /* not 0 while the last stage probes: so many of its numbers are the fit for the estimate */
     /* Of the last stage: its hits, the weight of its rows without a verdict, and whether it is fitted to those. */
     tp_hits hits;
     double unknown;
@@ -71,11 +76,14 @@ bool tp_lower_level(tp_rare_search *s, int branch, double least_size);
 /* The rows below that level, in the scratch. */
 bool tp_gather_cloud(tp_rare_search *s, int branch, tp_cloud *cloud);
 
-/* Where to look for a region that the last stage's Gaussians miss. */
+/* Where to look for a region that a fit misses. */
 typedef struct tp_leads {
     int count;
     double *centres; /* count by d, in the scratch */
+    double *shares;  /* of the event's probability, as far as the rows tell */
 } tp_leads;
 
-/* leads.c. The event has this probability, which a score leaves above `radius`. */
-bool tp_find_leads(tp_rare_search *s, double probability, double radius, tp_leads *leads);
+/* leads.c. The event has this probability, which a score leaves above `radius`. Once they `were_followed`, only those
+ * that matter are leads. */
+bool tp_find_leads(tp_rare_search *s, const tp_stage *fit, double probability, double radius, bool were_followed,
+                   tp_leads *leads);

@@ -22,15 +22,25 @@ static int by_margin(const void *left, const void *right) {
 bool tp_lower_level(tp_rare_search *s, int branch, double least_size) {
     tp_branch_search *b = &s->branches[branch], best = *b;
     best.size = 0;
-    ranked *below = TP_TAKE(&s->scratch, ranked, s->n_rows);
+    ranked *below = TP_TAKE(&s->scratch, ranked, s->n_live);
     if (!below) return false;
     int64_t count = 0;
-    for (int64_t i = 0; i < s->n_rows; i++) {
+    for (int64_t k = 0; k < s->n_live; k++) {
+        int64_t i = s->live[k];
         double margin = tp_branch_margin(s, i, branch);
         if (margin < b->level) below[count++] = (ranked){margin, 1 / s->rows[i].pooled};
     }
-    qsort(below, (size_t)count, sizeof *below, by_margin);
+    /* Hits are all alike, and often enough. */
+    int64_t hits = 0;
     double sum = 0, squares = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (!(below[i].margin < 0)) continue;
+        ranked hit = below[i];
+        below[i] = below[hits], below[hits++] = hit;
+        sum += hit.weight, squares += hit.weight * hit.weight;
+    }
+    if (!(sum * sum / squares >= least_size)) qsort(below + hits, (size_t)(count - hits), sizeof *below, by_margin);
+    sum = squares = 0;
     for (int64_t i = 0; i < count && best.size < least_size; i++) {
         sum += below[i].weight, squares += below[i].weight * below[i].weight;
         bool is_event = below[i].margin < 0, is_last = i + 1 == count;
@@ -61,7 +71,8 @@ bool tp_gather_cloud(tp_rare_search *s, int branch, tp_cloud *cloud) {
     double *weights = TP_TAKE(&s->scratch, double, most), least_pooled = INFINITY;
     if (!replicates || !weights) return false;
     /* Beyond that, an earlier row still takes a place if it is heavier than all: it shows what the proposals miss. */
-    for (int64_t i = s->n_rows - 1, replaced = 0; i >= 0; i--) {
+    for (int64_t k = s->n_live - 1, replaced = 0; k >= 0; k--) {
+        int64_t i = s->live[k];
         if (!(tp_branch_margin(s, i, branch) < s->branches[branch].level)) continue;
         if (count == most && !(s->rows[i].pooled < least_pooled)) continue;
         int at = count < most ? count++ : (int)(replaced++ % MOST_POINTS);

@@ -2,18 +2,15 @@
 
 #include "expr/scalar.h"
 #include "sampling/rare/cluster.h"
+#include "sampling/rare/probe.h"
 
 #include <math.h>
 
 /* The scout makes about so many scores uniform: enough to meet a failure that needs two or three at once. */
 static const double SCOUTED = 3;
-/* A probe's score starts at this share of the reach. Nearer in, it would meet nothing but the known region. */
-static const double PROBE_START = 0.4;
-/* The sd of a probe along its direction; and the least part of that, squared, that the other scores must have. */
-static const double PROBE_SD = 0.2, LEAST_ACROSS = 0.02;
 /* The exponential of this is still finite, after any sum. */
 static const double MOST_EXPONENT = 600;
-enum { HEAD_NUMBERS = sizeof(tp_proposal_head) / sizeof(double) };
+enum { HEAD_NUMBERS = sizeof(tp_proposal_head) / sizeof(double), SCORES_AT_ONCE = 16 };
 
 tp_proposals *tp_proposals_create(tp_arena *arena, int d, int64_t points) {
     tp_proposals *proposals = TP_TAKE(arena, tp_proposals, 1);
@@ -75,40 +72,28 @@ static const tp_component *choose(const tp_stage *stage, int d, double *choice) 
     return c;
 }
 
-/* One over the length of a probe's direction without score j; 0 where too little is left to follow. */
-static double across_factor(const tp_component *c, int d, int j) {
-    double squared = (tp_dot_product(d, c->numbers, c->numbers) > 0) - c->numbers[j] * c->numbers[j];
-    return squared > LEAST_ACROSS ? 1 / sqrt(squared) : 0;
-}
-
-/* The choice tells which tail, and how far out, so Sobol' points leave no gaps in any. */
-static void move_probe(const tp_component *c, double reach, double choice, int d, const int *which, tp_pack *packs,
-                       int lane) {
-    double place = 2 * d * fmax(0, fmin(choice / c->share, 1 - 0x1p-52)), along = 0;
-    int tail = (int)place, j = tail / 2;
-    double start = PROBE_START * reach, out = fmin(start + (reach - start) * (place - tail), reach);
-    double factor = across_factor(c, d, j);
-    for (int k = 0; k < d; k++) along += k == j ? 0 : factor * c->numbers[k] * packs[which[k]].lane[lane];
-    double step = factor * (sqrt(reach * reach - out * out) + (PROBE_SD - 1) * along);
-    for (int k = 0; k < d; k++) packs[which[k]].lane[lane] += step * c->numbers[k];
-    packs[which[j]].lane[lane] = tail % 2 ? out : -out;
+static tp_probe_density probe_of(const tp_stage *stage, const tp_component *c, int d) {
+    return (tp_probe_density){d, c->sd == -2 && d > 1 ? 2 : 1, stage->head->reach, c->numbers};
 }
 
 static void move_to(const tp_component *c, int d, const int *which, tp_pack *packs, int lane) {
-    double stretch[TP_MOST_AXES] = {0};
+    double stretch[TP_MOST_AXES];
     const double *axes = c->numbers + d;
     int n_axes = (int)c->n_axes;
     for (int a = 0; a < n_axes; a++) {
         const double *axis = axes + a * (1 + d);
-        for (int j = 0; j < d; j++) stretch[a] += axis[1 + j] * packs[which[j]].lane[lane];
-        stretch[a] *= axis[0] - c->sd;
+        double along = 0;
+        for (int j = 0; j < d; j++) along += axis[1 + j] * packs[which[j]].lane[lane];
+        stretch[a] = along * (axis[0] - c->sd);
     }
     for (int j = 0; j < d; j++) {
-        double *x = &packs[which[j]].lane[lane];
-        *x = c->numbers[j] + c->sd * *x;
-        for (int a = 0; a < n_axes; a++) *x += stretch[a] * axes[a * (1 + d) + 1 + j];
+        double x = c->numbers[j] + c->sd * packs[which[j]].lane[lane];
+        for (int a = 0; a < n_axes; a++) x += stretch[a] * axes[a * (1 + d) + 1 + j];
+        packs[which[j]].lane[lane] = x;
     }
 }
+
+static double below_one(double x) { return x < 1 ? x : 1 - 0x1p-53; }
 
 void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES], const tp_pack *choice, int d,
                 const int *which, tp_pack *packs) {
@@ -121,20 +106,30 @@ void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES],
     }
     /* A scout's draw says both whether its score is uniform, and where. */
     double share = scouted_share(d);
-    for (int j = 0; j < d; j++) {
-        tp_pack *x = &packs[which[j]], drawn = *x;
-        TP_EACH_LANE (l, scouts)
-            if (drawn.lane[l] > share) x->lane[l] = fmin((drawn.lane[l] - share) / (1 - share), 1 - 0x1p-53);
-        tp_to_scores(scores, 1, which + j, packs);
-        TP_EACH_LANE (l, scouts)
-            x->lane[l] = drawn.lane[l] > share ? x->lane[l] + components[l]->numbers[j]
-                                               : stages[l]->head->reach * (2 * drawn.lane[l] / share - 1);
+    for (int first = 0; first < d; first += SCORES_AT_ONCE) {
+        int count = d - first < SCORES_AT_ONCE ? d - first : SCORES_AT_ONCE;
+        tp_pack drawn[SCORES_AT_ONCE];
+        for (int j = 0; j < count; j++) {
+            tp_pack *x = &packs[which[first + j]];
+            drawn[j] = *x;
+            TP_EACH_LANE (l, scouts)
+                if (x->lane[l] > share) x->lane[l] = below_one((x->lane[l] - share) / (1 - share));
+        }
+        tp_to_scores(scores, count, which + first, packs);
+        for (int j = 0; j < count; j++) {
+            tp_pack *x = &packs[which[first + j]];
+            TP_EACH_LANE (l, scouts)
+                x->lane[l] = drawn[j].lane[l] > share ? x->lane[l] + components[l]->numbers[first + j]
+                                                      : stages[l]->head->reach * (2 * drawn[j].lane[l] / share - 1);
+        }
     }
-    for (int l = 0; l < TP_LANES; l++)
-        if (components[l] && components[l]->sd > 0)
-            move_to(components[l], d, which, packs, l);
-        else if (components[l] && components[l]->sd == TP_PROBE)
-            move_probe(components[l], stages[l]->head->reach, rest.lane[l], d, which, packs, l);
+    for (int l = 0; l < TP_LANES; l++) {
+        const tp_component *c = components[l];
+        if (c && c->sd > 0) move_to(c, d, which, packs, l);
+        if (!c || !(c->sd < 0)) continue;
+        tp_probe_density probe = probe_of(stages[l], c, d);
+        tp_move_probe(&probe, rest.lane[l] / c->share, which, packs, l);
+    }
 }
 
 static void exponentiate(const tp_function_kernels *functions, tp_pack *x) {
@@ -142,51 +137,33 @@ static void exponentiate(const tp_function_kernels *functions, tp_pack *x) {
     functions->of_packs[TP_OP_EXP](x, x, x);
 }
 
+void tp_prepare_scouts(const tp_function_kernels *functions, int d, tp_pack *x) {
+    for (int j = 0; j < d; j++) {
+        for (int l = 0; l < TP_LANES; l++) x[d + j].lane[l] = x[j].lane[l] * x[j].lane[l] / 2;
+        exponentiate(functions, &x[d + j]);
+    }
+}
+
 static tp_pack scout_ratio(const tp_function_kernels *functions, const tp_component *c, double reach, int d,
                            const tp_pack *x) {
     double share = scouted_share(d), height = share * sqrt(2 * M_PI) / (2 * reach);
-    tp_pack product, inverse_phi, shifted;
+    tp_pack product, shifted, uniform;
     for (int l = 0; l < TP_LANES; l++) product.lane[l] = 1;
     for (int j = 0; j < d; j++) {
-        double mean = c->numbers[j];
-        for (int l = 0; l < TP_LANES; l++) inverse_phi.lane[l] = x[j].lane[l] * x[j].lane[l] / 2;
-        exponentiate(functions, &inverse_phi);
+        double mean = share < 1 ? c->numbers[j] : 0;
         for (int l = 0; l < TP_LANES; l++) shifted.lane[l] = mean == 0 ? 1 : mean * (x[j].lane[l] - mean / 2);
         if (mean != 0) exponentiate(functions, &shifted);
+        for (int l = 0; l < TP_LANES; l++) uniform.lane[l] = fabs(x[j].lane[l]) <= reach ? height : 0;
         for (int l = 0; l < TP_LANES; l++)
-            product.lane[l] *=
-                (1 - share) * shifted.lane[l] + (fabs(x[j].lane[l]) <= reach ? height * inverse_phi.lane[l] : 0);
+            product.lane[l] *= (1 - share) * shifted.lane[l] + uniform.lane[l] * x[d + j].lane[l];
     }
     return product;
 }
 
-static tp_pack probe_ratio(const tp_function_kernels *functions, const tp_component *c, double reach, int d,
-                           const tp_pack *x) {
-    double start = PROBE_START * reach, height = sqrt(2 * M_PI) / (2 * d * (reach - start));
-    tp_pack sum = {{0}}, whole = {{0}};
-    for (int j = 0; j < d; j++)
-        for (int l = 0; l < TP_LANES; l++) whole.lane[l] += c->numbers[j] * x[j].lane[l];
-    for (int j = 0; j < d; j++) {
-        tp_lane_set within = 0;
-        for (int l = 0; l < TP_LANES; l++)
-            within |= (tp_lane_set)((fabs(x[j].lane[l]) >= start) & (fabs(x[j].lane[l]) <= reach)) << l;
-        if (!within) continue;
-        double factor = across_factor(c, d, j);
-        tp_pack part = {{0}};
-        TP_EACH_LANE (l, within) {
-            double own = x[j].lane[l], along = factor * (whole.lane[l] - c->numbers[j] * own);
-            double off = factor > 0 ? (along - sqrt(reach * reach - own * own)) / PROBE_SD : 0;
-            part.lane[l] = (own * own + along * along - off * off) / 2;
-        }
-        exponentiate(functions, &part);
-        TP_EACH_LANE (l, within) sum.lane[l] += (factor > 0 ? height / PROBE_SD : height) * part.lane[l];
-    }
-    return sum;
-}
-
 static tp_pack log_component_ratio(const tp_component *c, int d, const tp_pack *x) {
     tp_pack sum = {{0}};
-    double across = 1 / (c->sd * c->sd), log_volume = c->sd == 1 ? 0 : (d - c->n_axes) * tp_scalar_log(c->sd);
+    double across = 1 / (c->sd * c->sd), log_volume = c->sd == 1 ? 0 : (d - c->n_axes) * tp_scalar_log(c->sd),
+           volume = 1;
     for (int j = 0; j < d; j++)
         for (int l = 0; l < TP_LANES; l++) {
             double off = x[j].lane[l] - c->numbers[j];
@@ -199,15 +176,18 @@ static tp_pack log_component_ratio(const tp_component *c, int d, const tp_pack *
             for (int l = 0; l < TP_LANES; l++) along.lane[l] += axis[1 + j] * (x[j].lane[l] - c->numbers[j]);
         double more = 1 / (axis[0] * axis[0]) - across;
         for (int l = 0; l < TP_LANES; l++) sum.lane[l] -= more * along.lane[l] * along.lane[l];
-        log_volume += tp_scalar_log(axis[0]);
+        volume *= axis[0];
     }
+    log_volume += tp_scalar_log(volume);
     for (int l = 0; l < TP_LANES; l++) sum.lane[l] = sum.lane[l] / 2 - log_volume;
     return sum;
 }
 
-static tp_pack component_ratio(const tp_function_kernels *functions, const tp_stage *stage, const tp_component *c, int d,
-                               const tp_pack *x) {
-    if (!(c->sd > 0)) return (c->sd == 0 ? scout_ratio : probe_ratio)(functions, c, stage->head->reach, d, x);
+static tp_pack component_ratio(const tp_function_kernels *functions, const tp_stage *stage, const tp_component *c,
+                               int d, const tp_pack *x) {
+    if (c->sd == 0) return scout_ratio(functions, c, stage->head->reach, d, x);
+    tp_probe_density probe = probe_of(stage, c, d);
+    if (c->sd < 0) return tp_probe_ratio(&probe, x);
     tp_pack part = log_component_ratio(c, d, x);
     exponentiate(functions, &part);
     return part;

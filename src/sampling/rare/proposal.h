@@ -1,9 +1,8 @@
 /* The densities q from which `rare` draws, over the d independent normal scores x of a row, whose own density is phi.
  *
  * A proposal mixes phi with components. Those are Gaussians; *scouts*, which are phi shifted, with a few scores
- * uniform instead; or *probes*, which take each score in turn into each of its tails, and go along one direction of the
- * others to the same distance from the origin. The rows of a sweep point go through *stages*, each with its proposal. All stages are one list of
- * numbers, which the result keeps: for each, its head and then its components. */
+ * uniform instead; or the *probes* of probe.h. The rows of a sweep point go through *stages*, each with its proposal.
+ * All stages are one list of numbers, which the result keeps: for each, its head and then its components. */
 #pragma once
 
 #include "base/arena.h"
@@ -19,13 +18,11 @@ typedef struct tp_proposal_head {
 } tp_proposal_head;
 
 /* Followed by its mean, and for each axis its sd and then its unit vector. Across all axes it has `sd`, which is 0 in a
- * scout. A probe has TP_PROBE, and its direction for a mean: a unit vector, or 0. */
+ * scout. A probe has minus its jumps there, and its direction for a mean. */
 typedef struct tp_component {
     double share, sd, n_axes;
     double numbers[];
 } tp_component;
-
-enum { TP_PROBE = -1 };
 
 static inline size_t tp_component_numbers(int d, int n_axes) {
     return sizeof(tp_component) / sizeof(double) + (size_t)d + (size_t)n_axes * (size_t)(1 + d);
@@ -60,9 +57,11 @@ void tp_stages_of(const tp_proposals *proposals, const tp_pack *points, const tp
 /* Turns uniform draws, packs[which[j]], into each lane's scores under its stage. `choice` is one more such draw. */
 void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES], const tp_pack *choice, int d,
                 const int *which, tp_pack *packs);
-/* q / phi at the d packs of `x`. */
+/* Fills the d packs after the d of `x` with what all scouts need of them. */
+void tp_prepare_scouts(const tp_function_kernels *functions, int d, tp_pack *x);
+/* q / phi at an `x` that is so prepared. */
 void tp_proposal_ratio(const tp_function_kernels *functions, const tp_stage *stage, int d, const tp_pack *x,
                        tp_pack *ratio);
-/* The same, as if q had its Gaussians alone. `likeliest` counts those before the one that adds most. */
+/* The same, at any `x`, as if q had its Gaussians alone. `likeliest` counts those before the one that adds most. */
 void tp_gaussian_ratio(const tp_function_kernels *functions, const tp_stage *stage, int d, const tp_pack *x,
                        tp_pack *ratio, tp_pack *likeliest);

@@ -1,7 +1,6 @@
-/* After each round: whether to search on, to estimate, or to stop; and the proposal for that. */
-#include "sampling/rare/history.h"
-
-#include "expr/scalar.h"
+/* After each round: whether to search on, to probe, to estimate, or to stop. */
+#include "sampling/rare/draft.h"
+#include "sampling/rare/probe.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,39 +20,18 @@ static const double NEGLIGIBLE = 1e-3, UNRESOLVED = 1e-17;
 static const double COMMON = 0.4;
 /* An estimate whose rows each have a relative variance above this may gain by a new fit. */
 static const double POOR_VARIANCE = 4;
-/* So much of the components' rows is dealt evenly among the clusters, since the share of a small one is unsure. */
-static const double EVEN_SHARE = 0.2;
-/* The scout's reach at first, and at most: that of the draws. */
-static const double FIRST_REACH = 4, MOST_REACH = 8.2;
-
+/* Rows without a verdict are sought once they seem this likely beside the event. */
+static const double NOTABLE_UNKNOWN = 1e-4;
 /* Each tail gets so many probes, for each of up to so many regions: a hidden region with a twentieth of the event's
- * probability then holds one. Each lead gets so many rows, in at most so many stages. */
-enum { PROBES_A_TAIL = 8, MOST_PROBED = 3, ROWS_A_LEAD = 32, MOST_FOLLOW_UPS = 2 };
-
-/* The shares of phi, of a scout about the origin, of each cluster's components, and of the leads. The narrow Gaussian is
- * efficient. The broad one is nowhere narrower than phi, which bounds the weights and leads the search on. The roving
- * scout and the probe meet what needs a jump in some scores on top of the cluster's. They reach out to `scouted` times
- * the level's probability. */
-typedef struct recipe {
-    double plain, scout, broad, narrow, roving, probe, leads, scouted;
-} recipe;
-static const recipe FIRST = {.plain = 0.6, .scout = 0.4}, PLAIN = {.plain = 1};
-static const recipe SEARCH = {0.05, 0.15, 0.42, 0.23, .roving = 0.15, .scouted = 1e-3};
-static const recipe STALLED = {0.1, 0.35, 0.25, 0.1, .roving = 0.2, .scouted = 1e-3};
-static const recipe PROBE = {0.01, 0.01, 0.06, 0.12, .probe = 0.8, .scouted = 1e-3};
-static const recipe FOLLOW = {0.01, 0.01, 0.06, 0.12, .leads = 0.8, .scouted = 1e-3};
-static const recipe ESTIMATE = {0.03, 0.07, 0.28, 0.55, .roving = 0.07, .scouted = 1e-2};
-static const recipe BLIND = {0.5, 0.2, 0.15, 0.05, .roving = 0.1};
-/* A roving scout stands at this share of the way to its cluster, since the jump that it seeks goes the rest. */
-static const double ROVING_PLACE = 0.65;
-/* Rows without a verdict are sought once they seem this likely beside the event, and get this share of an estimate. */
-static const double NOTABLE_UNKNOWN = 1e-4, UNKNOWN_SHARE = 0.2;
-
-/* A stage while it is being written, in the scratch. */
-typedef struct draft {
-    double *numbers;
-    int64_t count;
-} draft;
+ * probability then holds one. So do pairs of tails, but no more in all than so many stages have rows. */
+enum { PROBES_A_TAIL = 8, MOST_PROBED = 3, PROBES_A_PAIR = 7, STAGES_OF_PAIRS = 2 };
+/* Each lead gets so many rows, in at most so many stages. */
+enum { ROWS_A_LEAD = 32, MOST_FOLLOW_UPS = 3 };
+/* Clusters that rest on too few rows get at most so many stages of their own, with this share of the usual rows. */
+enum { MOST_REFINEMENTS = 3 };
+static const double THIN_STAGE = 0.75;
+/* The share of the probes or the leads in a stage of their own; and of the leads that are left, in an estimate. */
+static const double EXPLORING = 0.85, LEFT_LEADS = 0.15;
 
 static int64_t whole_packs(double rows) { return TP_LANES * (int64_t)ceil(rows / TP_LANES); }
 static int64_t stage_rows(const tp_rare_search *s) {
@@ -63,127 +41,28 @@ static double level_size(const tp_rare_search *s, int clusters) {
     return LEVEL_SIZE + LEVEL_SIZE_A_PARAMETER * s->study->d + LEVEL_SIZE_A_CLUSTER * fmax(clusters - 1, 0);
 }
 
-static void append(tp_rare_search *s, draft *to, const void *numbers, size_t count) {
-    for (size_t i = 0; i < count && !s->scratch.failed; i++) {
-        to->numbers = tp_arena_grow(&s->scratch, to->numbers, (size_t)to->count, sizeof(double));
-        if (to->numbers) memcpy(&to->numbers[to->count++], (const char *)numbers + i * sizeof(double), sizeof(double));
-    }
-}
-
-static void add_component(tp_rare_search *s, draft *to, const tp_cluster *c, double share, bool is_broad) {
-    int d = s->study->d, n_axes = 0;
-    double sds[TP_MOST_AXES];
-    for (int a = 0; a < c->n_axes; a++) {
-        sds[a] = is_broad ? fmax(c->axis_sd[a], 1) : c->axis_sd[a];
-        n_axes += sds[a] != c->sd;
-    }
-    append(s, to, (const double[]){share, c->sd, n_axes}, tp_component_numbers(0, 0));
-    append(s, to, c->mean, (size_t)d);
-    for (int a = 0; a < c->n_axes; a++) {
-        if (sds[a] == c->sd) continue;
-        append(s, to, &sds[a], 1);
-        append(s, to, c->axes + (size_t)a * d, (size_t)d);
-    }
-}
-
-/* `mean` is NULL for the origin. */
-static void add_scout(tp_rare_search *s, draft *to, const double *mean, double share) {
-    append(s, to, (const double[]){share, 0, 0}, tp_component_numbers(0, 0));
-    for (int j = 0; j < s->study->d; j++) append(s, to, &(double){mean ? ROVING_PLACE * mean[j] : 0}, 1);
-}
-
-static void add_probe(tp_rare_search *s, draft *to, const double *mean, double share) {
-    double length = sqrt(tp_dot_product(s->study->d, mean, mean));
-    append(s, to, (const double[]){share, TP_PROBE, 0}, tp_component_numbers(0, 0));
-    for (int j = 0; j < s->study->d; j++) append(s, to, &(double){length > 1e-9 ? mean[j] / length : 0}, 1);
-}
-
-/* Gives the number of components. */
-static int add_branch(tp_rare_search *s, draft *to, int branch, const recipe *r, double share) {
-    tp_cloud cloud;
-    tp_cluster clusters[TP_MOST_CLUSTERS];
-    if (!tp_gather_cloud(s, branch, &cloud)) return 0;
-    int count = tp_find_clusters(s->study->functions, &cloud, &s->scratch, clusters);
-    s->branches[branch].clusters = count;
-    double total = 0;
-    for (int k = 0; k < count; k++) total += clusters[k].share;
-    for (int k = 0; k < count && tp_shape_cluster(&cloud, &s->scratch, &clusters[k]); k++) {
-        double own = share * ((1 - EVEN_SHARE) * clusters[k].share / total + EVEN_SHARE / count);
-        add_component(s, to, &clusters[k], r->broad * own, true);
-        add_component(s, to, &clusters[k], r->narrow * own, false);
-        if (r->roving > 0) add_scout(s, to, clusters[k].mean, r->roving * own);
-        if (r->probe > 0) add_probe(s, to, clusters[k].mean, r->probe * own);
-    }
-    return (TP_GAUSSIANS_A_CLUSTER + (r->roving > 0) + (r->probe > 0)) * count;
-}
-
-/* The score that leaves about this probability above it. */
-static double reach_for(double probability) {
-    double squared = -2 * tp_scalar_log(fmax(probability, 1e-300));
-    return sqrt(fmax(squared - tp_scalar_log(2 * M_PI * fmax(squared, 1)), 0));
-}
-
 static bool has_level(const tp_branch_search *b) { return b->level < INFINITY; }
-
 static bool is_unknown(const tp_rare_search *s, const tp_branch_search *b) { return b == tp_unknown_branch(s); }
-static bool is_fitted(const recipe *r, const tp_branch_search *b) {
-    return r->broad > 0 && b->is_active && has_level(b);
-}
 
-/* Over the branches that a stage is fitted to. */
-typedef struct survey {
-    int count, of_event, stalls;
-    double total, rarest; /* probabilities; the first is of the event's */
-} survey;
-
-static survey survey_branches(const tp_rare_search *s, const recipe *r) {
-    survey all = {.rarest = 1};
-    for (const tp_branch_search *b = s->branches; b < s->branches + s->n_branches; b++) {
-        if (b->is_active && b->level > 0 && b->stalls > all.stalls) all.stalls = b->stalls;
-        if (!is_fitted(r, b)) continue;
-        all.count++, all.rarest = fmin(all.rarest, b->probability);
-        if (!is_unknown(s, b)) all.of_event++, all.total += b->probability;
-    }
-    return all;
-}
-
-static bool is_fitted_to_hits(const recipe *r) { return r == &PROBE || r == &FOLLOW || r == &ESTIMATE; }
-
-/* A search deals its rows evenly, and what follows by the branches' probabilities. */
-static double share_of(const tp_rare_search *s, const recipe *r, const survey *all, const tp_branch_search *b) {
-    if (!is_fitted_to_hits(r) || !all->of_event) return 1.0 / all->count;
-    if (is_unknown(s, b)) return UNKNOWN_SHARE;
-    return (all->count > all->of_event ? 1 - UNKNOWN_SHARE : 1) *
-           (EVEN_SHARE / all->of_event + (1 - EVEN_SHARE) * b->probability / all->total);
-}
-
-static bool start_stage(tp_rare_search *s, const recipe *r, tp_leads leads, tp_rare_wish *wish) {
+static bool start_draft(tp_rare_search *s, tp_purpose purpose, const tp_draft *draft, tp_rare_wish *wish) {
     double *levels = TP_TAKE(&s->arena, double, s->n_branches);
     tp_tried_stage *stages = tp_arena_grow(&s->arena, s->stages, (size_t)s->n_stages, sizeof *stages);
-    if (!levels || !stages) return false;
-    survey all = survey_branches(s, r);
-    double reach = r == &BLIND ? MOST_REACH : reach_for(r->scouted * (is_fitted_to_hits(r) ? all.total : all.rarest));
-    reach = r == &FIRST ? FIRST_REACH : fmin(fmax(reach, FIRST_REACH) + all.stalls, MOST_REACH);
-    tp_proposal_head head = {(double)s->point, (double)s->n_rows, r->plain, reach, 1};
-    draft stage = {0};
-    append(s, &stage, &head, sizeof head / sizeof(double));
+    if (!levels || !stages || s->scratch.failed) return false;
     for (int k = 0; k < s->n_branches; k++) {
         const tp_branch_search *b = &s->branches[k];
-        levels[k] = r == &FIRST || r == &PLAIN ? INFINITY : b->is_active ? b->level : 0;
-        if (is_fitted(r, b)) head.n_components += add_branch(s, &stage, k, r, share_of(s, r, &all, b));
+        levels[k] = purpose == TP_TO_START || purpose == TP_TO_COUNT ? INFINITY : b->is_active ? b->level : 0;
     }
-    for (int k = 0; k < leads.count; k++, head.n_components++)
-        add_component(s, &stage, &(tp_cluster){.mean = leads.centres + (size_t)k * s->study->d, .sd = 1},
-                      r->leads / leads.count, true);
-    add_scout(s, &stage, NULL, all.count ? r->scout : 1 - r->plain);
-    s->seeks_unknown = is_fitted(r, tp_unknown_branch(s));
-    if (s->scratch.failed || !stage.numbers) return false;
-    memcpy(stage.numbers, &head, sizeof head);
     (s->stages = stages)[s->n_stages++] = (tp_tried_stage){.first = s->n_rows, .levels = levels};
-    s->hits = (tp_hits){.is_plain = r == &PLAIN};
+    s->hits = (tp_hits){.is_plain = purpose == TP_TO_COUNT};
     s->unknown = 0;
-    wish->stage = stage.numbers, wish->n_numbers = stage.count;
+    s->n_fitted = 0;
+    wish->stage = draft->numbers, wish->n_numbers = draft->count;
     return true;
+}
+
+static bool start_stage(tp_rare_search *s, tp_purpose purpose, tp_rare_wish *wish) {
+    tp_draft draft;
+    return tp_draft_fit(s, purpose, &draft) && start_draft(s, purpose, &draft, wish);
 }
 
 static int ascending(const void *a, const void *b) {
@@ -231,7 +110,8 @@ static double activate_hit_branches(tp_rare_search *s) {
     double total = 0;
     for (int k = 0; k < s->n_branches; k++) {
         double sum = 0;
-        for (int64_t i = 0; i < s->n_rows; i++) sum += tp_branch_margin(s, i, k) < 0 ? 1 / s->rows[i].pooled : 0;
+        for (int64_t i = 0; i < s->n_live; i++)
+            sum += tp_branch_margin(s, s->live[i], k) < 0 ? 1 / s->rows[s->live[i]].pooled : 0;
         tp_branch_search *b = &s->branches[k];
         if (sum > 0) b->level = 0, b->probability = sum;
         b->is_active = sum > 0;
@@ -243,38 +123,60 @@ static double activate_hit_branches(tp_rare_search *s) {
 }
 
 static double pooled_probability(const tp_rare_search *s) {
-    double hit = 0, all = 0;
-    for (const tp_tried_row *row = s->rows; row < s->rows + s->n_rows; row++)
-        hit += row->verdict == TP_HIT ? 1 / row->pooled : 0, all += 1 / row->pooled;
-    return hit / all;
+    double sum = 0;
+    for (int64_t i = 0; i < s->n_live; i++)
+        sum += s->rows[s->live[i]].verdict == TP_HIT ? 1 / s->rows[s->live[i]].pooled : 0;
+    return sum;
 }
 
-static const tp_leads NO_LEADS = {0};
-
-/* Once the margins lead no further: the probes, then what they have met, and then the estimate. */
-static bool start_from_hits(tp_rare_search *s, tp_rare_wish *wish) {
-    tp_leads leads = NO_LEADS;
-    double probability = pooled_probability(s);
-    if (s->has_probed && s->follow_ups < MOST_FOLLOW_UPS && !tp_find_leads(s, probability, reach_for(probability), &leads))
-        return false;
-    const recipe *r = !s->has_probed && probability > 0 ? &PROBE : leads.count ? &FOLLOW : &ESTIMATE;
-    if (!start_stage(s, r, leads, wish)) return false;
-    if (r == &ESTIMATE) return true;
-    int regions = 0;
-    for (tp_branch_search *b = s->branches; b < s->branches + s->n_branches; b++) {
-        if (b->is_active) regions += b->clusters;
-        if (b->is_active && !s->refits) b->stalls = 0; /* a region that turns up may need the search again */
-    }
-    double probes = 2.0 * s->study->d * PROBES_A_TAIL * fmin(regions, MOST_PROBED);
-    wish->rows = whole_packs(r == &PROBE ? probes / r->probe : ROWS_A_LEAD * leads.count / r->leads);
-    s->state = TP_RARE_SEARCHING;
-    s->has_probed = true, s->follow_ups += r == &FOLLOW;
+static bool start_probes(tp_rare_search *s, tp_draft *draft, double probability, tp_rare_wish *wish) {
+    int d = s->study->d, regions = 0;
+    for (int k = 0; k < s->n_branches; k++) regions += s->branches[k].is_active ? s->branches[k].clusters : 0;
+    double singles = PROBES_A_TAIL * tp_probed_tails(d, 1) * fmin(regions, MOST_PROBED);
+    double pairs = d > 2 ? fmin(PROBES_A_PAIR * tp_probed_tails(d, 2), STAGES_OF_PAIRS * (double)stage_rows(s)) : 0;
+    if (pairs < tp_probed_tails(d, 2) / 2) pairs = 0; /* too few to tell */
+    int64_t fitted = draft->n_thin ? 0 : draft->count;
+    tp_draft_probes(s, draft, probability, EXPLORING, pairs / (singles + pairs));
+    if (!start_draft(s, TP_TO_ESTIMATE, draft, wish)) return false;
+    wish->rows = whole_packs((singles + pairs) / EXPLORING);
+    s->state = TP_RARE_SEARCHING, s->has_probed = true, s->n_fitted = fitted;
+    /* A region that turns up may need the search again. */
+    for (int k = 0; k < s->n_branches; k++)
+        if (s->branches[k].level == 0) s->branches[k].stalls = 0;
     return true;
 }
 
+/* Once the margins lead no further: the probes; then the leads, until a fit covers those that matter, and
+ * from enough rows; and then the estimate. */
+static bool start_from_hits(tp_rare_search *s, tp_rare_wish *wish) {
+    tp_draft draft;
+    tp_leads leads = {0};
+    double probability = pooled_probability(s);
+    bool is_fitted = s->n_fitted && s->seeks_unknown == tp_unknown_branch(s)->is_active;
+    if (!(is_fitted ? tp_draft_without_probes(s, s->n_fitted, probability, &draft)
+                    : tp_draft_fit(s, TP_TO_ESTIMATE, &draft)))
+        return false;
+    if (!s->has_probed && probability > 0) return start_probes(s, &draft, probability, wish);
+    tp_stage fit = {(const tp_proposal_head *)draft.numbers, NULL};
+    if (probability > 0 && !tp_find_leads(s, &fit, probability, tp_reach_for(probability), s->follow_ups > 0, &leads))
+        return false;
+    bool follows = leads.count && s->follow_ups < MOST_FOLLOW_UPS;
+    bool refines = draft.n_thin && s->refinements < MOST_REFINEMENTS;
+    double lead_rows = follows ? ROWS_A_LEAD * (leads.count + s->follow_ups) : 0;
+    double thin_rows = refines ? (double)stage_rows(s) * sqrt(draft.n_thin) * THIN_STAGE : 0;
+    if (refines) tp_draft_for_thin(s, &draft, EXPLORING);
+    if (leads.count)
+        tp_draft_leads(s, &draft, &leads, follows ? EXPLORING * lead_rows / (lead_rows + thin_rows) : LEFT_LEADS);
+    if (follows || refines) {
+        wish->rows = whole_packs((lead_rows + thin_rows) / EXPLORING);
+        s->state = TP_RARE_SEARCHING, s->follow_ups += follows, s->refinements += refines;
+    }
+    return start_draft(s, TP_TO_ESTIMATE, &draft, wish);
+}
+
 static bool start_next_stage(tp_rare_search *s, tp_rare_wish *wish) {
-    tp_close_stage(s);
     if (s->n_stages == 1 && !find_scales(s)) return false;
+    tp_close_stage(s);
     int active = advance_branches(s);
     if (active < 0) return false;
     bool is_common = pooled_probability(s) > COMMON, has_varied = false, has_stalled = false;
@@ -282,7 +184,7 @@ static bool start_next_stage(tp_rare_search *s, tp_rare_wish *wish) {
         has_varied |= has_level(b) && !is_unknown(s, b), has_stalled |= b->is_active && b->level > 0 && b->stalls;
     if (active && !is_common) {
         s->state = TP_RARE_SEARCHING;
-        if (!start_stage(s, has_stalled ? &STALLED : &SEARCH, NO_LEADS, wish)) return false;
+        if (!start_stage(s, has_stalled ? TP_TO_UNSTALL : TP_TO_SEARCH, wish)) return false;
         double size = level_size(s, 1);
         for (const tp_branch_search *b = s->branches; b < s->branches + s->n_branches; b++)
             size += b->is_active ? level_size(s, b->clusters) : 0;
@@ -291,10 +193,10 @@ static bool start_next_stage(tp_rare_search *s, tp_rare_wish *wish) {
     }
     wish->rows = whole_packs(LEAST_ESTIMATE * (double)stage_rows(s));
     s->state = TP_RARE_ESTIMATING;
-    if (activate_hit_branches(s) > 0) return is_common ? start_stage(s, &PLAIN, NO_LEADS, wish) : start_from_hits(s, wish);
+    if (activate_hit_branches(s) > 0) return is_common ? start_stage(s, TP_TO_COUNT, wish) : start_from_hits(s, wish);
     s->state = has_varied ? TP_RARE_UNREACHED : TP_RARE_FLAT;
     for (int k = 0; k + 1 < s->n_branches; k++) s->branches[k].is_active = true;
-    return start_stage(s, &BLIND, NO_LEADS, wish);
+    return start_stage(s, TP_TO_WANDER, wish);
 }
 
 /* The rows that the last stage needs in all, as far as it can tell. */
@@ -323,7 +225,7 @@ static bool has_met_unknown(const tp_rare_search *s) {
 bool tp_rare_search_review(tp_rare_search *s, bool is_last, tp_rare_wish *wish) {
     tp_arena_free(&s->scratch);
     *wish = (tp_rare_wish){TP_RARE_SEARCHING, .rows = whole_packs((double)stage_rows(s))};
-    if (!s->n_stages) return start_stage(s, &FIRST, NO_LEADS, wish);
+    if (!s->n_stages) return start_stage(s, TP_TO_START, wish);
     s->stages[s->n_stages - 1].stage = s->study->proposals->latest[s->point];
     tp_weigh_new_rows(s);
     double n = (double)s->hits.rows, needed = rows_needed(s);

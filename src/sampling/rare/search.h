@@ -16,7 +16,7 @@ typedef struct tp_rare_study {
     const tp_function_kernels *functions;
     const tp_proposals *proposals; /* the caller adds each stage to them */
     int d;
-    tp_pack *draws, *x; /* room for all draws, and for the d scores */
+    tp_pack *draws, *x; /* room for all draws; and for the d scores, and d packs more */
 } tp_rare_study;
 
 typedef struct tp_rare_search tp_rare_search;

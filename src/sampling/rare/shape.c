@@ -101,6 +101,7 @@ bool tp_shape_cluster(const tp_cloud *cloud, tp_arena *arena, tp_cluster *c) {
     if (arena->failed) return false;
     c->sd = 1;
     measure(cloud, c, &s);
+    c->size = s.size;
     choose_axes(d, &s, c);
     matrix a = {{0}};
     add_covariance(cloud, c, &s, a);

@@ -42,7 +42,7 @@ static tp_status take_shape(tp_dataset *array, hid_t creation, tp_error *err) {
     double stored = H5Pget_layout(creation) == H5D_VIRTUAL ? values : (double)H5Dget_storage_size(array->dataset);
     if (extent > MOST_VALUES || (values > TRUSTED_VALUES && values > MOST_PACKED * stored))
         return tp_dataset_refuse(array, err, "is too large: it claims %.3g values, and the file holds %.0f bytes of it",
-                               extent, stored);
+                                 extent, stored);
     array->size = (int64_t)values;
     return TP_OK;
 }

@@ -22,4 +22,4 @@ tp_status tp_dataset_open(hid_t file, const char *path, const char *name, tp_dat
 tp_status tp_dataset_read(const tp_dataset *array, int64_t first, int64_t count, double *values, tp_error *err);
 /* "'path': dataset 'name' ...", as bad input. */
 __attribute__((format(printf, 3, 4))) tp_status tp_dataset_refuse(const tp_dataset *array, tp_error *err,
-                                                                const char *format, ...);
+                                                                  const char *format, ...);

@@ -60,7 +60,7 @@ static tp_status refuse_shape(const tp_batch_file *f, int role, tp_error *err) {
     if (role == M || role == J) snprintf(known, sizeof known, ", where 'q' has n = %" PRId64, f->n);
     if (role > J) snprintf(known, sizeof known, ", where 'J' has dof = %" PRId64, f->dof);
     return tp_dataset_refuse(a, err, "has shape (%s); it must be (%s) or (batch, %s)%s", shape, roles[role].axes,
-                           roles[role].axes, known);
+                             roles[role].axes, known);
 }
 
 static tp_status open_input(tp_batch_file *f, int role, tp_error *err) {
@@ -83,9 +83,9 @@ static tp_status open_input(tp_batch_file *f, int role, tp_error *err) {
     if (!f->counted) f->counted = in;
     if (a->shape[0] == f->counted->array.shape[0]) return TP_OK;
     return tp_dataset_refuse(a, err,
-                           "has a batch of %" PRId64 ", but '%s' has one of %" PRId64
-                           "; to share an array, leave out its batch axis",
-                           a->shape[0], f->counted->array.name, f->counted->array.shape[0]);
+                             "has a batch of %" PRId64 ", but '%s' has one of %" PRId64
+                             "; to share an array, leave out its batch axis",
+                             a->shape[0], f->counted->array.name, f->counted->array.shape[0]);
 }
 
 static tp_status open_inputs(tp_batch_file *f, tp_error *err) {

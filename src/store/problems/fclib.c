@@ -43,10 +43,10 @@ static tp_status read_values(reader *r, const char *group, const char *name, int
     bool few = a->size < least;
     if (few || a->size > most) {
         tp_dataset_refuse(a, r->err, "has %" PRId64 " values; it must have %s%" PRId64, a->size,
-                        least == most ? ""
-                        : few         ? "at least "
-                                      : "at most ",
-                        few ? least : most);
+                          least == most ? ""
+                          : few         ? "at least "
+                                        : "at most ",
+                          few ? least : most);
         return TP_ERR_INPUT;
     }
     if (!(*values = TP_TAKE(r->arena, double, a->size))) return tp_out_of_memory(r->err);
@@ -123,7 +123,8 @@ static tp_status read_problem(reader *r, tp_sparse_cone *p) {
     double *mu, *mu_r = NULL, *q, *f;
     TP_TRY(read_whole(r, "", "spacedim", rolls ? 3 : 2, rolls ? 5 : 3, &p->dimension));
     if (p->dimension == 4)
-        return tp_dataset_refuse(&r->array, r->err, "holds 4; with rolling friction it is 3 in a plane, and 5 in space");
+        return tp_dataset_refuse(&r->array, r->err,
+                                 "holds 4; with rolling friction it is 3 in a plane, and 5 in space");
     TP_TRY(read_values(r, "vectors", "mu", 0, TP_CONE_MAX_SIZE / (rolls ? 6 : 3), &mu));
     p->mu = mu;
     p->contacts = (int)r->array.size;
@@ -134,8 +135,8 @@ static tp_status read_problem(reader *r, tp_sparse_cone *p) {
     p->q = q;
     if (r->array.size != unknowns)
         return tp_dataset_refuse(&r->array, r->err,
-                               "has %" PRId64 " values; it must have %d, for the %d contacts in 'mu'", r->array.size,
-                               unknowns, p->contacts);
+                                 "has %" PRId64 " values; it must have %d, for the %d contacts in 'mu'", r->array.size,
+                                 unknowns, p->contacts);
     if (local) return read_matrix(r, "W", unknowns, unknowns, &p->w);
     TP_TRY(read_values(r, "vectors", "f", 1, TP_CONE_MAX_SIZE, &f));
     p->f = f;
