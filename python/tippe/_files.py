@@ -42,7 +42,7 @@ def read(path: FilePath) -> xr.Dataset:
 
 
 def laid_out(rows: xr.Dataset, study: Compiled, arrays: Arrays) -> xr.Dataset:
-    """A run that ended at its goals, as its file has it. `rows` holds all of it, and `arrays` are its columns in order."""
+    """A run that ended at its goals, as its file has it. `arrays` are the columns of `rows`, in order."""
     texts = {name: rows[name].values for name in ("tippe_table", "tippe_files") if name in rows}
     data = {column.name: arrays.get(column.name, column.value) for column in study.columns} | arrays | texts
     whole = make_dataset(study, data, Grid((study.rows,)))
