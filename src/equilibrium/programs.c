@@ -22,7 +22,7 @@ static const double NEUTRAL = 1e-3, PIVOT_NOISE = 1e-13;
  * wrong by 4e-4 of the way at most. */
 static const double MOST_TURN = 1, MOST_RUBBING_TURN = 0.05;
 /* The derivatives of larger models would take seconds to write. */
-enum { MOST_VELOCITIES = 300, MOST_PAIRS = 4096 };
+enum { MOST_VELOCITIES = 2000, MOST_PAIRS = 4096 };
 
 typedef tp_rest_writer writer;
 
