@@ -68,6 +68,8 @@ static int add_impulses(const tp_rigid_writer *w, const tp_point_slots *point, t
     int first = tp_reserve(w->build->compiler, point->rows.rows);
     tp_expr zero = tp_number_in(w->ode, 0), is_struck = tp_ne(tp_in_slot(w, first), zero);
     tp_map_set(within, point->bears.value, tp_or(is_struck, point->bears.value));
+    if (w->scene->points[point - w->out->points].is_brake) /* an impact may move its joint */
+        tp_map_set(within, point->sticks.value, tp_boolean(zero->graph, false));
     for (int k = 0; k < point->rows.rows; k++) {
         tp_expr force = tp_in_slot(w, point->results + k);
         tp_map_set(within, force, tp_select(is_struck, tp_scale(RATE, tp_in_slot(w, first + k)), force));

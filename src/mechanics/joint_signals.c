@@ -58,16 +58,22 @@ static tp_expr error_of(const tp_scene *scene, int index) {
     return joint->max ? tp_max(tp_sub(size, joint->max), tp_like(size, 0)) : size;
 }
 
+/* While rigid friction holds it, it is 0 and not what rounding leaves. */
+static tp_expr speed_of(const tp_scene *scene, const tp_response *response, int index) {
+    const tp_joint *joint = &scene->model.joints[index];
+    tp_joint_row coordinate = tp_joint_coordinate(scene, index, joint->is_angular);
+    tp_expr speed = tp_constraint_rate(scene, &coordinate.constraint);
+    if (joint->shoe < 0 || !response || !response->sticks) return speed;
+    return tp_select(response->sticks[scene->details->first_point[joint->brake]], tp_like(speed, 0), speed);
+}
+
 tp_expr tp_joint_signal(const tp_scene *scene, const tp_response *response, const tp_signal *signal) {
     int index = signal->item;
     const tp_joint *joint = &scene->model.joints[index];
     switch (signal->quantity) {
     case TP_SIGNAL_ANGLE:
     case TP_SIGNAL_POSITION: return tp_joint_coordinate(scene, index, signal->quantity == TP_SIGNAL_ANGLE).violation;
-    case TP_SIGNAL_VELOCITY: {
-        tp_joint_row coordinate = tp_joint_coordinate(scene, index, joint->is_angular);
-        return tp_constraint_rate(scene, &coordinate.constraint);
-    }
+    case TP_SIGNAL_VELOCITY: return speed_of(scene, response, index);
     case TP_SIGNAL_ERROR: return error_of(scene, index);
     default: break;
     }

@@ -278,6 +278,7 @@ def test_friction_holds_a_load_below_its_limit_and_slips_above(run: Run, method:
     gain = np.maximum(10 - r.most / 0.075, 0)
     near(method, [r.j_angle, r.j_speed], [gain / 2, gain], 2e-3 if method == "penalty" else 1e-7)
     assert_allclose([r.j_angle[2:], r.j_speed[2:]], 0, atol=3e-6 if method == "penalty" else 1e-8)
+    assert method == "penalty" or not r.j_speed[2:].any()
 
 
 def test_friction_stops_a_slider_and_keeps_it_on_a_turning_arm(run: Run, method: str) -> None:
