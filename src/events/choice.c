@@ -29,6 +29,7 @@ static void put_mode(const tp_event *e, const tp_cluster_point *p, bool is_lone)
     tp_put_results(e->work, e->lane, p);
     *tp_at(e->lane, slots->lag_error) = 0;
     *tp_at(e->lane, slots->slip_before) = p->heading[0];
+    *tp_at(e->lane, slots->stop) = p->stop;
     for (int k = 0; slots->rows.rows == 3 && k < TP_SLIP_NUMBERS; k++)
         *tp_at(e->lane, slots->slip_before + k) = *tp_at(e->lane, slots->slip + k);
 }

@@ -188,8 +188,7 @@ static tp_expr grip_of(const rows *all, const row *r, const tp_expr *f, tp_expr 
         forward = tp_fma(w->rows[r->point].rate[k], tp_in_slot(w, slots->slip_before + k - 1), forward);
     }
     tp_expr room = tp_sub(tp_mul(friction_of(w, r->point), load), tp_norm(friction));
-    tp_expr stop =
-        slots->rows.rows == 3 ? tp_in_slot(w, slots->slip_before + TP_STOP_SPEED) : tp_like(load, TP_PAST_STOP);
+    tp_expr stop = tp_in_slot(w, slots->stop);
     return tp_select(r->held, tp_offset(tp_div(room, slots->margin.value), 1),
                      tp_sub(tp_div(forward, w->out->still.value), stop));
 }

@@ -138,7 +138,7 @@ static void write_point(const lone *l) {
     if (count == 1) return;
     tp_expr room = tp_sub(tp_mul(l->friction, stuck.at[0]), tp_norm(tp_vec_of(l->zero, stuck.at[1], stuck.at[2])));
     tp_expr forward = tp_div(tp_dot(l->slip, given), l->w->out->still.value);
-    tp_expr stop = count == 3 ? before(l, TP_STOP_SPEED) : tp_like(one, TP_PAST_STOP);
+    tp_expr stop = tp_in_slot(l->w, l->slots->stop);
     set(l, slots->results + TP_GRIP_LEVEL, tp_fma(room, per_margin, one), tp_sub(forward, stop));
     if (count == 2) return;
     set(l, slots->lag_error, NULL, error);

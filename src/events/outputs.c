@@ -22,14 +22,13 @@ static tp_expr plain_signal(tp_rigid_writer *w, const tp_signal *signal) {
     return tp_scene_signal(w->scene, &plain, signal);
 }
 
-/* The gap is 0 under load, and at the instant of an impact. */
-static tp_expr gap_of(tp_rigid_writer *w, const tp_signal *signal) {
-    const int *first = &w->scene->details->first_point[signal->item];
-    tp_expr gap = plain_signal(w, signal);
-    if (w->out->is_instant) return gap;
-    tp_expr touches = tp_eq(w->ode->out->end.value, w->out->contacts[signal->item].struck_at.value);
+/* A mask: a contact is under load, or at the instant of an impact. Its gap is then 0, and a joint at its limit. */
+static tp_expr touches_now(const tp_rigid_writer *w, int contact) {
+    const int *first = &w->scene->details->first_point[contact];
+    if (w->out->is_instant) return tp_boolean(w->build->graph, false);
+    tp_expr touches = tp_eq(w->ode->out->end.value, w->out->contacts[contact].struck_at.value);
     for (int i = first[0]; i < first[1]; i++) touches = tp_or(touches, w->out->points[i].bears.value);
-    return tp_select(touches, tp_like(gap, 0), gap);
+    return touches;
 }
 
 /* That of the fastest point under load, if there is one. */
@@ -51,9 +50,12 @@ static tp_expr slip_of(tp_rigid_writer *w, const tp_signal *signal) {
 
 tp_expr tp_rigid_signal(void *writer, const tp_signal *signal) {
     tp_rigid_writer *w = writer;
+    int stops = tp_stops_of(w->scene, signal);
+    if (stops >= 0) return tp_at_stop(w->scene, signal, touches_now(w, stops));
     switch (signal->quantity) {
     case TP_SIGNAL_GAP:
-    case TP_SIGNAL_DEPTH: return gap_of(w, signal);
+    case TP_SIGNAL_DEPTH:
+        return tp_select(touches_now(w, signal->item), tp_number_in(w->ode, 0), plain_signal(w, signal));
     case TP_SIGNAL_SLIP: return slip_of(w, signal);
     case TP_SIGNAL_IMPULSE: return w->out->contacts[signal->item].impulse.value;
     case TP_SIGNAL_IMPACTS: return w->out->contacts[signal->item].impacts.value;

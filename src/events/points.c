@@ -125,6 +125,7 @@ static void add_point(tp_rigid_writer *w, int index) {
     int n_slip = rows->count == 3 ? TP_SLIP_NUMBERS : 1;
     slots->slip_before = tp_reserve(compiler, n_slip);
     slots->slip = rows->count == 3 ? tp_reserve(compiler, n_slip) : slots->slip_before;
+    slots->stop = rows->count == 3 ? slots->slip_before + TP_STOP_SPEED : tp_reserve(compiler, 1);
     slots->lag_error = tp_reserve(compiler, 1);
     if (rows->count == 3) {
         tp_gate_slots(compiler, slots->slip_before, n_slip, slots->watched.value);

@@ -98,7 +98,7 @@ static tp_expr grip_of(const tp_rigid_writer *w, const seat *s, const solution *
                              tp_offset(tp_square(share), -1.0 / (TP_LONGEST_SPRING * TP_LONGEST_SPRING)));
     tp_expr held = tp_div(tp_select(s->sticks, tp_sub(limit, tp_abs(spring)), verging), margin);
     tp_expr forward = tp_div(tp_mul(s->heading, tp_in_slot(w, slots->rows.rate + 1)), w->out->still.value);
-    return tp_select(slots->sticks.value, held, tp_offset(forward, -TP_PAST_STOP - 1));
+    return tp_select(slots->sticks.value, held, tp_offset(tp_sub(forward, tp_in_slot(w, slots->stop)), -1));
 }
 
 static void find_results(const tp_rigid_writer *w, const seat *s, const solution *found, tp_expr *results) {

@@ -29,12 +29,11 @@ static int take_modes(tp_rigid_work *work, tp_lane lane) {
         p->mode = (tp_point_mode)*tp_at(lane, slots->mode);
         p->margin = *tp_at(lane, slots->margin.slot);
         p->gap = *tp_at(lane, slots->miss);
-        p->stop = TP_PAST_STOP;
+        p->stop = *tp_at(lane, slots->stop);
         for (int k = 0; k < p->rows; k++) p->prestress[k] = *tp_at(lane, slots->prestress + k);
         p->heading[0] = *tp_at(lane, slots->slip_before);
         rank += (int)*tp_at(lane, slots->rows.rank);
         if (p->rows < 3) continue;
-        p->stop = *tp_at(lane, slots->slip_before + TP_STOP_SPEED);
         p->heading[1] = *tp_at(lane, slots->slip_before + 1);
         p->along = *tp_at(lane, slots->slip_before + TP_ALONG);
         p->force[0] = *tp_at(lane, slots->slip_before + TP_SLIP_LOAD);

@@ -37,6 +37,7 @@ typedef struct tp_point_slots {
     int mode, prestress;
     int results, slopes;          /* TP_RESULTS of each */
     int slip, slip_before;        /* TP_SLIP_NUMBERS of each: at this stage, and at the step's start */
+    int stop;                     /* the speed at which its slip stops, as at the step's start */
     int lag_error;                /* the slip across its friction's direction [m/s] */
     int miss;                     /* from `measure`: the gap less `rest` */
     int gap, pressing, stiffness; /* from `examine`: [m], the acceleration that closes it, and K or NaN */

@@ -1,4 +1,5 @@
 /* What ends a smooth phase, and what else the points ask of a step. */
+#include "events/laws/forces.h"
 #include "events/writer.h"
 #include "mechanics/lengths.h"
 
@@ -73,6 +74,19 @@ static void watch_drift(tp_rigid_writer *w, tp_register depth) {
     tp_ode_add_trigger(w->ode, level, depth);
 }
 
+/* A slip in space hands this on with its direction. */
+static void watch_planar_slip(tp_rigid_writer *w, int index) {
+    const tp_point_slots *slots = &w->out->points[index];
+    tp_ode_writer *ode = w->ode;
+    tp_expr is_fast = tp_gt(tp_abs(w->rows[index].rate[1]), tp_scale(1 + TP_UNDER_WAY, w->out->still.value));
+    int mark = tp_mark(ode);
+    is_fast = tp_result(ode, ode->out->observe, is_fast).value;
+    tp_sleep_with(ode, &(tp_wake){.outer = slots->watched}, mark);
+    tp_gate_slots(w->build->compiler, slots->stop, 1, slots->watched.value);
+    tp_update(ode, tp_register_at(ode, slots->stop), tp_and(tp_settled(ode), is_fast),
+              tp_number_in(ode, TP_BEFORE_STOP));
+}
+
 void tp_add_triggers(tp_rigid_writer *w) {
     tp_ode_writer *ode = w->ode;
     tp_register touch = tp_result(ode, ode->out->observe, tp_scale(TOUCH_DEPTH, w->out->skin.value));
@@ -84,6 +98,8 @@ void tp_add_triggers(tp_rigid_writer *w) {
     for (int i = 0; i < w->scene->n_points; i++)
         for (int k = TP_LOAD_LEVEL; k < TP_RESULTS; k++)
             if (tp_has_result(&w->out->points[i], k)) watch_level(w, &w->out->points[i], k, level);
+    for (int i = 0; i < w->scene->n_points; i++)
+        if (w->rows[i].count == 2) watch_planar_slip(w, i);
     watch_drift(w, level);
     tp_ode_stop_at(ode, w->out->until.value);
 }

@@ -126,5 +126,9 @@ tp_expr tp_inner_effort(const tp_scene *scene, const tp_response *response, cons
 /* resistance.c: appends a point for each of the leader's. */
 bool tp_add_followers(tp_scene *scene, int contact, tp_scene_point **points);
 
-/* joint_signals.c. `response` may be NULL, and so is the result if the signal needs it. */
+/* joint_signals.c. -1, unless a signal is a coordinate that has limits: then their contact. */
+int tp_stops_of(const tp_scene *scene, const tp_signal *signal);
+/* That coordinate; or where the mask holds, the limit that it is at. */
+tp_expr tp_at_stop(const tp_scene *scene, const tp_signal *signal, tp_expr touches);
+/* `response` may be NULL, and so is the result if the signal needs it. */
 tp_expr tp_joint_signal(const tp_scene *scene, const tp_response *response, const tp_signal *signal);

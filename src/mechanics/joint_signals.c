@@ -58,6 +58,21 @@ static tp_expr error_of(const tp_scene *scene, int index) {
     return joint->max ? tp_max(tp_sub(size, joint->max), tp_like(size, 0)) : size;
 }
 
+int tp_stops_of(const tp_scene *scene, const tp_signal *signal) {
+    if (signal->owner != TP_OF_JOINT) return -1;
+    const tp_joint *joint = &scene->model.joints[signal->item];
+    return signal->quantity == (joint->is_angular ? TP_SIGNAL_ANGLE : TP_SIGNAL_POSITION) ? joint->stops : -1;
+}
+
+tp_expr tp_at_stop(const tp_scene *scene, const tp_signal *signal, tp_expr touches) {
+    const tp_joint *joint = &scene->model.joints[signal->item];
+    tp_expr value = tp_joint_coordinate(scene, signal->item, joint->is_angular).violation;
+    tp_expr limit = joint->min ? joint->min : joint->max;
+    if (joint->min && joint->max)
+        limit = tp_select(tp_lt(value, tp_scale(0.5, tp_add(joint->min, joint->max))), joint->min, joint->max);
+    return tp_when(touches, limit, value);
+}
+
 /* While rigid friction holds it, it is 0 and not what rounding leaves. */
 static tp_expr speed_of(const tp_scene *scene, const tp_response *response, int index) {
     const tp_joint *joint = &scene->model.joints[index];

@@ -2,7 +2,18 @@
 
 import numpy as np
 import pytest
-from machines.machine_scenes import EACH_TYPE, EXACT, STEPPED, dropped_ball, is_stepped, over, refusal, slider, study
+from machines.machine_scenes import (
+    EACH_TYPE,
+    EXACT,
+    FLOOR,
+    STEPPED,
+    dropped_ball,
+    is_stepped,
+    over,
+    refusal,
+    slider,
+    study,
+)
 from numpy.testing import assert_allclose
 
 
@@ -46,3 +57,30 @@ def test_the_third_rebound(tippe, analysis):
 )
 def test_mistakes(tippe, output, message):
     assert message in refusal(tippe, study(slider(0), {"x": output}, EXACT[0], 1))
+
+
+def test_a_slip_that_reverses_in_a_rigid_contact_is_one_event(tippe):
+    """Each half swing takes pi, and loses twice the friction."""
+    puck = {"mass": 1, "position": [1, 0], "prescribed": {"angle": 0}, "shapes": {"tip": {"type": "point"}}}
+    model = {
+        "gravity": [0, -10],
+        "bodies": {"p": puck, "floor": FLOOR},
+        "contacts": {"rub": {"between": ["p", "floor"], "friction": 0.011}},
+        "forces": {"spring": {"type": "force", "body": "p", "value": ["-p.x", 0]}},
+    }
+    outputs = {"forth": {"count": "p.vx > 0"}, "second": {"value": "p.x", "when": "p.vx > 0", "nth": 2}}
+    r = tippe.run(study(model, outputs, {"type": "rigid"}, 20))
+    assert_allclose([r.forth[0], r.second[0]], [2, -0.34], rtol=1e-6)
+
+
+@over([{"type": "rigid"}, {"type": "timestep", "scheme": "moreau"}])
+def test_every_blow_on_a_joints_limit_is_seen(tippe, analysis):
+    slide = {"type": "prismatic", "between": ["p", "floor"], "at": [0, 0], "axis": [0, 1]}
+    model = {
+        "gravity": [0, -10],
+        "bodies": {"p": {"mass": 1, "inertia": 1}, "floor": {"fixed": True}},
+        "joints": {"j": slide | {"limits": {"min": "-drop", "max": 1, "restitution": 0.5}}},
+    }
+    drops = {"drop": {"from": 0.3, "to": 0.6, "count": 200}}
+    r = tippe.run(study(model, {"blow": {"first": "j.position <= -drop"}}, analysis, 0.4, parameters=drops))
+    assert_allclose(r.blow, (r.drop / 5) ** 0.5, atol=2e-3 if is_stepped(analysis) else 1e-8)

@@ -248,7 +248,11 @@ def test_a_lid_rebounds_from_its_stop_and_rests_on_it(run: Run, method: str, dim
     limits = {"min": "-30 deg", "max": "90 deg", **stop(method, 0.5)}
     r = run(
         1.5,
-        {"rebound": {"max": "j.speed"}, "held": {"final": "j.tz" if more else "j.torque"}},
+        {
+            "rebound": {"max": "j.speed"},
+            "end": {"final": "j.angle <= -30 deg"},
+            "held": {"final": "j.tz" if more else "j.torque"},
+        },
         final=["j.angle"],
         dimensions=dimensions,
         gravity=[0, -G, *more],
@@ -260,6 +264,7 @@ def test_a_lid_rebounds_from_its_stop_and_rests_on_it(run: Run, method: str, dim
         },
     )
     near(method, [r.j_angle, r.held], [-np.pi / 6, 0.2 * G * np.cos(np.pi / 6)], 1e-5)
+    assert r.end == 1
     near(method, r.rebound, limits.get("restitution", 0) * np.sqrt(3 * G * 0.5 / 0.4), 1e-3)
 
 

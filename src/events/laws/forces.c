@@ -174,8 +174,7 @@ void tp_find_levels(const tp_cluster *c, const tp_cluster_point *p, double level
                      : p->mode == TP_POINT_IDLE ? -p->spring[0] / p->margin
                                                 : p->force[0] / p->margin);
     if (p->mode == TP_POINT_STICKS) grip = (limit - spring_of(p)) / p->margin;
-    if (p->mode == TP_POINT_SLIDES && p->rows > 1)
-        grip = p->forward / c->still - (p->rows == 3 ? p->stop : TP_PAST_STOP) - 1;
+    if (p->mode == TP_POINT_SLIDES && p->rows > 1) grip = p->forward / c->still - p->stop - 1;
     if (p->mode == TP_POINT_VERGES) {
         /* It ends at either end of its range: back inside the cone, or with a spring that has grown without bound. */
         double load = tp_total_load(c) + p->margin, share = load / (load + fabs(p->along));

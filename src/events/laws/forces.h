@@ -5,8 +5,9 @@
 
 /* An explicit step is stable while it is no longer than so many of the time in which a slip's direction settles. */
 #define TP_STABLE_STEP 2.5
-/* In units of `still`: a slip stops at the first speed, which is past 0. In space it can spiral about 0, so once it has
- * been above the third it stops at the second. */
+/* In units of `still`: a slip stops at the first speed, which is past 0. Once it has
+ * been above the third it stops at the second: in space it can spiral about 0, and no output may see it turn back
+ * early. */
 #define TP_PAST_STOP (-0.5)
 #define TP_BEFORE_STOP 2
 #define TP_UNDER_WAY 3

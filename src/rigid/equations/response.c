@@ -1,6 +1,8 @@
 /* The forces of a step, which are its impulses over its length. */
 #include "rigid/equations/writer.h"
 
+#include "mechanics/details.h"
+
 #include <math.h>
 
 typedef struct own_signals {
@@ -28,6 +30,8 @@ static tp_expr own_signal(void *context, const tp_signal *signal) {
     bool impulse = signal->quantity == TP_SIGNAL_IMPULSE;
     if (own->scene->tallies) return NULL;
     if (signal->quantity == TP_SIGNAL_GAP) return touching_gap(own, signal);
+    const tp_signal room = {.owner = TP_OF_CONTACT, .item = tp_stops_of(own->scene, signal), .quantity = TP_SIGNAL_GAP};
+    if (room.item >= 0) return tp_at_stop(own->scene, signal, tp_le(touching_gap(own, &room), tp_like(own->jammed, 0)));
     if (signal->owner != TP_OF_CONTACT || !(impulse || signal->quantity == TP_SIGNAL_FORCE_VECTOR)) return NULL;
     tp_expr sum = tp_like(own->jammed, 0);
     for (int i = 0; i < own->scene->n_points; i++) {
