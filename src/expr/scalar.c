@@ -1,10 +1,16 @@
 #include "expr/scalar.h"
 
+#include "expr/packs.h"
 #include "kernels/program/program.h"
 
 #include <math.h>
 
 static bool holds(double mask) { return mask != 0; }
+
+/* Any kernel gives the same bits; this one has its FMA inline. */
+static const tp_function_kernels *functions(void) {
+    return TP_KERNELS(tp_functions, tp_isa_available(TP_ISA_AVX2) ? TP_ISA_AVX2 : TP_ISA_GENERIC);
+}
 
 double tp_scalar_apply(tp_op op, double a, double b, double c) {
     switch (op) {
@@ -33,7 +39,24 @@ double tp_scalar_apply(tp_op op, double a, double b, double c) {
     case TP_OP_CALL: return NAN;
     default: break;
     }
-    /* Any kernel gives the same bits; this one has its FMA inline. */
-    tp_isa isa = tp_isa_available(TP_ISA_AVX2) ? TP_ISA_AVX2 : TP_ISA_GENERIC;
-    return TP_KERNELS(tp_functions, isa)->of_numbers[op](a, b);
+    return functions()->of_numbers[op](a, b);
+}
+
+void tp_apply_to_packs(tp_op op, tp_pack *result, const tp_pack *a, const tp_pack *b, const tp_pack *c) {
+#define IN_EACH_LANE(value)                                                                                            \
+    for (int k = 0; k < TP_LANES; k++) result->lane[k] = (value);                                                      \
+    return
+    switch (op) {
+    case TP_OP_ADD: IN_EACH_LANE(a->lane[k] + b->lane[k]);
+    case TP_OP_SUB: IN_EACH_LANE(a->lane[k] - b->lane[k]);
+    case TP_OP_MUL: IN_EACH_LANE(a->lane[k] * b->lane[k]);
+    case TP_OP_FMA: IN_EACH_LANE(fma(a->lane[k], b->lane[k], c->lane[k]));
+    case TP_OP_NEG: IN_EACH_LANE(-a->lane[k]);
+    default: break;
+    }
+    if (!tp_is_function(op) || !functions()->of_packs[op]) {
+        IN_EACH_LANE(tp_scalar_apply(op, a->lane[k], b->lane[k], c->lane[k]));
+    }
+    functions()->of_packs[op](result, a, b);
+#undef IN_EACH_LANE
 }

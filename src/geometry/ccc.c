@@ -1,5 +1,5 @@
-/* A circle or point against the convex-concave-convex surface of Gismeros Moreno et al. docs/ccc.md has the
- * construction. The pocket's frame has its origin at M, the concave arc's centre, and y along `direction`. */
+/* A circle or point on the outline of a ccc, whose few arcs the lanes choose among with no search. The pocket's frame
+ * has its origin at M, the concave arc's centre, and y along `direction`. */
 #include "geometry/shapes/ccc.h"
 #include "geometry/transition.h"
 
@@ -29,18 +29,18 @@ typedef struct pocket {
 
 static shoulder make_shoulder(const pocket *p, int side) {
     const tp_shape *shape = p->surface.shape;
-    tp_expr offset = shape->own[TP_CCC_OFFSET + side], one = tp_like(offset, 1);
-    shoulder s = {.sign = tp_like(offset, side == RIGHT ? 1 : -1), .radius = shape->own[TP_CCC_RADIUS + side]};
-    tp_expr between = tp_add(shape->radius, s.radius); /* from M to the arc's centre */
-    tp_expr sine = tp_min(tp_div(offset, between), one);
-    tp_expr cosine = tp_sqrt(tp_mul(tp_sub(one, sine), tp_add(one, sine)));
-    s.x = tp_mul(s.sign, offset);
-    s.y = tp_neg(tp_mul(between, cosine));
-    s.angle = tp_asin(sine);
-    s.hertz = tp_pair_hertz(p->round, p->surface, tp_inverse(s.radius));
-    tp_expr slack = tp_scale(1e-12, between);
-    s.above = tp_fma(tp_mul(s.sign, cosine), p->centre.at[0], tp_fma(sine, p->centre.at[1], slack));
-    return s;
+    const tp_expr *crest = tp_ccc_corner(shape, side, TP_CCC_CREST);
+    const tp_expr *junction = tp_ccc_corner(shape, side, TP_CCC_JUNCTION);
+    tp_expr radius = shape->own[TP_CCC_RADIUS + side], sign = tp_like(radius, side == RIGHT ? 1 : -1);
+    tp_expr scale = tp_div(sign, shape->radius), slack = tp_scale(1e-12, tp_add(shape->radius, radius));
+    return (shoulder){sign,
+                      radius,
+                      crest[0],
+                      tp_sub(crest[1], radius),
+                      tp_ccc_angle(shape, side),
+                      tp_pair_hertz(p->round, p->surface, tp_inverse(radius)),
+                      tp_fms(tp_mul(scale, junction[1]), p->centre.at[0],
+                             tp_fma(tp_mul(scale, junction[0]), p->centre.at[1], slack))};
 }
 
 static pocket make_pocket(tp_placed a, tp_placed b) {

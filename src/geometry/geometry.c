@@ -23,7 +23,7 @@ static tp_pair_builder *builder_of(const tp_shape *a, const tp_shape *b) {
 
 /* A search finds the points of these. */
 static bool meets_solid(const tp_shape *a, const tp_shape *b) {
-    if (tp_has_surface(b, TP_SURFACE_OUTLINE)) return !tp_is_endless(a) || !tp_is_endless(b);
+    if (tp_has_surface(b, TP_SURFACE_OUTLINE) || tp_meet_in_pocket(a, b)) return !tp_is_endless(a) || !tp_is_endless(b);
     return tp_has_surface(b, TP_SURFACE_FACETED) &&
            (tp_has_surface(a, TP_SURFACE_BALL) || tp_has_surface(a, TP_SURFACE_FACETED) ||
             tp_has_surface(a, TP_SURFACE_ELLIPSOID));

@@ -214,7 +214,7 @@ tp_pose_gradient tp_gradient_in_world(const tp_slot_parts *s, tp_vec by_shift, t
 }
 
 void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_touch *touch) {
-    tp_expr weight = s->numbers[TP_SLOT_WEIGHT], empty = tp_like(level, EMPTY);
+    tp_expr weight = s->def->meets_once ? s->one : s->numbers[TP_SLOT_WEIGHT], empty = tp_like(level, EMPTY);
     tp_vec shift = tp_vec_scale(weight, tp_vec_fma(tp_neg(share.by_depth), s->normal, share.by_shift));
     tp_vec turn =
         tp_vec_scale(weight, tp_vec_fma(tp_neg(share.by_depth), tp_cross(s->place, s->normal), share.by_turn));

@@ -23,6 +23,7 @@ typedef struct tp_slot_def {
     tp_expr deepest;          /* the overlap that the sides can model [m] */
     const tp_expr *numbers;   /* the slot's registers */
     unsigned forms[2];        /* of the arcs that each side may have, if they meet by their contours; else 0 */
+    bool meets_once;          /* those have one meeting, which needs no fences */
     bool is_stepped;          /* by `timestep` */
     tp_arena *arena;          /* for those, in `penalty` */
 } tp_slot_def;

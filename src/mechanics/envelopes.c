@@ -9,8 +9,14 @@ enum { CENTRE, RADIUS = CENTRE + 3, CORE, NORMAL, SLOTS = NORMAL + 3 };
 static tp_shape_bound sphere_of(const tp_scene *scene, int index) {
     const tp_solids *solids = scene->groups->solids;
     const tp_shape *shapes = scene->model.shapes;
-    if (solids->shapes[index].n_shapes < 2) return tp_bound_of_shape(&shapes[index]);
-    tp_shape_bound bound = {tp_vec_zero(scene->build->graph), tp_shape_extent(&shapes[index])};
+    tp_shape_bound bound = tp_bound_of_shape(&shapes[index]);
+    /* A pocket's own bound holds only what a ball meets. */
+    if (tp_has_surface(&shapes[index], TP_SURFACE_POCKET) && solids->shapes[index].solid >= 0)
+        for (const tp_expr *p = shapes[index].numbers;
+             bound.radius && p < shapes[index].numbers + shapes[index].n_numbers; p += 3)
+            bound.radius = tp_max(tp_norm(tp_vec_of(p[0], p[1], tp_like(p[0], 0))), bound.radius);
+    if (solids->shapes[index].n_shapes < 2) return bound;
+    bound = (tp_shape_bound){tp_vec_zero(scene->build->graph), tp_shape_extent(&shapes[index])};
     const tp_scene_solid *solid = &solids->of[solids->shapes[index].solid];
     for (const int *part = solid->shapes; part < solid->shapes + solid->n_parts; part++)
         if (solids->shapes[*part].region == index) bound.radius = tp_max(tp_shape_extent(&shapes[*part]), bound.radius);
@@ -44,7 +50,7 @@ static void write_envelope(const tp_scene *scene, tp_envelopes *all, int index, 
         assign(scene, program, slot + RADIUS, sphere.radius);
         if (tp_has_surface(shape, TP_SURFACE_BALL)) assign(scene, program, slot + CORE, sphere.radius);
         if (scene->groups->solids->shapes[index].n_shapes > 1 || scene->groups->solids->shapes[index].is_curved ||
-            shape->meridian)
+            shape->meridian || tp_has_surface(shape, TP_SURFACE_POCKET))
             assign(scene, program, slot + CORE, tp_neg(sphere.radius));
     } else if (tp_has_surface(shape, TP_SURFACE_HALF_SPACE)) {
         own->form = write_plane(scene, shape, program, slot);

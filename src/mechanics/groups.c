@@ -48,9 +48,16 @@ bool tp_is_pinned(const tp_groups *groups, int shape) {
     return groups->solids->of[own->solid].n_parts == 1 && own->n_vertices <= MOST_PINNED_VERTICES;
 }
 
+/* A ring or a pocket has a curved solid for all but balls. */
+static bool meet_by_contours(const tp_solids *solids, const int shape[2]) {
+    const tp_membership *a = &solids->shapes[shape[0]], *b = &solids->shapes[shape[1]];
+    return a->is_curved || b->is_curved ||
+           (a->solid >= 0 && b->solid >= 0 && (solids->of[a->solid].is_curved || solids->of[b->solid].is_curved));
+}
+
 bool tp_find_forms(const tp_groups *groups, const int shape[2], unsigned forms[2]) {
     const tp_membership *members = groups->solids->shapes;
-    bool are_curved = members[shape[0]].is_curved || members[shape[1]].is_curved;
+    bool are_curved = meet_by_contours(groups->solids, shape);
     for (int side = 0; side < 2; side++) forms[side] = are_curved ? members[shape[side]].forms : 0;
     return are_curved;
 }
@@ -58,8 +65,16 @@ bool tp_find_forms(const tp_groups *groups, const int shape[2], unsigned forms[2
 /* Of sides that meet by their contours, else 0. */
 static int most_meetings(const tp_groups *groups, const int shape[2]) {
     const tp_membership *a = &groups->solids->shapes[shape[0]], *b = &groups->solids->shapes[shape[1]];
-    if (!a->is_curved && !b->is_curved) return 0;
-    return tp_most_meetings(a->solid < 0 ? NULL : &a->lobes, &b->lobes);
+    if (!meet_by_contours(groups->solids, shape)) return 0;
+    return tp_most_meetings(&a->lobes, &b->lobes, a->solid < 0);
+}
+
+static bool meet_once(const tp_scene *scene, const int shape[2]) {
+    const tp_solids *solids = scene->groups->solids;
+    const tp_membership *a = &solids->shapes[shape[0]], *b = &solids->shapes[shape[1]];
+    if (!most_meetings(scene->groups, shape)) return false;
+    return (a->solid < 0 || solids->of[a->solid].n_parts == 1) && solids->of[b->solid].n_parts == 1 &&
+           tp_lobes_meet_once(&a->lobes, &b->lobes);
 }
 
 bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pair *pair) {
@@ -91,7 +106,7 @@ static int beyond_boxes(const tp_scene *scene, const int shape[2]) {
 /* Enough for the pairs that can act at once. Where two boxes are flush, four pairs share each corner of their faces,
  * and up to four pairs of edges cross in between. The rest only spare searches. */
 static int slots_for(const tp_scene *scene, const tp_groups *groups, const int shape[2]) {
-    if (most_meetings(groups, shape)) return most_meetings(groups, shape) + 2;
+    if (most_meetings(groups, shape)) return meet_once(scene, shape) ? 1 : most_meetings(groups, shape) + 2;
     bool spatial = groups->dimensions == 3;
     int parts = 0, on_round_ones = 0;
     for (int side = 0; side < 2; side++) {
@@ -232,6 +247,7 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
                        .n_fences = group->n_fences,
                        .numbers = numbers,
                        .forms = {forms[0], forms[1]},
+                       .meets_once = meet_once(scene, group->shape),
                        .is_stepped = build->plan->analysis.type == TP_ANALYSIS_TIMESTEP,
                        .arena = build->arena,
                        .deepest = tp_slot(build->compiler, group->deepest_slot, TP_PER_STEP)};

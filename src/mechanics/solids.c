@@ -182,6 +182,7 @@ static bool enrol(const finder *f, int *curved, int s) {
         own->solid = family_of(f, s);
     } else if (f->scene->model.dimensions == 2 && tp_has_surface(shape, TP_SURFACE_BALL)) {
         own->forms = TP_ROUND;
+        tp_add_lobes(&own->lobes, shape);
     }
     return own->solid < 0 || join(f->scene, f->solids, f->roles, s);
 }
@@ -191,9 +192,10 @@ static bool give_contours(const finder *f) {
     const tp_model *model = &f->scene->model;
     for (const tp_contact *c = model->contacts; c < model->contacts + model->n_contacts; c++)
         for (int i = 0; i < 2 * c->n_pairs; i++) {
-            int s = c->pairs[i / 2].shape[i % 2];
+            int s = c->pairs[i / 2].shape[i % 2], partner = c->pairs[i / 2].shape[!(i % 2)];
             tp_membership *own = &f->solids->shapes[s];
-            if (!f->solids->shapes[c->pairs[i / 2].shape[!(i % 2)]].is_curved) continue;
+            if (!f->solids->shapes[partner].is_curved && !tp_meet_in_pocket(&model->shapes[s], &model->shapes[partner]))
+                continue;
             if (own->solid < 0 && !tp_has_surface(&model->shapes[s], TP_SURFACE_BALL)) {
                 own->solid = add_curved_solid(f, s);
                 if (!join(f->scene, f->solids, f->roles, s)) return false;

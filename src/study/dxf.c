@@ -12,6 +12,7 @@
 
 enum {
     NAME = 2,
+    LINE_TYPE = 6,
     LAYER = 8,
     VARIABLE = 9,
     X = 10,
@@ -35,6 +36,8 @@ enum {
 };
 /* A spline whose ends are further apart than this share of the size is not closed by them. */
 static const double OPEN_ENDS = 1e-3;
+/* A stretched arc that turns by less than this is still circular, to rounding [rad]. */
+static const double NO_BULGE = 1e-5;
 /* Fit points are the same within this share of their spline's size. */
 static const double SAME_POINT = 1e-9;
 
@@ -43,7 +46,7 @@ typedef struct group {
     const char *value;
 } group;
 
-/* From a record's coordinates to metres. It keeps angles, and may mirror. */
+/* From a record's coordinates to metres. It may mirror, and in a block stretch. */
 typedef struct placing {
     tp_xy origin, axes[2];
 } placing;
@@ -57,7 +60,8 @@ typedef struct drawing {
     tp_tracer strokes;
     tp_names passed; /* the layers and kinds that were passed over */
     tp_names hidden; /* the layers that are frozen or off, unless one is named */
-    bool has_hidden;
+    tp_names dotted; /* and those of centre lines */
+    bool has_hidden, has_dotted;
     tp_offer layers;
 } drawing;
 
@@ -134,6 +138,11 @@ static tp_xy turned(const placing *p, tp_xy v) { return tp_xy_plus(tp_xy_times(v
 static tp_xy placed(const placing *p, tp_xy at) { return tp_xy_plus(p->origin, 1, turned(p, at)); }
 static double sense_of(const placing *p) { return tp_xy_cross(p->axes[0], p->axes[1]) < 0 ? -1 : 1; }
 
+static double scale_of(const placing *p) { return tp_higher(tp_xy_length(p->axes[0]), tp_xy_length(p->axes[1])); }
+static bool stretches(const placing *p) {
+    return tp_xy_distance(p->axes[1], tp_xy_times(sense_of(p), tp_xy_left(p->axes[0]))) > 1e-9 * scale_of(p);
+}
+
 /* A record that is seen from behind has its own x axis reversed. */
 static placing own_placing(const drawing *d, const group *record, placing p) {
     double z = number(d, record, EXTRUSION + 20, 1);
@@ -145,6 +154,21 @@ static placing own_placing(const drawing *d, const group *record, placing p) {
 
 static void draw_line(drawing *d, const group *record, const placing *p) {
     tp_trace_segment(&d->strokes, placed(p, point_of(d, record, 0)), placed(p, point_of(d, record, 1)), 0);
+}
+
+/* A circular arc in the record's own coordinates, as part of an ellipse. */
+static void draw_stretched(drawing *d, tp_arc arc, const placing *p) {
+    const tp_xy axes[] = {turned(p, tp_xy_times(arc.radius, arc.normal)),
+                          turned(p, tp_xy_times(arc.sense * arc.radius, tp_xy_left(arc.normal)))};
+    d->strokes.size = tp_higher(arc.length * scale_of(p), d->strokes.size);
+    tp_trace_ellipse(&d->strokes, placed(p, arc.origin), axes, arc.range[0], arc.range[1]);
+}
+
+static void draw_segment(drawing *d, tp_xy from, tp_xy to, double turning, const placing *p) {
+    if (stretches(p) && fabs(turning) > NO_BULGE && tp_xy_distance(from, to) > 0)
+        draw_stretched(d, tp_circular_arc(from, to, turning), p);
+    else
+        tp_trace_segment(&d->strokes, placed(p, from), placed(p, to), sense_of(p) * turning);
 }
 
 /* From `from` on to `to`, in (0, whole]. */
@@ -164,24 +188,27 @@ static void draw_arc(drawing *d, const group *record, const placing *outer) {
                "ends where it starts, which is a circle in some programs and nothing in others; remove it, or draw a "
                "circle");
     if (sweep == 360) {
-        tp_arc circle = tp_whole_circle(radius * sqrt(tp_xy_dot(p.axes[0], p.axes[0])));
-        tp_move_arc(&circle, &(tp_xy_motion){{1, 0}, placed(&p, centre)});
-        tp_add_arc(&d->strokes, &circle);
+        bool is_stretched = stretches(&p);
+        tp_arc circle = tp_whole_circle(is_stretched ? radius : radius * tp_xy_length(p.axes[0]));
+        tp_move_arc(&circle, &(tp_xy_motion){{1, 0}, is_stretched ? centre : placed(&p, centre)});
+        if (is_stretched)
+            draw_stretched(d, circle, &p);
+        else
+            tp_add_arc(&d->strokes, &circle);
         return;
     }
-    for (int k = 0; k < 2; k++)
-        ends[k] = placed(&p, tp_xy_plus(centre, radius, tp_xy_at_angle((from + k * sweep) / 180 * M_PI)));
-    tp_trace_segment(&d->strokes, ends[0], ends[1], sense_of(&p) * sweep / 180 * M_PI);
+    for (int k = 0; k < 2; k++) ends[k] = tp_xy_plus(centre, radius, tp_xy_at_angle((from + k * sweep) / 180 * M_PI));
+    draw_segment(d, ends[0], ends[1], sweep / 180 * M_PI, &p);
 }
 
 static void draw_ellipse(drawing *d, const group *record, const placing *p) {
     placing own = own_placing(d, record, *p);
-    tp_xy major = turned(p, point_of(d, record, 1));
+    tp_xy major = turned(p, point_of(d, record, 1)), across = turned(p, tp_xy_left(point_of(d, record, 1)));
     double from = number(d, record, 41, 0), ratio = number(d, record, RADIUS, NAN);
     d->strokes.size = sqrt(tp_xy_dot(major, major));
     if (!(ratio * d->strokes.size > 0)) refuse(d, record, "must have axes of a positive length");
     tp_trace_ellipse(&d->strokes, placed(p, point_of(d, record, 0)),
-                     (tp_xy[]){major, tp_xy_times(sense_of(&own) * ratio, tp_xy_left(major))}, from,
+                     (tp_xy[]){major, tp_xy_times(sense_of(&own) * sense_of(p) * ratio, across)}, from,
                      from + sweep_of(from, number(d, record, 42, 0), 2 * M_PI));
 }
 
@@ -213,8 +240,7 @@ static void draw_polyline(drawing *d, const group *record, const placing *outer)
     for (int i = 0; i < count; i++)
         d->strokes.size = tp_higher(tp_xy_distance(placed(&p, v[i].at), placed(&p, v->at)), d->strokes.size);
     for (int i = 0; v && i < count - !(flags & IS_CLOSED); i++)
-        tp_trace_segment(&d->strokes, placed(&p, v[i].at), placed(&p, v[(i + 1) % count].at),
-                         4 * sense_of(&p) * tp_xy_angle((tp_xy){1, 0}, (tp_xy){1, v[i].bulge}));
+        draw_segment(d, v[i].at, v[(i + 1) % count].at, 4 * tp_xy_angle((tp_xy){1, 0}, (tp_xy){1, v[i].bulge}), &p);
 }
 
 /* Lists them with room for one more, and sizes the stroke. */
@@ -249,6 +275,7 @@ static void draw_fit_points(drawing *d, const group *record, const placing *p) {
     if (count < 2 + is_closed) refuse(d, record, "has no control points, and too few fit points");
     if (flags & IS_NOT_BY_CHORDS)
         refuse(d, record, "has fit points that are not spaced by their chords; export it with its control points");
+    if (stretches(p)) refuse(d, record, "has fit points alone, in a block that is stretched; explode that");
     for (int k = 0; k < 2; k++) {
         tp_xy tangent = turned(p, (tp_xy){number(d, record, X + 2 + k, 0), number(d, record, Y + 2 + k, 0)});
         bool is_given = tp_xy_length(tangent) > 0;
@@ -325,12 +352,24 @@ static void draw_block(drawing *d, const group *record, const placing *outer, co
     tp_xy turn = tp_xy_at_angle(number(d, record, ANGLE, 0) / 180 * M_PI),
           scale = {number(d, record, 41, 1), number(d, record, 42, 1)};
     if (!block || depth == DEEPEST_BLOCK) refuse(d, record, "names a block that is missing, or that holds itself");
-    if (!(fabs(fabs(scale.x / scale.y) - 1) < 1e-9) || number(d, record, 70, 1) > 1 || number(d, record, 71, 1) > 1)
-        refuse(d, record, "stretches its block or repeats it in rows; explode it");
+    if (!(fabs(scale.x * scale.y) > 0)) refuse(d, record, "must not scale its block by 0");
     placing p = {placed(&own, point_of(d, record, 0)),
                  {turned(&own, tp_xy_times(scale.x, turn)), turned(&own, tp_xy_times(scale.y, tp_xy_left(turn)))}};
     p.origin = placed(&p, (tp_xy){-number(d, block, X, 0), -number(d, block, Y, 0)});
-    draw_records(d, block, &p, layer, depth + 1);
+    /* Its columns and rows are turned with it, but not scaled. */
+    const tp_xy steps[] = {turned(&own, tp_xy_times(number(d, record, 44, 0), turn)),
+                           turned(&own, tp_xy_times(number(d, record, 45, 0), tp_xy_left(turn)))};
+    int counts[2];
+    for (int k = 0; k < 2; k++) counts[k] = (int)tp_held_to(number(d, record, 70 + k, 1), 1, TP_MOST_LOOPS + 1);
+    if (counts[0] * counts[1] > TP_MOST_LOOPS)
+        refuse(d, record, "repeats its block past the limit of a drawing's loops");
+    tp_spend_values(d->r, d->file->named_at, (size_t)counts[0] * (size_t)counts[1]);
+    for (int i = 0; i < counts[0] * counts[1]; i++) {
+        int row = i / counts[0];
+        placing copy = p;
+        copy.origin = tp_xy_plus(tp_xy_plus(p.origin, i % counts[0], steps[0]), row, steps[1]);
+        draw_records(d, block, &copy, layer, depth + 1);
+    }
 }
 
 static bool is_first_of(drawing *d, const char *name) {
@@ -351,8 +390,9 @@ static void draw_record(drawing *d, const group *record, const placing *p) {
     } drawers[] = {
         {"LINE", draw_line},           {"ARC", draw_arc},           {"CIRCLE", draw_arc},   {"ELLIPSE", draw_ellipse},
         {"LWPOLYLINE", draw_polyline}, {"POLYLINE", draw_polyline}, {"SPLINE", draw_spline}};
-    static const char *const notes[] = {"TEXT",  "MTEXT", "DIMENSION", "LEADER", "MULTILEADER", "TOLERANCE", "HATCH",
-                                        "POINT", "XLINE", "RAY",       "ATTRIB", "ATTDEF",      "VIEWPORT",  NULL};
+    static const char *const notes[] = {"TEXT",     "MTEXT",   "DIMENSION", "LEADER",        "MULTILEADER", "TOLERANCE",
+                                        "HATCH",    "POINT",   "XLINE",     "RAY",           "ATTRIB",      "ATTDEF",
+                                        "VIEWPORT", "WIPEOUT", "IMAGE",     "ARC_DIMENSION", "ACAD_TABLE",  NULL};
     tp_tracer *t = &d->strokes;
     int kind = 0;
     while (kind < TP_COUNT(drawers) && !is(record, drawers[kind].kind)) kind++;
@@ -377,14 +417,36 @@ static void draw_record(drawing *d, const group *record, const placing *p) {
     t->first = t->count;
 }
 
-/* A layer that is off has a negative colour. */
+/* Whether a line type, which may be NULL, is of dashes and dots. Such lines mark axes and pitch circles, never edges.
+ */
+static bool is_dotted(const group *type) {
+    static const char *const stems[] = {"CENTER", "DASHDOT", "PHANTOM", "ACAD_ISO04", "ACAD_ISO08"};
+    for (int i = 0; type && i < TP_COUNT(stems); i++)
+        if (!strncasecmp(type->value, stems[i], strlen(stems[i]))) return true;
+    return false;
+}
+
+/* A layer that is off has a negative colour, and Defpoints is never plotted. */
 static void list_hidden_layers(drawing *d) {
-    for (const group *g = d->groups; g + 1 < d->groups + d->count; g++)
-        if (!g->code && is(g, "LAYER") && find(g, NAME) &&
-            (flags_of(d, g) & IS_FROZEN || number(d, g, COLOUR, 0) < 0)) {
-            const char *name = text_of(d, find(g, NAME));
-            if (!tp_names_find(&d->hidden, name)) tp_remember(d->r, &d->hidden, name, name);
-        }
+    for (const group *g = d->groups; g + 1 < d->groups + d->count; g++) {
+        const group *name = !g->code && is(g, "LAYER") ? find(g, NAME) : NULL;
+        if (!name) continue;
+        bool is_off = flags_of(d, g) & IS_FROZEN || number(d, g, COLOUR, 0) < 0 || is(name, "Defpoints");
+        tp_names *list = is_off ? &d->hidden : is_dotted(find(g, LINE_TYPE)) ? &d->dotted : NULL;
+        const char *text = text_of(d, name);
+        if (list && !tp_names_find(list, text)) tp_remember(d->r, list, text, text);
+    }
+}
+
+static bool is_centre_line(drawing *d, const group *record, const group *layer) {
+    const group *type = find(record, LINE_TYPE);
+    if (!(!type || is(type, "ByLayer") ? tp_names_find(&d->dotted, text_of(d, layer)) != NULL : is_dotted(type)))
+        return false;
+    if (!d->has_dotted)
+        tp_warn_in(d->r, tp_place_in_file(d->r, d->file, record->value),
+                   "%s: this '%.40s' is left out, as is all that is drawn as a centre line, in dashes and dots",
+                   d->r->subject, text_of(d, record));
+    return d->has_dotted = true;
 }
 
 /* What a drawing does not show, such as a pitch circle, would become a hole that nobody sees. */
@@ -398,6 +460,10 @@ static bool is_hidden(drawing *d, const group *record, const group *layer) {
     return d->has_hidden = true;
 }
 
+static void offer_layer(drawing *d, const group *layer) {
+    if (is_first_of(d, text_of(d, layer))) tp_offer_name(d->r, &d->layers, text_of(d, layer));
+}
+
 /* In a block, what is on the layer 0 is on `layer`, that of its insertion. */
 static void draw_records(drawing *d, const group *after, const placing *p, const group *layer, int depth) {
     static const char *const ends[] = {"ENDSEC", "ENDBLK", "EOF", NULL}, *const parts[] = {"VERTEX", "SEQEND", NULL};
@@ -408,10 +474,10 @@ static void draw_records(drawing *d, const group *after, const placing *p, const
         if (is_among(g, parts) || number(d, g, PAPER, 0) || is_hidden(d, g, own)) continue;
         if (is(g, "INSERT"))
             draw_block(d, g, p, own, depth);
-        else if (!d->layer || is(own, d->layer))
+        else if (d->layer && !is(own, d->layer))
+            offer_layer(d, own);
+        else if (!is_centre_line(d, g, own))
             draw_record(d, g, p);
-        else if (is_first_of(d, text_of(d, own)))
-            tp_offer_name(d->r, &d->layers, text_of(d, own));
     }
 }
 

@@ -1,6 +1,7 @@
 /* A contact's `between`: from names and wildcards to pairs of shapes. */
 #include "geometry/geometry.h"
 #include "geometry/shapes/ellipsoid.h"
+#include "geometry/shapes/outline.h"
 #include "study/model.h"
 
 #include <stdio.h>
@@ -57,7 +58,11 @@ static void check_hollow(tp_reader *r, tp_origin at, int inner_index, const tp_s
     if (tp_has_surface(outer, TP_SURFACE_HOLLOW) && tp_has_surface(inner, TP_SURFACE_BALL) && !tp_shape_is_point(inner))
         tp_demand(r, at, tp_lt(inner->radius, outer->radius), NULL,
                   "the radius of '%s' must be below that of '%s', in which it moves", inner->name, outer->name);
-    if (!tp_has_surface(outer, TP_SURFACE_POCKET) || tp_is_bounded(outer)) return;
+    if (!tp_has_surface(outer, TP_SURFACE_POCKET)) return;
+    if (outer->own[TP_CCC_BLEND] && !tp_has_surface(inner, TP_SURFACE_BALL))
+        TP_REJECT(r, at, "the 'blend' of the ccc '%s' is for circles alone, and '%s' is a %s; remove it", outer->name,
+                  inner->name, inner->type->name);
+    if (tp_is_bounded(outer)) return;
     const tp_shape *other = list_once(r, listed, 'c', inner_index, outer->body, outer);
     if (other)
         TP_REJECT(r, at,
@@ -90,7 +95,7 @@ static bool is_new_pair(tp_reader *r, tp_origin at, const tp_contact *contact, i
     if (earlier)
         TP_REJECT(r, at, "the pair of '%s' and '%s' is already in the contact '%s' on line %d; list it once",
                   first->name, second->name, earlier->name, earlier->origin.line);
-    if (!tp_shapes_meet(first, second) && (first->recipe || second->recipe))
+    if (!tp_shapes_meet(first, second) && (first->recipe || second->recipe || tp_meet_in_pocket(first, second)))
         TP_REJECT(
             r, at,
             "'%s' and '%s' both have no end, so they cannot touch; name the shapes that should meet, as body.shape",

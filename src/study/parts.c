@@ -9,6 +9,7 @@
 
 /* The points at which a part that varies may touch at once; one that does not is counted from its outline. */
 enum { LOBES_OF_FORMULA = 5, LOBES_OF_SPLINE = 7, LOBES_OF_PATH = 16, ALL_ROUND_A_FORMULA = 24, POINTS_A_LOBE = 4 };
+enum { ROUND_A_CURVE = 8 };
 
 typedef struct part {
     tp_reader *r;
@@ -88,6 +89,7 @@ static void read_path(part *p, tp_yaml list) {
     p->recipe->forms = TP_STRAIGHT | TP_ROUND;
     p->recipe->lobes =
         tp_guess_lobes(1 + (count < LOBES_OF_PATH ? count : LOBES_OF_PATH), count / 2, count / 2, p->recipe->is_hole);
+    p->recipe->lobes.round = p->recipe->is_hole ? count : 0;
     for (int i = 0; i < count; i++) {
         if (entries[i].through.at[0]) p->recipe->forms |= TP_SPLINE; /* a very shallow arc is one */
         tp_demand(r, list->items[i]->origin, entries[i].is_sound, NULL,
@@ -151,6 +153,9 @@ static void read_formula(part *p) {
     p->recipe->lobes =
         tp_guess_lobes(LOBES_OF_FORMULA, 1, p->shape->type == &tp_cam_type ? LOBES_OF_FORMULA : ALL_ROUND_A_FORMULA,
                        p->recipe->is_hole);
+    p->recipe->lobes.round = p->recipe->is_hole ? ROUND_A_CURVE : 0;
+    /* A flat follower's cam is convex, or else undercut. */
+    p->recipe->lobes.is_convex = p->shape->type == &tp_cam_type && !p->shape->own[TP_CAM_ROLLER] && !p->recipe->is_hole;
 }
 
 static void read_curve(part *p) {
@@ -179,6 +184,7 @@ static void read_curve(part *p) {
             TP_REJECT(r, node->origin, "its points %d and %d are the same; remove one", i + 1, (i + 1) % count + 1);
     if (!tp_write_spline(&r->scratch, points, count, take_numbers(p, TP_KNOT_NUMBERS * count))) tp_reject_memory(r);
     p->recipe->lobes = tp_guess_lobes(LOBES_OF_SPLINE, 1, count / POINTS_A_LOBE, p->recipe->is_hole);
+    p->recipe->lobes.round = p->recipe->is_hole ? ROUND_A_CURVE : 0;
 }
 
 /* A list with an entry for each tooth, or an expression of the tooth's number. */

@@ -75,10 +75,13 @@ static const char *binary_kind(bytes file) {
     static const char *const kinds[][2] = {{"\x89HDF", "an HDF5 file, such as a result"},
                                            {"PK\x03\x04", "a zip archive or a workbook; save it as plain text"},
                                            {"\xd0\xcf\x11\xe0", "an Office file; save it as plain text"},
+                                           {"AutoCAD Binary DXF", "a binary DXF; save it as a DXF in text (ASCII)"},
                                            {"\x1f\x8b", "compressed; unpack it first"}};
     for (int i = 0; i < TP_COUNT(kinds); i++)
-        if (file.size >= 4 && !memcmp(file.data, kinds[i][0], strlen(kinds[i][0]))) return kinds[i][1];
-    return NULL;
+        if (file.size >= strlen(kinds[i][0]) && !memcmp(file.data, kinds[i][0], strlen(kinds[i][0])))
+            return kinds[i][1];
+    bool is_dwg = file.size > 6 && !memcmp(file.data, "AC10", 4) && !file.data[6];
+    return is_dwg ? "a DWG; save it as a DXF in text (ASCII)" : NULL;
 }
 
 const char *tp_read_text(tp_reader *r, const char *path, int max_megabytes, const char *place, const char *noun) {

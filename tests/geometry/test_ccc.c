@@ -16,6 +16,8 @@ static tp_shape pocket_of(const rig *r, profile p, double blend) {
     }
     shape.own[TP_CCC_BLEND] = tp_constant(r->graph, blend);
     shape.own[TP_CCC_CONSERVATIVE] = tp_boolean(r->graph, true);
+    static tp_expr path[TP_CCC_NUMBERS];
+    tp_write_ccc(&shape, path);
     return shape;
 }
 

@@ -79,6 +79,24 @@ DRAWINGS = {
         drawing(entity("INSERT", (2, "slot"), *point(5, 5), (41, -2), (42, 2), (50, 30)), blocks=BLOCK),
         4 * SLOT,
     ),
+    "stretched block": (
+        drawing(entity("INSERT", (2, "slot"), *point(5, 5), (41, 0.5), (42, -3), (50, 30)), blocks=BLOCK),
+        1.5 * SLOT,
+    ),
+    "block in rows": (
+        drawing(entity("INSERT", (2, "slot"), *point(5, 5), (70, 2), (71, 3), (44, 70), (45, 30)), blocks=BLOCK),
+        6 * SLOT,
+    ),
+    "centre lines": (
+        drawing(
+            *SIDES,
+            *ENDS,
+            [*line(-40, 0, 40, 0), (6, "CENTER2")],
+            circle(0, 0, 5, "axes"),
+            tables=[(0, "LAYER"), (2, "axes"), (6, "DashDot")],
+        ),
+        SLOT,
+    ),
     "inches": (drawing(circle(0, 0, 1), entity("TEXT"), units=1), np.pi * 25.4**2),
 }
 

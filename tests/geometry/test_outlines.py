@@ -199,7 +199,7 @@ def test_a_dent_that_takes_in_a_bump_is_one(tippe):
 
 @pytest.mark.parametrize("size", [lambda study: study, crowded], ids=["small", "crowded"])
 @pytest.mark.parametrize("held", [{"fixed": True}, {"mass": 1e3, "inertia": 1e3}], ids=["fixed", "free"])
-def test_in_space_such_a_dent_fails_its_row(tippe, held, size):
+def test_in_space_such_a_dent_counts_once_too(tippe, held, size):
     """The bar lies along x once it is turned. No ball meets the sphere inside it."""
     parts = {
         "bar": box([0.04, 0.04, 0.06], [0, -0.02, -0.03], 3),
@@ -214,9 +214,8 @@ def test_in_space_such_a_dent_fails_its_row(tippe, held, size):
     law = {"stiffness": 1e7, "restitution": 0.5}
     contacts = {"c": {"between": ["a", ["b.bar", "b.end"]], **law}, "other": {"between": ["far", "b.pin"], **law}}
     places = {"x": {"values": [-0.02, -1e-4, 0, 1e-6, 0.005]}}
-    r = tippe.run(size(scene(3, bodies, contacts, {"v": {"final": "a.vy"}}, 0.02, 0, parameters=places)), exits=3)
-    assert r.status.tolist() == [0, 7, 7, 7, 0]
-    assert_allclose(r.v[0], 0.05, rtol=0.02)
+    r = tippe.run(size(scene(3, bodies, contacts, {"v": {"final": "a.vy"}}, 0.02, 0, parameters=places)))
+    assert_allclose(r.v[:4], 0.05, rtol=0.02)
 
 
 CORNERS = [[-0.05, -0.03], [0.05, -0.03], [0.05, 0.03], [-0.05, 0.03]]
@@ -305,6 +304,31 @@ def test_a_pocket_meets_an_outline_as_it_meets_a_circle(tippe, analysis):
     assert_allclose(roll(disc), roll({"type": "circle", "radius": 0.01}), atol=1e-6)
 
 
+@pytest.mark.parametrize("analysis", ANALYSES)
+def test_a_pocket_meets_other_shapes_as_its_profile_does(tippe, analysis):
+    """The arcs meet at 30 degrees from the bottom. A box falls into the seat, and the pocket on to a floor."""
+
+    def fall(pocket):
+        bodies = {
+            "a": body({"s": box([0.02, 0.01])}, 0.02, position=[0.004, -0.018], angle=0.2),
+            "b": body({"s": pocket}, 0.1),
+            "floor": {"fixed": True, "shapes": {"s": {"type": "line", "normal": [0, 1], "at": [0, -0.0385]}}},
+        }
+        contact = {"between": ["b", ["a", "floor"]], "stiffness": 1e9, "restitution": 0.5}
+        outputs = {name: {"final": f"a.{name}"} for name in ("x", "y", "angle")}
+        r = tippe.run(under(analysis, scene(2, bodies, {"c": contact}, outputs, 0.06)))
+        return r.x, r.y, r.angle / 100
+
+    junction, middle = 0.03 * np.exp(-1j * np.pi / 3), 0.02 * np.exp(7j * np.pi / 12)
+    centre = junction * 5 / 3
+    right = [0.04 - 0.0375j, 0.04 + 1j * (centre.imag + 0.02), centre + 0.02j, centre + middle, junction]
+    points = [[z.real, z.imag] for z in (*right, -0.03j, *(-z.conjugate() for z in right[::-1]))]
+    path = [*points[:3], *({"through": points[i], "to": points[i + 1]} for i in (3, 5, 7)), *points[9:]]
+    sides = {"left": 0.025, "right": 0.025, "left_radius": 0.02, "right_radius": 0.02}
+    pocket = {"type": "ccc", "radius": 0.03, "reach": 0.04, **sides}
+    assert_allclose(fall(pocket), fall({"type": "profile", "path": path}), atol=1e-6)
+
+
 def driven_pair(driver, follower, outputs, load, duration, parameters=None):
     bodies = {"a": {"prescribed": {"x": 0, "y": 0, "angle": "10 * t"}, "shapes": {"s": driver}}, "b": follower}
     study = scene(2, bodies, {"c": {"between": ["a", "b"]}}, outputs, duration, 0, 4 if parameters else 1, parameters)
@@ -353,6 +377,77 @@ def test_a_mesh_has_the_pressure_of_its_flanks(tippe, small, large):
     radius = np.array([max(action - tips[1], end_of_undercut(0.002, small)), tips[0] - 0.002 * np.pi * cos])
     squared = load * np.array([0.5, 1]) * MODULUS * (1 / radius + 1 / (action - radius)) / (np.pi * 0.01)
     assert_allclose(tippe.run(study).p, np.sqrt(squared.max()), rtol=0.02)
+
+
+def test_a_rack_has_the_pressure_of_the_pinions_involute(tippe):
+    """It is greatest at the lowest point of single contact, or where two teeth share the load at the rack's tip."""
+    cos, sin = np.cos(np.pi / 9), np.sin(np.pi / 9)
+    tooth = [(-np.pi / 4 - sin / cos, 1), (-np.pi / 4 + 1.25 * sin / cos, -1.25)]
+    tooth += [(-x, y) for x, y in tooth[::-1]]
+    path = [[0.002 * (x + np.pi * i), 0.002 * y] for i in range(-3, 3) for x, y in tooth]
+    steel = {"width": 0.01, "material": "steel"}
+    rack = {"type": "profile", "path": [*path, [path[-1][0], -0.01], [path[0][0], -0.01]], **steel}
+    gear = {"type": "gear", "module": 0.002, "teeth": 30, "backlash": 5e-5, "angle": "-90 deg", **steel}
+    follower = body({"s": rack}, position=[-2.5e-5, -0.03], velocity=[0.3, 0], prescribed={"y": -0.03, "angle": 0})
+    load = {"type": "force", "value": [f"{-500 * cos} * tanh(t / 1 ms)", 0]}
+    study = driven_pair(gear, follower | {"mass": 0.01}, {"p": {"max": "c.pressure", "from": 0.005}}, load, 0.028)
+    study["analysis"]["type"] = "penalty"
+    study["model"]["materials"] = STEEL
+    study["model"]["contacts"]["c"]["damping"] = 20
+    radius = np.array([0.03 * sin - 0.002 / sin, np.sqrt(0.032**2 - (0.03 * cos) ** 2) - 0.002 * np.pi * cos])
+    squared = 500 * np.array([0.5, 1]) * MODULUS / radius / (np.pi * 0.01)
+    assert_allclose(tippe.run(study).p, np.sqrt(squared.max()), rtol=0.02)
+
+
+def meshed(analysis, teeth, **wheel):
+    """A pinion of 20 teeth, and a wheel that `load` presses against it along the pitch circle. Internal if negative."""
+    apart, gear = 0.001 * (20 + teeth), {"type": "gear", "module": 0.002}
+    wheel = gear | {"teeth": abs(teeth), "internal": teeth < 0, "angle": np.pi / teeth, **wheel}
+    follower = body({"s": wheel}, position=[apart, 0], prescribed={"x": apart, "y": 0})
+    follower |= {"inertia": 1e-3, "spin": -200 / teeth}
+    lag = f"(b.angle + t * {200 / teeth}) * {0.001 * abs(teeth)}"
+    outputs = {"lag": {"mean": lag, "from": 0.02}, "f": {"mean": "c.force", "from": 0.02}}
+    torque = {"type": "torque", "value": f"load * {0.001 * abs(teeth)}"}
+    study = driven_pair(gear | {"teeth": 20}, follower, outputs, torque, 0.06, {"load": {"values": [-100, 100]}})
+    study["model"]["contacts"]["c"] = {"between": ["a", "b"]} | (
+        {"stiffness": 1e10, "damping": 50} if analysis == "penalty" else {"restitution": 0}
+    )
+    return under(analysis, study)
+
+
+def test_an_internal_gear_whose_tips_reach_the_root_drives_either_way(tippe):
+    r = tippe.run(meshed("penalty", -50, backlash=2e-5))
+    assert_allclose(r.f, 100 / np.cos(np.pi / 9), rtol=1e-2)
+    assert_allclose(r.lag, 1.31e-5 * np.sign(r.load), rtol=0.03)  # half of the backlash, and two dents of 3.1 um
+
+
+def test_teeth_without_backlash_do_not_jam_a_time_step(tippe):
+    study = meshed("timestep", 30)
+    study["analysis"]["scheme"] = "stewart-trinkle"
+    r = tippe.run(study)
+    assert_allclose(r.f, 100 / np.cos(np.pi / 9), rtol=1e-3)
+    assert_allclose(r.lag, 0, atol=1e-8)
+
+
+def test_a_meeting_may_vanish_far_over_a_hollow(tippe):
+    study = two_parts("ellipse", "trefoil", {"e0": {"initial": "energy.total"}}, 0.085, 0, 32)
+    radius = "(0.07 + 0.008 * cos(3 * u))"
+    hole = {"type": "curve", "hole": True, "of": "u", "x": f"{radius} * cos(u)", "y": f"{radius} * sin(u)"}
+    study["model"]["bodies"]["b"]["shapes"]["s"] = hole
+    study["parameters"]["y"] = uniform(-0.005, 0.005)
+    study["outputs"]["e1"] = {"final": "energy.total"}
+    r = tippe.run(study)
+    assert_allclose(r.e1, r.e0, rtol=1e-5)
+
+
+def test_a_shaft_is_pressed_by_every_side_of_its_hole(tippe):
+    corners = 0.00999 / np.cos(np.pi / 9) * np.exp(2j * np.pi * np.arange(9) / 9)
+    hole = {"type": "profile", "hole": True, "path": [[z.real, z.imag] for z in corners]}
+    study = pressed({"type": "circle", "radius": 0.01}, {"s": hole}, 0, stiffness=1e9)
+    study["model"]["bodies"]["a"]["position"] = [0, 0]
+    r = tippe.run(study)
+    assert r.points == 9
+    assert_allclose(r.depth, 1e-5)
 
 
 def test_mass_follows_from_an_outline(tippe):

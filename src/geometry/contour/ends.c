@@ -15,6 +15,8 @@ static const double SAME_PLACE = 1e-6;
 /* Where flats part, the shares change over so many depths each way. From 1 on, the flat beyond a fillet would reach in.
  */
 static const double PARTING_RAMP = 0.7;
+/* An involute is followed past such a place by this share of its roll. */
+static const double TO_THE_BASE = 0.25;
 /* A valley that turns further is taken as this, at which the tangent of its half is still moderate [rad]. */
 static const double DEEPEST_VALLEY = 2.4;
 /* A side curves away at an arc of so many times the meeting's curvature, within so many arcs. */
@@ -62,7 +64,7 @@ static tp_end_kind kind_of(const tp_pairing *p, const tp_meeting *m, int side, i
                     (next->form == TP_STRAIGHT ||
                      (!p->is_compliant && tp_is_corner(arc) && !next->base && !other->base && next->form == TP_ROUND &&
                       fabs(next->radius + m->speed[!side] * m->turn[!side]) < TP_HYSTERESIS * p->length));
-    if (conforms || (p->is_compliant && tp_flanks_conform(next, other))) return TP_LEANS;
+    if (conforms || (p->is_compliant && tp_lie_flat(next, other))) return TP_LEANS;
     if (p->is_loaded && next->form == TP_STRAIGHT && m->turn[!side] < 0 && !arc->kink[end]) return TP_LEANS;
     if (p->is_compliant && !tp_is_too_tight(arc, m, side) && tp_valley_at(m, side, end).angle > 0) return TP_VALLEY;
     bool has_rival = arc->kink[end] > 0 || next->region != arc->region || tp_flats_part_at(p, m, side, end);
@@ -121,7 +123,7 @@ static bool are_flats_at_rim(const tp_pairing *p, const tp_meeting *m, int side)
     if (!tp_edges_of(p, m, !side, edges)) return true;
     const tp_arc *edge =
         m->arc[!side]->next[fabs(tp_xy_dot(edges[1], m->normal)) < fabs(tp_xy_dot(edges[0], m->normal))];
-    return (edge->form | m->arc[side]->form) == TP_STRAIGHT || tp_flanks_conform(edge, m->arc[side]);
+    return tp_lie_flat(edge, m->arc[side]);
 }
 
 static void place_fence(const tp_pairing *p, const tp_meeting *m, int end, tp_end *e) {
@@ -137,6 +139,8 @@ static void place_fence(const tp_pairing *p, const tp_meeting *m, int end, tp_en
         fence_valley(p, m, end, e);
     } else if (e->kind == TP_SEAM && tp_flats_part_at(p, m, f->side, end)) {
         f->ramp = PARTING_RAMP;
+        /* An involute tightens towards its base circle, until its mate has no room. */
+        if (arc->base) e->most_over = tp_lower(TO_THE_BASE * fabs(f->at), e->most_over);
     } else if (e->kind == TP_SEAM && !(next && (tp_is_corner(arc) || tp_is_corner(next)))) {
         f->valley = -e->angle / 2;
         f->slope = f->valley * m->turn[!f->side] / tp_norm_of_fence(m, f->side, p->length);
@@ -179,12 +183,28 @@ void tp_find_ends(const tp_pairing *p, const tp_meeting *m, tp_ends *ends) {
     }
 }
 
+bool tp_has_passed_on(const tp_pairing *p, const tp_meeting *m) {
+    for (int i = 0; i < 4; i++) {
+        int side = i / 2, end = i % 2;
+        const tp_arc *arc = m->arc[side];
+        double over = (end ? 1 : -1) * (m->at[side] - arc->range[end]);
+        if (over > 0 && !tp_is_whole(arc) && over * tp_scale_of(p, m, side) > TP_HYSTERESIS / 2 * p->length &&
+            tp_passes_on(p, m, side, end))
+            return true;
+    }
+    return false;
+}
+
 /* How far a spline's parameter may go from the meeting in one direction. */
 static double newton_reach(const tp_meeting *m, int side, double sign) {
     const tp_arc *arc = m->arc[side];
     double reach = arc->spline->limit - sign * m->at[side], own = m->turn[side] / m->speed[side];
     double weight = fabs(m->speed[!side] + m->gap * m->turn[!side]) * m->speed[side];
-    reach = tp_lower(reach, tp_higher(sign * (arc->range[sign > 0] - m->at[side]), 0) + arc->spline->limit / 4);
+    double to_end = sign * (arc->range[sign > 0] - m->at[side]), last = arc->end_curvature[sign > 0];
+    if (to_end >= 0 && tp_is_one_spline(arc, sign > 0) && to_end * fabs(last) < NEWTON_TURN &&
+        fabs(last - own) * weight < NEWTON_CHANGE * m->convexity)
+        return to_end + arc->spline->limit / (1 << MOST_HALVINGS);
+    reach = tp_lower(reach, tp_higher(to_end, 0) + arc->spline->limit / 4);
     for (int i = 0; i < MOST_HALVINGS; i++, reach /= 2) {
         tp_spot there = tp_arc_at(arc, m->at[side] + sign * reach);
         if (reach * fabs(there.turn) < NEWTON_TURN &&
@@ -222,16 +242,17 @@ void tp_limit_window(const tp_pairing *p, tp_track *track, const tp_end *end, do
     *limit = f->sign * tp_lower(f->sign * track->arc[f->side]->range[f->sign > 0] + over + slack, f->sign * *limit);
 }
 
-bool tp_is_in_window(const tp_pairing *p, const tp_track *track) {
-    tp_meeting m = tp_meeting_of(track);
-    if (!tp_meet(p, &m)) return false;
+bool tp_is_in_window(const tp_pairing *p, const tp_track *track, tp_meeting *m) {
+    *m = tp_meeting_of(track);
+    if (!tp_meet(p, m)) return false;
     for (int side = 0; side < 2; side++) {
-        if (tp_is_whole(m.arc[side]) && track->window[side][1] < TP_NEVER_REACHED / 2)
-            m.at[side] =
-                tp_angle_on(m.arc[side], side ? m.normal : tp_xy_times(-1, tp_xy_turned_back(p->motion.turn, m.normal)),
-                            track->at[side]);
-        double room = tp_lower(m.at[side] - track->window[side][0], track->window[side][1] - m.at[side]);
-        if (!(room * track->scale[side] + TP_OPEN_SLACK * tp_higher(m.gap, 0) > TP_HYSTERESIS / 4 * p->length))
+        double at = m->at[side];
+        if (tp_is_whole(m->arc[side]) && track->window[side][1] < TP_NEVER_REACHED / 2)
+            at = tp_angle_on(m->arc[side],
+                             side ? m->normal : tp_xy_times(-1, tp_xy_turned_back(p->motion.turn, m->normal)),
+                             track->at[side]);
+        double room = tp_lower(at - track->window[side][0], track->window[side][1] - at);
+        if (!(room * track->scale[side] + TP_OPEN_SLACK * tp_higher(m->gap, 0) > TP_HYSTERESIS / 4 * p->length))
             return false;
     }
     return true;
@@ -250,8 +271,7 @@ bool tp_is_same_meeting(const tp_pairing *p, const tp_meeting *a, const tp_meeti
     }
     /* Where two flats end flush, each one's rounded end may lean on the other flat at once. */
     for (int k = 0; k < 2 && p->is_compliant && way[0] * way[1] > 0; k++)
-        if (a->arc[k]->form == TP_STRAIGHT && b->arc[!k]->form == TP_STRAIGHT && a->arc[!k]->least_curvature >= 0 &&
-            b->arc[k]->least_curvature >= 0)
+        if (tp_are_flats(a->arc[k], b->arc[!k]) && a->arc[!k]->least_curvature >= 0 && b->arc[k]->least_curvature >= 0)
             return true;
     return tp_xy_distance(a->point[1], b->point[1]) < SAME_PLACE * p->length;
 }

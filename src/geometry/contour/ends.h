@@ -32,6 +32,8 @@ typedef struct tp_ends {
 } tp_ends;
 
 void tp_find_ends(const tp_pairing *p, const tp_meeting *m, tp_ends *ends);
+/* A quick test for one that is another's, as most of those that a survey visits are. */
+bool tp_has_passed_on(const tp_pairing *p, const tp_meeting *m);
 /* The divisor in a fence's formula. */
 double tp_norm_of_fence(const tp_meeting *m, int side, double length);
 double tp_inside_fence(const tp_meeting *m, const tp_track_fence *fence, double length);
@@ -45,8 +47,8 @@ void tp_limit_window(const tp_pairing *p, tp_track *track, const tp_end *end, do
 static inline tp_meeting tp_meeting_of(const tp_track *track) {
     return (tp_meeting){.arc = {track->arc[0], track->arc[1]}, .at = {track->at[0], track->at[1]}};
 }
-/* Whether the graph would find it within its windows, with a little to spare. */
-bool tp_is_in_window(const tp_pairing *p, const tp_track *track);
+/* Whether the graph would find it within its windows, with a little to spare. Gives the meeting. */
+bool tp_is_in_window(const tp_pairing *p, const tp_track *track, tp_meeting *m);
 /* Whether two are one, though rounding has put them on neighbouring arcs. */
 bool tp_is_same_meeting(const tp_pairing *p, const tp_meeting *a, const tp_meeting *b);
 

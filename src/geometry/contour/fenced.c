@@ -1,7 +1,10 @@
 /* A meeting as a compliant pair: its fences, its share, and how it keeps its energy from arc to arc. */
+#include "expr/scalar.h"
 #include "geometry/contour/ends.h"
 
 enum { BISECTIONS = 60 };
+/* Of a pair that no longer leans. */
+static const double LEAST_WEIGHT = 0.5;
 
 /* In plain numbers, what shares.c writes. */
 static double share_within(const tp_meeting *m, const tp_track_fence *f, double length, double depth) {
@@ -146,6 +149,20 @@ static void keep_shares(const tp_pairing *p, const tp_feature_pair *old, tp_feat
     }
 }
 
+/* A loaded pair keeps its weight. But one that leaned as it closed, and has come to bear the load, would sink without
+ * bound on that. It takes its full weight, at the depth at which that holds the same energy. */
+static void keep_weight(tp_feature_pair *pair, const tp_meeting *m, double weight) {
+    if (pair->weight == 1 && weight < LEAST_WEIGHT) {
+        tp_feature_pair full = *pair;
+        full.offset -= (m->gap + pair->offset) * (1 - tp_scalar_pow(weight, 0.4));
+        if (tp_state_at_meeting(pair, m).share == 1 && tp_state_at_meeting(&full, m).share == 1) {
+            *pair = full;
+            return;
+        }
+    }
+    pair->weight = weight;
+}
+
 bool tp_carry_pair(const tp_near_list *list, const tp_pairing *sides, tp_listed *listed, tp_meeting *m) {
     tp_pairing own = *sides, *p = &own;
     own.is_loaded = listed->is_closed;
@@ -164,8 +181,9 @@ bool tp_carry_pair(const tp_near_list *list, const tp_pairing *sides, tp_listed 
     double gap = m->gap + old.offset;
     if (old.offset > 0 && m->gap < 0) pair->offset = gap > 0 ? old.offset - gap / 2 : old.offset;
     if (gap > -TP_NO_DEPTH * list->deepest) return true;
-    pair->weight = old.weight;
     if (old.n_fences || pair->n_fences) keep_shares(p, &old, pair, m, -gap, listed->is_closed);
+    /* One that is outside a fence holds no energy, and so takes the weight of its present lean. */
+    if (listed->is_closed || tp_state_at_meeting(pair, m).level < 0) keep_weight(pair, m, old.weight);
     return true;
 }
 

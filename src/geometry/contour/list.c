@@ -9,7 +9,7 @@ static const double WIDENING = 1.25;
 /* There is no new search while the skin has so many steps left, and this share of itself. */
 static const double LEAST_STEPS = 4, LEAST_LEFT = 0.2;
 /* The skin of a list that needs no search, over the most that a search gives. */
-static const double WHOLE_SKIN = 2;
+static const double WHOLE_SKIN = 3;
 /* A meeting that cannot be followed lowers the skin no further than this share of the pair's length. */
 static const double LEAST_SKIN = 1e-4;
 /* A new list may change the energy by the first share, and by that of a dent of the second share of the deepest. */
@@ -36,8 +36,12 @@ typedef struct listing {
 
 /* Those before `end`. */
 static bool is_listed(const listing *l, const tp_meeting *m, int end) {
-    for (int i = 0; i < end; i++)
-        if (l->list->slots[i].is_used && tp_is_same_meeting(l->p, &l->list->meetings[i], m)) return true;
+    const tp_arc *arc = m->arc[1];
+    for (int i = 0; i < end; i++) {
+        const tp_meeting *other = &l->list->meetings[i];
+        bool is_beside = other->arc[1] == arc || other->arc[1] == arc->next[0] || other->arc[1] == arc->next[1];
+        if (is_beside && l->list->slots[i].is_used && tp_is_same_meeting(l->p, other, m)) return true;
+    }
     return false;
 }
 
@@ -82,15 +86,25 @@ static int count_seams(const tp_feature_pair *pair) {
     return count;
 }
 
-/* False if the energy would jump: a dent has run into another, or come to an arc that it cannot pass on to. */
-static bool carry_all(listing *l) {
+/* Whether a slot's pair is apart, and what the slot holds still serves. The lanes place a spline's less exactly. */
+static bool can_wait(const listing *l, int index) {
+    const tp_listed *slot = &l->list->slots[index];
+    const tp_track *track = &slot->pair.on_contours.track;
+    tp_meeting *m = &l->list->meetings[index];
+    return !slot->is_closed && !((track->arc[0]->form | track->arc[1]->form) & TP_SPLINE) &&
+           tp_is_in_window(l->p, track, m) && m->gap > 0 && !is_listed(l, m, index);
+}
+
+/* False if the energy would jump: a dent has run into another, or come to an arc that it cannot pass on to. Pairs that
+ * can wait are carried only `for_search`. */
+static bool carry_all(listing *l, bool for_search) {
     tp_near_list *list = l->list;
     double held = 0, lost = 0, slight = energy_at(SLIGHT_DEPTH * list->deepest);
     for (int i = 0; i < list->n_reached; i++) {
         tp_listed *slot = &list->slots[i];
         tp_meeting *m = &list->meetings[i];
         l->is_stale |= !slot->is_used && slot->is_changed;
-        if (!slot->is_used) continue;
+        if (!slot->is_used || (!for_search && can_wait(l, i))) continue;
         slot->is_changed = true;
         const tp_feature_pair old = slot->pair;
         slot->is_used = !l->is_afresh && tp_carry_pair(list, l->p, slot, m) && !is_listed(l, m, i);
@@ -149,10 +163,17 @@ static bool is_in_valley(const tp_meeting *m) {
     return false;
 }
 
+/* Two convex sides of which one is oval meet at one place, so a list that has that is whole. */
+static bool is_whole(const tp_near_list *list, const tp_pairing *p) {
+    const tp_contour *a = p->contour[0], *b = p->contour[1];
+    bool meet_once = b->is_convex && (a ? a->is_convex && (a->is_oval || b->is_oval) : p->radius > 0);
+    return meet_once && list->n_reached == 1 && list->slots->is_used && !list->slots->pair.n_fences;
+}
+
 static void consider(tp_survey *survey, const tp_meeting *m, bool is_met, double distance) {
     listing *l = survey->context;
     tp_near_list *list = l->list;
-    if (m->gap >= l->reach) return;
+    if (m->gap >= l->reach || tp_has_passed_on(l->p, m)) return;
     tp_ends ends;
     tp_find_ends(l->p, m, &ends);
     if (ends.is_anothers) return;
@@ -188,6 +209,7 @@ static void consider(tp_survey *survey, const tp_meeting *m, bool is_met, double
     l->levels[index].level = state.level;
     list->meetings[index] = *m;
     if (index >= list->n_reached) list->n_reached = index + 1;
+    if (is_whole(list, l->p)) survey->skin = -INFINITY; /* which ends the survey */
 }
 
 static void sound(tp_survey *survey, const tp_meeting *m, bool is_met, double distance) {
@@ -208,13 +230,6 @@ static double motion_since(const tp_near_list *list, const tp_motion *a_to_b) {
            list->arm * tp_length(tp_minus(a_to_b->row[0], list->pose.row[0]));
 }
 
-/* Two convex sides of which one is oval meet at one place, so a list that has that is whole. */
-static bool is_whole(const tp_near_list *list, const tp_pairing *p) {
-    const tp_contour *a = p->contour[0], *b = p->contour[1];
-    bool meet_once = b->is_convex && (a ? a->is_convex && (a->is_oval || b->is_oval) : p->radius > 0);
-    return meet_once && list->n_reached == 1 && list->slots->is_used && !list->slots->pair.n_fences;
-}
-
 static tp_listing search(listing *l) {
     tp_near_list *list = l->list;
     const tp_pairing *p = l->p;
@@ -227,13 +242,15 @@ static tp_listing search(listing *l) {
     if (list->skin > l->reach) return TP_LISTED;
 
     if (l->is_afresh) {
-        tp_survey_meetings(&(tp_survey){p, list->deepest, sound, .context = l});
+        /* A circle's bound overlaps that of an arc that it dents. A corner may lie well within one. */
+        tp_survey_meetings(&(tp_survey){p, p->radius > 0 ? 0 : list->deepest, sound, .context = l});
         if (tp_are_contours_sunk(p, tp_unexplained_depth(l->depth, list->deepest))) return TP_STARTS_TOO_DEEP;
     }
     double margin = TP_DEPTH_RATIO * l->depth + TP_TOUCH_DEPTH * list->deepest;
     tp_survey survey = {p, l->reach + margin, consider, l, .skin = l->reach, .margin = margin};
     tp_survey_meetings(&survey);
     if (l->is_forced) return TP_STARTS_TOO_DEEP;
+    if (is_whole(list, p)) survey.skin = l->reach;
     list->skin = survey.is_any_near ? survey.skin : tp_higher(tp_nearest_on_contours(p).distance, l->reach);
     if (!(list->skin > TP_NO_DEPTH * list->deepest)) return TP_LIST_IS_FULL;
     tp_aim_at_meetings(p, list->skin, &list->probe, &list->arm);
@@ -257,18 +274,18 @@ tp_listing tp_renew_tracks(tp_near_list *list, const tp_side side[2], const tp_m
     double left = afresh ? 0 : list->skin - motion_since(list, a_to_b);
     l.left = tp_higher(left, l.reach);
     list->pose = *a_to_b;
-    if (!carry_all(&l)) return TP_DENT_IS_LOST;
-    if (!afresh && is_whole(list, &p)) {
+    bool is_due = !(left > tp_higher(LEAST_STEPS * travel, LEAST_LEFT * list->surveyed));
+    if (!carry_all(&l, is_due)) return TP_DENT_IS_LOST;
+    tp_listing outcome = TP_LISTED;
+    list->skin = left;
+    if ((is_due || l.is_stale) && !is_whole(list, &p)) {
+        outcome = is_due || carry_all(&l, true) ? search(&l) : TP_DENT_IS_LOST;
+        list->surveyed = list->skin;
+    }
+    if (is_whole(list, &p)) {
         list->skin = WHOLE_SKIN * most;
         list->surveyed = TP_NEVER_REACHED; /* none of that skin is left to a list that is no longer whole */
-        return TP_LISTED;
     }
-    if (!afresh && !l.is_stale && left > tp_higher(LEAST_STEPS * travel, LEAST_LEFT * list->surveyed)) {
-        list->skin = left;
-        return TP_LISTED;
-    }
-    tp_listing outcome = search(&l);
-    list->surveyed = list->skin;
     return outcome;
 }
 

@@ -206,33 +206,49 @@ tp_valley tp_valley_at(const tp_meeting *m, int side, int end) {
 
 bool tp_flats_part_at(const tp_pairing *p, const tp_meeting *m, int side, int end) {
     const tp_arc *own = m->arc[side], *next = own->next[end], *mate = m->arc[!side];
-    bool is_flat = own->form == TP_STRAIGHT;
-    if (!p->is_compliant || !next || is_flat == (next->form == TP_STRAIGHT) || mate->form == TP_STRAIGHT) return false;
-    const tp_arc *flat[2];
-    flat[side] = is_flat ? own : next;
-    flat[!side] = mate->next[end ^ is_flat];
-    return flat[!side] && flat[!side]->form == TP_STRAIGHT && !mate->kink[end ^ is_flat] &&
-           mate->least_curvature >= 0 && (is_flat ? next : own)->least_curvature >= 0 &&
-           tp_xy_dot(tp_xy_turned(p->motion.turn, flat[0]->normal), flat[1]->normal) < -FACING;
+    bool is_flat = tp_may_be_flat(own);
+    if (!p->is_compliant || !next || is_flat == tp_may_be_flat(next) || tp_may_be_flat(mate)) return false;
+    const tp_arc *flat = is_flat ? own : next, *other = mate->next[end ^ is_flat];
+    if (!other || !tp_are_flats(flat, other) || mate->kink[end ^ is_flat]) return false;
+    tp_xy normal[2];
+    normal[side] = flat->end_normal[is_flat ? end : !end];
+    normal[!side] = other->end_normal[!(end ^ is_flat)];
+    return mate->least_curvature >= 0 && (is_flat ? next : own)->least_curvature >= 0 &&
+           tp_xy_dot(tp_xy_turned(p->motion.turn, normal[0]), normal[1]) < -FACING;
 }
 
 bool tp_passes_on(const tp_pairing *p, const tp_meeting *m, int side, int end) {
     const tp_arc *arc = m->arc[side], *next = arc->next[end];
+    if (tp_is_one_spline(arc, end)) return true;
     if (!next || arc->kink[end] > 0 || next->region != arc->region) return false;
     if (p->is_compliant && tp_flanks_conform(next, m->arc[!side])) return false;
     if (p->is_compliant && next->sense < 0 && !tp_is_too_tight(arc, m, side) && tp_valley_at(m, side, end).angle > 0)
         return false;
-    if ((arc->form | next->form) & TP_STRAIGHT && tp_flats_part_at(p, m, side, end)) return false;
-    bool is_one_spline =
-        arc->form == TP_SPLINE && next->form == TP_SPLINE && !(arc->jump[end] && !arc->jump_distance[end]);
-    return is_one_spline || tp_convexity_beyond(m, side, end) > CONFORMING / p->length;
+    if ((tp_may_be_flat(arc) || tp_may_be_flat(next)) && tp_flats_part_at(p, m, side, end)) return false;
+    return tp_convexity_beyond(m, side, end) > CONFORMING / p->length;
 }
 
 double tp_scale_of(const tp_pairing *p, const tp_meeting *m, int side) {
     return m->arc[side]->form == TP_ROUND ? tp_higher(p->length, m->speed[side]) : 1;
 }
 
+/* Along the convex pieces of a curve, the normals at their ends tell which one a ball is over, with nothing to solve.
+ */
+static void track_ball(const tp_pairing *p, tp_meeting *m) {
+    for (int end = 0; end < 2; end++)
+        for (int hop = 0; hop < MOST_HOPS && tp_is_one_spline(m->arc[1], end); hop++) {
+            const tp_arc *arc = m->arc[1], *next = arc->next[end];
+            tp_xy from = tp_xy_turned_back(arc->end_normal[end], tp_xy_minus(p->motion.shift, arc->end[end]));
+            double along = from.y / (1 + arc->end_curvature[end] * from.x);
+            if (!(arc->least_curvature > 0 && from.x > 0 && (end ? along : -along) > TP_HYSTERESIS * p->length)) break;
+            m->arc[1] = next;
+            m->at[1] = next->range[!end];
+            if (next->least_curvature > 0) m->at[1] = tp_held_to(m->at[1] + along, next->range[0], next->range[1]);
+        }
+}
+
 bool tp_follow_meeting(const tp_pairing *p, tp_meeting *m) {
+    if (m->arc[0] == &ball) track_ball(p, m);
     const tp_arc *left[2] = {0};
     for (int hop = 0; hop < MOST_HOPS; hop++) {
         const double before[2] = {m->at[0], m->at[1]};
@@ -275,12 +291,20 @@ static void mind_hollow(tp_survey *s, const tp_arc *const arc[2], int hollow, do
     s->skin = tp_lower(tp_higher(tp_higher(play, distance), LEAST_SKIN * s->pairing->length), s->skin);
 }
 
+/* Whether two arcs lie within smooth curves, and face each other nowhere. Any meeting of theirs is then another's. */
+static bool face_elsewhere(const tp_pairing *p, const tp_arc *const arc[2]) {
+    for (int i = 0; i < 4; i++)
+        if (!tp_is_one_spline(arc[i / 2], i % 2)) return false;
+    tp_xy twist = tp_xy_plus(tp_xy_turned(p->motion.turn, arc[0]->normal), 1, arc[1]->normal);
+    return tp_xy_length(twist) > arc[0]->turning + arc[1]->turning + CONFORMING;
+}
+
 static void survey_pair(tp_strip_walk *walk, const tp_arc *const arc[2], double distance) {
     tp_survey *s = walk->context;
     unsigned forms = arc[0]->form | arc[1]->form;
     bool are_corners = tp_is_corner(arc[0]) && tp_is_corner(arc[1]) && !s->pairing->radius, is_hollow = false;
     s->is_any_near = true;
-    bool are_flats = forms == TP_STRAIGHT || (s->pairing->is_compliant && tp_flanks_conform(arc[0], arc[1]));
+    bool are_flats = forms == TP_STRAIGHT || (s->pairing->is_compliant && tp_lie_flat(arc[0], arc[1]));
     s->feels_turns |= are_flats || are_corners;
     if (are_flats || are_corners) return;
     for (int k = 0; k < 2 && forms & TP_SPLINE; k++) {
@@ -288,6 +312,7 @@ static void survey_pair(tp_strip_walk *walk, const tp_arc *const arc[2], double 
         mind_hollow(s, arc, k, distance);
         is_hollow = true;
     }
+    if (face_elsewhere(s->pairing, arc)) return;
     /* Beside a hollow, the gap may be least near either end. */
     for (int start = 0; start < (is_hollow ? 3 : 1); start++) {
         tp_meeting m = {.arc = {arc[0], arc[1]}, .gap = NAN};

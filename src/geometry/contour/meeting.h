@@ -43,6 +43,16 @@ double tp_convexity_beyond(const tp_meeting *m, int side, int end);
 /* Whether two are the flanks of a spline joint: involutes of one base circle, one of them hollow. In a dent they lie on
  * each other as two flats do. */
 bool tp_flanks_conform(const tp_arc *a, const tp_arc *b);
+/* An internal gear's flank counts as a flat against a straight arc, which touches it at the ends of their overlap. */
+static inline bool tp_may_be_flat(const tp_arc *arc) {
+    return arc->form == TP_STRAIGHT || (arc->base && arc->sense < 0);
+}
+static inline bool tp_are_flats(const tp_arc *a, const tp_arc *b) {
+    return (a->form | b->form) & TP_STRAIGHT && tp_may_be_flat(a) && tp_may_be_flat(b);
+}
+static inline bool tp_lie_flat(const tp_arc *a, const tp_arc *b) {
+    return tp_are_flats(a, b) || tp_flanks_conform(a, b);
+}
 /* Whether an arc is a circular hollow that the other side's arc is too large for. */
 bool tp_is_too_tight(const tp_arc *arc, const tp_meeting *m, int side);
 /* The concave corners and such hollows beyond an end, as one valley. Its angle is 0 if there is none. */
@@ -53,6 +63,12 @@ typedef struct tp_valley {
 tp_valley tp_valley_at(const tp_meeting *m, int side, int end);
 /* Whether two flats that face each other begin or cease to overlap there, so that one point becomes two. */
 bool tp_flats_part_at(const tp_pairing *p, const tp_meeting *m, int side, int end);
+/* Whether an arc and the next are pieces of one curve, which any meeting passes between. */
+static inline bool tp_is_one_spline(const tp_arc *arc, int end) {
+    const tp_arc *next = arc->next[end];
+    return arc->spline && next && next->spline && next->region == arc->region && !(arc->kink[end] > 0) &&
+           !(arc->jump[end] && !arc->jump_distance[end]);
+}
 /* Whether the meeting goes on smoothly there, in its own region. */
 bool tp_passes_on(const tp_pairing *p, const tp_meeting *m, int side, int end);
 /* The length that a unit of a side's parameter counts for. */

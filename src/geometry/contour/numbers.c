@@ -5,6 +5,8 @@
 
 /* In a pair with a spline, the parameter of a round arc is the slope of its normal, which goes no further than this. */
 static const double STEEPEST = 2;
+/* A tip that touches within this angle of its flank's normal is in mesh with a rack [rad]. */
+static const double IN_MESH = 0.2;
 
 /* Where a side's parameter in the slot has its 0. */
 static double zero_of(const tp_track *track, int side) {
@@ -28,11 +30,17 @@ static void write_arc(const tp_track *track, int side, double *numbers) {
     own[TP_ARC_SEED] = track->at[side] - zero;
     if (arc->spline && track->is_of_ball) own[TP_ARC_SEED] = (track->window[side][0] + track->window[side][1]) / 2;
     own[TP_ARC_LIMIT] = arc->spline ? arc->spline->limit : is_round ? STEEPEST : TP_NEVER_REACHED;
-    if (arc->spline) memcpy(own + TP_ARC_TERMS, arc->spline->terms, sizeof arc->spline->terms);
-    if (is_round) own[TP_ARC_TERMS + 2] = 0.5;
-    double *f = own + TP_ARC_AT_SEED;
-    for (int i = arc->spline ? TP_SPLINE_TERMS : 3; i--;)
-        for (int k = 4; k--;) f[k] = f[k] * own[TP_ARC_SEED] + (k ? k * f[k - 1] : own[TP_ARC_TERMS + i]);
+    if (is_round) own[TP_ARC_TERMS + 2] = 0.5, own[TP_ARC_AT_SEED + 2] = 1;
+    if (!arc->spline) return;
+    memcpy(own + TP_ARC_TERMS, arc->spline->terms, sizeof arc->spline->terms);
+    double f[4] = {0}, w = own[TP_ARC_SEED];
+    for (int i = TP_SPLINE_TERMS; i--;) {
+        f[3] = f[3] * w + 3 * f[2];
+        f[2] = f[2] * w + 2 * f[1];
+        f[1] = f[1] * w + f[0];
+        f[0] = f[0] * w + arc->spline->terms[i];
+    }
+    memcpy(own + TP_ARC_AT_SEED, f, sizeof f);
 }
 
 void tp_write_track(const tp_track *track, double *numbers) {
@@ -58,13 +66,31 @@ static const tp_arc *flank_of(const tp_arc *arc) {
     return NULL;
 }
 
+/* Whether a side has the normal of an arc that it is or that it ends, or nearly so. */
+static bool is_along(const tp_track *track, int side, const tp_arc *flank) {
+    const tp_arc *arc = track->arc[side];
+    if (!tp_is_corner(arc)) return true;
+    int end = track->at[side] > tp_middle_of(arc);
+    bool ends_it = arc->next[end] && (flank ? arc->next[end] == flank || arc->next[end]->next[end] == flank
+                                            : arc->next[end]->form == TP_STRAIGHT);
+    return ends_it && fabs(track->at[side] - arc->range[end]) < IN_MESH;
+}
+
+/* Whether a side is a rack's flank or its end, which meshes with the other side's involute. */
+static bool is_of_rack(const tp_track *track, int side) {
+    const tp_arc *arc = track->arc[side], *mate = flank_of(track->arc[!side]);
+    return mate && mate->sense > 0 && !flank_of(arc) && (arc->form == TP_STRAIGHT || tp_is_corner(arc)) &&
+           is_along(track, side, NULL) && is_along(track, !side, mate);
+}
+
 /* The ideal involute's radius of curvature where it has the arc's normal, and the rate of that. */
 static void write_flank(const tp_track *track, int side, double *numbers) {
     numbers[0] = numbers[1] = NAN;
     if (track->is_of_ball) return;
     const tp_arc *arc = track->arc[side], *flank = flank_of(arc);
     const tp_arc *mate = flank_of(track->arc[!side]);
-    if (!flank || !mate || tp_flanks_conform(flank, mate)) return;
+    if (mate && is_of_rack(track, side)) numbers[0] = TP_NEVER_REACHED, numbers[1] = 0;
+    if (!flank || (mate ? tp_flanks_conform(flank, mate) : !is_of_rack(track, !side))) return;
     double at = track->at[side];
     for (int end = 0; end < 2 && tp_is_corner(arc); end++)
         if (arc->next[end] && (arc->next[end] == flank || arc->next[end]->next[end] == flank))

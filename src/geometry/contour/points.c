@@ -46,7 +46,7 @@ static void find_room(const judging *j, const tp_meeting *m, const tp_end *end, 
 static void judge(const judging *j, const tp_meeting *m, bool is_met, double distance, int name) {
     tp_point_search *s = j->search;
     tp_manifold *manifold = s->manifold;
-    if (m->gap > s->reach || (!name && m->gap < -s->deepest)) return;
+    if (m->gap > s->reach || (!name && (m->gap < -s->deepest || tp_has_passed_on(j->p, m)))) return;
     tp_ends ends;
     tp_find_ends(j->p, m, &ends);
     if (ends.is_anothers && !(name && ends.of[ends.count - 1].kind == TP_PASSES)) return;
@@ -117,7 +117,7 @@ bool tp_tracks_hold(const tp_manifold *manifold, const tp_encounter *e) {
     tp_pairing p;
     tp_pair_sides(&p, e->side, &e->a_to_b);
     for (int i = 0; i < manifold->count; i++)
-        if (!tp_is_in_window(&p, &manifold->at[i].track)) return false;
+        if (!tp_is_in_window(&p, &manifold->at[i].track, &(tp_meeting){0})) return false;
     return true;
 }
 
@@ -138,7 +138,7 @@ bool tp_is_on_track(const tp_track *track, const tp_manifold_point *point, const
 bool tp_keep_track(tp_track *track, const tp_track *earlier, const tp_encounter *e) {
     tp_pairing p;
     tp_pair_sides(&p, e->side, &e->a_to_b);
-    if (!tp_is_in_window(&p, earlier)) return false;
+    if (!tp_is_in_window(&p, earlier, &(tp_meeting){0})) return false;
     *track = *earlier;
     return true;
 }

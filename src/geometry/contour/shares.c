@@ -154,6 +154,10 @@ tp_factor tp_gradient_of_parameters(const tp_slot_meeting *m, const tp_expr fact
 
 void tp_share_meeting(const tp_slot_meeting *m, tp_touch *touch) {
     const tp_slot_parts *s = &m->s;
+    if (s->def->meets_once) {
+        tp_share_out(s, tp_unit_factor(s), s->gap, touch);
+        return;
+    }
     dual share = fixed(s->one);
     tp_expr level = s->gap, has_fences = s->numbers[TP_SLOT_HAS_FENCES];
     for (int i = 0; i < TP_MOST_TRACK_FENCES; i++) {

@@ -23,6 +23,7 @@ typedef struct tp_slot_meeting {
     tp_vec apart, tangent; /* the first is from side 1's origin to side 0's */
     tp_vec point;          /* on side 0 */
     tp_expr bare_gap, convexity, has_spline;
+    tp_expr settled; /* NULL, or what is negative where the search for a spline's point has not converged [m] */
 } tp_slot_meeting;
 
 /* The gradient of the sum of each side's parameter times its factor, times the convexity. */

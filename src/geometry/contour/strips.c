@@ -74,12 +74,17 @@ static inline branch branch_of(const tp_strip_walk *walk, int side, run r) {
     return made;
 }
 
-/* A long circular arc has a wide strip, but what is well within its circle is clear of it. */
-static double clearance_within(const tp_strip_walk *walk, const tp_arc *arc, int side, const tp_strip_node *other) {
-    if (arc->form != TP_ROUND || arc->base || arc->sense > 0) return -INFINITY;
+/* A long circular arc has a wide strip, but what is well on the open side of its circle is clear of it. */
+static inline double clearance_from(const tp_strip_walk *walk, int side, const branch *own,
+                                    const tp_strip_node *other) {
+    static const double LONG_ARC = 0.3; /* its strip's radius over its half length */
+    if (own->run.count > 1 || !(own->strip.radius > LONG_ARC * own->strip.half)) return -INFINITY;
+    const tp_arc *arc = walk->tree[side]->arcs[own->run.first];
+    if (arc->form != TP_ROUND || arc->base || !arc->radius) return -INFINITY;
     tp_xy centre = side ? arc->origin : tp_xy_moved(&walk->motion, arc->origin);
     tp_xy apart = tp_xy_turned_back(other->axis, tp_xy_minus(centre, other->centre));
-    return -arc->radius - other->radius - tp_xy_length((tp_xy){fabs(apart.x) + other->half, apart.y});
+    double along = tp_higher(fabs(apart.x) - arc->sense * other->half, 0);
+    return arc->sense * tp_xy_length((tp_xy){along, apart.y}) - arc->radius - other->radius;
 }
 
 /* The most that an arc's normal is turned from its chord's [rad]. */
@@ -97,12 +102,13 @@ static void visit(tp_strip_walk *walk, const branch *a, const branch *b, double 
             return;
         }
     }
-    for (int k = 0; k < 2; k++)
-        distance = tp_higher(clearance_within(walk, arcs[k], k, k ? &a->strip : &b->strip), distance);
-    if (distance <= walk->reach) walk->visit(walk, arcs, distance);
+    walk->visit(walk, arcs, distance);
 }
 
 static void descend(tp_strip_walk *walk, const branch *a, const branch *b, double distance) {
+    distance = tp_higher(clearance_from(walk, 0, a, &b->strip), distance);
+    distance = tp_higher(clearance_from(walk, 1, b, &a->strip), distance);
+    if (distance > walk->reach) return;
     if (a->run.count == 1 && b->run.count == 1) {
         visit(walk, a, b, distance);
         return;

@@ -6,6 +6,9 @@ enum { NEWTON_STEPS = 3, HALLEY_STEPS = 2 };
 /* A pin's play counts as at least this share of the sides' size. */
 static const double LEAST_PLAY = 1e-3;
 
+/* Newton's method has converged if its last step is within this share of a spline's limit. */
+static const double LAST_STEP = 1.0 / 64;
+
 typedef tp_slot_arc arc;
 typedef tp_slot_meeting meeting;
 
@@ -136,6 +139,8 @@ static void meet_splines(meeting *m, tp_expr found[2]) {
             m->s.normal =
                 tp_vec_when(has, tp_vec_scale(inverse, tp_vec_fma(f[1], left_of(a->normal), a->normal)), m->s.normal);
         if (!(a->forms & TP_SPLINE)) continue;
+        tp_expr settled = tp_sub(tp_scale(LAST_STEP, a->numbers[TP_ARC_LIMIT]), tp_abs(tp_sub(found[k], last[k])));
+        m->settled = m->settled ? tp_min(settled, m->settled) : settled;
         tp_expr moves = is_ball(m, 0) ? m->s.one : tp_select(a->is_round, m->s.zero, m->s.one),
                 flatness = tp_square(inverse);
         tp_vec beside =
@@ -207,7 +212,8 @@ static meeting locate(const tp_slot_def *def) {
     return m;
 }
 
-static tp_expr room_of(const meeting *m) {
+/* Far over a hollow a meeting can vanish, and Newton's method would then wander within an open pair's slack. */
+static tp_expr room_of(const meeting *m, bool must_settle) {
     tp_expr room = NULL;
     for (int side = is_ball(m, 0); side < 2; side++) {
         const arc *a = &m->arc[side];
@@ -215,8 +221,9 @@ static tp_expr room_of(const meeting *m) {
         tp_expr own = tp_mul(a->numbers[TP_ARC_SCALE], tp_min(tp_sub(a->at, window[0]), tp_sub(window[1], a->at)));
         room = room ? tp_min(room, own) : own;
     }
-    room = tp_fma(tp_like(m->s.one, TP_OPEN_SLACK), tp_max(m->bare_gap, m->s.zero), room);
-    return tp_when(m->s.numbers[TP_SLOT_IS_USED], room, m->s.one);
+    tp_expr slack = tp_fma(tp_like(m->s.one, TP_OPEN_SLACK), tp_max(m->bare_gap, m->s.zero), room);
+    if (must_settle && m->settled) slack = tp_when(m->has_spline, tp_max(tp_min(m->settled, slack), room), slack);
+    return tp_when(m->s.numbers[TP_SLOT_IS_USED], slack, m->s.one);
 }
 
 static tp_pose_gradient gradient_of(const meeting *m, const tp_expr factor[2]) {
@@ -277,7 +284,7 @@ static void set_stiffness(const meeting *m, tp_touch *touch) {
     tp_set_local_hertz(touch, def->shape, curvature, corner);
     if (!def->shape[0]->compliance || !def->shape[1]->compliance) return;
     if (tp_are_prisms(def->shape[0], def->shape[1])) {
-        if (def->forms[0] & def->forms[1] & TP_INVOLUTE) set_mesh_pressure(m, touch);
+        if (!def->radius && (def->forms[0] | def->forms[1]) & TP_INVOLUTE) set_mesh_pressure(m, touch);
         return;
     }
     tp_changing_law *law = TP_TAKE(def->arena, tp_changing_law, 1);
@@ -296,9 +303,7 @@ static void set_stiffness(const meeting *m, tp_touch *touch) {
 }
 
 static tp_touch touch_of(const meeting *m) {
-    tp_touch touch = tp_bare_slot_touch(&m->s, m->s.def->radius ? m->s.def->radius : m->s.zero);
-    touch.room = room_of(m);
-    return touch;
+    return tp_bare_slot_touch(&m->s, m->s.def->radius ? m->s.def->radius : m->s.zero);
 }
 
 /* A mask. The gap of two convex arcs has no least once the dent is as deep as their radii together, and they may have
@@ -314,6 +319,7 @@ static tp_expr is_too_deep_for_arcs(const meeting *m, tp_expr gap) {
 tp_touch tp_track_touch(const tp_slot_def *def) {
     meeting m = locate(def);
     tp_touch touch = touch_of(&m);
+    touch.room = room_of(&m, !def->meets_once);
     set_stiffness(&m, &touch);
     tp_share_meeting(&m, &touch);
     tp_expr gap = tp_sub(touch.distance, m.s.numbers[TP_SLOT_OFFSET]);
@@ -324,6 +330,7 @@ tp_touch tp_track_touch(const tp_slot_def *def) {
 tp_touch tp_rigid_track_touch(const tp_slot_def *def) {
     meeting m = locate(def);
     tp_touch touch = touch_of(&m);
+    touch.room = room_of(&m, false);
     tp_make_rigid(&m.s, &touch);
     tp_expr is_pin = tp_and(m.s.numbers[TP_SLOT_IS_CURVED], tp_is_negative(tp_mul(m.arc[0].sense, m.arc[1].sense)));
     tp_expr play = tp_max(tp_abs(tp_add(m.arc[0].radius, m.arc[1].radius)), tp_scale(LEAST_PLAY, def->deepest));

@@ -1,5 +1,5 @@
 /* Fits arcs to a curve. Each is the polynomial, over its chord, that has the curve's place and slope at four points,
- * and is halved until it agrees at three more. So neighbours meet without a kink. */
+ * and is shortened until it agrees at three more. So neighbours meet without a kink. */
 #include "geometry/outline/tracer.h"
 
 /* The errors that a fit may have: in place, as a share of the size, and in slope. */
@@ -14,6 +14,9 @@ static const double NO_GAP = 1e-9, LONGEST_BRIDGE = 1e-4;
 static const double FEATURE = 1e-8;
 /* The least cosine between an arc and its chord. */
 static const double FLAT_ENOUGH = 0.97;
+/* An arc's error goes with about the eighth power of its length. The next is tried at this share of the length that
+ * would just do, and at most the second number of times as long. One that misses by more than the third is halved. */
+static const double SAFETY = 0.93, MOST_GROWTH = 2, NEAR_MISS = 200;
 enum { POINTS = 7, MOST_SAMPLES = 2000000, MOST_DEPTH = 200 };
 static const double SHARES[POINTS] = {0, 0.13, 0.3, 0.5, 0.7, 0.87, 1};
 
@@ -54,10 +57,10 @@ static bool lies_on(const tp_tracer *t, const tp_arc *arc, const sample *s) {
     return true;
 }
 
-static bool misses_a_feature(tp_tracer *t, const tp_curve *curve, const tp_arc *arc, const sample *s) {
+static bool misses_a_feature(const tp_tracer *t, const tp_curve *curve, const tp_arc *arc, const sample *s) {
     if (!(curve->spacing > 0) || s[POINTS - 1].u - s->u < 4 * curve->spacing) return false; /* its own are as close */
     for (int i = 1 + (int)(s->u / curve->spacing); i * curve->spacing < s[POINTS - 1].u; i++) {
-        tp_xy point = sample_at(t, curve, i * curve->spacing).point, from = tp_xy_minus(point, arc->origin);
+        tp_xy point = curve->checks[i], from = tp_xy_minus(point, arc->origin);
         double off = arc->form == TP_ROUND
                          ? tp_xy_length(from) - fabs(arc->radius)
                          : tp_xy_distance(tp_arc_at(arc, tp_xy_cross(arc->normal, from)).point, point);
@@ -95,7 +98,8 @@ static void interpolate(const double *x, const double *f, const double *slope, d
         for (int k = TP_SPLINE_TERMS; k--;) terms[k] = (k ? terms[k - 1] : difference[i]) - node[i] * terms[k];
 }
 
-static bool fit_spline(const tp_tracer *t, const sample *s, tp_arc *arc, tp_polynomial_arc *spline) {
+/* Gives its error over what is allowed. */
+static double fit_spline(const tp_tracer *t, const sample *s, tp_arc *arc, tp_polynomial_arc *spline) {
     double half = tp_xy_distance(s->point, s[POINTS - 1].point) / 2, x[POINTS], f[POINTS], slope[POINTS];
     tp_xy along = tp_xy_times(0.5 / half, tp_xy_minus(s[POINTS - 1].point, s->point));
     *arc = (tp_arc){TP_SPLINE, .origin = tp_xy_middle(s->point, s[POINTS - 1].point), .normal = tp_xy_right(along),
@@ -104,36 +108,40 @@ static bool fit_spline(const tp_tracer *t, const sample *s, tp_arc *arc, tp_poly
         tp_xy place = tp_xy_turned_back(along, tp_xy_minus(s[i].point, arc->origin));
         tp_xy tangent = tp_xy_turned_back(along, s[i].tangent);
         x[i] = place.x / half, f[i] = place.y / half, slope[i] = tangent.y / tangent.x;
-        if (!(tangent.x > FLAT_ENOUGH) || (i && !(x[i] > x[i - 1] + 0.01))) return false;
+        if (!(tangent.x > FLAT_ENOUGH) || (i && !(x[i] > x[i - 1] + 0.01))) return INFINITY;
     }
     interpolate(x, f, slope, spline->terms);
     double scale = half;
     for (int i = 0; i < TP_SPLINE_TERMS; i++, scale /= half) spline->terms[i] *= scale;
     spline->limit = 2 * half;
+    double misfit = 0;
     for (int i = 1; i < POINTS; i += 2) {
         tp_spot spot = tp_arc_at(arc, x[i] * half);
-        if (!(tp_xy_distance(spot.point, s[i].point) <= PLACE_ERROR * t->size) ||
-            !(fabs(tp_xy_dot(spot.normal, s[i].tangent)) <= SLOPE_ERROR + ROUNDING * t->size / half))
-            return false;
+        double off = tp_xy_distance(spot.point, s[i].point) / (PLACE_ERROR * t->size);
+        double askew = fabs(tp_xy_dot(spot.normal, s[i].tangent)) / (SLOPE_ERROR + ROUNDING * t->size / half);
+        misfit = isnan(off + askew) ? INFINITY : tp_higher(tp_higher(off, askew), misfit);
     }
-    return true;
+    return misfit;
 }
 
-static bool add_spline(tp_tracer *t, const tp_curve *curve, const sample *s) {
+/* Gives that too, and adds the arc unless it is above 1. */
+static double add_spline(tp_tracer *t, const tp_curve *curve, const sample *s) {
     tp_arc arc;
     tp_polynomial_arc spline;
-    if (!fit_spline(t, s, &arc, &spline) || misses_a_feature(t, curve, &arc, s)) return false;
+    double misfit = fit_spline(t, s, &arc, &spline);
+    if (misfit > 1) return misfit;
+    if (misses_a_feature(t, curve, &arc, s)) return INFINITY;
     tp_polynomial_arc *kept = TP_TAKE(t->arena, tp_polynomial_arc, 1);
     if (!kept) {
         tp_note_flaw(t, TP_NO_ROOM_TO_TRACE, s->point, s->u);
-        return true;
+        return misfit;
     }
     *kept = spline;
     arc.spline = kept;
     tp_measure_arc(&arc);
     tp_bridge_to(t, curve, s->point, s->u);
     tp_add_arc(t, &arc);
-    return true;
+    return misfit;
 }
 
 /* Narrows two samples of different branches down to neighbouring numbers. */
@@ -145,7 +153,8 @@ static void find_break(tp_tracer *t, const tp_curve *curve, sample *before, samp
     }
 }
 
-static void fit(tp_tracer *t, const tp_curve *curve, sample from, sample to, int depth) {
+/* Gives the misfit of the one spline that it has added or, at depth 0, just missed; else 0. */
+static double fit(tp_tracer *t, const tp_curve *curve, sample from, sample to, int depth) {
     sample s[POINTS] = {from, [POINTS - 1] = to};
     double length = 0;
     if (depth > MOST_DEPTH) tp_note_flaw(t, TP_TOO_FINE, from.point, from.u);
@@ -157,28 +166,36 @@ static void fit(tp_tracer *t, const tp_curve *curve, sample from, sample to, int
             find_break(t, curve, &s[i - 1], &s[i]);
             fit(t, curve, from, s[i - 1], depth + 1);
             fit(t, curve, s[i], to, depth + 1);
-            return;
+            return 0;
         }
         if (curve->is_envelope && tp_xy_dot(s[i].tangent, s[i - 1].tangent) > FLAT_ENOUGH &&
             tp_xy_dot(step, s[i].tangent) < -ROUNDING * t->size)
             tp_note_flaw(t, TP_UNDERCUT, s[i].point, s[i].u);
     }
-    if (t->flaw || length <= NO_GAP * t->size / 16) return;
+    if (t->flaw || length <= NO_GAP * t->size / 16) return 0;
     if (length < SHORTEST * t->size) {
         tp_bridge_to(t, curve, from.point, from.u);
         tp_trace_segment(t, from.point, to.point, 0);
-    } else if (!add_if_exact(t, curve, s) && !add_spline(t, curve, s) && s[3].u != from.u && s[3].u != to.u) {
-        fit(t, curve, from, s[3], depth + 1);
-        fit(t, curve, s[3], to, depth + 1);
+        return 0;
     }
+    double misfit = add_if_exact(t, curve, s) ? 0 : add_spline(t, curve, s);
+    if (misfit <= 1) return misfit;
+    if (s[3].u == from.u || s[3].u == to.u) return 0;
+    if (!depth && misfit < NEAR_MISS) return misfit;
+    fit(t, curve, from, s[3], depth + 1);
+    fit(t, curve, s[3], to, depth + 1);
+    return 0;
 }
 
 void tp_trace_curve(tp_tracer *t, const tp_curve *curve, double from, double to, int parts) {
     sample before = sample_at(t, curve, from);
-    for (int i = 1; i <= parts && !t->flaw; i++) {
-        sample next = sample_at(t, curve, i == parts ? to : from + (to - from) * i / parts);
-        fit(t, curve, before, next, 0);
-        before = next;
+    for (double longest = (to - from) / parts, step = longest; before.u < to && !t->flaw;) {
+        double left = ceil((to - before.u) / step - NO_GAP);
+        sample next = sample_at(t, curve, left > 1 ? before.u + (to - before.u) / left : to);
+        double misfit = fit(t, curve, before, next, 0);
+        double growth = tp_lower(SAFETY / sqrt(sqrt(sqrt(misfit))), MOST_GROWTH);
+        step = tp_lower(growth * (next.u - before.u), longest);
+        if (misfit <= 1) before = next;
     }
 }
 

@@ -1,11 +1,13 @@
 #include "geometry/outline/formula.h"
 
+#include "expr/packs.h"
 #include "expr/scalar.h"
 #include "expr/transform.h"
 
 /* A turn is fitted in at least so many parts, and checked at so many angles, so that no feature of a degree goes
  * unseen. */
 enum { PARTS = 18, CHECKS = 360, RESULTS = 4 };
+static const double SPACING = 2 * M_PI / CHECKS;
 
 /* The values are the numbers, and then each operation's. */
 struct tp_formula {
@@ -117,14 +119,42 @@ static tp_curve_point evaluate_cam(void *context, double u) {
     return found;
 }
 
+/* The points at all the checks, a pack at a time. NULL without memory. */
+static const tp_xy *find_checks(const tp_formula *f, const double *numbers, tp_arena *arena) {
+    enum { PACKS = CHECKS / TP_LANES + 1 };
+    tp_xy *checks = TP_TAKE(arena, tp_xy, PACKS * TP_LANES);
+    tp_pack *values = TP_TAKE(arena, tp_pack, f->n_numbers + f->count);
+    if (!checks || !values) return NULL;
+    for (int i = 0; i < f->n_numbers * TP_LANES; i++) values[i / TP_LANES].lane[i % TP_LANES] = numbers[i / TP_LANES];
+    for (int first = 0; first <= CHECKS; first += TP_LANES) {
+        for (int i = 0; i < f->count; i++) {
+            const tp_node *node = &f->operations[i];
+            const tp_pack *a = values + f->arguments[i][0], *b = values + f->arguments[i][1];
+            const tp_pack *c = values + f->arguments[i][2];
+            tp_pack *result = values + f->n_numbers + i;
+            if (node->op != TP_OP_INPUT && node->op != TP_OP_CALL) {
+                tp_apply_to_packs(node->op, result, a, b, c);
+                continue;
+            }
+            for (int k = 0; k < TP_LANES; k++)
+                result->lane[k] = node->op == TP_OP_INPUT ? (first + k) * SPACING
+                                                          : node->function(a->lane[k], b->lane[k], c->lane[k]);
+        }
+        for (int k = 0; k < TP_LANES; k++)
+            checks[first + k] = (tp_xy){values[f->results[0]].lane[k], values[f->results[1]].lane[k]};
+    }
+    return checks;
+}
+
 void tp_trace_formula(tp_tracer *t, const tp_formula *formula, const double *numbers, bool is_envelope) {
     evaluation e = {formula, TP_TAKE(t->arena, double, formula->n_numbers + formula->count), t};
-    if (!e.values) {
+    const tp_xy *checks = find_checks(formula, numbers, t->arena);
+    if (!e.values || !checks) {
         tp_note_flaw(t, TP_NO_ROOM_TO_TRACE, t->place, NAN);
         return;
     }
     for (int i = 0; i < formula->n_numbers; i++) e.values[i] = numbers[i];
-    const tp_curve curve = {is_envelope ? evaluate_cam : evaluate, &e, is_envelope, 2 * M_PI / CHECKS};
+    const tp_curve curve = {is_envelope ? evaluate_cam : evaluate, &e, is_envelope, SPACING, checks};
     tp_xy start = curve.at(&e, 0).point;
     t->size = 1e-3 * tp_xy_length(start); /* which keeps the fit above rounding */
     for (int i = 1; i < PARTS; i++)

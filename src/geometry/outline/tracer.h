@@ -52,8 +52,9 @@ typedef struct tp_curve_point {
 typedef struct tp_curve {
     tp_curve_point (*at)(void *context, double u);
     void *context;
-    bool is_envelope; /* its tangent is that of what cuts it, so it is undercut where it runs backwards */
-    double spacing;   /* of further parameters at which a fit is checked; 0 for none */
+    bool is_envelope;    /* its tangent is that of what cuts it, so it is undercut where it runs backwards */
+    double spacing;      /* of further parameters at which a fit is checked; 0 for none */
+    const tp_xy *checks; /* the points there, from 0 */
 } tp_curve;
 
 /* fit.c. Goes on from the stroke in hand, in at least so many parts. */

@@ -17,6 +17,9 @@ static const tp_field keys[] = {
     {"conservative", TP_OPTIONAL, TP_FLAG, TP_IN_SHAPE(own[TP_CCC_CONSERVATIVE]), .elastic = true},
     {0}};
 
+/* The solid's back is so many of the seat's radii from its centre: with a `reach`, and without. */
+static const double THICKNESS = 1.25, ENDLESS = 1000;
+
 static void finish_side(tp_shape *pocket, const tp_shape_reader *reader, int side) {
     static const struct {
         const char *key, *too_far, *too_near;
@@ -34,6 +37,30 @@ static void finish_side(tp_shape *pocket, const tp_shape_reader *reader, int sid
     }
 }
 
+void tp_write_ccc(tp_shape *pocket, tp_expr *numbers) {
+    tp_expr seat = pocket->radius, reach = pocket->own[TP_CCC_REACH], one = tp_like(seat, 1), angle[2];
+    tp_expr depth = tp_scale(reach ? THICKNESS : ENDLESS, seat);
+    for (int side = 0; side < 2; side++) {
+        tp_expr offset = pocket->own[TP_CCC_OFFSET + side], radius = pocket->own[TP_CCC_RADIUS + side];
+        tp_expr between = tp_add(seat, radius), sine = tp_min(tp_div(offset, between), one);
+        tp_expr cosine = tp_sqrt(tp_mul(tp_sub(one, sine), tp_add(one, sine))), crest = tp_fms(between, cosine, radius);
+        tp_expr end = reach ? tp_max(offset, reach) : tp_add(offset, depth);
+        const tp_expr corners[TP_CCC_CORNERS][2] = {
+            {end, tp_neg(depth)}, {end, crest}, {offset, crest}, {tp_mul(seat, sine), tp_neg(tp_mul(seat, cosine))}};
+        for (int i = 0; i < TP_CCC_CORNERS; i++) {
+            tp_expr *own = numbers + 3 * (side ? i : 2 * TP_CCC_CORNERS - 1 - i);
+            own[0] = side ? corners[i][0] : tp_neg(corners[i][0]);
+            own[1] = corners[i][1];
+            own[2] = tp_like(seat, 0);
+        }
+        angle[side] = tp_asin(sine);
+    }
+    const tp_expr turnings[] = {angle[1], tp_neg(tp_add(angle[0], angle[1])), angle[0]};
+    for (int i = 0; i < 3; i++) numbers[3 * (TP_CCC_JUNCTION + i) + 2] = turnings[i];
+    pocket->numbers = numbers;
+    pocket->n_numbers = TP_CCC_NUMBERS;
+}
+
 static void finish(tp_shape *pocket, const tp_shape_reader *reader) {
     if (!pocket->direction.at[0]) pocket->direction = tp_vec_constant(pocket->radius->graph, 0, 1, 0);
     pocket->direction = tp_mat_vec(pocket->axes, pocket->direction);
@@ -43,77 +70,45 @@ static void finish(tp_shape *pocket, const tp_shape_reader *reader) {
     else if (pocket->own[TP_CCC_CONSERVATIVE] && !tp_ccc_is_conservative(pocket))
         reader->note_unused(reader->context, "conservative", "without a 'blend', a ccc always is");
     for (int side = 0; side < 2; side++) finish_side(pocket, reader, side);
+    tp_write_ccc(pocket, (tp_expr *)(void *)reader->take(reader->context, TP_CCC_NUMBERS / 3));
 }
 
 /* Out to its `reach`, or to a crest if that is farther: the arcs are never cut off. */
 static tp_shape_bound bound(const tp_shape *pocket) {
-    tp_expr radius = pocket->own[TP_CCC_REACH], zero = tp_like(pocket->radius, 0);
+    tp_expr radius = pocket->own[TP_CCC_REACH];
     for (int side = 0; radius && side < 2; side++) {
-        tp_expr x = pocket->own[TP_CCC_OFFSET + side], convex = pocket->own[TP_CCC_RADIUS + side];
-        tp_expr y = tp_sub(convex, tp_sqrt(tp_max(tp_fms(x, x, tp_square(tp_add(pocket->radius, convex))), zero)));
-        radius = tp_max(radius, tp_norm(tp_vec_of(x, y, zero)));
+        const tp_expr *crest = tp_ccc_corner(pocket, side, TP_CCC_CREST);
+        radius = tp_max(radius, tp_norm(tp_vec_of(crest[0], crest[1], tp_like(radius, 0))));
     }
     return (tp_shape_bound){pocket->at, radius};
 }
 
-/* One side. x is measured outwards from the axis. */
-typedef struct shoulder {
-    double radius, offset, crest, end; /* the convex arc's radius, its centre's x, its top's y; the land's last x */
-    double x, y;                       /* the junction with the concave arc */
-} shoulder;
-
-static shoulder shoulder_of(const tp_shape *pocket, const tp_pen *pen, int side) {
-    shoulder s = {.radius = tp_pen_value(pen, pocket->own[TP_CCC_RADIUS + side]),
-                  .offset = tp_pen_value(pen, pocket->own[TP_CCC_OFFSET + side])};
-    double concave = tp_pen_value(pen, pocket->radius), angle = asin(fmin(s.offset / (concave + s.radius), 1));
-    s.x = concave * sin(angle), s.y = -concave * cos(angle);
-    s.crest = s.radius - (concave + s.radius) * cos(angle);
-    s.end = pocket->own[TP_CCC_REACH] ? fmax(s.offset, tp_pen_value(pen, pocket->own[TP_CCC_REACH])) : pen->far;
-    return s;
-}
-
+/* The solid, and then its face. One without an end goes as far as the picture does. */
 static void outline(const tp_shape *pocket, const tp_pen *pen) {
-    shoulder l = shoulder_of(pocket, pen, 0), r = shoulder_of(pocket, pen, 1);
-    double concave = tp_pen_value(pen, pocket->radius);
-    double bottom = pocket->own[TP_CCC_REACH] ? -1.25 * concave : -pen->far;
     double up[3] = {tp_pen_value(pen, pocket->direction.at[0]), tp_pen_value(pen, pocket->direction.at[1])};
-    const double path[][3] = {{-l.end, l.crest},
-                              {-l.offset, l.crest},
-                              {-l.x, l.y, -l.radius},
-                              {r.x, r.y, concave},
-                              {r.offset, r.crest, -r.radius},
-                              {r.end, r.crest},
-                              {r.end, bottom},
-                              {-l.end, bottom}};
-    for (int filled = 1; filled >= 0; filled--) {
-        pen->begin(pen->context, filled ? TP_PAINT_BULK : TP_PAINT_EDGE, (double[]){up[1], -up[0], 0}, up, 0);
-        for (int k = 0; k < TP_COUNT(path) - (filled ? 0 : 2); k++)
-            pen->to(pen->context, path[k][0], path[k][1], path[k][2]);
+    for (int face = 0; face < 2; face++) {
+        pen->begin(pen->context, face ? TP_PAINT_EDGE : TP_PAINT_BULK, (double[]){up[1], -up[0], 0}, up, 0);
+        tp_xy from = {0};
+        for (int k = face; k < 2 * TP_CCC_CORNERS - face; k++) {
+            const tp_expr *numbers = pocket->numbers + 3 * k;
+            int corner = k < TP_CCC_CORNERS ? k : 2 * TP_CCC_CORNERS - 1 - k;
+            tp_xy to = {tp_pen_value(pen, numbers[0]), tp_pen_value(pen, numbers[1])};
+            double sine = sin(tp_pen_value(pen, numbers[2]) / 2);
+            if (!pocket->own[TP_CCC_REACH] && corner < TP_CCC_CREST)
+                to = (tp_xy){copysign(pen->far, to.x), corner == TP_CCC_FOOT ? -pen->far : to.y};
+            pen->to(pen->context, to.x, to.y, sine ? tp_xy_distance(from, to) / (2 * sine) : 0);
+            from = to;
+        }
         pen->end(pen->context);
     }
 }
 
-/* Counter-clockwise, from the end of the right land. Without a reach, the solid ends so many radii away. */
+/* It is as wide as its seat's radius. */
 static void trace(const tp_recipe *recipe, const double *numbers, tp_tracer *t) {
-    static const double ENDLESS = 1000;
     (void)recipe;
-    const double concave = numbers[0], *own = numbers + 1, reach = own[TP_CCC_REACH];
-    tp_xy path[8];
-    double angle[2], bottom = reach ? -1.25 * concave : -ENDLESS * concave;
-    for (int side = 0; side < 2; side++) {
-        double radius = own[TP_CCC_RADIUS + side], offset = own[TP_CCC_OFFSET + side], sign = side ? 1 : -1;
-        double sine = tp_lower(offset / (concave + radius), 1), cosine = sqrt((1 - sine) * (1 + sine));
-        double crest = radius - (concave + radius) * cosine,
-               end = sign * (reach ? tp_higher(offset, reach) : offset - bottom);
-        const tp_xy points[] = {
-            {end, bottom}, {end, crest}, {sign * offset, crest}, {sign * concave * sine, -concave * cosine}};
-        for (int i = 0; i < 4; i++) path[side ? i : 7 - i] = points[i];
-        angle[side] = tp_xy_angle((tp_xy){1, 0}, (tp_xy){cosine, sine});
-    }
-    const double turnings[8] = {0, 0, angle[1], -angle[0] - angle[1], angle[0]};
-    t->size = t->width = concave;
-    for (int i = 0; i < 8; i++) tp_trace_segment(t, path[i], path[(i + 1) % 8], turnings[i]);
-    tp_close_loop(t);
+    const double *junction = numbers + 3 * TP_CCC_JUNCTION;
+    t->width = tp_xy_length((tp_xy){junction[0], junction[1]});
+    tp_trace_path(t, numbers, TP_CCC_NUMBERS);
 }
 
 const tp_shape_type tp_ccc_type = {"ccc",  2,     "socket",           TP_SURFACE_POCKET, keys,

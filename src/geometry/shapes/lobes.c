@@ -15,6 +15,8 @@ enum { NESTING = 3, STEPS_OF_SIZE = 8, SIZE_OF_ONE = 10000 };
 /* Places are in line with an edge of the convex hull within this share of its length. Only so many long edges count. */
 static const double IN_LINE = 1e-3;
 enum { LONG_EDGES = 16 };
+/* And on a circle in a hole within this share of its radius. */
+static const double IN_ROUND = 0.02;
 
 static int fewer(int a, int b) { return a < b ? a : b; }
 static int more(int a, int b) { return a > b ? a : b; }
@@ -77,6 +79,23 @@ static bool count_in_line(const tp_loops *loops, int *most) {
     return has_memory;
 }
 
+/* The places that are nearly as close to the centre of a hole as any, which a shaft that fills it touches. */
+static int count_round(const tp_arc *arcs, int count) {
+    double moments[TP_AREA_MOMENTS];
+    tp_weigh_arcs(arcs, count, arcs->end[0], moments);
+    tp_xy centre = tp_xy_plus(arcs->end[0], 1 / moments[0], (tp_xy){moments[1], moments[2]});
+    double least = INFINITY;
+    for (int i = 0; i < count; i++) least = tp_lower(tp_foot_on(&arcs[i], centre).distance, least);
+    int found = 0;
+    for (int i = 0; i < count; i++) {
+        tp_foot foot = tp_foot_on(&arcs[i], centre);
+        const tp_arc *before = &arcs[(i + count - 1) % count];
+        bool is_nearest = foot.at > arcs[i].range[0] || tp_foot_on(before, centre).at == before->range[1];
+        found += is_nearest && foot.at < arcs[i].range[1] && foot.distance < (1 + IN_ROUND) * least;
+    }
+    return found;
+}
+
 /* A convex loop touches at one point, or at the two ends of a flat. Each hollow adds as many again. */
 static void count_loop(const tp_arc *arcs, int count, tp_lobes *lobes) {
     int hollows = 0;
@@ -89,10 +108,13 @@ static void count_loop(const tp_arc *arcs, int count, tp_lobes *lobes) {
         has_flats |= arcs[i].form == TP_STRAIGHT || turn > 0;
         hollows += turn < 0 || (is_hollow && (turn > 0 || !was_hollow || count == 1));
         was_hollow = arcs[i].least_curvature < 0;
+        lobes->is_convex &= !is_hollow;
+        lobes->is_oval &= turn == 0 && arcs[i].least_curvature > 0;
         area += tp_swept_area(&arcs[i], arcs->end[0]);
         centre = tp_xy_plus(centre, 0.5 / count, tp_xy_plus(arcs[i].bound.end[0], 1, arcs[i].bound.end[1]));
     }
     for (int i = 0; i < count; i++) radius = tp_higher(tp_xy_distance(arcs[i].end[0], centre), radius);
+    if (area < 0) lobes->round = more(count_round(arcs, count), lobes->round);
     int own = (has_flats ? 2 : 1) * (1 + hollows);
     lobes->near = fewer(lobes->near + own, MOST_NEAR);
     int *all = area > 0 ? &lobes->outer : &lobes->inner;
@@ -101,10 +123,11 @@ static void count_loop(const tp_arc *arcs, int count, tp_lobes *lobes) {
 }
 
 bool tp_count_lobes(const tp_loops *loops, tp_lobes *lobes) {
-    *lobes = (tp_lobes){.near = loops->is_endless, .in_line = 1};
+    *lobes = (tp_lobes){.near = loops->is_endless, .in_line = 1, .is_convex = true, .is_oval = true};
     for (int i = 0, first = 0; i < loops->count; i++) {
         if (!loops->arcs[i].ends_loop) continue;
         count_loop(loops->arcs + first, i + 1 - first, lobes);
+        if (first) lobes->is_convex = lobes->is_oval = false;
         first = i + 1;
     }
     return loops->is_endless || count_in_line(loops, &lobes->in_line);
@@ -119,17 +142,20 @@ tp_lobes tp_lobes_of_gear(int teeth, tp_expr module, bool is_internal) {
                                     2 * teeth, is_internal);
     lobes.size = lobes.hole_size = tp_is_constant(module) ? size_of(module->value * (teeth / 2.0 + 1)) : 0;
     lobes.teeth = teeth;
+    lobes.round = is_internal ? 2 * teeth : 0;
     return lobes;
 }
 
 static tp_lobes lobes_of(const tp_shape *shape) {
     if (shape->recipe) return shape->recipe->lobes;
-    if (tp_has_surface(shape, TP_SURFACE_HALF_SPACE)) return tp_guess_lobes(1, 1, 0, false);
-    if (!tp_shape_is_round(shape))
-        return tp_guess_lobes(shape->n_vertices ? fewer(shape->n_vertices, MOST_OF_A_POLYGON) : OF_A_POCKET, 2,
-                              fewer(shape->n_vertices, MOST_OF_A_POLYGON), false);
+    if (tp_has_surface(shape, TP_SURFACE_HALF_SPACE)) return (tp_lobes){1, 1, .is_convex = true};
+    int corners = fewer(shape->n_vertices, MOST_OF_A_POLYGON);
+    if (corners) return (tp_lobes){corners, 2, .outer = corners, .is_convex = true};
+    if (!tp_shape_is_round(shape)) return tp_guess_lobes(OF_A_POCKET, 2, 0, false);
     tp_lobes lobes = tp_guess_lobes(1, 1, 1, tp_has_surface(shape, TP_SURFACE_HOLLOW));
+    lobes.is_convex = lobes.is_oval = shape->type == &tp_circle_type && !tp_shape_is_point(shape);
     lobes.size = lobes.hole_size = tp_is_constant(shape->radius) ? size_of(shape->radius->value) : 0;
+    if (tp_shape_is_point(shape)) lobes.size = 1;
     return lobes;
 }
 
@@ -139,8 +165,13 @@ void tp_add_lobes(tp_lobes *sum, const tp_shape *shape) {
         *sum = own;
         return;
     }
-    *sum = (tp_lobes){sum->near + own.near, sum->in_line + own.in_line, sum->outer + own.outer, sum->inner + own.inner,
-                      .hole_size = own.inner ? own.hole_size : sum->hole_size};
+    *sum = (tp_lobes){sum->near + own.near,   sum->in_line + own.in_line,
+                      sum->round + own.round, sum->outer + own.outer,
+                      sum->inner + own.inner, .hole_size = own.inner ? own.hole_size : sum->hole_size};
+}
+
+static bool may_nest(const tp_lobes *hole, const tp_lobes *part) {
+    return !hole->hole_size || !part->size || abs(hole->hole_size - part->size) <= NESTING;
 }
 
 /* An internal gear's teeth part from its pinion's the sooner, the more it has to spare. */
@@ -150,11 +181,11 @@ static int when_nested(const tp_lobes *hole, const tp_lobes *part) {
         int parting = 1 + abs(hole->teeth - part->teeth);
         return (hole->inner + part->outer) / (parting < 10 ? parting : parting * parting);
     }
-    return hole->hole_size && part->size && abs(hole->hole_size - part->size) > NESTING ? 0 : hole->inner + part->outer;
+    return may_nest(hole, part) ? hole->inner + part->outer : 0;
 }
 
-int tp_most_meetings(const tp_lobes *a, const tp_lobes *b) {
-    if (!a) return fewer(b->near, MOST_ON_A_BALL);
+int tp_most_meetings(const tp_lobes *a, const tp_lobes *b, bool is_ball) {
+    if (is_ball) return fewer(more(fewer(b->near, MOST_ON_A_BALL), may_nest(b, a) ? b->round : 0), MOST_MEETINGS);
     int count = more(fewer(a->near + b->near, MOST_APART), more(when_nested(a, b), when_nested(b, a)));
     return fewer(more(a->in_line && b->in_line ? a->in_line + b->in_line : 0, count), MOST_MEETINGS);
 }

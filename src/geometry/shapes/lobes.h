@@ -7,9 +7,11 @@
 typedef struct tp_lobes {
     int near;         /* that any shape may touch */
     int in_line;      /* that a flat may */
+    int round;        /* that a circle in a hole may */
     int outer, inner; /* all round it, and all round its holes */
     int size, hole_size;
-    int teeth; /* of a gear, else 0 */
+    int teeth;               /* of a gear, else 0 */
+    bool is_convex, is_oval; /* in every row; and without flats or corners too */
 } tp_lobes;
 
 struct tp_loops;
@@ -20,5 +22,9 @@ tp_lobes tp_guess_lobes(int near, int in_line, int all, bool is_hole);
 tp_lobes tp_lobes_of_gear(int teeth, tp_expr module, bool is_internal);
 /* Adds a shape's to those of a region. */
 void tp_add_lobes(tp_lobes *sum, const tp_shape *shape);
-/* Of two sides that meet by their contours. `a` is NULL for a ball. */
-int tp_most_meetings(const tp_lobes *a, const tp_lobes *b);
+/* Two convex sides of which one is oval meet at one place. */
+static inline bool tp_lobes_meet_once(const tp_lobes *a, const tp_lobes *b) {
+    return b->is_convex && a->is_convex && (a->is_oval || b->is_oval);
+}
+/* Of two sides that meet by their contours, of which the first may be a ball. */
+int tp_most_meetings(const tp_lobes *a, const tp_lobes *b, bool is_ball);

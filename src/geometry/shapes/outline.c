@@ -1,21 +1,14 @@
 #include "geometry/shapes/outline.h"
 
 #include "geometry/contour/contour.h"
-#include "geometry/shapes/ccc.h"
 
 /* A picture's arcs turn by at most this much each, and its splines' chords by the second [rad]. */
 static const double DRAWN_ARC = 1.5, DRAWN_CHORD = 0.04;
 
 int tp_numbers_to_trace(const tp_shape *shape, tp_expr *numbers) {
-    if (shape->recipe) {
-        int count = shape->recipe->traced ? 0 : shape->n_numbers;
-        for (int i = 0; numbers && i < count; i++) numbers[i] = shape->numbers[i];
-        return count;
-    }
-    int count = tp_has_surface(shape, TP_SURFACE_POCKET) ? 1 + TP_CCC_REACH + 1 : 1;
-    for (int i = 0; numbers && i < count; i++)
-        numbers[i] = !i ? shape->radius : shape->own[i - 1] ? shape->own[i - 1] : tp_like(shape->radius, 0);
-    return count;
+    if (numbers && tp_shape_is_round(shape)) *numbers = shape->radius;
+    for (int i = 0; numbers && i < shape->n_numbers; i++) numbers[i] = shape->numbers[i];
+    return tp_shape_is_round(shape) ? 1 : shape->n_numbers;
 }
 
 tp_vec tp_axis_of_outline(const tp_shape *shape) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "geometry/outline/formula.h"
+#include "geometry/shapes/ccc.h"
 #include "geometry/shapes/lobes.h"
 
 /* What a survey of the outline gives, in its own axes: the shape's `own` numbers, and then its flaw. The moments are 0
@@ -32,7 +33,14 @@ typedef struct tp_recipe {
 
 static inline bool tp_is_endless(const tp_shape *shape) {
     return tp_has_surface(shape, TP_SURFACE_HALF_SPACE) || tp_has_surface(shape, TP_SURFACE_HOLLOW) ||
-           (shape->recipe && shape->recipe->is_hole);
+           (shape->recipe && shape->recipe->is_hole) ||
+           (tp_has_surface(shape, TP_SURFACE_POCKET) && !shape->own[TP_CCC_REACH]);
+}
+
+/* Whether a pocket makes two shapes meet by their contours. A ball finds its arcs with no search. */
+static inline bool tp_meet_in_pocket(const tp_shape *a, const tp_shape *b) {
+    return (tp_has_surface(a, TP_SURFACE_POCKET) || tp_has_surface(b, TP_SURFACE_POCKET)) &&
+           !tp_has_surface(a, TP_SURFACE_BALL) && !tp_has_surface(b, TP_SURFACE_BALL);
 }
 
 /* Of a shape whose type traces: the numbers that it does that from, which it counts. `numbers` may be NULL. */
@@ -69,6 +77,7 @@ typedef struct tp_path_entry {
 } tp_path_entry;
 enum { TP_PATH_NUMBERS = 6 };
 void tp_write_path(tp_path_entry *entries, int count, tp_expr *numbers);
+void tp_trace_path(tp_tracer *t, const double *numbers, int count);
 
 /* curve.c. A closed cubic spline's numbers are each point's x and y, and their derivatives by the chords' length. False
  * without memory. */

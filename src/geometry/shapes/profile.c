@@ -69,8 +69,8 @@ void tp_write_path(tp_path_entry *entries, int count, tp_expr *numbers) {
     }
 }
 
-static void trace(const tp_recipe *recipe, const double *numbers, tp_tracer *t) {
-    const double *end = numbers + recipe->n_numbers;
+void tp_trace_path(tp_tracer *t, const double *numbers, int count) {
+    const double *end = numbers + count;
     tp_xy from = {end[-3], end[-2]};
     for (const double *s = numbers; s < end; s += 3)
         t->size = tp_higher(tp_xy_distance((tp_xy){s[0], s[1]}, from), t->size);
@@ -81,6 +81,10 @@ static void trace(const tp_recipe *recipe, const double *numbers, tp_tracer *t) 
         from = to;
     }
     tp_close_loop(t);
+}
+
+static void trace(const tp_recipe *recipe, const double *numbers, tp_tracer *t) {
+    tp_trace_path(t, numbers, recipe->n_numbers);
 }
 
 const tp_shape_type tp_profile_type = TP_OUTLINE_TYPE("profile", keys, trace);

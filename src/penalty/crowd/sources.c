@@ -87,6 +87,7 @@ static void describe_shape(const void *context, int index, bool is_searched, tp_
                          side->most_corners,
                          side->lobes.near,
                          side->lobes.in_line,
+                         side->lobes.round,
                          side->lobes.outer,
                          side->lobes.inner,
                          (int)side->forms,

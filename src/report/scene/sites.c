@@ -36,7 +36,7 @@ static tp_pose pose_of_slots(const tp_specimen *s, int body) {
 static pair_sites write_pair(const tp_specimen *s, tp_arena *arena, const tp_pair *pair) {
     const tp_shape *shapes[2] = {&s->model->shapes[pair->shape[0]], &s->model->shapes[pair->shape[1]]};
     pair_sites own = {0};
-    if (shapes[0]->recipe || shapes[1]->recipe) return own;
+    if (shapes[0]->recipe || shapes[1]->recipe || tp_meet_in_pocket(shapes[0], shapes[1])) return own;
     for (int side = 0; side < 2; side++) {
         if (!is_faceted(shapes[side]) || shapes[!side]->meridian) continue;
         if (tp_has_surface(shapes[!side], TP_SURFACE_BALL))
@@ -76,7 +76,7 @@ static const tp_solid *traced_solid(const tp_specimen *s, const tp_shape *shape,
     int count = tp_numbers_to_trace(shape, NULL);
     double *values = TP_TAKE(arena, double, count);
     for (int i = 0; values && i < count; i++)
-        values[i] = tp_value_of(s, shape->recipe ? shape->numbers[i] : i ? shape->own[i - 1] : shape->radius);
+        values[i] = tp_value_of(s, shape->n_numbers ? shape->numbers[i] : shape->radius);
     tp_triple at = triple_of(tp_xyz_of(s, shape->at));
     tp_xyz up = tp_xyz_of(s, shape->direction.at[0] ? shape->direction : tp_transpose(shape->axes).row[1]);
     tp_part part = {.n_vertices = 1,
@@ -96,7 +96,8 @@ static const tp_solid *ellipsoid_of(const tp_specimen *s, const tp_shape *shape,
 
 bool tp_prepare_sites(tp_specimen *s, tp_arena *arena) {
     bool has_outlines = false;
-    for (int i = 0; i < s->model->n_shapes; i++) has_outlines |= s->model->shapes[i].recipe != NULL;
+    for (int i = 0; i < s->model->n_shapes; i++)
+        has_outlines |= s->model->shapes[i].recipe || tp_has_surface(&s->model->shapes[i], TP_SURFACE_POCKET);
     for (int i = 0; i < s->model->n_shapes && !arena->failed; i++) {
         const tp_shape *shape = &s->model->shapes[i];
         if (has_outlines && shape->type->trace && !tp_has_surface(shape, TP_SURFACE_BALL))

@@ -347,6 +347,17 @@ static int own_slot(const tp_step_writer *writer, tp_expr value) {
     return slot;
 }
 
+/* What a point on contours may sink by in the step, should a drive need the room [m/s]. Teeth without backlash are
+ * wedged by the error of their gaps' expansion, which is of the third order, and that is no jam. */
+static tp_expr wedging_room(const law *l) {
+    const tp_touch *touch = &l->point->touch;
+    if (!touch->room || !l->writer->stepper->driven) return l->zero;
+    tp_expr error = tp_mul(l->travel, tp_square(tp_div(l->travel, touch->size)));
+    error = tp_min(error, tp_scale(DRIFT_SHARE, l->travel));
+    tp_expr room = tp_add(tp_fma(tp_like(error, 0.5), l->writer->gap_tolerance, error), tp_min(touch->gap, l->zero));
+    return tp_if_used(touch, tp_div(tp_max(room, l->zero), l->h), l->zero);
+}
+
 /* All that depends on the curvature. */
 enum {
     OUT_Q = 0,
@@ -442,6 +453,8 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
         if (out[i]) out[i] = tp_if_used(&point->touch, tp_when(in_full, out[i], straight[i]), empty);
     }
     if (point->touch.is_fenced) out[OUT_TOO_FAST] = tp_or(out[OUT_TOO_FAST], could_pass_unseen(&l));
+    tp_expr corrects = tp_gt(out[OUT_CORRECTION], l.zero);
+    out[OUT_CORRECTION] = tp_add(out[OUT_CORRECTION], wedging_room(&l));
     for (int k = 0; k < block->rows; k++) {
         block->q[k] = own_slot(writer, out[OUT_Q + k]);
         bool asks = writer->batched || !tp_is_value(out[OUT_CORRECTION + k], 0);
@@ -452,7 +465,6 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
         block->rebound = own_slot(writer, out[OUT_REBOUND]);
         tp_raise(writer, TP_REBOUNDS, out[OUT_REBOUNDS]);
     }
-    tp_expr corrects = tp_gt(out[OUT_CORRECTION], l.zero);
     writer->corrects = writer->corrects ? tp_or(writer->corrects, corrects) : corrects;
     if (out[OUT_STRUCK]) tp_raise(writer, TP_STRUCK, out[OUT_STRUCK]);
     tp_raise(writer, TP_SUNK, out[OUT_SUNK]);
