@@ -40,6 +40,9 @@ typedef struct tp_code {
     tp_program program;
     tp_instruction *instructions;
     int count, function_count;
+    /* A value in one of these slots lives within one outermost region, or one run of instructions between such, that
+     * calls no function. Code that goes through that a few lanes at a time need keep only those. */
+    int first_local, n_local;
     const tp_splatted *constants;
     const tp_scalar_function *functions;
 } tp_code;

@@ -12,9 +12,9 @@ typedef struct group {
 } group;
 
 typedef struct block {
+    const tp_block_writer *writer;
     tp_assembler *as;
     int ways, register_bytes, group_count, now;
-    tp_gpr frame;           /* at the lanes in hand */
     uint32_t taken, pinned; /* sets of groups; the second are those of the present instruction */
     group groups[MOST_GROUPS];
 } block;
@@ -45,7 +45,9 @@ static void look_ahead(const tp_block_writer *writer, const tp_instruction *inst
 
 static tp_operand memory_of(const block *b, int32_t place, int way) {
     if (place < 0) return (tp_operand){true, true, TP_RBP, ~place * (int32_t)sizeof(tp_splatted)};
-    return (tp_operand){true, false, (int)b->frame, tp_slot_offset(place) + way * b->register_bytes};
+    tp_operand first = tp_slot_operand(b->writer, place);
+    first.offset += way * b->register_bytes;
+    return first;
 }
 
 /* A constant is in its group's last register alone, which a result overwrites last. */
@@ -269,6 +271,14 @@ static int register_bytes(const tp_assembler *as) { return as->wide ? 64 : 32; }
 
 int tp_part_bytes(const tp_block_writer *writer) { return writer->ways * register_bytes(writer->as); }
 
+/* The parts of successive slots share a quarter of the cache's sets, so local values lie side by side instead. */
+tp_operand tp_slot_operand(const tp_block_writer *writer, int32_t slot) {
+    int32_t local = slot - writer->first_local;
+    if (writer->is_in_part && local >= 0 && local < writer->n_local)
+        return (tp_operand){true, false, TP_RBX, tp_slot_offset(writer->first_local) + local * tp_part_bytes(writer)};
+    return (tp_operand){true, false, writer->is_in_part ? TP_RCX : TP_RBX, tp_slot_offset(slot)};
+}
+
 size_t tp_begin_parts(tp_block_writer *writer) {
     writer->is_in_part = true;
     tp_x86_address(writer->as, TP_RCX, TP_RBX, 0);
@@ -286,11 +296,11 @@ void tp_end_parts(tp_block_writer *writer, size_t top) {
 void tp_write_block(tp_block_writer *writer, const tp_instruction *instructions, int count) {
     bool loops = !writer->is_in_part && tp_part_bytes(writer) < (int)sizeof(tp_pack);
     size_t top = loops ? tp_begin_parts(writer) : 0;
-    block b = {.as = writer->as,
+    block b = {.writer = writer,
+               .as = writer->as,
                .ways = writer->ways,
                .register_bytes = register_bytes(writer->as),
-               .group_count = (writer->as->wide ? 32 : 16) / writer->ways,
-               .frame = writer->is_in_part ? TP_RCX : TP_RBX};
+               .group_count = (writer->as->wide ? 32 : 16) / writer->ways};
     look_ahead(writer, instructions, count);
     for (; b.now < count; b.now++) write_instruction(&b, &instructions[b.now], &writer->outlooks[b.now]);
     if (loops) tp_end_parts(writer, top);

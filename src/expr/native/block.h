@@ -21,10 +21,11 @@ typedef struct tp_place_note {
 
 typedef struct tp_block_writer {
     tp_assembler *as;
-    int ways;             /* registers that hold a value; a loop covers the rest of the pack */
-    tp_outlook *outlooks; /* room for the longest block */
-    tp_place_note *notes; /* by slot, and by ~constant; all zero between blocks */
-    bool is_in_part;      /* between tp_begin_parts and tp_end_parts */
+    int ways;                 /* registers that hold a value; a loop covers the rest of the pack */
+    tp_outlook *outlooks;     /* room for the longest block */
+    tp_place_note *notes;     /* by slot, and by ~constant; all zero between blocks */
+    int first_local, n_local; /* slots of which a loop over the parts keeps just the part in hand */
+    bool is_in_part;          /* between tp_begin_parts and tp_end_parts */
 } tp_block_writer;
 
 /* A part of a pack is the lanes of `ways` registers. The code between these two runs for each part in turn, with
@@ -32,5 +33,8 @@ typedef struct tp_block_writer {
 size_t tp_begin_parts(tp_block_writer *writer);
 void tp_end_parts(tp_block_writer *writer, size_t top);
 int tp_part_bytes(const tp_block_writer *writer);
+
+/* Where a slot's lanes are: within a loop over the parts, those of the part in hand. */
+tp_operand tp_slot_operand(const tp_block_writer *writer, int32_t slot);
 
 void tp_write_block(tp_block_writer *writer, const tp_instruction *instructions, int count);

@@ -29,7 +29,7 @@ typedef struct translator {
 static void write_skip_test(translator *t, int32_t mask) {
     tp_assembler *as = &t->as;
     bool in_part = t->blocks.is_in_part;
-    tp_operand part = {.in_memory = true, .reg = in_part ? TP_RCX : TP_RBX, .offset = tp_slot_offset(mask)};
+    tp_operand part = tp_slot_operand(&t->blocks, mask);
     int32_t bytes = as->wide ? 64 : 32;
     int32_t end = part.offset + (in_part ? tp_part_bytes(&t->blocks) : (int32_t)sizeof(tp_pack));
     tp_x86_load(as, 0, part);
@@ -137,6 +137,8 @@ static size_t write_program(translator *t, const tp_code *code) {
     tp_x86_enter(as);
     tp_x86_address(as, TP_RBX, TP_RSI, TP_FRAME_BIAS);
     tp_x86_pointer(as, TP_RBP, (uintptr_t)code->constants);
+    t->blocks.first_local = code->first_local;
+    t->blocks.n_local = t->is_large ? code->n_local : 0; /* else a loop may end anywhere */
     memset(t->is_target, 0, (size_t)code->count + 1);
     for (int i = 0; i < code->count;) {
         int end = end_of_loop(t, code, i);

@@ -11,6 +11,9 @@
  * and if there are no such MOVEs there is no JUMP. A shell whose inner WHEN updates in place needs no instruction. */
 #include "expr/passes/passes.h"
 
+/* Programs of more values than the first keep up to the second number of slots for local ones. */
+enum { FEW_VALUES = 1024, LOCAL_SLOTS = 256 };
+
 typedef struct allocator {
     tp_routine *routine;
     tp_code *code;
@@ -24,6 +27,9 @@ typedef struct allocator {
     bool *in_place;     /* by value: it is a shell's inner WHEN, and takes the place of its third argument */
     int32_t *spare;     /* temporary slots, the one freed last on top */
     int reserved, spare_count, end;
+    int32_t *span; /* by position: the first position of the stretch within which a value may be local */
+    int32_t spare_locals[LOCAL_SLOTS];
+    int spare_local_count;
     tp_instruction *fallbacks; /* the MOVEs of the regions now open */
     int fallback_count;
     struct {
@@ -61,6 +67,10 @@ static void leave(allocator *a) {
     a->fallback_count = first;
 }
 
+static bool is_local(const allocator *a, int32_t slot) {
+    return slot >= a->code->first_local && slot < a->code->first_local + a->code->n_local;
+}
+
 /* The last argument is freed last, so a WHEN gets the slot of the value that it leaves unchanged. */
 static void read_arguments(allocator *a, const tp_value *value, int position, tp_instruction *instruction) {
     for (int k = 0; k < value->count; k++) {
@@ -72,11 +82,21 @@ static void read_arguments(allocator *a, const tp_value *value, int position, tp
         instruction->spent |= 1U << k;
         bool again = false;
         for (int later = k + 1; later < value->count; later++) again |= value->arg[later] == value->arg[k];
-        if (!again) a->spare[a->spare_count++] = arg->place;
+        if (again) continue;
+        *(is_local(a, arg->place) ? &a->spare_locals[a->spare_local_count++] : &a->spare[a->spare_count++]) =
+            arg->place;
     }
 }
 
 static int take_temporary(allocator *a) { return a->spare_count ? a->spare[--a->spare_count] : a->end++; }
+
+/* A WHEN that can update its third argument in place does so, wherever that is. */
+static int take_slot_for(allocator *a, const tp_value *value, const tp_instruction *instruction, int position) {
+    bool is_update = value->op == TP_OP_WHEN && instruction->spent & 4 && !is_local(a, instruction->arg[2]);
+    bool may_be_local = a->spare_local_count && value->output == TP_NONE && !is_update &&
+                        a->span[a->last_use[value - a->routine->values]] == a->span[position];
+    return may_be_local ? a->spare_locals[--a->spare_local_count] : take_temporary(a);
+}
 
 static bool is_trig(const tp_value *value) { return value->op == TP_OP_SIN || value->op == TP_OP_COS; }
 
@@ -109,7 +129,9 @@ static void compute(allocator *a, tp_value *value, int position) {
     bool hoisted = value->output >= a->reserved; /* the program that fills such a slot never reads it */
     bool direct = value->output != TP_NONE && (hoisted || a->last_read[value->output] <= position);
     bool updates_slot = a->in_place[value - a->routine->values] && instruction.arg[2] < a->reserved;
-    value->place = updates_slot ? instruction.arg[2] : direct ? value->output : take_temporary(a);
+    value->place = updates_slot ? instruction.arg[2]
+                   : direct     ? value->output
+                                : take_slot_for(a, value, &instruction, position);
     if (is_done && value->place == instruction.arg[2]) return;
     instruction.result = value->place;
     if (value->op == TP_OP_CALL) {
@@ -162,6 +184,34 @@ static void survey(allocator *a) {
         if (is_shell(a, &routine->values[i])) survey_shell(a, &routine->values[i], a->position[i]);
 }
 
+static void find_spans(allocator *a) {
+    const tp_routine *routine = a->routine;
+    for (int first = 0, end = 0; first < routine->length; first = end) {
+        bool calls = false;
+        for (int depth = 0; end < routine->length;) {
+            int entry = routine->schedule[end];
+            bool is_call = entry >= 0 && tp_is_function(routine->values[entry].op);
+            if (!depth && end > first && (entry < 0 || is_call)) break;
+            calls |= is_call;
+            depth += entry >= 0 ? 0 : entry == TP_LEAVE ? -1 : 1;
+            end++;
+            if (!depth && (entry < 0 || is_call)) break;
+        }
+        for (int position = first; position < end; position++) a->span[position] = calls ? position : first;
+    }
+}
+
+static void set_locals_aside(allocator *a) {
+    a->code->first_local = a->end;
+    a->code->n_local = LOCAL_SLOTS;
+    a->end += LOCAL_SLOTS;
+    while (a->spare_local_count < LOCAL_SLOTS) {
+        a->spare_locals[a->spare_local_count] = a->end - 1 - a->spare_local_count;
+        a->spare_local_count++;
+    }
+    find_spans(a);
+}
+
 bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, int *end, tp_arena *arena) {
     int whens = 0, calls = 0, outputs = 0;
     for (int i = 0; i < routine->count; i++) {
@@ -180,16 +230,18 @@ bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, in
                    .shells = TP_TAKE(arena, int32_t, routine->count),
                    .in_place = TP_TAKE(arena, bool, routine->count),
                    .spare = TP_TAKE(arena, int32_t, routine->count),
+                   .span = TP_TAKE(arena, int32_t, routine->length),
                    .end = tp_first_temporary(layout),
                    .fallbacks = TP_TAKE(arena, tp_instruction, whens)};
     *code = (tp_code){.instructions = TP_TAKE(arena, tp_instruction, routine->length + whens + outputs),
                       .functions = a.functions,
                       .function_count = calls};
     if (!a.functions || !a.last_use || !a.trig || !a.position || !a.shells || !a.in_place || !a.spare || !a.fallbacks ||
-        !code->instructions)
+        !a.span || !code->instructions)
         return false;
 
     survey(&a);
+    if (routine->count > FEW_VALUES) set_locals_aside(&a);
     for (int position = 0; position < routine->length; position++) {
         int entry = routine->schedule[position];
         if (entry >= 0)
