@@ -1,7 +1,7 @@
 """A dropped convex part: many faces beside few, and Tippe beside MuJoCo."""
 
-import shutil
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import mujoco
@@ -9,11 +9,20 @@ import numpy as np
 from harness import Bench, Comparison
 from rigid.compare import PEER, PEER_ROWS, columns, fastest
 from scipy.spatial import ConvexHull
+from solids.compare import steps_of
 
 from rigid import peer
 
 HERE = Path(__file__).resolve().parent
 ROWS, STEPS = 4096, 1000
+ADAPTIVE_ROWS = 256
+# What each analysis changes in the study.
+STEPPED, FRICTION = "timestep, step: 1 ms", "friction: 0.3"
+CHANGES = {
+    "timestep": {},
+    "rigid": {STEPPED: "rigid"},
+    "penalty": {STEPPED: "penalty", FRICTION: f"{FRICTION}, stiffness: 1e8, restitution: 0.3"},
+}
 
 
 def pebble(faces: int) -> np.ndarray:
@@ -24,13 +33,17 @@ def pebble(faces: int) -> np.ndarray:
     return np.transpose([ring.real, ring.imag, z]) * [0.05, 0.04, 0.03]
 
 
-def write_study(bench: Bench, points: np.ndarray) -> Path:
-    folder = bench.scratch / str(len(points))
+def write_study(bench: Bench, points: np.ndarray, analysis: str = "timestep") -> Path:
+    folder = bench.scratch / f"{analysis}-{len(points)}"
     folder.mkdir()
     lines = [f"v {x!r} {y!r} {z!r}" for x, y, z in points.tolist()]
     lines += [f"f {a} {b} {c}" for a, b, c in ConvexHull(points).simplices + 1]
     (folder / "part.obj").write_text("\n".join(lines))
-    return Path(shutil.copy(HERE / "drop.yaml", folder))
+    text = (HERE / "drop.yaml").read_text()
+    for old, new in CHANGES[analysis].items():
+        text = text.replace(old, new)
+    (folder / "drop.yaml").write_text(text)
+    return folder / "drop.yaml"
 
 
 def peer_scene(points: np.ndarray) -> peer.Scene:
@@ -67,7 +80,18 @@ def dropped(bench: Bench, faces: int) -> Comparison:
     return Comparison(f"a part of {faces} faces", PEER, seconds / (ROWS * STEPS), peer_seconds, error, peer_error, note)
 
 
+def by_faces(bench: Bench, analysis: str) -> Comparison:
+    """The finer part rolls for longer, and strikes the ground with more vertices, so its rows take more steps."""
+    studies = [write_study(bench, pebble(faces), analysis) for faces in (20, 2000)]
+    sides = [partial(bench.run_study, study, "--samples", ADAPTIVE_ROWS) for study in studies]
+    steps = [steps_of(side()).mean() for side in sides]
+    few, many = (seconds / ADAPTIVE_ROWS for seconds in bench.time(*sides))
+    note = f"for a row; {steps[0]:.0f} steps, against {steps[1]:.0f}"
+    return Comparison(f"a part of 20 faces in {analysis}", "one of 2,000", few, many, note=note)
+
+
 def measure(bench: Bench) -> Iterator[Comparison]:
     few, many = dropped(bench, 20), dropped(bench, 2000)
     yield from (few, many)
     yield Comparison("a part of 20 faces", "one of 2,000", few.seconds, many.seconds)
+    yield from (by_faces(bench, analysis) for analysis in ("rigid", "penalty"))

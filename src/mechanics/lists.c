@@ -123,7 +123,24 @@ bool tp_store_list(const tp_lane_group *g, tp_pack *frame, int64_t lane) {
     return any;
 }
 
+/* Whether a listed vertex is well within a half-space. The sides' distance is then 0, whatever else is listed. */
+static bool is_grounded(const tp_lane_group *g) {
+    for (const tp_listed *slot = g->list->slots; slot < g->list->slots + g->list->n_reached; slot++) {
+        if (!slot->is_used || !slot->is_closed) continue;
+        const tp_feature *own = slot->pair.feature;
+        if (slot->pair.kind != TP_ON_FACE || !own[0].vertex || own[1].face->n_borders) return false;
+        double height =
+            tp_inner(own[1].face->normal, tp_minus(tp_moved(&g->a_to_b, own[0].vertex->at), own[1].face->point));
+        if (height < -TP_NO_DEPTH * g->list->deepest) return true;
+    }
+    return false;
+}
+
 void tp_store_witness(const tp_lane_group *g, tp_pack *frame, int64_t lane) {
+    if (is_grounded(g)) {
+        store(g->group, g->group->n_slots, NULL, frame, lane);
+        return;
+    }
     tp_witness nearest;
     if (!tp_are_curved(g->side) || !tp_nearest_of_tracks(g->list, g->side, &g->a_to_b, &nearest))
         nearest = tp_nearest_points(g->side, &g->a_to_b);

@@ -17,6 +17,7 @@ enum { TP_MOST_SEEN = 400, TP_MARKS = 1024 };
 /* The vertices that a walk has seen. They lie in one array, so near ones seldom share a mark. */
 typedef struct tp_seen {
     uint64_t marks[TP_MARKS / 64];
+    const tp_vertex *last_with[TP_MARKS]; /* each mark that is set */
     int count;
     const tp_vertex *vertices[TP_MOST_SEEN];
 } tp_seen;
@@ -29,9 +30,12 @@ static inline void tp_forget_vertices(tp_seen *seen) {
 /* Adds it, for which there must be room. */
 static inline bool tp_is_first_seen(tp_seen *seen, const tp_vertex *vertex) {
     size_t mark = (uintptr_t)vertex / sizeof *vertex % TP_MARKS;
-    if (seen->marks[mark / 64] >> mark % 64 & 1)
+    if (seen->marks[mark / 64] >> mark % 64 & 1) {
+        if (seen->last_with[mark] == vertex) return false;
         for (int i = seen->count; i--;)
             if (seen->vertices[i] == vertex) return false;
+    }
+    seen->last_with[mark] = vertex;
     seen->marks[mark / 64] |= (uint64_t)1 << mark % 64;
     seen->vertices[seen->count++] = vertex;
     return true;
