@@ -140,11 +140,16 @@ static tp_lane_set jump(const tp_ode *p, tp_ode_work *work, tp_feed *feed) {
     return work->instant.jumped & ~work->instant.driven;
 }
 
+static tp_lane_set changing_lanes(const tp_events *events) {
+    tp_lane_set changing = 0;
+    for (int i = 0; i < events->n_changes; i++) changing |= events->changes[i].lanes;
+    return changing;
+}
+
 /* The lanes whose trial step is 0 and changes a switch: their state means nothing yet. */
 static tp_lane_set still_settling(const tp_ode *p, const tp_events *events, const tp_pack *frame) {
-    tp_lane_set changing = 0, settling = 0;
-    for (int i = 0; i < events->n_changes; i++) changing |= events->changes[i].lanes;
-    TP_EACH_LANE (lane, changing)
+    tp_lane_set settling = 0;
+    TP_EACH_LANE (lane, changing_lanes(events))
         if (frame[p->step.slot].lane[lane] == 0) settling |= tp_lane_bit(lane);
     return settling;
 }
@@ -185,7 +190,11 @@ void tp_ode_step(const void *data, void *memory, tp_feed *feed, tp_lane_set fres
     tp_run(p->observe, frame);
     tp_lane_set undecided = work->satellites ? work->satellite_hooks->judge(work->satellites, frame, feed->busy) : 0;
 
+    tp_lane_set passed = p->has_kinks ? tp_flagged(p, frame, p->accepted.slot) : 0;
     tp_locate_switches(p, &work->events, frame, feed->busy);
+    if (p->has_kinks)
+        tp_mind_kinks(p, &work->kinks, frame, feed->busy & ~(fresh | work->implicit | changing_lanes(&work->events)),
+                      passed);
     bool may_jump = work->client && work->hooks->jump;
     if (may_jump) undecided |= vet(p, work, feed);
     tp_lane_set accepted = tp_flagged(p, frame, p->accepted.slot) & feed->busy;

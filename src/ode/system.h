@@ -254,6 +254,7 @@ typedef struct tp_ode {
     int tolerance_slot, duration_slot;   /* per row */
 
     int series_slot, trace_slot;
+    bool has_kinks; /* the client's to set: its rates often have one that no switch marks */
     int chatter_reason, stall_reason;
     int n_switches, n_extremes;
     tp_switch **switches;

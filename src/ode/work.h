@@ -36,6 +36,11 @@ typedef struct tp_events {
     tp_change *changes;
 } tp_events;
 
+typedef struct tp_kinks {
+    tp_lane_set ahead, refused; /* lanes that near one, and those whose last trial had too much error */
+    double before[TP_LANES];    /* the time by which it comes */
+} tp_kinks;
+
 /* A look inside a step. Probes wait in a frame of their own, with copies of their steps, until there is a pack. */
 typedef struct tp_probe {
     tp_row *row;
@@ -76,6 +81,7 @@ typedef struct tp_progress {
 
 typedef struct tp_ode_work {
     tp_events events;
+    tp_kinks kinks;
     tp_instant instant;
     tp_progress progress;
     tp_probes peaks, series;
@@ -149,6 +155,10 @@ static inline void tp_cubic_powers(const tp_cubic *cubic, double c[4]) {
 void tp_locate_switches(const tp_ode *p, tp_events *events, tp_pack *frame, tp_lane_set busy);
 /* Then latches what changed in the steps that stand, and gives the lanes in which a switch chatters. */
 tp_lane_set tp_apply_changes(const tp_ode *p, tp_events *events, tp_pack *frame);
+
+/* kinks.c. After that, caps the next steps. `lanes` are explicit ones in which no switch has changed, and `passed`
+ * those that error control has let through. */
+void tp_mind_kinks(const tp_ode *p, tp_kinks *kinks, tp_pack *frame, tp_lane_set lanes, tp_lane_set passed);
 
 /* probes.c */
 bool tp_probes_create(const tp_ode *p, tp_probes *probes, const tp_program *program, const tp_compiler *compiler,

@@ -40,6 +40,9 @@ static tp_expr watch(tp_writer *w, const tp_group *group, tp_group_watch *watch)
     tp_ode_writer *ode = w->ode;
     const tp_scene_body *a = &w->scene->bodies[group->body[0]], *b = &w->scene->bodies[group->body[1]];
     bool is_ball = group->solid[0] < 0;
+    /* Each vertex of a dent has a release of its own. */
+    ode->out->has_kinks |= !is_ball && !w->scene->points[group->first_point].touch.room &&
+                           tp_sticks(&w->scene->model.contacts[group->contact]);
     watch->is_packed =
         !w->scene->model.contacts[group->contact].is_resisted && !w->scene->points[group->first_point].touch.room;
     int list = watch->list_slot = tp_reserve(w->build->compiler, TP_LIST_SIZE);
