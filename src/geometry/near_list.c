@@ -350,14 +350,26 @@ static double clearance_of(const tp_region_bounds bounds[2], const tp_side side[
     return tp_nearest_points(centre, a_to_b).distance - bounds[0].radius;
 }
 
+/* In space, only over a lone half-space, which has no ridges to watch. */
+static bool is_blunt(const tp_feature feature[2], const tp_region_bounds *other, const tp_motion *a_to_b) {
+    const tp_vertex *vertex = vertex_on_face(feature);
+    if (!vertex || vertex->n_edges == 2) return vertex && tp_inner(vertex->edges[0], vertex->edges[1]) <= BLUNT;
+    if (other->width < INFINITY) return false;
+    tp_triple up = tp_unturned(a_to_b, feature[1].face->normal);
+    for (int i = 0; i < vertex->n_edges; i++)
+        if (tp_inner(vertex->edges[i], up) > TP_MOST_LEAN) return false;
+    return true;
+}
+
 /* Gives whether there are closed pairs and all have blunt vertices, and the middle of those in side 1's frame. */
-static bool may_roll(const tp_near_list *list, const tp_motion *a_to_b, tp_triple *middle) {
+static bool may_roll(const tp_near_list *list, const tp_region_bounds *other, const tp_motion *a_to_b,
+                     tp_triple *middle) {
     tp_triple sum = {{0}};
     int count = 0;
     for (const tp_listed *slot = list->slots; slot < list->slots + list->n_reached; slot++) {
         if (!slot->is_used || !slot->is_closed) continue;
         const tp_vertex *vertex = vertex_on_face(slot->pair.feature);
-        if (!vertex || vertex->n_edges != 2 || tp_inner(vertex->edges[0], vertex->edges[1]) > BLUNT) return false;
+        if (!is_blunt(slot->pair.feature, other, a_to_b)) return false;
         sum = tp_plus(sum, 1, slot->pair.feature[0].vertex ? tp_moved(a_to_b, vertex->at) : vertex->at);
         count++;
     }
@@ -375,11 +387,13 @@ static void aim_probe(tp_near_list *list, const tp_region_bounds bounds[2], cons
     list->arm = side[0].solid ? bounds[is_smaller].radius + tp_swing_of(side) : 0;
     list->leverage = 1;
     tp_triple contact;
-    if (afresh || !may_roll(list, a_to_b, &contact)) return;
+    if (afresh || !may_roll(list, &bounds[1], a_to_b, &contact)) return;
     contact = tp_moved(&back, contact);
     /* The arm makes sliding and turning use the skin alike, if they go on as they have since the last list. */
     double slide = tp_length(tp_minus(tp_moved(a_to_b, contact), tp_moved(&list->pose, contact)));
-    double turn = tp_length(tp_minus(a_to_b->row[0], list->pose.row[0]));
+    double turn = 0;
+    for (int i = 0; i < (list->is_spatial ? 3 : 1); i++)
+        turn = tp_greater(tp_length(tp_minus(a_to_b->row[i], list->pose.row[i])), turn);
     if (!(slide < list->arm * turn)) return;
     double arm = tp_greater(slide / turn, LEAST_ARM * list->arm);
     list->leverage = (tp_length(tp_minus(contact, list->probe)) + list->arm) / arm;
