@@ -366,6 +366,7 @@ static tp_status compile_all(tp_compiler *compiler, tp_arena *scratch, tp_error 
     TP_TRY(check_setup(&compiler->setup, err));
     const tp_splatted *constants = splat_constants(&layout, &compiler->arena);
     compiler->frame_size = 1;
+    for (const unit *u = &compiler->setup; u; u = u->next) layout.has_locals |= u->routine.count > TP_LARGE_PROGRAM;
     for (unit *u = &compiler->setup; u; u = u->next) {
         if (!write_code(u, &layout)) return tp_out_of_memory(err);
         u->code.constants = constants;

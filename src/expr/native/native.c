@@ -10,9 +10,6 @@
 
 /* Programs beyond this many instructions in all are interpreted: each takes some 50 bytes of code. */
 enum { MOST_INSTRUCTIONS = 1 << 20 };
-/* A study with a program of more instructions than this waits for its code to be fetched, and for little else. So each
- * instruction is written once, in a loop over the lanes. */
-enum { LARGE_PROGRAM = 2048 };
 /* A loop of about this many instructions stays in the cache of decoded ones. */
 enum { LONGEST_LOOP = 200 };
 
@@ -186,7 +183,7 @@ tp_native tp_native_install(tp_code *const *codes, int count, tp_isa isa, int sl
         if (codes[i]->count > longest && codes[i]->count <= allowance) longest = codes[i]->count;
     translator t = {.as.wide = isa == TP_ISA_AVX512,
                     .functions = TP_KERNELS(tp_functions, isa),
-                    .is_large = longest > LARGE_PROGRAM};
+                    .is_large = longest > TP_LARGE_PROGRAM};
     tp_arena arena = {0};
     size_t *entries = TP_TAKE(&arena, size_t, count);
     tp_native native = {0};

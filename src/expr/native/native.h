@@ -4,6 +4,10 @@
 #include "base/isa.h"
 #include "plan/instruction.h"
 
+/* A study with a program of more instructions than this waits for its code to be fetched, and for little else. So each
+ * instruction is written once, in a loop over the lanes. */
+enum { TP_LARGE_PROGRAM = 2048 };
+
 #include <stddef.h>
 
 typedef struct tp_native {

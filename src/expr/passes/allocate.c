@@ -11,8 +11,8 @@
  * and if there are no such MOVEs there is no JUMP. A shell whose inner WHEN updates in place needs no instruction. */
 #include "expr/passes/passes.h"
 
-/* Programs of more values than the first keep up to the second number of slots for local ones. */
-enum { FEW_VALUES = 1024, LOCAL_SLOTS = 256 };
+/* Local values take up to so many slots, which have the last numbers until the others are counted. */
+enum { MOST_LOCALS = 256, FIRST_LOCAL = INT32_MAX - MOST_LOCALS };
 
 typedef struct allocator {
     tp_routine *routine;
@@ -27,8 +27,8 @@ typedef struct allocator {
     bool *in_place;     /* by value: it is a shell's inner WHEN, and takes the place of its third argument */
     int32_t *spare;     /* temporary slots, the one freed last on top */
     int reserved, spare_count, end;
-    int32_t *span; /* by position: the first position of the stretch within which a value may be local */
-    int32_t spare_locals[LOCAL_SLOTS];
+    int32_t *span; /* NULL, or by position: the first position of the stretch within which a value may be local */
+    int32_t spare_locals[MOST_LOCALS];
     int spare_local_count;
     tp_instruction *fallbacks; /* the MOVEs of the regions now open */
     int fallback_count;
@@ -67,9 +67,7 @@ static void leave(allocator *a) {
     a->fallback_count = first;
 }
 
-static bool is_local(const allocator *a, int32_t slot) {
-    return slot >= a->code->first_local && slot < a->code->first_local + a->code->n_local;
-}
+static bool is_local(int32_t slot) { return slot >= FIRST_LOCAL; }
 
 /* The last argument is freed last, so a WHEN gets the slot of the value that it leaves unchanged. */
 static void read_arguments(allocator *a, const tp_value *value, int position, tp_instruction *instruction) {
@@ -83,8 +81,7 @@ static void read_arguments(allocator *a, const tp_value *value, int position, tp
         bool again = false;
         for (int later = k + 1; later < value->count; later++) again |= value->arg[later] == value->arg[k];
         if (again) continue;
-        *(is_local(a, arg->place) ? &a->spare_locals[a->spare_local_count++] : &a->spare[a->spare_count++]) =
-            arg->place;
+        *(is_local(arg->place) ? &a->spare_locals[a->spare_local_count++] : &a->spare[a->spare_count++]) = arg->place;
     }
 }
 
@@ -92,10 +89,12 @@ static int take_temporary(allocator *a) { return a->spare_count ? a->spare[--a->
 
 /* A WHEN that can update its third argument in place does so, wherever that is. */
 static int take_slot_for(allocator *a, const tp_value *value, const tp_instruction *instruction, int position) {
-    bool is_update = value->op == TP_OP_WHEN && instruction->spent & 4 && !is_local(a, instruction->arg[2]);
-    bool may_be_local = a->spare_local_count && value->output == TP_NONE && !is_update &&
-                        a->span[a->last_use[value - a->routine->values]] == a->span[position];
-    return may_be_local ? a->spare_locals[--a->spare_local_count] : take_temporary(a);
+    bool is_update = value->op == TP_OP_WHEN && instruction->spent & 4 && !is_local(instruction->arg[2]);
+    if (!a->span || is_update || value->output != TP_NONE ||
+        a->span[a->last_use[value - a->routine->values]] != a->span[position])
+        return take_temporary(a);
+    if (a->spare_local_count) return a->spare_locals[--a->spare_local_count];
+    return a->code->n_local < MOST_LOCALS ? FIRST_LOCAL + a->code->n_local++ : take_temporary(a);
 }
 
 static bool is_trig(const tp_value *value) { return value->op == TP_OP_SIN || value->op == TP_OP_COS; }
@@ -201,15 +200,14 @@ static void find_spans(allocator *a) {
     }
 }
 
-static void set_locals_aside(allocator *a) {
+static void place_locals(allocator *a) {
     a->code->first_local = a->end;
-    a->code->n_local = LOCAL_SLOTS;
-    a->end += LOCAL_SLOTS;
-    while (a->spare_local_count < LOCAL_SLOTS) {
-        a->spare_locals[a->spare_local_count] = a->end - 1 - a->spare_local_count;
-        a->spare_local_count++;
+    for (tp_instruction *in = a->code->instructions; in < a->code->instructions + a->code->count; in++) {
+        int32_t *places[] = {&in->result, &in->arg[0], &in->arg[1], &in->arg[2]};
+        for (int k = 0; k < TP_COUNT(places); k++)
+            if (is_local(*places[k])) *places[k] += a->end - FIRST_LOCAL;
     }
-    find_spans(a);
+    a->end += a->code->n_local;
 }
 
 bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, int *end, tp_arena *arena) {
@@ -230,18 +228,18 @@ bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, in
                    .shells = TP_TAKE(arena, int32_t, routine->count),
                    .in_place = TP_TAKE(arena, bool, routine->count),
                    .spare = TP_TAKE(arena, int32_t, routine->count),
-                   .span = TP_TAKE(arena, int32_t, routine->length),
+                   .span = layout->has_locals ? TP_TAKE(arena, int32_t, routine->length) : NULL,
                    .end = tp_first_temporary(layout),
                    .fallbacks = TP_TAKE(arena, tp_instruction, whens)};
     *code = (tp_code){.instructions = TP_TAKE(arena, tp_instruction, routine->length + whens + outputs),
                       .functions = a.functions,
                       .function_count = calls};
     if (!a.functions || !a.last_use || !a.trig || !a.position || !a.shells || !a.in_place || !a.spare || !a.fallbacks ||
-        !a.span || !code->instructions)
+        (layout->has_locals && !a.span) || !code->instructions)
         return false;
 
     survey(&a);
-    if (routine->count > FEW_VALUES) set_locals_aside(&a);
+    if (a.span) find_spans(&a);
     for (int position = 0; position < routine->length; position++) {
         int entry = routine->schedule[position];
         if (entry >= 0)
@@ -257,6 +255,7 @@ bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, in
         if (value->output != TP_NONE && value->place != value->output)
             emit(&a, move(value->output, value->place, true));
     }
+    if (code->n_local) place_locals(&a);
     *end = a.end;
     return true;
 }

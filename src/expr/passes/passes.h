@@ -29,6 +29,7 @@ typedef struct tp_layout {
     int32_t *value_of;       /* by node id: its index in the program being gathered, plus one */
     const tp_expr *outer_of; /* NULL, or by node id: the mask that a mask implies, or NULL */
     const bool *is_late;     /* NULL, or by node id: all other nodes are leaves of the program being gathered */
+    bool has_locals;         /* programs keep their local values apart: see tp_code */
     int32_t *by_slot;        /* for the pass at hand, and all 0 between passes */
 } tp_layout;
 
