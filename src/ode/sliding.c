@@ -97,9 +97,8 @@ void tp_mix_integrands(tp_ode_writer *w) {
 
 tp_expr tp_compare_at_rest(const tp_ode_writer *w, tp_expr comparison, tp_expr otherwise) {
     bool is_equality = comparison->op == TP_OP_EQ || comparison->op == TP_OP_NE;
-    const tp_slide *f = w->details->sliding && w->details->sliding->count
-                            ? slide_along(w->details->sliding, tp_sub(comparison->arg[0], comparison->arg[1]))
-                            : NULL;
+    if (!w->details->sliding || !w->details->sliding->count || !comparison->arg[1]) return otherwise;
+    const tp_slide *f = slide_along(w->details->sliding, tp_sub(comparison->arg[0], comparison->arg[1]));
     if (!f || tp_boundary_of(w->details->sliding, f)->is_equality || !(f->is_signed || is_equality)) return otherwise;
     bool holds = comparison->op == TP_OP_EQ || comparison->op == TP_OP_LE;
     return holds ? tp_or(otherwise, f->slides.value) : tp_and(otherwise, tp_not(f->slides.value));

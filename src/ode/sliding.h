@@ -34,5 +34,38 @@ static inline const tp_boundary *tp_boundary_of(const tp_sliding *all, const tp_
     return &all->boundaries->of[slide->boundary];
 }
 
-/* Mixes the integrands, which start no slide of their own. */
+/* sliding.c. Mixes the integrands, which start no slide of their own. */
 void tp_mix_integrands(tp_ode_writer *w);
+
+/* Of a slide whose level the mix can steer. */
+typedef struct tp_slide_equation {
+    tp_slide *slide;
+    const tp_boundary *on;
+    tp_map *by_mix;
+    int order;
+    tp_expr derivative[3]; /* of the level, from order 0 */
+    tp_expr size;          /* of the level, for `observe` */
+    tp_register steer;     /* what the whole jump adds to the last derivative; NaN if that is of no use */
+    tp_expr *moves;        /* and what it adds to each state's rate */
+    /* NULL, or a mask: friction holds the level whatever the mix; and the change of the mix that is then due. */
+    tp_expr is_blocked, relief;
+    tp_register has_left; /* without a value, or a mask: it has ended, and no time has passed since */
+} tp_slide_equation;
+
+typedef struct tp_slide_equations {
+    tp_ode_writer *w;
+    tp_mixing *out;
+    int count;
+    tp_slide_equation *of;
+    /* The LU factors of the last derivatives' slopes by the mixes, with the pivots inverted. */
+    tp_expr *factors;
+} tp_slide_equations;
+
+static inline tp_expr tp_is_sliding(const tp_slide_equation *e) { return e->slide->slides.value; }
+
+static inline tp_expr tp_last_derivative(const tp_slide_equation *e) { return e->derivative[e->order]; }
+
+/* sliding_equations.c. Finds them, and writes `solve`. False if there are none, or without memory. */
+bool tp_write_mix_equations(tp_slide_equations *s);
+/* From what each last derivative has too much, to the changes of the mixes that cancel it. */
+void tp_cancel_by_mixes(const tp_slide_equations *s, tp_expr *x);
