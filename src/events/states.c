@@ -14,6 +14,8 @@ static const double NO_SPEED = 1e-14;
 static const double NUDGE = 0x1p-16;
 /* The forces' Jacobian is of differences over this share of each state's size. */
 static const double TWEAK = 0x1p-22;
+/* A switched force that sticks relieves friction first, and normal forces only where that does not answer. */
+static const double NORMAL_WEIGHT = 1e-3;
 
 static tp_expr rate_of(const tp_rigid_writer *w, int state) {
     const tp_scene *scene = w->scene;
@@ -61,16 +63,16 @@ bool tp_add_rigid_states(tp_rigid_writer *w) {
     }
     tp_ode_add_own_states(w->ode, w->observers[TP_IN_EQUATION], scene->own_state);
     tp_expr(*forces)[2] = tp_arena_take(w->build->arena, 3 * (size_t)scene->n_points, sizeof *forces);
-    tp_expr *frictions = TP_TAKE(w->build->arena, tp_expr, 2 * scene->n_points);
-    for (int i = 0; forces && frictions && i < scene->n_points; i++)
+    tp_expr *burdens = TP_TAKE(w->build->arena, tp_expr, 3 * scene->n_points);
+    for (int i = 0; forces && burdens && i < scene->n_points; i++)
         for (int k = 0; k < w->out->points[i].rows.rows; k++) {
             tp_expr force = forces[w->ode->n_refreshed][0] = tp_in_slot(w, w->out->points[i].results + k);
-            if (k)
-                frictions[w->ode->n_frictions++] = tp_select(w->out->points[i].bears.value, force, tp_like(force, 0));
+            force = tp_scale(k ? 1 : NORMAL_WEIGHT, force);
+            burdens[w->ode->n_burdens++] = tp_select(w->out->points[i].bears.value, force, tp_like(force, 0));
             forces[w->ode->n_refreshed++][1] = tp_in_slot(w, w->out->points[i].slopes + k);
         }
     w->ode->refreshed = (const tp_expr(*)[2])forces;
-    w->ode->frictions = frictions;
+    w->ode->burdens = burdens;
     read[count] = w->build->time;
     for (int i = 0; i < scene->model.n_states; i++) read[count + 1 + i] = scene->own_state[i];
     w->ode->shared = read;

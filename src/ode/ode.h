@@ -91,8 +91,8 @@ typedef struct tp_ode_writer {
     int n_refreshed;
     const tp_expr (*refreshed)[2];
     tp_expr responds; /* NULL, or a mask: those may answer to a change of the other forces. Likewise */
-    int n_frictions;
-    const tp_expr *frictions; /* those of them that friction gives, where they act [N]. Likewise */
+    int n_burdens;
+    const tp_expr *burdens; /* those that act, weighted for a mix to relieve them [N]. Likewise */
     struct tp_ode_details *details;
 } tp_ode_writer;
 

@@ -47,7 +47,7 @@ typedef struct tp_slide_equation {
     tp_expr size;          /* of the level, for `observe` */
     tp_register steer;     /* what the whole jump adds to the last derivative; NaN if that is of no use */
     tp_expr *moves;        /* and what it adds to each state's rate */
-    /* NULL, or a mask: friction holds the level whatever the mix; and the change of the mix that is then due. */
+    /* NULL, or a mask: a contact holds the level whatever the mix; and the change of the mix that is then due. */
     tp_expr is_blocked, relief;
     tp_register has_left; /* without a value, or a mask: it has ended, and no time has passed since */
 } tp_slide_equation;

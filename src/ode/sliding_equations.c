@@ -71,13 +71,13 @@ static tp_expr gauged_slope(const tp_slide_equations *s, int index, int by) {
                      tp_number_in(s->w, 0));
 }
 
-/* Where friction that sticks holds the level already, the motion does not tell how the two share the load. The mix then
+/* Where a rigid contact holds the level already, the motion does not tell how the two share the load. The mix then
  * takes all that it can, so that nothing slips before both are at their limits. */
-static void relieve_friction(const tp_slide_equations *s, int k, int first_friction) {
+static void relieve(const tp_slide_equations *s, int k, int first_burden) {
     tp_ode_writer *w = s->w;
     tp_slide_equation *e = &s->of[k];
     tp_expr zero = tp_number_in(w, 0), gradient = zero, curvature = zero, beta = e->slide->beta;
-    for (int i = first_friction; i < s->out->n_gauged; i++) {
+    for (int i = first_burden; i < s->out->n_gauged; i++) {
         gradient = tp_fma(gauged_slope(s, i, k), gauged_value(s, i), gradient);
         curvature = tp_fma(gauged_slope(s, i, k), gauged_slope(s, i, k), curvature);
     }
@@ -94,7 +94,7 @@ static void gauge(tp_slide_equations *s, tp_expr *residuals) {
     tp_ode_writer *w = s->w;
     tp_mixing *out = s->out;
     out->gauge = tp_program_begin(w->build->compiler);
-    out->stride = s->count + w->n_states + w->n_frictions;
+    out->stride = s->count + w->n_states + w->n_burdens;
     out->gauged_slot = tp_reserve(w->build->compiler, (1 + s->count) * out->stride);
     for (int k = 0; k < s->count; k++) {
         residuals[k] = gauged_value(s, add_gauged(s, tp_last_derivative(&s->of[k])));
@@ -106,9 +106,9 @@ static void gauge(tp_slide_equations *s, tp_expr *residuals) {
             if (index < 0) index = add_gauged(s, w->variables[i].rate);
             s->of[j].moves[i] = gauged_slope(s, index, j);
         }
-    int first_friction = out->n_gauged;
-    for (int i = 0; i < w->n_frictions; i++) add_gauged(s, w->frictions[i]);
-    for (int k = 0; k < s->count; k++) relieve_friction(s, k, first_friction);
+    int first_burden = out->n_gauged;
+    for (int i = 0; i < w->n_burdens; i++) add_gauged(s, w->burdens[i]);
+    for (int k = 0; k < s->count; k++) relieve(s, k, first_burden);
 }
 
 /* Without pivoting. A slide that is off, repels or repeats the earlier ones gets an inverse pivot of 0. */

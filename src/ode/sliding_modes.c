@@ -15,6 +15,8 @@ static const double STICKING_OFFSET = 1e-4;
 static const double ROUNDING = 64 * DBL_EPSILON;
 /* The mix ends this near to a pure side. It ends too if this much of it is still missing. */
 static const double LEAST_SHARE = 1e-9, MOST_MISSING = 1e-6;
+/* Its end is located to the rounding of the mix, and at least to this. */
+static const double MOST_NOISE = 1e-5;
 /* In judging a swing, the weaker side counts as at least this share of the jump. */
 static const double WEAKEST_SIDE = 1e-3;
 
@@ -92,6 +94,13 @@ static void start_on_level(tp_ode_writer *w, const tp_slide_equation *e, tp_swit
     mode->is_started = true;
 }
 
+/* A stiff contact magnifies the rounding of the positions, and steps that aimed closer than this would not move them.
+ */
+static tp_expr noise_of_mix(const tp_ode_writer *w, const tp_slide_equation *e) {
+    tp_expr terms = tp_magnitude(w->details->sliding->boundaries->sizes, tp_last_derivative(e));
+    return tp_min(tp_div(tp_scale(ROUNDING, terms), tp_abs(e->steer.value)), tp_like(terms, MOST_NOISE));
+}
+
 static void add_mode(const tp_slide_equations *s, const tp_slide_equation *e) {
     tp_ode_writer *w = s->w;
     tp_switch *mode = tp_ode_add_mode(w);
@@ -103,6 +112,7 @@ static void add_mode(const tp_slide_equations *s, const tp_slide_equation *e) {
     if (e->is_blocked) level = tp_select(tp_and(e->is_blocked, is_in_reach(w, e, tp_like(one, 0))), tp_neg(one), level);
     tp_ode_set_level(mode, tp_when(tp_is_sliding(e), level, one));
     tp_ode_bound_by(w, mode->level, tp_cubic_bow, NULL, 0);
+    mode->depth = tp_result(w, w->out->observe, tp_when(tp_is_sliding(e), noise_of_mix(w, e), one));
     start_on_level(w, e, mode);
     if (e->has_left.value) tp_ode_reset(w, mode, TP_FALLS, e->has_left.slot, tp_boolean(w->build->graph, true));
     w->details->slides = w->details->slides ? tp_or(w->details->slides, tp_is_sliding(e)) : tp_is_sliding(e);
