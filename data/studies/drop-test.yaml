@@ -1,14 +1,13 @@
-# An aluminium case with rounded corners falls a metre on to steel, corner first at a random attitude. How hard is the
-# first blow?
+# An aluminium case with rounded corners falls a metre on to steel, at a random attitude. How hard is the first blow?
 #
 # A corner that strikes far from under the centre of mass sets the case spinning, and spares it. The stiffness and the
-# pressure are Hertz's, for a ball of the corner's radius. The pressure is far beyond yield, so each corner would dent.
-# Within some 5 deg of landing flat on an edge, that theory ends, and so would the row.
+# pressure are Hertz's, for a ball of the corner's radius; an edge or a face that lands nearly flat is far stiffer. The
+# pressure is far beyond yield, so each corner would dent.
 tippe: 1
 title: A drop test of a rounded case
 
 parameters:
-  up$i: {repeat: {i: 3}, distribution: uniform, min: 0.2, max: 1} # the vertical in its axes: each edge slopes by over 8 deg
+  q$i: {repeat: {i: 4}, distribution: normal, mean: 0, sd: 1} # together they favour no attitude
   corner: {distribution: uniform, min: 3 mm, max: 5 mm}
   speed: sqrt(2 * 9.81 m/s^2 * 1 m)
 
@@ -24,7 +23,7 @@ model:
       density: 1200 kg/m^3 # with what it holds
       position: [0, 0, 70 mm]
       velocity: [0, 0, -speed]
-      orientation: {axis: [up1, -up0, 0], angle: atan(sqrt(up0^2 + up1^2) / up2)}
+      orientation: [q0, q1, q2, q3] # it is normalised
       shapes:
         shell: {type: box, size: [60 mm, 110 mm, 20 mm], rounding: corner, material: alloy}
     floor:

@@ -31,7 +31,6 @@ static bool meets_solid(const tp_shape *a, const tp_shape *b) {
 
 bool tp_shapes_meet(const tp_shape *a, const tp_shape *b) {
     if (tp_meet_by_zones(a, b)) return tp_meets_turned(a->meridian ? b : a);
-    if (a->type == &tp_revolved_type || b->type == &tp_revolved_type) return false;
     return builder_of(a, b) || builder_of(b, a) || meets_solid(a, b) || meets_solid(b, a);
 }
 
@@ -49,6 +48,11 @@ tp_touch tp_with_sides_swapped(tp_touch touch) {
     swapped.round_side = 1 - touch.round_side;
     if (touch.share) swapped.share_by_shift = tp_vec_neg(touch.share_by_shift);
     if (touch.hardening.by_shift.at[0]) swapped.hardening.by_shift = tp_vec_neg(touch.hardening.by_shift);
+    for (int i = 0; i < TP_COUNT(touch.lying) && touch.lying[i].rise; i++) {
+        const tp_pose_gradient *by = &touch.lying[i].by;
+        swapped.lying[i].by = (tp_pose_gradient){tp_vec_neg(by->by_shift), {by->by_turn[1], by->by_turn[0]}};
+        swapped.lying[i].bow_by_turn = tp_vec_neg(touch.lying[i].bow_by_turn);
+    }
     for (int side = 0; side < 2; side++) {
         swapped.hardening.by_turn[side] = touch.hardening.by_turn[1 - side];
         swapped.share_by_turn[side] = touch.share_by_turn[1 - side];

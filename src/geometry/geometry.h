@@ -21,6 +21,16 @@ typedef struct tp_pose {
     tp_mat rotation; /* body to world */
 } tp_pose;
 
+/* A rounded edge that leaves a point, and may lie on the other side: see lying.h. */
+typedef struct tp_lying_edge {
+    tp_expr rounding, length; /* the latter is 0 if there is none [m] */
+    tp_expr rise;             /* the sine at which it leaves the other side */
+    tp_pose_gradient by;      /* of that */
+    tp_expr bend;             /* its far end's gap is greater by rise (length + bend |rise|) */
+    tp_expr bow;              /* the curvature along it of a ridge on which it lies; else 0 [1/m] */
+    tp_vec bow_by_turn;       /* with a turn of side A against side B; world */
+} tp_lying_edge;
+
 /* One of the fixed number of points at which a pair of shapes can touch. */
 typedef struct tp_touch {
     /* Signed distance along the normal [m], negative in overlap. It has finite derivatives. */
@@ -44,6 +54,7 @@ typedef struct tp_touch {
     tp_vec stiffness_gradient;  /* of K with the centre of side `round_side`, world; 0 but for a conservative blend */
     tp_pose_gradient hardening; /* of ln K, where the curvatures in space change with the pose; else NULLs */
     const tp_changing_law *changing_law; /* of a slot on contours whose K is Hertz's for a point; else NULL */
+    tp_lying_edge lying[3];              /* of a rounded corner or a crossing; else NULLs */
     /* Of a slot, else NULL: a mask that holds while it has a pair; what is negative while it acts [m]; the share of a
      * point's energy that it holds; and the gradient of that with a shift of side A, and with a turn of each side about
      * its centre of mass. */

@@ -1,5 +1,4 @@
 /* A lone faceted shape of a few vertices against a line or a plane: it has a point at each, and needs no search. */
-#include "geometry/lying.h"
 #include "geometry/pair.h"
 #include "geometry/shapes/box.h"
 #include "geometry/shapes/convex.h"
@@ -66,15 +65,23 @@ static const double NO_THICKNESS = 1e-6;
  * the sine s, the octant's lowest point is higher by r s^2 / 2. `is_soft` counts that, so that one dent is one point
  * however short the edge is. */
 static tp_touch rounded_corner(tp_placed a, int index, tp_placed b, tp_expr width, bool is_soft) {
-    tp_expr r = a.shape->rounding, zero = tp_like(r, 0), rise = zero, lying = zero;
+    tp_expr r = a.shape->rounding, zero = tp_like(r, 0), rise = zero;
+    tp_lying_edge edges[3];
     tp_vec core = tp_half_core(a.shape), normal = tp_to_world(b, b.shape->direction), aside = tp_vec_zero(r->graph);
     tp_vec up = tp_mat_transposed_vec(a.shape->axes, tp_mat_transposed_vec(a.pose->rotation, normal));
     for (int k = 0; k < 3; k++) {
         double sign = index >> k & 1 ? 1 : -1;
         tp_expr is_thin = tp_lt(core.at[k], tp_scale(NO_THICKNESS, r));
         tp_expr lean = tp_select(is_thin, zero, tp_max(tp_scale(sign, up.at[k]), zero));
-        tp_expr sine = tp_abs(up.at[k]), far = tp_mul(sine, tp_fma(tp_scale(0.5, r), sine, tp_scale(2, core.at[k])));
-        lying = tp_add(lying, tp_select(is_thin, zero, tp_lying_of_edge(r, sine, far)));
+        tp_vec way = tp_to_world(a, tp_vec_scale(tp_like(r, -sign), tp_transpose(a.shape->axes).row[k]));
+        tp_vec turn = tp_cross(way, normal), none = tp_vec_zero(r->graph);
+        edges[k] = (tp_lying_edge){r,
+                                   tp_select(is_thin, zero, tp_scale(2, core.at[k])),
+                                   tp_scale(-sign, up.at[k]),
+                                   {none, {turn, tp_vec_neg(turn)}},
+                                   tp_scale(0.5, r),
+                                   zero,
+                                   none};
         core.at[k] = tp_scale(sign, core.at[k]);
         if (sign > 0) rise = tp_add(rise, tp_select(is_thin, tp_scale(2, r), zero));
         if (sign < 0) core.at[k] = tp_select(is_thin, zero, core.at[k]);
@@ -89,7 +96,7 @@ static tp_touch rounded_corner(tp_placed a, int index, tp_placed b, tp_expr widt
                                      tp_sub(tp_add(centre.gap, tp_dot(aside, normal)), tp_scale(0.5, gap)));
     tp_expr is_sharp = tp_not(tp_is_positive(r)), curvature = tp_inverse(tp_select(is_sharp, width, r));
     tp_set_hertz(&touch, tp_hertz_between(a.shape, b.shape, (tp_expr[]){curvature, zero}), is_sharp);
-    tp_limit_by_lying(&touch.hertz, lying);
+    for (int k = 0; is_soft && k < 3; k++) touch.lying[k] = edges[k];
     touch.size = width;
     touch.is_smooth = true;
     return touch;

@@ -1,5 +1,6 @@
 #include "mechanics/elasticity.h"
 
+#include "geometry/lying.h"
 #include "geometry/transition.h"
 #include "mechanics/details.h"
 
@@ -110,6 +111,7 @@ static void set_patch_from_force(tp_elasticity *e, const tp_touch *touch) {
     }
     tp_expr depth = tp_pow(tp_div(tp_offset(e->force, TP_TINY), stiffness), tp_like(stiffness, 2.0 / 3));
     tp_hertz hertz = law_at(touch, depth, &(tp_pose_gradient){0}).hertz;
+    if (touch->lying->rise) tp_limit_by_lying(&hertz, tp_lying_of_touch(touch));
     set_patch(e, tp_hertz_select(tp_gt(e->force, hertz.most_force), tp_no_hertz(depth->graph), hertz), depth);
 }
 
@@ -126,10 +128,11 @@ tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *p
     if (!contact->stiffness) {
         require_hertz(scene, point);
         law = law_at(touch, e.depth, &e.hardening);
+        if (touch->lying->rise) law = tp_law_with_edges(touch, e.depth, &e.hardening);
         corner = touch->corner;
     }
     e.power = tp_depth_power(e.depth, exponent);
-    e.shown_stiffness = law.hertz.stiffness;
+    e.shown_stiffness = touch->lying->rise && !contact->stiffness ? touch->hertz.stiffness : law.hertz.stiffness;
     e.stiffness = tp_select(corner, zero, law.hertz.stiffness);
     e.force = tp_mul(e.power, e.stiffness);
     e.normal_stiffness =

@@ -1,6 +1,7 @@
 #include "mechanics/neighbours.h"
 
 #include "geometry/pair.h"
+#include "geometry/turned/features.h"
 #include "geometry/valley.h"
 #include "mechanics/details.h"
 #include "mechanics/groups.h"
@@ -38,6 +39,7 @@ static bool may_overlap(const tp_scene *scene, const site *a, const site *b) {
 static tp_plane *sides_of(tp_arena *arena, const site *s, int *count) {
     tp_plane *sides = TP_TAKE(arena, tp_plane, tp_most_sides(s->shape) + 1);
     *count = sides && s->shape->type->sides ? s->shape->type->sides(s->shape, sides) : 0;
+    if (sides && !*count && tp_features_in_rows(s->shape)) *count = tp_sides_in_rows(s->shape, sides);
     if (sides && tp_is_flat(s->shape)) sides[(*count)++] = (tp_plane){s->shape->direction, tp_like(s->radius, 0)};
     for (int i = 0; i < *count; i++) sides[i].normal = tp_mat_vec(s->rotation, sides[i].normal);
     return sides;
@@ -86,12 +88,13 @@ static bool may_make_valley(const site *a, const site *b) {
 }
 
 static bool is_smooth(const tp_shape *shape) {
-    return shape->rounding || shape->meridian || tp_has_surface(shape, TP_SURFACE_ELLIPSOID);
+    return shape->rounding || shape->meridian || tp_has_surface(shape, TP_SURFACE_ELLIPSOID) ||
+           tp_has_surface(shape, TP_SURFACE_HOLLOW);
 }
 
 static bool has_height(const tp_shape *shape) {
-    return !tp_shape_is_point(shape) && !tp_has_surface(shape, TP_SURFACE_HOLLOW) &&
-           (shape->type != &tp_convex_type || shape->polyhedron);
+    return !tp_shape_is_point(shape) &&
+           (shape->type != &tp_convex_type || shape->polyhedron || tp_features_in_rows(shape));
 }
 
 /* The shapes that each meets, in order: from first[s] to first[s + 1]. */

@@ -45,6 +45,7 @@ static tp_expr height_over(tp_arena *arena, const tp_neighbour *n, tp_vec place)
         most = i ? tp_max(own, most) : own;
     }
     if (most) return most;
+    if (tp_has_surface(n->shape, TP_SURFACE_HOLLOW)) return tp_sub(n->shape->radius, tp_safe_norm(apart));
     apart = tp_mat_transposed_vec(n->shape->axes, apart);
     if (n->shape->meridian) return tp_height_over_turned(arena, n->shape, apart);
     return (n->shape->type == &tp_box_type ? height_over_box : height_over_ellipsoid)(n->shape, apart);

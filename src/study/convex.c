@@ -1,6 +1,7 @@
 /* The keys of a `convex`: its `vertices`, or the objects of its `file`, each of which becomes a shape. */
 #include "geometry/shapes/convex.h"
 
+#include "geometry/turned/features.h"
 #include "study/meshes.h"
 #include "study/model.h"
 
@@ -106,6 +107,23 @@ static void survey(tp_reader *r, tp_yaml map, tp_origin at, tp_shape *shape) {
     shape->vertices = turned;
     shape->numbers = numbers;
     shape->n_numbers = TP_CONVEX_FLAW;
+}
+
+void tp_find_features_in_rows(tp_reader *r, tp_shape *shape) {
+    if (tp_features_in_rows(shape)) return;
+    tp_feature_survey *data = TP_KEEP(r, tp_feature_survey, 1);
+    *data = (tp_feature_survey){{shape->polyhedron, shape->polyhedron ? 0 : shape->n_vertices}, tp_room_for(shape)};
+    int n_inputs = 1 + 3 * data->survey.n_vertices, count = tp_size_of_features(&data->room);
+    tp_expr *inputs = TP_KEEP(r, tp_expr, n_inputs), *numbers = TP_KEEP(r, tp_expr, TP_CONVEX_NUMBERS + count);
+    inputs[0] = shape->rounding ? shape->rounding : tp_constant(r->graph, 0);
+    for (int i = 1; i < n_inputs; i++)
+        inputs[i] = tp_mat_transposed_vec(shape->axes, shape->vertices[(i - 1) / 3]).at[(i - 1) % 3];
+    for (int i = 0; i < TP_CONVEX_NUMBERS; i++) numbers[i] = shape->numbers[i];
+    tp_derive_in_rows(
+        r, (tp_derivation){0, n_inputs, count, NULL, inputs, data, tp_convex_create_work, tp_survey_features},
+        numbers + TP_CONVEX_NUMBERS);
+    shape->numbers = numbers;
+    shape->n_numbers = TP_CONVEX_NUMBERS + count;
 }
 
 /* Each of the points stands for a triangle. */

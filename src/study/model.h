@@ -33,6 +33,8 @@ void tp_read_part(tp_reader *r, tp_yaml map, tp_shape *shape);
 /* convex.c. The keys of a `convex`, which is read into `**shapes`. A file's objects take its place; gives their count.
  */
 int tp_read_convex(tp_reader *r, tp_yaml map, tp_shape **shapes);
+/* Has the faces, edges and vertices of a `convex` that varies worked out for each row. */
+void tp_find_features_in_rows(tp_reader *r, tp_shape *shape);
 /* turned.c. The meridian of a turned shape; and what another shape needs to meet one. */
 void tp_read_turned(tp_reader *r, tp_yaml map, tp_shape *shape);
 void tp_prepare_for_turned(tp_reader *r, tp_origin at, const tp_shape *turned, tp_shape *other);

@@ -2,6 +2,7 @@
 #include "geometry/geometry.h"
 #include "geometry/shapes/ellipsoid.h"
 #include "geometry/shapes/outline.h"
+#include "geometry/turned/features.h"
 #include "study/model.h"
 
 #include <stdio.h>
@@ -75,16 +76,29 @@ static void check_hollow(tp_reader *r, tp_origin at, int inner_index, const tp_s
 static void check_ellipsoid(tp_reader *r, tp_origin at, const tp_shape *own, const tp_shape *other) {
     if (!tp_has_surface(own, TP_SURFACE_ELLIPSOID)) return;
     tp_expr most = tp_greatest_radius(own), aspect = tp_div(most, tp_least_radius(own));
-    if (other->type == &tp_ellipsoid_type || other->type == &tp_cylinder_type)
-        tp_demand(
-            r, at, tp_le(aspect, tp_like(aspect, TP_MOST_ASPECT_IN_PAIR * (1 + 1e-12))), aspect,
-            "to meet another ellipsoid or a cylinder, the greatest radius of '%s' may be at most %d times its least",
-            own->name, TP_MOST_ASPECT_IN_PAIR);
+    if (other->type == &tp_ellipsoid_type || other->type == &tp_cylinder_type || other->type == &tp_revolved_type)
+        tp_demand(r, at, tp_le(aspect, tp_like(aspect, TP_MOST_ASPECT_IN_PAIR * (1 + 1e-12))), aspect,
+                  "to meet another ellipsoid, a cylinder or a revolved, the greatest radius of '%s' may be at most %d "
+                  "times its least",
+                  own->name, TP_MOST_ASPECT_IN_PAIR);
     if (tp_has_surface(other, TP_SURFACE_HOLLOW))
         tp_demand(r, at, tp_lt(tp_mul(most, aspect), other->radius), tp_mul(most, aspect),
                   "'%s' must touch '%s' at one point, so its greatest radius of curvature, the greatest radius squared "
                   "over the least, must be below the socket's",
                   own->name, other->name);
+}
+
+static bool varies(const tp_shape *shape) { return shape->type == &tp_convex_type && !shape->polyhedron; }
+
+/* Two such shapes of different rounding are not one solid, and each must know where the other's faces are. */
+static void prepare_for_seams(tp_reader *r, tp_origin at, tp_shape *own) {
+    const tp_model *model = &r->plan->model;
+    if (!varies(own) || tp_features_in_rows(own)) return;
+    tp_spend_comparisons(r, at, (size_t)model->n_shapes);
+    for (const tp_shape *s = r->shapes; s < r->shapes + model->n_shapes; s++)
+        if (varies(s) && s->rounding != own->rounding &&
+            (s->body == own->body || (model->bodies[s->body].fixed && model->bodies[own->body].fixed)))
+            tp_find_features_in_rows(r, own);
 }
 
 static bool is_new_pair(tp_reader *r, tp_origin at, const tp_contact *contact, int a, int b, tp_names *listed) {
@@ -109,6 +123,8 @@ static bool is_new_pair(tp_reader *r, tp_origin at, const tp_contact *contact, i
     check_ellipsoid(r, at, second, first);
     if (first->meridian || second->meridian)
         tp_prepare_for_turned(r, at, first->meridian ? first : second, &r->shapes[first->meridian ? b : a]);
+    prepare_for_seams(r, at, &r->shapes[a]);
+    prepare_for_seams(r, at, &r->shapes[b]);
     check_hollow(r, at, a, second, listed);
     check_hollow(r, at, b, first, listed);
     return true;

@@ -1,8 +1,9 @@
 /* The meridian of a `cylinder`, a `capsule` or a `revolved`. */
 #include "geometry/turned/turned.h"
 #include "expr/transform.h"
-#include "geometry/hull/polyhedron.h"
+#include "geometry/shapes/ellipsoid.h"
 #include "geometry/shapes/outline.h"
+#include "geometry/turned/features.h"
 #include "geometry/turned/meridian.h"
 #include "study/model.h"
 
@@ -52,24 +53,19 @@ static typical_row valid_row(tp_reader *r, int choice) {
 
 void tp_prepare_for_turned(tp_reader *r, tp_origin at, const tp_shape *turned, tp_shape *other) {
     tp_expr radius = other->radius ? other->radius : other->rounding;
+    if (other->type == &tp_ellipsoid_type) radius = tp_greatest_radius(other);
     if (radius && !other->typical_radius) {
         typical_row row = valid_row(r, MIDDLE);
         other->typical_radius = typical(&row, radius);
     }
     if (other->type != &tp_convex_type) return;
-    const tp_polyhedron *p = other->polyhedron;
-    if (!p || (radius && !tp_is_constant(radius)))
-        TP_REJECT(
-            r, at,
-            "the convex '%s' can touch the %s '%s' only if its vertices and its rounding are the same in every row",
-            other->name, turned->type->name, turned->name);
-    /* Rounding may split a vertex of more than three edges. */
-    int edges = radius ? 3 * p->n_faces - 6 : p->first[p->n_faces] / 2;
+    int edges = tp_most_edges(other);
     if (edges > TP_MOST_CREASES)
         TP_REJECT(r, at,
-                  "the convex '%s' has %d edges, and one that touches the %s '%s' may have %d; simplify it, or "
+                  "the convex '%s' can have %d edges, and one that touches the %s '%s' may have %d; simplify it, or "
                   "give the other part as a convex too",
                   other->name, edges, turned->type->name, turned->name, TP_MOST_CREASES);
+    if (!other->polyhedron || (radius && !tp_is_constant(radius))) tp_find_features_in_rows(r, other);
 }
 
 static int segments_of_path(tp_reader *r, const tp_shape *profile, tp_segment **segments) {

@@ -97,6 +97,16 @@ def sphere(radius):
     return Solid({"type": "sphere", "radius": radius}, solid.distance, solid.patches)
 
 
+def ellipsoid(radii):
+    """Only its surface, which is enough against a shape that has a distance."""
+
+    def point(u, v):
+        polar, about = np.pi * u, 2 * np.pi * v
+        return radii * np.stack([np.sin(polar) * np.cos(about), np.sin(polar) * np.sin(about), np.cos(polar)], -1)
+
+    return Solid({"type": "ellipsoid", "radii": radii}, None, [point])
+
+
 def box(size, rounding=0):
     half = np.array(size) / 2
 
@@ -156,9 +166,17 @@ SOLIDS = {
     "box": box([0.05, 0.04, 0.03]),
     "rounded-box": box([0.05, 0.04, 0.03], 0.005),
     "wedge": wedge(0.025),
+    "egg": ellipsoid([0.03, 0.02, 0.012]),
     "plane": Solid({"type": "plane", "normal": Z}, lambda points: points[..., 2]),
     "socket": Solid({"type": "socket", "radius": 0.15}, lambda points: 0.15 - np.linalg.norm(points, axis=-1)),
 }
+
+
+# The same wedge, with a hull that is found for each row.
+CORNERS = [[f"{x} + 0 * i", y, z] for x, y, z in SOLIDS["wedge"].keys["vertices"]]
+SOLIDS["drawn-wedge"] = Solid(
+    {"type": "convex", "vertices": CORNERS}, SOLIDS["wedge"].distance, SOLIDS["wedge"].patches
+)
 
 
 def least_on(patches, distance, rounds):

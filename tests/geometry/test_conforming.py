@@ -70,6 +70,12 @@ SUPPORTS = {  # a shape, what it rests on, the height of its centre, and the sum
         0.01 * 2**0.5,
         2**0.5,
     ),
+    "egg-in-a-countersink": (
+        {"type": "ellipsoid", "radii": [0.02, 0.02, 0.015]},
+        revolved([[0, -0.01], [0.04, -0.01], [0.04, 0.04], [0, 0]]).keys,
+        0.025,
+        2**0.5,
+    ),
 }
 ANALYSES = {
     "rigid": ({"type": "rigid", "duration": 0.2}, {}),
@@ -84,6 +90,7 @@ ANALYSES = {
     ("support", "analysis"),
     [("standing", analysis) for analysis in ANALYSES]
     + [("lying", "forces"), ("over-a-bar", "timestep"), ("along-a-bore", "rigid"), ("stacked", "penalty")]
+    + [("egg-in-a-countersink", "penalty")]
     + [("in-a-countersink", analysis) for analysis in ("rigid", "equilibrium")],
 )
 def test_conforming_parts_rest_on_a_few_points_that_carry_their_weight(tippe, support, analysis):

@@ -1,4 +1,7 @@
-"""Where a rounded part's dent is not that of one point, its row ends; and elsewhere it has Hertz's force."""
+"""A rounded part's dent has the force of elastic half-spaces, or else its row ends."""
+
+from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -23,27 +26,51 @@ def pressed(tippe, upper, lower, pose, rows=24, **draws):
     return r, r.status == 0
 
 
-@pytest.mark.parametrize("length", [0.05, 2e-5], ids=["long", "short"])
+@cache
+def force_of_edge(slope, length):
+    """By boundary elements, over a ball's. The overlap is 1, and so is the radius of the ball's patch."""
+    end = min(length, 1 / max(slope, 1e-9) + slope) + 1.2
+    ends = -1.2 + (end + 1.2) * (1 - np.cos(np.linspace(0, np.pi, 41))) / 2
+    x, y = (v.ravel() for v in np.meshgrid((ends[1:] + ends[:-1]) / 2, np.arange(0.5, 8) / 7))
+    a, b = np.tile(np.diff(ends) / 2, 8), 1 / 14
+    along = np.clip(x - slope, 0, length)
+    depth = 1 - slope * along - ((x - along) ** 2 + y**2) / 2
+    dx, flexibility = x[:, None] - x, 0
+    for dy, i, j in product((y[:, None] - y, y[:, None] + y), (-1, 1), (-1, 1)):
+        p, q = dx + i * a, dy + j * b
+        flexibility += i * j * (p * np.arcsinh(q / abs(p)) + q * np.arcsinh(p / abs(q))) / np.pi
+    on = depth > 0
+    while (pressure := np.linalg.solve(flexibility[np.ix_(on, on)], depth[on])).min() < 0:
+        on[np.flatnonzero(on)[pressure < 0]] = False
+    return 6 * b * pressure @ a[on]
+
+
+@pytest.mark.parametrize("length", [0.01, 2e-5], ids=["long", "short"])
 @pytest.mark.parametrize(
     ("is_hull", "ground"),
     [(False, FLOOR), (True, FLOOR), (False, SLAB), (False, ANVIL)],
     ids=["box", "hull", "slab", "anvil"],
 )
-def test_a_rounded_corner_is_a_ball_until_its_edge_or_the_next_corner_takes_load(tippe, is_hull, ground, length):
+def test_a_rounded_corner_stiffens_as_its_edge_comes_to_lie(tippe, is_hull, ground, length):
     size = np.array([length, 0.02, 0.02]) + 2 * RADIUS
     shape = convex(cuboid(size)) if is_hull else {"type": "box", "size": size.tolist()}
     shape |= {"rounding": RADIUS, "orientation": {"axis": [1, 0, 0], "angle": np.pi / 4}}
-    height = f"{length / 2} * sin(tilt) + {0.01 * np.sqrt(2)} * cos(tilt) + {RADIUS - DEPTH}"
-    pose = {"z": height, "rotation": {"axis": [0, 1, 0], "angle": "tilt"}}
-    r, ok = pressed(tippe, [shape], [ground], pose, tilt=(0, 0.04 if length > RADIUS else 0.3))
-    assert 0 < ok.sum() < len(ok)
-    assert_allclose(r.load[ok], BALL_FORCE, rtol=1e-6 if length > RADIUS else 0.16)
-    if length > RADIUS:
-        assert_array_equal(ok, r.tilt > 0.3 * np.sqrt(DEPTH / RADIUS))
+    height = f"{length / 2} * sin(0.08 * p^3) + {0.01 * np.sqrt(2)} * cos(0.08 * p^3) + {RADIUS - DEPTH}"
+    pose = {"z": height, "rotation": {"axis": [0, 1, 0], "angle": "0.08 * p^3"}}
+    r, ok = pressed(tippe, [shape], [ground], pose, 12, p=(0, 1))
+    patch = np.sqrt(RADIUS * DEPTH)
+    slopes = 0.08 * r.p**3 * patch / DEPTH
+    known = BALL_FORCE * np.array([force_of_edge(slope, length / patch) for slope in slopes])
+    assert_allclose(r.load[ok], known[ok], rtol=0.16 if ground is ANVIL or length < RADIUS else 0.1)
+    if ground is not ANVIL:
+        assert ok.all()
+    elif length > RADIUS:
+        assert_array_equal(ok, slopes > 0.3)
+    assert_allclose(r.load[ok & (slopes > 1) & (length > RADIUS)], BALL_FORCE, rtol=1e-6)
 
 
-@pytest.mark.parametrize(("roll", "least"), [(np.pi / 4, 0.01), (0, np.inf)], ids=["edge", "face"])
-def test_an_edge_that_lies_along_another_or_across_a_face_ends_its_row(tippe, roll, least):
+@pytest.mark.parametrize(("roll", "least"), [(np.pi / 4, 0.01), (0, 1e-5)], ids=["edge", "face"])
+def test_an_edge_that_lies_along_another_or_to_the_rim_of_a_face_ends_its_row(tippe, roll, least):
     def bar(angle):
         turn = {"axis": [1, 0, 0], "angle": angle}
         return {"type": "box", "size": [0.02, 0.028, 0.028], "rounding": RADIUS, "orientation": turn}
@@ -52,7 +79,9 @@ def test_an_edge_that_lies_along_another_or_across_a_face_ends_its_row(tippe, ro
     pose = {"z": height, "rotation": {"axis": [0, 0, 1], "angle": "1.5 * p^4"}}
     r, ok = pressed(tippe, [bar(roll)], [bar(np.pi / 4)], pose, p=(0, 1))
     assert not ok[1.5 * r.p**4 < least].any()
-    assert ok[1.5 * r.p**4 > 10 * least].all()
+    assert ok[1.5 * r.p**4 > max(10 * least, 0.01)].all()
+    if not roll:
+        assert_allclose(r.load[ok], BALL_FORCE * force_of_edge(0, 0.012 / np.sqrt(RADIUS * DEPTH)), rtol=0.1)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +133,27 @@ def test_a_dent_in_a_flush_overlap_never_counts_twice(tippe, upper, lower, overl
     r, ok = pressed(tippe, [upper], lower, {"x": "p", "z": RADIUS - DEPTH}, p=(-0.025, 0.025))
     assert_allclose(r.load[ok], BALL_FORCE, rtol=1e-6)
     assert ok[(r.p < overlap[0] - 5e-4) | (r.p > overlap[1] + 5e-4)].all()
+
+
+@pytest.mark.parametrize(
+    "other", [FLOOR, SLAB, {"type": "socket", "radius": 0.2, "at": [0, 0, 0.2]}], ids=lambda s: s["type"]
+)
+def test_a_dent_where_a_socket_runs_into_a_neighbour_never_counts_twice(tippe, other):
+    socket = {"type": "socket", "radius": 0.1, "at": [0, 0, "0.1 - p"]}
+    r, ok = pressed(tippe, [BALL], [socket, other], {"z": RADIUS - DEPTH}, p=(0, 2 * DEPTH))
+    assert_allclose(r.load[ok], BALL_FORCE, rtol=0.17)
+    assert ok[r.p > DEPTH].all()
+
+
+def test_a_dent_in_two_hulls_that_are_drawn_never_counts_twice(tippe):
+    def hull(x, rounding):
+        corners = [[f"{a} + 1e-3 * q", b, c] for a, b, c in cuboid([0.04, 0.04, 0.02], [x, 0, -0.01])]
+        return {"type": "convex", "vertices": corners, "rounding": rounding}
+
+    lower, pose = [hull(-0.01, 0.002), hull(0.01, 0.003)], {"x": "p", "z": RADIUS - DEPTH}
+    r, ok = pressed(tippe, [BALL], lower, pose, p=(-0.02, 0.02), q=(0, 1))
+    assert_allclose(r.load[ok], BALL_FORCE, rtol=1e-6)
+    assert ok[abs(r.p) > 0.01].all()
 
 
 def test_ellipsoids_that_run_into_each_other_count_once(tippe):

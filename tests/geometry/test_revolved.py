@@ -12,6 +12,9 @@ PAIRS = [
     *zip(TURNED, ["cup", "wedge", "rounded-box", "socket", "funnel", "box", "plane", "sphere"], strict=True),
     ("point", "funnel"),
     ("sphere", "race"),
+    ("egg", "pulley"),
+    ("egg", "cup"),
+    ("capsule", "drawn-wedge"),
 ]
 AT_ONCE = {"type": "penalty", "duration": 1e-12}
 
@@ -29,7 +32,9 @@ def test_a_gap_is_the_distance_that_brute_force_finds(tippe, a, b):
     assert_allclose(r.gap[rows][brute > 0], brute[brute > 0], atol=5e-6)
 
 
-@pytest.mark.parametrize(("a", "b", "material"), [("tube", "cone", 0), ("cylinder", "box", 0), ("rounded", "torus", 1)])
+@pytest.mark.parametrize(
+    ("a", "b", "material"), [("tube", "cone", 0), ("cylinder", "box", 0), ("rounded", "torus", 1), ("egg", "torus", 1)]
+)
 def test_an_elastic_collision_at_any_attitude_keeps_its_energy(tippe, a, b, material):
     contact = {"restitution": 1} | ({} if material else {"stiffness": 1e9})
     outputs = {"kept": {"final": "energy.total"}, "peak": {"max": "c.force"}}
@@ -60,6 +65,19 @@ def test_a_dropped_part_stays_out_of_a_cup_and_gains_nothing(tippe, analysis):
     poses = np.stack([getattr(r, f"a_{k}").ravel() for k in POSE], -1)
     assert (r.most <= r.first * (1 + 1e-9)).all() and (r.a_z[:, -1] < 0).all()
     assert brute_gap(SOLIDS["barrel"], SOLIDS["cup"], poses[:, :3], poses[:, 3:], 8).min() > -2e-5
+
+
+def test_an_ellipsoid_that_falls_into_a_hole_meets_its_edge_and_its_bore(tippe):
+    analysis, outputs = (
+        {"type": "timestep", "step": 1e-3, "duration": 0.4},
+        {k + "_": {"final": f"a.{k}"} for k in POSE},
+    )
+    study = thrown("egg", "tube", analysis, {"friction": 0.3}, outputs, 16, (0.05, 0.055), 0.015)
+    study["model"]["gravity"] = [0, 0, -9.81]
+    r = tippe.run(study)
+    poses = np.transpose([getattr(r, k + "_") for k in POSE])
+    gaps = brute_gap(SOLIDS["egg"], SOLIDS["tube"], poses[:, :3], poses[:, 3:])
+    assert gaps.min() > -2e-6 and np.median(gaps) < 2e-5
 
 
 def alone(shape, **body):

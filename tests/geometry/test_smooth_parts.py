@@ -84,13 +84,11 @@ def test_an_ellipsoid_has_its_true_gap_in_a_socket(tippe):
 def test_elastic_collisions_keep_energy_and_momentum_as_hertzs_stiffness_changes(tippe, names, contact):
     study = collision(names, {"restitution": 1, **contact}, {"type": "penalty"}, 32)
     study["outputs"]["closest"] = {"max": "c.depth"}
-    may_lie = names == ("rounded", "rounded_hull")  # where an edge lands flat, Hertz's theory ends
-    r = tippe.run(study, exits=(0, 3) if may_lie else 0)
-    ok = r.status == 0
-    assert (r.speed > 0).mean() > (0.7 if may_lie else 0.8)
-    assert r.closest[ok].max() < 1e-3
-    assert_allclose(r.e1[ok], r.e0[ok], rtol=2e-6)
-    assert_allclose(r.l1[ok], r.l0[ok], atol=1e-9)
+    r = tippe.run(study)
+    assert (r.speed > 0).mean() > 0.8
+    assert r.closest.max() < 1e-3
+    assert_allclose(r.e1, r.e0, rtol=2e-6)
+    assert_allclose(r.l1, r.l0, atol=1e-9)
 
 
 def steel(shape):
@@ -169,7 +167,6 @@ def test_a_rounded_box_rests_flush_on_another(tippe, kind):
         ([{"type": "ellipsoid", "radii": [1, 1, 0.001]}], "at most 100 times its least"),
         ([{"type": "ellipsoid", "radii": [1, 1, 0.02]}, EGG], "to meet another ellipsoid"),
         ([EGG, {"type": "socket", "radius": 0.1}], "must touch 'b.s' at one point"),
-        ([EGG, {"type": "revolved", "axis": [0, 0, 1], "path": [[0, 0], [1, 0], [0, 1]]}], "cannot touch a revolved"),
     ],
 )
 def test_what_has_no_model_is_refused(tippe, shapes, message):
@@ -183,11 +180,14 @@ def test_the_drop_test_has_hertzs_peak(tippe):
     r = tippe.run(text, "--samples", 32, "--set", "corner=4 mm")
     size, corner = np.array([0.06, 0.11, 0.02]), 0.004
     volume, _, inertia, _ = weighed(tippe, {"s": {"type": "box", "size": size.tolist(), "rounding": corner}})
-    up = np.transpose([r.up0, r.up1, r.up2]) / np.sqrt(r.up0**2 + r.up1**2 + r.up2**2)[:, None]
+    up = Rotation.from_quat(np.transpose([r.q1, r.q2, r.q3, r.q0])).inv().apply([0, 0, 1])
     lever = np.cross(np.sign(up) * (size / 2 - corner), up)
     mass = 1200 / (1 / volume + (lever**2 / np.diag(inertia)).sum(axis=1))
     stiffness = 4 / 3 * np.sqrt(corner) / ((1 - 0.33**2) / 70e9 + 0.91 / 207e9)
-    assert_allclose(r.peak_force, stiffness * (2.5 * mass * G / stiffness) ** 0.6, rtol=0.02)
+    ratio, is_steep = r.peak_force / (stiffness * (2.5 * mass * G / stiffness) ** 0.6), abs(up).min(axis=1) > 0.2
+    assert 8 < is_steep.sum() < 32
+    assert_allclose(ratio[is_steep], 1, rtol=0.02)
+    assert ratio.min() > 0.98 and ratio.max() > 1.1
 
 
 def test_the_rattleback_reverses_when_the_equations_of_rolling_say(tippe):

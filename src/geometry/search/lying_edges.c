@@ -10,7 +10,7 @@ typedef struct choice {
     int count;
 } choice;
 
-static void offer(choice *c, int side, tp_triple direction, double length) {
+static void offer(choice *c, int side, tp_triple direction, double length, bool is_whole) {
     double lean = fabs(tp_inner(direction, c->normal[side]));
     ptrdiff_t place = c->count;
     if (place == TP_LYING_EDGES) {
@@ -24,15 +24,15 @@ static void offer(choice *c, int side, tp_triple direction, double length) {
     double *own = c->numbers + place * TP_LYING_EDGE_SIZE;
     own[TP_LYING_SIDE] = side;
     own[TP_LYING_LENGTH] = length;
+    own[TP_LYING_IS_WHOLE] = is_whole;
     for (int k = 0; k < 3; k++) own[TP_LYING_DIRECTION + k] = direction.at[k];
 }
 
-/* Whether a feature goes straight on along a direction. */
+/* Whether a feature goes on along a direction. */
 static bool extends(const tp_feature *feature, tp_triple direction) {
-    if (feature->ridge) return fabs(tp_inner(feature->ridge->direction, direction)) > TP_ALONG_RIDGE;
     for (int i = 0; feature->vertex && i < feature->vertex->n_edges; i++)
         if (tp_inner(feature->vertex->edges[i], direction) > TP_ALONG_RIDGE) return true;
-    return feature->face;
+    return !feature->vertex;
 }
 
 static double length_of(const tp_ridge *ridge) { return tp_length(tp_minus(ridge->end[1], ridge->end[0])); }
@@ -46,7 +46,10 @@ static void offer_edges(choice *c, const tp_feature_pair *pair, int own, const t
     for (const tp_ridge *ridge; (ridge = tp_walk_next(&walk));) {
         if (ridge->vertex[0] != vertex && ridge->vertex[1] != vertex) continue;
         tp_triple direction = tp_times(ridge->vertex[0] == vertex ? 1 : -1, ridge->direction);
-        if (extends(&pair->feature[!own], tp_turned(away, direction))) offer(c, own, direction, length_of(ridge));
+        if (!extends(&pair->feature[!own], tp_turned(away, direction))) continue;
+        const tp_face *face = pair->feature[!own].face;
+        tp_triple end = tp_moved(away, ridge->end[ridge->vertex[0] == vertex]);
+        offer(c, own, direction, length_of(ridge), face && tp_past_borders(face, end) < -side->solid->tolerance);
     }
 }
 
@@ -63,7 +66,7 @@ void tp_write_lying(const tp_feature_pair *pair, const tp_side side[2], const tp
             offer_edges(&c, pair, own, &side[own], &away[own]);
         if (pair->kind != TP_CROSSING) continue;
         /* The other ridge may lie down on a face of this one. */
-        for (int k = 0; k < 2; k++) offer(&c, own, ridge->outward[k], TP_NEVER_REACHED);
+        for (int k = 0; k < 2; k++) offer(&c, own, tp_times(-1, ridge->outward[k]), TP_NEVER_REACHED, false);
         numbers[TP_LYING_ROOM] = tp_lesser(length_of(ridge), numbers[TP_LYING_ROOM]);
     }
 }

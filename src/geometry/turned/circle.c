@@ -3,6 +3,8 @@
 #include "geometry/turned/pairing.h"
 
 enum { SECULAR_STEPS = 2 };
+/* There are two minima only where g is over half of |(p, q)|. Its sides count from this share. */
+static const double HAS_SIDES = 0.25;
 
 tp_quadratic tp_linear_form(tp_vec linear) {
     tp_expr zero = tp_like(linear.at[0], 0);
@@ -52,4 +54,10 @@ tp_vec tp_minimum_on(const tp_circle_form *form, tp_expr side) {
     tp_expr m = tp_mul(sign, size);
     tp_expr y = tp_clamp(tp_div(q, tp_above_zero(tp_add(m, form->g))), tp_neg(one), one);
     return tp_vec_fma(tp_mul(side, tp_sqrt(tp_fms(y, y, one))), form->x, tp_vec_scale(y, form->y));
+}
+
+tp_expr tp_claim_of_first(const tp_circle_form *form, tp_vec e) {
+    tp_expr ratio = tp_div(form->g, tp_safe_norm(tp_rz(form->p, form->q)));
+    tp_expr wider = tp_positive_part(tp_offset(tp_scale(-2 / HAS_SIDES, ratio), 2));
+    return tp_add(tp_offset(tp_dot(e, form->x), TP_SAME_ANGLE / 4), wider);
 }

@@ -32,3 +32,8 @@ tp_circle_form tp_principal_form(const tp_quadratic *form, tp_vec reference);
 tp_expr tp_lowest_side(const tp_circle_form *form);
 /* Near the minimum on a side. */
 tp_vec tp_minimum_on(const tp_circle_form *form, tp_expr side);
+
+/* Two minima within this angle are one [rad]. */
+#define TP_SAME_ANGLE 1e-2
+/* Positive where a lone minimum is the first point's: on that one's side, and anywhere while the sides mean nothing. */
+tp_expr tp_claim_of_first(const tp_circle_form *form, tp_vec e);

@@ -95,14 +95,14 @@ tp_expr tp_short_of_relief(const tp_turned_pair *pair, tp_expr relief, const tp_
 static void share_energy(const tp_turned_pair *pair, around *c, tp_graded relief, const tp_approach *lowest,
                          tp_approach *deepest, int count) {
     tp_graded share = tp_share_of_deepest(relief, lowest), rest = tp_complement(share);
-    tp_expr depth = tp_neg(lowest->gap);
+    tp_expr depth = tp_neg(lowest->gap), hair = tp_scale(TP_FLUSH, pair->size);
     for (tp_approach *a = deepest; a < deepest + count; a++) {
         a->share = tp_graded_product(share, a->share);
         a->is_near_line = tp_lt(relief.value, tp_scale(CURLED, depth));
         tp_fence_in(a, tp_short_of_relief(pair, relief.value, lowest));
     }
     for (tp_approach *a = c->points; a < c->points + c->count; a++) {
-        tp_fence_in(a, tp_fms(tp_like(depth, HALF_PRESSED + LATER), depth, relief.value));
+        tp_fence_in(a, tp_fms(tp_like(depth, HALF_PRESSED + LATER), depth, tp_sub(relief.value, hair)));
         a->share = tp_graded_product(rest, a->share);
         if (pair->model != TP_ELASTIC) continue;
         a->length = tp_scale(2 * M_PI, tp_max(c->circlet->radius, pair->slack));

@@ -270,6 +270,8 @@ bool tp_is_seat(const tp_zone_form *form, double radius);
 
 /* balls.c. `id` tells it from its side's other probes. */
 void tp_probe_with_ball(const tp_probing *v, const tp_probe *ball, double typical_radius, int id);
+/* ellipsoids.c */
+void tp_probe_with_ellipsoid(const tp_probing *v);
 /* rings.c */
 void tp_probe_with_ring(const tp_probing *v, const tp_zone *ring);
 /* flanks.c */

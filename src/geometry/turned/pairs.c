@@ -6,7 +6,8 @@ static const double FAR = 1e9;
 
 bool tp_meets_turned(const tp_shape *other) {
     return other->meridian || other->type == &tp_box_type || other->type == &tp_convex_type ||
-           tp_shape_is_round(other) || tp_has_surface(other, TP_SURFACE_HALF_SPACE);
+           other->type == &tp_ellipsoid_type || tp_shape_is_round(other) ||
+           tp_has_surface(other, TP_SURFACE_HALF_SPACE);
 }
 
 static tp_probing probing_of(tp_turned_pair *pair, int side) {
@@ -55,7 +56,9 @@ static void probe_with_apex(const tp_probing *v, const tp_apex *apex) {
 static void probe_from(tp_turned_pair *pair, int side) {
     tp_probing v = probing_of(pair, side);
     const tp_shape *shape = v.own->placed.shape;
-    if (tp_has_surface(v.other->placed.shape, TP_SURFACE_BALL)) return;
+    if (tp_has_surface(v.other->placed.shape, TP_SURFACE_BALL) || v.other->placed.shape->type == &tp_ellipsoid_type)
+        return;
+    if (shape->type == &tp_ellipsoid_type) tp_probe_with_ellipsoid(&v);
     if (tp_has_surface(shape, TP_SURFACE_BALL))
         tp_probe_with_ball(&v, &(tp_probe){v.origin, .radius = shape->radius}, shape->typical_radius, 0);
     for (int i = 0; i < v.own->n_apexes; i++) probe_with_apex(&v, &v.own->apexes[i]);

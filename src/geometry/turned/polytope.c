@@ -1,5 +1,5 @@
 /* The faces, edges and vertices of a box, a convex or a plane, as a turned shape meets them. */
-#include "geometry/shapes/convex.h"
+#include "geometry/turned/features.h"
 #include "geometry/turned/pairing.h"
 
 static tp_vec unit(tp_graph *graph, int axis, double sign) {
@@ -59,82 +59,65 @@ static bool describe_box(tp_arena *arena, tp_turned_side *side) {
     return true;
 }
 
-static tp_vec constant(const tp_turned_side *side, tp_triple v) {
-    return tp_vec_constant(side->rounding->graph, v.at[0], v.at[1], v.at[2]);
-}
+static tp_vec vector_in(const tp_expr *numbers) { return tp_vec_of(numbers[0], numbers[1], numbers[2]); }
 
-static int corner_of(const tp_polyhedron *p, int face, int k) {
-    return p->corners[p->first[face] + k % tp_count_corners(p, face)];
-}
+/* What differs from row to row takes all its room. */
+static int count_in(tp_expr count, int room) { return tp_is_constant(count) ? (int)count->value : room; }
 
-/* The face that runs from one vertex to the other. */
-static int face_along(const tp_polyhedron *p, int from, int to) {
-    for (int face = 0; face < p->n_faces; face++)
-        for (int k = 0; k < tp_count_corners(p, face); k++)
-            if (corner_of(p, face, k) == from && corner_of(p, face, k + 1) == to) return face;
-    return 0;
-}
-
-/* Edges of no common face may share a group. `taken` has the groups of each face's edges so far. */
-static int group_of_edge(uint64_t *taken, int face, int other) {
-    int group = 0;
-    while ((taken[face] | taken[other]) >> group & 1) group++;
-    taken[face] |= (uint64_t)1 << group;
-    taken[other] |= (uint64_t)1 << group;
-    return group;
-}
-
-static void add_face(tp_turned_side *side, const tp_polyhedron *p, int face, uint64_t *taken) {
-    tp_triple normal = tp_direction(tp_area_of_face(p, face));
-    tp_vec first = constant(side, tp_corner_of_face(p, face, 0));
-    tp_facet *facet = &side->facets[face];
-    *facet = (tp_facet){constant(side, normal), first, first, tp_dot(constant(side, normal), first),
-                        .n_borders = tp_count_corners(p, face)};
-    for (int k = 0; k < facet->n_borders; k++) {
-        int from = corner_of(p, face, k), to = corner_of(p, face, k + 1), other = face_along(p, to, from);
-        tp_triple way = tp_direction(tp_minus(p->vertices[to], p->vertices[from])), out = tp_across(way, normal);
-        tp_triple next = tp_direction(tp_area_of_face(p, other));
-        tp_vec at = constant(side, p->vertices[from]);
-        for (int i = 0; i < 3; i++) {
-            facet->low.at[i] = tp_min(facet->low.at[i], at.at[i]);
-            facet->high.at[i] = tp_max(facet->high.at[i], at.at[i]);
-        }
-        facet->borders[k] = (tp_plane){constant(side, out), tp_dot(constant(side, out), at)};
-        double slope = tp_inner(next, out) / (1 + tp_inner(next, normal));
-        facet->slopes[k] = tp_like(facet->offset, tp_is_value(side->rounding, 0) ? slope : 0);
-        tp_apex *apex = &side->apexes[from];
-        apex->at = at;
-        apex->group = from;
-        apex->edges[apex->n_edges++] = constant(side, way);
-        if (from > to) continue;
-        side->creases[side->n_creases++] =
-            (tp_crease){{at, constant(side, p->vertices[to])},
-                        constant(side, way),
-                        {constant(side, normal), constant(side, next)},
-                        {constant(side, tp_times(-1, out)), constant(side, tp_across(way, next))},
-                        group_of_edge(taken, face, other)};
+static void read_face(const tp_expr *own, int room, tp_facet *face) {
+    *face = (tp_facet){vector_in(own + TP_FACE_NORMAL), vector_in(own + TP_FACE_LOW), vector_in(own + TP_FACE_HIGH),
+                       own[TP_FACE_OFFSET], .n_borders = count_in(own[TP_FACE_COUNT], room)};
+    for (ptrdiff_t k = 0; k < face->n_borders; k++) {
+        const tp_expr *border = own + TP_FACE_BORDERS + TP_BORDER_SIZE * k;
+        face->borders[k] = (tp_plane){vector_in(border + TP_BORDER_NORMAL), border[TP_BORDER_OFFSET]};
+        face->slopes[k] = border[TP_BORDER_SLOPE];
     }
+}
+
+static bool read_features(tp_arena *arena, const tp_expr *numbers, const tp_feature_room *room, tp_turned_side *side) {
+    side->facets = TP_TAKE(arena, tp_facet, side->n_facets = count_in(numbers[TP_N_FACES], room->faces));
+    side->creases = TP_TAKE(arena, tp_crease, side->n_creases = count_in(numbers[TP_N_EDGES], room->edges));
+    side->apexes = TP_TAKE(arena, tp_apex, side->n_apexes = count_in(numbers[TP_N_VERTICES], room->vertices));
+    if (!side->facets || !side->creases || !side->apexes) return false;
+    for (int i = 0; i < side->n_facets; i++) read_face(numbers + tp_face_in(room, i), room->corners, &side->facets[i]);
+    for (int i = 0; i < side->n_creases; i++) {
+        const tp_expr *own = numbers + tp_edge_in(room, i), *v = own + TP_EDGE_VECTORS;
+        side->creases[i] = (tp_crease){{vector_in(v), vector_in(v + 3)},
+                                       vector_in(v + 6),
+                                       {vector_in(v + 9), vector_in(v + 12)},
+                                       {vector_in(v + 15), vector_in(v + 18)},
+                                       count_in(own[TP_EDGE_GROUP], i)};
+    }
+    for (int i = 0; i < side->n_apexes; i++) {
+        const tp_expr *own = numbers + tp_vertex_in(room, i);
+        tp_apex *apex = &side->apexes[i];
+        *apex = (tp_apex){vector_in(own + TP_VERTEX_AT), .n_edges = count_in(own[TP_VERTEX_COUNT], room->degree),
+                          .group = i};
+        for (ptrdiff_t k = 0; k < apex->n_edges; k++) apex->edges[k] = vector_in(own + TP_VERTEX_EDGES + 3 * k);
+    }
+    return true;
 }
 
 static bool describe_convex(tp_arena *arena, tp_turned_side *side) {
     const tp_shape *shape = side->placed.shape;
-    tp_polyhedron core;
-    uint64_t taken[TP_MOST_CREASES] = {0};
-    if (tp_core_of(arena, shape->polyhedron, shape->typical_radius, &core)) return false;
-    side->rounding = tp_like(side->rounding, shape->typical_radius);
+    const tp_feature_room room = tp_room_for(shape);
     side->width = shape->numbers[TP_CONVEX_WIDTH];
-    side->facets = TP_TAKE(arena, tp_facet, side->n_facets = core.n_faces);
-    side->creases = TP_TAKE(arena, tp_crease, core.first[core.n_faces] / 2);
-    side->apexes = TP_TAKE(arena, tp_apex, side->n_apexes = core.n_vertices);
-    if (!side->facets || !side->creases || !side->apexes) return false;
-    for (int face = 0; face < core.n_faces; face++) add_face(side, &core, face, taken);
-    return true;
+    if (tp_features_in_rows(shape)) return read_features(arena, tp_features_in_rows(shape), &room, side);
+    int count = tp_size_of_features(&room);
+    double *values = TP_TAKE(arena, double, count);
+    tp_expr *numbers = TP_TAKE(arena, tp_expr, count);
+    tp_polyhedron core;
+    if (!values || !numbers || tp_core_of(arena, shape->polyhedron, shape->typical_radius, &core)) return false;
+    side->rounding = tp_like(side->rounding, shape->typical_radius);
+    tp_list_features(&core, shape->typical_radius == 0, &room, values);
+    for (int i = 0; i < count; i++) numbers[i] = tp_like(side->rounding, values[i]);
+    return read_features(arena, numbers, &room, side);
 }
 
 bool tp_describe_polytope(tp_arena *arena, tp_turned_side *side) {
     const tp_shape *shape = side->placed.shape;
     if (shape->rounding) side->rounding = shape->rounding;
-    if (shape->polyhedron) return describe_convex(arena, side);
+    if (shape->type == &tp_convex_type) return describe_convex(arena, side);
     if (!tp_has_surface(shape, TP_SURFACE_HALF_SPACE)) return describe_box(arena, side);
     side->facets = TP_TAKE(arena, tp_facet, side->n_facets = 1);
     if (side->facets) *side->facets = (tp_facet){shape->direction, .offset = side->rounding};

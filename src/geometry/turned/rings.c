@@ -4,11 +4,9 @@
 #include "geometry/turned/pairing.h"
 
 enum { POLISHING_STEPS = 2 };
-/* Two minima within this angle are one; sharp edges within the second are parallel, and have no common normal; and that
- * of rounded ones is taken from their centres within the third [rad]. */
-static const double SAME_ANGLE = 1e-2, PARALLEL = 1e-5, NEARLY_PARALLEL = 1e-2;
-/* There are two minima only where g is over half of |(p, q)|. Its sides count from this share. */
-static const double HAS_SIDES = 0.25;
+/* Sharp edges within this angle are parallel, and have no common normal; and that of rounded ones is taken from their
+ * centres within the second [rad]. */
+static const double PARALLEL = 1e-5, NEARLY_PARALLEL = 1e-2;
 /* A crossing may be off its common normal by this share of its gap, while it is being found. */
 static const double UNSETTLED = 0.05;
 /* A compliant crossing may lean by so many overlaps over the ring's radius. */
@@ -421,13 +419,6 @@ static void offer_fixed_points(const ring *r, tp_approach *deepest, int count, t
     tp_offer_circlet(v, (tp_point_key){.probe = tp_index_of(v->own, r->zone), .target = -1}, &c, deepest, count, n);
 }
 
-/* Positive where a lone minimum is the first point's: on that one's side, and anywhere while the sides mean nothing. */
-static tp_expr claim_of_first(const tp_circle_form *form, tp_vec e) {
-    tp_expr ratio = tp_div(form->g, tp_safe_norm(tp_rz(form->p, form->q)));
-    tp_expr wider = tp_positive_part(tp_offset(tp_scale(-2 / HAS_SIDES, ratio), 2));
-    return tp_add(tp_offset(tp_dot(e, form->x), SAME_ANGLE / 4), wider);
-}
-
 /* Each point has the minimum on its own side. Where there is only one, both follow it and one of them exists, so that
  * no point jumps under load. Sharp edges that cross always keep to their sides. Gives their number. */
 static int find_minima(const ring *r, tp_approach found[2], tp_expr distances[2]) {
@@ -451,9 +442,9 @@ static int find_minima(const ring *r, tp_approach found[2], tp_expr distances[2]
                                       : on_face(r, e[i], &distances[i]);
     }
     for (int i = 0; count == 2 && !by_side && i < 2; i++) {
-        tp_expr alone = tp_offset(tp_scale(i ? 1 : -1, claim_of_first(&form, e[i])), -TP_FENCE_SLACK);
+        tp_expr alone = tp_offset(tp_scale(i ? 1 : -1, tp_claim_of_first(&form, e[i])), -TP_FENCE_SLACK);
         tp_expr merged =
-            i ? tp_offset(tp_neg(tp_safe_norm(tp_vec_sub(e[0], e[1]))), SAME_ANGLE / 2) : tp_neg(pair->one);
+            i ? tp_offset(tp_neg(tp_safe_norm(tp_vec_sub(e[0], e[1]))), TP_SAME_ANGLE / 2) : tp_neg(pair->one);
         tp_fence_in(&found[i], tp_mul(tp_select(form.has_two, merged, alone), pair->size));
     }
     return count;

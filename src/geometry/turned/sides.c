@@ -1,4 +1,5 @@
 /* What a pair's builders need of each shape. */
+#include "geometry/shapes/ellipsoid.h"
 #include "geometry/turned/pairing.h"
 
 /* A face can lie along another shape if its normal is this far from the axis. */
@@ -88,13 +89,14 @@ static tp_zone zone_of_socket(const tp_shape *socket) {
 bool tp_describe_side(tp_arena *arena, tp_placed placed, tp_turned_side *side) {
     const tp_shape *shape = placed.shape;
     tp_graph *graph = shape->at.at[0]->graph;
-    bool has_axes = shape->meridian || tp_has_surface(shape, TP_SURFACE_FACETED);
+    bool has_axes = shape->meridian || shape->type == &tp_ellipsoid_type || tp_has_surface(shape, TP_SURFACE_FACETED);
     *side = (tp_turned_side){placed,
                              tp_shape_is_round(shape) ? tp_mat_identity(graph)
                              : has_axes               ? tp_mat_mul(placed.pose->rotation, shape->axes)
                                                       : placed.pose->rotation,
                              tp_shape_offset(placed), .rounding = tp_constant(graph, 0)};
-    if (tp_has_surface(shape, TP_SURFACE_BALL)) return true;
+    if (shape->type == &tp_ellipsoid_type) side->width = tp_scale(2, tp_least_radius(shape));
+    if (tp_has_surface(shape, TP_SURFACE_BALL) || side->width) return true;
     if (!shape->meridian && !tp_has_surface(shape, TP_SURFACE_HOLLOW)) return tp_describe_polytope(arena, side);
     side->n_zones = shape->meridian ? shape->meridian->count : 1;
     side->zones = TP_TAKE(arena, tp_zone, side->n_zones);

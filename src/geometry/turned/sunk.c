@@ -18,8 +18,21 @@ static void take_if(tp_expr mask, depth own, depth *best) {
                     tp_vec_select(mask, own.normal, best->normal)};
 }
 
+/* Along the ray from its centre, as far as that is across the surface. */
+static depth depth_in_ellipsoid(const tp_expr radii[3], tp_vec p) {
+    tp_vec slope;
+    for (int k = 0; k < 3; k++) {
+        p.at[k] = tp_div(tp_offset(p.at[k], TP_TINY), radii[k]);
+        slope.at[k] = tp_div(p.at[k], radii[k]);
+    }
+    tp_expr size = tp_norm(p), per_slope = tp_inverse(tp_norm(slope));
+    tp_expr height = tp_mul(tp_mul(size, tp_offset(size, -1)), per_slope);
+    return (depth){height, height, tp_vec_scale(per_slope, slope)};
+}
+
 /* Of the nearest zone, or of the face that it is highest over. Beside a valley, an end counts as the zone. */
 static depth depth_in(const tp_turned_side *side, tp_vec p) {
+    if (side->placed.shape->type == &tp_ellipsoid_type) return depth_in_ellipsoid(side->placed.shape->own, p);
     depth best = {0};
     for (const tp_facet *f = side->facets; side->n_facets && f < side->facets + side->n_facets; f++) {
         tp_expr height = tp_sub(tp_dot(f->normal, p), tp_add(f->offset, side->rounding));
@@ -98,6 +111,11 @@ tp_expr tp_has_deep_edge(const tp_probing *v) {
     tp_expr least = v->pair->zero;
     for (int i = 0; i < v->own->n_creases; i++)
         least = tp_min(tp_sub(lowest_on(v, (edge){.crease = &v->own->creases[i]}), v->own->rounding), least);
+    const tp_shape *shape = v->own->placed.shape;
+    for (int k = 0; shape->type == &tp_ellipsoid_type && k < 3; k++) {
+        tp_vec end = tp_vec_scale(shape->own[k], tp_mat_identity(least->graph).row[k]);
+        least = tp_min(lowest_on(v, (edge){.crease = &(tp_crease){.end = {tp_vec_neg(end), end}}}), least);
+    }
     for (const tp_zone *zone = v->own->zones; v->own->n_zones && zone < v->own->zones + v->own->n_zones; zone++) {
         tp_vec normal;
         edge e = {NULL, tp_zone_point(zone, 0.5, &normal)};

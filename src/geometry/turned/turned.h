@@ -18,6 +18,7 @@ typedef enum tp_contact_model {
 enum { TP_MOST_CREASES = 48 };
 /* An ellipsoid has a point of its own against a cylinder or a capsule. */
 static inline bool tp_meet_by_zones(const tp_shape *a, const tp_shape *b) {
+    if (a->type == &tp_revolved_type || b->type == &tp_revolved_type) return true;
     return (a->meridian || b->meridian) && a->type != &tp_ellipsoid_type && b->type != &tp_ellipsoid_type;
 }
 bool tp_meets_turned(const tp_shape *other);
