@@ -29,6 +29,7 @@ typedef struct unit {
     tp_assignments assignments;
     tp_routine routine; /* while finishing */
     slot_list reads;
+    bool is_narrow;
 } unit;
 
 typedef struct gate {
@@ -115,6 +116,8 @@ const tp_program *tp_end_early_programs(tp_compiler *compiler) {
     compiler->late = (unit *)tp_program_begin(compiler);
     return &compiler->late->code.program;
 }
+
+void tp_narrow_program(tp_program *program) { ((unit *)program)->is_narrow = true; }
 
 void tp_assign(tp_program *program, int slot, tp_expr value) {
     unit *u = (unit *)program;
@@ -370,6 +373,7 @@ static tp_status compile_all(tp_compiler *compiler, tp_arena *scratch, tp_error 
     for (unit *u = &compiler->setup; u; u = u->next) {
         if (!write_code(u, &layout)) return tp_out_of_memory(err);
         u->code.constants = constants;
+        u->code.is_for_first_lane = u->is_narrow;
         u->code.program.run = TP_KERNELS(tp_interpreter, compiler->isa)->run;
     }
     if (compiler->arena.failed) return tp_out_of_memory(err);

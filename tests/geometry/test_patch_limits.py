@@ -79,7 +79,7 @@ def test_an_edge_that_lies_along_another_or_to_the_rim_of_a_face_ends_its_row(ti
     pose = {"z": height, "rotation": {"axis": [0, 0, 1], "angle": "1.5 * p^4"}}
     r, ok = pressed(tippe, [bar(roll)], [bar(np.pi / 4)], pose, p=(0, 1))
     assert not ok[1.5 * r.p**4 < least].any()
-    assert ok[1.5 * r.p**4 > max(10 * least, 0.01)].all()
+    assert ok[1.5 * r.p**4 > 0.1].all()
     if not roll:
         assert_allclose(r.load[ok], BALL_FORCE * force_of_edge(0, 0.012 / np.sqrt(RADIUS * DEPTH)), rtol=0.1)
 

@@ -282,7 +282,7 @@ tp_operand tp_slot_operand(const tp_block_writer *writer, int32_t slot) {
 size_t tp_begin_parts(tp_block_writer *writer) {
     writer->is_in_part = true;
     tp_x86_address(writer->as, TP_RCX, TP_RBX, 0);
-    tp_x86_address(writer->as, TP_RDX, TP_RBX, sizeof(tp_pack));
+    tp_x86_address(writer->as, TP_RDX, TP_RBX, writer->pack_bytes);
     return writer->as->size;
 }
 

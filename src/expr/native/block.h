@@ -25,6 +25,7 @@ typedef struct tp_block_writer {
     tp_outlook *outlooks;     /* room for the longest block */
     tp_place_note *notes;     /* by slot, and by ~constant; all zero between blocks */
     int first_local, n_local; /* slots of which a loop over the parts keeps just the part in hand */
+    int pack_bytes;           /* that the program must work out */
     bool is_in_part;          /* between tp_begin_parts and tp_end_parts */
 } tp_block_writer;
 

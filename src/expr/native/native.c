@@ -28,7 +28,7 @@ static void write_skip_test(translator *t, int32_t mask) {
     bool in_part = t->blocks.is_in_part;
     tp_operand part = tp_slot_operand(&t->blocks, mask);
     int32_t bytes = as->wide ? 64 : 32;
-    int32_t end = part.offset + (in_part ? tp_part_bytes(&t->blocks) : (int32_t)sizeof(tp_pack));
+    int32_t end = part.offset + (in_part ? tp_part_bytes(&t->blocks) : t->blocks.pack_bytes);
     tp_x86_load(as, 0, part);
     while ((part.offset += bytes) < end) tp_x86_vector(as, TP_X_OR, 0, 0, part);
     tp_x86_test(as, 0);
@@ -134,6 +134,7 @@ static size_t write_program(translator *t, const tp_code *code) {
     tp_x86_enter(as);
     tp_x86_address(as, TP_RBX, TP_RSI, TP_FRAME_BIAS);
     tp_x86_pointer(as, TP_RBP, (uintptr_t)code->constants);
+    t->blocks.pack_bytes = code->is_for_first_lane ? tp_part_bytes(&t->blocks) : (int)sizeof(tp_pack);
     t->blocks.first_local = code->first_local;
     t->blocks.n_local = t->is_large ? code->n_local : 0; /* else a loop may end anywhere */
     memset(t->is_target, 0, (size_t)code->count + 1);

@@ -48,11 +48,17 @@ static tp_instruction move(int32_t to, int32_t from, bool spent) {
     return (tp_instruction){.op = TP_DO_MOVE, .count = 1, .spent = spent, .result = to, .arg = {from}};
 }
 
+static bool is_local(int32_t slot) { return slot >= FIRST_LOCAL; }
+
+static void release(allocator *a, int32_t slot) {
+    *(is_local(slot) ? &a->spare_locals[a->spare_local_count++] : &a->spare[a->spare_count++]) = slot;
+}
+
 static void enter(allocator *a, const tp_region *region, int position) {
     const tp_value *value = &a->routine->values[region->mask];
     int32_t mask = value->place;
     if (!tp_is_leaf(value) && value->output == TP_NONE && mask >= a->reserved && a->last_use[region->mask] == position)
-        a->spare[a->spare_count++] = mask;
+        release(a, mask);
     a->open[a->depth].skip = emit(a, (tp_instruction){.op = TP_DO_SKIP, .count = 1, .arg = {mask}});
     a->open[a->depth++].first_fallback = a->fallback_count;
 }
@@ -67,8 +73,6 @@ static void leave(allocator *a) {
     a->fallback_count = first;
 }
 
-static bool is_local(int32_t slot) { return slot >= FIRST_LOCAL; }
-
 /* The last argument is freed last, so a WHEN gets the slot of the value that it leaves unchanged. */
 static void read_arguments(allocator *a, const tp_value *value, int position, tp_instruction *instruction) {
     for (int k = 0; k < value->count; k++) {
@@ -80,8 +84,7 @@ static void read_arguments(allocator *a, const tp_value *value, int position, tp
         instruction->spent |= 1U << k;
         bool again = false;
         for (int later = k + 1; later < value->count; later++) again |= value->arg[later] == value->arg[k];
-        if (again) continue;
-        *(is_local(arg->place) ? &a->spare_locals[a->spare_local_count++] : &a->spare[a->spare_count++]) = arg->place;
+        if (!again) release(a, arg->place);
     }
 }
 
