@@ -11,10 +11,30 @@ static const double COUNTLESS = 1e8;
 enum { FEW_EVENTS = 10 };
 /* A count is whole, so it has up to this variance however well its rows are spread. */
 static const double ROUNDING_VARIANCE = 0.25;
+/* A count that crosses a limit once seems to have a variance of about 1/2. The place of the crossing has under 1/6. */
+static const double INTERPOLATED_VARIANCE = 1.0 / 3, LEAST_PLACE_VARIANCE = 1.0 / 6;
+
+/* Student's bounds for 95%, which every interval of a sweep needs. Beyond them, Fisher's series is within 1e-9. */
+enum { TABLED_FREEDOM = 30 };
+static const double STUDENT_BOUNDS[TABLED_FREEDOM] = {
+    12.706204736175, 4.3026527297495, 3.1824463052837, 2.7764451051978, 2.5705818356363, 2.446911851145,
+    2.3646242515928, 2.3060041352042, 2.2621571627982, 2.2281388519863, 2.2009851600916, 2.1788128296672,
+    2.1603686564628, 2.1447866879178, 2.1314495455598, 2.1199052992213, 2.1098155778333, 2.100922040241,
+    2.0930240544083, 2.0859634472659, 2.0796138447277, 2.073873067904,  2.068657610419,  2.063898561628,
+    2.0595385527533, 2.0555294386429, 2.0518305164803, 2.0484071417952, 2.0452296421327, 2.0422724563012};
+
+static double fisher_bound(double inverse) {
+    static const double c[] = {2.372271230298564, 2.822498615739613, 2.555849679507725, 1.589534053393825,
+                               0.7328982119816064};
+    return NORMAL_BOUND + inverse * (c[0] + inverse * (c[1] + inverse * (c[2] + inverse * (c[3] + inverse * c[4]))));
+}
 
 /* t^2 / (freedom + t^2) follows the beta distribution with shapes 1/2 and freedom / 2. */
 double tp_student_bound(double level, int64_t freedom) {
-    double nu = (double)freedom, x = tp_beta_quantile(level, 0.5, nu / 2);
+    double nu = (double)freedom;
+    if (level == 0.95 && freedom >= 1)
+        return freedom <= TABLED_FREEDOM ? STUDENT_BOUNDS[freedom - 1] : fisher_bound(1 / nu);
+    double x = tp_beta_quantile(level, 0.5, nu / 2);
     return sqrt(nu * x / (1 - x));
 }
 
@@ -39,10 +59,13 @@ tp_interval tp_skewed_interval(double mean, tp_standard_error error, double skew
                          mean + error.size * (skewness > 0 ? far : near)};
 }
 
-/* With Korn and Graubard's allowance for the error's own freedom. */
-double tp_effective_rows(int64_t hits, int64_t count, tp_standard_error error) {
+bool tp_has_few_events(int64_t hits, int64_t count) { return hits < FEW_EVENTS || count - hits < FEW_EVENTS; }
+
+/* How many independent rows would tell the share as well, with Korn and Graubard's allowance for the error's freedom.
+ */
+static double effective_rows(int64_t hits, int64_t count, tp_standard_error error) {
     double n = (double)count, share = (double)hits / n;
-    if (isnan(error.size) || hits < FEW_EVENTS || count - hits < FEW_EVENTS) return n;
+    if (isnan(error.size) || tp_has_few_events(hits, count)) return n;
     double allowance = NORMAL_BOUND / tp_student_bound(0.95, (int64_t)error.freedom);
     return share * (1 - share) * allowance * allowance / fmax(error.size * error.size, ROUNDING_VARIANCE / (n * n));
 }
@@ -50,7 +73,7 @@ double tp_effective_rows(int64_t hits, int64_t count, tp_standard_error error) {
 tp_interval tp_mean_interval(const tp_moments *m, bool is_probability, tp_standard_error error) {
     double n = (double)m->count;
     if (is_probability && m->count) {
-        double rows = tp_effective_rows(m->ones, m->count, error);
+        double rows = effective_rows(m->ones, m->count, error);
         return tp_share_interval(rows == n ? (double)m->ones : rows * (double)m->ones / n, rows);
     }
     if (m->count < 2) return (tp_interval){NAN, NAN};
@@ -74,4 +97,14 @@ tp_interval tp_quantile_shares(double level, double rows) {
     if (!(rows >= 1)) return (tp_interval){0, 0};
     rows = fmin(rows, 0x1p52); /* whose ranks are still whole */
     return (tp_interval){rank_below(level, rows) / rows, rank_below(1 - level, rows) / rows};
+}
+
+/* Wilson's interval of the share. Row k of an even design lies at the share (k + 1/2) / rows, and between two rows the
+ * interpolation takes out most of what a count's rounding adds to its estimated variance. */
+tp_interval tp_quantile_places(double level, double rows, tp_standard_error error) {
+    double variance = fmax(rows * error.size * rows * error.size - INTERPOLATED_VARIANCE, LEAST_PLACE_VARIANCE);
+    double t = tp_student_bound(0.95, (int64_t)error.freedom),
+           pull = t * t * variance / (rows * rows * level * (1 - level));
+    double centre = (level + pull / 2) / (1 + pull), half = sqrt(pull * (level * (1 - level) + pull / 4)) / (1 + pull);
+    return (tp_interval){(centre - half) * rows - 0.5, (centre + half) * rows - 0.5};
 }

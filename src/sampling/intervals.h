@@ -31,11 +31,14 @@ typedef struct tp_standard_error {
 
 /* Student's interval, made longer on the side to which the estimate's `skewness` leans. */
 tp_interval tp_skewed_interval(double mean, tp_standard_error error, double skewness);
-/* How many independent rows would tell the share of `hits` in `count` rows as well as these do. */
-double tp_effective_rows(int64_t hits, int64_t count, tp_standard_error error);
+/* Whether the hits or the misses are too few to say what a design gains. */
+bool tp_has_few_events(int64_t hits, int64_t count);
 /* The one interval of a mean or a probability, on which `until` stops and which a summary shows. */
 tp_interval tp_mean_interval(const tp_moments *moments, bool is_probability, tp_standard_error error);
 
 /* A quantile's interval reaches from the value that has the share `low` of so many independent rows at or below it, to
  * that which has the share `high` at or above it. A share of 0 says that the rows are too few for that end. */
 tp_interval tp_quantile_shares(double level, double rows);
+/* In a design, whose `error` of the share of its rows below the quantile is known: the places of the interval's ends
+ * among the sorted rows, from 0. They lie between rows, and may lie beyond them. */
+tp_interval tp_quantile_places(double level, double rows, tp_standard_error error);

@@ -6,26 +6,46 @@
 #include "sampling/net.h"
 
 #include <math.h>
+#include <stddef.h>
+#include <string.h>
 
 /* So many levels are pooled: seven pairs of twins, where n is a power of two. */
 enum { POOLED = 3, FEWEST_POINTS = 1 << 2 * POOLED };
 /* The fall comes in fits and starts, so it is taken to go on at this power of its pace. Over 20 functions of 1 to 12
  * parameters, intervals then cover 98% on average, and are twice as wide as the true error would have them. */
 static const double CAUTION = 0.55;
+/* A model of the pairs gives their variance to within about this factor. */
+static const double PAIR_CAUTION = 1.5;
+/* It is fitted to so many levels before the last, beside a rest with one of these falls. A few Walsh functions may make
+ * most of a level's h, so none counts for more than so many degrees of freedom. */
+enum { BLENDED = 7, BLENDING_ROUNDS = 8 };
+static const double FALLS[] = {0.25, 0.5, 0.8}, MOST_FREEDOM = 2;
+
+/* Points are added so many at a time where they can be, with so many accumulators, which the compiler vectorises. */
+enum { RUN_LEVELS = 6, RUN = 1 << RUN_LEVELS, WAYS = 4 };
+
+void tp_net_clear(tp_net *net) { memset(net, 0, offsetof(tp_net, tops)); }
 
 static void add_products(tp_net_sums *sums, double top, double bottom) {
     sums->top_top += top * top, sums->top_bottom += top * bottom, sums->bottom_bottom += bottom * bottom;
 }
 
-void tp_net_add(tp_net *net, double top, double bottom) {
+/* Takes the sums of a block of 2^first points. */
+static void add_block(tp_net *net, int first, double top, double bottom) {
     net->whole.top += top, net->whole.bottom += bottom;
-    add_products(&net->whole, top, bottom);
-    tp_net_sums *level = net->levels;
-    for (int64_t waiting = net->count++; waiting & 1; waiting >>= 1, level++) {
+    tp_net_sums *level = net->levels + first;
+    for (int64_t waiting = net->count >> first; waiting & 1; waiting >>= 1, level++) {
         add_products(level, level->top - top, level->bottom - bottom);
         top += level->top, bottom += level->bottom;
     }
     level->top = top, level->bottom = bottom;
+    net->count += (int64_t)1 << first;
+}
+
+void tp_net_add(tp_net *net, double top, double bottom) {
+    if (net->count < TP_SPECTRUM_POINTS) net->tops[net->count] = (float)top, net->bottoms[net->count] = (float)bottom;
+    add_products(&net->whole, top, bottom);
+    add_block(net, 0, top, bottom);
 }
 
 /* The first value is the origin, and the first that differs sets the scale, so that squares stay in range. */
@@ -41,6 +61,44 @@ void tp_net_add_values(tp_net *net, const double *values, int count) {
     tp_net_add(net, top, bottom);
 }
 
+static inline double sum_of_squares(const double *x, int count) {
+    double sums[WAYS] = {0};
+    for (int i = 0; i < count; i += WAYS)
+        for (int k = 0; k < WAYS; k++) sums[k] += i + k < count ? x[i + k] * x[i + k] : 0;
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+/* False unless all values are finite, and the scale can stay as it is. */
+static bool add_whole_run(tp_net *net, const double *values) {
+    double tops[RUN], sums[RUN / 2], differences[RUN / 2], scale = net->scale > 0 ? net->scale : 1;
+    for (int i = 0; i < RUN; i++) tops[i] = scale * (values[i] - net->origin);
+    double squares = sum_of_squares(tops, RUN);
+    if (!isfinite(squares) || net->whole.bottom == 0) return false;
+    for (int i = 0; net->scale == 0 && i < RUN; i++)
+        if (tops[i] != 0) return false;
+    for (int i = 0; net->count < TP_SPECTRUM_POINTS && i < RUN; i++)
+        net->tops[net->count + i] = (float)tops[i], net->bottoms[net->count + i] = 1;
+#pragma GCC unroll 6
+    for (int level = 0; level < RUN_LEVELS; level++) {
+        int twins = RUN / 2 >> level;
+        for (int i = 0; i < twins; i++)
+            differences[i] = tops[2 * i] - tops[2 * i + 1], sums[i] = tops[2 * i] + tops[2 * i + 1];
+        net->levels[level].top_top += sum_of_squares(differences, twins);
+        memcpy(tops, sums, (size_t)twins * sizeof *sums);
+    }
+    net->whole.top_top += squares, net->whole.top_bottom += tops[0], net->whole.bottom_bottom += RUN;
+    add_block(net, RUN_LEVELS, tops[0], RUN);
+    return true;
+}
+
+void tp_net_add_run(tp_net *net, const double *values, int64_t count) {
+    for (int64_t i = 0; i < count;)
+        if (net->count % RUN == 0 && count - i >= RUN && add_whole_run(net, values + i))
+            i += RUN;
+        else
+            tp_net_add_values(net, values + i++, 1);
+}
+
 /* The sum of (top - ratio bottom)^2, which is what the ratio's error is made of. */
 static double squares_of(const tp_net *net, const tp_net_sums *sums) {
     double ratio = net->whole.top / net->whole.bottom;
@@ -53,33 +111,112 @@ static tp_standard_error error_of(const tp_net *net, double variance, double fre
     return isfinite(size) ? (tp_standard_error){size, freedom} : TP_INDEPENDENT;
 }
 
-static double twins_at(const tp_net *net, int level) { return (double)(net->count >> (level + 1)); }
+static double twins_at(int64_t count, int level) { return (double)(count >> (level + 1)); }
+static int last_level(int64_t count) { return 62 - __builtin_clzll((uint64_t)count); }
 
-/* The mean of h over `count` levels up to `last`, each carried up to that one by `fall` a level. */
-static double pooled(const tp_net *net, int last, int count, double fall) {
+/* The mean of h over POOLED levels up to `last`, each carried up to that one by `fall` a level. */
+static double pooled(const double *h, int64_t count, int last, double fall) {
     double sum = 0, twins = 0, carried = 1;
-    for (int level = last; level > last - count; level--, carried *= fall) {
-        sum += carried * ldexp(squares_of(net, &net->levels[level]), -level - 1);
-        twins += twins_at(net, level);
-    }
+    for (int level = last; level > last - POOLED; level--, carried *= fall)
+        sum += carried * h[level] * twins_at(count, level), twins += twins_at(count, level);
     return sum / twins;
 }
 
-tp_standard_error tp_net_error(const tp_net *net) {
-    if (net->count < FEWEST_POINTS) return TP_INDEPENDENT;
-    int last = 62 - __builtin_clzll((uint64_t)net->count);
-    /* The slower of the recent pace, and of that since the finest level. The pool's centre is 1.4 levels down. */
-    double coarse = pooled(net, last, POOLED, 1), recent = cbrt(coarse / pooled(net, last - POOLED, POOLED, 1));
-    double overall = pow(coarse / pooled(net, 0, 1, 1), 1 / (last - 1.4));
-    double fall = pow(fmin(fmax(fmax(recent, overall), 0.25), 1), CAUTION);
-    double top = pooled(net, last, POOLED, fall), n = (double)net->count, variance = 0, freedom = 0;
-    for (int level = 0; level <= last + 1; level++) {
-        double size = ldexp(2, level), rest = fmod(n, size), w = fmin(rest, size - rest);
-        variance += (level > last - POOLED ? top * pow(fall, level - last) : pooled(net, level, 1, 1)) * w * w / size;
-        if (level > last - POOLED) freedom += twins_at(net, level);
+/* From h at the levels up to `last`. Beyond, each has `fall` times the h of the one before. */
+static double variance_of(const double *h, int64_t count, int last, double fall) {
+    double variance = 0, at_level = 0, size = 2, n = (double)count;
+    int level = 0;
+    for (; level <= last || size < 2 * n; level++, size *= 2) {
+        double rest = (double)(count & (((int64_t)2 << level) - 1)), w = rest < size - rest ? rest : size - rest;
+        at_level = level <= last ? h[level] : at_level * fall;
+        variance += at_level * w * w / size;
     }
-    variance += top * fall * fall * ldexp(n * n, -last - 3) / (1 - fall / 2); /* all further levels, where w = n */
-    return error_of(net, variance, freedom);
+    return variance + at_level * fall * n * n / size / (1 - fall / 2); /* all further levels, where w = n */
+}
+
+/* From the levels that the points have. */
+static double extrapolated_variance(const double *h, int64_t count) {
+    int last = last_level(count);
+    /* The slower of the recent pace, and of that since the finest level. The pool's centre is 1.4 levels down. */
+    double coarse = pooled(h, count, last, 1), recent = cbrt(coarse / pooled(h, count, last - POOLED, 1));
+    double overall = pow(coarse / h[0], 1 / (last - 1.4));
+    double fall = pow(fmin(fmax(fmax(recent, overall), 0.25), 1), CAUTION), smoothed[TP_NET_LEVELS];
+    memcpy(smoothed, h, (size_t)(last + 1) * sizeof *h);
+    smoothed[last] = pooled(h, count, last, fall);
+    for (int level = last - 1; level > last - POOLED; level--) smoothed[level] = smoothed[level + 1] / fall;
+    return variance_of(smoothed, count, last, fall);
+}
+
+/* h = pairs model + rest fall^level, over the last levels. */
+typedef struct blend {
+    double pairs, rest, log_likelihood;
+    double of_rest[TP_NET_LEVELS]; /* the part of each level's h */
+} blend;
+
+/* By expectation-maximisation, with each h a multiple of chi-squared. The spectrum has measured the pairs, which counts
+ * as one level more. */
+static void fit_blend(const double *h, const double *model, double fall, int64_t count, blend *b) {
+    int last = last_level(count), first = last > BLENDED ? last - BLENDED : 0;
+    double shape[TP_NET_LEVELS], freedom[TP_NET_LEVELS], all = 0;
+    *b = (blend){.pairs = 1};
+    for (int level = 0; level <= last; level++) {
+        shape[level] = level ? shape[level - 1] * fall : 1;
+        freedom[level] = level < first                           ? 0
+                         : twins_at(count, level) < MOST_FREEDOM ? twins_at(count, level)
+                                                                 : MOST_FREEDOM;
+        all += freedom[level], b->rest += freedom[level] * h[level] / shape[level];
+    }
+    b->rest /= all;
+    for (int round = 0; round < BLENDING_ROUNDS; round++) {
+        double pairs[2] = {MOST_FREEDOM / b->pairs, MOST_FREEDOM}, rest[2] = {0, 0};
+        for (int level = first; level <= last; level++) {
+            double inverse = 1 / (b->pairs * model[level] + b->rest * shape[level]),
+                   share = b->rest * shape[level] * inverse;
+            pairs[0] += freedom[level] * (1 - share) * h[level] * inverse, pairs[1] += freedom[level] * (1 - share);
+            rest[0] += freedom[level] * share * h[level] * inverse, rest[1] += freedom[level] * share;
+        }
+        b->pairs *= pairs[0] / pairs[1], b->rest *= rest[0] / rest[1];
+    }
+    b->log_likelihood = -MOST_FREEDOM * (log(b->pairs) + 1 / b->pairs) / 2;
+    for (int level = 0; level <= last; level++) {
+        double rest = b->rest * shape[level], expected = b->pairs * model[level] + rest, share = rest / expected;
+        b->of_rest[level] = share * (share * h[level] + (1 - share) * expected);
+        if (level >= first) b->log_likelihood -= freedom[level] * (log(expected) + h[level] / expected) / 2;
+    }
+}
+
+/* Pairs that interact make h leap about, at levels that their model knows, so only the rest is extrapolated. Each
+ * roughness of the two counts by its likelihood. NaN if no pair stands out. */
+static double variance_with_pairs(const tp_net *net, tp_aliasing *aliasing, const double *h) {
+    double terms[TP_SPECTRUM_POINTS], model[TP_DECAYS][TP_NET_LEVELS], ratio = net->whole.top / net->whole.bottom;
+    int last = last_level(net->count), count = net->count < TP_SPECTRUM_POINTS ? 2 << last : TP_SPECTRUM_POINTS;
+    for (int i = 0; i < count; i++) terms[i] = net->tops[i] - ratio * net->bottoms[i];
+    if (!tp_model_pairs(aliasing, terms, count, last, model)) return NAN;
+    double sum = 0, weights = 0, best = -INFINITY;
+    for (int k = 0; k < TP_DECAYS; k++) {
+        double of_pairs = PAIR_CAUTION * variance_of(model[k], net->count, TP_NET_LEVELS - 1, 0);
+        for (int i = 0; i < (int)(sizeof FALLS / sizeof *FALLS); i++) {
+            blend b;
+            fit_blend(h, model[k], FALLS[i], net->count, &b);
+            double higher = fmax(best, b.log_likelihood), earlier = exp(best - higher),
+                   own = exp(b.log_likelihood - higher);
+            sum = earlier * sum + own * (b.pairs * of_pairs + extrapolated_variance(b.of_rest, net->count));
+            weights = earlier * weights + own, best = higher;
+        }
+    }
+    return sum / weights;
+}
+
+tp_standard_error tp_net_error(const tp_net *net, tp_aliasing *aliasing) {
+    if (net->count < FEWEST_POINTS) return TP_INDEPENDENT;
+    int last = last_level(net->count);
+    double h[TP_NET_LEVELS] = {0}, freedom = 0;
+    for (int level = 0; level <= last; level++) {
+        h[level] = squares_of(net, &net->levels[level]) / (double)((int64_t)2 << level) / twins_at(net->count, level);
+        if (level > last - POOLED) freedom += twins_at(net->count, level);
+    }
+    double variance = variance_with_pairs(net, aliasing, h);
+    return error_of(net, variance > 0 ? variance : extrapolated_variance(h, net->count), freedom);
 }
 
 tp_standard_error tp_net_plain_error(const tp_net *net) {

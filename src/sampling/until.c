@@ -13,6 +13,7 @@ struct tp_until {
     const tp_plan *plan;
     tp_moments *moments; /* of each goal, at each point */
     tp_net *nets;        /* likewise, with Sobol' points; else NULL */
+    tp_aliasing *aliasing;
     double *firsts;      /* likewise, in saltelli: the value of the last row A */
     bool *is_continuous; /* of each goal: some value is neither 0 nor 1 */
 };
@@ -28,6 +29,11 @@ tp_until *tp_until_create(const tp_plan *plan, tp_arena *arena) {
     until->plan = plan;
     until->moments = TP_TAKE(arena, tp_moments, count);
     until->nets = is_net(&plan->design) ? TP_TAKE(arena, tp_net, count) : NULL;
+    int dimensions = 0;
+    for (int k = 0; k < plan->design.n_draws; k++)
+        if (plan->parameters[plan->design.draws[k].parameter].role == TP_ROLE_RANDOM)
+            dimensions += plan->design.method == TP_METHOD_SALTELLI ? 2 : 1;
+    until->aliasing = until->nets ? tp_aliasing_create(arena, dimensions) : NULL;
     until->firsts = TP_TAKE(arena, double, count);
     until->is_continuous = TP_TAKE(arena, bool, plan->design.n_goals);
     return arena->failed ? NULL : until;
@@ -58,8 +64,9 @@ static double excess_of(const tp_until *until, int64_t point, int goal) {
     double mean = tp_moments_mean(&until->moments[at]);
     /* A value that has not varied yet may still have a rare one that moves its mean. */
     if (until->is_continuous[goal] && until->moments[at].min == until->moments[at].max) return NAN;
-    tp_interval interval = tp_mean_interval(&until->moments[at], !until->is_continuous[goal],
-                                            until->nets ? tp_net_error(&until->nets[at]) : TP_INDEPENDENT);
+    tp_interval interval =
+        tp_mean_interval(&until->moments[at], !until->is_continuous[goal],
+                         until->nets ? tp_net_error(&until->nets[at], until->aliasing) : TP_INDEPENDENT);
     return tp_reach(interval, mean) / (design->goals[goal].precision * fabs(mean));
 }
 

@@ -5,22 +5,30 @@
 
 #include <math.h>
 
+enum { BATCH = 512 };
+
 struct tp_design_work {
     const tp_summary *summary;
-    tp_latin *latin; /* or else the rows are Sobol' points */
-    tp_net nets[TP_MOST_LEVELS];
+    tp_arena *arena;
+    /* Of the first rows; and of more, once some output has needed it. Without them, the rows are Sobol' points. */
+    tp_latin *latin, *larger;
+    tp_aliasing *aliasing;
+    tp_net *nets; /* one for each level */
 };
 
 /* A partial result has holes in its design. A dependent input's value does not tell its stratum. */
 tp_design_work *tp_design_work_create(const tp_summary *s, tp_arena *arena) {
     tp_method method = s->layout.method;
     tp_latin *latin = method == TP_METHOD_LHS && !s->layout.dependent
-                          ? tp_latin_create(arena, s->reader, s->n_inputs, s->inputs, s->layout.replicates)
+                          ? tp_latin_create(arena, s->reader, s->n_inputs, s->inputs, s->layout.replicates, false)
                           : NULL;
     if (s->not_run || !(latin || method == TP_METHOD_SOBOL || method == TP_METHOD_SALTELLI)) return NULL;
     tp_design_work *w = TP_TAKE(arena, tp_design_work, 1);
-    if (w) w->summary = s, w->latin = latin;
-    return w;
+    if (w) *w = (tp_design_work){s, arena, .latin = latin};
+    if (!w || latin) return w;
+    w->aliasing = tp_aliasing_create(arena, (method == TP_METHOD_SALTELLI ? 2 : 1) * s->n_inputs);
+    w->nets = TP_TAKE(arena, tp_net, TP_MOST_LEVELS);
+    return arena->failed ? NULL : w;
 }
 
 /* What is averaged: the value; or, given a limit, whether it is above that. NaN if there is none. */
@@ -29,35 +37,64 @@ static double term_of(double value, int8_t outcome, const double *limit) {
     return limit ? value > *limit : value;
 }
 
-/* Fills a net for each limit; or, without limits, one for the values. */
+static int64_t count_above(const double *values, const int8_t *outcomes, int64_t count, double limit) {
+    int64_t hits = 0;
+    for (int64_t i = 0; i < count; i++)
+        hits += (values[i] > limit) & (values[i] < INFINITY) & (outcomes[i] == TP_ROW_OK);
+    return hits;
+}
+
+/* Of a block of rows. */
+static void add_rows(tp_net *net, const double *values, const int8_t *outcomes, int64_t count, const double *limit,
+                     int64_t *hits) {
+    bool all_ok = tp_all_ok(outcomes, count);
+    if (limit) *hits += count_above(values, outcomes, count, *limit);
+    for (int64_t first = 0; first < count; first += BATCH) {
+        int64_t size = count - first < BATCH ? count - first : BATCH;
+        const double *x = values + first;
+        double terms[BATCH];
+        /* x - x is NaN unless x is finite. */
+        for (int64_t i = 0; all_ok && limit && i < size; i++) terms[i] = (x[i] > *limit ? 1 : 0) + (x[i] - x[i]);
+        for (int64_t i = 0; !all_ok && i < size; i++) terms[i] = term_of(x[i], outcomes[first + i], limit);
+        tp_net_add_run(net, all_ok && !limit ? x : terms, size);
+    }
+}
+
+/* The same after saltelli. */
+static void add_groups(tp_net *net, const double *values, const int8_t *outcomes, int64_t count, int period,
+                       const double *limit, int64_t *hits) {
+    for (int64_t i = 0; i < count; i += period) {
+        double terms[] = {term_of(values[i], outcomes[i], limit), term_of(values[i + 1], outcomes[i + 1], limit)};
+        *hits += (terms[0] == 1) + (terms[1] == 1);
+        tp_net_add_values(net, terms, 2);
+    }
+}
+
+/* Fills a net for each limit; or, without limits, one for the values. In a hypercube, it only counts the hits. */
 static void fill_nets(tp_design_work *w, const tp_column *output, tp_rows rows, int count, const double *limits,
                       int64_t *hits) {
     tp_reader *reader = w->summary->reader;
-    int stride = rows.period ? rows.period : 1, members = rows.period ? 2 : 1;
-    for (int k = 0; k < count; k++) w->nets[k] = (tp_net){0};
+    for (int k = 0; w->nets && k < count; k++) tp_net_clear(&w->nets[k]);
     for (int64_t first = rows.first, size; first < rows.end; first += size) {
         size = tp_rows_block(reader, rows, first);
         const double *values = tp_reader_values(reader, output, first, size);
         const int8_t *outcomes = tp_reader_outcomes(reader, first, size);
-        for (int k = 0; k < count; k++)
-            for (int64_t i = 0; i < size; i += stride) {
-                double terms[2];
-                for (int m = 0; m < members; m++) {
-                    terms[m] = term_of(values[i + m], outcomes[i + m], limits ? &limits[k] : NULL);
-                    hits[k] += terms[m] == 1;
-                }
-                tp_net_add_values(&w->nets[k], terms, members);
-            }
+        for (int k = 0; k < count; k++) {
+            const double *limit = limits ? &limits[k] : NULL;
+            if (w->nets && rows.period)
+                add_groups(&w->nets[k], values, outcomes, size, rows.period, limit, &hits[k]);
+            else if (w->nets)
+                add_rows(&w->nets[k], values, outcomes, size, limit, &hits[k]);
+            else if (limit)
+                hits[k] += count_above(values, outcomes, size, *limit);
+        }
     }
 }
 
-static tp_standard_error latin_error(tp_design_work *w, const tp_column *output, tp_rows rows, const double *limit,
-                                     double mean, double sd, double range, int64_t valued) {
-    tp_reader *reader = w->summary->reader;
-    /* The first rows of a hypercube are not one. */
-    if (!(isnormal(sd) && sd > 0) || rows.end - rows.first < w->summary->layout.replicates) return TP_INDEPENDENT;
+static void fill_terms(tp_reader *reader, tp_latin *latin, const tp_column *output, tp_rows rows, const double *limit,
+                       double mean, double sd) {
     int64_t count;
-    double *terms = tp_latin_terms(w->latin, rows, &count);
+    double *terms = tp_latin_terms(latin, rows, &count);
     for (int64_t first = 0, size; first < count; first += size) {
         size = count - first < reader->block ? count - first : reader->block;
         const double *values = tp_reader_values(reader, output, rows.first + first, size);
@@ -67,7 +104,22 @@ static tp_standard_error latin_error(tp_design_work *w, const tp_column *output,
             terms[first + i] = isnan(term) ? 0 : (term - mean) / sd;
         }
     }
-    tp_standard_error error = tp_latin_error(w->latin, (double)valued - 1, range / sd);
+}
+
+static tp_standard_error latin_error(tp_design_work *w, const tp_column *output, tp_rows rows, const double *limit,
+                                     double mean, double sd, double range, int64_t valued) {
+    const tp_summary *s = w->summary;
+    /* The first rows of a hypercube are not one. */
+    if (!(isnormal(sd) && sd > 0) || rows.end - rows.first < s->layout.replicates) return TP_INDEPENDENT;
+    bool wants_more;
+    fill_terms(s->reader, w->latin, output, rows, limit, mean, sd);
+    tp_standard_error error = tp_latin_error(w->latin, (double)valued - 1, range / sd, &wants_more);
+    if (wants_more && !w->larger)
+        w->larger = tp_latin_create(w->arena, s->reader, s->n_inputs, s->inputs, s->layout.replicates, true);
+    if (wants_more && w->larger) {
+        fill_terms(s->reader, w->larger, output, rows, limit, mean, sd);
+        error = tp_latin_error(w->larger, (double)valued - 1, range / sd, &wants_more);
+    }
     error.size *= sd / (double)valued;
     return error;
 }
@@ -77,32 +129,17 @@ tp_standard_error tp_error_of_mean(tp_design_work *w, const tp_column *output, t
     if (w->latin)
         return latin_error(w, output, rows, NULL, tp_moments_mean(m), tp_moments_sd(m), m->max - m->min, m->count);
     fill_nets(w, output, rows, 1, NULL, &(int64_t){0});
-    return tp_net_error(w->nets);
+    return tp_net_error(w->nets, w->aliasing);
 }
 
-static void count_hits(tp_reader *reader, const tp_column *output, tp_rows rows, int count, const double *limits,
-                       int64_t *hits) {
-    for (int64_t first = rows.first, size; first < rows.end; first += size) {
-        size = tp_rows_block(reader, rows, first);
-        const double *values = tp_reader_values(reader, output, first, size);
-        const int8_t *outcomes = tp_reader_outcomes(reader, first, size);
-        for (int k = 0; k < count; k++)
-            for (int64_t i = 0; i < size; i++) hits[k] += term_of(values[i], outcomes[i], &limits[k]) == 1;
-    }
-}
-
-void tp_rows_for_shares(tp_design_work *w, const tp_column *output, tp_rows rows, int64_t valued, int count,
-                        const double *limits, double *effective) {
+void tp_errors_of_shares(tp_design_work *w, const tp_column *output, tp_rows rows, int64_t valued, int count,
+                         const double *limits, tp_standard_error *errors) {
     int64_t hits[TP_MOST_LEVELS] = {0};
-    if (w && w->latin) count_hits(w->summary->reader, output, rows, count, limits, hits);
-    if (w && !w->latin) fill_nets(w, output, rows, count, limits, hits);
+    if (w) fill_nets(w, output, rows, count, limits, hits);
     for (int k = 0; k < count; k++) {
-        double n = (double)valued, share = (double)hits[k] / n;
-        tp_standard_error error = TP_INDEPENDENT;
-        if (w && hits[k])
-            error = w->latin ? latin_error(w, output, rows, &limits[k], share, sqrt(share * (1 - share) * n / (n - 1)),
-                                           1, valued)
-                             : tp_net_error(&w->nets[k]);
-        effective[k] = tp_effective_rows(hits[k], valued, error);
+        double n = (double)valued, share = (double)hits[k] / n, sd = sqrt(share * (1 - share) * n / (n - 1));
+        errors[k] = !w || tp_has_few_events(hits[k], valued) ? TP_INDEPENDENT
+                    : w->latin ? latin_error(w, output, rows, &limits[k], share, sd, 1, valued)
+                               : tp_net_error(&w->nets[k], w->aliasing);
     }
 }

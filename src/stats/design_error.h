@@ -11,6 +11,6 @@ tp_design_work *tp_design_work_create(const tp_summary *summary, tp_arena *arena
 /* Of an output's mean, over the rows of one point or the first of them. `work` may be NULL. */
 tp_standard_error tp_error_of_mean(tp_design_work *work, const tp_column *output, tp_rows rows,
                                    const tp_moments *moments);
-/* For each of `count` limits, how many independent rows would tell the share of values above it as well. */
-void tp_rows_for_shares(tp_design_work *work, const tp_column *output, tp_rows rows, int64_t valued, int count,
-                        const double *limits, double *effective);
+/* The same for the share of the values that is above each of `count` limits. */
+void tp_errors_of_shares(tp_design_work *work, const tp_column *output, tp_rows rows, int64_t valued, int count,
+                         const double *limits, tp_standard_error *errors);

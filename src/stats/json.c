@@ -1,6 +1,7 @@
 #include "stats/json.h"
 
 #include "base/utf8.h"
+#include "stats/format.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -23,7 +24,7 @@ json_t *tp_json_number(double x) {
 json_t *tp_json_row(int64_t row) { return row < 0 ? json_null() : json_integer(row); }
 
 json_t *tp_json_interval(tp_interval interval) {
-    return json_pack("[oo]", tp_json_number(interval.low), tp_json_number(interval.high));
+    return tp_json_append(tp_json_append(json_array(), tp_json_number(interval.low)), tp_json_number(interval.high));
 }
 
 static json_t *unless_failed(json_t *value, int failed) {
@@ -59,4 +60,47 @@ tp_status tp_json_write(json_t *value, size_t flags, const char *after, FILE *ou
     fputs(after, out);
     free(text);
     return TP_OK;
+}
+
+static bool put_key(const char *key, FILE *out) {
+    const char *end = key;
+    while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\') end++;
+    if (!*end) {
+        putc_unlocked('"', out), fputs_unlocked(key, out), putc_unlocked('"', out);
+        return true;
+    }
+    json_t *text = json_string_nocheck(key);
+    bool is_whole = text && (json_dumpf(text, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) == 0 || ferror(out));
+    json_decref(text);
+    return is_whole;
+}
+
+/* False without memory. */
+static bool put_value(json_t *value, FILE *out) {
+    char text[TP_NUMBER_SIZE];
+    bool is_object = json_is_object(value), is_whole = true;
+    if (json_is_real(value) || (json_is_integer(value) && fabs(json_number_value(value)) < 0x1p49)) {
+        tp_format_exact(json_number_value(value), text);
+        fputs_unlocked(text, out);
+        return true;
+    }
+    if (!is_object && !json_is_array(value))
+        return json_dumpf(value, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) == 0 || ferror(out);
+    putc_unlocked(is_object ? '{' : '[', out);
+    void *member = json_object_iter(value);
+    for (size_t i = 0; is_whole && (member || i < json_array_size(value)); i++) {
+        if (i) fputs_unlocked(", ", out);
+        if (member) is_whole = put_key(json_object_iter_key(member), out), fputs_unlocked(": ", out);
+        is_whole &= put_value(member ? json_object_iter_value(member) : json_array_get(value, i), out);
+        member = json_object_iter_next(value, member);
+    }
+    putc_unlocked(is_object ? '}' : ']', out);
+    return is_whole;
+}
+
+tp_status tp_json_write_numbers(json_t *value, const char *after, FILE *out, tp_error *err) {
+    bool is_whole = value && put_value(value, out);
+    json_decref(value);
+    fputs(after, out);
+    return is_whole ? TP_OK : tp_out_of_memory(err);
 }

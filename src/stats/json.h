@@ -26,3 +26,6 @@ json_t *tp_json_object(const tp_json_member *members);
 
 /* Writes the value, with Jansson's `flags`, and then `after`. The caller checks the stream for errors. */
 tp_status tp_json_write(json_t *value, size_t flags, const char *after, FILE *out, tp_error *err);
+/* The same without flags, for what is mostly numbers. With the C library's digits, those take most of the time of a
+ * long sweep's summary. */
+tp_status tp_json_write_numbers(json_t *value, const char *after, FILE *out, tp_error *err);

@@ -3,11 +3,14 @@
  * scatters as in independent rows, and its steps from one stratum to the next bound the rest. */
 #include "stats/latin.h"
 
+#include "stats/order.h"
+
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ROWS = 1 << 16, MOST_VALUES = 1 << 20, ROWS_A_BIN = 10, FEWEST_ROWS_AN_INPUT = 3, MOST_SWEEPS = 40 };
+/* The rows and draws that are fitted at first, and where those leave too much to guess. */
+enum { MOST_ROWS = 1 << 14, MOST_VALUES = 1 << 20, LARGE_ROWS = 1 << 20, LARGE_VALUES = 1 << 22 };
+enum { ROWS_A_BIN = 10, FEWEST_ROWS_AN_INPUT = 3, MOST_SWEEPS = 40 };
 static const double CONVERGED = 0.98; /* of the residual's squares, from one sweep to the next */
 static const double CLEARLY_LESS = 2; /* a factor that the least of many estimates does not gain by chance */
 static const double MOST_LEVERAGE = 0.8, LEAST_FREEDOM = 5;
@@ -29,12 +32,14 @@ struct tp_latin {
     entry *entries;      /* by input, then rank */
     line *lines;         /* by input, then bin */
     double *terms, *leverages;
+    tp_keyed *keyed; /* twice the count */
 };
 
 tp_latin *tp_latin_create(tp_arena *arena, tp_reader *reader, int n_inputs, const tp_column *const *inputs,
-                          int64_t rows) {
+                          int64_t rows, bool is_large) {
     if (n_inputs < 1) return NULL;
-    int count = (int)fmin(fmin((double)rows, MOST_ROWS), floor((double)MOST_VALUES / n_inputs));
+    int count = (int)fmin(fmin((double)rows, is_large ? LARGE_ROWS : MOST_ROWS),
+                          floor((double)(is_large ? LARGE_VALUES : MOST_VALUES) / n_inputs));
     tp_latin *l = count >= ROWS_A_BIN && count >= FEWEST_ROWS_AN_INPUT * n_inputs ? TP_TAKE(arena, tp_latin, 1) : NULL;
     if (!l) return NULL;
     int bins = (int)fmax(1, fmin(sqrt(count), (double)count / (ROWS_A_BIN * n_inputs)));
@@ -43,16 +48,12 @@ tp_latin *tp_latin_create(tp_arena *arena, tp_reader *reader, int n_inputs, cons
     l->lines = TP_TAKE(arena, line, n_inputs * bins);
     l->terms = TP_TAKE(arena, double, count);
     l->leverages = TP_TAKE(arena, double, count);
+    l->keyed = TP_TAKE(arena, tp_keyed, 2 * count);
     return arena->failed ? NULL : l;
 }
 
 static entry *bin_start(const tp_latin *l, int input, int bin) {
-    return l->entries + input * l->count + bin * l->count / l->bins;
-}
-
-static int by_x(const void *left, const void *right) {
-    const entry *a = left, *b = right;
-    return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : a->row - b->row;
+    return l->entries + input * l->count + (int64_t)bin * l->count / l->bins;
 }
 
 static void centre_bin(tp_latin *l, entry *first, entry *end) {
@@ -68,11 +69,14 @@ static void centre_bin(tp_latin *l, entry *first, entry *end) {
 
 static void sort_input(tp_latin *l, int input) {
     entry *entries = bin_start(l, input, 0);
-    for (int row = 0; row < l->count; row++) {
-        double x = *tp_reader_values(l->reader, l->inputs[input], l->first + row, 1);
-        entries[row] = (entry){isfinite(x) ? x : 0, row};
+    for (int first = 0, size; first < l->count; first += size) {
+        size = l->count - first < l->reader->block ? l->count - first : (int)l->reader->block;
+        const double *x = tp_reader_values(l->reader, l->inputs[input], l->first + first, size);
+        for (int i = 0; i < size; i++)
+            l->keyed[first + i] = (tp_keyed){tp_order_key(isfinite(x[i]) ? x[i] : 0), first + i};
     }
-    qsort(entries, (size_t)l->count, sizeof *entries, by_x);
+    tp_sort_keyed(l->keyed, l->keyed + l->count, l->count);
+    for (int i = 0; i < l->count; i++) entries[i] = (entry){tp_order_value(l->keyed[i].key), l->keyed[i].place};
     for (int bin = 0; bin < l->bins; bin++) centre_bin(l, bin_start(l, input, bin), bin_start(l, input, bin + 1));
 }
 
@@ -146,9 +150,8 @@ static parts best_single_input(const tp_latin *l) {
     return best;
 }
 
-tp_standard_error tp_latin_error(tp_latin *l, double squares, double range) {
-    double times = (double)l->rows / l->count, seen = squares_of_terms(l), left = seen;
-    parts single = best_single_input(l);
+static parts fitted_parts(tp_latin *l) {
+    double seen = squares_of_terms(l), left = seen;
     memset(l->lines, 0, (size_t)l->n_inputs * (size_t)l->bins * sizeof *l->lines);
     for (int sweep = 0; sweep < MOST_SWEEPS; sweep++) {
         double before = left;
@@ -158,11 +161,23 @@ tp_standard_error tp_latin_error(tp_latin *l, double squares, double range) {
     }
     parts p = {0, 0};
     /* Each residual as it would be had its row been left out of the fit. */
-    for (int row = 0; row < l->count; row++) add_part(&p, l->terms[row] / (1 - fmin(l->leverages[row], MOST_LEVERAGE)));
+    for (int row = 0; row < l->count; row++)
+        add_part(&p, l->terms[row] / (1 - (l->leverages[row] < MOST_LEVERAGE ? l->leverages[row] : MOST_LEVERAGE)));
     for (int input = 0; input < l->n_inputs; input++) add_steps(l, input, &p);
+    return p;
+}
+
+tp_standard_error tp_latin_error(tp_latin *l, double squares, double range, bool *wants_more) {
+    double times = (double)l->rows / l->count;
+    parts single = best_single_input(l);
+    /* No fit betters a single step across the whole range. */
+    bool is_one_step =
+        single.squares > 0 && single.squares >= 0.99 * single.sum * single.sum && single.sum > 0.49 * range * range;
+    parts p = is_one_step ? single : fitted_parts(l);
     if (CLEARLY_LESS * single.sum < p.sum) p = single;
     /* The fitted rows miss what about `times` of all the rows do, and that may be as large as the values' range. */
-    double variance = times * p.sum + (times - 1) * range * range;
+    double missed = (times - 1) * range * range, variance = times * p.sum + missed;
+    *wants_more = missed > times * p.sum;
     if (!(variance < squares)) return TP_INDEPENDENT; /* a hypercube is never much worse than that */
     return (tp_standard_error){sqrt(variance), fmax(LEAST_FREEDOM, p.sum * p.sum / p.squares)};
 }

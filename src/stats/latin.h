@@ -8,9 +8,10 @@ typedef struct tp_latin tp_latin;
 
 /* For points of so many rows. It lives in `arena`. NULL without memory, or if they are too few for so many inputs. */
 tp_latin *tp_latin_create(tp_arena *arena, tp_reader *reader, int n_inputs, const tp_column *const *inputs,
-                          int64_t rows);
+                          int64_t rows, bool is_large);
 
 /* Room for the terms of a point's first `*count` rows, which the caller fills: each value less the mean, or 0. */
 double *tp_latin_terms(tp_latin *latin, tp_rows point, int64_t *count);
-/* Of the sum of all the point's terms, whose squares sum to `squares`, and which span `range`. */
-tp_standard_error tp_latin_error(tp_latin *latin, double squares, double range);
+/* Of the sum of all the point's terms, whose squares sum to `squares`, and which span `range`. It
+ * `wants_more` if most of that is an allowance for the rows that were not fitted, of which a large one has fewer. */
+tp_standard_error tp_latin_error(tp_latin *latin, double squares, double range, bool *wants_more);

@@ -18,3 +18,11 @@ static inline double tp_order_value(uint64_t key) {
     memcpy(&x, &bits, sizeof x);
     return x;
 }
+
+typedef struct tp_keyed {
+    uint64_t key;
+    int32_t place;
+} tp_keyed;
+
+/* It is stable. `spare` is room for as many. */
+void tp_sort_keyed(tp_keyed *entries, tp_keyed *spare, int n);

@@ -5,12 +5,8 @@
 
 #include <math.h>
 
-enum { MOST_ROWS = 1 << 15, LEAST_ROWS = 1 << 10, MOST_CELLS = 1 << 21, FEW = 24, MOST_BITS = 11 };
-
-typedef struct entry {
-    uint64_t key;
-    int32_t place;
-} entry;
+enum { MOST_ROWS = 1 << 15, LEAST_ROWS = 1 << 10, MOST_CELLS = 1 << 21 };
+enum { WAYS = 8 }; /* independent accumulators, which the compiler vectorises */
 
 struct tp_ranks {
     tp_reader *reader;
@@ -25,7 +21,7 @@ struct tp_ranks {
     bool scored;
     double *values;
     int32_t *tally;
-    entry *entries, *spare;
+    tp_keyed *entries, *spare;
 };
 
 tp_ranks *tp_ranks_create(tp_arena *arena, tp_reader *reader, int n_inputs, const tp_column *const *inputs,
@@ -43,39 +39,9 @@ tp_ranks *tp_ranks_create(tp_arena *arena, tp_reader *reader, int n_inputs, cons
     r->used = TP_TAKE(arena, bool, room);
     r->values = TP_TAKE(arena, double, room);
     r->tally = TP_TAKE(arena, int32_t, room + 1);
-    r->entries = TP_TAKE(arena, entry, room);
-    r->spare = TP_TAKE(arena, entry, room);
+    r->entries = TP_TAKE(arena, tp_keyed, room);
+    r->spare = TP_TAKE(arena, tp_keyed, room);
     return arena->failed ? NULL : r;
-}
-
-static void insertion_sort(entry *entries, int n) {
-    for (int i = 1, j; i < n; i++) {
-        entry moved = entries[i];
-        for (j = i; j > 0 && entries[j - 1].key > moved.key; j--) entries[j] = entries[j - 1];
-        entries[j] = moved;
-    }
-}
-
-/* Radix sort on the highest bits in which keys differ, about a bucket for each entry, and then on each bucket. */
-static void sort(entry *entries, entry *spare, int n) {
-    if (n <= FEW) {
-        insertion_sort(entries, n);
-        return;
-    }
-    uint64_t differ = 0;
-    for (int i = 1; i < n; i++) differ |= entries[i].key ^ entries[0].key;
-    if (!differ) return;
-    int bits = n >> MOST_BITS ? MOST_BITS : 32 - __builtin_clz((unsigned)n), next[(1 << MOST_BITS) + 1];
-    int buckets = 1 << bits, shift = differ >> bits ? 64 - bits - __builtin_clzll(differ) : 0;
-    uint64_t mask = (uint64_t)buckets - 1;
-    memset(next, 0, (size_t)(buckets + 1) * sizeof *next);
-    for (int i = 0; i < n; i++) next[(entries[i].key >> shift & mask) + 1]++;
-    for (int b = 0; b < buckets; b++) next[b + 1] += next[b];
-    for (int i = 0; i < n; i++) spare[next[entries[i].key >> shift & mask]++] = entries[i];
-    memcpy(entries, spare, (size_t)n * sizeof *entries);
-    for (int b = 0, start = 0; b < buckets; start = next[b++])
-        if (next[b] - start > FEW) sort(entries + start, spare, next[b] - start);
-    insertion_sort(entries, n); /* of the small buckets */
 }
 
 /* Reads a column's values in the chosen rows, and finds their levels. */
@@ -86,8 +52,8 @@ static void load(tp_ranks *r, const tp_column *column, int32_t *levels) {
         const double *values = tp_reader_values(r->reader, column, first, size);
         for (; i < r->count && r->rows[i] < first + size; i++) r->values[i] = values[r->rows[i] - first];
     }
-    for (int i = 0; i < r->count; i++) r->entries[i] = (entry){tp_order_key(r->values[i]), i};
-    sort(r->entries, r->spare, r->count);
+    for (int i = 0; i < r->count; i++) r->entries[i] = (tp_keyed){tp_order_key(r->values[i]), i};
+    tp_sort_keyed(r->entries, r->spare, r->count);
     for (int i = 0, level = 0; i < r->count; i++) {
         level += i > 0 && r->entries[i].key != r->entries[i - 1].key;
         levels[r->entries[i].place] = level;
@@ -110,9 +76,12 @@ void tp_ranks_prepare(tp_ranks *r, tp_rows rows, bool scattered) {
 
 /* The sum is exact, so its order does not matter. */
 static double dot(const float *x, const float *y, int n) {
-    double sum = 0;
-#pragma omp simd simdlen(8) reduction(+ : sum)
-    for (int i = 0; i < n; i++) sum += (double)x[i] * y[i];
+    double sums[WAYS] = {0}, sum = 0;
+    int i = 0;
+    for (; i + WAYS <= n; i += WAYS)
+        for (int k = 0; k < WAYS; k++) sums[k] += (double)x[i + k] * y[i + k];
+    for (; i < n; i++) sum += (double)x[i] * y[i];
+    for (int k = 0; k < WAYS; k++) sum += sums[k];
     return sum;
 }
 

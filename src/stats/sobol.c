@@ -7,7 +7,6 @@
 #include "sampling/net.h"
 
 #include <math.h>
-#include <string.h>
 
 /* An input that changes the output in effect in fewer groups than this may change it by more in those not drawn. */
 static const double FEW_CHANGES = 10;
@@ -29,11 +28,13 @@ struct tp_sobol_work {
     double sum; /* of the rows A and B, like the next */
     powers values;
     input_sums *inputs;
+    tp_aliasing *aliasing;
 };
 
 tp_sobol_work *tp_sobol_work_create(tp_arena *arena, int n_inputs, bool whole) {
     tp_sobol_work *w = TP_TAKE(arena, tp_sobol_work, 1);
     if (w) *w = (tp_sobol_work){n_inputs, whole, .inputs = TP_TAKE(arena, input_sums, n_inputs)};
+    if (w) w->aliasing = tp_aliasing_create(arena, 2 * n_inputs);
     return arena->failed ? NULL : w;
 }
 
@@ -64,7 +65,7 @@ static void add_group(tp_sobol_work *w, const double *f, double mean, double sca
 /* The groups that matter most may be so rare that none was drawn, and then their scatter shows nothing. So the interval
  * allows for more of them, each of which would move the index by `jump`, as Wilson's does for a count. */
 static tp_interval interval_of(const tp_sobol_work *w, const tp_net *net, double index, double jump) {
-    tp_standard_error error = w->whole ? tp_net_error(net) : TP_INDEPENDENT;
+    tp_standard_error error = w->whole ? tp_net_error(net, w->aliasing) : TP_INDEPENDENT;
     if (isnan(error.size)) error = tp_net_plain_error(net);
     double lean = HALF_SQUARED_BOUND * jump;
     double half = lean + hypot(lean, tp_student_bound(0.95, (int64_t)error.freedom) * error.size);
@@ -94,7 +95,8 @@ static int64_t add_groups(tp_sobol_work *w, tp_reader *reader, const tp_column *
     double scale = sd > 0 ? 1 / fmin(fmax(sd, 1e-300), 1e300) : 1;
     int64_t groups = 0;
     w->sum = 0, w->values = (powers){0};
-    memset(w->inputs, 0, (size_t)w->n_inputs * sizeof *w->inputs);
+    for (input_sums *own = w->inputs; own < w->inputs + w->n_inputs; own++)
+        tp_net_clear(&own->first), tp_net_clear(&own->total), own->changes = (powers){0};
     for (int64_t first = rows.first, size; first < rows.end; first += size) {
         size = tp_rows_block(reader, rows, first);
         const double *f = tp_reader_values(reader, output, first, size);

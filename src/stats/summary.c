@@ -248,27 +248,32 @@ static tp_status find_quantiles(tp_summary_work *w, const scanned *of, const dou
     return TP_OK;
 }
 
-/* Each end is an order statistic, so it holds for any distribution. */
-static tp_status bound_quantiles(tp_summary *s, const scanned *of, tp_statistics *stats, tp_error *err) {
+/* Among `n` sorted rows, from 0. For independent rows each end is an order statistic, so it holds for any distribution.
+ */
+static tp_interval places_of_ends(tp_summary *s, int q, double n, tp_standard_error error) {
     tp_summary_work *w = s->work;
+    if (!isnan(error.size)) return tp_quantile_places(s->levels[q], n, error);
+    if (w->share_rows[q] != n) w->shares[q] = tp_quantile_shares(s->levels[q], w->share_rows[q] = n);
+    return (tp_interval){floor(w->shares[q].low * n + 1e-6) - 1, n - floor(w->shares[q].high * n + 1e-6)};
+}
+
+static tp_status bound_quantiles(tp_summary *s, const scanned *of, tp_statistics *stats, tp_error *err) {
     int which[TP_MOST_LEVELS], count = 0;
-    double limits[TP_MOST_LEVELS], rows[TP_MOST_LEVELS], levels[2 * TP_MOST_LEVELS], ends[2 * TP_MOST_LEVELS];
-    double ranks[2 * TP_MOST_LEVELS], n = (double)stats->count;
+    double limits[TP_MOST_LEVELS], levels[2 * TP_MOST_LEVELS], ends[2 * TP_MOST_LEVELS], n = (double)stats->count;
+    tp_standard_error errors[TP_MOST_LEVELS];
+    tp_interval places[TP_MOST_LEVELS];
     for (int q = 0; q < s->n_levels; q++)
         if (s->bounded[q]) limits[count] = stats->quantiles[q], which[count++] = q;
     if (!count || n < 2) return TP_OK;
-    tp_rows_for_shares(w->design, of->start.column, of->start.rows, stats->count, count, limits, rows);
+    tp_errors_of_shares(s->work->design, of->start.column, of->start.rows, stats->count, count, limits, errors);
     for (int k = 0; k < count; k++) {
-        int q = which[k];
-        if (w->share_rows[q] != rows[k]) w->shares[q] = tp_quantile_shares(s->levels[q], w->share_rows[q] = rows[k]);
-        ranks[2 * k] = floor(w->shares[q].low * n + 1e-6), ranks[2 * k + 1] = floor(w->shares[q].high * n + 1e-6);
-        levels[2 * k] = fmax(ranks[2 * k] - 1, 0) / (n - 1);
-        levels[2 * k + 1] = fmin(n - ranks[2 * k + 1], n - 1) / (n - 1);
+        places[k] = places_of_ends(s, which[k], n, errors[k]);
+        levels[2 * k] = fmax(places[k].low, 0) / (n - 1), levels[2 * k + 1] = fmin(places[k].high, n - 1) / (n - 1);
     }
-    TP_TRY(find_quantiles(w, of, levels, 2 * count, ends, err));
+    TP_TRY(find_quantiles(s->work, of, levels, 2 * count, ends, err));
     for (int k = 0; k < count; k++)
         stats->quantile_cis[which[k]] =
-            (tp_interval){ranks[2 * k] > 0 ? ends[2 * k] : NAN, ranks[2 * k + 1] > 0 ? ends[2 * k + 1] : NAN};
+            (tp_interval){places[k].low >= 0 ? ends[2 * k] : NAN, places[k].high <= n - 1 ? ends[2 * k + 1] : NAN};
     return TP_OK;
 }
 
@@ -346,7 +351,7 @@ tp_status tp_summary_group(tp_summary *s, int64_t point, tp_detail detail, tp_gr
     if (!pooled) find_place(s, point, rows);
     for (int k = 0; k < s->n_outputs; k++) TP_TRY(describe(s, k, rows, detail, !pooled, &w->statistics[k], err));
     if (detail >= TP_SENSITIVITIES && !pooled) add_sensitivities(s, rows);
-    return tp_reader_status(s->reader, err);
+    return w->arena.failed ? tp_out_of_memory(err) : tp_reader_status(s->reader, err);
 }
 
 tp_status tp_summary_so_far(tp_summary *s, int64_t point, int output, int64_t replicates, double *mean,
@@ -359,7 +364,7 @@ tp_status tp_summary_so_far(tp_summary *s, int64_t point, int output, int64_t re
     else if (output == s->event)
         tp_event_so_far(s, s->work->findings, rows, &stats);
     *mean = stats.mean, *interval = stats.mean_ci;
-    return tp_reader_status(s->reader, err);
+    return s->work->arena.failed ? tp_out_of_memory(err) : tp_reader_status(s->reader, err);
 }
 
 tp_status tp_summarise(const tp_result *result, FILE *out, tp_error *err) {

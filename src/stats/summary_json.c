@@ -173,7 +173,7 @@ tp_status tp_summary_write_json(tp_summary *s, FILE *out, tp_error *err) {
     for (int64_t point = 0; point < s->points && !ferror(out); point++) {
         tp_group group;
         TP_TRY(tp_summary_group(s, point, TP_SENSITIVITIES, &group, err));
-        TP_TRY(tp_json_write(group_json(s, &group), 0, point + 1 < s->points ? ",\n" : "\n", out, err));
+        TP_TRY(tp_json_write_numbers(group_json(s, &group), point + 1 < s->points ? ",\n" : "\n", out, err));
     }
     fputs("]}\n", out);
     return TP_OK;

@@ -59,7 +59,21 @@ def test_even_designs_have_intervals_near_their_true_error(tippe, method, sample
     judged = experiments(tippe, method, samples, SEEDS)
     covered, widths = np.array(list(judged.values())).T
     assert covered.mean() > 0.94 and covered.min() >= 0.8, judged
-    assert np.median(widths) < 2.5 and np.mean(widths < 4) > 0.85, judged
+    assert np.median(widths) < 2.5 and np.mean(widths < 4) > 0.9, judged
+
+
+@pytest.mark.parametrize("samples", [1024, 4096])
+def test_sobol_intervals_know_which_interactions_the_points_resolve_late(tippe, samples):
+    """The points of each count have yet to resolve some of these pairs, and have only just resolved others."""
+    pairs = [(0, 1), (3, 4), (5, 6), (6, 7), (9, 10), (5, 11), (10, 11)]
+    outputs = {f"y{j}_{k}": f"x{j} * x{k} + x2" for j, k in pairs}
+    outputs |= {f"z{j}_{k}": f"tanh(x{j} / 2) * tanh(x{k} / 2)" for j, k in pairs}
+    parameters = {f"x{j}": NORMAL for j in range(12)}
+    runs = [outputs_of(tippe, parameters, outputs, method="sobol", samples=samples, seed=k) for k in range(12)]
+    judged = {name: judge([r[name]["mean"] for r in runs], [r[name]["mean_ci"] for r in runs], 0) for name in outputs}
+    covered, widths = np.array(list(judged.values())).T
+    assert covered.mean() > 0.94 and covered.min() > 0.8, judged
+    assert np.median(widths) < 2.5 and widths.max() < 8, judged
 
 
 def independent(tippe, samples, text, *options):
@@ -108,7 +122,8 @@ def weighted_experiments(tippe, seeds):
 
 def test_weighted_means_and_quantiles(tippe):
     covered, widths = weighted_experiments(tippe, 12)
-    assert covered.mean() > 0.87 and np.all(widths < 3)
+    # The intervals take the rows as independent, and each stage's are Sobol' points, which have a third of that error.
+    assert covered.mean() > 0.95 and np.all(widths < 6)
 
 
 def index_experiments(tippe, samples, seeds):

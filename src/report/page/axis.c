@@ -28,9 +28,15 @@ tp_axis tp_axis_over(const char *name, const char *unit, tp_range range, bool lo
     return (tp_axis){name, unit, low - margin, high + margin, .log = false};
 }
 
+void tp_axis_shares(const tp_axis *axis, double *values, int count) {
+    double low = axis->log ? log10(axis->low) : axis->low, width = (axis->log ? log10(axis->high) : axis->high) - low;
+    for (int i = 0; axis->log && i < count; i++) values[i] = log10(fmax(values[i], 0));
+    for (int i = 0; i < count; i++) values[i] = (values[i] - low) / width;
+}
+
 double tp_axis_share(const tp_axis *axis, double value) {
-    if (axis->log) return (log10(fmax(value, 0)) - log10(axis->low)) / (log10(axis->high) - log10(axis->low));
-    return (value - axis->low) / (axis->high - axis->low);
+    tp_axis_shares(axis, &value, 1);
+    return value;
 }
 
 double tp_axis_value(const tp_axis *axis, double share) {

@@ -25,6 +25,8 @@ tp_axis tp_axis_over(const char *name, const char *unit, tp_range range, bool lo
 
 /* Where `value` is, from 0 at `low` to 1 at `high`; and the reverse. */
 double tp_axis_share(const tp_axis *axis, double value);
+/* The same for many, in place. */
+void tp_axis_shares(const tp_axis *axis, double *values, int count);
 double tp_axis_value(const tp_axis *axis, double share);
 
 enum { TP_MOST_TICKS = 16 };

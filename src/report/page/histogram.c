@@ -8,29 +8,37 @@ enum { FEWEST_BARS = 12, USUAL_BARS = 40 };
 void tp_visit_values(tp_reader *reader, const tp_column *column, tp_selection which, tp_value_visitor *visit,
                      void *context) {
     const tp_result *result = reader->result;
+    double kept[TP_VISITED], kept_weights[TP_VISITED];
     for (int64_t first = which.rows.first, size; first < which.rows.end; first += size) {
         size = tp_rows_block(reader, which.rows, first);
         const double *values = tp_reader_values(reader, column, first, size);
-        const double *outcomes =
-            which.outcome == TP_ANY_OUTCOME ? NULL : tp_reader_values(reader, result->status, first, size);
+        const int8_t *outcomes = which.outcome == TP_ANY_OUTCOME ? NULL : tp_reader_outcomes(reader, first, size);
         const double *reasons = which.reason ? tp_reader_values(reader, result->reason, first, size) : NULL;
         const double *weights = reader->weights ? tp_reader_values(reader, reader->weights, first, size) : NULL;
-        for (int64_t i = 0; i < size; i++) {
-            if (!isfinite(values[i]) || !tp_rows_include(which.rows, first + i)) continue;
-            if (outcomes && outcomes[i] != which.outcome) continue;
-            if (!reasons || strcmp(tp_reason_text(result, reasons[i]), which.reason) == 0)
-                visit(context, values[i], weights ? weights[i] : 1);
+        for (int64_t i = 0; i < size;) {
+            int count = 0;
+            for (; i < size && count < TP_VISITED; i++) {
+                if (!isfinite(values[i]) || !tp_rows_include(which.rows, first + i)) continue;
+                if (outcomes && outcomes[i] != which.outcome) continue;
+                if (reasons && strcmp(tp_reason_text(result, reasons[i]), which.reason) != 0) continue;
+                kept[count] = values[i], kept_weights[count++] = weights ? weights[i] : 1;
+            }
+            visit(context, kept, kept_weights, count);
         }
     }
 }
 
-static void add_to_survey(void *context, double value, double weight) {
-    (void)weight;
-    tp_survey *survey = context;
-    tp_range_add(&survey->range, &value, 1);
-    if (value > 0 && value < survey->least_positive) survey->least_positive = value;
-    survey->whole = survey->whole && value == floor(value);
-    survey->count++;
+static void add_to_survey(void *context, double *values, const double *weights, int count) {
+    (void)weights;
+    tp_survey survey = *(tp_survey *)context;
+    for (int i = 0; i < count; i++) {
+        if (values[i] < survey.range.low) survey.range.low = values[i];
+        if (values[i] > survey.range.high) survey.range.high = values[i];
+        if ((values[i] < survey.least_positive) & (values[i] > 0)) survey.least_positive = values[i];
+    }
+    for (int i = 0; survey.whole && i < count; i++) survey.whole = values[i] == floor(values[i]);
+    survey.count += count;
+    *(tp_survey *)context = survey;
 }
 
 tp_survey tp_survey_column(tp_reader *reader, const tp_column *column, tp_selection selection) {
@@ -59,16 +67,21 @@ tp_histogram tp_histogram_for(const tp_column *column, const tp_survey *survey, 
     return h;
 }
 
-static void add_to_histogram(void *context, double value, double weight) {
+static void add_to_histogram(void *context, double *values, const double *weights, int count) {
     tp_histogram *h = context;
-    double share = tp_axis_share(&h->axis, value);
-    h->count++, h->total += weight;
-    if (share < 0) h->under += weight;
-    if (share >= 1) h->over += weight;
-    if (share >= 0 && share < 1)
-        h->bins[(int)(share * (h->bars * TP_BINS_A_BAR))] += weight;
-    else
-        ++*(share < 0 ? &h->below : &h->above);
+    double total = 0, bins = h->bars * TP_BINS_A_BAR;
+    tp_axis_shares(&h->axis, values, count);
+    for (int i = 0; i < count; i++) {
+        double share = values[i];
+        total += weights[i];
+        if (share >= 0 && share < 1)
+            h->bins[(int)(share * bins)] += weights[i];
+        else if (share < 0)
+            h->under += weights[i], h->below++;
+        else
+            h->over += weights[i], h->above++;
+    }
+    h->count += count, h->total += total;
 }
 
 void tp_histogram_fill(tp_histogram *histogram, tp_reader *reader, const tp_column *column, tp_selection selection) {

@@ -30,7 +30,9 @@ typedef struct tp_survey {
     bool whole; /* all are whole numbers */
 } tp_survey;
 
-typedef void tp_value_visitor(void *context, double value, double weight);
+/* It gets up to so many values at a time, and may change them. */
+enum { TP_VISITED = 512 };
+typedef void tp_value_visitor(void *context, double *values, const double *weights, int count);
 /* Each finite value, with the weight of its row. */
 void tp_visit_values(tp_reader *reader, const tp_column *column, tp_selection selection, tp_value_visitor *visit,
                      void *context);

@@ -83,9 +83,11 @@ typedef struct tail {
     tp_weights bins[BINS];
 } tail;
 
-static void add_to_tail(void *context, double value, double weight) {
+static void add_to_tail(void *context, double *values, const double *weights, int count) {
     tail *t = context;
-    tp_add_weight(&t->bins[(int)fmin(fmax(tp_axis_share(&t->axis, value) * BINS, 0), BINS - 1)], weight);
+    tp_axis_shares(&t->axis, values, count);
+    for (int i = 0; i < count; i++)
+        tp_add_weight(&t->bins[values[i] >= 1 ? BINS - 1 : values[i] > 0 ? (int)(values[i] * BINS) : 0], weights[i]);
 }
 
 static tp_weights weights_of(const tail *t, int first, int end) {
