@@ -23,6 +23,7 @@ MOST_KERNEL_DIMENSIONS = 10
 
 # Cross-entropy never ends where two regions are alike.
 PATIENCE_SECONDS = 2
+LONGEST_RETIMED = 1  # [s]
 
 
 class Score(NamedTuple):
@@ -38,6 +39,7 @@ class Score(NamedTuple):
 
 
 def score(method: str, estimate: Callable[[int], tuple[float, int]], truth: float, seeds: int) -> Score:
+    estimate(seeds)  # pays for a fork, and for whatever is loaded at first use
     start = time.process_time()
     found = [estimate(seed) for seed in range(seeds)]
     seconds = (time.process_time() - start) / seeds
@@ -56,7 +58,6 @@ def score_if_it_ends(method: str, estimate: Callable[[int], tuple[float, int]], 
 
     def answer() -> None:
         with contextlib.suppress(RuntimeError, TypeError):  # how OpenTURNS gives up
-            timed(seeds)  # pays for the fork
             answers.put(score(method, timed, truth, seeds))
 
     child = context.Process(target=answer)
@@ -65,19 +66,33 @@ def score_if_it_ends(method: str, estimate: Callable[[int], tuple[float, int]], 
     return Score(method, math.inf, math.inf, math.inf) if answers.empty() else Score(*answers.get())
 
 
-def by_peer(ot: Any, make: Callable[[Any], Any], event: Any, seed: int) -> tuple[float, int]:
+def by_peer(ot: Any, make: Callable[[Any], Any], event: Any, level_rows: int, seed: int) -> tuple[float, int]:
     ot.RandomGenerator.SetSeed(seed)
     before = event.getFunction().getEvaluationCallsNumber()
     algorithm = make(event)
     algorithm.setMaximumOuterSampling(1)
-    algorithm.setBlockSize(LEVEL_ROWS)
+    algorithm.setBlockSize(level_rows)
     algorithm.run()
     return algorithm.getResult().getProbabilityEstimate(), event.getFunction().getEvaluationCallsNumber() - before
 
 
+def peer_at_error(
+    method: str, estimate: Callable[[int, int], tuple[float, int]], truth: float, seeds: int, error: float
+) -> Score:
+    """Scaling its time would scale its fixed costs too. So it is also timed with the rows that the error takes, and the
+    shorter time counts. NAIS's would only be longer, since it grows with the square of the rows."""
+    usual = score_if_it_ends(method, partial(estimate, LEVEL_ROWS), truth, seeds)
+    scaled = usual.at_error(error)
+    if method == "NAIS" or not usual.seconds < scaled.seconds < LONGEST_RETIMED:
+        return scaled
+    larger = score_if_it_ends(method, partial(estimate, round(LEVEL_ROWS * scaled.rows / usual.rows)), truth, 1)
+    return scaled._replace(seconds=min(scaled.seconds, larger.seconds))
+
+
 def by_tippe(study: Any, seed: int) -> tuple[float, int]:
     rows = study.run(seed=seed, threads=1, progress=False)
-    return float(rows["tippe_weight"].values @ rows["fails"].values) / rows.sizes["sample"], rows.sizes["sample"]
+    weights = rows.variables["tippe_weight"].values
+    return float(weights @ rows.variables["fails"].values) / weights.size, weights.size
 
 
 def measure(bench: Bench) -> Iterator[Comparison | Figure]:
@@ -100,7 +115,7 @@ def measure(bench: Bench) -> Iterator[Comparison | Figure]:
         event, truth = problem.getEvent(), problem.getProbability()
         own = score("Tippe", partial(by_tippe, tippe.load(study_of(event))), truth, seeds)
         peers = [
-            score_if_it_ends(name, partial(by_peer, ot, make, event), truth, seeds).at_error(own.error)
+            peer_at_error(name, partial(by_peer, ot, make, event), truth, seeds, own.error)
             for name, make in methods.items()
             if name != "NAIS" or event.getFunction().getInputDimension() <= MOST_KERNEL_DIMENSIONS
         ]

@@ -6,6 +6,11 @@
 
 /* No hit in n plain rows puts a probability below this over n, with the confidence of an interval's end. */
 static const double UNSEEN = 3.6888794541139363;
+/* The rows are drawn towards one event. Another tail that fewer effective rows than this have met may lie mostly where
+ * no row went. */
+static const double FEW_IN_A_TAIL = 15;
+/* Scores that depart less than this in all are as good as plain, as they are where the event is nearly certain. */
+static const double LEAST_DEPARTURE = 0.02;
 
 typedef struct weighed {
     double value, weight;
@@ -146,10 +151,21 @@ static double end_within(const tally *t, double share, bool from_top) {
     return i >= 0 && i < t->count ? t->rows[i].value : NAN;
 }
 
-double tp_rows_for_weighted_share(tp_weights one_side, tp_weights other) {
+static bool is_thin(tp_weights side) { return !(side.sum * side.sum > FEW_IN_A_TAIL * side.squares); }
+
+static double rows_for_share(tp_weights one_side, tp_weights other) {
     double sum = one_side.sum + other.sum, p = one_side.sum / sum, q = other.sum / sum;
     double variance = (q * q * one_side.squares + p * p * other.squares) / (sum * sum);
     return fmin(variance > 0 ? p * q / variance : sum * sum / (one_side.squares + other.squares), 0x1p62);
+}
+
+tp_interval tp_weighted_share_interval(tp_weights side, tp_weights other) {
+    double sum = side.sum + other.sum, share = side.sum / sum, rows = rows_for_share(side, other);
+    double unseen = -expm1(-UNSEEN * (side.squares + other.squares) / (sum * sum));
+    tp_interval interval = tp_share_interval(share * rows, rows);
+    if (is_thin(side)) interval.high = fmax(interval.high, unseen);
+    if (is_thin(other)) interval.low = fmin(interval.low, 1 - unseen);
+    return interval;
 }
 
 /* Woodruff's interval: that of the share of the weight beyond the quantile, read back along the values. */
@@ -157,7 +173,8 @@ static tp_interval bound_quantile(const tally *t, double level, int64_t place) {
     tp_weights sides[2] = {{0, 0}, {0, 0}};
     for (int64_t i = 0; i < t->count; i++)
         tp_add_weight(&sides[level <= 0.5 ? i <= place : i >= place], t->rows[i].weight);
-    tp_interval shares = tp_quantile_shares(level, tp_rows_for_weighted_share(sides[0], sides[1]));
+    tp_interval shares = tp_quantile_shares(level, rows_for_share(sides[0], sides[1]));
+    if (is_thin(sides[1])) *(level <= 0.5 ? &shares.low : &shares.high) = 0;
     return (tp_interval){end_within(t, shares.low, false), end_within(t, shares.high, true)};
 }
 
@@ -181,10 +198,10 @@ static void find_moments(const tally *t, bool intervals, tp_statistics *stats) {
         variance += part * off, error += part * part, cubes += part * part * part;
     }
     double size = t->sum * t->sum / t->squares, unbiased = size > 1 ? size / (size - 1) : NAN;
-    stats->mean = (double)mean, stats->sd = (double)sqrtl(variance * unbiased);
+    stats->mean = stats->is_probability ? t->hits.sum / t->sum : (double)mean,
+    stats->sd = (double)sqrtl(variance * unbiased);
     if (intervals && stats->is_probability) {
-        double rows = tp_rows_for_weighted_share((tp_weights){t->hits.sum, t->hits.squares}, t->misses);
-        stats->mean_ci = tp_share_interval(fmin(stats->mean, 1) * rows, rows);
+        stats->mean_ci = tp_weighted_share_interval((tp_weights){t->hits.sum, t->hits.squares}, t->misses);
     } else if (intervals && size >= 2) {
         stats->mean_ci = tp_skewed_interval(stats->mean, (tp_standard_error){(double)sqrtl(error * unbiased), size - 1},
                                             error > 0 ? (double)(cubes / (error * sqrtl(error))) : 0);
@@ -229,5 +246,5 @@ double tp_total_departure(const tp_finding *finding, int n_inputs) {
 
 tp_driver_of_event tp_driver_at(const tp_finding *finding, double total, int input) {
     const double *moments = (const double *)(finding + 1) + 2 * input;
-    return (tp_driver_of_event){departure(moments) / total, moments[0]};
+    return (tp_driver_of_event){departure(moments) / fmax(total, LEAST_DEPARTURE), moments[0]};
 }

@@ -19,8 +19,8 @@ typedef struct tp_weights {
 static inline void tp_add_weight(tp_weights *weights, double weight) {
     weights->sum += weight, weights->squares += weight * weight;
 }
-/* How many plain rows would tell as well what share of the weight lies on one side of a limit. */
-double tp_rows_for_weighted_share(tp_weights one_side, tp_weights other);
+/* Of the share that one side has of the weight. For plain rows, it is Clopper and Pearson's. */
+tp_interval tp_weighted_share_interval(tp_weights side, tp_weights other);
 
 /* -1 beyond the last region. */
 int64_t tp_likeliest_row(const tp_group *group, const tp_finding *finding, int region);

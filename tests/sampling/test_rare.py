@@ -161,6 +161,17 @@ def test_every_other_statistic_is_of_the_plain_distribution(tippe):
     assert "tippe_weight" in tippe.call("export", "out.h5").stdout.splitlines()[0]
 
 
+def test_a_tail_that_was_not_sought_gets_an_interval_that_holds_it(tippe):
+    """The few rows that reach it lie far towards the event, so their weights leave out most of it."""
+    parameters = {f"x{i}": NORMAL for i in range(4)} | {"k": {"from": 0.1, "to": 1.5, "count": 12}}
+    outputs = {"y": "x1 * cos(k) + (x2 + x3) * sin(k) / sqrt(2)", "high": "y > 4", "not_low": "y > -4.5"}
+    summary_of(tippe, study("x0 > 5", parameters, outputs))
+    groups = json.loads(tippe.call("summary", "out.h5", "--json", "--quantiles", "0.99999").stdout)["groups"]
+    for found in (group["outputs"] for group in groups):
+        assert found["high"]["probability_ci"][1] > Q(4) and found["not_low"]["probability_ci"][0] < Q(-4.5)
+        assert (found["y"]["quantiles_ci"]["0.99999"][1] or np.inf) > stats.norm.isf(1e-5)
+
+
 @pytest.mark.parametrize(
     ("lost", "share"), [("x0 > 5.1", Q(5.1)), ("x1 > 2", Q(2)), ("x0 > 4.8", Q(4.8)), ("x1 > 4.5", Q(4.5))]
 )

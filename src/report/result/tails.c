@@ -102,9 +102,9 @@ static void put_tail(const tp_digest *d, const tail *t, const limits *l, bool is
     tp_range range = {0.01, 1};
     for (int k = 0; k <= BINS; k++) {
         tp_weights sides[2] = {weights_of(t, 0, k), weights_of(t, k, BINS)};
-        double p = sides[is_upper].sum / (sides[0].sum + sides[1].sum),
-               rows = tp_rows_for_weighted_share(sides[0], sides[1]);
-        tp_interval interval = p > 0 ? tp_share_interval(p * rows, rows) : (tp_interval){NAN, NAN};
+        double p = sides[is_upper].sum / (sides[0].sum + sides[1].sum);
+        tp_interval interval =
+            p > 0 ? tp_weighted_share_interval(sides[is_upper], sides[!is_upper]) : (tp_interval){NAN, NAN};
         x[k] = tp_axis_value(&t->axis, (double)k / BINS), share[k] = p > 0 ? p : NAN;
         low[k] = interval.low, high[k] = interval.high;
         tp_range_add(&range, &share[k], 1);

@@ -34,6 +34,8 @@ static void weigh(tp_rare_search *s, double *weights) {
         if (s->rows[i].verdict == TP_SAFE) weights[i] *= fmax(all - others, 0) / safe;
 }
 
+static const double LEAST_SHARE = 5e-4; /* of a region that is listed, which would show as 0.0% */
+
 typedef struct region {
     double weight, distance;
     int64_t replicate;
@@ -43,8 +45,9 @@ static void list_regions(region *regions, int count, double total, tp_finding *f
     for (int k = 0; k < TP_MOST_REGIONS; k++) {
         region *heaviest = regions;
         for (region *r = regions; r < regions + count; r++) heaviest = r->weight > heaviest->weight ? r : heaviest;
-        finding->regions[k].share = heaviest->weight > 0 ? heaviest->weight / total : NAN;
-        finding->regions[k].replicate = heaviest->weight > 0 ? (double)heaviest->replicate : NAN;
+        bool is_listed = heaviest->weight > LEAST_SHARE * total;
+        finding->regions[k].share = is_listed ? heaviest->weight / total : NAN;
+        finding->regions[k].replicate = is_listed ? (double)heaviest->replicate : NAN;
         heaviest->weight = 0;
     }
 }
