@@ -3,6 +3,7 @@
 #include "expr/scalar.h"
 #include "geometry/contour/ends.h"
 #include "geometry/ellipsoid/features.h"
+#include "geometry/notch.h"
 #include "geometry/valley.h"
 
 #include <string.h>
@@ -49,6 +50,9 @@ double tp_share_within(const tp_fence *fence, const tp_motion *a_to_b, const tp_
 
 double tp_share_left_by(const tp_fence *fence, const tp_side side[2], const tp_motion *a_to_b,
                         const tp_pair_state *state) {
+    if (tp_is_notch(fence))
+        return tp_share_at_notch(tp_way_to_notch(fence, a_to_b), inside_by(fence, a_to_b), -state->gap,
+                                 tp_sweeps_of(side));
     if (!tp_is_valley(fence)) return tp_share_within(fence, a_to_b, state);
     if (fence->point_side == TP_ABOUT_ELLIPSOID) return tp_share_of_ellipsoid_at(fence, side, a_to_b, state);
     double radius = tp_sweep_of(&side[fence->point_side]);
@@ -58,7 +62,7 @@ double tp_share_left_by(const tp_fence *fence, const tp_side side[2], const tp_m
 bool tp_is_left_to_neighbour(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b,
                              const tp_pair_state *state) {
     for (const tp_fence *f = pair->fences; pair->kind != TP_ON_CONTOURS && f < pair->fences + pair->n_fences; f++)
-        if (tp_is_valley(f) && side[f->point_side != 1].solid->n_regions > 1 &&
+        if ((tp_is_valley(f) || tp_is_notch(f)) && side[f->point_side != 1].solid->n_regions > 1 &&
             tp_share_left_by(f, side, a_to_b, state) < NO_SHARE)
             return true;
     return false;
@@ -120,8 +124,10 @@ tp_pair_state tp_state_of_pair(const tp_feature_pair *pair, const tp_side side[2
     state.lean = lean_of(pair, a_to_b, state.normal);
     double shares[TP_MOST_FENCES];
     for (const tp_fence *fence = pair->fences; fence < pair->fences + pair->n_fences; fence++) {
-        double edge = tp_foot_of_fence(fence);
-        state.level = greater((-inside_by(fence, a_to_b) - edge * state.gap) / sqrt(1 + edge * edge), state.level);
+        double edge = tp_is_notch(fence) ? -TP_RAMP_DEPTH : tp_foot_of_fence(fence);
+        double beyond = (-inside_by(fence, a_to_b) - edge * state.gap) / sqrt(1 + edge * edge);
+        if (tp_is_notch(fence)) beyond = lesser(-tp_way_to_notch(fence, a_to_b), beyond);
+        state.level = greater(beyond, state.level);
         state.share *= shares[fence - pair->fences] = tp_share_left_by(fence, side, a_to_b, &state);
     }
     if (!(state.gap < 0)) state.share = 0;
@@ -153,6 +159,9 @@ typedef struct rim {
     tp_triple next_normal; /* where the plane's side turns */
     double aside;          /* how far the point is from the stretch of the plane that counts [m] */
     double chord;          /* where it turns into the solid, how far it could go on in there [m] */
+    double slope;          /* where it is flat: that of the fence */
+    bool is_valley;        /* in `penalty` */
+    double wall;           /* of a valley: how far the next face goes on [m] */
 } rim;
 
 /* A pair that could take over at a rim. Its slope is tan(phi / 2), for the turn phi of the normal, outwards. */
@@ -218,7 +227,7 @@ static bool rolls_over(const fencing *f, const rim *r, rival next) {
 static void add_valley(fencing *f, const rim *r, tp_fence fence) {
     double zone[2];
     fence.slope = lesser(first_rival(f, r).slope, 0);
-    tp_fence_valley(&fence, f->side, r->next_normal, r->chord, zone);
+    tp_fence_valley(&fence, f->side, r->next_normal, r->chord, r->wall, zone);
     double inside = inside_by(&fence, f->a_to_b);
     if (inside < zone[0] + (1 + zone[1]) * f->reach + greater(zone[1], WIDEST_RAMP) * f->depth)
         keep_nearest(f, fence, fabs(inside + fence.ramp) + r->aside);
@@ -230,14 +239,14 @@ static void add_fence(fencing *f, const rim *r) {
     tp_fence fence = {.key = r->key, .point_side = r->point_side, .offset = tp_inner(r->outward, r->on_plane)};
     fence.vector[r->point_side] = r->point;
     fence.vector[1 - r->point_side] = r->outward;
-    if (r->turn == TP_CONCAVE && !f->is_rigid && tp_may_merge(tp_inner(r->next_normal, r->normal))) {
+    if (r->is_valley) {
         add_valley(f, r, fence);
         return;
     }
     bool is_valley =
         r->turn == TP_CONCAVE && tp_inner(r->next_normal, r->normal) > 1 - TP_SHALLOW_VALLEY * TP_SHALLOW_VALLEY / 2;
     bool has_corner = radius == 0 || (f->side[0].solid && !is_on_rim(f->pair->kind));
-    rival next = is_valley || (r->turn == TP_CONVEX && has_corner) ? first_rival(f, r) : (rival){0, 1};
+    rival next = is_valley || (r->turn == TP_CONVEX && has_corner) ? first_rival(f, r) : (rival){r->slope, 1};
     bool rolls = rolls_over(f, r, next);
     fence.slope = rolls ? 0 : next.slope;
     fence.offset += fence.slope * radius;
@@ -264,10 +273,26 @@ static void fence_face(fencing *f, int point_side) {
         tp_triple along = tp_across(face->normal, border->outward);
         double ends[2] = {tp_inner(along, tp_minus(border->end[0], there)),
                           tp_inner(along, tp_minus(border->end[1], there))};
+        double wall = border->turn == TP_CONCAVE ? tp_wall_beside(border, there) : 0;
+        bool is_valley =
+            !f->is_rigid && border->turn == TP_CONCAVE &&
+            tp_is_valley_for(&f->side[1 - point_side], face, border, wall, tp_sweep_of(&f->side[point_side]));
         add_fence(f, &(rim){border, point_side, point, f->pair->feature[point_side].vertex, border->end[0],
                             border->outward, face->normal, border->turn, border->next_normal,
-                            ends[0] * ends[1] > 0 ? lesser(fabs(ends[0]), fabs(ends[1])) : 0, border->chord});
+                            ends[0] * ends[1] > 0 ? lesser(fabs(ends[0]), fabs(ends[1])) : 0, border->chord, 0,
+                            is_valley, wall});
     }
+}
+
+/* A ridge that crosses stops at a notch, if its twin goes on from there at a shallow angle, or turns back level with
+ * it. Else they make two dents. */
+static void stop_at_notch(const fencing *f, const tp_triple *twin, rim *r) {
+    if (!twin || f->is_rigid) return;
+    tp_triple edge = tp_turned(&f->to[1 - r->point_side], *twin);
+    double rise = tp_inner(edge, r->normal), run = -tp_inner(edge, r->outward);
+    if (!(fabs(rise) < greater(run, TP_MOST_LEAN))) return;
+    r->turn = TP_FLAT;
+    if (fabs(rise) < run && run > TP_NEARLY_ALONG) r->slope = rise / (run + sqrt(rise * rise + run * run));
 }
 
 /* Each end of one side's ridge must stay on its own side of the other's. */
@@ -279,9 +304,18 @@ static void fence_crossing(fencing *f, int own_side, tp_triple normal) {
     for (int end = 0; end < 2; end++) {
         tp_triple outward = tp_times(end ? -sense : sense, across);
         int next = tp_inner(other->normal[1], outward) > tp_inner(other->normal[0], outward);
-        add_fence(f, &(rim){&own->end[end], own_side, own->end[end], own->vertex[end], other->end[0], outward, normal,
-                            own->turn[end], own->turn[end] == TP_CONVEX ? other->normal[next] : outward, 0,
-                            own->chord[end]});
+        rim r = {&own->end[end],
+                 own_side,
+                 own->end[end],
+                 own->vertex[end],
+                 other->end[0],
+                 outward,
+                 normal,
+                 own->turn[end],
+                 own->turn[end] == TP_CONVEX ? other->normal[next] : outward,
+                 .chord = own->chord[end]};
+        stop_at_notch(f, own->twin[end], &r);
+        add_fence(f, &r);
     }
 }
 
@@ -336,9 +370,12 @@ static bool fence_ridge(fencing *f, int owner) {
         r.key = &ridge->end[k];
         r.outward = tp_times(k ? 1 : -1, ridge->direction);
         r.on_plane = ridge->end[k];
-        r.turn = ridge->turn[k];
+        r.turn = tp_turn_at_end(ridge, k, f->is_rigid);
         r.chord = ridge->chord[k];
-        add_fence(f, &r);
+        if (!f->is_rigid && ridge->twin[k])
+            keep_nearest(f, tp_fence_notch(ridge, k, r.point_side, r.point), 0);
+        else
+            add_fence(f, &r);
     }
     return true;
 }

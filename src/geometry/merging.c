@@ -128,9 +128,11 @@ static measure fall_of(const tp_local_dent *d, const tp_local_dent *other) {
     return plus(rise, tp_like(height, 1), depth_of(d));
 }
 
-/* Of the angle at which the surfaces run into each other. A sharp corner or edge has none, and always merges. */
+/* Of the angle at which the surfaces run into each other. Where that is not the same all round, as at a sharp corner,
+ * the ridge alone decides. */
 static tp_expr cosine_of_crease(const tp_local_surface *own, const tp_local_surface *other) {
-    if (tp_is_always(other->is_flat)) return tp_dot(own->normal, other->normal);
+    if (tp_is_always(other->is_flat))
+        return tp_select(own->is_flat, tp_dot(own->normal, other->normal), tp_like(own->radius, 1));
     tp_vec normal;
     tp_expr height = height_over(own, other->core, &normal), one = tp_like(height, 1), r = own->radius,
             R = other->radius;
@@ -197,6 +199,8 @@ tp_merged_share tp_share_beside(const tp_local_dent *dent, const tp_local_surfac
     tp_vec none = tp_vec_zero(zero->graph);
     measure sum = plus(plus(plus((measure){zero, none, none}, tp_sub(by_lead, by_sum), lead), by_H, H), by_P, P);
     tp_expr merges = tp_and(tp_is_positive(e), tp_and(is_met, tp_gt(cosine, tp_like(one, TP_MERGES_AT_ALL))));
+    if (tp_is_always(neighbour->is_flat))
+        merges = tp_and(merges, tp_not(tp_or(dent->mate.is_flat, is_line(&dent->mate))));
     return share_when(merges, (tp_merged_share){tp_fms(part, energy, one), sum.by_shift, sum.by_turn,
                                                 tp_fma(by_ridge, tp_sub(ratio, one), tp_scale(2, by_sum))});
 }

@@ -215,6 +215,17 @@ static bool consider(void *context, const tp_feature feature[2]) {
     return l->reach > 0;
 }
 
+/* A round mate may be within the ramp of a face's seam, and yet far from the solid. */
+static bool reaches_face(const listing *l, const tp_feature_pair *pair, const tp_pair_state *state) {
+    int owner = pair->kind == TP_ON_FACE;
+    if (!pair->feature[owner].face || !pair->n_fences) return true;
+    static const tp_motion none = {{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}, {{0}}};
+    const tp_motion from_b = owner ? none : tp_reversed(l->a_to_b);
+    double distance = tp_nearest_points((const tp_side[]){{.centre = state->place}, l->side[owner]}, &from_b).distance;
+    return distance <
+           tp_greater(tp_sweep_of(&l->side[!owner]) + state->gap / TP_DEPTH_RATIO, -TP_RAMP_DEPTH * state->gap);
+}
+
 /* Raises the overlap to that of a pair whose point is inside the other side. */
 static bool sound(void *context, const tp_feature feature[2]) {
     listing *l = context;
@@ -222,7 +233,7 @@ static bool sound(void *context, const tp_feature feature[2]) {
     if (!tp_describe_pair(&pair, l->side, l->a_to_b, l->reach)) return true;
     tp_pair_state state = tp_state_of_pair(&pair, l->side, l->a_to_b);
     if (!(state.level < 0 && -state.gap > l->depth && -state.gap < l->list->deepest)) return true;
-    if (tp_is_in_overlap(&pair, &state, l->side, l->a_to_b)) l->depth = -state.gap;
+    if (tp_is_in_overlap(&pair, &state, l->side, l->a_to_b) && reaches_face(l, &pair, &state)) l->depth = -state.gap;
     return true;
 }
 

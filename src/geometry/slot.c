@@ -231,7 +231,8 @@ void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_tou
     touch->too_deep = tp_lt(felt, tp_neg(s->def->deepest));
 }
 
-static tp_touch compliant_touch(const tp_slot_def *def, tp_valley_seen *valleys) {
+tp_touch tp_slot_touch(const tp_slot_def *def) {
+    tp_valley_seen room[TP_MOST_FENCES], *valleys = def->has_valleys || def->has_seams ? room : NULL;
     if (def->forms[1]) return tp_track_touch(def);
     if (tp_has_surface(def->shape[0], TP_SURFACE_ELLIPSOID)) return tp_ellipsoid_slot_touch(def, false, valleys);
     tp_slot_parts s = locate(def, false);
@@ -243,12 +244,6 @@ static tp_touch compliant_touch(const tp_slot_def *def, tp_valley_seen *valleys)
     share = tp_fenced_share(&s, pass_fence, share, &level);
     tp_share_out(&s, share, level, &touch);
     return touch;
-}
-
-tp_touch tp_slot_touch(const tp_slot_def *def) { return compliant_touch(def, NULL); }
-tp_touch tp_slot_touch_with_valleys(const tp_slot_def *def) {
-    tp_valley_seen valleys[TP_MOST_FENCES];
-    return compliant_touch(def, valleys);
 }
 
 /* A face's normal turns with its side. That of ridges a and b, as side 1 sees it, stays square to b and so moves along

@@ -26,6 +26,7 @@ typedef struct tp_slot_def {
     bool meets_once;          /* those have one meeting, which needs no fences */
     bool is_stepped;          /* by `timestep` */
     tp_arena *arena;          /* for those, in `penalty` */
+    bool has_valleys, has_seams, has_notches; /* in some row, in `penalty` */
 } tp_slot_def;
 
 /* Fills in one side, which is a ball if `solid`, the frame of its solid, is NULL. */

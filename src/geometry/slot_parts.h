@@ -15,7 +15,7 @@ typedef struct tp_slot_parts {
     tp_expr gap;
     tp_expr crosses; /* a mask: it holds two ridges */
     tp_vec ridges[2];
-    struct tp_valley_seen *valleys;         /* NULL unless a side may have any; else room for each fence */
+    struct tp_valley_seen *valleys;         /* NULL unless a side may have any, or seams; else room for each fence */
     const struct placed_contact *ellipsoid; /* where side 0 is one */
 } tp_slot_parts;
 
@@ -48,8 +48,6 @@ tp_pose_gradient tp_gradient_in_world(const tp_slot_parts *s, tp_vec by_shift, t
 /* Completes the touch of a compliant slot. */
 void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_touch *touch);
 
-/* As tp_slot_touch, where a side has several parts and so may have valleys. */
-tp_touch tp_slot_touch_with_valleys(const tp_slot_def *def);
 /* A fence, as the slot's point sees it. */
 typedef struct tp_fence_view {
     tp_expr inside;
@@ -65,11 +63,13 @@ typedef struct tp_fence_view {
 typedef struct tp_valley_seen {
     tp_factor share;
     tp_vec outward;
-    tp_expr cuts; /* a mask: it is a valley between two faces, and takes some of the share */
+    tp_expr cuts; /* a mask: it is a valley or a seam between two faces, and takes some of the share */
 } tp_valley_seen;
 
-/* valley_slot.c. As tp_cross_fence, of the slot's fence `index`, which may be a valley's. */
+/* valley_slot.c. As tp_cross_fence, of the slot's fence `index`, which may be a valley's or a notch's. */
 void tp_cross_border(const tp_slot_parts *s, int index, const tp_fence_view *fence, tp_factor *share, tp_expr *level);
+/* notch_slot.c. The share that a notch's fence with these `numbers` leaves. Raises `level` to its. */
+tp_factor tp_notch_factor(const tp_slot_parts *s, const tp_expr *numbers, const tp_fence_view *fence, tp_expr *level);
 
 /* contour/touch.c */
 tp_touch tp_track_touch(const tp_slot_def *def);

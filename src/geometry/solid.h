@@ -24,6 +24,7 @@ typedef struct tp_part {
     const struct tp_polyhedron *faces;
     bool is_ellipsoid; /* its vertices are its centre and the ends of its radii, and it is its solid's one part */
     double rounding;   /* of its edges, within its faces. All parts of a solid have the same */
+    bool is_compliant; /* likewise: it is for `penalty` */
 } tp_part;
 
 /* How the surface goes on past the end of a feature. */
@@ -48,15 +49,20 @@ typedef struct tp_ridge {
     tp_turn turn[2];
     const tp_vertex *vertex[2];
     double chord[2]; /* past a concave end, how far its line stays in the solid [m] */
+    /* NULL, or at a concave end: the direction of the ridge with which it makes a notch there. */
+    const tp_triple *twin[2];
 } tp_ridge;
+
+enum { TP_WALL_SAMPLES = 3 };
 
 /* A straight piece of a face's boundary, along which the surface turns one way. In a plane its ends are one point. */
 typedef struct tp_border {
     tp_triple end[2];
     tp_triple outward; /* in the face's plane */
     tp_turn turn;
-    tp_triple next_normal; /* of the face beyond */
-    double chord;          /* where it is concave, how far the face's plane stays in the solid beyond it [m] */
+    tp_triple next_normal;        /* of the face beyond */
+    double chord;                 /* where it is concave, how far the face's plane stays in the solid beyond it [m] */
+    double wall[TP_WALL_SAMPLES]; /* and how far the next face's does, at even steps from one end to the other [m] */
 } tp_border;
 
 /* Convex. Faces in one plane never overlap. A half-space's is whole and has no borders; others give way to it. */

@@ -95,9 +95,9 @@ static tp_factor valley_factor(const tp_slot_parts *s, const tp_expr *numbers, c
     return own;
 }
 
-/* Two valleys that meet at the angle t bound a wedge, which has t / 2 pi of a dent at its tip. The product of their
- * shares would give it a quarter. Plackett's copula with the odds ratio (t / (pi - t))^2 has that value, and the same
- * margins. This is its ratio to the product. */
+/* Two valleys or seams that meet at the angle t bound a wedge, which has t / 2 pi of a dent at its tip. The product of
+ * their shares would give it a quarter. Plackett's copula with the odds ratio (t / (pi - t))^2 has that value, and the
+ * same margins. This is its ratio to the product. */
 static tp_vec wedge_of(const tp_valley_seen *own, const tp_valley_seen *other) {
     tp_expr zero = tp_like(own->cuts, 0), one = tp_like(zero, 1), a = own->share.value, b = other->share.value;
     tp_expr angle = tp_scale(2, tp_atan2(tp_safe_norm(tp_vec_add(own->outward, other->outward)),
@@ -117,7 +117,7 @@ static tp_factor plus(tp_factor sum, tp_expr k, tp_factor a) {
                        tp_vec_fma(k, a.by_turn, sum.by_turn), tp_fma(k, a.by_sinking, sum.by_sinking)};
 }
 
-/* The last valley's share, times its wedges with those before. */
+/* The last fence's share, times its wedges with those before. */
 static tp_factor in_pit(const tp_slot_parts *s, int last) {
     const tp_valley_seen *seen = s->valleys;
     tp_factor logarithm = tp_unit_factor(s); /* the product, and the derivatives of its logarithm */
@@ -138,14 +138,30 @@ static tp_factor in_pit(const tp_slot_parts *s, int last) {
 
 void tp_cross_border(const tp_slot_parts *s, int index, const tp_fence_view *fence, tp_factor *share, tp_expr *level) {
     const tp_expr *numbers = s->numbers + tp_slot_size(index);
-    tp_factor before = *share;
-    tp_expr level_before = *level, slope = numbers[TP_FENCE_SLOPE];
-    tp_cross_fence(s, fence->inside, fence->inward, fence->moment, slope, numbers[TP_FENCE_RAMP], share, level);
-    if (!s->valleys) return;
-    tp_expr is_valley = tp_is_negative(numbers[TP_FENCE_RAMP]), opening = tp_abs(slope);
-    tp_factor own = tp_factor_when(is_valley, valley_factor(s, numbers, fence), tp_unit_factor(s));
-    s->valleys[index] = (tp_valley_seen){own, fence->outward, tp_and(tp_is_negative(slope), tp_lt(own.value, s->one))};
-    *share = tp_factor_when(is_valley, tp_factor_product(in_pit(s, index), before), *share);
-    tp_expr foot = tp_add(opening, tp_inverse(per_ramp_of(opening)));
-    *level = tp_when(is_valley, tp_max(tp_fma(foot, s->gap, tp_neg(fence->inside)), level_before), *level);
+    tp_expr slope = numbers[TP_FENCE_SLOPE], ramp = numbers[TP_FENCE_RAMP], before = *level;
+    if (!s->valleys && !s->def->has_notches) {
+        tp_cross_fence(s, fence->inside, fence->inward, fence->moment, slope, ramp, share, level);
+        return;
+    }
+    tp_factor own = tp_unit_factor(s);
+    tp_cross_fence(s, fence->inside, fence->inward, fence->moment, slope, ramp, &own, level);
+    tp_expr is_mutual = tp_and(tp_and(tp_eq(slope, s->zero), tp_eq(ramp, tp_like(ramp, tp_ramp_of_slope(0)))),
+                               tp_not(s->numbers[TP_SLOT_IS_CURVED]));
+    if (s->def->has_notches) {
+        tp_expr is_notch = tp_eq(ramp, s->zero), own_level = before;
+        own = tp_factor_when(is_notch, tp_notch_factor(s, numbers, fence, &own_level), own);
+        *level = tp_when(is_notch, own_level, *level);
+    }
+    if (s->def->has_valleys) {
+        tp_expr is_valley = tp_is_negative(ramp), opening = tp_abs(slope);
+        tp_expr foot = tp_add(opening, tp_inverse(per_ramp_of(opening)));
+        own = tp_factor_when(is_valley, valley_factor(s, numbers, fence), own);
+        *level = tp_when(is_valley, tp_max(tp_fma(foot, s->gap, tp_neg(fence->inside)), before), *level);
+        is_mutual = tp_or(is_mutual, tp_and(is_valley, tp_is_negative(slope)));
+    }
+    if (s->valleys) {
+        s->valleys[index] = (tp_valley_seen){own, fence->outward, tp_and(is_mutual, tp_lt(own.value, s->one))};
+        own = in_pit(s, index);
+    }
+    *share = tp_factor_product(own, *share);
 }

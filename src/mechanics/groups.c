@@ -2,8 +2,8 @@
 
 #include "geometry/contour/numbers.h"
 #include "geometry/lying.h"
+#include "geometry/notch.h"
 #include "geometry/search/lying_edges.h"
-#include "geometry/slot_parts.h"
 #include "geometry/valley.h"
 
 /* A lone polygon or box of up to so many vertices has a point at each against a half-space, and needs no search. */
@@ -203,10 +203,10 @@ static void shorten_rate(const tp_scene *scene, const tp_group *group, const tp_
 }
 
 /* Each part is convex. */
-static bool may_have_valleys(const tp_groups *groups, const tp_group *group) {
+static bool may_have(const tp_groups *groups, const tp_group *group, bool (*has)(const tp_solid *)) {
     for (int side = 0; side < 2; side++) {
         const tp_scene_solid *solid = group->solid[side] < 0 ? NULL : &groups->solids->of[group->solid[side]];
-        if (solid && solid->n_parts > 1 && (!solid->same || tp_has_valleys(solid->same))) return true;
+        if (solid && solid->n_parts > 1 && (!solid->same || has(solid->same))) return true;
     }
     return false;
 }
@@ -257,7 +257,12 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     if (!groups->are_rigid) write_pose(scene, groups, group);
     for (int side = 0; side < 2 && group->n_fences; side++)
         group->may_be_concave |= group->solid[side] >= 0 && groups->solids->of[group->solid[side]].n_parts > 1;
-    bool has_valleys = group->n_fences && may_have_valleys(groups, group);
+    bool is_round = (def.radius && !tp_is_value(def.radius, 0)) || are_rounded(scene, group->shape);
+    bool is_smooth = is_round || is_ellipsoid(scene, group->shape[0]);
+    def.has_valleys =
+        group->n_fences && may_have(groups, group, is_smooth ? tp_has_concave_borders : tp_has_valleys_for_corners);
+    def.has_seams = group->n_fences && may_have(groups, group, tp_has_seams);
+    def.has_notches = group->n_fences == TP_MOST_FENCES && is_round && may_have(groups, group, tp_has_notches);
     for (int k = 0; k <= group->n_slots; k++) {
         int first = group->numbers_slot + k * size;
         for (int i = 0; i < size; i++) numbers[i] = tp_slot(build->compiler, first + i, TP_PER_STEP);
@@ -265,7 +270,6 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
         if (groups->are_rigid) empty_slot(build, first, are_curved ? size : TP_RIGID_SLOT_SIZE);
         touches[k] = (k == group->n_slots ? tp_witness_touch
                       : groups->are_rigid ? tp_rigid_slot_touch
-                      : has_valleys       ? tp_slot_touch_with_valleys
                                           : tp_slot_touch)(&def);
         if (lies && k < group->n_slots) tp_give_slot_edges(&def, &touches[k]);
         if (!groups->are_rigid && k < group->n_slots) shorten_rate(scene, group, &def, touches[k].normal);

@@ -15,6 +15,8 @@ enum { FEW_SHAPES = 16 };
 static const double AT_SEAM = 2e-4;
 /* No dent reaches a parallel half-space that lies so much lower [m]. */
 static const double OUT_OF_REACH = 0.5;
+/* A dent may be this share of a shape's radius deep. */
+static const double LOW = 0.05;
 
 typedef tp_shape_site site;
 
@@ -87,6 +89,32 @@ static bool may_make_valley(const site *a, const site *b) {
            !tp_is_always(tp_and(is_parallel, tp_gt(step, tp_like(step, OUT_OF_REACH))));
 }
 
+/* Whether a faceted shape may have a face within a dent's depth of a half-space: a ramp's foot, or a low step. */
+static bool may_lie_low(const tp_scene *scene, const site *s, const site *flat) {
+    tp_vec up = tp_normal_at_site(flat);
+    tp_expr low = tp_scale(LOW, s->radius), flush = tp_scale(TP_FLUSH, s->radius), one = tp_like(low, 1);
+    bool touches = false, is_low = false;
+    for (int i = 0; i < s->shape->n_vertices && !is_low; i++) {
+        tp_expr height =
+            tp_dot(up, tp_vec_add(tp_vec_sub(s->at, flat->at), tp_mat_vec(s->rotation, s->shape->vertices[i])));
+        touches |= !tp_is_never(tp_lt(height, flush));
+        is_low = !tp_is_never(tp_and(tp_gt(height, flush), tp_lt(height, low)));
+    }
+    if (!touches || is_low) return is_low;
+    tp_arena scratch = {0};
+    int count = 0;
+    const tp_plane *sides = sides_of(&scratch, s, &count);
+    scene->build->arena->failed |= !sides;
+    for (int i = 0; i < count && !is_low; i++) {
+        tp_expr cosine = tp_dot(sides[i].normal, up);
+        is_low = !tp_is_never(tp_and(tp_gt(cosine, tp_like(one, TP_MERGES_AT_ALL)), tp_lt(cosine, one)));
+    }
+    tp_arena_free(&scratch);
+    return is_low;
+}
+
+static bool is_faceted(const site *s) { return tp_has_surface(s->shape, TP_SURFACE_FACETED); }
+
 static bool is_smooth(const tp_shape *shape) {
     return shape->rounding || shape->meridian || tp_has_surface(shape, TP_SURFACE_ELLIPSOID) ||
            tp_has_surface(shape, TP_SURFACE_HOLLOW);
@@ -142,13 +170,21 @@ static bool are_joined(const finder *f, int a, int b) {
     return members[a].solid >= 0 && members[a].solid == members[b].solid;
 }
 
+/* Or as good as joined: a faceted shape's dent merges with a half-space's, whatever its rounding. */
+static bool are_one(const finder *f, int a, int b) {
+    const site *own = &f->sites[a], *other = &f->sites[b];
+    return are_joined(f, a, b) || (is_faceted(own) && tp_is_flat(other->shape)) ||
+           (is_faceted(other) && tp_is_flat(own->shape));
+}
+
 /* A ball's dent stays whole, unless it merges with another ball's. So it has no other neighbours. */
 static bool runs_into(const finder *f, int own, int other) {
     const site *a = &f->sites[own], *b = &f->sites[other];
     if (tp_is_ball(b->shape)) return !are_joined(f, own, other) && may_merge_with_ball(f->scene, a, b);
     if (tp_is_flat(a->shape) && tp_is_flat(b->shape)) return may_make_valley(a, b);
+    if (is_faceted(a) && tp_is_flat(b->shape) && may_lie_low(f->scene, a, b)) return true;
     if (tp_is_ball(a->shape) || !has_height(b->shape) || f->scene->model.dimensions == 2) return false;
-    return (are_joined(f, own, other) ? f->has_turned_shapes : is_smooth(a->shape) || is_smooth(b->shape)) &&
+    return (are_one(f, own, other) ? f->has_turned_shapes : is_smooth(a->shape) || is_smooth(b->shape)) &&
            may_overlap(f->scene, a, b);
 }
 
@@ -156,7 +192,8 @@ static bool runs_into(const finder *f, int own, int other) {
 static bool is_neighbour(const finder *f, int own, int other) {
     const tp_solids *solids = f->scene->groups->solids;
     if (runs_into(f, own, other)) return true;
-    if (solids->shapes[own].n_shapes < 2 || are_joined(f, own, other)) return false;
+    if (solids->shapes[own].n_shapes < 2 || (are_joined(f, own, other) && !tp_is_flat(f->sites[other].shape)))
+        return false;
     const tp_scene_solid *solid = &solids->of[solids->shapes[own].solid];
     for (const int *part = solid->shapes; part < solid->shapes + solid->n_parts; part++)
         if (*part != own && *part != other && solids->shapes[*part].region == own && runs_into(f, *part, other))
@@ -168,8 +205,9 @@ static tp_neighbour neighbour_of(const finder *f, int own, int other) {
     tp_arena *arena = f->scene->build->arena;
     const site *s = &f->sites[other];
     tp_expr size = tp_min(tp_min(s->radius, f->sites[own].radius), tp_like(s->radius, 1));
-    tp_neighbour n = {tp_like(size, other), s->at, tp_scale(TP_FLUSH, size), .is_for_turned = are_joined(f, own, other),
-                      .is_valley = tp_is_flat(s->shape) && tp_is_flat(f->sites[own].shape)};
+    tp_neighbour n = {tp_like(size, other), s->at, tp_scale(TP_FLUSH, size), .is_for_turned = are_one(f, own, other),
+                      .is_floor =
+                          tp_is_flat(s->shape) && (tp_is_flat(f->sites[own].shape) || is_faceted(&f->sites[own]))};
     if (tp_is_ball(s->shape))
         n.radius = s->radius;
     else if (tp_is_flat(s->shape) || s->shape->type == &tp_convex_type)

@@ -12,8 +12,8 @@ typedef struct tp_neighbour {
     int n_sides;
     struct tp_plane *sides; /* of a half-space or a `convex`, as seen from `at` */
     tp_shape *shape;        /* itself, with no vertices; NULL for a ball or a half-space */
-    bool is_for_turned;     /* they are one solid, but for a turned shape, which meets each part by itself */
-    bool is_valley;         /* both are half-spaces */
+    bool is_for_turned;     /* only a turned shape, which meets each part by itself, would count a dent twice */
+    bool is_floor;          /* it is a half-space, beside another or a faceted shape */
 } tp_neighbour;
 
 /* Of one shape, or of the region that it leads. */

@@ -89,7 +89,8 @@ bool tp_prepare_solid(const tp_scene *scene, const tp_solids *solids, tp_scene_s
                                     .n_vertices = count_vertices(shape_of(solid, i)),
                                     .is_ellipsoid = tp_has_surface(shape_of(solid, i), TP_SURFACE_ELLIPSOID),
                                     .is_hull = shape_of(solid, i)->type == &tp_convex_type,
-                                    .faces = shape_of(solid, i)->polyhedron};
+                                    .faces = shape_of(solid, i)->polyhedron,
+                                    .is_compliant = build->plan->analysis.type == TP_ANALYSIS_PENALTY};
         next = place_part(scene, solid, i, next);
     }
     bool varies = false;

@@ -149,8 +149,8 @@ static tp_local_surface surface_of_neighbour(const view *v, const tp_neighbour *
     return (tp_local_surface){tp_vec_add(v->origin, tp_mat_vec(v->rotation, n->at)),
                               n->radius ? n->radius : zero,
                               false,
-                              tp_boolean(zero->graph, n->is_valley),
-                              n->is_valley ? tp_mat_vec(v->rotation, n->sides[0].normal) : none,
+                              tp_boolean(zero->graph, n->is_floor),
+                              n->is_floor ? tp_mat_vec(v->rotation, n->sides[0].normal) : none,
                               .line = none};
 }
 
@@ -185,7 +185,7 @@ static bool is_plain(const view *v, int side) {
 
 static void check_seam(const view *v, const tp_neighbour *n, tp_expr is_met) {
     tp_touch *touch = v->touch;
-    if (n->is_for_turned ? !shape_of(v, !v->side)->meridian : n->is_valley && touch->room) return;
+    if (n->is_for_turned ? !shape_of(v, !v->side)->meridian : n->is_floor && touch->room) return;
     tp_vec place = tp_vec_sub(tp_vec_fma(tp_scale(-0.5, touch->gap), v->out, touch->arm[v->side]), v->origin);
     tp_neighbour turned = *n;
     tp_mat back = tp_transpose(v->rotation);
@@ -198,6 +198,21 @@ static void check_seam(const view *v, const tp_neighbour *n, tp_expr is_met) {
     touch->is_miscounted = touch->is_miscounted ? tp_or(touch->is_miscounted, spans) : spans;
 }
 
+/* A mask: the slot's face has a valley with a half-space, whose fence gives up the ridge already. */
+static tp_expr has_floor_fence(const view *v) {
+    tp_compiler *compiler = v->scene->build->compiler;
+    tp_expr any = tp_boolean(v->scene->build->graph, false);
+    for (int i = 0; v->group && i < v->group->n_fences; i++) {
+        int first = v->group->numbers_slot + v->index * v->group->slot_size, fence = first + tp_slot_size(i);
+        tp_expr is_written =
+            tp_slot(compiler, first + (i < 2 ? TP_SLOT_HAS_FENCES : TP_SLOT_HAS_MORE_FENCES), TP_PER_STEP);
+        any = tp_or(any,
+                    tp_and(is_written, tp_and(tp_is_negative(tp_slot(compiler, fence + TP_FENCE_RAMP, TP_PER_STEP)),
+                                              tp_is_positive(tp_slot(compiler, fence + TP_FENCE_SLOPE, TP_PER_STEP)))));
+    }
+    return any;
+}
+
 /* `each` has room for a share beside each neighbour. */
 static void merge_at(const view *v, tp_expr exponent, tp_merged_share *each) {
     const tp_surroundings *own = &v->scene->details->surroundings[v->pair->shape[v->side]];
@@ -207,13 +222,15 @@ static void merge_at(const view *v, tp_expr exponent, tp_merged_share *each) {
         tp_expr is_met = tp_boolean(exponent->graph, true);
         for (int i = 0; i < mate->n_strangers; i++) is_met = tp_and(is_met, tp_ne(mate->strangers[i], n->index));
         if (tp_is_never(is_met)) continue;
-        if (!(n->radius || n->is_valley) || !is_plain(v, 0) || !is_plain(v, 1)) {
+        if (!(n->radius || n->is_floor) || !is_plain(v, 0) || !is_plain(v, 1)) {
             check_seam(v, n, is_met);
             continue;
         }
+        const tp_shape *shape = shape_of(v, v->side);
+        if (n->is_floor) is_met = tp_and(is_met, tp_not(has_floor_fence(v)));
         tp_local_dent dent = dent_of(v);
         tp_local_surface other = surface_of_neighbour(v, n);
-        each[count++] = tp_share_beside(&dent, &other, n->is_valley || tp_is_ball(shape_of(v, v->side)), is_met,
+        each[count++] = tp_share_beside(&dent, &other, tp_is_flat(shape) ? n->is_floor : tp_is_ball(shape), is_met,
                                         tp_neg(v->touch->gap), exponent);
     }
     if (count) multiply_share(v, tp_share_among(each, count));

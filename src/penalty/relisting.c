@@ -49,7 +49,8 @@ static donor nearer_donor(const visit *v, int index, const tp_pair_state *heir, 
             const tp_listed *slot = &g.list->slots[i];
             if (!slot->is_used || !slot->is_closed) continue;
             tp_pair_state state = tp_state_of_pair(&slot->pair, g.side, &g.a_to_b);
-            if (state.share > 0) found.depth = tp_greater(-state.gap, found.depth);
+            if (state.share > 0 || tp_is_left_to_neighbour(&slot->pair, g.side, &g.a_to_b, &state))
+                found.depth = tp_greater(-state.gap, found.depth);
             /* Of those that share one place, the one with most of the load. */
             double distance = tp_length(tp_minus(state.place, heir->place)) - (1 - state.share) * heir->gap;
             if (!(state.share > 0 && distance < found.distance &&
@@ -228,17 +229,16 @@ static void count_dents(const visit *v, int index) {
     const tp_group_watch *watch = &v->search->watches[index];
     tp_lane_group g = tp_group_in_lane(v->lists, index, v->lane, v->frame, v->lane);
     bool may_merge = false;
-    for (int i = 0; i < 2 * g.list->n_reached; i++) {
-        const tp_listed *slot = &g.list->slots[i / 2];
-        if (!slot->is_used || !slot->is_closed || !tp_may_be_miscounted(&slot->pair, i % 2)) continue;
-        tp_dents dents = {.first = &slot->pair, .mate = i % 2};
+    for (const tp_listed *slot = g.list->slots; slot < g.list->slots + g.list->n_reached; slot++) {
+        if (!slot->is_used || !slot->is_closed || !tp_has_loose_end(&slot->pair, g.side)) continue;
+        may_merge = true;
+        if (!tp_may_be_miscounted(&slot->pair, g.side, &g.a_to_b)) continue;
+        tp_dents dents = {.first = &slot->pair, .mate = slot->pair.kind == TP_UNDER_RIM};
         gather_dents(v, index, &dents);
         visit other;
         for (int cursor = 0; v->siblings && v->siblings->next(v->siblings->context, v->lane, &cursor, &other);)
             gather_dents(&other, 0, &dents);
-        tp_dent_count count = tp_count_dents(&dents, g.side, &g.a_to_b);
-        may_merge |= count != TP_DENTS_ARE_APART;
-        if (count != TP_DENTS_ARE_MISCOUNTED) continue;
+        if (!tp_are_miscounted(&dents, g.side)) continue;
         *at(v, v->search->failure.slot) = watch->miscounted_reason;
         unsettle(v);
     }

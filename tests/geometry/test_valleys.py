@@ -214,13 +214,3 @@ def test_a_dent_in_a_trough_of_many_faces_is_one(tippe):
     study["model"]["bodies"]["a"]["position"][1] = 0.01001
     study["model"]["contacts"]["c"]["stiffness"] = 3e10
     assert_allclose(0.01 - tippe.run(study).y, (1000 / 3e10) ** (2 / 3), rtol=0.02)
-
-
-def test_a_dent_that_would_be_miscounted_fails_its_row(tippe):
-    """It is at the end of a valley. The dents of the steeper one stay apart."""
-    study = in_space(pressed_in(SLABS), SPHERE, 0.0505)
-    study["parameters"]["h"] = {"values": [0.02, 0.4]}
-    study["model"]["bodies"]["a"]["position"][1] = "0.0104 / cos(h)"
-    r = tippe.run(study, exits=3)
-    assert list(r.status != 0) == [True, False]
-    assert "would count twice" in tippe.call("summary", "out.h5", exits=(0, 3)).stdout

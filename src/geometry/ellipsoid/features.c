@@ -1,6 +1,7 @@
 #include "geometry/ellipsoid/features.h"
 
 #include "geometry/ellipsoid/depths.h"
+#include "geometry/notch.h"
 #include "geometry/solid/segment.h"
 #include "geometry/valley.h"
 
@@ -194,10 +195,13 @@ static tp_fence fence_of_point(const fencing *f, const void *key, tp_triple on_p
     return fence;
 }
 
-static tp_fence fence_of_valley(const fencing *f, const tp_face *face, const tp_border *b) {
+static tp_fence fence_of_valley(const fencing *f, const tp_face *face, const tp_border *b, double wall) {
     tp_fence fence = {b, .vector[1] = b->outward, .offset = tp_inner(b->outward, b->end[0])};
-    fence.slope = tp_lesser(tp_inner(b->next_normal, b->outward) / (1 + tp_inner(b->next_normal, face->normal)), 0);
-    tp_fence_valley(&fence, f->side, b->next_normal, b->chord, (double[2]){0});
+    fence.slope =
+        tp_lesser(tp_inner(b->next_normal, b->outward) /
+                      tp_greater(1 + tp_inner(b->next_normal, face->normal), TP_NEARLY_ALONG * TP_NEARLY_ALONG),
+                  0);
+    tp_fence_valley(&fence, f->side, b->next_normal, b->chord, wall, (double[2]){0});
     return fence;
 }
 
@@ -213,8 +217,9 @@ static void fence_face(fencing *f, const tp_face *face) {
                             tp_inner(b->outward, mean) * tp_rounding_of(f->solid);
         }
         if (is_valley || b->turn == TP_FLAT) fence.ramp = tp_ramp_of_slope(0);
-        if (!f->is_rigid && b->turn == TP_CONCAVE && tp_may_merge(tp_inner(b->next_normal, face->normal)))
-            fence = fence_of_valley(f, face, b);
+        double wall = tp_wall_beside(b, f->state.place);
+        if (!f->is_rigid && tp_is_valley_for(f->solid, face, b, wall, f->p.own->least))
+            fence = fence_of_valley(f, face, b, wall);
         double inside = tp_inside_about_ellipsoid(&fence, &f->state) + tp_lesser(fence.ramp, 0);
         bool is_known = false; /* it is another piece of one straight border */
         for (int i = 0; i < f->pair->n_fences; i++)
@@ -235,7 +240,7 @@ static void fence_ridge(fencing *f, const tp_ridge *ridge) {
                      radius_of_outline(&f->p, ridge->normal[k], ridge->outward[k]));
         add_fence(f,
                   fence_of_point(f, &ridge->end[k], ridge->end[k], tp_times(k ? 1 : -1, ridge->direction),
-                                 ridge->turn[k], ridge->chord[k]),
+                                 tp_turn_at_end(ridge, k, f->is_rigid), ridge->chord[k]),
                   0);
     }
 }

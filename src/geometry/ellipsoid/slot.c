@@ -47,7 +47,7 @@ static void pass_fence(const tp_slot_parts *s, int index, tp_factor *share, tp_e
                                                            tp_mat_transposed_vec(p->axes, by_normal)));
     tp_fence_view fence = {inside, g.by_shift, g.by_turn, tp_vec_neg(by_point),
                            .radius = tp_least_radius(s->def->shape[0])};
-    if (s->valleys) find_middle(s, tp_abs(numbers[TP_FENCE_SLOPE]), &fence);
+    if (s->def->has_valleys) find_middle(s, tp_abs(numbers[TP_FENCE_SLOPE]), &fence);
     tp_cross_border(s, index, &fence, share, level);
 }
 

@@ -77,7 +77,7 @@ static tp_triple point_at(const tracer *t, double fraction) {
 
 /* With no sequel, the stretch borders on a step or a crack of about the tolerance, and is flat. */
 static bool add_stretch(tracer *t, const sequel *next, double from, double to) {
-    tp_border border = {{point_at(t, from), point_at(t, to)}, t->outward, TP_FLAT, t->patch->plane.normal, 0};
+    tp_border border = {{point_at(t, from), point_at(t, to)}, t->outward, TP_FLAT, t->patch->plane.normal, .chord = 0};
     if (next && next->bend != 0) {
         border.turn = next->bend < 0 ? TP_CONVEX : TP_CONCAVE;
         border.next_normal = next->patch->plane.normal;
@@ -134,13 +134,7 @@ static bool trace_patch(tracer *t, const tp_patch *patch) {
     t->n_borders = 0;
     for (int side = 0; side < patch->n_corners; side++)
         if (!trace_side(t, side)) return false;
-    tp_face *face = TP_TAKE(b->arena, tp_face, 1);
-    tp_border *borders = TP_TAKE(b->arena, tp_border, t->n_borders);
-    if (!face || !borders) return false;
-    for (int k = 0; k < t->n_borders; k++) borders[k] = t->borders[k];
-    *face = (tp_face){patch->region, t->n_borders, patch->plane.normal, patch->plane.point, borders};
-
-    return tp_add_face(b, face, patch->bounds);
+    return tp_add_faces(b, patch, t->borders, t->n_borders);
 }
 
 bool tp_find_borders(tp_builder *b) {

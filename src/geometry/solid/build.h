@@ -26,7 +26,8 @@ typedef struct tp_builder {
     tp_arena *arena, scratch;
     tp_solid *solid;
     double tolerance, angle; /* within which lengths and directions are the same */
-    tp_tree cells;           /* the bounded ones */
+    bool is_compliant;
+    tp_tree cells; /* the bounded ones */
     int n_balls, n_half_spaces;
     const tp_part *balls;
     const tp_cell **half_spaces;
@@ -56,6 +57,9 @@ bool tp_add_face(tp_builder *b, const tp_face *face, tp_aabb bounds);
 
 /* chord.c. From a point of the solid, along a unit vector; it may be infinite. */
 double tp_chord_from(const tp_builder *b, tp_triple start, tp_triple direction);
+
+/* faces.c. The borders go round the patch. */
+bool tp_add_faces(tp_builder *b, const tp_patch *patch, tp_border *borders, int count);
 
 /* lone.c */
 bool tp_add_lone_polygon(tp_builder *b, const tp_cell *cell);

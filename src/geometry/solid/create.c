@@ -120,6 +120,7 @@ static bool build(tp_builder *b, int dimensions, const tp_part *parts, int n_par
     if (!solid->regions || !b->half_spaces || !cells) return false;
 
     solid->rounding = parts->rounding;
+    b->is_compliant = parts->is_compliant;
     if (parts->is_ellipsoid) {
         const tp_ellipsoid *e = solid->ellipsoid = tp_ellipsoid_create(b->arena, parts->vertices);
         if (e) solid->regions->bounds = (tp_region_bounds){e->frame.shift, e->most, 2 * e->least};

@@ -15,8 +15,8 @@ bool tp_add_lone_polygon(tp_builder *b, const tp_cell *cell) {
         tp_triple before = cell->facets[i ? i - 1 : n - 1].plane.normal, after = cell->facets[next].plane.normal;
         edges[0] = (tp_triple){{before.at[1], -before.at[0], 0}};
         edges[1] = (tp_triple){{-normal.at[1], normal.at[0], 0}};
-        borders[0] = (tp_border){{p, p}, tp_times(-1, edges[1]), TP_CONVEX, before, 0};
-        borders[1] = (tp_border){{q, q}, edges[1], TP_CONVEX, after, 0};
+        borders[0] = (tp_border){{p, p}, tp_times(-1, edges[1]), TP_CONVEX, before, .chord = 0};
+        borders[1] = (tp_border){{q, q}, edges[1], TP_CONVEX, after, .chord = 0};
         neighbours[0] = &vertices[i ? i - 1 : n - 1];
         neighbours[1] = &vertices[next];
         vertices[i] = (tp_vertex){cell->region, 2, p, edges, false, neighbours};
@@ -74,7 +74,7 @@ static void pair_half_edges(const polyhedron *p, int from, int slot, tp_ridge *r
                         {edge->border->outward, twin->border->outward},
                         {TP_CONVEX, TP_CONVEX},
                         {&p->vertices[from], &p->vertices[edge->to]},
-                        {0, 0}};
+                        .chord = {0, 0}};
 }
 
 /* A search passes over features that face away. That pays for blunt ones, whose normals lie within this chord. */

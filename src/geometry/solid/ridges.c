@@ -56,6 +56,31 @@ static bool add_corner(tp_builder *b, tip *const *tips, int n) {
     return tp_add_vertex(b, vertex);
 }
 
+/* Of the others that rise in front of a ridge, the one at the least angle to it; or the only other. */
+static const tip *facing(tip *const *tips, int n, const tip *own) {
+    tp_triple front = tp_plus(own->piece->normal[0], 1, own->piece->normal[1]);
+    const tip *best = NULL;
+    for (int i = 0; i < n; i++)
+        if (tips[i] != own && (n == 2 || tp_inner(leaving(tips[i]), front) > 0) &&
+            (!best || tp_inner(leaving(tips[i]), leaving(own)) > tp_inner(leaving(best), leaving(own))))
+            best = tips[i];
+    return best;
+}
+
+static bool find_notches(tp_builder *b, tip *const *tips, int n) {
+    for (int i = 0; i < n; i++) {
+        const tip *twin = facing(tips, n, tips[i]);
+        if (!twin || facing(tips, n, twin) != tips[i] || twin->piece->turn[twin->end] != TP_CONCAVE ||
+            tips[i]->piece->turn[tips[i]->end] != TP_CONCAVE)
+            continue;
+        tp_triple *direction = TP_TAKE(b->arena, tp_triple, 1);
+        if (!direction) return false;
+        *direction = leaving(twin);
+        tips[i]->piece->twin[tips[i]->end] = direction;
+    }
+    return true;
+}
+
 /* The tips that meet at one point. */
 static bool settle(tp_builder *b, tip *const *tips, int n) {
     bool straight = false;
@@ -72,7 +97,7 @@ static bool settle(tp_builder *b, tip *const *tips, int n) {
             }
         }
     }
-    return straight || !is_convex_corner(b, tips, n) || add_corner(b, tips, n);
+    return !straight && is_convex_corner(b, tips, n) ? add_corner(b, tips, n) : find_notches(b, tips, n);
 }
 
 /* A piece's tips are side by side. */
@@ -89,6 +114,7 @@ static bool add_chain(tp_builder *b, const tip *first) {
     int far = !first->end;
     ridge->end[far] = place_of(last);
     ridge->turn[far] = last->piece->turn[last->end];
+    ridge->twin[far] = last->piece->twin[last->end];
     ridge->vertex[far] = last->piece->vertex[last->end];
     for (int k = 0; k < 2; k++)
         if (ridge->turn[k] == TP_CONCAVE)

@@ -21,7 +21,7 @@ static void add_surroundings(tp_pair_source *source, tp_surroundings *own) {
         *n = *from;
         n->sides = TP_TAKE(source->arena, tp_plane, n->n_sides);
         const int forms[] = {n->n_sides, n->shape ? tp_shape_type_index(n->shape->type) : -1, n->is_for_turned,
-                             n->is_valley};
+                             n->is_floor};
         tp_add_to_form(source, forms, TP_COUNT(forms));
         if (n->shape && (n->shape = TP_TAKE(source->arena, tp_shape, 1))) {
             *n->shape = *from->shape;
