@@ -29,8 +29,9 @@ static void lay_out(tp_lcp_solver *s) {
     int n = s->capacity, doubled = n < TP_LCP_REFINED_SIZE ? n : TP_LCP_REFINED_SIZE;
     int rows = (n > 2 * doubled ? n : 2 * doubled) + TP_LCP_PAD;
     s->matrix.a.at = take_columns(s, n, tp_lcp_padded(n));
-    s->table = take_columns(s, rows, n + TP_LCP_PAD);
-    s->second_table = take_columns(s, rows, n + TP_LCP_PAD);
+    /* In one piece: two would pass glibc's threshold for trimming, and be paged in anew for each batch. */
+    s->table = take_columns(s, rows, 2 * (n + TP_LCP_PAD));
+    if (s->table) s->second_table = s->table + (size_t)tp_lcp_stride(rows) * (size_t)(n + TP_LCP_PAD);
     s->work = take_columns(s, rows, 2);
     double **vectors[] = {&s->matrix.largest, &s->matrix.weight, &s->q,      &s->z, &s->w,
                           &s->certificate,    &s->row,           &s->column, &s->x};
