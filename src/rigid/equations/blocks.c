@@ -68,16 +68,40 @@ static void write_joint_row(tp_step_writer *writer, tp_program *program, int row
                  tp_gt(tp_mul(writer->h, tp_abs(rate)), tp_scale(tp_refined(writer, TP_LONGEST_BEND, 2), size)));
 }
 
-tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, const tp_touch *touch, tp_block *block) {
-    tp_expr zero = tp_like(writer->h, 0), diagonal = zero, normal = zero;
+/* A slot's, or a fenced point's, is masked as a whole. */
+static tp_scaled_row existing_row(const tp_step_writer *writer, const tp_constraint *constraint,
+                                  const tp_touch *touch) {
+    tp_scaled_row row = tp_scale_row(writer->scene, writer->roots, constraint);
+    for (int j = 0; !touch->is_used && !touch->is_fenced && j < row.width; j++)
+        row.g[j] = tp_select(touch->exists, row.g[j], tp_like(writer->h, 0));
+    return row;
+}
+
+/* The trace of G G'. Rows along all axes of a frame shift the bodies as those along the world's would. */
+static tp_expr trace_of(const tp_step_writer *writer, const tp_scene_point *point, const tp_constraint *rows,
+                        int count) {
+    tp_expr sum = tp_like(writer->h, 0);
+    bool is_frame = !point->inner && count == writer->scene->model.dimensions;
+    for (int k = 0; k < count; k++) {
+        tp_constraint own = rows[k];
+        for (int side = 0; is_frame && side < 2; side++) {
+            own.only_turns[side] = true;
+            sum = tp_add(sum, tp_square(writer->roots[own.body[side]].linear.at[k]));
+        }
+        tp_scaled_row row = existing_row(writer, &own, &point->touch);
+        sum = tp_add(sum, tp_row_weight(writer->build->graph, &row));
+    }
+    return sum;
+}
+
+tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, const tp_scene_point *point, tp_block *block) {
+    const tp_touch *touch = &point->touch;
+    tp_expr zero = tp_like(writer->h, 0), diagonal = trace_of(writer, point, rows, block->rows), normal = zero;
     for (int k = 0; k < block->rows; k++) {
-        tp_scaled_row row = tp_scale_row(writer->scene, writer->roots, &rows[k]);
-        for (int j = 0; !touch->is_used && !touch->is_fenced && j < row.width; j++)
-            row.g[j] = tp_select(touch->exists, row.g[j], zero);
-        diagonal = tp_add(diagonal, tp_row_weight(writer->build->graph, &row));
+        tp_scaled_row row = existing_row(writer, &rows[k], touch);
+        if (k == 0) normal = tp_row_weight(writer->build->graph, &row);
         for (int j = 0; j < row.width; j++) row.g[j] = tp_if_used(touch, row.g[j], zero);
         keep_row(writer, writer->fill, &row, block, k);
-        if (k == 0) normal = diagonal;
     }
     tp_expr weight = weight_of(writer, tp_scale(1.0 / block->rows, diagonal), rows->body);
     block->weight = tp_keep(writer, writer->fill, tp_if_used(touch, weight, tp_like(zero, 1)));

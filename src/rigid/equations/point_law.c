@@ -437,7 +437,7 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
     tp_tangents(scene->model.dimensions, directions[0], directions + 1);
     tp_constraint rows[3];
     for (int k = 0; k < block->rows; k++) rows[k] = tp_point_constraint(point, directions[k]);
-    tp_expr load = tp_mul(tp_read(writer, block->impulse), tp_write_rows(writer, rows, &point->touch, block));
+    tp_expr load = tp_mul(tp_read(writer, block->impulse), tp_write_rows(writer, rows, point, block));
     tp_expr out[OUTS] = {0}, straight[OUTS] = {0}, curved = curves(&l);
     apply_law(l, rows, block->rows, load, true, out);
     apply_law(l, rows, block->rows, load, false, straight);

@@ -29,6 +29,16 @@ tp_expr tp_kept(tp_step_writer *writer, tp_program *program, tp_expr value) {
     return value->variation == TP_PER_STEP ? tp_read(writer, tp_keep(writer, program, value)) : value;
 }
 
+/* What two points leave to one region is joined there. */
+static tp_expr either(tp_expr a, tp_expr b) {
+    if (a->op != TP_OP_WHEN || b->op != TP_OP_WHEN || a->arg[0] != b->arg[0]) return tp_or(a, b);
+    return tp_when(a->arg[0], tp_or(a->arg[1], b->arg[1]), tp_or(a->arg[2], b->arg[2]));
+}
+
+void tp_raise(tp_step_writer *writer, tp_flag flag, tp_expr mask) {
+    writer->flags[flag] = writer->flags[flag] ? either(writer->flags[flag], mask) : mask;
+}
+
 int tp_reserve_zeros(tp_step_writer *writer, int count) {
     tp_build *build = writer->build;
     int first = tp_reserve(build->compiler, count);

@@ -77,9 +77,7 @@ tp_expr tp_kept(tp_step_writer *writer, tp_program *program, tp_expr value);
 static inline tp_expr tp_read(const tp_step_writer *writer, int slot) {
     return tp_slot(writer->build->compiler, slot, TP_PER_STEP);
 }
-static inline void tp_raise(tp_step_writer *writer, tp_flag flag, tp_expr mask) {
-    writer->flags[flag] = writer->flags[flag] ? tp_or(writer->flags[flag], mask) : mask;
-}
+void tp_raise(tp_step_writer *writer, tp_flag flag, tp_expr mask);
 /* A limit on what grows as the step's length to the power `order`. A check of the step's error refines cut steps too.
  */
 static inline double tp_refined(const tp_step_writer *writer, double limit, int order) {
@@ -120,7 +118,7 @@ static inline tp_expr tp_if_used(const tp_touch *touch, tp_expr value, tp_expr o
     return mask ? tp_when(mask, value, otherwise) : value;
 }
 /* Keeps G and the weight of a block, whose rows are 0 unless its point exists. Gives G G' of its first row. */
-tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, const tp_touch *touch, tp_block *block);
+tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, const tp_scene_point *point, tp_block *block);
 void tp_write_point(tp_step_writer *writer, int index, tp_block *block);
 /* Raises TP_TOO_STIFF where the step is too long for a user's force. */
 void tp_raise_stiff_forces(tp_step_writer *writer);
