@@ -78,13 +78,14 @@ static void list_problem(tp_step_work *work, int lane, const tp_problem_sink *si
     if (problem.n > 0) sink->take(sink->context, lane, step, problem.n, problem.m, problem.q);
 }
 
-/* Those of `lanes` that have failed where a shorter step may not. Only a drive can take joints beyond their reach. */
-static tp_lane_set retriable(const tp_step_work *work, tp_lane_set lanes) {
+/* Those of `lanes` that have failed where a shorter step may not. Only a drive can take joints beyond their reach, so
+ * without one some step is short enough for them. */
+static tp_lane_set retriable(const tp_step_work *work, tp_lane_set lanes, bool unsolved_too) {
     const tp_stepper *stepper = work->stepper;
     tp_lane_set found = 0;
     TP_EACH_LANE (lane, lanes & work->outcome.failed) {
         int reason = work->outcome.reason[lane];
-        bool too_long = reason == stepper->reasons.unsolved || (reason == stepper->reasons.joints && !stepper->driven);
+        bool too_long = (reason == stepper->reasons.unsolved && unsolved_too) || (reason == stepper->reasons.joints && !stepper->driven);
         found |= (tp_lane_set)(too_long && tp_can_halve(work, (int)lane)) << lane;
     }
     return found;
@@ -105,7 +106,7 @@ static tp_lane_set take_deflected(tp_step_work *work) {
     return found;
 }
 
-/* Gives those of `lanes` that need another attempt: the deflected, and the unsolved if they `may_retry`. They are then
+/* Gives those of `lanes` that need another attempt: the deflected, the torn, and the unsolved if they `may_retry`. They are then
  * as they were, but for their forces. */
 static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry, const tp_problem_sink *sink) {
     const tp_stepper *stepper = work->stepper;
@@ -114,14 +115,14 @@ static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry
     work->wedged = 0;
     if (stepper->measure_deflection) tp_save_slots(work, &work->last_impulses);
     tp_solve_problem(work, lanes);
-    tp_lane_set deflected = take_deflected(work), again = deflected | (may_retry ? retriable(work, lanes) : 0);
+    tp_lane_set deflected = take_deflected(work), again = deflected | retriable(work, lanes, may_retry);
     set_aside(work, again);
     lanes &= ~deflected;
     if (sink)
         TP_EACH_LANE (lane, lanes) list_problem(work, (int)lane, sink);
     tp_copy_problem(work, work->lanes & ~first, false);
     tp_share_redundant(work, work->lanes & ~first);
-    bool may_tear = may_retry && stepper->close_joints && !stepper->driven;
+    bool may_tear = stepper->close_joints && !stepper->driven;
     if (may_tear) tp_save_slots(work, &work->progress);
     advance(work);
     tp_save_lanes(work, &work->ending, deflected);
@@ -132,7 +133,7 @@ static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry
     work->previewed = 0;
     note_impacts(work);
     tp_close_joints(work, lanes);
-    tp_lane_set torn = may_tear ? retriable(work, lanes) : 0;
+    tp_lane_set torn = may_tear ? retriable(work, lanes, may_retry) : 0;
     tp_restore_lanes(work, &work->progress, torn);
     set_aside(work, torn);
     again |= torn;
