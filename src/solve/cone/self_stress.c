@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { PILE = 128 }; /* blocks. Among more, a long way on from the soft answer seldom ends, and each step costs much */
+
 /* As in the lanes. */
 static double softness_of(const tp_island *island) {
     double most = 0, least = INFINITY, load = 0;
@@ -42,7 +44,7 @@ static bool solve_through_soft(tp_methods *m, const tp_island *island) {
     tp_run_stages(m, &soft, TP_LCP_AUTO, TP_CONE_USUAL);
     for (int i = 0; i < island->count; i++)
         for (int k = 0; k < 3; k++) island->blocks[i]->soft[k] = soft.p.at[k][i];
-    return tp_finish(m, island, true) == TP_CONE_SOLVED;
+    return tp_finish(m, island, island->count > PILE) == TP_CONE_SOLVED;
 }
 
 /* Where many gaps contradict each other, as in a packed pile, no answer is near the soft one. */
