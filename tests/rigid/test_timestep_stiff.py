@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from rigid.rigid_scenes import SCHEMES, G, ball, flat, model, study, touch
+from rigid.rigid_scenes import OUT_OF_MODEL, SCHEMES, G, ball, flat, model, study, touch
 
 GROUND = {"fixed": True}
 both_schemes = pytest.mark.parametrize("scheme", SCHEMES)
@@ -38,6 +38,18 @@ def test_a_mass_that_starts_whirling_on_a_stiff_spring_keeps_its_speed(tippe, sc
     given = {"k": {"values": [1e7, 1e10, 1e12, 1e14]}}
     r = tippe.run(study(scene, {"speed": "sqrt(b.vx^2 + b.vy^2)"}, given, step=1e-3, duration=0.2, scheme=scheme))
     assert_allclose(r.speed, 3, rtol=2e-3)
+
+
+@both_schemes
+def test_a_spring_that_is_stiffer_than_rounding_allows_is_right_or_fails(tippe, scheme):
+    bodies = {"b": ball([1, 0], velocity=[0, 3]), "g": GROUND}
+    scene = model(2, bodies, gravity=0, forces={"s": {"type": "spring", "between": ["b", "g"], "stiffness": "k"}})
+    given = {"k": {"values": [1e16, 1e18, 1e26]}}
+    whole = study(scene, {"force": "s.force", "x": "b.x"}, given, step=1e-3, duration=0.02, scheme=scheme)
+    r = tippe.run(whole, exits=3)
+    assert list(r.status) == [0, 0, OUT_OF_MODEL]
+    assert_allclose(r.force[:2], 9, rtol=5e-3)
+    assert_allclose(r.x[:2], np.cos(0.06), atol=1e-5)
 
 
 @both_schemes

@@ -24,7 +24,7 @@ void tp_add_step_reasons(tp_build *build, tp_stepper *stepper) {
     stepper->reasons.too_stiff =
         tp_add_reason(build, TP_ROW_OUT_OF_MODEL,
                       "a force or torque is too stiff for a step cut into %d parts; shorten the step, or use a spring, "
-                      "a bushing or the analysis 'penalty'",
+                      "a bushing or the analysis 'penalty'; in place of so stiff a spring or bushing, use a joint",
                       stepper->most_parts);
     stepper->reasons.brake =
         tp_add_reason(build, TP_ROW_UNSOLVED_CONTACT,

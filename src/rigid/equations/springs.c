@@ -9,6 +9,9 @@
 /* From these on, h^2 k / m and h c / m would each put an error of about 1% in the load that the state gives. */
 #define STIFF_SPRING 0.25
 #define STIFF_DAMPER 0.01
+/* The most h^2 k / m or h c / m. The row takes back nearly all of the explicit impulse, and so many times its rounding.
+ */
+#define STIFFEST 1e8
 #define FRICTION_MISS 0.01 /* of the torque */
 
 /* From 1/2 for what the step resolves (x near 0), to 1 for what it does not. */
@@ -90,7 +93,11 @@ void tp_write_spring(tp_step_writer *writer, tp_program *program, int index) {
     }
     rate = tp_select(writer->projecting, tp_like(h, 0), rate);
     tp_write_bilateral(writer, program, &spring->constraint, rate, softness, block);
-    if (!is_friction(writer, spring)) return;
+    if (!is_friction(writer, spring)) {
+        tp_expr own = tp_mul(h, tp_fma(h, spring->stiffness, spring->damping));
+        tp_raise(writer, TP_TOO_STIFF, tp_gt(tp_mul(own, weight), tp_like(h, STIFFEST)));
+        return;
+    }
     tp_expr factor = tp_speed_factor(writer->scene, &spring->constraint);
     block->q[0] = tp_reserve(writer->build->compiler, 1); /* slots of its own, since they are revised */
     block->law = tp_reserve(writer->build->compiler, 1);

@@ -85,7 +85,8 @@ static tp_lane_set retriable(const tp_step_work *work, tp_lane_set lanes, bool u
     tp_lane_set found = 0;
     TP_EACH_LANE (lane, lanes & work->outcome.failed) {
         int reason = work->outcome.reason[lane];
-        bool too_long = (reason == stepper->reasons.unsolved && unsolved_too) || (reason == stepper->reasons.joints && !stepper->driven);
+        bool too_long = (reason == stepper->reasons.unsolved && unsolved_too) ||
+                        (reason == stepper->reasons.joints && !stepper->driven);
         found |= (tp_lane_set)(too_long && tp_can_halve(work, (int)lane)) << lane;
     }
     return found;
@@ -106,8 +107,8 @@ static tp_lane_set take_deflected(tp_step_work *work) {
     return found;
 }
 
-/* Gives those of `lanes` that need another attempt: the deflected, the torn, and the unsolved if they `may_retry`. They are then
- * as they were, but for their forces. */
+/* Gives those of `lanes` that need another attempt: the deflected, the torn, and the unsolved if they `may_retry`. They
+ * are then as they were, but for their forces. */
 static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry, const tp_problem_sink *sink) {
     const tp_stepper *stepper = work->stepper;
     tp_lane_set first = work->previewed;
