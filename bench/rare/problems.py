@@ -23,13 +23,13 @@ def outputs(program: str) -> dict[str, str]:
     return {name.strip() or "g": value.strip() for name, _, value in statements}
 
 
-def study_of(event: Any) -> dict[str, object]:
+def study_of(event: Any, seed: int) -> dict[str, object]:
     function, joint = event.getFunction(), event.getAntecedent().getDistribution()
     assert joint.hasIndependentCopula() and event.getOperator()(0, 1)
     named = outputs(str(function.getEvaluation()).partition("->")[2][1:-1])
     return {
         "tippe": 1,
         "parameters": {name: parameter(joint.getMarginal(k)) for k, name in enumerate(function.getInputDescription())},
-        "sampling": {"method": "rare", "event": "fails"},
+        "sampling": {"method": "rare", "event": "fails", "seed": seed},
         "outputs": {**named, "fails": f"{list(named)[-1]} < {event.getThreshold()}"},
     }

@@ -65,11 +65,11 @@ def _dataset(image: Image) -> xr.Dataset:
     for index, (key, owner, kind, rank, length, width, address) in enumerate(_ARRAY.iter_unpack(image.arrays())):
         name, shape = decoded(c.string_at(key)), (length, width)[:rank]
         if kind == _TEXT:
-            texts = [decoded(text) for text in _Texts.from_address(address)[: length if rank else 1]]
+            texts = [decoded(text or b"") for text in _Texts.from_address(address)[: length if rank else 1]]
             values = texts if len(texts) > 1 else np.array(texts[0], object) if owner == DATASET else texts[0]
         else:
-            memory = _Memory.from_address(address)
-            memory.image = image  # type: ignore[attr-defined]
+            memory: Any = _Memory.from_address(address)
+            memory.image = image
             values = np.ndarray(shape, _NUMBERS[kind], memory)
             if owner != DATASET:
                 values = values.flat[0] if values.size == 1 else values.copy()

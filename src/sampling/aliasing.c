@@ -13,8 +13,9 @@
 enum { MORE_DIGITS = 7, MOST_PAIRS = 8, KEPT_PAIRS = 16 };
 /* A pair's first shells: the product of their two sets of digits, as numbers, is below this. */
 enum { ECHOING = 40 };
-/* A quarter where the terms are smooth, a half where they jump, and more with long tails. */
-static const double DECAYS[TP_DECAYS] = {0.25, 0.32, 0.4, 0.5, 0.6};
+/* Along each of the two: a quarter where the terms are smooth, a half where they jump, and more with long tails. */
+static const double DECAYS[TP_DECAYS][2] = {{0.25, 0.25}, {0.32, 0.32}, {0.4, 0.4},  {0.5, 0.5},
+                                            {0.6, 0.6},   {0.25, 0.55}, {0.55, 0.25}};
 /* A pair stands out if its coefficients' squares are so many times the spectrum's typical one. */
 static const double PROMINENT = 30;
 /* Pairs that are within this factor of each other may each be the one that their shared frequencies show. */
@@ -115,7 +116,7 @@ static double variance_of_pair(const tp_aliasing *a, const double *power, const 
     double own = shell_power(a, power, is_masked, p, 1, 1);
     if (!(own > least)) return 0;
     double next = fmin(shell_power(a, power, is_masked, p, 1, 2), shell_power(a, power, is_masked, p, 2, 1));
-    own = fmin(own, 2 / DECAYS[0] * next);
+    own = fmin(own, 2 / DECAYS[0][0] * next);
     return own > least && own < INFINITY ? 4 * own : 0;
 }
 
@@ -172,15 +173,15 @@ static const pair_model *model_of(tp_aliasing *a, pair p, int digits) {
     pair_model *m = &a->kept[(p.k * (p.k - 1) / 2 + p.j) % KEPT_PAIRS];
     if (m->j == p.j && m->k == p.k && m->digits == digits) return m;
     *m = (pair_model){p.j, p.k, .digits = digits};
-    double variances[TP_NET_LEVELS][TP_DECAYS];
-    for (int sum = 0; sum < digits; sum++)
-        for (int i = 0; i < TP_DECAYS; i++) variances[sum][i] = sum ? variances[sum - 1][i] * DECAYS[i] : 1;
     uint64_t of_first[TP_NET_LEVELS] = {0}, basis[TP_NET_LEVELS];
+    double of_row[TP_DECAYS] = {0}, variances[TP_DECAYS] = {0};
     for (int first = 0; first < digits; extend_basis(of_first, a->rows[p.j][first++])) {
         memcpy(basis, of_first, sizeof basis);
-        for (int second = 0; first + second < digits; extend_basis(basis, a->rows[p.k][second++]))
-            add_shell(m->h[first > 0][second > 0], basis, a->rows[p.j][first] ^ a->rows[p.k][second],
-                      variances[first - (first > 0) + second - (second > 0)]);
+        for (int i = 0; i < TP_DECAYS; i++) of_row[i] = first > 1 ? of_row[i] * DECAYS[i][0] : 1;
+        for (int second = 0; first + second < digits; extend_basis(basis, a->rows[p.k][second++])) {
+            for (int i = 0; i < TP_DECAYS; i++) variances[i] = second > 1 ? variances[i] * DECAYS[i][1] : of_row[i];
+            add_shell(m->h[first > 0][second > 0], basis, a->rows[p.j][first] ^ a->rows[p.k][second], variances);
+        }
     }
     return m;
 }

@@ -7,14 +7,14 @@
 
 #include <stdint.h>
 
-enum { TP_NET_LEVELS = 48, TP_SPECTRUM_POINTS = 1024, TP_DECAYS = 5 };
+enum { TP_NET_LEVELS = 48, TP_SPECTRUM_POINTS = 1024, TP_DECAYS = 7 };
 
 typedef struct tp_aliasing tp_aliasing;
 
 /* For the first so many dimensions. It lives in `arena`. NULL without memory. */
 tp_aliasing *tp_aliasing_create(tp_arena *arena, int dimensions);
 
-/* The h of net.c at each level that the interacting pairs would give, from smooth interactions to rough ones. `terms`
+/* The h of net.c at each level that the interacting pairs would give, for several degrees of roughness. `terms`
  * are those of the first `count` points, a power of two, and are overwritten. Levels far beyond `last` are left
  * incomplete. False if no pair stands out. */
 bool tp_model_pairs(tp_aliasing *aliasing, double *terms, int count, int last, double h[TP_DECAYS][TP_NET_LEVELS]);

@@ -53,8 +53,8 @@ static void add_rows(tp_net *net, const double *values, const int8_t *outcomes, 
         int64_t size = count - first < BATCH ? count - first : BATCH;
         const double *x = values + first;
         double terms[BATCH];
-        /* x - x is NaN unless x is finite. */
-        for (int64_t i = 0; all_ok && limit && i < size; i++) terms[i] = (x[i] > *limit ? 1 : 0) + (x[i] - x[i]);
+        /* 0 x is NaN unless x is finite. */
+        for (int64_t i = 0; all_ok && limit && i < size; i++) terms[i] = (x[i] > *limit ? 1 : 0) + 0 * x[i];
         for (int64_t i = 0; !all_ok && i < size; i++) terms[i] = term_of(x[i], outcomes[first + i], limit);
         tp_net_add_run(net, all_ok && !limit ? x : terms, size);
     }

@@ -185,8 +185,39 @@ static void rows_are_saved_summarised_and_replayed(void **state) {
     tp_study_free(study);
 }
 
+static int cancel_at_once(void *context) { return context != NULL; }
+
+static void a_run_to_its_goals_needs_no_file(void **state) {
+    (void)state;
+    tp_study *study = load("{tippe: 1, parameters: {x: {distribution: normal, mean: 0, sd: 1}}, outputs: {e: x > 4},"
+                           " sampling: {method: rare, event: e}}");
+    tp_study *other = load(THROW);
+    tp_image *image = NULL;
+    tp_run_def stopped = tp_run_defaults();
+    stopped.context = study, stopped.cancel = cancel_at_once;
+    int32_t count;
+    assert_int_equal(tp_study_run_image(study, &stopped, &image, NULL), TP_ERR_INTERRUPTED);
+    assert_null(tp_image_arrays(image, &count));
+    assert_refused(tp_study_run_image(other, NULL, &image, &err), "another study");
+    assert_ok(tp_study_run_image(study, NULL, &image, &err));
+    assert_refused(tp_study_run_image(study, NULL, &image, &err), "whole already");
+    tp_study_free(study);
+    tp_study_free(other);
+
+    char *text;
+    const tp_array *arrays = tp_image_arrays(image, &count);
+    assert_ok(tp_arrays_render(arrays, count, TP_SUMMARY_JSON, NULL, &text, &err));
+    const char *found = strstr(text, "\"probability\": ");
+    assert_true(found && fabs(strtod(strchr(found, ' '), NULL) / 3.167e-5 - 1) < 0.1);
+    tp_text_free(text);
+    assert_refused(tp_arrays_render(arrays, count / 2, TP_SUMMARY_JSON, NULL, &text, &err), "damaged");
+    assert_refused(tp_arrays_render(&(tp_array){.name = "x"}, 1, TP_SUMMARY_JSON, NULL, &text, &err), "array 0");
+    tp_image_free(image);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(other_values_need_no_other_compilation),
+                                       cmocka_unit_test(a_run_to_its_goals_needs_no_file),
                                        cmocka_unit_test(series_follow_the_durations_that_are_given),
                                        cmocka_unit_test(mistakes_are_named_and_change_nothing),
                                        cmocka_unit_test(a_source_makes_the_same_study),
