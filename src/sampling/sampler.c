@@ -69,6 +69,16 @@ static tp_shuffle make_shuffle(tp_stream stream, int64_t count) {
     return shuffle;
 }
 
+void tp_list_strata(uint64_t seed, const char *parameter, int64_t samples, int count, int64_t *strata) {
+    tp_shuffle shuffle = make_shuffle((tp_stream){seed, hash_name(parameter)}, samples);
+    for (int first = 0; first < count; first += TP_LANES) {
+        tp_pack index, stratum;
+        for (int l = 0; l < TP_LANES; l++) index.bits[l] = first + l < count ? first + l : 0;
+        TP_KERNELS(tp_draw_kernel, TP_ISA_GENERIC)->shuffle(&shuffle, &index, &stratum);
+        for (int l = 0; l < TP_LANES && first + l < count; l++) strata[first + l] = stratum.bits[l];
+    }
+}
+
 static void locate(const tp_sampler *s, const int64_t *rows, places *at) {
     const tp_design *design = s->design;
     for (int l = 0; l < TP_LANES; l++) {

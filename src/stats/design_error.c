@@ -16,12 +16,10 @@ struct tp_design_work {
     tp_net *nets; /* one for each level */
 };
 
-/* A partial result has holes in its design. A dependent input's value does not tell its stratum. */
+/* A partial result has holes in its design. */
 tp_design_work *tp_design_work_create(const tp_summary *s, tp_arena *arena) {
     tp_method method = s->layout.method;
-    tp_latin *latin = method == TP_METHOD_LHS && !s->layout.dependent
-                          ? tp_latin_create(arena, s->reader, s->n_inputs, s->inputs, s->layout.replicates, false)
-                          : NULL;
+    tp_latin *latin = method == TP_METHOD_LHS ? tp_latin_create(arena, s, false) : NULL;
     if (s->not_run || !(latin || method == TP_METHOD_SOBOL || method == TP_METHOD_SALTELLI)) return NULL;
     tp_design_work *w = TP_TAKE(arena, tp_design_work, 1);
     if (w) *w = (tp_design_work){s, arena, .latin = latin};
@@ -114,8 +112,7 @@ static tp_standard_error latin_error(tp_design_work *w, const tp_column *output,
     bool wants_more;
     fill_terms(s->reader, w->latin, output, rows, limit, mean, sd);
     tp_standard_error error = tp_latin_error(w->latin, (double)valued - 1, range / sd, &wants_more);
-    if (wants_more && !w->larger)
-        w->larger = tp_latin_create(w->arena, s->reader, s->n_inputs, s->inputs, s->layout.replicates, true);
+    if (wants_more && !w->larger) w->larger = tp_latin_create(w->arena, s, true);
     if (wants_more && w->larger) {
         fill_terms(s->reader, w->larger, output, rows, limit, mean, sd);
         error = tp_latin_error(w->larger, (double)valued - 1, range / sd, &wants_more);

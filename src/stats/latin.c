@@ -3,6 +3,7 @@
  * scatters as in independent rows, and its steps from one stratum to the next bound the rest. */
 #include "stats/latin.h"
 
+#include "sampling/sampler.h"
 #include "stats/order.h"
 
 #include <math.h>
@@ -33,22 +34,25 @@ struct tp_latin {
     line *lines;         /* by input, then bin */
     double *terms, *leverages;
     tp_keyed *keyed; /* twice the count */
+    int64_t *strata; /* NULL unless some input depends on another, so that its value does not tell its stratum */
 };
 
-tp_latin *tp_latin_create(tp_arena *arena, tp_reader *reader, int n_inputs, const tp_column *const *inputs,
-                          int64_t rows, bool is_large) {
+tp_latin *tp_latin_create(tp_arena *arena, const tp_summary *s, bool is_large) {
+    int n_inputs = s->n_inputs;
+    int64_t rows = s->layout.replicates;
     if (n_inputs < 1) return NULL;
     int count = (int)fmin(fmin((double)rows, is_large ? LARGE_ROWS : MOST_ROWS),
                           floor((double)(is_large ? LARGE_VALUES : MOST_VALUES) / n_inputs));
     tp_latin *l = count >= ROWS_A_BIN && count >= FEWEST_ROWS_AN_INPUT * n_inputs ? TP_TAKE(arena, tp_latin, 1) : NULL;
     if (!l) return NULL;
     int bins = (int)fmax(1, fmin(sqrt(count), (double)count / (ROWS_A_BIN * n_inputs)));
-    *l = (tp_latin){reader, inputs, n_inputs, count, bins, rows, .first = -1};
+    *l = (tp_latin){s->reader, s->inputs, n_inputs, count, bins, rows, .first = -1};
     l->entries = TP_TAKE(arena, entry, n_inputs * count);
     l->lines = TP_TAKE(arena, line, n_inputs * bins);
     l->terms = TP_TAKE(arena, double, count);
     l->leverages = TP_TAKE(arena, double, count);
     l->keyed = TP_TAKE(arena, tp_keyed, 2 * count);
+    l->strata = s->layout.dependent ? TP_TAKE(arena, int64_t, count) : NULL;
     return arena->failed ? NULL : l;
 }
 
@@ -67,14 +71,27 @@ static void centre_bin(tp_latin *l, entry *first, entry *end) {
     }
 }
 
-static void sort_input(tp_latin *l, int input) {
-    entry *entries = bin_start(l, input, 0);
+/* Log-odds stretch the tails about as most distributions do. */
+static void key_by_strata(tp_latin *l, int input) {
+    tp_list_strata(l->reader->result->source.seed, l->inputs[input]->name, l->rows, l->count, l->strata);
+    for (int row = 0; row < l->count; row++) {
+        double below = (double)l->strata[row] + 0.5;
+        l->keyed[row] = (tp_keyed){tp_order_key(log(below / ((double)l->rows - below))), row};
+    }
+}
+
+static void key_by_values(tp_latin *l, int input) {
     for (int first = 0, size; first < l->count; first += size) {
         size = l->count - first < l->reader->block ? l->count - first : (int)l->reader->block;
         const double *x = tp_reader_values(l->reader, l->inputs[input], l->first + first, size);
         for (int i = 0; i < size; i++)
             l->keyed[first + i] = (tp_keyed){tp_order_key(isfinite(x[i]) ? x[i] : 0), first + i};
     }
+}
+
+static void sort_input(tp_latin *l, int input) {
+    entry *entries = bin_start(l, input, 0);
+    (l->strata ? key_by_strata : key_by_values)(l, input);
     tp_sort_keyed(l->keyed, l->keyed + l->count, l->count);
     for (int i = 0; i < l->count; i++) entries[i] = (entry){tp_order_value(l->keyed[i].key), l->keyed[i].place};
     for (int bin = 0; bin < l->bins; bin++) centre_bin(l, bin_start(l, input, bin), bin_start(l, input, bin + 1));

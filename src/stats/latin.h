@@ -2,13 +2,12 @@
 #pragma once
 
 #include "sampling/intervals.h"
-#include "stats/reader.h"
+#include "stats/summary.h"
 
 typedef struct tp_latin tp_latin;
 
-/* For points of so many rows. It lives in `arena`. NULL without memory, or if they are too few for so many inputs. */
-tp_latin *tp_latin_create(tp_arena *arena, tp_reader *reader, int n_inputs, const tp_column *const *inputs,
-                          int64_t rows, bool is_large);
+/* It lives in `arena`. NULL without memory, or if a point's rows are too few for its inputs. */
+tp_latin *tp_latin_create(tp_arena *arena, const tp_summary *summary, bool is_large);
 
 /* Room for the terms of a point's first `*count` rows, which the caller fills: each value less the mean, or 0. */
 double *tp_latin_terms(tp_latin *latin, tp_rows point, int64_t *count);

@@ -108,9 +108,6 @@ static tp_status write_notes(tp_summary *s, tp_error *err) {
     const tp_layout *layout = &s->layout;
     bool saltelli = layout->method == TP_METHOD_SALTELLI;
     if (s->n_inputs > 0 && layout->replicates > 1) s->notes[s->n_notes++] = assumptions[layout->method];
-    if (layout->method == TP_METHOD_LHS && layout->dependent && layout->replicates > 1)
-        s->notes[s->n_notes++] = "One distribution depends on another random parameter, so the intervals take the rows "
-                                 "as independent. Those of 'sobol' would be narrower.";
     int n_stored;
     const char *const *stored = tp_result_texts(s->result, "tippe_notes", &n_stored);
     for (int k = 0; k < n_stored && k < TP_MAX_NOTES / 4; k++) s->notes[s->n_notes++] = stored[k];

@@ -151,9 +151,14 @@ def test_sobol_indices_of_a_smooth_output_and_of_a_rare_event(tippe):
     assert all(width < 5 for (name, *_), (_, width) in judged.items() if name == "f"), judged
 
 
-def test_a_hypercube_whose_inputs_depend_on_each_other_is_taken_as_independent(tippe):
-    found = outputs_of(tippe, {"u": UNIT, "x": {**NORMAL, "sd": "u"}}, {"y": "x"}, method="lhs", samples=1000)["y"]
-    assert np.ptp(found["mean_ci"]) / 2 == pytest.approx(1.96 * found["sd"] / 1000**0.5, rel=0.03)
+def test_a_hypercube_whose_inputs_depend_on_each_other_is_judged_by_its_strata(tippe):
+    parameters = {"u": UNIT, "x": {**NORMAL, "sd": "u"}, "w": {**NORMAL, "mean": "u"}, "v": UNIT}
+    outputs, truths = {"a": "x", "b": "w", "c": "w + v"}, {"a": 0, "b": 0.5, "c": 1}
+    design = {"method": "lhs", "samples": 1000}
+    runs = [outputs_of(tippe, parameters, outputs, **design, seed=seed) for seed in range(16)]
+    for name, truth in truths.items():
+        covered, width = judge([r[name]["mean"] for r in runs], [r[name]["mean_ci"] for r in runs], truth)
+        assert covered > 0.8 and width < 4, (name, covered, width)
 
 
 @pytest.mark.parametrize("method", ["sobol", "saltelli"])
