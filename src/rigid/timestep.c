@@ -16,8 +16,9 @@ typedef struct timestep {
     const tp_stepper *stepper;
     tp_recorder recorder;
     const tp_program *observe, *trace;
+    const tp_program *trace_nearest; /* NULL, or the signals that a session works out only when they are asked for */
     int verdict, jammed, signals;
-    bool *follows_shares; /* of each traced signal */
+    bool *follows_shares, *is_of_nearest; /* of each traced signal */
 } timestep;
 
 typedef struct timestep_work {
@@ -63,6 +64,7 @@ static void trace_shares(const timestep *analysis, timestep_work *work, tp_pack 
     if (!tp_show_shares(work->step)) return;
     if (work->tally) tp_tally_forces(work->tally, tp_step_near(work->step), frame, work->traced_lane);
     tp_run(analysis->trace, frame);
+    if (analysis->trace_nearest) tp_run(analysis->trace_nearest, frame);
     for (int i = 0; i < analysis->plan->n_signals; i++)
         if (analysis->follows_shares[i]) work->signals[i] = frame[analysis->signals + i].lane[work->traced_lane];
     tp_hide_shares(work->step);
@@ -73,7 +75,36 @@ static double deferred_signal(const void *data, void *memory, tp_feed *feed, int
     const timestep *analysis = data;
     timestep_work *work = memory;
     if (analysis->follows_shares[signal]) trace_shares(analysis, work, feed->frame);
-    return work->signals[signal];
+    if (analysis->follows_shares[signal] || !analysis->is_of_nearest[signal]) return work->signals[signal];
+    tp_run(analysis->trace_nearest, feed->frame);
+    return work->signals[signal] = feed->frame[analysis->signals + signal].lane[work->traced_lane];
+}
+
+/* These need the distance of every point, which costs a turned shape more than its step does. */
+static bool is_of_nearest(const tp_scene *scene, const tp_signal *signal) {
+    if (!scene->build->plan->n_controls || scene->tallies || scene->groups->count) return false;
+    return signal->quantity == TP_SIGNAL_GAP || signal->quantity == TP_SIGNAL_DEPTH ||
+           signal->quantity == TP_SIGNAL_SLIP;
+}
+
+static void write_trace(timestep *analysis, tp_scene *scene, const tp_step_results *results) {
+    tp_build *build = scene->build;
+    const tp_plan *plan = build->plan;
+    tp_program *trace = tp_program_begin(build->compiler), *nearest = NULL;
+    analysis->signals = tp_reserve(build->compiler, plan->n_signals);
+    analysis->follows_shares = TP_TAKE(build->arena, bool, plan->n_signals);
+    analysis->is_of_nearest = TP_TAKE(build->arena, bool, plan->n_signals);
+    for (int i = 0; analysis->follows_shares && analysis->is_of_nearest && i < plan->n_signals; i++) {
+        analysis->follows_shares[i] = tp_follows_shares(scene, &plan->signals[i]);
+        analysis->is_of_nearest[i] = is_of_nearest(scene, &plan->signals[i]);
+        if (analysis->is_of_nearest[i] && !nearest) nearest = tp_program_begin(build->compiler);
+        tp_assign(analysis->is_of_nearest[i] ? nearest : trace, analysis->signals + i,
+                  tp_scene_signal(scene, &results->response, &plan->signals[i]));
+    }
+    if (plan->n_controls) tp_narrow_program(trace);
+    if (nearest) tp_narrow_program(nearest);
+    analysis->trace = trace;
+    analysis->trace_nearest = nearest;
 }
 
 static void compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled) {
@@ -96,16 +127,7 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
                             tp_truth(tp_slot(build->compiler, stepper->struck, TP_PER_STEP)), compiled->reduced);
     analysis->verdict = tp_reserve(build->compiler, 1);
     tp_assign(observe, analysis->verdict, verdict_of(scene, stepper, results, observer));
-    if (options->trace) {
-        tp_program *trace = tp_program_begin(build->compiler);
-        analysis->trace = trace;
-        analysis->signals = tp_reserve(build->compiler, plan->n_signals);
-        analysis->follows_shares = TP_TAKE(build->arena, bool, plan->n_signals);
-        for (int i = 0; analysis->follows_shares && i < plan->n_signals; i++) {
-            tp_assign(trace, analysis->signals + i, tp_scene_signal(scene, &results->response, &plan->signals[i]));
-            analysis->follows_shares[i] = tp_follows_shares(scene, &plan->signals[i]);
-        }
-    }
+    if (options->trace) write_trace(analysis, scene, results);
     compiled->data = analysis;
     compiled->deferred_signal = deferred_signal;
     compiled->row_by_row = stepper->large || stepper->crowd;
@@ -139,7 +161,9 @@ static void retire(const timestep *analysis, tp_feed *feed, int lane, int reason
 static void trace(const timestep *analysis, timestep_work *work, tp_feed *feed, int lane) {
     tp_run(analysis->trace, feed->frame);
     for (int i = 0; i < analysis->plan->n_signals; i++)
-        work->signals[i] = analysis->follows_shares[i] ? NAN : feed->frame[analysis->signals + i].lane[lane];
+        work->signals[i] = analysis->follows_shares[i] || analysis->is_of_nearest[i]
+                               ? NAN
+                               : feed->frame[analysis->signals + i].lane[lane];
     work->traced_lane = lane;
     work->lacks_shares = analysis->stepper->traces_shares;
     if (!analysis->plan->n_controls) trace_shares(analysis, work, feed->frame);
