@@ -31,12 +31,20 @@ static bool are_of_one_pair(const tp_scene_point *a, const tp_scene_point *b) {
     return a->contact == b->contact && a->shape[0] == b->shape[0] && a->shape[1] == b->shape[1];
 }
 
-/* Goes on to the next pair that has a turned shape. */
+/* A ball's one point, which has no fences, follows its true distance. Under a given K its energy cannot jump. */
+static bool is_continuous(const tp_scene *scene, pair_points pair) {
+    const tp_scene_point *point = &scene->points[pair.first];
+    const tp_shape *shapes = scene->model.shapes;
+    return pair.end == pair.first + 1 && !point->touch.level && scene->model.contacts[point->contact].stiffness &&
+           (tp_is_ball(&shapes[point->shape[0]]) || tp_is_ball(&shapes[point->shape[1]]));
+}
+
+/* Goes on to the next pair that has a turned shape, and needs watching. */
 static bool next_pair(const tp_scene *scene, pair_points *pair) {
     while ((pair->first = pair->end) < scene->n_points) {
         const tp_scene_point *point = &scene->points[pair->first];
         while (pair->end < scene->n_points && are_of_one_pair(point, &scene->points[pair->end])) pair->end++;
-        if (point->touch.is_fenced && !point->inner) return true;
+        if (point->touch.is_fenced && !point->inner && !is_continuous(scene, *pair)) return true;
     }
     return false;
 }
