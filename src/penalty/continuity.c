@@ -2,6 +2,7 @@
  * twice at a corner, or passes to a zone with another K. Each pair's work is integrated, and a row ends once the two
  * have drifted apart by more than the integration explains. */
 #include "geometry/turned/turned.h"
+#include "mechanics/sites.h"
 #include "penalty/writer.h"
 
 #include <string.h>

@@ -80,6 +80,16 @@ def test_an_ellipsoid_that_falls_into_a_hole_meets_its_edge_and_its_bore(tippe):
     assert gaps.min() > -2e-6 and np.median(gaps) < 2e-5
 
 
+@pytest.mark.parametrize(("a", "b"), [("chip", "cup"), ("pill", "bowl"), ("die", "lens")])
+def test_a_small_part_in_a_hollow_or_behind_a_wall_touches_nothing(tippe, a, b):
+    outputs = {"gap": {"initial": "c.gap"}}
+    r = tippe.run(thrown(a, b, AT_ONCE, {"stiffness": 1, "damping": 0}, outputs, 96, (-0.05, 0.03), 0.03), exits=(0, 3))
+    axes = np.transpose([r.i, r.j, r.k]) / np.sqrt(r.i**2 + r.j**2 + r.k**2)[:, None]
+    turns = np.c_[np.cos(r.turn / 2), np.sin(r.turn / 2)[:, None] * axes]
+    is_clear = brute_gap(SOLIDS[a], SOLIDS[b], np.transpose([r.px, r.py, r.pz]), turns, 1) > 2e-3
+    assert is_clear.sum() > 32 and (r.gap[is_clear] > 0).all()
+
+
 def alone(shape, **body):
     return {
         "tippe": 1,

@@ -69,6 +69,13 @@ static tp_expr lying_beside(const tp_probing *v, const tp_probe *probe, const tp
     return sum;
 }
 
+void tp_fence_own_wall(const tp_probing *v, tp_approach *a) {
+    if (!v->own->n_zones || !v->other->width) return;
+    tp_expr both = tp_add(v->own->width, v->other->width);
+    a->deepest = tp_min(tp_scale(DEEPEST, both), a->deepest);
+    tp_fence_in(a, tp_fms(tp_like(both, BEHIND), both, tp_neg(a->gap)));
+}
+
 tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_sight *s) {
     const tp_turned_pair *pair = v->pair;
     const tp_mat *to_world = &v->other->axes;
@@ -94,6 +101,7 @@ tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_
     if (!v->other->width) return a;
     a.deepest = tp_fma(tp_like(gap, DEEPEST), v->other->width, probe->radius);
     a.beyond = tp_fms(tp_like(gap, BEHIND), v->other->width, tp_neg(s->distance));
+    tp_fence_own_wall(v, &a);
     return a;
 }
 

@@ -133,6 +133,7 @@ static void offer_lobe(const search *s, tp_point_key key, const glimpse *g, tp_e
         tp_expr hidden = tp_fms(tp_like(a.gap, IN_VALLEY), v->other->width, tp_min(nearest, pair->zero));
         a.beyond = tp_max(tp_sub(g->outside, slack), tp_sub(hidden, g->distance));
     }
+    tp_fence_own_wall(v, &a);
     tp_fence_lean(v, &ball, &sight, &a);
     tp_fence_sharp_ends(v, &ball, sight.normal, g->corner, &a);
     if (!tp_is_never(g->is_taken)) tp_fence_in(&a, tp_select(g->is_taken, pair->size, tp_neg(pair->far)));

@@ -209,6 +209,8 @@ tp_expr tp_frozen(tp_expr x);
 tp_probe tp_probe_of_zone(const tp_probing *v, const tp_zone *zone, tp_vec radial);
 /* With the fences of depth alone. The probe's curvatures are along `tangent`, and across it. */
 tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_sight *sight);
+/* The ball that sweeps a turned face may reach through its wall, to what lies in its hollow or behind it. */
+void tp_fence_own_wall(const tp_probing *v, tp_approach *a);
 void tp_fence_lean(const tp_probing *v, const tp_probe *probe, const tp_sight *sight, tp_approach *a);
 /* A ball that sweeps an arc reaches past a sharp end of it, where a corner of the other side would be in no solid.
  * Gives how far outside the fence there it is. `rise` is the sine at which the surface leaves that end. */
