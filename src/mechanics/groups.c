@@ -4,6 +4,7 @@
 #include "geometry/lying.h"
 #include "geometry/notch.h"
 #include "geometry/search/lying_edges.h"
+#include "geometry/turned/turned.h"
 #include "geometry/valley.h"
 
 /* A lone polygon or box of up to so many vertices has a point at each against a half-space, and needs no search. */
@@ -78,7 +79,8 @@ static bool meet_once(const tp_scene *scene, const int shape[2]) {
 }
 
 bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pair *pair) {
-    if (scene->model.shapes[pair->shape[0]].meridian || scene->model.shapes[pair->shape[1]].meridian) return false;
+    const tp_shape *a = &scene->model.shapes[pair->shape[0]], *b = &scene->model.shapes[pair->shape[1]];
+    if (a->meridian || b->meridian || tp_meet_by_zones(a, b)) return false;
     if (tp_find_forms(groups, pair->shape, (unsigned[2]){0})) return true;
     for (int side = 0; side < 2; side++) {
         if (!is_faceted(scene, pair->shape[side])) continue;

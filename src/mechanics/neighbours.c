@@ -256,7 +256,7 @@ static bool find_all(finder *f, tp_surroundings *of) {
     if (!seen || !(f->sites = TP_TAKE(&f->scratch, site, count)) || !list_partners(f)) return false;
     for (int s = 0; s < count; s++) {
         f->sites[s] = tp_site_of_shape(scene, &scene->model.shapes[s]);
-        f->has_turned_shapes |= scene->model.shapes[s].meridian != NULL;
+        f->has_turned_shapes |= scene->model.shapes[s].meridian || scene->model.shapes[s].type == &tp_socket_type;
     }
     for (int s = 0; s < count; s++)
         if (f->first[s] < f->first[s + 1] && !find_neighbours(f, s, &of[s])) return false;

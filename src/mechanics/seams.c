@@ -185,7 +185,7 @@ static bool is_plain(const view *v, int side) {
 
 static void check_seam(const view *v, const tp_neighbour *n, tp_expr is_met) {
     tp_touch *touch = v->touch;
-    if (n->is_for_turned ? !shape_of(v, !v->side)->meridian : n->is_floor && touch->room) return;
+    if (n->is_for_turned ? !touch->is_fenced : n->is_floor && touch->room) return;
     tp_vec place = tp_vec_sub(tp_vec_fma(tp_scale(-0.5, touch->gap), v->out, touch->arm[v->side]), v->origin);
     tp_neighbour turned = *n;
     tp_mat back = tp_transpose(v->rotation);

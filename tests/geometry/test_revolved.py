@@ -15,6 +15,7 @@ PAIRS = [
     ("egg", "pulley"),
     ("egg", "cup"),
     ("capsule", "drawn-wedge"),
+    ("rounded-box", "socket"),
 ]
 AT_ONCE = {"type": "penalty", "duration": 1e-12}
 
