@@ -30,7 +30,7 @@ static bool meets_solid(const tp_shape *a, const tp_shape *b) {
 }
 
 bool tp_shapes_meet(const tp_shape *a, const tp_shape *b) {
-    if (tp_meet_by_zones(a, b)) return tp_meets_turned(a->meridian ? b : a);
+    if (tp_meet_by_zones(a, b)) return tp_meets_turned(tp_has_surface(a, TP_SURFACE_TURNED) ? b : a);
     return builder_of(a, b) || builder_of(b, a) || meets_solid(a, b) || meets_solid(b, a);
 }
 
