@@ -102,7 +102,7 @@ static void the_table_has_the_listed_pairs(void **state) {
             }
         /* Those of a point, of a ball, the others of polygons and boxes, and those of the four kinds of outline; or in
          * space, those of a convex part and of an ellipsoid. */
-        assert_int_equal(count, dimensions == 2 ? 6 + 6 + 5 + 4 * 7 + 10 : 4 + 4 + 3 + 6 + 7);
+        assert_int_equal(count, dimensions == 2 ? 6 + 6 + 7 + 4 * 7 + 10 : 4 + 4 + 3 + 6 + 7);
         tp_shape point = shape_of(&r, &tp_point_type, 0), ring = shape_of(&r, &tp_ring_type, 1),
                  box = box_of(&r, 1, 1, 1);
         assert_false(tp_shapes_meet(&point, &point));
