@@ -58,13 +58,7 @@ static tp_mass weigh(tp_reader *r, tp_origin at, const tp_shape *shapes, int cou
               "so many of its shapes overlap that weighing them passes the limit of %d crossings; %s",
               TP_MAX_WEIGHED_CROSSINGS, instead);
     for (int i = 0; i < count; i++)
-        if (r->plan->model.dimensions == 3 && shapes[i].radius)
-            tp_demand(r, shapes[i].origin, tp_ne(results[TP_UNION_MISFIT], tp_constant(r->graph, i)), NULL,
-                      "to be weighed, the sphere '%s' may cross one face of a box at most, and the circles "
-                      "in which other "
-                      "shapes cut it must not cross; or %s",
-                      shapes[i].name, instead);
-        else if (!shapes[i].radius && !tp_has_sides(&shapes[i]))
+        if (!shapes[i].radius && !tp_has_sides(&shapes[i]))
             tp_demand(
                 r, shapes[i].origin, tp_ne(results[TP_UNION_MISFIT], tp_constant(r->graph, i)), NULL,
                 "to be weighed, the %s '%s' must not overlap its body's other shapes, nor may the boxes that hold "

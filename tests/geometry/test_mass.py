@@ -281,17 +281,28 @@ def spheres(*places):
         (2, solid([{"type": "ring", "radius": 1, "width": 1}]), "the ring 'a.s0' has no end"),
         (2, solid([ROD], prescribed={"x": 0}), "hold it with a joint"),
         (3, solid([{"type": "sphere", "radius": 1e-200}]), "must come out finite and positive"),
-        (3, solid(spheres([0, 0, 0], [1, 0, 0], [0, 1, 0])), "must not cross"),
-        (3, solid([*spheres([1, 1, 0]), {"type": "box", "size": [2, 2, 2]}]), "one face of a box at most"),
+        (3, solid([*spheres([1, 1, 0]), {"type": "ellipsoid", "radii": [1, 2, 1]}]), "must not overlap"),
     ],
 )
 def test_what_cannot_be_weighed_is_refused(tippe, n, body, message):
     assert message in tippe.call("check", tippe.study(study(n, {"a": body}, {"x": {"final": "a.x"}})), exits=2).stderr
 
 
+@pytest.mark.parametrize(("at", "share"), [([1, 1, 0], 3 / 4), ([1, 1, 1], 7 / 8)])
+def test_a_sphere_on_the_edge_or_corner_of_a_box(tippe, at, share):
+    r = weigh(tippe, 3, [{"type": "sphere", "radius": "p / 2", "at": at}, {"type": "box", "size": [2, 2, 2]}], 3)
+    assert_allclose(r.mass, DENSITY * (8 + share * np.pi / 6 * r.p**3), rtol=1e-9)
+
+
+def test_spheres_that_overlap_anyhow_against_quadrature(tippe):
+    bar = {"type": "box", "size": [3, 0.4, 0.3], "at": [0.3, 0.1, 0], "orientation": {"axis": [0, 1, 2], "angle": 0.2}}
+    shapes = [*spheres([0, 0, 0], [1, 0, 0], [0, 1, 0], [0.3, 0.4, 0.8]), bar]
+    check_by_quadrature(weigh(tippe, 3, shapes), 0, 3, shapes, 5e-4)
+
+
 def test_a_draw_that_cannot_be_weighed_fails_its_row(tippe):
-    """The ball reaches the box's edge from p = 1."""
-    shapes = [{"type": "sphere", "radius": "p", "at": [1.6, 1.8, 0]}, {"type": "box", "size": [2, 2, 2]}]
+    """The ellipsoid reaches the box from p = 1."""
+    shapes = [{"type": "ellipsoid", "radii": ["p"] * 3, "at": [2, 0, 0]}, {"type": "box", "size": [2, 2, 2]}]
     r = weigh(tippe, 3, shapes, 20, exits=3)
     assert_allclose(r.status, np.where(r.p > 1, INVALID_PARAMETERS, 0))
     assert_allclose(r.mass[r.p < 1], DENSITY * (8 + 4 / 3 * np.pi * r.p[r.p < 1] ** 3))

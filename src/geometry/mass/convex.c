@@ -42,3 +42,17 @@ tp_cap tp_cap_in_ball(const tp_convex *a, const tp_convex *b) {
     bool is_inside = b->rank > a->rank ? a->radius <= b->radius : a->radius < b->radius;
     return tp_cap_of(a->radius, (tp_triple){{1, 0, 0}}, is_inside ? -a->radius : a->radius);
 }
+
+tp_motion tp_frame_about(tp_triple normal) {
+    bool near_x = fabs(normal.at[0]) > 0.6;
+    tp_triple u = tp_direction(tp_across(normal, (tp_triple){{!near_x, near_x, 0}}));
+    return (tp_motion){.row = {u, tp_across(normal, u), normal}};
+}
+
+tp_figure tp_out_of_frame(tp_figure own, const tp_motion *frame) {
+    tp_figure f = {.size = own.size, .first = tp_unturned(frame, own.first)};
+    for (int i = 0; i < 3; i++)
+        for (int j = 0; j < 3; j++)
+            f.second[j] = tp_plus(f.second[j], frame->row[i].at[j], tp_unturned(frame, own.second[i]));
+    return f;
+}

@@ -76,16 +76,22 @@ double tp_angle_of_cap(tp_cap cap);
 /* Beyond the radical plane of two balls: the surface of this cap of a is what lies in b. */
 tp_cap tp_cap_in_ball(const tp_convex *a, const tp_convex *b);
 
+/* Its rows are two unit vectors in a plane, and that plane's normal. */
+tp_motion tp_frame_about(tp_triple normal);
+tp_figure tp_out_of_frame(tp_figure own, const tp_motion *frame);
+
 /* In a plane, let each point have the greatest weight of the pieces that hold it. By Green's theorem its moments are a
  * sum over the pieces' boundaries, and this is the share of `own`. `others` are those that may meet it. If `within` is
  * not NULL, own has sides, and only their parts in that piece count. */
 tp_figure tp_boundary_share(tp_weighing *w, const tp_convex *own, const tp_convex *const *others, int n_others,
                             const tp_convex *within);
 
+/* What is left of `own` by polygons of the same weight. */
+tp_figure tp_uncovered_part(tp_weighing *w, const tp_convex *own, const tp_convex **covers, int count);
+
 /* In space, the share of a polyhedron's exposed faces in the moments of its union with other polyhedra. */
 tp_figure tp_exposed_faces_share(tp_weighing *w, const tp_convex *own, const tp_convex *const *others, int n_others);
 
-/* The part of a ball that is its own, and not another ball's or a box's. Clears `*fits` if that is no ball less caps.
- */
-tp_figure tp_trimmed_ball(tp_weighing *w, const tp_convex *own, const tp_convex *const *others, int n_others,
-                          bool *fits);
+/* The part of a ball that is its own, and not another ball's or a box's. The second finds it by quadrature. */
+tp_figure tp_trimmed_ball(tp_weighing *w, const tp_convex *own, const tp_convex *const *others, int n_others);
+tp_figure tp_sliced_ball(tp_weighing *w, const tp_convex *own, const tp_convex *const *others, int n_others);

@@ -142,3 +142,14 @@ tp_figure tp_boundary_share(tp_weighing *w, const tp_convex *own, const tp_conve
                             const tp_convex *within) {
     return own->n_sides ? polygon_share(w, own, others, n_others, within) : disc_share(w, own, others, n_others);
 }
+
+tp_figure tp_uncovered_part(tp_weighing *w, const tp_convex *own, const tp_convex **covers, int count) {
+    tp_figure part = tp_boundary_share(w, own, covers, count, NULL);
+    for (int j = 0; j < count; j++) {
+        const tp_convex *cover = covers[j];
+        covers[j] = covers[count - 1];
+        tp_add_figure(&part, -1, tp_boundary_share(w, cover, covers, count - 1, own));
+        covers[j] = cover;
+    }
+    return part;
+}

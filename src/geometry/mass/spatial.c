@@ -8,13 +8,6 @@ static const double RIM_TOLERANCE = 1e-7;
 /* So is a ball that crosses a side by less than this share of its radius. */
 static const double TOUCH_TOLERANCE = 1e-9;
 
-/* Its rows are two unit vectors in the plane, and the normal. */
-static tp_motion frame_of(tp_triple normal) {
-    bool near_x = fabs(normal.at[0]) > 0.6;
-    tp_triple u = tp_direction(tp_across(normal, (tp_triple){{!near_x, near_x, 0}}));
-    return (tp_motion){.row = {u, tp_across(normal, u), normal}};
-}
-
 static bool is_clear_of_plane(const tp_convex *solid, const tp_bounding_plane *plane, double margin) {
     double height = -plane->offset, shadow = 0;
     for (int i = 0; i < 3; i++) {
@@ -42,20 +35,9 @@ static tp_convex section_of(tp_weighing *w, const tp_convex *own, int k, const t
     return section;
 }
 
-/* Of a figure in the frame's plane. */
-static tp_figure out_of_frame(tp_figure flat, const tp_motion *frame) {
-    tp_figure f = {.size = flat.size};
-    for (int i = 0; i < 2; i++) {
-        tp_triple row = tp_plus(tp_times(flat.second[i].at[0], frame->row[0]), flat.second[i].at[1], frame->row[1]);
-        f.first = tp_plus(f.first, flat.first.at[i], frame->row[i]);
-        for (int j = 0; j < 3; j++) f.second[j] = tp_plus(f.second[j], frame->row[i].at[j], row);
-    }
-    return f;
-}
-
 static tp_figure face_share(tp_weighing *w, const tp_convex *own, int k, const tp_convex *const *others, int n_others) {
     const tp_bounding_plane *plane = &own->sides[k];
-    tp_motion frame = frame_of(plane->normal);
+    tp_motion frame = tp_frame_about(plane->normal);
     tp_convex face = section_of(w, own, k, &frame, own);
     if (!face.n_sides) return (tp_figure){0};
     const tp_convex **list = w->near_sections;
@@ -65,13 +47,8 @@ static tp_figure face_share(tp_weighing *w, const tp_convex *own, int k, const t
         list[count] = &w->sections[count];
         count += w->sections[count].n_sides > 0;
     }
-    tp_figure exposed = tp_boundary_share(w, &face, list, count, NULL);
-    for (int j = 0; j < count; j++) {
-        list[j] = list[count - 1];
-        tp_add_figure(&exposed, -1, tp_boundary_share(w, &w->sections[j], list, count - 1, &face));
-        list[j] = &w->sections[j];
-    }
-    exposed = tp_figure_shifted(out_of_frame(exposed, &frame), tp_times(plane->offset, plane->normal));
+    tp_figure exposed = tp_uncovered_part(w, &face, list, count);
+    exposed = tp_figure_shifted(tp_out_of_frame(exposed, &frame), tp_times(plane->offset, plane->normal));
     return tp_cone_over(exposed, plane->offset, 3);
 }
 
@@ -138,16 +115,16 @@ static bool are_clear(tp_cap a, tp_cap b) {
 }
 
 /* Each point of a union of balls goes to the ball in whose power cell it lies. A cap that lies in another is left out,
- * and those that remain must not meet. */
-tp_figure tp_trimmed_ball(tp_weighing *w, const tp_convex *own, const tp_convex *const *others, int n_others,
-                          bool *fits) {
+ * and if those that remain meet, the ball is sliced. */
+tp_figure tp_trimmed_ball(tp_weighing *w, const tp_convex *own, const tp_convex *const *others, int n_others) {
+    bool fits = true;
     enum { CROSSINGS_A_PAIR = 8 }; /* that take as long as comparing two caps */
     tp_cap *caps = w->caps;
     bool *counts = w->cap_counts;
     tp_figure sum = figure_of_cap(own->radius, tp_cap_of(own->radius, (tp_triple){{1, 0, 0}}, -own->radius));
     if ((w->crossings_left -= (int64_t)CROSSINGS_A_PAIR * n_others * n_others) < 0) return sum;
     for (int j = 0; j < n_others; j++) {
-        caps[j] = others[j]->n_sides ? cap_in_box(own, others[j], fits) : tp_cap_in_ball(own, others[j]);
+        caps[j] = others[j]->n_sides ? cap_in_box(own, others[j], &fits) : tp_cap_in_ball(own, others[j]);
         counts[j] = true;
         for (int k = 0; k < j; k++) {
             bool is_hidden = lies_in(caps[j], caps[k]);
@@ -157,8 +134,8 @@ tp_figure tp_trimmed_ball(tp_weighing *w, const tp_convex *own, const tp_convex 
     }
     for (int j = 0; j < n_others; j++) {
         if (!counts[j]) continue;
-        for (int k = 0; k < j; k++) *fits &= !counts[k] || are_clear(caps[j], caps[k]);
+        for (int k = 0; k < j; k++) fits &= !counts[k] || are_clear(caps[j], caps[k]);
         tp_add_figure(&sum, -1, figure_of_cap(own->radius, caps[j]));
     }
-    return tp_figure_shifted(sum, own->centre);
+    return fits ? tp_figure_shifted(sum, own->centre) : tp_sliced_ball(w, own, others, n_others);
 }

@@ -18,7 +18,7 @@ void *tp_union_create_work(const void *data, tp_arena *arena) {
                        .near = TP_TAKE(arena, const tp_convex *, count),
                        .near_sections = TP_TAKE(arena, const tp_convex *, count),
                        .sides = TP_TAKE(arena, tp_bounding_plane, sides),
-                       .section_sides = TP_TAKE(arena, tp_bounding_plane, sides),
+                       .section_sides = TP_TAKE(arena, tp_bounding_plane, sides + count),
                        .spans = TP_TAKE(arena, tp_span, sides + count),
                        .cuts = TP_TAKE(arena, double, 2 * (sides + count)),
                        .caps = TP_TAKE(arena, tp_cap, count),
@@ -98,7 +98,7 @@ void tp_weigh_union(const void *data, void *work, const double *pieces, double *
                       n_near == 0              ? whole_figure(own)
                       : solid->dimensions == 2 ? tp_boundary_share(w, own, w->near, n_near, NULL)
                       : own->n_sides           ? tp_exposed_faces_share(w, own, w->near, n_near)
-                                               : tp_trimmed_ball(w, own, w->near, n_near, &fits));
+                                               : tp_trimmed_ball(w, own, w->near, n_near));
         if (!fits && results[TP_UNION_MISFIT] < 0) results[TP_UNION_MISFIT] = own->rank;
     }
     results[TP_UNION_IS_TOO_COSTLY] = w->crossings_left < 0;
