@@ -106,6 +106,12 @@ static double skin_worth(const listing *l, int count) {
     return tp_greater(PAIR_STEPS * l->travel / count, LEAST_SKIN * l->most_skin);
 }
 
+static bool has_open_seams(const tp_side *side) {
+    return side->solid && side->solid->n_regions > 1 && tp_region_of(side->solid, side->region)->has_seams;
+}
+
+bool tp_have_open_seams(const tp_side side[2]) { return has_open_seams(&side[0]) || has_open_seams(&side[1]); }
+
 /* Only pairs that are nearer than this are wanted from now on. Wide fences need a deep dent, so the search can spare
  * them until the first touch, at which a list gets its reference and is made again. */
 static void narrow(listing *l, double reach) {
@@ -118,6 +124,10 @@ static void narrow(listing *l, double reach) {
     l->wanted.aside = tp_greater(aside, l->reach) + TP_DEPTH_RATIO * l->depth;
     l->wanted.distance = l->wanted.aside + (l->list->leverage - 1) * l->reach;
     if (l->list->leverage > 1) l->wanted.spread = l->reach / l->list->arm;
+    if (!tp_have_open_seams(l->side)) return;
+    l->wanted.aside = tp_greater((1 + WIDEST_FENCE) * l->reach, l->wanted.aside);
+    l->wanted.flare[1] = WIDEST_FENCE;
+    l->wanted.distance += l->wanted.aside + WIDEST_FENCE * l->list->deepest;
 }
 
 /* Keeps the candidates in order, and drops those that have no room or are not worth their cost. */
@@ -216,14 +226,27 @@ static bool consider(void *context, const tp_feature feature[2]) {
 }
 
 /* A round mate may be within the ramp of a face's seam, and yet far from the solid. */
-static bool reaches_face(const listing *l, const tp_feature_pair *pair, const tp_pair_state *state) {
+static bool reaches_face(const listing *l, const tp_side side[2], const tp_feature_pair *pair,
+                         const tp_pair_state *state) {
     int owner = pair->kind == TP_ON_FACE;
     if (!pair->feature[owner].face || !pair->n_fences) return true;
     static const tp_motion none = {{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}, {{0}}};
     const tp_motion from_b = owner ? none : tp_reversed(l->a_to_b);
-    double distance = tp_nearest_points((const tp_side[]){{.centre = state->place}, l->side[owner]}, &from_b).distance;
+    double distance = tp_nearest_points((const tp_side[]){{.centre = state->place}, side[owner]}, &from_b).distance;
     return distance <
            tp_greater(tp_sweep_of(&l->side[!owner]) + state->gap / TP_DEPTH_RATIO, -TP_RAMP_DEPTH * state->gap);
+}
+
+/* In the solid, though that may be across a seam. */
+static bool is_inside(const listing *l, const tp_feature_pair *pair, const tp_pair_state *state) {
+    if (tp_is_in_overlap(pair, state, l->side, l->a_to_b) && reaches_face(l, l->side, pair, state)) return true;
+    for (int s = 0; s < 2; s++)
+        for (int r = 0; has_open_seams(&l->side[s]) && r < l->side[s].solid->n_regions; r++) {
+            tp_side side[2] = {l->side[0], l->side[1]};
+            side[s].region = side[s].solid->first_region + r;
+            if (tp_is_in_overlap(pair, state, side, l->a_to_b) && reaches_face(l, side, pair, state)) return true;
+        }
+    return false;
 }
 
 /* Raises the overlap to that of a pair whose point is inside the other side. */
@@ -233,7 +256,7 @@ static bool sound(void *context, const tp_feature feature[2]) {
     if (!tp_describe_pair(&pair, l->side, l->a_to_b, l->reach)) return true;
     tp_pair_state state = tp_state_of_pair(&pair, l->side, l->a_to_b);
     if (!(state.level < 0 && -state.gap > l->depth && -state.gap < l->list->deepest)) return true;
-    if (tp_is_in_overlap(&pair, &state, l->side, l->a_to_b) && reaches_face(l, &pair, &state)) l->depth = -state.gap;
+    if (is_inside(l, &pair, &state)) l->depth = -state.gap;
     return true;
 }
 
@@ -352,6 +375,12 @@ static double least_travel_of(const listing *l, double skin) {
     return tp_lesser(tp_greater(by_pairs, by_reach), l->travel) / SLOWING;
 }
 
+/* How far sides may move that are so far apart. A share reaches across a seam before they touch. */
+static double room_of(const listing *l, double distance) {
+    if (!(distance > 0) || !tp_have_open_seams(l->side)) return distance;
+    return tp_greater(distance - WIDEST_FENCE * l->list->deepest, distance / (1 + WIDEST_FENCE));
+}
+
 /* Between the spheres that hold the sides. */
 static double clearance_of(const tp_region_bounds bounds[2], const tp_side side[2], const tp_motion *a_to_b) {
     if (bounds[1].radius < INFINITY)
@@ -415,7 +444,7 @@ static void aim_probe(tp_near_list *list, const tp_region_bounds bounds[2], cons
 /* Of sides that are apart. If they are far enough, the list is emptied, and their distance is its skin. */
 static bool does_without_pairs(const listing *l, tp_near_list *list) {
     if (list->costly_skin == 0) return false;
-    double distance = tp_nearest_points(l->side, l->a_to_b).distance;
+    double distance = room_of(l, tp_nearest_points(l->side, l->a_to_b).distance);
     if (!(distance > OF_COSTLY_SKIN * list->costly_skin)) return false;
     settle(list, l);
     list->skin = distance;
@@ -423,9 +452,21 @@ static bool does_without_pairs(const listing *l, tp_near_list *list) {
     return true;
 }
 
+static bool is_buried(const tp_side *side) {
+    if (!side->solid || tp_ellipsoid_of(side)) return false;
+    const tp_region *region = tp_region_of(side->solid, side->region);
+    return !region->features.n_entries && !region->n_half_spaces;
+}
+
 tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b, bool afresh, double travel,
                          tp_candidate *scratch) {
     if (tp_are_curved(side)) return tp_renew_tracks(list, side, a_to_b, afresh, travel, scratch);
+    if (is_buried(&side[0]) || is_buried(&side[1])) {
+        list->skin = list->deepest = TP_NEVER_REACHED;
+        list->probe = (tp_triple){{0}};
+        list->arm = list->least_travel = 0;
+        return TP_LISTED;
+    }
     const tp_region_bounds bounds[2] = {bounds_of(&side[0]), bounds_of(&side[1])};
     double widths = bounds[0].width + (bounds[1].width < INFINITY ? bounds[1].width : bounds[0].width);
     double most = TP_OF_WIDTHS * widths;
@@ -443,6 +484,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
                  side,
                  a_to_b,
                  reach,
+                 .depth = afresh ? 0 : list->depth_beside,
                  .skin = reach,
                  .most_skin = most,
                  .travel = travel,
@@ -461,7 +503,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     }
     if (l.room < list->capacity && list->narrowed_to > 0)
         l.reach = l.skin = reach = fmin(WIDENING * list->narrowed_to, reach);
-    double clearance = l.room < list->capacity ? 0 : clearance_of(bounds, side, a_to_b);
+    double clearance = l.room < list->capacity ? 0 : room_of(&l, clearance_of(bounds, side, a_to_b));
     if (afresh) list->costly_skin = 0;
     bool is_far = clearance > (list->costly_skin > 0 ? fmin(OF_COSTLY_SKIN * list->costly_skin, reach) : reach);
     /* The spheres of round sides have told their distance already. */
@@ -495,8 +537,8 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     double distance = !l.is_any_near || (afresh && !touches) ? tp_nearest_points(side, a_to_b).distance : -1;
     if (afresh && (touches ? tp_are_sunk(side, a_to_b, tp_unexplained_depth(l.depth, list->deepest)) : distance == 0))
         return TP_STARTS_TOO_DEEP;
-    if (!l.is_any_near && distance >= reach && list->leverage == 1)
-        list->skin = distance;
+    if (!l.is_any_near && room_of(&l, distance) >= reach && list->leverage == 1)
+        list->skin = room_of(&l, distance);
     else if (side[0].solid)
         list->arm = fmax(list->skin / fmin(touches ? TP_MOST_LOADED_TURN : INFINITY, l.most_turn), list->arm);
     return TP_LISTED;

@@ -45,6 +45,7 @@ typedef struct tp_near_list {
     double narrowed_to;  /* how far the last search came to reach, if it was under load; else 0 [m] */
     double costly_skin;  /* that of the last list of many pairs, of which none touched; or 0 [m] */
     double deepest;      /* the overlap that the sides can model [m] */
+    double depth_beside; /* the caller's to keep: the overlap of the solids' other regions, across open seams [m] */
     /* The caller's to keep. Fences and weights depend on how the sides are turned. Under load they are those of this
      * rotation, and so do not depend on when a list is made. */
     bool has_reference;
@@ -60,6 +61,8 @@ typedef struct tp_candidate {
     tp_listed *known; /* its slot, or NULL */
 } tp_candidate;
 
+/* Whether a dent may come across a seam from another region, which has a list of its own. */
+bool tp_have_open_seams(const tp_side side[2]);
 /* A ball is side 0, and a half-space side 1. `afresh` forgets the list, and takes any overlap as it is; else a pair
  * that is found in overlap starts without energy. `travel` is how far the sides may move in a step to come [m], and
  * `scratch` has room for one more than the capacity. */

@@ -30,7 +30,7 @@ typedef struct tp_part {
 /* How the surface goes on past the end of a feature. */
 typedef enum tp_turn { TP_CONVEX, TP_FLAT, TP_CONCAVE } tp_turn;
 
-/* A corner that can strike a flat face: the solid around it is a pointed convex cone. */
+/* A corner that can strike a flat face: the solid around it is a pointed cone. */
 typedef struct tp_vertex {
     int region, n_edges;
     tp_triple at;
@@ -83,7 +83,7 @@ const tp_solid *tp_contoured_solid_create(tp_arena *arena, const tp_part *parts,
 const struct tp_contour *tp_contour_of(const tp_solid *solid);
 
 /* A sphere that holds a region's features, whose radius is infinite if it has a half-space; and the least width of its
- * parts that end, or infinity. */
+ * parts that end, or the solid's thickness under its faces if that is more; or infinity. */
 typedef struct tp_region_bounds {
     tp_triple centre;
     double radius, width;

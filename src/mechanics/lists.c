@@ -42,8 +42,9 @@ bool tp_lists_start(tp_lists *lists, const tp_pack *frame, int64_t lane) {
     const tp_groups *groups = lists->groups;
     for (int g = 0; g < groups->count; g++) {
         tp_near_list *list = &lists->lists[g * TP_LANES + lane];
-        for (int i = 0; i < list->capacity; i++) list->slots[i].is_used = list->slots[i].is_changed = false;
-        list->n_reached = 0;
+        for (int i = 0; i < list->capacity; i++)
+            list->slots[i].is_used = list->slots[i].is_changed = list->slots[i].is_closed = false;
+        *list = (tp_near_list){list->capacity, list->is_spatial, .slots = list->slots, .meetings = list->meetings};
     }
     for (int s = 0; s < groups->solids->count; s++) lists->solids[s * TP_LANES + lane] = NULL;
     tp_arena_free(&lists->arenas[lane]);

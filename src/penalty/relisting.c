@@ -180,6 +180,9 @@ static double travel_of(const visit *v, const tp_group_watch *watch) {
 static void renew(const visit *v, const tp_group_watch *watch, const tp_lane_group *g, bool afresh) {
     const tp_point_memory *points = v->search->points + g->group->first_point;
     for (int i = 0; afresh && i < g->list->capacity; i++) open_point(v, &points[i]);
+    bool looks_beside = !afresh && tp_have_open_seams(g->side);
+    g->list->depth_beside =
+        looks_beside ? donor_for(v, (int)(watch - v->search->watches), &(tp_pair_state){0}).depth : 0;
     tp_listing outcome = tp_renew_group(v->lists, g, afresh, travel_of(v, watch));
     for (int i = 0; watch->left_slot && i < g->list->n_reached; i++)
         if (!g->list->slots[i].is_closed) open_point(v, &points[i]); /* a meeting of arcs can vanish */

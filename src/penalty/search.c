@@ -47,7 +47,9 @@ static tp_expr watch(tp_writer *w, const tp_group *group, tp_group_watch *watch)
         !w->scene->model.contacts[group->contact].is_resisted && !w->scene->points[group->first_point].touch.room;
     int list = watch->list_slot = tp_reserve(w->build->compiler, TP_LIST_SIZE);
     tp_expr skin = tp_register_at(ode, list + TP_LIST_SKIN).value, arm = tp_register_at(ode, list + TP_LIST_ARM).value;
-    tp_assign(tp_setup_program(w->build->compiler), list + TP_LIST_SKIN, tp_number_in(ode, 0));
+    /* A row's first list goes by the speed of the probe, which must not be that of the lane's last row. */
+    for (int i = TP_LIST_PROBE; i < TP_LIST_SIZE; i++)
+        tp_assign(tp_setup_program(w->build->compiler), list + i, tp_number_in(ode, 0));
 
     tp_relative_pose pose = tp_relative_pose_of(group->frame);
     tp_vec probe = is_ball ? tp_vec_zero(w->build->graph) : vector_at(w, list + TP_LIST_PROBE);

@@ -46,8 +46,7 @@ def test_random_solids_gain_no_energy_and_end_outside_each_other(tippe, seed, di
     ("seed", "dimensions", "scheme"), [(2, 2, SCHEMES[0]), (6, 2, SCHEMES[1]), (1, 3, SCHEMES[0]), (7, 3, SCHEMES[1])]
 )
 def test_flush_parts_move_as_the_whole_does(tippe, seed, dimensions, scheme):
-    """A step in which a point closes by an eighth of the narrowest part is halved, and has another error. The last
-    scene has so hard a blow that it needs a shorter step. A box then spins where it overhangs the kerb."""
+    """The last scene has so hard a blow that it needs a shorter step. A box then spins where it overhangs the kerb."""
     results, step = [], 1e-4 if seed == 7 else 2e-4
     for cuts in [(), (0.45, 0.55)]:
         scene, given = dropped_into_a_tray(seed, dimensions, cuts)

@@ -37,6 +37,7 @@ bool tp_add_facing_ridge(tp_builder *b, const tp_ridge *ridge, tp_facing facing)
 }
 
 bool tp_add_face(tp_builder *b, const tp_face *face, tp_aabb bounds) {
+    for (int k = 0; k < face->n_borders; k++) region_in(b, face->region)->has_seams |= face->borders[k].turn == TP_FLAT;
     return tp_tree_add_entry(b->arena, &region_in(b, face->region)->features,
                              &(tp_entry){bounds, {face->normal, 0}, face, TP_FACE_ITEM});
 }
@@ -76,13 +77,27 @@ static bool add_half_space(tp_builder *b, const tp_cell *cell) {
 static bool add_cell(tp_builder *b, int dimensions, const tp_cell *cell) {
     if (!cell->n_vertices) return add_half_space(b, cell);
     if (!is_lone(b, cell)) return tp_expose_cell(b, cell);
+    double *width = &region_in(b, cell->region)->bounds.width;
+    *width = tp_lesser(cell->width, *width);
     return dimensions == 2 ? tp_add_lone_polygon(b, cell) : tp_add_lone_polyhedron(b, cell);
 }
 
+/* A region is as wide as the solid is thick under its faces, however it has been cut into parts. */
+static void measure_thickness(const tp_builder *b) {
+    for (const tp_patch *patch = b->patches.at; patch < b->patches.at + b->patches.count; patch++) {
+        tp_triple middle = {{0}};
+        for (int k = 0; k < patch->n_corners; k++) middle = tp_plus(middle, 1.0 / patch->n_corners, patch->corners[k]);
+        double *width = &region_in(b, patch->region)->bounds.width;
+        *width = tp_lesser(tp_chord_from(b, middle, tp_times(-1, patch->plane.normal)), *width);
+    }
+}
+
+/* The region's own `bounds` have that thickness. */
 static tp_region_bounds bounds_of(const tp_region *region) {
     tp_region_bounds bounds = {.width = INFINITY};
     for (int i = 0; i < region->cells.n_entries; i++)
         bounds.width = tp_lesser(bounds.width, ((const tp_cell *)region->cells.entries[i].item)->width);
+    if (region->bounds.width < INFINITY) bounds.width = tp_greater(region->bounds.width, bounds.width);
     if (region->features.root) bounds.centre = tp_aabb_centre(&region->features.root->bounds);
     double squared = 0;
     for (int i = 0; i < region->features.n_entries; i++) {
@@ -131,9 +146,11 @@ static bool build(tp_builder *b, int dimensions, const tp_part *parts, int n_par
     if (!tp_tree_build(b->arena, &b->cells)) return false;
     tp_choose_tolerance(b, cells, n_parts);
     solid->tolerance = b->tolerance;
+    for (int r = 0; r < solid->n_regions; r++) solid->regions[r].bounds.width = INFINITY;
     for (int i = 0; i < n_parts; i++)
         if (!add_cell(b, dimensions, &cells[i])) return false;
     if (b->patches.count && !(tp_merge_patches(b) && tp_find_borders(b) && tp_join_ridges(b))) return false;
+    if (b->patches.count) measure_thickness(b);
     for (int r = 0; r < solid->n_regions; r++)
         if (!finish_region(b->arena, &solid->regions[r], solid->rounding)) return false;
     return true;

@@ -8,6 +8,7 @@ typedef struct tp_region {
     int n_half_spaces;
     tp_face *half_spaces; /* those that are exposed */
     tp_region_bounds bounds;
+    bool has_seams; /* a face has a flat border */
     /* NULL, or the lowest vertex for each of 6 grid^2 directions, from which a walk starts: see walk.h. */
     const tp_vertex **starts;
     int grid;

@@ -40,6 +40,39 @@ static bool is_convex_corner(const tp_builder *b, tip *const *tips, int n) {
     return true;
 }
 
+/* The sum of the outward normals of the cone that the ridges span. */
+static tp_triple axis_of_tips(const tp_builder *b, tip *const *tips, int n) {
+    tp_triple sum = {{0}};
+    for (int i = 0; i < n; i++)
+        for (int j = 0; j < n; j++) {
+            tp_triple across = tp_across(leaving(tips[i]), leaving(tips[j]));
+            bool bounds = tp_length(across) > b->angle;
+            for (int k = 0; k < n && bounds; k++)
+                bounds = tp_inner(across, leaving(tips[k])) <= b->angle * tp_length(across);
+            if (bounds) sum = tp_plus(sum, 1, tp_direction(across));
+        }
+    return sum;
+}
+
+/* A corner with valleys between its edges, as an arrowhead has, strikes a face as its hull does if all the surface
+ * about it lies behind a plane. */
+static bool is_spike(const tp_builder *b, tip *const *tips, int n) {
+    tp_triple axis = n < 3 ? (tp_triple){{0}} : axis_of_tips(b, tips, n);
+    if (!(tp_length(axis) > 0.5)) return false;
+    tp_plane front = {tp_direction(axis), place_of(tips[0])};
+    double near = SAME_POINT * b->tolerance, fraction[2];
+    for (int h = 0; h < b->n_half_spaces; h++)
+        if (tp_height(b->half_spaces[h]->facets[0].plane, front.point) <= b->tolerance) return false;
+    tp_walk walk;
+    tp_walk_near(&walk, &b->patch_tree, tp_aabb_of_point(front.point), near);
+    for (const tp_patch *patch; (patch = tp_walk_next(&walk));) {
+        if (!tp_stretch_on_patch(patch, (tp_triple[]){front.point, front.point}, b->tolerance, fraction)) continue;
+        for (const tp_triple *corner = patch->corners; corner < patch->corners + patch->n_corners; corner++)
+            if (tp_distance(*corner, front.point) > near && tp_height(front, *corner) > -near) return false;
+    }
+    return !(tp_chord_from(b, front.point, front.normal) > near);
+}
+
 static bool add_corner(tp_builder *b, tip *const *tips, int n) {
     tp_vertex *vertex = TP_TAKE(b->arena, tp_vertex, 1);
     tp_triple *edges = TP_TAKE(b->arena, tp_triple, n);
@@ -97,7 +130,8 @@ static bool settle(tp_builder *b, tip *const *tips, int n) {
             }
         }
     }
-    return !straight && is_convex_corner(b, tips, n) ? add_corner(b, tips, n) : find_notches(b, tips, n);
+    return !straight && (is_convex_corner(b, tips, n) || is_spike(b, tips, n)) ? add_corner(b, tips, n)
+                                                                               : find_notches(b, tips, n);
 }
 
 /* A piece's tips are side by side. */
