@@ -68,8 +68,8 @@ static tp_expr write_increment(const writer *w, tp_expr pull) {
     out->turned =
         tp_give(w, out->newton,
                 tp_max(tp_scale(1 / MOST_TURN, turn), tp_scale(1 / MOST_RUBBING_TURN, tp_turn_under_friction(w))));
-    tp_expr viscosity = tp_select(tp_truth(tp_held(w, out->at_anchor)), tp_div(pull, tp_held(w, out->reach)),
-                                  tp_held(w, out->viscosity));
+    tp_expr given = tp_held(w, out->viscosity), own = tp_max(tp_div(pull, tp_held(w, out->reach)), given);
+    tp_expr viscosity = tp_select(tp_truth(tp_held(w, out->at_anchor)), own, given);
     tp_assign(out->start, out->viscosity, w->zero);
     tp_assign(out->newton, out->viscosity, viscosity);
     return viscosity;

@@ -21,12 +21,17 @@ static const double AIMED_TURN = 0.7, RADIUS_OVER_REACH = 4;
 enum { EASY_ITERATIONS = 30, PATIENCE = 100, STALLED_CUT = 8 };
 /* What is left of the forces after so many iterations without the loads counts as a preload. */
 enum { MOST_UNLOADING = 400 };
+/* So many times, rigid contacts may yield to tip a body that is balanced. */
+enum { MOST_YIELDS = 16 };
 
 typedef struct lane_state {
     double violation;           /* at the last update of the multipliers */
     double turned;              /* at the last cut of the increment */
     double descent;             /* of the last step */
+    double least_viscosity;     /* what is left of that of the last cut */
     int hardenings, iterations; /* the second are the increment's */
+    int n_yields;
+    bool yields; /* rigid contacts are their springs alone, until the next rest */
 } lane_state;
 
 typedef struct searching {
@@ -46,6 +51,10 @@ static void end(searching *s, int64_t lane, double reason) {
     s->lanes &= ~((tp_lane_set)1 << lane);
 }
 
+static bool needs_relief(const searching *s, int64_t lane) {
+    return *at(s, s->of->violation, lane) > 1 && !s->unloads && !s->in[lane].yields;
+}
+
 static void relieve_springs(searching *s, int64_t lane) {
     const tp_equilibrium *of = s->of;
     double violation = *at(s, of->violation, lane);
@@ -60,7 +69,8 @@ static void relieve_springs(searching *s, int64_t lane) {
     s->in[lane].violation = violation;
 }
 
-/* Only an increment that its viscosity has held back says how long the next may be. */
+/* Only an increment that its viscosity has held back says how long the next may be. The viscosity of a cut fades
+ * slowly: near a crest the forces are small and ask for none, yet an increment without it would only be cut again. */
 static void start_increment(searching *s, int64_t lane) {
     const tp_equilibrium *of = s->of;
     lane_state *own = &s->in[lane];
@@ -69,7 +79,10 @@ static void start_increment(searching *s, int64_t lane) {
     if (moved > SHRINK * *reach) *reach = growth * moved;
     *at(s, of->radius, lane) = RADIUS_OVER_REACH * *reach;
     *at(s, of->anchors, lane) = *at(s, of->at_anchor, lane) = 1;
-    *own = (lane_state){INFINITY, 1, .hardenings = own->hardenings};
+    *at(s, of->viscosity, lane) = own->least_viscosity /= GROWTH;
+    own->violation = INFINITY;
+    own->turned = 1;
+    own->descent = own->iterations = 0;
     if (!own->hardenings || moved < LEAST_SOFTENING_WAY) return;
     own->hardenings--;
     *at(s, of->hardness, lane) /= HARDENING;
@@ -82,11 +95,35 @@ static bool cut_increment(searching *s, int64_t lane) {
     bool stalls = ++s->in[lane].iterations % PATIENCE == 0;
     if (!(moved > 0) || (!stalls && turned <= s->in[lane].turned)) return false;
     double cut = stalls ? STALLED_CUT : turned / AIMED_TURN;
-    *viscosity = cut * (*viscosity + *at(s, of->pull, lane) / moved);
+    s->in[lane].least_viscosity = *viscosity = cut * (*viscosity + *at(s, of->pull, lane) / moved);
     *at(s, of->reach, lane) = fmin(moved / cut, *at(s, of->reach, lane));
     s->in[lane].turned = fmax(turned, 1);
     s->in[lane].violation = INFINITY;
     return true;
+}
+
+static void start_lane(searching *s, int64_t lane) {
+    *at(s, s->of->radius, lane) = *at(s, s->of->reach, lane) = FIRST_RADIUS;
+    *at(s, s->of->at_anchor, lane) = 1;
+    *at(s, s->of->viscosity, lane) = 0;
+    s->in[lane] = (lane_state){.violation = INFINITY, .turned = 1};
+}
+
+/* A rigid wall sets one ball exactly on another, where any real one would let the lower sink in and the upper roll off.
+ * So a body counts as balanced only if it is so on contacts that yield, too. */
+static void come_to_rest(searching *s, int64_t lane, double unstable) {
+    lane_state before = s->in[lane];
+    bool goes_on = before.yields ? unstable == 0 : unstable != 0 && before.n_yields < MOST_YIELDS;
+    if (!goes_on || s->unloads) {
+        end(s, lane, unstable);
+        return;
+    }
+    start_lane(s, lane);
+    s->in[lane].hardenings = before.hardenings;
+    s->in[lane].yields = !before.yields;
+    s->in[lane].n_yields = before.n_yields + !before.yields;
+    for (int i = 0; i < s->of->scene->n_points; i++)
+        *at(s, s->of->memory + i * TP_POINT_MEMORY + TP_MULTIPLIER, lane) = 0;
 }
 
 /* Whether the lane has a step to take. */
@@ -98,12 +135,12 @@ static bool judge(searching *s, int64_t lane) {
     } else if (of->rub && cut_increment(s, lane)) {
         return false;
     } else if (*at(s, of->balanced, lane) != 0) {
-        if (*at(s, of->violation, lane) > 1 && !s->unloads)
+        if (needs_relief(s, lane))
             relieve_springs(s, lane);
         else if (of->rub && *at(s, of->at_anchor, lane) == 0)
             start_increment(s, lane);
         else
-            end(s, lane, unstable);
+            come_to_rest(s, lane, unstable);
     } else if (unstable == 0 && isfinite(*at(s, of->descent, lane))) {
         return true;
     } else if ((*radius *= SHRINK) < 1e-30) {
@@ -120,7 +157,7 @@ static bool accept(searching *s, int64_t lane, int probes) {
     *at(s, of->radius, lane) = fmin(*at(s, of->radius, lane), LONGEST_RADIUS);
     *at(s, of->accepts, lane) = 1;
     bool converges = along == 1 && fabs(slope) < CONVERGING * descent && descent < CONVERGING * s->in[lane].descent;
-    *at(s, of->updates, lane) = converges && *at(s, of->violation, lane) > 1 && !s->unloads;
+    *at(s, of->updates, lane) = converges && needs_relief(s, lane);
     s->in[lane].descent = descent;
     return true;
 }
@@ -165,21 +202,13 @@ static void iterate(searching *s) {
     if (s->lanes) tp_run(of->commit, s->frame);
 }
 
-static void start_lanes(searching *s) {
-    TP_EACH_LANE (lane, s->lanes) {
-        *at(s, s->of->radius, lane) = *at(s, s->of->reach, lane) = FIRST_RADIUS;
-        *at(s, s->of->at_anchor, lane) = 1;
-        s->in[lane] = (lane_state){.violation = INFINITY, .turned = 1};
-    }
-}
-
 /* Lets the springs of joints and contacts relax, which moves nothing far enough for other features to touch. */
 static void unload(searching *s, tp_lane_set lanes) {
     const tp_equilibrium *of = s->of;
     s->unloads = true;
     s->lanes = lanes;
     s->frame[of->loading] = (tp_pack){0};
-    start_lanes(s);
+    TP_EACH_LANE (lane, lanes) start_lane(s, lane);
     for (int iteration = 0;; iteration++) {
         tp_run(of->release, s->frame);
         s->lanes &= tp_nonzero_lanes(&s->frame[of->preload]);
@@ -195,7 +224,7 @@ void tp_find_equilibrium(tp_rest_work *work, tp_pack *frame, int count) {
     tp_run(of->start, frame);
     s.lanes &= ~tp_nonzero_lanes(&frame[of->verdict]);
     s.moved = s.lanes &= ~tp_start_features(work, frame, s.lanes);
-    start_lanes(&s);
+    TP_EACH_LANE (lane, s.lanes) start_lane(&s, lane);
     for (int iteration = 0; s.lanes && iteration < MOST_ITERATIONS; iteration++) iterate(&s);
     TP_EACH_LANE (lane, s.lanes) end(&s, lane, *at(&s, of->wanderer, lane));
     tp_run(of->finish, frame);

@@ -54,7 +54,7 @@ struct tp_equilibrium {
     int hardness; /* of the springs that stand for joints and rigid contacts [N/m] */
     int along, accepts, updates, anchors;
     int reach;     /* the same for an increment */
-    int at_anchor; /* 1 or 0. There `newton` sets the viscosity from the reach */
+    int at_anchor; /* 1 or 0. There `newton` raises the viscosity to what the reach asks for */
     int viscosity; /* the force on a body over its mass and its way from the anchor [1/s^2] */
     /* From `newton`. */
     int balanced;  /* 1 or 0 */
