@@ -19,7 +19,8 @@ static double held_speed(const tp_event *e) {
     return TP_DRIFT_SPEED / 2.0 * tp_event_tolerance(e) * tp_event_value(e, e->system->speed);
 }
 
-/* Points whose stiffness is not all known count as equally stiff. */
+/* Points whose stiffness is not all known count as equally stiff. One without restitution does not yield, as that of a
+ * joint's friction does not, and so needs none. */
 static void take_laws(const tp_event *e) {
     tp_cluster *c = &e->work->cluster;
     bool is_known = true;
@@ -39,7 +40,9 @@ static void take_laws(const tp_event *e) {
         p->inverse_mass = *tp_at(e->lane, slots->inverse_mass);
         p->exponent = *tp_at(e->lane, contact->exponent);
         p->stiffness = *tp_at(e->lane, slots->stiffness);
-        is_known &= p->stiffness > 0 && p->stiffness < INFINITY;
+        if (p->stiffness > 0 && p->stiffness < INFINITY) continue;
+        is_known &= p->restitution == 0;
+        p->stiffness = 1;
     }
     for (int i = 0; !is_known && i < c->n_points; i++) c->points[i].stiffness = 1, c->points[i].exponent = 1.5;
 }

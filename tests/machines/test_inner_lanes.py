@@ -50,3 +50,20 @@ def test_a_swinging_arm_loses_the_work_of_its_joints_friction(tippe: Any, dimens
     assert_allclose(r.start - r.end, r.work, atol=2e-6)
     assert r.sunk.min() > -1e-9 and r.work.max() > 1
     assert_array_equal(tippe.run(given, "--samples", 3).end, r.end[:3])
+
+
+def test_a_joints_friction_leaves_the_stops_their_stiffness_in_an_impact(tippe: Any) -> None:
+    """Two sliders strike a limit through a closed backlash. Were that rigid, both would come back as they went."""
+
+    def slide(body: str, **more: Any) -> dict[str, Any]:
+        return {"type": "prismatic", "between": [body, "ground"], "at": [0, 0], "axis": [1, 0], **more}
+
+    mass = {"mass": 1, "inertia": 1}
+    joints = {"j": slide("a", limits={"max": 0.1, "restitution": 1, "stiffness": 1}), "k": slide("b", friction=1e-6)}
+    joints["c"] = {"type": "coupling", "between": ["j", "k"], "ratio": 1, "backlash": 1e-12}
+    joints["c"] |= {"restitution": 1, "stiffness": 1e4}
+    bodies = {"ground": {"fixed": True}} | {name: mass | {"velocity": [1, 0]} for name in "ab"}
+    model = {"dimensions": 2, "bodies": bodies, "joints": joints}
+    outputs = {"centre": {"final": "(a.vx + b.vx) / 2"}}
+    r = tippe.run({"tippe": 1, "model": model, "analysis": {"type": "rigid", "duration": 0.1001}, "outputs": outputs})
+    assert_allclose(r.centre, -1, atol=1e-4)
