@@ -1,5 +1,6 @@
 #include "rigid/record.h"
 
+#include "rigid/chatter.h"
 #include "rigid/impulsive.h"
 
 #include <math.h>
@@ -208,6 +209,63 @@ void tp_withhold_impacts(tp_build *build, tp_program *observe, tp_map *observer,
             effect == TP_IMPACT_WORK ? work_is_in_doubt(&w, output) : rests_on_peak(&w, output, reduced[i]);
         reduced[i] = tp_select(meaningless, tp_like(step, NAN), reduced[i]);
     }
+}
+
+/* A mask: `chatters` held, or was about to show, at an instant at which `counts` did. */
+static tp_expr meets(const observing *o, tp_chatter *chatter, tp_expr chatters, tp_expr counts) {
+    if (tp_is_never(chatters)) return chatters;
+    tp_expr latest = tp_select(counts, o->build->time, update(o, remember(o, NAN), counts, o->build->time));
+    tp_expr now = tp_and(chatters, tp_ge(latest, tp_chatter_onset(chatter)));
+    return tp_or(now, tp_truth(update(o, remember(o, 0), now, tp_like(latest, 1))));
+}
+
+/* A mask: the output, which is `so_far`, rests on chatter. */
+static tp_expr rests_on_chatter(const observing *o, tp_chatter *chatter, const tp_output *output, tp_expr so_far) {
+    tp_expr chatters = tp_chatters(chatter, output->value, output->reducer), event = tp_boolean(so_far->graph, false);
+    bool is_first = output->nth && tp_is_value(output->nth, 1);
+    if (output->when) event = tp_chatters(chatter, output->when, is_first ? TP_REDUCE_FIRST : TP_REDUCE_COUNT);
+    if (tp_is_never(tp_or(chatters, event))) return chatters;
+    if (output->reducer == TP_REDUCE_FINAL || output->reducer == TP_REDUCE_EVENT)
+        chatters = tp_is_never(chatters) ? chatters : tp_gt(reduce(o, output, tp_number(chatters)), tp_like(so_far, 0));
+    if (output->reducer == TP_REDUCE_FINAL) return chatters;
+    window w = open_window(o, output);
+    bool ends = output->reducer == TP_REDUCE_FIRST || output->reducer == TP_REDUCE_INITIAL || output->nth;
+    tp_expr counts = ends ? tp_and(w.inside, tp_is_nan(so_far)) : w.inside;
+    return output->when ? tp_or(chatters, meets(o, chatter, event, counts)) : meets(o, chatter, chatters, counts);
+}
+
+/* `otherwise`, or a reason where the mask holds. */
+static tp_expr refusal(const tp_chatter *chatter, tp_expr mask, const char *kind, const char *name, tp_expr otherwise) {
+    return tp_is_never(mask) ? otherwise : tp_select(mask, tp_chatter_reason(chatter, kind, name), otherwise);
+}
+
+/* A `first` that is NaN would pass for one that never came, so it fails its row. */
+tp_expr tp_withhold_chatter(tp_scene *scene, tp_program *observe, tp_map *observer, const tp_recorder *recorder,
+                            tp_expr step, tp_expr *reduced) {
+    const tp_plan *plan = recorder->plan;
+    tp_expr previous_time = tp_slot(scene->build->compiler, recorder->time, TP_PER_STEP), reason = tp_like(step, 0);
+    observing o = {scene->build, observe, previous_time, tp_scale(ROUNDING, step), .observer = observer};
+    tp_chatter *chatter = tp_chatter_create(scene, observe, observer, previous_time);
+    if (!chatter) return reason;
+    for (int i = 0; i < plan->n_outputs; i++) {
+        const tp_output *output = &plan->outputs[i];
+        if (output->reducer == TP_REDUCE_NONE) continue;
+        tp_expr spoilt = rests_on_chatter(&o, chatter, output, reduced[i]);
+        if (output->reducer == TP_REDUCE_FIRST)
+            reason = refusal(chatter, spoilt, "output", output->name, reason);
+        else
+            reduced[i] = tp_select(spoilt, tp_like(step, NAN), reduced[i]);
+    }
+    for (int i = 0; i < plan->n_series; i++)
+        tp_assign(observe, recorder->series + i,
+                  tp_select(tp_chatters(chatter, plan->series[i].value, TP_REDUCE_FINAL), tp_like(step, NAN),
+                            tp_map_get(observer, plan->series[i].value)));
+    for (int i = 0; i < plan->model.n_states; i++)
+        reason = refusal(chatter, tp_chatters(chatter, plan->model.states[i].rate, TP_REDUCE_INTEGRAL), "state",
+                         plan->model.states[i].name, reason);
+    if (!plan->analysis.stop) return reason;
+    return refusal(chatter, tp_chatters(chatter, plan->analysis.stop, TP_REDUCE_FIRST), "the condition", "stop",
+                   reason);
 }
 
 void tp_record_series(const tp_recorder *recorder, const tp_pack *frame, int lane, tp_row *row, int64_t *next) {

@@ -21,5 +21,9 @@ tp_recorder tp_write_recorder(tp_build *build, tp_program *observe, tp_map *obse
 void tp_withhold_impacts(tp_build *build, tp_program *observe, tp_map *observer, const tp_recorder *recorder,
                          tp_expr step, tp_expr struck, tp_expr *reduced);
 
+/* Likewise where one rests on chatter, and so for the series. Gives 0, or the reason why the row cannot go on. */
+tp_expr tp_withhold_chatter(tp_scene *scene, tp_program *observe, tp_map *observer, const tp_recorder *recorder,
+                            tp_expr step, tp_expr *reduced);
+
 /* Fills in a row's series up to the latest observation. *next is the first time not yet filled. */
 void tp_record_series(const tp_recorder *recorder, const tp_pack *frame, int lane, tp_row *row, int64_t *next);

@@ -122,11 +122,14 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
                             !stepper->half_step, observe);
     analysis->recorder =
         tp_write_recorder(build, observe, observer, stepper->own_states, results->step, compiled->reduced);
+    tp_expr chatter =
+        tp_withhold_chatter(scene, observe, observer, &analysis->recorder, results->step, compiled->reduced);
     if (stepper->watches_impacts)
         tp_withhold_impacts(build, observe, observer, &analysis->recorder, results->step,
                             tp_truth(tp_slot(build->compiler, stepper->struck, TP_PER_STEP)), compiled->reduced);
     analysis->verdict = tp_reserve(build->compiler, 1);
-    tp_assign(observe, analysis->verdict, verdict_of(scene, stepper, results, observer));
+    tp_assign(observe, analysis->verdict,
+              tp_select(tp_truth(chatter), chatter, verdict_of(scene, stepper, results, observer)));
     if (options->trace) write_trace(analysis, scene, results);
     compiled->data = analysis;
     compiled->deferred_signal = deferred_signal;

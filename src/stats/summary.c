@@ -19,6 +19,7 @@ typedef struct tp_summary_work {
     bool *binary;          /* for each output: only 0 and 1 in the whole file */
     const char *undecided; /* the first such output that is undefined in some row, or NULL */
     const char *struck;    /* the first output that impacts have left undefined, or NULL */
+    const char *chatters;  /* likewise, chatter */
     bool has_gaps;         /* after saltelli: some output has no value in a row that is ok */
     double *values, *at, *correlations;
     tp_statistics *statistics;
@@ -72,15 +73,17 @@ static void survey_output(tp_summary *s, int output) {
     tp_summary_work *w = s->work;
     bool binary = true, valued = false, saltelli = s->layout.method == TP_METHOD_SALTELLI;
     tp_scan scan = {s->reader, s->outputs[output], {0, s->rows, 0}, .values = w->values};
-    int impulsive = 0;
+    int impulsive = 0, chatters = 0;
+    if (!w->chatters) tp_result_numbers(s->result, scan.column, "tippe_chatters", &chatters);
     if (!w->struck) tp_result_numbers(s->result, scan.column, "tippe_impulsive", &impulsive);
-    while ((binary || (saltelli && !w->has_gaps) || (impulsive && !scan.nan)) && tp_scan_next(&scan)) {
+    while ((binary || (saltelli && !w->has_gaps) || ((impulsive || chatters) && !scan.nan)) && tp_scan_next(&scan)) {
         for (int64_t i = 0; i < scan.count; i++) binary &= (scan.values[i] == 0) | (scan.values[i] == 1);
         valued |= scan.count > 0;
         w->has_gaps |= scan.nan + scan.infinite > 0;
     }
     w->binary[output] = binary;
     if (impulsive && scan.nan) w->struck = scan.column->name;
+    if (chatters && scan.nan) w->chatters = scan.column->name;
     if (binary && valued && scan.nan > 0 && !w->undecided && !tp_is_event(scan.column))
         w->undecided = scan.column->name;
 }
@@ -128,6 +131,14 @@ static tp_status write_notes(tp_summary *s, tp_error *err) {
             "undefined in the rows where it would rest on one. Read a contact's 'impulse' or the integral of a force, "
             "start the output after the impact with 'from', or use the analysis 'penalty'.",
             s->work->struck);
+    if (s->work->chatters)
+        s->notes[s->n_notes++] = tp_arena_print(
+            &s->work->arena,
+            "In 'timestep' a force that switches with a velocity, as sign(v) does, turns back and forth where it "
+            "should "
+            "hold. So an output such as '%s' is undefined in the rows where it would see that. Use a joint's "
+            "'friction', or the analysis 'rigid'.",
+            s->work->chatters);
     if (saltelli && (s->failed > 0 || s->work->has_gaps))
         s->notes[s->n_notes++] = "Sobol' indices leave out each whole group in which a row has no value.";
     if (saltelli && layout->dependent)

@@ -1,5 +1,6 @@
 #include "store/result_writer.h"
 
+#include "rigid/chatter.h"
 #include "rigid/impulsive.h"
 #include "store/medium.h"
 
@@ -68,6 +69,8 @@ static void add_values(tp_result_writer *w) {
         label(&w->file, dataset, "output", o->unit, o->description);
         if (tp_impact_effect_on(plan, o, &w->arena) != TP_IMPACT_HARMLESS)
             tp_medium_set_list(&w->file, dataset, "tippe_impulsive", TP_DTYPE_INT8, 1, &(int8_t){1});
+        if (tp_chatter_may_spoil(plan, o))
+            tp_medium_set_list(&w->file, dataset, "tippe_chatters", TP_DTYPE_INT8, 1, &(int8_t){1});
     }
 }
 
