@@ -104,6 +104,7 @@ static void add_checks(tp_rigid_writer *w) {
     }
     for (int c = 0; c < w->scene->model.n_contacts; c++)
         tp_ode_add_check(w->ode, tp_preload_check(w->scene, &w->response, c));
+    tp_ode_add_check(w->ode, tp_rest_check(w->scene, &w->response));
     tp_forbid_poles_in_forces(equations_of(w), w->observers[TP_IN_EQUATION]);
 }
 

@@ -18,3 +18,5 @@ bool tp_may_be_wedged(const tp_scene *scene);
 int tp_end_of_body_pair(const tp_scene *scene, int first);
 /* The check that the loads keep up the preload that a rigid contact had at the equilibrium. */
 tp_check tp_preload_check(tp_scene *scene, const tp_response *response, int contact);
+/* The check that the analysis takes the equilibrium for one too. Rigid friction may allow it another answer. */
+tp_check tp_rest_check(tp_scene *scene, const tp_response *response);

@@ -3,9 +3,9 @@
  * away. */
 #include "rigid/chatter.h"
 
+#include "mechanics/load_norm.h"
 #include "ode/boundaries.h"
 #include "rigid/impulsive.h"
-#include "rigid/motion.h"
 
 /* sign() jumps by twice what either of its comparisons does; and as much again is margin. */
 static const double REACH = 4;
@@ -37,13 +37,12 @@ static bool is_comparison(tp_expr node) {
     return node->op == TP_OP_LT || node->op == TP_OP_LE || node->op == TP_OP_EQ || node->op == TP_OP_NE;
 }
 
-static bool is_given(const tp_force *force) { return force->type == TP_FORCE_FORCE || force->type == TP_FORCE_TORQUE; }
-
 /* Whether it is a signal that a jump of a given force can reach at once. */
 static bool is_load(const tp_plan *plan, tp_expr node) {
     if (node->op != TP_OP_INPUT || node->input.kind != TP_INPUT_SIGNAL) return false;
     const tp_signal *signal = &plan->signals[node->input.index];
-    return signal->owner == TP_OF_FORCE ? is_given(&plan->model.forces[signal->item]) : tp_reads_impulsive(plan, node);
+    return signal->owner == TP_OF_FORCE ? tp_is_given(&plan->model.forces[signal->item])
+                                        : tp_reads_impulsive(plan, node);
 }
 
 typedef struct reading {
@@ -61,7 +60,7 @@ static void note_reading(void *context, tp_expr node) {
 
 static bool may_switch(const tp_plan *plan, const tp_force *force) {
     reading r = {.plan = plan};
-    if (is_given(force)) tp_visit(force->value.at, 3, note_reading, &r);
+    if (tp_is_given(force)) tp_visit(force->value.at, 3, note_reading, &r);
     return r.velocity && r.test;
 }
 
@@ -73,11 +72,6 @@ bool tp_chatter_may_spoil(const tp_plan *plan, const tp_output *output) {
     reading r = {.plan = plan};
     tp_visit((tp_expr[]){output->value, output->when}, output->when ? 2 : 1, note_reading, &r);
     return r.load || (r.velocity && r.test);
-}
-
-static tp_expr size_of_load(const tp_scene_body *body, tp_vec force, tp_vec torque) {
-    tp_twist change = tp_respond(body, tp_like(force.at[0], 1), force, torque);
-    return tp_sqrt(tp_add(tp_dot(change.linear, force), tp_dot(change.angular, torque)));
 }
 
 typedef struct finding {
@@ -96,11 +90,8 @@ static void note_test(void *context, tp_expr node) {
     const finding *f = context;
     tp_chatter *c = f->chatter;
     if (node->variation != TP_PER_STEP || !(is_comparison(node) || node->op == TP_OP_ABS)) return;
-    const tp_scene_body *body = &c->scene->bodies[f->force->body[0]];
-    tp_vec jump = tp_vec_sub(on_side(f, node, true), on_side(f, node, false)), none = tp_vec_zero(node->graph);
-    tp_expr strength = f->force->type == TP_FORCE_TORQUE
-                           ? size_of_load(body, none, jump)
-                           : size_of_load(body, jump, tp_cross(tp_mat_vec(body->pose.rotation, f->force->at[0]), jump));
+    tp_vec jump = tp_vec_sub(on_side(f, node, true), on_side(f, node, false));
+    tp_expr strength = tp_given_load_norm(c->scene, f->force, jump);
     for (level *known = c->levels; known && known < c->levels + c->count; known++)
         if (known->test == node) {
             known->strength = tp_add(known->strength, strength);
@@ -173,7 +164,7 @@ static void add_slope(void *context, tp_expr node) {
         if (body->velocity[k] != j) continue;
         tp_vec load[2] = {tp_vec_zero(node->graph), tp_vec_zero(node->graph)};
         load[k / 3].at[k % 3] = tp_map_get(by_node, s->value);
-        s->sum = tp_add(s->sum, size_of_load(body, load[0], load[1]));
+        s->sum = tp_add(s->sum, tp_sqrt(tp_squared_load(body, load[0], load[1])));
     }
 }
 

@@ -45,6 +45,8 @@ static tp_expr verdict_of(tp_scene *scene, const tp_stepper *stepper, const tp_s
         tp_check check = tp_element_check(scene, f);
         normal = tp_select(check.broken, tp_like(size, check.reason), normal);
     }
+    tp_check rest = tp_rest_check(scene, &results->response);
+    normal = tp_select(rest.broken, tp_like(size, rest.reason), normal);
     for (int c = scene->model.n_contacts - 1; c >= 0; c--) {
         tp_check check = tp_preload_check(scene, &results->response, c);
         normal = tp_select(check.broken, tp_like(size, check.reason), normal);

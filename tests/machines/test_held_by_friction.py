@@ -294,15 +294,27 @@ def test_a_ball_joint_holds_its_arm_within_the_friction_circle(tippe: Any) -> No
     assert_allclose(r.a_x - r.a_skin_x, 0.01 * np.sin(np.arctan(r.mu)), rtol=1e-3)
 
 
-@pytest.mark.parametrize("analysis", [STATIC, STARTS[2]], ids=lambda a: a["type"])
-def test_a_disc_that_a_wall_sets_on_top_of_another_rolls_off(tippe: Any, analysis: Entry) -> None:
-    """Discs 2 and 3 come to lie against the left wall, and the search must get over that crest."""
-    xs = [-0.006022888, 0.011500931, -0.008618562, -0.008915358, 0.009213248, 0.007445437]
+def discs_in_a_tub(analysis: Entry, xs: list[float]) -> Entry:
     bodies = {f"b{i}": ball(x, 0.011 + 0.021 * i, mass=1, inertia=1e-4) for i, x in enumerate(xs)}
     bodies |= {"floor": flat(0, 1), "left": flat(1, 0) | {"position": [-0.024, 0]}}
     bodies |= {"right": flat(-1, 0) | {"position": [0.024, 0]}}
     law = {"friction": 0.4} | ({"stiffness": 1e10} if analysis is STATIC else {})
     contacts = {"tub": {"between": ["b*", ["floor", "left", "right"]]} | law, "pile": {"between": ["b*", "b*"]} | law}
-    r = tippe.run(study(analysis, "tub.fy energy.kinetic b2.x b3.x", bodies=bodies, contacts=contacts))
+    return study(analysis, "tub.fy energy.kinetic b2.x b3.x", bodies=bodies, contacts=contacts)
+
+
+@pytest.mark.parametrize("analysis", [STATIC, STARTS[2]], ids=lambda a: a["type"])
+def test_a_disc_that_a_wall_sets_on_top_of_another_rolls_off(tippe: Any, analysis: Entry) -> None:
+    """Discs 2 and 3 come to lie against the left wall, and the search must get over that crest."""
+    xs = [-0.006022888, 0.011500931, -0.008618562, -0.008915358, 0.009213248, 0.007445437]
+    r = tippe.run(discs_in_a_tub(analysis, xs))
     assert_allclose([r.tub_fy, r.energy_kinetic], [[6 * G], [0]], atol=1e-6)
     assert abs(r.b3_x - r.b2_x) > 1e-6
+
+
+@pytest.mark.parametrize("analysis", STARTS[1:], ids=lambda a: a["type"])
+def test_a_pile_stays_at_its_rest_or_fails_its_row(tippe: Any, analysis: Entry) -> None:
+    """The top two discs could also form an arch, and let the one below them roll away."""
+    xs = [0.001568362, -0.006807966, -0.007449662, -0.001292699, 0.001306776, -0.004762886]
+    r = tippe.run(discs_in_a_tub(analysis, xs), exits=(0, 3))
+    assert r.energy_kinetic < 1e-12 or "both stay" in tippe.call("summary", "out.h5").stdout
