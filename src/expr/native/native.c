@@ -12,6 +12,8 @@
 enum { MOST_INSTRUCTIONS = 1 << 20 };
 /* A loop of about this many instructions stays in the cache of decoded ones. */
 enum { LONGEST_LOOP = 200 };
+/* A chain of results that takes longer than the second is cut at the first [cycles]. */
+enum { SHORT_CHAIN = 90, LONG_CHAIN = 160 };
 
 typedef struct translator {
     tp_assembler as;
@@ -95,6 +97,38 @@ static int end_of_plain_region(const tp_code *code, int first) {
     return end;
 }
 
+/* When the instruction `index` is done [cycles], given that of each from `first` on. */
+static int finish_of(const tp_code *code, int first, int index, const int *finishes) {
+    const tp_instruction *in = &code->instructions[index];
+    int start = 0;
+    for (int k = 0; k < in->count; k++) {
+        int source = index - 1;
+        while (source >= first && code->instructions[source].result != in->arg[k]) source--;
+        if (source >= first && finishes[source - first] > start) start = finishes[source - first];
+    }
+    return start + (in->op == TP_OP_SQRT ? 20 : in->op == TP_OP_DIV ? 13 : 4);
+}
+
+/* The processor overlaps the parts of a short loop, but waits out a long chain of results in each. So a run without
+ * jumps that is mostly such a chain is cut. Gives where, or `end`. */
+static int end_of_chain(const translator *t, const tp_code *code, int first, int end) {
+    int finishes[LONGEST_LOOP], run = first, cut = end, longest = 0;
+    for (int i = first; i < end && i - first < LONGEST_LOOP && t->blocks.ways == 1; i++) {
+        if (tp_is_jump(code->instructions[i].op)) {
+            run = end_of_plain_region(code, i);
+            i = run - 1;
+            longest = 0;
+            cut = end;
+            continue;
+        }
+        int finish = finishes[i - run] = finish_of(code, run, i, finishes);
+        if (finish > longest) longest = finish;
+        if (longest > SHORT_CHAIN && cut == end) cut = i + 1;
+        if (longest > LONG_CHAIN) return longest > i - run ? cut : end;
+    }
+    return end;
+}
+
 /* The end of what one loop over the parts can take from `first` on, which is `first` if nothing. Long loops keep a
  * part's numbers in the cache, but a large program's code would then be fetched again for each part. */
 static int end_of_loop(const translator *t, const tp_code *code, int first) {
@@ -107,7 +141,7 @@ static int end_of_loop(const translator *t, const tp_code *code, int first) {
         if (next == end) break;
         end = next;
     }
-    return end;
+    return end_of_chain(t, code, first, end);
 }
 
 /* Runs these instructions for one part of the lanes after another, so that each skips what only the others need. */
