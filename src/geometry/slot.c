@@ -116,9 +116,11 @@ tp_touch tp_bare_slot_touch(const tp_slot_parts *s, tp_expr radius) {
     const tp_slot_def *def = s->def;
     tp_vec base_a = tp_vec_add(in_world(s, tp_vec_sub(s->place, s->shift)), def->to_frame[0]);
     if (def->radius && radius == def->radius) base_a = def->to_frame[0];
-    tp_touch touch =
-        tp_corner_touch(s->gap, in_world(s, s->normal), base_a, tp_vec_add(in_world(s, s->place), def->to_frame[1]),
-                        tp_fma(tp_like(s->gap, 0.5), s->gap, radius));
+    tp_vec place = in_world(s, s->place);
+    if (def->meets_once && def->radius && radius == def->radius) /* its centre need not be turned there and back */
+        place = tp_displacement_vec(tp_displacement_between(&def->frame[1], &def->frame[0]));
+    tp_touch touch = tp_corner_touch(s->gap, in_world(s, s->normal), base_a, tp_vec_add(place, def->to_frame[1]),
+                                     tp_fma(tp_like(s->gap, 0.5), s->gap, radius));
     touch.is_smooth = true;
     bool is_round = def->radius && !tp_is_value(def->radius, 0);
     if (is_round) touch.size = def->radius;

@@ -41,6 +41,10 @@ static void write_arc(const tp_track *track, int side, double *numbers) {
         f[0] = f[0] * w + arc->spline->terms[i];
     }
     memcpy(own + TP_ARC_AT_SEED, f, sizeof f);
+    /* For a ball at (x, y), the slip is x - f' y less the first; its rate and bend are linear in y too. */
+    const double terms[] = {w + f[1] * f[0], 1 + f[1] * f[1] + f[2] * f[0], f[3] * f[0] / 2 + 1.5 * f[1] * f[2],
+                            f[3] / 2};
+    if (track->is_of_ball) memcpy(numbers + TP_TRACK_ARCS + TP_ARC_AT_SEED, terms, sizeof terms);
 }
 
 void tp_write_track(const tp_track *track, double *numbers) {

@@ -13,7 +13,7 @@ enum {
     TP_ARC_SCALE = TP_ARC_WINDOW + 2,
     TP_ARC_SEED, /* the rest is for a pair with a spline */
     TP_ARC_LIMIT,
-    TP_ARC_AT_SEED, /* f and its first three derivatives */
+    TP_ARC_AT_SEED, /* f and its first three derivatives; of a ball, the terms of its first step */
     TP_ARC_TERMS = TP_ARC_AT_SEED + 4,
     TP_ARC_SIZE = TP_ARC_TERMS + TP_SPLINE_TERMS
 };

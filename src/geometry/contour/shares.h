@@ -22,6 +22,7 @@ typedef struct tp_slot_meeting {
     tp_slot_arc arc[2];
     tp_vec apart, tangent; /* the first is from side 1's origin to side 0's */
     tp_vec point;          /* on side 0 */
+    tp_expr height;        /* the gap, with the radii */
     tp_expr bare_gap, convexity, has_spline;
     tp_expr settled; /* NULL, or what is negative where the search for a spline's point has not converged [m] */
 } tp_slot_meeting;

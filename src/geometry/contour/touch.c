@@ -2,7 +2,7 @@
 #include "geometry/contour/shares.h"
 #include "geometry/transition.h"
 
-enum { NEWTON_STEPS = 3, HALLEY_STEPS = 2 };
+enum { NEWTON_STEPS = 3 };
 /* A pin's play counts as at least this share of the sides' size. */
 static const double LEAST_PLAY = 1e-3;
 
@@ -93,39 +93,56 @@ static void newton_step(const meeting *m, const tp_expr *f0, const tp_expr *f1, 
     }
 }
 
-/* Under a ball, only the first of those is left. Gives the step by Halley's method, which is at most twice Newton's. */
-static tp_expr halley_step(const meeting *m, const tp_expr f[4], tp_expr w) {
-    tp_vec normal = m->arc[1].normal;
-    tp_expr above = tp_add(tp_dot(normal, m->apart), f[0]),
-            slip = tp_fms(f[1], above, tp_sub(cross(normal, m->apart), w));
-    tp_expr rate = tp_fma(f[2], above, tp_fma(f[1], f[1], m->s.one)), squared = tp_fma(rate, rate, tp_like(w, TP_TINY));
-    tp_expr bend = tp_fma(tp_scale(0.5, f[3]), above, tp_mul(tp_scale(1.5, f[1]), f[2]));
+/* Under a ball, only the first of those is left: the `slip`. With its rate and half its second derivative, gives the
+ * step by Halley's method, which is at most twice Newton's. */
+static tp_expr halley_step(tp_expr slip, tp_expr rate, tp_expr bend) {
+    tp_expr squared = tp_fma(rate, rate, tp_like(slip, TP_TINY));
     return tp_div(tp_mul(slip, rate), tp_max(tp_fma(slip, bend, squared), tp_scale(0.5, squared)));
 }
 
 /* A last step has the root's derivatives wherever it starts, so its start needs none: it is put on a very fine grid. */
 static tp_expr without_derivative(tp_expr w) { return tp_scale(0x1p-80, tp_floor(tp_scale(0x1p80, w))); }
 
+static tp_vec vec_if(tp_op op, tp_expr mask, tp_vec yes, tp_vec no) {
+    return op == TP_OP_WHEN ? tp_vec_when(mask, yes, no) : tp_vec_select(mask, yes, no);
+}
+
+/* Two steps for a ball at (x, y) in the spline's axes. The slot has the first one's terms. Gives where the second
+ * starts, with `f` there, and `found` where it ends. */
+static tp_expr approach_ball(const meeting *m, tp_expr x, tp_expr y, tp_expr f[4], tp_expr *found) {
+    const tp_expr *own = m->arc[1].numbers, *terms = m->arc[0].numbers + TP_ARC_AT_SEED;
+    tp_expr step = halley_step(tp_fms(own[TP_ARC_AT_SEED + 1], y, tp_sub(x, terms[0])),
+                               tp_fma(own[TP_ARC_AT_SEED + 2], y, terms[1]), tp_fma(terms[3], y, terms[2]));
+    tp_expr w =
+        without_derivative(tp_clamp(tp_add(own[TP_ARC_SEED], step), tp_neg(own[TP_ARC_LIMIT]), own[TP_ARC_LIMIT]));
+    evaluate(&m->arc[1], w, f);
+    tp_expr above = tp_add(y, f[0]), bend = tp_fma(tp_scale(0.5, f[3]), above, tp_mul(tp_scale(1.5, f[1]), f[2]));
+    *found = tp_add(
+        w, halley_step(tp_fms(f[1], above, tp_sub(x, w)), tp_fma(f[2], above, tp_fma(f[1], f[1], m->s.one)), bend));
+    return w;
+}
+
 /* Where the slot has a spline, replaces the normal, and places each side that is one. `found` is its parameter, which
  * may be beyond its limit. */
 static void meet_splines(meeting *m, tp_expr found[2]) {
+    /* Sides that meet once have few other arcs, and no other slot, so there is little to skip. */
+    tp_op when = m->s.def->meets_once ? TP_OP_SELECT : TP_OP_WHEN;
     tp_expr w[2] = {m->arc[0].numbers[TP_ARC_SEED], m->arc[1].numbers[TP_ARC_SEED]}, has = m->has_spline;
-    tp_expr values[2][4], last[2];
-    for (int i = 0; i < (is_ball(m, 0) ? HALLEY_STEPS : NEWTON_STEPS); i++) {
+    tp_expr values[2][4], last[2], x = cross(m->arc[1].normal, m->apart), y = tp_dot(m->arc[1].normal, m->apart);
+    for (int i = 0; i < NEWTON_STEPS && !is_ball(m, 0); i++) {
         for (int k = 0; k < 2; k++) {
             evaluate(&m->arc[k], last[k] = w[k], values[k]);
             for (int n = 0; !i && m->arc[k].forms & TP_SPLINE && n < 4; n++)
                 values[k][n] = m->arc[k].numbers[TP_ARC_AT_SEED + n];
         }
-        if (is_ball(m, 0)) {
-            tp_expr limit = m->arc[1].numbers[TP_ARC_LIMIT];
-            w[1] = tp_clamp(found[1] = tp_add(w[1], halley_step(m, values[1], w[1])), tp_neg(limit), limit);
-            if (i + 1 < HALLEY_STEPS) w[1] = without_derivative(w[1]);
-        } else {
-            newton_step(m, values[0], values[1], w, found);
-        }
+        newton_step(m, values[0], values[1], w, found);
     }
-    for (int k = 0; k < 2; k++) {
+    if (is_ball(m, 0)) {
+        last[1] = approach_ball(m, x, y, values[1], &found[1]);
+        tp_expr limit = m->arc[1].numbers[TP_ARC_LIMIT]; /* only over a hollow can that step be a long one */
+        w[1] = m->s.def->meets_once ? found[1] : tp_clamp(found[1], tp_neg(limit), limit);
+    }
+    for (int k = is_ball(m, 0); k < 2; k++) {
         arc *a = &m->arc[k];
         /* The last step is so short that Taylor's series is as good as the method. */
         tp_expr *f = values[k], step = tp_sub(w[k], last[k]);
@@ -137,7 +154,9 @@ static void meet_splines(meeting *m, tp_expr found[2]) {
         tp_expr squared = tp_fma(f[1], f[1], m->s.one), speed = tp_sqrt(squared), inverse = tp_inverse(speed);
         if (k == 1)
             m->s.normal =
-                tp_vec_when(has, tp_vec_scale(inverse, tp_vec_fma(f[1], left_of(a->normal), a->normal)), m->s.normal);
+                vec_if(when, has, tp_vec_scale(inverse, tp_vec_fma(f[1], left_of(a->normal), a->normal)), m->s.normal);
+        if (is_ball(m, 0))
+            m->height = tp_apply(when, has, tp_mul(inverse, tp_fma(f[1], tp_sub(x, w[k]), tp_add(y, f[0]))), m->height);
         if (!(a->forms & TP_SPLINE)) continue;
         tp_expr settled = tp_sub(tp_scale(LAST_STEP, a->numbers[TP_ARC_LIMIT]), tp_abs(tp_sub(found[k], last[k])));
         m->settled = m->settled ? tp_min(settled, m->settled) : settled;
@@ -145,14 +164,14 @@ static void meet_splines(meeting *m, tp_expr found[2]) {
                 flatness = tp_square(inverse);
         tp_vec beside =
             tp_vec_fma(tp_mul(moves, w[k]), left_of(a->normal), tp_vec_scale(tp_neg(tp_mul(moves, f[0])), a->normal));
-        a->beside = tp_vec_when(has, beside, a->beside);
-        a->speed = tp_when(has, speed, a->speed);
-        a->turn = tp_when(has, tp_mul(f[2], flatness), a->turn);
+        a->beside = vec_if(when, has, beside, a->beside);
+        a->speed = tp_apply(when, has, speed, a->speed);
+        a->turn = tp_apply(when, has, tp_mul(f[2], flatness), a->turn);
         tp_expr steepening = tp_mul(f[1], tp_mul(f[2], flatness));
-        a->speed_rate = tp_when(has, tp_mul(steepening, speed), a->speed_rate);
-        a->turn_rate = tp_when(has, tp_mul(flatness, tp_fms(tp_scale(2, f[2]), steepening, f[3])), a->turn_rate);
+        a->speed_rate = tp_apply(when, has, tp_mul(steepening, speed), a->speed_rate);
+        a->turn_rate = tp_apply(when, has, tp_mul(flatness, tp_fms(tp_scale(2, f[2]), steepening, f[3])), a->turn_rate);
         tp_expr sharpening = tp_fms(tp_scale(3, tp_mul(f[1], f[2])), tp_mul(f[2], flatness), f[3]);
-        a->sharpening = tp_when(has, tp_mul(sharpening, tp_mul(flatness, inverse)), a->sharpening);
+        a->sharpening = tp_apply(when, has, tp_mul(sharpening, tp_mul(flatness, inverse)), a->sharpening);
     }
 }
 
@@ -183,14 +202,15 @@ static meeting locate(const tp_slot_def *def) {
     m.apart = tp_vec_add(arm, tp_vec_sub(s->pose.fixed, origin));
     for (int k = 0; k < 2; k++) m.arc[k] = arc_of(&m, k);
     s->normal = plain_normal(&m);
+    m.height = tp_dot(m.apart, s->normal);
     tp_expr found[2] = {0};
     m.has_spline = s->numbers[TP_TRACK_HAS_SPLINE];
     if ((a->forms | b->forms) & TP_SPLINE) meet_splines(&m, found);
     for (int k = 0; k < 2; k++) turn_round_arc(&m, k);
     m.tangent = left_of(s->normal);
 
-    tp_expr height = tp_dot(tp_vec_add(m.apart, tp_vec_sub(a->beside, b->beside)), s->normal);
-    m.bare_gap = tp_sub(height, tp_add(a->radius, b->radius));
+    if (!def->radius) m.height = tp_dot(tp_vec_add(m.apart, tp_vec_sub(a->beside, b->beside)), s->normal);
+    m.bare_gap = tp_sub(m.height, tp_add(a->radius, b->radius));
     s->gap = tp_add(m.bare_gap, s->numbers[TP_SLOT_OFFSET]);
     /* Side 0's point, from side 1's origin. A flat has none of its own. */
     tp_vec point = tp_vec_fma(tp_neg(a->radius), s->normal,
