@@ -208,7 +208,7 @@ static void shorten_rate(const tp_scene *scene, const tp_group *group, const tp_
 static bool may_have(const tp_groups *groups, const tp_group *group, bool (*has)(const tp_solid *)) {
     for (int side = 0; side < 2; side++) {
         const tp_scene_solid *solid = group->solid[side] < 0 ? NULL : &groups->solids->of[group->solid[side]];
-        if (solid && solid->n_parts > 1 && (!solid->same || has(solid->same))) return true;
+        if (solid && solid->n_parts > 1 && !solid->is_convex && (!solid->same || has(solid->same))) return true;
     }
     return false;
 }

@@ -42,6 +42,7 @@ tp_pair_side tp_side_of_shape(const tp_scene *scene, int shape, bool is_searched
                                 .width = own->width};
     }
     if (!tp_has_surface(&side.shape, TP_SURFACE_FACETED)) return side;
+    side.is_convex = scene->groups->solids->of[region->solid].n_parts == 1;
     side.n_shapes = region->n_shapes;
     side.most_corners = region->most_corners;
     side.n_vertices = region->n_vertices < FEW_VERTICES * region->n_shapes ? 0 : region->n_vertices;
@@ -98,6 +99,7 @@ static void stand_in(tp_solids *solids, const tp_pair_side side[2], tp_part *par
         region->most_corners = side[s].most_corners;
         region->n_vertices = side[s].n_vertices;
         solid->n_parts = 2; /* so that it is searched against a half-space too */
+        solid->is_convex = side[s].is_convex;
     }
 }
 

@@ -15,6 +15,7 @@ typedef struct tp_pair_side {
     tp_expr mobility;    /* at the start [1/kg] */
     tp_expr island_mass; /* NULL unless the body is free */
     bool is_fixed;
+    bool is_convex; /* its solid has one part */
     /* Of a faceted side that is searched, else 0: its region's. Its shape then needs no vertices. */
     int n_shapes, n_vertices, most_corners;
     /* As its region has them. A side that meets all by its contour has the type of a profile, and no outline. */

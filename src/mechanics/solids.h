@@ -11,6 +11,7 @@ typedef struct tp_scene_solid {
     tp_pose frame;
     int family; /* the index of its body's faceted solid, whose frame it shares */
     bool is_curved, has_contour;
+    bool is_convex; /* it stands for those of a crowd that have one part */
     const tp_shape *model_shapes;
     int n_parts;
     int *shapes;          /* of each part */

@@ -1,4 +1,4 @@
-"""Bodies of several shapes, in each analysis: random scenes, other ways to cut them up, and corners that are not convex."""
+"""Bodies of several shapes, in each analysis: other ways to cut them up, and corners that are not convex."""
 
 import pytest
 from geometry.test_solids import G, ball, body, box, flat, scene, tumbling, uniform

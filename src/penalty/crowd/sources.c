@@ -92,6 +92,7 @@ static void describe_shape(const void *context, int index, bool is_searched, tp_
                          side->lobes.inner,
                          (int)side->forms,
                          side->is_fixed,
+                         side->is_convex,
                          tp_vec_is_zero(shape->at) && tp_shape_is_round(shape),
                          tp_shape_is_point(shape),
                          shape->lateral_curvature && tp_is_value(shape->lateral_curvature, 0),
