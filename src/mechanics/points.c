@@ -1,5 +1,6 @@
 /* The points at which the listed pairs can touch, and the bodies' relative motion there. */
 #include "geometry/turned/turned.h"
+#include "mechanics/covers.h"
 #include "mechanics/details.h"
 #include "mechanics/groups.h"
 #include "mechanics/lengths.h"
@@ -145,7 +146,9 @@ static bool require_apart(const tp_scene *scene, int contact, const tp_shape *co
     return are_sunk;
 }
 
-static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *plain, tp_scene_point **points) {
+/* `covers` is NULL unless it is a scene of one pair. */
+static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *plain, const tp_covers *covers,
+                     tp_scene_point **points) {
     const tp_shape *shape[2] = {&scene->model.shapes[pair->shape[0]], &scene->model.shapes[pair->shape[1]]};
     const tp_pose *pose[2] = {&scene->bodies[shape[0]->body].pose, &scene->bodies[shape[1]->body].pose};
     bool is_searched = scene->groups && tp_is_searched(scene, scene->groups, pair);
@@ -156,6 +159,10 @@ static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *
     if (plain && count)
         tp_merge_dents(scene, contact, pair, is_searched ? &scene->groups->of[scene->groups->count - 1] : NULL, touches,
                        count);
+    for (int side = 0; side < 2 && !plain; side++)
+        if (shape[!side]->meridian)
+            tp_hide_covered(scene->build->arena, covers ? covers[side] : tp_find_covers(scene, pair->shape[side]),
+                            shape[side], pose[side], side, touches, count);
     tp_proximity proximity = {.near = tp_boolean(scene->build->graph, true)};
     if (!is_searched) proximity = tp_pair_proximity(shape, pose);
     for (int k = 0; k < count; k++) {
@@ -200,7 +207,7 @@ bool tp_find_points(tp_scene *scene) {
     for (int c = 0; c < scene->model.n_contacts; c++) {
         const tp_contact *contact = &scene->model.contacts[c];
         for (int p = 0; p < contact->n_pairs && !(scene->left_out && scene->left_out[c]); p++) {
-            if (!add_pair(scene, c, &contact->pairs[p], plain, &points)) return false;
+            if (!add_pair(scene, c, &contact->pairs[p], plain, NULL, &points)) return false;
             if (stepped && scene->n_points + --to_come > most) return make_crowded(scene);
         }
         bool is_inner = c >= scene->model.n_contacts - scene->model.n_inner_contacts;
@@ -213,7 +220,7 @@ bool tp_find_points(tp_scene *scene) {
 }
 
 tp_scene *tp_scene_of_pair(const tp_scene *whole, const tp_scene_body bodies[2], tp_shape shapes[2],
-                           const tp_contact *contact, const tp_touch *slot) {
+                           const tp_covers *covers, const tp_contact *contact, const tp_touch *slot) {
     static const tp_pair pair = {{0, 1}};
     tp_scene *scene = TP_TAKE(whole->build->arena, tp_scene, 1);
     if (!scene) return NULL;
@@ -232,7 +239,7 @@ tp_scene *tp_scene_of_pair(const tp_scene *whole, const tp_scene_body bodies[2],
         tp_proximity always = {.near = tp_boolean(whole->build->graph, true)};
         for (int i = 0; i < 2; i++) points[i] = point_of(scene, 0, &pair, slot[i], always, NULL);
         scene->n_points = 1;
-    } else if (!add_pair(scene, 0, &pair, NULL, &points)) {
+    } else if (!add_pair(scene, 0, &pair, NULL, covers, &points)) {
         return NULL;
     }
     scene->points = points;

@@ -4,6 +4,7 @@ import pytest
 from geometry.test_solids import G, ball, body, box, flat, scene, tumbling, uniform
 from geometry.test_steps import block
 from numpy.testing import assert_allclose, assert_array_equal
+from rigid.rigid_scenes import crowded
 
 ANALYSES = {
     "penalty": {"tolerance": 1e-7},
@@ -90,3 +91,19 @@ def test_the_tip_of_an_arrowhead_strikes(tippe, analysis, floor):
     bodies = {"a": a, "b": {"fixed": True, "shapes": {"s": floor}}}
     r = tippe.run(scene(3, bodies, {"c": contact}, {"v": {"final": "a.vy"}}, 0.01, 0, **ANALYSES[analysis]))
     assert_allclose(r.v, contact["restitution"], atol=1e-5)
+
+
+@pytest.mark.parametrize(("analysis", "is_crowd"), [("moreau", False), ("stewart-trinkle", True), ("rigid", False)])
+def test_a_puck_slides_over_seams_and_stops_at_a_wall(tippe, analysis, is_crowd):
+    puck = {"type": "cylinder", "radius": 0.02, "length": 0.01, "axis": [0, 1, 0]}
+    parts = [([-0.2, -0.1, -0.1], [0, 0, 0.1]), ([0, -0.05, -0.1], [0.06, 0, 0]), ([0, -0.1, 0], [0.3, 0, 0.1])]
+    parts += [([0.05, -0.1, -0.1], [0.3, 0, 0.01]), ([0.12, -0.02, -0.1], [0.2, 0.03, 0.1])]
+    bodies = {f"f{i}": {"fixed": True, "shapes": {"s": block(*part)}} for i, part in enumerate(parts)}
+    bodies["a"] = body({"s": puck}, 0.04, position=[-0.05, 0.005, "z"], velocity=[1, 0, 0])
+    lanes = [-0.05, 0.05] if analysis == "rigid" else [-0.05, -0.007, 0, 0.05]
+    outputs = {"speed": {"min": "a.vx", "to": 0.14}, "hop": {"max": "a.y"}, "x": {"final": "a.x"}}
+    contacts = {"c": {"between": ["a", "f*"], "restitution": 0}}
+    study = scene(3, bodies, contacts, outputs, 0.17, G, 1, {"z": {"values": lanes}}, **ANALYSES[analysis])
+    r = tippe.run(crowded(study, "a") if is_crowd else study)
+    assert_allclose([r.speed - 1, r.hop - 0.005], 0, atol=1e-6)
+    assert_allclose(r.x, 0.1, atol=1e-3)
