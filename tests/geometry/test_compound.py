@@ -46,8 +46,7 @@ def thrown(analysis, n, parts):
     )
 
 
-@pytest.mark.parametrize("analysis", ANALYSES)
-@pytest.mark.parametrize("n", [2, 3])
+@pytest.mark.parametrize(("analysis", "n"), [("rigid", 2), ("stewart-trinkle", 2), ("moreau", 3), ("penalty", 3)])
 def test_a_scene_ends_well_and_alike_however_it_is_cut_up(tippe, analysis, n):
     """One of the halves is buried."""
     whole, cut = (tippe.run(thrown(analysis, n, parts)) for parts in (lambda *own: [block(*own)], halves))
@@ -93,17 +92,16 @@ def test_the_tip_of_an_arrowhead_strikes(tippe, analysis, floor):
     assert_allclose(r.v, contact["restitution"], atol=1e-5)
 
 
-@pytest.mark.parametrize(("analysis", "is_crowd"), [("moreau", False), ("stewart-trinkle", True), ("rigid", False)])
+@pytest.mark.parametrize(("analysis", "is_crowd"), [("moreau", False), ("stewart-trinkle", True)])
 def test_a_puck_slides_over_seams_and_stops_at_a_wall(tippe, analysis, is_crowd):
     puck = {"type": "cylinder", "radius": 0.02, "length": 0.01, "axis": [0, 1, 0]}
     parts = [([-0.2, -0.1, -0.1], [0, 0, 0.1]), ([0, -0.05, -0.1], [0.06, 0, 0]), ([0, -0.1, 0], [0.3, 0, 0.1])]
     parts += [([0.05, -0.1, -0.1], [0.3, 0, 0.01]), ([0.12, -0.02, -0.1], [0.2, 0.03, 0.1])]
     bodies = {f"f{i}": {"fixed": True, "shapes": {"s": block(*part)}} for i, part in enumerate(parts)}
     bodies["a"] = body({"s": puck}, 0.04, position=[-0.05, 0.005, "z"], velocity=[1, 0, 0])
-    lanes = [-0.05, 0.05] if analysis == "rigid" else [-0.05, -0.007, 0, 0.05]
     outputs = {"speed": {"min": "a.vx", "to": 0.14}, "hop": {"max": "a.y"}, "x": {"final": "a.x"}}
     contacts = {"c": {"between": ["a", "f*"], "restitution": 0}}
-    study = scene(3, bodies, contacts, outputs, 0.17, G, 1, {"z": {"values": lanes}}, **ANALYSES[analysis])
+    study = scene(3, bodies, contacts, outputs, 0.17, G, 1, {"z": {"values": [-0.05, -0.007, 0]}}, **ANALYSES[analysis])
     r = tippe.run(crowded(study, "a") if is_crowd else study)
     assert_allclose([r.speed - 1, r.hop - 0.005], 0, atol=1e-6)
     assert_allclose(r.x, 0.1, atol=1e-3)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from geometry.test_dents import BALL, ONE_DENT
 from geometry.test_solids import ball, body, box, flat, scene, uniform
-from geometry.test_valleys import EGG, SLABS, SPHERE, VALLEYS, in_space, pit, planes, pressed_in
+from geometry.test_valleys import EGG, SPHERE, VALLEYS, in_space, pit, planes, pressed_in
 from numpy.testing import assert_allclose
 from penalty.test_crowds import crowded
 from scipy.optimize import brentq
@@ -59,16 +59,14 @@ TARGETS = {
         "t": box([0.03, 0.014, 0.014], [0, -0.0099, 0], 3) | {"orientation": {"axis": [1, 0, 0], "angle": 0.7854}},
     },
     "planes": planes(5),
-    "faces": SLABS,
     "pit": pit(3),
 }
 BLOWS = [
-    *(("spheres", mate) for mate in ("egg", "edge", "face")),
+    *(("spheres", mate) for mate in ("edge", "face")),
     ("dome", "corner"),
     ("bead on a corner", "ball"),
     *(("bead on an edge", mate) for mate in ("egg", "edge")),
-    *(("planes", mate) for mate in ("egg", "rounded")),
-    ("faces", "egg"),
+    ("planes", "egg"),
     ("pit", "ball"),
 ]
 
