@@ -105,3 +105,12 @@ def test_a_puck_slides_over_seams_and_stops_at_a_wall(tippe, analysis, is_crowd)
     r = tippe.run(crowded(study, "a") if is_crowd else study)
     assert_allclose([r.speed - 1, r.hop - 0.005], 0, atol=1e-6)
     assert_allclose(r.x, 0.1, atol=1e-3)
+
+
+def test_a_corner_that_slides_out_from_under_a_puck_does_not_catch_it(tippe):
+    puck = {"type": "cylinder", "radius": 0.02, "length": 0.01, "axis": [0, 1, 0]}
+    bodies = {"a": body({"s": puck}, 0.04, position=[0.01, 0.005, -0.013], velocity=[1, 0, 0])}
+    bodies["b"] = {"fixed": True, "shapes": {"s": block([0, -0.1, -0.1], [0.3, 0, 0])}}
+    contacts = {"c": {"between": ["a", "b"], "restitution": 0}}
+    r = tippe.run(scene(3, bodies, contacts, {"speed": {"min": "a.vx"}}, 0.02, type="rigid"))
+    assert_allclose(r.speed, 1, rtol=1e-6)

@@ -6,6 +6,8 @@
 static const double IN_VALLEY = 0.25;
 /* A ball can touch a smooth hollow twice only if that turns by over half a turn. */
 static const double HALF_TURN = M_PI + 0.01;
+/* A vertex keeps its zone for this share of the size past a sharp rim, if it leans into the next. */
+static const double PAST_RIM = 1e-3;
 
 /* A zone as the ball sees it. Its `score` is its distance where the foot is on it, and else more than that. */
 typedef struct glimpse {
@@ -34,6 +36,18 @@ typedef struct search {
 
 static const tp_zone *zone_at(const search *s, int k) { return &s->v->other->zones[s->v->other->order[k]]; }
 
+/* With located events, a point that bears must open before its normal may jump. */
+static bool runs_past_rims(const search *s) { return s->v->pair->model == TP_RIGID_EVENTS && s->v->own->n_apexes; }
+
+static tp_expr handicap_of(const search *s, tp_vec normal) {
+    const tp_turned_pair *pair = s->v->pair;
+    tp_expr leans = tp_boolean(pair->size->graph, false);
+    tp_vec out = tp_from_meridian(normal, s->radial, tp_vec_constant(leans->graph, 0, 0, 1));
+    for (int i = 0; runs_past_rims(s) && i < s->ball->n_edges; i++)
+        leans = tp_or(leans, tp_lt(tp_dot(s->ball->edges[i], out), tp_like(pair->size, -TP_LEAN)));
+    return tp_select(leans, tp_scale(PAST_RIM, pair->size), pair->zero);
+}
+
 static glimpse glimpse_of(const search *s, const tp_zone *zone) {
     const tp_turned_side *side = s->v->other;
     tp_sight sight = tp_see_zone(side, zone, s->at);
@@ -43,7 +57,7 @@ static glimpse glimpse_of(const search *s, const tp_zone *zone) {
         outside = tp_max(tp_neg(tp_add(rim->inside, rim->buried)), outside);
     bool is_ball = tp_has_surface(s->v->own->placed.shape, TP_SURFACE_BALL);
     bool is_taken = zone->form->kind == TP_DOME && !is_ball && (s->v->side || !s->v->own->n_zones);
-    return (glimpse){tp_fma(tp_like(outside, 2), outside, tp_abs(sight.distance)),
+    return (glimpse){tp_fma(tp_like(outside, 2), outside, tp_add(tp_abs(sight.distance), handicap_of(s, sight.normal))),
                      outside,
                      sight.distance,
                      {sight.normal.at[0], sight.normal.at[1]},
@@ -128,7 +142,7 @@ static void offer_lobe(const search *s, tp_point_key key, const glimpse *g, tp_e
     a.beyond = tp_neg(pair->far);
     tp_expr curvature = tp_neg(g->curvature), room = tp_fms(curvature, ball.radius, pair->one);
     a.play = tp_select(tp_is_positive(tp_min(curvature, room)), tp_div(room, curvature), pair->far);
-    if (s->n_lobes > 1) {
+    if (s->n_lobes > 1 || runs_past_rims(s)) {
         tp_expr slack = tp_fma(tp_like(a.gap, TP_HANDOVER), tp_abs(g->distance), pair->slack);
         tp_expr hidden = tp_fms(tp_like(a.gap, IN_VALLEY), v->other->width, tp_min(nearest, pair->zero));
         a.beyond = tp_max(tp_sub(g->outside, slack), tp_sub(hidden, g->distance));
