@@ -14,8 +14,6 @@
 
 /* The ranks that a correlated Latin hypercube may keep, in all and for one parameter. */
 enum { MAX_RANKS = 1 << 23, MAX_RANKED_SAMPLES = 1 << 21 };
-/* `rare` spreads so many scores evenly. More would gain nothing, and later axes resolve some interactions badly. */
-enum { EVEN_SCORES = 12 };
 
 /* What makes one of a design's draws. */
 typedef struct source {
@@ -146,7 +144,7 @@ static void draw_plainly(const tp_sampler *sampler, const places *at, int skippe
     }
 }
 
-static int count_even(const tp_sampler *s) { return s->n_random < EVEN_SCORES ? s->n_random : EVEN_SCORES; }
+static int count_even(const tp_sampler *s) { return tp_even_scores(s->n_random); }
 
 /* Each stage has Sobol' points of its own, which are independent of those that its proposal was fitted to. `firsts` has
  * the first replicate of each lane's stage. */

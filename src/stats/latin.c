@@ -35,6 +35,8 @@ struct tp_latin {
     double *terms, *leverages;
     tp_keyed *keyed; /* twice the count */
     int64_t *strata; /* NULL unless some input depends on another, so that its value does not tell its stratum */
+    const char *const *stratified; /* then the names of those whose values do */
+    int n_stratified;
 };
 
 tp_latin *tp_latin_create(tp_arena *arena, const tp_summary *s, bool is_large) {
@@ -53,6 +55,7 @@ tp_latin *tp_latin_create(tp_arena *arena, const tp_summary *s, bool is_large) {
     l->leverages = TP_TAKE(arena, double, count);
     l->keyed = TP_TAKE(arena, tp_keyed, 2 * count);
     l->strata = s->layout.dependent ? TP_TAKE(arena, int64_t, count) : NULL;
+    if (l->strata) l->stratified = tp_result_texts(s->result, "tippe_stratified", &l->n_stratified);
     return arena->failed ? NULL : l;
 }
 
@@ -89,9 +92,16 @@ static void key_by_values(tp_latin *l, int input) {
     }
 }
 
+/* Correlations move an input to other strata than tp_list_strata gives, which its values show. */
+static bool shows_its_stratum(const tp_latin *l, int input) {
+    for (int k = 0; k < l->n_stratified; k++)
+        if (strcmp(l->stratified[k], l->inputs[input]->name) == 0) return true;
+    return !l->strata;
+}
+
 static void sort_input(tp_latin *l, int input) {
     entry *entries = bin_start(l, input, 0);
-    (l->strata ? key_by_strata : key_by_values)(l, input);
+    (shows_its_stratum(l, input) ? key_by_values : key_by_strata)(l, input);
     tp_sort_keyed(l->keyed, l->keyed + l->count, l->count);
     for (int i = 0; i < l->count; i++) entries[i] = (entry){tp_order_value(l->keyed[i].key), l->keyed[i].place};
     for (int bin = 0; bin < l->bins; bin++) centre_bin(l, bin_start(l, input, bin), bin_start(l, input, bin + 1));

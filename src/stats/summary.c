@@ -27,7 +27,7 @@ typedef struct tp_summary_work {
     tp_sobol_work *sobol;
     tp_ranks *ranks;
     tp_sieve *sieve;
-    const double *findings; /* after `rare` */
+    tp_weighing weighing;   /* after `rare` */
     tp_design_work *design; /* NULL where rows are taken as independent */
     double ascending[TP_MOST_LEVELS];
     /* The last tp_quantile_shares of each level, which most points and outputs have alike. */
@@ -114,7 +114,7 @@ static tp_status write_notes(tp_summary *s, tp_error *err) {
     int n_stored;
     const char *const *stored = tp_result_texts(s->result, "tippe_notes", &n_stored);
     for (int k = 0; k < n_stored && k < TP_MAX_NOTES / 4; k++) s->notes[s->n_notes++] = stored[k];
-    if (s->weights) TP_TRY(tp_add_rare_notes(s, s->work->findings, err));
+    if (s->weights) TP_TRY(tp_add_rare_notes(s, &s->work->weighing, err));
     if (s->failed > s->not_run && s->failed < s->rows && layout->replicates > 1)
         s->notes[s->n_notes++] = "Statistics describe only the rows that are ok, and are biased if the failed rows "
                                  "would have differed from them.";
@@ -159,7 +159,7 @@ static tp_status prepare(tp_summary *s, tp_error *err) {
     TP_TRY(find_columns(s, err));
     if (s->layout.method == TP_METHOD_SALTELLI && s->n_inputs + 2 > s->reader->block)
         return tp_fail(err, TP_ERR_INPUT, "'%s' is damaged: it has too many parameters", s->result->path);
-    if (s->layout.method == TP_METHOD_RARE) TP_TRY(tp_find_weights(s, &w->findings, err));
+    if (s->layout.method == TP_METHOD_RARE) TP_TRY(tp_find_weights(s, &w->arena, &w->weighing, err));
     TP_TRY(tp_find_failures(&w->arena, s->reader, &s->failures, &s->n_failures, err));
     for (int k = 0; k < s->n_failures; k++) {
         s->failed += s->failures[k].count;
@@ -323,7 +323,7 @@ static tp_status describe(tp_summary *s, int output, tp_rows rows, tp_detail det
     for (int q = 0; q < s->n_levels; q++) stats->quantiles[q] = NAN, stats->quantile_cis[q] = (tp_interval){NAN, NAN};
     scan_output(w, &of, stats);
     stats->is_probability = w->binary[output] && stats->count > 0;
-    if (s->weights) return tp_weigh_statistics(s, w->findings, output, rows, detail, stats, err);
+    if (s->weights) return tp_weigh_statistics(s, &w->weighing, output, rows, detail, stats, err);
     if (intervals)
         stats->mean_ci = tp_mean_interval(&of.moments, stats->is_probability,
                                           tp_error_of_mean(w->design, s->outputs[output], rows, &of.moments));
@@ -370,7 +370,7 @@ tp_status tp_summary_so_far(tp_summary *s, int64_t point, int output, int64_t re
     if (!s->weights)
         TP_TRY(describe(s, output, rows, TP_MOMENTS, true, &stats, err));
     else if (output == s->event)
-        tp_event_so_far(s, s->work->findings, rows, &stats);
+        tp_event_so_far(s, &s->work->weighing, rows, &stats);
     *mean = stats.mean, *interval = stats.mean_ci;
     return s->work->arena.failed ? tp_out_of_memory(err) : tp_reader_status(s->reader, err);
 }

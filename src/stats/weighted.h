@@ -1,17 +1,23 @@
 /* The statistics of `rare`, whose rows have weights. */
 #pragma once
 
-#include "stats/summary.h"
+#include "stats/stages.h"
 
-/* Sets the summary's `weights` and `event`, and gives the tp_finding of every point, end to end. */
-tp_status tp_find_weights(tp_summary *summary, const double **findings, tp_error *err);
-tp_status tp_add_rare_notes(tp_summary *summary, const double *findings, tp_error *err);
+/* How the rows were drawn. */
+typedef struct tp_weighing {
+    const double *findings; /* the tp_finding of every point, end to end */
+    tp_stages *stages;      /* NULL if the rows are taken as independent */
+} tp_weighing;
+
+/* Also sets the summary's `weights` and `event`. `weighing` lives in `arena`. */
+tp_status tp_find_weights(tp_summary *summary, tp_arena *arena, tp_weighing *weighing, tp_error *err);
+tp_status tp_add_rare_notes(tp_summary *summary, const tp_weighing *weighing, tp_error *err);
 /* Sets the mean, the sd, the quantiles and their intervals. The counts and extremes must be there. */
-tp_status tp_weigh_statistics(const tp_summary *summary, const double *findings, int output, tp_rows rows,
+tp_status tp_weigh_statistics(const tp_summary *summary, const tp_weighing *weighing, int output, tp_rows rows,
                               tp_detail detail, tp_statistics *stats, tp_error *err);
 
 /* Sets the event's mean and interval from the first `rows` of a point, if they reach into its last stage. */
-void tp_event_so_far(const tp_summary *summary, const double *findings, tp_rows rows, tp_statistics *stats);
+void tp_event_so_far(const tp_summary *summary, const tp_weighing *weighing, tp_rows rows, tp_statistics *stats);
 
 typedef struct tp_weights {
     double sum, squares;
@@ -19,8 +25,20 @@ typedef struct tp_weights {
 static inline void tp_add_weight(tp_weights *weights, double weight) {
     weights->sum += weight, weights->squares += weight * weight;
 }
-/* Of the share that one side has of the weight. For plain rows, it is Clopper and Pearson's. */
-tp_interval tp_weighted_share_interval(tp_weights side, tp_weights other);
+
+/* The rows on one side of a limit, those of weight 0 included. Start from {0}. */
+typedef struct tp_tail {
+    tp_weights all, safe; /* the second, of those without the event that was sought */
+    int64_t n_events, n_safe;
+} tp_tail;
+static inline void tp_add_to_tail(tp_tail *side, double weight, bool has_event) {
+    tp_add_weight(&side->all, weight), tp_add_weight(&side->safe, has_event ? 0 : weight);
+    side->n_events += has_event, side->n_safe += !has_event;
+}
+void tp_join_tails(tp_tail *side, const tp_tail *more);
+/* Of the share that one side has of the weight, were the rows independent. For plain rows, it is Clopper and Pearson's.
+ */
+tp_interval tp_weighted_share_interval(const tp_tail *side, const tp_tail *other);
 
 /* -1 beyond the last region. */
 int64_t tp_likeliest_row(const tp_group *group, const tp_finding *finding, int region);

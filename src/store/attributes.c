@@ -61,14 +61,24 @@ static void count_random_draws(void *context, tp_expr node) {
     count->random += count->plan->parameters[parameter].role == TP_ROLE_RANDOM;
 }
 
+static bool is_dependent(const tp_plan *plan, const tp_parameter *parameter) {
+    draw_count count = {plan, 0};
+    if (parameter->role == TP_ROLE_RANDOM) tp_visit(&parameter->value, 1, count_random_draws, &count);
+    return count.random > 1;
+}
+
 static const char *find_dependent(const tp_plan *plan) {
-    for (int k = 0; k < plan->n_parameters; k++) {
-        if (plan->parameters[k].role != TP_ROLE_RANDOM) continue;
-        draw_count count = {plan, 0};
-        tp_visit(&plan->parameters[k].value, 1, count_random_draws, &count);
-        if (count.random > 1) return plan->parameters[k].name;
-    }
+    for (int k = 0; k < plan->n_parameters; k++)
+        if (is_dependent(plan, &plan->parameters[k])) return plan->parameters[k].name;
     return NULL;
+}
+
+static void add_stratified(tp_attributes *list, const tp_plan *plan) {
+    const char **names = TP_TAKE(list->arena, const char *, plan->n_parameters);
+    int count = 0;
+    for (const tp_parameter *p = plan->parameters; names && p < plan->parameters + plan->n_parameters; p++)
+        if (p->role == TP_ROLE_RANDOM && !is_dependent(plan, p)) names[count++] = p->name;
+    add_texts(list, "tippe_stratified", count, names);
 }
 
 /* What tp_read_layout reads. */
@@ -98,6 +108,7 @@ static void add_layout(tp_attributes *list, const tp_plan *plan) {
     const char *dependent =
         design->method == TP_METHOD_SALTELLI || design->method == TP_METHOD_LHS ? find_dependent(plan) : NULL;
     if (dependent) tp_add_text_attribute(list, "tippe_dependent", dependent);
+    if (dependent && design->method == TP_METHOD_LHS) add_stratified(list, plan);
     if (plan->analysis.type == TP_ANALYSIS_NONE) return;
     tp_add_text_attribute(list, "tippe_analysis",
                           plan->analysis.is_static ? "equilibrium" : analyses[plan->analysis.type]);

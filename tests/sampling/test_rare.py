@@ -172,6 +172,15 @@ def test_a_tail_that_was_not_sought_gets_an_interval_that_holds_it(tippe):
         assert (found["y"]["quantiles_ci"]["0.99999"][1] or np.inf) > stats.norm.isf(1e-5)
 
 
+def test_the_events_rows_do_not_speak_for_a_tail_that_only_overlaps_it(tippe):
+    """Many rows have both, but they are a small part of the tail."""
+    parameters = {"x0": NORMAL, "x1": NORMAL, "k": {"from": 0.3, "to": 1, "count": 8}}
+    outputs = {"y": "x0 * cos(k) + x1 * sin(k)", "high": "y > 5"}
+    for group in summary_of(tippe, study("x0 > 4.3 and x1 > 3.5", parameters, outputs))["groups"]:
+        low, high = group["outputs"]["high"]["probability_ci"]
+        assert low < Q(5) < high
+
+
 @pytest.mark.parametrize(
     ("lost", "share"), [("x0 > 5.1", Q(5.1)), ("x1 > 2", Q(2)), ("x0 > 4.8", Q(4.8)), ("x1 > 4.5", Q(4.5))]
 )

@@ -122,8 +122,7 @@ def weighted_experiments(tippe, seeds):
 
 def test_weighted_means_and_quantiles(tippe):
     covered, widths = weighted_experiments(tippe, 12)
-    # The intervals take the rows as independent, and each stage's are Sobol' points, which have a third of that error.
-    assert covered.mean() > 0.95 and np.all(widths < 6)
+    assert covered.mean() > 0.95 and np.all(widths < 3)
 
 
 def index_experiments(tippe, samples, seeds):
@@ -153,8 +152,9 @@ def test_sobol_indices_of_a_smooth_output_and_of_a_rare_event(tippe):
 
 def test_a_hypercube_whose_inputs_depend_on_each_other_is_judged_by_its_strata(tippe):
     parameters = {"u": UNIT, "x": {**NORMAL, "sd": "u"}, "w": {**NORMAL, "mean": "u"}, "v": UNIT}
-    outputs, truths = {"a": "x", "b": "w", "c": "w + v"}, {"a": 0, "b": 0.5, "c": 1}
-    design = {"method": "lhs", "samples": 1000}
+    parameters |= {"y": NORMAL, "z": UNIT}
+    outputs, truths = {"a": "x", "b": "w", "c": "w + v", "d": "z"}, {"a": 0, "b": 0.5, "c": 1, "d": 0.5}
+    design = {"method": "lhs", "samples": 1000, "correlations": [["y", "z", 0.6]]}
     runs = [outputs_of(tippe, parameters, outputs, **design, seed=seed) for seed in range(16)]
     for name, truth in truths.items():
         covered, width = judge([r[name]["mean"] for r in runs], [r[name]["mean_ci"] for r in runs], truth)

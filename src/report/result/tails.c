@@ -80,19 +80,32 @@ static tp_status find_limits(const tp_digest *d, const tp_column *output, tp_row
 
 typedef struct tail {
     tp_axis axis;
-    tp_weights bins[BINS];
+    tp_tail bins[BINS];
 } tail;
 
-static void add_to_tail(void *context, double *values, const double *weights, int count) {
-    tail *t = context;
-    tp_axis_shares(&t->axis, values, count);
-    for (int i = 0; i < count; i++)
-        tp_add_weight(&t->bins[values[i] >= 1 ? BINS - 1 : values[i] > 0 ? (int)(values[i] * BINS) : 0], weights[i]);
+static tp_tail *bin_at(tail *t, double share) {
+    return &t->bins[share >= 1 ? BINS - 1 : share > 0 ? (int)(share * BINS) : 0];
 }
 
-static tp_weights weights_of(const tail *t, int first, int end) {
-    tp_weights all = {0, 0};
-    for (int bin = first; bin < end; bin++) all.sum += t->bins[bin].sum, all.squares += t->bins[bin].squares;
+static void add_plain_rows(void *context, double *values, const double *weights, int count) {
+    tail *t = context;
+    tp_axis_shares(&t->axis, values, count);
+    for (int i = 0; i < count; i++) tp_add_to_tail(bin_at(t, values[i]), weights[i], false);
+}
+
+static void add_weighted_rows(const tp_summary *s, const tp_column *column, tp_rows rows, tail *t) {
+    for (int64_t row = rows.first; row < rows.end; row++) {
+        double x = *tp_reader_values(s->reader, column, row, 1);
+        if (*tp_reader_outcomes(s->reader, row, 1) != TP_ROW_OK || !isfinite(x)) continue;
+        tp_axis_shares(&t->axis, &x, 1);
+        bool has_event = *tp_reader_values(s->reader, s->outputs[s->event], row, 1) == 1;
+        tp_add_to_tail(bin_at(t, x), tp_reader_weight(s->reader, row), has_event);
+    }
+}
+
+static tp_tail join_bins(const tail *t, int first, int end) {
+    tp_tail all = {0};
+    for (int bin = first; bin < end; bin++) tp_join_tails(&all, &t->bins[bin]);
     return all;
 }
 
@@ -101,10 +114,10 @@ static void put_tail(const tp_digest *d, const tail *t, const limits *l, bool is
     double x[BINS + 1], share[BINS + 1], low[BINS + 1], high[BINS + 1];
     tp_range range = {0.01, 1};
     for (int k = 0; k <= BINS; k++) {
-        tp_weights sides[2] = {weights_of(t, 0, k), weights_of(t, k, BINS)};
-        double p = sides[is_upper].sum / (sides[0].sum + sides[1].sum);
+        tp_tail sides[2] = {join_bins(t, 0, k), join_bins(t, k, BINS)};
+        double p = sides[is_upper].all.sum / (sides[0].all.sum + sides[1].all.sum);
         tp_interval interval =
-            p > 0 ? tp_weighted_share_interval(sides[is_upper], sides[!is_upper]) : (tp_interval){NAN, NAN};
+            p > 0 ? tp_weighted_share_interval(&sides[is_upper], &sides[!is_upper]) : (tp_interval){NAN, NAN};
         x[k] = tp_axis_value(&t->axis, (double)k / BINS), share[k] = p > 0 ? p : NAN;
         low[k] = interval.low, high[k] = interval.high;
         tp_range_add(&range, &share[k], 1);
@@ -120,7 +133,7 @@ static void put_tail(const tp_digest *d, const tail *t, const limits *l, bool is
     for (const limit *own = l->at; own < l->at + l->count; own++)
         if (own->is_upper == is_upper) tp_chart_rule(&chart, own->value, tp_shortened(own->name, 16).text);
     bool is_spread = s->layout.method == TP_METHOD_LHS || s->layout.method == TP_METHOD_SOBOL ||
-                     s->layout.method == TP_METHOD_SALTELLI;
+                     s->layout.method == TP_METHOD_SALTELLI || s->weights;
     tp_chart_end(&chart, is_spread ? "The band is the 95% interval that independent rows would have."
                                    : "The band is the 95% interval.");
 }
@@ -146,7 +159,10 @@ tp_status tp_put_tail_charts(const tp_digest *d, int output, tp_error *err) {
     }
     bool log = d->overall[output].quantiles[TP_MEDIAN] < 0.05 * range.high;
     tail t = {.axis = tp_axis_over(column->name, column->unit, range, log)};
-    tp_visit_values(s->reader, column, ok, add_to_tail, &t);
+    if (s->weights)
+        add_weighted_rows(s, column, ok.rows, &t);
+    else
+        tp_visit_values(s->reader, column, ok, add_plain_rows, &t);
     for (int side = 1; side >= 0; side--)
         if (has_side[side]) put_tail(d, &t, &l, side);
     return TP_OK;

@@ -10,6 +10,9 @@
 #include "kernels/program/program.h"
 #include "sampling/scores.h"
 
+/* So many of the scores are spread evenly. More would gain nothing, and later axes resolve some interactions badly. */
+static inline int tp_even_scores(int d) { return d < 12 ? d : 12; }
+
 typedef struct tp_proposal_head {
     double point, first; /* the stage's first replicate */
     double plain_share;
