@@ -158,16 +158,25 @@ def row_numbers(rows: xr.Dataset) -> xr.Variable:
     raise _changed("the rows have lost their numbers")
 
 
-def _in_order(rows: xr.Dataset, name: str) -> NDArray[Any]:
-    """A variable, with the rows along its first axis as the library has them, however they have been sorted."""
+def _order(rows: xr.Dataset) -> NDArray[np.intp] | slice:
+    """What puts the rows as the library has them, however they have been sorted. A slice copies nothing."""
+    numbers = row_numbers(rows).values.ravel()
+    expected = np.arange(numbers.size)
+    if rows.attrs.get("tippe_kind") == "replay" or np.array_equal(numbers, expected):
+        return slice(None)
+    order = np.argsort(numbers, kind="stable")
+    if not np.array_equal(numbers[order], expected):
+        raise _changed("rows are missing or repeated")
+    return order
+
+
+def _in_order(rows: xr.Dataset, name: str, order: NDArray[np.intp] | slice) -> NDArray[Any]:
+    """A variable, with the rows along its first axis."""
     if name not in rows.variables:
         raise _changed(f"'{name}' is missing")
     numbers, variable = row_numbers(rows), rows.variables[name]
-    order = np.argsort(numbers.values, axis=None, kind="stable")
-    if rows.attrs.get("tippe_kind") != "replay" and not np.array_equal(numbers.values.flat[order], range(order.size)):
-        raise _changed("rows are missing or repeated")
     values = variable.set_dims({**numbers.sizes, **variable.sizes}).values
-    return values.reshape(order.size, *values.shape[numbers.ndim :])[order]
+    return values.reshape(numbers.size, *values.shape[numbers.ndim :])[order]
 
 
 @contextlib.contextmanager
@@ -178,7 +187,8 @@ def study_of(rows: xr.Dataset) -> Iterator[Compiled]:
         yield compiled(source)
         return
     # The first point of the sweeps has all the values. A replay has one of each, which stands for all.
-    columns = [_in_order(rows, name)[: source.samples] for name in names]
+    order = _order(rows)
+    columns = [_in_order(rows, name, order)[: source.samples] for name in names]
     if len(columns[0]) != source.samples and rows.attrs.get("tippe_kind") != "replay":
         raise _changed("rows are missing")
     values = np.array([np.broadcast_to(column, source.samples) for column in columns], np.float64)
@@ -189,12 +199,12 @@ def study_of(rows: xr.Dataset) -> Iterator[Compiled]:
 def arrays_of(rows: xr.Dataset, study: Compiled) -> Arrays:
     if rows.attrs.get("tippe_engine_version") != study.attributes()["tippe_engine_version"]:
         raise InputError("these rows were computed by another version of Tippe's engine; give the path of their file")
-    arrays, shapes = {}, _shapes(study, (study.rows,))
+    arrays, shapes, order = {}, _shapes(study, (study.rows,)), _order(rows)
     if rows.attrs.get("tippe_method") == "rare":
         margins = [name for name in map(str, rows) if name.startswith("tippe_margin")]
         shapes |= dict.fromkeys([*margins, "tippe_weight"], (study.rows,))
     for name, shape in shapes.items():
-        array, kind = _in_order(rows, name), _OUTCOMES.get(name, np.float64)
+        array, kind = _in_order(rows, name, order), _OUTCOMES.get(name, np.float64)
         if array.shape != shape or not np.can_cast(array.dtype, kind, "same_kind"):
             raise _changed(f"'{name}' has been cut or masked")
         arrays[name] = np.ascontiguousarray(array, kind)

@@ -1,13 +1,13 @@
 /* Rows are numbered as if the run would reach its cap, like those of a job that grows, until the result is written. */
 #include "run/held_run.h"
 
-#include "base/blas.h"
 #include "base/clock.h"
 #include "run/growth.h"
 #include "run/step_check.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { PAGE_BYTES = 256 << 10 };
@@ -97,13 +97,24 @@ static tp_status finish_round(tp_held_run *run, const tp_runner *runner, const t
     return status;
 }
 
-static tp_status add_rounds(const tp_held_run *run, int64_t replicates, tp_result_writer *writer, tp_error *err) {
+/* Gives the system back the whole pages from `start` up to `end`, and returns where they stop. */
+static char *release(char *start, const char *end) {
+    ptrdiff_t page = sysconf(_SC_PAGESIZE), lead = (ptrdiff_t)(-(uintptr_t)start % (uintptr_t)page);
+    ptrdiff_t bytes = (end - start - lead) / page * page;
+    if (bytes < PAGE_BYTES) return start;
+    madvise(start + lead, (size_t)bytes, MADV_DONTNEED); /* if it fails, they are freed with the run */
+    return start + lead + bytes;
+}
+
+/* The records are lost as they are written, so that the rows are never held twice. */
+static tp_status move_rounds(const tp_held_run *run, int64_t replicates, tp_result_writer *writer, tp_error *err) {
     int64_t most = 1 + PAGE_BYTES / run->stamp.record_bytes;
     uint8_t *have = malloc((size_t)most);
     if (!have) return tp_out_of_memory(err);
     memset(have, 1, (size_t)most);
     tp_status status = TP_OK;
-    for (const round_rows *r = run->rounds; r < run->rounds + run->n_rounds; r++)
+    for (const round_rows *r = run->rounds; r < run->rounds + run->n_rounds; r++) {
+        char *held = r->records;
         for (int64_t point = 0; point < run->plan->design.points; point++)
             for (int64_t at = 0; status == TP_OK && at < r->replicates.count; at += most) {
                 int64_t count = r->replicates.count - at < most ? r->replicates.count - at : most;
@@ -111,7 +122,9 @@ static tp_status add_rounds(const tp_held_run *run, int64_t replicates, tp_resul
                                 (const char *)record_at(run, r, point, at)};
                 for (int64_t i = 0; i < count; i++) record_at(run, r, point, at + i)->index = page.first + i;
                 status = tp_result_writer_add(writer, &page, err);
+                held = release(held, page.records + count * run->stamp.record_bytes);
             }
+    }
     free(have);
     return status;
 }
@@ -120,23 +133,13 @@ static tp_status write_result(tp_held_run *run, tp_runner ended, const tp_team *
                               tp_error *err) {
     const tp_run_findings *findings = NULL;
     if (run->growth) TP_TRY(tp_growth_conclude(run->growth, &ended.plan, &findings, err));
-    const char **reasons = tp_run_reasons(ended.engine);
-    if (!reasons) return tp_out_of_memory(err);
-    tp_provenance provenance = {tp_isa_name(ended.isa),
-                                tp_blas_core(),
-                                tp_stamp_hash(&run->stamp),
-                                TP_ENGINE_VERSION,
-                                tp_engine_reason_count(ended.engine),
-                                reasons};
-    tp_merge merge = {.rows = ended.plan->design.rows, .threads = team->threads, .hooks = &team->hooks};
+    tp_merge merge = tp_run_own_merge(&ended, &run->stamp, team);
     tp_result_writer *writer;
-    tp_status status =
-        tp_result_writer_create((tp_result_place){.list = result}, ended.plan, &provenance, &writer, err);
-    if (status == TP_OK) status = add_rounds(run, ended.plan->design.replicates, writer, err);
+    tp_status status = tp_run_start_result(&ended, &merge, (tp_result_place){.list = result}, &writer, err);
+    /* The check can be interrupted, so it comes while the records are still there. */
+    if (status == TP_OK) status = tp_check_step(&ended, &merge, writer, err);
+    if (status == TP_OK) status = move_rounds(run, ended.plan->design.replicates, writer, err);
     if (status == TP_OK && findings) tp_result_writer_add_findings(writer, findings);
-    if (status == TP_OK && ended.plan->analysis.type == TP_ANALYSIS_TIMESTEP)
-        status = tp_check_step(&ended, &merge, writer, err);
-    free(reasons);
     return tp_result_writer_finish(writer, status, err);
 }
 

@@ -7,6 +7,7 @@
 #include "run/step_check.h"
 #include "store/result_writer.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A thread's rows in flight. A finished one is copied out at once, so that a slow row holds up no other. */
@@ -70,23 +71,39 @@ const char **tp_run_reasons(const tp_engine *engine) {
     return reasons;
 }
 
-static tp_status write_result(void *context, tp_merge *merge, tp_error *err) {
-    tp_runner ended = *(const tp_runner *)context, *runner = &ended;
-    const tp_run_findings *findings = NULL;
-    if (runner->growth) TP_TRY(tp_growth_conclude(runner->growth, &runner->plan, &findings, err));
+tp_status tp_run_start_result(const tp_runner *runner, const tp_merge *merge, tp_result_place place,
+                              tp_result_writer **writer, tp_error *err) {
+    *writer = NULL;
     const char **reasons = tp_run_reasons(runner->engine);
     if (!reasons) return tp_out_of_memory(err);
     tp_provenance provenance = {
         merge->isa, merge->blas_core, merge->stamp, TP_ENGINE_VERSION, tp_engine_reason_count(runner->engine), reasons};
+    tp_status status = tp_result_writer_create(place, runner->plan, &provenance, writer, err);
+    free(reasons);
+    return status;
+}
+
+tp_merge tp_run_own_merge(const tp_runner *runner, const tp_stamp *stamp, const tp_team *team) {
+    tp_merge merge = {.stamp = tp_stamp_hash(stamp),
+                      .rows = runner->plan->design.rows,
+                      .threads = team->threads,
+                      .hooks = &team->hooks};
+    snprintf(merge.isa, sizeof merge.isa, "%s", tp_isa_name(runner->isa));
+    snprintf(merge.blas_core, sizeof merge.blas_core, "%s", tp_blas_core());
+    return merge;
+}
+
+static tp_status write_result(void *context, tp_merge *merge, tp_error *err) {
+    tp_runner ended = *(const tp_runner *)context, *runner = &ended;
+    const tp_run_findings *findings = NULL;
+    if (runner->growth) TP_TRY(tp_growth_conclude(runner->growth, &runner->plan, &findings, err));
     tp_result_writer *writer;
-    tp_status status = tp_result_writer_create((tp_result_place){merge->output, merge->folder, NULL}, runner->plan,
-                                               &provenance, &writer, err);
+    tp_status status =
+        tp_run_start_result(runner, merge, (tp_result_place){merge->output, merge->folder, NULL}, &writer, err);
     for (tp_page page; status == TP_OK && (status = tp_merge_next(merge, &page, err)) == TP_OK && page.count;)
         status = tp_result_writer_add(writer, &page, err);
     if (status == TP_OK && findings) tp_result_writer_add_findings(writer, findings);
-    if (status == TP_OK && runner->plan->analysis.type == TP_ANALYSIS_TIMESTEP)
-        status = tp_check_step(runner, merge, writer, err);
-    free(reasons);
+    if (status == TP_OK) status = tp_check_step(runner, merge, writer, err);
     return tp_result_writer_finish(writer, status, err);
 }
 

@@ -4,6 +4,7 @@
 #include "engine/engine.h"
 #include "engine/version.h"
 #include "run/job.h"
+#include "store/result_writer.h"
 
 /* A plan with its engine. */
 typedef struct tp_runner {
@@ -39,5 +40,10 @@ tp_status tp_run_merge(const tp_merge_options *options, tp_merge_report *report,
 
 /* The engine's texts, in an array that the caller frees. NULL if there is no memory. */
 const char **tp_run_reasons(const tp_engine *engine);
+/* `*writer` is NULL if it fails. */
+tp_status tp_run_start_result(const tp_runner *runner, const tp_merge *merge, tp_result_place place,
+                              tp_result_writer **writer, tp_error *err);
+/* Stands for a merge, where this process holds the rows and there are no journals. */
+tp_merge tp_run_own_merge(const tp_runner *runner, const tp_stamp *stamp, const tp_team *team);
 /* The writer of a runner's result file. */
 tp_writer tp_run_writer(const tp_runner *runner);

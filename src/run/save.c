@@ -1,6 +1,5 @@
 #include "run/save.h"
 
-#include "base/blas.h"
 #include "run/step_check.h"
 
 #include <inttypes.h>
@@ -69,21 +68,11 @@ static tp_status add_pages(const tp_plan *plan, const tp_rows_def *rows, tp_merg
 tp_status tp_save_rows(const tp_runner *runner, const tp_team *team, const tp_rows_def *rows, tp_result_place place,
                        tp_error *err) {
     TP_TRY(check_rows(runner, rows, err));
-    const char **reasons = tp_run_reasons(runner->engine);
-    if (!reasons) return tp_out_of_memory(err);
     tp_stamp stamp = tp_stamp_of_plan(runner->plan, TP_ENGINE_VERSION);
-    tp_provenance provenance = {tp_isa_name(runner->isa),
-                                tp_blas_core(),
-                                tp_stamp_hash(&stamp),
-                                TP_ENGINE_VERSION,
-                                tp_engine_reason_count(runner->engine),
-                                reasons};
-    tp_merge merge = {.rows = rows->count, .threads = team->threads, .hooks = &team->hooks};
+    tp_merge merge = tp_run_own_merge(runner, &stamp, team);
     tp_result_writer *writer;
-    tp_status status = tp_result_writer_create(place, runner->plan, &provenance, &writer, err);
+    tp_status status = tp_run_start_result(runner, &merge, place, &writer, err);
     if (status == TP_OK) status = add_pages(runner->plan, rows, &merge, writer, err);
-    if (status == TP_OK && runner->plan->analysis.type == TP_ANALYSIS_TIMESTEP)
-        status = tp_check_step(runner, &merge, writer, err);
-    free(reasons);
+    if (status == TP_OK) status = tp_check_step(runner, &merge, writer, err);
     return tp_result_writer_finish(writer, status, err);
 }

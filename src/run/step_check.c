@@ -43,6 +43,7 @@ static tp_status compute(const tp_runner *runner, const tp_merge *merge, tp_step
 }
 
 tp_status tp_check_step(const tp_runner *runner, const tp_merge *merge, tp_result_writer *writer, tp_error *err) {
+    if (runner->plan->analysis.type != TP_ANALYSIS_TIMESTEP) return TP_OK;
     int batch = tp_engine_batch(runner->engine);
     tp_step_check check = {.least_rows = (int64_t)ROWS_FOR_EACH * batch, .refinement = TP_STEP_REFINEMENT};
     int64_t affordable = merge->rows / check.least_rows * batch;
