@@ -9,6 +9,8 @@ static const double UNSEEN = 3.6888794541139363;
 /* The rows are drawn towards one event. Another tail that fewer effective rows than this have met may lie mostly where
  * no row went. */
 static const double FEW_IN_A_TAIL = 15;
+/* What the even spread gains in a tail is believed from so many on. With fewer, a heavy row may be still to come. */
+static const double MANY_IN_A_TAIL = 50;
 /* The event's rows speak only for the part of a tail that has the event. The rest must be met too, once it has so many
  * rows for each of those. */
 static const double NOTABLE_REST = 0.1;
@@ -86,7 +88,8 @@ static void count_up(const tp_summary *s, tp_stages *stages, int output, tp_rows
     }
 }
 
-/* From those of the last stage that were counted. */
+/* From those of the last stage that were counted, as independent rows. An interval from their even spread would be
+ * narrower, but too often misses the heavy weights of a region that was hard to find. */
 static tp_interval hits_interval(const tp_summary *s, const tp_finding *finding, const tally *t, double *probability) {
     tp_rows rows = {t->span.first + (int64_t)finding->first, t->span.end, 0};
     double all = (double)s->layout.replicates, factor = (all - finding->first) / all;
@@ -98,7 +101,7 @@ static tp_interval hits_interval(const tp_summary *s, const tp_finding *finding,
                     factor * factor * factor * t->hits.cubes,
                     finding->is_plain != 0};
     *probability = hits.sum / n;
-    return tp_hits_interval(&hits, s->n_inputs, factor * tp_error_over_stages(t->stages, t->output, rows, NULL, 0) / n);
+    return tp_hits_interval(&hits, s->n_inputs);
 }
 
 /* A row without a value may have had the event, so the upper end takes them all in, with three standard errors. */
@@ -121,7 +124,7 @@ void tp_event_so_far(const tp_summary *s, const tp_weighing *w, tp_rows rows, tp
     double n = (double)(rows.end - rows.first) - finding->first;
     if (n < 1 || finding->is_estimate == 0) return;
     tally t = {0};
-    count_up(s, w->stages, s->event, rows, &t);
+    count_up(s, NULL, s->event, rows, &t);
     stats->mean_ci = widened(s, hits_interval(s, finding, &t, &stats->mean), &t);
 }
 
@@ -173,14 +176,20 @@ void tp_join_tails(tp_tail *side, const tp_tail *more) {
     side->n_events += more->n_events, side->n_safe += more->n_safe;
 }
 
-static bool are_few(tp_weights rows) { return !(rows.sum * rows.sum > FEW_IN_A_TAIL * rows.squares); }
+static bool are_worth(tp_weights rows, double count) { return rows.sum * rows.sum > count * rows.squares; }
+static bool are_few(tp_weights rows) { return !are_worth(rows, FEW_IN_A_TAIL); }
 
-static bool is_thin(const tp_tail *side) {
-    return are_few(side->all) || ((double)side->n_safe > NOTABLE_REST * (double)side->n_events && are_few(side->safe));
+/* A tail that holds the whole event, as that of its own margin does, is what the earlier stages went through. */
+static bool is_thin(const tp_tail *side, const tp_tail *other) {
+    bool was_passed = other->n_events == 0 && side->safe.sum > 0;
+    bool has_rest = !was_passed && (double)side->n_safe > NOTABLE_REST * (double)side->n_events;
+    return are_few(side->all) || (has_rest && are_few(side->safe));
 }
 
 /* The even spread gains nothing for a part that the rows have hardly met. */
-static bool is_all_met(const tp_tail *side) { return !are_few(side->n_safe ? side->safe : side->all); }
+static bool is_all_met(const tp_tail *side) {
+    return are_worth(side->all, MANY_IN_A_TAIL) && !(side->n_safe && are_few(side->safe));
+}
 
 /* So many plain rows would tell the share as well. `even_error` is from tp_error_over_stages. */
 static double rows_for_share(const tp_tail *side, const tp_tail *other, double even_error) {
@@ -194,8 +203,8 @@ static tp_interval share_interval(const tp_tail *side, const tp_tail *other, dou
     double sum = side->all.sum + other->all.sum, rows = rows_for_share(side, other, even_error);
     double unseen = -expm1(-UNSEEN * (side->all.squares + other->all.squares) / (sum * sum));
     tp_interval interval = tp_share_interval(side->all.sum / sum * rows, rows);
-    if (is_thin(side)) interval.high = fmax(interval.high, unseen);
-    if (is_thin(other)) interval.low = fmin(interval.low, 1 - unseen);
+    if (is_thin(side, other)) interval.high = fmax(interval.high, unseen);
+    if (is_thin(other, side)) interval.low = fmin(interval.low, 1 - unseen);
     return interval;
 }
 
@@ -218,7 +227,7 @@ static tp_interval bound_quantile(const tally *t, double level, int64_t place) {
     double above = sides[level > 0.5].all.sum / t->sum;
     double error = parts ? tp_error_over_stages(t->stages, t->output, t->span, &t->rows[last_below].value, above) : NAN;
     tp_interval shares = tp_quantile_shares(level, rows_for_share(&sides[0], &sides[1], error));
-    if (is_thin(&sides[1])) *(level <= 0.5 ? &shares.low : &shares.high) = 0;
+    if (is_thin(&sides[1], &sides[0])) *(level <= 0.5 ? &shares.low : &shares.high) = 0;
     return (tp_interval){end_within(t, shares.low, false), end_within(t, shares.high, true)};
 }
 

@@ -52,24 +52,28 @@ static const char *study_text(tp_arena *arena, const tp_source *source) {
 typedef struct draw_count {
     const tp_plan *plan;
     int random;
+    tp_expr last; /* that was visited */
 } draw_count;
 
 static void count_random_draws(void *context, tp_expr node) {
     draw_count *count = context;
+    count->last = node;
     if (node->op != TP_OP_INPUT || node->input.kind != TP_INPUT_DRAW) return;
     int parameter = count->plan->design.draws[node->input.index].parameter;
     count->random += count->plan->parameters[parameter].role == TP_ROLE_RANDOM;
 }
 
-static bool is_dependent(const tp_plan *plan, const tp_parameter *parameter) {
-    draw_count count = {plan, 0};
-    if (parameter->role == TP_ROLE_RANDOM) tp_visit(&parameter->value, 1, count_random_draws, &count);
+static bool is_dependent(tp_attributes *list, const tp_plan *plan, const tp_parameter *parameter) {
+    if (parameter->role != TP_ROLE_RANDOM) return false;
+    draw_count count = {plan, 0, NULL};
+    tp_visit(&parameter->value, 1, count_random_draws, &count);
+    list->arena->failed |= count.last != parameter->value; /* without memory, a visit ends before its root */
     return count.random > 1;
 }
 
-static const char *find_dependent(const tp_plan *plan) {
+static const char *find_dependent(tp_attributes *list, const tp_plan *plan) {
     for (int k = 0; k < plan->n_parameters; k++)
-        if (is_dependent(plan, &plan->parameters[k])) return plan->parameters[k].name;
+        if (is_dependent(list, plan, &plan->parameters[k])) return plan->parameters[k].name;
     return NULL;
 }
 
@@ -77,7 +81,7 @@ static void add_stratified(tp_attributes *list, const tp_plan *plan) {
     const char **names = TP_TAKE(list->arena, const char *, plan->n_parameters);
     int count = 0;
     for (const tp_parameter *p = plan->parameters; names && p < plan->parameters + plan->n_parameters; p++)
-        if (p->role == TP_ROLE_RANDOM && !is_dependent(plan, p)) names[count++] = p->name;
+        if (p->role == TP_ROLE_RANDOM && !is_dependent(list, plan, p)) names[count++] = p->name;
     add_texts(list, "tippe_stratified", count, names);
 }
 
@@ -106,7 +110,7 @@ static void add_layout(tp_attributes *list, const tp_plan *plan) {
     if (n_sweeps) add(list, (tp_attribute){"tippe_sweep_counts", n_sweeps, .numbers = counts});
     add_texts(list, "tippe_inputs", n_inputs, inputs);
     const char *dependent =
-        design->method == TP_METHOD_SALTELLI || design->method == TP_METHOD_LHS ? find_dependent(plan) : NULL;
+        design->method == TP_METHOD_SALTELLI || design->method == TP_METHOD_LHS ? find_dependent(list, plan) : NULL;
     if (dependent) tp_add_text_attribute(list, "tippe_dependent", dependent);
     if (dependent && design->method == TP_METHOD_LHS) add_stratified(list, plan);
     if (plan->analysis.type == TP_ANALYSIS_NONE) return;

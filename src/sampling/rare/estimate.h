@@ -5,16 +5,15 @@
 
 #include <stdbool.h>
 
-/* Over the rows of one stage, with the weights phi / q. */
+/* Over independent rows of one stage, with the weights phi / q. */
 typedef struct tp_hits {
     int64_t rows, count;
     double sum, squares, cubes; /* of the weights of the `count` that hit */
     bool is_plain;              /* the stage draws from phi */
 } tp_hits;
 
-/* NaN if too few rows carry the weight for their scatter to tell the error. `d` counts the random parameters.
- * `even_error` is the standard error that the rows' even spread leaves, or NaN to take them as independent. */
-tp_interval tp_hits_interval(const tp_hits *hits, int d, double even_error);
+/* NaN if too few rows carry the weight for their scatter to tell the error. `d` counts the random parameters. */
+tp_interval tp_hits_interval(const tp_hits *hits, int d);
 
 enum { TP_MOST_REGIONS = 5 };
 

@@ -199,11 +199,10 @@ static bool start_next_stage(tp_rare_search *s, tp_rare_wish *wish) {
     return start_stage(s, TP_TO_WANDER, wish);
 }
 
-/* The rows that the last stage needs in all, were they independent. What their even spread gains is known too roughly
- * to stop on: the run would end whenever it seemed large by chance. */
+/* The rows that the last stage needs in all, as far as it can tell. */
 static double rows_needed(const tp_rare_search *s) {
     const tp_hits *hits = &s->hits;
-    tp_interval interval = tp_hits_interval(hits, s->study->d, NAN);
+    tp_interval interval = tp_hits_interval(hits, s->study->d);
     double n = (double)hits->rows, wanted = s->study->plan->design.goals[0].precision * hits->sum / n;
     double excess = (interval.high - interval.low) / 2 / wanted;
     return isnan(excess) ? 2 * n : excess * excess * n;
