@@ -33,6 +33,37 @@ def test_a_gap_is_the_distance_that_brute_force_finds(tippe, a, b):
     assert_allclose(r.gap[rows][brute > 0], brute[brute > 0], atol=5e-6)
 
 
+@pytest.mark.parametrize(("a", "b"), [("barrel", "barrel"), ("cylinder", "lens"), ("egg", "funnel"), ("tube", "torus")])
+def test_a_gap_is_the_distance_from_afar_too(tippe, a, b):
+    outputs = {"gap": {"initial": "c.gap"}} | {f"at_{k}": {"initial": f"a.{k}"} for k in POSE}
+    study = thrown(a, b, AT_ONCE, {"stiffness": 1, "damping": 0}, outputs, 32, (-0.2, 0.2), 0.15)
+    r = tippe.run(study, exits=(0, 3))
+    rows = np.flatnonzero((r.status == 0) & (r.gap > 0))
+    poses = np.array([getattr(r, f"at_{k}")[rows] for k in POSE]).T
+    assert len(rows) > 20
+    assert_allclose(r.gap[rows], brute_gap(SOLIDS[a], SOLIDS[b], poses[:, :3], poses[:, 3:]), atol=5e-6)
+
+
+def test_a_crown_that_starts_in_the_wall_of_a_socket_is_seen_there(tippe):
+    outputs = {"gap": {"initial": "c.gap"}}
+    study = thrown("barrel", "socket", AT_ONCE, {"stiffness": 1, "damping": 0}, outputs, 64, (0.16, 0.25), 0.05)
+    r = tippe.run(study, exits=(0, 3))
+    assert ((r.status != 0) | (r.gap < 0)).all()
+
+
+@pytest.mark.parametrize("a", ["sphere", "egg"])
+def test_a_loaded_point_keeps_its_energy_as_it_passes_from_a_face_to_a_rounded_edge(tippe, a):
+    outputs = {"most": {"max": "energy.total"}, "least": {"min": "energy.total"}, "vx": {"final": "a.vx"}}
+    height = 0.015 + (0.02 if a == "sphere" else 0.012)
+    study = thrown(a, "rounded-box", {"type": "penalty", "duration": 5e-4}, {"restitution": 1}, outputs, 8, (0, 1), 1)
+    study["parameters"] = {"px": uniform(0.0197, 0.0199)}  # the face ends at 0.02, within the blow
+    study["model"]["bodies"]["a"] |= {"position": ["px", 0, height], "velocity": [5, 0, -1]}
+    del study["model"]["bodies"]["a"]["orientation"]
+    r = tippe.run(study)
+    assert (r.vx > 5.001).all()
+    assert_allclose([r.most, r.least], 2.6, atol=1e-5)
+
+
 @pytest.mark.parametrize(
     ("a", "b", "material"), [("tube", "cone", 0), ("cylinder", "box", 0), ("rounded", "torus", 1), ("egg", "torus", 1)]
 )

@@ -13,6 +13,8 @@ static const double LYING = 0.05, FLUSH = 0.25;
 static const double FADING = 8, LONGEST_FADING = 0.25;
 /* A gap counts as the distance until its point is so many slacks past a fence, so that one always does. */
 static const double LOOSELY = 4;
+/* Within this share of the pair's size, the seed of a minimum is as good as exact. */
+static const double AFAR = 1e-3;
 static const double GRID = 0x1p44;
 
 tp_expr tp_frozen(tp_expr x) { return tp_scale(1 / GRID, tp_floor(tp_fma(x, tp_like(x, GRID), tp_like(x, 0.5)))); }
@@ -236,6 +238,11 @@ tp_approach tp_approach_target(const tp_probing *v, const tp_probe *probe, tp_ta
 tp_expr tp_distance_within(const tp_turned_pair *pair, const tp_approach *a) {
     tp_expr room = tp_select(tp_is_negative(a->gap), pair->zero, tp_scale(LOOSELY, pair->slack));
     return tp_select(tp_le(a->beyond, room), a->gap, pair->far);
+}
+
+tp_expr tp_lower_from_afar(const tp_turned_pair *pair, tp_expr known, tp_expr other) {
+    return tp_when(tp_gt(known, tp_scale(AFAR, pair->size)),
+                   tp_select(tp_is_positive(other), tp_min(other, known), known), known);
 }
 
 tp_graded tp_graded_gap(const tp_approach *a) {

@@ -148,36 +148,36 @@ static tp_vec reference_of(const meeting *m) {
     return tp_left_of(way);
 }
 
-/* Of the ellipsoid's equation on the ring, grown by the ring's ball. */
-static tp_circle_form form_of_ring(const meeting *m) {
+/* Of the ellipsoid's equation on the ring, grown by the ring's ball and by a gap. */
+static tp_circle_form form_of_ring(const meeting *m, tp_expr gap) {
     const tp_probing *v = m->v;
     tp_vec hub = tp_vec_fma(m->zone->centre.at[1], axis_of(m), tp_vec_neg(v->origin));
     tp_quadratic form = tp_linear_form(tp_vec_zero(v->pair->zero->graph));
     for (int k = 0; k < 3; k++) {
         tp_vec axis = v->axes[k];
         tp_add_square(
-            &form, tp_inverse(tp_square(tp_add(v->own->placed.shape->own[k], m->zone->radius))),
+            &form, tp_inverse(tp_square(tp_add(v->own->placed.shape->own[k], tp_add(m->zone->radius, gap)))),
             (tp_harmonic){tp_dot(axis, hub), tp_vec_scale(m->zone->centre.at[0], tp_rz(axis.at[0], axis.at[1]))});
     }
     return tp_principal_form(&form, reference_of(m));
 }
 
-/* Of its centre's height over each plane that touches the zone's middle, squared, less its reach squared. */
-static tp_circle_form form_of_hollow(const meeting *m) {
+/* Of its centre's height over each plane that touches the zone's middle, less a gap, squared; less its reach squared. */
+static tp_circle_form form_of_hollow(const meeting *m, tp_expr gap) {
     const tp_probing *v = m->v;
     tp_vec n, at = tp_zone_point(m->zone, 0.5, &n);
     tp_quadratic form = tp_linear_form(tp_vec_zero(v->pair->zero->graph));
     for (int k = 0; k < 4; k++) {
         tp_vec p = k < 3 ? v->axes[k] : v->origin;
         tp_harmonic x = {tp_mul(n.at[1], p.at[2]), tp_vec_scale(n.at[0], tp_rz(p.at[0], p.at[1]))};
-        if (k == 3) x.mean = tp_sub(x.mean, tp_dot(n, at));
+        if (k == 3) x.mean = tp_sub(x.mean, tp_add(tp_dot(n, at), gap));
         tp_add_square(&form, k < 3 ? tp_neg(tp_square(v->own->placed.shape->own[k])) : v->pair->one, x);
     }
     return tp_principal_form(&form, reference_of(m));
 }
 
 /* Gives the number of seeds. `form` is set where there are two about the axis. A groove's two also lean to its ends. */
-static int find_seeds(const meeting *m, tp_circle_form *form, tp_vec seeds[2]) {
+static int find_seeds(const meeting *m, tp_expr gap, tp_circle_form *form, tp_vec seeds[2]) {
     const tp_zone *zone = m->zone;
     const tp_zone_form *kind = zone->form;
     tp_vec axis = axis_of(m), hub = tp_vec_scale(zone->centre.at[1], axis), radial;
@@ -190,7 +190,7 @@ static int find_seeds(const meeting *m, tp_circle_form *form, tp_vec seeds[2]) {
         if (!kind->is_flat) radial = normal_from(m, hub, &axis);
         return *seeds = tp_unit(tp_from_meridian(normal, radial, axis)), 1;
     }
-    if (goes_round) *form = (kind->kind == TP_RING ? form_of_ring : form_of_hollow)(m);
+    if (goes_round) *form = (kind->kind == TP_RING ? form_of_ring : form_of_hollow)(m, gap);
     for (int i = 0; i < 2; i++) {
         tp_vec normal, e = radial;
         if (goes_round)
@@ -239,6 +239,18 @@ static void offer_seat(const meeting *m, tp_point_key key, const trial t[2], tp_
     tp_offer_circlet(m->v, key, &c, found, 2, n);
 }
 
+/* The seeds about the axis are exact where the gap is 0. Further off, they are found again for the gap so far. */
+static void seek_from_afar(const meeting *m, tp_expr gap, tp_expr distances[2]) {
+    tp_circle_form form;
+    tp_vec seeds[2];
+    int count = find_seeds(m, tp_positive_part(gap), &form, seeds);
+    for (int i = 0; i < count; i++) {
+        trial t = descended(m, seeds[i], DESCENT_STEPS);
+        tp_approach a = approach_of(m, &t);
+        distances[i] = tp_lower_from_afar(m->v->pair, distances[i], tp_distance_within(m->v->pair, &a));
+    }
+}
+
 static void meet(const meeting *m) {
     const tp_probing *v = m->v;
     const tp_shape *shape = v->own->placed.shape;
@@ -250,7 +262,7 @@ static void meet(const meeting *m) {
     trial t[2];
     tp_approach found[2];
     tp_expr distances[2];
-    int count = find_seeds(m, &form, seeds);
+    int count = find_seeds(m, v->pair->zero, &form, seeds);
     for (int i = 0; i < count; i++) {
         t[i] = m->zone->form->is_flat ? trial_at(m, seeds[i]) : descended(m, seeds[i], DESCENT_STEPS);
         found[i] = approach_of(m, &t[i]);
@@ -260,6 +272,7 @@ static void meet(const meeting *m) {
         tp_fence_in(&found[i], tp_select(tp_lt(astray, tp_like(astray, SETTLED)), tp_neg(v->pair->far), v->pair->size));
     }
     tp_point_key key = {TP_ON_LOBE, 0, tp_index_of(v->other, m->zone), 0};
+    if (count == 2 && form.g) seek_from_afar(m, tp_min(t[0].gap, t[1].gap), distances);
     if (count == 2) keep_one_of_twins(m, &form, t, found);
     if (count == 2 && tp_is_seat(m->zone->form, shape->typical_radius)) offer_seat(m, key, t, found, n);
     for (; key.index < count; key.index++) tp_offer(v, key, &found[key.index], distances[key.index], n);

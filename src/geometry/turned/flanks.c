@@ -31,6 +31,12 @@ typedef struct ball {
 
 static double sense_of(const tp_zone *zone) { return zone->form->kind == TP_GROOVE ? -1 : 1; }
 
+/* Of two faces that both look outwards, the more convex one is the probe. */
+static int rank_of(const tp_zone_form *form) {
+    if (!form->faces_out || (form->kind == TP_GROOVE && form->is_centred)) return 0;
+    return form->kind == TP_BARREL ? 3 : form->kind == TP_CONE ? 2 : 1;
+}
+
 static sweep sweep_of(const tp_probing *v, const tp_zone *zone) {
     sweep s = {v, zone, .from = zone->centre.at[1]};
     tp_expr ends[2];
@@ -125,9 +131,10 @@ static tp_probe probe_at(const sweep *s, tp_expr x, tp_vec normal) {
     return (tp_probe){b.centre, tp_cross(axis, radial), tp_above_zero(b.radius), .radial = radial};
 }
 
-/* At a sharp end the face beyond is the rival, where the target lies across that face. */
+/* At a sharp end the face beyond is the rival, where the target lies across that face. A flat or a hollow cannot. */
 static tp_expr depth_at_ends(const sweep *s, const tp_probe *probe, const tp_sight *sight, tp_expr gap) {
-    if (s->target.facet || (s->target.zone && s->target.zone->form->is_flat)) return s->v->pair->zero;
+    const tp_zone_form *form = s->target.zone ? s->target.zone->form : NULL;
+    if (s->target.facet || (form && (form->is_flat || !rank_of(form)))) return s->v->pair->zero;
     tp_vec line = sight->along[s->target.crease != NULL], axis = s->v->axes[2];
     tp_expr depth = tp_positive_part(tp_neg(gap)), slant = tp_mul(tp_dot(line, axis), tp_dot(line, probe->tangent));
     tp_expr chord = tp_sqrt(tp_above_zero(tp_scale(2, tp_mul(probe->radius, depth))));
@@ -230,12 +237,6 @@ static void meet(sweep *s, tp_target target, tp_point_key key) {
         if (is_barrel) x = tp_select(tp_lt(gap_at(s, second).at[0], gap_at(s, x).at[0]), second, x);
         offer(s, key, solved(s, x, s->zone->form->kind == TP_CONE && is_straight(target) ? 0 : NEWTON_STEPS), NULL, n);
     }
-}
-
-/* Of two faces that both look outwards, the more convex one is the probe. */
-static int rank_of(const tp_zone_form *form) {
-    if (!form->faces_out || (form->kind == TP_GROOVE && form->is_centred)) return 0;
-    return form->kind == TP_BARREL ? 3 : form->kind == TP_CONE ? 2 : 1;
 }
 
 void tp_probe_along_axis(const tp_probing *v, const tp_zone *zone) {

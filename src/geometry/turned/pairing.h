@@ -52,8 +52,8 @@ typedef struct tp_turned_side {
      * another shape, or -1. */
     int cap[TP_MOST_ZONES], flank[TP_MOST_ZONES];
     int order[TP_MOST_ZONES]; /* along the outline; a closed one is cut far from its hollows */
-    tp_facet *facets;
-    tp_crease *creases;
+    tp_facet *facets;   /* none of a fine hull in a socket */
+    tp_crease *creases; /* that has each edge twice, in the group of the vertex that it leaves */
     tp_apex *apexes;
     tp_expr rounding; /* of a polytope */
 } tp_turned_side;
@@ -229,6 +229,8 @@ void tp_fade_between_flanks(const tp_probing *v, tp_vec from, const tp_vec leavi
 tp_approach tp_approach_target(const tp_probing *v, const tp_probe *probe, tp_target target);
 /* Its gap while it is within its fences, and else `far`. */
 tp_expr tp_distance_within(const tp_turned_pair *pair, const tp_approach *a);
+/* The lesser of two such distances. The second is worked out only while the first is clear of 0. */
+tp_expr tp_lower_from_afar(const tp_turned_pair *pair, tp_expr known, tp_expr other);
 
 tp_graded tp_graded_gap(const tp_approach *a);
 /* A function of the place, in the target's axes, of a point of the probing side that is `shift` from the probe's

@@ -3,7 +3,7 @@
 #include "geometry/turned/circle.h"
 #include "geometry/turned/pairing.h"
 
-enum { POLISHING_STEPS = 2 };
+enum { POLISHING_STEPS = 2, BARREL_SEEDINGS = 2 };
 /* Sharp edges within this angle are parallel, and have no common normal; and that of rounded ones is taken from their
  * centres within the second [rad]. */
 static const double PARALLEL = 1e-5, NEARLY_PARALLEL = 1e-2;
@@ -58,11 +58,11 @@ static tp_circle_form form_of_line(const ring *r) {
     return tp_principal_form(&form, aside.swing);
 }
 
-/* Of the equation of the zone's torus, grown by the ring's ball: (|P|^2 + c^2 - radius^2)^2 = 4 c^2 r^2. */
-static tp_circle_form form_of_torus(const ring *r) {
+/* Of the equation of the zone's torus, grown by a ball: (|P|^2 + c^2 - radius^2)^2 = 4 c^2 r^2. */
+static tp_circle_form form_of_torus(const ring *r, tp_expr ball) {
     const tp_zone *zone = r->target.zone;
     const tp_zone_form *kind = zone->form;
-    tp_expr zero = r->v->pair->zero, c = zone->centre.at[0], radius = tp_add(zone->radius, r->zone->radius);
+    tp_expr zero = r->v->pair->zero, c = zone->centre.at[0], radius = tp_add(zone->radius, ball);
     tp_vec hub = tp_vec_of(zero, zero, zone->centre.at[1]), up = coordinate(r, 2, zero).swing;
     tp_harmonic squared = along(r, tp_vec_sub(r->centre, hub), hub);
     tp_quadratic form = tp_linear_form(kind->is_centred ? tp_vec_neg(squared.swing) : tp_vec_zero(zero->graph));
@@ -79,21 +79,33 @@ static tp_circle_form form_of_torus(const ring *r) {
 }
 
 /* Of the cone's equation, likewise. */
-static tp_circle_form form_of_cone(const ring *r) {
+static tp_circle_form form_of_cone(const ring *r, tp_expr ball) {
     const tp_zone *zone = r->target.zone;
     tp_vec normal = zone->normal[0];
     tp_expr sense = tp_like(r->radius, zone->form->faces_in ? -1 : 1);
     tp_harmonic z = coordinate(r, 2, r->v->pair->zero);
     tp_quadratic form = tp_linear_form(tp_vec_zero(sense->graph));
-    tp_expr offset = tp_add(tp_dot(normal, zone->end[0]), r->zone->radius);
+    tp_expr offset = tp_add(tp_dot(normal, zone->end[0]), ball);
     tp_add_square(&form, tp_neg(sense),
                   (tp_harmonic){tp_fma(normal.at[1], z.mean, tp_neg(offset)), tp_vec_scale(normal.at[1], z.swing)});
     add_squared_radius(r, &form, tp_mul(sense, tp_square(normal.at[0])));
     return tp_principal_form(&form, tp_vec_add(z.swing, tp_left_of(z.swing)));
 }
 
-static tp_circle_form form_of(const ring *r) {
-    return (r->target.crease ? form_of_line : r->target.zone->form->kind == TP_CONE ? form_of_cone : form_of_torus)(r);
+/* A barrel's torus has a second sheet, which misleads the ring from afar. Its squared distance from the arc's centre is
+ * |P|^2 + c^2 + 2 |c| r, in which 2 r is near r^2 / r0 + r0 about the radius r0 of a point of the ring. */
+static tp_circle_form form_of_distant_barrel(const ring *r, tp_vec point) {
+    tp_expr zero = r->v->pair->zero;
+    tp_vec radial, centre = r->target.zone->centre, hub = tp_vec_of(zero, zero, centre.at[1]);
+    tp_expr near = tp_max(tp_in_meridian(point, &radial).at[0], r->v->pair->slack);
+    tp_quadratic form = tp_linear_form(along(r, tp_vec_sub(r->centre, hub), hub).swing);
+    add_squared_radius(r, &form, tp_div(tp_abs(centre.at[0]), tp_scale(2, near)));
+    return tp_principal_form(&form, coordinate(r, 2, zero).swing);
+}
+
+static tp_circle_form form_of(const ring *r, tp_expr ball) {
+    if (r->target.crease) return form_of_line(r);
+    return (r->target.zone->form->kind == TP_CONE ? form_of_cone : form_of_torus)(r, ball);
 }
 
 /* From the line or the circle that an edge's ball follows. */
@@ -419,6 +431,27 @@ static void offer_fixed_points(const ring *r, tp_approach *deepest, int count, t
     tp_offer_circlet(v, (tp_point_key){.probe = tp_index_of(v->own, r->zone), .target = -1}, &c, deepest, count, n);
 }
 
+/* A form is exact where the gap is 0. Further off, the distance is sought again with the ball grown by the gap at `e`.
+ * Any place within its fences bounds the distance from above. */
+static tp_expr distance_from_afar(const ring *r, tp_vec e, int index, tp_expr known) {
+    const tp_zone *zone = r->target.zone;
+    if (!zone || zone->form->is_centred) return known;
+    bool is_barrel = zone->form->kind == TP_BARREL;
+    for (int i = 0; i < (is_barrel ? BARREL_SEEDINGS : 1); i++) {
+        tp_vec centre = probe_at(r, e).centre;
+        tp_circle_form form = is_barrel ? form_of_distant_barrel(r, centre)
+                                        : form_of(r, tp_max(tp_see(r->v, r->target, centre).distance, r->zone->radius));
+        e = tp_minimum_on(&form, tp_select(form.has_two, tp_like(form.g, index ? -1 : 1), tp_lowest_side(&form)));
+    }
+    tp_expr distance;
+    e = polished(r, e);
+    if (is_edge(r->target))
+        on_edge(r, e, NULL, &distance);
+    else
+        on_face(r, e, &distance);
+    return tp_lower_from_afar(r->v->pair, known, distance);
+}
+
 /* Each point has the minimum on its own side. Where there is only one, both follow it and one of them exists, so that
  * no point jumps under load. Sharp edges that cross always keep to their sides. Gives their number. */
 static int find_minima(const ring *r, tp_approach found[2], tp_expr distances[2]) {
@@ -429,7 +462,7 @@ static int find_minima(const ring *r, tp_approach found[2], tp_expr distances[2]
         found[0] = on_face(r, lowest_on_flat(r), distances);
         return 1;
     }
-    tp_circle_form form = form_of(r);
+    tp_circle_form form = form_of(r, r->zone->radius);
     int count = other && other->is_centred ? 1 : 2;
     bool by_side =
         is_edge(r->target) && own->is_sharp && (other ? other->is_sharp : tp_is_value(r->v->other->rounding, 0));
@@ -440,6 +473,7 @@ static int find_minima(const ring *r, tp_approach found[2], tp_expr distances[2]
         e[i] = polished(r, tp_minimum_on(&form, side));
         found[i] = is_edge(r->target) ? on_edge(r, e[i], by_side ? side : NULL, &distances[i])
                                       : on_face(r, e[i], &distances[i]);
+        distances[i] = distance_from_afar(r, e[i], i, distances[i]);
     }
     for (int i = 0; count == 2 && !by_side && i < 2; i++) {
         tp_expr alone = tp_offset(tp_scale(i ? 1 : -1, tp_claim_of_first(&form, e[i])), -TP_FENCE_SLACK);
