@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from geometry.revolved import POSE, SOLIDS, Z, brute_gap, thrown, uniform
 from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
 
 TURNED = ["cylinder", "rounded", "capsule", "cone", "barrel", "tube", "torus", "pulley"]
 # Each kind of zone meets each kind of target in one of these.
@@ -233,6 +234,36 @@ def test_a_crowd_finds_a_part_that_starts_within_another(tippe, analysis):
     study = {"tippe": 1, "parameters": {"z": {"values": [0, 0.02]}}, "model": model}
     r = tippe.run(study | {"analysis": analysis | {"duration": 2e-3}, "outputs": {"f": {"final": "c.force"}}}, exits=3)
     assert list(r.status != 0) == [True, False]
+
+
+def hull_in_socket(count, analysis, contact, outputs, **keys):
+    points = np.random.default_rng(1).normal(size=(count, 3))
+    points *= [0.03, 0.025, 0.02] / np.linalg.norm(points, axis=1)[:, None]
+    study = thrown("wedge", "socket", analysis, contact, outputs, 4, (-0.1, -0.09), 0.02)
+    study["model"]["bodies"]["a"]["shapes"]["s"] |= {"vertices": points.tolist(), **keys}
+    study["model"]["bodies"]["a"]["velocity"] = [0, 0, -1]
+    return points, study
+
+
+def test_a_convex_of_many_faces_comes_to_lie_in_a_socket(tippe):
+    outputs = {"gap": {"final": "c.gap"}} | {f"at_{k}": {"final": f"a.{k}"} for k in POSE}
+    analysis = {"type": "timestep", "step": 1e-3, "duration": 0.2}
+    points, study = hull_in_socket(200, analysis, {"friction": 0.3}, outputs)
+    study["model"]["gravity"] = [0, 0, -9.81]
+    r = tippe.run(study)
+    turns = Rotation.from_quat(np.transpose([r.at_qx, r.at_qy, r.at_qz, r.at_qw])).as_matrix()
+    placed = points @ turns.transpose(0, 2, 1) + np.transpose([r.at_x, r.at_y, r.at_z])[:, None]
+    gaps = 0.15 - np.linalg.norm(placed, axis=-1).max(axis=-1)
+    assert_allclose(r.gap, gaps, atol=2e-6)
+    assert gaps.min() > -2e-6 and np.median(gaps) < 1e-4
+
+
+def test_a_rounded_convex_of_many_faces_strikes_a_socket_elastically(tippe):
+    outputs = {"kept": {"final": "energy.total"}, "peak": {"max": "c.force"}}
+    _, study = hull_in_socket(20, {"type": "penalty", "duration": 0.05}, {"restitution": 1}, outputs, rounding=0.004)
+    r = tippe.run(study | {"sampling": {"samples": 64, "seed": 1}}, exits=(0, 3))  # an edge may lie on it
+    assert (r.peak > 0).mean() > 0.7
+    assert_allclose(r.kept[r.status == 0], 0.1, rtol=1e-5)
 
 
 def test_a_convex_of_too_many_edges_is_refused_beside_a_turned_shape(tippe):

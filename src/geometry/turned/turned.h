@@ -16,6 +16,8 @@ typedef enum tp_contact_model {
 
 /* Each edge of a `convex` has points of its own against each ring. */
 enum { TP_MOST_CREASES = 48 };
+/* Against a socket only its vertices have points. A fixed one may have so many. */
+enum { TP_MOST_APEXES = 2048 };
 /* A socket is a zone too, to a box or a convex. */
 static inline bool tp_is_polytope_in_socket(const tp_shape *a, const tp_shape *b) {
     return tp_has_surface(a, TP_SURFACE_FACETED) && b->type == &tp_socket_type;
