@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 from geometry.hulls import FLOOR, SLAB, convex, cuboid, scene
+from geometry.revolved import thrown, uniform
 from geometry.test_smooth_parts import steel
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -61,11 +62,8 @@ def test_a_rounded_corner_stiffens_as_its_edge_comes_to_lie(tippe, is_hull, grou
     patch = np.sqrt(RADIUS * DEPTH)
     slopes = 0.08 * r.p**3 * patch / DEPTH
     known = BALL_FORCE * np.array([force_of_edge(slope, length / patch) for slope in slopes])
-    assert_allclose(r.load[ok], known[ok], rtol=0.16 if ground is ANVIL or length < RADIUS else 0.1)
-    if ground is not ANVIL:
-        assert ok.all()
-    elif length > RADIUS:
-        assert_array_equal(ok, slopes > 0.3)
+    assert_allclose(r.load[ok], known[ok], rtol=0.16 if length < RADIUS else 0.1)
+    assert ok.all()
     assert_allclose(r.load[ok & (slopes > 1) & (length > RADIUS)], BALL_FORCE, rtol=1e-6)
 
 
@@ -99,6 +97,27 @@ def test_an_edge_that_lies_on_a_turned_face_ends_its_row(tippe, ground, least):
     r, ok = pressed(tippe, [bar], [ground], pose, p=(0, 1))
     assert not ok[r.p**4 < least].any()
     assert ok[r.p**4 > 5 * least].all()
+
+
+def test_an_edge_over_the_rounded_rim_of_a_wide_cylinder_is_as_stiff_as_over_that_of_a_slab(tippe):
+    turn = {"axis": [1, 0, 0], "angle": np.pi / 4}
+    bar = {"type": "box", "size": [0.1, 0.028, 0.028], "rounding": RADIUS, "orientation": turn}
+    height = f"{0.01 * np.sqrt(2) + 2 * RADIUS - DEPTH} / cos(p) - {RADIUS}"  # over the centre of the rim's rounding
+    pose = {"z": height, "rotation": {"axis": [0, 1, 0], "angle": "p"}}
+    keys = {"rounding": RADIUS, "at": [RADIUS - 0.3, 0, -0.1]}
+    grounds = ANVIL | keys, {"type": "box", "size": [0.6, 0.6, 0.2], **keys}
+    (r, ok), (slab, _) = (pressed(tippe, [bar], [ground], pose, 16, p=(0.002, 0.03)) for ground in grounds)
+    assert ok.all() and r.load.max() > 1.2 * r.load.min()
+    assert_allclose(r.load, slab.load, rtol=2e-3)
+
+
+def test_a_rounded_box_that_lands_nearly_flat_on_a_turned_face_keeps_its_energy(tippe):
+    study = thrown("die", "lens", {"type": "penalty", "duration": 2e-3}, {"restitution": 1}, {}, 32, (0, 1), 1)
+    study["parameters"] |= {"turn": uniform(0, 0.02), "pz": uniform(0.0062, 0.0063)}
+    study["model"]["bodies"]["a"] |= {"position": [0.01, 0, "pz"], "velocity": [0, 0, -0.3]}
+    r = tippe.run(study | {"outputs": {"kept": {"final": "energy.total"}, "peak": {"max": "c.force"}}})
+    assert (r.peak > 0).all()
+    assert_allclose(r.kept, 0.009, rtol=1e-4)
 
 
 def block(x, **keys):

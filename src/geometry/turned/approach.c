@@ -55,7 +55,7 @@ static void find_curvatures(const tp_probe *probe, const tp_sight *s, tp_curvatu
 }
 
 /* A polytope's rounded edge may lie down on a flat beside the probe, or along a cone. */
-static tp_expr lying_beside(const tp_probing *v, const tp_probe *probe, const tp_sight *s) {
+static tp_expr lying_beside(const tp_probing *v, const tp_probe *probe, const tp_sight *s, tp_approach *a) {
     tp_expr zero = v->pair->zero, sum = zero;
     bool is_crease = v->other->n_creases && s->curvature[0] != s->curvature[1];
     if (!is_crease || !probe->zone || !probe->n_edges || !tp_is_compliant(v->pair)) return zero;
@@ -64,6 +64,10 @@ static tp_expr lying_beside(const tp_probing *v, const tp_probe *probe, const tp
         const tp_zone_form *next = v->own->zones[probe->zone->form->next[end]].form;
         tp_vec edge = probe->edges[i++];
         if (next->kind != TP_CONE) continue;
+        if (next->is_flat && probe->orbit && v->pair->model == TP_ELASTIC && !tp_is_always(a->corner)) {
+            sum = tp_add(sum, tp_lay_crease_on_flat(v, probe, end, s, a));
+            continue;
+        }
         tp_expr own = tp_lying_of_edge(probe->radius, tp_dot(edge, s->normal), v->pair->far);
         tp_expr is_along = tp_gt(tp_abs(tp_dot(edge, s->along[1])), tp_like(zero, TP_ALONG_RIDGE));
         sum = tp_add(sum, next->is_flat ? own : tp_select(is_along, own, zero));
@@ -95,8 +99,11 @@ tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_
                      .is_near_line = tp_boolean(gap->graph, false),
                      .length = pair->one,
                      .weight = pair->one,
-                     .lying = lying_beside(v, probe, s),
+                     .edge_radius = pair->one,
                      .share = tp_ungraded(pair->one)};
+    for (int i = 0; i < TP_EDGES_ON_FLAT; i++) a.edge_rise[i] = a.edge_length[i] = pair->zero;
+    a.lying = lying_beside(v, probe, s, &a);
+    if (probe->lengths[0]) tp_lay_corner_on_flat(v, probe, s, &a);
     a.base[v->side] = tp_vec_add(v->own->offset, tp_mat_vec(*to_world, tp_vec_sub(probe->centre, v->origin)));
     a.base[!v->side] = tp_vec_add(v->other->offset, tp_mat_vec(*to_world, probe->centre));
     find_curvatures(probe, s, &a.curvature[v->side], &a.curvature[!v->side]);

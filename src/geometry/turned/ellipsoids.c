@@ -162,7 +162,8 @@ static tp_circle_form form_of_ring(const meeting *m, tp_expr gap) {
     return tp_principal_form(&form, reference_of(m));
 }
 
-/* Of its centre's height over each plane that touches the zone's middle, less a gap, squared; less its reach squared. */
+/* Of its centre's height over each plane that touches the zone's middle, less a gap, squared; less its reach squared.
+ */
 static tp_circle_form form_of_hollow(const meeting *m, tp_expr gap) {
     const tp_probing *v = m->v;
     tp_vec n, at = tp_zone_point(m->zone, 0.5, &n);

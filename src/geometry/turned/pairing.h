@@ -19,7 +19,7 @@
 /* Surfaces conform while their gap varies by less than this share of their size. */
 #define TP_CONFORMING 1e-6
 
-enum { TP_MOST_BORDERS = 32, TP_MOST_RING_POINTS = 32, TP_SLICES = 13 };
+enum { TP_MOST_BORDERS = 32, TP_MOST_RING_POINTS = 32, TP_SLICES = 13, TP_EDGES_ON_FLAT = 3 };
 
 /* A convex polytope, or a half-space, in its own axes. Features of one `group` cannot touch a convex shape at once. */
 typedef struct tp_facet {
@@ -52,8 +52,8 @@ typedef struct tp_turned_side {
      * another shape, or -1. */
     int cap[TP_MOST_ZONES], flank[TP_MOST_ZONES];
     int order[TP_MOST_ZONES]; /* along the outline; a closed one is cut far from its hollows */
-    tp_facet *facets;   /* none of a fine hull in a socket */
-    tp_crease *creases; /* that has each edge twice, in the group of the vertex that it leaves */
+    tp_facet *facets;         /* none of a fine hull in a socket */
+    tp_crease *creases;       /* that has each edge twice, in the group of the vertex that it leaves */
     tp_apex *apexes;
     tp_expr rounding; /* of a polytope */
 } tp_turned_side;
@@ -76,6 +76,8 @@ typedef struct tp_approach {
     tp_curvature_tensor curvature[2];
     tp_expr length, weight; /* of a line, whose curvatures across it are xx; and this point's part of it */
     tp_expr lying;          /* of a rounded edge on the face beside the probe: see geometry/lying.h */
+    /* The edges that leave it over a flat, as a tp_lying_edge has them. A length is 0 where there is none. */
+    tp_expr edge_radius, edge_rise[TP_EDGES_ON_FLAT], edge_length[TP_EDGES_ON_FLAT];
     tp_graded share;
 } tp_approach;
 
@@ -162,8 +164,9 @@ typedef struct tp_probe {
     const tp_zone *zone;
     int n_edges;
     tp_vec edges[TP_MOST_BORDERS];
-    double lean[TP_MOST_BORDERS];   /* that each may have */
-    bool is_swept[TP_MOST_BORDERS]; /* it leads to a line that has a point of its own on a convex target */
+    double lean[TP_MOST_BORDERS];      /* that each may have */
+    bool is_swept[TP_MOST_BORDERS];    /* it leads to a line that has a point of its own on a convex target */
+    tp_expr lengths[TP_EDGES_ON_FLAT]; /* of a rounded corner's edges, where those may lie on a flat; else NULLs */
 } tp_probe;
 
 /* sides.c. False without memory. */
@@ -242,6 +245,12 @@ tp_graded tp_graded_product(tp_graded a, tp_graded b);
 /* Smoothly from 0 to 1, as x over the approach's overlap goes from `from` to `to`. */
 tp_graded tp_rising(tp_graded x, const tp_approach *a, double from, double to);
 tp_graded tp_complement(tp_graded share);
+
+/* on_flats.c. For Hertz's model. These give an approach its edges; and its `lying`, or one edge's part of that. */
+void tp_lay_corner_on_flat(const tp_probing *v, const tp_probe *corner, const tp_sight *sight, tp_approach *a);
+tp_expr tp_lay_crease_on_flat(const tp_probing *v, const tp_probe *ring, int end, const tp_sight *crease,
+                              tp_approach *a);
+tp_expr tp_length_of_edge(const tp_turned_pair *pair, const tp_turned_side *side, const tp_apex *apex, int edge);
 
 /* points.c. `distance` may be NULL. The result is NULL without memory, and holds until the next offer. */
 tp_turned_point *tp_offer(const tp_probing *v, tp_point_key key, const tp_approach *a, tp_expr distance, tp_nearness n);

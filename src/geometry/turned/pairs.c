@@ -49,6 +49,8 @@ static void probe_with_apex(const tp_probing *v, const tp_apex *apex) {
         ball.edges[i] = in_target_axes(v, apex->edges[i]);
         ball.lean[i] = TP_LEAN;
         ball.is_swept[i] = true;
+        if (v->pair->model == TP_ELASTIC && apex->n_edges == TP_EDGES_ON_FLAT && !tp_is_value(ball.radius, 0))
+            ball.lengths[i] = tp_length_of_edge(v->pair, v->own, apex, i);
     }
     tp_probe_with_ball(v, &ball, v->own->placed.shape->typical_radius, apex->group);
 }

@@ -81,7 +81,8 @@ static tp_expr lying_of(const tp_turned_pair *pair, const tp_turned_point *point
     tp_vec out = tp_mat_transposed_vec(own->axes, point->nearest.normal);
     if (!point->side) out = tp_vec_neg(out);
     tp_expr foremost = tp_neg(pair->far), sum = pair->zero;
-    for (int i = 0; own->n_facets && i < own->n_apexes; i++) foremost = tp_max(tp_dot(own->apexes[i].at, out), foremost);
+    for (int i = 0; own->n_facets && i < own->n_apexes; i++)
+        foremost = tp_max(tp_dot(own->apexes[i].at, out), foremost);
     for (const tp_crease *edge = own->creases; edge < own->creases + own->n_creases; edge++) {
         if (!own->n_facets && edge->group != point->key.probe) continue;
         tp_expr height = tp_max(tp_dot(edge->end[0], out), tp_dot(edge->end[1], out));
@@ -90,7 +91,8 @@ static tp_expr lying_of(const tp_turned_pair *pair, const tp_turned_point *point
         sum = tp_add(sum, tp_select(tp_gt(tp_add(height, pair->slack), foremost), part, pair->zero));
     }
     tp_expr least = tp_mul(own->rounding, tp_min(tp_add(c[0].xx, c[1].xx), tp_add(c[0].yy, c[1].yy)));
-    return tp_select(tp_lt(least, tp_like(least, 1 + NEARLY_STRAIGHT)), sum, pair->zero);
+    tp_expr has_law = tp_is_positive(point->nearest.edge_length[0]);
+    return tp_select(tp_and(tp_lt(least, tp_like(least, 1 + NEARLY_STRAIGHT)), tp_not(has_law)), sum, pair->zero);
 }
 
 /* Curvatures change as the point moves, so where they conform it has no force, and any patch is too large. A point that
@@ -126,6 +128,20 @@ static tp_hertz hertz_of(const tp_turned_pair *pair, tp_hardener *m, const tp_tu
     return hertz;
 }
 
+static void give_edges(const tp_turned_pair *pair, tp_hardener *m, const tp_approach *a, tp_touch *touch) {
+    _Static_assert(TP_COUNT(touch->lying) == TP_EDGES_ON_FLAT, "a touch holds them all");
+    tp_expr zero = pair->zero;
+    if (tp_is_value(a->edge_length[0], 0) && tp_is_value(a->edge_length[1], 0)) return;
+    for (int i = 0; i < TP_EDGES_ON_FLAT; i++) {
+        const tp_curvature_tensor rise[] = {{a->edge_rise[i], zero, zero}, {zero, zero, zero}};
+        tp_pose_gradient by = tp_hardening_of(m, rise, (tp_curvature_tensor){pair->one, zero, zero},
+                                              tp_not(tp_is_positive(a->edge_length[i])));
+        if (!by.by_shift.at[0]) by = tp_ungraded(zero).by;
+        touch->lying[i] = (tp_lying_edge){a->edge_radius, a->edge_length[i],       a->edge_rise[i], by, zero,
+                                          zero,           tp_vec_zero(zero->graph)};
+    }
+}
+
 static bool has_gradient(const tp_graded *x) {
     return !tp_vec_is_zero(x->by.by_shift) || !tp_vec_is_zero(x->by.by_turn[0]) || !tp_vec_is_zero(x->by.by_turn[1]);
 }
@@ -136,6 +152,7 @@ static tp_touch touch_of(const tp_turned_pair *pair, tp_hardener *m, const tp_tu
     bool is_fenced = a->beyond != tp_neg(pair->far), is_bounded = point->bound != pair->far;
     tp_touch touch = tp_corner_touch(a->gap, a->normal, a->base[0], a->base[1], a->back);
     tp_set_hertz(&touch, hertz_of(pair, m, point, &touch.hardening), a->corner);
+    if (!point->is_line) give_edges(pair, m, a, &touch);
     touch.distance = point->distance;
     touch.size = pair->size;
     touch.is_fenced = true;

@@ -30,6 +30,31 @@ static depth depth_in_ellipsoid(const tp_expr radii[3], tp_vec p) {
     return (depth){height, height, tp_vec_scale(per_slope, slope)};
 }
 
+/* Beside its core's faces, a rounded polytope lies well within their planes. */
+static depth depth_by_edges(const tp_turned_side *side, tp_vec p, depth by_planes) {
+    tp_expr zero = tp_like(side->rounding, 0), least = tp_like(zero, INFINITY),
+            is_beside = tp_boolean(zero->graph, false);
+    tp_vec nearest = by_planes.normal;
+    for (const tp_facet *f = side->facets; f < side->facets + side->n_facets; f++) {
+        tp_expr height = tp_sub(tp_dot(f->normal, p), f->offset), past = zero;
+        for (int k = 0; k < f->n_borders; k++)
+            past = tp_max(tp_sub(tp_dot(f->borders[k].normal, p), f->borders[k].offset), past);
+        least = tp_select(tp_and(tp_is_positive(height), tp_not(tp_is_positive(past))), zero, least);
+        is_beside = tp_or(is_beside, tp_is_positive(height));
+    }
+    is_beside = tp_and(is_beside, tp_is_positive(least));
+    for (const tp_crease *e = side->creases; e < side->creases + side->n_creases; e++) {
+        tp_vec from = tp_vec_sub(p, e->end[0]);
+        tp_expr length = tp_dot(tp_vec_sub(e->end[1], e->end[0]), e->direction);
+        from = tp_vec_fma(tp_neg(tp_clamp(tp_dot(from, e->direction), zero, length)), e->direction, from);
+        nearest = tp_vec_select(tp_lt(tp_dot(from, from), least), from, nearest);
+        least = tp_min(tp_dot(from, from), least);
+    }
+    tp_expr height = tp_sub(tp_safe_norm(nearest), side->rounding);
+    take_if(is_beside, (depth){height, height, tp_safe_unit(nearest)}, &by_planes);
+    return by_planes;
+}
+
 /* Of the nearest zone, or of the face that it is highest over. Beside a valley, an end counts as the zone. */
 static depth depth_in(const tp_turned_side *side, tp_vec p) {
     if (side->placed.shape->type == &tp_ellipsoid_type) return depth_in_ellipsoid(side->placed.shape->own, p);
@@ -40,7 +65,7 @@ static depth depth_in(const tp_turned_side *side, tp_vec p) {
         if (!best.height) best = own;
         take_if(tp_gt(height, best.height), own, &best);
     }
-    if (best.height) return best;
+    if (best.height) return tp_is_value(side->rounding, 0) ? best : depth_by_edges(side, p, best);
     tp_vec radial, at = tp_in_meridian(p, &radial);
     for (int i = 0; i < side->n_zones; i++) {
         tp_sight s = tp_see_zone(side, &side->zones[i], at);
