@@ -121,20 +121,13 @@ static void advance(const tp_barrier *b, double length) {
     }
 }
 
-static double worst_of(tp_real x) {
-    double worst = 0;
-    for (int k = 0; k < TP_WIDTH; k++)
-        if (x[k] > worst || isnan(x[k])) worst = x[k];
-    return worst;
-}
-
 static double measure(const tp_barrier *b) {
     tp_real worst = tp_splat(0);
     EACH_PAIR(c, i, b) {
         for (int k = 0; k < 3; k++) c->miss[k] = tp_load(b->u.at[k] + i) - c->now.slack[k] + c->softness * c->now.p[k];
         for (int k = 0; k < 3; k++) worst = tp_worse(worst, tp_where(c->real, tp_vabs(c->miss[k])));
     }
-    return worst_of(worst);
+    return tp_worst_lane(worst);
 }
 
 /* Where there is no friction, all of it is 0. */
@@ -247,7 +240,7 @@ TP_INLINE tp_real complete_pair(const tp_barrier *b, pair *c, int i, int rows) {
 static double complete_step(const tp_barrier *b) {
     tp_real most = tp_splat(0);
     EACH_PAIR(c, i, b) most = tp_worse(most, BY_ROWS(b, complete_pair, b, c, i));
-    return worst_of(most);
+    return tp_worst_lane(most);
 }
 
 TP_INLINE tp_real products(const pair *c, double length, int rows) {

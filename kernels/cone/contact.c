@@ -15,6 +15,7 @@ typedef struct group {
     const tp_step_problem *problem;
     tp_real *frame; /* the first register of its first slot */
     tp_lane_set lanes;
+    bool only_checks;    /* no Newton step will follow */
     bool *awake;         /* of each block: it has had load or been engaged. The others have no state */
     tp_real *x;          /* GROUP for each velocity */
     block_state *states; /* and for each block */
@@ -178,6 +179,10 @@ TP_INLINE void apply_block(const group *g, const tp_listed *listed, int index, i
      : (listed)->block->rows == 2 ? function(g, listed, index, members, 2)                                             \
                                   : function(g, listed, index, members, 3))
 
+TP_INLINE bool all_miss(const solver *s) {
+    return !tp_any(s->live & ~(s->error > 2 * s->scale * SLOT(s, s->problem->tolerance)));
+}
+
 TP_INLINE void check(group *g, int members) {
     const tp_listed *listed = g->problem->listed;
     const int count = g->problem->count;
@@ -193,8 +198,11 @@ TP_INLINE void check(group *g, int members) {
     tp_real reach[GROUP] = {0};
     for (int j = 0, n = g->problem->velocities; j < n; j++)
         EACH_MEMBER (k) reach[k] = tp_vfma(4 * g->x[j * GROUP + k], g->x[j * GROUP + k], reach[k]);
-    for (int i = 0; i < count; i++)
-        if (g->awake[i] || is_within_reach(g, listed[i].block, reach, members)) BY_ROWS(check_block, g, &listed[i], i);
+    for (int i = 0; i < count; i++) {
+        if (!g->awake[i] && !is_within_reach(g, listed[i].block, reach, members)) continue;
+        BY_ROWS(check_block, g, &listed[i], i);
+        if (members == 1 && g->only_checks && all_miss(g->at)) return;
+    }
 }
 
 /* Writes the answer of the lanes that are done. Impulses of rounding size become 0, and so does -0. */
@@ -385,7 +393,8 @@ static tp_lane_set solve(const tp_step_problem *problem, tp_pack *frame, tp_pack
     tp_real *room = (tp_real *)scratch, *newton = room + group_room(blocks, n);
     int *lists = (int *)(newton + newton_room(blocks, n, iterations > 0));
     solver members[GROUP];
-    group g = {problem, .awake = (bool *)(lists + GROUP * blocks), room, (block_state *)(room + GROUP * n), members};
+    group g = {problem, .only_checks = iterations == 0,    .awake = (bool *)(lists + GROUP * blocks),
+               room,    (block_state *)(room + GROUP * n), members};
     for (int k = 0; k < GROUP; k++) {
         solver *s = &g.at[k];
         s->problem = problem;
@@ -447,18 +456,10 @@ static tp_lane_set find_levered(const tp_step_problem *problem, const tp_pack *f
     return levered & lanes;
 }
 
-static void project(const tp_facets *facets, int count, const tp_cone_arrays *arrays) {
-    for (int i = 0; i < count; i += TP_WIDTH) {
-        tp_real z[3];
-        for (int k = 0; k < 3; k++) z[k] = tp_load(arrays->trial.at[k] + i);
-        tp_coulomb law = tp_coulomb_law(z, tp_load(arrays->friction + i), tp_splat(0), 3, facets);
-        for (int k = 0; k < 3; k++) tp_store(arrays->impulse.at[k] + i, law.impulse[k]);
-        for (int k = 0; k < 2; k++) {
-            tp_store(arrays->heading[k] + i, law.heading[k]);
-            tp_store(arrays->by_normal[k] + i, law.by_normal[k]);
-            tp_store(arrays->by_trial[k] + i, law.by_trial[k]);
-        }
-    }
-}
-
-const tp_contact_kernels TP_ISA(tp_contact) = {scratch_packs, solve, find_levered, project, TP_ISA(tp_linearise_laws)};
+const tp_contact_kernels TP_ISA(tp_contact) = {scratch_packs,
+                                               solve,
+                                               find_levered,
+                                               TP_ISA(tp_project_laws),
+                                               TP_ISA(tp_linearise_laws),
+                                               TP_ISA(tp_subtract_response),
+                                               TP_ISA(tp_largest)};

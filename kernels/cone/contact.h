@@ -88,16 +88,17 @@ typedef struct tp_stiffness {
 
 /* Coulomb's law for many contacts of one row. */
 typedef struct tp_cone_arrays {
-    tp_triples trial; /* given, like the next */
-    const double *friction;
-    tp_triples impulse; /* the trial impulse, moved into the cone */
+    tp_triples p, u, du[2]; /* given, like the next two */
+    const double *friction, *rho;
+    double *trial;              /* the normal part of p - rho (u + du[0] + along du[1]) */
+    tp_triples impulse, change; /* the trial, moved into the cone; and less p */
     /* Its derivatives, along the unit vector `heading` and across it: by the normal impulse, and by the trial. */
     double *heading[2], *by_normal[2], *by_trial[2];
 } tp_cone_arrays;
 
 /* Likewise for a Newton step, in which each contact's impulses change by e - D du. */
 typedef struct tp_law_arrays {
-    tp_triples p, u; /* given, like the next three */
+    tp_triples p, u; /* given, like the next three; u then gains softness p */
     const double *weight, *friction, *softness;
     double *error; /* by how much they break the law [m/s] */
     tp_triples e;
@@ -113,8 +114,13 @@ typedef struct tp_contact_kernels {
                          int iterations);
     /* Those of `lanes`, which are solved, in which levered corrections add more than that. */
     tp_lane_set (*find_levered)(const tp_step_problem *problem, const tp_pack *frame, tp_lane_set lanes);
-    void (*project)(const tp_facets *facets, int count, const tp_cone_arrays *arrays);
+    /* The rest are for the blocks of one row. */
+    void (*project)(const tp_facets *facets, int count, int rows, double along, const tp_cone_arrays *arrays);
     void (*linearise)(const tp_facets *facets, int count, int rows, double slack, const tp_law_arrays *arrays);
+    /* e -= D du */
+    void (*subtract_response)(int count, int rows, const tp_stiffness *d, const tp_triples *du, const tp_triples *e);
+    /* The largest sum of a block's first `rows` magnitudes, times its weight if there are weights. NaN if any is. */
+    double (*largest)(int count, int rows, const double *weight, const tp_triples *values);
 } tp_contact_kernels;
 
 TP_DECLARE_KERNELS(tp_contact_kernels, tp_contact);

@@ -15,6 +15,13 @@ TP_INLINE tp_real tp_where(tp_mask mask, tp_real x) { return (tp_real)(mask & (t
 /* The larger, or NaN if either is. */
 TP_INLINE tp_real tp_worse(tp_real a, tp_real b) { return tp_vselect(b <= INFINITY, tp_vmax(b, a), b); }
 
+TP_INLINE double tp_worst_lane(tp_real x) {
+    double worst = 0;
+    for (int k = 0; k < TP_WIDTH; k++)
+        if (x[k] > worst || isnan(x[k])) worst = x[k];
+    return worst;
+}
+
 /* Slides on the rim of the disc. Gives the mask of the trials that lie less than `slack` outside it. */
 TP_INLINE tp_mask tp_slide_on_disc(tp_coulomb *law, const tp_real z[3], tp_real mu, tp_real slack, bool planar) {
     tp_real radius = mu * law->impulse[0], zero = tp_splat(0), one = tp_splat(1);

@@ -101,4 +101,9 @@ TP_INLINE tp_real breach_of(contact c, const block_state *state, int rows) {
 
 /* Improves the impulses of the blocks that the last check found engaged. */
 void TP_ISA(tp_newton_step)(solver *s);
+/* As in tp_contact_kernels. */
+void TP_ISA(tp_project_laws)(const tp_facets *facets, int count, int rows, double along, const tp_cone_arrays *arrays);
+void TP_ISA(tp_subtract_response)(int count, int rows, const tp_stiffness *d, const tp_triples *du,
+                                  const tp_triples *e);
+double TP_ISA(tp_largest)(int count, int rows, const double *weight, const tp_triples *values);
 void TP_ISA(tp_linearise_laws)(const tp_facets *facets, int count, int rows, double slack, const tp_law_arrays *arrays);

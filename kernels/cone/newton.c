@@ -166,6 +166,7 @@ TP_INLINE void linearise_laws(const tp_facets *facets, int count, double slack, 
         linear_law law = {0};
         linearise_contact(c, &state, &law, rows);
         tp_store(arrays->error + i, c.weight * breach_of(c, &state, rows));
+        for (int k = 0; k < rows; k++) tp_store(arrays->u.at[k] + i, state.u[k] + c.softness * state.p[k]);
         for (int k = 0; k < 3; k++) {
             tp_store(arrays->e.at[k] + i, law.e[k]);
             for (int j = 0; j < 3; j++) tp_store(arrays->stiffness.d[k][j] + i, law.d[k][j]);
@@ -180,4 +181,59 @@ void TP_ISA(tp_linearise_laws)(const tp_facets *facets, int count, int rows, dou
         linearise_laws(facets, count, slack, &own, 3);
     else
         linearise_laws(facets, count, slack, &own, 2);
+}
+
+TP_INLINE void project_laws(const tp_facets *facets, int count, double along, const tp_cone_arrays *arrays, int rows) {
+    for (int i = 0; i < count; i += TP_WIDTH) {
+        tp_real p[3] = {0}, z[3] = {0}, rho = tp_load(arrays->rho + i);
+        for (int k = 0; k < rows; k++) {
+            tp_real u = tp_load(arrays->u.at[k] + i) + tp_load(arrays->du[0].at[k] + i);
+            p[k] = tp_load(arrays->p.at[k] + i);
+            z[k] = p[k] - rho * (u + along * tp_load(arrays->du[1].at[k] + i));
+        }
+        tp_coulomb law = tp_coulomb_law(z, tp_load(arrays->friction + i), tp_splat(0), rows, facets);
+        tp_store(arrays->trial + i, z[0]);
+        for (int k = 0; k < 3; k++) {
+            tp_store(arrays->impulse.at[k] + i, law.impulse[k]);
+            tp_store(arrays->change.at[k] + i, law.impulse[k] - p[k]);
+        }
+        for (int k = 0; k < 2; k++) {
+            tp_store(arrays->heading[k] + i, law.heading[k]);
+            tp_store(arrays->by_normal[k] + i, law.by_normal[k]);
+            tp_store(arrays->by_trial[k] + i, law.by_trial[k]);
+        }
+    }
+}
+
+void TP_ISA(tp_project_laws)(const tp_facets *facets, int count, int rows, double along, const tp_cone_arrays *arrays) {
+    const tp_cone_arrays own = *arrays;
+    if (rows == 3)
+        project_laws(facets, count, along, &own, 3);
+    else
+        project_laws(facets, count, along, &own, 2);
+}
+
+void TP_ISA(tp_subtract_response)(int count, int rows, const tp_stiffness *d, const tp_triples *du,
+                                  const tp_triples *e) {
+    const double *normal = du->at[0], *first = du->at[1], *second = du->at[2];
+    for (int k = 0; k < rows; k++) {
+        double *change = e->at[k], *line[3] = {d->d[k][0], d->d[k][1], d->d[k][2]};
+        for (int i = 0; i < count; i += TP_WIDTH) {
+            tp_real sum = tp_load(line[0] + i) * tp_load(normal + i) + tp_load(line[1] + i) * tp_load(first + i);
+            if (rows == 3) sum += tp_load(line[2] + i) * tp_load(second + i);
+            tp_store(change + i, tp_load(change + i) - sum);
+        }
+    }
+}
+
+double TP_ISA(tp_largest)(int count, int rows, const double *weight, const tp_triples *values) {
+    static const double numbers[TP_WIDEST_REGISTER] = {0, 1, 2, 3, 4, 5, 6, 7};
+    tp_real most = tp_splat(0);
+    for (int i = 0; i < count; i += TP_WIDTH) {
+        tp_real sum = tp_vabs(tp_load(values->at[0] + i));
+        for (int k = 1; k < rows; k++) sum += tp_vabs(tp_load(values->at[k] + i));
+        if (weight) sum *= tp_load(weight + i);
+        most = tp_worse(most, tp_where(tp_load(numbers) < (double)(count - i), sum));
+    }
+    return tp_worst_lane(most);
 }

@@ -1,4 +1,5 @@
-/* Every sum runs in a fixed order over quads, so the bits are the same on every instruction set. */
+/* Every sum runs in a fixed order over quads, so the bits are the same on every instruction set. A quad's store
+ * may alias anything, so each kernel works on its own copies of the pointers that it is given. */
 #include "kernels/cone/sparse.h"
 
 #include "kernels/lanes/quad.h"
@@ -7,27 +8,45 @@
 
 typedef double tile[3][TP_NODE];
 
-/* Calls a function whose last arguments are the block's counts of rows and nodes, as constants where that pays. */
-#define BY_SHAPE(block, function, ...)                                                                                 \
-    ((block)->rows == 2 && (block)->nodes == 2   ? function(__VA_ARGS__, 2, 2)                                         \
-     : (block)->rows == 3 && (block)->nodes == 4 ? function(__VA_ARGS__, 3, 4)                                         \
-     : (block)->rows == 1                        ? function(__VA_ARGS__, 1, (block)->nodes)                            \
-                                                 : function(__VA_ARGS__, 3, (block)->nodes))
+/* Runs `statement` for each block i, with its counts of `rows` and `nodes` as constants where that pays. Blocks of one
+ * shape come in runs. */
+#define RUN_OF(r, n, statement)                                                                                        \
+    for (const int rows = (r), nodes = (n); i < count && blocks[i].rows == rows && blocks[i].nodes == nodes; i++)      \
+    statement
+#define EACH_BLOCK(statement)                                                                                          \
+    for (int i = 0; i < count;) {                                                                                      \
+        const int first = i;                                                                                           \
+        RUN_OF(2, 2, statement);                                                                                       \
+        RUN_OF(2, 1, statement);                                                                                       \
+        RUN_OF(3, 4, statement);                                                                                       \
+        RUN_OF(3, 2, statement);                                                                                       \
+        if (i > first) continue;                                                                                       \
+        const int nodes = blocks[i].nodes;                                                                             \
+        if (blocks[i].rows == 1) {                                                                                     \
+            const int rows = 1;                                                                                        \
+            statement;                                                                                                 \
+        } else {                                                                                                       \
+            const int rows = 3;                                                                                        \
+            statement;                                                                                                 \
+        }                                                                                                              \
+        i++;                                                                                                           \
+    }
 
 TP_INLINE void spread_block(const tp_jacobian *block, const tp_triples *p, int i, double *x, int rows, int nodes) {
     tp_quad factors[3];
     for (int k = 0; k < rows; k++) factors[k] = tp_quad_splat(p->at[k][i]);
     for (int a = 0; a < nodes; a++) {
         double *entries = x + TP_NODE * block->node[a];
-        tp_quad sum = tp_quad_load(entries);
-        for (int k = 0; k < rows; k++) sum = tp_quad_fma(tp_quad_load(block->g[a][k]), factors[k], sum);
-        tp_quad_store(entries, sum);
+        tp_quad sum = tp_quad_mul(tp_quad_load(block->g[a][0]), factors[0]);
+        for (int k = 1; k < rows; k++) sum = tp_quad_fma(tp_quad_load(block->g[a][k]), factors[k], sum);
+        tp_quad_store(entries,
+                      tp_quad_fma(sum, tp_quad_splat(1), tp_quad_load(entries))); /* the next block waits less */
     }
 }
 
 static void spread(int count, const tp_jacobian *blocks, const tp_triples *p, double *x) {
-    tp_triples own = *p;
-    for (int i = 0; i < count; i++) BY_SHAPE(&blocks[i], spread_block, &blocks[i], &own, i, x);
+    const tp_triples own = *p;
+    EACH_BLOCK(spread_block(&blocks[i], &own, i, x, rows, nodes));
 }
 
 TP_INLINE void block_rates(const tp_jacobian *block, const double *x, const tp_triples *u, int i, int rows, int nodes) {
@@ -40,7 +59,8 @@ TP_INLINE void block_rates(const tp_jacobian *block, const double *x, const tp_t
 }
 
 static void rates(int count, const tp_jacobian *blocks, const double *x, const tp_triples *u) {
-    for (int i = 0; i < count; i++) BY_SHAPE(&blocks[i], block_rates, &blocks[i], x, u, i);
+    const tp_triples own = *u;
+    EACH_BLOCK(block_rates(&blocks[i], x, &own, i, rows, nodes));
 }
 
 /* Line c of `to` gains the sum of left[k] right[k][c]. */
@@ -54,6 +74,7 @@ TP_INLINE void add_product(tile to, const tp_quad *left, const tile right, int r
 
 TP_INLINE void add_block(const tp_sparse *m, const tp_jacobian *block, const tp_stiffness *stiffness, int i, int rows,
                          int nodes) {
+    if (stiffness->d[0][0][i] == 0) return;
     tp_quad gd[TP_BLOCK_NODES][3], dg[TP_BLOCK_NODES][3];
     for (int a = 0; a < nodes; a++)
         for (int k = 0; k < rows; k++) {
@@ -76,10 +97,11 @@ TP_INLINE void add_block(const tp_sparse *m, const tp_jacobian *block, const tp_
 
 static void assemble(const tp_sparse *a, int count, const tp_jacobian *blocks, const tp_stiffness *stiffness) {
     static const tile identity = {{1}, {0, 1}, {0, 0, 1}};
-    memset(a->links, 0, (size_t)a->start[a->nodes] * sizeof *a->links);
-    for (int j = 0; j < a->nodes; j++) memcpy(a->diagonal[j], identity, sizeof identity);
-    for (int i = 0; i < count; i++)
-        if (stiffness->d[0][0][i] != 0) BY_SHAPE(&blocks[i], add_block, a, &blocks[i], stiffness, i);
+    const tp_sparse own = *a;
+    const tp_stiffness d = *stiffness;
+    memset(own.links, 0, (size_t)own.start[own.nodes] * sizeof *own.links);
+    for (int j = 0; j < own.nodes; j++) memcpy(own.diagonal[j], identity, sizeof identity);
+    EACH_BLOCK(add_block(&own, &blocks[i], &d, i, rows, nodes));
 }
 
 TP_INLINE void subtract_product(tile to, const tile left, tp_quad right[3][3]) {
@@ -105,7 +127,10 @@ TP_INLINE void apply_update(const tp_sparse *a, int node, tp_link_span update) {
 }
 
 /* The tile's inverse would lose the square of its condition, so it is factored like the rest. */
-TP_INLINE void factor_diagonal(tile d) {
+TP_INLINE void factor_diagonal(tile stored, tp_quad splats[3][3]) {
+    double d[3][3];
+    for (int k = 0; k < 3; k++)
+        for (int i = 0; i < 3; i++) d[k][i] = stored[k][i];
     for (int k = 0; k < 3; k++) {
         d[k][k] = 1 / d[k][k];
         for (int i = k + 1; i < 3; i++) {
@@ -113,29 +138,35 @@ TP_INLINE void factor_diagonal(tile d) {
             for (int j = k + 1; j < 3; j++) d[j][i] -= d[k][i] * d[j][k];
         }
     }
+    for (int k = 0; k < 3; k++)
+        for (int i = 0; i < 3; i++) splats[k][i] = tp_quad_splat(stored[k][i] = d[k][i]);
 }
 
-TP_INLINE void divide_link(tp_link *link, const tile d) {
+TP_INLINE void divide_link(tp_link *link, tp_quad d[3][3]) {
     tp_quad lower[3], upper[3];
     for (int c = 0; c < 3; c++) {
         lower[c] = tp_quad_load(link->side[0][c]);
         upper[c] = tp_quad_load(link->side[1][c]);
         for (int k = 0; k < c; k++) {
-            lower[c] = tp_quad_less(lower[c], lower[k], tp_quad_splat(d[c][k]));
-            upper[c] = tp_quad_less(upper[c], upper[k], tp_quad_splat(d[k][c]));
+            lower[c] = tp_quad_less(lower[c], lower[k], d[c][k]);
+            upper[c] = tp_quad_less(upper[c], upper[k], d[k][c]);
         }
-        lower[c] = tp_quad_mul(lower[c], tp_quad_splat(d[c][c]));
+        lower[c] = tp_quad_mul(lower[c], d[c][c]);
         tp_quad_store(link->side[0][c], lower[c]);
-        tp_quad_store(link->side[1][c], upper[c]);
+        if (c > 0) tp_quad_store(link->side[1][c], upper[c]);
     }
 }
 
-static void factor(const tp_sparse *a, int first, int end) {
+static void factor(const tp_sparse *matrix, int first, int end) {
+    const tp_sparse own = *matrix, *a = &own;
     for (int j = first; j < end; j++) {
-        for (int at = a->start[j], stop = a->start[j + 1]; at < stop; at++) a->link_to[a->to[at]] = at;
-        for (int k = a->first_update[j]; k < a->first_update[j + 1]; k++) apply_update(a, j, a->updates[k]);
-        factor_diagonal(a->diagonal[j]);
-        for (int at = a->start[j]; at < a->start[j + 1]; at++) divide_link(&a->links[at], a->diagonal[j]);
+        const int start = a->start[j], stop = a->start[j + 1];
+        for (int at = start; at < stop; at++) a->link_to[a->to[at]] = at;
+        for (int k = a->first_update[j], last = a->first_update[j + 1]; k < last; k++)
+            apply_update(a, j, a->updates[k]);
+        tp_quad d[3][3];
+        factor_diagonal(a->diagonal[j], d);
+        for (int at = start; at < stop; at++) divide_link(&a->links[at], d);
     }
 }
 
@@ -159,12 +190,14 @@ static void subtract(const tp_sparse *a, const int *nodes, int count, int width,
     }
 }
 
-static void solve(const tp_sparse *a, double *b) {
+/* A node's unknowns are stored as one quad, since the load of one would otherwise wait for three stores to retire. */
+static void solve(const tp_sparse *matrix, double *b) {
+    const tp_sparse own = *matrix, *a = &own;
     for (int j = 0; j < a->nodes; j++) {
         double(*d)[TP_NODE] = a->diagonal[j], *x = b + TP_NODE * j;
-        x[1] -= d[0][1] * x[0];
-        x[2] -= d[0][2] * x[0] + d[1][2] * x[1];
-        tp_quad factors[3] = {tp_quad_splat(x[0]), tp_quad_splat(x[1]), tp_quad_splat(x[2])};
+        double y = x[1] - d[0][1] * x[0], z = x[2] - d[0][2] * x[0] - d[1][2] * y;
+        tp_quad factors[3] = {tp_quad_splat(x[0]), tp_quad_splat(y), tp_quad_splat(z)};
+        x[1] = y, x[2] = z;
         for (int at = a->start[j], end = a->start[j + 1]; at < end; at++) {
             double *later = b + TP_NODE * a->to[at];
             tp_quad sum = tp_quad_load(later);
@@ -179,9 +212,9 @@ static void solve(const tp_sparse *a, double *b) {
             tp_quad later = tp_quad_load(b + TP_NODE * a->to[at]);
             for (int k = 0; k < 3; k++) sums[k] = tp_quad_fma(tp_quad_load(a->links[at].side[1][k]), later, sums[k]);
         }
-        x[2] = (x[2] - tp_quad_sum3(sums[2])) * d[2][2];
-        x[1] = (x[1] - tp_quad_sum3(sums[1]) - d[2][1] * x[2]) * d[1][1];
-        x[0] = (x[0] - tp_quad_sum3(sums[0]) - d[2][0] * x[2] - d[1][0] * x[1]) * d[0][0];
+        double z = (x[2] - tp_quad_sum3(sums[2])) * d[2][2];
+        double y = (x[1] - tp_quad_sum3(sums[1]) - d[2][1] * z) * d[1][1];
+        tp_quad_store(x, tp_quad_of3((x[0] - tp_quad_sum3(sums[0]) - d[2][0] * z - d[1][0] * y) * d[0][0], y, z));
     }
 }
 

@@ -8,12 +8,12 @@
 
 enum { TP_NODE = 4, TP_BLOCK_NODES = TP_BLOCK_WIDTH / 3, TP_BLOCK_LINKS = TP_BLOCK_NODES * (TP_BLOCK_NODES - 1) / 2 };
 
-/* A block's rows of G. Those beyond `rows` are 0. */
+/* A block's rows of G. Those beyond `rows` are 0. What most passes read of a planar one lies in three cache lines. */
 typedef struct tp_jacobian {
-    int rows, nodes;
-    int node[TP_BLOCK_NODES]; /* ascending */
+    _Alignas(64) int rows;
+    int nodes, node[TP_BLOCK_NODES]; /* ascending */
+    double g[TP_BLOCK_NODES][3][TP_NODE];
     int link[TP_BLOCK_LINKS]; /* of the nodes 0 and 1, 0 and 2, and so on */
-    _Alignas(32) double g[TP_BLOCK_NODES][3][TP_NODE];
 } tp_jacobian;
 
 /* The tile below the diagonal, by columns, and its mirror above, by rows. */

@@ -2,11 +2,12 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* After so many steps, an error of so many scales shows that the states are far off. A few blocks find theirs anyway.
  */
 enum { TRIAL_STEPS = 2, DIVERGENCE = 3, FEW_BLOCKS = 24 };
-#define JUMP 2        /* times the greatest load: a change that may be a self-stress */
+#define JUMP 0.5      /* times the greatest load: a change that may be a self-stress */
 #define STRESSED 1e-4 /* of that change: a point with less has no part in it */
 /* To resume: an idle point stays open unless it closes by ARRIVAL scales. One within ON_CONE of its limit slides, at no
  * less than LEAST_SLIP of what its friction would stop. */
@@ -22,21 +23,22 @@ tp_newton *tp_newton_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *
     s->path = TP_TAKE(arena, tp_pack, s->barrier->state_packs(sizes->blocks));
     s->stiffness = tp_take_stiffness(sizes, arena);
     tp_cone_arrays *law = &s->law;
-    tp_triples *triples[] = {&s->u, &s->e, &s->best, &s->gx, &s->gd, &law->trial, &law->impulse};
+    tp_triples *triples[] = {&s->u, &s->e, &s->best, &s->gx, &s->gd, &law->impulse};
     for (int k = 0; k < TP_COUNT(triples); k++) *triples[k] = tp_take_triples(sizes, arena);
     double **pairs[] = {law->heading, law->by_normal, law->by_trial};
     for (int k = 0; k < 2 * TP_COUNT(pairs); k++) pairs[k / 2][k % 2] = tp_take_per_block(sizes, arena);
     s->errors = tp_take_per_block(sizes, arena);
-    s->rho = tp_take_per_block(sizes, arena);
+    law->rho = s->rho = tp_take_per_block(sizes, arena);
+    law->trial = tp_take_per_block(sizes, arena);
+    law->u = s->u, law->du[0] = s->gx, law->du[1] = s->gd, law->change = s->e;
     double **vectors[] = {&s->x, &s->d, &s->residual, &s->start};
     for (int k = 0; k < TP_COUNT(vectors); k++) *vectors[k] = tp_take_vector(sizes, arena);
     return arena->failed ? NULL : s;
 }
 
 /* The kernel took the row for a contact. */
-static void mend_bilateral(tp_newton *s, const tp_island *island, int i, double rate) {
+static void mend_bilateral(tp_newton *s, const tp_island *island, int i, double miss) {
     double softness = island->softness[i], weight = island->weight[i];
-    double miss = rate + softness * island->p.at[0][i];
     s->stiffness.d[0][0][i] = 1 / fmax(softness, weight * TP_REGULARISATION);
     s->e.at[0][i] = -s->stiffness.d[0][0][i] * miss;
     s->errors[i] = fabs(miss) * weight / (weight + softness);
@@ -53,15 +55,9 @@ static void linearise(tp_newton *s, const tp_island *island, const tp_triples *u
 double tp_newton_measure(tp_newton *s, const tp_island *island) {
     tp_island_state(island, s->x, &s->u);
     linearise(s, island, &s->u);
-    for (int k = 0; k < island->rows; k++)
-        for (int i = 0; i < island->count; i++) s->u.at[k][i] += island->softness[i] * island->p.at[k][i];
-    double error = 0, load = 0;
-    for (int i = 0; i < island->count; i++) {
-        double own_load = island->weight[i] * fabs(island->p.at[0][i]);
-        if (s->errors[i] > error || isnan(s->errors[i])) error = s->errors[i];
-        if (own_load > load) load = own_load;
-    }
-    error += DBL_EPSILON * load;
+    double error = s->contact->largest(island->count, 1, NULL, &(tp_triples){{s->errors}});
+    s->load = s->contact->largest(island->count, 1, island->weight, &island->p);
+    error += DBL_EPSILON * s->load;
     if (error < s->least) {
         s->least = error;
         tp_copy_triples(island, &island->p, &s->best);
@@ -73,21 +69,12 @@ void tp_newton_take_best(const tp_newton *s, const tp_island *island) {
     if (s->least < INFINITY) tp_copy_triples(island, &s->best, &island->p);
 }
 
-/* e -= D du */
-static void subtract_response(const tp_newton *s, const tp_island *island, const tp_triples *du, const tp_triples *e) {
-    for (int k = 0; k < island->rows; k++) {
-        double *const *d = s->stiffness.d[k], *restrict change = e->at[k];
-        for (int i = 0; i < island->count; i++)
-            change[i] -= d[0][i] * du->at[0][i] + d[1][i] * du->at[1][i] + d[2][i] * du->at[2][i];
-    }
-}
-
 /* Replaces e by the change of the impulses, e - D du. */
 static void respond(tp_newton *s, const tp_island *island, const tp_triples *e) {
     tp_island_motion(island, e, s->x);
     tp_island_solve(island, s->x);
     tp_island_rates(island, s->x, &s->u);
-    subtract_response(s, island, &s->u, e);
+    s->contact->subtract_response(island->count, island->rows, &s->stiffness, &s->u, e);
 }
 
 /* The share of d after which p + d opens, or if it `sticks` leaves its cone. */
@@ -110,12 +97,12 @@ static double compliance_of(const tp_island *island, int i) {
  * the simplex method. */
 static void limit_self_stress(tp_newton *s, const tp_island *island, double jump) {
     const tp_triples *stress = &s->gd;
-    double *const *change = s->e.at, share = 1;
-    for (int k = 0; k < 3; k++) {
-        double *const *d = s->stiffness.d[k];
-        for (int i = 0; i < island->count; i++)
-            stress->at[k][i] = (i < island->bilateral && island->softness[i] > 0 ? 0 : compliance_of(island, i)) *
-                               (d[0][i] * change[0][i] + d[1][i] * change[1][i] + d[2][i] * change[2][i]);
+    double share = 1;
+    for (int k = 0; k < 3; k++) memset(stress->at[k], 0, (size_t)island->count * sizeof(double));
+    s->contact->subtract_response(island->count, island->rows, &s->stiffness, &s->e, stress);
+    for (int i = 0; i < island->count; i++) {
+        double compliance = i < island->bilateral && island->softness[i] > 0 ? 0 : compliance_of(island, i);
+        for (int k = 0; k < 3; k++) stress->at[k][i] *= -compliance;
     }
     respond(s, island, stress);
     for (int i = island->bilateral; i < island->count; i++) {
@@ -131,15 +118,9 @@ static void limit_self_stress(tp_newton *s, const tp_island *island, double jump
 static void newton_step(tp_newton *s, const tp_island *island) {
     tp_island_factor(island, &s->stiffness);
     respond(s, island, &s->e);
-    double jump = 0, load = island->scale;
-    for (int i = 0; i < island->count; i++) {
-        double own = island->weight[i] * fabs(island->p.at[0][i]);
-        double change = island->weight[i] * (fabs(s->e.at[0][i]) + fabs(s->e.at[1][i]) + fabs(s->e.at[2][i]));
-        load = own > load ? own : load;
-        jump = change > jump ? change : jump;
-    }
+    double jump = s->contact->largest(island->count, island->rows, island->weight, &s->e);
     for (int k = 0; k < island->rows; k++) tp_add_scaled(island->count, 1, s->e.at[k], island->p.at[k]);
-    if (jump > JUMP * load) limit_self_stress(s, island, jump);
+    if (jump > JUMP * fmax(s->load, island->scale)) limit_self_stress(s, island, jump);
 }
 
 /* Linearises each point in the state that its impulses show. Its rates would mislead: a soft point that slides does so
@@ -161,7 +142,7 @@ static void resume_states(tp_newton *s, const tp_island *island) {
             shown[k][i] -= island->softness[i] * p[k][i];
         }
     linearise(s, island, &s->gx);
-    subtract_response(s, island, &s->gd, &s->e);
+    s->contact->subtract_response(island->count, island->rows, &s->stiffness, &s->gd, &s->e);
 }
 
 bool tp_active_set_solve(tp_newton *s, const tp_island *island, int least_steps, int steps) {

@@ -80,8 +80,7 @@ void tp_island_rates(const tp_island *island, const double *x, const tp_triples 
 void tp_island_state(const tp_island *island, double *x, const tp_triples *u) {
     tp_island_motion(island, &island->p, x);
     tp_island_rates(island, x, u);
-    for (int k = 0; k < 3; k++)
-        for (int i = 0; i < island->count; i++) u->at[k][i] += island->q.at[k][i];
+    for (int k = 0; k < island->rows; k++) tp_add_scaled(island->count, 1, island->q.at[k], u->at[k]);
 }
 
 double tp_island_inner(const tp_island *island, const double *a, const double *b) {

@@ -11,9 +11,9 @@ typedef struct tp_newton {
     tp_triples u, e;
     tp_stiffness stiffness; /* D */
     double *x, *errors;
-    tp_triples best; /* the impulses with the least error so far */
-    double least;
-    tp_pack *path; /* the interior point method's */
+    tp_triples best;    /* the impulses with the least error so far */
+    double least, load; /* that error; and the greatest weight p_n at the last measure [m/s] */
+    tp_pack *path;      /* the interior point method's */
     /* The proximal method's. */
     tp_triples gx, gd; /* G x; and G d for the Newton step d */
     tp_cone_arrays law;

@@ -23,15 +23,11 @@ enum { EASY_STEPS = 2, FAIR_STEPS = 6, MOST_NEWTON_STEPS = 8, MOST_SEARCH_STEPS 
 
 /* P at x + along d, with P - p in e. Bilateral rows come out of the kernel wrong, and are mended. */
 static void project(tp_newton *s, const tp_island *island, double along) {
-    for (int k = 0; k < 3; k++) {
-        double *restrict trial = s->law.trial.at[k];
-        for (int i = 0; i < island->count; i++)
-            trial[i] = island->p.at[k][i] - s->rho[i] * (s->u.at[k][i] + s->gx.at[k][i] + along * s->gd.at[k][i]);
+    s->contact->project(island->facets, island->count, island->rows, along, &s->law);
+    for (int i = 0; i < island->bilateral; i++) {
+        s->law.impulse.at[0][i] = s->law.trial[i];
+        s->e.at[0][i] = s->law.trial[i] - island->p.at[0][i];
     }
-    s->contact->project(island->facets, island->count, &s->law);
-    for (int i = 0; i < island->bilateral; i++) s->law.impulse.at[0][i] = s->law.trial.at[0][i];
-    for (int k = 0; k < 3; k++)
-        for (int i = 0; i < island->count; i++) s->e.at[k][i] = s->law.impulse.at[k][i] - island->p.at[k][i];
 }
 
 /* rho times the derivative of P. Without `coupled`, friction ignores the change of the normal impulse. The rest of D
@@ -40,7 +36,7 @@ static void find_stiffness(const tp_newton *s, const tp_island *island, bool cou
     const tp_cone_arrays *law = &s->law;
     double *const(*d)[3] = s->stiffness.d;
     for (int i = 0; i < island->count; i++) {
-        double rho = law->trial.at[0][i] > 0 ? s->rho[i] : 0, c = law->heading[0][i], t = law->heading[1][i];
+        double rho = law->trial[i] > 0 ? s->rho[i] : 0, c = law->heading[0][i], t = law->heading[1][i];
         double along = rho * law->by_trial[0][i], across = rho * law->by_trial[1][i], pull = coupled ? rho : 0;
         d[0][0][i] = rho;
         d[1][0][i] = pull * (law->by_normal[0][i] * c - law->by_normal[1][i] * t);
@@ -66,7 +62,7 @@ static double find_direction(tp_newton *s, const tp_island *island, bool coupled
 static double slope_at(tp_newton *s, const tp_island *island, double along, double dx, double dd) {
     project(s, island, along);
     double slope = dx + along * dd;
-    for (int k = 0; k < 3; k++) slope -= tp_dot_product(island->count, s->gd.at[k], s->e.at[k]);
+    for (int k = 0; k < island->rows; k++) slope -= tp_dot_product(island->count, s->gd.at[k], s->e.at[k]);
     return slope;
 }
 
@@ -88,7 +84,7 @@ static void search_line(tp_newton *s, const tp_island *island, double first_slop
         found = fabs(slope) <= enough;
     }
     tp_add_scaled(island->columns, along, s->d, s->x);
-    for (int k = 0; k < 3; k++) tp_add_scaled(island->count, along, s->gd.at[k], s->gx.at[k]);
+    for (int k = 0; k < island->rows; k++) tp_add_scaled(island->count, along, s->gd.at[k], s->gx.at[k]);
 }
 
 /* Finds R, and whether it is small beside the move that has been made. */
@@ -127,6 +123,7 @@ static int solve_softened(tp_newton *s, const tp_island *island, double stiffnes
 bool tp_proximal_solve(tp_newton *s, const tp_island *island, double stiffness, int steps) {
     unsigned before = island->system->factorisations;
     s->law.friction = island->friction;
+    s->law.p = island->p;
     s->least = INFINITY;
     memset(s->start, 0, (size_t)island->columns * sizeof *s->start);
     for (double ceiling = STIFFEST;;) {

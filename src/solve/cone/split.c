@@ -113,7 +113,7 @@ static void renumber(const tp_ordering *ordering, tp_jacobian *g, const tp_spars
 static void load(const tp_island *island, int i) {
     const tp_constraint_block *block = island->blocks[i];
     tp_jacobian *g = &island->g[i];
-    g->rows = block->bilateral || block->friction == 0 ? 1 : block->rows;
+    const int rows = g->rows = block->bilateral || block->friction == 0 ? 1 : block->rows;
     island->weight[i] = block->weight;
     island->softness[i] = block->bilateral ? block->softness : 0;
     island->friction[i] = g->rows > 1 ? block->friction : 0;
@@ -125,9 +125,9 @@ static void load(const tp_island *island, int i) {
         tp_velocity_run node = island->nodes[g->node[a]];
         int first = 0;
         while (block->velocity[first] != node.first) first++;
-        memset(g->g[a], 0, sizeof g->g[a]);
-        for (int k = 0; k < g->rows; k++)
-            for (int j = 0; j < 3; j++) g->g[a][k][j] = j < node.size ? block->g[k][first + j] : 0;
+        for (int k = 0; k < 3; k++)
+            for (int j = 0; j < TP_NODE; j++)
+                g->g[a][k][j] = k < rows && j < 3 && j < node.size ? block->g[k][first + j] : 0;
     }
 }
 

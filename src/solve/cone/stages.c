@@ -16,6 +16,7 @@ enum { BRIEFLY = 24, USUALLY = 200, PATIENTLY = 2000 };
 /* The first path starts where no contact is in a definite state, and leaves late folds to the proximal method. */
 static const tp_interior_path first_path = {.first = 1.5, .low = 5e-4, .last = 1e-5, .steps = 60},
                               long_path = {.low = 5e-7, .last = 1e-7, .steps = 120, .level_over_miss = 50};
+#define SOFT_LEVEL 0.2 /* a soft problem starts from its last answer, which still has most states right */
 
 /* On the path, a product of impulse and rate is the level's square. So a restart at a few times the root of the error
  * frees the contacts that are in doubt, and leaves the rest as they are. */
@@ -54,7 +55,9 @@ static tp_cone_verdict active_set(tp_methods *m, const tp_island *island) {
 }
 
 static tp_cone_verdict interior_point(tp_methods *m, const tp_island *island) {
-    tp_interior_solve(m->newton, island, first_path);
+    tp_interior_path path = first_path;
+    if (island->is_soft) path.first = SOFT_LEVEL;
+    tp_interior_solve(m->newton, island, path);
     return tp_finish(m, island, island->is_soft); /* a soft answer is only a start */
 }
 
