@@ -17,6 +17,10 @@
 #define TP_WIDTH 4
 #define TP_ISA(name) name##_avx2
 #define TP_INTRINSIC(name) _mm256_##name##_pd
+#elif defined(TP_KERNEL_NEON)
+#include <arm_neon.h>
+#define TP_WIDTH 2
+#define TP_ISA(name) name##_neon
 #else
 #define TP_WIDTH 2
 #define TP_ISA(name) name##_generic
@@ -52,11 +56,17 @@ TP_INLINE tp_real tp_vfloor(tp_real x) { return TP_INTRINSIC(floor)(x); }
 TP_INLINE tp_real tp_vmin(tp_real a, tp_real b) { return TP_INTRINSIC(min)(a, b); }
 TP_INLINE tp_real tp_vmax(tp_real a, tp_real b) { return TP_INTRINSIC(max)(a, b); }
 #else
+#ifdef TP_KERNEL_NEON
+TP_INLINE tp_real tp_vfma(tp_real a, tp_real b, tp_real c) { return vfmaq_f64(c, a, b); }
+TP_INLINE tp_real tp_vsqrt(tp_real x) { return vsqrtq_f64(x); }
+TP_INLINE tp_real tp_vfloor(tp_real x) { return vrndmq_f64(x); }
+#else
 TP_INLINE tp_real tp_vfma(tp_real a, tp_real b, tp_real c) {
     return (tp_real){fma(a[0], b[0], c[0]), fma(a[1], b[1], c[1])};
 }
 TP_INLINE tp_real tp_vsqrt(tp_real x) { return (tp_real){sqrt(x[0]), sqrt(x[1])}; }
 TP_INLINE tp_real tp_vfloor(tp_real x) { return (tp_real){floor(x[0]), floor(x[1])}; }
+#endif
 TP_INLINE tp_real tp_vmin(tp_real a, tp_real b) { return tp_vselect(a < b, a, b); }
 TP_INLINE tp_real tp_vmax(tp_real a, tp_real b) { return tp_vselect(a > b, a, b); }
 #endif

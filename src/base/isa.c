@@ -4,7 +4,7 @@
 #include <string.h>
 
 const char *tp_isa_name(tp_isa isa) {
-    static const char *const names[TP_ISA_COUNT] = {"generic", "avx2", "avx512"};
+    static const char *const names[TP_ISA_COUNT] = {"generic", "avx2", "avx512", "neon"};
     return names[isa];
 }
 
@@ -14,6 +14,8 @@ bool tp_isa_available(tp_isa isa) {
     if (isa == TP_ISA_AVX512)
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                __builtin_cpu_supports("avx512vl");
+#elif defined(TP_ARM)
+    if (isa == TP_ISA_NEON) return true; /* every AArch64 system has it */
 #endif
     return isa == TP_ISA_GENERIC;
 }
@@ -27,5 +29,5 @@ tp_status tp_isa_choose(tp_isa *isa, tp_error *err) {
         if (tp_isa_available(*isa)) return TP_OK;
         if (!any) return tp_fail(err, TP_ERR_INPUT, "TIPPE_ISA is %s, which this CPU lacks", forced);
     }
-    return tp_fail(err, TP_ERR_INPUT, "TIPPE_ISA is '%s'; it must be generic, avx2 or avx512", forced);
+    return tp_fail(err, TP_ERR_INPUT, "TIPPE_ISA is '%s'; it must be generic, avx2, avx512 or neon", forced);
 }

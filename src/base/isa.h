@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-typedef enum tp_isa { TP_ISA_GENERIC, TP_ISA_AVX2, TP_ISA_AVX512, TP_ISA_COUNT } tp_isa;
+typedef enum tp_isa { TP_ISA_GENERIC, TP_ISA_AVX2, TP_ISA_AVX512, TP_ISA_NEON, TP_ISA_COUNT } tp_isa;
 
 const char *tp_isa_name(tp_isa isa);
 bool tp_isa_available(tp_isa isa);
@@ -17,6 +17,9 @@ tp_status tp_isa_choose(tp_isa *isa, tp_error *err);
 #define TP_DECLARE_KERNELS(type, name) extern const type name##_generic, name##_avx2, name##_avx512
 #define TP_KERNELS(name, isa)                                                                                          \
     ((isa) == TP_ISA_AVX512 ? &name##_avx512 : (isa) == TP_ISA_AVX2 ? &name##_avx2 : &name##_generic)
+#elif defined(TP_ARM)
+#define TP_DECLARE_KERNELS(type, name) extern const type name##_generic, name##_neon
+#define TP_KERNELS(name, isa) ((isa) == TP_ISA_NEON ? &name##_neon : &name##_generic)
 #else
 #define TP_DECLARE_KERNELS(type, name) extern const type name##_generic
 #define TP_KERNELS(name, isa) ((void)(isa), &name##_generic)

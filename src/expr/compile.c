@@ -328,12 +328,12 @@ static bool write_code(unit *u, const tp_layout *layout) {
     tp_code best = {0};
     int best_end = INT32_MAX;
     bool ok = tp_find_shells(&u->routine, layout, &scratch) && tp_find_regions(&u->routine, &scratch);
+    bool has_few_ways = u->compiler->isa == TP_ISA_AVX2 || u->compiler->isa == TP_ISA_NEON;
     tp_order last = u->routine.count > MOST_SCHEDULED_TWICE ? TP_DEPTH_FIRST : TP_AS_BUILT;
     for (tp_order order = TP_DEPTH_FIRST; ok && order <= last; order++) {
         tp_code code;
         int end;
-        ok = tp_schedule(&u->routine, order, &scratch) &&
-             (u->compiler->isa != TP_ISA_AVX2 || tp_hide_latency(&u->routine, &scratch)) &&
+        ok = tp_schedule(&u->routine, order, &scratch) && (!has_few_ways || tp_hide_latency(&u->routine, &scratch)) &&
              tp_allocate(&u->routine, layout, &code, &end, &scratch);
         if (!ok || end >= best_end) continue;
         best = code;

@@ -1,7 +1,7 @@
 /* Compiled programs against direct evaluation, interpreted and native, on every instruction set. */
 #include "expr/compile.h"
 #include "expr/scalar.h"
-#include "plan/instruction.h"
+#include "kernels/program/program.h"
 #include "tests/expr/support.h"
 
 #include <stdlib.h>
@@ -282,6 +282,40 @@ static void depth_is_no_limit(void **state) {
     release(f, frame);
 }
 
+/* An instruction's own offset reaches only so far into the frame and the constants. */
+static void distance_is_no_limit(void **state) {
+    (void)state;
+    enum { TERMS = 1500, STRIDE = 47, LAST = TERMS * STRIDE };
+    fixture *f = start(widest(), 0);
+    tp_reserve(f->compiler, LAST + 1);
+    tp_expr last = tp_slot(f->compiler, LAST, TP_PER_STEP), sum = tp_call(called, last, last, last);
+    for (int i = 0; i < TERMS; i++)
+        sum = tp_fma(tp_slot(f->compiler, i * STRIDE, TP_PER_STEP), tp_like(last, i + 3), sum);
+    tp_program *step = tp_program_begin(f->compiler);
+    tp_assign(step, LAST, sum);
+    tp_pack *frame = finish(f);
+    double wanted = 2;
+    frame[LAST].lane[TP_LANES - 1] = 1;
+    for (int i = 0; i < TERMS; i++) wanted += (frame[i * STRIDE].lane[TP_LANES - 1] = i) * (i + 3);
+    tp_run(step, frame);
+    assert_true(frame[LAST].lane[TP_LANES - 1] == wanted);
+    release(f, frame);
+}
+
+static void programs_are_machine_code_on_each_vector_instruction_set(void **state) {
+    (void)state;
+    setenv("TIPPE_NATIVE", "1", 1);
+    EACH_ISA(isa) {
+        fixture *f = start(isa, 0);
+        int x = tp_reserve(f->compiler, 1);
+        tp_program *step = tp_program_begin(f->compiler);
+        tp_assign(step, x, tp_sqrt(tp_slot(f->compiler, x, TP_PER_STEP)));
+        tp_pack *frame = finish(f);
+        assert_int_equal(step->run == TP_KERNELS(tp_interpreter, isa)->run, isa == TP_ISA_GENERIC);
+        release(f, frame);
+    }
+}
+
 static void misuse_is_reported(void **state) {
     (void)state;
     const char *const causes[] = {"not reserved", "not a reserved slot", "per-step", "too large"};
@@ -301,6 +335,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_programs_give_the_bits_of_direct_evaluation),
                                        cmocka_unit_test(an_open_contact_costs_one_test),
                                        cmocka_unit_test(what_varies_per_row_is_worked_out_once),
-                                       cmocka_unit_test(depth_is_no_limit), cmocka_unit_test(misuse_is_reported)};
+                                       cmocka_unit_test(depth_is_no_limit),
+                                       cmocka_unit_test(distance_is_no_limit),
+                                       cmocka_unit_test(programs_are_machine_code_on_each_vector_instruction_set),
+                                       cmocka_unit_test(misuse_is_reported)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,12 +1,7 @@
 /* Machine code for a block: a run of instructions with no jump, jump's target or function among them. */
 #pragma once
 
-#include "expr/native/x86.h"
-#include "plan/instruction.h"
-
-/* RBX points this far into the frame, and RBP at the constants. Short displacements are signed. */
-enum { TP_FRAME_BIAS = 128 * 64 };
-static inline int32_t tp_slot_offset(int32_t slot) { return slot * (int32_t)sizeof(tp_pack) - TP_FRAME_BIAS; }
+#include "expr/native/target.h"
 
 /* What lies ahead, within its block, for an instruction's values. */
 typedef struct tp_outlook {
@@ -20,22 +15,18 @@ typedef struct tp_place_note {
 } tp_place_note;
 
 typedef struct tp_block_writer {
+    const tp_target *target;
     tp_assembler *as;
-    int ways;                 /* registers that hold a value; a loop covers the rest of the pack */
-    tp_outlook *outlooks;     /* room for the longest block */
-    tp_place_note *notes;     /* by slot, and by ~constant; all zero between blocks */
-    int first_local, n_local; /* slots of which a loop over the parts keeps just the part in hand */
-    int pack_bytes;           /* that the program must work out */
-    bool is_in_part;          /* between tp_begin_parts and tp_end_parts */
+    int ways;             /* registers that hold a value; a loop covers the rest of the pack */
+    tp_outlook *outlooks; /* room for the longest block */
+    tp_place_note *notes; /* by slot, and by ~constant; all zero between blocks */
+    int pack_bytes;       /* that the program must work out */
 } tp_block_writer;
 
-/* A part of a pack is the lanes of `ways` registers. The code between these two runs for each part in turn, with
- * RCX at that part of the frame. The first gives the `top` of the loop. */
+/* A part of a pack is the lanes of `ways` registers. The code between these two runs for each part in turn.
+ * The first gives the `top` of the loop. */
 size_t tp_begin_parts(tp_block_writer *writer);
 void tp_end_parts(tp_block_writer *writer, size_t top);
 int tp_part_bytes(const tp_block_writer *writer);
-
-/* Where a slot's lanes are: within a loop over the parts, those of the part in hand. */
-tp_operand tp_slot_operand(const tp_block_writer *writer, int32_t slot);
 
 void tp_write_block(tp_block_writer *writer, const tp_instruction *instructions, int count);

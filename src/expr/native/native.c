@@ -15,7 +15,11 @@ enum { LONGEST_LOOP = 200 };
 /* A chain of results that takes longer than the second is cut at the first [cycles]. */
 enum { SHORT_CHAIN = 90, LONG_CHAIN = 160 };
 
+static const tp_target *const targets[TP_ISA_COUNT] = {
+    [TP_ISA_AVX2] = &tp_avx2_target, [TP_ISA_AVX512] = &tp_avx512_target, [TP_ISA_NEON] = &tp_neon_target};
+
 typedef struct translator {
+    const tp_target *target;
     tp_assembler as;
     tp_block_writer blocks;
     const tp_function_kernels *functions;
@@ -26,30 +30,15 @@ typedef struct translator {
 } translator;
 
 static void write_skip_test(translator *t, int32_t mask) {
-    tp_assembler *as = &t->as;
-    bool in_part = t->blocks.is_in_part;
-    tp_operand part = tp_slot_operand(&t->blocks, mask);
-    int32_t bytes = as->wide ? 64 : 32;
-    int32_t end = part.offset + (in_part ? tp_part_bytes(&t->blocks) : t->blocks.pack_bytes);
-    tp_x86_load(as, 0, part);
-    while ((part.offset += bytes) < end) tp_x86_vector(as, TP_X_OR, 0, 0, part);
-    tp_x86_test(as, 0);
+    t->target->test(&t->as, mask, t->as.part_bytes ? t->as.part_bytes : t->blocks.pack_bytes);
 }
 
 static void write_function(translator *t, const tp_code *code, const tp_instruction *in) {
-    tp_assembler *as = &t->as;
-    tp_x86_address(as, TP_RDI, TP_RBX, tp_slot_offset(in->result));
-    tp_x86_address(as, TP_RSI, TP_RBX, tp_slot_offset(in->arg[0]));
-    tp_x86_address(as, TP_RDX, TP_RBX, tp_slot_offset(in->arg[1]));
-    if (in->op != TP_OP_CALL) {
-        tp_x86_call(as, in->op == TP_DO_SINCOS ? (uintptr_t)t->functions->sincos
-                                               : (uintptr_t)t->functions->of_packs[in->op]);
-        return;
-    }
-    tp_x86_address(as, TP_RCX, TP_RBX, tp_slot_offset(in->arg[2]));
-    tp_x86_pointer(as, TP_R8, (uintptr_t)code->functions[in->target]);
-    tp_x86_clear_upper(as); /* scalar code follows */
-    tp_x86_call(as, (uintptr_t)t->functions->call);
+    const int32_t slots[] = {in->result, in->arg[0], in->arg[1], in->arg[2]};
+    uintptr_t function = in->op == TP_OP_CALL     ? (uintptr_t)t->functions->call
+                         : in->op == TP_DO_SINCOS ? (uintptr_t)t->functions->sincos
+                                                  : (uintptr_t)t->functions->of_packs[in->op];
+    t->target->call(&t->as, function, slots, in->op == TP_OP_CALL ? code->functions[in->target] : NULL);
 }
 
 static int block_length(const translator *t, const tp_code *code, int first) {
@@ -64,11 +53,12 @@ static int block_length(const translator *t, const tp_code *code, int first) {
 static int write_next(translator *t, const tp_code *code, int index) {
     const tp_instruction *in = &code->instructions[index];
     t->starts[index] = t->as.size;
+    tp_label(&t->as);
     if (tp_is_function(in->op)) {
         write_function(t, code, in);
     } else if (tp_is_jump(in->op)) {
         if (in->op == TP_DO_SKIP) write_skip_test(t, in->arg[0]);
-        t->jumps[index] = tp_x86_jump(&t->as, in->op == TP_DO_SKIP ? TP_IF_ZERO : TP_ALWAYS);
+        t->jumps[index] = t->target->jump(&t->as, in->op == TP_DO_SKIP ? TP_IF_ZERO : TP_ALWAYS);
         t->is_target[in->target] = true;
     } else {
         int length = block_length(t, code, index);
@@ -82,7 +72,7 @@ static void aim_jumps(translator *t, const tp_code *code, int first, int end) {
     t->starts[end] = t->as.size;
     for (int i = first; i < end; i++) {
         if (!tp_is_jump(code->instructions[i].op) || !t->jumps[i]) continue;
-        tp_x86_aim(&t->as, t->jumps[i], t->starts[code->instructions[i].target]);
+        t->target->aim(&t->as, t->jumps[i], t->starts[code->instructions[i].target]);
         t->jumps[i] = 0;
     }
 }
@@ -147,30 +137,26 @@ static int end_of_loop(const translator *t, const tp_code *code, int first) {
 /* Runs these instructions for one part of the lanes after another, so that each skips what only the others need. */
 static void write_in_parts(translator *t, const tp_code *code, int first, int end) {
     size_t start = t->as.size, past = 0;
+    tp_label(&t->as);
     if (code->instructions[first].op == TP_DO_SKIP && code->instructions[first].target == end) {
         write_skip_test(t, code->instructions[first].arg[0]);
-        past = tp_x86_jump(&t->as, TP_IF_ZERO);
+        past = t->target->jump(&t->as, TP_IF_ZERO);
     }
     t->is_target[end] = true; /* no block runs past it */
     size_t top = tp_begin_parts(&t->blocks);
     for (int i = first; i < end;) i += write_next(t, code, i);
     aim_jumps(t, code, first, end);
     tp_end_parts(&t->blocks, top);
-    if (past) tp_x86_aim(&t->as, past, t->as.size);
+    if (past) t->target->aim(&t->as, past, t->as.size);
     t->starts[first] = start;
 }
 
 /* Gives the offset of the entry point, which is never 0. */
 static size_t write_program(translator *t, const tp_code *code) {
-    tp_assembler *as = &t->as;
-    tp_x86_align(as);
-    size_t entry = as->size;
-    tp_x86_enter(as);
-    tp_x86_address(as, TP_RBX, TP_RSI, TP_FRAME_BIAS);
-    tp_x86_pointer(as, TP_RBP, (uintptr_t)code->constants);
+    size_t entry = t->target->enter(&t->as, code->constants);
     t->blocks.pack_bytes = code->is_for_first_lane ? tp_part_bytes(&t->blocks) : (int)sizeof(tp_pack);
-    t->blocks.first_local = code->first_local;
-    t->blocks.n_local = t->is_large ? code->n_local : 0; /* else a loop may end anywhere */
+    t->as.first_local = code->first_local;
+    t->as.n_local = t->is_large ? code->n_local : 0; /* else a loop may end anywhere */
     memset(t->is_target, 0, (size_t)code->count + 1);
     for (int i = 0; i < code->count;) {
         int end = end_of_loop(t, code, i);
@@ -178,7 +164,7 @@ static size_t write_program(translator *t, const tp_code *code) {
         i = end > i ? end : i + write_next(t, code, i);
     }
     aim_jumps(t, code, 0, code->count);
-    tp_x86_return(as);
+    t->target->leave(&t->as);
     return entry;
 }
 
@@ -189,9 +175,10 @@ static bool prepare(translator *t, int longest, int slots, int constants, tp_are
     t->jumps = TP_TAKE(arena, size_t, longest);
     t->blocks.outlooks = TP_TAKE(arena, tp_outlook, longest);
     if (arena->failed) return false;
+    t->blocks.target = t->target;
     t->blocks.as = &t->as;
     t->blocks.notes = notes + constants;
-    t->blocks.ways = t->as.wide && !t->is_large ? 4 : 1; /* AVX2's 16 registers are too few to spend on copies */
+    t->blocks.ways = t->is_large ? t->target->large_ways : t->target->ways;
     return true;
 }
 
@@ -201,6 +188,7 @@ static tp_native map_code(const tp_assembler *as) {
     void *memory = mmap(NULL, as->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) return (tp_native){0};
     memcpy(memory, as->bytes, as->size);
+    __builtin___clear_cache(memory, (char *)memory + as->size);
     if (mprotect(memory, as->size, PROT_READ | PROT_EXEC) == 0) return (tp_native){memory, as->size};
     munmap(memory, as->size);
     return (tp_native){0};
@@ -208,7 +196,7 @@ static tp_native map_code(const tp_assembler *as) {
 
 static bool is_wanted(tp_isa isa) {
     const char *setting = getenv("TIPPE_NATIVE");
-    return isa != TP_ISA_GENERIC && !(setting && strcmp(setting, "0") == 0);
+    return targets[isa] && !(setting && strcmp(setting, "0") == 0);
 }
 
 tp_native tp_native_install(tp_code *const *codes, int count, tp_isa isa, int slots, int constants) {
@@ -216,7 +204,8 @@ tp_native tp_native_install(tp_code *const *codes, int count, tp_isa isa, int sl
     int longest = 0, allowance = MOST_INSTRUCTIONS;
     for (int i = 0; i < count; i++)
         if (codes[i]->count > longest && codes[i]->count <= allowance) longest = codes[i]->count;
-    translator t = {.as.wide = isa == TP_ISA_AVX512,
+    translator t = {.target = targets[isa],
+                    .as.wide = isa == TP_ISA_AVX512,
                     .functions = TP_KERNELS(tp_functions, isa),
                     .is_large = longest > TP_LARGE_PROGRAM};
     tp_arena arena = {0};

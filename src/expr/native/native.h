@@ -1,14 +1,14 @@
-/* Machine code for compiled programs, on x86-64 with AVX2 or AVX-512. It gives the interpreter's bits. */
+/* Machine code for compiled programs, in AVX2, AVX-512 or NEON. It gives the interpreter's bits. */
 #pragma once
 
 #include "base/isa.h"
 #include "plan/instruction.h"
 
+#include <stddef.h>
+
 /* A study with a program of more instructions than this waits for its code to be fetched, and for little else. So each
  * instruction is written once, in a loop over the lanes. */
 enum { TP_LARGE_PROGRAM = 2048 };
-
-#include <stddef.h>
 
 typedef struct tp_native {
     void *memory;

@@ -1,10 +1,8 @@
 #include "expr/native/x86.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
-    FIRST_CAPACITY = 1 << 14,
     LOAD = TP_OPCODE(1, 0x28, 0),
     STORE = TP_OPCODE(1, 0x29, 0),
     BROADCAST = TP_OPCODE(2, 0x19, 0),
@@ -15,19 +13,7 @@ enum {
     K1 = 1
 };
 
-static void put(tp_assembler *as, const void *bytes, size_t count) {
-    if (as->size + count > as->capacity) {
-        size_t capacity = as->capacity ? 2 * as->capacity : FIRST_CAPACITY;
-        uint8_t *larger = as->failed ? NULL : realloc(as->bytes, capacity);
-        as->failed = !larger;
-        if (!larger) return;
-        as->bytes = larger;
-        as->capacity = capacity;
-    }
-    memcpy(as->bytes + as->size, bytes, count);
-    as->size += count;
-}
-#define PUT(as, ...) put(as, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+#define PUT(as, ...) tp_emit(as, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 
 void tp_x86_byte(tp_assembler *as, int byte) { PUT(as, byte); }
 
@@ -40,7 +26,7 @@ static void put_operands(tp_assembler *as, int reg, tp_operand other, int unit) 
         PUT(as, 0x40 | fields, units);
     } else {
         PUT(as, 0x80 | fields);
-        put(as, &other.offset, sizeof other.offset);
+        tp_emit(as, &other.offset, sizeof other.offset);
     }
 }
 
@@ -90,7 +76,7 @@ void tp_x86_address(tp_assembler *as, tp_gpr result, tp_gpr base, int32_t offset
 
 void tp_x86_pointer(tp_assembler *as, tp_gpr result, uintptr_t pointer) {
     PUT(as, 0x48 | result >> 3, 0xb8 | (result & 7)); /* movabs */
-    put(as, &pointer, sizeof pointer);
+    tp_emit(as, &pointer, sizeof pointer);
 }
 
 void tp_x86_call(tp_assembler *as, uintptr_t function) {

@@ -1,16 +1,7 @@
 /* Encoding the few x86-64 instructions that programs need. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-typedef struct tp_assembler {
-    uint8_t *bytes; /* from malloc */
-    size_t size, capacity;
-    bool failed; /* out of memory; it sticks */
-    bool wide;   /* 512-bit registers and EVEX, or 256-bit ones and VEX */
-} tp_assembler;
+#include "expr/native/target.h"
 
 typedef enum tp_gpr { TP_RAX, TP_RCX, TP_RDX, TP_RBX, TP_RSP, TP_RBP, TP_RSI, TP_RDI, TP_R8 } tp_gpr;
 
@@ -63,7 +54,6 @@ void tp_x86_clear_upper(tp_assembler *as);
 void tp_x86_enter(tp_assembler *as); /* saves RBX and RBP */
 void tp_x86_return(tp_assembler *as);
 
-typedef enum tp_condition { TP_ALWAYS, TP_IF_ZERO, TP_IF_NOT_ZERO } tp_condition;
 void tp_x86_compare_pointers(tp_assembler *as, tp_gpr a, tp_gpr b);
 /* Gives the jump's end, by which tp_x86_aim knows it. */
 size_t tp_x86_jump(tp_assembler *as, tp_condition condition);
