@@ -9,8 +9,9 @@ PYTHON=${PYTHON:-$([ -x /usr/bin/python3 ] && echo /usr/bin/python3 || echo pyth
 
 # shellcheck disable=SC2034  # each script uses some of these
 {
-    BUILD_PACKAGES=(gcc libc6-dev make cmake libhdf5-dev libopenblas-openmp-dev liblapacke-dev libyaml-dev librandom123-dev
+    LIBRARY_PACKAGES=(libc6-dev libhdf5-dev libopenblas-openmp-dev liblapacke-dev libyaml-dev librandom123-dev
         libutf8proc-dev libxxhash-dev libjansson-dev libqhull-dev)
+    BUILD_PACKAGES=(gcc make cmake "${LIBRARY_PACKAGES[@]}")
     MPI_PACKAGES=(libopenmpi-dev openmpi-bin)
     TEST_PACKAGES=(libcmocka-dev python3-pytest python3-pytest-xdist python3-numpy python3-scipy python3-mpmath python3-yaml
         python3-h5py python3-pandas python3-xarray python3-netcdf4 python3-h5netcdf netcdf-bin hdf5-tools chromium git
@@ -18,7 +19,8 @@ PYTHON=${PYTHON:-$([ -x /usr/bin/python3 ] && echo /usr/bin/python3 || echo pyth
         "${MPI_PACKAGES[@]}")
     # The tests start these daemons themselves, in a private network namespace.
     SLURM_PACKAGES=(slurmctld slurmd slurm-client munge)
-    LINT_PACKAGES=(clang clang-format clang-tidy libclang-rt-dev libomp-dev libc6-dev-arm64-cross shellcheck python3-venv)
+    LINT_PACKAGES=(clang clang-format clang-tidy libclang-rt-dev libomp-dev shellcheck python3-venv)
+    ARM_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
     PEER_PACKAGES=(g++ libsundials-dev libsiconos-numerics-dev libsuitesparse-dev libsleef-dev calculix-ccx python3-venv
         python3-numpy python3-scipy python3-mpmath python3-yaml python3-h5py python3-pandas python3-xarray python3-h5netcdf time iproute2 "${MPI_PACKAGES[@]}")
 }
