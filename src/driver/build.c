@@ -10,11 +10,14 @@ enum { TEXT_BYTES = 768 };
 int tp_add_reason(tp_build *build, tp_outcome outcome, const char *format, ...) {
     char text[TEXT_BYTES];
     TP_FORMAT_INTO(text, format);
-    for (int i = 0; i < build->n_reasons; i++)
-        if (build->reasons[i].outcome == outcome && strcmp(build->reasons[i].text, text) == 0) return i;
+    const int *known = tp_names_find(&build->reason_numbers[outcome], text);
+    if (known) return *known;
     tp_reason *reasons = tp_arena_grow(build->arena, build->reasons, (size_t)build->n_reasons, sizeof *reasons);
     const char *kept = tp_arena_print(build->arena, "%s", text);
-    if (!reasons || !kept) return 0;
+    int *number = TP_TAKE(build->arena, int, 1);
+    if (!reasons || !kept || !number) return 0;
+    *number = build->n_reasons;
+    if (!tp_names_put(&build->reason_numbers[outcome], build->arena, kept, number)) return 0;
     build->reasons = reasons;
     reasons[build->n_reasons] = (tp_reason){outcome, kept};
     return build->n_reasons++;

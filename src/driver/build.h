@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/names.h"
 #include "expr/compile.h"
 #include "expr/transform.h"
 #include "plan/plan.h"
@@ -31,7 +32,8 @@ typedef struct tp_build {
     tp_expr invalid; /* per row: the reason of the first requirement that is broken, or 0 */
     int n_reasons;
     tp_reason *reasons;
-    tp_error error; /* the first failure; it sticks */
+    tp_names reason_numbers[TP_OUTCOME_COUNT]; /* an int for each text */
+    tp_error error;                            /* the first failure; it sticks */
 } tp_build;
 
 /* The index of a reason for failing a row, from 1; equal texts share one. */

@@ -2,12 +2,12 @@
  * everything. So no function in this folder returns a status, and none holds a resource but through the reader. */
 #pragma once
 
+#include "base/names.h"
 #include "base/spelling.h"
 #include "expr/notes.h"
 #include "expr/parse.h"
 #include "plan/plan.h"
 #include "study/limits.h"
-#include "study/names.h"
 
 #include <setjmp.h>
 

@@ -5,6 +5,7 @@
 #include "penalty/crowd/writer.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A contact's indentation is what the row has kept of it, or the pair's own depth if that is more. */
 static bool find_indentation(tp_writer *w, tp_pair_system *kind) {
@@ -114,6 +115,7 @@ static bool write_kind(tp_crowd_writer *c, const int sorts[TP_PAIR_SOURCES], tp_
     bool is_written = write_equations(c, &build, given, kind);
     whole->reasons = build.reasons;
     whole->n_reasons = build.n_reasons;
+    memcpy(whole->reason_numbers, build.reason_numbers, sizeof build.reason_numbers);
     whole->error = build.error;
     const bool *read = is_written ? slots_read(whole->arena, build.compiler, kind->ode) : NULL;
     for (int which = 0; read && which < TP_PAIR_SOURCES; which++) tp_list_inputs(c, kind, which, given[which], read);

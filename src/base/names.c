@@ -1,4 +1,4 @@
-#include "study/names.h"
+#include "base/names.h"
 
 #include <stdint.h>
 #include <string.h>
