@@ -1,6 +1,6 @@
 #include "store/result.h"
 
-#include "base/arena.h"
+#include "base/names.h"
 #include "store/computed.h"
 #include "store/contents.h"
 #include "store/parts.h"
@@ -15,6 +15,7 @@ typedef struct reader {
     tp_arena arena;
     tp_contents in;
     tp_column *columns;
+    tp_names numbers; /* of the columns, each an int */
     tp_computed *computed;
 } reader;
 
@@ -42,6 +43,13 @@ static tp_column_role role_named(const char *name) {
     return TP_COLUMN_OTHER;
 }
 
+static bool name_column(reader *r, const char *name) {
+    int *number = TP_TAKE(&r->arena, int, 1);
+    if (!number || !name) return false;
+    *number = r->result.n_columns;
+    return tp_names_put(&r->numbers, &r->arena, name, number);
+}
+
 static bool add_column(void *context, const char *name, tp_column column) {
     reader *r = context;
     column.name = tp_arena_print(&r->arena, "%s", name);
@@ -50,7 +58,7 @@ static bool add_column(void *context, const char *name, tp_column column) {
     column.role = role_named(text_of(r, column.handle, "role", ""));
     read_flags(r, &column);
     r->columns = tp_arena_grow(&r->arena, r->columns, r->result.n_columns, sizeof column);
-    if (r->arena.failed) return false;
+    if (r->arena.failed || !name_column(r, column.name)) return false;
     r->columns[r->result.n_columns++] = column;
     r->result.columns = r->columns;
     return true;
@@ -193,19 +201,20 @@ tp_status tp_result_add_outputs(tp_result *result, const char *const *texts, int
     tp_column *columns = TP_TAKE(&r->arena, tp_column, result->n_columns + count);
     if (!columns) return tp_out_of_memory(err);
     memcpy(columns, r->columns, (size_t)result->n_columns * sizeof *columns);
-    for (const tp_formula *f = read->formulas; f < read->formulas + count; f++)
-        columns[result->n_columns++] =
-            (tp_column){f->name, f->unit, f->text, TP_COLUMN_OUTPUT, result->rows, 1, .formula = f};
     result->status = columns + (result->status - r->columns), result->reason = columns + (result->reason - r->columns);
     result->columns = r->columns = columns;
+    for (const tp_formula *f = read->formulas; f < read->formulas + count; f++) {
+        if (!name_column(r, f->name)) return tp_out_of_memory(err);
+        columns[result->n_columns++] =
+            (tp_column){f->name, f->unit, f->text, TP_COLUMN_OUTPUT, result->rows, 1, .formula = f};
+    }
     result->warnings = read->warnings, result->n_warnings = read->n_warnings;
     return TP_OK;
 }
 
 const tp_column *tp_result_find(const tp_result *result, const char *name) {
-    for (int i = 0; i < result->n_columns; i++)
-        if (strcmp(result->columns[i].name, name) == 0) return &result->columns[i];
-    return NULL;
+    const int *number = tp_names_find(&((const reader *)result)->numbers, name);
+    return number ? &result->columns[*number] : NULL;
 }
 
 static tp_status read_rows(const tp_result *result, const tp_column *column, int64_t first, int64_t count,
