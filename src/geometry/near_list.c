@@ -409,7 +409,7 @@ static bool may_roll(const tp_near_list *list, const tp_region_bounds *other, co
     for (const tp_listed *slot = list->slots; slot < list->slots + list->n_reached; slot++) {
         if (!slot->is_used || !slot->is_closed) continue;
         const tp_vertex *vertex = vertex_on_face(slot->pair.feature);
-        if (!is_blunt(slot->pair.feature, other, a_to_b)) return false;
+        if (!vertex || !is_blunt(slot->pair.feature, other, a_to_b)) return false;
         sum = tp_plus(sum, 1, slot->pair.feature[0].vertex ? tp_moved(a_to_b, vertex->at) : vertex->at);
         count++;
     }

@@ -56,7 +56,7 @@ static seating seating_of(const tp_scene *scene, const site *ball, const site *s
     const tp_plane *sides = sides_of(&scratch, s, &count);
     scene->build->arena->failed |= !sides;
     bool is_parted = false;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; sides && i < count; i++) {
         tp_expr height = tp_sub(tp_dot(sides[i].normal, tp_vec_sub(ball->at, s->at)), sides[i].offset);
         is_parted |= tp_is_always(tp_gt(height, tp_scale(1 + AT_SEAM, ball->radius)));
         n_cut += !tp_is_always(tp_lt(height, tp_neg(ball->radius)));
@@ -105,7 +105,7 @@ static bool may_lie_low(const tp_scene *scene, const site *s, const site *flat) 
     int count = 0;
     const tp_plane *sides = sides_of(&scratch, s, &count);
     scene->build->arena->failed |= !sides;
-    for (int i = 0; i < count && !is_low; i++) {
+    for (int i = 0; sides && i < count && !is_low; i++) {
         tp_expr cosine = tp_dot(sides[i].normal, up);
         is_low = !tp_is_never(tp_and(tp_gt(cosine, tp_like(one, TP_MERGES_AT_ALL)), tp_lt(cosine, one)));
     }

@@ -110,7 +110,7 @@ static void survey(tp_reader *r, tp_yaml map, tp_origin at, tp_shape *shape) {
 }
 
 void tp_find_features_in_rows(tp_reader *r, tp_shape *shape) {
-    if (tp_features_in_rows(shape)) return;
+    if (shape->n_numbers > TP_CONVEX_NUMBERS) return;
     tp_feature_survey *data = TP_KEEP(r, tp_feature_survey, 1);
     *data = (tp_feature_survey){{shape->polyhedron, shape->polyhedron ? 0 : shape->n_vertices}, tp_room_for(shape)};
     int n_inputs = 1 + 3 * data->survey.n_vertices, count = tp_size_of_features(&data->room);

@@ -197,7 +197,7 @@ static tp_expr play_in_bore(const ring *r) {
     const tp_zone *zone = r->target.zone;
     const tp_zone_form *own = r->zone->form, *other = zone ? zone->form : NULL;
     tp_expr far = r->v->pair->far;
-    if (!is_straight(other) || !(other->faces_in || own->faces_in)) return far;
+    if (!other || !is_straight(other) || !(other->faces_in || own->faces_in)) return far;
     tp_expr between = tp_scale(other->faces_in ? 1 : -1, tp_sub(zone->end[0].at[0], r->radius));
     tp_expr play = tp_sub(between, r->zone->radius);
     return tp_select(tp_gt(play, tp_scale(NO_PLAY, r->radius)), play, far);
