@@ -37,7 +37,7 @@ static tp_plane moved_between(tp_plane plane, const tp_pose *from, const tp_pose
  * `bounds` if it is empty in every row. */
 static tp_cover cover_by(tp_arena *arena, const tp_shape *part, tp_plane side, const tp_plane *others, int n_others) {
     tp_cover cover = {side, 0, TP_TAKE(arena, tp_plane, n_others)};
-    tp_expr size = tp_bound_of_shape(part).radius, flush = tp_scale(TP_FLUSH, size);
+    tp_expr size = part->type->bound(part).radius, flush = tp_scale(TP_FLUSH, size);
     for (const tp_plane *other = others; cover.bounds && other < others + n_others; other++) {
         tp_expr cosine = tp_dot(other->normal, side.normal), is_idle = tp_lt(cosine, tp_like(size, TP_FLUSH));
         tp_plane bound = {other->normal, tp_fms(tp_scale(IN_FRONT, size), cosine, other->offset)};
@@ -128,7 +128,7 @@ void tp_hide_covered(tp_arena *arena, tp_covers covers, const tp_shape *shape, c
         tp_vec place =
             tp_mat_transposed_vec(pose->rotation, tp_vec_fma(tp_scale(-0.5, touch->gap), out, touch->arm[side]));
         out = tp_mat_transposed_vec(pose->rotation, out);
-        tp_expr never = tp_boolean(touch->gap->graph, false), size = tp_bound_of_shape(shape).radius;
+        tp_expr never = tp_boolean(touch->gap->graph, false), size = shape->type->bound(shape).radius;
         spot s = {place, out, size, never, touch->is_outside ? touch->is_outside : never};
         for (int i = 0; i < n_sides; i++)
             s.is_of_a_side = tp_or(s.is_of_a_side, is_along(tp_dot(sides[i].normal, out)));
