@@ -6,6 +6,8 @@
 /* Dents at one place hand over while their depths differ by this share of their sum. Where one gives up all, that adds
  * a share of up to 5 times as much to the energy, so it is less. */
 static const double MUTUAL_BLUR = TP_RAMP_DEPTH / 2, LONE_BLUR = 0.004;
+/* The ridge is clear where both falls are over 4 times the sum of the depths; this leaves room for the blur. */
+static const double CLEAR_FALL = 8;
 /* No divisor is below this. */
 static const double LEAST = 1e-30;
 
@@ -198,11 +200,16 @@ tp_merged_share tp_share_beside(const tp_local_dent *dent, const tp_local_surfac
     tp_expr by_sum = tp_scale(blur, tp_fms(by_ridge, bump, tp_add(by_H, by_P)));
     tp_vec none = tp_vec_zero(zero->graph);
     measure sum = plus(plus(plus((measure){zero, none, none}, tp_sub(by_lead, by_sum), lead), by_H, H), by_P, P);
-    tp_expr merges = tp_and(tp_is_positive(e), tp_and(is_met, tp_gt(cosine, tp_like(one, TP_MERGES_AT_ALL))));
+    tp_merged_share share = {tp_fms(part, energy, one), sum.by_shift, sum.by_turn,
+                             tp_fma(by_ridge, tp_sub(ratio, one), tp_scale(2, by_sum))};
+
+    /* The cheaper test comes first, and spares the other. A point that is well clear has no use for a share. */
+    tp_expr other_depth = tp_sub(depth, lead.value);
+    tp_expr is_dented = tp_and(tp_gt(other_depth, tp_max(tp_neg(depth), zero)), is_met);
     if (tp_is_always(neighbour->is_flat))
-        merges = tp_and(merges, tp_not(tp_or(dent->mate.is_flat, is_line(&dent->mate))));
-    return share_when(merges, (tp_merged_share){tp_fms(part, energy, one), sum.by_shift, sum.by_turn,
-                                                tp_fma(by_ridge, tp_sub(ratio, one), tp_scale(2, by_sum))});
+        is_dented = tp_and(is_dented, tp_not(tp_or(dent->mate.is_flat, is_line(&dent->mate))));
+    tp_expr is_near = tp_gt(tp_scale(CLEAR_FALL, tp_add(d, other_depth)), tp_min(H.value, P.value));
+    return share_when(is_dented, share_when(tp_and(is_near, tp_gt(cosine, tp_like(one, TP_MERGES_AT_ALL))), share));
 }
 
 /* The odds against it add up, so n dents at one place have an nth each. */

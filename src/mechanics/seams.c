@@ -13,6 +13,8 @@
 static const double IN_DENT = 0.72;
 /* It faces the same way if the distance from it grows at this rate, over so many times the nearness that counts. */
 static const double ONE_WAY = 0.95, STRIDE = 20;
+/* A dent of this share of a ball's radius is half as wide as the ball, which is past any law of a small patch. */
+static const double PAST_SMALL_DENTS = 0.15;
 
 static tp_expr height_over_box(const tp_shape *box, tp_vec p) {
     tp_expr zero = tp_like(p.at[0], 0), rounding = box->rounding ? box->rounding : zero, inside = NULL;
@@ -213,6 +215,25 @@ static tp_expr has_floor_fence(const view *v) {
     return any;
 }
 
+/* Two balls' dents in a plane cannot merge until one is as deep as their crease lies under a plane that touches both.
+ * Where that is past small dents in every row, the row ends there, which costs far less than shares. Gives whether. */
+static bool check_deep_crease(const view *v, const tp_neighbour *n, tp_expr is_met) {
+    const tp_shape *own = shape_of(v, v->side);
+    if (!n->radius || !tp_is_ball(own) || !tp_is_flat(shape_of(v, !v->side))) return false;
+    tp_expr R = own->radius, r = n->radius, one = tp_like(r, 1);
+    tp_vec between = tp_vec_sub(n->at, tp_site_of_shape(v->scene, own).at);
+    tp_expr apart = tp_norm(between);
+    tp_expr along = tp_div(tp_add(tp_square(apart), tp_sub(tp_square(R), tp_square(r))), tp_scale(2, apart));
+    tp_expr across = tp_sqrt(tp_sub(tp_square(R), tp_square(along))), cosine = tp_div(tp_sub(R, r), apart);
+    tp_expr height = tp_fma(along, cosine, tp_mul(across, tp_sqrt(tp_sub(one, tp_square(cosine)))));
+    if (!tp_is_always(tp_gt(tp_sub(R, height), tp_scale(PAST_SMALL_DENTS, tp_min(R, r))))) return false;
+    tp_touch *touch = v->touch;
+    tp_expr lead = tp_add(tp_dot(tp_mat_vec(v->rotation, between), v->out), tp_sub(r, R));
+    tp_expr spans = tp_and(is_met, tp_lt(touch->gap, tp_min(tp_sub(height, R), lead)));
+    touch->is_miscounted = touch->is_miscounted ? tp_or(touch->is_miscounted, spans) : spans;
+    return true;
+}
+
 /* `each` has room for a share beside each neighbour. */
 static void merge_at(const view *v, tp_expr exponent, tp_merged_share *each) {
     const tp_surroundings *own = &v->scene->details->surroundings[v->pair->shape[v->side]];
@@ -221,7 +242,7 @@ static void merge_at(const view *v, tp_expr exponent, tp_merged_share *each) {
     for (const tp_neighbour *n = own->neighbours; n < own->neighbours + own->n_neighbours; n++) {
         tp_expr is_met = tp_boolean(exponent->graph, true);
         for (int i = 0; i < mate->n_strangers; i++) is_met = tp_and(is_met, tp_ne(mate->strangers[i], n->index));
-        if (tp_is_never(is_met)) continue;
+        if (tp_is_never(is_met) || check_deep_crease(v, n, is_met)) continue;
         if (!(n->radius || n->is_floor) || !is_plain(v, 0) || !is_plain(v, 1)) {
             check_seam(v, n, is_met);
             continue;

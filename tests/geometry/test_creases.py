@@ -32,6 +32,32 @@ def test_two_spheres_give_up_the_energy_of_their_lens(tippe, dimensions, mate):
     assert_allclose(r.y, [brentq(force, 0, 0.02, (h,)) for h in r.h], rtol=0, atol=0.01 * ONE_DENT)
 
 
+def test_two_spheres_on_a_plane_make_two_dents_until_their_deep_crease_is_reached(tippe):
+    """The crease lies 4 mm up, and each ball takes half the weight."""
+    study = """
+    tippe: 1
+    parameters: {depth: {values: [1e-4, 3e-3, 5e-3]}}
+    model:
+      dimensions: 3
+      gravity: [0, 0, -2e6 * depth^1.5]
+      bodies:
+        pair:
+          mass: 1
+          inertia: [1e-3, 1e-3, 1e-3]
+          position: [0, 0, 20 mm]
+          shapes:
+            left: {type: sphere, radius: 20 mm, at: [-12 mm, 0, 0]}
+            right: {type: sphere, radius: 20 mm, at: [12 mm, 0, 0]}
+        floor: {fixed: true, shapes: {top: {type: plane, normal: [0, 0, 1]}}}
+      contacts: {c: {between: [pair, floor], stiffness: 1e6, damping: 100}}
+    analysis: {type: penalty, duration: 10}
+    outputs: {sunk: {final: c.depth}}
+    """
+    r = tippe.run(study, exits=3)
+    assert_allclose(r.sunk[:2], [1e-4, 3e-3], rtol=1e-3)
+    assert list(r.status != 0) == [False, False, True]
+
+
 @pytest.mark.parametrize("scenery", [dict, crowded])
 def test_a_dent_where_a_sphere_runs_into_a_face_counts_once(tippe, scenery):
     parts = {"bar": box([0.06, 0.04, 0.04], [-0.03, -0.02, 0], 3), "end": ball(3, 0.02, [0, -0.02, 0])}
