@@ -22,7 +22,8 @@ typedef __m256d vector;
 enum { PACKS = 32, ROUNDS = 2000, TURNS = 5 };
 
 #define PEER(name, ulp, ...)                                                                                           \
-    static void peer_##name(tp_pack *result, const tp_pack *a, const tp_pack *b) {                                     \
+    static void peer_##name(tp_pack *result, const tp_pack *a, const tp_pack *b, tp_lane_set lanes) {                  \
+        (void)lanes;                                                                                                   \
         for (size_t r = 0; r < sizeof(tp_pack) / sizeof(vector); r++) {                                                \
             vector x = ((const vector *)a)[r], y = ((const vector *)b)[r];                                             \
             (void)y;                                                                                                   \
@@ -49,7 +50,7 @@ static tp_pack first[PACKS], second[PACKS], results[PACKS];
 static double seconds_for(tp_pack_function f) {
     double start = tp_seconds();
     for (int round = 0; round < ROUNDS; round++)
-        for (int p = 0; p < PACKS; p++) f(&results[p], &first[p], &second[p]);
+        for (int p = 0; p < PACKS; p++) f(&results[p], &first[p], &second[p], TP_ALL_LANES);
     return (tp_seconds() - start) / (ROUNDS * PACKS * TP_LANES);
 }
 

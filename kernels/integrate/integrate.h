@@ -14,7 +14,8 @@ typedef struct tp_integrate_kernels {
      * where all of `lanes` have them; other lanes get nothing of use. Columns from `n_columns` on are 0, and are not
      * stored. */
     void (*factor)(tp_pack *matrix, int n, int n_columns, const tp_pack *diagonal, tp_lane_set lanes);
-    void (*solve)(const tp_pack *factors, int n, int n_columns, const tp_pack *diagonal, tp_pack *side);
+    void (*solve)(const tp_pack *factors, int n, int n_columns, const tp_pack *diagonal, tp_pack *side,
+                  tp_lane_set lanes);
 } tp_integrate_kernels;
 
 TP_DECLARE_KERNELS(tp_integrate_kernels, tp_integrate);

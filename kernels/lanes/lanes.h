@@ -29,6 +29,10 @@
 _Static_assert(TP_LANES % TP_WIDTH == 0, "a pack is a whole number of registers");
 #define TP_REGISTERS (TP_LANES / TP_WIDTH) /* in a pack */
 #define TP_EACH_REGISTER(r) for (int(r) = 0; (r) < TP_REGISTERS; (r)++)
+/* Those that have some of `lanes`. */
+#define TP_EACH_LIVE_REGISTER(r, lanes)                                                                                \
+    TP_EACH_REGISTER (r)                                                                                               \
+        if ((lanes) >> (r)*TP_WIDTH & ((1U << TP_WIDTH) - 1))
 #define TP_INLINE static inline __attribute__((always_inline))
 
 typedef double tp_real __attribute__((vector_size(8 * TP_WIDTH), may_alias));

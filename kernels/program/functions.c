@@ -7,8 +7,8 @@
         (void)b;                                                                                                       \
         return expression;                                                                                             \
     }                                                                                                                  \
-    static void name##_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b) {                                 \
-        TP_EACH_REGISTER (r) TP_REAL(*result, r) = name##_of_register(TP_REAL(*a, r), TP_REAL(*b, r));                 \
+    static void name##_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b, tp_lane_set lanes) {              \
+        TP_EACH_LIVE_REGISTER (r, lanes) TP_REAL(*result, r) = name##_of_register(TP_REAL(*a, r), TP_REAL(*b, r));     \
     }                                                                                                                  \
     static double name##_of_numbers(double a, double b) { return name##_of_register(tp_splat(a), tp_splat(b))[0]; }
 
@@ -33,9 +33,9 @@ DEFINE(tanh, tp_vtanh(a))
 static double piece_of_numbers(double a, double b) { return b > 0 ? tp_piece_at(tp_as_address(b), a) : b; }
 static double part_of_numbers(double a, double b) { return b > 0 ? tp_part_at(tp_as_address(b), a) : b; }
 
-static void piece_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b) {
-    const tp_lookup *table = tp_as_address(b->lane[0]);
-    for (int i = 0; i < TP_LANES; i++) {
+static void piece_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b, tp_lane_set lanes) {
+    const tp_lookup *table = tp_as_address(b->lane[__builtin_ctz(lanes)]);
+    TP_EACH_LANE (i, lanes) {
         int piece = tp_piece_at(table, a->lane[i]);
         result->lane[i] = piece;
         /* Each lane reads a long table at its own place, which is more streams than the processor follows. */
@@ -43,22 +43,23 @@ static void piece_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b) 
     }
 }
 
-static void part_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b) {
-    const tp_piece_list *list = tp_as_address(b->lane[0]);
+static void part_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b, tp_lane_set lanes) {
+    const tp_piece_list *list = tp_as_address(b->lane[__builtin_ctz(lanes)]);
     const double *first = &list->pieces->part[list->part];
     const tp_real last = tp_splat(list->last);
-    TP_EACH_REGISTER (r) {
+    TP_EACH_LIVE_REGISTER (r, lanes) {
         tp_real piece = tp_vmin(tp_vmax(TP_REAL(*a, r), tp_splat(0)), last);
         TP_REAL(*result, r) = tp_vgather(first, piece * ((double)sizeof(tp_table_piece) / sizeof(double)));
     }
 }
 
-static void sincos_of_packs(tp_pack *sine, const tp_pack *a, tp_pack *cosine) {
-    TP_EACH_REGISTER (r) tp_vsincos(TP_REAL(*a, r), &TP_REAL(*sine, r), &TP_REAL(*cosine, r));
+static void sincos_of_packs(tp_pack *sine, const tp_pack *a, tp_pack *cosine, tp_lane_set lanes) {
+    TP_EACH_LIVE_REGISTER (r, lanes) tp_vsincos(TP_REAL(*a, r), &TP_REAL(*sine, r), &TP_REAL(*cosine, r));
 }
 
-static void call(tp_pack *result, const tp_pack *a, const tp_pack *b, const tp_pack *c, tp_scalar_function function) {
-    for (int i = 0; i < TP_LANES; i++) result->lane[i] = function(a->lane[i], b->lane[i], c->lane[i]);
+static void call(tp_pack *result, const tp_pack *a, const tp_pack *b, const tp_pack *c, tp_scalar_function function,
+                 tp_lane_set lanes) {
+    TP_EACH_LANE (i, lanes) result->lane[i] = function(a->lane[i], b->lane[i], c->lane[i]);
 }
 
 #define TABLE(of)                                                                                                      \

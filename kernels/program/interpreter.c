@@ -1,5 +1,6 @@
 #include "kernels/lanes/lanes.h"
 #include "kernels/program/program.h"
+#include "plan/live_lanes.h"
 
 /* Register r of an operand is first[r step]; a constant's step is 0. */
 typedef struct operand {
@@ -16,12 +17,15 @@ TP_INLINE operand operand_at(const tp_code *code, const tp_pack *frame, int32_t 
 #define B (b.first[r * b.step])
 #define C (c.first[r * c.step])
 #define CASE(op, expression)                                                                                           \
-    case op: _Pragma("GCC unroll 8") TP_EACH_REGISTER (r) TP_REAL(*result, r) = (tp_real)(expression); break
+    case op:                                                                                                           \
+        _Pragma("GCC unroll 8") for (int r = first; r < end; r++) TP_REAL(*result, r) = (tp_real)(expression);         \
+        break
 
-static void run(const tp_program *program, tp_pack *frame) {
+/* Over the registers from `first` up to `end`. */
+TP_INLINE void run_over(const tp_program *program, tp_pack *frame, tp_lane_set lanes, int first, int end) {
     const tp_code *code = (const tp_code *)program;
     const tp_function_kernels *functions = &TP_ISA(tp_functions);
-    for (const tp_instruction *next = code->instructions, *end = next + code->count; next < end;) {
+    for (const tp_instruction *next = code->instructions, *past = next + code->count; next < past;) {
         const tp_instruction *in = next++;
         tp_pack *result = &frame[in->result];
         operand a = operand_at(code, frame, in->arg[0]), b = operand_at(code, frame, in->arg[1]);
@@ -51,17 +55,26 @@ static void run(const tp_program *program, tp_pack *frame) {
             CASE(TP_OP_NOT, ~(tp_mask)A);
             CASE(TP_OP_SELECT, tp_vselect((tp_mask)A, B, C));
         case TP_DO_SKIP:
-            if (!tp_lanes_where(&frame[in->arg[0]])) next = &code->instructions[in->target];
+            if (!(tp_lanes_where(&frame[in->arg[0]]) & lanes)) next = &code->instructions[in->target];
             break;
         case TP_DO_JUMP: next = &code->instructions[in->target]; break;
-        case TP_DO_SINCOS: functions->sincos(result, &frame[in->arg[0]], &frame[in->arg[1]]); break;
+        case TP_DO_SINCOS: functions->sincos(result, &frame[in->arg[0]], &frame[in->arg[1]], lanes); break;
         case TP_OP_CALL:
             functions->call(result, &frame[in->arg[0]], &frame[in->arg[1]], &frame[in->arg[2]],
-                            code->functions[in->target]);
+                            code->functions[in->target], lanes);
             break;
-        default: functions->of_packs[in->op](result, &frame[in->arg[0]], &frame[in->arg[1]]);
+        default: functions->of_packs[in->op](result, &frame[in->arg[0]], &frame[in->arg[1]], lanes);
         }
     }
+}
+
+static void run(const tp_program *program, tp_pack *frame) {
+    tp_lane_set lanes = tp_live_lanes(frame);
+    int first = __builtin_ctz(lanes) / TP_WIDTH, end = (31 - __builtin_clz(lanes)) / TP_WIDTH + 1;
+    if (end - first == TP_REGISTERS)
+        run_over(program, frame, lanes, 0, TP_REGISTERS);
+    else
+        run_over(program, frame, lanes, first, end);
 }
 
 const tp_interpreter_kernels TP_ISA(tp_interpreter) = {run};

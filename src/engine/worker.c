@@ -1,6 +1,7 @@
 /* Keeping one thread's lanes full. Rows are set up a pack at a time in one frame, move one by one into the analysis'
  * lanes as those fall idle, and gather in a third frame, where their outputs are worked out a pack at a time. */
 #include "engine/internal.h"
+#include "plan/live_lanes.h"
 #include "sampling/derived.h"
 
 #include "base/clock.h"
@@ -66,7 +67,7 @@ void tp_worker_hand_over(tp_worker *worker) {
         for (int lane = 0; slot >= 0 && lane < ended->count; lane++)
             ended->frame[slot].lane[lane] = tp_row_outputs(plan, ended->rows[lane])[i];
     }
-    tp_run(engine->conclude, ended->frame);
+    tp_run_lanes(engine->conclude, ended->frame, tp_first_lanes(ended->count));
     for (int lane = 0; lane < ended->count; lane++) fill_outputs(worker, ended->rows[lane], lane);
     worker->stream->finish(worker->stream->context, ended->rows, ended->count);
     ended->count = 0;
@@ -107,6 +108,7 @@ static void claim_pack(tp_worker *worker) {
     for (int lane = 0; lane < TP_LANES; lane++) indices[lane] = waiting->rows[lane < waiting->count ? lane : 0]->index;
     tp_sampler_draw(engine->sampler, worker->stream->proposals, indices, waiting->frame + engine->draw_slot);
     tp_derive(worker->deriver, waiting->frame + engine->draw_slot, waiting->count);
+    tp_set_live_lanes(waiting->frame, tp_first_lanes(waiting->count));
     tp_run(tp_setup_program(engine->build.compiler), waiting->frame);
     if (worker->rest) tp_find_equilibrium(worker->rest, waiting->frame, waiting->count);
     for (int lane = 0; lane < waiting->count; lane++) start_record(worker, waiting->rows[lane], lane);
@@ -172,6 +174,7 @@ tp_feed *tp_worker_attach(tp_worker *worker, const tp_row_stream *stream) {
 void tp_worker_step(tp_worker *worker, tp_lane_set fresh) {
     worker->steps++;
     worker->busy_lane_steps += __builtin_popcount(worker->feed.busy);
+    tp_set_live_lanes(worker->feed.frame, worker->feed.busy);
     worker->engine->driver->step(worker->engine->compiled.data, worker->work, &worker->feed, fresh);
 }
 

@@ -6,6 +6,7 @@
 #include "expr/native/native.h"
 #include "expr/passes/passes.h"
 #include "kernels/program/program.h"
+#include "plan/live_lanes.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -29,7 +30,6 @@ typedef struct unit {
     tp_assignments assignments;
     tp_routine routine; /* while finishing */
     slot_list reads;
-    bool is_narrow;
 } unit;
 
 typedef struct gate {
@@ -60,7 +60,7 @@ struct tp_compiler {
 tp_compiler *tp_compiler_create(tp_graph *graph, tp_isa isa) {
     tp_compiler *compiler = malloc(sizeof *compiler);
     if (!compiler) return NULL;
-    *compiler = (tp_compiler){.graph = graph, .isa = isa, .last = &compiler->setup};
+    *compiler = (tp_compiler){.graph = graph, .isa = isa, .last = &compiler->setup, .reserved = TP_IDLE_LANES_SLOT + 1};
     compiler->setup.compiler = compiler->discard.compiler = compiler;
     return compiler;
 }
@@ -116,8 +116,6 @@ const tp_program *tp_end_early_programs(tp_compiler *compiler) {
     compiler->late = (unit *)tp_program_begin(compiler);
     return &compiler->late->code.program;
 }
-
-void tp_narrow_program(tp_program *program) { ((unit *)program)->is_narrow = true; }
 
 void tp_assign(tp_program *program, int slot, tp_expr value) {
     unit *u = (unit *)program;
@@ -373,7 +371,6 @@ static tp_status compile_all(tp_compiler *compiler, tp_arena *scratch, tp_error 
     for (unit *u = &compiler->setup; u; u = u->next) {
         if (!write_code(u, &layout)) return tp_out_of_memory(err);
         u->code.constants = constants;
-        u->code.is_for_first_lane = u->is_narrow;
         u->code.program.run = TP_KERNELS(tp_interpreter, compiler->isa)->run;
     }
     if (compiler->arena.failed) return tp_out_of_memory(err);

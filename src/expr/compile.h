@@ -34,8 +34,6 @@ void tp_nest_masks(tp_compiler *compiler, tp_expr inner, tp_expr outer);
  * slot the later counts. None of these calls fails; tp_compiler_finish reports what went wrong in any. */
 tp_program *tp_program_begin(tp_compiler *compiler);
 void tp_assign(tp_program *program, int slot, tp_expr value);
-/* Says that only the first lane's results are ever read, so machine code may leave out the other registers. */
-void tp_narrow_program(tp_program *program);
 /* The program that starts a row, from TP_PER_ROW slots alone. It makes its own assignments and fills the hoisted slots,
  * so it may not read what it assigns: other programs read the assigned slots as TP_PER_STEP. */
 tp_program *tp_setup_program(tp_compiler *compiler);

@@ -57,6 +57,6 @@ void tp_apply_to_packs(tp_op op, tp_pack *result, const tp_pack *a, const tp_pac
     if (!tp_is_function(op) || !functions()->of_packs[op]) {
         IN_EACH_LANE(tp_scalar_apply(op, a->lane[k], b->lane[k], c->lane[k]));
     }
-    functions()->of_packs[op](result, a, b);
+    functions()->of_packs[op](result, a, b, TP_ALL_LANES);
 #undef IN_EACH_LANE
 }

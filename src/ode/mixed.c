@@ -62,14 +62,14 @@ static void factor_jacobian(const tp_ode *p, tp_ode_work *work, tp_pack *frame, 
     p->kernels->factor(work->matrix, work->n_awake, work->n_awake_states, frame + method->diagonal_slot, lanes);
 }
 
-static void solve_stage(const tp_ode *p, tp_ode_work *work, tp_pack *frame, int stage) {
+static void solve_stage(const tp_ode *p, tp_ode_work *work, tp_pack *frame, tp_lane_set lanes, int stage) {
     const tp_implicit *method = &p->implicit;
     int slot = method->stage_slot + stage * method->n;
     bool is_whole = method->n_steady == method->n_read;
     tp_run(method->load[stage], frame);
     if (!is_whole) gather(p, work, work->side, frame, slot);
     p->kernels->solve(work->matrix, work->n_awake, work->n_awake_states, frame + method->diagonal_slot,
-                      is_whole ? frame + slot : work->side);
+                      is_whole ? frame + slot : work->side, lanes);
     for (int k = 0; !is_whole && k < work->n_awake; k++)
         p->kernels->copy(frame + slot + work->awake[k], &work->side[k], NULL);
 }
@@ -79,7 +79,7 @@ void tp_take_mixed_stages(const tp_ode *p, tp_ode_work *work, tp_pack *frame, tp
     factor_jacobian(p, work, frame, work->implicit & busy);
     for (int stage = 0, last = method->method->n_stages - 1; stage < p->method->n_stages; stage++) {
         if (stage) tp_run_rates(p, work, frame, busy);
-        if (stage <= last) solve_stage(p, work, frame, stage);
+        if (stage <= last) solve_stage(p, work, frame, work->implicit & busy, stage);
         tp_run(p->stage[stage], frame);
         tp_run(method->advance[stage < last ? stage : last], frame);
     }

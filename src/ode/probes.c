@@ -1,6 +1,7 @@
 /* Looking inside accepted steps, on the dense output: for peaks, and for the points of series. Neither changes a step.
  */
 #include "ode/work.h"
+#include "plan/live_lanes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -58,9 +59,10 @@ static tp_probe *add_probe(const tp_ode *p, tp_probes *probes, const tp_feed *fe
 }
 
 static void evaluate(const tp_ode *p, const tp_probes *probes, const tp_program *program) {
+    tp_lane_set lanes = tp_first_lanes(probes->count);
+    tp_set_live_lanes(probes->frame, lanes);
     tp_run(p->interpolate, probes->frame);
     if (probes->any_implicit) tp_run(p->implicit.interpolate, probes->frame);
-    tp_lane_set lanes = (tp_lane_set)(((uint64_t)1 << probes->count) - 1);
     (program == p->peaks ? tp_refresh_with_slopes : tp_refresh)(p, probes->client, probes->frame, lanes, probes->lanes);
     if (probes->satellites)
         p->satellites.hooks->probe(probes->satellites, probes->frame, probes->count, probes->lanes,
@@ -106,7 +108,7 @@ static bool narrow(const tp_ode *p, tp_probe *probe, tp_pack *frame, int64_t lan
 }
 
 static void flush_peaks(const tp_ode *p, tp_probes *peaks) {
-    tp_lane_set searching = (tp_lane_set)(((uint64_t)1 << peaks->count) - 1);
+    tp_lane_set searching = tp_first_lanes(peaks->count);
     for (int round = 0; searching && round < MOST_REFINEMENTS; round++) {
         evaluate(p, peaks, p->peaks);
         TP_EACH_LANE (lane, searching)

@@ -43,7 +43,6 @@ typedef struct tp_code {
     /* A value in one of these slots lives within one outermost region, or one run of instructions between such, that
      * calls no function. Code that goes through that a few lanes at a time need keep only those. */
     int first_local, n_local;
-    bool is_for_first_lane; /* the others may be left as they are */
     const tp_splatted *constants;
     const tp_scalar_function *functions;
 } tp_code;

@@ -2,6 +2,8 @@
  * row. */
 #include "rigid/sweep.h"
 
+#include "plan/live_lanes.h"
+
 #include <math.h>
 
 /* Envelopes are this much too large, so that rounding never hides a pair. */
@@ -74,7 +76,7 @@ static void run_batch(const tp_crowd *crowd, const tp_sweep *sweep, tp_batch *ba
         for (int i = 0; i < count; i++) input[i] = frame[numbers[source][i][index]].lane[batch->row[i]];
     }
     if (sweep->prepare) sweep->prepare(sweep->context, batch);
-    tp_run(program, frame);
+    tp_run_lanes(program, frame, tp_first_lanes(count));
     sweep->take(sweep->context, batch);
     batch->count = 0;
 }

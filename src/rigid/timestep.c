@@ -103,8 +103,6 @@ static void write_trace(timestep *analysis, tp_scene *scene, const tp_step_resul
         tp_assign(analysis->is_of_nearest[i] ? nearest : trace, analysis->signals + i,
                   tp_scene_signal(scene, &results->response, &plan->signals[i]));
     }
-    if (plan->n_controls) tp_narrow_program(trace);
-    if (nearest) tp_narrow_program(nearest);
     analysis->trace = trace;
     analysis->trace_nearest = nearest;
 }

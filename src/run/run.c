@@ -28,11 +28,14 @@ static tp_row *spare_row(feed *f) {
     return tp_arena_take(&f->arena, 1, f->row_bytes);
 }
 
+/* One block at most, so that the last rows do not wait in one thread while others have none. */
 static int claim_rows(void *context, tp_row **rows, int most) {
     feed *f = context;
     int count = 0;
-    for (tp_span span; count < most && !f->arena.failed && (span = tp_share_next(f->share, most - count)).count;)
+    for (tp_span span; count < most && !f->arena.failed && (span = tp_share_next(f->share, most - count)).count;) {
         for (int64_t i = 0; i < span.count && (rows[count] = spare_row(f)); i++) rows[count++]->index = span.first + i;
+        if (tp_share_is_spent(f->share)) break;
+    }
     return count;
 }
 

@@ -7,7 +7,8 @@ enum { ROWS_FOR_EACH = 20 * TP_STEP_REFINEMENT }; /* checked one, which keeps th
 
 /* The work that any run can spare, in steps of one body or point: some hundredths of a second, like its start. */
 #define SPARE_WORK 65536
-enum { COMPILING = 1000 }; /* costs about so many steps */
+enum { REGISTER_ROWS = 4 }; /* fewer cost a thread as much */
+enum { COMPILING = 1000 };  /* costs about so many steps */
 
 static bool is_cheap_to_check(const tp_plan *plan) {
     const tp_model *model = &plan->model;
@@ -30,7 +31,7 @@ static tp_status compute(const tp_runner *runner, const tp_merge *merge, tp_step
                          tp_error *err) {
     if (!tp_step_check_take(check, runner->plan->n_outputs, arena)) return tp_out_of_memory(err);
     for (int k = 0; k < check->count; k++) check->rows[k] = tp_scattered_row(merge->rows, k, check->count);
-    int batch = tp_engine_batch(runner->engine), batches = (check->count + batch - 1) / batch;
+    int batch = tp_engine_batch(runner->engine) > 1 ? REGISTER_ROWS : 1, batches = (check->count + batch - 1) / batch;
     tp_rerun rerun = {.plan = runner->plan,
                       .engine = {.isa = runner->isa, .refinement = check->refinement},
                       .threads = merge->threads < batches ? merge->threads : batches,

@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BUFFER_BYTES = 256 << 10, GRAINS_IN_BLOCK = 8 };
+enum { BUFFER_BYTES = 256 << 10, GRAINS_IN_BLOCK = 8, LAST_BLOCKS_IN_GRAIN = 8 };
 
 static const double TEND_SECONDS = 0.02;   /* between a thread's looks at the world */
 static const double FLUSH_SECONDS = 0.5;   /* that a finished record waits for the sink */
@@ -26,7 +26,7 @@ typedef struct deal {
     const tp_work *work;
     const tp_sink *sink;
     const tp_selection *rows;
-    int64_t done_before, all_threads, first_block;
+    int64_t done_before, all_threads, first_block, dealt; /* the last are in the first blocks */
     bool coordinates;
     atomic_llong done; /* on other ranks than 0, since the last message */
     atomic_int busy;   /* shares not finished, and on rank 0 other ranks too */
@@ -74,9 +74,10 @@ static void fail(deal *d, tp_status status, const tp_error *error) {
 }
 
 /* Takes a block for `threads` out of `among`: no more than half of what they would get in an even split. */
-static tp_span cut_block(deal *d, int64_t wanted, int64_t threads, int64_t among) {
-    int64_t fair = d->pool.count / (2 * among) * threads;
-    tp_span block = {d->pool.first, clamp(clamp(fair, d->first_block * threads, wanted), 0, d->pool.count)};
+static tp_span cut_block(deal *d, int64_t least, int64_t wanted, int64_t threads, int64_t among) {
+    int64_t fair = d->pool.count / (2 * among) * threads, grain = d->work->grain;
+    if (fair > grain) fair -= fair % grain;
+    tp_span block = {d->pool.first, clamp(clamp(fair, least * threads, wanted), 0, d->pool.count)};
     d->pool.first += block.count;
     d->pool.count -= block.count;
     return block;
@@ -93,7 +94,7 @@ static void answer_ranks(void *context) {
         d->done += message.done;
         if (message.stop) d->stop = true;
         pthread_mutex_lock(&d->lock);
-        tp_span block = cut_block(d, d->stop ? 0 : message.count, message.threads, d->all_threads);
+        tp_span block = cut_block(d, d->first_block, d->stop ? 0 : message.count, message.threads, d->all_threads);
         pthread_mutex_unlock(&d->lock);
         ranks->answer(rank, &(tp_message){.first = block.first, .count = block.count, .stop = d->stop});
         if (message.last) d->busy--;
@@ -125,8 +126,9 @@ static void refill_pool(deal *d) {
 static tp_span take_block(deal *d) {
     pthread_mutex_lock(&d->lock);
     if (!d->coordinates && !d->pool.count && !d->dry) refill_pool(d);
+    int64_t least = (d->work->grain + LAST_BLOCKS_IN_GRAIN - 1) / LAST_BLOCKS_IN_GRAIN;
     tp_span block =
-        cut_block(d, GRAINS_IN_BLOCK * d->work->grain, 1, d->coordinates ? d->all_threads : d->team->threads);
+        cut_block(d, least, GRAINS_IN_BLOCK * d->work->grain, 1, d->coordinates ? d->all_threads : d->team->threads);
     pthread_mutex_unlock(&d->lock);
     return block;
 }
@@ -146,6 +148,8 @@ tp_span tp_share_next(tp_share *share, int64_t most) {
     share->block = (tp_span){share->block.first + count, share->block.count - count};
     return rows;
 }
+
+bool tp_share_is_spent(const tp_share *share) { return !share->block.count; }
 
 static void count_done(tp_share *share) {
     share->deal->done += share->buffered - share->counted;
@@ -189,10 +193,10 @@ bool tp_share_proceed(tp_share *share) {
 }
 
 static void run_share(deal *d, int64_t number) {
-    int64_t first = clamp(number * d->first_block, 0, d->rows->count);
+    int64_t each = d->dealt / d->all_threads, longer = d->dealt % d->all_threads;
     tp_share share = {.deal = d,
                       .leads = omp_get_thread_num() == 0,
-                      .block = {first, clamp(d->first_block, 0, d->rows->count - first)},
+                      .block = {number * each + clamp(number, 0, longer), each + (number < longer)},
                       .capacity = clamp(BUFFER_BYTES / (int64_t)d->work->record_bytes, 1, INT32_MAX),
                       .flush_at = tp_seconds() + FLUSH_SECONDS};
     if (!share.block.count) return;
@@ -244,8 +248,8 @@ tp_status tp_team_run(const tp_team *team, const tp_work *work, const tp_selecti
               .coordinates = tp_is_first_rank(ranks),
               .lock = PTHREAD_MUTEX_INITIALIZER};
     d.first_block = clamp((rows->count + d.all_threads - 1) / d.all_threads, 1, work->grain);
-    int64_t dealt = clamp(d.first_block * d.all_threads, 0, rows->count);
-    if (d.coordinates) d.pool = (tp_span){dealt, rows->count - dealt};
+    d.dealt = clamp(d.first_block * d.all_threads, 0, rows->count);
+    if (d.coordinates) d.pool = (tp_span){d.dealt, rows->count - d.dealt};
     d.granted = d.first_block * team->threads;
     d.busy = team->threads + (ranks && d.coordinates ? ranks->size - 1 : 0);
 

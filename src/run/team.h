@@ -24,6 +24,8 @@ typedef struct tp_share tp_share;
 
 /* Up to `most` rows that follow each other. A count of 0 means that no more will come. */
 tp_span tp_share_next(tp_share *share, int64_t most);
+/* Whether the rows that were dealt to this thread are used up, so that the next ones would be the pool's. */
+bool tp_share_is_spent(const tp_share *share);
 /* Room for one finished record, to be filled before the next call. */
 void *tp_share_record(tp_share *share);
 /* Call it many times a second, and return once it is false. */

@@ -2,6 +2,7 @@
 #include "expr/compile.h"
 #include "expr/scalar.h"
 #include "kernels/program/program.h"
+#include "plan/live_lanes.h"
 #include "tests/expr/support.h"
 
 #include <stdlib.h>
@@ -23,6 +24,7 @@ typedef struct fixture {
     tp_graph *graph;
     tp_compiler *compiler;
     uint64_t seed;
+    int first_slot;
     pool numbers, masks;
 } fixture;
 
@@ -57,7 +59,7 @@ static void add_leaves(fixture *f) {
     for (int slot = 0; slot < SLOTS; slot++) {
         bool is_mask = slot >= ROW_SLOTS + STEP_SLOTS;
         term *t = is_mask ? &f->masks.items[f->masks.count++] : &f->numbers.items[f->numbers.count++];
-        t->expr = tp_slot(f->compiler, slot, slot < ROW_SLOTS ? TP_PER_ROW : TP_PER_STEP);
+        t->expr = tp_slot(f->compiler, f->first_slot + slot, slot < ROW_SLOTS ? TP_PER_ROW : TP_PER_STEP);
         int lone_lane = below(&f->seed, 2 * TP_LANES); /* half the masks hold nowhere */
         for (int i = 0; i < TP_LANES; i++) t->lane[i] = is_mask ? tp_scalar_mask(i == lone_lane) : any_number(&f->seed);
     }
@@ -135,13 +137,19 @@ static const term *add_nested_choice(fixture *f, const term *otherwise) {
 static void add_large_program(fixture *f) {
     tp_expr x = leaf(f, ROW_SLOTS)->expr, sum = x;
     for (int i = 0; i < 2100; i++) sum = tp_fma(sum, sum, x);
-    tp_assign(tp_program_begin(f->compiler), ROW_SLOTS, sum);
+    tp_assign(tp_program_begin(f->compiler), f->first_slot + ROW_SLOTS, sum);
+}
+
+static tp_lane_set some_lanes(fixture *f) {
+    tp_lane_set lanes = 0;
+    for (int k = below(&f->seed, 12); k >= 0; k--) lanes |= (tp_lane_set)1 << below(&f->seed, TP_LANES);
+    return lanes;
 }
 
 /* Sets a row up in one frame, loads it into another that holds rubbish, and runs a step that overwrites its inputs. */
 static void check_random_program(tp_isa isa, int seed) {
     fixture *f = start(isa, (uint64_t)seed * 7919);
-    tp_reserve(f->compiler, SLOTS);
+    f->first_slot = tp_reserve(f->compiler, SLOTS);
     add_leaves(f);
     bool nests = seed % 4 == 1 || seed % 14 == 0;
     if (nests) nest_masks(f);
@@ -157,25 +165,27 @@ static void check_random_program(tp_isa isa, int seed) {
         expected[slot] = pick(f, slot < ROW_SLOTS + STEP_SLOTS ? &f->numbers : &f->masks);
         if (nests && slot < ROW_SLOTS + STEP_SLOTS && below(&f->seed, 2))
             expected[slot] = add_nested_choice(f, leaf(f, slot));
-        tp_assign(step, slot, expected[slot]->expr);
+        tp_assign(step, f->first_slot + slot, expected[slot]->expr);
     }
     if (seed % 7 == 0) add_large_program(f);
     tp_pack *first = finish(f), *frame = tp_frame_create(f->compiler);
     memset(frame, 0x5a, sizeof *frame * (size_t)tp_frame_size(f->compiler));
     for (int slot = 0; slot < SLOTS; slot++)
-        memcpy(&(slot < ROW_SLOTS ? first : frame)[slot], leaf(f, slot)->lane, sizeof *frame);
+        memcpy(&(slot < ROW_SLOTS ? first : frame)[f->first_slot + slot], leaf(f, slot)->lane, sizeof *frame);
     tp_run(tp_setup_program(f->compiler), first);
     int count;
     const int *loads = tp_load_slots(f->compiler, &count);
     for (int i = 0; i < count; i++) frame[loads[i]] = first[loads[i]];
-    tp_run(step, frame);
+    tp_lane_set live = seed % 5 < 3 ? TP_ALL_LANES : some_lanes(f);
+    tp_run_lanes(step, frame, live);
 
     for (int slot = ROW_SLOTS; slot < SLOTS; slot++) {
-        for (int i = 0; i < TP_LANES; i++) {
-            double got = frame[slot].lane[i], wanted = expected[slot]->lane[i];
+        const tp_pack *found = &frame[f->first_slot + slot];
+        TP_EACH_LANE (i, live) {
+            double got = found->lane[i], wanted = expected[slot]->lane[i];
             if (!same_bits(got, wanted))
                 fail_msg("%s, seed %d: slot %d has %a for %a", tp_isa_name(isa), seed, slot, got, wanted);
-            if (slot >= ROW_SLOTS + STEP_SLOTS) assert_int_equal(frame[slot].bits[i], wanted != 0 ? -1 : 0);
+            if (slot >= ROW_SLOTS + STEP_SLOTS) assert_int_equal(found->bits[i], wanted != 0 ? -1 : 0);
         }
     }
     free(first);
@@ -241,6 +251,34 @@ static void an_open_contact_costs_one_test(void **state) {
     release(f, frame);
 }
 
+/* No part is wider than 8 lanes, but for the whole pack of a small AVX-512 program. */
+static void idle_registers_cost_nothing(void **state) {
+    (void)state;
+    enum { LIVE = 13, IDLE = 30 };
+    for (int native = 0; native < 2; native++) {
+        setenv("TIPPE_NATIVE", native ? "1" : "0", 1);
+        EACH_ISA(isa) {
+            if (native && isa == TP_ISA_AVX512) continue;
+            fixture *f = start(isa, 0);
+            int x = tp_reserve(f->compiler, 3), mask = x + 1, y = x + 2;
+            tp_expr own = tp_slot(f->compiler, x, TP_PER_STEP), call = tp_call(counted, own, own, own);
+            tp_program *step = tp_program_begin(f->compiler);
+            tp_assign(step, y, tp_offset(tp_when(tp_slot(f->compiler, mask, TP_PER_STEP), call, own), 1));
+            tp_pack *frame = finish(f);
+            frame[x].lane[LIVE] = 2;
+            frame[mask].bits[IDLE] = -1;
+            for (int is_on = 0; is_on < 2; is_on++) {
+                frame[mask].bits[LIVE] = -is_on;
+                calls_made = 0;
+                tp_run_lanes(step, frame, 1 << LIVE);
+                assert_int_equal(calls_made, is_on);
+                assert_true(frame[y].lane[LIVE] == (is_on ? 7 : 3) && frame[y].lane[IDLE] == 0);
+            }
+            release(f, frame);
+        }
+    }
+}
+
 static void what_varies_per_row_is_worked_out_once(void **state) {
     (void)state;
     fixture *f = start(widest(), 0);
@@ -287,16 +325,16 @@ static void distance_is_no_limit(void **state) {
     (void)state;
     enum { TERMS = 1500, STRIDE = 47, LAST = TERMS * STRIDE };
     fixture *f = start(widest(), 0);
-    tp_reserve(f->compiler, LAST + 1);
+    int first = tp_reserve(f->compiler, LAST + 1);
     tp_expr last = tp_slot(f->compiler, LAST, TP_PER_STEP), sum = tp_call(called, last, last, last);
     for (int i = 0; i < TERMS; i++)
-        sum = tp_fma(tp_slot(f->compiler, i * STRIDE, TP_PER_STEP), tp_like(last, i + 3), sum);
+        sum = tp_fma(tp_slot(f->compiler, first + i * STRIDE, TP_PER_STEP), tp_like(last, i + 3), sum);
     tp_program *step = tp_program_begin(f->compiler);
     tp_assign(step, LAST, sum);
     tp_pack *frame = finish(f);
     double wanted = 2;
     frame[LAST].lane[TP_LANES - 1] = 1;
-    for (int i = 0; i < TERMS; i++) wanted += (frame[i * STRIDE].lane[TP_LANES - 1] = i) * (i + 3);
+    for (int i = 0; i < TERMS; i++) wanted += (frame[first + i * STRIDE].lane[TP_LANES - 1] = i) * (i + 3);
     tp_run(step, frame);
     assert_true(frame[LAST].lane[TP_LANES - 1] == wanted);
     release(f, frame);
@@ -321,9 +359,9 @@ static void misuse_is_reported(void **state) {
     const char *const causes[] = {"not reserved", "not a reserved slot", "per-step", "too large"};
     for (int i = 0; i < TP_COUNT(causes); i++) {
         fixture *f = start(TP_ISA_GENERIC, 0);
-        tp_reserve(f->compiler, i == 3 ? INT32_MAX : 2);
-        tp_expr value = tp_input_node(f->graph, i == 1 ? TP_INPUT_TIME : TP_INPUT_SLOT, 0, TP_PER_STEP);
-        tp_assign(i == 2 ? tp_setup_program(f->compiler) : tp_program_begin(f->compiler), i == 0 ? 2 : 1, value);
+        int x = tp_reserve(f->compiler, i == 3 ? INT32_MAX : 2);
+        tp_expr value = tp_input_node(f->graph, i == 1 ? TP_INPUT_TIME : TP_INPUT_SLOT, x, TP_PER_STEP);
+        tp_assign(i == 2 ? tp_setup_program(f->compiler) : tp_program_begin(f->compiler), x + (i == 0 ? 2 : 1), value);
         tp_error err;
         assert_int_equal(tp_compiler_finish(f->compiler, &err), TP_ERR_INPUT);
         assert_non_null(strstr(err.message, causes[i]));
@@ -334,6 +372,7 @@ static void misuse_is_reported(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_programs_give_the_bits_of_direct_evaluation),
                                        cmocka_unit_test(an_open_contact_costs_one_test),
+                                       cmocka_unit_test(idle_registers_cost_nothing),
                                        cmocka_unit_test(what_varies_per_row_is_worked_out_once),
                                        cmocka_unit_test(depth_is_no_limit),
                                        cmocka_unit_test(distance_is_no_limit),

@@ -31,7 +31,7 @@ static double ulps_off(double got, long double exact) {
 
 static void check(const function *f, const tp_pack *a, const tp_pack *b) {
     tp_pack got[TP_ISA_COUNT] = {0};
-    EACH_ISA(isa) TP_KERNELS(tp_functions, isa)->of_packs[f->op](&got[isa], a, b);
+    EACH_ISA(isa) TP_KERNELS(tp_functions, isa)->of_packs[f->op](&got[isa], a, b, TP_ALL_LANES);
     for (int i = 0; i < TP_LANES; i++) {
         double x = a->lane[i], y = b->lane[i], value = tp_scalar_apply(f->op, x, y, 0);
         double off = ulps_off(value, f->of_one ? f->of_one(x) : f->of_two(x, y));

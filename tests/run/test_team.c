@@ -61,9 +61,11 @@ static void every_row_is_dealt_once(void **state) {
 
 static void few_rows_spread_over_all_threads(void **state) {
     (void)state;
-    ledger book = {.fail_at = -1};
-    assert_int_equal(run(&book, 3 * THREADS, (tp_hooks){0}, NULL), TP_OK);
-    for (int thread = 0; thread < THREADS; thread++) assert_int_equal(book.by_thread[thread], 3);
+    for (int more = 0; more < THREADS; more++) {
+        ledger book = {.fail_at = -1};
+        assert_int_equal(run(&book, THREADS + more, (tp_hooks){0}, NULL), TP_OK);
+        for (int thread = 0; thread < THREADS; thread++) assert_int_equal(book.by_thread[thread], 1 + (thread < more));
+    }
 }
 
 static void a_failure_keeps_its_message_and_all_finished_rows(void **state) {

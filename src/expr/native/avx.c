@@ -1,6 +1,7 @@
 /* Programs in AVX2 and AVX-512, where one operand of an instruction may be in memory. */
 #include "expr/native/registers.h"
 #include "expr/native/x86.h"
+#include "plan/live_lanes.h"
 
 /* RBX points this far into the frame, RCX as far into the part in hand, and RBP at the constants. Short displacements
  * are signed. */
@@ -20,12 +21,19 @@ static void store(tp_assembler *as, int32_t slot, int offset, int reg) {
 }
 static void move(tp_assembler *as, int result, int reg) { tp_x86_load(as, result, (tp_operand){.reg = reg}); }
 
-static size_t enter(tp_assembler *as, const tp_splatted *constants) {
+static void load_live_lanes(tp_assembler *as, tp_gpr result) {
+    tp_x86_load_inverse(as, result, memory_of(as, TP_IDLE_LANES_SLOT, 0));
+}
+
+static size_t enter(tp_assembler *as, const tp_splatted *constants, int part_lanes) {
     tp_x86_align(as);
     size_t entry = as->size;
     tp_x86_enter(as);
     tp_x86_address(as, TP_RBX, TP_RSI, FRAME_BIAS);
     tp_x86_pointer(as, TP_RBP, (uintptr_t)constants);
+    if (part_lanes == TP_LANES) return entry;
+    load_live_lanes(as, TP_RAX);
+    tp_x86_keep_parts(as, part_lanes);
     return entry;
 }
 
@@ -33,6 +41,7 @@ static void call(tp_assembler *as, uintptr_t function, const int32_t *slots, tp_
     static const tp_gpr arguments[] = {TP_RDI, TP_RSI, TP_RDX, TP_RCX};
     for (int k = 0; k < (scalar ? 4 : 3); k++)
         tp_x86_address(as, arguments[k], TP_RBX, memory_of(as, slots[k], 0).offset);
+    load_live_lanes(as, scalar ? TP_R9 : TP_RCX);
     if (scalar) {
         tp_x86_pointer(as, TP_R8, (uintptr_t)scalar);
         tp_x86_clear_upper(as); /* scalar code follows */
@@ -48,14 +57,16 @@ static void test(tp_assembler *as, int32_t mask, int bytes) {
     tp_x86_test(as, 0);
 }
 
-static void first_part(tp_assembler *as, int all_bytes) {
-    tp_x86_address(as, TP_RCX, TP_RBX, 0);
-    tp_x86_address(as, TP_RDX, TP_RBX, all_bytes);
-}
-
-static void next_part(tp_assembler *as, int bytes) {
-    tp_x86_address(as, TP_RCX, TP_RCX, bytes);
-    tp_x86_compare_pointers(as, TP_RCX, TP_RDX);
+/* A part is one register here. */
+static void test_live(tp_assembler *as, int32_t mask, int part_bytes) {
+    tp_x86_vector(as, TP_X_XOR, 0, 0, (tp_operand){.reg = 0});
+    size_t top = tp_x86_first_part(as);
+    as->part_bytes = part_bytes;
+    tp_x86_vector(as, TP_X_OR, 0, 0, memory_of(as, mask, 0));
+    as->part_bytes = 0;
+    tp_x86_next_part(as);
+    tp_x86_aim(as, tp_x86_jump(as, TP_IF_NOT_ZERO), top);
+    tp_x86_test(as, 0);
 }
 
 static tp_operand operand_of(const tp_block *b, tp_source s, int way) {
@@ -188,9 +199,9 @@ static int operate(tp_block *b, int op, tp_source *args) {
 }
 
 #define WRITERS                                                                                                        \
-    .enter = enter, .leave = tp_x86_return, .call = call, .test = test, .first_part = first_part,                      \
-    .next_part = next_part, .jump = tp_x86_jump, .aim = tp_x86_aim, .load = load, .store = store, .move = move,        \
-    .operate = operate
+    .enter = enter, .leave = tp_x86_return, .call = call, .test = test, .test_live = test_live,                        \
+    .first_part = tp_x86_first_part, .next_part = tp_x86_next_part, .jump = tp_x86_jump, .aim = tp_x86_aim,            \
+    .load = load, .store = store, .move = move, .operate = operate
 
 /* AVX2's 16 registers are too few to spend on copies. */
 const tp_target tp_avx2_target = {.registers = 16, .register_bytes = 32, .ways = 1, .large_ways = 1, WRITERS};

@@ -39,16 +39,16 @@ static void write_instruction(tp_block *b, const tp_instruction *in, const tp_ou
 int tp_part_bytes(const tp_block_writer *writer) { return writer->ways * writer->target->register_bytes; }
 
 size_t tp_begin_parts(tp_block_writer *writer) {
-    writer->target->first_part(writer->as, writer->pack_bytes);
+    size_t top = writer->target->first_part(writer->as);
     writer->as->part_bytes = tp_part_bytes(writer);
     tp_label(writer->as);
-    return writer->as->size;
+    return top;
 }
 
 void tp_end_parts(tp_block_writer *writer, size_t top) {
     const tp_target *target = writer->target;
     writer->as->part_bytes = 0;
-    target->next_part(writer->as, tp_part_bytes(writer));
+    target->next_part(writer->as);
     target->aim(writer->as, target->jump(writer->as, TP_IF_NOT_ZERO), top);
 }
 

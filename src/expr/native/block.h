@@ -20,10 +20,9 @@ typedef struct tp_block_writer {
     int ways;             /* registers that hold a value; a loop covers the rest of the pack */
     tp_outlook *outlooks; /* room for the longest block */
     tp_place_note *notes; /* by slot, and by ~constant; all zero between blocks */
-    int pack_bytes;       /* that the program must work out */
 } tp_block_writer;
 
-/* A part of a pack is the lanes of `ways` registers. The code between these two runs for each part in turn.
+/* A part of a pack is the lanes of `ways` registers. The code between these two runs for each live part in turn.
  * The first gives the `top` of the loop. */
 size_t tp_begin_parts(tp_block_writer *writer);
 void tp_end_parts(tp_block_writer *writer, size_t top);

@@ -26,11 +26,21 @@ typedef struct translator {
     bool is_large;
     /* By instruction. */
     bool *is_target;
-    size_t *starts, *jumps;
+    size_t *starts, (*jumps)[2];
 } translator;
 
 static void write_skip_test(translator *t, int32_t mask) {
-    t->target->test(&t->as, mask, t->as.part_bytes ? t->as.part_bytes : t->blocks.pack_bytes);
+    t->target->test(&t->as, mask, t->as.part_bytes ? t->as.part_bytes : (int)sizeof(tp_pack));
+}
+
+/* Idle parts hold rubbish. So a region that no loop holds, and whose parts therefore cannot skip it one by one, gets a
+ * second test, which is slower and of the live parts alone. */
+static void write_skip(translator *t, int32_t mask, size_t jumps[2]) {
+    write_skip_test(t, mask);
+    jumps[0] = t->target->jump(&t->as, TP_IF_ZERO);
+    if (t->as.part_bytes || tp_part_bytes(&t->blocks) == (int)sizeof(tp_pack)) return;
+    t->target->test_live(&t->as, mask, tp_part_bytes(&t->blocks));
+    jumps[1] = t->target->jump(&t->as, TP_IF_ZERO);
 }
 
 static void write_function(translator *t, const tp_code *code, const tp_instruction *in) {
@@ -57,8 +67,10 @@ static int write_next(translator *t, const tp_code *code, int index) {
     if (tp_is_function(in->op)) {
         write_function(t, code, in);
     } else if (tp_is_jump(in->op)) {
-        if (in->op == TP_DO_SKIP) write_skip_test(t, in->arg[0]);
-        t->jumps[index] = t->target->jump(&t->as, in->op == TP_DO_SKIP ? TP_IF_ZERO : TP_ALWAYS);
+        if (in->op == TP_DO_SKIP)
+            write_skip(t, in->arg[0], t->jumps[index]);
+        else
+            t->jumps[index][0] = t->target->jump(&t->as, TP_ALWAYS);
         t->is_target[in->target] = true;
     } else {
         int length = block_length(t, code, index);
@@ -70,11 +82,11 @@ static int write_next(translator *t, const tp_code *code, int index) {
 
 static void aim_jumps(translator *t, const tp_code *code, int first, int end) {
     t->starts[end] = t->as.size;
-    for (int i = first; i < end; i++) {
-        if (!tp_is_jump(code->instructions[i].op) || !t->jumps[i]) continue;
-        t->target->aim(&t->as, t->jumps[i], t->starts[code->instructions[i].target]);
-        t->jumps[i] = 0;
-    }
+    for (int i = first; i < end; i++)
+        for (int k = 0; k < 2 && t->jumps[i][k]; k++) {
+            t->target->aim(&t->as, t->jumps[i][k], t->starts[code->instructions[i].target]);
+            t->jumps[i][k] = 0;
+        }
 }
 
 /* The end of the region that starts at `first`; or `first` if none does, or it calls a function on whole packs. */
@@ -153,8 +165,7 @@ static void write_in_parts(translator *t, const tp_code *code, int first, int en
 
 /* Gives the offset of the entry point, which is never 0. */
 static size_t write_program(translator *t, const tp_code *code) {
-    size_t entry = t->target->enter(&t->as, code->constants);
-    t->blocks.pack_bytes = code->is_for_first_lane ? tp_part_bytes(&t->blocks) : (int)sizeof(tp_pack);
+    size_t entry = t->target->enter(&t->as, code->constants, tp_part_bytes(&t->blocks) / (int)sizeof(double));
     t->as.first_local = code->first_local;
     t->as.n_local = t->is_large ? code->n_local : 0; /* else a loop may end anywhere */
     memset(t->is_target, 0, (size_t)code->count + 1);
@@ -172,7 +183,7 @@ static bool prepare(translator *t, int longest, int slots, int constants, tp_are
     tp_place_note *notes = TP_TAKE(arena, tp_place_note, constants + slots);
     t->is_target = TP_TAKE(arena, bool, longest + 1);
     t->starts = TP_TAKE(arena, size_t, longest + 1);
-    t->jumps = TP_TAKE(arena, size_t, longest);
+    t->jumps = tp_arena_take(arena, (size_t)longest, sizeof *t->jumps);
     t->blocks.outlooks = TP_TAKE(arena, tp_outlook, longest);
     if (arena->failed) return false;
     t->blocks.target = t->target;

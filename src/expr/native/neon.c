@@ -1,12 +1,15 @@
 /* Programs in AArch64's Advanced SIMD: 32 registers of two doubles, and no operand in memory. */
 #include "expr/native/registers.h"
+#include "plan/live_lanes.h"
 
 #include <string.h>
 
 enum { REGISTER_BYTES = 16 };
 
-/* General registers. A call keeps FRAME and CONSTANTS, and a loop over the parts makes none. */
-enum { PART = 5, LAST_PART = 6, FIRST_WINDOW = 8, SCRATCH = 16, FRAME = 19, CONSTANTS = 20, FP = 29, LR = 30, SP = 31 };
+/* General registers. A call keeps those from FRAME on, and a loop over the parts makes none. PARTS has a bit for the
+ * first lane of each live part, and PARTS_LEFT those that a loop has yet to finish. */
+enum { PART = 5, PARTS_LEFT = 6, FIRST_WINDOW = 8, SCRATCH = 16, FRAME = 19, CONSTANTS, PARTS, LIVE_LANES };
+enum { FP = 29, LR = 30, SP = 31, ZERO = 31 };
 
 /* Encodings, with every register's field 0. */
 #define FADD 0x4e60d400U
@@ -24,6 +27,7 @@ enum { PART = 5, LAST_PART = 6, FIRST_WINDOW = 8, SCRATCH = 16, FRAME = 19, CONS
 #define FCMGT 0x6ee0e400U
 #define AND 0x4e201c00U
 #define ORR 0x4ea01c00U
+#define EOR 0x6e201c00U
 #define NOT 0x6e205800U
 #define BSL 0x6e601c00U /* d = d ? n : m */
 #define BIT 0x6ea01c00U /* d = m ? n : d */
@@ -36,7 +40,12 @@ enum { PART = 5, LAST_PART = 6, FIRST_WINDOW = 8, SCRATCH = 16, FRAME = 19, CONS
 #define STP_D 0x6d000000U
 #define PAIR_LOADS 0x00400000U /* makes an STP an LDP */
 #define ADD 0x8b000000U
-#define SUB 0xcb000000U
+#define LDR_W 0xb9400000U /* these five take 32 bits */
+#define ORN_W 0x2a200000U
+#define ORR_W_SHIFTED_DOWN 0x2a400000U
+#define RBIT_W 0x5ac00000U
+#define CLZ_W 0x5ac01000U
+#define AND_GENERAL 0x8a000000U
 #define ADD_NUMBER 0x91000000U
 #define SUB_NUMBER 0xd1000000U
 #define BY_4096 0x00400000U /* shifts the number */
@@ -99,15 +108,16 @@ static void load(tp_assembler *as, int result, int32_t place, int offset) {
 static void store(tp_assembler *as, int32_t slot, int offset, int reg) { access_place(as, STR_Q, reg, slot, offset); }
 static void move(tp_assembler *as, int result, int reg) { put(as, ORR, result, reg, reg); }
 
-/* What a function must keep: FP and LR, FRAME and CONSTANTS, and the low halves of V8 to V15. */
-enum { KEPT_BYTES = 96 };
+/* What a function must keep: FP and LR, FRAME to LIVE_LANES, and the low halves of V8 to V15. */
+enum { KEPT_BYTES = 112 };
 static void move_kept(tp_assembler *as, uint32_t direction) {
     put(as, STP | direction | LR << 10, FP, SP, 0);
     put(as, STP | direction | 2 << 15 | CONSTANTS << 10, FRAME, SP, 0);
-    for (uint32_t k = 0; k < 8; k += 2) put(as, STP_D | direction | (4 + k) << 15 | (9 + k) << 10, 8 + (int)k, SP, 0);
+    put(as, STP | direction | 4 << 15 | LIVE_LANES << 10, PARTS, SP, 0);
+    for (uint32_t k = 0; k < 8; k += 2) put(as, STP_D | direction | (6 + k) << 15 | (9 + k) << 10, 8 + (int)k, SP, 0);
 }
 
-static size_t enter(tp_assembler *as, const tp_splatted *constants) {
+static size_t enter(tp_assembler *as, const tp_splatted *constants, int part_lanes) {
     do put(as, BRK, 0, 0, 0);
     while (as->size % 64 && !as->failed);
     size_t entry = as->size;
@@ -117,6 +127,13 @@ static size_t enter(tp_assembler *as, const tp_splatted *constants) {
     add_number(as, FP, SP, 0);
     add_number(as, FRAME, 1, 0);
     set_number(as, CONSTANTS, (uintptr_t)constants);
+    put(as, LDR_W | TP_IDLE_LANES_SLOT * (uint32_t)sizeof(tp_pack) / 4 << 10, SCRATCH, FRAME, 0);
+    put(as, ORN_W, LIVE_LANES, ZERO, SCRATCH);
+    add_number(as, PARTS, LIVE_LANES, 0);
+    for (uint32_t shift = 1; shift < (uint32_t)part_lanes; shift *= 2)
+        put(as, ORR_W_SHIFTED_DOWN | shift << 10, PARTS, PARTS, PARTS);
+    set_number(as, SCRATCH, tp_part_starts(part_lanes));
+    put(as, AND_GENERAL, PARTS, PARTS, SCRATCH);
     return entry;
 }
 
@@ -129,29 +146,39 @@ static void leave(tp_assembler *as) {
 static void call(tp_assembler *as, uintptr_t function, const int32_t *slots, tp_scalar_function scalar) {
     for (int k = 0; k < (scalar ? 4 : 3); k++) add_number(as, k, FRAME, slots[k] * (uint32_t)sizeof(tp_pack));
     if (scalar) set_number(as, 4, (uintptr_t)scalar);
+    add_number(as, scalar ? 5 : 3, LIVE_LANES, 0);
     set_number(as, SCRATCH, function);
     put(as, BLR, 0, SCRATCH, 0);
 }
 
 /* A conditional jump looks at SCRATCH. */
+static void test_register(tp_assembler *as) {
+    put(as, UMAXP, 0, 0, 0);
+    put(as, FMOV_TO_GENERAL, SCRATCH, 0, 0);
+}
+
 static void test(tp_assembler *as, int32_t mask, int bytes) {
     load(as, 0, mask, 0);
     for (int offset = REGISTER_BYTES; offset < bytes; offset += REGISTER_BYTES) {
         load(as, 1, mask, offset);
         put(as, ORR, 0, 0, 1);
     }
-    put(as, UMAXP, 0, 0, 0);
-    put(as, FMOV_TO_GENERAL, SCRATCH, 0, 0);
+    test_register(as);
 }
 
-static void first_part(tp_assembler *as, int all_bytes) {
-    add_number(as, PART, FRAME, 0);
-    add_number(as, LAST_PART, FRAME, (uint32_t)all_bytes);
+static size_t first_part(tp_assembler *as) {
+    add_number(as, PARTS_LEFT, PARTS, 0);
+    size_t top = as->size;
+    put(as, RBIT_W, PART, PARTS_LEFT, 0);
+    put(as, CLZ_W, PART, PART, 0);
+    put(as, ADD | 3 << 10, PART, FRAME, PART); /* shifted up by 3 */
+    return top;
 }
 
-static void next_part(tp_assembler *as, int bytes) {
-    add_number(as, PART, PART, (uint32_t)bytes);
-    put(as, SUB, SCRATCH, LAST_PART, PART);
+static void next_part(tp_assembler *as) {
+    put(as, SUB_NUMBER | 1 << 10, SCRATCH, PARTS_LEFT, 0);
+    put(as, AND_GENERAL, SCRATCH, SCRATCH, PARTS_LEFT);
+    add_number(as, PARTS_LEFT, SCRATCH, 0);
 }
 
 /* Two words, since a CBZ reaches only 1 MiB: beyond that, its opposite steps over a B. */
@@ -176,6 +203,21 @@ static void aim(tp_assembler *as, size_t end, size_t target) {
         words[1] = B | ((uint32_t)(distance - 1) & 0x3ffffff);
     }
     memcpy(as->bytes + start, words, sizeof words);
+}
+
+static void test_live(tp_assembler *as, int32_t mask, int part_bytes) {
+    put(as, EOR, 0, 0, 0);
+    size_t top = first_part(as);
+    tp_label(as);
+    as->part_bytes = part_bytes;
+    for (int offset = 0; offset < part_bytes; offset += REGISTER_BYTES) {
+        load(as, 1, mask, offset);
+        put(as, ORR, 0, 0, 1);
+    }
+    as->part_bytes = 0;
+    next_part(as);
+    aim(as, jump(as, TP_IF_NOT_ZERO), top);
+    test_register(as);
 }
 
 /* Writes an instruction for each way. One of a single argument takes NULL for `m`. */
@@ -245,6 +287,7 @@ const tp_target tp_neon_target = {.registers = 32,
                                   .leave = leave,
                                   .call = call,
                                   .test = test,
+                                  .test_live = test_live,
                                   .first_part = first_part,
                                   .next_part = next_part,
                                   .jump = jump,

@@ -13,17 +13,20 @@ typedef struct tp_target {
     int registers, register_bytes;
     int ways, large_ways; /* registers that hold a value, and that do in a study with a large program */
 
-    /* Gives the entry point, which is never 0. */
-    size_t (*enter)(tp_assembler *as, const tp_splatted *constants);
+    /* Gives the entry point, which is never 0. Its code notes which parts, of so many lanes, have a live one. */
+    size_t (*enter)(tp_assembler *as, const tp_splatted *constants, int part_lanes);
     void (*leave)(tp_assembler *as);
-    /* Passes the addresses of three slots; or of four, and `scalar`, if that is not NULL. */
+    /* Passes the addresses of three slots, or of four and `scalar` if that is not NULL; and then the live lanes. */
     void (*call)(tp_assembler *as, uintptr_t function, const int32_t *slots, tp_scalar_function scalar);
 
     /* Zero, for the next jump, if no lane in the first `bytes` of the slot has the mask. */
     void (*test)(tp_assembler *as, int32_t mask, int bytes);
-    void (*first_part)(tp_assembler *as, int all_bytes);
+    /* The same for the live parts of the slot, which have so many bytes. */
+    void (*test_live)(tp_assembler *as, int32_t mask, int part_bytes);
+    /* Starts a loop over the live parts, and gives its top. */
+    size_t (*first_part)(tp_assembler *as);
     /* Zero, for the next jump, if there is no further part. */
-    void (*next_part)(tp_assembler *as, int bytes);
+    void (*next_part)(tp_assembler *as);
     /* Gives the jump's end, by which `aim` knows it. */
     size_t (*jump)(tp_assembler *as, tp_condition condition);
     void (*aim)(tp_assembler *as, size_t jump, size_t target);
@@ -35,5 +38,10 @@ typedef struct tp_target {
     /* Any operation but a move. Gives the group of the result. */
     int (*operate)(tp_block *block, int op, tp_source *args);
 } tp_target;
+
+/* A bit for the first lane of each part. */
+static inline uint32_t tp_part_starts(int part_lanes) {
+    return (uint32_t)(UINT32_MAX / (((uint64_t)1 << part_lanes) - 1));
+}
 
 extern const tp_target tp_avx2_target, tp_avx512_target, tp_neon_target;

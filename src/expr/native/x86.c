@@ -96,7 +96,32 @@ void tp_x86_return(tp_assembler *as) {
     PUT(as, 0x58, 0x5b, 0x5d, 0xc3); /* pop rax, rbx and rbp; ret */
 }
 
-void tp_x86_compare_pointers(tp_assembler *as, tp_gpr a, tp_gpr b) { PUT(as, 0x48, 0x39, 0xc0 | b << 3 | a); }
+void tp_x86_load_inverse(tp_assembler *as, tp_gpr result, tp_operand from) {
+    PUT(as, 0x40 | (result >> 3) << 2, 0x8b); /* mov */
+    put_operands(as, (int)result, from, 1);
+    PUT(as, 0x40 | result >> 3, 0xf7, 0xd0 | (result & 7)); /* not */
+}
+
+void tp_x86_keep_parts(tp_assembler *as, int part_lanes) {
+    for (int shift = 1; shift < part_lanes; shift *= 2)
+        PUT(as, 0x89, 0xc1, 0xc1, 0xe9, shift, 0x09, 0xc8); /* mov ecx, eax; shr ecx, shift; or eax, ecx */
+    uint32_t starts = tp_part_starts(part_lanes);
+    PUT(as, 0x25); /* and eax */
+    tp_emit(as, &starts, sizeof starts);
+    PUT(as, 0x89, 0x04, 0x24); /* mov [rsp], eax */
+}
+
+size_t tp_x86_first_part(tp_assembler *as) {
+    PUT(as, 0x8b, 0x14, 0x24); /* mov edx, [rsp] */
+    size_t top = as->size;
+    PUT(as, 0xf3, 0x0f, 0xbc, 0xca); /* tzcnt ecx, edx; which a CPU without it takes for bsf, to the same effect */
+    PUT(as, 0x48, 0x8d, 0x0c, 0xcb); /* lea rcx, [rbx + 8 rcx] */
+    return top;
+}
+
+void tp_x86_next_part(tp_assembler *as) {
+    PUT(as, 0x8d, 0x42, 0xff, 0x21, 0xc2); /* lea eax, [rdx - 1]; and edx, eax */
+}
 
 size_t tp_x86_jump(tp_assembler *as, tp_condition condition) {
     if (condition == TP_ALWAYS)

@@ -3,7 +3,7 @@
 
 #include "expr/native/target.h"
 
-typedef enum tp_gpr { TP_RAX, TP_RCX, TP_RDX, TP_RBX, TP_RSP, TP_RBP, TP_RSI, TP_RDI, TP_R8 } tp_gpr;
+typedef enum tp_gpr { TP_RAX, TP_RCX, TP_RDX, TP_RBX, TP_RSP, TP_RBP, TP_RSI, TP_RDI, TP_R8, TP_R9 } tp_gpr;
 
 /* A vector register, or the memory at `offset` from a general register below R8 other than RSP. */
 typedef struct tp_operand {
@@ -54,7 +54,15 @@ void tp_x86_clear_upper(tp_assembler *as);
 void tp_x86_enter(tp_assembler *as); /* saves RBX and RBP */
 void tp_x86_return(tp_assembler *as);
 
-void tp_x86_compare_pointers(tp_assembler *as, tp_gpr a, tp_gpr b);
+/* The complement of the 32 bits in memory. */
+void tp_x86_load_inverse(tp_assembler *as, tp_gpr result, tp_operand from);
+/* Keeps, on the stack, a bit for the first lane of each part that has one of the lanes in RAX. */
+void tp_x86_keep_parts(tp_assembler *as, int part_lanes);
+/* A loop over those, in which RCX is as far from RBX as the part is from the start of a pack. The first gives its top,
+ * and the second sets the zero flag after the last part. They change RAX and RDX too. */
+size_t tp_x86_first_part(tp_assembler *as);
+void tp_x86_next_part(tp_assembler *as);
+
 /* Gives the jump's end, by which tp_x86_aim knows it. */
 size_t tp_x86_jump(tp_assembler *as, tp_condition condition);
 void tp_x86_aim(tp_assembler *as, size_t jump, size_t target);

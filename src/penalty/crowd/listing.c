@@ -2,6 +2,7 @@
 #include "mechanics/lists.h"
 #include "ode/ode.h"
 #include "penalty/crowd/pages.h"
+#include "plan/live_lanes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -91,6 +92,7 @@ static void seat(const tp_pair_crowd *crowd, tp_page *page, const tp_listed_pair
     const tp_model *model = crowd->model;
     int lane = __builtin_ctzll(~(uint64_t)page->used);
     page->used |= tp_lane_bit(lane);
+    tp_set_live_lanes(page->frame, page->used);
     page->fresh |= tp_lane_bit(lane);
     page->pairs[lane] = pair;
     for (int which = 0; which < TP_PAIR_SOURCES; which++)
@@ -119,7 +121,7 @@ static int set_up(tp_crowd_work *work, const tp_crowd_row *row, tp_page *page) {
     int count = 0, reason = 0;
     const int *slots = tp_load_slots(kind->compiler, &count);
     tp_gather_inputs(work, TP_AT_SET_UP, page, spare, page->fresh);
-    tp_run(kind->set_up, spare);
+    tp_run_lanes(kind->set_up, spare, page->fresh);
     TP_EACH_LANE (lane, page->fresh) {
         tp_copy_lane(page->frame, (int)lane, spare, (int)lane, slots, count);
         if (kind->group) lend_solids(work->crowd, row, page, lane);
@@ -140,6 +142,7 @@ static void unseat_far_pairs(tp_crowd_row *row) {
             if (bsearch(&p, near->listed, (size_t)near->count, sizeof p, compare_indices)) continue;
             row->is_seated[p / 64] &= ~((uint64_t)1 << p % 64);
             page->closed &= page->used &= ~tp_lane_bit(own);
+            tp_set_live_lanes(page->frame, page->used);
             for (int i = 0; i < page->kind->ode->n_wakes; i++)
                 page->frame[page->kind->ode->wake_slots[i]].bits[own] = 0;
         }

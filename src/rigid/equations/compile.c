@@ -186,7 +186,6 @@ const tp_stepper *tp_compile_step(tp_scene *scene, const tp_driver_options *opti
     tp_write_friction_revision(&writer);
     write_sharing(&writer, &times, options->trace, found);
     complete_lists(&writer);
-    if (build->plan->n_controls) tp_narrow_program(writer.fill); /* a session's row is alone */
     tp_add_step_reasons(build, stepper);
     found->step = writer.step;
     found->ended = tp_ge(tp_read(&writer, stepper->elapsed), times.total_steps);

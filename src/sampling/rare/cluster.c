@@ -68,7 +68,7 @@ static void cover(const fitting *f, const tp_cluster *c, tp_pack *part) {
         out[i] = exponent < -MOST_EXPONENT ? -MOST_EXPONENT : exponent > MOST_EXPONENT ? MOST_EXPONENT : exponent;
     }
     for (int i = cloud->count; i < f->packs * TP_LANES; i++) out[i] = 0;
-    for (int k = 0; k < f->packs; k++) f->functions->of_packs[TP_OP_EXP](&part[k], &part[k], &part[k]);
+    for (int k = 0; k < f->packs; k++) f->functions->of_packs[TP_OP_EXP](&part[k], &part[k], &part[k], TP_ALL_LANES);
     for (int i = 0; i < cloud->count; i++) out[i] *= c->share;
 }
 
@@ -111,7 +111,7 @@ static bool try_cluster(const fitting *f, tp_cluster *c, tp_pack *part) {
     for (int k = 0; k < f->packs; k++) {
         tp_pack rise;
         for (int l = 0; l < TP_LANES; l++) rise.lane[l] = 1 - c->share + part[k].lane[l] / f->ratio[k].lane[l];
-        f->functions->of_packs[TP_OP_LOG](&rise, &rise, &rise);
+        f->functions->of_packs[TP_OP_LOG](&rise, &rise, &rise, TP_ALL_LANES);
         for (int l = 0; l < TP_LANES && k * TP_LANES + l < cloud->count; l++)
             gain += cloud->weight[k * TP_LANES + l] * rise.lane[l];
     }

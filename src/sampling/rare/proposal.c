@@ -134,7 +134,7 @@ void tp_propose(const tp_scores *scores, const tp_stage *const stages[TP_LANES],
 
 static void exponentiate(const tp_function_kernels *functions, tp_pack *x) {
     for (int l = 0; l < TP_LANES; l++) x->lane[l] = x->lane[l] < MOST_EXPONENT ? x->lane[l] : MOST_EXPONENT;
-    functions->of_packs[TP_OP_EXP](x, x, x);
+    functions->of_packs[TP_OP_EXP](x, x, x, TP_ALL_LANES);
 }
 
 void tp_prepare_scouts(const tp_function_kernels *functions, int d, tp_pack *x) {
