@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from harness import ROOT, Bench, Comparison, Figure
 
 RATTLE, IMPACT = ROOT / "bench/penalty/rattle.yaml", ROOT / "bench/penalty/impact.yaml"
 RATTLE_ROWS, JOURNALS = 100_000, 1_000
+MERGED_ROWS = 10**8  # which needs 15 GB of disk
 # Rows that cost almost nothing, with as many columns as a small study has.
 CHEAP = """tippe: 1
 parameters:
@@ -73,12 +75,26 @@ def journals(bench: Bench) -> Iterator[Comparison | Figure]:
 
 
 def merges(bench: Bench) -> Iterator[Comparison | Figure]:
-    for rows in (10**6, 10**7):
-        bench.call(bench.program("cluster_rows"), cheap_study(bench), rows, JOURNALS)
-        size = sum(path.stat().st_size for path in bench.scratch.glob("rows.h5.parts/*"))
-        seconds, memory = cost(bench, "merge", "rows.h5", "--quiet")
-        note = f"{size / seconds / 1e6:.0f} MB of journal a second, in {memory:.0f} MB of memory"
-        yield Figure(f"merging {JOURNALS} journals of {rows} rows in all", seconds, "s", note)
+    """Against the disk itself: a copy of the same journals into one file. Neither side finds them in the page cache."""
+
+    def forget(journals: list[Path]) -> None:
+        os.sync()
+        for path in journals:
+            with path.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+    bench.call(bench.program("cluster_rows"), cheap_study(bench), MERGED_ROWS, JOURNALS)
+    journals = sorted(bench.scratch.glob("rows.h5.parts/*"))
+    size = sum(path.stat().st_size for path in journals)
+    forget(journals)
+    start = time.perf_counter()
+    bench.call("sh", "-c", "cat rows.h5.parts/* > copy && sync copy")
+    copying = time.perf_counter() - start
+    (bench.scratch / "copy").unlink()
+    forget(journals)
+    seconds, memory = cost(bench, "merge", "rows.h5", "--quiet")
+    note = f"{size / seconds / 1e6:.0f} MB of journal a second, in {memory:.0f} MB of memory"
+    yield Comparison(f"merging {MERGED_ROWS} rows from {JOURNALS} journals", "copying them", seconds, copying, note=note)
 
 
 def growth(bench: Bench) -> Iterator[Comparison | Figure]:

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 enum { MOST_EXTENTS = 1 << 20, FIRST_EXTENTS = 256, SEARCH_BYTES = 1 << 16 };
+/* The disk fetches so many pages while the one in hand is written. */
+enum { PAGES_AHEAD = 8 };
 
 /* Batches of one page that follow each other in one journal. */
 typedef struct extent {
@@ -31,7 +33,7 @@ struct tp_pages {
     int fd, open_journal;
     /* Sorted, and whole for the pages from `page` up to `horizon`. */
     extent *extents;
-    int64_t n_extents, capacity, next_extent, horizon;
+    int64_t n_extents, capacity, next_extent, next_fetched, horizon;
     cursor *cursors;
     char *batch, *records;
     uint8_t *have;
@@ -146,7 +148,7 @@ static tp_status scan_journal(tp_pages *p, int journal, tp_error *err) {
 }
 
 static tp_status build_index(tp_pages *p, tp_error *err) {
-    p->n_extents = p->next_extent = 0;
+    p->n_extents = p->next_extent = p->next_fetched = 0;
     p->horizon = p->n_pages;
     for (int journal = 0; journal < p->parts->n_journals; journal++)
         if (p->cursors[journal].scan_from >= 0) TP_TRY(scan_journal(p, journal, err));
@@ -182,10 +184,21 @@ static tp_status read_extent(tp_pages *p, const extent *e, tp_page *page, tp_err
     return TP_OK;
 }
 
+static tp_status fetch_ahead(tp_pages *p, tp_error *err) {
+    for (; p->next_fetched < p->n_extents && p->extents[p->next_fetched].page <= p->page + PAGES_AHEAD;
+         p->next_fetched++) {
+        const extent *e = &p->extents[p->next_fetched];
+        TP_TRY(open_journal(p, e->journal, err));
+        if (p->fd >= 0) posix_fadvise(p->fd, e->offset, e->bytes, POSIX_FADV_WILLNEED);
+    }
+    return TP_OK;
+}
+
 tp_status tp_pages_next(tp_pages *p, tp_page *page, tp_error *err) {
     *page = (tp_page){.first = p->rows, .have = p->have, .records = p->records};
     if (p->page == p->n_pages) return TP_OK;
     if (p->page == p->horizon) TP_TRY(build_index(p, err));
+    TP_TRY(fetch_ahead(p, err));
     page->first = p->page * p->page_rows;
     page->count = p->rows - page->first < p->page_rows ? p->rows - page->first : p->page_rows;
     for (int64_t start = p->next_extent; p->next_extent < p->n_extents && p->extents[p->next_extent].page == p->page;
