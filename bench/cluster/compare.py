@@ -94,7 +94,9 @@ def merges(bench: Bench) -> Iterator[Comparison | Figure]:
     forget(journals)
     seconds, memory = cost(bench, "merge", "rows.h5", "--quiet")
     note = f"{size / seconds / 1e6:.0f} MB of journal a second, in {memory:.0f} MB of memory"
-    yield Comparison(f"merging {MERGED_ROWS} rows from {JOURNALS} journals", "copying them", seconds, copying, note=note)
+    yield Comparison(
+        f"merging {MERGED_ROWS} rows from {JOURNALS} journals", "copying them", seconds, copying, note=note
+    )
 
 
 def growth(bench: Bench) -> Iterator[Comparison | Figure]:

@@ -3,9 +3,12 @@
  * away. */
 #include "rigid/chatter.h"
 
+#include "expr/deduce.h"
 #include "mechanics/load_norm.h"
 #include "ode/boundaries.h"
 #include "rigid/impulsive.h"
+
+#include <math.h>
 
 /* sign() jumps by twice what either of its comparisons does; and as much again is margin. */
 static const double REACH = 4;
@@ -244,26 +247,25 @@ enum { FREE, LINEAR, CURVED };
 typedef struct judging {
     tp_chatter *chatter;
     tp_reducer reducer;
-    int *degree; /* by a node's id: how it depends on loads */
     bool counts_loads;
     tp_expr mask;
 } judging;
 
-static void note_degree(void *context, tp_expr node) {
+/* How a node depends on loads. */
+static double degree_in_loads(void *context, tp_expr node, const double of[3]) {
     const judging *j = context;
-    int of[3] = {0}, most = FREE, *own = &j->degree[node->id];
-    for (int i = 0; i < 3 && node->arg[i]; i++) most = (of[i] = j->degree[node->arg[i]->id]) > most ? of[i] : most;
+    double most = fmax(of[0], fmax(of[1], of[2]));
     switch (node->op) {
-    case TP_OP_INPUT: *own = is_load(j->chatter->scene->build->plan, node) ? LINEAR : FREE; break;
+    case TP_OP_INPUT: return is_load(j->chatter->scene->build->plan, node) ? LINEAR : FREE;
     case TP_OP_ADD:
     case TP_OP_SUB:
     case TP_OP_NEG:
     case TP_OP_SELECT:
-    case TP_OP_WHEN: *own = most; break;
+    case TP_OP_WHEN: return most;
     case TP_OP_MUL:
-    case TP_OP_FMA: *own = of[0] && of[1] ? CURVED : most; break;
-    case TP_OP_DIV: *own = of[1] ? CURVED : most; break;
-    default: *own = most ? CURVED : FREE;
+    case TP_OP_FMA: return of[0] != FREE && of[1] != FREE ? CURVED : most;
+    case TP_OP_DIV: return of[1] != FREE ? CURVED : most;
+    default: return most != FREE ? CURVED : FREE;
     }
 }
 
@@ -277,11 +279,10 @@ static void note_chatter(void *context, tp_expr node) {
 /* `first: v <= 0` is the time of the arrival, whatever follows it. */
 tp_expr tp_chatters(tp_chatter *c, tp_expr value, tp_reducer reducer) {
     tp_build *build = c->scene->build;
-    judging j = {c, reducer, TP_TAKE(build->arena, int, value->id + 1), true, tp_boolean(build->graph, false)};
-    if (!j.degree) return j.mask;
-    tp_visit(&value, 1, note_degree, &j);
-    if (reducer == TP_REDUCE_FIRST && value->op == TP_OP_LE && j.degree[value->id] == FREE) return j.mask;
-    j.counts_loads = j.degree[value->id] == CURVED || (reducer != TP_REDUCE_INTEGRAL && reducer != TP_REDUCE_MEAN);
+    judging j = {c, reducer, true, tp_boolean(build->graph, false)};
+    double degree = tp_deduce(value, degree_in_loads, &j);
+    if (reducer == TP_REDUCE_FIRST && value->op == TP_OP_LE && degree == FREE) return j.mask;
+    j.counts_loads = degree == CURVED || (reducer != TP_REDUCE_INTEGRAL && reducer != TP_REDUCE_MEAN);
     tp_visit(&value, 1, note_chatter, &j);
     return j.mask;
 }

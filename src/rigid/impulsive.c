@@ -1,5 +1,7 @@
 #include "rigid/impulsive.h"
 
+#include "expr/deduce.h"
+#include "expr/intern.h"
 #include "expr/transform.h"
 
 #include <math.h>
@@ -50,15 +52,17 @@ bool tp_reads_impulsive(const tp_plan *plan, tp_expr value) {
 
 typedef struct growth {
     const tp_plan *plan;
-    double *degree; /* by a node's id: it grows as this power of an impact's force */
     bool has_velocity;
 } growth;
 
-static double degree_of(const growth *g, tp_expr node) {
-    double of[3] = {0};
-    for (int i = 0; i < 3; i++) of[i] = node->arg[i] ? g->degree[node->arg[i]->id] : 0;
+/* The node grows as this power of an impact's force. */
+static double degree_of(void *context, tp_expr node, const double of[3]) {
+    growth *g = context;
     switch (node->op) {
-    case TP_OP_INPUT: return node->input.kind == TP_INPUT_SIGNAL && is_impulsive(&g->plan->signals[node->input.index]);
+    case TP_OP_INPUT:
+        if (node->input.kind != TP_INPUT_SIGNAL) return 0;
+        g->has_velocity |= tp_jumps_in_impact(&g->plan->signals[node->input.index]);
+        return is_impulsive(&g->plan->signals[node->input.index]);
     case TP_OP_MUL: return of[0] + of[1];
     case TP_OP_FMA: return fmax(of[0] + of[1], of[2]);
     case TP_OP_DIV: return of[0] - of[1];
@@ -81,22 +85,12 @@ static double degree_of(const growth *g, tp_expr node) {
     }
 }
 
-static void note(void *context, tp_expr node) {
-    growth *g = context;
-    g->degree[node->id] = degree_of(g, node);
-    if (node->op == TP_OP_INPUT && node->input.kind == TP_INPUT_SIGNAL)
-        g->has_velocity |= tp_jumps_in_impact(&g->plan->signals[node->input.index]);
-}
-
 tp_impact_effect tp_impact_effect_on(const tp_plan *plan, const tp_output *output, tp_arena *arena) {
     bool has_impacts = plan->analysis.type == TP_ANALYSIS_TIMESTEP || plan->analysis.type == TP_ANALYSIS_RIGID;
     if (!has_impacts || output->reducer == TP_REDUCE_NONE) return TP_IMPACT_HARMLESS;
-    tp_arena scratch = {0};
-    growth g = {plan, TP_TAKE(&scratch, double, output->value->id + 1), false};
-    if (g.degree) tp_visit(&output->value, 1, note, &g);
-    double degree = g.degree ? g.degree[output->value->id] : 0;
-    arena->failed |= scratch.failed;
-    tp_arena_free(&scratch);
+    growth g = {plan, false};
+    double degree = tp_deduce(output->value, degree_of, &g);
+    arena->failed |= tp_graph_arena(output->value->graph)->failed;
     if (!(degree > 0)) return TP_IMPACT_HARMLESS;
     bool sums = output->reducer == TP_REDUCE_INTEGRAL || output->reducer == TP_REDUCE_MEAN;
     if (!sums || degree > 1) return TP_IMPACT_PEAK;

@@ -15,7 +15,7 @@ typedef struct field {
     tp_dtype type;
     size_t offset;
     size_t bytes; /* in a row: an int32, or whole words */
-    char *column; /* a page of them, side by side */
+    char *column; /* those that wait to be written, side by side */
 } field;
 
 struct tp_result_writer {
@@ -28,13 +28,16 @@ struct tp_result_writer {
     field *fields;
     tp_row *absent;
     int64_t missing, capacity;
+    int64_t first_waiting, n_waiting; /* the rows in the columns */
     /* In a replay: the time and each signal, and a batch of moments of each. */
     hid_t *traces;
     double *moments;
     int64_t n_times, n_added;
 };
 
-enum { FIXED_FIELDS = 5, TIME_BATCH = 4096, TILE_BYTES = 16 << 10 };
+enum { FIXED_FIELDS = 5, TIME_BATCH = 4096, TILE_BYTES = 16 << 10, LINE_ROWS = 8 };
+/* A page of wide rows has few of them, so they wait until a field's write is worth HDF5's cost for a call. */
+enum { WRITE_BYTES = 8 << 10 };
 
 static void label(tp_medium *file, hid_t dataset, const char *role, const char *unit, const char *description) {
     if (role) tp_medium_set_text(file, dataset, "role", role);
@@ -210,25 +213,37 @@ static void gather(const field *f, const char *rows, size_t row_bytes, int64_t f
 /* Turns rows into columns, in tiles that stay in the cache. */
 static void gather_page(tp_result_writer *w, const tp_page *page) {
     size_t row_bytes = tp_row_bytes(w->plan);
-    int64_t tile = page->present == page->count ? 1 + TILE_BYTES / (int64_t)row_bytes : 1;
+    int64_t tile = page->present == page->count ? LINE_ROWS + TILE_BYTES / (int64_t)row_bytes : 1;
     for (int64_t first = 0; first < page->count; first += tile) {
         w->absent->index = page->first + first;
         const char *rows = page->present && page->have[first] ? page->records + first * row_bytes : (char *)w->absent;
         for (int i = 0; i < w->n_fields; i++)
-            gather(&w->fields[i], rows, row_bytes, first, page->count - first < tile ? page->count - first : tile);
+            gather(&w->fields[i], rows, row_bytes, w->n_waiting + first,
+                   page->count - first < tile ? page->count - first : tile);
     }
 }
 
+static void write_waiting(tp_result_writer *w) {
+    for (const field *f = w->fields; w->n_waiting && f < w->fields + w->n_fields; f++)
+        tp_medium_write(&w->file, f->dataset, f->type, w->first_waiting, w->n_waiting, f->column);
+    w->n_waiting = 0;
+}
+
+static void make_room(tp_result_writer *w, int64_t page_rows) {
+    int64_t rows = (int64_t)WRITE_BYTES * w->n_fields / (int64_t)tp_row_bytes(w->plan);
+    if (rows > w->plan->design.rows) rows = w->plan->design.rows;
+    w->capacity = page_rows > rows || !w->rank ? page_rows : rows;
+    for (field *f = w->fields; f < w->fields + w->n_fields; f++)
+        f->column = tp_arena_take(&w->arena, w->capacity, f->bytes);
+}
+
 tp_status tp_result_writer_add(tp_result_writer *w, const tp_page *page, tp_error *err) {
-    if (page->count > w->capacity) {
-        for (int i = 0; i < w->n_fields; i++)
-            w->fields[i].column = tp_arena_take(&w->arena, page->count, w->fields[i].bytes);
-        w->capacity = page->count;
-    }
+    if (page->first != w->first_waiting + w->n_waiting || w->n_waiting + page->count > w->capacity) write_waiting(w);
+    if (page->count > w->capacity) make_room(w, page->count);
     if (w->arena.failed) return tp_out_of_memory(err);
+    if (!w->n_waiting) w->first_waiting = page->first;
     gather_page(w, page);
-    for (const field *f = w->fields; f < w->fields + w->n_fields; f++)
-        tp_medium_write(&w->file, f->dataset, f->type, page->first, page->count, f->column);
+    w->n_waiting += page->count;
     w->missing += page->count - page->present;
     return tp_medium_status(&w->file, err);
 }
@@ -288,6 +303,7 @@ void tp_result_writer_add_findings(tp_result_writer *w, const tp_run_findings *f
 
 tp_status tp_result_writer_finish(tp_result_writer *w, tp_status so_far, tp_error *err) {
     if (!w) return so_far;
+    if (so_far == TP_OK) write_waiting(w);
     if (w->missing) describe_partial(w);
     if (so_far == TP_OK && w->arena.failed) so_far = tp_out_of_memory(err);
     tp_status status = tp_medium_finish(&w->file, so_far, err);

@@ -1,6 +1,6 @@
 #include "study/conditions.h"
 
-#include "expr/transform.h"
+#include "expr/deduce.h"
 #include "study/signals.h"
 #include "study/undefined.h"
 
@@ -8,7 +8,6 @@
 
 typedef struct search {
     const tp_reader *r;
-    bool *glides; /* by a node's id: it passes through values, and rests on none */
     bool found;
 } search;
 
@@ -18,27 +17,27 @@ static bool input_glides(const tp_reader *r, tp_expr input) {
     return tp_is_motion(signal) || signal->quantity == TP_SIGNAL_GAP || signal->quantity == TP_SIGNAL_STATE;
 }
 
-static void find_fleeting_equality(void *context, tp_expr node) {
+/* 1 if the node passes through values, and rests on none. */
+static double glides(void *context, tp_expr node, const double of[3]) {
     search *s = context;
-    bool any = false;
-    for (int i = 0; i < TP_COUNT(node->arg) && node->arg[i]; i++) any |= s->glides[node->arg[i]->id];
+    bool any = of[0] + of[1] + of[2] > 0;
     switch (node->op) {
-    case TP_OP_INPUT: s->glides[node->id] = input_glides(s->r, node); break;
-    case TP_OP_EQ: s->found |= any && node->arg[0] != node->arg[1]; break;
+    case TP_OP_INPUT: return input_glides(s->r, node);
+    case TP_OP_EQ: s->found |= any && node->arg[0] != node->arg[1]; return 0;
     case TP_OP_NE:
     case TP_OP_LT:
     case TP_OP_LE:
     case TP_OP_FLOOR:
     case TP_OP_MIN:
     case TP_OP_MAX:
-    case TP_OP_SELECT: break;
-    default: s->glides[node->id] = any;
+    case TP_OP_SELECT: return 0;
+    default: return any;
     }
 }
 
-static bool has_fleeting_equality(tp_reader *r, tp_expr condition) {
-    search s = {r, TP_SCRATCH(r, bool, condition->id + 1), false};
-    tp_visit(&condition, 1, find_fleeting_equality, &s);
+static bool has_fleeting_equality(const tp_reader *r, tp_expr condition) {
+    search s = {r, false};
+    tp_deduce(condition, glides, &s);
     return s.found;
 }
 

@@ -118,3 +118,19 @@ def test_a_bad_file_is_refused_by_name(tippe, result, spoil, cause):
     for reader in READERS:
         said = tippe.call(*reader, "out.h5", exits=2).stderr
         assert "'out.h5'" in said and cause in said and said.count("\n") == 1
+
+
+def test_wide_rows_reach_their_columns_over_many_pages(tippe):
+    """A page holds 512 of these rows, and a write two pages. The second shard's rows are missing."""
+    outputs = {f"o{i}": f"a + {i}" for i in range(600)}
+    study = tippe.study(
+        {"tippe": 1, "parameters": {"a": {"distribution": "normal", "mean": 0, "sd": 1}}, "outputs": outputs}
+    )
+    for shard in (0, 2):
+        tippe.call("run", study, "-o", "out.h5", "--samples", 2700, "--shard", f"{shard}/3")
+    tippe.call("merge", "out.h5", "--partial", "--quiet", exits=(0, 3))
+    rows = tippe.read()
+    assert np.array_equal(rows.sample, np.arange(2700))
+    assert np.array_equal(np.isnan(rows.a), rows.sample // 900 == 1)
+    for i in (0, 299, 599):
+        assert np.array_equal(getattr(rows, f"o{i}"), rows.a + i, equal_nan=True)
