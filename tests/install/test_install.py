@@ -79,12 +79,19 @@ def test_find_package_links_the_static_library(prefix, tmp_path):
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="the source is not a git checkout")
 def test_fetch_content_builds_the_library_and_the_program_from_a_git_url(tmp_path):
     commit = call("git", "rev-parse", "HEAD", cwd=ROOT).strip()
-    fetching = f'FetchContent_Declare(tippe GIT_REPOSITORY "{ROOT.as_uri()}" GIT_TAG {commit})'
+    source = tmp_path / "tippe"
+    origin = f'GIT_REPOSITORY "{ROOT.as_uri()}" GIT_TAG {commit}'
+    layout = f"SOURCE_DIR {source} BINARY_DIR {source}/build PATCH_COMMAND mkdir -p build"
+    fetching = f"FetchContent_Declare(tippe {origin} {layout})"
     write_project(tmp_path, f"include(FetchContent)\n{fetching}\nFetchContent_MakeAvailable(tippe)", "tippe::tippe")
-    call("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS_DEBUG=-O0")
-    call("cmake", "--build", tmp_path / "build", "--parallel", 2)
+    settings = ["CMAKE_BUILD_TYPE=Debug", "CMAKE_C_FLAGS_DEBUG=-O0"]
+    if re.search(r"^CMAKE_C_COMPILER_LAUNCHER:\w+=ccache$", CACHE, re.MULTILINE):
+        # With this build's settings and layout, make gets its objects from the cache.
+        settings = re.findall(r"^(?:CMAKE_BUILD_TYPE|CMAKE_C_COMPILER_LAUNCHER|TIPPE_WERROR):.*", CACHE, re.MULTILINE)
+    call("cmake", "-S", tmp_path, "-B", tmp_path / "build", "-GUnix Makefiles", *(f"-D{each}" for each in settings))
+    call("cmake", "--build", tmp_path / "build", "--parallel", 2, CCACHE_BASEDIR=str(source))
     assert_seats_the_peg(tmp_path / "build/peg")
-    assert_runs_a_study(tmp_path / "build/_deps/tippe-build/tippe", tmp_path)
+    assert_runs_a_study(source / "build/tippe", tmp_path)
 
 
 def test_pkg_config_links_the_example(prefix, tmp_path):
