@@ -75,16 +75,14 @@ TP_INLINE void solve_in(const tp_pack *factors, int n, int n_columns, const tp_p
 
 /* Whether it is quicker to take those with some of the lanes one by one. */
 static bool are_few_registers(tp_lane_set lanes) {
-    int count = 0;
-    TP_EACH_LIVE_REGISTER (r, lanes) count++;
-    return 2 * count <= TP_REGISTERS;
+    return 2 * __builtin_popcount(tp_live_registers(lanes)) <= TP_REGISTERS;
 }
 
 static void factor(tp_pack *matrix, int n, int n_columns, const tp_pack *diagonal, tp_lane_set lanes) {
     if (!are_few_registers(lanes))
         factor_in(matrix, n, n_columns, diagonal, lanes, (registers){0, TP_REGISTERS});
     else
-        TP_EACH_LIVE_REGISTER (r, lanes) factor_in(matrix, n, n_columns, diagonal, lanes, (registers){r, 1});
+        TP_EACH_LIVE_REGISTER (r, lanes) factor_in(matrix, n, n_columns, diagonal, lanes, (registers){(int)r, 1});
 }
 
 static void solve(const tp_pack *factors, int n, int n_columns, const tp_pack *diagonal, tp_pack *side,
@@ -92,7 +90,7 @@ static void solve(const tp_pack *factors, int n, int n_columns, const tp_pack *d
     if (!are_few_registers(lanes))
         solve_in(factors, n, n_columns, diagonal, side, (registers){0, TP_REGISTERS});
     else
-        TP_EACH_LIVE_REGISTER (r, lanes) solve_in(factors, n, n_columns, diagonal, side, (registers){r, 1});
+        TP_EACH_LIVE_REGISTER (r, lanes) solve_in(factors, n, n_columns, diagonal, side, (registers){(int)r, 1});
 }
 
 const tp_integrate_kernels TP_ISA(tp_integrate) = {lanes_where, lanes_not_zero, fill, copy, factor, solve};

@@ -29,11 +29,16 @@
 _Static_assert(TP_LANES % TP_WIDTH == 0, "a pack is a whole number of registers");
 #define TP_REGISTERS (TP_LANES / TP_WIDTH) /* in a pack */
 #define TP_EACH_REGISTER(r) for (int(r) = 0; (r) < TP_REGISTERS; (r)++)
-/* Those that have some of `lanes`. */
-#define TP_EACH_LIVE_REGISTER(r, lanes)                                                                                \
-    TP_EACH_REGISTER (r)                                                                                               \
-        if ((lanes) >> (r)*TP_WIDTH & ((1U << TP_WIDTH) - 1))
 #define TP_INLINE static inline __attribute__((always_inline))
+
+/* A bit for the first lane of each register that has some of `lanes`. */
+TP_INLINE tp_lane_set tp_live_registers(tp_lane_set lanes) {
+    for (int shift = 1; shift < TP_WIDTH; shift *= 2) lanes |= lanes >> shift;
+    return lanes & TP_ALL_LANES / ((1U << TP_WIDTH) - 1);
+}
+#define TP_EACH_LIVE_REGISTER(r, lanes)                                                                                \
+    for (int64_t r##_left = tp_live_registers(lanes), (r) = 0;                                                         \
+         r##_left && ((r) = (unsigned)__builtin_ctzll(r##_left) / TP_WIDTH, 1); r##_left &= r##_left - 1)
 
 typedef double tp_real __attribute__((vector_size(8 * TP_WIDTH), may_alias));
 typedef int64_t tp_mask __attribute__((vector_size(8 * TP_WIDTH), may_alias));

@@ -2,13 +2,20 @@
 #include "kernels/program/program.h"
 #include "plan/lookup.h"
 
+/* The compiler makes a full pack's plain loop up to a third quicker. */
+#define IN_LIVE_REGISTERS(statement)                                                                                   \
+    if (lanes == TP_ALL_LANES)                                                                                         \
+        TP_EACH_REGISTER (r) statement;                                                                                \
+    else                                                                                                               \
+        TP_EACH_LIVE_REGISTER (r, lanes) statement
+
 #define DEFINE(name, expression)                                                                                       \
     TP_INLINE tp_real name##_of_register(tp_real a, tp_real b) {                                                       \
         (void)b;                                                                                                       \
         return expression;                                                                                             \
     }                                                                                                                  \
     static void name##_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b, tp_lane_set lanes) {              \
-        TP_EACH_LIVE_REGISTER (r, lanes) TP_REAL(*result, r) = name##_of_register(TP_REAL(*a, r), TP_REAL(*b, r));     \
+        IN_LIVE_REGISTERS(TP_REAL(*result, r) = name##_of_register(TP_REAL(*a, r), TP_REAL(*b, r)));                   \
     }                                                                                                                  \
     static double name##_of_numbers(double a, double b) { return name##_of_register(tp_splat(a), tp_splat(b))[0]; }
 
@@ -54,7 +61,7 @@ static void part_of_packs(tp_pack *result, const tp_pack *a, const tp_pack *b, t
 }
 
 static void sincos_of_packs(tp_pack *sine, const tp_pack *a, tp_pack *cosine, tp_lane_set lanes) {
-    TP_EACH_LIVE_REGISTER (r, lanes) tp_vsincos(TP_REAL(*a, r), &TP_REAL(*sine, r), &TP_REAL(*cosine, r));
+    IN_LIVE_REGISTERS(tp_vsincos(TP_REAL(*a, r), &TP_REAL(*sine, r), &TP_REAL(*cosine, r)));
 }
 
 static void call(tp_pack *result, const tp_pack *a, const tp_pack *b, const tp_pack *c, tp_scalar_function function,

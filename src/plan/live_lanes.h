@@ -4,8 +4,11 @@
 
 #include "plan/program.h"
 
-/* The first word of this slot has the lanes that are not live, so all are in a frame of zeros. */
+/* This slot tells what is idle, so that all is live in a frame of zeros. Its words have the lanes; and, for machine
+ * code, the first lane of each part of 4 and of 8. */
 enum { TP_IDLE_LANES_SLOT = 0 };
+static inline int tp_word_of_parts(int part_lanes) { return part_lanes / 4; }
+static inline tp_lane_set tp_part_starts(int part_lanes) { return TP_ALL_LANES / ((1U << part_lanes) - 1); }
 
 static inline tp_lane_set tp_live_lanes(const tp_pack *frame) {
     return ~(tp_lane_set)frame[TP_IDLE_LANES_SLOT].bits[0];
@@ -13,7 +16,11 @@ static inline tp_lane_set tp_live_lanes(const tp_pack *frame) {
 
 /* Machine code needs at least one. */
 static inline void tp_set_live_lanes(tp_pack *frame, tp_lane_set lanes) {
-    frame[TP_IDLE_LANES_SLOT].bits[0] = ~(lanes ? lanes : 1);
+    int64_t *words = frame[TP_IDLE_LANES_SLOT].bits;
+    tp_lane_set idle = ~(lanes ? lanes : 1), pairs = idle & idle >> 1, fours = pairs & pairs >> 2;
+    words[0] = idle;
+    words[tp_word_of_parts(4)] = fours & tp_part_starts(4);
+    words[tp_word_of_parts(8)] = fours & fours >> 4 & tp_part_starts(8);
 }
 
 static inline tp_lane_set tp_first_lanes(int count) { return (tp_lane_set)(((uint64_t)1 << count) - 1); }

@@ -21,19 +21,12 @@ static void store(tp_assembler *as, int32_t slot, int offset, int reg) {
 }
 static void move(tp_assembler *as, int result, int reg) { tp_x86_load(as, result, (tp_operand){.reg = reg}); }
 
-static void load_live_lanes(tp_assembler *as, tp_gpr result) {
-    tp_x86_load_inverse(as, result, memory_of(as, TP_IDLE_LANES_SLOT, 0));
-}
-
-static size_t enter(tp_assembler *as, const tp_splatted *constants, int part_lanes) {
+static size_t enter(tp_assembler *as, const tp_splatted *constants) {
     tp_x86_align(as);
     size_t entry = as->size;
     tp_x86_enter(as);
     tp_x86_address(as, TP_RBX, TP_RSI, FRAME_BIAS);
     tp_x86_pointer(as, TP_RBP, (uintptr_t)constants);
-    if (part_lanes == TP_LANES) return entry;
-    load_live_lanes(as, TP_RAX);
-    tp_x86_keep_parts(as, part_lanes);
     return entry;
 }
 
@@ -41,7 +34,7 @@ static void call(tp_assembler *as, uintptr_t function, const int32_t *slots, tp_
     static const tp_gpr arguments[] = {TP_RDI, TP_RSI, TP_RDX, TP_RCX};
     for (int k = 0; k < (scalar ? 4 : 3); k++)
         tp_x86_address(as, arguments[k], TP_RBX, memory_of(as, slots[k], 0).offset);
-    load_live_lanes(as, scalar ? TP_R9 : TP_RCX);
+    tp_x86_load_inverse(as, scalar ? TP_R9 : TP_RCX, memory_of(as, TP_IDLE_LANES_SLOT, 0));
     if (scalar) {
         tp_x86_pointer(as, TP_R8, (uintptr_t)scalar);
         tp_x86_clear_upper(as); /* scalar code follows */
@@ -57,10 +50,17 @@ static void test(tp_assembler *as, int32_t mask, int bytes) {
     tp_x86_test(as, 0);
 }
 
+static void test_idle(tp_assembler *as) { tp_x86_test_word(as, memory_of(as, TP_IDLE_LANES_SLOT, 0)); }
+
+static size_t first_part(tp_assembler *as, int part_bytes) {
+    int lanes = part_bytes / (int)sizeof(double), offset = tp_word_of_parts(lanes) * (int)sizeof(int64_t);
+    return tp_x86_first_part(as, tp_part_starts(lanes), memory_of(as, TP_IDLE_LANES_SLOT, offset));
+}
+
 /* A part is one register here. */
 static void test_live(tp_assembler *as, int32_t mask, int part_bytes) {
     tp_x86_vector(as, TP_X_XOR, 0, 0, (tp_operand){.reg = 0});
-    size_t top = tp_x86_first_part(as);
+    size_t top = first_part(as, part_bytes);
     as->part_bytes = part_bytes;
     tp_x86_vector(as, TP_X_OR, 0, 0, memory_of(as, mask, 0));
     as->part_bytes = 0;
@@ -200,8 +200,8 @@ static int operate(tp_block *b, int op, tp_source *args) {
 
 #define WRITERS                                                                                                        \
     .enter = enter, .leave = tp_x86_return, .call = call, .test = test, .test_live = test_live,                        \
-    .first_part = tp_x86_first_part, .next_part = tp_x86_next_part, .jump = tp_x86_jump, .aim = tp_x86_aim,            \
-    .load = load, .store = store, .move = move, .operate = operate
+    .test_idle = test_idle, .first_part = first_part, .next_part = tp_x86_next_part, .jump = tp_x86_jump,              \
+    .aim = tp_x86_aim, .load = load, .store = store, .move = move, .operate = operate
 
 /* AVX2's 16 registers are too few to spend on copies. */
 const tp_target tp_avx2_target = {.registers = 16, .register_bytes = 32, .ways = 1, .large_ways = 1, WRITERS};

@@ -39,7 +39,7 @@ static void write_instruction(tp_block *b, const tp_instruction *in, const tp_ou
 int tp_part_bytes(const tp_block_writer *writer) { return writer->ways * writer->target->register_bytes; }
 
 size_t tp_begin_parts(tp_block_writer *writer) {
-    size_t top = writer->target->first_part(writer->as);
+    size_t top = writer->target->first_part(writer->as, tp_part_bytes(writer));
     writer->as->part_bytes = tp_part_bytes(writer);
     tp_label(writer->as);
     return top;

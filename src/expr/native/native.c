@@ -39,8 +39,11 @@ static void write_skip(translator *t, int32_t mask, size_t jumps[2]) {
     write_skip_test(t, mask);
     jumps[0] = t->target->jump(&t->as, TP_IF_ZERO);
     if (t->as.part_bytes || tp_part_bytes(&t->blocks) == (int)sizeof(tp_pack)) return;
+    t->target->test_idle(&t->as);
+    size_t if_full = t->target->jump(&t->as, TP_IF_ZERO);
     t->target->test_live(&t->as, mask, tp_part_bytes(&t->blocks));
     jumps[1] = t->target->jump(&t->as, TP_IF_ZERO);
+    t->target->aim(&t->as, if_full, t->as.size);
 }
 
 static void write_function(translator *t, const tp_code *code, const tp_instruction *in) {
@@ -165,7 +168,7 @@ static void write_in_parts(translator *t, const tp_code *code, int first, int en
 
 /* Gives the offset of the entry point, which is never 0. */
 static size_t write_program(translator *t, const tp_code *code) {
-    size_t entry = t->target->enter(&t->as, code->constants, tp_part_bytes(&t->blocks) / (int)sizeof(double));
+    size_t entry = t->target->enter(&t->as, code->constants);
     t->as.first_local = code->first_local;
     t->as.n_local = t->is_large ? code->n_local : 0; /* else a loop may end anywhere */
     memset(t->is_target, 0, (size_t)code->count + 1);

@@ -6,10 +6,20 @@
 
 enum { REGISTER_BYTES = 16 };
 
-/* General registers. A call keeps those from FRAME on, and a loop over the parts makes none. PARTS has a bit for the
- * first lane of each live part, and PARTS_LEFT those that a loop has yet to finish. */
-enum { PART = 5, PARTS_LEFT = 6, FIRST_WINDOW = 8, SCRATCH = 16, FRAME = 19, CONSTANTS, PARTS, LIVE_LANES };
-enum { FP = 29, LR = 30, SP = 31, ZERO = 31 };
+/* General registers. A call keeps FRAME and CONSTANTS, and a loop over the parts makes none. PARTS_LEFT has a bit for
+ * the first lane of each part that the loop has yet to finish. */
+enum {
+    PART = 5,
+    PARTS_LEFT = 6,
+    FIRST_WINDOW = 8,
+    SCRATCH = 16,
+    FRAME = 19,
+    CONSTANTS = 20,
+    FP = 29,
+    LR = 30,
+    SP = 31,
+    ZERO = 31
+};
 
 /* Encodings, with every register's field 0. */
 #define FADD 0x4e60d400U
@@ -42,7 +52,7 @@ enum { FP = 29, LR = 30, SP = 31, ZERO = 31 };
 #define ADD 0x8b000000U
 #define LDR_W 0xb9400000U /* these five take 32 bits */
 #define ORN_W 0x2a200000U
-#define ORR_W_SHIFTED_DOWN 0x2a400000U
+#define EOR_W 0x4a000000U
 #define RBIT_W 0x5ac00000U
 #define CLZ_W 0x5ac01000U
 #define AND_GENERAL 0x8a000000U
@@ -108,16 +118,15 @@ static void load(tp_assembler *as, int result, int32_t place, int offset) {
 static void store(tp_assembler *as, int32_t slot, int offset, int reg) { access_place(as, STR_Q, reg, slot, offset); }
 static void move(tp_assembler *as, int result, int reg) { put(as, ORR, result, reg, reg); }
 
-/* What a function must keep: FP and LR, FRAME to LIVE_LANES, and the low halves of V8 to V15. */
-enum { KEPT_BYTES = 112 };
+/* What a function must keep: FP and LR, FRAME and CONSTANTS, and the low halves of V8 to V15. */
+enum { KEPT_BYTES = 96 };
 static void move_kept(tp_assembler *as, uint32_t direction) {
     put(as, STP | direction | LR << 10, FP, SP, 0);
     put(as, STP | direction | 2 << 15 | CONSTANTS << 10, FRAME, SP, 0);
-    put(as, STP | direction | 4 << 15 | LIVE_LANES << 10, PARTS, SP, 0);
-    for (uint32_t k = 0; k < 8; k += 2) put(as, STP_D | direction | (6 + k) << 15 | (9 + k) << 10, 8 + (int)k, SP, 0);
+    for (uint32_t k = 0; k < 8; k += 2) put(as, STP_D | direction | (4 + k) << 15 | (9 + k) << 10, 8 + (int)k, SP, 0);
 }
 
-static size_t enter(tp_assembler *as, const tp_splatted *constants, int part_lanes) {
+static size_t enter(tp_assembler *as, const tp_splatted *constants) {
     do put(as, BRK, 0, 0, 0);
     while (as->size % 64 && !as->failed);
     size_t entry = as->size;
@@ -127,13 +136,6 @@ static size_t enter(tp_assembler *as, const tp_splatted *constants, int part_lan
     add_number(as, FP, SP, 0);
     add_number(as, FRAME, 1, 0);
     set_number(as, CONSTANTS, (uintptr_t)constants);
-    put(as, LDR_W | TP_IDLE_LANES_SLOT * (uint32_t)sizeof(tp_pack) / 4 << 10, SCRATCH, FRAME, 0);
-    put(as, ORN_W, LIVE_LANES, ZERO, SCRATCH);
-    add_number(as, PARTS, LIVE_LANES, 0);
-    for (uint32_t shift = 1; shift < (uint32_t)part_lanes; shift *= 2)
-        put(as, ORR_W_SHIFTED_DOWN | shift << 10, PARTS, PARTS, PARTS);
-    set_number(as, SCRATCH, tp_part_starts(part_lanes));
-    put(as, AND_GENERAL, PARTS, PARTS, SCRATCH);
     return entry;
 }
 
@@ -143,10 +145,16 @@ static void leave(tp_assembler *as) {
     put(as, RET, 0, 0, 0);
 }
 
+static void load_idle(tp_assembler *as, int result, int word) {
+    size_t offset = TP_IDLE_LANES_SLOT * sizeof(tp_pack) + (size_t)word * sizeof(int64_t);
+    put(as, LDR_W | (uint32_t)offset / 4 << 10, result, FRAME, 0);
+}
+
 static void call(tp_assembler *as, uintptr_t function, const int32_t *slots, tp_scalar_function scalar) {
     for (int k = 0; k < (scalar ? 4 : 3); k++) add_number(as, k, FRAME, slots[k] * (uint32_t)sizeof(tp_pack));
     if (scalar) set_number(as, 4, (uintptr_t)scalar);
-    add_number(as, scalar ? 5 : 3, LIVE_LANES, 0);
+    load_idle(as, SCRATCH, 0);
+    put(as, ORN_W, scalar ? 5 : 3, ZERO, SCRATCH);
     set_number(as, SCRATCH, function);
     put(as, BLR, 0, SCRATCH, 0);
 }
@@ -166,8 +174,11 @@ static void test(tp_assembler *as, int32_t mask, int bytes) {
     test_register(as);
 }
 
-static size_t first_part(tp_assembler *as) {
-    add_number(as, PARTS_LEFT, PARTS, 0);
+static size_t first_part(tp_assembler *as, int part_bytes) {
+    int lanes = part_bytes / (int)sizeof(double);
+    set_number(as, PARTS_LEFT, tp_part_starts(lanes));
+    load_idle(as, SCRATCH, tp_word_of_parts(lanes));
+    put(as, EOR_W, PARTS_LEFT, PARTS_LEFT, SCRATCH);
     size_t top = as->size;
     put(as, RBIT_W, PART, PARTS_LEFT, 0);
     put(as, CLZ_W, PART, PART, 0);
@@ -205,9 +216,11 @@ static void aim(tp_assembler *as, size_t end, size_t target) {
     memcpy(as->bytes + start, words, sizeof words);
 }
 
+static void test_idle(tp_assembler *as) { load_idle(as, SCRATCH, 0); }
+
 static void test_live(tp_assembler *as, int32_t mask, int part_bytes) {
     put(as, EOR, 0, 0, 0);
-    size_t top = first_part(as);
+    size_t top = first_part(as, part_bytes);
     tp_label(as);
     as->part_bytes = part_bytes;
     for (int offset = 0; offset < part_bytes; offset += REGISTER_BYTES) {
@@ -288,6 +301,7 @@ const tp_target tp_neon_target = {.registers = 32,
                                   .call = call,
                                   .test = test,
                                   .test_live = test_live,
+                                  .test_idle = test_idle,
                                   .first_part = first_part,
                                   .next_part = next_part,
                                   .jump = jump,

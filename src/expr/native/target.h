@@ -13,8 +13,8 @@ typedef struct tp_target {
     int registers, register_bytes;
     int ways, large_ways; /* registers that hold a value, and that do in a study with a large program */
 
-    /* Gives the entry point, which is never 0. Its code notes which parts, of so many lanes, have a live one. */
-    size_t (*enter)(tp_assembler *as, const tp_splatted *constants, int part_lanes);
+    /* Gives the entry point, which is never 0. */
+    size_t (*enter)(tp_assembler *as, const tp_splatted *constants);
     void (*leave)(tp_assembler *as);
     /* Passes the addresses of three slots, or of four and `scalar` if that is not NULL; and then the live lanes. */
     void (*call)(tp_assembler *as, uintptr_t function, const int32_t *slots, tp_scalar_function scalar);
@@ -23,8 +23,9 @@ typedef struct tp_target {
     void (*test)(tp_assembler *as, int32_t mask, int bytes);
     /* The same for the live parts of the slot, which have so many bytes. */
     void (*test_live)(tp_assembler *as, int32_t mask, int part_bytes);
+    void (*test_idle)(tp_assembler *as); /* zero if no lane is */
     /* Starts a loop over the live parts, and gives its top. */
-    size_t (*first_part)(tp_assembler *as);
+    size_t (*first_part)(tp_assembler *as, int part_bytes);
     /* Zero, for the next jump, if there is no further part. */
     void (*next_part)(tp_assembler *as);
     /* Gives the jump's end, by which `aim` knows it. */
@@ -38,10 +39,5 @@ typedef struct tp_target {
     /* Any operation but a move. Gives the group of the result. */
     int (*operate)(tp_block *block, int op, tp_source *args);
 } tp_target;
-
-/* A bit for the first lane of each part. */
-static inline uint32_t tp_part_starts(int part_lanes) {
-    return (uint32_t)(UINT32_MAX / (((uint64_t)1 << part_lanes) - 1));
-}
 
 extern const tp_target tp_avx2_target, tp_avx512_target, tp_neon_target;

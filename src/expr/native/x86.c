@@ -102,17 +102,17 @@ void tp_x86_load_inverse(tp_assembler *as, tp_gpr result, tp_operand from) {
     PUT(as, 0x40 | result >> 3, 0xf7, 0xd0 | (result & 7)); /* not */
 }
 
-void tp_x86_keep_parts(tp_assembler *as, int part_lanes) {
-    for (int shift = 1; shift < part_lanes; shift *= 2)
-        PUT(as, 0x89, 0xc1, 0xc1, 0xe9, shift, 0x09, 0xc8); /* mov ecx, eax; shr ecx, shift; or eax, ecx */
-    uint32_t starts = tp_part_starts(part_lanes);
-    PUT(as, 0x25); /* and eax */
-    tp_emit(as, &starts, sizeof starts);
-    PUT(as, 0x89, 0x04, 0x24); /* mov [rsp], eax */
+void tp_x86_test_word(tp_assembler *as, tp_operand word) {
+    PUT(as, 0x83); /* cmp with a byte */
+    put_operands(as, 7, word, 1);
+    PUT(as, 0);
 }
 
-size_t tp_x86_first_part(tp_assembler *as) {
-    PUT(as, 0x8b, 0x14, 0x24); /* mov edx, [rsp] */
+size_t tp_x86_first_part(tp_assembler *as, uint32_t starts, tp_operand idle) {
+    PUT(as, 0xb8 | TP_RDX); /* mov */
+    tp_emit(as, &starts, sizeof starts);
+    PUT(as, 0x33); /* xor */
+    put_operands(as, TP_RDX, idle, 1);
     size_t top = as->size;
     PUT(as, 0xf3, 0x0f, 0xbc, 0xca); /* tzcnt ecx, edx; which a CPU without it takes for bsf, to the same effect */
     PUT(as, 0x48, 0x8d, 0x0c, 0xcb); /* lea rcx, [rbx + 8 rcx] */

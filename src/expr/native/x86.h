@@ -56,11 +56,12 @@ void tp_x86_return(tp_assembler *as);
 
 /* The complement of the 32 bits in memory. */
 void tp_x86_load_inverse(tp_assembler *as, tp_gpr result, tp_operand from);
-/* Keeps, on the stack, a bit for the first lane of each part that has one of the lanes in RAX. */
-void tp_x86_keep_parts(tp_assembler *as, int part_lanes);
-/* A loop over those, in which RCX is as far from RBX as the part is from the start of a pack. The first gives its top,
- * and the second sets the zero flag after the last part. They change RAX and RDX too. */
-size_t tp_x86_first_part(tp_assembler *as);
+/* Sets the zero flag if those bits are 0. */
+void tp_x86_test_word(tp_assembler *as, tp_operand word);
+/* A loop over the lanes that are among `starts` and not in the word `idle`, in which RCX is as far from RBX as the lane
+ * is from the start of a pack. The first gives its top, and the second sets the zero flag after the last. They change
+ * RAX and RDX too. */
+size_t tp_x86_first_part(tp_assembler *as, uint32_t starts, tp_operand idle);
 void tp_x86_next_part(tp_assembler *as);
 
 /* Gives the jump's end, by which tp_x86_aim knows it. */
