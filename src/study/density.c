@@ -57,13 +57,6 @@ static tp_mass weigh(tp_reader *r, tp_origin at, const tp_shape *shapes, int cou
     tp_demand(r, at, tp_eq(results[TP_UNION_IS_TOO_COSTLY], tp_constant(r->graph, 0)), NULL,
               "so many of its shapes overlap that weighing them passes the limit of %d crossings; %s",
               TP_MAX_WEIGHED_CROSSINGS, instead);
-    for (int i = 0; i < count; i++)
-        if (!shapes[i].radius && !tp_has_sides(&shapes[i]))
-            tp_demand(
-                r, shapes[i].origin, tp_ne(results[TP_UNION_MISFIT], tp_constant(r->graph, i)), NULL,
-                "to be weighed, the %s '%s' must not overlap its body's other shapes, nor may the boxes that hold "
-                "them; or %s",
-                shapes[i].type->name, shapes[i].name, instead);
     return tp_mass_of_union(pieces, results);
 }
 

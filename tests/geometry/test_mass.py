@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 import pytest
+from geometry.revolved import SOLIDS
 from numpy.testing import assert_allclose
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 from scipy.stats import qmc
 
 DENSITY = 700.0
-INVALID_PARAMETERS = 1
 
 
 def study(n, bodies, outputs, samples=1, duration=1e-3, **model):
@@ -281,7 +281,6 @@ def spheres(*places):
         (2, solid([{"type": "ring", "radius": 1, "width": 1}]), "the ring 'a.s0' has no end"),
         (2, solid([ROD], prescribed={"x": 0}), "hold it with a joint"),
         (3, solid([{"type": "sphere", "radius": 1e-200}]), "must come out finite and positive"),
-        (3, solid([*spheres([1, 1, 0]), {"type": "ellipsoid", "radii": [1, 2, 1]}]), "must not overlap"),
     ],
 )
 def test_what_cannot_be_weighed_is_refused(tippe, n, body, message):
@@ -300,9 +299,72 @@ def test_spheres_that_overlap_anyhow_against_quadrature(tippe):
     check_by_quadrature(weigh(tippe, 3, shapes), 0, 3, shapes, 5e-4)
 
 
-def test_a_draw_that_cannot_be_weighed_fails_its_row(tippe):
-    """The ellipsoid reaches the box from p = 1."""
-    shapes = [{"type": "ellipsoid", "radii": ["p"] * 3, "at": [2, 0, 0]}, {"type": "box", "size": [2, 2, 2]}]
-    r = weigh(tippe, 3, shapes, 20, exits=3)
-    assert_allclose(r.status, np.where(r.p > 1, INVALID_PARAMETERS, 0))
-    assert_allclose(r.mass[r.p < 1], DENSITY * (8 + 4 / 3 * np.pi * r.p[r.p < 1] ** 3))
+def rod(radius, length, axis, at=(0, 0, 0), kind="cylinder"):
+    return {"type": kind, "radius": radius, "length": length, "axis": axis, "at": list(at)}
+
+
+X, Y, Z = np.eye(3).tolist()
+CUBE = {"type": "box", "size": [2, 2, 2]}
+RING = {"type": "revolved", "axis": Z, "path": [{"to": [4, 0], "through": [3, -1]}, {"to": [2, 0], "through": [3, 1]}]}
+CORNERS = [[f"{x} + 0 * p", y, z] for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]
+VOLUMES = {
+    "Steinmetz's two": ([rod("p", 4, X), rod("p", 4, Y)], lambda p: 8 * np.pi * p**2 - 16 / 3 * p**3),
+    "Steinmetz's three": (
+        [rod("p", 4, axis) for axis in (X, Y, Z)],
+        lambda p: 12 * np.pi * p**2 - 8 * np.sqrt(2) * p**3,
+    ),
+    "Viviani's": (
+        [{"type": "sphere", "radius": "2 * p"}, rod("p", 8, Z, ["p", 0, 0])],
+        lambda p: 8 * np.pi * p**2 + (16 / 3 * np.pi + 64 / 9) * p**3,
+    ),
+    "shaft": ([rod("p", 2, Z), rod(1, 2, Z, [0, 0, 1])], lambda p: np.pi * (p**2 + 1 + np.maximum(p, 1) ** 2)),
+    "slanted pin": (
+        [CUBE, rod("p / 4", 6, [0.28, 0, 0.96])],
+        lambda p: 8 + np.pi * p**2 / 16 * (6 - 2 / 0.96),
+    ),
+    "flush": ([CUBE, rod("p / 2", 2, Y, [0, 2, 0])], lambda p: 8 + np.pi * p**2 / 2),
+    "ball end": (
+        [rod("p", 2, X, kind="capsule"), {"type": "sphere", "radius": "1.25 * p", "at": [1, 0, 0]}],
+        lambda p: 2 * np.pi * p**2 + np.pi * p**3 * (2 / 3 + 4 / 3 * 1.25**3 - 0.75 - 0.25 * (3.75 - 0.5) / 3),
+    ),
+    "sunk ellipsoid": (
+        [CUBE, {"type": "ellipsoid", "radii": ["p / 2", 0.3, 0.9], "at": [1, 0, 0]}],
+        lambda p: 8 + 2 / 3 * np.pi * 0.135 * p,
+    ),
+    "half a torus": (
+        [RING, {"type": "box", "size": [10, 10, 10], "at": [5, 0, 0], "orientation": {"axis": X, "angle": "p"}}],
+        lambda p: 1000 + 3 * np.pi**2 + 0 * p,
+    ),
+    "rounded twins": (
+        [CUBE | {"rounding": "p / 2"}, {"type": "convex", "vertices": CORNERS, "rounding": "p / 2", "at": [0.3, 0, 0]}],
+        lambda p: (2.3 - p) * (4 - (1 - np.pi / 4) * p**2) + p * (2 - p) ** 2 + np.pi * p**2 * ((2 - p) / 2 + p / 6),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", VOLUMES)
+def test_curved_shapes_that_overlap_have_the_volume_of_their_closed_form(tippe, name):
+    shapes, volume = VOLUMES[name]
+    forces = {"push": {"type": "force", "body": "a", "value": X}}
+    r = tippe.run(study(3, {"a": solid(shapes)}, {"mass": {"initial": "1 / a.ax"}}, 2, 1e-9, forces=forces))
+    assert_allclose(r.mass, DENSITY * volume(r.p), rtol=1e-6)
+
+
+def test_a_shaft_of_overlapping_parts_has_the_inertia_of_its_one_outline(tippe):
+    axis = np.array([2, 1, 2]) / 3
+    parts = [rod(1, 2, axis.tolist(), axis.tolist()), rod("p / 2", 4, (-axis).tolist(), (3 * axis).tolist())]
+    path = [[0, 0], [1, 0], [1, 2], ["p / 2", 2], ["p / 2", 5], [0, 5]]
+    found, whole = (weigh(tippe, 3, s, 3) for s in (parts, [{"type": "revolved", "axis": axis.tolist(), "path": path}]))
+    assert_allclose(found.centre, whole.centre, rtol=1e-9)
+    assert_allclose(found.inertia, whole.inertia, rtol=1e-9)
+
+
+@pytest.mark.parametrize("names", ["torus wedge", "pulley rounded-box", "tube cone sphere"])
+def test_a_heap_of_curved_shapes_against_counted_points(tippe, names):
+    rng, shapes, inside = np.random.default_rng(len(names)), [], False
+    points = 0.1 * qmc.Sobol(3, seed=1).random_base2(17) - 0.05
+    for name in names.split():
+        at, turn = rng.uniform(-0.004, 0.004, 3), {"axis": rng.normal(size=3).tolist(), "angle": rng.uniform(0, 3)}
+        shapes.append(SOLIDS[name].keys | {"at": at.tolist()} | ({} if name == "sphere" else {"orientation": turn}))
+        inside |= SOLIDS[name].distance((points - at) @ turn_matrix(3, **turn)) < 0
+    check(weigh(tippe, 3, shapes), 0, points[inside], np.full(inside.sum(), 0.1**3 / len(points)), 4e-3)

@@ -56,10 +56,44 @@ static int write_piece(const tp_shape *shape, tp_vec origin, tp_plane *sides, tp
     return n_sides;
 }
 
+static tp_lump_form form_of_lump(const tp_shape *shape) {
+    if (shape->meridian) return (tp_lump_form){TP_TURNED_LUMP, shape->n_numbers, .meridian = shape->meridian};
+    if (shape->type != &tp_convex_type)
+        return (tp_lump_form){shape->type == &tp_box_type ? TP_BOX_LUMP : TP_OVAL_LUMP, .n_own = 3};
+    return (tp_lump_form){TP_HULL_LUMP, shape->polyhedron ? 0 : 3 * shape->n_vertices, .polyhedron = shape->polyhedron};
+}
+
+static void write_lump(const tp_shape *shape, const tp_lump_form *form, tp_vec origin, tp_expr *numbers) {
+    tp_graph *graph = origin.at[0]->graph;
+    tp_mat axes = shape->radius ? tp_mat_identity(graph) : tp_transpose(shape->axes);
+    for (int k = 0; k < 9; k++) numbers[TP_LUMP_AXES + k] = axes.row[k / 3].at[k % 3];
+    for (int k = 0; k < 3; k++) numbers[TP_LUMP_AT + k] = tp_sub(shape->at.at[k], origin.at[k]);
+    numbers[TP_LUMP_ROUNDING] = shape->rounding ? shape->rounding : tp_constant(graph, 0);
+    for (int k = 0; k < form->n_own; k++)
+        numbers[TP_LUMP_OWN + k] = form->kind == TP_TURNED_LUMP ? shape->numbers[k]
+                                   : form->kind == TP_HULL_LUMP ? tp_dot(axes.row[k % 3], shape->vertices[k / 3])
+                                   : form->kind == TP_BOX_LUMP  ? tp_scale(0.5, shape->own[k])
+                                   : shape->radius              ? shape->radius
+                                                                : shape->own[k];
+}
+
+static bool add_lumps(tp_arena *arena, const tp_shape *shapes, tp_pieces *pieces, tp_expr *numbers) {
+    tp_lump_form *forms = TP_TAKE(arena, tp_lump_form, pieces->solid.count);
+    for (int i = 0; forms && i < pieces->solid.count; i++) {
+        forms[i] = form_of_lump(&shapes[i]);
+        write_lump(&shapes[i], &forms[i], pieces->origin, numbers + pieces->n_numbers);
+        pieces->n_numbers += TP_LUMP_OWN + forms[i].n_own;
+    }
+    return (pieces->solid.lumps = forms);
+}
+
 tp_pieces *tp_pieces_of(tp_arena *arena, const tp_shape *shapes, int count, int dimensions) {
     size_t most = 0;
     int most_sides = 0;
+    bool is_curved = false;
+    for (int i = 0; i < count; i++) is_curved |= !shapes[i].radius && !tp_has_sides(&shapes[i]);
     for (int i = 0; i < count; i++) {
+        if (is_curved) most += TP_LUMP_OWN + (size_t)form_of_lump(&shapes[i]).n_own;
         most += TP_PIECE_SIDES + TP_SIDE_NUMBERS * (size_t)tp_most_sides(&shapes[i]);
         if (tp_most_sides(&shapes[i]) > most_sides) most_sides = tp_most_sides(&shapes[i]);
     }
@@ -68,7 +102,7 @@ tp_pieces *tp_pieces_of(tp_arena *arena, const tp_shape *shapes, int count, int 
     tp_plane *sides = TP_TAKE(arena, tp_plane, most_sides);
     int *n_sides = TP_TAKE(arena, int, count);
     if (!pieces || !numbers || !sides || !n_sides) return NULL;
-    *pieces = (tp_pieces){.solid = {dimensions, count, n_sides, 0},
+    *pieces = (tp_pieces){.solid = {dimensions, count, n_sides, 0, NULL},
                           .origin = shapes->type->mass(shapes).centre,
                           .numbers = numbers,
                           .data = &pieces->solid,
@@ -78,7 +112,7 @@ tp_pieces *tp_pieces_of(tp_arena *arena, const tp_shape *shapes, int count, int 
         n_sides[i] = write_piece(&shapes[i], pieces->origin, sides, numbers + pieces->n_numbers);
         pieces->n_numbers += TP_PIECE_SIDES + TP_SIDE_NUMBERS * n_sides[i];
     }
-    return pieces;
+    return !is_curved || add_lumps(arena, shapes, pieces, numbers) ? pieces : NULL;
 }
 
 static void drop_rounding(tp_expr *x, tp_expr scale) {

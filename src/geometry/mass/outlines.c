@@ -64,7 +64,7 @@ static void weigh(const void *data, void *work, const double *numbers, double *r
     double m[TP_AREA_MOMENTS] = {0};
     bool is_weighed = add_layers(&arena, data, numbers, m);
     tp_arena_free(&arena);
-    for (int i = 0; i < TP_UNION_RESULTS; i++) results[i] = i == TP_UNION_MISFIT ? -1 : 0;
+    for (int i = 0; i < TP_UNION_RESULTS; i++) results[i] = 0;
     if (!is_weighed) return;
     const double centre[2] = {m[1] / m[0], m[2] / m[0]};
     results[TP_MASS_VOLUME] = m[0];

@@ -21,14 +21,25 @@ enum {
     TP_SIDE_NUMBERS = 4
 };
 
-/* The results follow the union's mass: the first piece whose overlaps cannot be weighed, or -1; and 1 if the work
- * passed its limit, else 0. */
-enum { TP_UNION_MISFIT = TP_MASS_NUMBERS, TP_UNION_IS_TOO_COSTLY, TP_UNION_RESULTS };
+/* If any piece is curved, so that it is neither a ball nor what lies behind its sides, the numbers of each as a *lump*
+ * follow those of all. Its own are a turned shape's zones, the vertices of a hull that varies, or three half widths. */
+enum { TP_LUMP_AXES, TP_LUMP_AT = 9, TP_LUMP_ROUNDING = 12, TP_LUMP_OWN };
+typedef enum tp_lump_kind { TP_BOX_LUMP, TP_HULL_LUMP, TP_OVAL_LUMP, TP_TURNED_LUMP } tp_lump_kind;
+typedef struct tp_lump_form {
+    tp_lump_kind kind;
+    int n_own;
+    const struct tp_polyhedron *polyhedron;
+    const struct tp_meridian *meridian;
+} tp_lump_form;
+
+/* The results follow the union's mass: 1 if the work passed its limit, else 0. There is no volume without memory. */
+enum { TP_UNION_IS_TOO_COSTLY = TP_MASS_NUMBERS, TP_UNION_RESULTS };
 
 typedef struct tp_union {
     int dimensions, count;
-    const int *n_sides; /* of each piece; 0 for a ball, and for one that must overlap no other, whose radius is 0 */
+    const int *n_sides; /* of each piece; 0 for a ball, and for a curved one, whose radius is 0 */
     int most_crossings;
+    const tp_lump_form *lumps; /* or NULL */
 } tp_union;
 
 /* These are the functions of a tp_derivation, whose data is a tp_union. */
