@@ -66,7 +66,7 @@ tp_touch tp_with_sides_swapped(tp_touch touch) {
 
 static tp_touch *touches_of(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2],
                             bool by_height, int *count) {
-    if (tp_meet_by_zones(shape[0], shape[1])) return tp_turned_touches(arena, shape, pose, TP_RIGID_STEPS, count);
+    if (tp_meet_by_zones(shape[0], shape[1])) return tp_turned_touches(arena, shape, pose, NULL, TP_RIGID_STEPS, count);
     int first = builder_of(shape[0], shape[1]) ? 0 : 1;
     tp_placed a = {shape[first], pose[first]}, b = {shape[1 - first], pose[1 - first]};
     tp_pair_builder *builder = builder_of(a.shape, b.shape);

@@ -201,13 +201,10 @@ static bool is_neighbour(const finder *f, int own, int other) {
     return false;
 }
 
-static tp_neighbour neighbour_of(const finder *f, int own, int other) {
-    tp_arena *arena = f->scene->build->arena;
-    const site *s = &f->sites[other];
-    tp_expr size = tp_min(tp_min(s->radius, f->sites[own].radius), tp_like(s->radius, 1));
-    tp_neighbour n = {tp_like(size, other), s->at, tp_scale(TP_FLUSH, size), .is_for_turned = are_one(f, own, other),
-                      .is_floor =
-                          tp_is_flat(s->shape) && (tp_is_flat(f->sites[own].shape) || is_faceted(&f->sites[own]))};
+tp_neighbour tp_surface_of_shape(const tp_scene *scene, const tp_shape *shape) {
+    tp_arena *arena = scene->build->arena;
+    const site place = tp_site_of_shape(scene, shape), *s = &place;
+    tp_neighbour n = {.at = s->at};
     if (tp_is_ball(s->shape))
         n.radius = s->radius;
     else if (tp_is_flat(s->shape) || s->shape->type == &tp_convex_type)
@@ -217,6 +214,21 @@ static tp_neighbour neighbour_of(const finder *f, int own, int other) {
         n.shape->n_vertices = 0;
         n.shape->axes = tp_mat_mul(s->rotation, s->shape->axes);
     }
+    return n;
+}
+
+/* A ball leads, then a turned shape, and else the earlier. */
+static tp_neighbour neighbour_of(const finder *f, int own, int other) {
+    const site *s = &f->sites[other];
+    bool is_turned = s->shape->meridian,
+         leads = is_turned == (f->sites[own].shape->meridian != NULL) ? other < own : is_turned;
+    tp_expr size = tp_min(tp_min(s->radius, f->sites[own].radius), tp_like(s->radius, 1));
+    tp_neighbour n = tp_surface_of_shape(f->scene, s->shape);
+    n.index = tp_like(size, other);
+    n.leads = tp_like(size, leads || tp_is_ball(s->shape));
+    n.slack = tp_scale(TP_FLUSH, size);
+    n.is_for_turned = are_one(f, own, other);
+    n.is_floor = tp_is_flat(s->shape) && (tp_is_flat(f->sites[own].shape) || is_faceted(&f->sites[own]));
     return n;
 }
 

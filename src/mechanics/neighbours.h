@@ -6,6 +6,7 @@
 /* In the body's frame, or in the world's if that is fixed. */
 typedef struct tp_neighbour {
     tp_expr index; /* among the scene's shapes */
+    tp_expr leads; /* 1 if a dent that lies on both is its own, else 0 */
     tp_vec at;
     tp_expr slack;  /* within which a point is on it [m] */
     tp_expr radius; /* NULL unless it is a ball */
@@ -26,8 +27,20 @@ typedef struct tp_surroundings {
 /* Of each shape. NULL without memory. */
 const tp_surroundings *tp_find_surroundings(const tp_scene *scene);
 
+/* With its place and its surface alone. */
+tp_neighbour tp_surface_of_shape(const tp_scene *scene, const tp_shape *shape);
+
+/* heights.c. How far a place is outside it, near its surface [m]. The arena tells of a failure. */
+tp_expr tp_height_over_neighbour(tp_arena *arena, const tp_neighbour *n, tp_vec place);
+/* A mask: the shape on the other side of the pair meets it. */
+tp_expr tp_is_met_by(const tp_surroundings *mate, const tp_neighbour *n);
+/* Of one side of a pair that meets by zones. NULL if it has no neighbours, or without memory. */
+const struct tp_rest_of_solid *tp_rest_beside(const tp_scene *scene, const tp_pair *pair, int side);
+
 /* seams.c. Gives the touches of a pair their shares of the dents that they have in common with neighbours, or marks
  * them as miscounted. They are the slots of `group`, unless that is NULL. */
 struct tp_group;
 void tp_merge_dents(const tp_scene *scene, int contact, const tp_pair *pair, const struct tp_group *group,
                     tp_touch *touches, int count);
+/* By a factor that has no gradient. */
+void tp_scale_share(tp_touch *touch, tp_expr factor);

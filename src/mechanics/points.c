@@ -116,7 +116,7 @@ static tp_scene_point point_of(const tp_scene *scene, int contact, const tp_pair
     return point;
 }
 
-static tp_touch *fixed_touches(const tp_scene *scene, int contact, const tp_shape *const shape[2],
+static tp_touch *fixed_touches(const tp_scene *scene, int contact, const tp_pair *pair, const tp_shape *const shape[2],
                                const tp_pose *const pose[2], bool by_height, int *count) {
     tp_arena *arena = scene->build->arena;
     if (!tp_meet_by_zones(shape[0], shape[1]))
@@ -129,7 +129,9 @@ static tp_touch *fixed_touches(const tp_scene *scene, int contact, const tp_shap
                              : type != TP_ANALYSIS_PENALTY                              ? in_steps
                              : scene->model.contacts[contact].stiffness                 ? TP_GIVEN_STIFFNESS
                                                                                         : TP_ELASTIC;
-    return tp_turned_touches(arena, shape, pose, model, count);
+    const tp_rest_of_solid *rest[2] = {0};
+    for (int side = 0; by_height && side < 2; side++) rest[side] = tp_rest_beside(scene, pair, side);
+    return tp_turned_touches(arena, shape, pose, rest, model, count);
 }
 
 /* A search tells this of its own pairs. A scene of one pair has no start. */
@@ -154,7 +156,7 @@ static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *
     bool is_searched = scene->groups && tp_is_searched(scene, scene->groups, pair);
     int count = 0;
     tp_touch *touches = is_searched ? tp_add_group(scene, scene->groups, contact, pair, scene->n_points, &count)
-                                    : fixed_touches(scene, contact, shape, pose, plain, &count);
+                                    : fixed_touches(scene, contact, pair, shape, pose, plain, &count);
     if (!touches || !require_apart(scene, contact, shape)) return false;
     if (plain && count)
         tp_merge_dents(scene, contact, pair, is_searched ? &scene->groups->of[scene->groups->count - 1] : NULL, touches,

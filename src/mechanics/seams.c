@@ -1,9 +1,10 @@
-/* Where a point's dent runs into a neighbour's. With a sphere's or a plane's it merges; else the row ends. */
+/* Where a point's dent runs into a neighbour's. With a sphere's or a plane's it merges, and on flush surfaces one of
+ * them has it; else the row ends. */
 #include "geometry/feature_pair.h"
 #include "geometry/merging.h"
 #include "geometry/pair.h"
 #include "geometry/shapes/box.h"
-#include "geometry/turned/turned.h"
+#include "geometry/turned/meridian.h"
 #include "mechanics/details.h"
 #include "mechanics/groups.h"
 #include "mechanics/neighbours.h"
@@ -15,51 +16,17 @@ static const double IN_DENT = 0.72;
 static const double ONE_WAY = 0.95, STRIDE = 20;
 /* A dent of this share of a ball's radius is half as wide as the ball, which is past any law of a small patch. */
 static const double PAST_SMALL_DENTS = 0.15;
-
-static tp_expr height_over_box(const tp_shape *box, tp_vec p) {
-    tp_expr zero = tp_like(p.at[0], 0), rounding = box->rounding ? box->rounding : zero, inside = NULL;
-    for (int k = 0; k < 3; k++) {
-        tp_expr past = tp_sub(tp_abs(p.at[k]), tp_sub(tp_scale(0.5, tp_box_size(box).at[k]), rounding));
-        inside = k ? tp_max(past, inside) : past;
-        p.at[k] = tp_max(past, zero);
-    }
-    return tp_sub(tp_add(tp_safe_norm(p), tp_min(inside, zero)), rounding);
-}
-
-/* One step of Newton's method on |p / radii| = 1. */
-static tp_expr height_over_ellipsoid(const tp_shape *ellipsoid, tp_vec p) {
-    tp_vec slope;
-    for (int k = 0; k < 3; k++) {
-        p.at[k] = tp_div(p.at[k], ellipsoid->own[k]);
-        slope.at[k] = tp_div(p.at[k], ellipsoid->own[k]);
-    }
-    tp_expr size = tp_safe_norm(p);
-    return tp_div(tp_mul(size, tp_offset(size, -1)), tp_safe_norm(slope));
-}
-
-/* NULL without memory. */
-static tp_expr height_over(tp_arena *arena, const tp_neighbour *n, tp_vec place) {
-    tp_vec apart = tp_vec_sub(place, n->at);
-    if (n->radius) return tp_sub(tp_safe_norm(apart), n->radius);
-    tp_expr most = NULL;
-    for (int i = 0; i < n->n_sides; i++) {
-        tp_expr own = tp_sub(tp_dot(n->sides[i].normal, apart), n->sides[i].offset);
-        most = i ? tp_max(own, most) : own;
-    }
-    if (most) return most;
-    if (tp_has_surface(n->shape, TP_SURFACE_HOLLOW)) return tp_sub(n->shape->radius, tp_safe_norm(apart));
-    apart = tp_mat_transposed_vec(n->shape->axes, apart);
-    if (n->shape->meridian) return tp_height_over_turned(arena, n->shape, apart);
-    return (n->shape->type == &tp_box_type ? height_over_box : height_over_ellipsoid)(n->shape, apart);
-}
+/* Flush surfaces are compared so many slacks over a dent, which is 2% of their size. Rounding leaves the second number
+ * of a height there, and so hides which is the nearer within the third of a seam. */
+static const double OVERHEAD = 2e7, NOISE = 1e-5, WITHIN_NOISE = 1e3;
 
 /* A mask: the neighbour's surface is in the dent at `place`, and faces along `out`. */
 static tp_expr shares_dent(tp_arena *arena, const tp_neighbour *n, const tp_touch *touch, tp_vec place, tp_vec out) {
     tp_expr near = tp_fma(tp_like(n->slack, -IN_DENT), tp_min(touch->gap, tp_like(n->slack, 0)), n->slack);
-    tp_expr stride = tp_scale(STRIDE, near), height = height_over(arena, n, place);
+    tp_expr stride = tp_scale(STRIDE, near), height = tp_height_over_neighbour(arena, n, place);
     /* Slices of lines that meet end to end each stand for their own length, so the other must go on underneath. */
-    tp_expr other = height_over(arena, n, tp_vec_fma(touch->is_line ? tp_neg(stride) : stride, out, place));
-    if (!height || !other) return tp_boolean(near->graph, false);
+    tp_expr other =
+        tp_height_over_neighbour(arena, n, tp_vec_fma(touch->is_line ? tp_neg(stride) : stride, out, place));
     tp_expr faces =
         touch->is_line ? tp_lt(other, tp_neg(near)) : tp_gt(tp_sub(other, height), tp_scale(ONE_WAY, stride));
     return tp_and(tp_lt(height, near), faces);
@@ -113,6 +80,20 @@ static tp_vec centre_of(const view *v, int side) {
     return side == v->side ? at : tp_vec_add(v->to_mate, at);
 }
 
+/* Of a cylinder or a capsule under a ball: its flank, a flat, or a dome. A rim counts as its tangent. */
+static tp_local_surface surface_of_rod(const view *v, const tp_shape *shape, tp_local_surface s) {
+    tp_vec axis = tp_mat_vec(pose_of(v, v->side)->rotation, shape->direction);
+    tp_expr cosine = tp_abs(tp_dot(axis, s.normal)), radius = shape->own[TP_TURNED_RADIUS];
+    tp_expr is_flank = tp_lt(cosine, tp_like(cosine, TP_FLUSH)), rounding = shape->own[TP_TURNED_ROUNDING];
+    tp_vec round = tp_cross(axis, s.normal);
+    s.radius = rounding ? tp_select(is_flank, radius, rounding) : radius;
+    s.line = tp_vec_select(is_flank, axis, rounding ? tp_vec_scale(tp_inverse(tp_safe_norm(round)), round) : s.line);
+    if (rounding) s.is_flat = tp_lt(tp_safe_norm(round), tp_like(cosine, TP_FLUSH));
+    s.core =
+        tp_vec_fma(tp_fms(tp_like(cosine, 0.5), v->touch->gap, tp_neg(s.radius)), s.normal, v->touch->arm[v->side]);
+    return s;
+}
+
 static tp_local_surface surface_of(const view *v, int side) {
     const tp_shape *shape = shape_of(v, side);
     tp_expr zero = tp_like(v->touch->gap, 0);
@@ -125,6 +106,7 @@ static tp_local_surface surface_of(const view *v, int side) {
                           tp_boolean(zero->graph, tp_is_flat(shape)),
                           side == v->side ? v->out : tp_vec_neg(v->out),
                           .line = tp_vec_zero(zero->graph)};
+    if (shape->meridian) return surface_of_rod(v, shape, s);
     if (tp_has_surface(shape, TP_SURFACE_ELLIPSOID)) {
         s.ellipsoid = shape;
         s.axes = tp_mat_mul(pose_of(v, side)->rotation, shape->axes);
@@ -156,13 +138,21 @@ static tp_local_surface surface_of_neighbour(const view *v, const tp_neighbour *
                               .line = none};
 }
 
+void tp_scale_share(tp_touch *touch, tp_expr factor) {
+    if (!touch->share) {
+        touch->share = tp_like(factor, 1);
+        touch->share_by_shift = touch->share_by_turn[0] = touch->share_by_turn[1] = tp_vec_zero(factor->graph);
+    }
+    touch->share = tp_mul(factor, touch->share);
+    if (touch->share_by_sinking) touch->share_by_sinking = tp_mul(factor, touch->share_by_sinking);
+    touch->share_by_shift = tp_vec_scale(factor, touch->share_by_shift);
+    for (int side = 0; side < 2; side++) touch->share_by_turn[side] = tp_vec_scale(factor, touch->share_by_turn[side]);
+}
+
 static void multiply_share(const view *v, tp_merged_share own) {
     tp_touch *touch = v->touch;
     tp_expr zero = tp_like(own.value, 0);
-    if (!touch->share) {
-        touch->share = tp_like(zero, 1);
-        touch->share_by_shift = touch->share_by_turn[0] = touch->share_by_turn[1] = tp_vec_zero(zero->graph);
-    }
+    tp_scale_share(touch, tp_like(zero, 1));
     tp_vec sinking = tp_vec_scale(tp_neg(own.by_depth), v->out), by_shift = tp_vec_add(own.by_shift, sinking),
            by_turn[2];
     tp_vec about_own = tp_vec_add(own.by_turn, tp_cross(touch->arm[v->side], sinking));
@@ -182,12 +172,51 @@ static void multiply_share(const view *v, tp_merged_share own) {
 static bool is_plain(const view *v, int side) {
     const tp_shape *shape = shape_of(v, side);
     if (tp_has_surface(shape, TP_SURFACE_ELLIPSOID)) return side != v->side;
-    return !v->touch->room && !shape->meridian && !tp_has_surface(shape, TP_SURFACE_POCKET);
+    if (shape->meridian) return side == v->side && shape->type != &tp_revolved_type && tp_is_ball(shape_of(v, !side));
+    return !v->touch->room && !tp_has_surface(shape, TP_SURFACE_POCKET);
 }
 
-static void check_seam(const view *v, const tp_neighbour *n, tp_expr is_met) {
+/* Only such a point has the whole of its dent right up to a seam, so that the neighbour's can take over there. A slot's
+ * share fades near an edge, so it may only leave its dent to a turned shape, whose balance of energy watches both. */
+static bool can_hand_over(const view *v, const tp_neighbour *n) {
+    const tp_shape *mate = shape_of(v, !v->side);
+    if (v->scene->model.dimensions == 2) return false;
+    if (v->group) return tp_is_ball(mate) && n->shape && n->shape->meridian && v->scene->state;
+    return v->touch->is_fenced || tp_is_ball(mate) || tp_has_surface(mate, TP_SURFACE_ELLIPSOID);
+}
+
+/* Masks: the neighbour is flush beside the dent at `place`, or under it; and the dent is the neighbour's. It is that of
+ * the part that is nearer to a ball's centre, or to a place over an edge. A turned shape's other points go on past a
+ * seam, and there it is that of the part that they are on. */
+static tp_expr is_flush(const view *v, const tp_neighbour *n, tp_vec place, tp_vec out, tp_expr *is_taken) {
+    tp_arena *arena = v->scene->build->arena;
+    const tp_shape *mate = shape_of(v, !v->side);
+    tp_expr over = tp_is_ball(mate) ? tp_add(mate->radius, v->touch->gap) : tp_scale(OVERHEAD, n->slack);
+    tp_vec above = tp_vec_fma(over, out, place);
+    tp_expr height = tp_height_over_neighbour(arena, n, place);
+    tp_expr lead = tp_sub(tp_height_over_neighbour(arena, n, above), over), noise = tp_scale(NOISE, n->slack);
+    tp_expr is_on = tp_and(tp_gt(height, tp_neg(n->slack)), tp_gt(lead, tp_scale(ONE_WAY - 1, over)));
+    is_on = tp_and(is_on, tp_lt(height, tp_scale(tp_is_ball(mate) ? WITHIN_NOISE : 1, n->slack)));
+    tp_expr leads = tp_is_positive(n->leads), tie = tp_select(leads, noise, tp_neg(noise)), yields = tp_lt(lead, tie);
+    if (v->touch->is_fenced && !n->radius) {
+        tp_neighbour own = tp_surface_of_shape(v->scene, shape_of(v, v->side));
+        if (tp_is_ball(mate)) {
+            yields = tp_lt(lead, tp_add(tie, tp_sub(tp_height_over_neighbour(arena, &own, above), over)));
+        } else {
+            yields = tp_or(leads, tp_ge(tp_height_over_neighbour(arena, &own, place), n->slack));
+            is_on = tp_and(is_on, tp_gt(lead, tp_neg(n->slack)));
+        }
+    }
+    *is_taken = tp_and(is_on, yields);
+    if (n->radius) return is_on; /* its dent goes on under the other surface */
+    return tp_or(is_on, tp_and(tp_gt(lead, tp_neg(n->slack)), tp_lt(lead, tp_scale(0.5, height))));
+}
+
+/* Gives a mask: the dent is the neighbour's. */
+static tp_expr check_seam(const view *v, const tp_neighbour *n, tp_expr is_met) {
     tp_touch *touch = v->touch;
-    if (n->is_for_turned ? !touch->is_fenced : n->is_floor && touch->room) return;
+    tp_expr is_taken = tp_boolean(is_met->graph, false);
+    if (n->is_for_turned ? !touch->is_fenced : n->is_floor && touch->room) return is_taken;
     tp_vec place = tp_vec_sub(tp_vec_fma(tp_scale(-0.5, touch->gap), v->out, touch->arm[v->side]), v->origin);
     tp_neighbour turned = *n;
     tp_mat back = tp_transpose(v->rotation);
@@ -195,9 +224,20 @@ static void check_seam(const view *v, const tp_neighbour *n, tp_expr is_met) {
         turned.at = tp_mat_vec(v->rotation, n->at);
         back = tp_mat_identity(is_met->graph);
     }
-    tp_expr spans = tp_and(
-        is_met, shares_dent(v->scene->build->arena, &turned, touch, tp_mat_vec(back, place), tp_mat_vec(back, v->out)));
+    place = tp_mat_vec(back, place);
+    tp_vec out = tp_mat_vec(back, v->out);
+    tp_expr spans = tp_and(is_met, shares_dent(v->scene->build->arena, &turned, touch, place, out));
+    if (can_hand_over(v, n)) spans = tp_and(spans, tp_not(is_flush(v, &turned, place, out, &is_taken)));
     touch->is_miscounted = touch->is_miscounted ? tp_or(touch->is_miscounted, spans) : spans;
+    return tp_and(is_met, is_taken);
+}
+
+/* The point stays closed, and so has its history when the dent comes back. */
+static void give_up_dent(const view *v, tp_expr is_taken) {
+    tp_touch *touch = v->touch;
+    if (tp_is_never(is_taken)) return;
+    tp_scale_share(touch, tp_number(tp_not(is_taken)));
+    touch->exists = tp_and(touch->exists, tp_not(is_taken));
 }
 
 /* A mask: the slot's face has a valley with a half-space, whose fence gives up the ridge already. */
@@ -239,12 +279,12 @@ static void merge_at(const view *v, tp_expr exponent, tp_merged_share *each) {
     const tp_surroundings *own = &v->scene->details->surroundings[v->pair->shape[v->side]];
     const tp_surroundings *mate = &v->scene->details->surroundings[v->pair->shape[!v->side]];
     int count = 0;
+    tp_expr is_taken = tp_boolean(exponent->graph, false);
     for (const tp_neighbour *n = own->neighbours; n < own->neighbours + own->n_neighbours; n++) {
-        tp_expr is_met = tp_boolean(exponent->graph, true);
-        for (int i = 0; i < mate->n_strangers; i++) is_met = tp_and(is_met, tp_ne(mate->strangers[i], n->index));
+        tp_expr is_met = tp_is_met_by(mate, n);
         if (tp_is_never(is_met) || check_deep_crease(v, n, is_met)) continue;
         if (!(n->radius || n->is_floor) || !is_plain(v, 0) || !is_plain(v, 1)) {
-            check_seam(v, n, is_met);
+            is_taken = tp_or(is_taken, check_seam(v, n, is_met));
             continue;
         }
         const tp_shape *shape = shape_of(v, v->side);
@@ -255,6 +295,7 @@ static void merge_at(const view *v, tp_expr exponent, tp_merged_share *each) {
                                         tp_neg(v->touch->gap), exponent);
     }
     if (count) multiply_share(v, tp_share_among(each, count));
+    give_up_dent(v, is_taken);
 }
 
 void tp_merge_dents(const tp_scene *scene, int contact, const tp_pair *pair, const tp_group *group, tp_touch *touches,

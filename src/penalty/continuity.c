@@ -2,6 +2,8 @@
  * twice at a corner, or passes to a zone with another K. Each pair's work is integrated, and a row ends once the two
  * have drifted apart by more than the integration explains. */
 #include "geometry/turned/turned.h"
+#include "mechanics/details.h"
+#include "mechanics/neighbours.h"
 #include "mechanics/sites.h"
 #include "penalty/writer.h"
 
@@ -84,16 +86,6 @@ static tp_expr repeats(const dent *own, const dent *other, tp_expr size) {
     return mask;
 }
 
-static void scale_share(tp_touch *touch, tp_expr factor) {
-    if (!touch->share) {
-        touch->share = tp_like(factor, 1);
-        touch->share_by_shift = touch->share_by_turn[0] = touch->share_by_turn[1] = tp_vec_zero(factor->graph);
-    }
-    touch->share = tp_mul(factor, touch->share);
-    touch->share_by_shift = tp_vec_scale(factor, touch->share_by_shift);
-    for (int side = 0; side < 2; side++) touch->share_by_turn[side] = tp_vec_scale(factor, touch->share_by_turn[side]);
-}
-
 /* Fences overlap a little, so that a point can rest on one. The pair's deepest dent counts once there all the same. */
 static void count_once(const tp_writer *w, pair_points pair, tp_scene_point *points) {
     dent deepest;
@@ -111,7 +103,7 @@ static void count_once(const tp_writer *w, pair_points pair, tp_scene_point *poi
         tp_touch *touch = &points[i].touch;
         if (!may_hand_over(touch)) continue;
         dent own = dent_of(touch, i);
-        scale_share(touch, tp_number(tp_not(repeats(&own, &deepest, touch->size))));
+        tp_scale_share(touch, tp_number(tp_not(repeats(&own, &deepest, touch->size))));
     }
 }
 
@@ -133,38 +125,93 @@ bool tp_count_dents_once(tp_writer *w) {
     return true;
 }
 
-static tp_elastic_store store_of(const tp_writer *w, pair_points pair) {
+/* Dents pass from pair to pair at a seam, so all that lie at seams between two solids have one balance. */
+typedef struct balance {
+    int count, *points;
+    bool has_seams;
+} balance;
+
+static bool is_at_seam(const tp_scene *scene, const tp_scene_point *point) {
+    const tp_surroundings *of = scene->details->surroundings;
+    return !point->inner && (point->touch.is_fenced || point->touch.is_miscounted) &&
+           (of[point->shape[0]].n_neighbours || of[point->shape[1]].n_neighbours);
+}
+
+static bool join_same_solids(const tp_scene *scene, const tp_scene_point *a, const tp_scene_point *b) {
+    int of[4];
+    for (int i = 0; i < 4; i++) {
+        of[i] = (i < 2 ? a : b)->body[i % 2];
+        if (scene->model.bodies[of[i]].fixed) of[i] = -1;
+    }
+    return (of[0] == of[2] && of[1] == of[3]) || (of[0] == of[3] && of[1] == of[2]);
+}
+
+/* It has no points if an earlier pair has it, or without memory. */
+static balance balance_of(const tp_writer *w, pair_points pair) {
+    const tp_scene *scene = w->scene;
+    const tp_scene_point *own = &scene->points[pair.first];
+    balance b = {.has_seams = is_at_seam(scene, own)};
+    for (pair_points earlier = {0, 0}; b.has_seams && next_pair(scene, &earlier) && earlier.first < pair.first;) {
+        const tp_scene_point *first = &scene->points[earlier.first];
+        if (is_at_seam(scene, first) && join_same_solids(scene, own, first)) return b;
+    }
+    for (int i = b.has_seams ? 0 : pair.first; i < (b.has_seams ? scene->n_points : pair.end); i++) {
+        if (b.has_seams && !(is_at_seam(scene, &scene->points[i]) && join_same_solids(scene, own, &scene->points[i])))
+            continue;
+        if (!(b.points = tp_arena_grow(w->build->arena, b.points, (size_t)b.count, sizeof *b.points)))
+            return (balance){0};
+        b.points[b.count++] = i;
+    }
+    return b;
+}
+
+static tp_elastic_store store_of(const tp_writer *w, balance b) {
     tp_expr zero = tp_number_in(w->ode, 0);
     tp_elastic_store sum = {zero, zero, zero};
-    for (int i = pair.first; i < pair.end; i++) {
-        const tp_scene_point *point = &w->scene->points[i];
+    for (int k = 0; k < b.count; k++) {
+        const tp_scene_point *point = &w->scene->points[b.points[k]];
+        const tp_contact_latch *latch = &w->latches[b.points[k]];
         tp_elastic_store own = tp_elastic_store_of(w->scene, point);
-        sum.energy = tp_when_closed(point, &w->latches[i], tp_add(own.energy, sum.energy), sum.energy);
-        sum.power = tp_when_closed(point, &w->latches[i], tp_add(own.power, sum.power), sum.power);
-        sum.force = tp_when_closed(point, &w->latches[i], tp_add(own.force, sum.force), sum.force);
+        sum.energy = tp_when_closed(point, latch, tp_add(own.energy, sum.energy), sum.energy);
+        sum.power = tp_when_closed(point, latch, tp_add(own.power, sum.power), sum.power);
+        sum.force = tp_when_closed(point, latch, tp_add(own.force, sum.force), sum.force);
     }
     return sum;
 }
 
 /* [W] */
-static tp_expr slack_of_lines(const tp_writer *w, pair_points pair) {
+static tp_expr slack_of_lines(const tp_writer *w, balance b) {
     tp_expr sum = tp_number_in(w->ode, 0);
-    for (int i = pair.first; i < pair.end; i++) {
-        const tp_scene_point *point = &w->scene->points[i];
+    for (int k = 0; k < b.count; k++) {
+        const tp_scene_point *point = &w->scene->points[b.points[k]];
         if (!point->touch.is_line) continue;
         tp_expr force = tp_scale(ALONG_A_LINE, tp_elastic_store_of(w->scene, point).force);
-        sum = tp_when_closed(point, &w->latches[i], tp_fma(force, tp_norm(point->relative_velocity), sum), sum);
+        sum =
+            tp_when_closed(point, &w->latches[b.points[k]], tp_fma(force, tp_norm(point->relative_velocity), sum), sum);
     }
     return sum;
 }
 
+/* 1 while a crowd's pair, which cannot see the others' energy, has left a dent to one of them; else 0. */
+static tp_expr has_given_up(const tp_writer *w, balance b) {
+    tp_expr any = tp_number_in(w->ode, 0);
+    for (int k = 0; b.has_seams && !w->scene->state && k < b.count; k++) {
+        const tp_scene_point *point = &w->scene->points[b.points[k]];
+        any = tp_when_closed(point, &w->latches[b.points[k]], tp_max(tp_number(tp_not(point->touch.exists)), any), any);
+    }
+    return any;
+}
+
 void tp_add_work_states(tp_writer *w) {
     w->first_work = w->ode->n_staged;
-    for (pair_points pair = {0, 0}; !w->build->plan->analysis.is_static && next_pair(w->scene, &pair);)
-        tp_ode_add_state(w->ode, &(tp_state_def){.slot = tp_reserve(w->build->compiler, 1),
-                                                 .initial = tp_number_in(w->ode, 0),
-                                                 .rate = store_of(w, pair).power,
-                                                 .is_passive = true});
+    for (pair_points pair = {0, 0}; !w->build->plan->analysis.is_static && next_pair(w->scene, &pair);) {
+        balance b = balance_of(w, pair);
+        if (b.count)
+            tp_ode_add_state(w->ode, &(tp_state_def){.slot = tp_reserve(w->build->compiler, 1),
+                                                     .initial = tp_number_in(w->ode, 0),
+                                                     .rate = store_of(w, b).power,
+                                                     .is_passive = true});
+    }
 }
 
 /* `value` after the last step that stood. */
@@ -199,20 +246,21 @@ static tp_expr is_placed_anew(const tp_writer *w, const tp_scene_point *point) {
 
 static tp_expr within(tp_expr x, tp_expr limit) { return tp_min(tp_max(x, tp_neg(limit)), limit); }
 
-static void check_balance(tp_writer *w, pair_points pair, const tp_variable *work) {
+static void check_balance(tp_writer *w, pair_points pair, balance b, const tp_variable *work) {
     tp_ode_writer *ode = w->ode;
     const tp_scene_point *point = &w->scene->points[pair.first];
     tp_expr h = ode->out->step.value, zero = tp_like(h, 0);
-    tp_elastic_store now = store_of(w, pair);
+    tp_elastic_store now = store_of(w, b);
     tp_expr before = kept(ode, now.energy), peak = tp_fading_peak(ode, now.energy, 1);
     tp_expr force = tp_max(now.force, kept(ode, now.force));
     tp_expr gained = tp_sub(tp_sub(now.energy, before), tp_sub(work->now.value, work->start.value));
-    gained = tp_select(is_placed_anew(w, point), zero, within(gained, tp_add(now.energy, before)));
+    tp_expr elsewhere = has_given_up(w, b), is_unknown = tp_gt(tp_max(elsewhere, kept(ode, elsewhere)), zero);
+    gained = tp_select(tp_or(is_placed_anew(w, point), is_unknown), zero, within(gained, tp_add(now.energy, before)));
 
     tp_expr error = tp_by_method(ode, work->error.of[TP_IMPLICIT_ERROR], tp_mul(h, work->error.of[TP_ERROR_RATE]));
     tp_expr explained = tp_fma(tp_scale(TOLERANCES, ode->def.tolerance), peak, tp_scale(ESTIMATES, tp_abs(error)));
     explained = tp_fma(force, tp_allowed_at(w, point, w->indentations[point->contact]), explained);
-    explained = tp_fma(h, slack_of_lines(w, pair), explained);
+    explained = tp_fma(h, slack_of_lines(w, b), explained);
     tp_register held = tp_memory(ode, zero);
     tp_expr drift = tp_add(held.value, gained);
     drift = tp_sub(drift, within(drift, explained));
@@ -247,6 +295,7 @@ void tp_check_continuity(tp_writer *w) {
     int work = w->first_work;
     for (pair_points pair = {0, 0}; next_pair(w->scene, &pair);) {
         if (!w->scene->state) check_start(w, &w->scene->points[pair.first]);
-        if (!w->build->plan->analysis.is_static) check_balance(w, pair, &w->ode->variables[work++]);
+        balance b = w->build->plan->analysis.is_static ? (balance){0} : balance_of(w, pair);
+        if (b.count && !w->build->arena->failed) check_balance(w, pair, b, &w->ode->variables[work++]);
     }
 }

@@ -270,15 +270,16 @@ def test_a_crowd_of_rollers_is_preloaded_by_palmgrens_force(tippe):
     assert_allclose(tippe.run(study).load, 24 * (2e-6 / palmgren(1, 0.008)) ** (10 / 9), rtol=1e-6)
 
 
-def test_a_dent_on_the_seam_of_flush_boxes_ends_its_row(tippe):
+def test_a_dent_on_the_seam_of_flush_boxes_counts_once(tippe):
     dome, half = SOLIDS["capsule"].keys, box([0.05, 0.05, 0.02]).keys
     body, analysis = {"position": ["x", 0, 0.042]}, {"type": "penalty", "duration": 0.01}
-    study = pair(dome, half, body, analysis, {"load": {"max": "c.force"}}, {"x": [0.01, 0.025]}, damping=0)
+    outputs = {"load": {"max": "c.force"}, "depth": {"max": "c.depth"}}
+    study = pair(dome, half, body, analysis, outputs, {"x": [0.01, 0.025, 0.025 + 1e-7]}, damping=0)
     shapes = study["model"]["bodies"]["b"]["shapes"]
     shapes["next"] = shapes["s"] | {"at": [0.05, 0, 0]}
-    r = tippe.run(study, exits=3)
-    assert list(r.status != 0) == [False, True]
-    assert_allclose(r.load[0], 2.5 * G, rtol=1e-4)
+    r = tippe.run(study)
+    assert_allclose(r.load, 2.5 * G, rtol=1e-4)
+    assert_allclose(r.depth, r.depth[0], rtol=1e-4)
 
 
 def test_a_drive_may_press_a_turned_part_in_by_jumps(tippe):

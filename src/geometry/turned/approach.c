@@ -107,10 +107,12 @@ tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_
     a.base[v->side] = tp_vec_add(v->own->offset, tp_mat_vec(*to_world, tp_vec_sub(probe->centre, v->origin)));
     a.base[!v->side] = tp_vec_add(v->other->offset, tp_mat_vec(*to_world, probe->centre));
     find_curvatures(probe, s, &a.curvature[v->side], &a.curvature[!v->side]);
-    if (!v->other->width) return a;
-    a.deepest = tp_fma(tp_like(gap, DEEPEST), v->other->width, probe->radius);
-    a.beyond = tp_fms(tp_like(gap, BEHIND), v->other->width, tp_neg(s->distance));
-    tp_fence_own_wall(v, &a);
+    if (v->other->width) {
+        a.deepest = tp_fma(tp_like(gap, DEEPEST), v->other->width, probe->radius);
+        a.beyond = tp_fms(tp_like(gap, BEHIND), v->other->width, tp_neg(s->distance));
+        tp_fence_own_wall(v, &a);
+    }
+    tp_fence_out(pair, tp_or(tp_is_probe_buried(v, probe), tp_is_target_buried(v, s)), &a);
     return a;
 }
 
@@ -183,7 +185,8 @@ static tp_expr beyond_border(const tp_probing *v, const tp_probe *probe, const t
 void tp_fence_borders(const tp_probing *v, const tp_probe *probe, const tp_sight *s, tp_approach *a) {
     if (s->behind) tp_fence_in(a, tp_sub(s->behind, v->pair->slack));
     for (const tp_rim *rim = s->borders; rim < s->borders + s->n_borders; rim++)
-        tp_fence_in(a, beyond_border(v, probe, s, rim));
+        tp_fence_in(a, tp_beyond_seam(v->pair, tp_seam_at(v, s, rim, probe->centre), rim, a->gap,
+                                      beyond_border(v, probe, s, rim)));
 }
 
 tp_graded tp_graded_at(const tp_probing *v, const tp_approach *a, tp_vec shift, tp_expr value, tp_vec gradient) {
@@ -213,7 +216,10 @@ void tp_fade_at_borders(const tp_probing *v, const tp_probe *probe, const tp_sig
                                       tp_lt(tp_abs(tp_dot(probe->edges[i], s->normal)), lying)));
         lies = tp_and(lies, tp_lt(tp_abs(tp_dot(probe->tangent, s->normal)), lying));
         tp_expr beyond = tp_neg(tp_add(rim->inside, fading_length(v->pair, a)));
-        tp_fence_in(a, tp_select(lies, beyond, beyond_border(v, probe, s, rim)));
+        tp_seam seam = tp_seam_at(v, s, rim, probe->centre);
+        tp_fence_in(
+            a, tp_beyond_seam(v->pair, seam, rim, a->gap, tp_select(lies, beyond, beyond_border(v, probe, s, rim))));
+        lies = tp_and(lies, tp_not(seam.goes_on));
         if (tp_is_never(lies)) continue;
         tp_expr inside = tp_select(lies, rim->inside, v->pair->far);
         a->share = tp_graded_product(a->share, share_within(v, inside, rim->inward, tp_vec_zero(lying->graph), a));

@@ -53,8 +53,14 @@ static glimpse glimpse_of(const search *s, const tp_zone *zone) {
     tp_sight sight = tp_see_zone(side, zone, s->at);
     tp_graph *graph = sight.distance->graph;
     tp_expr outside = sight.behind ? tp_positive_part(sight.behind) : s->v->pair->zero;
-    for (const tp_rim *rim = sight.borders; rim < sight.borders + sight.n_borders; rim++)
-        outside = tp_max(tp_neg(tp_add(rim->inside, rim->buried)), outside);
+    tp_sight swept = sight;
+    if (side->rest) tp_sweep_sight(s->v, &swept, s->at.at[0], s->radial);
+    for (const tp_rim *rim = swept.borders; rim < swept.borders + swept.n_borders; rim++)
+        outside =
+            tp_max(tp_beyond_seam(s->v->pair, tp_seam_at(s->v, &swept, rim, s->ball->centre), rim,
+                                  tp_sub(sight.distance, s->ball->radius), tp_neg(tp_add(rim->inside, rim->buried))),
+                   outside);
+    outside = tp_select(tp_is_target_buried(s->v, &swept), tp_add(outside, s->v->pair->size), outside);
     bool is_ball = tp_has_surface(s->v->own->placed.shape, TP_SURFACE_BALL);
     bool is_taken = zone->form->kind == TP_DOME && !is_ball && (s->v->side || !s->v->own->n_zones);
     return (glimpse){tp_fma(tp_like(outside, 2), outside, tp_add(tp_abs(sight.distance), handicap_of(s, sight.normal))),
@@ -142,7 +148,8 @@ static void offer_lobe(const search *s, tp_point_key key, const glimpse *g, tp_e
     a.beyond = tp_neg(pair->far);
     tp_expr curvature = tp_neg(g->curvature), room = tp_fms(curvature, ball.radius, pair->one);
     a.play = tp_select(tp_is_positive(tp_min(curvature, room)), tp_div(room, curvature), pair->far);
-    if (s->n_lobes > 1 || runs_past_rims(s)) {
+    bool has_fences = s->n_lobes > 1 || v->other->rest;
+    if (has_fences || runs_past_rims(s)) {
         tp_expr slack = tp_fma(tp_like(a.gap, TP_HANDOVER), tp_abs(g->distance), pair->slack);
         tp_expr hidden = tp_fms(tp_like(a.gap, IN_VALLEY), v->other->width, tp_min(nearest, pair->zero));
         a.beyond = tp_max(tp_sub(g->outside, slack), tp_sub(hidden, g->distance));
@@ -150,8 +157,8 @@ static void offer_lobe(const search *s, tp_point_key key, const glimpse *g, tp_e
     tp_fence_own_wall(v, &a);
     tp_fence_lean(v, &ball, &sight, &a);
     tp_fence_sharp_ends(v, &ball, sight.normal, g->corner, &a);
-    if (!tp_is_never(g->is_taken)) tp_fence_in(&a, tp_select(g->is_taken, pair->size, tp_neg(pair->far)));
-    tp_expr distance = s->n_lobes > 1 || ball.n_edges ? tp_distance_within(pair, &a) : a.gap;
+    tp_fence_out(pair, tp_or(g->is_taken, tp_is_probe_buried(v, &ball)), &a);
+    tp_expr distance = has_fences || ball.n_edges ? tp_distance_within(pair, &a) : a.gap;
     if (v->own->n_apexes)
         tp_yield_to_slices(pair, tp_select(g->is_flank, rise_of_face(&ball, sight.normal), pair->one), &a);
     if (!tp_is_never(g->is_seat)) tp_offer_seat(v, key, &ball, &sight, g->is_seat, &a, tp_always_near(pair));

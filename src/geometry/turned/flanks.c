@@ -155,7 +155,9 @@ static void fence_ends(const sweep *s, tp_expr x, const tp_probe *probe, const t
             past = tp_scale((end ? 1 : -1) * sense_of(zone), tp_wedge(zone->normal[end], own));
             past = tp_mul(tp_offset(past, is_sharp ? -TP_FENCE_SLACK : -TP_HANDOVER), tp_abs(zone->radius));
         }
-        tp_fence_in(a, is_sharp ? tp_fma(tp_tan(tp_scale(0.5, next->turning)), depth, past) : past);
+        tp_fence_in(a, tp_select(tp_flank_goes_on(v, zone, end, probe->radial),
+                                 tp_sub(past, tp_seam_margin(v->pair, a->gap)),
+                                 is_sharp ? tp_fma(tp_tan(tp_scale(0.5, next->turning)), depth, past) : past));
     }
 }
 

@@ -55,7 +55,8 @@ typedef struct tp_turned_side {
     tp_facet *facets;         /* none of a fine hull in a socket */
     tp_crease *creases;       /* that has each edge twice, in the group of the vertex that it leaves */
     tp_apex *apexes;
-    tp_expr rounding; /* of a polytope */
+    tp_expr rounding;             /* of a polytope */
+    const tp_rest_of_solid *rest; /* or NULL */
 } tp_turned_side;
 
 /* A number, and its gradient. */
@@ -141,6 +142,7 @@ typedef struct tp_rim {
     tp_expr inside;        /* how far the point's foot is within it [m] */
     tp_expr buried, slope; /* how far it goes on past a valley [m]; tan of half the turn of a sharp edge */
     tp_vec inward;
+    tp_expr goes_on; /* NULL, or at the end of an edge a mask: that goes on in the rest of its solid */
 } tp_rim;
 
 /* A target, carried on past its borders, as a point sees it. */
@@ -151,6 +153,8 @@ typedef struct tp_sight {
     tp_expr behind;                /* of an arc: positive beyond its centre [m] */
     tp_expr corner;
     tp_vec hoop;
+    tp_vec core;   /* of an edge or a vertex: its nearest point */
+    int n_leaving; /* of those: how many of its borders are where the surface leaves it */
     int n_borders;
     tp_rim borders[TP_MOST_BORDERS];
 } tp_sight;
@@ -206,6 +210,9 @@ static inline tp_expr tp_positive_part(tp_expr x) { return tp_max(x, tp_like(x, 
 static inline tp_expr tp_above_zero(tp_expr x) { return tp_max(x, tp_like(x, TP_TINY)); }
 static inline tp_vec tp_safe_unit(tp_vec v) { return tp_vec_scale(tp_inverse(tp_safe_norm(v)), v); }
 static inline void tp_fence_in(tp_approach *a, tp_expr beyond) { a->beyond = tp_max(beyond, a->beyond); }
+static inline void tp_fence_out(const tp_turned_pair *pair, tp_expr mask, tp_approach *a) {
+    if (!tp_is_never(mask)) tp_fence_in(a, tp_select(mask, pair->size, tp_neg(pair->far)));
+}
 /* Nearly x, with no derivative: the seed of a last step of Newton's, whose own derivative is then the solution's. */
 tp_expr tp_frozen(tp_expr x);
 /* The probe of a ring or a dome, with its edges in the meridian plane along `radial`. */
@@ -245,6 +252,22 @@ tp_graded tp_graded_product(tp_graded a, tp_graded b);
 /* Smoothly from 0 to 1, as x over the approach's overlap goes from `from` to `to`. */
 tp_graded tp_rising(tp_graded x, const tp_approach *a, double from, double to);
 tp_graded tp_complement(tp_graded share);
+
+/* joins.c. These give masks, which never hold for a side that is alone. `radial` is in the target's axes. */
+tp_expr tp_is_target_buried(const tp_probing *v, const tp_sight *sight);
+tp_expr tp_is_probe_buried(const tp_probing *v, const tp_probe *probe);
+tp_expr tp_flank_goes_on(const tp_probing *v, const tp_zone *zone, int end, tp_vec radial);
+tp_expr tp_edge_goes_on(const tp_probing *v, const tp_crease *edge, int end);
+/* Of a face at a border, where it is nearest to p. */
+typedef struct tp_seam {
+    tp_expr goes_on, is_covered;
+} tp_seam;
+tp_seam tp_seam_at(const tp_probing *v, const tp_sight *sight, const tp_rim *rim, tp_vec p);
+/* How far a face goes on past a seam [m]; and the fence there, which is `otherwise` without one. */
+tp_expr tp_seam_margin(const tp_turned_pair *pair, tp_expr gap);
+tp_expr tp_beyond_seam(const tp_turned_pair *pair, tp_seam seam, const tp_rim *rim, tp_expr gap, tp_expr otherwise);
+/* By how much the z of an end of a straight flank changes, if the flank is followed through flush parts [m]. */
+tp_expr tp_flush_run(const tp_probing *v, const tp_zone *zone, int end);
 
 /* on_flats.c. For Hertz's model. These give an approach its edges; and its `lying`, or one edge's part of that. */
 void tp_lay_corner_on_flat(const tp_probing *v, const tp_probe *corner, const tp_sight *sight, tp_approach *a);

@@ -106,9 +106,10 @@ tp_expr tp_turned_are_sunk(tp_arena *arena, const tp_shape *const shape[2], cons
 }
 
 tp_touch *tp_turned_touches(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2],
-                            tp_contact_model model, int *count) {
+                            const tp_rest_of_solid *const *rest, tp_contact_model model, int *count) {
     tp_turned_pair pair = {arena, model, .points = TP_TAKE(arena, tp_turned_point, 0)};
     if (!pair.points || !begin(&pair, shape, pose)) return NULL;
+    for (int side = 0; rest && side < 2; side++) pair.side[side].rest = rest[side];
     for (int side = 0; side < 2; side++) probe_from(&pair, side);
     tp_fade_beside_slices(&pair);
     return tp_write_touches(&pair, count);

@@ -356,14 +356,14 @@ static tp_approach on_edge(const ring *r, tp_vec e, tp_expr side, tp_expr *dista
     a.relief = tp_mul(r->radius, tp_square(sine));
 
     tp_expr past_ends = tp_neg(pair->far);
-    for (int i = 2; i < s.n_borders; i++)
-        past_ends = tp_max(tp_neg(tp_add(s.borders[i].inside, pair->slack)), past_ends);
     /* At an edge's end, the face beyond is the rival. */
-    if (r->target.crease)
-        tp_fence_in(&a,
-                    tp_add(past_ends,
-                           tp_select(is_sharp, tp_fma(tp_like(sine, 2), pair->slack, tp_positive_part(tp_neg(height))),
-                                     pair->zero)));
+    tp_expr rival =
+        tp_select(is_sharp, tp_fma(tp_like(sine, 2), pair->slack, tp_positive_part(tp_neg(height))), pair->zero);
+    for (const tp_rim *end = s.borders + 2; r->target.crease && end < s.borders + s.n_borders; end++) {
+        tp_expr past = tp_neg(tp_add(end->inside, pair->slack));
+        past_ends = tp_max(past, past_ends);
+        tp_fence_in(&a, tp_beyond_seam(pair, tp_seam_at(r->v, &s, end, probe.centre), end, a.gap, tp_add(past, rival)));
+    }
     tp_expr rise = fence_crossing_lean(r, &probe, &o, s.normal, sine, &a);
     tp_expr astray = tp_safe_norm(tp_vec_fma(tp_neg(height), s.normal, o.from));
     tp_fence_in(&a, tp_sub(astray, tp_fma(tp_like(sine, UNSETTLED), tp_abs(height), pair->slack)));

@@ -27,7 +27,7 @@ static tp_rim rim_of_zone(const tp_turned_side *side, const tp_zone *zone, int e
     const tp_zone *next = &side->zones[zone->form->next[end]];
     tp_expr zero = tp_like(zone->radius, 0);
     tp_vec inward = tp_left_of(end ? tp_vec_neg(zone->normal[1]) : zone->normal[0]);
-    tp_rim rim = {tp_dot(inward, tp_vec_sub(p, zone->end[end])), zero, zero, inward};
+    tp_rim rim = {tp_dot(inward, tp_vec_sub(p, zone->end[end])), zero, zero, inward, NULL};
     if (zone->form->is_valley[end])
         rim.buried =
             tp_min(tp_scale(PAST_VALLEY, side->width), tp_scale(0.5, tp_norm(tp_vec_sub(next->end[1], next->end[0]))));
@@ -54,6 +54,8 @@ tp_sight tp_see_zone(const tp_turned_side *side, const tp_zone *zone, tp_vec p) 
     for (int end = 0; end < 2; end++)
         if (zone->form->next[end] >= 0) s.borders[s.n_borders++] = rim_of_zone(side, zone, end, p);
     if (zone->form->next[0] < 0 && zone->form->next[1] < 0) s.behind = NULL;
+    s.core = zone->centre;
+    s.n_leaving = tp_is_face(zone->form) ? 0 : s.n_borders;
     return s;
 }
 
@@ -68,6 +70,7 @@ void tp_sweep_sight(const tp_probing *v, tp_sight *s, tp_expr r, tp_vec radial) 
     s->normal = tp_from_meridian(s->normal, radial, axis);
     s->hoop = tp_vec_scale(tp_sqrt(tp_positive_part(tp_sub(v->pair->one, tp_div(v->pair->size, tp_scale(2, r))))),
                            s->along[1]);
+    if (s->n_leaving) s->core = tp_from_meridian(s->core, radial, axis);
     for (int i = 0; i < s->n_borders; i++) s->borders[i].inward = tp_from_meridian(s->borders[i].inward, radial, axis);
 }
 
@@ -80,7 +83,7 @@ static tp_sight level_sight(tp_expr distance, tp_vec normal) {
 }
 
 static void add_border(tp_sight *s, tp_expr inside, tp_vec inward, tp_expr slope) {
-    s->borders[s->n_borders++] = (tp_rim){inside, tp_like(inside, 0), slope, inward};
+    s->borders[s->n_borders++] = (tp_rim){inside, tp_like(inside, 0), slope, inward, NULL};
 }
 
 static tp_sight see_facet(const tp_facet *facet, tp_expr rounding, tp_vec p) {
@@ -101,27 +104,31 @@ static tp_sight see_core(tp_vec from, tp_expr rounding, const tp_vec *leaving, i
     s.corner = tp_not(tp_is_positive(rounding));
     for (int i = 0; i < count; i++)
         add_border(&s, tp_neg(tp_dot(leaving[i], from)), tp_vec_neg(leaving[i]), tp_like(length, 0));
+    s.n_leaving = count;
     return s;
 }
 
-static tp_sight see_crease(const tp_crease *edge, tp_expr rounding, tp_vec p) {
+static tp_sight see_crease(const tp_probing *v, const tp_crease *edge, tp_vec p) {
     tp_vec from = tp_vec_sub(p, edge->end[0]), h = edge->direction;
     tp_expr along = tp_dot(from, h), zero = tp_like(along, 0);
-    tp_sight s = see_core(tp_vec_fma(tp_neg(along), h, from), rounding, edge->leaving, 2);
+    tp_sight s = see_core(tp_vec_fma(tp_neg(along), h, from), v->other->rounding, edge->leaving, 2);
     s.along[0] = tp_cross(h, s.normal);
     s.along[1] = h;
     add_border(&s, along, h, zero);
     add_border(&s, tp_dot(tp_vec_sub(edge->end[1], p), h), tp_vec_neg(h), zero);
+    s.core = tp_vec_fma(along, h, edge->end[0]);
+    for (int end = 0; end < 2; end++) s.borders[2 + end].goes_on = tp_edge_goes_on(v, edge, end);
     return s;
 }
 
 tp_sight tp_see(const tp_probing *v, tp_target target, tp_vec p) {
     tp_expr rounding = v->other->rounding;
     if (target.facet) return see_facet(target.facet, rounding, p);
-    if (target.crease) return see_crease(target.crease, rounding, p);
+    if (target.crease) return see_crease(v, target.crease, p);
     if (target.apex) {
         tp_sight s = see_core(tp_vec_sub(p, target.apex->at), rounding, target.apex->edges, target.apex->n_edges);
         s.curvature[1] = s.curvature[0];
+        s.core = target.apex->at;
         return s;
     }
     tp_vec radial, at = tp_in_meridian(p, &radial);

@@ -17,6 +17,7 @@ typedef struct flank {
     const tp_probing *v;
     int id, count;
     const tp_zone *zones[TP_MOST_ZONES]; /* its faces, upwards */
+    tp_expr ends[2];                     /* their least and greatest z, with any flush parts of its solid */
 } flank;
 
 bool tp_is_sliced(const tp_turned_side *side, int zone, tp_target target) {
@@ -55,7 +56,8 @@ static tp_probe ball_at(const flank *f, tp_expr z, tp_vec *normal) {
                       .radius = tp_max(radius, f->v->pair->slack)};
 }
 
-static tp_approach slice_at(const flank *f, tp_target target, tp_expr z) {
+/* `seams` has a mask for each border of the target: the flank is not clipped there. */
+static tp_approach slice_at(const flank *f, tp_target target, const tp_expr *seams, tp_expr z) {
     const tp_probing *v = f->v;
     tp_vec normal, axis = v->axes[2];
     tp_probe ball = ball_at(f, z, &normal);
@@ -69,18 +71,33 @@ static tp_approach slice_at(const flank *f, tp_target target, tp_expr z) {
     sight.distance = tp_fma(ball.radius, tp_sub(v->pair->one, cosine), sight.distance);
     tp_approach a = tp_approach_of(v, &ball, &sight);
     tp_fence_in(&a, tp_mul(tp_offset(tp_neg(cosine), LYING), v->pair->size));
+    for (int i = 0; i < sight.n_borders && seams[i]; i++) {
+        tp_expr past = tp_neg(tp_add(sight.borders[i].inside, tp_seam_margin(v->pair, a.gap)));
+        if (!tp_is_never(seams[i])) tp_fence_in(&a, tp_select(seams[i], past, tp_neg(v->pair->far)));
+    }
+    for (int end = 0; end < 2; end++) {
+        tp_expr own = f->zones[end ? f->count - 1 : 0]->end[end].at[1];
+        if (own != f->ends[end])
+            tp_fence_in(&a, tp_sub(tp_scale(end ? 1 : -1, tp_sub(z, own)), tp_seam_margin(v->pair, a.gap)));
+    }
     return a;
 }
 
-/* The heights between which the flank is over the target. */
-static void clip(const flank *f, tp_target target, tp_expr span[2]) {
+/* The heights between which the flank is over the target. Flush parts all cut the same slices, and each keeps its own.
+ */
+static void clip(const flank *f, tp_target target, tp_expr span[2], tp_expr *seams) {
     const tp_turned_pair *pair = f->v->pair;
-    const tp_expr ends[] = {f->zones[0]->end[0].at[1], f->zones[f->count - 1]->end[1].at[1]};
+    const tp_expr *ends = f->ends;
     tp_expr shares[] = {pair->zero, pair->one};
     tp_sight sights[2];
-    for (int end = 0; end < 2; end++) sights[end] = tp_see(f->v, target, ball_at(f, ends[end], &(tp_vec){0}).centre);
+    tp_vec centres[2];
+    for (int end = 0; end < 2; end++)
+        sights[end] = tp_see(f->v, target, centres[end] = ball_at(f, ends[end], &(tp_vec){0}).centre);
     for (int i = 0; i < sights->n_borders; i++) {
-        tp_expr first = sights[0].borders[i].inside, last = sights[1].borders[i].inside;
+        seams[i] = tp_or(tp_seam_at(f->v, &sights[0], &sights[0].borders[i], centres[0]).goes_on,
+                         tp_seam_at(f->v, &sights[1], &sights[1].borders[i], centres[1]).goes_on);
+        tp_expr first = tp_select(seams[i], pair->size, sights[0].borders[i].inside),
+                last = tp_select(seams[i], pair->size, sights[1].borders[i].inside);
         tp_expr out[] = {tp_positive_part(tp_neg(first)), tp_positive_part(tp_neg(last))};
         tp_expr change = tp_inverse(tp_above_zero(tp_abs(tp_sub(first, last))));
         shares[0] = tp_max(tp_min(tp_mul(out[0], change), pair->one), shares[0]);
@@ -109,12 +126,12 @@ static tp_nearness nearness_of(const flank *f, tp_target target) {
 static void slice(const flank *f, tp_target target, int lobe) {
     const tp_probing *v = f->v;
     const tp_turned_pair *pair = v->pair;
-    tp_expr span[2];
-    clip(f, target, span);
+    tp_expr span[2], seams[TP_MOST_BORDERS] = {0};
+    clip(f, target, span, seams);
     tp_expr height = tp_sub(span[1], span[0]), is_short = tp_sub(pair->slack, height);
     tp_approach slices[TP_SLICES], deepest = {0};
     for (int i = 0; i < TP_SLICES; i++) {
-        slices[i] = slice_at(f, target, tp_fma(tp_like(height, (double)i / (TP_SLICES - 1)), height, span[0]));
+        slices[i] = slice_at(f, target, seams, tp_fma(tp_like(height, (double)i / (TP_SLICES - 1)), height, span[0]));
         tp_fence_in(&slices[i], tp_add(is_short, tp_positive_part(tp_neg(slices[i].gap))));
         deepest = i ? tp_nearer(&slices[i], &deepest) : slices[i];
     }
@@ -168,6 +185,10 @@ void tp_slice_flanks(const tp_probing *v) {
             if (v->own->flank[i] == f.id && tp_is_face(v->own->zones[i].form)) f.zones[f.count++] = &v->own->zones[i];
         }
         if (!f.count) return;
+        for (int end = 0; end < 2; end++) {
+            const tp_zone *last = f.zones[end ? f.count - 1 : 0];
+            f.ends[end] = tp_add(last->end[end].at[1], tp_flush_run(v, last, end));
+        }
         slice_flank(&f);
     }
 }

@@ -37,6 +37,14 @@ tp_expr tp_height_over_turned(tp_arena *arena, const tp_shape *shape, tp_vec poi
 /* A mask: the shapes overlap so far that no point of theirs need know of it. NULL without memory. */
 tp_expr tp_turned_are_sunk(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2]);
 
-/* NULL without memory. */
+/* The other shapes of a side's solid, whose `height` is negative in them or on them [m]. A place is in the side's own
+ * axes, from its `at`. */
+typedef struct tp_rest_of_solid {
+    const void *context;
+    tp_expr (*height)(const void *context, tp_vec place);
+} tp_rest_of_solid;
+
+/* `rest` may be NULL, or either of its two. Where a face goes on in it, so does its point for a little way, and the
+ * caller must give that dent to one of the parts. NULL without memory. */
 tp_touch *tp_turned_touches(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2],
-                            tp_contact_model model, int *count);
+                            const tp_rest_of_solid *const *rest, tp_contact_model model, int *count);

@@ -28,6 +28,7 @@ static void add_surroundings(tp_pair_source *source, tp_surroundings *own) {
             tp_add_shape_numbers(source, n->shape);
         }
         tp_add_numbers(source, &n->index, 1);
+        tp_add_numbers(source, &n->leads, 1);
         tp_add_numbers(source, n->at.at, 3);
         tp_add_numbers(source, &n->slack, 1);
         tp_add_numbers(source, &n->radius, 1);
