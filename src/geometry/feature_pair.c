@@ -3,7 +3,7 @@
 #include "expr/scalar.h"
 #include "geometry/contour/ends.h"
 #include "geometry/ellipsoid/features.h"
-#include "geometry/notch.h"
+#include "geometry/saddle.h"
 #include "geometry/valley.h"
 
 #include <string.h>
@@ -48,22 +48,16 @@ double tp_share_within(const tp_fence *fence, const tp_motion *a_to_b, const tp_
     return depth > 0 ? tp_smooth_step((s / depth - fence->slope) / fence->ramp) : s > 0;
 }
 
-double tp_share_left_by(const tp_fence *fence, const tp_side side[2], const tp_motion *a_to_b,
-                        const tp_pair_state *state) {
-    if (tp_is_notch(fence))
-        return tp_share_at_notch(tp_way_to_notch(fence, a_to_b), inside_by(fence, a_to_b), -state->gap,
-                                 tp_sweeps_of(side));
-    if (!tp_is_valley(fence)) return tp_share_within(fence, a_to_b, state);
-    if (fence->point_side == TP_ABOUT_ELLIPSOID) return tp_share_of_ellipsoid_at(fence, side, a_to_b, state);
-    double radius = tp_sweep_of(&side[fence->point_side]);
-    return tp_share_at_valley(fence, radius, fabs(fence->slope) * radius, inside_by(fence, a_to_b), -state->gap);
+double tp_share_left_by(const tp_fence *fence, const tp_motion *a_to_b, const tp_pair_state *state) {
+    return tp_is_valley(fence) ? tp_share_at_valley(fence, inside_by(fence, a_to_b), -state->gap)
+                               : tp_share_within(fence, a_to_b, state);
 }
 
 bool tp_is_left_to_neighbour(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b,
                              const tp_pair_state *state) {
     for (const tp_fence *f = pair->fences; pair->kind != TP_ON_CONTOURS && f < pair->fences + pair->n_fences; f++)
-        if ((tp_is_valley(f) || tp_is_notch(f)) && side[f->point_side != 1].solid->n_regions > 1 &&
-            tp_share_left_by(f, side, a_to_b, state) < NO_SHARE)
+        if (tp_is_valley(f) && side[f->point_side != 1].solid->n_regions > 1 &&
+            tp_share_left_by(f, a_to_b, state) < NO_SHARE)
             return true;
     return false;
 }
@@ -92,10 +86,11 @@ static double lean_of_ridge(const tp_ridge *ridge, tp_triple out) {
 
 /* `normal` is in side 1's frame. */
 static double lean_of(const tp_feature_pair *pair, const tp_motion *a_to_b, tp_triple normal) {
-    if (is_on_rim(pair->kind)) return -1;
-    if (pair->kind == TP_UNDER_FACE) return lean_of_vertex(pair->feature[1].vertex, tp_times(-1, normal));
+    if (is_on_rim(pair->kind) && !tp_saddle_of(pair->feature)) return -1;
+    if (is_under(pair->kind) || pair->feature[0].saddle)
+        return lean_of_vertex(pair->feature[1].vertex, tp_times(-1, normal));
     tp_triple in_a = tp_unturned(a_to_b, normal);
-    if (pair->kind == TP_ON_FACE) return lean_of_vertex(pair->feature[0].vertex, in_a);
+    if (pair->kind != TP_CROSSING) return lean_of_vertex(pair->feature[0].vertex, in_a);
     return greater(lean_of_ridge(pair->feature[0].ridge, tp_times(-1, in_a)),
                    lean_of_ridge(pair->feature[1].ridge, normal));
 }
@@ -122,16 +117,13 @@ tp_pair_state tp_state_of_pair(const tp_feature_pair *pair, const tp_side side[2
         state.level = greater((sqrt(pair->least_square) - sqrt(squared_sine(pair, a_to_b))) * width, state.level);
     }
     state.lean = lean_of(pair, a_to_b, state.normal);
-    double shares[TP_MOST_FENCES];
     for (const tp_fence *fence = pair->fences; fence < pair->fences + pair->n_fences; fence++) {
-        double edge = tp_is_notch(fence) ? -TP_RAMP_DEPTH : tp_foot_of_fence(fence);
+        double edge = tp_foot_of_fence(fence);
         double beyond = (-inside_by(fence, a_to_b) - edge * state.gap) / sqrt(1 + edge * edge);
-        if (tp_is_notch(fence)) beyond = lesser(-tp_way_to_notch(fence, a_to_b), beyond);
         state.level = greater(beyond, state.level);
-        state.share *= shares[fence - pair->fences] = tp_share_left_by(fence, side, a_to_b, &state);
+        state.share *= tp_share_left_by(fence, a_to_b, &state);
     }
     if (!(state.gap < 0)) state.share = 0;
-    if (state.share > 0 && state.share < pair->weight) state.share *= tp_factor_in_pit(pair, shares);
     return state;
 }
 
@@ -216,20 +208,21 @@ static void keep_nearest(fencing *f, tp_fence fence, double distance) {
 }
 
 /* Whether the normal turns smoothly on from a convex rim, so that the fence stands square on it. Rounded solids do that
- * while their cores are apart. In `penalty`, a turn that would be lost in the ramps is taken at once. */
+ * while their cores are apart. In `penalty`, a turn that would be lost in the ramps is taken at once; and at any other
+ * rim, a round mate's dent ends squarely too, in a saddle or in the next dent. */
 static bool rolls_over(const fencing *f, const rim *r, rival next) {
     double radius = tp_sweeps_of(f->side);
-    if (r->turn != TP_CONVEX || radius == 0) return false;
+    if (radius == 0) return false;
+    if (r->turn != TP_CONVEX) return !f->is_rigid && f->pair->kind != TP_CROSSING;
     if (!f->side[0].solid || is_on_rim(f->pair->kind)) return true;
     return f->depth < radius && (f->is_rigid || next.slope > TP_SHALLOW_VALLEY / 2);
 }
 
 static void add_valley(fencing *f, const rim *r, tp_fence fence) {
-    double zone[2];
     fence.slope = lesser(first_rival(f, r).slope, 0);
-    tp_fence_valley(&fence, f->side, r->next_normal, r->chord, r->wall, zone);
+    double depths = tp_fence_valley(&fence, &f->side[!r->point_side], r->next_normal, r->chord, r->wall);
     double inside = inside_by(&fence, f->a_to_b);
-    if (inside < zone[0] + (1 + zone[1]) * f->reach + greater(zone[1], WIDEST_RAMP) * f->depth)
+    if (inside + fence.ramp < (1 + depths) * f->reach + greater(depths, WIDEST_RAMP) * f->depth)
         keep_nearest(f, fence, fabs(inside + fence.ramp) + r->aside);
 }
 
@@ -256,7 +249,7 @@ static void add_fence(fencing *f, const rim *r) {
     if (rolls) fence.ramp = tp_are_rounded(f->side) ? TP_ROUNDED_RAMP * f->sine : TP_RAMP_DEPTH;
     if (!rolls && tp_are_rounded(f->side))
         fence.ramp = lesser(TP_ROUNDED_RAMP * lesser(f->sine, next.sine), fence.ramp);
-    if (r->turn == TP_CONCAVE && !is_valley) {
+    if (r->turn == TP_CONCAVE && !is_valley && !rolls) {
         fence.offset += TP_PAST_CONCAVE * lesser(tp_bounds_of_region(owner->solid, owner->region).width, r->chord);
         fence.ramp = TP_RAMP_DEPTH;
     }
@@ -274,9 +267,8 @@ static void fence_face(fencing *f, int point_side) {
         double ends[2] = {tp_inner(along, tp_minus(border->end[0], there)),
                           tp_inner(along, tp_minus(border->end[1], there))};
         double wall = border->turn == TP_CONCAVE ? tp_wall_beside(border, there) : 0;
-        bool is_valley =
-            !f->is_rigid && border->turn == TP_CONCAVE &&
-            tp_is_valley_for(&f->side[1 - point_side], face, border, wall, tp_sweep_of(&f->side[point_side]));
+        bool is_valley = !f->is_rigid && border->turn == TP_CONCAVE && !tp_are_round(f->side) &&
+                         tp_is_valley_for(&f->side[1 - point_side], face, border, wall);
         add_fence(f, &(rim){border, point_side, point, f->pair->feature[point_side].vertex, border->end[0],
                             border->outward, face->normal, border->turn, border->next_normal,
                             ends[0] * ends[1] > 0 ? lesser(fabs(ends[0]), fabs(ends[1])) : 0, border->chord, 0,
@@ -357,7 +349,8 @@ static bool fence_ridge(fencing *f, int owner) {
     const tp_ridge *ridge = f->pair->feature[owner].ridge;
     limit limits[2];
     for (int k = 0; k < 2; k++) limits[k] = (limit){&ridge->outward[k], tp_times(-1, ridge->outward[k]), 1};
-    if (f->pair->feature[!owner].vertex && !narrow_arc(f, owner, limits)) return false;
+    if (f->pair->feature[!owner].vertex && !f->pair->feature[owner].saddle && !narrow_arc(f, owner, limits))
+        return false;
     rim r = {.point_side = !owner, .point = f->pair->point[!owner], .on_plane = ridge->end[0], .turn = TP_CONVEX};
     for (int k = 0; k < 2; k++) {
         r.key = limits[k].key;
@@ -370,12 +363,9 @@ static bool fence_ridge(fencing *f, int owner) {
         r.key = &ridge->end[k];
         r.outward = tp_times(k ? 1 : -1, ridge->direction);
         r.on_plane = ridge->end[k];
-        r.turn = tp_turn_at_end(ridge, k, f->is_rigid);
+        r.turn = ridge->turn[k];
         r.chord = ridge->chord[k];
-        if (!f->is_rigid && ridge->twin[k])
-            keep_nearest(f, tp_fence_notch(ridge, k, r.point_side, r.point), 0);
-        else
-            add_fence(f, &r);
+        add_fence(f, &r);
     }
     return true;
 }
@@ -393,6 +383,10 @@ static bool are_flush(const fencing *f) {
 static bool fence_rim(fencing *f) {
     const tp_feature *features = f->pair->feature;
     if (features[0].ridge || features[1].ridge) return fence_ridge(f, !features[0].ridge);
+    if (tp_saddle_of(features)) {
+        fence_vertex(f, !features[0].saddle);
+        return true;
+    }
     if (features[0].vertex && !f->is_rigid && are_flush(f)) return false;
     for (int owner = 1; owner >= 0 && features[owner].vertex; owner--) fence_vertex(f, owner);
     return true;
@@ -446,13 +440,14 @@ static bool describe(tp_feature_pair *pair, const tp_side side[2], const tp_moti
                      bool is_rigid) {
     pair->direction[0] = pair->direction[1] = (tp_triple){{0}};
     pair->offset = pair->least_square = pair->flatness = 0;
-    pair->weight = 1;
+    const tp_saddle *saddle = tp_saddle_of(pair->feature);
+    pair->weight = saddle ? saddle->index : 1;
     pair->n_fences = 0;
     if (tp_ellipsoid_of(side)) return tp_describe_ellipsoid_pair(pair, side, a_to_b, is_rigid);
     if (!place(pair, side, a_to_b)) return false;
     tp_pair_state state = tp_state_of_pair(pair, side, a_to_b);
     if (!(state.lean < TP_MOST_LEAN) || isnan(state.gap)) return false;
-    pair->weight = tp_weight_of_lean(state.lean);
+    pair->weight *= tp_weight_of_lean(state.lean);
     fencing f = {pair, side, a_to_b, {tp_reversed(a_to_b), *a_to_b}, reach, greater(-state.gap, 0), 1, {0}, is_rigid};
     if (is_on_rim(pair->kind)) return fence_rim(&f);
     if (pair->kind == TP_ON_FACE || pair->kind == TP_UNDER_FACE) fence_face(&f, pair->kind == TP_UNDER_FACE);
@@ -567,7 +562,8 @@ void tp_write_slot(const tp_feature_pair *pair, int n_fences, double *numbers) {
     numbers[TP_SLOT_OFFSET] = pair->offset;
     numbers[TP_SLOT_WEIGHT] = pair->weight;
     numbers[TP_SLOT_LEAST_SQUARE] = pair->least_square;
-    numbers[TP_SLOT_FLATNESS] = pair->flatness;
+    const tp_saddle *saddle = tp_saddle_of(pair->feature);
+    numbers[TP_SLOT_FLATNESS] = saddle ? TP_FIRST_FLOOR - saddle->floor : pair->flatness;
     for (int i = 0; i < n_fences; i++) {
         const tp_fence *fence = i < pair->n_fences ? &pair->fences[i] : &open;
         double *own = numbers + tp_slot_size(i);

@@ -36,7 +36,8 @@ typedef struct tp_feature_pair {
     tp_triple point[2], direction[2];
     double offset; /* added to the gap [m] */
     /* Its share within its fences is weight (1 - least_square / q)^2 (1 - flatness + flatness q), where q is the
-     * squared sine of the angle at which two ridges cross; of other kinds, just the weight. */
+     * squared sine of the angle at which two ridges cross; of other kinds, just the weight. A saddle's has the sign
+     * of its index. */
     double weight, least_square, flatness;
     int n_fences;
     union {
@@ -124,9 +125,12 @@ enum {
     TP_SLOT_LEAST_SQUARE,
     TP_SLOT_FLATNESS,
     TP_SLOT_FENCES,
+    TP_SLOT_SADDLE = TP_SLOT_FLATNESS,     /* is negative for a saddle: TP_FIRST_FLOOR less its `floor` */
     TP_SLOT_FLUSH_NORMAL = TP_SLOT_WEIGHT, /* a rigid point has this in place of a share */
     TP_RIGID_SLOT_SIZE = TP_SLOT_FLUSH_NORMAL + 3
 };
+
+enum { TP_FIRST_FLOOR = -2 };
 
 static inline int tp_fences_in(int dimensions) { return dimensions == 2 ? 2 : TP_MOST_FENCES; }
 static inline int tp_slot_size(int n_fences) { return TP_SLOT_FENCES + n_fences * TP_FENCE_SIZE; }

@@ -2,6 +2,7 @@
 
 #include "geometry/contour/ends.h"
 #include "geometry/ellipsoid/features.h"
+#include "geometry/saddle.h"
 #include "geometry/solid/segment.h"
 #include "geometry/solid/tree.h"
 #include "geometry/valley.h"
@@ -44,7 +45,7 @@ typedef struct listing {
     double skin, most_skin, travel;
     double most_turn; /* [rad] */
     tp_reach wanted;
-    bool is_afresh, is_any_near, is_full;
+    bool is_afresh, is_any_near, is_any_too_deep, is_full;
     int room, count;    /* for pairs that are not closed */
     tp_candidate *best; /* by level */
 } listing;
@@ -111,6 +112,11 @@ static bool has_open_seams(const tp_side *side) {
 }
 
 bool tp_have_open_seams(const tp_side side[2]) { return has_open_seams(&side[0]) || has_open_seams(&side[1]); }
+
+bool tp_is_peak_or_saddle(const tp_near_list *list, const tp_feature_pair *pair, const tp_side side[2], double gap) {
+    return pair->kind != TP_CROSSING && pair->kind != TP_ON_CONTOURS && -gap < list->deepest &&
+           tp_may_meet_saddles(side);
+}
 
 /* Only pairs that are nearer than this are wanted from now on. Wide fences need a deep dent, so the search can spare
  * them until the first touch, at which a list gets its reference and is made again. */
@@ -210,10 +216,11 @@ static bool consider(void *context, const tp_feature feature[2]) {
         if (!tp_describe_pair(&fresh, l->side, &pose, leverage * l->reach)) return true;
     }
     tp_pair_state state = tp_state_of_pair(pair, l->side, l->a_to_b);
-    if (!(state.level < leverage * l->reach) ||
-        (!known && -state.gap > tp_lesser(l->wanted.distance, l->list->deepest)))
-        return true;
-    if (is_beside(l, pair, &state, known)) {
+    if (!(state.level < leverage * l->reach)) return true;
+    l->is_any_too_deep |= state.level < 0 && -state.gap >= l->list->deepest;
+    bool is_true = tp_is_peak_or_saddle(l->list, pair, l->side, state.gap);
+    if (!is_true && !known && -state.gap > tp_lesser(l->wanted.distance, l->list->deepest)) return true;
+    if (!is_true && is_beside(l, pair, &state, known)) {
         l->skin = tp_lesser(-state.gap / leverage, l->skin);
         return true;
     }
@@ -267,19 +274,18 @@ static bool has_key(const tp_feature_pair *pair, const void *key) {
 }
 
 /* A fence that cuts into the share stays as it is. So does one that would, and any if they are `held`. */
-static void renew_fences(tp_feature_pair *pair, const tp_feature_pair *fresh, const tp_side side[2],
-                         const tp_motion *a_to_b, const tp_pair_state *now, bool are_held) {
+static void renew_fences(tp_feature_pair *pair, const tp_feature_pair *fresh, const tp_motion *a_to_b,
+                         const tp_pair_state *now, bool are_held) {
     tp_feature_pair old = *pair;
     pair->n_fences = 0;
     for (const tp_fence *fence = old.fences; fence < old.fences + old.n_fences; fence++) {
-        bool stays = tp_share_left_by(fence, side, a_to_b, now) < 1;
+        bool stays = tp_share_left_by(fence, a_to_b, now) < 1;
         for (const tp_fence *other = fresh->fences; other < fresh->fences + fresh->n_fences; other++)
-            stays |= other->key == fence->key && (are_held || tp_share_left_by(other, side, a_to_b, now) < 1);
+            stays |= other->key == fence->key && (are_held || tp_share_left_by(other, a_to_b, now) < 1);
         if (stays) pair->fences[pair->n_fences++] = *fence;
     }
     for (const tp_fence *fence = fresh->fences; fence < fresh->fences + fresh->n_fences; fence++)
-        if (pair->n_fences < TP_MOST_FENCES && !has_key(pair, fence->key) &&
-            tp_share_left_by(fence, side, a_to_b, now) == 1)
+        if (pair->n_fences < TP_MOST_FENCES && !has_key(pair, fence->key) && tp_share_left_by(fence, a_to_b, now) == 1)
             pair->fences[pair->n_fences++] = *fence;
 }
 
@@ -302,7 +308,7 @@ static bool renew(const tp_near_list *list, tp_listed *listed, const tp_side sid
     if (is_free && !is_held)
         listed->pair = fresh;
     else
-        renew_fences(&listed->pair, &fresh, side, a_to_b, &now, is_held);
+        renew_fences(&listed->pair, &fresh, a_to_b, &now, is_held);
     listed->is_held = is_held || !is_free;
     return listed->is_changed = true;
 }
@@ -364,6 +370,20 @@ static void settle(tp_near_list *list, const listing *l) {
         enter(l, c, vacant);
         if (vacant >= list->slots + list->n_reached) list->n_reached++;
     }
+}
+
+/* A ball may be on a vertex that has more edges than a slot has fences. This is its way to the nearest that is left
+ * out. */
+static double room_at_vertices(const tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b) {
+    double room = INFINITY;
+    for (const tp_listed *slot = list->slots; !side[0].solid && slot < list->slots + list->n_reached; slot++) {
+        const tp_vertex *vertex = slot->is_used ? slot->pair.feature[1].vertex : NULL;
+        if (!vertex || vertex->n_edges <= TP_MOST_FENCES || slot->pair.n_fences < TP_MOST_FENCES) continue;
+        tp_triple way = tp_minus(vertex->at, tp_moved(a_to_b, side[0].centre));
+        for (const tp_triple *edge = vertex->edges; edge < vertex->edges + vertex->n_edges; edge++)
+            if (!has_key(&slot->pair, edge)) room = tp_lesser(fabs(tp_inner(*edge, way)), room);
+    }
+    return room;
 }
 
 /* The travel below which a much thinner skin would do, with fewer pairs. */
@@ -452,10 +472,16 @@ static bool does_without_pairs(const listing *l, tp_near_list *list) {
     return true;
 }
 
+/* Of sides that overlap with no pair to show for it: whether that is a round mate's dent in a neighbouring region. */
+static bool is_at_rim_of_dent(const listing *l) {
+    return tp_are_round(l->side) && (tp_may_meet_saddles(l->side) || tp_have_open_seams(l->side)) &&
+           !(l->is_any_too_deep && tp_ellipsoid_of(l->side)) && !tp_are_sunk(l->side, l->a_to_b, 0);
+}
+
 static bool is_buried(const tp_side *side) {
     if (!side->solid || tp_ellipsoid_of(side)) return false;
     const tp_region *region = tp_region_of(side->solid, side->region);
-    return !region->features.n_entries && !region->n_half_spaces;
+    return !region->features.n_entries && !region->saddles.n_entries && !region->n_half_spaces;
 }
 
 tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b, bool afresh, double travel,
@@ -514,6 +540,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     }
     narrow(&l, reach);
     if (!is_far) tp_find_near_features(side, a_to_b, &l.wanted, consider, &l);
+    if (!is_far && tp_may_meet_saddles(side)) tp_find_near_saddles(side, a_to_b, &l.wanted, consider, &l);
     list->narrowed_to = l.room < list->capacity ? l.reach : 0;
     /* Of a crowd of pairs that are all far off, none is worth listing yet. */
     if (l.is_full && l.count && l.best[0].level > fmax(l.reach / 2, LEAST_SKIN * most)) {
@@ -525,6 +552,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     bool touches = l.room < list->capacity || (l.count && l.best[0].level < TP_NO_DEPTH * list->deepest);
     if (!touches && l.count >= MANY_PAIRS) list->costly_skin = list->skin;
     settle(list, &l);
+    list->skin = fmin(fmax(room_at_vertices(list, side, a_to_b), LEAST_SKIN * most), list->skin);
     list->is_reference_new = false;
     list->least_travel = least_travel_of(&l, list->skin);
 
@@ -535,7 +563,8 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
         return TP_LISTED;
     }
     double distance = !l.is_any_near || (afresh && !touches) ? tp_nearest_points(side, a_to_b).distance : -1;
-    if (afresh && (touches ? tp_are_sunk(side, a_to_b, tp_unexplained_depth(l.depth, list->deepest)) : distance == 0))
+    if (afresh && (touches ? tp_are_sunk(side, a_to_b, tp_unexplained_depth(l.depth, list->deepest))
+                           : distance == 0 && !is_at_rim_of_dent(&l)))
         return TP_STARTS_TOO_DEEP;
     if (!l.is_any_near && room_of(&l, distance) >= reach && list->leverage == 1)
         list->skin = room_of(&l, distance);

@@ -63,6 +63,8 @@ typedef struct tp_candidate {
 
 /* Whether a dent may come across a seam from another region, which has a list of its own. */
 bool tp_have_open_seams(const tp_side side[2]);
+/* Whether a pair is a true peak or saddle of a round mate's depth wherever it acts, whatever else is listed. */
+bool tp_is_peak_or_saddle(const tp_near_list *list, const tp_feature_pair *pair, const tp_side side[2], double gap);
 /* A ball is side 0, and a half-space side 1. `afresh` forgets the list, and takes any overlap as it is; else a pair
  * that is found in overlap starts without energy. `travel` is how far the sides may move in a step to come [m], and
  * `scratch` has room for one more than the capacity. */

@@ -22,7 +22,7 @@ static tp_hertz of_crossing(const tp_slot_parts *s, tp_expr compliance, const tp
 
 void tp_give_rounded_hertz(const tp_slot_parts *s, tp_touch *touch) {
     const tp_slot_def *def = s->def;
-    tp_expr zero = s->zero, is_curved = s->numbers[TP_SLOT_IS_CURVED], k[2], is_sharp[2], is_ridge[2];
+    tp_expr zero = s->zero, is_curved = tp_is_on_curve(s), k[2], is_sharp[2], is_ridge[2];
     tp_expr never = tp_boolean(zero->graph, false), is_under = def->radius ? never : s->numbers[TP_SLOT_IS_UNDER];
     for (ptrdiff_t side = 0; side < 2; side++) {
         tp_expr radius = tp_rounding_of_side(s, (int)side);

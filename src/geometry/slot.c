@@ -110,6 +110,11 @@ static tp_slot_parts locate(const tp_slot_def *def, bool is_witness) {
     return s;
 }
 
+tp_expr tp_is_on_curve(const tp_slot_parts *s) {
+    tp_expr is_curved = s->numbers[TP_SLOT_IS_CURVED];
+    return s->def->has_saddles ? tp_and(is_curved, tp_not(tp_is_negative(s->numbers[TP_SLOT_SADDLE]))) : is_curved;
+}
+
 static tp_vec in_world(const tp_slot_parts *s, tp_vec v) { return tp_mat_vec(s->def->frame[1].rotation, v); }
 
 tp_touch tp_bare_slot_touch(const tp_slot_parts *s, tp_expr radius) {
@@ -126,7 +131,7 @@ tp_touch tp_bare_slot_touch(const tp_slot_parts *s, tp_expr radius) {
     if (is_round) touch.size = def->radius;
     if (is_round && !def->forms[1]) {
         tp_placed a = {def->shape[0], &def->frame[0]}, b = {def->shape[1], &def->frame[1]};
-        tp_set_hertz(&touch, tp_pair_hertz(a, b, s->zero), s->numbers[TP_SLOT_IS_CURVED]);
+        tp_set_hertz(&touch, tp_pair_hertz(a, b, s->zero), tp_is_on_curve(s));
     }
     return touch;
 }
@@ -170,9 +175,8 @@ static void pass_fence(const tp_slot_parts *s, int index, tp_factor *share, tp_e
     tp_vec b = tp_slot_vector(s, numbers + TP_FENCE_VECTORS + 3), inward = tp_vec_select(on_b, a, tp_vec_neg(b));
     tp_expr inside = tp_add(tp_sub(numbers[TP_FENCE_OFFSET], tp_dot(a, b)), tp_dot(inward, s->shift));
     tp_vec moment = tp_cross(b, tp_vec_select(on_b, a, tp_vec_add(a, s->shift)));
-    tp_expr radius = tp_select(on_b, tp_rounding_of_side(s, 1), tp_rounding_of_side(s, 0));
-    tp_cross_border(s, index, &(tp_fence_view){inside, inward, moment, tp_vec_neg(inward), .radius = radius}, share,
-                    level);
+    tp_vec outward = tp_vec_select(on_b, tp_slot_vector(s, numbers + TP_FENCE_VECTORS), b);
+    tp_cross_border(s, index, &(tp_fence_view){inside, inward, moment, outward, on_b}, share, level);
 }
 
 /* Of two ridges; dq = -2 (a . b) (a x b) . (the turn of side 0). */
@@ -234,7 +238,7 @@ void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_tou
 }
 
 tp_touch tp_slot_touch(const tp_slot_def *def) {
-    tp_valley_seen room[TP_MOST_FENCES], *valleys = def->has_valleys || def->has_seams ? room : NULL;
+    tp_valley_seen room[TP_MOST_FENCES], *valleys = def->has_wedges ? room : NULL;
     if (def->forms[1]) return tp_track_touch(def);
     if (tp_has_surface(def->shape[0], TP_SURFACE_ELLIPSOID)) return tp_ellipsoid_slot_touch(def, false, valleys);
     tp_slot_parts s = locate(def, false);

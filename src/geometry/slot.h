@@ -26,7 +26,9 @@ typedef struct tp_slot_def {
     bool meets_once;          /* those have one meeting, which needs no fences */
     bool is_stepped;          /* by `timestep` */
     tp_arena *arena;          /* for those, in `penalty` */
-    bool has_valleys, has_seams, has_notches; /* in some row, in `penalty` */
+    /* In some row, in `penalty`. Fences make a wedge if their ramps may overlap at other than a right angle. */
+    bool has_valleys, has_saddles, has_wedges;
+    tp_expr is_round; /* a mask, in `penalty`: a side is a ball, an ellipsoid or rounded */
 } tp_slot_def;
 
 /* Fills in one side, which is a ball if `solid`, the frame of its solid, is NULL. */

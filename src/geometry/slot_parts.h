@@ -15,13 +15,15 @@ typedef struct tp_slot_parts {
     tp_expr gap;
     tp_expr crosses; /* a mask: it holds two ridges */
     tp_vec ridges[2];
-    struct tp_valley_seen *valleys;         /* NULL unless a side may have any, or seams; else room for each fence */
+    struct tp_valley_seen *valleys;         /* NULL unless the def `has_wedges`; else room for each fence */
     const struct placed_contact *ellipsoid; /* where side 0 is one */
 } tp_slot_parts;
 
 /* It has no normal, place or gap yet. */
 tp_slot_parts tp_begin_slot(const tp_slot_def *def);
 tp_vec tp_slot_vector(const tp_slot_parts *s, const tp_expr *numbers);
+/* A mask: the surfaces meet at a ridge or a vertex. A saddle has the K of the face whose dent it ends. */
+tp_expr tp_is_on_curve(const tp_slot_parts *s);
 /* `radius` is how far side 0's surface is from the place. */
 tp_touch tp_bare_slot_touch(const tp_slot_parts *s, tp_expr radius);
 void tp_make_rigid(const tp_slot_parts *s, tp_touch *touch);
@@ -52,24 +54,20 @@ void tp_share_out(const tp_slot_parts *s, tp_factor share, tp_expr level, tp_tou
 typedef struct tp_fence_view {
     tp_expr inside;
     tp_vec inward, moment; /* the gradient of that */
-    /* These are read only of a valley: the normal of its plane; and the mate's radius. */
+    /* Its plane's normal, at any length, in the frame of the side that has the plane; and a mask: that is side 0. */
     tp_vec outward;
-    tp_expr radius;
-    /* How far from the valley its dents are equally deep, and the gradient of that with a turn. NULLs for a ball. */
-    tp_expr middle;
-    tp_vec middle_by_turn;
+    tp_expr is_on_b;
 } tp_fence_view;
 
 typedef struct tp_valley_seen {
     tp_factor share;
     tp_vec outward;
-    tp_expr cuts; /* a mask: it is a valley or a seam between two faces, and takes some of the share */
+    tp_expr is_on_b;
+    tp_expr cuts; /* a mask: it takes some of the share, which the pair beyond it has */
 } tp_valley_seen;
 
-/* valley_slot.c. As tp_cross_fence, of the slot's fence `index`, which may be a valley's or a notch's. */
+/* valley_slot.c. As tp_cross_fence, of the slot's fence `index`, which may be a valley's. */
 void tp_cross_border(const tp_slot_parts *s, int index, const tp_fence_view *fence, tp_factor *share, tp_expr *level);
-/* notch_slot.c. The share that a notch's fence with these `numbers` leaves. Raises `level` to its. */
-tp_factor tp_notch_factor(const tp_slot_parts *s, const tp_expr *numbers, const tp_fence_view *fence, tp_expr *level);
 
 /* contour/touch.c */
 tp_touch tp_track_touch(const tp_slot_def *def);

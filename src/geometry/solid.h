@@ -106,6 +106,7 @@ typedef struct tp_feature {
     const tp_vertex *vertex;
     const tp_ridge *ridge;
     const tp_face *face;
+    const struct tp_saddle *saddle; /* NULL unless the feature is one */
 } tp_feature;
 
 /* Which pairs a search is after. A visit may lower any limit, and so spare the rest of the search. */

@@ -24,11 +24,9 @@ static double cover_of(const tp_side *owner, double chord) {
     return TP_PAST_CONCAVE * tp_lesser(tp_bounds_of_region(owner->solid, owner->region).width, chord);
 }
 
-/* The crease of a rounded solid is not over its core's. */
-bool tp_is_valley_for(const tp_side *owner, const tp_face *face, const tp_border *border, double wall, double radius) {
+bool tp_is_valley_for(const tp_side *owner, const tp_face *face, const tp_border *border, double wall) {
     return border->turn == TP_CONCAVE &&
-           (tp_may_merge(tp_inner(border->next_normal, face->normal)) ||
-            (tp_rounding_of(owner) == 0 && wall < tp_greater(cover_of(owner, border->chord), radius)));
+           (tp_may_merge(tp_inner(border->next_normal, face->normal)) || wall < cover_of(owner, border->chord));
 }
 
 typedef bool border_test(const tp_side *owner, const tp_face *face, const tp_border *border);
@@ -44,14 +42,10 @@ static bool has_border(const tp_solid *solid, border_test *test) {
     return false;
 }
 
-static bool is_valley_for_corners(const tp_side *owner, const tp_face *face, const tp_border *border) {
+static bool is_valley(const tp_side *owner, const tp_face *face, const tp_border *border) {
     for (int k = 0; k < TP_WALL_SAMPLES; k++)
-        if (tp_is_valley_for(owner, face, border, border->wall[k], 0)) return true;
+        if (tp_is_valley_for(owner, face, border, border->wall[k])) return true;
     return false;
-}
-
-static bool is_concave(const tp_side *owner, const tp_face *face, const tp_border *border) {
-    return tp_is_valley_for(owner, face, border, 0, INFINITY);
 }
 
 static bool is_seam(const tp_side *owner, const tp_face *face, const tp_border *border) {
@@ -59,8 +53,7 @@ static bool is_seam(const tp_side *owner, const tp_face *face, const tp_border *
     return border->turn == TP_FLAT;
 }
 
-bool tp_has_valleys_for_corners(const tp_solid *solid) { return has_border(solid, is_valley_for_corners); }
-bool tp_has_concave_borders(const tp_solid *solid) { return has_border(solid, is_concave); }
+bool tp_has_valleys(const tp_solid *solid) { return has_border(solid, is_valley); }
 bool tp_has_seams(const tp_solid *solid) { return has_border(solid, is_seam); }
 
 /* The share of a corner's second dent. */
@@ -75,68 +68,28 @@ static bool is_of_half_space(const tp_solid *solid, tp_triple normal) {
     return false;
 }
 
-void tp_fence_valley(tp_fence *fence, const tp_side side[2], tp_triple next_normal, double chord, double wall,
-                     double zone[2]) {
-    const tp_side *owner = &side[!fence->point_side];
-    double opening = -fence->slope, radius = tp_sweep_of(&side[fence->point_side]), cover = DBL_MIN;
+double tp_fence_valley(tp_fence *fence, const tp_side *owner, tp_triple next_normal, double chord, double wall) {
+    double opening = -fence->slope, cover = DBL_MIN;
     /* A list knows no other region's dents, so it must find this one while that is still shallow. */
     if (floor_of(opening) > 0 || owner->solid->n_regions > 1) cover += tp_lesser(cover_of(owner, chord), wall);
-    fence->offset += cover - opening * tp_sweep_of(owner);
+    fence->offset += cover;
     fence->ramp = -cover;
-    zone[0] = cover + 2 * opening * radius;
-    zone[1] = tp_ramp_of_slope(opening);
-    if (!(opening > 0) || !is_of_half_space(owner->solid, next_normal)) return;
+    if (!(opening > 0) || !is_of_half_space(owner->solid, next_normal)) return tp_ramp_of_slope(opening);
     fence->slope = opening;
-    zone[1] += (1 + opening * opening) / (2 * opening);
+    return tp_ramp_of_slope(opening) + (1 + opening * opening) / (2 * opening);
 }
 
 double tp_foot_of_fence(const tp_fence *fence) {
     return tp_is_valley(fence) ? -fabs(fence->slope) - tp_ramp_of_slope(fence->slope) : fence->slope - fence->ramp;
 }
 
-/* The energy of the ridge over that of the dent. It is `way` from the foot of a dent of the depth `own`. */
-static double ridge_of(double own, double way, double bend, double depth) {
-    double ratio = tp_greater((own - (way > 0 ? bend * way * way : 0)) / depth, 0);
-    return ratio * ratio * sqrt(ratio);
-}
-
-double tp_apart_in_valley(double opening, double radius, double depth) {
-    return floor_of(opening) * (radius > 0 ? tp_smooth_step((depth / radius - TP_SHARP_DEPTH) / TP_SHARP_RAMP) : 1);
-}
-
 /* In plain numbers, what valley_slot.c writes. */
-double tp_share_at_valley(const tp_fence *fence, double radius, double middle, double inside, double depth) {
+double tp_share_at_valley(const tp_fence *fence, double inside, double depth) {
     if (!(depth > 0)) return inside > 0;
-    double opening = fabs(fence->slope), ramp = tp_ramp_of_slope(opening);
-    double way = inside + fence->ramp;
-    double squared = middle * middle + ramp * depth * ramp * depth, bend = opening * middle / (2 * squared);
-    double ahead = way - middle + opening * depth, lead = tp_smooth_step(ahead / sqrt(squared));
-    double near = 1 - (1 - lead) * ridge_of(depth, way, bend, depth);
-    double far = tp_smooth_step((inside / depth + opening) / ramp);
-    double share = near + tp_apart_in_valley(opening, radius, depth) * (far - near);
+    double opening = fabs(fence->slope), ramp = tp_ramp_of_slope(opening), apart = floor_of(opening);
+    double ahead = (inside + fence->ramp) / depth + opening, lead = tp_smooth_step(ahead / ramp);
+    double share = lead + apart * (tp_smooth_step((inside / depth + opening) / ramp) - lead);
     if (!(fence->slope > 0)) return share;
-    double other = depth - ahead * 2 * opening / (1 + opening * opening);
-    return share - (1 - tp_apart_in_valley(opening, radius, other)) * lead *
-                       ridge_of(other, middle - opening * other - ahead, bend, depth);
-}
-
-/* Whether the face beyond has the rest of the share. */
-static bool is_mutual(const tp_fence *fence) {
-    return tp_is_valley(fence) ? fence->slope < 0 : fence->slope == 0 && fence->ramp == tp_ramp_of_slope(0);
-}
-
-double tp_factor_in_pit(const tp_feature_pair *pair, const double *shares) {
-    double factor = 1;
-    for (int k = 1; k < pair->n_fences && (pair->feature[0].face || pair->feature[1].face); k++)
-        for (int l = 0; l < k; l++) {
-            const tp_fence *own = &pair->fences[k], *other = &pair->fences[l];
-            double a = shares[k], b = shares[l];
-            if (!is_mutual(own) || !is_mutual(other) || !(a < 1 && b < 1)) continue;
-            tp_triple u = own->vector[own->point_side != 1], v = other->vector[own->point_side != 1];
-            double angle = 2 * tp_scalar_atan2(tp_length(tp_plus(u, 1, v)), tp_distance(u, v));
-            double root = (angle + TP_LEAST_WEDGE) / (M_PI + TP_LEAST_WEDGE - angle), odds = root * root;
-            double sum = 1 + (odds - 1) * (a + b);
-            factor *= 2 * odds / (sum + sqrt(sum * sum - 4 * odds * (odds - 1) * a * b));
-        }
-    return factor;
+    double other = tp_greater(1 - ahead * 2 * opening / (1 + opening * opening), 0);
+    return share - (1 - apart) * lead * other * other * sqrt(other);
 }

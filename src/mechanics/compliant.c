@@ -176,6 +176,16 @@ static void press_inner(responding *r, int index, tp_elasticity *elastic, tp_exp
     }
 }
 
+/* A ball's or an ellipsoid's dent passes to the next with the same stretch, so that takes no work. */
+static bool hands_on_its_spring(const tp_scene *scene, const tp_scene_point *point) {
+    for (int side = 0; side < 2 && point->touch.is_used && !point->touch.room; side++) {
+        const tp_shape *shape = &scene->model.shapes[point->shape[side]];
+        if (tp_has_surface(shape, TP_SURFACE_ELLIPSOID) || (tp_shape_is_round(shape) && !tp_shape_is_point(shape)))
+            return true;
+    }
+    return false;
+}
+
 static void press(responding *r, int index) {
     tp_scene *scene = r->scene;
     const tp_contact_latch *latch = &r->latches[index];
@@ -195,7 +205,13 @@ static void press(responding *r, int index) {
         return;
     }
     tp_expr share = point->touch.share ? point->touch.share : tp_like(zero, 1);
+    tp_expr normal_energy = elastic.energy;
     tp_vec friction = tp_vec_scale(elastic.share_of_load, friction_of(r, index, &elastic, damping, force));
+    tp_expr energy = tp_mul(share, elastic.energy);
+    if (point->touch.share_by_sinking) { /* where dents merge, the spring of friction goes with the load */
+        energy = tp_fma(tp_sub(elastic.share_of_load, share), tp_sub(elastic.energy, normal_energy), energy);
+        if (hands_on_its_spring(scene, point)) elastic.energy = normal_energy;
+    }
     force = tp_mul(elastic.share_of_load, force);
     tp_pair_load aside = side_load_of(scene, point, &elastic);
     tp_constraint normal = tp_point_constraint(point, point->touch.normal);
@@ -220,7 +236,7 @@ static void press(responding *r, int index) {
         }
     }
     r->normal_force[index] = when_closed(r, index, force, zero);
-    r->elastic_energy[index] = when_closed(r, index, tp_mul(share, elastic.energy), zero);
+    r->elastic_energy[index] = when_closed(r, index, energy, zero);
     r->stiffness[index] = elastic.shown_stiffness;
 }
 

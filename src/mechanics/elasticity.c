@@ -115,6 +115,15 @@ static void set_patch_from_force(tp_elasticity *e, const tp_touch *touch) {
     set_patch(e, tp_hertz_select(tp_gt(e->force, hertz.most_force), tp_no_hertz(depth->graph), hertz), depth);
 }
 
+/* (w U)' = (w + w' d / (n + 1)) U', and no point pulls. */
+tp_expr tp_share_of_load(const tp_scene *scene, const tp_scene_point *point) {
+    const tp_touch *touch = &point->touch;
+    tp_expr zero = tp_like(touch->gap, 0), share = touch->share ? touch->share : tp_like(zero, 1);
+    if (!touch->share_by_sinking) return share;
+    tp_expr lever = tp_div(tp_max(zero, tp_neg(touch->gap)), tp_offset(tp_point_exponent(scene, point), 1));
+    return tp_max(tp_fma(touch->share_by_sinking, lever, share), zero);
+}
+
 tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *point) {
     const tp_contact *contact = &scene->model.contacts[point->contact];
     const tp_touch *touch = &point->touch;
@@ -139,10 +148,7 @@ tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *p
         tp_mul(tp_mul(exponent, e.stiffness), tp_pow(tp_offset(e.depth, TP_TINY), tp_offset(exponent, -1)));
     tp_expr work = tp_div(tp_mul(e.power, e.depth), tp_offset(exponent, 1));
     e.energy = tp_mul(tp_select(corner, zero, law.energy_stiffness), work);
-    e.share_of_load = touch->share ? touch->share : tp_like(zero, 1);
-    if (touch->share_by_sinking) /* (w U)' = (w + w' d / (n + 1)) U', and no point pulls */
-        e.share_of_load =
-            tp_max(tp_fma(touch->share_by_sinking, tp_div(e.depth, tp_offset(exponent, 1)), e.share_of_load), zero);
+    e.share_of_load = tp_share_of_load(scene, point);
     e.centre_force = tp_vec_scale(touch->round_side == 0 ? tp_neg(work) : work, law.gradient);
     if (contact->stiffness)
         set_patch_from_force(&e, touch);

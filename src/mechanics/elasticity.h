@@ -33,6 +33,9 @@ typedef struct tp_elasticity {
 /* That of its contact, unless it is a slice of a line. */
 tp_expr tp_point_exponent(const tp_scene *scene, const tp_scene_point *point);
 
+/* The share of a point's force that it is damped and rubs with. It is that of its energy, unless dents merge. */
+tp_expr tp_share_of_load(const tp_scene *scene, const tp_scene_point *point);
+
 /* Also requires what Hertz's theory needs of the contact. */
 tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *point);
 

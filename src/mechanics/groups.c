@@ -2,8 +2,9 @@
 
 #include "geometry/contour/numbers.h"
 #include "geometry/lying.h"
-#include "geometry/notch.h"
+#include "geometry/saddle.h"
 #include "geometry/search/lying_edges.h"
+#include "geometry/shapes/box.h"
 #include "geometry/turned/turned.h"
 #include "geometry/valley.h"
 
@@ -213,6 +214,31 @@ static bool may_have(const tp_groups *groups, const tp_group *group, bool (*has)
     return false;
 }
 
+static tp_expr roundness_of(const tp_scene *scene, const tp_group *group, const tp_slot_def *def) {
+    tp_expr is_round = tp_boolean(scene->build->graph, is_ellipsoid(scene, group->shape[0]));
+    const tp_expr radii[] = {def->radius, def->shape[0]->rounding, def->shape[1]->rounding};
+    for (int i = 0; i < TP_COUNT(radii); i++)
+        if (radii[i]) is_round = tp_or(is_round, tp_gt(radii[i], tp_like(radii[i], 0)));
+    return is_round;
+}
+
+/* What a group's slots must be ready for in `penalty`. A valley has a saddle between each two dents. */
+static void survey_surfaces(const tp_scene *scene, const tp_groups *groups, tp_group *group, tp_slot_def *def) {
+    enum { MOST_SADDLES = 16 };
+    def->is_round = group->is_round = roundness_of(scene, group, def);
+    if (!group->n_fences) return;
+    bool is_sphere = def->radius && !tp_shape_is_point(def->shape[0]), may_be_round = !tp_is_never(def->is_round);
+    def->has_valleys = !is_sphere && !tp_is_always(def->is_round) && may_have(groups, group, tp_has_valleys);
+    def->has_saddles = group->has_saddles = may_be_round && may_have(groups, group, tp_has_saddles);
+    bool may_be_blunt = may_be_round && !is_faceted(scene, group->shape[0]) && def->shape[1]->type != &tp_box_type;
+    def->has_wedges = def->has_valleys || def->has_saddles || may_be_blunt || may_have(groups, group, tp_has_seams);
+    int count = groups->dimensions;
+    for (int side = 0; side < 2; side++)
+        if (is_faceted(scene, group->shape[side]))
+            count += (groups->dimensions - 1) * groups->solids->shapes[group->shape[side]].n_shapes;
+    if (group->has_saddles) group->n_slots += count < MOST_SADDLES ? count : MOST_SADDLES;
+}
+
 tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, const tp_pair *pair, int first_point,
                        int *count) {
     tp_build *build = scene->build;
@@ -238,7 +264,6 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     int size = group->slot_size = !are_curved         ? tp_slot_size(group->n_fences) + (lies ? TP_LYING_SIZE : 0)
                                   : groups->are_rigid ? TP_RIGID_TRACK_SIZE
                                                       : TP_TRACK_SIZE;
-    group->numbers_slot = tp_reserve(build->compiler, (group->n_slots + 1) * size);
     group->deepest_slot = tp_reserve(build->compiler, 1);
 
     if (groups->are_rigid)
@@ -253,21 +278,18 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
                        .is_stepped = build->plan->analysis.type == TP_ANALYSIS_TIMESTEP,
                        .arena = build->arena,
                        .deepest = tp_slot(build->compiler, group->deepest_slot, TP_PER_STEP)};
-    tp_touch *touches = TP_TAKE(build->arena, tp_touch, group->n_slots + 1);
-    if (!touches || !place_side(scene, groups, group, &def, 0) || !place_side(scene, groups, group, &def, 1))
-        return NULL;
+    if (!place_side(scene, groups, group, &def, 0) || !place_side(scene, groups, group, &def, 1)) return NULL;
     if (!groups->are_rigid) write_pose(scene, groups, group);
-    for (int side = 0; side < 2 && group->n_fences; side++)
-        group->may_be_concave |= group->solid[side] >= 0 && groups->solids->of[group->solid[side]].n_parts > 1;
-    bool is_round = (def.radius && !tp_is_value(def.radius, 0)) || are_rounded(scene, group->shape);
-    bool is_smooth = is_round || is_ellipsoid(scene, group->shape[0]);
-    def.has_valleys =
-        group->n_fences && may_have(groups, group, is_smooth ? tp_has_concave_borders : tp_has_valleys_for_corners);
-    def.has_seams = group->n_fences && may_have(groups, group, tp_has_seams);
-    def.has_notches = group->n_fences == TP_MOST_FENCES && is_round && may_have(groups, group, tp_has_notches);
+    if (!groups->are_rigid) survey_surfaces(scene, groups, group, &def);
+    group->numbers_slot = tp_reserve(build->compiler, (group->n_slots + 1) * size);
+    tp_touch *touches = TP_TAKE(build->arena, tp_touch, group->n_slots + 1);
+    if (!touches) return NULL;
     for (int k = 0; k <= group->n_slots; k++) {
         int first = group->numbers_slot + k * size;
         for (int i = 0; i < size; i++) numbers[i] = tp_slot(build->compiler, first + i, TP_PER_STEP);
+        if (group->has_saddles)
+            numbers[TP_SLOT_WEIGHT] = tp_select(tp_saddle_counts(scene, group, numbers[TP_SLOT_SADDLE]),
+                                                numbers[TP_SLOT_WEIGHT], tp_constant(build->graph, 0));
         tp_assign(tp_setup_program(build->compiler), first + TP_SLOT_IS_USED, tp_boolean(build->graph, false));
         if (groups->are_rigid) empty_slot(build, first, are_curved ? size : TP_RIGID_SLOT_SIZE);
         touches[k] = (k == group->n_slots ? tp_witness_touch

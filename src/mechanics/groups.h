@@ -10,7 +10,8 @@ typedef struct tp_group {
     int contact, shape[2], body[2];
     int solid[2]; /* -1 for a ball */
     bool is_swapped;
-    bool may_be_concave; /* it has fences, and a side has several parts */
+    bool has_saddles; /* in some row */
+    tp_expr is_round; /* a mask, in `penalty`: a side is a ball, an ellipsoid or rounded */
     int first_point, n_slots;
     int n_fences, slot_size;
     tp_scene_point witness; /* at the sides' nearest points */
@@ -51,3 +52,9 @@ int tp_manifold_capacity(const tp_scene *scene, const int shape[2]);
 tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, const tp_pair *pair, int first_point,
                        int *count);
 void tp_link_siblings(tp_groups *groups);
+
+/* saddles.c. A mask: the slot with this TP_SLOT_SADDLE holds no saddle of a half-space that the mate does not meet. */
+tp_expr tp_saddle_counts(const tp_scene *scene, const tp_group *group, tp_expr mark);
+/* Takes each saddle's force from the loads of the dents nearest to it. `points` are the group's. False without memory.
+ */
+bool tp_pass_on_saddles(const tp_scene *scene, const tp_group *group, tp_scene_point *points);

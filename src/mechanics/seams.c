@@ -288,6 +288,9 @@ static void merge_at(const view *v, tp_expr exponent, tp_merged_share *each) {
             continue;
         }
         const tp_shape *shape = shape_of(v, v->side);
+        if (n->is_floor && v->group && v->group->has_saddles && !shape->rounding) /* those merge the dents */
+            is_met = tp_and(is_met, tp_not(v->group->is_round));
+        if (tp_is_never(is_met)) continue;
         if (n->is_floor) is_met = tp_and(is_met, tp_not(has_floor_fence(v)));
         tp_local_dent dent = dent_of(v);
         tp_local_surface other = surface_of_neighbour(v, n);

@@ -1,5 +1,6 @@
 /* What can be observed of a scene, and users' expressions of it. */
 #include "mechanics/details.h"
+#include "mechanics/elasticity.h"
 #include "mechanics/groups.h"
 #include "mechanics/lengths.h"
 
@@ -205,10 +206,9 @@ static tp_expr sum_over_points(const observing *o, const tp_signal *signal, int 
     tp_vec friction = tp_vec_zero(zero->graph);
     bool is_shared = false;
     for (int p = first; p < end; p++) {
-        tp_expr force = response->normal_force[p], share = o->scene->points[p].touch.share;
+        tp_expr force = response->normal_force[p], share = tp_share_of_load(o->scene, &o->scene->points[p]);
         tp_expr before = sum;
-        is_shared |= share != NULL;
-        if (!share) share = constant(o, 1);
+        is_shared |= o->scene->points[p].touch.share != NULL;
         friction = tp_vec_add(friction, response->friction[p]);
         if (signal->quantity == TP_SIGNAL_FORCE_VECTOR && response->side_load)
             sum = tp_add(sum, response->side_load[p].force.at[signal->component]);

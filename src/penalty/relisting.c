@@ -1,5 +1,5 @@
 /* Renewing the lists of near features between steps, and handing a point's history from one pair to the next. */
-#include "geometry/miscount.h"
+#include "geometry/saddle.h"
 #include "geometry/valley.h"
 #include "penalty/search.h"
 
@@ -9,6 +9,9 @@ static const double HANDOVER_DEPTHS = 16, HANDOVER_COSINE = 0.5;
 /* A pair that comes across a fence has no more than this share at first. One with more has touched, at a coarse
  * tolerance. */
 static const double FIRST_SHARE = 1e-3;
+
+/* At a step lower than this share of the depth, the floor has carried the load, and not the rim. */
+static const double LOW_STEP = 0.5;
 
 static void *create(const void *data, tp_arena *arena) {
     return tp_lists_create(((const tp_search *)data)->groups, arena);
@@ -53,6 +56,10 @@ static donor nearer_donor(const visit *v, int index, const tp_pair_state *heir, 
                 found.depth = tp_greater(-state.gap, found.depth);
             /* Of those that share one place, the one with most of the load. */
             double distance = tp_length(tp_minus(state.place, heir->place)) - (1 - state.share) * heir->gap;
+            if (tp_may_meet_saddles(g.side))
+                distance +=
+                    fabs(state.gap - heir->gap) -
+                    (slot->pair.kind == TP_ON_FACE || slot->pair.kind == TP_UNDER_FACE ? 0 : LOW_STEP * heir->gap);
             if (!(state.share > 0 && distance < found.distance &&
                   tp_inner(state.normal, heir->normal) > HANDOVER_COSINE))
                 continue;
@@ -91,6 +98,7 @@ static bool take_up(const visit *v, int index, const tp_lane_group *g, tp_listed
     donor from = donor_for(v, index, &state);
     if (from.point) inherit(v, point, &from);
     return -state.gap < TP_DEPTH_RATIO * from.depth || state.share > FIRST_SHARE ||
+           tp_is_peak_or_saddle(g->list, &slot->pair, g->side, state.gap) ||
            tp_is_left_to_neighbour(&slot->pair, g->side, &g->a_to_b, &state) ||
            (slot->pair.kind == TP_CROSSING && tp_is_in_overlap(&slot->pair, &state, g->side, &g->a_to_b));
 }
@@ -218,36 +226,6 @@ static void attend_to(const visit *v, int index) {
     if (tp_store_list(&g, v->frame, v->lane)) unsettle(v);
 }
 
-static void gather_dents(const visit *v, int index, tp_dents *dents) {
-    int sibling = index;
-    do {
-        tp_lane_group g = tp_group_in_lane(v->lists, sibling, v->lane, v->frame, v->lane);
-        for (const tp_listed *slot = g.list->slots; slot < g.list->slots + g.list->n_reached; slot++)
-            if (slot->is_used && slot->is_closed) tp_add_dent(dents, &slot->pair, g.side, &g.a_to_b);
-        sibling = g.group->next_sibling;
-    } while (sibling != index);
-}
-
-static void count_dents(const visit *v, int index) {
-    const tp_group_watch *watch = &v->search->watches[index];
-    tp_lane_group g = tp_group_in_lane(v->lists, index, v->lane, v->frame, v->lane);
-    bool may_merge = false;
-    for (const tp_listed *slot = g.list->slots; slot < g.list->slots + g.list->n_reached; slot++) {
-        if (!slot->is_used || !slot->is_closed || !tp_has_loose_end(&slot->pair, g.side)) continue;
-        may_merge = true;
-        if (!tp_may_be_miscounted(&slot->pair, g.side, &g.a_to_b)) continue;
-        tp_dents dents = {.first = &slot->pair, .mate = slot->pair.kind == TP_UNDER_RIM};
-        gather_dents(v, index, &dents);
-        visit other;
-        for (int cursor = 0; v->siblings && v->siblings->next(v->siblings->context, v->lane, &cursor, &other);)
-            gather_dents(&other, 0, &dents);
-        if (!tp_are_miscounted(&dents, g.side)) continue;
-        *at(v, v->search->failure.slot) = watch->miscounted_reason;
-        unsettle(v);
-    }
-    v->frame[watch->list_slot + TP_LIST_MAY_MERGE].bits[v->lane] = may_merge ? -1 : 0;
-}
-
 void tp_attend_to_lists(const tp_search *search, tp_lists *lists, tp_pack *frame, tp_lane_set busy,
                         const tp_siblings *siblings) {
     tp_lane_set accepted = tp_flagged(search->ode, frame, search->ode->accepted.slot) & busy;
@@ -259,18 +237,6 @@ void tp_attend_to_lists(const tp_search *search, tp_lists *lists, tp_pack *frame
             is_measured = true;
             attend_to(&(visit){search, lists, frame, lane, siblings}, g);
         }
-    for (int g = 0; g < search->groups->count; g++) {
-        const tp_group_watch *watch = &search->watches[g];
-        if (!watch->miscounted_reason) continue;
-        tp_lane_set due = tp_flagged(search->ode, frame, watch->flag_slot) |
-                          tp_flagged(search->ode, frame, watch->list_slot + TP_LIST_MAY_MERGE);
-        TP_EACH_LANE (lane, due & accepted) {
-            if (frame[search->failure.slot].lane[lane] != 0) continue;
-            if (!is_measured) tp_run(search->groups->measure, frame);
-            is_measured = true;
-            count_dents(&(visit){search, lists, frame, lane, siblings}, g);
-        }
-    }
 }
 
 static void attend(const void *data, void *work, tp_pack *frame, tp_lane_set busy) {

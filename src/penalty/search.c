@@ -1,7 +1,6 @@
 /* What the lanes work out for the search: how far each group's sides have moved, and how far a step may take them. */
 #include "penalty/search.h"
 
-#include "geometry/valley.h"
 #include "penalty/writer.h"
 
 /* Of a point that is fixed in `body`, at `arm` from its centre of mass. */
@@ -128,11 +127,6 @@ static void add_failures(tp_writer *w, tp_search *search) {
                                            "contact '%s': the overlap is deeper than its shapes can model", name);
         add_failure(w, search, watch->full_reason);
         add_failure(w, search, watch->deep_reason);
-        if (search->groups->dimensions == 3 && search->groups->of[g].may_be_concave) {
-            watch->miscounted_reason =
-                tp_add_reason(build, TP_ROW_OUT_OF_MODEL, "contact '%s': %s", name, TP_MISCOUNTED_DENT);
-            add_failure(w, search, watch->miscounted_reason);
-        }
         if (!w->scene->points[search->groups->of[g].first_point].touch.room) continue;
         watch->lost_reason =
             tp_add_reason(build, TP_ROW_OUT_OF_MODEL,

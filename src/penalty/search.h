@@ -36,7 +36,6 @@ enum {
     TP_LIST_ARM = 15,
     TP_LIST_SKIN,
     TP_LIST_LEAST_TRAVEL,
-    TP_LIST_MAY_MERGE, /* a mask: its dents are counted after every step */
     TP_LIST_SIZE
 };
 
@@ -50,7 +49,6 @@ typedef struct tp_group_watch {
     int flag_slot;  /* a mask: that is half of it, or the list is too long, or a point has closed or opened */
     int left_slot;  /* 0, or a mask: a point has left its arcs, which raises the flag too */
     int full_reason, deep_reason, lost_reason;
-    int miscounted_reason; /* 0 unless it is in space, and a side may have a valley */
     /* NULL unless both sides have corners. It is awake under load, and rises where the list needs a new reference. */
     const tp_switch *turn;
     int reference_slot;

@@ -80,7 +80,7 @@ def test_two_dents_give_up_the_energy_of_their_ridge(tippe, kind):
     study = pressed_in(VALLEYS.get(kind, SLABS))
     r = tippe.run(in_space(study, SPHERE) if kind == "boxes" else study)
     height = [brentq(lambda y, h: force(y, h) - 1000, 0, 0.02, (h,)) for h in r.h]
-    assert_allclose(r.y, height, rtol=0, atol=0.01 * ONE_DENT)
+    assert_allclose(r.y, height, rtol=0, atol=(0.01 if kind == "lines" else 1e-4) * ONE_DENT)
 
 
 @pytest.mark.parametrize("kind", VALLEYS)
@@ -120,6 +120,8 @@ def test_a_valley_in_space_keeps_the_energy(tippe, shape, target):
 
 @pytest.mark.parametrize("shape", [BALL, box([0.04, 0.02])])
 def test_a_ramp_is_climbed_alike_from_any_floor(tippe, shape):
+    """On an outline, a ball that is sunk by a fifth of its radius counts as a corner, so its dents are shallower."""
+
     def speed(floor, ramp):
         slider = body({"s": shape}, 0.03, position=[-0.023, "0.01 - (9.81 / k / 2)^(2/3)"], velocity=[0.6, 0])
         bodies = {"a": slider, "b": {"fixed": True, "shapes": ramp}}
@@ -127,7 +129,7 @@ def test_a_ramp_is_climbed_alike_from_any_floor(tippe, shape):
         if floor:
             bodies["floor"] = {"fixed": True, "shapes": {"s": floor}}
             contacts["d"] = contacts["c"] | {"between": ["a", "floor"]}
-        draws = {"h": {"values": [0.003, 0.03, 0.2, 0.7]}, "k": {"values": [3e5, 1e8]}}
+        draws = {"h": {"values": [0.003, 0.03, 0.2, 0.7]}, "k": {"values": [3e6 if shape is BALL else 3e5, 1e8]}}
         return tippe.run(scene(2, bodies, contacts, {"v": {"final": "a.vx"}}, 0.06, samples=1, parameters=draws)).v
 
     path = [[-0.3, 0], [0, 0], [0.3, "0.3 * tan(h)"], [0.3, -0.03], [-0.3, -0.03]]
@@ -188,18 +190,21 @@ def test_an_ellipsoid_gives_up_the_energy_of_its_ridge(tippe, target):
 @pytest.mark.parametrize("kind", [planes, pit])
 @pytest.mark.parametrize("count", [3, 6])
 def test_a_pit_makes_one_dent_if_it_is_shallow_and_one_on_each_face_if_it_is_steep(tippe, kind, count):
-    """In between, it gives up the ridges that join its faces up, or all of them less its tip, to 4% of the depth."""
+    """In between, faces give up their ridges less the tip. Planes are between that and the ridges that join them."""
 
     def force(height, slope, has_tip):
         face = 0.01 - height * np.cos(slope)
-        ridge = max(face - 0.005 * (np.sin(slope) * np.sin(np.pi / count)) ** 2, 0)
-        last = max(0.01 - height, 0) if has_tip else ridge
-        return 1e9 * np.cos(slope) * (count * (max(face, 0) ** 1.5 - ridge**1.5) + last**1.5) - 1000
+        cosine = np.cos(np.arctan(np.tan(slope) * np.cos(np.pi / count)))
+        ridge = cosine * max(0.01 - height * cosine, 0) ** 1.5
+        last = max(0.01 - height, 0) ** 1.5 if has_tip else ridge
+        return 1e9 * (count * (np.cos(slope) * max(face, 0) ** 1.5 - ridge) + last) - 1000
 
     study = in_space(pressed_in(kind(count)), SPHERE)
     study["parameters"]["h"] = {"values": [1e-3, 0.02, 0.07, 0.15, 0.4]}
     r = tippe.run(study)
     highest, lowest = (np.array([brentq(force, 0, 0.02, (h, tip)) for h in r.h]) for tip in (False, True))
+    if kind is pit:
+        assert_allclose(r.y, lowest, rtol=0, atol=1e-4 * ONE_DENT)
     error = abs(r.y - np.clip(r.y, lowest, highest)) / ONE_DENT
     assert (error < [0.005, 0.04, 0.04, 0.04, 1e-6]).all()
 

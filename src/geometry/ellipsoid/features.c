@@ -1,9 +1,7 @@
 #include "geometry/ellipsoid/features.h"
 
 #include "geometry/ellipsoid/depths.h"
-#include "geometry/notch.h"
 #include "geometry/solid/segment.h"
-#include "geometry/valley.h"
 
 enum { MOST_STEPS = 60 };
 static const double CONVERGED = 1e-15; /* rounding */
@@ -112,19 +110,6 @@ static double deepest_share(const posed *p, const tp_triple end[2]) {
     return -tp_inner(from, way) / tp_inner(way, way);
 }
 
-/* In plain numbers, what slot.c writes. */
-double tp_share_of_ellipsoid_at(const tp_fence *valley, const tp_side side[2], const tp_motion *a_to_b,
-                                const tp_pair_state *state) {
-    posed p = posed_at(&side[0], a_to_b);
-    double opening = fabs(valley->slope), sine = 2 * opening / (1 + opening * opening);
-    tp_triple own = each_times(p.own->radii, in_own_axes(&p, state->normal));
-    tp_triple outward = each_times(p.own->radii, in_own_axes(&p, valley->vector[1])), across = tp_across(own, outward);
-    tp_triple next = tp_plus(tp_times(1 - opening * sine, own), -sine, outward);
-    double reach = tp_length(own);
-    double middle = sine * tp_inner(across, across) / (reach * (reach * tp_length(next) + tp_inner(own, next)));
-    return tp_share_at_valley(valley, p.own->least, middle, tp_inside_about_ellipsoid(valley, state), -state->gap);
-}
-
 tp_pair_state tp_state_of_ellipsoid_pair(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b) {
     posed p = posed_at(&side[0], a_to_b);
     tp_pair_state state = {.share = pair->weight, .lean = -1, .normal = pair->direction[1]};
@@ -132,13 +117,11 @@ tp_pair_state tp_state_of_ellipsoid_pair(const tp_feature_pair *pair, const tp_s
     state.place = point_against(&p, state.normal);
     state.level = state.gap =
         tp_inner(state.normal, tp_minus(state.place, pair->point[1])) - tp_rounding_of(&side[1]) + pair->offset;
-    double shares[TP_MOST_FENCES];
     for (const tp_fence *fence = pair->fences; fence < pair->fences + pair->n_fences; fence++) {
-        double edge = tp_foot_of_fence(fence), outside = -tp_inside_about_ellipsoid(fence, &state) - edge * state.gap;
+        double edge = -fence->ramp, outside = -tp_inside_about_ellipsoid(fence, &state) - edge * state.gap;
         state.level = tp_greater(outside * way_per_unit(pair, fence, p.own) / sqrt(1 + edge * edge), state.level);
-        state.share *= shares[fence - pair->fences] = tp_share_left_by(fence, side, a_to_b, &state);
+        state.share *= tp_share_within(fence, a_to_b, &state);
     }
-    if (state.share > 0) state.share *= tp_factor_in_pit(pair, shares);
     double through = depth_through(&p, pair, &state) * p.own->least / p.own->most;
     state.level = tp_greater(through, state.level);
     if (!(state.gap < 0) || through > 0) state.share = 0;
@@ -189,26 +172,16 @@ static void add_fence(fencing *f, tp_fence fence, double rank) {
 static tp_fence fence_of_point(const fencing *f, const void *key, tp_triple on_plane, tp_triple outward, tp_turn turn,
                                double chord) {
     tp_fence fence = {key, .vector[1] = outward, .offset = tp_inner(outward, on_plane)};
-    if (turn == TP_CONCAVE)
+    if (turn == TP_CONCAVE && f->is_rigid)
         fence.offset +=
             TP_PAST_CONCAVE * tp_lesser(tp_bounds_of_region(f->solid->solid, f->solid->region).width, chord);
-    return fence;
-}
-
-static tp_fence fence_of_valley(const fencing *f, const tp_face *face, const tp_border *b, double wall) {
-    tp_fence fence = {b, .vector[1] = b->outward, .offset = tp_inner(b->outward, b->end[0])};
-    fence.slope =
-        tp_lesser(tp_inner(b->next_normal, b->outward) /
-                      tp_greater(1 + tp_inner(b->next_normal, face->normal), TP_NEARLY_ALONG * TP_NEARLY_ALONG),
-                  0);
-    tp_fence_valley(&fence, f->side, b->next_normal, b->chord, wall, (double[2]){0});
     return fence;
 }
 
 /* Two rigid faces of a shallow valley are equally deep where the point for their mean normal is over its floor. */
 static void fence_face(fencing *f, const tp_face *face) {
     for (const tp_border *b = face->borders; b < face->borders + face->n_borders; b++) {
-        bool is_valley = b->turn == TP_CONCAVE &&
+        bool is_valley = f->is_rigid && b->turn == TP_CONCAVE &&
                          tp_inner(b->next_normal, face->normal) > 1 - TP_SHALLOW_VALLEY * TP_SHALLOW_VALLEY / 2;
         tp_fence fence = fence_of_point(f, b, b->end[0], b->outward, is_valley ? TP_FLAT : b->turn, b->chord);
         if (is_valley) {
@@ -216,11 +189,8 @@ static void fence_face(fencing *f, const tp_face *face) {
             fence.offset += tp_inner(b->outward, tp_minus(f->state.place, point_against(&f->p, mean))) +
                             tp_inner(b->outward, mean) * tp_rounding_of(f->solid);
         }
-        if (is_valley || b->turn == TP_FLAT) fence.ramp = tp_ramp_of_slope(0);
-        double wall = tp_wall_beside(b, f->state.place);
-        if (!f->is_rigid && tp_is_valley_for(f->solid, face, b, wall, f->p.own->least))
-            fence = fence_of_valley(f, face, b, wall);
-        double inside = tp_inside_about_ellipsoid(&fence, &f->state) + tp_lesser(fence.ramp, 0);
+        if (f->is_rigid && (is_valley || b->turn == TP_FLAT)) fence.ramp = tp_ramp_of_slope(0);
+        double inside = tp_inside_about_ellipsoid(&fence, &f->state);
         bool is_known = false; /* it is another piece of one straight border */
         for (int i = 0; i < f->pair->n_fences; i++)
             is_known |= b->turn != TP_CONVEX && tp_inner(f->pair->fences[i].vector[1], b->outward) > 1 - 1e-12;
@@ -240,7 +210,7 @@ static void fence_ridge(fencing *f, const tp_ridge *ridge) {
                      radius_of_outline(&f->p, ridge->normal[k], ridge->outward[k]));
         add_fence(f,
                   fence_of_point(f, &ridge->end[k], ridge->end[k], tp_times(k ? 1 : -1, ridge->direction),
-                                 tp_turn_at_end(ridge, k, f->is_rigid), ridge->chord[k]),
+                                 ridge->turn[k], ridge->chord[k]),
                   0);
     }
 }
@@ -301,7 +271,7 @@ void tp_find_near_ellipsoid(const tp_side side[2], const tp_motion *a_to_b, cons
         tp_item_kind kind = tp_last_kind(&walk);
         const tp_feature pair[2] = {{0},
                                     {kind == TP_VERTEX_ITEM ? item : NULL, kind == TP_RIDGE_ITEM ? item : NULL,
-                                     kind == TP_FACE_ITEM ? item : NULL}};
+                                     .face = kind == TP_FACE_ITEM ? item : NULL}};
         const tp_face *face = pair[1].face;
         if (face && (is_clear_of(&p, face->normal, face->point, walk.reach) ||
                      tp_height(tp_plane_of(face), p.centre) < -walk.reach))

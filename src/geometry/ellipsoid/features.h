@@ -27,8 +27,6 @@ static inline double tp_inside_about_ellipsoid(const tp_fence *fence, const tp_p
 
 /* What the functions of solid.h and feature_pair.h do with it. */
 bool tp_describe_ellipsoid_pair(tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b, bool is_rigid);
-double tp_share_of_ellipsoid_at(const tp_fence *valley, const tp_side side[2], const tp_motion *a_to_b,
-                                const tp_pair_state *state);
 tp_pair_state tp_state_of_ellipsoid_pair(const tp_feature_pair *pair, const tp_side side[2], const tp_motion *a_to_b);
 void tp_find_near_ellipsoid(const tp_side side[2], const tp_motion *a_to_b, const tp_reach *reach, tp_pair_visit visit,
                             void *context);

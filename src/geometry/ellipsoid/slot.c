@@ -16,27 +16,6 @@ static tp_own_gradient in_frame(const placed_contact *p, tp_own_gradient own) {
     return (tp_own_gradient){shift, tp_vec_add(tp_mat_vec(p->axes, own.by_turn), tp_cross(p->centre, shift))};
 }
 
-static tp_vec each_times(const tp_expr *radii, tp_vec v) {
-    return tp_vec_of(tp_mul(radii[0], v.at[0]), tp_mul(radii[1], v.at[1]), tp_mul(radii[2], v.at[2]));
-}
-
-/* Over the next face of a valley, its point is higher than its lowest by the middle times the valley's sine. */
-static void find_middle(const tp_slot_parts *s, tp_expr opening, tp_fence_view *fence) {
-    const placed_contact *p = s->ellipsoid;
-    const tp_expr *radii = s->def->shape[0]->own;
-    tp_expr sine = tp_div(tp_scale(2, opening), tp_offset(tp_square(opening), 1)), reach = p->c.reach[0];
-    tp_vec outward = tp_mat_transposed_vec(p->axes, fence->outward), own = each_times(radii, p->c.normal);
-    tp_vec normal = tp_vec_fma(tp_neg(sine), outward, tp_vec_scale(tp_fms(opening, sine, s->one), p->c.normal));
-    tp_vec next = each_times(radii, normal), across = tp_cross(own, each_times(radii, outward));
-    tp_expr next_reach = tp_safe_norm(next);
-    fence->middle =
-        tp_div(tp_mul(sine, tp_dot(across, across)), tp_mul(reach, tp_fma(reach, next_reach, tp_dot(own, next))));
-    tp_vec by_turn = tp_gradient_of_contact(&p->c, normal, tp_vec_zero(sine->graph)).by_turn;
-    by_turn = tp_vec_fma(tp_inverse(next_reach), tp_cross(each_times(radii, next), normal), by_turn);
-    fence->middle_by_turn =
-        tp_mat_vec(p->axes, tp_vec_scale(tp_inverse(tp_max(sine, tp_like(sine, TP_FLUSH))), by_turn));
-}
-
 static void pass_fence(const tp_slot_parts *s, int index, tp_factor *share, tp_expr *level) {
     const placed_contact *p = s->ellipsoid;
     const tp_expr *numbers = s->numbers + tp_slot_size(index);
@@ -45,9 +24,8 @@ static void pass_fence(const tp_slot_parts *s, int index, tp_factor *share, tp_e
     tp_expr inside = tp_add(tp_add(numbers[TP_FENCE_OFFSET], tp_dot(by_point, s->place)), tp_dot(by_normal, s->normal));
     tp_own_gradient g = in_frame(p, tp_gradient_of_contact(&p->c, tp_mat_transposed_vec(p->axes, by_point),
                                                            tp_mat_transposed_vec(p->axes, by_normal)));
-    tp_fence_view fence = {inside, g.by_shift, g.by_turn, tp_vec_neg(by_point),
-                           .radius = tp_least_radius(s->def->shape[0])};
-    if (s->def->has_valleys) find_middle(s, tp_abs(numbers[TP_FENCE_SLOPE]), &fence);
+    tp_fence_view fence = {inside, g.by_shift, g.by_turn, tp_vec_neg(tp_vec_add(by_point, by_normal)),
+                           tp_boolean(inside->graph, false)};
     tp_cross_border(s, index, &fence, share, level);
 }
 
@@ -74,7 +52,7 @@ static void locate(tp_slot_parts *s, placed_contact *p) {
 }
 
 static void give_hertz(const tp_slot_parts *s, const placed_contact *p, tp_touch *touch) {
-    tp_expr is_rim = s->numbers[TP_SLOT_IS_CURVED], rounding = tp_rounding_of_side(s, 1);
+    tp_expr is_rim = tp_is_on_curve(s), rounding = tp_rounding_of_side(s, 1);
     tp_expr is_round = tp_is_positive(rounding), curvature = tp_select(is_round, tp_inverse(rounding), s->zero);
     tp_own_gradient own;
     tp_set_hertz(touch, tp_ellipsoid_hertz(&p->c, s->def->shape, tp_select(is_rim, curvature, s->zero), &own),

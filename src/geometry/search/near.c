@@ -160,8 +160,8 @@ static bool vertices_on_rims(const search *s, int side, const tp_branch *own, co
         if (tp_aabb_apart(&at, &other->bounds, distance_of(s))) continue;
         for (const tp_entry *e = other->first[side ? TP_RIDGE_ITEM : TP_VERTEX_ITEM];
              e < other->first[TP_RIDGE_ITEM + 1]; e++) {
-            tp_feature rim = {e->kind == TP_VERTEX_ITEM ? e->item : NULL, e->kind == TP_RIDGE_ITEM ? e->item : NULL,
-                              NULL};
+            tp_feature rim = {e->kind == TP_VERTEX_ITEM ? e->item : NULL,
+                              .ridge = e->kind == TP_RIDGE_ITEM ? e->item : NULL};
             if (tp_aabb_apart(&at, &e->bounds, distance_of(s)) ||
                 (rim.ridge && tp_distance_to_segment(rim.ridge->end, at.low) > distance_of(s)))
                 continue;
@@ -238,7 +238,7 @@ static void features_on_ball(const search *s, int side, tp_triple centre, double
     for (const void *item; (item = tp_walk_next(&walk)); walk.reach = reach = distance_of(s) + radius) {
         tp_item_kind kind = tp_last_kind(&walk);
         tp_feature own = {kind == TP_VERTEX_ITEM ? item : NULL, kind == TP_RIDGE_ITEM ? item : NULL,
-                          kind == TP_FACE_ITEM ? item : NULL};
+                          .face = kind == TP_FACE_ITEM ? item : NULL};
         if (own.face && !near_face(own.face, centre, reach)) continue;
         if (own.ridge && tp_distance_to_segment(own.ridge->end, centre) > reach) continue;
         if (!report(s, side, own, ball)) return;

@@ -3,6 +3,10 @@
  * ridge. */
 #include "geometry/solid/build.h"
 #include "geometry/solid/segment.h"
+#include "geometry/valley.h"
+
+/* A face is narrow beside another if it has less than this share of its width. It is no ratio of round numbers. */
+static const double OF_WIDER = 0.1234567;
 
 /* A patch that goes on from a stretch of a side. */
 typedef struct sequel {
@@ -71,6 +75,34 @@ static bool add_ridge_piece(tracer *t, const sequel *next, const tp_border *bord
     return true;
 }
 
+static double width_from(const tp_patch *patch, tp_triple border, tp_triple onward) {
+    double most = 0;
+    for (int k = 0; k < patch->n_corners; k++)
+        most = tp_greater(tp_inner(onward, tp_minus(patch->corners[k], border)), most);
+    return most;
+}
+
+/* A valley between two regions is cut at its mean normal, and each has its own half. A steep one goes to the narrower
+ * face, as a step's wall is, whose rim makes the second dent. A half-space has none. */
+static bool add_valley(tracer *t, const sequel *next, const tp_border *border) {
+    const tp_patch *own = t->patch, *other = next->patch;
+    tp_ridge valley = {.region = own->region,
+                       .end = {border->end[0], border->end[1]},
+                       .direction = t->along,
+                       .normal = {own->plane.normal, other->plane.normal},
+                       .outward = {tp_times(-1, t->outward), tp_direction(next->onward)}};
+    if (!other->n_corners) return tp_add_valley(t->builder, &valley, other->region);
+    if (own->region == other->region) return !owns(own, other) || tp_add_valley(t->builder, &valley, -1);
+    double widths[2] = {width_from(own, t->end[0], valley.outward[0]), width_from(other, t->end[0], valley.outward[1])};
+    if (!tp_may_merge(tp_inner(valley.normal[0], valley.normal[1])) &&
+        tp_lesser(widths[0], widths[1]) < OF_WIDER * tp_greater(widths[0], widths[1]))
+        return widths[0] > widths[1] || tp_add_valley(t->builder, &valley, -1);
+    valley.outward[1] = tp_direction(
+        tp_plus(tp_minus(valley.outward[1], valley.outward[0]), 1, tp_minus(valley.normal[0], valley.normal[1])));
+    valley.normal[1] = tp_across(valley.outward[1], t->along);
+    return tp_add_valley(t->builder, &valley, -1);
+}
+
 static tp_triple point_at(const tracer *t, double fraction) {
     return fraction == 1 ? t->end[1] : tp_plus(t->end[0], fraction, tp_minus(t->end[1], t->end[0]));
 }
@@ -83,6 +115,7 @@ static bool add_stretch(tracer *t, const sequel *next, double from, double to) {
         border.next_normal = next->patch->plane.normal;
         if (border.turn == TP_CONCAVE)
             border.chord = tp_chord_from(t->builder, point_at(t, (from + to) / 2), t->outward);
+        if (border.turn == TP_CONCAVE && t->builder->is_compliant && !add_valley(t, next, &border)) return false;
         if (border.turn == TP_CONVEX && owns(t->patch, next->patch) &&
             !(t->patch->n_corners == 2 ? add_planar_vertex(t, next) : add_ridge_piece(t, next, &border)))
             return false;

@@ -26,6 +26,7 @@ typedef struct tp_builder {
     tp_arena *arena, scratch;
     tp_solid *solid;
     double tolerance, angle; /* within which lengths and directions are the same */
+    int dimensions;
     bool is_compliant;
     tp_tree cells; /* the bounded ones */
     int n_balls, n_half_spaces;
@@ -77,6 +78,13 @@ bool tp_index_patches(tp_builder *b);
 /* expose.c */
 bool tp_half_space_is_exposed(const tp_builder *b, const tp_cell *cell);
 bool tp_expose_cell(tp_builder *b, const tp_cell *cell);
+/* What it stands on of the half-spaces, and no earlier cell does. */
+bool tp_find_footprints(tp_builder *b, const tp_cell *cell);
+
+/* saddles.c. These copy what they are given; `floor` is as in a tp_saddle. In a plane, a valley's ends are one. */
+bool tp_add_valley(tp_builder *b, const tp_ridge *valley, int floor);
+bool tp_add_footprint(tp_builder *b, const tp_patch *patch, int floor);
+bool tp_add_corner_saddles(tp_builder *b); /* once all else has been added */
 
 /* merge.c, borders.c and ridges.c */
 bool tp_merge_patches(tp_builder *b);

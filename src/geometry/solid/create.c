@@ -1,5 +1,6 @@
 #include "geometry/contour/contour.h"
 #include "geometry/ellipsoid/features.h"
+#include "geometry/saddle.h"
 #include "geometry/solid/build.h"
 #include "geometry/solid/walk.h"
 
@@ -74,12 +75,12 @@ static bool add_half_space(tp_builder *b, const tp_cell *cell) {
     return true;
 }
 
-static bool add_cell(tp_builder *b, int dimensions, const tp_cell *cell) {
+static bool add_cell(tp_builder *b, const tp_cell *cell) {
     if (!cell->n_vertices) return add_half_space(b, cell);
-    if (!is_lone(b, cell)) return tp_expose_cell(b, cell);
+    if (!is_lone(b, cell)) return tp_expose_cell(b, cell) && (!b->is_compliant || tp_find_footprints(b, cell));
     double *width = &region_in(b, cell->region)->bounds.width;
     *width = tp_lesser(cell->width, *width);
-    return dimensions == 2 ? tp_add_lone_polygon(b, cell) : tp_add_lone_polyhedron(b, cell);
+    return b->dimensions == 2 ? tp_add_lone_polygon(b, cell) : tp_add_lone_polyhedron(b, cell);
 }
 
 /* A region is as wide as the solid is thick under its faces, however it has been cut into parts. */
@@ -92,35 +93,45 @@ static void measure_thickness(const tp_builder *b) {
     }
 }
 
+static double squared_reach(const tp_face *face, tp_triple centre, double least) {
+    for (int k = 0; k < face->n_borders; k++) {
+        tp_triple arm = tp_minus(face->borders[k].end[0], centre);
+        least = tp_greater(least, tp_inner(arm, arm));
+    }
+    return least;
+}
+
 /* The region's own `bounds` have that thickness. */
 static tp_region_bounds bounds_of(const tp_region *region) {
     tp_region_bounds bounds = {.width = INFINITY};
     for (int i = 0; i < region->cells.n_entries; i++)
         bounds.width = tp_lesser(bounds.width, ((const tp_cell *)region->cells.entries[i].item)->width);
     if (region->bounds.width < INFINITY) bounds.width = tp_greater(region->bounds.width, bounds.width);
-    if (region->features.root) bounds.centre = tp_aabb_centre(&region->features.root->bounds);
+    const tp_branch *root = region->features.root ? region->features.root : region->saddles.root;
+    if (root) bounds.centre = tp_aabb_centre(&root->bounds);
     double squared = 0;
-    for (int i = 0; i < region->features.n_entries; i++) {
-        if (region->features.entries[i].kind != TP_FACE_ITEM) continue;
-        const tp_face *face = region->features.entries[i].item;
-        for (int k = 0; k < face->n_borders; k++) {
-            tp_triple arm = tp_minus(face->borders[k].end[0], bounds.centre);
-            squared = tp_greater(squared, tp_inner(arm, arm));
-        }
-    }
+    for (int i = 0; i < region->features.n_entries; i++)
+        if (region->features.entries[i].kind == TP_FACE_ITEM)
+            squared = squared_reach(region->features.entries[i].item, bounds.centre, squared);
+    for (int i = 0; i < region->saddles.n_entries; i++)
+        if (region->saddles.entries[i].kind == TP_FACE_ITEM)
+            squared =
+                squared_reach(&((const tp_saddle *)region->saddles.entries[i].item)->face, bounds.centre, squared);
     bounds.radius = region->n_half_spaces ? INFINITY : sqrt(squared);
     return bounds;
 }
 
 static bool finish_region(tp_arena *arena, tp_region *region, double rounding) {
-    if (!tp_tree_build(arena, &region->features) || !tp_tree_build(arena, &region->cells)) return false;
+    if (!tp_tree_build(arena, &region->features) || !tp_tree_build(arena, &region->cells) ||
+        !tp_tree_build(arena, &region->saddles))
+        return false;
     region->bounds = bounds_of(region);
     region->bounds.radius += rounding;
     region->bounds.width += 2 * rounding;
     return tp_plan_walks(arena, region);
 }
 
-static bool build(tp_builder *b, int dimensions, const tp_part *parts, int n_parts) {
+static bool build(tp_builder *b, const tp_part *parts, int n_parts) {
     tp_solid *solid = b->solid;
     int first = parts[0].region, last = first;
     for (int i = 1; i < n_parts; i++) {
@@ -142,14 +153,15 @@ static bool build(tp_builder *b, int dimensions, const tp_part *parts, int n_par
         return e;
     }
     for (int i = 0; i < n_parts; i++)
-        if (!tp_make_cell(b->arena, dimensions, &parts[i], &cells[i]) || !file_cell(b, &cells[i])) return false;
+        if (!tp_make_cell(b->arena, b->dimensions, &parts[i], &cells[i]) || !file_cell(b, &cells[i])) return false;
     if (!tp_tree_build(b->arena, &b->cells)) return false;
     tp_choose_tolerance(b, cells, n_parts);
     solid->tolerance = b->tolerance;
     for (int r = 0; r < solid->n_regions; r++) solid->regions[r].bounds.width = INFINITY;
     for (int i = 0; i < n_parts; i++)
-        if (!add_cell(b, dimensions, &cells[i])) return false;
+        if (!add_cell(b, &cells[i])) return false;
     if (b->patches.count && !(tp_merge_patches(b) && tp_find_borders(b) && tp_join_ridges(b))) return false;
+    if (b->patches.count && b->is_compliant && !tp_add_corner_saddles(b)) return false;
     if (b->patches.count) measure_thickness(b);
     for (int r = 0; r < solid->n_regions; r++)
         if (!finish_region(b->arena, &solid->regions[r], solid->rounding)) return false;
@@ -157,9 +169,9 @@ static bool build(tp_builder *b, int dimensions, const tp_part *parts, int n_par
 }
 
 const tp_solid *tp_solid_create(tp_arena *arena, int dimensions, const tp_part *parts, int n_parts) {
-    tp_builder b = {.arena = arena, .solid = TP_TAKE(arena, tp_solid, 1)};
+    tp_builder b = {.arena = arena, .solid = TP_TAKE(arena, tp_solid, 1), .dimensions = dimensions};
     for (; n_parts && parts[n_parts - 1].radius > 0; b.n_balls++) b.balls = &parts[--n_parts];
-    bool built = b.solid && (!n_parts || build(&b, dimensions, parts, n_parts));
+    bool built = b.solid && (!n_parts || build(&b, parts, n_parts));
     tp_arena_free(&b.scratch);
     if (!built) arena->failed = true;
     return built ? b.solid : NULL;

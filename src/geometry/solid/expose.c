@@ -156,3 +156,80 @@ bool tp_expose_cell(tp_builder *b, const tp_cell *cell) {
         if (!expose_facet(b, cell, &cell->facets[f])) return false;
     return true;
 }
+
+static bool stands_on(const tp_builder *b, const tp_cell *cell, tp_plane floor) {
+    bool is_above = false, touches = false;
+    for (int i = 0; i < cell->n_vertices; i++) {
+        bool is_high = tp_height(floor, cell->vertices[i]) > b->tolerance;
+        is_above |= is_high;
+        touches |= !is_high;
+    }
+    return is_above && touches;
+}
+
+/* The facets of a cell that cross a floor. NULL without memory. */
+static const blade *blades_across(tp_builder *b, const tp_cell *cell, tp_plane floor, int *count) {
+    blade *blades = TP_TAKE(&b->scratch, blade, cell->n_facets);
+    *count = 0;
+    for (const tp_facet *f = cell->facets; blades && f < cell->facets + cell->n_facets; f++) {
+        double sine = tp_length(tp_across(floor.normal, f->plane.normal));
+        if (sine > b->angle) blades[(*count)++] = (blade){f->plane, ACROSS, b->tolerance * sine};
+    }
+    return blades;
+}
+
+/* It has no corners if the cell only touches the floor at an edge. */
+static bool find_section(tp_builder *b, const tp_cell *cell, tp_plane floor, tp_patch *section) {
+    int n_blades, n = b->dimensions == 2 ? 2 : 4;
+    const blade *blades = blades_across(b, cell, floor, &n_blades);
+    tp_triple *corners = TP_TAKE(&b->scratch, tp_triple, n);
+    if (!blades || !corners) return false;
+    tp_triple middle = tp_plus(cell->centre, -tp_height(floor, cell->centre), floor.normal);
+    tp_triple x = {{0, 0, 1}};
+    if (fabs(floor.normal.at[2]) > M_SQRT1_2) x = (tp_triple){{1, 0, 0}};
+    x = tp_direction(tp_across(x, floor.normal));
+    tp_triple y = n == 2 ? tp_times(-1, x) : tp_across(floor.normal, x);
+    double size = 2 * tp_distance(cell->bounds.low, cell->bounds.high);
+    for (int k = 0; k < n; k++) corners[k] = tp_plus(middle, (k < 2) == (n == 4) ? size : -size, k % 2 ? y : x);
+    *section = (tp_patch){cell->region, n, floor, corners, .bounds = tp_aabb_of_points(corners, n)};
+    for (const blade *by = blades; by < blades + n_blades && section->n_corners; by++) {
+        place where = place_of(section, by);
+        if (where == ACROSS && !clip(b, *section, by, -1, section)) return false;
+        if (where == OUTSIDE || is_sliver(section, b->tolerance)) section->n_corners = 0;
+    }
+    return true;
+}
+
+static bool cut_footprint(tp_builder *b, const tp_cell *other, tp_plane floor, int first) {
+    int count;
+    const blade *blades = blades_across(b, other, floor, &count);
+    for (int i = b->patches.count - 1; blades && count && i >= first; i--)
+        if (!cut(b, i, blades, count)) return false;
+    return blades;
+}
+
+/* Its pieces are the last patches for a while. */
+static bool add_footprint(tp_builder *b, const tp_cell *cell, const tp_cell *half_space) {
+    tp_plane floor = half_space->facets[0].plane;
+    tp_patch section;
+    int first = b->patches.count;
+    if (!find_section(b, cell, floor, &section)) return false;
+    if (section.n_corners && !tp_append_patch(&b->scratch, &b->patches, &section)) return false;
+    tp_walk walk;
+    tp_walk_near(&walk, &b->cells, cell->bounds, 0);
+    for (const tp_cell *other; (other = tp_walk_next(&walk));)
+        if (other < cell && stands_on(b, other, floor) && !cut_footprint(b, other, floor, first)) return false;
+    for (int i = first; i < b->patches.count; i++)
+        if (!tp_find_sides(b, &b->patches.at[i]) || !tp_add_footprint(b, &b->patches.at[i], half_space->region))
+            return false;
+    b->patches.count = first;
+    return true;
+}
+
+bool tp_find_footprints(tp_builder *b, const tp_cell *cell) {
+    for (int h = 0; h < b->n_half_spaces; h++)
+        if (stands_on(b, cell, b->half_spaces[h]->facets[0].plane) && tp_half_space_is_exposed(b, b->half_spaces[h]) &&
+            !add_footprint(b, cell, b->half_spaces[h]))
+            return false;
+    return true;
+}

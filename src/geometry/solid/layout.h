@@ -5,6 +5,7 @@
 
 typedef struct tp_region {
     tp_tree features, cells; /* of what is bounded */
+    tp_tree saddles;         /* in `penalty` */
     int n_half_spaces;
     tp_face *half_spaces; /* those that are exposed */
     tp_region_bounds bounds;
@@ -20,6 +21,7 @@ struct tp_solid {
     double tolerance;                 /* lengths closer than this are the same */
     const struct tp_contour *contour; /* NULL unless it meets a curved solid */
     bool is_curved;                   /* it has no regions but its contour's */
+    bool has_saddles;
     double rounding;
     const struct tp_ellipsoid *ellipsoid; /* if not NULL, its one region has bounds and no features */
 };

@@ -1,5 +1,6 @@
 /* What a crowd's pairs add up to: the loads on the bodies, and the signals of the contacts. Both ends are here, the
  * slots of the row and the outputs of a pair. */
+#include "mechanics/elasticity.h"
 #include "mechanics/lengths.h"
 #include "penalty/crowd/writer.h"
 
@@ -133,7 +134,7 @@ static tp_expr sum_over_points(const tp_writer *pair, int total) {
     tp_expr zero = tp_number_in(pair->ode, 0), sum = zero;
     for (int p = 0; p < pair->scene->n_points; p++) {
         const tp_scene_point *point = &pair->scene->points[p];
-        tp_expr share = point->touch.share ? point->touch.share : tp_like(zero, 1);
+        tp_expr share = tp_share_of_load(pair->scene, point);
         tp_expr own = total == TP_SUM_ENERGY   ? response->elastic_energy[p]
                       : total == TP_SUM_POINTS ? tp_select(tp_gt(response->normal_force[p], zero), share, zero)
                                                : response->friction[p].at[total - TP_SUM_FRICTION];
