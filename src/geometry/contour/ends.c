@@ -15,8 +15,9 @@ static const double SAME_PLACE = 1e-6;
 /* Where flats part, the shares change over so many depths each way. From 1 on, the flat beyond a fillet would reach in.
  */
 static const double PARTING_RAMP = 0.7;
-/* An involute is followed past such a place by this share of its roll. */
-static const double TO_THE_BASE = 0.25;
+/* An involute is followed towards its base circle by this share of its roll. From a half on, a fence there would seem
+ * to come nearer again. */
+static const double TO_THE_BASE = 0.4;
 /* A valley that turns further is taken as this, at which the tangent of its half is still moderate [rad]. */
 static const double DEEPEST_VALLEY = 2.4;
 /* A side curves away at an arc of so many times the meeting's curvature, within so many arcs. */
@@ -59,6 +60,7 @@ static tp_end_kind kind_of(const tp_pairing *p, const tp_meeting *m, int side, i
     if (!next) return TP_SEAM;
     if (arc->kink[end] >= TP_SHALLOW_VALLEY) return p->is_compliant ? TP_VALLEY : TP_BURIED;
     if (tp_passes_on(p, m, side, end)) return TP_PASSES;
+    if (next == p->leans_on) return TP_LEANS;
     if (tp_is_corner(next) && tp_is_sharp(m, !side)) return TP_RIM;
     bool conforms = next->form == other->form && !tp_is_corner(next) && !tp_is_sharp(m, !side) &&
                     (next->form == TP_STRAIGHT ||
@@ -68,7 +70,10 @@ static tp_end_kind kind_of(const tp_pairing *p, const tp_meeting *m, int side, i
     if (p->is_loaded && next->form == TP_STRAIGHT && m->turn[!side] < 0 && !arc->kink[end]) return TP_LEANS;
     if (p->is_compliant && !tp_is_too_tight(arc, m, side) && tp_valley_at(m, side, end).angle > 0) return TP_VALLEY;
     bool has_rival = arc->kink[end] > 0 || next->region != arc->region || tp_flats_part_at(p, m, side, end);
-    return has_rival && tp_convexity_beyond(m, side, end) > 0 ? TP_SEAM : TP_TOO_TIGHT;
+    if (has_rival && tp_convexity_beyond(m, side, end) > 0 && !tp_is_parallel_beyond(p, m, side, end)) return TP_SEAM;
+    /* A face and a hollow that is too tight for it lie on each other at both ends, as flats do. */
+    bool is_in_hollow = tp_lower(next->least_curvature, other->least_curvature) < 0;
+    return p->is_loaded && tp_is_sharp(m, side) && is_in_hollow ? TP_LEANS : TP_TOO_TIGHT;
 }
 
 /* How far an arc goes on into the solid past a valley, in its parameter. Carried further, a hollow would come out
@@ -139,8 +144,6 @@ static void place_fence(const tp_pairing *p, const tp_meeting *m, int end, tp_en
         fence_valley(p, m, end, e);
     } else if (e->kind == TP_SEAM && tp_flats_part_at(p, m, f->side, end)) {
         f->ramp = PARTING_RAMP;
-        /* An involute tightens towards its base circle, until its mate has no room. */
-        if (arc->base) e->most_over = tp_lower(TO_THE_BASE * fabs(f->at), e->most_over);
     } else if (e->kind == TP_SEAM && !(next && (tp_is_corner(arc) || tp_is_corner(next)))) {
         f->valley = -e->angle / 2;
         f->slope = f->valley * m->turn[!f->side] / tp_norm_of_fence(m, f->side, p->length);
@@ -169,6 +172,8 @@ void tp_find_ends(const tp_pairing *p, const tp_meeting *m, tp_ends *ends) {
         e->most_over = arc->form == TP_SPLINE  ? (arc->spline->limit - e->fence.sign * arc->range[end]) / 2
                        : arc->form == TP_ROUND ? MOST_OVER
                                                : p->length;
+        if (arc->base && e->kind != TP_PASSES && e->fence.sign * e->fence.at < 0)
+            e->most_over = tp_lower(TO_THE_BASE * fabs(e->fence.at), e->most_over);
         e->rate = fabs(m->convexity) / tp_norm_of_fence(m, side, p->length);
         if (e->kind == TP_PASSES) {
             ends->is_anothers = e->over * tp_scale_of(p, m, side) > TP_HYSTERESIS / 2 * p->length;
@@ -244,7 +249,7 @@ void tp_limit_window(const tp_pairing *p, tp_track *track, const tp_end *end, do
 
 bool tp_is_in_window(const tp_pairing *p, const tp_track *track, tp_meeting *m) {
     *m = tp_meeting_of(track);
-    if (!tp_meet(p, m)) return false;
+    if (!tp_meet(p, m) || tp_room_of_flanks(p, m->arc[0], m->arc[1]) < 0) return false;
     for (int side = 0; side < 2; side++) {
         double at = m->at[side];
         if (tp_is_whole(m->arc[side]) && track->window[side][1] < TP_NEVER_REACHED / 2)

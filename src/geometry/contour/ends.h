@@ -58,6 +58,9 @@ void tp_describe_meeting(const tp_pairing *p, const tp_meeting *m, const tp_ends
  */
 bool tp_fences_add(const tp_feature_pair *pair);
 tp_pair_state tp_state_at_meeting(const tp_feature_pair *pair, const tp_meeting *m);
+/* Of a track on flanks that have become parallel: the deeper end of their overlap, as a pair. False if neither is in.
+ */
+bool tp_end_of_flanks(const tp_pairing *sides, const tp_track *track, tp_meeting *found, tp_feature_pair *pair);
 /* Follows a listed pair to `m`, and gives false if it has gone. It keeps its energy, unless it is past a tight end. */
 bool tp_carry_pair(const tp_near_list *list, const tp_pairing *sides, tp_listed *listed, tp_meeting *m);
 

@@ -122,7 +122,7 @@ static void anchor(tp_track_fence *fence, const tp_meeting *m, double length, do
     }
 }
 
-/* Each fence goes on leaving the share that it did. So does one that the meeting has left behind on its last arc. */
+/* Each fence goes on leaving the share that it did. So does one that the meeting has left behind on an earlier arc. */
 static void keep_shares(const tp_pairing *p, const tp_feature_pair *old, tp_feature_pair *pair, const tp_meeting *m,
                         double depth, bool is_closed) {
     tp_meeting before = tp_meeting_of(&old->on_contours.track);
@@ -131,11 +131,11 @@ static void keep_shares(const tp_pairing *p, const tp_feature_pair *old, tp_feat
     if (!has_passed || !tp_meet(p, &before)) before = *m;
     for (const tp_track_fence *f = old->on_contours.fences; f < old->on_contours.fences + old->n_fences; f++) {
         const tp_arc *arc = m->arc[f->side];
-        bool has_left = arc->next[f->sign > 0] == before.arc[f->side] && arc != before.arc[f->side];
-        if (!has_left || f->is_tight || fence_like(pair, f) || share_within(&before, f, p->length, depth) == 1)
-            continue;
+        bool is_on_it = arc == old->on_contours.track.arc[f->side];
+        if (!is_on_it && arc->next[f->sign > 0] != before.arc[f->side]) continue;
+        if (f->is_tight || fence_like(pair, f) || share_within(&before, f, p->length, depth) == 1) continue;
         tp_track_fence behind = *f;
-        behind.at = arc->range[f->sign > 0];
+        if (!is_on_it) behind.at = arc->range[f->sign > 0];
         keep_nearest(pair, m, &behind);
     }
     for (tp_track_fence *f = pair->on_contours.fences; f < pair->on_contours.fences + pair->n_fences; f++) {
@@ -163,13 +163,53 @@ static void keep_weight(tp_feature_pair *pair, const tp_meeting *m, double weigh
     pair->weight = weight;
 }
 
+/* The hollow arc that a loaded corner leans towards, or NULL. It goes on leaning, even once that has room for its mate.
+ */
+static const tp_arc *arc_leant_on(const tp_pairing *p, const tp_fenced_track *own) {
+    for (int i = 0; i < 4; i++) {
+        int side = i / 2, end = i % 2;
+        const tp_arc *arc = own->track.arc[side];
+        if (!own->leans[side][end] || !tp_is_corner(arc)) continue;
+        if (!(arc->next[end]->least_curvature < 0 || own->track.arc[!side]->least_curvature < 0)) continue;
+        tp_meeting m = tp_meeting_of(&own->track);
+        if (tp_meet(p, &m) && (end ? 1 : -1) * (m.at[side] - arc->range[end]) > 0) return arc->next[end];
+    }
+    return NULL;
+}
+
+bool tp_end_of_flanks(const tp_pairing *sides, const tp_track *track, tp_meeting *found, tp_feature_pair *pair) {
+    tp_pairing p = *sides;
+    p.is_loaded = true;
+    double least = 0;
+    for (int i = 0; i < 4; i++) {
+        int side = i / 2, end = i % 2;
+        tp_meeting m = tp_meeting_of(track);
+        m.arc[side] = track->arc[side]->next[end];
+        if (!m.arc[side] || !tp_is_corner(m.arc[side])) continue;
+        m.at[side] = m.arc[side]->range[!end];
+        if (!tp_meet(&p, &m) || !(m.gap < least)) continue;
+        tp_ends ends;
+        tp_feature_pair heir;
+        tp_find_ends(&p, &m, &ends);
+        if (ends.is_anothers || ends.is_too_far) continue;
+        tp_describe_meeting(&p, &m, &ends, &heir);
+        heir.weight = 1;
+        if (!(tp_state_at_meeting(&heir, &m).share > LEAST_WEIGHT)) continue;
+        least = m.gap;
+        *found = m;
+        *pair = heir;
+    }
+    return least < 0;
+}
+
 bool tp_carry_pair(const tp_near_list *list, const tp_pairing *sides, tp_listed *listed, tp_meeting *m) {
     tp_pairing own = *sides, *p = &own;
     own.is_loaded = listed->is_closed;
     tp_feature_pair *pair = &listed->pair;
     const tp_feature_pair old = *pair;
+    if (own.is_loaded) own.leans_on = arc_leant_on(p, &old.on_contours);
     *m = tp_meeting_of(&old.on_contours.track);
-    if (!tp_follow_meeting(p, m)) return false;
+    if (!tp_follow_meeting(p, m) || tp_room_of_flanks(p, m->arc[0], m->arc[1]) < 0) return false;
     tp_ends ends;
     tp_find_ends(p, m, &ends);
     if (ends.is_anothers) { /* unless it is in a sliver between two arcs */

@@ -58,7 +58,9 @@ static bool has_curved_hollow(const tp_track *track) {
 static double energy_in_slot(const tp_pairing *p, const tp_feature_pair *pair) {
     const tp_track *track = &pair->on_contours.track;
     tp_meeting m = tp_meeting_of(track);
-    bool has_leapt = !tp_meet(p, &m);
+    if (!tp_meet(p, &m) && (!((track->arc[0]->form | track->arc[1]->form) & TP_SPLINE) || has_curved_hollow(track)))
+        return NAN;
+    bool has_leapt = false;
     for (int k = 0; k < 2; k++)
         has_leapt |= m.arc[k]->spline && fabs(m.at[k] - tp_held_to(m.at[k], track->window[k][0], track->window[k][1])) >
                                              LEAP * m.arc[k]->spline->limit;
@@ -74,6 +76,10 @@ static double energy_lost(const tp_pairing *p, const tp_feature_pair *old, tp_li
         return 0;
     double before = energy_in_slot(p, old), after = energy_of(now);
     if (isnan(before)) return energy_at(-old->on_contours.gap - old->offset);
+    if (before == 0 && after > 0) { /* a valley had left it no share, so it starts again without energy */
+        slot->pair.offset -= now->gap;
+        return 0;
+    }
     if (!(now->lean > 0 && fabs(before - after) < MOST_MADE_UP * after)) return before - after;
     slot->pair.weight *= before / after;
     return 0;
@@ -95,11 +101,36 @@ static bool can_wait(const listing *l, int index) {
            tp_is_in_window(l->p, track, m) && m->gap > 0 && !is_listed(l, m, index);
 }
 
+/* Where loaded flanks have become parallel, the dent between them passes its energy to the deeper end of their overlap.
+ * That takes its slot, and with it its history. */
+static void pass_to_end_of_flanks(listing *l, int index) {
+    tp_listed *slots = l->list->slots;
+    const tp_track *track = &slots[index].pair.on_contours.track;
+    tp_meeting m;
+    tp_feature_pair heir;
+    if (!(tp_room_of_flanks(l->p, track->arc[0], track->arc[1]) < 0) || !tp_end_of_flanks(l->p, track, &m, &heir))
+        return;
+    double energy = energy_in_slot(l->p, &slots[index].pair);
+    if (isnan(energy)) return;
+    for (tp_listed *twin = slots; twin < slots + l->list->n_reached; twin++) {
+        const tp_track *other = &twin->pair.on_contours.track;
+        if (!twin->is_used || other->arc[0] != m.arc[0] || other->arc[1] != m.arc[1]) continue;
+        if (twin->is_closed) energy += energy_in_slot(l->p, &twin->pair);
+        *twin = (tp_listed){.is_changed = true};
+    }
+    tp_pair_state state = tp_state_at_meeting(&heir, &m);
+    heir.weight = energy / energy_of(&state);
+    slots[index].pair = heir;
+    l->is_stale = true;
+}
+
 /* False if the energy would jump: a dent has run into another, or come to an arc that it cannot pass on to. Pairs that
  * can wait are carried only `for_search`. */
 static bool carry_all(listing *l, bool for_search) {
     tp_near_list *list = l->list;
     double held = 0, lost = 0, slight = energy_at(SLIGHT_DEPTH * list->deepest);
+    for (int i = 0; i < list->n_reached && !l->is_afresh; i++)
+        if (list->slots[i].is_used && list->slots[i].is_closed) pass_to_end_of_flanks(l, i);
     for (int i = 0; i < list->n_reached; i++) {
         tp_listed *slot = &list->slots[i];
         tp_meeting *m = &list->meetings[i];

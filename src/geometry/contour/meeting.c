@@ -13,8 +13,10 @@ static const double ON_SURFACE = 0.01;
 static const double FITS = 1e-4;
 /* A hollow that turns further than this is no valley: its flanks could not hold what is forced into it [rad]. */
 static const double WIDEST_HOLLOW = 1.75;
-/* Flats face each other from this cosine on, which is well beyond the lean at which both have a point. */
-static const double FACING = 0.9;
+/* Flats face each other from this cosine on, or angle [rad], which is well beyond the lean at which both have a point.
+ */
+static const double FACING = 0.9, FACING_TURN = 0.45;
+enum { MOST_TO_A_FLAT = 8 };
 /* No meeting acts further than this beyond the normals of its arcs [rad]. */
 static const double MOST_TWIST = 0.3;
 
@@ -27,6 +29,7 @@ void tp_pair_sides(tp_pairing *p, const tp_side side[2], const tp_motion *a_to_b
     p->motion = (tp_xy_motion){{a_to_b->row[0].at[0], a_to_b->row[1].at[0]}, {origin.at[0], origin.at[1]}};
     p->radius = side[0].solid ? 0 : side[0].radius;
     p->is_compliant = p->is_loaded = false;
+    p->leans_on = NULL;
     p->ball_strip = (tp_strip_node){.axis = {1, 0}, .radius = p->radius};
     p->ball = (tp_contour_region){{1, balls, &p->ball_strip}, .radius = p->radius, .width = 2 * p->radius};
     for (int k = 0; k < 2; k++) {
@@ -185,6 +188,12 @@ bool tp_flanks_conform(const tp_arc *a, const tp_arc *b) {
     return a->sense * b->sense < 0 && fabs(a->base + b->base) < FITS * fabs(a->base);
 }
 
+double tp_room_of_flanks(const tp_pairing *p, const tp_arc *a, const tp_arc *b) {
+    if (!(a->base * b->base < 0 && a->sense * b->sense < 0 && p->is_compliant)) return INFINITY;
+    return tp_xy_distance(tp_xy_moved(&p->motion, a->origin), b->origin) -
+           fabs(a->base + b->base) * (1 + TP_PARALLEL_FLANKS * TP_PARALLEL_FLANKS / 2);
+}
+
 bool tp_is_too_tight(const tp_arc *arc, const tp_meeting *m, int side) {
     return arc->sense < 0 && !arc->base && arc->turning <= WIDEST_HOLLOW &&
            m->speed[!side] > -(1 + FITS) * arc->radius * m->turn[!side];
@@ -204,12 +213,24 @@ tp_valley tp_valley_at(const tp_meeting *m, int side, int end) {
     return whole;
 }
 
+/* The flat that an arc runs into past one end, at once or by convex arcs that turn too little to face away from it. */
+static const tp_arc *flat_beyond(const tp_arc *arc, int end) {
+    double turning = 0;
+    for (int i = 0; i < MOST_TO_A_FLAT && turning < FACING_TURN; i++) {
+        if (arc->kink[end] > 0 || !(arc = arc->next[end])) break;
+        if (tp_may_be_flat(arc)) return arc;
+        if (arc->least_curvature < 0) break;
+        turning += arc->turning;
+    }
+    return NULL;
+}
+
 bool tp_flats_part_at(const tp_pairing *p, const tp_meeting *m, int side, int end) {
     const tp_arc *own = m->arc[side], *next = own->next[end], *mate = m->arc[!side];
     bool is_flat = tp_may_be_flat(own);
     if (!p->is_compliant || !next || is_flat == tp_may_be_flat(next) || tp_may_be_flat(mate)) return false;
-    const tp_arc *flat = is_flat ? own : next, *other = mate->next[end ^ is_flat];
-    if (!other || !tp_are_flats(flat, other) || mate->kink[end ^ is_flat]) return false;
+    const tp_arc *flat = is_flat ? own : next, *other = flat_beyond(mate, end ^ is_flat);
+    if (!other || !tp_are_flats(flat, other)) return false;
     tp_xy normal[2];
     normal[side] = flat->end_normal[is_flat ? end : !end];
     normal[!side] = other->end_normal[!(end ^ is_flat)];
@@ -220,7 +241,8 @@ bool tp_flats_part_at(const tp_pairing *p, const tp_meeting *m, int side, int en
 bool tp_passes_on(const tp_pairing *p, const tp_meeting *m, int side, int end) {
     const tp_arc *arc = m->arc[side], *next = arc->next[end];
     if (tp_is_one_spline(arc, end)) return true;
-    if (!next || arc->kink[end] > 0 || next->region != arc->region) return false;
+    if (!next || arc->kink[end] > 0 || next->region != arc->region || next == p->leans_on) return false;
+    if (tp_is_parallel_beyond(p, m, side, end)) return false;
     if (p->is_compliant && tp_flanks_conform(next, m->arc[!side])) return false;
     if (p->is_compliant && next->sense < 0 && !tp_is_too_tight(arc, m, side) && tp_valley_at(m, side, end).angle > 0)
         return false;
@@ -307,6 +329,11 @@ static void survey_pair(tp_strip_walk *walk, const tp_arc *const arc[2], double 
     bool are_flats = forms == TP_STRAIGHT || (s->pairing->is_compliant && tp_lie_flat(arc[0], arc[1]));
     s->feels_turns |= are_flats || are_corners;
     if (are_flats || are_corners) return;
+    double room = tp_room_of_flanks(s->pairing, arc[0], arc[1]);
+    if (room < 0) {
+        s->skin = tp_lower(tp_higher(tp_higher(-room, distance), LEAST_SKIN * s->pairing->length), s->skin);
+        return;
+    }
     for (int k = 0; k < 2 && forms & TP_SPLINE; k++) {
         if (!(arc[k]->least_curvature < 0)) continue;
         mind_hollow(s, arc, k, distance);

@@ -9,11 +9,12 @@
 typedef struct tp_pairing {
     const tp_contour *contour[2];
     const tp_contour_region *region[2];
-    tp_xy_motion motion; /* from side 0's frame, or its ball's centre, to side 1's */
-    double radius;       /* of the ball, else 0 */
-    double length;       /* the pair's scale, which is the same for all regions of the two [m] */
-    bool is_compliant;   /* dents have a width, and may merge */
-    bool is_loaded;      /* so is the meeting in hand, which then leans for as long as it can be followed */
+    tp_xy_motion motion;    /* from side 0's frame, or its ball's centre, to side 1's */
+    double radius;          /* of the ball, else 0 */
+    double length;          /* the pair's scale, which is the same for all regions of the two [m] */
+    bool is_compliant;      /* dents have a width, and may merge */
+    bool is_loaded;         /* so is the meeting in hand, which then leans for as long as it can be followed */
+    const tp_arc *leans_on; /* NULL, or the arc that it leans towards, and so does not pass on to */
     tp_contour_region ball;
     tp_strip_node ball_strip;
 } tp_pairing;
@@ -43,6 +44,17 @@ double tp_convexity_beyond(const tp_meeting *m, int side, int end);
 /* Whether two are the flanks of a spline joint: involutes of one base circle, one of them hollow. In a dent they lie on
  * each other as two flats do. */
 bool tp_flanks_conform(const tp_arc *a, const tp_arc *b);
+/* An internal gear's flank and its pinion's are parallel at working pressure angles below this [rad]. At 0 their least
+ * gap races along them, and is gone. */
+#define TP_PARALLEL_FLANKS 0.02
+/* How far the centres of an internal gear's flank and its pinion's are from where those are parallel, as when the
+ * pinion is drawn far out of mesh [m]. While it is negative they touch at the ends of their overlap. Infinite for other
+ * arcs. */
+double tp_room_of_flanks(const tp_pairing *p, const tp_arc *a, const tp_arc *b);
+static inline bool tp_is_parallel_beyond(const tp_pairing *p, const tp_meeting *m, int side, int end) {
+    const tp_arc *next = m->arc[side]->next[end];
+    return next->base && tp_room_of_flanks(p, side ? m->arc[0] : next, side ? next : m->arc[1]) < 0;
+}
 /* An internal gear's flank counts as a flat against a straight arc, which touches it at the ends of their overlap. */
 static inline bool tp_may_be_flat(const tp_arc *arc) {
     return arc->form == TP_STRAIGHT || (arc->base && arc->sense < 0);

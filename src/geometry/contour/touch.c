@@ -1,5 +1,7 @@
 /* The touch of a slot that holds a meeting of arcs: tp_meet, as expressions. docs/outlines.md has the equations. */
+#include "geometry/contour/meeting.h"
 #include "geometry/contour/shares.h"
+#include "geometry/shapes/outline.h"
 #include "geometry/transition.h"
 
 enum { NEWTON_STEPS = 3 };
@@ -336,10 +338,20 @@ static tp_expr is_too_deep_for_arcs(const meeting *m, tp_expr gap) {
                                                     tp_fma(a->speed, b->turn, tp_mul(b->speed, a->turn)))));
 }
 
+/* As tp_room_of_flanks, but half of the way further on, and in the length that the meeting moves by. */
+static tp_expr room_of_flanks(const meeting *m) {
+    tp_expr base[2] = {m->arc[0].base, m->arc[1].base};
+    tp_expr least = tp_scale(1 + TP_PARALLEL_FLANKS * TP_PARALLEL_FLANKS / 4, tp_abs(tp_add(base[0], base[1])));
+    tp_expr room = tp_scale(1 / TP_PARALLEL_FLANKS, tp_sub(tp_safe_norm(m->apart), least));
+    return tp_select(tp_is_negative(tp_mul(base[0], base[1])), room, m->s.one);
+}
+
 tp_touch tp_track_touch(const tp_slot_def *def) {
     meeting m = locate(def);
     tp_touch touch = touch_of(&m);
     touch.room = room_of(&m, !def->meets_once);
+    if (def->forms[0] & def->forms[1] & TP_INVOLUTE && (tp_is_endless(def->shape[0]) || tp_is_endless(def->shape[1])))
+        touch.room = tp_when(m.s.numbers[TP_SLOT_IS_USED], tp_min(room_of_flanks(&m), touch.room), m.s.one);
     set_stiffness(&m, &touch);
     tp_share_meeting(&m, &touch);
     tp_expr gap = tp_sub(touch.distance, m.s.numbers[TP_SLOT_OFFSET]);
