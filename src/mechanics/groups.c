@@ -76,7 +76,7 @@ static bool meet_once(const tp_scene *scene, const int shape[2]) {
     const tp_membership *a = &solids->shapes[shape[0]], *b = &solids->shapes[shape[1]];
     if (!most_meetings(scene->groups, shape)) return false;
     return (a->solid < 0 || solids->of[a->solid].n_parts == 1) && solids->of[b->solid].n_parts == 1 &&
-           tp_lobes_meet_once(&a->lobes, &b->lobes);
+           tp_lobes_meet_once(&a->lobes, &b->lobes, a->solid < 0);
 }
 
 bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pair *pair) {

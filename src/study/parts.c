@@ -294,5 +294,7 @@ void tp_read_part(tp_reader *r, tp_yaml map, tp_shape *shape) {
     p.recipe->n_numbers = shape->n_numbers;
     bool varies = false;
     for (int i = 0; i < shape->n_numbers; i++) varies |= !tp_is_constant(shape->numbers[i]);
+    tp_expr roller = shape->type == &tp_cam_type && !p.recipe->is_hole ? shape->own[TP_CAM_ROLLER] : NULL;
     (varies ? trace_in_each_row : trace_once)(&p);
+    if (roller) tp_note_roller(&p.recipe->lobes, roller);
 }

@@ -11,7 +11,7 @@ MODULE = 0.002
 
 @pytest.mark.parametrize(("small", "large", "stiffness"), [(12, 60, 1e9), (18, 72, 1e8), (30, 42, 1e9)])
 def test_a_loose_pinion_keeps_its_energy_in_an_internal_gear(tippe, small, large, stiffness):
-    """The ring's tips strike the pinion's root, and the pinion strays so far from mesh that the flanks turn parallel."""
+    """The ring's tips strike the pinion's root, and the pinion strays so far that the flanks turn parallel."""
     gear, radius = {"type": "gear", "module": MODULE, "backlash": 2e-4}, MODULE * small / 2
     pinion = {"mass": 0.1, "inertia": 0.05 * radius**2, "shapes": {"s": gear | {"teeth": small}}}
     pinion |= {"position": [f"{MODULE} * ({large - small} / 2 - d)", 0], "angle": f"2 * pi * p / {small}"}

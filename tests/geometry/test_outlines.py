@@ -349,6 +349,26 @@ def test_a_roller_follows_the_lift_of_its_cam_in_every_row(tippe):
     assert r.error.max() < 2e-8
 
 
+def test_a_random_roller_follows_a_random_cam_through_its_hollows(tippe):
+    """A harmonic rise and fall within 120 degrees, which is steep enough for hollow flanks, and ends in a slight kink.
+    A roller that is smaller by e lies e / cos(pressure angle) nearer to the axis, to first order."""
+    lift = "if(u < 2.09439, h * sin(1.5 * u)^2, 0)"
+    cam = {"type": "cam", "base_radius": 0.02, "roller": 0.01, "of": "u", "lift": lift}
+    roller = body({"s": {"type": "circle", "radius": "0.01 - e"}}, position=[0, "0.03 - e"], mass=0.02)
+    roller["prescribed"] = {"x": 0, "angle": 0}
+    height, slope = "(0.03 + h * sin(15 * t)^2)", "(1.5 * h * sin(30 * t))"
+    secant = f"sqrt(1 + ({slope} / {height})^2)"
+    sunk = f"({height} - b.y) / {secant} - e - (50 * {secant} / 1e10)^(2 / 3)"
+    outputs = {"error": {"max": f"abs({sunk})", "from": 0.005, "to": 0.2}, "last": {"final": "0.03 - e - b.y"}}
+    draws = {"h": uniform(0.011, 0.012), "e": uniform(0, 5e-6)}
+    study = driven_pair(cam, roller, outputs, {"type": "force", "value": [0, -50]}, 0.25, draws)
+    study["analysis"]["type"] = "penalty"
+    study["model"]["contacts"]["c"] = {"between": ["a", "b"], "stiffness": 1e10, "damping": 100}
+    r = tippe.run(study)
+    assert r.error.max() < 2e-8
+    assert_allclose(r.last, 5e-9 ** (2 / 3), rtol=1e-5)
+
+
 def test_an_internal_gear_turns_with_its_pinion(tippe):
     ring = {"type": "gear", "module": 0.002, "teeth": 60, "internal": True, "backlash": 1e-4}
     wheel = body({"s": ring}, position=[-0.036, 0], angle="pi / 60", prescribed={"x": -0.036, "y": 0})

@@ -11,6 +11,11 @@ static const double BLUNT = 1e-3;
 /* A smaller change of curvature, as a share of it and of 1 / size, is a spline's own error. */
 static const double NO_JUMP = 1e-4;
 
+/* A hollow's radius counts with this share, as a spline's is only sampled. */
+static const double SURE_SHARE = 0.8;
+/* Less than half a turn [rad]. */
+static const double NO_NECK = 3;
+
 tp_arc tp_half_plane(void) {
     tp_arc arc = {TP_STRAIGHT, .ends_loop = true, .normal = {1, 0}, .range = {-FAR, FAR}};
     tp_measure_arc(&arc);
@@ -146,6 +151,22 @@ static double width_of(const tp_loops *loops) {
     return fabs(area) / length;
 }
 
+/* Federer's reach is a hollow's radius, or half the width of a neck. Between the two sides of a neck, the normal turns
+ * back by half a turn. */
+double tp_clear_radius_of(const tp_loops *loops) {
+    double least = 0, back = 0;
+    for (int i = 0; i < 2 * loops->count; i++) {
+        const tp_arc *arc = &loops->arcs[i % loops->count], *next = &loops->arcs[(i + 1) % loops->count];
+        double turn = tp_turn_between(arc, next), onwards = tp_xy_distance(arc->end_normal[0], arc->end_normal[1]);
+        back = arc->least_curvature < 0 ? back + arc->turning : tp_higher(back - onwards, 0);
+        if (loops->is_endless || turn < -TP_SLIGHT_KINK || back > NO_NECK || (arc->ends_loop && next != loops->arcs))
+            return 0;
+        back = tp_higher(back - turn, 0);
+        least = tp_lower(arc->least_curvature, least);
+    }
+    return least < 0 ? -SURE_SHARE / least : INFINITY;
+}
+
 const tp_contour *tp_lone_contour(tp_arena *arena, const tp_contour_part *part) {
     const tp_loops *loops = part->loops;
     tp_contour *c = TP_TAKE(arena, tp_contour, 1);
@@ -163,6 +184,7 @@ const tp_contour *tp_lone_contour(tp_arena *arena, const tp_contour_part *part) 
     c->tolerance = tp_higher(is_half_plane ? 0 : 2 * FLUSH * c->size, ROUNDING * (1 + tp_xy_length(part->place.shift)));
     if (is_half_plane) c->size = INFINITY;
     if (loops->is_endless) region->radius = INFINITY;
+    c->clear_radius = is_half_plane ? INFINITY : tp_clear_radius_of(loops);
     c->is_convex = c->is_oval = true;
     for (const tp_arc *arc = c->arcs; arc < c->arcs + c->count; arc++) {
         c->is_convex &= arc->least_curvature >= 0 && !(arc->kink[1] > 0) &&

@@ -24,6 +24,7 @@ typedef struct tp_contour {
     tp_contour_region *regions;
     bool is_endless;
     bool is_convex, is_oval; /* one convex loop or a half-plane; and without flats or corners */
+    double clear_radius;     /* as tp_clear_radius_of gives it; 0 for several parts [m] */
     double size;             /* the radius of its largest part; infinite for a half-plane alone [m] */
     double tolerance;        /* lengths closer than this are the same [m] */
 } tp_contour;
@@ -37,6 +38,12 @@ const tp_contour *tp_contour_create(tp_arena *arena, const tp_contour_part *part
 const tp_contour_region *tp_region_of_contour(const tp_contour *contour, int region);
 /* The distance of p from these arcs of it, negative behind them. `normal`, which may be NULL, gets theirs. */
 double tp_height_over(const tp_contour *contour, const tp_strips *strips, tp_xy p, tp_xy *normal);
+
+/* A concave corner that is blunter than this is what rounding leaves where a curve's pieces meet [rad]. */
+#define TP_SLIGHT_KINK 3e-4
+/* A point outside the loops that is nearer to them than this has one nearest point, which moves smoothly with it. So a
+ * smaller circle touches at one place. Infinite if they are convex, and 0 if nothing is known [m]. */
+double tp_clear_radius_of(const tp_loops *loops);
 
 /* Of a contour of one part: whether it crosses or touches itself, and where. */
 bool tp_meets_itself(const tp_contour *contour, tp_xy *place);

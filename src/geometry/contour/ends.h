@@ -52,7 +52,8 @@ bool tp_is_in_window(const tp_pairing *p, const tp_track *track, tp_meeting *m);
 /* Whether two are one, though rounding has put them on neighbouring arcs. */
 bool tp_is_same_meeting(const tp_pairing *p, const tp_meeting *a, const tp_meeting *b);
 
-/* fenced.c: a meeting as a compliant pair. */
+/* fenced.c: a meeting as a compliant pair. A list of one slot is that of sides which meet once, and has no fences. */
+void tp_pair_compliant_sides(tp_pairing *p, const tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b);
 void tp_describe_meeting(const tp_pairing *p, const tp_meeting *m, const tp_ends *ends, tp_feature_pair *pair);
 /* Whether what its two fences take is added, as on a bump that is shorter than their ramps. Else its shares multiply.
  */

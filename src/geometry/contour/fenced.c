@@ -6,6 +6,12 @@ enum { BISECTIONS = 60 };
 /* Of a pair that no longer leans. */
 static const double LEAST_WEIGHT = 0.5;
 
+void tp_pair_compliant_sides(tp_pairing *p, const tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b) {
+    tp_pair_sides(p, side, a_to_b);
+    p->is_compliant = true;
+    if (list->capacity == 1) p->slight_kink = TP_SLIGHT_KINK;
+}
+
 /* In plain numbers, what shares.c writes. */
 static double share_within(const tp_meeting *m, const tp_track_fence *f, double length, double depth) {
     double inside = tp_inside_fence(m, f, length);
@@ -229,8 +235,7 @@ bool tp_carry_pair(const tp_near_list *list, const tp_pairing *sides, tp_listed 
 
 void tp_renew_track(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b) {
     tp_pairing p;
-    tp_pair_sides(&p, side, a_to_b);
-    p.is_compliant = true;
+    tp_pair_compliant_sides(&p, list, side, a_to_b);
     tp_listed carried = *listed;
     if (tp_carry_pair(list, &p, &carried, &(tp_meeting){0})) *listed = carried;
     listed->is_changed = true;

@@ -194,12 +194,17 @@ static bool is_in_valley(const tp_meeting *m) {
     return false;
 }
 
-/* Two convex sides of which one is oval meet at one place, so a list that has that is whole. */
-static bool is_whole(const tp_near_list *list, const tp_pairing *p) {
-    const tp_contour *a = p->contour[0], *b = p->contour[1];
-    bool meet_once = b->is_convex && (a ? a->is_convex && (a->is_oval || b->is_oval) : p->radius > 0);
-    return meet_once && list->n_reached == 1 && list->slots->is_used && !list->slots->pair.n_fences;
+/* How far the sides may move while the one pair of a list is surely all that they have, else 0 [m]. Two convex sides of
+ * which one is oval meet at one place, and so does a circle that is within the other's clear radius. */
+static double room_of_whole(const listing *l) {
+    const tp_near_list *list = l->list;
+    const tp_contour *a = l->p->contour[0], *b = l->p->contour[1];
+    if (list->n_reached != 1 || !list->slots->is_used || list->slots->pair.n_fences) return 0;
+    if (a) return a->is_convex && b->is_convex && (a->is_oval || b->is_oval) ? INFINITY : 0;
+    return l->p->radius > 0 ? b->clear_radius - l->p->radius - tp_higher(list->meetings->gap, 0) : 0;
 }
+
+static bool is_whole(const listing *l) { return room_of_whole(l) > LEAST_LEFT * l->reach; }
 
 static void consider(tp_survey *survey, const tp_meeting *m, bool is_met, double distance) {
     listing *l = survey->context;
@@ -240,7 +245,7 @@ static void consider(tp_survey *survey, const tp_meeting *m, bool is_met, double
     l->levels[index].level = state.level;
     list->meetings[index] = *m;
     if (index >= list->n_reached) list->n_reached = index + 1;
-    if (is_whole(list, l->p)) survey->skin = -INFINITY; /* which ends the survey */
+    if (is_whole(l)) survey->skin = -INFINITY; /* which ends the survey */
 }
 
 static void sound(tp_survey *survey, const tp_meeting *m, bool is_met, double distance) {
@@ -281,7 +286,7 @@ static tp_listing search(listing *l) {
     tp_survey survey = {p, l->reach + margin, consider, l, .skin = l->reach, .margin = margin};
     tp_survey_meetings(&survey);
     if (l->is_forced) return TP_STARTS_TOO_DEEP;
-    if (is_whole(list, p)) survey.skin = l->reach;
+    if (is_whole(l)) survey.skin = l->reach;
     list->skin = survey.is_any_near ? survey.skin : tp_higher(tp_nearest_on_contours(p).distance, l->reach);
     if (!(list->skin > TP_NO_DEPTH * list->deepest)) return TP_LIST_IS_FULL;
     tp_aim_at_meetings(p, list->skin, &list->probe, &list->arm);
@@ -294,8 +299,7 @@ static tp_listing search(listing *l) {
 tp_listing tp_renew_tracks(tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b, bool afresh,
                            double travel, tp_candidate *scratch) {
     tp_pairing p;
-    tp_pair_sides(&p, side, a_to_b);
-    p.is_compliant = true;
+    tp_pair_compliant_sides(&p, list, side, a_to_b);
     const tp_contour_region *a = p.region[0], *b = p.region[1];
     double widths = a->width < INFINITY && b->width < INFINITY ? a->width + b->width : 2 * tp_lower(a->width, b->width);
     double most = tp_lower(TP_OF_WIDTHS * widths, a->radius > 0 ? tp_lower(a->radius, b->radius) : b->radius);
@@ -309,15 +313,15 @@ tp_listing tp_renew_tracks(tp_near_list *list, const tp_side side[2], const tp_m
     if (!carry_all(&l, is_due)) return TP_DENT_IS_LOST;
     tp_listing outcome = TP_LISTED;
     list->skin = left;
-    if ((is_due || l.is_stale) && !is_whole(list, &p)) {
+    if ((is_due || l.is_stale) && !is_whole(&l)) {
         outcome = is_due || carry_all(&l, true) ? search(&l) : TP_DENT_IS_LOST;
         list->surveyed = list->skin;
     }
-    if (is_whole(list, &p)) {
-        list->skin = WHOLE_SKIN * most;
+    if (is_whole(&l)) {
+        list->skin = tp_lower(WHOLE_SKIN * most, room_of_whole(&l));
         list->surveyed = TP_NEVER_REACHED; /* none of that skin is left to a list that is no longer whole */
     }
-    return outcome;
+    return list->capacity == 1 && list->slots->is_used && list->slots->pair.n_fences ? TP_LIST_IS_FULL : outcome;
 }
 
 /* The sides are at least as far apart as the least level of any pair. Where that is a gap, it is their distance. */

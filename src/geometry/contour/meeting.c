@@ -29,6 +29,7 @@ void tp_pair_sides(tp_pairing *p, const tp_side side[2], const tp_motion *a_to_b
     p->motion = (tp_xy_motion){{a_to_b->row[0].at[0], a_to_b->row[1].at[0]}, {origin.at[0], origin.at[1]}};
     p->radius = side[0].solid ? 0 : side[0].radius;
     p->is_compliant = p->is_loaded = false;
+    p->slight_kink = 0;
     p->leans_on = NULL;
     p->ball_strip = (tp_strip_node){.axis = {1, 0}, .radius = p->radius};
     p->ball = (tp_contour_region){{1, balls, &p->ball_strip}, .radius = p->radius, .width = 2 * p->radius};
@@ -241,10 +242,11 @@ bool tp_flats_part_at(const tp_pairing *p, const tp_meeting *m, int side, int en
 bool tp_passes_on(const tp_pairing *p, const tp_meeting *m, int side, int end) {
     const tp_arc *arc = m->arc[side], *next = arc->next[end];
     if (tp_is_one_spline(arc, end)) return true;
-    if (!next || arc->kink[end] > 0 || next->region != arc->region || next == p->leans_on) return false;
+    if (!next || arc->kink[end] > p->slight_kink || next->region != arc->region || next == p->leans_on) return false;
     if (tp_is_parallel_beyond(p, m, side, end)) return false;
     if (p->is_compliant && tp_flanks_conform(next, m->arc[!side])) return false;
-    if (p->is_compliant && next->sense < 0 && !tp_is_too_tight(arc, m, side) && tp_valley_at(m, side, end).angle > 0)
+    if (p->is_compliant && next->sense < 0 && !tp_is_too_tight(arc, m, side) &&
+        tp_valley_at(m, side, end).angle > p->slight_kink)
         return false;
     if ((tp_may_be_flat(arc) || tp_may_be_flat(next)) && tp_flats_part_at(p, m, side, end)) return false;
     return tp_convexity_beyond(m, side, end) > CONFORMING / p->length;

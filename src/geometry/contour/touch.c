@@ -18,6 +18,11 @@ static tp_vec left_of(tp_vec v) { return tp_vec_of(tp_neg(v.at[1]), v.at[0], v.a
 static tp_expr cross(tp_vec a, tp_vec b) { return tp_cross(a, b).at[2]; }
 static bool is_ball(const meeting *m, int side) { return side == 0 && m->s.def->radius; }
 
+/* Over a hollow, Newton's method may stray. */
+static bool may_be_hollow(const tp_slot_def *def) {
+    return !def->meets_once || (def->shape[1]->recipe && !def->shape[1]->recipe->lobes.is_convex);
+}
+
 static arc arc_of(const meeting *m, int side) {
     const tp_slot_parts *s = &m->s;
     arc a = {s->def->forms[side],
@@ -52,13 +57,18 @@ static tp_vec plain_normal(const meeting *m) {
     return tp_vec_when(m->s.numbers[TP_SLOT_IS_CURVED], tp_vec_scale(tp_inverse(squared), way), normal);
 }
 
-/* f and its first three derivatives. A round arc has f' = w, and does not move; a straight one has f = 0. */
-static void evaluate(const arc *a, tp_expr w, tp_expr f[4]) {
+/* The first four terms of f's Taylor series. A round arc has f' = w, and does not move; a straight one has f = 0. */
+static void expand(const arc *a, tp_expr w, tp_expr f[4]) {
     for (int k = 0; k < 4; k++) f[k] = tp_like(w, 0);
     for (int i = a->forms & TP_SPLINE ? TP_SPLINE_TERMS : a->forms & TP_ROUND ? 3 : 0; i--;) {
         for (int k = 3; k > 0; k--) f[k] = tp_fma(f[k], w, f[k - 1]);
         f[0] = tp_fma(f[0], w, a->forms & TP_SPLINE || i == 2 ? a->numbers[TP_ARC_TERMS + i] : tp_like(w, 0));
     }
+}
+
+/* f and its first three derivatives. */
+static void evaluate(const arc *a, tp_expr w, tp_expr f[4]) {
+    expand(a, w, f);
     f[2] = tp_scale(2, f[2]);
     f[3] = tp_scale(6, f[3]);
 }
@@ -117,11 +127,28 @@ static tp_expr approach_ball(const meeting *m, tp_expr x, tp_expr y, tp_expr f[4
                                tp_fma(own[TP_ARC_AT_SEED + 2], y, terms[1]), tp_fma(terms[3], y, terms[2]));
     tp_expr w =
         without_derivative(tp_clamp(tp_add(own[TP_ARC_SEED], step), tp_neg(own[TP_ARC_LIMIT]), own[TP_ARC_LIMIT]));
+    tp_expr series[4];
+    expand(&m->arc[1], w, series);
     evaluate(&m->arc[1], w, f);
-    tp_expr above = tp_add(y, f[0]), bend = tp_fma(tp_scale(0.5, f[3]), above, tp_mul(tp_scale(1.5, f[1]), f[2]));
+    tp_expr above = tp_add(y, f[0]), bend = tp_scale(3, tp_fma(series[3], above, tp_mul(f[1], series[2])));
     *found = tp_add(
         w, halley_step(tp_fms(f[1], above, tp_sub(x, w)), tp_fma(f[2], above, tp_fma(f[1], f[1], m->s.one)), bend));
     return w;
+}
+
+/* The normal and the height of a ball, from the last step and its start `w`. It is so short that Taylor's series is as
+ * good as the method. One root serves for all forms of arc. */
+static void place_ball(meeting *m, tp_expr x, tp_expr y, tp_expr w, tp_expr step) {
+    const arc *a = &m->arc[1];
+    tp_expr f[4];
+    expand(a, w, f);
+    tp_expr half_rise = tp_mul(step, tp_fma(tp_scale(1.5, f[3]), step, f[2]));
+    tp_expr along = tp_select(a->is_round, tp_mul(a->sense, x), tp_fma(tp_like(x, 2), half_rise, f[1]));
+    tp_expr out = tp_select(a->is_round, tp_fma(a->sense, y, tp_like(x, TP_TINY)), m->s.one);
+    tp_expr above = tp_select(a->is_round, y, tp_fms(step, half_rise, tp_add(y, f[0])));
+    tp_expr inverse = tp_inverse(tp_sqrt(tp_fma(along, along, tp_square(out))));
+    m->s.normal = tp_vec_scale(inverse, tp_vec_fma(along, left_of(a->normal), tp_vec_scale(out, a->normal)));
+    m->height = tp_mul(inverse, tp_fma(along, tp_select(a->is_round, x, tp_sub(x, w)), tp_mul(out, above)));
 }
 
 /* Where the slot has a spline, replaces the normal, and places each side that is one. `found` is its parameter, which
@@ -141,8 +168,8 @@ static void meet_splines(meeting *m, tp_expr found[2]) {
     }
     if (is_ball(m, 0)) {
         last[1] = approach_ball(m, x, y, values[1], &found[1]);
-        tp_expr limit = m->arc[1].numbers[TP_ARC_LIMIT]; /* only over a hollow can that step be a long one */
-        w[1] = m->s.def->meets_once ? found[1] : tp_clamp(found[1], tp_neg(limit), limit);
+        tp_expr limit = m->arc[1].numbers[TP_ARC_LIMIT];
+        w[1] = may_be_hollow(m->s.def) ? tp_clamp(found[1], tp_neg(limit), limit) : found[1];
     }
     for (int k = is_ball(m, 0); k < 2; k++) {
         arc *a = &m->arc[k];
@@ -159,6 +186,7 @@ static void meet_splines(meeting *m, tp_expr found[2]) {
                 vec_if(when, has, tp_vec_scale(inverse, tp_vec_fma(f[1], left_of(a->normal), a->normal)), m->s.normal);
         if (is_ball(m, 0))
             m->height = tp_apply(when, has, tp_mul(inverse, tp_fma(f[1], tp_sub(x, w[k]), tp_add(y, f[0]))), m->height);
+        if (is_ball(m, 0) && m->s.def->meets_once && !(a->forms & TP_INVOLUTE)) place_ball(m, x, y, last[k], step);
         if (!(a->forms & TP_SPLINE)) continue;
         tp_expr settled = tp_sub(tp_scale(LAST_STEP, a->numbers[TP_ARC_LIMIT]), tp_abs(tp_sub(found[k], last[k])));
         m->settled = m->settled ? tp_min(settled, m->settled) : settled;
@@ -212,8 +240,8 @@ static meeting locate(const tp_slot_def *def) {
     m.tangent = left_of(s->normal);
 
     if (!def->radius) m.height = tp_dot(tp_vec_add(m.apart, tp_vec_sub(a->beside, b->beside)), s->normal);
-    m.bare_gap = tp_sub(m.height, tp_add(a->radius, b->radius));
-    s->gap = tp_add(m.bare_gap, s->numbers[TP_SLOT_OFFSET]);
+    s->gap = tp_sub(m.height, tp_sub(tp_add(a->radius, b->radius), s->numbers[TP_SLOT_OFFSET]));
+    m.bare_gap = tp_sub(s->gap, s->numbers[TP_SLOT_OFFSET]); /* by way of the gap, whose rate is known */
     /* Side 0's point, from side 1's origin. A flat has none of its own. */
     tp_vec point = tp_vec_fma(tp_neg(a->radius), s->normal,
                               tp_vec_fma(tp_neg(a->base), m.tangent, tp_vec_add(m.apart, a->beside)));
@@ -349,7 +377,7 @@ static tp_expr room_of_flanks(const meeting *m) {
 tp_touch tp_track_touch(const tp_slot_def *def) {
     meeting m = locate(def);
     tp_touch touch = touch_of(&m);
-    touch.room = room_of(&m, !def->meets_once);
+    touch.room = room_of(&m, may_be_hollow(def));
     if (def->forms[0] & def->forms[1] & TP_INVOLUTE && (tp_is_endless(def->shape[0]) || tp_is_endless(def->shape[1])))
         touch.room = tp_when(m.s.numbers[TP_SLOT_IS_USED], tp_min(room_of_flanks(&m), touch.room), m.s.one);
     set_stiffness(&m, &touch);

@@ -6,6 +6,8 @@
 static const double PLACE_ERROR = 1e-10, SLOPE_ERROR = 1e-8;
 /* A curve within this share of the size of a line or a circle is that. Its points are known to the second. */
 static const double EXACT = 2e-13, ROUNDING = 1e-14;
+/* Such a curve's chord halves the angle between its ends, to this share of the size. */
+static const double SYMMETRIC = 1e-9;
 /* A chord of less than this share of the size is taken as straight. */
 static const double SHORTEST = 1e-7;
 /* Gaps that count as none, and the longest along the curve that is bridged, as shares of the size. */
@@ -17,21 +19,33 @@ static const double FLAT_ENOUGH = 0.97;
 /* An arc's error goes with about the eighth power of its length. The next is tried at this share of the length that
  * would just do, and at most the second number of times as long. One that misses by more than the third is halved. */
 static const double SAFETY = 0.93, MOST_GROWTH = 2, NEAR_MISS = 200;
-enum { POINTS = 7, MOST_SAMPLES = 2000000, MOST_DEPTH = 200 };
+enum { POINTS = 7, MOST_SAMPLES = 2000000, MOST_DEPTH = 200, SECANTS = 6, BISECTIONS = 60 };
 static const double SHARES[POINTS] = {0, 0.13, 0.3, 0.5, 0.7, 0.87, 1};
+/* A sample may stray from its share by this much, to where the curve is known already. */
+static const double STRAY = 0.06;
 
 typedef struct sample {
     double u;
     tp_xy point, tangent; /* the latter a unit, or 0 where the curve has none */
     uint64_t branch;
+    double margin;
 } sample;
 
+/* The nearest parameter on the curve's grid up to `most`, if that has room for all the samples of a span; else u. */
+static double on_grid(const tp_curve *curve, double u, double most, double span) {
+    if (!(curve->spacing > 0) || span < (POINTS - 1) * curve->spacing) return u;
+    int index = (int)(u / curve->spacing + 0.5);
+    return (index - (index * curve->spacing > most)) * curve->spacing;
+}
+
 static sample sample_at(tp_tracer *t, const tp_curve *curve, double u) {
-    tp_curve_point at = curve->at(curve->context, u);
+    int index = curve->spacing > 0 ? (int)(u / curve->spacing + 0.5) : 0;
+    bool is_known = curve->spacing > 0 && index * curve->spacing == u;
+    tp_curve_point at = is_known ? curve->grid[index] : curve->at(curve->context, u);
     if (++t->samples > MOST_SAMPLES) tp_note_flaw(t, TP_TOO_FINE, at.point, u);
     if (!isfinite(at.point.x + at.point.y)) tp_note_flaw(t, TP_NOT_FINITE_THERE, at.point, u);
     tp_xy tangent = tp_xy_unit(at.tangent);
-    return (sample){u, at.point, isfinite(tangent.x + tangent.y) ? tangent : (tp_xy){0}, at.branch};
+    return (sample){u, at.point, isfinite(tangent.x + tangent.y) ? tangent : (tp_xy){0}, at.branch, at.margin};
 }
 
 void tp_bridge_to(tp_tracer *t, const tp_curve *curve, tp_xy point, double at) {
@@ -60,7 +74,7 @@ static bool lies_on(const tp_tracer *t, const tp_arc *arc, const sample *s) {
 static bool misses_a_feature(const tp_tracer *t, const tp_curve *curve, const tp_arc *arc, const sample *s) {
     if (!(curve->spacing > 0) || s[POINTS - 1].u - s->u < 4 * curve->spacing) return false; /* its own are as close */
     for (int i = 1 + (int)(s->u / curve->spacing); i * curve->spacing < s[POINTS - 1].u; i++) {
-        tp_xy point = curve->checks[i], from = tp_xy_minus(point, arc->origin);
+        tp_xy point = curve->grid[i].point, from = tp_xy_minus(point, arc->origin);
         double off = arc->form == TP_ROUND
                          ? tp_xy_length(from) - fabs(arc->radius)
                          : tp_xy_distance(tp_arc_at(arc, tp_xy_cross(arc->normal, from)).point, point);
@@ -70,6 +84,8 @@ static bool misses_a_feature(const tp_tracer *t, const tp_curve *curve, const tp
 }
 
 static bool add_if_exact(tp_tracer *t, const tp_curve *curve, const sample *s) {
+    tp_xy chord = tp_xy_minus(s[POINTS - 1].point, s->point), sum = tp_xy_plus(s->tangent, 1, s[POINTS - 1].tangent);
+    if (!(fabs(tp_xy_cross(chord, sum)) < SYMMETRIC * t->size)) return false;
     double turning = tp_xy_angle(s->tangent, s[POINTS - 1].tangent);
     tp_arc arc = fabs(turning) < 1e-3 ? tp_straight_arc(s->point, s[POINTS - 1].point)
                                       : tp_circular_arc(s->point, s[POINTS - 1].point, turning);
@@ -146,9 +162,11 @@ static double add_spline(tp_tracer *t, const tp_curve *curve, const sample *s) {
 
 /* Narrows two samples of different branches down to neighbouring numbers. */
 static void find_break(tp_tracer *t, const tp_curve *curve, sample *before, sample *after) {
-    for (int i = 0; i < 60 && !t->flaw; i++) {
-        sample middle = sample_at(t, curve, (before->u + after->u) / 2);
-        if (middle.u == before->u || middle.u == after->u) return;
+    for (int i = 0; i < SECANTS + BISECTIONS && !t->flaw; i++) {
+        double share = before->margin / (before->margin + after->margin), first = nextafter(before->u, after->u);
+        if (first == after->u) return;
+        double u = before->u + (i < SECANTS && share >= 0 ? share : 0.5) * (after->u - before->u);
+        sample middle = sample_at(t, curve, tp_held_to(u, first, nextafter(after->u, before->u)));
         *(middle.branch == before->branch ? before : after) = middle;
     }
 }
@@ -159,7 +177,8 @@ static double fit(tp_tracer *t, const tp_curve *curve, sample from, sample to, i
     double length = 0;
     if (depth > MOST_DEPTH) tp_note_flaw(t, TP_TOO_FINE, from.point, from.u);
     for (int i = 1; i < POINTS && !t->flaw; i++) {
-        if (i < POINTS - 1) s[i] = sample_at(t, curve, from.u + SHARES[i] * (to.u - from.u));
+        double u = from.u + SHARES[i] * (to.u - from.u), near = on_grid(curve, u, to.u, to.u - from.u);
+        if (i < POINTS - 1) s[i] = sample_at(t, curve, fabs(near - u) < STRAY * (to.u - from.u) ? near : u);
         tp_xy step = tp_xy_minus(s[i].point, s[i - 1].point);
         length += tp_xy_length(step);
         if (s[i].branch != from.branch) {
@@ -190,8 +209,9 @@ static double fit(tp_tracer *t, const tp_curve *curve, sample from, sample to, i
 void tp_trace_curve(tp_tracer *t, const tp_curve *curve, double from, double to, int parts) {
     sample before = sample_at(t, curve, from);
     for (double longest = (to - from) / parts, step = longest; before.u < to && !t->flaw;) {
-        double left = ceil((to - before.u) / step - NO_GAP);
-        sample next = sample_at(t, curve, left > 1 ? before.u + (to - before.u) / left : to);
+        double left = ceil((to - before.u) / step - NO_GAP), span = (to - before.u) / left;
+        double u = on_grid(curve, before.u + span, before.u + step * (1 + NO_GAP), span);
+        sample next = sample_at(t, curve, left > 1 ? u : to);
         double misfit = fit(t, curve, before, next, 0);
         double growth = tp_lower(SAFETY / sqrt(sqrt(sqrt(misfit))), MOST_GROWTH);
         step = tp_lower(growth * (next.u - before.u), longest);
@@ -202,7 +222,7 @@ void tp_trace_curve(tp_tracer *t, const tp_curve *curve, double from, double to,
 static tp_curve_point on_cubic(void *context, double u) {
     const tp_xy *c = context;
     return (tp_curve_point){tp_xy_plus(c[0], u, tp_xy_plus(c[1], u, tp_xy_plus(c[2], u, c[3]))),
-                            tp_xy_plus(c[1], 2 * u, tp_xy_plus(c[2], 1.5 * u, c[3])), 0};
+                            .tangent = tp_xy_plus(c[1], 2 * u, tp_xy_plus(c[2], 1.5 * u, c[3]))};
 }
 
 void tp_trace_cubic(tp_tracer *t, const tp_xy end[2], const tp_xy rate[2], double span) {

@@ -6,7 +6,7 @@
 
 /* A turn is fitted in at least so many parts, and checked at so many angles, so that no feature of a degree goes
  * unseen. */
-enum { PARTS = 18, CHECKS = 360, RESULTS = 4 };
+enum { PARTS = 18, CHECKS = 360, RESULTS = 5 };
 static const double SPACING = 2 * M_PI / CHECKS;
 
 /* The values are the numbers, and then each operation's. */
@@ -53,7 +53,7 @@ static void write_node(void *context, tp_expr node) {
 }
 
 const tp_formula *tp_formula_create(tp_arena *arena, tp_vec point, tp_vec tangent, tp_shape *shape) {
-    const tp_expr results[RESULTS] = {point.at[0], point.at[1], tangent.at[0], tangent.at[1]};
+    const tp_expr results[RESULTS] = {point.at[0], point.at[1], tangent.at[0], tangent.at[1], tangent.at[2]};
     tp_arena scratch = {0};
     tp_formula *f = TP_TAKE(arena, tp_formula, 1);
     writing w = {arena, f, .index = f ? TP_TAKE(&scratch, int, tp_graph_size(results[0]->graph)) : NULL};
@@ -76,89 +76,90 @@ const tp_formula *tp_formula_create(tp_arena *arena, tp_vec point, tp_vec tangen
 
 typedef struct evaluation {
     const tp_formula *formula;
-    double *values;
+    tp_pack *values;
     tp_tracer *tracer;
 } evaluation;
 
-/* What tells the smooth pieces of an operation apart. */
-static uint64_t branch_of(tp_op op, double a, double b) {
-    switch (op) {
-    case TP_OP_LT:
-    case TP_OP_MIN: return a < b;
-    case TP_OP_LE:
-    case TP_OP_MAX: return a <= b;
-    case TP_OP_ABS: return a < 0;
-    case TP_OP_ATAN2: return a < 0 && b < 0;
-    case TP_OP_FLOOR: return fabs(a) < 1e9 ? (uint64_t)(int64_t)floor(a) : 0;
-    default: return 0;
-    }
+/* Notes which smooth piece of an operation a point is on, and how far it is from the next. */
+static inline void note_branch(tp_op op, double a, double b, tp_curve_point *point) {
+    uint64_t branch = a < b;
+    double margin = fabs(a - b);
+    if (op == TP_OP_LE || op == TP_OP_MAX) branch = a <= b;
+    if (op == TP_OP_ABS || op == TP_OP_ATAN2) branch = a < 0 && (op == TP_OP_ABS || b < 0), margin = fabs(a);
+    if (op == TP_OP_FLOOR) branch = fabs(a) < 1e9 ? (uint64_t)(int64_t)floor(a) : 0, margin = fabs(a - round(a));
+    point->branch = point->branch * 0x9e3779b97f4a7c15U + branch;
+    point->margin = tp_lower(margin, point->margin);
 }
 
-static tp_curve_point evaluate(void *context, double u) {
-    const evaluation *e = context;
+static bool has_branches(tp_op op) {
+    return op == TP_OP_LT || op == TP_OP_LE || op == TP_OP_MIN || op == TP_OP_MAX || op == TP_OP_ABS ||
+           op == TP_OP_ATAN2 || op == TP_OP_FLOOR;
+}
+
+/* At `count` parameters, which are 1 or a pack, a spacing apart from the `first` times that, or else from `u`. */
+static inline __attribute__((always_inline)) void evaluate(const evaluation *e, int first, double u, int count,
+                                                           tp_curve_point *points) {
+#define IN_EACH(value)                                                                                                 \
+    for (int k = 0; k < count; k++) result[k] = (value);                                                               \
+    break
     const tp_formula *f = e->formula;
-    double *values = e->values;
-    uint64_t branch = 0;
+    for (int k = 0; k < count; k++) points[k] = (tp_curve_point){.margin = INFINITY};
     for (int i = 0; i < f->count; i++) {
         const tp_node *node = &f->operations[i];
-        double a = values[f->arguments[i][0]], b = values[f->arguments[i][1]], c = values[f->arguments[i][2]];
-        values[f->n_numbers + i] = node->op == TP_OP_INPUT  ? u
-                                   : node->op == TP_OP_CALL ? node->function(a, b, c)
-                                                            : tp_scalar_apply(node->op, a, b, c);
-        branch = branch * 0x9e3779b97f4a7c15U + branch_of(node->op, a, b);
-    }
-    const int *r = f->results;
-    return (tp_curve_point){{values[r[0]], values[r[1]]}, {values[r[2]], values[r[3]]}, branch};
-}
-
-/* In the follower's frame, a cam's tangent points backwards where the roller's centre is below the axis. */
-static tp_curve_point evaluate_cam(void *context, double u) {
-    const evaluation *e = context;
-    tp_curve_point found = evaluate(context, u);
-    if (tp_xy_turned(tp_xy_at_angle(u), found.tangent).x < 0) tp_note_flaw(e->tracer, TP_BELOW_AXIS, found.point, u);
-    return found;
-}
-
-/* The points at all the checks, a pack at a time. NULL without memory. */
-static const tp_xy *find_checks(const tp_formula *f, const double *numbers, tp_arena *arena) {
-    enum { PACKS = CHECKS / TP_LANES + 1 };
-    tp_xy *checks = TP_TAKE(arena, tp_xy, PACKS * TP_LANES);
-    tp_pack *values = TP_TAKE(arena, tp_pack, f->n_numbers + f->count);
-    if (!checks || !values) return NULL;
-    for (int i = 0; i < f->n_numbers * TP_LANES; i++) values[i / TP_LANES].lane[i % TP_LANES] = numbers[i / TP_LANES];
-    for (int first = 0; first <= CHECKS; first += TP_LANES) {
-        for (int i = 0; i < f->count; i++) {
-            const tp_node *node = &f->operations[i];
-            const tp_pack *a = values + f->arguments[i][0], *b = values + f->arguments[i][1];
-            const tp_pack *c = values + f->arguments[i][2];
-            tp_pack *result = values + f->n_numbers + i;
-            if (node->op != TP_OP_INPUT && node->op != TP_OP_CALL) {
-                tp_apply_to_packs(node->op, result, a, b, c);
-                continue;
-            }
-            for (int k = 0; k < TP_LANES; k++)
-                result->lane[k] = node->op == TP_OP_INPUT ? (first + k) * SPACING
-                                                          : node->function(a->lane[k], b->lane[k], c->lane[k]);
+        const tp_pack *packs[] = {e->values + f->arguments[i][0], e->values + f->arguments[i][1],
+                                  e->values + f->arguments[i][2]};
+        const double *a = packs[0]->lane, *b = packs[1]->lane, *c = packs[2]->lane;
+        double *restrict result = e->values[f->n_numbers + i].lane;
+        switch (node->op) {
+        case TP_OP_INPUT: IN_EACH(u + (first + k) * SPACING);
+        case TP_OP_CALL: IN_EACH(node->function(a[k], b[k], c[k]));
+        case TP_OP_ADD: IN_EACH(a[k] + b[k]);
+        case TP_OP_SUB: IN_EACH(a[k] - b[k]);
+        case TP_OP_MUL: IN_EACH(a[k] * b[k]);
+        case TP_OP_DIV: IN_EACH(a[k] / b[k]);
+        case TP_OP_FMA: IN_EACH(a[k] * b[k] + c[k]);
+        case TP_OP_NEG: IN_EACH(-a[k]);
+        case TP_OP_SQRT: IN_EACH(sqrt(a[k]));
+        case TP_OP_SELECT: IN_EACH(packs[0]->bits[k] ? b[k] : c[k]);
+        default:
+            if (count == 1)
+                *result = tp_scalar_apply(node->op, *a, *b, *c);
+            else
+                tp_apply_to_packs(node->op, &e->values[f->n_numbers + i], packs[0], packs[1], packs[2]);
+            for (int k = has_branches(node->op) ? count : 0; k--;) note_branch(node->op, a[k], b[k], &points[k]);
         }
-        for (int k = 0; k < TP_LANES; k++)
-            checks[first + k] = (tp_xy){values[f->results[0]].lane[k], values[f->results[1]].lane[k]};
     }
-    return checks;
+    const tp_pack *r[RESULTS];
+    for (int n = 0; n < RESULTS; n++) r[n] = e->values + f->results[n];
+    for (int k = 0; k < count; k++) {
+        points[k].point = (tp_xy){r[0]->lane[k], r[1]->lane[k]};
+        points[k].tangent = (tp_xy){r[2]->lane[k], r[3]->lane[k]};
+        if (r[4]->lane[k] < 0 && first + k <= CHECKS)
+            tp_note_flaw(e->tracer, TP_BELOW_AXIS, points[k].point, u + (first + k) * SPACING);
+    }
+#undef IN_EACH
+}
+
+static tp_curve_point point_at(void *context, double u) {
+    tp_curve_point point;
+    evaluate(context, 0, u, 1, &point);
+    return point;
 }
 
 void tp_trace_formula(tp_tracer *t, const tp_formula *formula, const double *numbers, bool is_envelope) {
-    evaluation e = {formula, TP_TAKE(t->arena, double, formula->n_numbers + formula->count), t};
-    const tp_xy *checks = find_checks(formula, numbers, t->arena);
-    if (!e.values || !checks) {
+    evaluation e = {formula, TP_TAKE(t->arena, tp_pack, formula->n_numbers + formula->count), t};
+    if (!e.values) {
         tp_note_flaw(t, TP_NO_ROOM_TO_TRACE, t->place, NAN);
         return;
     }
-    for (int i = 0; i < formula->n_numbers; i++) e.values[i] = numbers[i];
-    const tp_curve curve = {is_envelope ? evaluate_cam : evaluate, &e, is_envelope, SPACING, checks};
-    tp_xy start = curve.at(&e, 0).point;
-    t->size = 1e-3 * tp_xy_length(start); /* which keeps the fit above rounding */
+    for (int i = 0; i < formula->n_numbers; i++)
+        for (int k = 0; k < TP_LANES; k++) e.values[i].lane[k] = numbers[i];
+    tp_curve_point grid[CHECKS + TP_LANES];
+    for (int first = 0; first <= CHECKS; first += TP_LANES) evaluate(&e, first, 0, TP_LANES, grid + first);
+    const tp_curve curve = {point_at, &e, is_envelope, SPACING, grid};
+    t->size = 1e-3 * tp_xy_length(grid->point); /* which keeps the fit above rounding */
     for (int i = 1; i < PARTS; i++)
-        t->size = tp_higher(tp_xy_distance(curve.at(&e, 2 * M_PI * i / PARTS).point, start) / 2, t->size);
+        t->size = tp_higher(tp_xy_distance(grid[i * CHECKS / PARTS].point, grid->point) / 2, t->size);
     tp_trace_curve(t, &curve, 0, 2 * M_PI, PARTS);
     if (t->count) tp_bridge_to(t, &curve, t->arcs->end[0], 2 * M_PI);
     tp_close_loop(t);

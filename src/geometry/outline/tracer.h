@@ -47,14 +47,15 @@ void tp_trace_segment(tp_tracer *t, tp_xy from, tp_xy to, double turning);
 typedef struct tp_curve_point {
     tp_xy point, tangent; /* the latter of any length */
     uint64_t branch;      /* changes where the curve may not be smooth */
+    double margin;        /* falls to 0 there, about in proportion; or is 0 throughout */
 } tp_curve_point;
 
 typedef struct tp_curve {
     tp_curve_point (*at)(void *context, double u);
     void *context;
-    bool is_envelope;    /* its tangent is that of what cuts it, so it is undercut where it runs backwards */
-    double spacing;      /* of further parameters at which a fit is checked; 0 for none */
-    const tp_xy *checks; /* the points there, from 0 */
+    bool is_envelope;           /* its tangent is that of what cuts it, so it is undercut where it runs backwards */
+    double spacing;             /* of the parameters at which it is known already, and a fit is checked; 0 for none */
+    const tp_curve_point *grid; /* the points there, from 0 */
 } tp_curve;
 
 /* fit.c. Goes on from the stroke in hand, in at least so many parts. */

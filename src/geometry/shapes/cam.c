@@ -25,7 +25,9 @@ void tp_write_cam(const tp_shape *cam, tp_expr u, tp_expr lift, tp_expr lift_rat
     }
     tp_mat back = tp_planar_rotation(tp_cos(u), tp_neg(tp_sin(u)));
     *point = tp_mat_vec(back, *point);
+    tp_expr ahead = tangent->at[0];
     *tangent = tp_mat_vec(back, *tangent);
+    tangent->at[2] = ahead;
 }
 
 static void trace(const tp_recipe *recipe, const double *numbers, tp_tracer *t) {

@@ -3,6 +3,7 @@
 #include "geometry/contour/contour.h"
 #include "geometry/shapes/outline.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 /* Shapes that neither lie in line nor nest touch at no more than the second number, of which the first are one's. */
@@ -130,6 +131,8 @@ bool tp_count_lobes(const tp_loops *loops, tp_lobes *lobes) {
         if (first) lobes->is_convex = lobes->is_oval = false;
         first = i + 1;
     }
+    double clear = tp_clear_radius_of(loops);
+    if (clear > 0) lobes->clear_size = clear < INFINITY ? size_of(clear) : INT_MAX;
     return loops->is_endless || count_in_line(loops, &lobes->in_line);
 }
 
@@ -144,6 +147,18 @@ tp_lobes tp_lobes_of_gear(int teeth, tp_expr module, bool is_internal) {
     lobes.teeth = teeth;
     lobes.round = is_internal ? 2 * teeth : 0;
     return lobes;
+}
+
+/* Each hollow's radius is the roller's and that of its path together. */
+void tp_note_roller(tp_lobes *lobes, tp_expr radius) {
+    if (tp_is_value(radius, 0)) return;
+    lobes->is_for_roller = true;
+    if (!lobes->clear_size) lobes->clear_size = tp_is_constant(radius) ? size_of(radius->value) + 2 : INT_MAX;
+}
+
+bool tp_lobes_meet_once(const tp_lobes *a, const tp_lobes *b, bool is_ball) {
+    if (b->is_convex && a->is_convex && (a->is_oval || b->is_oval)) return true;
+    return is_ball && a->is_oval && (a->size ? a->size < b->clear_size : b->is_for_roller);
 }
 
 static tp_lobes lobes_of(const tp_shape *shape) {

@@ -4,6 +4,8 @@
 
 /* A picture's arcs turn by at most this much each, and its splines' chords by the second [rad]. */
 static const double DRAWN_ARC = 1.5, DRAWN_CHORD = 0.04;
+/* A circle is about the origin to this share of its radius. */
+static const double CENTRED = 1e-6;
 
 int tp_numbers_to_trace(const tp_shape *shape, tp_expr *numbers) {
     if (numbers && tp_shape_is_round(shape)) *numbers = shape->radius;
@@ -65,10 +67,24 @@ static void bound(const tp_loops *loops, bool has_centre, double *results) {
     results[TP_OUTLINE_WIDTH] = loops->width ? loops->width : fabs(area) / length;
 }
 
+/* Whether the loops are one that goes once about the origin and always faces away from it, and so cannot cross itself.
+ */
+static bool is_star_shaped(const tp_loops *loops) {
+    double angle = 0;
+    for (const tp_arc *arc = loops->arcs; arc < loops->arcs + loops->count; arc++) {
+        double radius = tp_xy_length(arc->end[0]), height = tp_xy_dot(arc->end[0], arc->end_normal[0]);
+        bool is_about_origin = arc->form == TP_ROUND && !arc->base && tp_xy_length(arc->origin) < CENTRED * arc->radius;
+        if (!is_about_origin && !(height > arc->turning * (radius + arc->length))) return false;
+        if (arc->ends_loop && arc + 1 < loops->arcs + loops->count) return false;
+        angle += is_about_origin ? arc->turning : tp_xy_angle(arc->end[0], arc->end[1]);
+    }
+    return angle < 3 * M_PI;
+}
+
 tp_loops tp_survey_outline(const tp_recipe *recipe, tp_tracer *t, double results[TP_OUTLINE_RESULTS]) {
     tp_loops loops = loops_of(recipe, t);
     /* A gear's own checks leave its teeth no way to cross. */
-    if (!t->flaw && recipe->type != &tp_gear_type) {
+    if (!t->flaw && recipe->type != &tp_gear_type && !is_star_shaped(&loops)) {
         tp_arena scratch = {0};
         tp_xy place = {0};
         const tp_contour *contour = tp_lone_contour(&scratch, &(tp_contour_part){0, &loops, {.turn = {1, 0}}});
