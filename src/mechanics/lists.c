@@ -60,6 +60,23 @@ bool tp_lists_start(tp_lists *lists, const tp_pack *frame, int64_t lane) {
     return true;
 }
 
+void tp_lists_exchange(tp_lists *lists, int a, int b) {
+    for (tp_near_list *own = lists->lists; own < lists->lists + (ptrdiff_t)lists->groups->count * TP_LANES;
+         own += TP_LANES) {
+        tp_near_list kept = own[a];
+        own[a] = own[b];
+        own[b] = kept;
+    }
+    for (int s = 0; s < lists->groups->solids->count; s++) {
+        const tp_solid *kept = lists->solids[s * TP_LANES + a];
+        lists->solids[s * TP_LANES + a] = lists->solids[s * TP_LANES + b];
+        lists->solids[s * TP_LANES + b] = kept;
+    }
+    tp_arena kept = lists->arenas[a];
+    lists->arenas[a] = lists->arenas[b];
+    lists->arenas[b] = kept;
+}
+
 void tp_lists_lend(tp_lists *lists, int64_t lane, const tp_side side[2]) {
     memcpy(lists->lent[lane], side, sizeof lists->lent[lane]);
 }

@@ -12,6 +12,9 @@ void tp_lists_destroy(tp_lists *lists);
 /* Empties the lists of a lane that holds a new row, and makes its solids. False without memory. */
 bool tp_lists_start(tp_lists *lists, const tp_pack *frame, int64_t lane);
 
+/* Of two rows that change lanes, and have been lent nothing. */
+void tp_lists_exchange(tp_lists *lists, int a, int b);
+
 /* Has a lane's only group take these solids and regions, which are another scene's, as its sides. */
 void tp_lists_lend(tp_lists *lists, int64_t lane, const tp_side side[2]);
 

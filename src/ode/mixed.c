@@ -1,5 +1,6 @@
 /* The stages of a trial step in which some lanes take the implicit method. */
 #include "ode/work.h"
+#include "plan/live_lanes.h"
 
 static void list_awake(const tp_ode *p, tp_ode_work *work, const tp_pack *frame, tp_lane_set lanes) {
     const tp_implicit *method = &p->implicit;
@@ -23,7 +24,7 @@ static void differentiate_by(const tp_ode *p, const tp_ode_work *work, tp_pack *
     p->kernels->fill(frame + p->implicit.seed_slot + column, 1);
     if (work->client && work->hooks->differentiate)
         work->hooks->differentiate(p->client.data, work->client, frame, lanes);
-    tp_run(p->implicit.tangent, frame);
+    tp_run_lanes(p->implicit.tangent, frame, lanes);
     p->kernels->fill(frame + p->implicit.seed_slot + column, 0);
 }
 
@@ -66,7 +67,7 @@ static void solve_stage(const tp_ode *p, tp_ode_work *work, tp_pack *frame, tp_l
     const tp_implicit *method = &p->implicit;
     int slot = method->stage_slot + stage * method->n;
     bool is_whole = method->n_steady == method->n_read;
-    tp_run(method->load[stage], frame);
+    tp_run_lanes(method->load[stage], frame, lanes);
     if (!is_whole) gather(p, work, work->side, frame, slot);
     p->kernels->solve(work->matrix, work->n_awake, work->n_awake_states, frame + method->diagonal_slot,
                       is_whole ? frame + slot : work->side, lanes);

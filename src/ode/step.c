@@ -20,6 +20,7 @@ void *tp_ode_create_work(const void *data, const tp_compiler *compiler, tp_arena
     const tp_ode *p = data;
     tp_ode_work *work = TP_TAKE(arena, tp_ode_work, 1);
     if (!work) return NULL;
+    work->n_slots = tp_frame_size(compiler);
     work->events.changes = TP_TAKE(arena, tp_change, p->n_switches);
     work->matrix = TP_TAKE(arena, tp_pack, p->implicit.n * p->implicit.n_columns);
     work->woken = TP_TAKE(arena, tp_lane_set, p->n_wakes);
@@ -226,6 +227,7 @@ void tp_ode_step(const void *data, void *memory, tp_feed *feed, tp_lane_set fres
     TP_EACH_LANE (lane, chattering & feed->busy) retire(p, feed, lane, p->chatter_reason);
     retire_stalled(p, &work->progress, feed);
     if (p->may_switch_method) tp_choose_methods(p, work, feed, advanced.lane);
+    tp_regroup(p, work, feed);
 }
 
 void tp_ode_flush(const void *data, void *work, tp_feed *feed) {

@@ -183,6 +183,8 @@ typedef struct tp_ode_hooks {
     void (*jump)(const void *data, void *work, tp_feed *feed, tp_instant *instant);
     /* Sets the derivatives of what `refresh` gives, along the implicit method's seed. */
     void (*differentiate)(const void *data, void *work, tp_pack *frame, tp_lane_set lanes);
+    /* Two rows change lanes. Without this, none does. */
+    void (*exchange)(const void *data, void *work, int a, int b);
 } tp_ode_hooks;
 
 typedef struct tp_ode_client {

@@ -79,7 +79,9 @@ typedef struct tp_progress {
     double time[TP_LANES];               /* at the last look [s] */
 } tp_progress;
 
+/* regrouping.c must know of whatever a lane keeps here from one step to the next. */
 typedef struct tp_ode_work {
+    int n_slots; /* of the frame */
     tp_events events;
     tp_kinks kinks;
     tp_instant instant;
@@ -166,6 +168,9 @@ bool tp_probes_create(const tp_ode *p, tp_probes *probes, const tp_program *prog
 void tp_queue_peaks(const tp_ode *p, tp_ode_work *work, tp_feed *feed, tp_lane_set accepted);
 void tp_queue_series(const tp_ode *p, tp_ode_work *work, tp_feed *feed, tp_lane_set valid);
 void tp_flush_probes(const tp_ode *p, tp_ode_work *work);
+
+/* regrouping.c. Between steps, it may move rows to other lanes. */
+void tp_regroup(const tp_ode *p, tp_ode_work *work, tp_feed *feed);
 
 /* mixed.c */
 void tp_take_mixed_stages(const tp_ode *p, tp_ode_work *work, tp_pack *frame, tp_lane_set busy);

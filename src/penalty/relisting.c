@@ -252,4 +252,9 @@ static void refresh(const void *data, void *work, tp_pack *frame, tp_lane_set la
         }
 }
 
-const tp_ode_hooks tp_search_hooks = {create, destroy, start, attend, .refresh = refresh};
+static void exchange(const void *data, void *work, int a, int b) {
+    (void)data;
+    tp_lists_exchange(work, a, b);
+}
+
+const tp_ode_hooks tp_search_hooks = {create, destroy, start, attend, .refresh = refresh, .exchange = exchange};

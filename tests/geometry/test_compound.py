@@ -114,3 +114,12 @@ def test_a_corner_that_slides_out_from_under_a_puck_does_not_catch_it(tippe):
     contacts = {"c": {"between": ["a", "b"], "restitution": 0}}
     r = tippe.run(scene(3, bodies, contacts, {"speed": {"min": "a.vx"}}, 0.02, type="rigid"))
     assert_allclose(r.speed, 1, rtol=1e-6)
+
+
+def test_rows_that_change_lanes_keep_their_bits(tippe):
+    """Each thread has a part of the rows, and so other ones to put side by side."""
+    study = thrown("penalty", 2, lambda *own: [block(*own)])
+    study["sampling"]["samples"] = 24
+    one, three = (tippe.run(study, "--threads", count) for count in (1, 3))
+    assert one.steps.min() > 300
+    assert_array_equal([one.x, one.most, one.steps], [three.x, three.most, three.steps])

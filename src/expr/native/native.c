@@ -18,12 +18,20 @@ enum { SHORT_CHAIN = 90, LONG_CHAIN = 160 };
 static const tp_target *const targets[TP_ISA_COUNT] = {
     [TP_ISA_AVX2] = &tp_avx2_target, [TP_ISA_AVX512] = &tp_avx512_target, [TP_ISA_NEON] = &tp_neon_target};
 
+/* A region whose code follows the program's end: its instructions, the jump to it, and where it goes back to. */
+typedef struct aside {
+    int first, end;
+    size_t jump, back;
+} aside;
+
 typedef struct translator {
     const tp_target *target;
     tp_assembler as;
     tp_block_writer blocks;
     const tp_function_kernels *functions;
     bool is_large;
+    int n_asides;
+    aside *asides;
     /* By instruction. */
     bool *is_target;
     size_t *starts, (*jumps)[2];
@@ -150,20 +158,38 @@ static int end_of_loop(const translator *t, const tp_code *code, int first) {
 }
 
 /* Runs these instructions for one part of the lanes after another, so that each skips what only the others need. */
-static void write_in_parts(translator *t, const tp_code *code, int first, int end) {
-    size_t start = t->as.size, past = 0;
-    tp_label(&t->as);
-    if (code->instructions[first].op == TP_DO_SKIP && code->instructions[first].target == end) {
-        write_skip_test(t, code->instructions[first].arg[0]);
-        past = t->target->jump(&t->as, TP_IF_ZERO);
-    }
-    t->is_target[end] = true; /* no block runs past it */
+static void write_loop(translator *t, const tp_code *code, int first, int end) {
     size_t top = tp_begin_parts(&t->blocks);
     for (int i = first; i < end;) i += write_next(t, code, i);
     aim_jumps(t, code, first, end);
     tp_end_parts(&t->blocks, top);
-    if (past) t->target->aim(&t->as, past, t->as.size);
+}
+
+/* Most regions of a large program are skipped. With their code set aside, their tests are fetched together. */
+static void write_in_parts(translator *t, const tp_code *code, int first, int end) {
+    size_t start = t->as.size;
+    bool is_region = code->instructions[first].op == TP_DO_SKIP && code->instructions[first].target == end;
+    tp_label(&t->as);
+    t->is_target[end] = true; /* no block runs past it */
+    if (is_region) write_skip_test(t, code->instructions[first].arg[0]);
+    size_t jump = is_region ? t->target->jump(&t->as, t->is_large ? TP_IF_NOT_ZERO : TP_IF_ZERO) : 0;
+    if (is_region && t->is_large) {
+        t->asides[t->n_asides++] = (aside){first, end, jump, t->as.size};
+    } else {
+        write_loop(t, code, first, end);
+        if (jump) t->target->aim(&t->as, jump, t->as.size);
+    }
     t->starts[first] = start;
+}
+
+static void write_asides(translator *t, const tp_code *code) {
+    for (const aside *a = t->asides; a < t->asides + t->n_asides; a++) {
+        t->target->aim(&t->as, a->jump, t->as.size);
+        tp_label(&t->as);
+        write_loop(t, code, a->first, a->end);
+        t->target->aim(&t->as, t->target->jump(&t->as, TP_ALWAYS), a->back);
+    }
+    t->n_asides = 0;
 }
 
 /* Gives the offset of the entry point, which is never 0. */
@@ -179,6 +205,7 @@ static size_t write_program(translator *t, const tp_code *code) {
     }
     aim_jumps(t, code, 0, code->count);
     t->target->leave(&t->as);
+    write_asides(t, code);
     return entry;
 }
 
@@ -187,6 +214,7 @@ static bool prepare(translator *t, int longest, int slots, int constants, tp_are
     t->is_target = TP_TAKE(arena, bool, longest + 1);
     t->starts = TP_TAKE(arena, size_t, longest + 1);
     t->jumps = tp_arena_take(arena, (size_t)longest, sizeof *t->jumps);
+    t->asides = TP_TAKE(arena, aside, t->is_large ? longest / 2 : 0);
     t->blocks.outlooks = TP_TAKE(arena, tp_outlook, longest);
     if (arena->failed) return false;
     t->blocks.target = t->target;
