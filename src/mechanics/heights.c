@@ -2,7 +2,6 @@
 #include "geometry/pair.h"
 #include "geometry/shapes/box.h"
 #include "geometry/turned/turned.h"
-#include "mechanics/details.h"
 #include "mechanics/neighbours.h"
 #include "mechanics/sites.h"
 
@@ -39,6 +38,7 @@ tp_expr tp_height_over_neighbour(tp_arena *arena, const tp_neighbour *n, tp_vec 
     if (!n->shape) return tp_like(place.at[0], 1);
     if (tp_has_surface(n->shape, TP_SURFACE_HOLLOW)) return tp_sub(n->shape->radius, tp_safe_norm(apart));
     apart = tp_mat_transposed_vec(n->shape->axes, apart);
+    if (n->catalogue) return tp_height_over_core(n->catalogue, apart, &(tp_vec){0});
     if (!n->shape->meridian)
         return (n->shape->type == &tp_box_type ? height_over_box : height_over_ellipsoid)(n->shape, apart);
     tp_expr height = tp_height_over_turned(arena, n->shape, apart);
@@ -54,7 +54,7 @@ tp_expr tp_is_met_by(const tp_surroundings *mate, const tp_neighbour *n) {
 typedef struct rest {
     tp_rest_of_solid solid;
     tp_arena *arena;
-    const tp_surroundings *own, *mate;
+    tp_surroundings own, mate;
     tp_mat axes; /* from the shape's own to its neighbours' frame */
     tp_vec at;
     bool meets_ball; /* whose dent merges with one in a neighbouring ball */
@@ -64,28 +64,30 @@ static tp_expr height_over_rest(const void *context, tp_vec place) {
     const rest *r = context;
     tp_expr least = tp_like(place.at[0], 1);
     place = tp_vec_add(r->at, tp_mat_vec(r->axes, place));
-    for (const tp_neighbour *n = r->own->neighbours; n < r->own->neighbours + r->own->n_neighbours; n++) {
+    for (const tp_neighbour *n = r->own.neighbours; n < r->own.neighbours + r->own.n_neighbours; n++) {
         if (n->radius && r->meets_ball) continue;
         tp_expr height = tp_sub(tp_height_over_neighbour(r->arena, n, place), n->slack);
-        least = tp_select(tp_is_met_by(r->mate, n), tp_min(height, least), least);
+        least = tp_select(tp_is_met_by(&r->mate, n), tp_min(height, least), least);
     }
     return least;
 }
 
-const tp_rest_of_solid *tp_rest_beside(const tp_scene *scene, const tp_pair *pair, int side) {
-    const tp_surroundings *of = scene->details->surroundings;
-    const tp_shape *shape = &scene->model.shapes[pair->shape[side]];
-    if (!of[pair->shape[side]].n_neighbours || !(shape->meridian || tp_has_surface(shape, TP_SURFACE_FACETED)))
-        return NULL;
+const tp_rest_of_solid *tp_rest_beside(const tp_scene *scene, const tp_shape *shape, const tp_surroundings *own,
+                                       const tp_shape *mate, const tp_surroundings *of_mate) {
+    if (!own->n_neighbours || !(shape->meridian || tp_has_surface(shape, TP_SURFACE_FACETED))) return NULL;
     rest *r = TP_TAKE(scene->build->arena, rest, 1);
     if (!r) return NULL;
-    tp_shape_site site = tp_site_of_shape(scene, shape);
     *r = (rest){{r, height_over_rest},
                 scene->build->arena,
-                &of[pair->shape[side]],
-                &of[pair->shape[!side]],
-                tp_mat_mul(site.rotation, shape->axes),
-                site.at,
-                shape->type != &tp_revolved_type && tp_is_ball(&scene->model.shapes[pair->shape[!side]])};
+                *own,
+                *of_mate,
+                shape->axes,
+                shape->at,
+                shape->type != &tp_revolved_type && tp_is_ball(mate)};
+    const tp_pose *pose = &scene->bodies[shape->body].pose;
+    if (own->is_in_world) {
+        r->axes = tp_mat_mul(pose->rotation, r->axes);
+        r->at = tp_vec_add(pose->start, tp_mat_vec(pose->rotation, r->at));
+    }
     return &r->solid;
 }

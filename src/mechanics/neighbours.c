@@ -2,9 +2,11 @@
 
 #include "geometry/pair.h"
 #include "geometry/turned/features.h"
+#include "geometry/turned/turned.h"
 #include "geometry/valley.h"
 #include "mechanics/details.h"
 #include "mechanics/groups.h"
+#include "mechanics/kinds.h"
 #include "mechanics/sites.h"
 
 #include <stdlib.h>
@@ -205,9 +207,10 @@ tp_neighbour tp_surface_of_shape(const tp_scene *scene, const tp_shape *shape) {
     tp_arena *arena = scene->build->arena;
     const site place = tp_site_of_shape(scene, shape), *s = &place;
     tp_neighbour n = {.at = s->at};
+    if (s->shape->polyhedron && !s->shape->rounding) n.catalogue = tp_catalogue_if_fine(arena, s->shape);
     if (tp_is_ball(s->shape))
         n.radius = s->radius;
-    else if (tp_is_flat(s->shape) || s->shape->type == &tp_convex_type)
+    else if (tp_is_flat(s->shape) || (s->shape->type == &tp_convex_type && !n.catalogue))
         n.sides = sides_of(arena, s, &n.n_sides);
     else if ((n.shape = TP_TAKE(arena, tp_shape, 1))) {
         *n.shape = *s->shape;
@@ -217,16 +220,20 @@ tp_neighbour tp_surface_of_shape(const tp_scene *scene, const tp_shape *shape) {
     return n;
 }
 
+static tp_neighbour placed_beside(const tp_scene *scene, const site *own, const site *s) {
+    tp_neighbour n = tp_surface_of_shape(scene, s->shape);
+    n.index = tp_like(s->radius, (double)(s->shape - scene->model.shapes));
+    n.slack = tp_scale(TP_FLUSH, tp_min(tp_min(s->radius, own->radius), tp_like(s->radius, 1)));
+    return n;
+}
+
 /* A ball leads, then a turned shape, and else the earlier. */
 static tp_neighbour neighbour_of(const finder *f, int own, int other) {
     const site *s = &f->sites[other];
     bool is_turned = s->shape->meridian,
          leads = is_turned == (f->sites[own].shape->meridian != NULL) ? other < own : is_turned;
-    tp_expr size = tp_min(tp_min(s->radius, f->sites[own].radius), tp_like(s->radius, 1));
-    tp_neighbour n = tp_surface_of_shape(f->scene, s->shape);
-    n.index = tp_like(size, other);
-    n.leads = tp_like(size, leads || tp_is_ball(s->shape));
-    n.slack = tp_scale(TP_FLUSH, size);
+    tp_neighbour n = placed_beside(f->scene, &f->sites[own], s);
+    n.leads = tp_like(n.slack, leads || tp_is_ball(s->shape));
     n.is_for_turned = are_one(f, own, other);
     n.is_floor = tp_is_flat(s->shape) && (tp_is_flat(f->sites[own].shape) || is_faceted(&f->sites[own]));
     return n;
@@ -268,6 +275,7 @@ static bool find_all(finder *f, tp_surroundings *of) {
     if (!seen || !(f->sites = TP_TAKE(&f->scratch, site, count)) || !list_partners(f)) return false;
     for (int s = 0; s < count; s++) {
         f->sites[s] = tp_site_of_shape(scene, &scene->model.shapes[s]);
+        of[s].is_in_world = f->sites[s].owner < 0;
         f->has_turned_shapes |= scene->model.shapes[s].meridian || scene->model.shapes[s].type == &tp_socket_type;
     }
     for (int s = 0; s < count; s++)
@@ -285,4 +293,65 @@ const tp_surroundings *tp_find_surroundings(const tp_scene *scene) {
     arena->failed |= !of || !find_all(&f, of);
     tp_arena_free(&f.scratch);
     return arena->failed ? NULL : of;
+}
+
+static bool can_cover(const tp_shape *shape) {
+    return shape->meridian || (tp_has_surface(shape, TP_SURFACE_FACETED) && tp_has_sides(shape));
+}
+
+tp_surroundings tp_covers_of(const tp_scene *scene, int shape) {
+    const tp_shape *shapes = scene->model.shapes, *end = shapes + scene->model.n_shapes, *turned = shapes;
+    tp_surroundings found = {.is_in_world = scene->model.bodies[shapes[shape].body].fixed};
+    if (!can_cover(&shapes[shape])) return found;
+    while (turned < end && !turned->meridian) turned++;
+    const site own = tp_site_of_shape(scene, &shapes[shape]);
+    for (const tp_shape *other = shapes; turned < end && other < end; other++) {
+        if (other == own.shape || !(can_cover(other) || tp_is_flat(other))) continue;
+        const site s = tp_site_of_shape(scene, other);
+        if (s.owner != own.owner ||
+            (tp_is_constant(own.radius) && tp_is_constant(s.radius) &&
+             tp_known_distance(own.centre, s.centre) > (1 + AT_SEAM) * (own.radius->value + s.radius->value)))
+            continue;
+        tp_neighbour *all =
+            tp_arena_grow(scene->build->arena, found.neighbours, (size_t)found.n_neighbours, sizeof *all);
+        if (!all) break;
+        (found.neighbours = all)[found.n_neighbours++] = placed_beside(scene, &own, &s);
+    }
+    return found;
+}
+
+void tp_add_surroundings(tp_pair_source *source, tp_surroundings *own) {
+    const tp_surroundings given = *own;
+    tp_add_to_form(source,
+                   (const int[]){given.n_neighbours, given.n_strangers, given.n_neighbours && given.is_in_world}, 3);
+    if (given.n_strangers) own->strangers = TP_TAKE(source->arena, tp_expr, given.n_strangers);
+    for (int i = 0; own->strangers && i < given.n_strangers; i++) {
+        own->strangers[i] = given.strangers[i];
+        tp_add_numbers(source, &own->strangers[i], 1);
+    }
+    if (given.n_neighbours) own->neighbours = TP_TAKE(source->arena, tp_neighbour, given.n_neighbours);
+    for (int i = 0; own->neighbours && i < given.n_neighbours; i++) {
+        const tp_neighbour *from = &given.neighbours[i];
+        tp_neighbour *n = &own->neighbours[i];
+        *n = *from;
+        n->sides = TP_TAKE(source->arena, tp_plane, n->n_sides);
+        const int forms[] = {n->n_sides, n->shape ? tp_shape_type_index(n->shape->type) : -1, n->is_for_turned,
+                             n->is_floor};
+        tp_add_to_form(source, forms, TP_COUNT(forms));
+        if (n->catalogue) tp_add_to_form(source, (const int[]){(int)n->index->value}, 1); /* no other has its faces */
+        if (n->shape && (n->shape = TP_TAKE(source->arena, tp_shape, 1))) {
+            *n->shape = *from->shape;
+            tp_add_shape_numbers(source, n->shape);
+        }
+        tp_add_numbers(source, &n->index, 1);
+        tp_add_numbers(source, &n->leads, 1);
+        tp_add_numbers(source, n->at.at, 3);
+        tp_add_numbers(source, &n->slack, 1);
+        tp_add_numbers(source, &n->radius, 1);
+        for (int k = 0; n->sides && k < n->n_sides; k++) {
+            n->sides[k] = from->sides[k];
+            tp_add_numbers(source, n->sides[k].normal.at, 3);
+            tp_add_numbers(source, &n->sides[k].offset, 1);
+        }
+    }
 }

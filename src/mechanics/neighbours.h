@@ -1,4 +1,4 @@
-/* In `penalty`, the shapes of a body whose dents may run into each other where no search makes one surface of them. */
+/* The shapes of a body that run into each other where no search makes one surface of them. */
 #pragma once
 
 #include "mechanics/scene.h"
@@ -11,10 +11,11 @@ typedef struct tp_neighbour {
     tp_expr slack;  /* within which a point is on it [m] */
     tp_expr radius; /* NULL unless it is a ball */
     int n_sides;
-    struct tp_plane *sides; /* of a half-space or a `convex`, as seen from `at` */
-    tp_shape *shape;        /* itself, with no vertices; NULL for a ball or a half-space */
-    bool is_for_turned;     /* only a turned shape, which meets each part by itself, would count a dent twice */
-    bool is_floor;          /* it is a half-space, beside another or a faceted shape */
+    struct tp_plane *sides;               /* of a half-space or a `convex`, as seen from `at` */
+    const struct tp_catalogue *catalogue; /* in place of those, of a sharp one that is fine */
+    tp_shape *shape;                      /* itself, with no vertices; NULL for a ball or a half-space */
+    bool is_for_turned; /* only a turned shape, which meets each part by itself, would count a dent twice */
+    bool is_floor;      /* it is a half-space, beside another or a faceted shape */
 } tp_neighbour;
 
 /* Of one shape, or of the region that it leads. */
@@ -22,10 +23,17 @@ typedef struct tp_surroundings {
     int n_neighbours, n_strangers;
     tp_neighbour *neighbours;
     tp_expr *strangers; /* the indices of its partners' neighbours that it does not meet */
+    bool is_in_world;   /* its body is fixed */
 } tp_surroundings;
 
-/* Of each shape. NULL without memory. */
+/* Of each shape, in `penalty`. NULL without memory. */
 const tp_surroundings *tp_find_surroundings(const tp_scene *scene);
+
+/* In a rigid analysis: the parts that may bury its edges, if the scene has turned shapes. */
+tp_surroundings tp_covers_of(const tp_scene *scene, int shape);
+/* For a crowd's pair. The source gets copies of its own, since a pattern's numbers are replaced. */
+struct tp_pair_source;
+void tp_add_surroundings(struct tp_pair_source *source, tp_surroundings *own);
 
 /* With its place and its surface alone. */
 tp_neighbour tp_surface_of_shape(const tp_scene *scene, const tp_shape *shape);
@@ -34,8 +42,9 @@ tp_neighbour tp_surface_of_shape(const tp_scene *scene, const tp_shape *shape);
 tp_expr tp_height_over_neighbour(tp_arena *arena, const tp_neighbour *n, tp_vec place);
 /* A mask: the shape on the other side of the pair meets it. */
 tp_expr tp_is_met_by(const tp_surroundings *mate, const tp_neighbour *n);
-/* Of one side of a pair that meets by zones. NULL if it has no neighbours, or without memory. */
-const struct tp_rest_of_solid *tp_rest_beside(const tp_scene *scene, const tp_pair *pair, int side);
+/* Of a shape that meets `mate` by zones. NULL if it is alone, or without memory. */
+const struct tp_rest_of_solid *tp_rest_beside(const tp_scene *scene, const tp_shape *shape, const tp_surroundings *own,
+                                              const tp_shape *mate, const tp_surroundings *of_mate);
 
 /* seams.c. Gives the touches of a pair their shares of the dents that they have in common with neighbours, or marks
  * them as miscounted. They are the slots of `group`, unless that is NULL. */

@@ -1,10 +1,10 @@
 /* The points at which the listed pairs can touch, and the bodies' relative motion there. */
 #include "geometry/turned/turned.h"
-#include "mechanics/covers.h"
 #include "mechanics/details.h"
 #include "mechanics/groups.h"
 #include "mechanics/lengths.h"
 #include "mechanics/neighbours.h"
+#include "mechanics/sites.h"
 
 /* Beyond these, a pass over every point costs a time step more than a search for the near ones. The second holds where
  * rows are solved one by one in any case. */
@@ -116,8 +116,23 @@ static tp_scene_point point_of(const tp_scene *scene, int contact, const tp_pair
     return point;
 }
 
-static tp_touch *fixed_touches(const tp_scene *scene, int contact, const tp_pair *pair, const tp_shape *const shape[2],
+/* What is buried is never the first to touch a rigid ball. */
+static void find_rests(const tp_scene *scene, const tp_pair *pair, const tp_surroundings *covers,
+                       const tp_rest_of_solid *rest[2]) {
+    const tp_shape *shape[2] = {&scene->model.shapes[pair->shape[0]], &scene->model.shapes[pair->shape[1]]};
+    const tp_surroundings *known = covers ? covers : scene->details->surroundings;
+    if (scene->build->plan->analysis.type != TP_ANALYSIS_PENALTY && (tp_is_ball(shape[0]) || tp_is_ball(shape[1])))
+        return;
+    tp_surroundings of[2];
+    for (int side = 0; side < 2; side++)
+        of[side] = known ? known[pair->shape[side]] : tp_covers_of(scene, pair->shape[side]);
+    for (int side = 0; side < 2; side++)
+        rest[side] = tp_rest_beside(scene, shape[side], &of[side], shape[!side], &of[!side]);
+}
+
+static tp_touch *fixed_touches(const tp_scene *scene, int contact, const tp_pair *pair, const tp_surroundings *covers,
                                const tp_pose *const pose[2], bool by_height, int *count) {
+    const tp_shape *shape[2] = {&scene->model.shapes[pair->shape[0]], &scene->model.shapes[pair->shape[1]]};
     tp_arena *arena = scene->build->arena;
     if (!tp_meet_by_zones(shape[0], shape[1]))
         return (by_height ? tp_touches_by_height : tp_pair_touches)(arena, shape, pose, count);
@@ -130,7 +145,7 @@ static tp_touch *fixed_touches(const tp_scene *scene, int contact, const tp_pair
                              : scene->model.contacts[contact].stiffness                 ? TP_GIVEN_STIFFNESS
                                                                                         : TP_ELASTIC;
     const tp_rest_of_solid *rest[2] = {0};
-    for (int side = 0; by_height && side < 2; side++) rest[side] = tp_rest_beside(scene, pair, side);
+    find_rests(scene, pair, covers, rest);
     return tp_turned_touches(arena, shape, pose, rest, model, count);
 }
 
@@ -149,22 +164,18 @@ static bool require_apart(const tp_scene *scene, int contact, const tp_shape *co
 }
 
 /* `covers` is NULL unless it is a scene of one pair. */
-static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *plain, const tp_covers *covers,
+static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *plain, const tp_surroundings *covers,
                      tp_scene_point **points) {
     const tp_shape *shape[2] = {&scene->model.shapes[pair->shape[0]], &scene->model.shapes[pair->shape[1]]};
     const tp_pose *pose[2] = {&scene->bodies[shape[0]->body].pose, &scene->bodies[shape[1]->body].pose};
     bool is_searched = scene->groups && tp_is_searched(scene, scene->groups, pair);
     int count = 0;
     tp_touch *touches = is_searched ? tp_add_group(scene, scene->groups, contact, pair, scene->n_points, &count)
-                                    : fixed_touches(scene, contact, pair, shape, pose, plain, &count);
+                                    : fixed_touches(scene, contact, pair, covers, pose, plain, &count);
     if (!touches || !require_apart(scene, contact, shape)) return false;
     if (plain && count)
         tp_merge_dents(scene, contact, pair, is_searched ? &scene->groups->of[scene->groups->count - 1] : NULL, touches,
                        count);
-    for (int side = 0; side < 2 && !plain; side++)
-        if (shape[!side]->meridian)
-            tp_hide_covered(scene->build->arena, covers ? covers[side] : tp_find_covers(scene, pair->shape[side]),
-                            shape[side], pose[side], side, touches, count);
     tp_proximity proximity = {.near = tp_boolean(scene->build->graph, true)};
     if (!is_searched) proximity = tp_pair_proximity(shape, pose);
     for (int k = 0; k < count; k++) {
@@ -222,7 +233,7 @@ bool tp_find_points(tp_scene *scene) {
 }
 
 tp_scene *tp_scene_of_pair(const tp_scene *whole, const tp_scene_body bodies[2], tp_shape shapes[2],
-                           const tp_covers *covers, const tp_contact *contact, const tp_touch *slot) {
+                           const tp_surroundings *covers, const tp_contact *contact, const tp_touch *slot) {
     static const tp_pair pair = {{0, 1}};
     tp_scene *scene = TP_TAKE(whole->build->arena, tp_scene, 1);
     if (!scene) return NULL;

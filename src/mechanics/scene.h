@@ -162,12 +162,12 @@ typedef struct tp_scene {
 tp_scene *tp_scene_create(tp_build *build, const tp_inspector *inspector);
 tp_scene *tp_scene_without(tp_build *build, const tp_inspector *inspector, const bool *left_out);
 
-struct tp_covers;
+struct tp_surroundings;
 /* A scene without state, joints or forces, in which two bodies with a shape each, and its covers, make one contact. It
  * is in the build of `whole`, and keeps the arrays. Of a searched pair, `slot` has the touch of its one point and then
  * that of its witness, which follows that point; else it is NULL. NULL on a failure. */
 tp_scene *tp_scene_of_pair(const tp_scene *whole, const tp_scene_body bodies[2], tp_shape shapes[2],
-                           const struct tp_covers *covers, const tp_contact *contact, const tp_touch *slot);
+                           const struct tp_surroundings *covers, const tp_contact *contact, const tp_touch *slot);
 
 /* dimensions - 1 unit tangents. In space they are x and y for the normal z, and turn smoothly with the normal except
  * across the circle n_z = -0.61. */

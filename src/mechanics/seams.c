@@ -39,10 +39,11 @@ typedef struct view {
     const tp_group *group; /* or NULL */
     int index, side;
     tp_touch *touch;
-    tp_vec out;      /* of this side */
-    tp_mat rotation; /* from the neighbours' frame */
-    tp_vec origin;   /* of that frame, from this side's centre of mass */
-    tp_vec to_mate;  /* the other side's centre of mass, likewise */
+    tp_vec out;       /* of this side */
+    tp_mat rotation;  /* from the neighbours' frame */
+    tp_vec origin;    /* of that frame, from this side's centre of mass */
+    tp_vec to_mate;   /* the other side's centre of mass, likewise */
+    tp_neighbour own; /* this side itself, if its points have fences */
 } view;
 
 static const tp_shape *shape_of(const view *v, int side) { return &v->scene->model.shapes[v->pair->shape[side]]; }
@@ -199,11 +200,10 @@ static tp_expr is_flush(const view *v, const tp_neighbour *n, tp_vec place, tp_v
     is_on = tp_and(is_on, tp_lt(height, tp_scale(tp_is_ball(mate) ? WITHIN_NOISE : 1, n->slack)));
     tp_expr leads = tp_is_positive(n->leads), tie = tp_select(leads, noise, tp_neg(noise)), yields = tp_lt(lead, tie);
     if (v->touch->is_fenced && !n->radius) {
-        tp_neighbour own = tp_surface_of_shape(v->scene, shape_of(v, v->side));
         if (tp_is_ball(mate)) {
-            yields = tp_lt(lead, tp_add(tie, tp_sub(tp_height_over_neighbour(arena, &own, above), over)));
+            yields = tp_lt(lead, tp_add(tie, tp_sub(tp_height_over_neighbour(arena, &v->own, above), over)));
         } else {
-            yields = tp_or(leads, tp_ge(tp_height_over_neighbour(arena, &own, place), n->slack));
+            yields = tp_or(leads, tp_ge(tp_height_over_neighbour(arena, &v->own, place), n->slack));
             is_on = tp_and(is_on, tp_gt(lead, tp_neg(n->slack)));
         }
     }
@@ -313,6 +313,7 @@ void tp_merge_dents(const tp_scene *scene, int contact, const tp_pair *pair, con
         v.rotation = is_fixed ? tp_mat_identity(scene->build->graph) : pose->rotation;
         v.origin = is_fixed ? tp_vec_neg(pose->start) : tp_vec_zero(scene->build->graph);
         v.to_mate = tp_displacement_vec(tp_displacement_between(pose, pose_of(&v, !side)));
+        if (count && touches->is_fenced) v.own = tp_surface_of_shape(scene, shape_of(&v, side));
         for (v.index = 0; v.index < count; v.index++) {
             v.touch = &touches[v.index];
             v.out = side ? v.touch->normal : tp_vec_neg(v.touch->normal);

@@ -1,6 +1,6 @@
 /* Writes a crowd: the slots that its shapes and contacts give, and the programs of each kind of pair. Those come from
  * the code that writes a small scene's points, applied to a scene of one pair whose numbers are slots. */
-#include "mechanics/covers.h"
+#include "mechanics/neighbours.h"
 #include "rigid/equations/writer.h"
 
 #include <math.h>
@@ -18,7 +18,7 @@ typedef struct traits {
     tp_expr leeway;
     tp_contact contact;
     tp_expr h, aim, step, steps, projecting, gap_tolerance;
-    tp_covers covers;
+    tp_surroundings covers;
 } traits;
 
 typedef struct crowding {
@@ -26,27 +26,6 @@ typedef struct crowding {
     tp_crowd *crowd;
     tp_program *place;
 } crowding;
-
-static void add_plane(tp_pair_source *source, tp_plane *plane) {
-    tp_add_numbers(source, plane->normal.at, 3);
-    tp_add_numbers(source, &plane->offset, 1);
-}
-
-/* The source gets copies of its own, since a pattern's numbers are replaced. */
-static void add_covers(tp_pair_source *source, tp_covers *own) {
-    const tp_cover *given = own->of;
-    if (own->count) own->of = TP_TAKE(source->arena, tp_cover, own->count);
-    for (int i = 0; own->of && i < own->count; i++) {
-        tp_cover *cover = &own->of[i];
-        *cover = (tp_cover){given[i].side, given[i].n_bounds, TP_TAKE(source->arena, tp_plane, given[i].n_bounds)};
-        tp_add_to_form(source, &cover->n_bounds, 1);
-        add_plane(source, &cover->side);
-        for (int k = 0; cover->bounds && k < cover->n_bounds; k++) {
-            cover->bounds[k] = given[i].bounds[k];
-            add_plane(source, &cover->bounds[k]);
-        }
-    }
-}
 
 static void list_numbers(tp_pair_source *source) {
     traits *t = source->traits;
@@ -64,7 +43,7 @@ static void list_numbers(tp_pair_source *source) {
                           &t->projecting,
                           &t->gap_tolerance};
     tp_add_shape_numbers(source, &t->shape);
-    add_covers(source, &t->covers);
+    tp_add_surroundings(source, &t->covers);
     for (int i = 0; i < TP_COUNT(vectors); i++) tp_add_numbers(source, vectors[i]->at, 3);
     for (int i = 0; i < TP_COUNT(numbers); i++) tp_add_numbers(source, numbers[i], 1);
     for (int i = 0; i < TP_CONTACT_TWISTS; i++) {
@@ -89,7 +68,7 @@ static void describe_shape(const void *context, int index, bool is_searched, tp_
                   .root = writer->roots[body],
                   .leeway = tp_read(writer, s->crowd->leeways + body)};
     t->shape.compliance = t->shape.shear_compliance = t->shape.width = NULL;
-    if (!is_searched) t->covers = tp_find_covers(writer->scene, index);
+    if (!is_searched) t->covers = tp_covers_of(writer->scene, index);
     /* A search needs no vertices in the graph, so such shapes are all of one sort. */
     if (is_searched && (shape->recipe || tp_has_surface(shape, TP_SURFACE_FACETED)))
         t->shape =
@@ -327,7 +306,7 @@ static bool write_kind(crowding *s, const tp_kind *of, tp_crowd_kind *kind) {
                           .bounces = whole->stepper->bounces,
                           .watches_impacts = whole->stepper->watches_impacts};
     tp_step_writer writer = {.scene = tp_scene_of_pair(whole->scene, bodies, shapes,
-                                                       (const tp_covers[]){a->covers, b->covers}, &row->contact,
+                                                       (const tp_surroundings[]){a->covers, b->covers}, &row->contact,
                                                        kind->numbers ? slot : NULL),
                              .build = whole->build,
                              .stepper = &stepper,

@@ -61,20 +61,18 @@ void tp_prepare_for_turned(tp_reader *r, tp_origin at, const tp_shape *turned, t
     if (other->type != &tp_convex_type) return;
     int edges = tp_most_edges(other);
     bool is_fixed = other->polyhedron && !(radius && !tp_is_constant(radius));
-    if (edges > TP_MOST_CREASES && is_fixed && turned->type == &tp_socket_type) {
-        int vertices = other->rounding ? 2 * other->polyhedron->n_faces - 4 : other->polyhedron->n_vertices;
-        if (vertices > TP_MOST_APEXES)
-            TP_REJECT(r, at,
-                      "the convex '%s' can have %d vertices, and one that touches the socket '%s' may have %d; "
-                      "simplify it",
-                      other->name, vertices, turned->name, TP_MOST_APEXES);
-        return;
-    }
-    if (edges > TP_MOST_CREASES)
+    int vertices = !is_fixed ? 0 : other->rounding ? 2 * other->polyhedron->n_faces - 4 : other->polyhedron->n_vertices;
+    int most = turned->type == &tp_socket_type ? TP_MOST_APEXES : TP_MOST_LISTED / 3 * (other->rounding ? 2 : 1);
+    if (vertices > most)
         TP_REJECT(r, at,
-                  "the convex '%s' can have %d edges, and one that touches the %s '%s' may have %d; simplify it, or "
-                  "give the other part as a convex too",
-                  other->name, edges, turned->type->name, turned->name, TP_MOST_CREASES);
+                  "the convex '%s' can have %d vertices, and one that touches the %s '%s' may have %d; simplify it",
+                  other->name, vertices, turned->type->name, turned->name, most);
+    if (edges > TP_MOST_CREASES && !is_fixed)
+        TP_REJECT(
+            r, at,
+            "the convex '%s' can have %d edges, and one that varies and touches the %s '%s' may have %d; simplify "
+            "it, or fix its vertices and its rounding",
+            other->name, edges, turned->type->name, turned->name, TP_MOST_CREASES);
     if (!is_fixed) tp_find_features_in_rows(r, other);
 }
 

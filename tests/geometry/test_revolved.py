@@ -266,10 +266,9 @@ def test_a_rounded_convex_of_many_faces_strikes_a_socket_elastically(tippe):
     assert_allclose(r.kept[r.status == 0], 0.1, rtol=1e-5)
 
 
-def test_a_convex_of_too_many_edges_is_refused_beside_a_turned_shape(tippe):
+def test_a_convex_of_many_edges_that_varies_is_refused_beside_a_turned_shape(tippe):
     study = thrown("cylinder", "wedge", AT_ONCE, {"stiffness": 1, "damping": 0}, {"z": {"final": "a.z"}}, 1, (1, 2), 1)
     points = np.random.default_rng(1).normal(size=(30, 3))
-    study["model"]["bodies"]["b"]["shapes"]["s"]["vertices"] = (
-        points / np.linalg.norm(points, axis=1)[:, None]
-    ).tolist()
+    points /= np.linalg.norm(points, axis=1)[:, None]
+    study["model"]["bodies"]["b"]["shapes"]["s"] |= {"vertices": points.tolist(), "rounding": "0.1 + 0.01 * i"}
     assert "may have 48" in tippe.call("check", tippe.study(study), exits=2).stderr

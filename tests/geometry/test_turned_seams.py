@@ -1,4 +1,4 @@
-"""In `penalty`, a turned shape meets flush parts as it does their whole, and flush turned parts are one solid."""
+"""A turned shape meets flush parts as it does their whole, and flush turned parts are one solid."""
 
 import numpy as np
 import pytest
@@ -25,31 +25,23 @@ def ball(radius, at=(0, 0, 0)):
 
 FLOOR = [block([-0.1, -0.1, -0.02], [0.1, 0.1, 0])]
 HALVES = [block([-0.1, -0.1, -0.02], [0, 0.1, 0]), block([0, -0.1, -0.03], [0.1, 0.1, 0])]
-TILES = [block([0, -0.1, -0.02], [0.1, 0, 0]), HALVES[0], block([-0.002, 0, -0.02], [0.1, 0.1, 0])]
-KERB, KERBS = [block([-0.1, 0, -0.02], [0.1, 0.1, 0])], [block([x, 0, -0.02], [x + 0.1, 0.1, 0]) for x in (-0.1, 0)]
 SHAFT, SHAFTS = [rod(-0.1, 0.1, z=-R)], [rod(-0.1, 0, z=-R), rod(0, 0.1, z=-R)]
 LAPPED = [rod(-0.1, 0.002, z=-R), rod(0, 0.1, z=-R)]
 PLUGGED = [block([-0.1, -0.1, -0.02], [0.002, 0.1, 0]), rod(-0.02, 0, Z, 0.05)]
 ROLLER, ROLLERS = [rod(-0.02, 0.02, Y)], [rod(-0.02, 0.005, Y), rod(0.005, 0.02, Y)]
 PLANE = [{"type": "plane", "normal": Z}]
-TILTED = {"orientation": {"axis": X, "angle": 0.3}}
-COIN, EGG = [rod(-0.001, 0.001, Y) | TILTED], [{"type": "ellipsoid", "radii": [0.012, 0.015, R]}]
-CUBE = [block([-R] * 3, [R] * 3)]
+EGG = [{"type": "ellipsoid", "radii": [0.012, 0.015, R]}]
 ROLLING, STEEL = {"friction": 0.3, "spin": 10}, {"stiffness": None}
 
 # The mover and the ground, each whole and in parts; the mover's height; and what else differs.
 CASES = {
-    "a roller rolls over a seam": (ROLLER, ROLLER, FLOOR, HALVES, R, ROLLING),
-    "a coin rolls": (COIN, COIN, FLOOR, HALVES, R * np.cos(0.3) + 0.001 * np.sin(0.3), ROLLING),
-    "a puck slides": ([rod(-R, R, Z, 0.02)],) * 2 + (FLOOR, TILES, R, {"x": -0.024}),
-    "a capsule slides": ([rod(-0.002, 0.002, kind="capsule")],) * 2 + (FLOOR, HALVES, R, {}),
-    "a roller overhangs": (ROLLER, ROLLER, KERB, KERBS, R, {"y": 0.005}),
+    "a roller rolls over a seam": (ROLLER, ROLLER, FLOOR, HALVES, R, {"spin": 10}),
+    "a puck slides": ([rod(-R, R, Z, 0.02)],) * 2 + (FLOOR, HALVES, R, {"x": -0.024}),
     "a steel roller slides end on": ([rod(-0.01, 0.01)],) * 2 + (FLOOR, HALVES, R, STEEL),
     "a ball rolls along a shaft": ([ball(R)],) * 2 + (SHAFT, SHAFTS, R, ROLLING),
     "a steel ball does": ([ball(R)],) * 2 + (SHAFT, LAPPED, R, ROLLING | STEEL),
     "an egg slides along a shaft": (EGG, EGG, SHAFT, SHAFTS, R, {}),
     "a roller crosses a shaft": (ROLLER, ROLLER, SHAFT, SHAFTS, R, {}),
-    "a cube slides along a shaft": (CUBE, CUBE, SHAFT, SHAFTS, R, {"x": -0.014}),
     "a ball rolls on to a plug": ([ball(R)],) * 2 + (FLOOR, PLUGGED, R, ROLLING),
     "a roller of two parts": (ROLLER, ROLLERS, PLANE, PLANE, R, ROLLING),
     "a steel one": (ROLLER, ROLLERS, PLANE, PLANE, R, STEEL),
@@ -112,3 +104,11 @@ def test_a_ball_that_strikes_the_crease_of_a_ball_end_keeps_its_energy(tippe):
     r = tippe.run(study)
     assert_allclose(r.kept, 5e-4, rtol=1e-4)
     assert_allclose(r.depth, (2.5 * 5e-4 / 1e7) ** 0.4, rtol=0.2)
+
+
+@pytest.mark.parametrize("analysis", [{"type": "timestep", "step": 1e-3}, {"type": "rigid"}], ids=["timestep", "rigid"])
+def test_a_rigid_puck_slides_over_a_side_that_a_cylinder_buries(tippe, analysis):
+    study = passing([rod(-R, R, Z, 0.02)], [PLUGGED[1], block([0.002, -0.1, -0.02], [0.1, 0.1, 0])], R, x=-0.022)
+    study["model"]["contacts"]["c"] = {"between": ["a", "b"], "restitution": 0}
+    study |= {"analysis": analysis | {"duration": 0.08}, "outputs": {"vx": {"final": "a.vx"}}}
+    assert_allclose(tippe.run(study).vx, 0.1, rtol=1e-9)

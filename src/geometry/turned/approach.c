@@ -113,6 +113,7 @@ tp_approach tp_approach_of(const tp_probing *v, const tp_probe *probe, const tp_
         tp_fence_own_wall(v, &a);
     }
     tp_fence_out(pair, tp_or(tp_is_probe_buried(v, probe), tp_is_target_buried(v, s)), &a);
+    if (s->is_none) tp_fence_out(pair, s->is_none, &a);
     return a;
 }
 

@@ -121,8 +121,7 @@ static glimpse nearest_in(const search *s, int lobe) {
     return best;
 }
 
-/* The second least sine by which a vertex's edges rise, which is small where a face of it lies on the target. */
-static tp_expr rise_of_face(const tp_probe *ball, tp_vec normal) {
+tp_expr tp_rise_of_face(const tp_probe *ball, tp_vec normal) {
     tp_expr least = tp_like(ball->radius, 1), second = least;
     for (int i = 0; i < ball->n_edges; i++) {
         tp_expr rise = tp_dot(ball->edges[i], normal);
@@ -160,7 +159,7 @@ static void offer_lobe(const search *s, tp_point_key key, const glimpse *g, tp_e
     tp_fence_out(pair, tp_or(g->is_taken, tp_is_probe_buried(v, &ball)), &a);
     tp_expr distance = has_fences || ball.n_edges ? tp_distance_within(pair, &a) : a.gap;
     if (v->own->n_apexes)
-        tp_yield_to_slices(pair, tp_select(g->is_flank, rise_of_face(&ball, sight.normal), pair->one), &a);
+        tp_yield_to_slices(pair, tp_select(g->is_flank, tp_rise_of_face(&ball, sight.normal), pair->one), &a);
     if (!tp_is_never(g->is_seat)) tp_offer_seat(v, key, &ball, &sight, g->is_seat, &a, tp_always_near(pair));
     tp_turned_point *point = tp_offer(v, key, &a, distance, tp_always_near(pair));
     for (int k = 0; k < v->other->n_zones && (ball.zone || v->own->n_apexes); k++)

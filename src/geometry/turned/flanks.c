@@ -189,13 +189,16 @@ static void offer(const sweep *s, tp_point_key key, tp_expr x, tp_expr twin, tp_
     tp_approach a = tp_approach_of(v, &probe, &sight);
     tp_vec f = gap_at(s, x);
     a.curvature[v->side].yy = s->zone->form->kind == TP_CONE ? pair->zero : tp_inverse(s->zone->radius);
+    bool sums = s->target.crease && s->zone->form->kind == TP_CONE && tp_sums_dents(pair, v->other);
     if (s->target.crease && s->zone->form->kind == TP_CONE) allow_lean(s, a.gap, &sight);
+    for (int k = 0; sums && k < 2; k++) sight.borders[k].buried = tp_scale(TP_LEAN_IN_DENT, tp_inverse(sight.bend[0]));
     tp_fence_borders(v, &probe, &sight, &a);
     fence_ends(s, x, &probe, &sight, &a);
     tp_fence_in(&a, tp_mul(tp_offset(tp_abs(f.at[1]), -SETTLED), pair->size));
     tp_expr distance = tp_distance_within(pair, &a), bow = tp_mul(tp_scale(0.125, f.at[2]), tp_square(s->length));
     a.relief = tp_scale(2, tp_abs(bow));
     if (s->zone->form->kind != TP_BARREL) yield_to_ends(s, bow, &a);
+    if (sums) a.share = tp_graded_product(a.share, tp_share_beyond_ends(v, s->zone, s->target.crease, &probe, &a));
     if (s->target.crease && v->own->flank[tp_index_of(v->own, s->zone)] >= 0) {
         const tp_vec *leaving = s->target.crease->leaving;
         tp_yield_to_slices(pair, tp_neg(tp_max(tp_dot(leaving[0], sight.normal), tp_dot(leaving[1], sight.normal))),

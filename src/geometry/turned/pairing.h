@@ -28,12 +28,14 @@ typedef struct tp_facet {
     int n_borders;
     tp_plane borders[TP_MOST_BORDERS]; /* their normals lie in it */
     tp_expr slopes[TP_MOST_BORDERS];   /* tan of half the turn there */
+    tp_expr index;                     /* NULL, or in its side's catalogue, from which it has yet to be given borders */
 } tp_facet;
 
 typedef struct tp_crease {
     tp_vec end[2], direction, normal[2];
     tp_vec leaving[2]; /* into each of its faces */
     int group;
+    tp_expr is_none; /* NULL, or a mask: its slot is empty */
 } tp_crease;
 
 typedef struct tp_apex {
@@ -55,8 +57,9 @@ typedef struct tp_turned_side {
     tp_facet *facets;         /* none of a fine hull in a socket */
     tp_crease *creases;       /* that has each edge twice, in the group of the vertex that it leaves */
     tp_apex *apexes;
-    tp_expr rounding;             /* of a polytope */
-    const tp_rest_of_solid *rest; /* or NULL */
+    tp_expr rounding;               /* of a polytope */
+    struct tp_catalogue *catalogue; /* of a fine hull, which lists no features here; else NULL */
+    const tp_rest_of_solid *rest;   /* or NULL */
 } tp_turned_side;
 
 /* A number, and its gradient. */
@@ -153,8 +156,9 @@ typedef struct tp_sight {
     tp_expr behind;                /* of an arc: positive beyond its centre [m] */
     tp_expr corner;
     tp_vec hoop;
-    tp_vec core;   /* of an edge or a vertex: its nearest point */
-    int n_leaving; /* of those: how many of its borders are where the surface leaves it */
+    tp_vec core;     /* of an edge or a vertex: its nearest point */
+    tp_expr is_none; /* as a tp_crease has it */
+    int n_leaving;   /* of those: how many of its borders are where the surface leaves it */
     int n_borders;
     tp_rim borders[TP_MOST_BORDERS];
 } tp_sight;
@@ -174,14 +178,32 @@ typedef struct tp_probe {
 } tp_probe;
 
 /* sides.c. False without memory. */
-bool tp_describe_side(tp_arena *arena, tp_placed placed, tp_turned_side *side);
+bool tp_describe_side(tp_arena *arena, tp_placed placed, bool is_in_socket, tp_turned_side *side);
 bool tp_is_face(const tp_zone_form *form);
 static inline int tp_index_of(const tp_turned_side *side, const tp_zone *zone) { return (int)(zone - side->zones); }
 /* A bit for each flank that the zone is in, or that it rounds off. `zone` may be NULL. */
 uint64_t tp_flanks_at(const tp_turned_side *side, const tp_zone *zone);
 
 /* polytope.c */
-bool tp_describe_polytope(tp_arena *arena, tp_turned_side *side);
+bool tp_describe_polytope(tp_arena *arena, bool is_in_socket, tp_turned_side *side);
+
+/* fine.c. The other side, with those of its features that are near a zone of the probing one. */
+tp_turned_side tp_side_near(const tp_probing *v, const tp_zone *zone, bool is_for_slices);
+/* A dent may take in several features of a sharp one. Each vertex then holds its own, and each edge over a flank what
+ * it adds to its ends', whichever way they lean up to this sine. So the energy needs no fences between them. */
+#define TP_LEAN_IN_DENT 0.5
+static inline bool tp_sums_dents(const tp_turned_pair *pair, const tp_turned_side *side) {
+    return side->catalogue && tp_is_compliant(pair) && tp_is_value(side->rounding, 0);
+}
+tp_graded tp_share_beyond_ends(const tp_probing *v, const tp_zone *flank, const tp_crease *edge, const tp_probe *probe,
+                               const tp_approach *a);
+/* With the two borders that bound a way over it; or a point, if that has no length. */
+tp_facet tp_facet_between(const tp_turned_side *side, const tp_facet *facet, tp_vec from, tp_vec to);
+/* `back` is the other side's probing. */
+void tp_probe_with_near_vertices(const tp_probing *v, const tp_probing *back);
+
+/* pairs.c */
+tp_probe tp_probe_of_apex(const tp_probing *v, const tp_apex *apex);
 
 /* sunk.c. Whether the shapes have a point in common that is deep in both. */
 tp_expr tp_are_deep_in_each_other(const tp_probing *v);
@@ -306,6 +328,8 @@ bool tp_is_seat(const tp_zone_form *form, double radius);
 
 /* balls.c. `id` tells it from its side's other probes. */
 void tp_probe_with_ball(const tp_probing *v, const tp_probe *ball, double typical_radius, int id);
+/* The second least sine by which a vertex's edges rise, which is small where a face of it lies on the target. */
+tp_expr tp_rise_of_face(const tp_probe *ball, tp_vec normal);
 /* ellipsoids.c */
 void tp_probe_with_ellipsoid(const tp_probing *v);
 /* rings.c */

@@ -42,16 +42,21 @@ static void probe_with_dome(const tp_probing *v, const tp_zone *dome) {
     for (int i = 0; i < other->n_apexes; i++) offer_dome(v, dome, (tp_target){.apex = &other->apexes[i]});
 }
 
-static void probe_with_apex(const tp_probing *v, const tp_apex *apex) {
+tp_probe tp_probe_of_apex(const tp_probing *v, const tp_apex *apex) {
     tp_probe ball = {tp_vec_add(v->origin, in_target_axes(v, apex->at)), .radius = v->own->rounding,
                      .n_edges = apex->n_edges};
     for (int i = 0; i < apex->n_edges; i++) {
         ball.edges[i] = in_target_axes(v, apex->edges[i]);
         ball.lean[i] = TP_LEAN;
         ball.is_swept[i] = true;
-        if (v->pair->model == TP_ELASTIC && apex->n_edges == TP_EDGES_ON_FLAT && !tp_is_value(ball.radius, 0))
-            ball.lengths[i] = tp_length_of_edge(v->pair, v->own, apex, i);
     }
+    return ball;
+}
+
+static void probe_with_apex(const tp_probing *v, const tp_apex *apex) {
+    tp_probe ball = tp_probe_of_apex(v, apex);
+    if (v->pair->model == TP_ELASTIC && apex->n_edges == TP_EDGES_ON_FLAT && !tp_is_value(ball.radius, 0))
+        for (int i = 0; i < apex->n_edges; i++) ball.lengths[i] = tp_length_of_edge(v->pair, v->own, apex, i);
     tp_probe_with_ball(v, &ball, v->own->placed.shape->typical_radius, apex->group);
 }
 
@@ -64,11 +69,19 @@ static void probe_from(tp_turned_pair *pair, int side) {
     if (tp_has_surface(shape, TP_SURFACE_BALL))
         tp_probe_with_ball(&v, &(tp_probe){v.origin, .radius = shape->radius}, shape->typical_radius, 0);
     for (int i = 0; i < v.own->n_apexes; i++) probe_with_apex(&v, &v.own->apexes[i]);
+    if (v.own->catalogue) {
+        const tp_probing back = probing_of(pair, !side);
+        tp_probe_with_near_vertices(&v, &back);
+    }
     if (!shape->meridian) return;
-    for (const tp_zone *zone = v.own->zones; zone < v.own->zones + v.own->n_zones; zone++)
+    for (const tp_zone *zone = v.own->zones; zone < v.own->zones + v.own->n_zones; zone++) {
+        const tp_turned_side near = tp_side_near(&v, zone, false);
+        tp_probing own = v;
+        own.other = &near;
         (zone->form->kind == TP_RING   ? tp_probe_with_ring
          : zone->form->kind == TP_DOME ? probe_with_dome
-                                       : tp_probe_along_axis)(&v, zone);
+                                       : tp_probe_along_axis)(&own, zone);
+    }
     tp_slice_flanks(&v);
 }
 
@@ -82,7 +95,9 @@ static tp_expr size_of(const tp_turned_side side[2]) {
 
 static bool begin(tp_turned_pair *pair, const tp_shape *const shape[2], const tp_pose *const pose[2]) {
     for (int side = 0; side < 2; side++)
-        if (!tp_describe_side(pair->arena, (tp_placed){shape[side], pose[side]}, &pair->side[side])) return false;
+        if (!tp_describe_side(pair->arena, (tp_placed){shape[side], pose[side]}, shape[!side]->type == &tp_socket_type,
+                              &pair->side[side]))
+            return false;
     pair->size = size_of(pair->side);
     pair->slack = tp_scale(TP_FENCE_SLACK, pair->size);
     pair->far = tp_scale(FAR, pair->size);

@@ -1,4 +1,5 @@
 /* The faces, edges and vertices of a box, a convex or a plane, as a turned shape meets them. */
+#include "geometry/turned/catalogue.h"
 #include "geometry/turned/features.h"
 #include "geometry/turned/pairing.h"
 
@@ -82,11 +83,9 @@ static bool read_features(tp_arena *arena, const tp_expr *numbers, const tp_feat
     for (int i = 0; i < side->n_facets; i++) read_face(numbers + tp_face_in(room, i), room->corners, &side->facets[i]);
     for (int i = 0; i < side->n_creases; i++) {
         const tp_expr *own = numbers + tp_edge_in(room, i), *v = own + TP_EDGE_VECTORS;
-        side->creases[i] = (tp_crease){{vector_in(v), vector_in(v + 3)},
-                                       vector_in(v + 6),
-                                       {vector_in(v + 9), vector_in(v + 12)},
-                                       {vector_in(v + 15), vector_in(v + 18)},
-                                       count_in(own[TP_EDGE_GROUP], i)};
+        side->creases[i] = (tp_crease){{vector_in(v), vector_in(v + 3)},      vector_in(v + 6),
+                                       {vector_in(v + 9), vector_in(v + 12)}, {vector_in(v + 15), vector_in(v + 18)},
+                                       count_in(own[TP_EDGE_GROUP], i),       NULL};
     }
     for (int i = 0; i < side->n_apexes; i++) {
         const tp_expr *own = numbers + tp_vertex_in(room, i);
@@ -119,13 +118,24 @@ static bool describe_vertices(tp_arena *arena, const tp_polyhedron *core, tp_tur
     return true;
 }
 
-static bool describe_convex(tp_arena *arena, tp_turned_side *side) {
+tp_catalogue *tp_catalogue_if_fine(tp_arena *arena, const tp_shape *shape) {
+    if (!shape->polyhedron || tp_most_edges(shape) <= TP_MOST_CREASES) return NULL;
+    tp_polyhedron core = *shape->polyhedron;
+    if (shape->typical_radius > 0 && tp_core_of(arena, shape->polyhedron, shape->typical_radius, &core)) {
+        arena->failed = true;
+        return NULL;
+    }
+    return tp_catalogue_of(arena, &core, shape->typical_radius == 0);
+}
+
+static bool describe_convex(tp_arena *arena, bool is_in_socket, tp_turned_side *side) {
     const tp_shape *shape = side->placed.shape;
     const tp_feature_room room = tp_room_for(shape);
     side->width = shape->numbers[TP_CONVEX_WIDTH];
     if (!room.edges) {
         tp_polyhedron core;
         side->rounding = tp_like(side->rounding, shape->typical_radius);
+        if (!is_in_socket) return (side->catalogue = tp_catalogue_if_fine(arena, shape));
         return !tp_core_of(arena, shape->polyhedron, shape->typical_radius, &core) &&
                describe_vertices(arena, &core, side);
     }
@@ -141,10 +151,10 @@ static bool describe_convex(tp_arena *arena, tp_turned_side *side) {
     return read_features(arena, numbers, &room, side);
 }
 
-bool tp_describe_polytope(tp_arena *arena, tp_turned_side *side) {
+bool tp_describe_polytope(tp_arena *arena, bool is_in_socket, tp_turned_side *side) {
     const tp_shape *shape = side->placed.shape;
     if (shape->rounding) side->rounding = shape->rounding;
-    if (shape->type == &tp_convex_type) return describe_convex(arena, side);
+    if (shape->type == &tp_convex_type) return describe_convex(arena, is_in_socket, side);
     if (!tp_has_surface(shape, TP_SURFACE_HALF_SPACE)) return describe_box(arena, side);
     side->facets = TP_TAKE(arena, tp_facet, side->n_facets = 1);
     if (side->facets) *side->facets = (tp_facet){shape->direction, .offset = side->rounding};

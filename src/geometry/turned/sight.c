@@ -116,6 +116,7 @@ static tp_sight see_crease(const tp_probing *v, const tp_crease *edge, tp_vec p)
     s.along[1] = h;
     add_border(&s, along, h, zero);
     add_border(&s, tp_dot(tp_vec_sub(edge->end[1], p), h), tp_vec_neg(h), zero);
+    s.is_none = edge->is_none;
     s.core = tp_vec_fma(along, h, edge->end[0]);
     for (int end = 0; end < 2; end++) s.borders[2 + end].goes_on = tp_edge_goes_on(v, edge, end);
     return s;
@@ -123,6 +124,10 @@ static tp_sight see_crease(const tp_probing *v, const tp_crease *edge, tp_vec p)
 
 tp_sight tp_see(const tp_probing *v, tp_target target, tp_vec p) {
     tp_expr rounding = v->other->rounding;
+    if (target.facet && target.facet->index) {
+        const tp_facet facet = tp_facet_between(v->other, target.facet, p, p);
+        return see_facet(&facet, rounding, p);
+    }
     if (target.facet) return see_facet(target.facet, rounding, p);
     if (target.crease) return see_crease(v, target.crease, p);
     if (target.apex) {

@@ -163,7 +163,14 @@ static void slice_flank(const flank *f) {
     const tp_probing *v = f->v;
     const tp_turned_side *other = v->other;
     int own = tp_index_of(v->own, f->zones[0]);
-    for (int i = 0; i < other->n_facets; i++) slice(f, (tp_target){.facet = &other->facets[i]}, 0);
+    const tp_turned_side near = tp_side_near(v, f->zones[f->count / 2], true);
+    for (int i = 0; i < near.n_facets; i++) {
+        tp_facet facet = near.facets[i];
+        if (facet.index)
+            facet = tp_facet_between(other, &facet, ball_at(f, f->ends[0], &(tp_vec){0}).centre,
+                                     ball_at(f, f->ends[1], &(tp_vec){0}).centre);
+        slice(f, (tp_target){.facet = &facet}, 0);
+    }
     double turned = 0;
     for (int k = 0, lobe = 0; k < other->n_zones; k++) {
         int i = other->order[k];

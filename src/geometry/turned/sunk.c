@@ -59,6 +59,10 @@ static depth depth_by_edges(const tp_turned_side *side, tp_vec p, depth by_plane
 static depth depth_in(const tp_turned_side *side, tp_vec p) {
     if (side->placed.shape->type == &tp_ellipsoid_type) return depth_in_ellipsoid(side->placed.shape->own, p);
     depth best = {0};
+    if (side->catalogue) {
+        best.height = best.score = tp_height_over_core(side->catalogue, p, &best.normal);
+        return best;
+    }
     for (const tp_facet *f = side->facets; side->n_facets && f < side->facets + side->n_facets; f++) {
         tp_expr height = tp_sub(tp_dot(f->normal, p), tp_add(f->offset, side->rounding));
         depth own = {height, height, f->normal};
@@ -82,7 +86,7 @@ static depth depth_in(const tp_turned_side *side, tp_vec p) {
 tp_expr tp_height_over_turned(tp_arena *arena, const tp_shape *shape, tp_vec point) {
     const tp_pose pose = {.rotation = tp_mat_identity(point.at[0]->graph)};
     tp_turned_side side;
-    return tp_describe_side(arena, (tp_placed){shape, &pose}, &side) ? depth_in(&side, point).height : NULL;
+    return tp_describe_side(arena, (tp_placed){shape, &pose}, false, &side) ? depth_in(&side, point).height : NULL;
 }
 
 static tp_vec projected(const tp_turned_side *side, tp_vec p, tp_expr inset) {

@@ -1,5 +1,5 @@
 /* Where a turned shape touches another shape. A pair has a fixed list of points, each with fences outside which it does
- * not exist, so it needs no search. docs/turned.md has the rules. */
+ * not exist. docs/turned.md has the rules. */
 #pragma once
 
 #include "geometry/geometry.h"
@@ -14,10 +14,12 @@ typedef enum tp_contact_model {
     TP_ELASTIC
 } tp_contact_model;
 
-/* Each edge of a `convex` has points of its own against each ring. */
+/* Up to so many edges of a `convex` have points of their own against each ring. A fixed one with more is *fine*. */
 enum { TP_MOST_CREASES = 48 };
 /* Against a socket only its vertices have points. A fixed one may have so many. */
 enum { TP_MOST_APEXES = 2048 };
+/* A search gives an index in 15 bits. */
+enum { TP_MOST_LISTED = 32766 };
 /* A socket is a zone too, to a box or a convex. */
 static inline bool tp_is_polytope_in_socket(const tp_shape *a, const tp_shape *b) {
     return tp_has_surface(a, TP_SURFACE_FACETED) && b->type == &tp_socket_type;
@@ -33,6 +35,12 @@ bool tp_meets_turned(const tp_shape *other);
 /* How far a point is outside a turned shape, near its surface [m]. The point is in its own axes, from its `at`. NULL
  * without memory. */
 tp_expr tp_height_over_turned(tp_arena *arena, const tp_shape *shape, tp_vec point);
+
+/* The catalogue of a `convex` that is the same in every row, and has too many edges to write out. NULL for any other
+ * shape, or without memory. */
+struct tp_catalogue *tp_catalogue_if_fine(tp_arena *arena, const tp_shape *shape);
+/* Over the plane of its core that a point is highest over, likewise. */
+tp_expr tp_height_over_core(const struct tp_catalogue *c, tp_vec point, tp_vec *normal);
 
 /* A mask: the shapes overlap so far that no point of theirs need know of it. NULL without memory. */
 tp_expr tp_turned_are_sunk(tp_arena *arena, const tp_shape *const shape[2], const tp_pose *const pose[2]);

@@ -5,41 +5,6 @@
 /* Up to so many contacts are each a sort, so that a row's failure names the very one. */
 enum { MOST_NAMED_CONTACTS = 8 };
 
-/* The source gets copies of its own, since a pattern's numbers are replaced. */
-static void add_surroundings(tp_pair_source *source, tp_surroundings *own) {
-    const tp_surroundings given = *own;
-    tp_add_to_form(source, (const int[]){given.n_neighbours, given.n_strangers}, 2);
-    if (given.n_strangers) own->strangers = TP_TAKE(source->arena, tp_expr, given.n_strangers);
-    for (int i = 0; own->strangers && i < given.n_strangers; i++) {
-        own->strangers[i] = given.strangers[i];
-        tp_add_numbers(source, &own->strangers[i], 1);
-    }
-    if (given.n_neighbours) own->neighbours = TP_TAKE(source->arena, tp_neighbour, given.n_neighbours);
-    for (int i = 0; own->neighbours && i < given.n_neighbours; i++) {
-        const tp_neighbour *from = &given.neighbours[i];
-        tp_neighbour *n = &own->neighbours[i];
-        *n = *from;
-        n->sides = TP_TAKE(source->arena, tp_plane, n->n_sides);
-        const int forms[] = {n->n_sides, n->shape ? tp_shape_type_index(n->shape->type) : -1, n->is_for_turned,
-                             n->is_floor};
-        tp_add_to_form(source, forms, TP_COUNT(forms));
-        if (n->shape && (n->shape = TP_TAKE(source->arena, tp_shape, 1))) {
-            *n->shape = *from->shape;
-            tp_add_shape_numbers(source, n->shape);
-        }
-        tp_add_numbers(source, &n->index, 1);
-        tp_add_numbers(source, &n->leads, 1);
-        tp_add_numbers(source, n->at.at, 3);
-        tp_add_numbers(source, &n->slack, 1);
-        tp_add_numbers(source, &n->radius, 1);
-        for (int k = 0; n->sides && k < n->n_sides; k++) {
-            n->sides[k] = from->sides[k];
-            tp_add_numbers(source, n->sides[k].normal.at, 3);
-            tp_add_numbers(source, &n->sides[k].offset, 1);
-        }
-    }
-}
-
 static void list_numbers(tp_pair_source *source) {
     tp_traits *traits = source->traits;
     tp_pair_side *side = &traits->side;
@@ -57,7 +22,7 @@ static void list_numbers(tp_pair_source *source) {
                           &traits->tolerance,   &contact->min_impact_velocity,
                           &traits->duration};
     tp_add_shape_numbers(source, &side->shape);
-    add_surroundings(source, &side->surroundings);
+    tp_add_surroundings(source, &side->surroundings);
     for (int i = 0; i < TP_COUNT(vectors); i++) tp_add_numbers(source, vectors[i]->at, 3);
     for (int i = 0; i < TP_COUNT(numbers); i++) tp_add_numbers(source, numbers[i], 1);
     traits->first_late = source->count;
