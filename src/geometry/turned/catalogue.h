@@ -81,4 +81,4 @@ double tp_find_near_zone(double place, double axis, double query);   /* each in 
 double tp_find_faces_under(double place, double axis, double query); /* the two that it is highest over */
 /* The two borders of a face that a point is least within; or those by which the way to another enters and leaves. The
  * last word has the face's index, from 1. */
-double tp_find_borders(double from, double to, double query);
+double tp_find_near_borders(double from, double to, double query);

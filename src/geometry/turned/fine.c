@@ -84,7 +84,7 @@ static tp_facet facet_at(const tp_catalogue *c, tp_expr index) {
 tp_facet tp_facet_between(const tp_turned_side *side, const tp_facet *facet, tp_vec from, tp_vec to) {
     const tp_catalogue *c = side->catalogue;
     const tp_feature_table *borders = &c->of[TP_LISTED_BORDER];
-    tp_expr word = tp_call(tp_find_borders, word_of_place(from, c->radius), word_of_place(to, c->radius),
+    tp_expr word = tp_call(tp_find_near_borders, word_of_place(from, c->radius), word_of_place(to, c->radius),
                            word_of_query(&c->of_points, tp_offset(facet->index, 1)));
     tp_facet own = *facet;
     own.index = NULL;

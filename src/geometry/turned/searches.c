@@ -250,7 +250,7 @@ double tp_find_faces_under(double place, double axis, double query) {
 }
 
 /* They count from the face's first. */
-double tp_find_borders(double from, double to, double query) {
+double tp_find_near_borders(double from, double to, double query) {
     const tp_zone_query *q = query_in(query);
     int best[2] = {0, 0};
     if (!q) return word_of_indices(best, 2);
