@@ -1,7 +1,7 @@
 /* Keeps the slots of polygons, boxes and outlines filled. A compliant group is listed afresh at each pose, as an
  * analysis lists it at its start, so its forces depend on the pose alone. */
 #include "equilibrium/system.h"
-#include "mechanics/lists.h"
+#include "mechanics/overlaps.h"
 
 /* A point takes the memory of one whose marks differ by less than this share of the group's size. */
 static const double SAME_POINT = 0.05;
@@ -53,6 +53,24 @@ static tp_lane_set list_pairs(tp_rest_work *work, tp_pack *frame, tp_lane_set la
         }
     }
     return failed;
+}
+
+void tp_weigh_overlaps(tp_rest_work *work, tp_pack *frame, tp_lane_set lanes) {
+    const tp_groups *groups = work->of->scene->groups;
+    bool is_measured = false;
+    for (int index = 0; work->lists && index < groups->count; index++) {
+        const tp_group *group = &groups->of[index];
+        if (!group->overlaps) continue;
+        if (!is_measured) tp_run(groups->measure, frame);
+        is_measured = true;
+        tp_lane_set used[TP_MOST_OVERLAP_SLOTS];
+        for (int i = 0; i < group->n_slots; i++)
+            used[i] = tp_nonzero_lanes(&frame[group->numbers_slot + i * group->slot_size + TP_SLOT_IS_USED]);
+        TP_EACH_LANE (lane, lanes) {
+            tp_lane_group g = tp_group_in_lane(work->lists, index, lane, frame, lane);
+            tp_store_overlaps(&g, used, frame, lane);
+        }
+    }
 }
 
 /* The slot that held the point which is now in `slot`, or -1. */

@@ -105,7 +105,7 @@ static tp_vec slip_of(const tp_rest_writer *w, const spring *s) {
  * exponent, and for any other if k0 is 0 or k. */
 static void weigh_compliant(const tp_rest_writer *w, const spring *s, tp_expr mu, tp_expr found[FORCE]) {
     const tp_scene_point *leader = s->leader;
-    tp_elasticity elastic = tp_point_elasticity(w->scene, leader);
+    tp_elasticity elastic = tp_point_elasticity(w->scene, leader, NULL);
     tp_expr n = w->scene->model.contacts[leader->contact].exponent, per_n = tp_inverse(n);
     tp_expr k = tp_mul(tp_stiffness_ratio(w->scene, leader), elastic.normal_stiffness);
     tp_expr is_new = tp_ge(tp_held(w, s->memory + TP_CLEARANCE), tp_like(k, TP_UNSEEN));

@@ -173,6 +173,7 @@ static void search_lines(searching *s, tp_lane_set moving) {
     const tp_equilibrium *of = s->of;
     for (int probes = 0; moving; probes++) {
         tp_run(of->move, s->frame);
+        tp_weigh_overlaps(s->work, s->frame, moving);
         if (of->rub) tp_run(of->rub, s->frame);
         tp_run(of->probe, s->frame);
         TP_EACH_LANE (lane, moving)
@@ -185,6 +186,7 @@ static void search_lines(searching *s, tp_lane_set moving) {
 static void iterate(searching *s) {
     const tp_equilibrium *of = s->of;
     if (!s->unloads) s->lanes &= ~tp_find_features(s->work, s->frame, s->moved);
+    tp_weigh_overlaps(s->work, s->frame, s->lanes);
     if (of->rub) {
         tp_run(of->weigh, s->frame);
         tp_run(of->rub, s->frame);

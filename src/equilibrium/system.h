@@ -87,6 +87,8 @@ static inline double *tp_in_lane(tp_pack *frame, int slot, int64_t lane) { retur
  * fail, and sets their verdict. */
 tp_lane_set tp_start_features(tp_rest_work *work, tp_pack *frame, tp_lane_set lanes);
 tp_lane_set tp_find_features(tp_rest_work *work, tp_pack *frame, tp_lane_set lanes);
+/* Brings the laws of mechanics/overlaps.h up to the present pose. */
+void tp_weigh_overlaps(tp_rest_work *work, tp_pack *frame, tp_lane_set lanes);
 
 struct tp_rest_work {
     const tp_equilibrium *of;

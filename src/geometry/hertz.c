@@ -3,11 +3,11 @@
  * C, k and Em depend on L = ln(B/A) alone, and are even in it. Two series take the place of solving for k. */
 #include "geometry/hertz.h"
 
+#include "expr/scalar.h"
+#include "geometry/ellipticity.h"
+
 #include <math.h>
 
-/* A patch's size is the sum of its half axes, each over the least radius of curvature along it. The theory takes the
- * bodies for half-spaces, and at this size its pressure is up to 15% low: see docs/performance/elasticity.md. */
-#define LARGEST_PATCH 1.0
 /* Principal curvatures differ by at least this share, so that a round patch has finite derivatives. K feels its square.
  */
 #define LEAST_SPREAD 1e-8
@@ -63,6 +63,21 @@ static tp_expr chebyshev_slope(tp_expr x, const double *terms) {
     return chebyshev(x, slope);
 }
 
+/* What `along_axes` writes. Its series is summed along with its slope. */
+tp_ellipticity tp_ellipticity_of(double ratio) {
+    if (fabs(ratio - 1) < LEAST_SPREAD) return (tp_ellipticity){1, {0.5, 0.5}, 0};
+    double log_ratio = tp_scalar_log(ratio), quarter = log_ratio / 4;
+    double x = tp_scalar_log1p(quarter * quarter) * (2 / SERIES_END) - 1, sum[2] = {0, 0}, slope[2] = {0, 0};
+    for (int n = TERMS - 1; n >= 0; n--) {
+        double twice = n > 0 ? 2 : 1, next = twice * x * sum[0] + (stiffness_series[n] - sum[1]);
+        double next_slope = twice * x * slope[0] + (twice * sum[0] - slope[1]);
+        sum[1] = sum[0], sum[0] = next;
+        slope[1] = slope[0], slope[0] = next_slope;
+    }
+    double end_gap = 1 / (1 + ratio) - 2 / SERIES_END * quarter / (1 + quarter * quarter) * slope[0];
+    return (tp_ellipticity){(ratio + 1) / (2 * sqrt(ratio)) * tp_scalar_exp(sum[0]), {end_gap, 1 - end_gap}, log_ratio};
+}
+
 static tp_hertz without_numbers(tp_expr conforms) {
     tp_expr none = tp_like(conforms, NAN);
     return (tp_hertz){none, none, {none, none}, none, none, conforms};
@@ -72,7 +87,7 @@ static tp_expr most_force(const tp_hertz *hertz, const tp_expr *const curvature[
     tp_expr size = tp_like(hertz->stiffness, 0); /* per sqrt(d) */
     for (int i = 0; i < 2; i++)
         size = tp_fma(hertz->half_axis[i], tp_max(tp_abs(curvature[i][0]), tp_abs(curvature[i][1])), size);
-    return tp_mul(hertz->stiffness, tp_pow(tp_div(tp_like(size, LARGEST_PATCH), size), tp_like(size, 3)));
+    return tp_mul(hertz->stiffness, tp_pow(tp_div(tp_like(size, TP_LARGEST_PATCH), size), tp_like(size, 3)));
 }
 
 /* `x` and `y` are each body's part of the two sums. */
@@ -142,7 +157,7 @@ tp_hertz tp_line_contact(tp_expr compliance, const tp_expr x[2], tp_expr length)
     tp_expr span =
         tp_pow(tp_div(length, tp_pow(tp_like(length, 3.81), tp_like(length, 1.25))), tp_like(length, 8.0 / 9));
     tp_expr squared = tp_div(tp_div(tp_scale(4, softness), length), curvature); /* the half width's square, over f */
-    tp_expr sharpest = tp_scale(2 / LARGEST_PATCH, tp_max(tp_abs(x[0]), tp_abs(x[1])));
+    tp_expr sharpest = tp_scale(2 / TP_LARGEST_PATCH, tp_max(tp_abs(x[0]), tp_abs(x[1])));
     tp_hertz hertz = without_numbers(tp_not(tp_gt(curvature, tp_like(length, 0))));
     hertz.stiffness = tp_div(span, softness);
     hertz.half_axis[0] = tp_sqrt(squared);

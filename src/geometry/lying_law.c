@@ -1,7 +1,7 @@
 /* The energy of a rounded corner, whose edges lie nearly flat, is a ball's times
- *     (product of each edge's w) + (sum of each edge's g).
+ *     (product of each edge's w) + (sum of each edge's g h).
  * g is the edge's own load, and w what the corner keeps of a dent that it has in common with the edge's far end. Both
- * are fitted to boundary elements. */
+ * are fitted to boundary elements. h is for the face between two edges. */
 #include "geometry/lying.h"
 #include "geometry/pair.h"
 #include "geometry/search/lying_edges.h"
@@ -11,6 +11,8 @@ _Static_assert(sizeof(((tp_touch *)0)->lying) == TP_LYING_EDGES * sizeof(tp_lyin
 /* g = TAIL (1 - u)^3 / u^TAIL_POWER, where the edge begins at u times the radius of the ball's patch. The peak pressure
  * falls by RELIEF (1 - sqrt u)^2. */
 static const double TAIL = 0.1267, TAIL_POWER = 0.888, RELIEF = 0.29;
+/* h = (1 + FACE o^2 / (g + o))^(1 / TAIL_POWER - 1), with o the other edges' g, makes a large face a flat punch. */
+static const double FACE = 1.06;
 /* Two corners that are so many such radii apart have half of their dents in common. */
 static const double HALF_APART = 2;
 /* On a ridge, an edge holds as much as if the square of its rise were greater by this share of bow times overlap. */
@@ -88,6 +90,22 @@ static void add_gradient(tp_pose_gradient *sum, const tp_lying_edge *e, tp_expr 
                                         tp_vec_fma(by_rise, e->by.by_turn[side], sum->by_turn[side]));
 }
 
+/* The sum of g h, and its derivative by each g. `tails` is the sum of g. */
+static tp_expr widen(const edge_terms of[TP_LYING_EDGES], tp_expr tails, tp_expr by_tail[TP_LYING_EDGES]) {
+    tp_expr sum = tp_like(tails, 0), by_all = sum, one = tp_like(tails, 1), per = tp_inverse(tp_offset(tails, TP_TINY));
+    for (int i = 0; i < TP_LYING_EDGES; i++) {
+        tp_expr own = of[i].tail.at[VALUE], others = tp_sub(tails, own), share = tp_mul(others, per);
+        tp_expr base = tp_fma(tp_scale(FACE, share), others, one);
+        tp_expr h = tp_when(tp_gt(base, one), tp_pow(base, tp_like(base, 1 / TAIL_POWER - 1)), one);
+        tp_expr rate = tp_mul(share, tp_div(tp_scale(FACE * (1 / TAIL_POWER - 1), tp_mul(own, h)), base));
+        by_all = tp_fma(rate, tp_offset(tp_neg(share), 2), by_all);
+        by_tail[i] = tp_fma(tp_like(h, -2), rate, h);
+        sum = tp_fma(own, h, sum);
+    }
+    for (int i = 0; i < TP_LYING_EDGES; i++) by_tail[i] = tp_add(by_tail[i], by_all);
+    return sum;
+}
+
 tp_elastic_law tp_law_with_edges(const tp_touch *touch, tp_expr depth, tp_pose_gradient *hardening) {
     tp_expr zero = tp_like(depth, 0), one = tp_like(depth, 1), kept = one, tails = zero, by_depth = zero,
             pressure = one;
@@ -99,12 +117,12 @@ tp_elastic_law tp_law_with_edges(const tp_touch *touch, tp_expr depth, tp_pose_g
         tails = tp_add(tails, of[i].tail.at[VALUE]);
         pressure = tp_mul(pressure, of[i].pressure);
     }
-    tp_expr factor = tp_offset(tp_add(kept, tails), TP_TINY);
+    tp_expr by_tail[TP_LYING_EDGES], factor = tp_offset(tp_add(kept, widen(of, tails, by_tail)), TP_TINY);
     if (!hardening->by_shift.at[0]) *hardening = (tp_pose_gradient){none, {none, none}};
     for (int i = 0; i < TP_LYING_EDGES; i++) {
         tp_expr others = one;
         for (int k = 1; k < TP_LYING_EDGES; k++) others = tp_mul(others, of[(i + k) % TP_LYING_EDGES].kept.at[VALUE]);
-        dual own = tp_vec_fma(others, of[i].kept, of[i].tail);
+        dual own = tp_vec_fma(others, of[i].kept, tp_vec_scale(by_tail[i], of[i].tail));
         tp_expr rate = tp_div(own.at[BY_RISE], factor);
         by_depth = tp_add(by_depth, own.at[BY_DEPTH]);
         add_gradient(hardening, &touch->lying[i], tp_mul(rate, of[i].by_rise), tp_mul(rate, of[i].by_bow));

@@ -135,6 +135,11 @@ static tp_pair_load side_load_of(const tp_scene *scene, const tp_scene_point *po
         for (int side = 0; side < 2; side++)
             load.torque[side] = tp_cross(tp_centre_arm(scene, point, side), side ? tp_vec_neg(force) : force);
     }
+    if (elastic->rest.force.at[0]) {
+        load.force = tp_vec_fma(touch->share, elastic->rest.force, load.force);
+        for (int side = 0; side < 2; side++)
+            load.torque[side] = tp_vec_fma(touch->share, elastic->rest.torque[side], load.torque[side]);
+    }
     if (!elastic->hardening.by_shift.at[0]) return load;
     load.force = tp_vec_fma(against, elastic->hardening.by_shift, load.force);
     for (int side = 0; side < 2; side++)
@@ -191,7 +196,7 @@ static void press(responding *r, int index) {
     const tp_contact_latch *latch = &r->latches[index];
     const tp_scene_point *point = &scene->points[index];
     const tp_contact *contact = &scene->model.contacts[point->contact];
-    tp_elasticity elastic = tp_point_elasticity(scene, point);
+    tp_elasticity elastic = tp_point_elasticity(scene, point, r->latches);
     for (int i = 0; i < TP_COUNT(elastic.limits); i++)
         check_point(r, index, tp_and(point->touch.exists, elastic.limits[i].broken), elastic.limits[i].cause);
     tp_expr zero = tp_like(latch->closed, 0);
@@ -242,7 +247,7 @@ static void press(responding *r, int index) {
 
 tp_expr tp_add_elastic_load(const tp_scene *scene, const tp_scene_point *point, tp_load *loads) {
     const tp_touch *touch = &point->touch;
-    tp_elasticity elastic = tp_point_elasticity(scene, point);
+    tp_elasticity elastic = tp_point_elasticity(scene, point, NULL);
     tp_expr zero = tp_like(elastic.force, 0), closed = tp_lt(touch->level ? touch->level : touch->gap, zero);
     tp_expr force = touch->share ? tp_mul(touch->share, elastic.force) : elastic.force;
     tp_pair_load aside = side_load_of(scene, point, &elastic);
@@ -258,7 +263,7 @@ tp_expr tp_add_elastic_load(const tp_scene *scene, const tp_scene_point *point, 
 }
 
 tp_elastic_store tp_elastic_store_of(const tp_scene *scene, const tp_scene_point *point) {
-    tp_elasticity elastic = tp_point_elasticity(scene, point);
+    tp_elasticity elastic = tp_point_elasticity(scene, point, NULL);
     tp_expr share = point->touch.share ? point->touch.share : tp_like(elastic.force, 1);
     tp_expr force = tp_mul(share, elastic.force), given = tp_mul(force, point->gap_rate);
     tp_pair_load aside = side_load_of(scene, point, &elastic);

@@ -3,6 +3,7 @@
 #include "geometry/lying.h"
 #include "geometry/transition.h"
 #include "mechanics/details.h"
+#include "mechanics/overlaps.h"
 
 #include <math.h>
 
@@ -124,7 +125,7 @@ tp_expr tp_share_of_load(const tp_scene *scene, const tp_scene_point *point) {
     return tp_max(tp_fma(touch->share_by_sinking, lever, share), zero);
 }
 
-tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *point) {
+tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *point, const tp_contact_latch *latches) {
     const tp_contact *contact = &scene->model.contacts[point->contact];
     const tp_touch *touch = &point->touch;
     tp_expr zero = tp_like(touch->gap, 0), never = tp_boolean(zero->graph, false),
@@ -133,21 +134,28 @@ tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *p
     tp_elasticity e = {.depth = tp_max(zero, tp_neg(touch->gap)),
                        .is_line = touch->is_line || tp_are_prisms(&shapes[point->shape[0]], &shapes[point->shape[1]])};
     tp_elastic_law law = {{.stiffness = contact->stiffness}, contact->stiffness, tp_vec_zero(zero->graph)};
-    tp_expr corner = never;
-    if (!contact->stiffness) {
-        require_hertz(scene, point);
+    tp_expr corner = contact->stiffness ? never : touch->corner;
+    if (!contact->stiffness) require_hertz(scene, point);
+    tp_overlap_part part;
+    bool is_of_overlap = tp_part_of_overlap(scene, point, latches, &part);
+    if (is_of_overlap) {
+        law.hertz = touch->hertz;
+        law.hertz.stiffness = law.energy_stiffness = part.stiffness;
+        law.hertz.pressure_factor = part.pressure_factor;
+        e.rest = part.rest;
+    } else if (!contact->stiffness) {
         law = law_at(touch, e.depth, &e.hardening);
         if (touch->lying->rise) law = tp_law_with_edges(touch, e.depth, &e.hardening);
-        corner = touch->corner;
     }
     e.power = tp_depth_power(e.depth, exponent);
-    e.shown_stiffness = touch->lying->rise && !contact->stiffness ? touch->hertz.stiffness : law.hertz.stiffness;
+    e.shown_stiffness =
+        (touch->lying->rise && !contact->stiffness) || is_of_overlap ? touch->hertz.stiffness : law.hertz.stiffness;
     e.stiffness = tp_select(corner, zero, law.hertz.stiffness);
     e.force = tp_mul(e.power, e.stiffness);
     e.normal_stiffness =
         tp_mul(tp_mul(exponent, e.stiffness), tp_pow(tp_offset(e.depth, TP_TINY), tp_offset(exponent, -1)));
     tp_expr work = tp_div(tp_mul(e.power, e.depth), tp_offset(exponent, 1));
-    e.energy = tp_mul(tp_select(corner, zero, law.energy_stiffness), work);
+    e.energy = is_of_overlap ? part.energy : tp_mul(tp_select(corner, zero, law.energy_stiffness), work);
     e.share_of_load = tp_share_of_load(scene, point);
     e.centre_force = tp_vec_scale(touch->round_side == 0 ? tp_neg(work) : work, law.gradient);
     if (contact->stiffness)
@@ -160,6 +168,7 @@ tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *p
     bool is_rounded = shapes[point->shape[0]].rounding || shapes[point->shape[1]].rounding;
     e.limits[2] = (tp_limit){contact->stiffness ? never : tp_gt(e.force, law.hertz.most_force),
                              is_rounded ? LIES_FLAT : PATCH_TOO_LARGE};
+    if (is_of_overlap) e.limits[2] = (tp_limit){part.is_too_large, PATCH_TOO_LARGE};
     e.limits[3] = (tp_limit){touch->is_miscounted ? touch->is_miscounted : never, IN_SEAM};
     return e;
 }

@@ -1,7 +1,7 @@
 /* The elastic part of a penalty contact point: what it does at its overlap, before damping and friction. */
 #pragma once
 
-#include "mechanics/scene.h"
+#include "mechanics/compliant.h"
 
 /* A mask that puts a row out of the model, and why. */
 typedef struct tp_limit {
@@ -26,6 +26,7 @@ typedef struct tp_elasticity {
     tp_expr half_axis[2], pressure_factor;
     bool is_line;               /* then that is the square root */
     tp_pose_gradient hardening; /* of ln K, in a slot whose K changes as it moves; else NULLs */
+    tp_pair_load rest;          /* of the gradient, where the law is that of overlaps.h; else NULLs */
     tp_expr shown_stiffness;    /* the signal: K, which an open point has too */
     tp_limit limits[4];         /* past any of them the force stays finite, so that a step gets that far */
 } tp_elasticity;
@@ -36,8 +37,8 @@ tp_expr tp_point_exponent(const tp_scene *scene, const tp_scene_point *point);
 /* The share of a point's force that it is damped and rubs with. It is that of its energy, unless dents merge. */
 tp_expr tp_share_of_load(const tp_scene *scene, const tp_scene_point *point);
 
-/* Also requires what Hertz's theory needs of the contact. */
-tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *point);
+/* Also requires what Hertz's theory needs of the contact. `latches` has each point's, or is NULL at rest. */
+tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *point, const tp_contact_latch *latches);
 
 /* d^n, in a form whose derivative is finite at d = 0. */
 tp_expr tp_depth_power(tp_expr depth, tp_expr exponent);

@@ -7,6 +7,7 @@
 #include "geometry/shapes/box.h"
 #include "geometry/turned/turned.h"
 #include "geometry/valley.h"
+#include "mechanics/overlaps.h"
 
 /* A lone polygon or box of up to so many vertices has a point at each against a half-space, and needs no search. */
 enum { MOST_PINNED_VERTICES = 8 };
@@ -79,7 +80,7 @@ static bool meet_once(const tp_scene *scene, const int shape[2]) {
            tp_lobes_meet_once(&a->lobes, &b->lobes, a->solid < 0);
 }
 
-bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pair *pair) {
+bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, int contact, const tp_pair *pair) {
     const tp_shape *a = &scene->model.shapes[pair->shape[0]], *b = &scene->model.shapes[pair->shape[1]];
     if (a->meridian || b->meridian || tp_meet_by_zones(a, b)) return false;
     if (tp_find_forms(groups, pair->shape, (unsigned[2]){0})) return true;
@@ -87,6 +88,8 @@ bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pai
         if (!is_faceted(scene, pair->shape[side])) continue;
         const tp_shape *own = &scene->model.shapes[pair->shape[side]];
         if (own->rounding && own->type == &tp_convex_type) return true; /* its core has vertices of its own */
+        if (own->rounding && !groups->are_rigid && !scene->model.contacts[contact].stiffness)
+            return true; /* overlaps.h */
         return !is_half_space(scene, pair->shape[1 - side]) || !tp_is_pinned(groups, pair->shape[side]);
     }
     return false;
@@ -260,16 +263,12 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     bool are_curved = tp_find_forms(groups, group->shape, forms);
     group->n_fences =
         are_curved || groups->are_rigid || is_half_space(scene, group->shape[1]) ? 0 : tp_fences_in(groups->dimensions);
-    bool lies = !groups->are_rigid && may_lie(scene, group->shape);
-    int size = group->slot_size = !are_curved         ? tp_slot_size(group->n_fences) + (lies ? TP_LYING_SIZE : 0)
-                                  : groups->are_rigid ? TP_RIGID_TRACK_SIZE
-                                                      : TP_TRACK_SIZE;
     group->deepest_slot = tp_reserve(build->compiler, 1);
 
     if (groups->are_rigid)
         tp_assign(tp_setup_program(build->compiler), group->deepest_slot, tp_constant(build->graph, 1));
 
-    tp_expr numbers[TP_LARGEST_SLOT + TP_LYING_SIZE];
+    tp_expr numbers[TP_LARGEST_SLOT + TP_LYING_SIZE + TP_OVERLAP_SIZE];
     tp_slot_def def = {.dimensions = groups->dimensions,
                        .n_fences = group->n_fences,
                        .numbers = numbers,
@@ -281,6 +280,14 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     if (!place_side(scene, groups, group, &def, 0) || !place_side(scene, groups, group, &def, 1)) return NULL;
     if (!groups->are_rigid) write_pose(scene, groups, group);
     if (!groups->are_rigid) survey_surfaces(scene, groups, group, &def);
+    if (tp_follows_overlap(scene, groups, group) &&
+        !(group->overlaps = TP_TAKE(build->arena, tp_overlap_slot, group->n_slots)))
+        return NULL;
+    bool lies = !groups->are_rigid && !group->overlaps && may_lie(scene, group->shape);
+    int of_law = lies ? TP_LYING_SIZE : group->overlaps ? TP_OVERLAP_SIZE : 0;
+    int size = group->slot_size = !are_curved         ? tp_slot_size(group->n_fences) + of_law
+                                  : groups->are_rigid ? TP_RIGID_TRACK_SIZE
+                                                      : TP_TRACK_SIZE;
     group->numbers_slot = tp_reserve(build->compiler, (group->n_slots + 1) * size);
     tp_touch *touches = TP_TAKE(build->arena, tp_touch, group->n_slots + 1);
     if (!touches) return NULL;
@@ -296,11 +303,12 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
                       : groups->are_rigid ? tp_rigid_slot_touch
                                           : tp_slot_touch)(&def);
         if (lies && k < group->n_slots) tp_give_slot_edges(&def, &touches[k]);
+        if (group->overlaps && k < group->n_slots) tp_read_overlap(&def, group, k, &touches[k]);
         if (!groups->are_rigid && k < group->n_slots) shorten_rate(scene, group, &def, touches[k].normal);
         if (swap) touches[k] = tp_with_sides_swapped(touches[k]);
     }
     *count = group->n_slots;
-    return touches;
+    return build->arena->failed ? NULL : touches;
 }
 
 static bool are_siblings(const tp_solids *solids, const tp_group *a, const tp_group *b) {

@@ -21,6 +21,7 @@ typedef struct tp_group {
     int radius_slot;        /* of a ball */
     int pose_slot;          /* side 0's frame in side 1's, as a tp_motion. `measure` sets these two */
     tp_pose frame[2];
+    struct tp_overlap_slot *overlaps; /* of each slot, if its law is that of overlaps.h; else NULL */
     int next_sibling; /* a ring of the groups that have the same two solids, or the same ball and solid, in the same
                          order */
 } tp_group;
@@ -38,7 +39,7 @@ tp_groups *tp_groups_create(const tp_scene *scene);
 /* Whether a polygon or box has a point at each vertex against a half-space. */
 bool tp_is_pinned(const tp_groups *groups, int shape);
 /* Whether a pair's points come from a search. Else they are few and always the same, as those of two balls are. */
-bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, const tp_pair *pair);
+bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, int contact, const tp_pair *pair);
 /* Fills in the forms of a pair's sides, which are 0 unless they meet by their contours, and gives whether they do. */
 bool tp_find_forms(const tp_groups *groups, const int shape[2], unsigned forms[2]);
 /* Of a searched pair: whether it is the first of its group, and whether a search takes its sides the other way round.

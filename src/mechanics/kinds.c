@@ -107,7 +107,7 @@ static bool find_kinds(const tp_scene *scene, const bool *wanted, tp_kinds *kind
     for (int c = 0; c < scene->model.n_contacts; c++)
         for (int p = 0; (!wanted || wanted[c]) && p < scene->model.contacts[c].n_pairs; p++) {
             const tp_pair *pair = &scene->model.contacts[c].pairs[p];
-            bool is_searched = tp_is_searched(scene, scene->groups, pair);
+            bool is_searched = tp_is_searched(scene, scene->groups, c, pair);
             if (is_searched && !tp_leads_group(scene->groups, pair)) continue;
             found[kinds->n_pairs] = (tp_listed_pair){{pair->shape[0], pair->shape[1]}, c, 0};
             if (!find_kind(scene, kinds, &found[kinds->n_pairs++], is_searched)) return false;

@@ -3,6 +3,7 @@
 #include "geometry/contour/ends.h"
 #include "geometry/contour/numbers.h"
 #include "geometry/search/lying_edges.h"
+#include "mechanics/overlaps.h"
 
 #include <string.h>
 
@@ -132,7 +133,8 @@ bool tp_store_list(const tp_lane_group *g, tp_pack *frame, int64_t lane) {
     for (int i = 0; i < g->list->n_reached; i++) {
         tp_listed *slot = &g->list->slots[i];
         if (slot->is_changed) store(g->group, i, slot->is_used ? &slot->pair : NULL, frame, lane);
-        if (slot->is_used) store_lying(g, i, frame, lane);
+        if (slot->is_used && !g->group->overlaps) store_lying(g, i, frame, lane);
+        if (slot->is_used && g->group->overlaps && slot->is_changed) tp_store_parts(g, i, frame, lane);
         any |= slot->is_changed;
         slot->is_changed = false;
     }

@@ -168,7 +168,7 @@ static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *
                      tp_scene_point **points) {
     const tp_shape *shape[2] = {&scene->model.shapes[pair->shape[0]], &scene->model.shapes[pair->shape[1]]};
     const tp_pose *pose[2] = {&scene->bodies[shape[0]->body].pose, &scene->bodies[shape[1]->body].pose};
-    bool is_searched = scene->groups && tp_is_searched(scene, scene->groups, pair);
+    bool is_searched = scene->groups && tp_is_searched(scene, scene->groups, contact, pair);
     int count = 0;
     tp_touch *touches = is_searched ? tp_add_group(scene, scene->groups, contact, pair, scene->n_points, &count)
                                     : fixed_touches(scene, contact, pair, covers, pose, plain, &count);

@@ -44,7 +44,7 @@ static void restore_other_lanes(const tp_ode *p, const tp_ode_work *work, tp_pac
 static void factor_jacobian(const tp_ode *p, tp_ode_work *work, tp_pack *frame, tp_lane_set lanes) {
     const tp_implicit *method = &p->implicit;
     tp_run(method->rewind, frame);
-    if (work->client && work->hooks->differentiate) tp_refresh(p, work->client, frame, lanes, NULL);
+    tp_refresh_rates(p, work->client, frame, lanes);
     tp_mix(p, frame, work->sliding);
     list_awake(p, work, frame, lanes);
     hide_other_lanes(p, work, frame, lanes);

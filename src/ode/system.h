@@ -192,6 +192,8 @@ typedef struct tp_ode_client {
     const void *data;
     const tp_program *measure; /* NULL if nothing needs refreshing */
     bool rates_need_refresh;
+    /* NULL, or the part of `refresh` that the rates need. */
+    void (*refresh_rates)(const void *data, void *work, tp_pack *frame, tp_lane_set lanes, const int *rows);
     /* What else `refresh` and `conclude` need in a frame of probes: the programs that they run, and a run of slots. */
     const tp_program *programs[4];
     int first_slot, n_slots;

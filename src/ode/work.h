@@ -116,6 +116,13 @@ static inline void tp_refresh(const tp_ode *p, void *client, tp_pack *frame, tp_
     p->client.hooks->refresh(p->client.data, client, frame, lanes, rows);
 }
 
+static inline void tp_refresh_rates(const tp_ode *p, void *client, tp_pack *frame, tp_lane_set lanes) {
+    if (p->client.refresh_rates)
+        p->client.refresh_rates(p->client.data, client, frame, lanes, NULL);
+    else if (p->client.rates_need_refresh)
+        tp_refresh(p, client, frame, lanes, NULL);
+}
+
 static inline void tp_refresh_with_slopes(const tp_ode *p, void *client, tp_pack *frame, tp_lane_set lanes,
                                           const int *rows) {
     if (p->client.hooks && p->client.hooks->conclude)
@@ -133,7 +140,7 @@ static inline void tp_mix(const tp_ode *p, tp_pack *frame, tp_lane_set sliding) 
 void tp_hold_on_levels(const tp_ode *p, tp_pack *frame, tp_lane_set lanes, bool may_leave);
 
 static inline void tp_run_rates(const tp_ode *p, const tp_ode_work *work, tp_pack *frame, tp_lane_set lanes) {
-    if (p->client.rates_need_refresh) tp_refresh(p, work->client, frame, lanes, NULL);
+    tp_refresh_rates(p, work->client, frame, lanes);
     tp_mix(p, frame, work->sliding);
     tp_run(p->rates, frame);
 }

@@ -121,7 +121,9 @@ void tp_locate_grips(tp_writer *w) {
                                     tp_square(law->scale));
         tp_expr lag = tp_scale(LAG_SHARE, tp_sqrt(tp_mul(ode->def.tolerance, squared)));
         tp_expr creep = tp_div(tp_mul(ode->def.tolerance, tp_abs(w->scene->points[i].touch.gap)), ode->out->wish.value);
-        lag = tp_select(slides->latched.value, tp_max(creep, lag), lag);
+        /* A shear that is only rounding reaches its limit as the point lifts off, which no step could find. */
+        tp_expr rounding = tp_allowed_at(w, &w->scene->points[i], tp_like(lag, 0));
+        lag = tp_max(tp_select(slides->latched.value, creep, rounding), lag);
         int mark = tp_mark(ode);
         slides->depth = tp_result(ode, ode->out->observe, when_closed(w, i, lag, tp_like(lag, 0)));
         slides->timed = w->reads_slip;

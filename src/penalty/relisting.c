@@ -245,6 +245,7 @@ static void attend(const void *data, void *work, tp_pack *frame, tp_lane_set bus
 
 static void refresh(const void *data, void *work, tp_pack *frame, tp_lane_set lanes, const int *rows) {
     const tp_search *search = data;
+    tp_refresh_overlaps(data, work, frame, lanes, rows);
     for (int index = 0; index < search->groups->count; index++)
         TP_EACH_LANE (lane, search->groups->of[index].needs_witness ? lanes : 0) {
             tp_lane_group g = tp_group_in_lane(work, index, rows ? rows[lane] : lane, frame, lane);

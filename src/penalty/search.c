@@ -159,13 +159,18 @@ tp_expr tp_watch_search(tp_writer *w, tp_expr squared_error) {
     tp_expr pace = tp_number_in(w->ode, 0);
     for (int g = 0; g < groups->count; g++) pace = tp_max(watch(w, &groups->of[g], &watches[g]), pace);
     for (int g = 0; g < groups->count; g++) watch_turn(w, &groups->of[g], &watches[g]);
-    w->ode->out->client =
-        (tp_ode_client){&tp_search_hooks, search, .rates_need_refresh = rates_read_witness(w, groups)};
+    tp_ode_client *client = &w->ode->out->client;
+    *client = (tp_ode_client){&tp_search_hooks, search, .rates_need_refresh = rates_read_witness(w, groups)};
+    for (int g = 0; g < groups->count && !client->rates_need_refresh; g++) {
+        if (!groups->of[g].overlaps) continue;
+        client->rates_need_refresh = true;
+        client->refresh_rates = tp_refresh_overlaps;
+    }
     return tp_max(tp_tenth_power(pace), squared_error);
 }
 
 void tp_ask_for_witnesses(tp_writer *w) {
     const tp_groups *groups = w->scene->groups;
     for (int g = 0; g < groups->count; g++)
-        if (groups->of[g].needs_witness) w->ode->out->client.measure = groups->measure;
+        if (groups->of[g].needs_witness || groups->of[g].overlaps) w->ode->out->client.measure = groups->measure;
 }

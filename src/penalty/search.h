@@ -79,6 +79,9 @@ typedef struct tp_siblings {
     const void *context;
 } tp_siblings;
 
+/* overlaps.c. Works out the laws of mechanics/overlaps.h, as a client's `refresh` does. It measures for itself. */
+void tp_refresh_overlaps(const void *data, void *lists, tp_pack *frame, tp_lane_set lanes, const int *rows);
+
 /* relisting.c. The hooks' data is a tp_search, and this is their `attend`. */
 extern const tp_ode_hooks tp_search_hooks;
 void tp_attend_to_lists(const tp_search *search, tp_lists *lists, tp_pack *frame, tp_lane_set busy,

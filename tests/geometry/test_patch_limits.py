@@ -1,10 +1,10 @@
 """A rounded part's dent has the force of elastic half-spaces, or else its row ends."""
 
 from functools import cache
-from itertools import product
 
 import numpy as np
 import pytest
+from geometry.half_spaces import pressure_on, rounded
 from geometry.hulls import FLOOR, SLAB, convex, cuboid, scene
 from geometry.revolved import thrown, uniform
 from geometry.test_smooth_parts import steel
@@ -15,7 +15,7 @@ BALL_FORCE = 4 / 3 * 207e9 / (2 * 0.91) * np.sqrt(RADIUS) * DEPTH**1.5
 ANVIL = {"type": "cylinder", "radius": 0.3, "length": 0.2, "axis": [0, 0, 1], "at": [0, 0, -0.1]}
 
 
-def pressed(tippe, upper, lower, pose, rows=24, **draws):
+def pressed(tippe, upper, lower, pose, rows=24, signals=None, **draws):
     """The force at a prescribed pose, and which rows have one."""
     shapes = [{f"s{i}": steel(shape) for i, shape in enumerate(side)} for side in (upper, lower)]
     bodies = {
@@ -23,27 +23,22 @@ def pressed(tippe, upper, lower, pose, rows=24, **draws):
         "b": {"fixed": True, "shapes": shapes[1]},
     }
     analysis, outputs = {"type": "penalty", "duration": 1e-6}, {"load": {"final": "c.force"}}
+    outputs |= {name: {"final": signal} for name, signal in (signals or {}).items()}
     r = tippe.run(scene(bodies, {"damping": 0}, analysis, outputs, 0, rows, **draws), exits=(0, 3))
     return r, r.status == 0
+
+
+def with_lug(shape, height):
+    """Their cores meet, so each point has a law of its own."""
+    return [shape, {"type": "box", "size": [0.7, 0.01, 0.01], "at": [0, 0, height], "rounding": RADIUS}]
 
 
 @cache
 def force_of_edge(slope, length):
     """By boundary elements, over a ball's. The overlap is 1, and so is the radius of the ball's patch."""
     end = min(length, 1 / max(slope, 1e-9) + slope) + 1.2
-    ends = -1.2 + (end + 1.2) * (1 - np.cos(np.linspace(0, np.pi, 41))) / 2
-    x, y = (v.ravel() for v in np.meshgrid((ends[1:] + ends[:-1]) / 2, np.arange(0.5, 8) / 7))
-    a, b = np.tile(np.diff(ends) / 2, 8), 1 / 14
-    along = np.clip(x - slope, 0, length)
-    depth = 1 - slope * along - ((x - along) ** 2 + y**2) / 2
-    dx, flexibility = x[:, None] - x, 0
-    for dy, i, j in product((y[:, None] - y, y[:, None] + y), (-1, 1), (-1, 1)):
-        p, q = dx + i * a, dy + j * b
-        flexibility += i * j * (p * np.arcsinh(q / abs(p)) + q * np.arcsinh(p / abs(q))) / np.pi
-    on = depth > 0
-    while (pressure := np.linalg.solve(flexibility[np.ix_(on, on)], depth[on])).min() < 0:
-        on[np.flatnonzero(on)[pressure < 0]] = False
-    return 6 * b * pressure @ a[on]
+    known = pressure_on(lambda x, y: 1 - rounded(x, 0, length, 1, slope) - y**2 / 2, (-1.2, end), (-1.2, 1.2), cells=32)
+    return 0.75 * known.force
 
 
 @pytest.mark.parametrize("length", [0.01, 2e-5], ids=["long", "short"])
@@ -62,20 +57,21 @@ def test_a_rounded_corner_stiffens_as_its_edge_comes_to_lie(tippe, is_hull, grou
     patch = np.sqrt(RADIUS * DEPTH)
     slopes = 0.08 * r.p**3 * patch / DEPTH
     known = BALL_FORCE * np.array([force_of_edge(slope, length / patch) for slope in slopes])
-    assert_allclose(r.load[ok], known[ok], rtol=0.16 if length < RADIUS else 0.1)
+    assert_allclose(r.load[ok], known[ok], rtol=0.07 if ground is not ANVIL else 0.16 if length < RADIUS else 0.1)
     assert ok.all()
-    assert_allclose(r.load[ok & (slopes > 1) & (length > RADIUS)], BALL_FORCE, rtol=1e-6)
+    assert_allclose(r.load[(slopes > 1) & (length > RADIUS)], BALL_FORCE, rtol=1e-3)
+    assert_allclose(r.load[(slopes > np.sqrt(2)) & (length > RADIUS)], BALL_FORCE, rtol=1e-6)  # clear of the overlap
 
 
 @pytest.mark.parametrize(("roll", "least"), [(np.pi / 4, 0.01), (0, 1e-5)], ids=["edge", "face"])
-def test_an_edge_that_lies_along_another_or_to_the_rim_of_a_face_ends_its_row(tippe, roll, least):
+def test_an_edge_that_lies_along_another_or_to_the_rim_of_a_union_ends_its_row(tippe, roll, least):
     def bar(angle):
         turn = {"axis": [1, 0, 0], "angle": angle}
         return {"type": "box", "size": [0.02, 0.028, 0.028], "rounding": RADIUS, "orientation": turn}
 
     height = 0.01 * (np.sqrt(2) + np.sin(roll) + np.cos(roll)) + 2 * RADIUS - DEPTH
     pose = {"z": height, "rotation": {"axis": [0, 0, 1], "angle": "1.5 * p^4"}}
-    r, ok = pressed(tippe, [bar(roll)], [bar(np.pi / 4)], pose, p=(0, 1))
+    r, ok = pressed(tippe, [bar(roll)], with_lug(bar(np.pi / 4), -0.01), pose, p=(0, 1))
     assert not ok[1.5 * r.p**4 < least].any()
     assert ok[1.5 * r.p**4 > 0.1].all()
     if not roll:
@@ -105,8 +101,8 @@ def test_an_edge_over_the_rounded_rim_of_a_wide_cylinder_is_as_stiff_as_over_tha
     height = f"{0.01 * np.sqrt(2) + 2 * RADIUS - DEPTH} / cos(p) - {RADIUS}"  # over the centre of the rim's rounding
     pose = {"z": height, "rotation": {"axis": [0, 1, 0], "angle": "p"}}
     keys = {"rounding": RADIUS, "at": [RADIUS - 0.3, 0, -0.1]}
-    grounds = ANVIL | keys, {"type": "box", "size": [0.6, 0.6, 0.2], **keys}
-    (r, ok), (slab, _) = (pressed(tippe, [bar], [ground], pose, 16, p=(0.002, 0.03)) for ground in grounds)
+    grounds = [ANVIL | keys], with_lug({"type": "box", "size": [0.6, 0.6, 0.2], **keys}, -0.1)
+    (r, ok), (slab, _) = (pressed(tippe, [bar], ground, pose, 16, p=(0.002, 0.03)) for ground in grounds)
     assert ok.all() and r.load.max() > 1.2 * r.load.min()
     assert_allclose(r.load, slab.load, rtol=2e-3)
 

@@ -3,11 +3,11 @@
 
 #include "geometry/solid/tree.h"
 
-/* Corners of a core that are closer than this share of the rounding are one. */
+/* Planes of a core that pass one corner within this share of the rounding meet there. */
 static const double SAME_CORNER = 1e-6;
 /* On the way to a core, each stage moves the faces in by this share of the way to the last stage's centre. */
 static const double STAGE = 0.9;
-enum { MOST_STAGES = 60, MOST_NARROWINGS = 24 };
+enum { MOST_STAGES = 60, MOST_NARROWINGS = 24, MOST_TRIES = 5, SPARING = 16 };
 
 tp_triple tp_area_of_face(const tp_polyhedron *p, int face) {
     tp_triple area = {{0}}, first = tp_corner_of_face(p, face, 0);
@@ -55,22 +55,75 @@ static double depth_of(walls *w, tp_triple point, double enough) {
     return depth;
 }
 
-/* About a point of the core, each plane is a point of the dual, and each face of the dual's hull a corner. */
+/* A face of the dual, at one of its corners. */
+typedef struct wedge {
+    int face, before, after; /* the last two are its corners beside that */
+} wedge;
+
+/* Each vertex of the dual becomes a face, whose corners are the faces about it. A second hull of those corners would
+ * find slivers among them, as most lie in close groups. */
+static bool turn_inside_out(tp_arena *arena, tp_arena *scratch, const tp_polyhedron *dual, tp_polyhedron *core) {
+    int n = dual->n_vertices, n_corners = dual->first[dual->n_faces];
+    int *first = TP_TAKE(arena, int, n + 1), *corners = TP_TAKE(arena, int, n_corners),
+        *work = TP_TAKE(scratch, int, n);
+    wedge *wedges = TP_TAKE(scratch, wedge, n_corners);
+    if (!first || !corners || !work || !wedges) return false;
+    for (int i = 0; i < n_corners; i++) first[dual->corners[i] + 1]++;
+    for (int i = 0; i < n; i++) first[i + 1] += first[i];
+    for (int f = 0; f < dual->n_faces; f++) {
+        const int *own = dual->corners + dual->first[f];
+        for (int k = 0, count = tp_count_corners(dual, f); k < count; k++)
+            wedges[first[own[k]] + work[own[k]]++] =
+                (wedge){f, own[k ? k - 1 : count - 1], own[k + 1 < count ? k + 1 : 0]};
+    }
+    *core = (tp_polyhedron){dual->n_faces, n, .first = first, .corners = corners};
+    for (int i = 0; i < n; i++) {
+        for (int k = first[i]; k < first[i + 1]; k++) work[wedges[k].after] = k;
+        for (int k = first[i], at = k; k < first[i + 1]; k++, at = work[wedges[at].before])
+            corners[k] = wedges[at].face;
+        if (tp_count_corners(core, i) > core->most_corners) core->most_corners = tp_count_corners(core, i);
+    }
+    return true;
+}
+
+static bool has_convex_faces(const tp_polyhedron *p) {
+    for (int f = 0; f < p->n_faces; f++) {
+        tp_triple area = tp_area_of_face(p, f);
+        for (int k = 0; k < tp_count_corners(p, f); k++) {
+            tp_triple at = tp_corner_of_face(p, f, k + 1);
+            tp_triple turn =
+                tp_across(tp_minus(at, tp_corner_of_face(p, f, k)), tp_minus(tp_corner_of_face(p, f, k + 2), at));
+            if (!(tp_inner(turn, area) > 0)) return false;
+        }
+    }
+    return true;
+}
+
+/* About a point of the core, each plane is a point of the dual, and each face of the dual's hull a corner. Merging
+ * those can turn a short edge round, and is then done more sparingly. */
 static tp_hull_flaw move_in(tp_arena *arena, tp_arena *scratch, const walls *w, double depth, tp_triple inside,
                             tp_polyhedron *core) {
     tp_triple *poles = TP_TAKE(scratch, tp_triple, w->count);
     if (!poles) return TP_NO_ROOM_FOR_HULL;
-    for (int f = 0; f < w->count; f++) poles[f] = tp_times(-1 / (tp_height(w->of[f], inside) + depth), w->of[f].normal);
-    tp_polyhedron dual;
-    tp_hull_flaw flaw = tp_convex_hull(scratch, poles, w->count, 0, &dual);
-    if (flaw) return flaw;
-    tp_triple *corners = TP_TAKE(scratch, tp_triple, dual.n_faces);
-    if (!corners) return TP_NO_ROOM_FOR_HULL;
-    for (int f = 0; f < dual.n_faces; f++) {
-        tp_plane plane = plane_of(&dual, f);
-        corners[f] = tp_plus(inside, 1 / tp_inner(plane.normal, plane.point), plane.normal);
+    double tolerance = INFINITY;
+    for (int f = 0; f < w->count; f++) {
+        poles[f] = tp_times(-1 / (tp_height(w->of[f], inside) + depth), w->of[f].normal);
+        tolerance = tp_lesser(SAME_CORNER * depth * tp_inner(poles[f], poles[f]), tolerance);
     }
-    return tp_convex_hull(arena, corners, dual.n_faces, SAME_CORNER * depth, core);
+    for (int tries = 0; tries < MOST_TRIES && (!tries || !has_convex_faces(core)); tries++) {
+        tp_polyhedron dual;
+        tp_hull_flaw flaw = tp_convex_hull(scratch, poles, w->count, tolerance, &dual);
+        if (flaw) return flaw;
+        tp_triple *corners = TP_TAKE(arena, tp_triple, dual.n_faces);
+        if (!corners || !turn_inside_out(arena, scratch, &dual, core)) return TP_NO_ROOM_FOR_HULL;
+        for (int f = 0; f < dual.n_faces; f++) {
+            tp_plane plane = plane_of(&dual, f);
+            corners[f] = tp_plus(inside, 1 / tp_inner(plane.normal, plane.point), plane.normal);
+        }
+        core->vertices = corners;
+        tolerance /= SPARING;
+    }
+    return TP_SOUND_HULL;
 }
 
 /* No point of a convex solid is more than twice as deep as its centre of mass. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "geometry/hull/polyhedron.h"
+#include "geometry/overlap/mesh.h"
 #include "geometry/solid/segment.h"
 
 int tp_drop_straight_corners(tp_triple *corners, int n, double tolerance) {
@@ -116,6 +117,7 @@ bool tp_make_cell(tp_arena *arena, int dimensions, const tp_part *part, tp_cell 
     cell->vertices = vertices;
     cell->bounds = tp_aabb_of_points(vertices, n);
     for (int i = 0; i < n; i++) cell->centre = tp_plus(cell->centre, 1.0 / n, vertices[i]);
-    if (part->is_hull) return make_polyhedron(arena, &core, cell);
-    return dimensions == 2 ? make_polygon(arena, vertices, cell) : make_box(arena, cell);
+    if (dimensions == 2) return make_polygon(arena, vertices, cell);
+    if (!(part->is_hull ? make_polyhedron(arena, &core, cell) : make_box(arena, cell))) return false;
+    return !part->is_compliant || (cell->mesh = tp_mesh_create(arena, cell));
 }

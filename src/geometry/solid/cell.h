@@ -20,6 +20,7 @@ typedef struct tp_cell {
     tp_aabb bounds;
     tp_triple centre;
     double width;
+    const struct tp_mesh *mesh; /* in space, for `penalty`; else NULL */
 } tp_cell;
 
 bool tp_make_cell(tp_arena *arena, int dimensions, const tp_part *part, tp_cell *cell);

@@ -68,7 +68,10 @@ static tp_lane_set acting(const tp_pair_crowd *crowd, const tp_page *page) {
 
 /* On the page's frame, or a copy. */
 static void run_rates(const tp_pair_crowd *crowd, const tp_page *page, tp_pack *frame) {
-    if (crowd->needs_nearest) tp_refresh(page->kind->ode, page->work->client, frame, page->used, NULL);
+    if (crowd->needs_nearest)
+        tp_refresh(page->kind->ode, page->work->client, frame, page->used, NULL);
+    else
+        tp_refresh_rates(page->kind->ode, page->work->client, frame, page->used);
     tp_run(page->kind->ode->rates, frame);
 }
 

@@ -1,0 +1,25 @@
+/* The elastic law of two convex parts with rounded edges, from the shape of their overlap, in plain numbers. It is
+ * Hertz's where the overlap lies on one face, edge or corner of each, and needs no special cases where it spans more.
+ * docs/convex.md has the equations. */
+#pragma once
+
+#include "geometry/solid.h"
+
+/* All is for a compliance of 1/Pa, and in side 1's frame. */
+typedef struct tp_overlap_law {
+    double energy;
+    tp_triple force, moment; /* on side 0, about side 1's origin: minus the energy's gradient */
+    double normal_force;
+    double hardening; /* roughly the rate of ln(force / depth^1.5) with the depth [1/m] */
+    double pressure;  /* at its peak */
+    /* The patch's, as Hertz's theory has it for its limit; infinite if the overlap has no law. */
+    double size;
+} tp_overlap_law;
+
+/* Whether each of a solid's parts is clear of the others, so that it can meet another side by itself. */
+bool tp_has_separate_parts(const tp_solid *solid);
+/* The index of the part that a side's feature lies on. */
+int tp_part_of_feature(const tp_side *side, const tp_feature *feature);
+
+/* Of these parts of the sides. Side 0 may be a ball or an ellipsoid, and side 1 a half-space. */
+tp_overlap_law tp_law_of_overlap(const tp_side side[2], const int part[2], const tp_motion *a_to_b);

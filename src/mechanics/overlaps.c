@@ -1,0 +1,174 @@
+#include "mechanics/overlaps.h"
+
+#include "geometry/ellipticity.h"
+#include "geometry/overlap/overlap.h"
+#include "geometry/slot_parts.h"
+#include "mechanics/elasticity.h"
+
+/* More than a region has parts. */
+enum { PER_PART = 1 << 24 };
+/* An overlap that is below this share of the radii has the stiffness of a ball, where rounding would give it any. */
+static const double LEAST_DEPTH = 1e-10;
+
+/* The same number, whose derivative is 0: a double that is so large is whole. Registers have no derivatives, and what
+ * is worked out to match them must have none either. */
+static tp_expr held(tp_expr x) { return tp_scale(0x1p-400, tp_floor(tp_scale(0x1p400, x))); }
+static tp_vec held_vec(tp_vec v) { return tp_vec_of(held(v.at[0]), held(v.at[1]), held(v.at[2])); }
+
+static bool has_separate_parts(const tp_groups *groups, const tp_group *group, int side) {
+    const tp_scene_solid *solid = group->solid[side] < 0 ? NULL : &groups->solids->of[group->solid[side]];
+    return !solid || solid->n_parts == 1 || solid->is_convex || (solid->same && tp_has_separate_parts(solid->same));
+}
+
+bool tp_follows_overlap(const tp_scene *scene, const tp_groups *groups, const tp_group *group) {
+    const tp_shape *a = &scene->model.shapes[group->shape[0]], *b = &scene->model.shapes[group->shape[1]];
+    return !groups->are_rigid && !scene->model.contacts[group->contact].stiffness && (a->rounding || b->rounding) &&
+           a->compliance && b->compliance && !tp_shape_is_point(a) && group->n_slots <= TP_MOST_OVERLAP_SLOTS &&
+           has_separate_parts(groups, group, 0) &&
+           (tp_has_surface(b, TP_SURFACE_HALF_SPACE) || has_separate_parts(groups, group, 1));
+}
+
+void tp_read_overlap(const tp_slot_def *def, tp_group *group, int slot, tp_touch *touch) {
+    tp_slot_parts s = tp_begin_slot(def);
+    tp_expr *registers = TP_TAKE(def->arena, tp_expr, TP_OVERLAP_SIZE);
+    if (!registers) return;
+    for (int i = 0; i < TP_OVERLAP_SIZE; i++) registers[i] = def->numbers[tp_slot_size(def->n_fences) + i];
+    tp_pose_gradient load = tp_gradient_in_world(&s, tp_slot_vector(&s, registers + TP_OVERLAP_FORCE),
+                                                 tp_slot_vector(&s, registers + TP_OVERLAP_MOMENT));
+    bool swap = group->is_swapped;
+    touch->share = held(touch->share);
+    touch->share_by_sinking = NULL;
+    group->overlaps[slot] = (tp_overlap_slot){
+        registers,
+        touch->share,
+        {swap ? tp_vec_neg(load.by_shift) : load.by_shift, {load.by_turn[swap], load.by_turn[!swap]}}};
+    touch->share_by_shift = touch->share_by_turn[0] = touch->share_by_turn[1] = tp_vec_zero(s.zero->graph);
+}
+
+static tp_vec rest_of(tp_expr scale, tp_vec whole, tp_expr force, tp_vec unit) {
+    return held_vec(tp_vec_scale(scale, tp_vec_fma(tp_neg(force), unit, whole)));
+}
+
+/* 0, with the rate of a load's work. */
+static tp_expr work_of(const tp_scene *scene, const tp_scene_point *point, const tp_pair_load *load) {
+    tp_expr work = tp_constant(scene->build->graph, 0);
+    for (int side = 0; side < 2; side++) {
+        const tp_pose *pose = &scene->bodies[point->body[side]].pose;
+        work = (side ? tp_sub : tp_add)(work, tp_dot(load->force, tp_vec_sub(pose->shift, held_vec(pose->shift))));
+        for (int k = 0; k < 3; k++) {
+            tp_vec axis = tp_transpose(pose->rotation).row[k];
+            tp_vec turn = tp_cross(held_vec(axis), tp_vec_sub(axis, held_vec(axis)));
+            work = tp_fma(tp_like(work, 0.5), tp_dot(load->torque[side], turn), work);
+        }
+    }
+    return work;
+}
+
+static tp_expr depth_of(const tp_scene_point *point) {
+    return tp_max(tp_like(point->touch.gap, 0), tp_neg(point->touch.gap));
+}
+static tp_expr power_of(const tp_scene_point *point) {
+    return tp_depth_power(depth_of(point), tp_like(point->touch.gap, 1.5));
+}
+
+/* The sum of share times depth^1.5, over the closed points that are on the same parts as one. */
+static tp_expr weight_of_parts(const tp_scene *scene, const tp_group *group, int slot,
+                               const tp_contact_latch *latches) {
+    const tp_membership *regions = scene->groups->solids->shapes;
+    bool is_one = regions[group->shape[0]].n_shapes <= 1 && regions[group->shape[1]].n_shapes <= 1;
+    tp_expr zero = tp_constant(scene->build->graph, 0), sum = zero;
+    for (int i = 0; i < group->n_slots; i++) {
+        const tp_scene_point *point = &scene->points[group->first_point + i];
+        const tp_overlap_slot *own = &group->overlaps[i];
+        tp_expr weight = tp_mul(own->share, power_of(point));
+        weight = tp_when_near(
+            point, tp_when(latches ? latches[group->first_point + i].closed : point->touch.exists, weight, zero), zero);
+        if (!is_one)
+            weight =
+                tp_select(tp_eq(own->registers[TP_OVERLAP_PARTS], group->overlaps[slot].registers[TP_OVERLAP_PARTS]),
+                          weight, zero);
+        sum = tp_add(sum, weight);
+    }
+    return sum;
+}
+
+static const tp_group *group_of(const tp_scene *scene, ptrdiff_t point) {
+    for (int i = 0; scene->groups && i < scene->groups->count; i++) {
+        const tp_group *group = &scene->groups->of[i];
+        if (point >= group->first_point && point < group->first_point + group->n_slots) return group;
+    }
+    return NULL;
+}
+
+bool tp_part_of_overlap(const tp_scene *scene, const tp_scene_point *point, const tp_contact_latch *latches,
+                        tp_overlap_part *part) {
+    const tp_group *group = group_of(scene, point - scene->points);
+    if (!group || !group->overlaps) return false;
+    int slot = (int)(point - scene->points) - group->first_point;
+    const tp_overlap_slot *own = &group->overlaps[slot];
+    const tp_shape *a = &scene->model.shapes[group->shape[0]], *b = &scene->model.shapes[group->shape[1]];
+    const tp_expr *law = own->registers;
+    tp_expr modulus = tp_inverse(tp_add(a->compliance, b->compliance)), force = law[TP_OVERLAP_NORMAL_FORCE];
+    tp_expr radius = tp_offset(a->rounding && b->rounding ? tp_add(a->rounding, b->rounding)
+                               : a->rounding              ? a->rounding
+                                                          : b->rounding,
+                               TP_TINY);
+    tp_expr least = tp_depth_power(tp_scale(LEAST_DEPTH, radius), tp_like(radius, 1.5));
+    tp_expr per_weight = tp_div(modulus, tp_add(weight_of_parts(scene, group, slot, latches), least));
+    tp_expr stiffness = held(tp_mul(per_weight, tp_fma(tp_sqrt(radius), least, force)));
+    tp_expr depth = depth_of(point), power = power_of(point), deeper = tp_sub(depth, held(depth));
+    tp_expr scale = tp_mul(per_weight, power), pressing = tp_mul(stiffness, power);
+    tp_constraint normal = tp_point_constraint(point, point->touch.normal);
+    *part = (tp_overlap_part){tp_fma(tp_mul(stiffness, law[TP_OVERLAP_HARDENING]), deeper, stiffness),
+                              tp_fma(pressing, deeper, held(tp_mul(scale, law[TP_OVERLAP_ENERGY]))),
+                              held(tp_mul(tp_mul(modulus, law[TP_OVERLAP_PRESSURE]),
+                                          tp_pow(tp_offset(pressing, TP_TINY), tp_like(depth, -1.0 / 3)))),
+                              tp_gt(law[TP_OVERLAP_PATCH], tp_like(depth, TP_LARGEST_PATCH)),
+                              {rest_of(scale, own->load.force, force, normal.linear[0]),
+                               {rest_of(scale, own->load.torque[0], force, normal.angular[0]),
+                                rest_of(scale, own->load.torque[1], force, normal.angular[1])}}};
+    part->energy = tp_sub(part->energy, work_of(scene, point, &part->rest));
+    return true;
+}
+
+static tp_pack *registers_of(const tp_group *group, int slot, tp_pack *frame) {
+    return frame + group->numbers_slot + slot * group->slot_size + tp_slot_size(group->n_fences);
+}
+
+void tp_store_parts(const tp_lane_group *g, int slot, tp_pack *frame, int64_t lane) {
+    const tp_feature *feature = g->list->slots[slot].pair.feature;
+    registers_of(g->group, slot, frame)[TP_OVERLAP_PARTS].lane[lane] =
+        (double)tp_part_of_feature(&g->side[0], &feature[0]) * PER_PART + tp_part_of_feature(&g->side[1], &feature[1]);
+}
+
+static void store_law(const tp_overlap_law *law, tp_pack *registers, int64_t lane) {
+    registers[TP_OVERLAP_ENERGY].lane[lane] = law->energy;
+    registers[TP_OVERLAP_NORMAL_FORCE].lane[lane] = law->normal_force;
+    registers[TP_OVERLAP_HARDENING].lane[lane] = law->hardening;
+    registers[TP_OVERLAP_PRESSURE].lane[lane] = law->pressure;
+    registers[TP_OVERLAP_PATCH].lane[lane] = law->size;
+    for (int k = 0; k < 3; k++) {
+        registers[TP_OVERLAP_FORCE + k].lane[lane] = law->force.at[k];
+        registers[TP_OVERLAP_MOMENT + k].lane[lane] = law->moment.at[k];
+    }
+}
+
+static double parts_in(const tp_group *group, int slot, tp_pack *frame, int64_t lane) {
+    return registers_of(group, slot, frame)[TP_OVERLAP_PARTS].lane[lane];
+}
+
+void tp_store_overlaps(const tp_lane_group *g, const tp_lane_set *wanted, tp_pack *frame, int64_t lane) {
+    const tp_group *group = g->group;
+    for (int slot = 0; slot < group->n_slots; slot++) {
+        if (!(wanted[slot] >> lane & 1)) continue;
+        double parts = parts_in(group, slot, frame, lane);
+        int first = 0;
+        while (first < slot && !(wanted[first] >> lane & 1 && parts_in(group, first, frame, lane) == parts)) first++;
+        if (first < slot) continue;
+        const int part[2] = {(int)((int64_t)parts / PER_PART), (int)((int64_t)parts % PER_PART)};
+        tp_overlap_law law = tp_law_of_overlap(g->side, part, &g->a_to_b);
+        for (int i = slot; i < group->n_slots; i++)
+            if (wanted[i] >> lane & 1 && parts_in(group, i, frame, lane) == parts)
+                store_law(&law, registers_of(group, i, frame), lane);
+    }
+}

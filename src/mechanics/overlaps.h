@@ -1,0 +1,49 @@
+/* The law of geometry/overlap/overlap.h in a group's slots. Plain code works it out before the lanes read any force.
+ * The points on the same two parts then share its force out, by their own shares times their depths^1.5, and each adds
+ * its part of what is left of the energy's gradient. */
+#pragma once
+
+#include "mechanics/compliant.h"
+#include "mechanics/lists.h"
+
+/* The registers that follow a slot's fences. */
+enum {
+    TP_OVERLAP_PARTS, /* the two, as one number */
+    TP_OVERLAP_ENERGY,
+    TP_OVERLAP_NORMAL_FORCE,
+    TP_OVERLAP_HARDENING,
+    TP_OVERLAP_PRESSURE,
+    TP_OVERLAP_PATCH,
+    TP_OVERLAP_FORCE,
+    TP_OVERLAP_MOMENT = TP_OVERLAP_FORCE + 3,
+    TP_OVERLAP_SIZE = TP_OVERLAP_MOMENT + 3
+};
+
+/* Whether a group, whose sides have been placed, follows that law. */
+bool tp_follows_overlap(const tp_scene *scene, const tp_groups *groups, const tp_group *group);
+/* Takes over from the gradient of a slot's share. The touch is in the order of the search. */
+void tp_read_overlap(const tp_slot_def *def, tp_group *group, int slot, tp_touch *touch);
+
+typedef struct tp_overlap_slot {
+    const tp_expr *registers;
+    tp_expr share; /* before any neighbour takes some */
+    tp_pair_load load;
+} tp_overlap_slot;
+
+/* A point's part of the law, for a whole share. */
+typedef struct tp_overlap_part {
+    tp_expr stiffness, energy, pressure_factor; /* as a tp_elasticity has them */
+    tp_expr is_too_large;
+    tp_pair_load rest; /* beside its force along the normal */
+} tp_overlap_part;
+
+/* False if the point's group has no such law. Without `latches`, a point is closed wherever it acts. */
+bool tp_part_of_overlap(const tp_scene *scene, const tp_scene_point *point, const tp_contact_latch *latches,
+                        tp_overlap_part *part);
+
+/* Notes which parts a slot's pair is on. */
+void tp_store_parts(const tp_lane_group *g, int slot, tp_pack *frame, int64_t lane);
+/* Sets the registers of the slots that are `wanted` in that lane; it has a set of lanes for each. */
+void tp_store_overlaps(const tp_lane_group *g, const tp_lane_set *wanted, tp_pack *frame, int64_t lane);
+/* The most slots of such a group. */
+enum { TP_MOST_OVERLAP_SLOTS = 4096 };
