@@ -114,7 +114,10 @@ static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry
     tp_lane_set first = work->previewed;
     tp_choose_step(work, lanes);
     work->wedged = 0;
-    if (stepper->measure_deflection) tp_save_slots(work, &work->last_impulses);
+    if (stepper->measure_deflection && lanes & (lanes - 1))
+        tp_save_slots(work, &work->last_impulses);
+    else if (stepper->measure_deflection)
+        tp_save_lanes(work, &work->last_impulses, lanes);
     tp_solve_problem(work, lanes);
     tp_lane_set deflected = take_deflected(work), again = deflected | retriable(work, lanes, may_retry);
     set_aside(work, again);

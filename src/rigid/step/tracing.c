@@ -2,6 +2,8 @@
 
 #include "rigid/step/work.h"
 
+#include <math.h>
+
 /* A block's slots: G, q and the impulse of each row, its weight and its law. */
 enum { BLOCK_SLOTS = 3 * (TP_BLOCK_WIDTH + 2) + 2 };
 
@@ -43,10 +45,11 @@ tp_tracing *tp_tracing_create(const tp_stepper *stepper, tp_arena *arena) {
     return arena->failed ? NULL : tracing;
 }
 
-static void list_block(const tp_block *block, tp_slot_list *slots) {
+/* The G of a point that does not exist plays no part. */
+static void list_block(const tp_block *block, bool exists, tp_slot_list *slots) {
     int *at = slots->at + slots->count;
     for (int k = 0; k < block->rows; k++) {
-        for (int j = 0; j < block->width; j++) *at++ = block->g[k][j];
+        for (int j = 0; exists && j < block->width; j++) *at++ = block->g[k][j];
         *at++ = block->q[k];
         *at++ = block->impulse + k;
     }
@@ -80,7 +83,8 @@ void tp_copy_problem(tp_step_work *work, tp_lane_set lanes, bool is_preview) {
             copy->blocks[i] = *work->listed[i].block;
             copy->listed[i].block = &copy->blocks[i];
         }
-        list_block(copy->listed[i].block, &copy->slots);
+        const tp_block *block = copy->listed[i].block;
+        list_block(block, work->frame[block->q[0]].lane[tracing->lane] != INFINITY, &copy->slots);
     }
     save(work->frame, tracing->lane, copy->slots, copy->bits);
 }
