@@ -171,6 +171,8 @@ static tp_expr inside_sharp_border(const tp_probing *v, const tp_probe *probe, c
     if (probe->orbit)
         depth = tp_fms(tp_scale(0.5, probe->orbit), tp_square(tp_dot(probe->tangent, rim->inward)), depth);
     tp_expr keeps = tp_or(lies, tp_or(tp_is_positive(probe->radius), tp_not(tp_is_positive(rim->slope))));
+    if (probe->orbit && tp_is_compliant(pair)) /* else its dent would be nobody's for an instant */
+        keeps = tp_or(keeps, tp_gt(tp_abs(tp_dot(probe->tangent, rim->inward)), tp_like(depth, LYING)));
     tp_expr slack = tp_select(keeps, pair->slack, tp_neg(pair->slack));
     /* Else both of two flush rims would count while their dent is slight. */
     if (tp_is_compliant(pair)) slack = tp_select(lies, tp_scale((v->side ? -0.5 : 0.5) * TP_FLUSH, pair->size), slack);
