@@ -2,6 +2,7 @@
  * method's full accuracy. That costs one lane a step, and its neighbours nothing. A step is cut too while an enclosure
  * leaves room for a crossing, or a peak, that its ends do not show. */
 #include "ode/work.h"
+#include "plan/live_lanes.h"
 
 #include <float.h>
 #include <math.h>
@@ -351,15 +352,15 @@ static void release_signs(const tp_ode *p, tp_events *events, tp_pack *frame) {
 /* Runs an `at_change` for just the switches that need it. */
 static void prepare_changes(const tp_ode *p, const tp_events *events, tp_pack *frame, bool rises) {
     const tp_change *end = events->changes + events->n_changes;
-    bool is_due = false;
+    tp_lane_set all_due = 0;
     for (const tp_change *c = events->changes; c < end; c++) {
         if (!c->of->due_slot[rises]) continue;
         tp_lane_set due = rises ? c->lanes & tp_flagged(p, frame, c->of->live_slot) : c->lanes;
         TP_EACH_LANE (lane, due) frame[c->of->due_slot[rises]].bits[lane] = -1;
-        is_due |= due != 0;
+        all_due |= due;
     }
-    if (!is_due) return;
-    tp_run(p->at_change[rises], frame);
+    if (!all_due) return;
+    tp_run_lanes(p->at_change[rises], frame, all_due);
     for (const tp_change *c = events->changes; c < end; c++)
         if (c->of->due_slot[rises]) p->kernels->fill(frame + c->of->due_slot[rises], 0);
 }

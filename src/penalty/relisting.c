@@ -2,6 +2,7 @@
 #include "geometry/saddle.h"
 #include "geometry/valley.h"
 #include "penalty/search.h"
+#include "plan/live_lanes.h"
 
 /* A pair takes over from one within so many depths of it, which the widest ramp allows for, whose normal has at least
  * this cosine to its own. */
@@ -229,14 +230,13 @@ static void attend_to(const visit *v, int index) {
 void tp_attend_to_lists(const tp_search *search, tp_lists *lists, tp_pack *frame, tp_lane_set busy,
                         const tp_siblings *siblings) {
     tp_lane_set accepted = tp_flagged(search->ode, frame, search->ode->accepted.slot) & busy;
-    bool is_measured = false;
+    tp_lane_set due = 0;
+    for (int g = 0; g < search->groups->count; g++) due |= tp_flagged(search->ode, frame, search->watches[g].flag_slot);
+    if (!(due &= accepted)) return;
+    tp_run_lanes(search->groups->measure, frame, siblings ? tp_live_lanes(frame) : due);
     for (int g = 0; g < search->groups->count; g++)
-        TP_EACH_LANE (lane, tp_flagged(search->ode, frame, search->watches[g].flag_slot) & accepted) {
-            if (frame[search->failure.slot].lane[lane] != 0) continue;
-            if (!is_measured) tp_run(search->groups->measure, frame);
-            is_measured = true;
-            attend_to(&(visit){search, lists, frame, lane, siblings}, g);
-        }
+        TP_EACH_LANE (lane, tp_flagged(search->ode, frame, search->watches[g].flag_slot) & due)
+            if (frame[search->failure.slot].lane[lane] == 0) attend_to(&(visit){search, lists, frame, lane, siblings}, g);
 }
 
 static void attend(const void *data, void *work, tp_pack *frame, tp_lane_set busy) {
