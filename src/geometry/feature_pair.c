@@ -19,6 +19,8 @@ static const double LEAST_SINE = 1e-3, LEAST_FLAT_SINE = 0.03;
 static const double LISTED_SWING = 0.5;
 /* A point that is this share of its depth from a solid counts as in it. */
 static const double ON_SURFACE = 0.01;
+/* A side that is shorter than so many times the reach has its vertex near one end or the other most of the time. */
+static const double SHORT_FACE = 10;
 /* A share below this carries nothing to speak of. */
 static const double NO_SHARE = 1e-3;
 
@@ -262,6 +264,10 @@ static void add_fence(fencing *f, const rim *r) {
 static void fence_face(fencing *f, int point_side) {
     const tp_face *face = f->pair->feature[1 - point_side].face;
     tp_triple point = f->pair->point[point_side], there = tp_moved(&f->to[1 - point_side], point);
+    /* A slot pays for two fences if it has one, and a pair that has all of its own need not be described again. */
+    double length =
+        face->n_borders == 2 ? tp_length(tp_minus(face->borders[0].end[0], face->borders[1].end[0])) : INFINITY;
+    if (!f->is_rigid && length < SHORT_FACE * f->reach) f->reach = INFINITY;
     for (const tp_border *border = face->borders; border < face->borders + face->n_borders; border++) {
         tp_triple along = tp_across(face->normal, border->outward);
         double ends[2] = {tp_inner(along, tp_minus(border->end[0], there)),

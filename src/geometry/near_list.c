@@ -13,7 +13,7 @@
 static const double STEPS_A_LIST = 30, LEAST_REACH = 0.02;
 /* An open pair costs each step a little, and a new list costs a few steps. Their sum is least where the number of open
  * pairs, times the steps that the skin lasts, is about the first. No skin is cut below the second share of the most. */
-static const double PAIR_STEPS = 150, LEAST_SKIN = 0.002;
+static const double PAIR_STEPS = 80, LEAST_SKIN = 0.002;
 /* A list is made again once steps have become so many times shorter than it was made for. */
 static const double SLOWING = 4;
 /* A pair's share reaches at most so many depths past the rim of its face. */
@@ -147,12 +147,16 @@ static void add_candidate(listing *l, const tp_candidate *c) {
     }
 }
 
-/* Whether a listed pair has all its fences, so that describing it again would change nothing before its next touch. */
-static bool is_up_to_date(const tp_near_list *list, const tp_listed *listed) {
+/* Whether a listed pair has all its fences, so that describing it again would change nothing before its next touch.
+ * Their slopes count only under load, unless a dent may come from elsewhere, or the sides are in space. */
+static bool is_up_to_date(const tp_near_list *list, const tp_listed *listed, const tp_side side[2]) {
     const tp_feature_pair *pair = &listed->pair;
     if (!vertex_on_face(pair->feature) || pair->offset != 0) return false;
     int n_borders = pair->feature[pair->kind == TP_ON_FACE].face->n_borders;
-    return pair->n_fences == n_borders && (!n_borders || (list->has_reference && !list->is_reference_new));
+    if (pair->n_fences != n_borders || !n_borders) return pair->n_fences == n_borders;
+    if (list->has_reference) return !list->is_reference_new;
+    return !list->is_spatial && !listed->is_closed && pair->weight == 1 && !tp_are_rounded(side) &&
+           side[0].solid->n_regions == 1 && side[1].solid->n_regions == 1;
 }
 
 /* Whether a vertex is too far past a convex border for any fence to bring it within `reach` of acting. */
@@ -208,7 +212,7 @@ static bool consider(void *context, const tp_feature feature[2]) {
     if (known && known->is_closed) return true;
     if (feature[0].ridge && feature[1].ridge) mind_swing(l, feature);
     tp_feature_pair fresh; /* clearing its fences would take longer than most pairs do */
-    const tp_feature_pair *pair = known && is_up_to_date(l->list, known) ? &known->pair : &fresh;
+    const tp_feature_pair *pair = known && is_up_to_date(l->list, known, l->side) ? &known->pair : &fresh;
     tp_motion pose = *l->a_to_b;
     if (pair == &fresh) {
         memcpy(fresh.feature, feature, sizeof fresh.feature);
@@ -357,7 +361,7 @@ static void settle(tp_near_list *list, const listing *l) {
         const tp_candidate *c = l->best;
         while (c < end && c->known != slot) c++;
         if (slot->is_closed || c < end) {
-            if (!is_up_to_date(list, slot)) renew(list, slot, l->side, l->a_to_b, list->is_reference_new);
+            if (!is_up_to_date(list, slot, l->side)) renew(list, slot, l->side, l->a_to_b, list->is_reference_new);
         } else {
             slot->is_used = false;
             slot->is_changed = true;

@@ -236,7 +236,8 @@ void tp_attend_to_lists(const tp_search *search, tp_lists *lists, tp_pack *frame
     tp_run_lanes(search->groups->measure, frame, siblings ? tp_live_lanes(frame) : due);
     for (int g = 0; g < search->groups->count; g++)
         TP_EACH_LANE (lane, tp_flagged(search->ode, frame, search->watches[g].flag_slot) & due)
-            if (frame[search->failure.slot].lane[lane] == 0) attend_to(&(visit){search, lists, frame, lane, siblings}, g);
+            if (frame[search->failure.slot].lane[lane] == 0)
+                attend_to(&(visit){search, lists, frame, lane, siblings}, g);
 }
 
 static void attend(const void *data, void *work, tp_pack *frame, tp_lane_set busy) {
