@@ -42,8 +42,7 @@ static tp_expr watch(tp_writer *w, const tp_group *group, tp_group_watch *watch)
     /* Each vertex of a dent has a release of its own. */
     ode->out->has_kinks |= !is_ball && !w->scene->points[group->first_point].touch.room &&
                            tp_sticks(&w->scene->model.contacts[group->contact]);
-    watch->is_packed =
-        !w->scene->model.contacts[group->contact].is_resisted && !w->scene->points[group->first_point].touch.room;
+    watch->is_packed = !w->scene->model.contacts[group->contact].is_resisted;
     int list = watch->list_slot = tp_reserve(w->build->compiler, TP_LIST_SIZE);
     tp_expr skin = tp_register_at(ode, list + TP_LIST_SKIN).value, arm = tp_register_at(ode, list + TP_LIST_ARM).value;
     /* A row's first list goes by the speed of the probe, which must not be that of the lane's last row. */

@@ -363,7 +363,7 @@ def test_a_random_roller_follows_a_random_cam_through_its_hollows(tippe):
     draws = {"h": uniform(0.011, 0.012), "e": uniform(0, 5e-6)}
     study = driven_pair(cam, roller, outputs, {"type": "force", "value": [0, -50]}, 0.25, draws)
     study["analysis"]["type"] = "penalty"
-    study["model"]["contacts"]["c"] = {"between": ["a", "b"], "stiffness": 1e10, "damping": 100}
+    study["model"]["contacts"]["c"] = {"between": ["a", "b"], "stiffness": 1e10, "damping": 20}
     r = tippe.run(study)
     assert r.error.max() < 2e-8
     assert_allclose(r.last, 5e-9 ** (2 / 3), rtol=1e-5)

@@ -148,27 +148,54 @@ static tp_xy_motion place_of_tooth(const tp_recipe *recipe, const double *number
     return (tp_xy_motion){turn, tp_xy_times(errors[1], turn)};
 }
 
+/* Between two teeth, the ends of the root. */
+static void find_root(tp_tracer *t, const tp_xy feet[2], const tp_xy_motion *own, const tp_xy_motion *next, tp_xy root[2]) {
+    root[0] = tp_xy_moved(own, feet[1]);
+    root[1] = tp_xy_moved(next, feet[0]);
+    if (!(tp_xy_cross(root[0], root[1]) > 0)) tp_note_flaw(t, TP_NO_ROOT, root[0], NAN);
+}
+
 static void trace(const tp_recipe *recipe, const double *numbers, tp_tracer *t) {
     int teeth = (int)numbers[TP_GEAR_TEETH];
-    if (!tp_make_room(t, (MOST_IN_TOOTH + 1) * teeth)) return;
-    double root = trace_tooth(t, numbers, recipe->is_hole);
+    double angle = trace_tooth(t, numbers, recipe->is_hole);
     if (t->flaw) return;
     tp_arc tooth[MOST_IN_TOOTH] = {0};
     int count = t->count;
     for (int i = 0; i < count; i++) tooth[i] = t->arcs[i];
     t->count = 0;
+    if (!tp_make_room(t, (count + 1) * teeth)) return;
+    tp_xy feet[2] = {tooth->end[0], tooth[count - 1].end[1]}, root[2];
     tp_xy_motion next = place_of_tooth(recipe, numbers, 0);
     for (int k = 1; k <= teeth && !t->flaw; k++) {
+        const tp_xy_motion own = next;
         for (int i = 0; i < count; i++) {
             t->arcs[t->count] = tooth[i];
-            tp_move_arc(&t->arcs[t->count++], &next);
+            tp_move_arc(&t->arcs[t->count++], &own);
         }
         next = place_of_tooth(recipe, numbers, k % teeth);
-        tp_xy from = t->arcs[t->count - 1].end[1], to = tp_xy_moved(&next, tooth->end[0]);
-        if (!(tp_xy_cross(from, to) > 0)) tp_note_flaw(t, TP_NO_ROOT, from, NAN);
-        tp_trace_segment(t, from, to, root);
+        find_root(t, feet, &own, &next, root);
+        tp_trace_segment(t, root[0], root[1], angle);
     }
     if (!t->flaw) t->arcs[t->count - 1].ends_loop = true;
+}
+
+void tp_survey_gear(const tp_recipe *recipe, const double *numbers, tp_tracer *t, double results[TP_OUTLINE_RESULTS]) {
+    int teeth = (int)numbers[TP_GEAR_TEETH];
+    double runout = 0;
+    trace_tooth(t, numbers, recipe->is_hole);
+    tp_xy_motion next = place_of_tooth(recipe, numbers, 0);
+    for (int k = 1; k <= teeth && !t->flaw; k++) {
+        const tp_xy_motion own = next;
+        next = place_of_tooth(recipe, numbers, k % teeth);
+        find_root(t, (tp_xy[]){t->arcs->end[0], t->arcs[t->count - 1].end[1]}, &own, &next, (tp_xy[2]){0});
+        runout = tp_higher(tp_xy_length(own.shift), runout);
+        if (!isfinite(own.turn.x + own.shift.x)) tp_note_flaw(t, TP_NOT_FINITE_THERE, t->place, NAN);
+    }
+    for (int i = 0; i < TP_OUTLINE_RESULTS; i++) results[i] = 0;
+    results[TP_OUTLINE_FLAW] = t->flaw;
+    if (t->flaw) return;
+    results[TP_OUTLINE_RADIUS] = t->size + 2 * runout; /* a root between moved teeth may bulge a little */
+    results[TP_OUTLINE_WIDTH] = t->width;
 }
 
 const tp_shape_type tp_gear_type = TP_OUTLINE_TYPE("gear", keys, trace);

@@ -111,8 +111,12 @@ void tp_outline_work_out(const void *data, void *work, const double *numbers, do
     const tp_recipe *recipe = data;
     tp_arena arena = {0};
     tp_tracer t = {.arena = &arena};
-    recipe->type->trace(recipe, numbers, &t);
-    tp_survey_outline(recipe, &t, results);
+    if (recipe->type == &tp_gear_type && !recipe->is_weighed) {
+        tp_survey_gear(recipe, numbers, &t, results);
+    } else {
+        recipe->type->trace(recipe, numbers, &t);
+        tp_survey_outline(recipe, &t, results);
+    }
     tp_arena_free(&arena);
 }
 

@@ -90,3 +90,5 @@ void tp_write_cam(const tp_shape *cam, tp_expr u, tp_expr lift, tp_expr lift_rat
 
 /* gear.c. Its numbers are these, and then, if it has any, each tooth's pitch error and runout. */
 enum { TP_GEAR_MODULE, TP_GEAR_TEETH, TP_GEAR_PRESSURE_ANGLE, TP_GEAR_SHIFT, TP_GEAR_BACKLASH, TP_GEAR_NUMBERS };
+/* The results of tp_survey_outline for a gear that is not weighed, from one tooth. */
+void tp_survey_gear(const tp_recipe *recipe, const double *numbers, tp_tracer *t, double results[TP_OUTLINE_RESULTS]);
