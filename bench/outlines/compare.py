@@ -1,4 +1,4 @@
-"""Outlines: what a step costs beside one of circles, how that grows with the teeth, and a cam beside Exudyn."""
+"""Outlines: what a row costs beside one of circles, how that grows with the teeth, and a cam beside Exudyn."""
 
 import itertools
 import json
@@ -15,6 +15,10 @@ from solids.compare import steps_of
 
 Shape = dict[str, object]
 CAM = {"type": "cam", "base_radius": peer.BASE, "roller": peer.ROLLER, "of": "u", "lift": f"{peer.LIFT} * sin(u / 2)^4"}
+# A cycloidal rise over 72 degrees and a fall over 90, with dwells. Both are steep enough to hollow the flanks.
+CYCLOIDAL = "if(u < 0.4 * pi, 2.5 * u / pi - sin(5 * u) / (2 * pi), if(u < pi / 2, 1, if(u < pi, {fall}, 0)))".format(
+    fall="2 - 2 * u / pi + sin(4 * u) / (2 * pi)"
+)
 SPEEDS = np.linspace(260, 300, 6)  # the follower jumps from 224 rad/s on
 ERRORS = (3e-3, 1e-3)  # of the lift; the jump is about 3e-2 of that
 SOLVERS = {"VelocityVerlet": 1, "ExplicitMidpoint": 1.2, "RK44": 2, "GeneralizedAlpha": 3}  # a step's cost, roughly
@@ -46,27 +50,54 @@ def roller_on(driver: Shape) -> Shape:
     return study_of(driver, follower, {"type": "force", "value": [0, -100]}, 2048, 0.3)
 
 
-def gears(teeth: int) -> Shape:
-    """The teeth pass at one rate, and bear one force and mass, whatever their number."""
-    radius, gear = 0.001 * teeth, {"type": "gear", "module": 0.002, "teeth": teeth, "backlash": 2e-5}
-    wheel = {"inertia": radius**2, "position": [2 * radius, 0], "angle": f"pi / {teeth}", "shapes": {"s": gear}}
-    wheel |= {"prescribed": {"x": 2 * radius, "y": 0}, "spin": "-speed"}
-    study = study_of(gear, wheel, {"type": "torque", "value": 500 * radius}, 512, 0.05)
-    study["parameters"] = {"speed": {"distribution": "uniform", "min": 0.8 / radius, "max": 1 / radius}}
+def uniform(low: float, high: float) -> Shape:
+    return {"distribution": "uniform", "min": low, "max": high}
+
+
+def with_tolerances(shape: str) -> Shape:
+    """A roller on a cam with this shape of lift. The lift, the base circle and the roller all vary."""
+    cam = CAM | {"base_radius": f"{peer.BASE} - wear", "lift": f"lift * {shape}"}
+    study: dict[str, Any] = roller_on(cam)
+    study["model"]["bodies"]["b"]["shapes"]["s"]["radius"] = f"{peer.ROLLER} - undersize"
+    study["parameters"] |= {"lift": uniform(0.0099, 0.0101), "wear": uniform(0, 1e-5), "undersize": uniform(0, 1e-5)}
     return study
 
 
-def compare(bench: Bench, names: tuple[str, str], unit: str, *studies: Shape) -> Comparison:
+def gears(teeth: int, has_errors: bool = False) -> Shape:
+    """The teeth are of steel, pass at one rate, and bear one force and mass, whatever their number."""
+    radius = 0.001 * teeth
+    gear: Shape = {
+        "type": "gear",
+        "module": 0.002,
+        "teeth": teeth,
+        "backlash": 2e-5,
+        "width": 0.01,
+        "material": "steel",
+    }
+    if has_errors:
+        gear |= {"of": "k", "pitch_errors": "e * sin(2.4 * k + p)", "runout": f"e * cos(2 * pi * k / {teeth} + p)"}
+    wheel = {"inertia": radius**2, "position": [2 * radius, 0], "angle": f"pi / {teeth}", "shapes": {"s": gear}}
+    wheel |= {"prescribed": {"x": 2 * radius, "y": 0}, "spin": "-speed"}
+    study: dict[str, Any] = study_of(gear, wheel, {"type": "torque", "value": 500 * radius}, 256, 0.05)
+    study["model"]["materials"] = {"steel": {"young": 207e9, "poisson": 0.3}}
+    del study["model"]["contacts"]["c"]["stiffness"]
+    study["parameters"] = {"speed": uniform(0.8 / radius, 1 / radius)}
+    if has_errors:
+        study["parameters"] |= {"e": uniform(0, 3e-6), "p": uniform(0, 2 * np.pi)}
+    return study
+
+
+def compare(bench: Bench, names: tuple[str, str], *studies: Shape) -> Comparison:
     sides = []
     for i, study in enumerate(studies):
         path = bench.scratch / f"outline-{i}.json"
         path.write_text(json.dumps(study))
         sides.append(partial(bench.run_study, path))
     steps = [steps_of(side()) for side in sides]
-    counts = [each.sum() if unit == "step" else len(each) for each in steps]
-    own, other = (seconds / count for seconds, count in zip(bench.time(*sides), counts, strict=True))
-    note = f"for a {unit}; {steps[0].mean():.0f} steps a row, against {steps[1].mean():.0f}"
-    return Comparison(*names, own, other, note=note)
+    own, other = (seconds / len(each) for seconds, each in zip(bench.time(*sides), steps, strict=True))
+    own_steps, other_steps = (each.mean() for each in steps)
+    note = f"for a row, of {own_steps:.0f} steps against {other_steps:.0f}"
+    return Comparison(*names, own, other, note=f"{note}; {own / own_steps / other * other_steps:.2f} times a step")
 
 
 def jump_study(speed: Shape, tolerance: float) -> Shape:
@@ -120,7 +151,15 @@ def against_exudyn(bench: Bench, wanted: float, rows: int = 32768, peer_rows: in
 
 def measure(bench: Bench) -> Iterator[Comparison]:
     eccentric = {"type": "circle", "radius": 0.035, "at": [0, -0.005]}
-    yield compare(bench, ("a cam and a roller", "two circles"), "step", roller_on(CAM), roller_on(eccentric))
-    yield compare(bench, ("gears of 200 teeth", "gears of 20"), "row", gears(200), gears(20))
+    cams = {
+        "a cam and a roller": roller_on(CAM),
+        "a cam with hollows": roller_on(CAM | {"lift": f"{peer.LIFT} * {CYCLOIDAL}"}),
+        "a cam with tolerances": with_tolerances("sin(u / 2)^4"),
+        "a cam with hollows and tolerances": with_tolerances(CYCLOIDAL),
+    }
+    for name, study in cams.items():
+        yield compare(bench, (name, "two circles"), study, roller_on(eccentric))
+    for has_errors, name in enumerate(("gears", "gears with errors")):
+        yield compare(bench, (f"{name}, of 200 teeth", "of 20"), *(gears(z, bool(has_errors)) for z in (200, 20)))
     for error in ERRORS:
         yield against_exudyn(bench, error)

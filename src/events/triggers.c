@@ -1,6 +1,7 @@
 /* What ends a smooth phase, and what else the points ask of a step. */
 #include "events/laws/forces.h"
 #include "events/writer.h"
+#include "geometry/chain.h"
 #include "mechanics/lengths.h"
 
 /* A touch is found within this share of the skin; and the end of a mode within this share of its margin. */
@@ -19,6 +20,19 @@ static tp_interval no_bow(void *context, int index, const tp_step_course *course
     return tp_just(tp_like(course->value[1], 0));
 }
 
+static tp_interval bow_of_gap(void *context, int index, const tp_step_course *gap) {
+    const tp_rigid_writer *w = context;
+    const tp_scene_point *point = &w->scene->points[index];
+    const tp_shape *shapes = w->scene->model.shapes;
+    tp_interval bow = tp_cubic_bow(NULL, 0, gap);
+    if (point->touch.is_used) return bow;
+    tp_swerve swerve = tp_swerve_in_chain(
+        (const tp_shape *[]){&shapes[point->shape[0]], &shapes[point->shape[1]]},
+        (const tp_pose *[]){&w->scene->bodies[point->body[0]].pose, &w->scene->bodies[point->body[1]].pose},
+        w->ode->slope);
+    return swerve.acceleration ? tp_bow_with_swerve(bow, swerve, w->ode->out->step.value) : bow;
+}
+
 /* The gap of a slot or a pocket has too many branches to be enclosed, so its steps are short enough for a cubic. */
 static void watch_touch(tp_rigid_writer *w, int index, tp_register depth) {
     const tp_touch *touch = &w->scene->points[index].touch;
@@ -26,7 +40,7 @@ static void watch_touch(tp_rigid_writer *w, int index, tp_register depth) {
     tp_ode_writer *ode = w->ode;
     tp_expr gap = touch->gap, offset = slots->offset.value;
     if (touch->is_used) gap = tp_when(touch->is_used, gap, tp_like(gap, 1));
-    if (touch->is_used || !touch->is_smooth) tp_ode_bound_by(ode, gap, tp_cubic_bow, NULL, 0);
+    if (touch->is_used || !touch->is_smooth) tp_ode_bound_by(ode, gap, bow_of_gap, w, index);
     /* A tooth comes into mesh with no speed, and its gap then stays at 0 but for rounding. */
     tp_expr level = tp_add(gap, offset);
     tp_ode_add_trigger(ode, touch->room ? tp_fma(tp_like(gap, GRAZE), depth.value, level) : level, depth);

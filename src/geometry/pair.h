@@ -17,7 +17,7 @@ typedef struct tp_placed {
 typedef tp_touch *tp_pair_builder(tp_arena *arena, tp_placed a, tp_placed b, int *count);
 
 /* "Round" is a point, a circle or a sphere. */
-tp_pair_builder tp_round_on_round, tp_round_in_hollow, tp_round_on_flat, tp_round_on_ccc, tp_vertices_on_flat,
+tp_pair_builder tp_round_on_round, tp_round_in_hollow, tp_round_on_flat, tp_round_on_chain, tp_vertices_on_flat,
     tp_box_on_plane_by_height, tp_rounded_box_on_plane, tp_rounded_box_on_soft_plane;
 tp_pair_builder tp_ellipsoid_on_flat, tp_round_on_ellipsoid, tp_ellipsoid_in_hollow, tp_ellipsoid_on_ellipsoid,
     tp_ellipsoid_on_rod;

@@ -4,7 +4,7 @@
 
 #include "geometry/pair.h"
 
-enum { TP_MOST_ARCS = 8 };
+enum { TP_MOST_ARCS = 10 };
 
 /* The arcs about a point of contact, which meet without kinks. The first and the last have no end. Distances along the
  * outline grow to the right, with the other body above it. */

@@ -5,6 +5,7 @@
 #include "geometry/saddle.h"
 #include "geometry/search/lying_edges.h"
 #include "geometry/shapes/box.h"
+#include "geometry/shapes/outline.h"
 #include "geometry/turned/turned.h"
 #include "geometry/valley.h"
 #include "mechanics/overlaps.h"
@@ -83,6 +84,7 @@ static bool meet_once(const tp_scene *scene, const int shape[2]) {
 bool tp_is_searched(const tp_scene *scene, const tp_groups *groups, int contact, const tp_pair *pair) {
     const tp_shape *a = &scene->model.shapes[pair->shape[0]], *b = &scene->model.shapes[pair->shape[1]];
     if (a->meridian || b->meridian || tp_meet_by_zones(a, b)) return false;
+    if (!groups->are_rigid && (tp_is_chain(a) || tp_is_chain(b))) return false; /* rigid points are quicker in slots */
     if (tp_find_forms(groups, pair->shape, (unsigned[2]){0})) return true;
     for (int side = 0; side < 2; side++) {
         if (!is_faceted(scene, pair->shape[side])) continue;

@@ -1,5 +1,6 @@
 #include "mechanics/kinds.h"
 
+#include "geometry/shapes/outline.h"
 #include "geometry/turned/meridian.h"
 #include "mechanics/groups.h"
 
@@ -28,6 +29,7 @@ void tp_add_shape_numbers(tp_pair_source *source, tp_shape *shape) {
     tp_expr **places = tp_shape_numbers(source->arena, shape, &count);
     if (shape->polyhedron && shape->n_vertices)
         mix(source, (uintptr_t)shape->polyhedron); /* a turned shape may meet it */
+    if (tp_is_chain(shape)) mix(source, (uintptr_t)shape->recipe);
     if (shape->meridian) mix(source, shape->meridian->digest);
     for (int i = 0; places && i < count; i++) {
         tp_add_numbers(source, places[i], 1);

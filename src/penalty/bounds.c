@@ -1,5 +1,6 @@
 /* Bounds over a step for what is not a plain expression of the state. Plain ones, such as the gaps of round shapes, are
  * enclosed operation by operation. */
+#include "geometry/chain.h"
 #include "penalty/writer.h"
 
 /* The share of a pair's least size that counts as the way through it, which leaves room for a path near the rim. */
@@ -59,6 +60,14 @@ static tp_interval bow_of_gap(void *context, int index, const tp_step_course *ga
     const tp_scene_point *point = &w->scene->points[index];
     const tp_shape *shapes = w->scene->model.shapes;
     tp_interval bow = bow_of_distance(context, index, gap);
+    tp_swerve swerve = tp_swerve_in_chain(
+        (const tp_shape *[]){&shapes[point->shape[0]], &shapes[point->shape[1]]},
+        (const tp_pose *[]){&w->scene->bodies[point->body[0]].pose, &w->scene->bodies[point->body[1]].pose},
+        w->ode->slope);
+    if (swerve.acceleration) {
+        swerve.acceleration = greater_of_ends(w->ode, swerve.acceleration);
+        bow = tp_bow_with_swerve(bow, swerve, w->ode->out->step.value);
+    }
     if (!tp_is_bounded(&shapes[point->shape[0]]) || !tp_is_bounded(&shapes[point->shape[1]])) return bow;
     tp_expr reach = gap->rise[1], acceleration = relative_acceleration(w, point);
     if (acceleration)

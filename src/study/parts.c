@@ -1,5 +1,6 @@
 /* The keys of the planar parts: `profile`, `curve`, `cam` and `gear`. */
 #include "expr/transform.h"
+#include "geometry/chain.h"
 #include "geometry/shapes/outline.h"
 #include "study/definitions.h"
 #include "study/drawings.h"
@@ -297,4 +298,40 @@ void tp_read_part(tp_reader *r, tp_yaml map, tp_shape *shape) {
     tp_expr roller = shape->type == &tp_cam_type && !p.recipe->is_hole ? shape->own[TP_CAM_ROLLER] : NULL;
     (varies ? trace_in_each_row : trace_once)(&p);
     if (roller) tp_note_roller(&p.recipe->lobes, roller);
+}
+
+static int owner_of(const tp_model *model, int shape) {
+    int body = model->shapes[shape].body;
+    return model->bodies[body].fixed ? -1 : body;
+}
+
+static void rule_out(const tp_shape *shape) {
+    if (shape->recipe) ((tp_recipe *)shape->recipe)->is_chain = false;
+}
+
+void tp_choose_chains(tp_reader *r) {
+    const tp_model *model = &r->plan->model;
+    const tp_shape *shapes = model->shapes;
+    double *rolling = TP_SCRATCH(r, double, model->n_shapes);
+    int *hole = TP_SCRATCH(r, int, model->n_shapes); /* of each circle, from 1 */
+    bool is_any = false;
+    for (int s = 0; s < model->n_shapes; s++) {
+        if (!shapes[s].recipe || !shapes[s].recipe->traced) continue;
+        rolling[s] = tp_rolling_radius_of(shapes[s].recipe->traced);
+        is_any |= ((tp_recipe *)shapes[s].recipe)->is_chain = rolling[s] > 0;
+    }
+    for (int pass = 0; pass < 2 && is_any; pass++)
+        for (const tp_contact *c = model->contacts; c < model->contacts + model->n_contacts; c++)
+            for (int i = 0; c->pairs && i < 2 * c->n_pairs; i++) {
+                int own = c->pairs[i / 2].shape[i % 2], other = c->pairs[i / 2].shape[!(i % 2)], its = hole[other] - 1;
+                const tp_shape *pin = &shapes[other];
+                if (!pass && rolling[own] > 0) {
+                    bool rolls = pin->type == &tp_circle_type && tp_is_constant(pin->radius) && its < 0 &&
+                                 pin->radius->value > 0 && pin->radius->value < rolling[own];
+                    if (rolls) hole[other] = own + 1;
+                    if (!rolls) rule_out(&shapes[own]);
+                }
+                if (pass && its >= 0 && its != own && owner_of(model, its) == owner_of(model, own))
+                    rule_out(&shapes[its]);
+            }
 }

@@ -329,6 +329,40 @@ def test_a_pocket_meets_other_shapes_as_its_profile_does(tippe, analysis):
     assert_allclose(fall(pocket), fall({"type": "profile", "path": path}), atol=1e-6)
 
 
+SLOT = [[-0.0042, -0.003], {"to": [0.0042, -0.003], "through": [0, -0.0072]}, [0.0042, 0.003]]
+SLOT += [{"to": [-0.0042, 0.003], "through": [0, 0.0072]}]
+
+
+def rattle(hole, radius=0.004, **analysis):
+    pin = body({"s": {"type": "circle", "radius": radius, "material": "steel"}}, 0.004, velocity=["u", "v"], mass=0.002)
+    bodies = {
+        "a": pin | {"position": [-2e-5, -5e-5]},
+        "b": {"fixed": True, "shapes": {"s": hole | {"material": "steel"}}},
+    }
+    outputs = {"x": {"final": "a.x"}, "y": {"final": "a.y"}, "f": {"max": "c.force"}}
+    draws = {"u": uniform(0, 0.25), "v": uniform(-0.3, 0.05)}
+    study = scene(
+        2, bodies, {"c": {"between": ["a", "b"], "restitution": 0.8}}, outputs, 0.015, 0, 64, draws, **analysis
+    )
+    study["model"] |= {"gravity": [-30, -3], "materials": STEEL}
+    return study
+
+
+def test_a_ball_that_would_fall_back_from_the_far_wall_of_a_pocket_strikes_it(tippe):
+    """Its flight is a parabola, which one long step could take into the wall and out again."""
+    pocket = {"type": "ccc", "radius": 0.0042, "left": 0.005, "right": 0.005}
+    free, short = tippe.run(rattle(pocket)), tippe.run(rattle(pocket, max_step=5e-5))
+    assert_allclose([free.x, free.y], [short.x, short.y], atol=1e-6)
+
+
+def test_a_slot_is_the_same_with_and_without_a_search(tippe):
+    """A pin whose size is not known beforehand needs one."""
+    slot = {"type": "profile", "hole": True, "path": SLOT}
+    plain, searched = tippe.run(rattle(slot)), tippe.run(rattle(slot, "0.004 + 1e-20 * u"))
+    assert_allclose([plain.x, plain.y], [searched.x, searched.y], atol=1e-6)
+    assert_allclose(plain.f, searched.f, rtol=1e-4)
+
+
 def driven_pair(driver, follower, outputs, load, duration, parameters=None):
     bodies = {"a": {"prescribed": {"x": 0, "y": 0, "angle": "10 * t"}, "shapes": {"s": driver}}, "b": follower}
     study = scene(2, bodies, {"c": {"between": ["a", "b"]}}, outputs, duration, 0, 4 if parameters else 1, parameters)

@@ -366,6 +366,9 @@ static tp_expr is_too_deep_for_arcs(const meeting *m, tp_expr gap) {
                                                     tp_fma(a->speed, b->turn, tp_mul(b->speed, a->turn)))));
 }
 
+/* A shape that stands for those of a crowd has no recipe. */
+static bool may_be_hole(const tp_shape *shape) { return !shape->recipe || shape->recipe->is_hole; }
+
 /* As tp_room_of_flanks, but half of the way further on, and in the length that the meeting moves by. */
 static tp_expr room_of_flanks(const meeting *m) {
     tp_expr base[2] = {m->arc[0].base, m->arc[1].base};
@@ -378,7 +381,7 @@ tp_touch tp_track_touch(const tp_slot_def *def) {
     meeting m = locate(def);
     tp_touch touch = touch_of(&m);
     touch.room = room_of(&m, may_be_hollow(def));
-    if (def->forms[0] & def->forms[1] & TP_INVOLUTE && (tp_is_endless(def->shape[0]) || tp_is_endless(def->shape[1])))
+    if (def->forms[0] & def->forms[1] & TP_INVOLUTE && (may_be_hole(def->shape[0]) || may_be_hole(def->shape[1])))
         touch.room = tp_when(m.s.numbers[TP_SLOT_IS_USED], tp_min(room_of_flanks(&m), touch.room), m.s.one);
     set_stiffness(&m, &touch);
     tp_share_meeting(&m, &touch);

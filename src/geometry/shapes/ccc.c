@@ -1,6 +1,7 @@
 /* `ccc`: a concave arc between two convex ones, as docs/ccc.md builds it. */
 #include "geometry/shapes/ccc.h"
 
+#include "geometry/chain.h"
 #include "geometry/shapes/outline.h"
 
 #include <math.h>
@@ -59,6 +60,37 @@ void tp_write_ccc(tp_shape *pocket, tp_expr *numbers) {
     for (int i = 0; i < 3; i++) numbers[3 * (TP_CCC_JUNCTION + i) + 2] = turnings[i];
     pocket->numbers = numbers;
     pocket->n_numbers = TP_CCC_NUMBERS;
+}
+
+static tp_vec corner_of(const tp_shape *pocket, int side, int corner) {
+    const tp_expr *own = tp_ccc_corner(pocket, side, corner);
+    return tp_vec_of(own[0], own[1], tp_like(own[0], 0));
+}
+
+/* A land, a shoulder, the seat, a shoulder and a land. */
+tp_chain tp_chain_of_ccc(const tp_shape *pocket) {
+    const tp_expr *own = pocket->own;
+    tp_expr seat = pocket->radius, zero = tp_like(seat, 0);
+    tp_vec up = tp_vec_constant(seat->graph, 0, 1, 0);
+    tp_chain chain = {5, .reach = own[TP_CCC_REACH], .blend = own[TP_CCC_BLEND],
+                      .is_conservative = tp_ccc_is_conservative(pocket)};
+    chain.is_symmetric = own[TP_CCC_OFFSET] == own[TP_CCC_OFFSET + 1] && own[TP_CCC_RADIUS] == own[TP_CCC_RADIUS + 1];
+    tp_expr turning = tp_add(tp_ccc_angle(pocket, 0), tp_ccc_angle(pocket, 1));
+    chain.arcs[2] = (tp_chain_arc){-1, tp_vec_zero(seat->graph), seat, .length = tp_mul(seat, turning)};
+    for (int side = 0; side < 2; side++) {
+        tp_vec crest = corner_of(pocket, side, TP_CCC_CREST), junction = corner_of(pocket, side, TP_CCC_JUNCTION);
+        tp_expr radius = own[TP_CCC_RADIUS + side];
+        tp_chain_arc *shoulder = &chain.arcs[side ? 3 : 1], *land = &chain.arcs[side ? 4 : 0];
+        *shoulder = (tp_chain_arc){1, tp_vec_fma(tp_neg(radius), up, crest), radius,
+                                   .length = tp_mul(radius, tp_ccc_angle(pocket, side))};
+        *land = (tp_chain_arc){0, shoulder->centre, radius, .length = zero};
+        tp_chain_arc *to_crest = side ? shoulder : land, *to_junction = side ? &chain.arcs[2] : shoulder;
+        to_crest->end = crest;
+        to_crest->normal = up;
+        to_junction->end = junction;
+        to_junction->normal = tp_vec_scale(tp_neg(tp_inverse(seat)), junction);
+    }
+    return chain;
 }
 
 static void finish(tp_shape *pocket, const tp_shape_reader *reader) {

@@ -149,7 +149,8 @@ static tp_xy_motion place_of_tooth(const tp_recipe *recipe, const double *number
 }
 
 /* Between two teeth, the ends of the root. */
-static void find_root(tp_tracer *t, const tp_xy feet[2], const tp_xy_motion *own, const tp_xy_motion *next, tp_xy root[2]) {
+static void find_root(tp_tracer *t, const tp_xy feet[2], const tp_xy_motion *own, const tp_xy_motion *next,
+                      tp_xy root[2]) {
     root[0] = tp_xy_moved(own, feet[1]);
     root[1] = tp_xy_moved(next, feet[0]);
     if (!(tp_xy_cross(root[0], root[1]) > 0)) tp_note_flaw(t, TP_NO_ROOT, root[0], NAN);

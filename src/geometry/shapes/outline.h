@@ -27,6 +27,7 @@ typedef struct tp_recipe {
     const tp_loops *traced;    /* NULL if it varies */
     int n_numbers;
     bool is_hole, is_weighed;
+    bool is_chain;  /* all that it meets are circles that roll round it, and they meet nothing that is joined to it */
     unsigned forms; /* of the arcs that it may have */
     tp_lobes lobes;
 } tp_recipe;
@@ -42,6 +43,8 @@ static inline bool tp_meet_in_pocket(const tp_shape *a, const tp_shape *b) {
     return (tp_has_surface(a, TP_SURFACE_POCKET) || tp_has_surface(b, TP_SURFACE_POCKET)) &&
            !tp_has_surface(a, TP_SURFACE_BALL) && !tp_has_surface(b, TP_SURFACE_BALL);
 }
+
+static inline bool tp_is_chain(const tp_shape *shape) { return shape->recipe && shape->recipe->is_chain; }
 
 /* Of a shape whose type traces: the numbers that it does that from, which it counts. `numbers` may be NULL. */
 int tp_numbers_to_trace(const tp_shape *shape, tp_expr *numbers);
