@@ -296,6 +296,13 @@ static tp_listing search(listing *l) {
     return TP_LISTED;
 }
 
+/* The lanes do not watch a lone slot's Newton steps, so its ball must keep away from the centre of its arc's hollow. */
+static double room_over_hollow(const listing *l) {
+    const tp_meeting *m = l->list->meetings;
+    if (!(m->arc[1]->least_curvature < 0)) return INFINITY;
+    return tp_higher((-1 / m->arc[1]->least_curvature - l->p->radius - m->gap) / 2, LEAST_SKIN * l->p->length);
+}
+
 tp_listing tp_renew_tracks(tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b, bool afresh,
                            double travel, tp_candidate *scratch) {
     tp_pairing p;
@@ -321,7 +328,9 @@ tp_listing tp_renew_tracks(tp_near_list *list, const tp_side side[2], const tp_m
         list->skin = tp_lower(WHOLE_SKIN * most, room_of_whole(&l));
         list->surveyed = TP_NEVER_REACHED; /* none of that skin is left to a list that is no longer whole */
     }
-    return list->capacity == 1 && list->slots->is_used && list->slots->pair.n_fences ? TP_LIST_IS_FULL : outcome;
+    if (list->capacity > 1 || !list->slots->is_used) return outcome;
+    list->skin = tp_lower(room_over_hollow(&l), list->skin);
+    return list->slots->pair.n_fences ? TP_LIST_IS_FULL : outcome;
 }
 
 /* The sides are at least as far apart as the least level of any pair. Where that is a gap, it is their distance. */

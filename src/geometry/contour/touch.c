@@ -18,11 +18,6 @@ static tp_vec left_of(tp_vec v) { return tp_vec_of(tp_neg(v.at[1]), v.at[0], v.a
 static tp_expr cross(tp_vec a, tp_vec b) { return tp_cross(a, b).at[2]; }
 static bool is_ball(const meeting *m, int side) { return side == 0 && m->s.def->radius; }
 
-/* Over a hollow, Newton's method may stray. */
-static bool may_be_hollow(const tp_slot_def *def) {
-    return !def->meets_once || (def->shape[1]->recipe && !def->shape[1]->recipe->lobes.is_convex);
-}
-
 static arc arc_of(const meeting *m, int side) {
     const tp_slot_parts *s = &m->s;
     arc a = {s->def->forms[side],
@@ -168,8 +163,8 @@ static void meet_splines(meeting *m, tp_expr found[2]) {
     }
     if (is_ball(m, 0)) {
         last[1] = approach_ball(m, x, y, values[1], &found[1]);
-        tp_expr limit = m->arc[1].numbers[TP_ARC_LIMIT];
-        w[1] = may_be_hollow(m->s.def) ? tp_clamp(found[1], tp_neg(limit), limit) : found[1];
+        tp_expr limit = m->arc[1].numbers[TP_ARC_LIMIT]; /* only near a hollow's centre can that step be a long one */
+        w[1] = m->s.def->meets_once ? found[1] : tp_clamp(found[1], tp_neg(limit), limit);
     }
     for (int k = is_ball(m, 0); k < 2; k++) {
         arc *a = &m->arc[k];
@@ -380,7 +375,7 @@ static tp_expr room_of_flanks(const meeting *m) {
 tp_touch tp_track_touch(const tp_slot_def *def) {
     meeting m = locate(def);
     tp_touch touch = touch_of(&m);
-    touch.room = room_of(&m, may_be_hollow(def));
+    touch.room = room_of(&m, !def->meets_once);
     if (def->forms[0] & def->forms[1] & TP_INVOLUTE && (may_be_hole(def->shape[0]) || may_be_hole(def->shape[1])))
         touch.room = tp_when(m.s.numbers[TP_SLOT_IS_USED], tp_min(room_of_flanks(&m), touch.room), m.s.one);
     set_stiffness(&m, &touch);
