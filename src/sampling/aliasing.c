@@ -1,7 +1,5 @@
-/* Digit a of a coordinate is the parity of some bits of the index, which its *row* a marks. A Walsh function of the
- * point so has a *frequency* in the index: the xor of the rows of its digits. Twin blocks differ by it at the level of
- * that frequency's lowest bit. A pair's *shell* (a, b) has the functions whose last digits are a and b. Scrambling
- * spreads a shell's variance evenly over them, and it falls by a factor, the decay, with each further digit. */
+/* Terms join the fit in rounds: those whose first shells have more power than is expected so far. Sets of coordinates
+ * share frequencies by chance, so the fit then drops any that does not account for its own first shells. */
 #include "sampling/aliasing.h"
 
 #include "sampling/sobol.h"
@@ -9,209 +7,234 @@
 #include <math.h>
 #include <string.h>
 
-/* Shells with so many digits more than the sample has levels add next to nothing. */
-enum { MORE_DIGITS = 7, MOST_PAIRS = 8, KEPT_PAIRS = 16 };
-/* A pair's first shells: the product of their two sets of digits, as numbers, is below this. */
-enum { ECHOING = 40 };
-/* Along each of the two: a quarter where the terms are smooth, a half where they jump, and more with long tails. */
-static const double DECAYS[TP_DECAYS][2] = {{0.25, 0.25}, {0.32, 0.32}, {0.4, 0.4},  {0.5, 0.5},
-                                            {0.6, 0.6},   {0.25, 0.55}, {0.55, 0.25}};
-/* A pair stands out if its coefficients' squares are so many times the spectrum's typical one. */
-static const double PROMINENT = 30;
-/* Pairs that are within this factor of each other may each be the one that their shared frequencies show. */
-static const double RIVAL = 3;
+/* The constants here and in spectrum.c are those with which the outputs of bench/coverage get the best intervals. */
+enum { MOST_ROUNDS = 6, STEPS_A_ROUND = 4, LAST_STEPS = 4, INTERACTIONS_A_ROUND = 4, MOST_TRIES = 2 };
+/* Sets of each order are sought among so many dimensions: first those of terms in the fit, then the earliest. */
+static const int SEARCHED[TP_MOST_ORDER + 1] = {0, TP_SOBOL_DIMENSIONS, 40, 13};
+/* The first shells of each order: their last digits are at most these, and sum to at most the next. */
+static const int DEEPEST[TP_MOST_ORDER + 1] = {0, 3, 2, 2};
+enum { DEEPEST_SUM = 4, DIGIT_SETS = 1 << 4, MOST_SHELLS = 27, MOST_TRIED = 128 };
+/* A set's prominence is the geometric mean, over those shells, of 1 + power / expected, which is near 2 by chance. A
+ * round takes the sets that reach the first of these, and whose logarithm of it is the second share of the highest. */
+static const double PROMINENT = 4, OF_HIGHEST = 0.6;
+/* A triple is looked at only if its shell (1, 1, 1) has so many times what is expected. */
+static const double WORTH_A_LOOK = 3;
+/* A term stays if it accounts for this share of its first shells; and for half as much, until a round's last step. */
+static const double LEAST_HOLD = 0.4;
+/* While terms are missing, their peaks should not raise the others. At the end all of the power must count. */
+static const double FREEDOM = 25, LAST_FREEDOM = 1000;
+static const double FIRST_DECAY = 0.33;
 
-typedef struct pair {
-    int j, k;
-    double variance; /* of its shell (1, 1), which neither an odd nor an even function lacks */
-} pair;
+typedef struct candidate {
+    tp_coordinates set;
+    double score; /* the logarithm of its prominence */
+} candidate;
 
-typedef struct pair_model {
-    int j, k, digits;
-    /* An even function lacks the first digit, so shells are of four kinds: by whether each of a and b is above 0. This
-     * is for a variance of 1 in the first shell of each kind. */
-    double h[2][2][TP_DECAYS][TP_NET_LEVELS];
-} pair_model;
+typedef struct shell {
+    uint8_t digits[TP_MOST_ORDER], sum;
+    bool is_even; /* it has no first digit, so an even function has it too */
+} shell;
 
 struct tp_aliasing {
     int dimensions;
-    uint64_t (*rows)[TP_NET_LEVELS];
-    int masked_count;
-    bool is_masked[TP_SPECTRUM_POINTS]; /* the frequencies of the mean, and of what each parameter does alone */
-    pair_model *kept;                   /* the latest that were worked out */
+    tp_digit_rows *rows;
+    uint16_t (*frequencies)[DIGIT_SETS]; /* of each set of a coordinate's first digits */
+    int *searched;
+    int n_shells[TP_MOST_ORDER + 1];
+    shell shells[TP_MOST_ORDER + 1][MOST_SHELLS];
+    tp_spectrum spectrum;
+    double by_frequency[TP_SPECTRUM_POINTS]; /* what shell_mean averages */
+    int n_tried, n_best;
+    tp_coordinates tried[MOST_TRIED];
+    candidate best[TP_MOST_TERMS + 1];
 };
+
+static void list_first_shells(tp_aliasing *a, int order) {
+    int base = DEEPEST[order] + 1, all = order == 1 ? base : order == 2 ? base * base : base * base * base;
+    for (int code = 0; code < all; code++) {
+        shell made = {.is_even = true};
+        for (int k = 0, left = code; k < order; k++, left /= base) {
+            made.sum += made.digits[k] = (uint8_t)(left % base);
+            made.is_even &= made.digits[k] > 0;
+        }
+        if (made.sum <= DEEPEST_SUM) a->shells[order][a->n_shells[order]++] = made;
+    }
+}
+
+static void describe_axis(const tp_sobol_axis *axis, uint64_t *rows, uint16_t *frequencies, uint8_t *shared) {
+    for (int bit = 0; bit < TP_INDEX_BITS; bit++)
+        for (int digit = 0; digit <= bit; digit++) rows[digit] |= (axis->direction[bit] >> digit & 1) << bit;
+    for (unsigned digits = 1; digits < DIGIT_SETS; digits++)
+        frequencies[digits] = frequencies[digits & (digits - 1)] ^ (uint16_t)rows[__builtin_ctz(digits)];
+    uint64_t point = 0;
+    shared[0] = TP_SPECTRUM_BITS;
+    for (unsigned i = 1; i < TP_SPECTRUM_POINTS; i++) /* in Gray's order */
+        shared[i ^ i >> 1] = (uint8_t)__builtin_ctzll(point ^= axis->direction[__builtin_ctz(i)]);
+}
 
 tp_aliasing *tp_aliasing_create(tp_arena *arena, int dimensions) {
     if (dimensions > TP_SOBOL_DIMENSIONS) dimensions = TP_SOBOL_DIMENSIONS;
     tp_aliasing *a = TP_TAKE(arena, tp_aliasing, 1);
+    if (!a) return NULL;
     tp_sobol_axis *axes = TP_TAKE(arena, tp_sobol_axis, dimensions);
-    uint64_t(*rows)[TP_NET_LEVELS] = tp_arena_take(arena, (size_t)dimensions, sizeof *rows);
-    pair_model *kept = TP_TAKE(arena, pair_model, KEPT_PAIRS);
-    if (!a || !axes || !rows || !kept) return NULL;
-    a->dimensions = dimensions, a->rows = rows, a->kept = kept;
+    a->dimensions = dimensions;
+    a->rows = TP_TAKE(arena, tp_digit_rows, dimensions);
+    a->frequencies = tp_arena_take(arena, (size_t)dimensions, sizeof *a->frequencies);
+    a->searched = TP_TAKE(arena, int, dimensions);
+    a->spectrum.shared = TP_TAKE(arena, tp_shared_digits, dimensions);
+    if (!axes || !a->spectrum.shared || !a->rows || !a->frequencies || !a->searched) return NULL;
     tp_sobol_directions(dimensions, axes);
-    for (int j = 0; j < dimensions; j++)
-        for (int bit = 0; bit < TP_INDEX_BITS; bit++)
-            for (int digit = 0; digit <= bit; digit++) rows[j][digit] |= (axes[j].direction[bit] >> digit & 1) << bit;
+    for (int j = 0; j < dimensions; j++) describe_axis(&axes[j], a->rows[j], a->frequencies[j], a->spectrum.shared[j]);
+    for (int order = 1; order <= TP_MOST_ORDER; order++) list_first_shells(a, order);
     return a;
 }
 
-static uint64_t frequency_of(const uint64_t *rows, unsigned digits) {
-    uint64_t frequency = 0;
-    for (; digits; digits &= digits - 1) frequency ^= rows[__builtin_ctz(digits)];
-    return frequency;
+static inline double shell_mean(const tp_aliasing *a, const tp_coordinates *set, shell own) {
+    static const uint16_t none[1] = {0};
+    const uint16_t *of[TP_MOST_ORDER];
+    for (int k = 0; k < TP_MOST_ORDER; k++)
+        of[k] = k < set->order ? a->frequencies[set->dimensions[k]] + (1 << own.digits[k]) : none;
+    unsigned kept = (1U << a->spectrum.bits) - 1;
+    double sum = 0;
+    for (int u = 0; u < 1 << own.digits[2]; u++)
+        for (int v = 0; v < 1 << own.digits[1]; v++)
+            for (int w = 0; w < 1 << own.digits[0]; w++)
+                sum += a->by_frequency[(of[2][u] ^ of[1][v] ^ of[0][w]) & kept];
+    return sum / (1 << own.sum);
 }
 
-/* As many digits as leave three quarters of the spectrum. */
-static void mask_main_effects(tp_aliasing *a, int count) {
-    if (a->masked_count == count) return;
-    a->masked_count = count;
-    memset(a->is_masked, 0, sizeof a->is_masked);
-    unsigned functions = 2;
-    while (8 * (int)functions * a->dimensions <= count) functions *= 2;
-    for (int j = 0; j < a->dimensions; j++)
-        for (unsigned digits = 0; digits < functions; digits++)
-            a->is_masked[frequency_of(a->rows[j], digits) & (uint64_t)(count - 1)] = true;
-}
-
-/* The terms become the squares of their Walsh coefficients. Gives the median of those, within a factor of two. */
-static double find_spectrum(double *x, int count) {
-    for (int half = 1; half < count; half *= 2)
-        for (int first = 0; first < count; first += 2 * half)
-            for (int i = first; i < first + half; i++) {
-                double sum = x[i] + x[i + half];
-                x[i + half] = x[i] - x[i + half], x[i] = sum;
-            }
-    uint16_t with_exponent[1 << 11] = {0};
-    double scale = 1 / ((double)count * count);
-    for (int i = 0; i < count; i++) {
-        uint64_t bits;
-        x[i] *= x[i] * scale;
-        memcpy(&bits, &x[i], sizeof bits);
-        with_exponent[bits >> 52 & 0x7ff]++;
+/* The better of all its first shells, and the even ones. The highest is left out, as it may be another term's peak. */
+static double score_of(const tp_aliasing *a, const tp_coordinates *set) {
+    double product[2] = {1, 1}, highest[2] = {1, 1}, count[2] = {-1, -1};
+    for (const shell *own = a->shells[set->order]; own < a->shells[set->order] + a->n_shells[set->order]; own++) {
+        double rise = 1 + shell_mean(a, set, *own);
+        for (int k = 0; k <= own->is_even; k++)
+            product[k] *= rise, highest[k] = rise > highest[k] ? rise : highest[k], count[k]++;
     }
-    int exponent = 0x7ff;
-    for (int above = with_exponent[exponent]; 2 * above < count;) above += with_exponent[--exponent];
-    return ldexp(1.5, exponent - 1023);
+    return fmax(log(product[0] / highest[0]) / count[0], log(product[1] / highest[1]) / count[1]);
 }
 
-static uint64_t frequency_in(const tp_aliasing *a, pair p, unsigned first, unsigned second) {
-    return (frequency_of(a->rows[p.j], first) ^ frequency_of(a->rows[p.k], second)) & (uint64_t)(a->masked_count - 1);
+static bool may_be_tried(const tp_aliasing *a, const tp_coordinates *set) {
+    for (int t = 0; t < a->spectrum.n_terms; t++)
+        if (memcmp(&a->spectrum.terms[t].set, set, sizeof *set) == 0) return false;
+    int tries = 0;
+    for (int t = 0; t < a->n_tried; t++) tries += memcmp(&a->tried[t], set, sizeof *set) == 0;
+    return tries < MOST_TRIES;
 }
 
-/* The mean square of a shell's coefficients. Infinite if they are all masked. */
-static double shell_power(const tp_aliasing *a, const double *power, const bool *is_masked, pair p, int first,
-                          int second) {
-    double sum = 0, seen = 0;
-    for (unsigned u = 1U << first; u < 2U << first; u++)
-        for (unsigned v = 1U << second; v < 2U << second; v++) {
-            uint64_t at = frequency_in(a, p, u, v);
-            if (!is_masked[at]) sum += power[at], seen++;
-        }
-    return seen > 0 ? sum / seen : INFINITY;
+/* Keeps the best in order. */
+static void consider(tp_aliasing *a, tp_coordinates set) {
+    if (set.order == 3 && !(shell_mean(a, &set, (shell){{1, 1, 1}, 3, true}) > WORTH_A_LOOK)) return;
+    double score = score_of(a, &set);
+    double least = a->n_best == TP_MOST_TERMS ? a->best[a->n_best - 1].score : log(PROMINENT);
+    if (!(score > least) || !may_be_tried(a, &set)) return;
+    int at = a->n_best;
+    for (; at > 0 && a->best[at - 1].score < score; at--) a->best[at] = a->best[at - 1];
+    a->best[at] = (candidate){set, score};
+    a->n_best += a->n_best < TP_MOST_TERMS;
 }
 
-/* 0 unless the pair stands out. Other functions share a shell's frequencies by chance, so the least of three counts. */
-static double variance_of_pair(const tp_aliasing *a, const double *power, const bool *is_masked, pair p, double least) {
-    double own = shell_power(a, power, is_masked, p, 1, 1);
-    if (!(own > least)) return 0;
-    double next = fmin(shell_power(a, power, is_masked, p, 1, 2), shell_power(a, power, is_masked, p, 2, 1));
-    own = fmin(own, 2 / DECAYS[0][0] * next);
-    return own > least && own < INFINITY ? 4 * own : 0;
+static bool is_in_fit(const tp_spectrum *s, int dimension) {
+    for (const tp_term *term = s->terms; term < s->terms + s->n_terms; term++)
+        for (int k = 0; k < term->set.order; k++)
+            if (term->set.dimensions[k] == dimension) return true;
+    return false;
 }
 
-/* The strongest first. */
-static int find_pairs(const tp_aliasing *a, const double *power, double least, pair pairs[MOST_PAIRS + 1]) {
-    int count = 0;
-    for (pair p = {0}; p.k < a->dimensions; p.k++)
-        for (p.j = 0; p.j < p.k; p.j++) {
-            if ((p.variance = variance_of_pair(a, power, a->is_masked, p, least)) == 0) continue;
-            int at = count;
-            for (; at > 0 && pairs[at - 1].variance < p.variance; at--) pairs[at] = pairs[at - 1];
-            pairs[at] = p;
-            count += count < MOST_PAIRS;
-        }
+/* Lists those to be `searched` in ascending order, and gives their number. */
+static int choose_dimensions(tp_aliasing *a, int most) {
+    int spare = most, count = 0;
+    for (int j = 0; a->dimensions > most && j < a->dimensions; j++) spare -= is_in_fit(&a->spectrum, j);
+    for (int j = 0; j < a->dimensions && count < most; j++)
+        if ((a->dimensions > most && is_in_fit(&a->spectrum, j)) || spare-- > 0) a->searched[count++] = j;
     return count;
 }
 
-/* Leaves out the pairs that only echo the first shells of much stronger ones. */
-static int drop_echoes(const tp_aliasing *a, const double *power, double least, pair *pairs, int count) {
-    bool is_masked[TP_SPECTRUM_POINTS];
-    memcpy(is_masked, a->is_masked, sizeof is_masked);
+static void find_best(tp_aliasing *a) {
+    const tp_spectrum *s = &a->spectrum;
+    const int *of = a->searched;
+    for (int f = 0; f < 1 << s->bits; f++) a->by_frequency[f] = s->power[f] / s->expected[f];
+    a->n_best = 0;
+    for (int j = 0; j < a->dimensions; j++) consider(a, (tp_coordinates){1, {j}});
+    for (int k = 0, count = choose_dimensions(a, SEARCHED[2]); k < count; k++)
+        for (int j = 0; j < k; j++) consider(a, (tp_coordinates){2, {of[j], of[k]}});
+    for (int l = 0, count = choose_dimensions(a, SEARCHED[3]); l < count; l++)
+        for (int k = 0; k < l; k++)
+            for (int j = 0; j < k; j++) consider(a, (tp_coordinates){3, {of[j], of[k], of[l]}});
+}
+
+/* Its first shells get, in the geometric mean, the power that is by frequency. */
+static tp_term first_guess(const tp_aliasing *a, tp_coordinates set) {
+    tp_term term = {.set = set};
+    double sum = 0;
+    for (const shell *own = a->shells[set.order]; own < a->shells[set.order] + a->n_shells[set.order]; own++)
+        sum += log(shell_mean(a, &set, *own)) + own->sum * log(2 / FIRST_DECAY);
+    for (int k = 0; k < set.order; k++) {
+        double factor = k ? 1 : ldexp(exp(sum / a->n_shells[set.order]), -a->spectrum.bits);
+        term.profiles[k].decay = FIRST_DECAY;
+        for (int digit = 0; digit <= TP_FREE_DIGITS; digit++, factor *= FIRST_DECAY)
+            term.profiles[k].of_digit[digit] = factor;
+    }
+    return term;
+}
+
+/* False if there is none to add. */
+static bool add_terms(tp_aliasing *a) {
+    tp_spectrum *s = &a->spectrum;
+    int before = s->n_terms, interactions = 0;
+    find_best(a);
+    for (int f = 0; a->n_best && f < 1 << s->bits; f++)
+        a->by_frequency[f] = s->floor + (s->power[f] > s->expected[f] ? s->power[f] - s->expected[f] : 0);
+    for (const candidate *c = a->best; c < a->best + a->n_best && c->score > OF_HIGHEST * a->best->score; c++) {
+        if (s->n_terms == TP_MOST_TERMS || a->n_tried == MOST_TRIED) break;
+        if (c->set.order > 1 && interactions++ >= INTERACTIONS_A_ROUND) continue;
+        a->tried[a->n_tried++] = c->set;
+        s->terms[s->n_terms++] = first_guess(a, c->set);
+    }
+    return s->n_terms > before;
+}
+
+/* The share of its first shells' frequencies for which a term accounts, given 1 / expected by frequency. */
+static double hold_of(const tp_aliasing *a, const tp_term *term) {
+    int order = term->set.order;
+    double held = 0, all = 0;
+    for (const shell *own = a->shells[order]; own < a->shells[order] + a->n_shells[order]; own++) {
+        double variance = 1;
+        for (int k = 0; k < order; k++) variance *= term->profiles[k].of_digit[own->digits[k]];
+        held += variance * shell_mean(a, &term->set, *own), all += 1 << own->sum;
+    }
+    return ldexp(held / all, a->spectrum.bits);
+}
+
+static void drop_weak_terms(tp_aliasing *a, double least_hold) {
+    tp_spectrum *s = &a->spectrum;
     int kept = 0;
-    for (int i = 0, stronger = 0; i < count; i++) {
-        for (; stronger < kept && pairs[stronger].variance > RIVAL * pairs[i].variance; stronger++)
-            for (unsigned u = 1; u < ECHOING; u++)
-                for (unsigned v = 1; u * v < ECHOING; v++) is_masked[frequency_in(a, pairs[stronger], u, v)] = true;
-        pairs[kept] = pairs[i];
-        pairs[kept].variance = fmin(pairs[i].variance, variance_of_pair(a, power, is_masked, pairs[i], least));
-        kept += pairs[kept].variance > 0;
-    }
-    return kept;
+    for (int f = 0; f < 1 << s->bits; f++) a->by_frequency[f] = 1 / s->expected[f];
+    for (int t = 0; t < s->n_terms; t++)
+        if (hold_of(a, &s->terms[t]) > least_hold) s->terms[kept++] = s->terms[t];
+    if (kept == s->n_terms) return;
+    s->n_terms = kept;
+    tp_spectrum_expect(s);
 }
 
-/* A basis has at most one row with each lowest bit. */
-static void extend_basis(uint64_t basis[TP_NET_LEVELS], uint64_t row) {
-    while (row && basis[__builtin_ctzll(row)]) row ^= basis[__builtin_ctzll(row)];
-    if (row) basis[__builtin_ctzll(row)] = row;
-}
-
-/* The shell's frequencies are `frequency` plus all that the basis spans. */
-static void add_shell(double h[TP_DECAYS][TP_NET_LEVELS], const uint64_t *basis, uint64_t frequency,
-                      const double *variances) {
-    double left = 1, block = 2;
-    for (int level = 0; level < TP_NET_LEVELS && left > 0; level++, block *= 2) {
-        bool is_set = frequency >> level & 1;
-        double share = basis[level] ? left / 2 : is_set ? left : 0;
-        if (is_set) frequency ^= basis[level];
-        for (int i = 0; i < TP_DECAYS; i++) h[i][level] += block * share * variances[i];
-        left -= share;
+static void fit(tp_aliasing *a, int steps, double freedom) {
+    for (int left = steps; left > 0; left--) {
+        if (left <= 2) drop_weak_terms(a, LEAST_HOLD / left);
+        tp_spectrum_improve(&a->spectrum, freedom);
     }
 }
 
-static const pair_model *model_of(tp_aliasing *a, pair p, int digits) {
-    pair_model *m = &a->kept[(p.k * (p.k - 1) / 2 + p.j) % KEPT_PAIRS];
-    if (m->j == p.j && m->k == p.k && m->digits == digits) return m;
-    *m = (pair_model){p.j, p.k, .digits = digits};
-    uint64_t of_first[TP_NET_LEVELS] = {0}, basis[TP_NET_LEVELS];
-    double of_row[TP_DECAYS] = {0}, variances[TP_DECAYS] = {0};
-    for (int first = 0; first < digits; extend_basis(of_first, a->rows[p.j][first++])) {
-        memcpy(basis, of_first, sizeof basis);
-        for (int i = 0; i < TP_DECAYS; i++) of_row[i] = first > 1 ? of_row[i] * DECAYS[i][0] : 1;
-        for (int second = 0; first + second < digits; extend_basis(basis, a->rows[p.k][second++])) {
-            for (int i = 0; i < TP_DECAYS; i++) variances[i] = second > 1 ? variances[i] * DECAYS[i][1] : of_row[i];
-            add_shell(m->h[first > 0][second > 0], basis, a->rows[p.j][first] ^ a->rows[p.k][second], variances);
-        }
+bool tp_model_terms(tp_aliasing *a, const double *values, int bits, int last, double *h) {
+    tp_spectrum *s = &a->spectrum;
+    if (!tp_spectrum_start(s, values, bits)) return false;
+    a->n_tried = 0;
+    for (int round = 0; round < MOST_ROUNDS && add_terms(a); round++) {
+        tp_spectrum_expect(s);
+        fit(a, STEPS_A_ROUND, FREEDOM);
     }
-    return m;
-}
-
-/* A first shell has at most so many times the variance of the next, unless other functions share its frequency. */
-static const double STEEPEST = 6;
-
-static void add_pair(const tp_aliasing *a, const double *power, pair p, const pair_model *m,
-                     double h[TP_DECAYS][TP_NET_LEVELS]) {
-    for (int first = 0; first < 2; first++)
-        for (int second = 0; second < 2; second++) {
-            double most = p.variance * (first ? 1 : STEEPEST) * (second ? 1 : STEEPEST);
-            double variance =
-                fmin(most, (1 << (first + second)) * shell_power(a, power, a->is_masked, p, first, second));
-            for (int i = 0; i < TP_DECAYS; i++)
-                for (int level = 0; level < TP_NET_LEVELS; level++)
-                    h[i][level] += variance * m->h[first][second][i][level];
-        }
-}
-
-bool tp_model_pairs(tp_aliasing *a, double *terms, int count, int last, double h[TP_DECAYS][TP_NET_LEVELS]) {
-    pair pairs[MOST_PAIRS + 1];
-    if (a->dimensions < 2) return false;
-    mask_main_effects(a, count);
-    double least = PROMINENT * find_spectrum(terms, count);
-    int n_pairs = drop_echoes(a, terms, least, pairs, find_pairs(a, terms, least, pairs));
-    if (n_pairs) memset(h, 0, TP_DECAYS * sizeof *h);
-    for (const pair *p = pairs; p < pairs + n_pairs; p++) {
-        const pair_model *m = model_of(a, *p, last + MORE_DIGITS < TP_NET_LEVELS ? last + MORE_DIGITS : TP_NET_LEVELS);
-        add_pair(a, terms, *p, m, h);
-    }
-    return n_pairs > 0;
+    if (s->n_terms) fit(a, LAST_STEPS, LAST_FREEDOM);
+    double variances[TP_NET_LEVELS + 1] = {0};
+    for (int t = 0; t < s->n_terms; t++) tp_add_variances(&s->terms[t], a->rows, last, variances);
+    for (int m = 0; m <= last; m++) h[m] = ldexp(fmax(variances[m] - variances[m + 1], 0), m + 1);
+    return s->n_terms > 0;
 }

@@ -11,11 +11,12 @@
 
 /* So many levels are pooled: seven pairs of twins, where n is a power of two. */
 enum { POOLED = 3, FEWEST_POINTS = 1 << 2 * POOLED };
-/* The fall comes in fits and starts, so it is taken to go on at this power of its pace. Over 20 functions of 1 to 12
- * parameters, intervals then cover 98% on average, and are twice as wide as the true error would have them. */
+/* The fall comes in fits and starts, so it is taken to go on at this power of its pace. */
 static const double CAUTION = 0.55;
-/* A model of the pairs gives their variance to within about this factor. */
-static const double PAIR_CAUTION = 1.5;
+/* A model of the terms gives their variance to within about this factor, and their error has long tails. */
+static const double MODEL_CAUTION = 3;
+/* So few points have too few frequencies to tell terms apart, and the plain extrapolation is added in full. */
+static const double DOUBTFUL_POINTS = 96;
 /* It is fitted to so many levels before the last, beside a rest with one of these falls. A few Walsh functions may make
  * most of a level's h, so none counts for more than so many degrees of freedom. */
 enum { BLENDED = 7, BLENDING_ROUNDS = 8 };
@@ -147,18 +148,18 @@ static double extrapolated_variance(const double *h, int64_t count) {
     return variance_of(smoothed, count, last, fall);
 }
 
-/* h = pairs model + rest fall^level, over the last levels. */
+/* h = terms model + rest fall^level, over the last levels. */
 typedef struct blend {
-    double pairs, rest, log_likelihood;
+    double terms, rest, log_likelihood;
     double of_rest[TP_NET_LEVELS]; /* the part of each level's h */
 } blend;
 
-/* By expectation-maximisation, with each h a multiple of chi-squared. The spectrum has measured the pairs, which counts
+/* By expectation-maximisation, with each h a multiple of chi-squared. The spectrum has measured the terms, which counts
  * as one level more. */
 static void fit_blend(const double *h, const double *model, double fall, int64_t count, blend *b) {
     int last = last_level(count), first = last > BLENDED ? last - BLENDED : 0;
     double shape[TP_NET_LEVELS], freedom[TP_NET_LEVELS], all = 0;
-    *b = (blend){.pairs = 1};
+    *b = (blend){.terms = 1};
     for (int level = 0; level <= last; level++) {
         shape[level] = level ? shape[level - 1] * fall : 1;
         freedom[level] = level < first                           ? 0
@@ -168,41 +169,39 @@ static void fit_blend(const double *h, const double *model, double fall, int64_t
     }
     b->rest /= all;
     for (int round = 0; round < BLENDING_ROUNDS; round++) {
-        double pairs[2] = {MOST_FREEDOM / b->pairs, MOST_FREEDOM}, rest[2] = {0, 0};
+        double terms[2] = {MOST_FREEDOM / b->terms, MOST_FREEDOM}, rest[2] = {0, 0};
         for (int level = first; level <= last; level++) {
-            double inverse = 1 / (b->pairs * model[level] + b->rest * shape[level]),
+            double inverse = 1 / (b->terms * model[level] + b->rest * shape[level]),
                    share = b->rest * shape[level] * inverse;
-            pairs[0] += freedom[level] * (1 - share) * h[level] * inverse, pairs[1] += freedom[level] * (1 - share);
+            terms[0] += freedom[level] * (1 - share) * h[level] * inverse, terms[1] += freedom[level] * (1 - share);
             rest[0] += freedom[level] * share * h[level] * inverse, rest[1] += freedom[level] * share;
         }
-        b->pairs *= pairs[0] / pairs[1], b->rest *= rest[0] / rest[1];
+        b->terms *= terms[0] / terms[1], b->rest *= rest[0] / rest[1];
     }
-    b->log_likelihood = -MOST_FREEDOM * (log(b->pairs) + 1 / b->pairs) / 2;
+    b->log_likelihood = -MOST_FREEDOM * (log(b->terms) + 1 / b->terms) / 2;
     for (int level = 0; level <= last; level++) {
-        double rest = b->rest * shape[level], expected = b->pairs * model[level] + rest, share = rest / expected;
+        double rest = b->rest * shape[level], expected = b->terms * model[level] + rest, share = rest / expected;
         b->of_rest[level] = share * (share * h[level] + (1 - share) * expected);
         if (level >= first) b->log_likelihood -= freedom[level] * (log(expected) + h[level] / expected) / 2;
     }
 }
 
-/* Pairs that interact make h leap about, at levels that their model knows, so only the rest is extrapolated. Each
- * roughness of the two counts by its likelihood. NaN if no pair stands out. */
-static double variance_with_pairs(const tp_net *net, tp_aliasing *aliasing, const double *h) {
-    double terms[TP_SPECTRUM_POINTS], model[TP_DECAYS][TP_NET_LEVELS], ratio = net->whole.top / net->whole.bottom;
-    int last = last_level(net->count), count = net->count < TP_SPECTRUM_POINTS ? 2 << last : TP_SPECTRUM_POINTS;
-    for (int i = 0; i < count; i++) terms[i] = net->tops[i] - ratio * net->bottoms[i];
-    if (!tp_model_pairs(aliasing, terms, count, last, model)) return NAN;
-    double sum = 0, weights = 0, best = -INFINITY;
-    for (int k = 0; k < TP_DECAYS; k++) {
-        double of_pairs = PAIR_CAUTION * variance_of(model[k], net->count, TP_NET_LEVELS - 1, 0);
-        for (int i = 0; i < (int)(sizeof FALLS / sizeof *FALLS); i++) {
-            blend b;
-            fit_blend(h, model[k], FALLS[i], net->count, &b);
-            double higher = fmax(best, b.log_likelihood), earlier = exp(best - higher),
-                   own = exp(b.log_likelihood - higher);
-            sum = earlier * sum + own * (b.pairs * of_pairs + extrapolated_variance(b.of_rest, net->count));
-            weights = earlier * weights + own, best = higher;
-        }
+/* The terms that stand out in the spectrum have an h that their model knows at every level, so only the rest is
+ * extrapolated. Each of its falls counts by its likelihood. NaN if no term stands out. */
+static double variance_with_terms(const tp_net *net, tp_aliasing *aliasing, const double *h) {
+    double values[TP_SPECTRUM_POINTS], model[TP_NET_LEVELS] = {0}, ratio = net->whole.top / net->whole.bottom;
+    int last = last_level(net->count), bits = last < TP_SPECTRUM_BITS ? last + 1 : TP_SPECTRUM_BITS;
+    for (int i = 0; i < 1 << bits; i++) values[i] = net->tops[i] - ratio * net->bottoms[i];
+    if (last + 2 > TP_LAST_MODELLED || !tp_model_terms(aliasing, values, bits, last + 2, model)) return NAN;
+    double of_terms = MODEL_CAUTION * variance_of(model, net->count, last + 2, 0), sum = 0, weights = 0,
+           best = -INFINITY;
+    for (int i = 0; i < (int)(sizeof FALLS / sizeof *FALLS); i++) {
+        blend b;
+        fit_blend(h, model, FALLS[i], net->count, &b);
+        double higher = fmax(best, b.log_likelihood), earlier = exp(best - higher),
+               own = exp(b.log_likelihood - higher);
+        sum = earlier * sum + own * (b.terms * of_terms + extrapolated_variance(b.of_rest, net->count));
+        weights = earlier * weights + own, best = higher;
     }
     return sum / weights;
 }
@@ -215,8 +214,9 @@ tp_standard_error tp_net_error(const tp_net *net, tp_aliasing *aliasing) {
         h[level] = squares_of(net, &net->levels[level]) / (double)((int64_t)2 << level) / twins_at(net->count, level);
         if (level > last - POOLED) freedom += twins_at(net->count, level);
     }
-    double variance = variance_with_pairs(net, aliasing, h);
-    return error_of(net, variance > 0 ? variance : extrapolated_variance(h, net->count), freedom);
+    double plain = extrapolated_variance(h, net->count), modelled = variance_with_terms(net, aliasing, h);
+    double doubt = DOUBTFUL_POINTS / (double)net->count;
+    return error_of(net, (modelled > 0 ? modelled : plain) + doubt * doubt * plain, freedom);
 }
 
 tp_standard_error tp_net_plain_error(const tp_net *net) {
