@@ -67,16 +67,6 @@ static tp_shuffle make_shuffle(tp_stream stream, int64_t count) {
     return shuffle;
 }
 
-void tp_list_strata(uint64_t seed, const char *parameter, int64_t samples, int count, int64_t *strata) {
-    tp_shuffle shuffle = make_shuffle((tp_stream){seed, hash_name(parameter)}, samples);
-    for (int first = 0; first < count; first += TP_LANES) {
-        tp_pack index, stratum;
-        for (int l = 0; l < TP_LANES; l++) index.bits[l] = first + l < count ? first + l : 0;
-        TP_KERNELS(tp_draw_kernel, TP_ISA_GENERIC)->shuffle(&shuffle, &index, &stratum);
-        for (int l = 0; l < TP_LANES && first + l < count; l++) strata[first + l] = stratum.bits[l];
-    }
-}
-
 static void locate(const tp_sampler *s, const int64_t *rows, places *at) {
     const tp_design *design = s->design;
     for (int l = 0; l < TP_LANES; l++) {
@@ -109,6 +99,16 @@ static void draw_latin(const tp_sampler *s, const source *from, const places *at
         s->kernels->shuffle(&from->shuffle, &at->sample, &stratum);
     s->kernels->random(from->stream, &at->sample, out);
     s->kernels->stratify(s->design->samples, &stratum, out);
+}
+
+void tp_list_latin_draws(const tp_sampler *sampler, int draw, int64_t first, int count, double *probabilities) {
+    for (int done = 0; done < count; done += TP_LANES) {
+        places at;
+        tp_pack drawn;
+        for (int l = 0; l < TP_LANES; l++) at.sample.bits[l] = first + (done + l < count ? done + l : 0);
+        draw_latin(sampler, &sampler->sources[draw], &at, &drawn);
+        for (int l = 0; l < TP_LANES && done + l < count; l++) probabilities[done + l] = drawn.lane[l];
+    }
 }
 
 /* Row AB_j is row A with column j from row B. */

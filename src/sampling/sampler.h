@@ -16,8 +16,8 @@ void tp_sampler_destroy(tp_sampler *sampler);
 void tp_sampler_draw(const tp_sampler *sampler, const struct tp_proposals *proposals, const int64_t rows[TP_LANES],
                      tp_pack *draws);
 
-/* Of `lhs`: a parameter's strata in the first `count` replicates, before any correlation. */
-void tp_list_strata(uint64_t seed, const char *parameter, int64_t samples, int count, int64_t *strata);
+/* Of `lhs`: one random draw in `count` replicates from `first` on. */
+void tp_list_latin_draws(const tp_sampler *sampler, int draw, int64_t first, int count, double *probabilities);
 
 /* Of `rare`: the independent normal scores behind the random draws, in their order. `draws` is room for all. */
 void tp_sampler_scores(const tp_sampler *sampler, const struct tp_proposals *proposals, const int64_t rows[TP_LANES],

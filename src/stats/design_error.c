@@ -1,17 +1,19 @@
 #include "stats/design_error.h"
 
 #include "sampling/net.h"
-#include "stats/latin.h"
+#include "stats/latin_passes.h"
 
 #include <math.h>
 
 enum { BATCH = 512 };
+static const double LEAST_FREEDOM = 5;
 
 struct tp_design_work {
     const tp_summary *summary;
     tp_arena *arena;
-    /* Of the first rows; and of more, once some output has needed it. Without them, the rows are Sobol' points. */
-    tp_latin *latin, *larger;
+    tp_latin *latin;         /* without it, the rows are Sobol' points */
+    tp_latin_passes *passes; /* once some output has needed them */
+    tp_latin_keys *keys;
     tp_aliasing *aliasing;
     tp_net *nets; /* one for each level */
 };
@@ -19,14 +21,24 @@ struct tp_design_work {
 /* A partial result has holes in its design. */
 tp_design_work *tp_design_work_create(const tp_summary *s, tp_arena *arena) {
     tp_method method = s->layout.method;
-    tp_latin *latin = method == TP_METHOD_LHS ? tp_latin_create(arena, s, false) : NULL;
-    if (s->not_run || !(latin || method == TP_METHOD_SOBOL || method == TP_METHOD_SALTELLI)) return NULL;
+    if (s->not_run || !(method == TP_METHOD_LHS || method == TP_METHOD_SOBOL || method == TP_METHOD_SALTELLI))
+        return NULL;
     tp_design_work *w = TP_TAKE(arena, tp_design_work, 1);
-    if (w) *w = (tp_design_work){s, arena, .latin = latin};
-    if (!w || latin) return w;
+    if (!w) return NULL;
+    *w = (tp_design_work){s, .arena = arena};
+    if (method == TP_METHOD_LHS) {
+        w->keys = tp_latin_keys_create(arena, s);
+        w->latin = w->keys ? tp_latin_create(arena, s, w->keys) : NULL;
+        if (!w->latin) tp_design_work_destroy(w);
+        return w->latin ? w : NULL;
+    }
     w->aliasing = tp_aliasing_create(arena, (method == TP_METHOD_SALTELLI ? 2 : 1) * s->n_inputs);
     w->nets = TP_TAKE(arena, tp_net, TP_MOST_LEVELS);
     return arena->failed ? NULL : w;
+}
+
+void tp_design_work_destroy(tp_design_work *w) {
+    if (w) tp_latin_keys_destroy(w->keys);
 }
 
 /* What is averaged: the value; or, given a limit, whether it is above that. NaN if there is none. */
@@ -89,36 +101,43 @@ static void fill_nets(tp_design_work *w, const tp_column *output, tp_rows rows, 
     }
 }
 
-static void fill_terms(tp_reader *reader, tp_latin *latin, const tp_column *output, tp_rows rows, const double *limit,
-                       double mean, double sd) {
-    int64_t count;
-    double *terms = tp_latin_terms(latin, rows, &count);
-    for (int64_t first = 0, size; first < count; first += size) {
-        size = count - first < reader->block ? count - first : reader->block;
-        const double *values = tp_reader_values(reader, output, rows.first + first, size);
-        const int8_t *outcomes = tp_reader_outcomes(reader, rows.first + first, size);
-        for (int64_t i = 0; i < size; i++) {
-            double term = term_of(values[i], outcomes[i], limit);
-            terms[first + i] = isnan(term) ? 0 : (term - mean) / sd;
-        }
+typedef struct scaled_terms {
+    tp_reader *reader;
+    const tp_column *output;
+    const double *limit;
+    double mean, sd;
+} scaled_terms;
+
+static void list_terms(const void *context, int64_t first, int count, double *terms) {
+    const scaled_terms *of = context;
+    const double *values = tp_reader_values(of->reader, of->output, first, count);
+    const int8_t *outcomes = tp_reader_outcomes(of->reader, first, count);
+    for (int i = 0; i < count; i++) {
+        double term = term_of(values[i], outcomes[i], of->limit);
+        terms[i] = isnan(term) ? 0 : (term - of->mean) / of->sd;
     }
+}
+
+static tp_variance_parts fit_hypercube(tp_design_work *w, const scaled_terms *of, tp_rows rows, double range) {
+    int64_t count;
+    double *terms = tp_latin_terms(w->latin, rows, &count);
+    for (int64_t first = 0; first < count; first += TP_KEY_BLOCK)
+        list_terms(of, rows.first + first, count - first < TP_KEY_BLOCK ? (int)(count - first) : TP_KEY_BLOCK,
+                   terms + first);
+    tp_latin_finding first = tp_latin_estimate(w->latin, range / of->sd);
+    if (first.n_active && !w->passes) w->passes = tp_latin_passes_create(w->arena, w->summary, w->keys);
+    if (!first.n_active || !w->passes) return first.variance;
+    tp_variance_parts all = tp_latin_variance(w->passes, rows, (tp_term_source){list_terms, of}, &first);
+    return TP_CLEARLY_LESS * all.sum < first.variance.sum ? all : first.variance;
 }
 
 static tp_standard_error latin_error(tp_design_work *w, const tp_column *output, tp_rows rows, const double *limit,
                                      double mean, double sd, double range, int64_t valued) {
-    const tp_summary *s = w->summary;
     /* The first rows of a hypercube are not one. */
-    if (!(isnormal(sd) && sd > 0) || rows.end - rows.first < s->layout.replicates) return TP_INDEPENDENT;
-    bool wants_more;
-    fill_terms(s->reader, w->latin, output, rows, limit, mean, sd);
-    tp_standard_error error = tp_latin_error(w->latin, (double)valued - 1, range / sd, &wants_more);
-    if (wants_more && !w->larger) w->larger = tp_latin_create(w->arena, s, true);
-    if (wants_more && w->larger) {
-        fill_terms(s->reader, w->larger, output, rows, limit, mean, sd);
-        error = tp_latin_error(w->larger, (double)valued - 1, range / sd, &wants_more);
-    }
-    error.size *= sd / (double)valued;
-    return error;
+    if (!(isnormal(sd) && sd > 0) || rows.end - rows.first < w->summary->layout.replicates) return TP_INDEPENDENT;
+    tp_variance_parts p = fit_hypercube(w, &(scaled_terms){w->summary->reader, output, limit, mean, sd}, rows, range);
+    if (!(p.sum < (double)valued - 1)) return TP_INDEPENDENT; /* a hypercube is never much worse than that */
+    return (tp_standard_error){sqrt(p.sum) * sd / (double)valued, fmax(LEAST_FREEDOM, p.sum * p.sum / p.squares)};
 }
 
 tp_standard_error tp_error_of_mean(tp_design_work *w, const tp_column *output, tp_rows rows, const tp_moments *m) {

@@ -3,18 +3,19 @@
  * scatters as in independent rows, and its steps from one stratum to the next bound the rest. */
 #include "stats/latin.h"
 
-#include "sampling/sampler.h"
 #include "stats/order.h"
 
 #include <math.h>
 #include <string.h>
 
-/* The rows and draws that are fitted at first, and where those leave too much to guess. */
-enum { MOST_ROWS = 1 << 14, MOST_VALUES = 1 << 20, LARGE_ROWS = 1 << 20, LARGE_VALUES = 1 << 22 };
+enum { MOST_ROWS = 1 << 14, MOST_VALUES = 1 << 20 }; /* that are fitted */
 enum { ROWS_A_BIN = 10, FEWEST_ROWS_AN_INPUT = 3, MOST_SWEEPS = 40 };
 static const double CONVERGED = 0.98; /* of the residual's squares, from one sweep to the next */
-static const double CLEARLY_LESS = 2; /* a factor that the least of many estimates does not gain by chance */
-static const double MOST_LEVERAGE = 0.8, LEAST_FREEDOM = 5;
+/* An input matters if its lines take out so many times the squares that they would by chance. */
+static const double BEYOND_CHANCE = 2;
+/* Where one in so many rows makes the variance, the lines may have missed a jump that finer bins would find. */
+static const double CONCENTRATED = 100;
+static const double MOST_LEVERAGE = 0.8;
 
 typedef struct entry {
     double x; /* once it is sorted: centred in its bin, where the squares sum to 1 */
@@ -26,36 +27,31 @@ typedef struct line {
 } line;
 
 struct tp_latin {
-    tp_reader *reader;
-    const tp_column *const *inputs;
+    const tp_latin_keys *keys;
     int n_inputs, count, bins;
     int64_t rows, first; /* of a point; and the first of that which is sorted */
     entry *entries;      /* by input, then rank */
     line *lines;         /* by input, then bin */
     double *terms, *leverages;
+    int *active;
     tp_keyed *keyed; /* twice the count */
-    int64_t *strata; /* NULL unless some input depends on another, so that its value does not tell its stratum */
-    const char *const *stratified; /* then the names of those whose values do */
-    int n_stratified;
 };
 
-tp_latin *tp_latin_create(tp_arena *arena, const tp_summary *s, bool is_large) {
+tp_latin *tp_latin_create(tp_arena *arena, const tp_summary *s, const tp_latin_keys *keys) {
     int n_inputs = s->n_inputs;
     int64_t rows = s->layout.replicates;
     if (n_inputs < 1) return NULL;
-    int count = (int)fmin(fmin((double)rows, is_large ? LARGE_ROWS : MOST_ROWS),
-                          floor((double)(is_large ? LARGE_VALUES : MOST_VALUES) / n_inputs));
+    int count = (int)fmin(fmin((double)rows, MOST_ROWS), floor((double)MOST_VALUES / n_inputs));
     tp_latin *l = count >= ROWS_A_BIN && count >= FEWEST_ROWS_AN_INPUT * n_inputs ? TP_TAKE(arena, tp_latin, 1) : NULL;
     if (!l) return NULL;
     int bins = (int)fmax(1, fmin(sqrt(count), (double)count / (ROWS_A_BIN * n_inputs)));
-    *l = (tp_latin){s->reader, s->inputs, n_inputs, count, bins, rows, .first = -1};
+    *l = (tp_latin){keys, n_inputs, count, bins, rows, .first = -1};
     l->entries = TP_TAKE(arena, entry, n_inputs * count);
     l->lines = TP_TAKE(arena, line, n_inputs * bins);
     l->terms = TP_TAKE(arena, double, count);
     l->leverages = TP_TAKE(arena, double, count);
+    l->active = TP_TAKE(arena, int, n_inputs);
     l->keyed = TP_TAKE(arena, tp_keyed, 2 * count);
-    l->strata = s->layout.dependent ? TP_TAKE(arena, int64_t, count) : NULL;
-    if (l->strata) l->stratified = tp_result_texts(s->result, "tippe_stratified", &l->n_stratified);
     return arena->failed ? NULL : l;
 }
 
@@ -74,34 +70,14 @@ static void centre_bin(tp_latin *l, entry *first, entry *end) {
     }
 }
 
-/* Log-odds stretch the tails about as most distributions do. */
-static void key_by_strata(tp_latin *l, int input) {
-    tp_list_strata(l->reader->result->source.seed, l->inputs[input]->name, l->rows, l->count, l->strata);
-    for (int row = 0; row < l->count; row++) {
-        double below = (double)l->strata[row] + 0.5;
-        l->keyed[row] = (tp_keyed){tp_order_key(log(below / ((double)l->rows - below))), row};
-    }
-}
-
-static void key_by_values(tp_latin *l, int input) {
-    for (int first = 0, size; first < l->count; first += size) {
-        size = l->count - first < l->reader->block ? l->count - first : (int)l->reader->block;
-        const double *x = tp_reader_values(l->reader, l->inputs[input], l->first + first, size);
-        for (int i = 0; i < size; i++)
-            l->keyed[first + i] = (tp_keyed){tp_order_key(isfinite(x[i]) ? x[i] : 0), first + i};
-    }
-}
-
-/* Correlations move an input to other strata than tp_list_strata gives, which its values show. */
-static bool shows_its_stratum(const tp_latin *l, int input) {
-    for (int k = 0; k < l->n_stratified; k++)
-        if (strcmp(l->stratified[k], l->inputs[input]->name) == 0) return true;
-    return !l->strata;
-}
-
 static void sort_input(tp_latin *l, int input) {
     entry *entries = bin_start(l, input, 0);
-    (shows_its_stratum(l, input) ? key_by_values : key_by_strata)(l, input);
+    double keys[TP_KEY_BLOCK];
+    for (int first = 0; first < l->count; first += TP_KEY_BLOCK) {
+        int size = l->count - first < TP_KEY_BLOCK ? l->count - first : TP_KEY_BLOCK;
+        tp_list_keys(l->keys, input, l->first + first, size, keys);
+        for (int i = 0; i < size; i++) l->keyed[first + i] = (tp_keyed){tp_order_key(keys[i]), first + i};
+    }
     tp_sort_keyed(l->keyed, l->keyed + l->count, l->count);
     for (int i = 0; i < l->count; i++) entries[i] = (entry){tp_order_value(l->keyed[i].key), l->keyed[i].place};
     for (int bin = 0; bin < l->bins; bin++) centre_bin(l, bin_start(l, input, bin), bin_start(l, input, bin + 1));
@@ -137,26 +113,17 @@ static void fit(tp_latin *l) {
         }
 }
 
-/* The sum of a variance's parts; and that of their squares, which tells its freedom as Satterthwaite does. */
-typedef struct parts {
-    double sum, squares;
-} parts;
-
-static void add_part(parts *p, double deviation) {
-    p->sum += deviation * deviation, p->squares += deviation * deviation * deviation * deviation;
-}
-
 /* What changes by a step within a stratum has at most half of it as its sd. The outermost strata may have no end, and
  * count again with the step over two. */
-static void add_steps(const tp_latin *l, int input, parts *p) {
+static void add_steps(const tp_latin *l, int input, tp_variance_parts *p) {
     double last = 0, before = 0;
     int rank = 0;
     for (int bin = 0; bin < l->bins; bin++) {
         line own = l->lines[input * l->bins + bin];
         for (const entry *e = bin_start(l, input, bin), *end = bin_start(l, input, bin + 1); e < end; e++, rank++) {
             double value = own.level + own.slope * e->x;
-            if (rank > 0) add_part(p, (value - last) / 2);
-            if (rank == 2 || rank == l->count - 1) add_part(p, (value - before) / 2);
+            if (rank > 0) tp_add_part(p, (value - last) / 2);
+            if (rank == 2 || rank == l->count - 1) tp_add_part(p, (value - before) / 2);
             before = last, last = value;
         }
     }
@@ -164,20 +131,20 @@ static void add_steps(const tp_latin *l, int input, parts *p) {
 
 /* If one input alone had strata, neighbours in its order would tell the variance. This finds the least such, which
  * matters where the terms jump at a value of one input, as lines cannot. */
-static parts best_single_input(const tp_latin *l) {
-    parts best = {INFINITY, INFINITY};
+static tp_variance_parts best_single_input(const tp_latin *l, int *which) {
+    tp_variance_parts best = {INFINITY, INFINITY};
     for (int input = 0; input < l->n_inputs; input++) {
         const entry *e = bin_start(l, input, 0), *last = e + l->count - 1;
-        parts p = {0, 0};
-        add_part(&p, (l->terms[e[2].row] - l->terms[e->row]) / 2);
-        add_part(&p, (l->terms[last[-2].row] - l->terms[last->row]) / 2);
-        for (; e < last && p.sum < best.sum; e++) add_part(&p, (l->terms[e[1].row] - l->terms[e->row]) * M_SQRT1_2);
-        if (p.sum < best.sum) best = p;
+        tp_variance_parts p = {0, 0};
+        tp_add_part(&p, (l->terms[e[2].row] - l->terms[e->row]) / 2);
+        tp_add_part(&p, (l->terms[last[-2].row] - l->terms[last->row]) / 2);
+        for (; e < last && p.sum < best.sum; e++) tp_add_part(&p, (l->terms[e[1].row] - l->terms[e->row]) * M_SQRT1_2);
+        if (p.sum < best.sum) best = p, *which = input;
     }
     return best;
 }
 
-static parts fitted_parts(tp_latin *l) {
+static tp_variance_parts fitted_parts(tp_latin *l) {
     double seen = squares_of_terms(l), left = seen;
     memset(l->lines, 0, (size_t)l->n_inputs * (size_t)l->bins * sizeof *l->lines);
     for (int sweep = 0; sweep < MOST_SWEEPS; sweep++) {
@@ -186,25 +153,44 @@ static parts fitted_parts(tp_latin *l) {
         left = squares_of_terms(l);
         if (!(left < CONVERGED * before) || left * l->count * l->count * l->count < seen) break;
     }
-    parts p = {0, 0};
+    tp_variance_parts p = {0, 0};
     /* Each residual as it would be had its row been left out of the fit. */
     for (int row = 0; row < l->count; row++)
-        add_part(&p, l->terms[row] / (1 - (l->leverages[row] < MOST_LEVERAGE ? l->leverages[row] : MOST_LEVERAGE)));
+        tp_add_part(&p, l->terms[row] / (1 - (l->leverages[row] < MOST_LEVERAGE ? l->leverages[row] : MOST_LEVERAGE)));
     for (int input = 0; input < l->n_inputs; input++) add_steps(l, input, &p);
     return p;
 }
 
-tp_standard_error tp_latin_error(tp_latin *l, double squares, double range, bool *wants_more) {
+/* After a fit. Gives their number. */
+static int list_active(tp_latin *l) {
+    double by_chance = 2 * l->bins * squares_of_terms(l) / l->count;
+    int count = 0;
+    for (int input = 0; input < l->n_inputs; input++) {
+        double squares = 0;
+        for (const line *own = l->lines + input * l->bins; own < l->lines + (input + 1) * l->bins; own++)
+            squares += own->level * own->level * l->count / l->bins + own->slope * own->slope;
+        if (squares > BEYOND_CHANCE * by_chance) l->active[count++] = input;
+    }
+    return count;
+}
+
+tp_latin_finding tp_latin_estimate(tp_latin *l, double range) {
     double times = (double)l->rows / l->count;
-    parts single = best_single_input(l);
+    int which = 0;
+    tp_variance_parts single = best_single_input(l, &which);
     /* No fit betters a single step across the whole range. */
     bool is_one_step =
         single.squares > 0 && single.squares >= 0.99 * single.sum * single.sum && single.sum > 0.49 * range * range;
-    parts p = is_one_step ? single : fitted_parts(l);
-    if (CLEARLY_LESS * single.sum < p.sum) p = single;
+    tp_variance_parts p = is_one_step ? single : fitted_parts(l);
+    bool is_single = is_one_step || TP_CLEARLY_LESS * single.sum < p.sum;
+    if (is_single) p = single, l->active[0] = which;
     /* The fitted rows miss what about `times` of all the rows do, and that may be as large as the values' range. */
     double missed = (times - 1) * range * range, variance = times * p.sum + missed;
-    *wants_more = missed > times * p.sum;
-    if (!(variance < squares)) return TP_INDEPENDENT; /* a hypercube is never much worse than that */
-    return (tp_standard_error){sqrt(variance), fmax(LEAST_FREEDOM, p.sum * p.sum / p.squares)};
+    bool is_concentrated = CONCENTRATED * p.sum * p.sum < l->count * p.squares && CONCENTRATED * p.sum < l->count;
+    bool wants_more = missed > times * p.sum || (is_concentrated && (!is_single || times > 1));
+    return (tp_latin_finding){{variance, p.squares * (variance / p.sum) * (variance / p.sum)},
+                              !wants_more ? 0
+                              : is_single ? 1
+                                          : list_active(l),
+                              l->active};
 }

@@ -189,6 +189,7 @@ tp_status tp_summary_create(const tp_result *result, tp_summary **summary, tp_er
 
 void tp_summary_destroy(tp_summary *summary) {
     if (summary && summary->work) {
+        tp_design_work_destroy(summary->work->design);
         tp_reader_close(&summary->work->reader);
         tp_arena_free(&summary->work->arena);
         free(summary->work);

@@ -85,6 +85,22 @@ static void add_stratified(tp_attributes *list, const tp_plan *plan) {
     add_texts(list, "tippe_stratified", count, names);
 }
 
+/* For each, the places of its two draws among the inputs, and 2^52 (1 + rho). */
+static void add_correlations(tp_attributes *list, const tp_plan *plan) {
+    const tp_design *design = &plan->design;
+    uint64_t *places = TP_TAKE(list->arena, uint64_t, design->n_draws + 1);
+    uint64_t *numbers = TP_TAKE(list->arena, uint64_t, 3 * design->n_correlations), *next = numbers;
+    if (!places || !numbers || !design->n_correlations) return;
+    for (int d = 0; d < design->n_draws; d++)
+        places[d + 1] = places[d] + (plan->parameters[design->draws[d].parameter].role != TP_ROLE_SWEPT);
+    for (const tp_correlation *c = design->correlations; c < design->correlations + design->n_correlations; c++) {
+        *next++ = places[c->draw[0]];
+        *next++ = places[c->draw[1]];
+        *next++ = (uint64_t)((1 + c->value) * 0x1p52);
+    }
+    add(list, (tp_attribute){"tippe_correlations", 3 * design->n_correlations, .numbers = numbers});
+}
+
 /* What tp_read_layout reads. */
 static void add_layout(tp_attributes *list, const tp_plan *plan) {
     static const char *const analyses[] = {[TP_ANALYSIS_PENALTY] = "penalty",
@@ -112,7 +128,7 @@ static void add_layout(tp_attributes *list, const tp_plan *plan) {
     const char *dependent =
         design->method == TP_METHOD_SALTELLI || design->method == TP_METHOD_LHS ? find_dependent(list, plan) : NULL;
     if (dependent) tp_add_text_attribute(list, "tippe_dependent", dependent);
-    if (dependent && design->method == TP_METHOD_LHS) add_stratified(list, plan);
+    if (dependent && design->method == TP_METHOD_LHS) add_stratified(list, plan), add_correlations(list, plan);
     if (plan->analysis.type == TP_ANALYSIS_NONE) return;
     tp_add_text_attribute(list, "tippe_analysis",
                           plan->analysis.is_static ? "equilibrium" : analyses[plan->analysis.type]);
