@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The constants here and in spectrum.c are those with which the outputs of bench/coverage get the best intervals. */
+/* The constants here and in spectrum.c are those with which the outputs of bench/intervals get the best intervals. */
 enum { MOST_ROUNDS = 6, STEPS_A_ROUND = 4, LAST_STEPS = 4, INTERACTIONS_A_ROUND = 4, MOST_TRIES = 2 };
 /* Sets of each order are sought among so many dimensions: first those of terms in the fit, then the earliest. */
 static const int SEARCHED[TP_MOST_ORDER + 1] = {0, TP_SOBOL_DIMENSIONS, 40, 13};
@@ -194,16 +194,18 @@ static bool add_terms(tp_aliasing *a) {
     return s->n_terms > before;
 }
 
-/* The share of its first shells' frequencies for which a term accounts, given 1 / expected by frequency. */
+/* The share of the frequencies of its first shells, or of the even ones, for which a term accounts, given 1 / expected
+ * by frequency. */
 static double hold_of(const tp_aliasing *a, const tp_term *term) {
     int order = term->set.order;
-    double held = 0, all = 0;
+    double held[2] = {0, 0}, all[2] = {0, 0};
     for (const shell *own = a->shells[order]; own < a->shells[order] + a->n_shells[order]; own++) {
         double variance = 1;
         for (int k = 0; k < order; k++) variance *= term->profiles[k].of_digit[own->digits[k]];
-        held += variance * shell_mean(a, &term->set, *own), all += 1 << own->sum;
+        double part = variance * shell_mean(a, &term->set, *own);
+        for (int k = 0; k <= own->is_even; k++) held[k] += part, all[k] += 1 << own->sum;
     }
-    return ldexp(held / all, a->spectrum.bits);
+    return ldexp(fmax(held[0] / all[0], held[1] / all[1]), a->spectrum.bits);
 }
 
 static void drop_weak_terms(tp_aliasing *a, double least_hold) {

@@ -64,16 +64,18 @@ def test_even_designs_have_intervals_near_their_true_error(tippe, method, sample
 
 @pytest.mark.parametrize("samples", [1024, 4096])
 def test_sobol_intervals_know_which_interactions_the_points_resolve_late(tippe, samples):
-    """The points of each count have yet to resolve some of these pairs, and have only just resolved others."""
-    pairs = [(0, 1), (3, 4), (5, 6), (6, 7), (9, 10), (5, 11), (10, 11)]
+    """The points of each count have yet to resolve some of these sets, and have only just resolved others."""
+    pairs = [(0, 1), (4, 10), (6, 7), (5, 11)]
     outputs = {f"y{j}_{k}": f"x{j} * x{k} + x2" for j, k in pairs}
     outputs |= {f"z{j}_{k}": f"tanh(x{j} / 2) * tanh(x{k} / 2)" for j, k in pairs}
+    triples = [(6, 7, 8), (0, 6, 7), (0, 7, 11), (1, 2, 5)]
+    outputs |= {f"w{k}": " * ".join(f"erf(x{j} / sqrt(2))" for j in own) for k, own in enumerate(triples)}
     parameters = {f"x{j}": NORMAL for j in range(12)}
     runs = [outputs_of(tippe, parameters, outputs, method="sobol", samples=samples, seed=k) for k in range(12)]
     judged = {name: judge([r[name]["mean"] for r in runs], [r[name]["mean_ci"] for r in runs], 0) for name in outputs}
     covered, widths = np.array(list(judged.values())).T
     assert covered.mean() > 0.94 and covered.min() > 0.8, judged
-    assert np.median(widths) < 2.5 and widths.max() < 8, judged
+    assert np.median(widths) < 2.5 and widths.max() < 5, judged
 
 
 def independent(tippe, samples, text, *options):
@@ -154,11 +156,27 @@ def test_a_hypercube_whose_inputs_depend_on_each_other_is_judged_by_its_strata(t
     parameters = {"u": UNIT, "x": {**NORMAL, "sd": "u"}, "w": {**NORMAL, "mean": "u"}, "v": UNIT}
     parameters |= {"y": NORMAL, "z": UNIT}
     outputs, truths = {"a": "x", "b": "w", "c": "w + v", "d": "z"}, {"a": 0, "b": 0.5, "c": 1, "d": 0.5}
-    design = {"method": "lhs", "samples": 1000, "correlations": [["y", "z", 0.6]]}
+    design = {"method": "lhs", "samples": 1000, "correlations": [["y", "z", 0.6], ["w", "y", 0.5]]}
     runs = [outputs_of(tippe, parameters, outputs, **design, seed=seed) for seed in range(16)]
     for name, truth in truths.items():
         covered, width = judge([r[name]["mean"] for r in runs], [r[name]["mean_ci"] for r in runs], truth)
-        assert covered > 0.8 and width < 4, (name, covered, width)
+        assert covered > 0.8 and width < 3, (name, covered, width)
+
+
+def test_a_large_hypercube_finds_the_error_of_a_sum_within_its_strata(tippe):
+    """Each stratum of a uniform has the variance 1 / 12 n^2, and one that a unit jump divides has p (1 - p)."""
+    n, choice = 60_000, {"distribution": "choice", "values": [0, 1], "weights": [20_000.5, 39_999.5]}
+    known = {
+        "u + 2 * v": (1.5, 5 / 12 / n),
+        "abs(u - 0.25) + v^2": (5 / 16 + 1 / 3, 7 / 3 / 12 / n),
+        f"(u < {12_345.5 / n}) + v": (12_345.5 / n + 0.5, 0.25),
+        "c + u": (39_999.5 / n + 0.5, 0.25),
+    }
+    outputs = {f"y{k}": text for k, text in enumerate(known)}
+    found = outputs_of(tippe, {"u": UNIT, "v": UNIT, "c": choice}, outputs, method="lhs", samples=n)
+    for name, text in outputs.items():
+        (low, high), (truth, variance) = found[name]["mean_ci"], known[text]
+        assert low < truth < high and 0.7 < (high - low) / (2 * 1.96 * variance**0.5 / n) < 3, text
 
 
 @pytest.mark.parametrize("method", ["sobol", "saltelli"])
