@@ -45,6 +45,7 @@ static void list_vertex(const lister *l, int vertex, int row) {
     tp_triple at = l->core->vertices[vertex];
     int degree = degree_of(l, vertex), side = l->head[vertex];
     put(table, row, 0, at);
+    put(table, row, TP_VERTEX_COLUMNS - 3, tp_listed_triple(&l->c->of[TP_LISTED_FACE], l->face[side - 1], 0));
     for (int k = 0, passed = 0; k < l->c->degree; k++) {
         for (; side && passed < (degree > l->c->degree ? k * degree / l->c->degree : k); passed++)
             side = l->next[side - 1];
@@ -132,7 +133,8 @@ tp_catalogue *tp_catalogue_of(tp_arena *arena, const tp_polyhedron *core, bool i
     if (has_room) list_all(&l, is_sharp);
     tp_arena_free(&scratch);
     const tp_sphere_tree *faces = has_room ? tp_trees_of(c, TP_LISTED_FACE, 1) : NULL;
-    c->of_points = (tp_zone_query){c, c->radius, .form = {.kind = TP_DOME}, .kind = TP_LISTED_FACE, .root = faces};
+    c->of_points = (tp_zone_query){
+        c, c->radius, .form = {.kind = TP_DOME}, .kind = TP_LISTED_FACE, .root = faces, .is_exact = true};
     arena->failed |= !faces;
     return faces ? c : NULL;
 }
@@ -141,19 +143,22 @@ typedef struct item {
     double key;
     int index;
     tp_triple end[2]; /* or, of a face, opposite corners of a box that holds it */
+    tp_triple normal;
 } item;
 
 static item item_of(const tp_catalogue *c, tp_listed_kind kind, int index) {
     const tp_feature_table *table = &c->of[kind];
-    if (kind != TP_LISTED_FACE)
-        return (item){
-            0,
-            index,
-            {tp_listed_triple(table, index, 0), tp_listed_triple(table, index, kind == TP_LISTED_EDGE ? 3 : 0)}};
-    item own = {0, index, {tp_corner_of_face(&c->core, index, 0), tp_corner_of_face(&c->core, index, 0)}};
-    for (int i = 3; i < 3 * tp_count_corners(&c->core, index); i++) {
+    tp_triple first = tp_listed_triple(table, index, 0);
+    item own = {0, index, {first, first}, first};
+    if (kind == TP_LISTED_EDGE) {
+        own.end[1] = tp_listed_triple(table, index, 3);
+        own.normal = tp_plus(tp_listed_triple(table, index, 9), 1, tp_listed_triple(table, index, 12));
+    }
+    if (kind == TP_LISTED_VERTEX) own.normal = tp_listed_triple(table, index, TP_VERTEX_COLUMNS - 3);
+    for (int i = 0; kind == TP_LISTED_FACE && i < 3 * tp_count_corners(&c->core, index); i++) {
         double x = tp_corner_of_face(&c->core, index, i / 3).at[i % 3];
-        own.end[0].at[i % 3] = fmin(x, own.end[0].at[i % 3]), own.end[1].at[i % 3] = fmax(x, own.end[1].at[i % 3]);
+        own.end[0].at[i % 3] = i < 3 ? x : fmin(x, own.end[0].at[i % 3]);
+        own.end[1].at[i % 3] = i < 3 ? x : fmax(x, own.end[1].at[i % 3]);
     }
     return own;
 }
@@ -163,27 +168,38 @@ static int compare_items(const void *first, const void *second) {
     return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->index - b->index;
 }
 
+/* Its plane is across their mean normal. `faces` is NULL unless they are its. */
+static void fit_around(const item *items, int count, const tp_polyhedron *faces, tp_sphere_tree *own) {
+    tp_triple sum = {{0}};
+    for (const item *it = items; it < items + count; it++) sum = tp_plus(sum, 1, it->normal);
+    own->normal = tp_length(sum) > 0 ? tp_direction(sum) : (tp_triple){{0, 0, 1}};
+    for (const item *it = items; it < items + count; it++)
+        for (int k = 0; k < (faces ? tp_count_corners(faces, it->index) : 2); k++) {
+            tp_triple off = tp_minus(faces ? tp_corner_of_face(faces, it->index, k) : it->end[k], own->centre);
+            own->radius = fmax(tp_length(off), own->radius);
+            own->thickness = fmax(fabs(tp_inner(off, own->normal)), own->thickness);
+        }
+}
+
 /* It is halved across its greatest width. Gives the room that is left. */
-static tp_sphere_tree *gather(item *items, int count, bool are_boxes, tp_sphere_tree *own, tp_sphere_tree *room) {
+static tp_sphere_tree *gather(item *items, int count, const tp_polyhedron *faces, tp_sphere_tree *own,
+                              tp_sphere_tree *room) {
     tp_triple low = items->end[0], high = low;
     for (int i = 0; i < 6 * count; i++) {
         double x = items[i / 6].end[i / 3 % 2].at[i % 3];
         low.at[i % 3] = fmin(x, low.at[i % 3]), high.at[i % 3] = fmax(x, high.at[i % 3]);
     }
-    *own = (tp_sphere_tree){tp_times(0.5, tp_plus(low, 1, high)), 0, count > 1 ? -1 : items->index, room};
-    for (const item *it = items; it < items + count; it++) {
-        tp_triple first = tp_minus(it->end[0], own->centre), last = tp_minus(it->end[1], own->centre);
-        for (int k = 0; k < 3 && are_boxes; k++) first.at[k] = fmax(fabs(first.at[k]), fabs(last.at[k]));
-        own->radius = fmax(fmax(tp_length(first), tp_length(last)), own->radius);
-    }
+    *own =
+        (tp_sphere_tree){tp_times(0.5, tp_plus(low, 1, high)), .item = count > 1 ? -1 : items->index, .halves = room};
+    fit_around(items, count, faces, own);
     if (count == 1) return room;
     int axis = 0;
     for (int k = 1; k < 3; k++)
         if (high.at[k] - low.at[k] > high.at[axis] - low.at[axis]) axis = k;
     for (item *it = items; it < items + count; it++) it->key = it->end[0].at[axis] + it->end[1].at[axis];
     qsort(items, (size_t)count, sizeof *items, compare_items);
-    return gather(items + count / 2, count - count / 2, are_boxes, room + 1,
-                  gather(items, count / 2, are_boxes, room, room + 2));
+    return gather(items + count / 2, count - count / 2, faces, room + 1,
+                  gather(items, count / 2, faces, room, room + 2));
 }
 
 const tp_sphere_tree *tp_trees_of(tp_catalogue *c, tp_listed_kind kind, int n_classes) {
@@ -196,7 +212,7 @@ const tp_sphere_tree *tp_trees_of(tp_catalogue *c, tp_listed_kind kind, int n_cl
     for (int first = 0; first < n_classes; first++) {
         int count = 0;
         for (int i = first; i < table->count; i += n_classes) items[count++] = item_of(c, kind, i);
-        room = gather(items, count, kind == TP_LISTED_FACE, &roots[first], room);
+        room = gather(items, count, kind == TP_LISTED_FACE ? &c->core : NULL, &roots[first], room);
     }
     return c->roots[kind][n_classes] = roots;
 }

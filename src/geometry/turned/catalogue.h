@@ -10,9 +10,9 @@
 
 typedef enum tp_listed_kind { TP_LISTED_VERTEX, TP_LISTED_EDGE, TP_LISTED_FACE, TP_LISTED_BORDER } tp_listed_kind;
 
-/* A vertex has its place, and the direction and length of up to so many edges. An edge has the vectors of a tp_crease.
- * A face has its normal, its offset and its first border; and a border its normal, offset and slope. */
-enum { TP_LISTED_DEGREE = 8, TP_VERTEX_COLUMNS = 3 + 4 * TP_LISTED_DEGREE, TP_EDGE_COLUMNS = 21, TP_PLANE_COLUMNS = 5 };
+/* A vertex has its place, the direction and length of up to so many edges, and a face's normal. An edge has the vectors
+ * of a tp_crease. A face has its normal, its offset and its first border; and a border its normal, offset and slope. */
+enum { TP_LISTED_DEGREE = 8, TP_VERTEX_COLUMNS = 6 + 4 * TP_LISTED_DEGREE, TP_EDGE_COLUMNS = 21, TP_PLANE_COLUMNS = 5 };
 
 /* Its last row stands for no feature. */
 typedef struct tp_feature_table {
@@ -29,10 +29,10 @@ static inline tp_triple tp_listed_triple(const tp_feature_table *table, int row,
         {*tp_listed(table, row, column), *tp_listed(table, row, column + 1), *tp_listed(table, row, column + 2)}};
 }
 
-/* A ball that holds some features. */
+/* A ball that holds some features, which also lie within `thickness` of a plane through its centre. */
 typedef struct tp_sphere_tree {
-    tp_triple centre;
-    double radius;
+    tp_triple centre, normal;
+    double radius, thickness;
     int item; /* or -1 */
     const struct tp_sphere_tree *halves;
 } tp_sphere_tree;
@@ -49,6 +49,7 @@ typedef struct tp_zone_query {
     tp_listed_kind kind;
     const tp_sphere_tree *root;
     int n_classes, n_wanted;
+    bool is_exact; /* from afar too */
 } tp_zone_query;
 
 /* Of its core, in its own axes. The corners of a large face have consecutive indices. */

@@ -1,4 +1,5 @@
 /* A fine `convex` has too many features to write out. Each zone has slots for those that a search finds near it. */
+#include "expr/transform.h"
 #include "geometry/lying.h"
 #include "geometry/turned/catalogue.h"
 #include "geometry/turned/pairing.h"
@@ -39,7 +40,7 @@ static tp_expr search_beside(const tp_probing *v, const tp_zone *zone, tp_scalar
     const tp_zone_form *form = zone->form;
     bool is_face = tp_is_face(form);
     double chord = tp_xy_distance(form->end[0], form->end[1]);
-    tp_zone_query q = *wanted, *kept = TP_TAKE(v->pair->arena, tp_zone_query, 1); /* for as long as the programs */
+    tp_zone_query q = *wanted, *kept = TP_TAKE(v->pair->arena, tp_zone_query, 2); /* for as long as the programs */
     q.catalogue = v->other->catalogue;
     q.form = *form;
     q.centre = tp_xy_plus(form->end[0], -form->radius, form->normal[0]);
@@ -48,13 +49,22 @@ static tp_expr search_beside(const tp_probing *v, const tp_zone *zone, tp_scalar
     tp_vec pivot =
         is_face ? tp_vec_scale(tp_like(zone->radius, 0.5), tp_vec_add(zone->end[0], zone->end[1])) : zone->centre;
     tp_expr scale = is_face ? tp_scale(1 / chord, tp_norm(tp_vec_sub(zone->end[1], zone->end[0]))) : v->pair->one;
-    if (kept) *kept = q;
+    for (int exact = 0; kept && exact < 2; exact++) {
+        q.is_exact = exact;
+        kept[exact] = q;
+    }
     const tp_expr *axis = v->axes[2].at;
     tp_expr stretch = tp_inverse(tp_offset(tp_abs(axis[2]), 1));
-    return tp_call(find, word_of_place(tp_vec_fma(pivot.at[1], v->axes[2], v->origin), q.range),
-                   tp_call(tp_word_of, short_of(tp_mul(stretch, axis[0])), short_of(tp_mul(stretch, axis[1])),
-                           short_length(pivot.at[0], q.range)),
-                   word_of_query(kept, short_length(tp_select(tp_is_negative(axis[2]), tp_neg(scale), scale), 1)));
+    tp_expr place = word_of_place(tp_vec_fma(pivot.at[1], v->axes[2], v->origin), q.range), found[2];
+    tp_expr way = tp_call(tp_word_of, short_of(tp_mul(stretch, axis[0])), short_of(tp_mul(stretch, axis[1])),
+                          short_length(pivot.at[0], q.range));
+    scale = short_length(tp_select(tp_is_negative(axis[2]), tp_neg(scale), scale), 1);
+    for (int exact = 0; exact < 2; exact++)
+        found[exact] = tp_call(find, place, way, word_of_query(kept ? &kept[exact] : NULL, scale));
+    if (!v->pair->exactly) v->pair->exactly = tp_substitution(place->graph, NULL, NULL);
+    if (tp_is_constant(found[0])) return found[1];
+    tp_map_set(v->pair->exactly, found[0], found[1]);
+    return found[0];
 }
 
 /* Gives the index in each slot, and counts them. */

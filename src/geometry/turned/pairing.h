@@ -121,6 +121,7 @@ typedef struct tp_turned_pair {
     tp_expr zero, one;
     int count;
     tp_turned_point *points;
+    struct tp_map *exactly; /* NULL, or from the searches of a fine hull to those that are exact from afar too */
 } tp_turned_pair;
 
 static inline bool tp_is_compliant(const tp_turned_pair *pair) { return pair->model >= TP_GIVEN_STIFFNESS; }

@@ -1,4 +1,5 @@
 /* Gathers approaches into a pair's points, and writes each as a touch. */
+#include "expr/transform.h"
 #include "geometry/lying.h"
 #include "geometry/turned/hardening.h"
 #include "geometry/turned/pairing.h"
@@ -153,7 +154,7 @@ static tp_touch touch_of(const tp_turned_pair *pair, tp_hardener *m, const tp_tu
     tp_touch touch = tp_corner_touch(a->gap, a->normal, a->base[0], a->base[1], a->back);
     tp_set_hertz(&touch, hertz_of(pair, m, point, &touch.hardening), a->corner);
     if (!point->is_line) give_edges(pair, m, a, &touch);
-    touch.distance = point->distance;
+    touch.distance = pair->exactly ? tp_map_get(pair->exactly, point->distance) : point->distance;
     touch.size = pair->size;
     touch.is_fenced = true;
     touch.is_line = point->is_line;

@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+/* Beyond the first share, a feature serves that is no more than the second times as far as the nearest. */
+static const double FAR = 0.3, ROUGHLY = 1.5;
+static const double NOTHING = 1e-100; /* [m] */
 enum { SHORT_BITS = 21, INDEX_BITS = 15, ALIGNED_BITS = 6, NO_INDEX = (1 << INDEX_BITS) - 1, RING_STEPS = 2 };
 /* As shares of the hull's radius: a feature is listed within the first, or if it is the nearest; and may touch within
  * the second of that. One that is further behind a face than the third is not in it, but beyond its wall. */
@@ -92,23 +95,43 @@ static search search_of(const tp_zone_query *q, double place, double axis, doubl
 
 static bool is_ring(const search *s) { return s->q->form.kind == TP_RING || s->q->form.kind == TP_DOME; }
 
-static tp_xy in_meridian(const search *s, tp_triple p) {
-    p = tp_minus(p, s->origin);
-    double z = tp_inner(p, s->axis);
-    return (tp_xy){sqrt(tp_higher(tp_inner(p, p) - z * z, 0)), z};
+/* A point's score is its height where it is over the zone, and else its distance. That from a ring is to its ball's
+ * centre. No point within `radius` of p has less than this, which but for a groove is convex, and has the `slope`. */
+static double score_of(const search *s, tp_xy p, double radius, tp_xy *slope) {
+    const tp_zone_form *form = &s->q->form;
+    double height = tp_xy_dot(*slope = form->normal[0], tp_xy_minus(p, s->end[0]));
+    if (form->kind != TP_CONE) {
+        double way = (s->radius < 0 ? -1 : 1) * (tp_xy_distance(p, s->centre) + NOTHING);
+        *slope = tp_xy_plus((tp_xy){0, 0}, 1 / way, tp_xy_minus(p, s->centre));
+        if (is_ring(s)) return way;
+        height = way - s->radius;
+    }
+    const double beyond[] = {tp_xy_dot(s->inward[0], tp_xy_minus(s->end[0], p)),
+                             tp_xy_dot(s->inward[1], tp_xy_minus(s->end[1], p))};
+    double past = tp_higher(tp_higher(beyond[0], beyond[1]), 0);
+    if (past <= radius && height + radius > -DEEPEST * s->q->catalogue->radius) return height;
+    double distance = sqrt(height * height + past * past), inverse = 1 / distance;
+    *slope = tp_xy_plus(tp_xy_plus((tp_xy){0, 0}, height * inverse, *slope), -past * inverse,
+                        s->inward[beyond[1] > beyond[0]]);
+    return distance;
 }
 
-/* At most the score of any point within `radius` of p. A point's is its height where it is over the zone, and else its
- * distance. That from a ring is to its ball's centre. */
-static double score_of(const search *s, tp_xy p, double radius) {
-    const tp_zone_form *form = &s->q->form;
-    if (is_ring(s)) return tp_xy_distance(p, s->centre) - radius;
-    double height = form->kind == TP_CONE ? tp_xy_dot(form->normal[0], tp_xy_minus(p, s->end[0]))
-                                          : (s->radius < 0 ? -1 : 1) * tp_xy_distance(p, s->centre) - s->radius;
-    double past = tp_higher(tp_xy_dot(s->inward[0], tp_xy_minus(s->end[0], p)),
-                            tp_xy_dot(s->inward[1], tp_xy_minus(s->end[1], p)));
-    if (past <= radius && height + radius > -DEEPEST * s->q->catalogue->radius) return height - radius;
-    return sqrt(height * height + (past > 0 ? past * past : 0)) - radius;
+/* At most the score of any point of a tree: by its ball; or by its slab, over which r bends by at most 1 / r. */
+static double bound_of(const search *s, const tp_sphere_tree *tree) {
+    tp_triple p = tp_minus(tree->centre, s->origin);
+    double z = tp_inner(p, s->axis), r = sqrt(tp_higher(tp_inner(p, p) - z * z, 0)), radius = tree->radius;
+    tp_xy slope;
+    double score = score_of(s, (tp_xy){r, z}, radius, &slope);
+    if (!(r > radius && radius > 0) || (s->q->form.kind != TP_CONE && !is_ring(s))) return score - radius;
+    double along = tp_inner(tree->normal, s->axis), outward = slope.x / r;
+    double rise = outward * (tp_inner(tree->normal, p) - z * along) + slope.y * along;
+    double fall = radius * sqrt(tp_higher(1 - rise * rise, 0)) + fabs(rise) * tree->thickness -
+                  tp_lower(outward, 0) * radius * radius / 2;
+    return score - tp_lower(fall, radius);
+}
+
+static double score_at_centre(const search *s, const tp_sphere_tree *tree) {
+    return bound_of(s, &(tp_sphere_tree){.centre = tree->centre});
 }
 
 /* An edge in the meridian plane, from t = 0 to 1: r^2 = least + rate (t - nearest)^2, and z = level + rise t. */
@@ -149,7 +172,7 @@ static double nearest_to_flank(const search *s, const hyperbola *h, bool *is_at_
         double k = -n.y * h->rise / n.x;
         t = k * k < h->rate ? h->nearest + k * sqrt(h->least / (h->rate * (h->rate - k * k))) : k > 0;
         if (h->rise != 0) t = tp_lower(tp_higher(t, tp_lower(first, last)), tp_higher(first, last));
-        least = tp_lower(score_of(s, point_of(h, t = on_edge(t)), 1e-9 * s->q->range), least);
+        least = tp_lower(score_of(s, point_of(h, t = on_edge(t)), 1e-9 * s->q->range, &n), least);
     }
     *is_at_end = s->q->form.kind == TP_CONE && (t == 0 || t == 1);
     return least;
@@ -170,8 +193,11 @@ static double score_of_edge(const search *s, int index, bool *is_at_end) {
 }
 
 /* An edge that is nearest at its end leaves its slot to others, since that vertex has the dent. */
-static void rank(search *s, int index, double score) {
+static void rank(search *s, const tp_sphere_tree *leaf, double score) {
     bool is_at_end = false;
+    int index = leaf->item;
+    /* From behind a flank, an edge's score is that of its deepest point, which is not its nearest. */
+    s->limit = tp_lower(tp_higher(score_at_centre(s, leaf), LISTED * s->q->catalogue->radius), s->limit);
     if (s->q->kind == TP_LISTED_EDGE) score = score_of_edge(s, index, &is_at_end);
     s->limit = tp_lower(tp_higher(score, LISTED * s->q->catalogue->radius), s->limit);
     if (!(score <= s->limit) || is_at_end || (s->count == s->q->n_wanted && score == s->scores[s->count - 1])) return;
@@ -191,29 +217,30 @@ static void contend(int best[2], double most[2], int index, double value) {
 }
 
 /* The nearest face is no further than all of any other. Of those that may be, the zone is highest over it. */
-static void rank_face(search *s, const tp_sphere_tree *leaf, double bound) {
+static void rank_face(search *s, const tp_sphere_tree *leaf) {
     const double *plane = s->q->catalogue->of[TP_LISTED_FACE].cells[leaf->item].part;
     const tp_triple normal = {{plane[0], plane[1], plane[2]}};
     bool is_cone = s->q->form.kind == TP_CONE;
     const tp_xy first = is_cone ? s->end[0] : s->centre, last = is_cone ? s->end[1] : s->centre;
     double along = tp_inner(normal, s->axis), across = sqrt(tp_higher(1 - along * along, 0));
-    s->limit = tp_lower(tp_higher(bound + 2 * leaf->radius, leaf->radius), s->limit);
+    s->limit = tp_lower(tp_higher(score_at_centre(s, leaf), 0) + leaf->radius, s->limit);
     contend(s->found, s->scores, leaf->item,
             tp_inner(normal, s->origin) - plane[3] +
                 tp_lower(along * first.y - across * first.x, along * last.y - across * last.x));
 }
 
 static void descend(search *s, const tp_sphere_tree *tree, double bound) {
-    if (!(bound < s->limit)) return;
+    bool may_be_rough = !s->q->is_exact && bound > FAR * s->q->catalogue->radius;
+    if (!(bound * (may_be_rough ? ROUGHLY : 1) < s->limit)) return;
     if (tree->item >= 0) {
         if (s->q->kind == TP_LISTED_FACE)
-            rank_face(s, tree, bound);
+            rank_face(s, tree);
         else
-            rank(s, tree->item, bound);
+            rank(s, tree, bound);
         return;
     }
     double bounds[2];
-    for (int k = 0; k < 2; k++) bounds[k] = score_of(s, in_meridian(s, tree->halves[k].centre), tree->halves[k].radius);
+    for (int k = 0; k < 2; k++) bounds[k] = bound_of(s, &tree->halves[k]);
     int first = bounds[1] < bounds[0];
     descend(s, &tree->halves[first], bounds[first]);
     descend(s, &tree->halves[!first], bounds[!first]);
