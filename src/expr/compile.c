@@ -14,8 +14,10 @@
 #include <sys/mman.h>
 
 enum { MOST_SLOTS = 1 << 22 }; /* a gigabyte for each thread */
-/* In a program of more values, regions leave the order little to change, and a second try takes long. */
-enum { MOST_SCHEDULED_TWICE = 1 << 15 };
+/* In a program of more values, regions leave the order little to change, and a second try takes long. Nor is it worth
+ * while if each value is soon done with, as in the sums of a stage: they then take less than a slot for every so many.
+ */
+enum { MOST_SCHEDULED_TWICE = 1 << 15, VALUES_A_SLOT = 100 };
 
 typedef struct slot_list {
     int *slots;
@@ -156,7 +158,7 @@ static bool sets_up(const unit *u) { return u == &u->compiler->setup || u == u->
 static tp_status check_inputs(const unit *u, tp_error *err) {
     for (int i = 0; i < u->routine.count; i++) {
         tp_expr node = u->routine.values[i].node;
-        if (node->op != TP_OP_INPUT) continue;
+        if (u->routine.values[i].op != TP_OP_INPUT || node->op != TP_OP_INPUT) continue;
         int slot = node->input.index;
         if (node->input.kind != TP_INPUT_SLOT || slot < 0 || slot >= u->compiler->reserved)
             return misused(err, "an input is not a reserved slot", slot);
@@ -336,6 +338,7 @@ static bool write_code(unit *u, const tp_layout *layout) {
         if (!ok || end >= best_end) continue;
         best = code;
         best_end = end;
+        if ((end - tp_first_temporary(layout)) * VALUES_A_SLOT < u->routine.count) break;
     }
     if (ok) {
         tp_arena *arena = &u->compiler->arena;

@@ -150,20 +150,22 @@ static void compute(allocator *a, tp_value *value, int position) {
     a->code->program.operations++;
 }
 
-static bool is_reserved(const tp_value *value) { return value->node->op == TP_OP_INPUT && tp_is_leaf(value); }
+static bool is_reserved(const allocator *a, const tp_value *value) {
+    return value->op == TP_OP_INPUT && value->place < a->reserved;
+}
 
 static void note_use(allocator *a, int index, int position) {
     const tp_value *arg = &a->routine->values[index];
     if (position > a->last_use[index]) a->last_use[index] = position;
-    if (is_reserved(arg) && position > a->last_read[arg->place]) a->last_read[arg->place] = position;
+    if (is_reserved(a, arg) && position > a->last_read[arg->place]) a->last_read[arg->place] = position;
 }
 
 /* A shell need not read its third argument if nothing else does after its inner WHEN. */
 static void survey_shell(allocator *a, const tp_value *shell, int position) {
     int inner = shell->arg[1], index = shell->arg[2];
     const tp_value *old = &a->routine->values[index];
-    bool is_free = is_reserved(old) ? old->place == shell->output && a->last_read[old->place] == a->position[inner]
-                                    : !tp_is_leaf(old) && old->output == TP_NONE;
+    bool is_free = is_reserved(a, old) ? old->place == shell->output && a->last_read[old->place] == a->position[inner]
+                                       : !tp_is_leaf(old) && old->output == TP_NONE;
     a->in_place[inner] = is_free && a->shells[index] == 1 && a->last_use[index] == a->position[inner];
     if (!a->in_place[inner]) note_use(a, index, position);
 }
@@ -254,7 +256,7 @@ bool tp_allocate(tp_routine *routine, const tp_layout *layout, tp_code *code, in
     }
     for (int i = 0; i < routine->count; i++) {
         const tp_value *value = &routine->values[i];
-        if (is_reserved(value)) a.last_read[value->place] = 0;
+        if (is_reserved(&a, value)) a.last_read[value->place] = 0;
         if (value->output != TP_NONE && value->place != value->output)
             emit(&a, move(value->output, value->place, true));
     }

@@ -1,5 +1,7 @@
 #include "expr/passes/passes.h"
 
+#include <string.h>
+
 typedef struct gatherer {
     tp_routine *routine;
     tp_layout *layout;
@@ -10,9 +12,14 @@ typedef struct gatherer {
 
 static int add_value(gatherer *g, tp_value value) {
     tp_routine *routine = g->routine;
-    tp_value *values = tp_arena_grow(g->layout->arena, routine->values, routine->count, sizeof *values);
-    if (!values) return 0;
-    routine->values = values;
+    tp_layout *layout = g->layout;
+    if (routine->count == layout->n_gathered) {
+        tp_value *more = tp_arena_grow(layout->arena, layout->gathered, layout->n_gathered, sizeof *more);
+        if (!more) return 0;
+        layout->gathered = more;
+        layout->n_gathered++;
+    }
+    tp_value *values = routine->values = layout->gathered;
     value.output = TP_NONE;
     values[routine->count] = value;
     return routine->count++;
@@ -115,5 +122,8 @@ bool tp_gather(tp_routine *routine, tp_assignments assignments, bool hoist, tp_l
         routine->values[index].output = slot;
     }
     for (int i = 0; i < routine->count; i++) layout->value_of[routine->values[i].node->id] = 0;
+    routine->values = TP_TAKE(layout->arena, tp_value, routine->count);
+    if (routine->values && routine->count)
+        memcpy(routine->values, layout->gathered, (size_t)routine->count * sizeof(tp_value));
     return !layout->arena->failed;
 }

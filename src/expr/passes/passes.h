@@ -25,12 +25,14 @@ typedef struct tp_layout {
     tp_assignments hoisted; /* for the set-up program */
     double *constants;
     int constant_count;
-    int32_t *place_of;       /* by node id: a hoisted node's slot or a constant's index, plus one */
-    int32_t *value_of;       /* by node id: its index in the program being gathered, plus one */
-    const tp_expr *outer_of; /* NULL, or by node id: the mask that a mask implies, or NULL */
-    const bool *is_late;     /* NULL, or by node id: all other nodes are leaves of the program being gathered */
-    bool has_locals;         /* programs keep their local values apart: see tp_code */
-    int32_t *by_slot;        /* for the pass at hand, and all 0 between passes */
+    int32_t *place_of;         /* by node id: a hoisted node's slot or a constant's index, plus one */
+    int32_t *value_of;         /* by node id: its index in the program being gathered, plus one */
+    const tp_expr *outer_of;   /* NULL, or by node id: the mask that a mask implies, or NULL */
+    const bool *is_late;       /* NULL, or by node id: all other nodes are leaves of the program being gathered */
+    bool has_locals;           /* programs keep their local values apart: see tp_code */
+    int32_t *by_slot;          /* for the pass at hand, and all 0 between passes */
+    struct tp_value *gathered; /* room for the program being gathered, which is then copied at its own size */
+    int n_gathered;
 } tp_layout;
 
 static inline int tp_first_temporary(const tp_layout *layout) { return layout->reserved + layout->hoisted.count; }

@@ -39,8 +39,8 @@ static int merge(task *tasks, int a, int b) {
 }
 
 static void add_task(scheduler *s, int region, int value, bool last_resort) {
-    int fresh = ++s->task_count, id = s->routine->values[value].node->id;
-    int64_t priority = last_resort ? (int64_t)id - INT32_MAX : s->order == TP_AS_BUILT ? id : 0;
+    int fresh = ++s->task_count, id = last_resort || s->order == TP_AS_BUILT ? s->routine->values[value].node->id : 0;
+    int64_t priority = last_resort ? (int64_t)id - INT32_MAX : id;
     s->tasks[fresh] = (task){.priority = priority * ((int64_t)1 << 31) + fresh, .value = value};
     s->ready[region] = merge(s->tasks, s->ready[region], fresh);
 }
