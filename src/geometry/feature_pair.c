@@ -492,6 +492,7 @@ double tp_least_sine_about(const tp_feature_pair *pair, const tp_motion *a_to_b)
         for (int end = 0; pair->kind == TP_CROSSING && end < 2; end++)
             least = least_sine_at(own->ridge->vertex[end], tp_turned(&to[side], other->ridge->direction), least);
         for (int i = 0; own->vertex && own->vertex->n_edges > 2 && other->face && i < other->face->n_borders; i++) {
+            if (other->face->borders[i].turn == TP_FLAT) continue;
             tp_triple along = tp_across(other->face->normal, other->face->borders[i].outward);
             least = least_sine_at(own->vertex, tp_turned(&to[side], along), least);
         }

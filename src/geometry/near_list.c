@@ -37,6 +37,9 @@ static const double REFERENCE_SWING = 0.08, LEAST_LOADED_SINE = 0.02, LEAST_OPEN
  */
 static const double BLUNT = -0.995, LEAST_ARM = 0.1;
 
+/* Two pairs are one dent if their normals differ by less than this, and their places by this share of the depth. */
+static const double SAME_DENT = 1e-6;
+
 typedef struct listing {
     const tp_near_list *list;
     const tp_side *side;
@@ -321,6 +324,35 @@ bool tp_renew_pair(const tp_near_list *list, tp_listed *listed, const tp_side si
     if (listed->pair.kind != TP_ON_CONTOURS) return renew(list, listed, side, a_to_b, true);
     tp_renew_track(list, listed, side, a_to_b);
     return true;
+}
+
+/* Their planes may have been described at references some way apart. */
+static bool is_same_fence(const tp_fence *a, const tp_fence *b) {
+    int side = a->point_side;
+    return side == b->point_side && tp_distance(a->vector[side], b->vector[side]) == 0 &&
+           tp_inner(a->vector[!side], b->vector[!side]) > 1 - TP_MOST_LEAN;
+}
+
+void tp_continue_across_seam(tp_listed *listed, const tp_feature_pair *before, const tp_side side[2],
+                             const tp_motion *a_to_b) {
+    tp_feature_pair *pair = &listed->pair;
+    if (pair->kind != before->kind || pair->kind == TP_ON_CONTOURS || !side[0].solid || tp_ellipsoid_of(side) ||
+        tp_saddle_of(pair->feature) || tp_saddle_of(before->feature))
+        return;
+    tp_pair_state own = tp_state_of_pair(pair, side, a_to_b), other = tp_state_of_pair(before, side, a_to_b);
+    if (tp_distance(own.normal, other.normal) > SAME_DENT || tp_distance(own.place, other.place) > -SAME_DENT * own.gap)
+        return;
+    pair->weight = before->weight;
+    pair->least_square = before->least_square;
+    pair->flatness = before->flatness;
+    for (tp_fence *fence = pair->fences; fence < pair->fences + pair->n_fences; fence++)
+        for (const tp_fence *old = before->fences; old < before->fences + before->n_fences; old++) {
+            if (!is_same_fence(fence, old) || !(tp_share_left_by(old, a_to_b, &other) < 1)) continue;
+            const void *key = fence->key;
+            *fence = *old;
+            fence->key = key;
+        }
+    listed->is_changed = listed->is_held = true;
 }
 
 double tp_turn_of_reference(const tp_near_list *list) {

@@ -49,6 +49,7 @@ typedef struct tp_near_list {
     /* The caller's to keep. Fences and weights depend on how the sides are turned. Under load they are those of this
      * rotation, and so do not depend on when a list is made. */
     bool has_reference;
+    bool is_stale;         /* the caller's to keep: it must be renewed */
     bool is_reference_new; /* for the next renewal, which clears this */
     tp_motion reference, last_reference;
 } tp_near_list;
@@ -72,5 +73,9 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
                          tp_candidate *scratch);
 /* Brings a listed pair up to date, as far as its energy allows. False if it has come to lean too far. */
 bool tp_renew_pair(const tp_near_list *list, tp_listed *listed, const tp_side side[2], const tp_motion *a_to_b);
+/* If a pair that has no share yet is the loaded pair `before`, on the far side of a seam, gives it the numbers that
+ * that has kept from earlier references. */
+void tp_continue_across_seam(tp_listed *listed, const tp_feature_pair *before, const tp_side side[2],
+                             const tp_motion *a_to_b);
 /* How far the sides may turn from the reference [rad]. It depends on that and on the closed pairs alone. */
 double tp_turn_of_reference(const tp_near_list *list);

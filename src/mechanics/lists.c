@@ -82,9 +82,11 @@ void tp_lists_lend(tp_lists *lists, int64_t lane, const tp_side side[2]) {
     memcpy(lists->lent[lane], side, sizeof lists->lent[lane]);
 }
 
+tp_near_list *tp_list_in_lane(tp_lists *lists, int group, int64_t row) { return &lists->lists[group * TP_LANES + row]; }
+
 tp_lane_group tp_group_in_lane(tp_lists *lists, int index, int64_t row, const tp_pack *frame, int64_t lane) {
     const tp_group *group = &lists->groups->of[index];
-    tp_lane_group g = {group, &lists->lists[index * TP_LANES + row], {{0}}, {{{{0}}}, {{0}}}};
+    tp_lane_group g = {group, tp_list_in_lane(lists, index, row), {{0}}, {{{{0}}}, {{0}}}};
     for (int side = 0; side < 2; side++)
         g.side[side] = group->solid[side] < 0 ? (tp_side){.radius = frame[group->radius_slot].lane[lane]}
                                               : (tp_side){.solid = lists->solids[group->solid[side] * TP_LANES + row],

@@ -26,6 +26,7 @@ typedef struct tp_lane_group {
     tp_motion a_to_b;
 } tp_lane_group;
 
+tp_near_list *tp_list_in_lane(tp_lists *lists, int group, int64_t row);
 /* The row is in lane `row` of the thread, and its state in lane `lane` of the frame. */
 tp_lane_group tp_group_in_lane(tp_lists *lists, int group, int64_t row, const tp_pack *frame, int64_t lane);
 tp_listing tp_renew_group(tp_lists *lists, const tp_lane_group *g, bool afresh, double travel);

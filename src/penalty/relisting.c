@@ -43,6 +43,7 @@ typedef struct donor {
     double distance;              /* from the heir [m] */
     const tp_pack *frame;
     int64_t lane;
+    const tp_feature_pair *pair;
 } donor;
 
 static donor nearer_donor(const visit *v, int index, const tp_pair_state *heir, donor found) {
@@ -64,7 +65,8 @@ static donor nearer_donor(const visit *v, int index, const tp_pair_state *heir, 
             if (!(state.share > 0 && distance < found.distance &&
                   tp_inner(state.normal, heir->normal) > HANDOVER_COSINE))
                 continue;
-            found = (donor){&v->search->points[g.group->first_point + i], found.depth, distance, v->frame, v->lane};
+            found = (donor){
+                &v->search->points[g.group->first_point + i], found.depth, distance, v->frame, v->lane, &slot->pair};
         }
         sibling = g.group->next_sibling;
     } while (sibling != index);
@@ -98,6 +100,7 @@ static bool take_up(const visit *v, int index, const tp_lane_group *g, tp_listed
     }
     donor from = donor_for(v, index, &state);
     if (from.point) inherit(v, point, &from);
+    if (from.point && fabs(state.share) < FIRST_SHARE) tp_continue_across_seam(slot, from.pair, g->side, &g->a_to_b);
     return -state.gap < TP_DEPTH_RATIO * from.depth || state.share > FIRST_SHARE ||
            tp_is_peak_or_saddle(g->list, &slot->pair, g->side, state.gap) ||
            tp_is_left_to_neighbour(&slot->pair, g->side, &g->a_to_b, &state) ||
@@ -144,10 +147,11 @@ static bool follow_touches(const visit *v, int index, const tp_lane_group *g) {
 }
 
 /* Whether a pair that was closed still is. */
-static bool stays_loaded(const visit *v, const tp_lane_group *g) {
-    const tp_point_memory *points = v->search->points + g->group->first_point;
-    for (int i = 0; i < g->list->n_reached; i++)
-        if (g->list->slots[i].is_used && g->list->slots[i].is_closed && holds(v, points[i].closed_slot)) return true;
+static bool stays_loaded(const visit *v, int index) {
+    const tp_near_list *list = tp_list_in_lane(v->lists, index, v->lane);
+    const tp_point_memory *points = v->search->points + v->search->groups->of[index].first_point;
+    for (int i = 0; i < list->n_reached; i++)
+        if (list->slots[i].is_used && list->slots[i].is_closed && holds(v, points[i].closed_slot)) return true;
     return false;
 }
 
@@ -157,29 +161,77 @@ static double squared_turn_between(const tp_motion *a, const tp_motion *b) {
     return sum / 2;
 }
 
-/* Gives whether the list has a new reference: at a first touch, or where the sides have turned too far from the last.
- */
-static bool follow_turn(const visit *v, const tp_group_watch *watch, const tp_lane_group *g, bool is_loaded) {
-    if (!watch->turn) return false;
-    tp_near_list *list = g->list;
-    double *most = at(v, watch->reference_slot + TP_REFERENCE_MOST_TURN);
-    bool is_first = !list->has_reference, is_due = is_loaded && (is_first || holds(v, watch->turn->latched.slot));
-    list->has_reference = is_loaded;
-    v->frame[watch->turn->wake.outer.slot].bits[v->lane] = is_loaded ? -1 : 0;
-    *at(v, watch->turn->latched.slot) = 0;
-    if (!is_loaded) return false;
-    if (!is_due) {
-        double turn = tp_turn_of_reference(list);
-        if (!(turn < *most)) return false; /* it never grows, since no point's opening is located */
-        *most = turn;
-        unsettle(v);
-        if (squared_turn_between(&g->a_to_b, &list->reference) < turn * turn) return false;
+static tp_lane_group group_at(const visit *v, int index) {
+    return tp_group_in_lane(v->lists, index, v->lane, v->frame, v->lane);
+}
+
+/* Groups that meet at seams have one reference between them, as they would if they were one. They make a ring. */
+static bool shares_reference(const visit *v, int index) {
+    return v->search->watches[index].turn && tp_have_open_seams(group_at(v, index).side);
+}
+
+/* The next of the ring that starts at `first`, or -1. */
+static int next_in_ring(const visit *v, int first, int index) {
+    const tp_group *groups = v->search->groups->of;
+    if (groups[first].next_sibling == first || !shares_reference(v, first)) return -1;
+    do index = groups[index].next_sibling;
+    while (!shares_reference(v, index));
+    return index == first ? -1 : index;
+}
+
+#define EACH_IN_RING(index, v, first) for (int index = (first); (index) >= 0; (index) = next_in_ring(v, first, index))
+
+static bool is_ring_loaded(const visit *v, int first) {
+    EACH_IN_RING (index, v, first)
+        if (stays_loaded(v, index)) return true;
+    return false;
+}
+
+static double turn_of_ring(const visit *v, int first) {
+    double least = TP_REFERENCE_TURN;
+    EACH_IN_RING (index, v, first)
+        least = tp_lesser(tp_turn_of_reference(tp_list_in_lane(v->lists, index, v->lane)), least);
+    return least;
+}
+
+static void limit_turn(const visit *v, int first, double turn) {
+    EACH_IN_RING (index, v, first) *at(v, v->search->watches[index].reference_slot + TP_REFERENCE_MOST_TURN) = turn;
+    unsettle(v);
+}
+
+static void take_reference(const visit *v, int index) {
+    tp_lane_group g = group_at(v, index);
+    g.list->last_reference = g.list->has_reference ? g.list->reference : g.a_to_b;
+    g.list->reference = g.a_to_b;
+    g.list->has_reference = g.list->is_reference_new = g.list->is_stale = true;
+    for (int i = 0; i < 9; i++) *at(v, v->search->watches[index].reference_slot + i) = g.a_to_b.row[i / 3].at[i % 3];
+}
+
+/* The lists get a new reference at a first touch, and where the sides have turned too far from the last. */
+static void follow_turn(const visit *v, int first) {
+    if (!v->search->watches[first].turn) return;
+    bool is_loaded = is_ring_loaded(v, first), is_due = false;
+    EACH_IN_RING (index, v, first) {
+        const tp_switch *turn = v->search->watches[index].turn;
+        tp_near_list *list = tp_list_in_lane(v->lists, index, v->lane);
+        is_due |= !list->has_reference || holds(v, turn->latched.slot);
+        list->has_reference &= is_loaded;
+        bool is_awake = stays_loaded(v, index);
+        if (is_awake && !holds(v, turn->wake.outer.slot)) unsettle(v);
+        v->frame[turn->wake.outer.slot].bits[v->lane] = is_awake ? -1 : 0;
+        *at(v, turn->latched.slot) = 0;
     }
-    list->last_reference = is_first ? g->a_to_b : list->reference;
-    list->reference = g->a_to_b;
-    *most = tp_turn_of_reference(list);
-    for (int i = 0; i < 9; i++) *at(v, watch->reference_slot + i) = g->a_to_b.row[i / 3].at[i % 3];
-    return list->is_reference_new = true;
+    if (!is_loaded) return;
+    if (!is_due) {
+        double turn = turn_of_ring(v, first);
+        /* It never grows, since no point's opening is located. */
+        if (!(turn < *at(v, v->search->watches[first].reference_slot + TP_REFERENCE_MOST_TURN))) return;
+        limit_turn(v, first, turn);
+        tp_lane_group g = group_at(v, first);
+        if (squared_turn_between(&g.a_to_b, &g.list->reference) < turn * turn) return;
+    }
+    EACH_IN_RING (index, v, first) take_reference(v, index);
+    limit_turn(v, first, turn_of_ring(v, first));
 }
 
 static double travel_of(const visit *v, const tp_group_watch *watch) {
@@ -211,20 +263,36 @@ static void renew(const visit *v, const tp_group_watch *watch, const tp_lane_gro
     unsettle(v);
 }
 
-static void attend_to(const visit *v, int index) {
+/* A row has just begun, or a drive has put a body somewhere else. */
+static bool starts_afresh(const visit *v, const tp_group_watch *watch) {
+    double skin = *at(v, watch->list_slot + TP_LIST_SKIN);
+    return skin == 0 || (*at(v, watch->moved_slot) > skin && *at(v, v->search->ode->step.slot) == 0);
+}
+
+static void keep_list(const visit *v, int index) {
     const tp_group_watch *watch = &v->search->watches[index];
-    tp_lane_group g = tp_group_in_lane(v->lists, index, v->lane, v->frame, v->lane);
-    double moved = *at(v, watch->moved_slot), skin = *at(v, watch->list_slot + TP_LIST_SKIN);
-    /* A row has just begun, or a drive has put a body somewhere else. */
-    bool afresh = skin == 0 || (moved > skin && *at(v, v->search->ode->step.slot) == 0);
-    g.list->has_reference &= !afresh && stays_loaded(v, &g);
-    bool has_dropped = !afresh && follow_touches(v, index, &g);
-    bool has_left = watch->left_slot && holds(v, watch->left_slot);
-    bool has_turned = follow_turn(v, watch, &g, !afresh && stays_loaded(v, &g));
-    if (afresh || has_dropped || has_turned || has_left || moved >= skin / 2 ||
+    tp_lane_group g = group_at(v, index);
+    bool afresh = starts_afresh(v, watch), has_left = watch->left_slot && holds(v, watch->left_slot);
+    if (afresh || g.list->is_stale || has_left ||
+        *at(v, watch->moved_slot) >= *at(v, watch->list_slot + TP_LIST_SKIN) / 2 ||
         travel_of(v, watch) < g.list->least_travel)
         renew(v, watch, &g, afresh);
+    g.list->is_stale = g.list->is_reference_new = false;
+    *at(v, watch->flag_slot) = 0;
     if (tp_store_list(&g, v->frame, v->lane)) unsettle(v);
+}
+
+static void attend_to(const visit *v, int first) {
+    bool was_loaded = is_ring_loaded(v, first);
+    EACH_IN_RING (index, v, first) {
+        tp_lane_group g = group_at(v, index);
+        bool afresh = starts_afresh(v, &v->search->watches[index]);
+        g.list->has_reference &= !afresh && was_loaded;
+        for (int i = 0; afresh && i < g.list->n_reached; i++) g.list->slots[i].is_closed = false;
+        g.list->is_stale = !afresh && follow_touches(v, index, &g);
+    }
+    follow_turn(v, first);
+    EACH_IN_RING (index, v, first) keep_list(v, index);
 }
 
 void tp_attend_to_lists(const tp_search *search, tp_lists *lists, tp_pack *frame, tp_lane_set busy,

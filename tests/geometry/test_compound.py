@@ -123,3 +123,17 @@ def test_rows_that_change_lanes_keep_their_bits(tippe):
     one, three = (tippe.run(study, "--threads", count) for count in (1, 3))
     assert one.steps.mean() > 300  # several looks at the lanes
     assert_array_equal([one.x, one.most, one.steps], [three.x, three.most, three.steps])
+
+
+def test_a_deep_dent_on_a_ridge_that_two_bodies_share_is_that_on_one(tippe):
+    def bounce(*ends):
+        a = body({"s": box([0.03, 0.02, 0.025], dimensions=3)}, 0.03, position=["x", 0.03, "z"], **tumbling(3))
+        bodies = {"a": a | {"velocity": ["0.3 * p", -1, "0.3 * q"]}}
+        for i, (low, high) in enumerate(ends):
+            bodies[f"f{i}"] = {"fixed": True, "shapes": {"s": block([-0.1, -0.05, low], [0, 0, high])}}
+        contacts = {"c": {"between": ["a", "f*"], "stiffness": 1e7, "restitution": 0.6, "friction": 0.3}}
+        draws = {"x": uniform(-0.004, 0.012), "z": uniform(-0.006, 0.006), "p": uniform(-1, 1), "q": uniform(-1, 1)}
+        r = tippe.run(scene(3, bodies, contacts, {k: {"final": f"a.{k}"} for k in ("vx", "vy")}, 0.04, 0, 32, draws))
+        return r.vx, r.vy
+
+    assert_allclose(bounce((-0.1, 0), (0, 0.1)), bounce((-0.1, 0.1)), rtol=0, atol=1e-5)
