@@ -111,11 +111,12 @@ static void count_impulse(const tp_event *e, const tp_cluster_point *p, double l
 
 /* Closes the open points that have no normal speed to speak of once the cluster's x is added, and gives whether there
  * are any. */
-static bool close_slow_points(const tp_event *e) {
+static bool close_slow_points(const tp_event *e, bool spares_parting) {
     tp_cluster *c = &e->work->cluster;
     bool any = false;
     for (tp_cluster_point *p = c->points; p < c->points + c->n_points; p++) {
         if (p->mode != TP_POINT_OPEN || fabs(tp_rate_after(c, p, 0, c->x)) > p->slow) continue;
+        if (spares_parting && p->rate[0] > TP_STANDSTILL * c->still) continue;
         bool was_held = tp_holds(e->lane, e->system->points[p->index].sticks) || p->impulse[0] > 0;
         double slip = sqrt(p->rate[1] * p->rate[1] + p->rate[2] * p->rate[2]);
         double none = tp_most(TP_STANDSTILL * c->still, was_held ? held_speed(e) : 0);
@@ -128,18 +129,28 @@ static bool close_slow_points(const tp_event *e) {
 }
 
 /* That may stop other points too, as three corners of a face do the fourth. */
-static void bring_to_rest(const tp_event *e) {
+static bool hold_slow_points(const tp_event *e, bool spares_parting) {
     tp_cluster *c = &e->work->cluster;
     bool any = false;
     memset(c->x, 0, (size_t)c->size * sizeof(double));
     for (int i = 0; i < c->n_points; i++) c->points[i].mode = TP_POINT_OPEN;
-    while (close_slow_points(e) && !e->system->is_instant) {
+    while (close_slow_points(e, spares_parting) && !e->system->is_instant) {
         tp_hold_rows(c, -1);
         tp_cancel(c, TP_RATES, c->y);
         memcpy(c->x, c->y, (size_t)c->size * sizeof(double));
         tp_turn_back(c, c->x);
         any = true;
     }
+    return any;
+}
+
+/* Where one tooth takes over from another, to hold the one that parts would undo the impact, and close the other. */
+static void bring_to_rest(const tp_event *e) {
+    tp_cluster *c = &e->work->cluster;
+    bool any = hold_slow_points(e, false), is_undone = false;
+    for (const tp_cluster_point *p = c->points; any && p < c->points + c->n_points; p++)
+        is_undone |= p->rate[0] >= -p->slow && tp_rate_after(c, p, 0, c->x) < -p->slow;
+    if (is_undone) any = hold_slow_points(e, true);
     if (!any) return;
     tp_add_impulses_of(c, c->y);
     tp_add_scaled(c->size, 1, c->x, e->work->x);

@@ -39,7 +39,9 @@ static tp_vec right_of(tp_vec v) { return tp_vec_of(v.at[1], tp_neg(v.at[0]), v.
 
 /* The arc before or after, or -1 at an open end. */
 static int beside(const tp_chain *c, int arc, int step) {
-    return c->is_closed ? (arc + step + c->count) % c->count : arc + step < c->count ? arc + step : -1;
+    int next = arc + step;
+    if (next >= 0 && next < c->count) return next;
+    return c->is_closed ? next - step * c->count : -1;
 }
 
 static tp_vec normal_of_line(const tp_chain *c, int arc) { return c->arcs[arc - (beside(c, arc, 1) < 0)].normal; }
@@ -96,7 +98,7 @@ static tp_expr distance_from(const view *v, int index, tp_expr in_zone) {
 static void choose_arc(view *v, const tp_expr *is_past) {
     const tp_chain *c = &v->p->chain;
     int hollow = v->p->hollow;
-    tp_expr always = tp_boolean(v->mirror->graph, true), never = tp_not(always), in[TP_MOST_IN_CHAIN];
+    tp_expr always = tp_boolean(v->mirror->graph, true), never = tp_not(always), in[TP_MOST_IN_CHAIN] = {0};
     tp_expr on_side[2] = {never, never}, least = tp_like(always, INFINITY), nearest = tp_like(always, v->first);
     for (int i = v->first; i < c->count; i++) {
         in[i] = tp_and(past_start(v, i) ? is_past[beside(c, i, -1)] : always, v->past[i] ? tp_not(is_past[i]) : always);
@@ -274,9 +276,9 @@ static tp_expr out_of_reach(const view *v, tp_expr gap, tp_expr deepest) {
 }
 
 static tp_expr tightest_hollow(const tp_chain *c) {
-    tp_expr least = NULL;
+    tp_expr least = tp_like(c->arcs->radius, INFINITY);
     for (const tp_chain_arc *arc = c->arcs; arc < c->arcs + c->count; arc++)
-        if (arc->sense < 0) least = least ? tp_min(arc->radius, least) : arc->radius;
+        if (arc->sense < 0) least = tp_min(arc->radius, least);
     return least;
 }
 
@@ -313,7 +315,7 @@ static void find_ends_passed(const view *v, tp_expr *is_past) {
 /* It follows a circle that fits over all the arcs. A larger one has it to the right of the hollow; forced into that, it
  * is too deep. */
 static tp_touch first_touch(tp_arena *arena, const pairing *p) {
-    tp_expr zero = tp_like(p->fits, 0), too_large = tp_not(p->fits), is_past[TP_MOST_IN_CHAIN], absent = zero;
+    tp_expr zero = tp_like(p->fits, 0), too_large = tp_not(p->fits), is_past[TP_MOST_IN_CHAIN] = {0}, absent = zero;
     tp_expr is_left = tp_and(p->fits, tp_is_negative(p->centre.at[0]));
     view v = make_view(p, p->chain.is_symmetric ? tp_select(is_left, tp_like(zero, -1), tp_like(zero, 1)) : NULL);
     find_ends_passed(&v, is_past);
@@ -330,12 +332,12 @@ static tp_touch first_touch(tp_arena *arena, const pairing *p) {
 
 /* That of a larger circle to the left of the hollow. */
 static tp_touch second_touch(tp_arena *arena, const pairing *p, const tp_touch *first) {
-    tp_expr too_large = tp_not(p->fits), is_past[TP_MOST_IN_CHAIN], far = p->chain.arcs[p->hollow].radius;
+    tp_expr too_large = tp_not(p->fits), is_past[TP_MOST_IN_CHAIN] = {0}, far = p->chain.arcs[p->hollow].radius;
     view v = make_view(p, NULL);
     find_ends_passed(&v, is_past);
     for (int i = p->hollow - 1; i < p->chain.count; i++) is_past[i] = tp_boolean(far->graph, false);
     choose_arc(&v, is_past);
-    tp_touch touch = touch_of(arena, &v, v.past[p->hollow - 1]);
+    tp_touch touch = touch_of(arena, &v, past_end(&p->chain, p->hollow - 1, p->centre));
     touch.exists = tp_and(too_large, touch.exists);
     touch.gap = tp_when(too_large, touch.gap, far);
     touch.too_deep = tp_and(too_large, touch.too_deep);

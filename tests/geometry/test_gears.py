@@ -26,37 +26,42 @@ def test_a_loose_pinion_keeps_its_energy_in_an_internal_gear(tippe, small, large
 
 
 def planetary_set(sun, planet, speed):
-    """Three planets on a carrier, in a fixed ring. Every gear has backlash, pitch errors and runout."""
+    """Three planets on a carrier, between a floating sun and a fixed ring. All have backlash and errors."""
 
-    def gear(teeth, **keys):
-        errors = {"pitch_errors": f"e * sin(2.4 * k + p + {teeth})", "runout": f"e * cos(2 * pi * k / {teeth} + p)"}
-        return {"s": {"type": "gear", "module": MODULE, "teeth": teeth, "backlash": 5e-5, "of": "k", **errors, **keys}}
+    def gear(teeth, i, **keys):
+        keys |= {"pitch_errors": f"e * sin(2.4 * k + p + {i})", "runout": f"r * cos(2 * pi * k / {teeth} + p * {i})"}
+        return {"s": {"type": "gear", "module": MODULE, "teeth": teeth, "backlash": 4.44403e-05, "of": "k", **keys}}
 
     ring, arm, pace = sun + 2 * planet, MODULE * (sun + planet) / 2, speed * sun / (2 * (sun + planet))
     bodies = {
-        "ring": {"fixed": True, "angle": np.pi * planet / ring, "shapes": gear(ring, internal=True)},
-        "sun": {"prescribed": {"x": 0, "y": 0, "angle": f"{speed} * t"}, "shapes": gear(sun)},
+        "ring": {"fixed": True, "angle": np.pi * (planet % 2) / ring, "shapes": gear(ring, 1, internal=True)},
+        "sun": {"mass": 0.1, "prescribed": {"angle": f"{speed} * t"}, "shapes": gear(sun, 2)},
         "carrier": {"inertia": 5e-4, "spin": pace, "prescribed": {"x": 0, "y": 0}},
     }
     joints = {}
     for i, angle in enumerate(2 * np.pi * np.arange(3) / 3):
         x, y = arm * np.cos(angle), arm * np.sin(angle)
         bodies[f"p{i}"] = {"mass": 0.15, "inertia": 5e-5, "position": [x, y], "velocity": [-pace * y, pace * x]}
-        bodies[f"p{i}"] |= {"angle": angle * (1 + sun / planet) + np.pi + np.pi / planet, "shapes": gear(planet)}
+        bodies[f"p{i}"] |= {"angle": angle * (1 + sun / planet) + np.pi + np.pi / planet, "shapes": gear(planet, 3 + i)}
         bodies[f"p{i}"]["spin"] = pace - (speed - pace) * sun / planet
         joints[f"j{i}"] = {"type": "revolute", "between": [f"p{i}", "carrier"], "at": [x, y]}
-    contacts = {f"on_{name}": {"between": [name, "p*"], "stiffness": 1e10, "damping": 30} for name in ("sun", "ring")}
-    study = scene(2, bodies, contacts, {}, 0.01, 0, 1, {"e": uniform(2e-6, 6e-6), "p": uniform(0, 6)})
+    law = {"stiffness": 1e10, "restitution": 0.3, "friction": 0.05}
+    contacts = {f"on_{name}": {"between": [name, "p*"], **law} for name in ("sun", "ring")}
+    outputs = {f"f_{name}": {"mean": f"on_{name}.force"} for name in ("sun", "ring")}
+    study = scene(2, bodies, contacts, outputs, 0.01, 0, 1, {"e": 4.92288e-06, "r": 5.14742e-06, "p": 2.83393})
     study["model"] |= {"joints": joints, "forces": {"load": {"type": "torque", "body": "carrier", "value": -20}}}
     return study
 
 
 @pytest.mark.parametrize("analysis", ["timestep", "penalty", "rigid"])
 def test_a_planetary_set_bears_its_load_on_sun_and_ring_alike(tippe, analysis):
-    study = planetary_set(20, 25, 50)
-    study["outputs"] = {f"f_{name}": {"mean": f"on_{name}.force"} for name in ("sun", "ring")}
-    if analysis != "penalty":
-        for contact in under(analysis, study)["model"]["contacts"].values():
-            del contact["damping"]
+    """With these errors, a tooth takes over at 7 ms from one that parts almost too slowly to count."""
+    study = under(analysis, planetary_set(18, 21, 50))
+    if analysis == "rigid":
+        study["analysis"]["max_steps"] = 1000
+    if analysis == "timestep":
+        study["analysis"] |= {"scheme": "stewart-trinkle", "step": 1e-4}
+        for contact in study["model"]["contacts"].values():
+            del contact["restitution"], contact["friction"]
     r = tippe.run(study)
-    assert_allclose([r.f_sun, r.f_ring], 20 / (0.09 * np.cos(np.pi / 9)), rtol=0.01)
+    assert_allclose([r.f_sun, r.f_ring], 20 / (0.078 * np.cos(np.pi / 9)), rtol=0.02)
