@@ -106,6 +106,7 @@ tp_pair_state tp_state_of_pair(const tp_feature_pair *pair, const tp_side side[2
     if (is_under(pair->kind)) state.place = pair->point[1];
     if (is_on_rim(pair->kind))
         state.normal = tp_direction(tp_plus(apart, -tp_inner(apart, state.normal), state.normal));
+    if (tp_is_in_hollow(side)) state.normal = tp_times(-1, state.normal);
     if (pair->kind == TP_CROSSING) {
         double q = squared_sine(pair, a_to_b), rise = greater(1 - pair->least_square / q, 0);
         state.normal = tp_direction(tp_across(a, b));
@@ -118,7 +119,8 @@ tp_pair_state tp_state_of_pair(const tp_feature_pair *pair, const tp_side side[2
                               tp_bounds_of_region(side[1].solid, side[1].region).width);
         state.level = greater((sqrt(pair->least_square) - sqrt(squared_sine(pair, a_to_b))) * width, state.level);
     }
-    state.lean = lean_of(pair, a_to_b, state.normal);
+    state.lean = tp_is_in_hollow(side) ? lean_of_vertex(pair->feature[1].vertex, tp_times(-1, state.normal))
+                                       : lean_of(pair, a_to_b, state.normal);
     for (const tp_fence *fence = pair->fences; fence < pair->fences + pair->n_fences; fence++) {
         double edge = tp_foot_of_fence(fence);
         double beyond = (-inside_by(fence, a_to_b) - edge * state.gap) / sqrt(1 + edge * edge);
@@ -454,6 +456,7 @@ static bool describe(tp_feature_pair *pair, const tp_side side[2], const tp_moti
     tp_pair_state state = tp_state_of_pair(pair, side, a_to_b);
     if (!(state.lean < TP_MOST_LEAN) || isnan(state.gap)) return false;
     pair->weight *= tp_weight_of_lean(state.lean);
+    if (tp_is_in_hollow(side)) return !pair->feature[1].vertex->is_rounded;
     fencing f = {pair, side, a_to_b, {tp_reversed(a_to_b), *a_to_b}, reach, greater(-state.gap, 0), 1, {0}, is_rigid};
     if (is_on_rim(pair->kind)) return fence_rim(&f);
     if (pair->kind == TP_ON_FACE || pair->kind == TP_UNDER_FACE) fence_face(&f, pair->kind == TP_UNDER_FACE);

@@ -27,7 +27,7 @@ static bool meets_solid(const tp_shape *a, const tp_shape *b) {
     if (tp_has_surface(b, TP_SURFACE_OUTLINE) || tp_meet_in_pocket(a, b)) return !tp_is_endless(a) || !tp_is_endless(b);
     return tp_has_surface(b, TP_SURFACE_FACETED) &&
            (tp_has_surface(a, TP_SURFACE_BALL) || tp_has_surface(a, TP_SURFACE_FACETED) ||
-            tp_has_surface(a, TP_SURFACE_ELLIPSOID));
+            tp_has_surface(a, TP_SURFACE_ELLIPSOID) || a->type == &tp_socket_type);
 }
 
 bool tp_shapes_meet(const tp_shape *a, const tp_shape *b) {

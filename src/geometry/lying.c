@@ -2,6 +2,7 @@
 
 #include "geometry/pair.h"
 #include "geometry/search/lying_edges.h"
+#include "geometry/slot_parts.h"
 
 /* A ball's patch has the radius a = sqrt(r d), and an edge begins at r lean from its middle. Where that is this share
  * of a, boundary elements give 1.16 times the ball's force; and 1.14 times for two edges at 0.4. */
@@ -55,7 +56,7 @@ static footing footing_of(const tp_slot_def *def) {
     footing f = {tp_not(never), never, .is_on_ridge = never};
     for (int side = 0; side < 2; side++)
         f.rounding[side] = def->shape[side]->rounding ? def->shape[side]->rounding : count;
-    if (tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE)) return f;
+    if (tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE) || tp_has_socket(def)) return f;
     for (ptrdiff_t side = 0; side < 2; side++) {
         f.ridges[side] = in_world(def, (int)side, def->numbers + TP_SLOT_DIRECTIONS + 3 * side);
         count = tp_add(count, tp_dot(f.ridges[side], f.ridges[side]));
@@ -74,6 +75,21 @@ static tp_vec turn_at_crossing(const footing *f, tp_vec way, tp_vec normal, tp_e
     return tp_vec_select(on_b, swing, tp_vec_sub(tp_cross(way, normal), swing));
 }
 
+/* Adds what a swing of the normal does, as the core's vertex, which is `height` along it, shifts. */
+static void follow_vertex(const tp_touch *touch, tp_expr height, tp_vec by_shift, tp_lying_edge *e) {
+    e->by.by_shift = by_shift;
+    for (int side = 0; side < 2; side++) {
+        tp_vec moment = tp_cross(tp_vec_fma(height, touch->normal, touch->arm[side]), by_shift);
+        e->by.by_turn[side] = (side ? tp_vec_sub : tp_vec_add)(e->by.by_turn[side], moment);
+    }
+}
+
+static void lay_in_socket(const tp_slot_def *def, const tp_touch *touch, tp_vec way, tp_lying_edge *e) {
+    tp_expr distance = tp_neg(tp_add(tp_add(def->radius, e->rounding), touch->gap));
+    follow_vertex(touch, tp_neg(tp_fma(tp_like(distance, 0.5), touch->gap, e->rounding)),
+                  tp_vec_scale(tp_inverse(distance), tp_vec_fma(e->rise, touch->normal, way)), e);
+}
+
 /* The normal swings about the ridge as the vertex goes round it. */
 static void lay_on_ridge(const footing *f, const tp_touch *touch, tp_vec way, tp_expr on_b, tp_lying_edge *e) {
     tp_expr zero = tp_like(on_b, 0), sign = tp_select(on_b, tp_like(zero, -1), tp_like(zero, 1));
@@ -81,11 +97,7 @@ static void lay_on_ridge(const footing *f, const tp_touch *touch, tp_vec way, tp
     tp_vec ridge = tp_vec_add(f->ridges[0], f->ridges[1]), round = tp_cross(ridge, touch->normal);
     tp_expr swing = tp_select(f->is_on_ridge, tp_div(tp_mul(sign, tp_dot(way, round)), tp_add(both, touch->gap)), zero);
     tp_expr height = tp_mul(sign, tp_fma(tp_like(zero, 0.5), touch->gap, e->rounding)), cosine = tp_dot(way, ridge);
-    e->by.by_shift = tp_vec_scale(swing, round);
-    for (int side = 0; side < 2; side++) {
-        tp_vec moment = tp_cross(tp_vec_fma(height, touch->normal, touch->arm[side]), e->by.by_shift);
-        e->by.by_turn[side] = (side ? tp_vec_sub : tp_vec_add)(e->by.by_turn[side], moment);
-    }
+    follow_vertex(touch, height, tp_vec_scale(swing, round), e);
     e->bow = tp_mul(per_both, tp_fms(cosine, cosine, tp_like(zero, 1)));
     e->bow_by_turn = tp_vec_scale(tp_mul(tp_scale(-2, per_both), tp_mul(sign, cosine)), tp_cross(way, ridge));
 }
@@ -107,6 +119,7 @@ static tp_lying_edge edge_of(const tp_slot_def *def, const footing *f, const tp_
                        zero,
                        none};
     if (f->ridges->at[0]) lay_on_ridge(f, touch, way, on_b, &e);
+    if (tp_has_socket(def)) lay_in_socket(def, touch, way, &e);
     return e;
 }
 
@@ -117,6 +130,17 @@ static tp_expr lying_in_part(const tp_lying_edge *e, tp_expr length) {
     tp_expr lean = tp_fma(tp_scale(0.5, e->bow), length, tp_abs(e->rise));
     return tp_lying_of_listed_edge(tp_select(rises, tp_like(lean, TP_NEVER_REACHED), e->rounding), lean, length,
                                    TP_MOST_LEAN);
+}
+
+/* Where even the steepest edge of a corner is in the ball's patch, their loads no longer add: on a fine mesh the force
+ * would be up to half as great again as that of its whole overlap. */
+static tp_expr lying_all_round(const tp_touch *touch, const footing *f) {
+    tp_expr depth = tp_like(touch->gap, 0), is_corner = f->is_on_face;
+    for (const tp_lying_edge *e = touch->lying; e < touch->lying + TP_LYING_EDGES; e++) {
+        depth = tp_max(tp_mul(e->rounding, tp_square(e->rise)), depth);
+        is_corner = tp_and(is_corner, tp_is_positive(e->length));
+    }
+    return tp_select(is_corner, tp_inverse(tp_offset(depth, TP_TINY)), tp_like(depth, 0));
 }
 
 void tp_give_slot_edges(const tp_slot_def *def, tp_touch *touch) {
@@ -134,5 +158,5 @@ void tp_give_slot_edges(const tp_slot_def *def, tp_touch *touch) {
         tp_expr may_run_off = tp_and(tp_is_positive(length), tp_not(tp_is_positive(own[TP_LYING_IS_WHOLE])));
         lying = tp_add(lying, tp_select(may_run_off, lying_in_part(&touch->lying[i], length), zero));
     }
-    tp_limit_by_lying(&touch->hertz, lying);
+    tp_limit_by_lying(&touch->hertz, tp_add(lying, lying_all_round(touch, &f)));
 }

@@ -4,6 +4,7 @@
 #include "geometry/contour/points.h"
 #include "geometry/ellipsoid/features.h"
 #include "geometry/search/ground.h"
+#include "geometry/search/hollow.h"
 #include "geometry/search/lowest.h"
 
 #include <string.h>
@@ -48,6 +49,7 @@ static double greater(double a, double b) { return a > b ? a : b; }
 
 static tp_region_bounds bounds_of(const tp_side *side) {
     if (side->solid) return tp_bounds_of_region(side->solid, side->region);
+    if (tp_is_in_hollow(side)) return (tp_region_bounds){side->centre, INFINITY, bounds_of(side + 1).width};
     return (tp_region_bounds){side->centre, side->radius, 2 * side->radius};
 }
 
@@ -321,6 +323,10 @@ static void search_contours(search *s, double sunk) {
 }
 
 static bool search_by_walk(search *s) {
+    if (tp_is_in_hollow(s->e->side)) {
+        tp_list_furthest(s->manifold, s->e, s->tolerance, s->old, s->n_old);
+        return s->has_walked = true;
+    }
     double most_turn = tp_can_walk(s->e->side) ? tp_list_lowest(s->manifold, s->e, s->tolerance, s->old, s->n_old) : 0;
     if (most_turn > 0) s->most_turn = most_turn;
     return s->has_walked = most_turn > 0;
@@ -370,11 +376,11 @@ static tp_finding search_again(tp_manifold *m, const tp_encounter *e, double mov
                                     : search_features)(&s, sunk);
     m->is_crowded = m->count > m->capacity;
     tp_finding finding = m->is_crowded ? leave_out(&s) : TP_FOUND;
-    hand_over(&s, 2 * (moved + travel) + 8 * s.tolerance);
+    hand_over(&s, tp_is_in_hollow(e->side) ? -INFINITY : 2 * (moved + travel) + 8 * s.tolerance);
 
-    m->skin = lesser(m->skin, widths / 2);
+    if (!tp_is_in_hollow(e->side)) m->skin = lesser(m->skin, widths / 2);
     if (e->side[0].solid) m->arm = greater(m->skin / greater(s.most_turn, NO_ANGLE), m->arm);
-    bool may_pass = travel > widths / 2, touches = s.grazes;
+    bool may_pass = travel > widths / 2 && !tp_is_in_hollow(e->side), touches = s.grazes;
     for (int i = 0; i < m->count; i++) touches |= m->at[i].gap <= 4 * s.tolerance;
     if (!m->is_known && touches && tp_are_sunk(e->side, &e->a_to_b, tp_unexplained_depth(deepest_listed(m), m->size)))
         return TP_SWALLOWED;

@@ -55,6 +55,7 @@ typedef struct listing {
 
 static tp_region_bounds bounds_of(const tp_side *side) {
     if (side->solid) return tp_bounds_of_region(side->solid, side->region);
+    if (tp_is_in_hollow(side)) return (tp_region_bounds){side->centre, INFINITY, bounds_of(side + 1).width};
     return (tp_region_bounds){side->centre, side->radius, 2 * side->radius};
 }
 
@@ -154,6 +155,7 @@ static void add_candidate(listing *l, const tp_candidate *c) {
  * Their slopes count only under load, unless a dent may come from elsewhere, or the sides are in space. */
 static bool is_up_to_date(const tp_near_list *list, const tp_listed *listed, const tp_side side[2]) {
     const tp_feature_pair *pair = &listed->pair;
+    if (tp_is_in_hollow(side)) return pair->offset == 0 && pair->weight == 1;
     if (!vertex_on_face(pair->feature) || pair->offset != 0) return false;
     int n_borders = pair->feature[pair->kind == TP_ON_FACE].face->n_borders;
     if (pair->n_fences != n_borders || !n_borders) return pair->n_fences == n_borders;
@@ -533,6 +535,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     double widths = bounds[0].width + (bounds[1].width < INFINITY ? bounds[1].width : bounds[0].width);
     double most = TP_OF_WIDTHS * widths;
     if (bounds[0].radius > 0) most = fmin(most, fmin(bounds[0].radius, bounds[1].radius));
+    if (tp_is_in_hollow(side)) most = fmin(-TP_MOST_TURN * tp_sweeps_of(side), most);
     aim_probe(list, bounds, side, a_to_b, afresh);
     list->pose = *a_to_b;
     double reach = fmin(fmax(STEPS_A_LIST * travel, LEAST_REACH * most), most / list->leverage);
@@ -540,7 +543,7 @@ tp_listing tp_renew_list(tp_near_list *list, const tp_side side[2], const tp_mot
     list->deepest = !side[0].solid && side[0].radius > 0 ? side[0].radius : TP_OF_WIDTHS * widths;
     if (tp_ellipsoid_of(side))
         list->deepest = fmin(bounds[0].width / 2, list->deepest);
-    else if (tp_are_rounded(side) && bounds[1].radius < INFINITY) /* the cores must stay apart */
+    else if (tp_are_rounded(side) && bounds[0].radius + bounds[1].radius < INFINITY) /* the cores must stay apart */
         list->deepest = fmin(tp_sweeps_of(side), list->deepest);
     listing l = {list,
                  side,

@@ -20,8 +20,24 @@ static tp_hertz of_crossing(const tp_slot_parts *s, tp_expr compliance, const tp
     return hertz;
 }
 
+static void give_hertz_in_socket(const tp_slot_parts *s, tp_touch *touch) {
+    tp_expr rounding = tp_rounding_of_side(s, 1), is_sharp = tp_not(tp_is_positive(rounding));
+    const tp_expr curvature[] = {tp_inverse(s->def->radius),
+                                 tp_inverse(tp_select(is_sharp, tp_scale(-0.5, s->def->radius), rounding))};
+    touch->corner = is_sharp;
+    if (!s->def->shape[0]->compliance || !s->def->shape[1]->compliance) return;
+    tp_hertz hertz =
+        tp_hertz_contact(tp_add(s->def->shape[0]->compliance, s->def->shape[1]->compliance), curvature, curvature);
+    hertz.conforms = tp_boolean(rounding->graph, false); /* such a part could not be in it */
+    tp_set_hertz(touch, hertz, is_sharp);
+}
+
 void tp_give_rounded_hertz(const tp_slot_parts *s, tp_touch *touch) {
     const tp_slot_def *def = s->def;
+    if (tp_has_socket(def)) {
+        give_hertz_in_socket(s, touch);
+        return;
+    }
     tp_expr zero = s->zero, is_curved = tp_is_on_curve(s), k[2], is_sharp[2], is_ridge[2];
     tp_expr never = tp_boolean(zero->graph, false), is_under = def->radius ? never : s->numbers[TP_SLOT_IS_UNDER];
     for (ptrdiff_t side = 0; side < 2; side++) {

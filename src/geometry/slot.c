@@ -38,7 +38,7 @@ void tp_place_side(tp_slot_def *def, int side, const tp_shape *shape, const tp_p
                             : shape->axes;
         return;
     }
-    def->radius = shape->radius;
+    def->radius = shape->type == &tp_socket_type ? tp_neg(shape->radius) : shape->radius;
     def->to_frame[side] = tp_mat_vec(body->rotation, shape->at);
     def->frame[side] =
         (tp_pose){body->start, tp_vec_add(body->shift, def->to_frame[side]), tp_mat_identity(shape->radius->graph)};
@@ -81,7 +81,9 @@ static tp_slot_parts locate(const tp_slot_def *def, bool is_witness) {
     tp_expr is_curved = s.numbers[TP_SLOT_IS_CURVED];
     s.normal = b;
     s.place = tp_vec_add(arm, s.pose.fixed);
-    if (is_ball && (!tp_is_value(def->radius, 0) || is_rounded(def))) {
+    if (is_ball && tp_has_socket(def)) {
+        s.normal = tp_vec_scale(tp_neg(tp_inverse(tp_safe_norm(apart))), apart);
+    } else if (is_ball && (!tp_is_value(def->radius, 0) || is_rounded(def))) {
         tp_vec away = def->dimensions == 3 ? tp_vec_fma(tp_neg(tp_dot(apart, b)), b, apart) : apart;
         s.normal = tp_vec_when(is_curved, tp_vec_scale(tp_inverse(tp_safe_norm(away)), away), b);
     }
@@ -127,7 +129,7 @@ tp_touch tp_bare_slot_touch(const tp_slot_parts *s, tp_expr radius) {
     tp_touch touch = tp_corner_touch(s->gap, in_world(s, s->normal), base_a, tp_vec_add(place, def->to_frame[1]),
                                      tp_fma(tp_like(s->gap, 0.5), s->gap, radius));
     touch.is_smooth = true;
-    bool is_round = def->radius && !tp_is_value(def->radius, 0);
+    bool is_round = def->radius && !tp_is_value(def->radius, 0) && !tp_has_socket(def);
     if (is_round) touch.size = def->radius;
     if (is_round && !def->forms[1]) {
         tp_placed a = {def->shape[0], &def->frame[0]}, b = {def->shape[1], &def->frame[1]};
@@ -272,7 +274,8 @@ void tp_make_rigid(const tp_slot_parts *s, tp_touch *touch) {
     touch->distance = touch->gap = tp_select(touch->is_used, s->gap, tp_like(s->gap, EMPTY));
     touch->size = def->deepest;
     tp_expr deepest = def->radius && !tp_is_value(def->radius, 0) ? def->radius : tp_scale(0.5, touch->size);
-    if (!tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE)) touch->too_deep = tp_lt(s->gap, tp_neg(deepest));
+    if (!tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE) && !tp_has_socket(def))
+        touch->too_deep = tp_lt(s->gap, tp_neg(deepest));
 }
 
 /* Faces that lie on each other keep a tilt within the gap tolerance. Their points must share one normal all the same,

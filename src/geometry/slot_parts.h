@@ -19,6 +19,8 @@ typedef struct tp_slot_parts {
     const struct placed_contact *ellipsoid; /* where side 0 is one */
 } tp_slot_parts;
 
+static inline bool tp_has_socket(const tp_slot_def *def) { return def->shape[0]->type == &tp_socket_type; }
+
 /* It has no normal, place or gap yet. */
 tp_slot_parts tp_begin_slot(const tp_slot_def *def);
 tp_vec tp_slot_vector(const tp_slot_parts *s, const tp_expr *numbers);

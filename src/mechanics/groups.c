@@ -14,6 +14,8 @@
 enum { MOST_PINNED_VERTICES = 8 };
 /* The most vertices of one polygon that lean little enough to be listed against a face: 0.4 rad of a 256-gon. */
 enum { MOST_LISTED_VERTICES = 18 };
+/* A box may touch a socket with all its corners. */
+enum { OF_A_SNUG_BOX = 8 };
 
 tp_groups *tp_groups_create(const tp_scene *scene) {
     tp_groups *groups = TP_TAKE(scene->build->arena, tp_groups, 1);
@@ -32,6 +34,8 @@ static bool is_half_space(const tp_scene *scene, int shape) {
     return tp_has_surface(&scene->model.shapes[shape], TP_SURFACE_HALF_SPACE);
 }
 
+static bool is_socket(const tp_scene *scene, int shape) { return scene->model.shapes[shape].type == &tp_socket_type; }
+
 static bool is_ellipsoid(const tp_scene *scene, int shape) {
     return tp_has_surface(&scene->model.shapes[shape], TP_SURFACE_ELLIPSOID);
 }
@@ -43,8 +47,8 @@ static bool are_rounded(const tp_scene *scene, const int shape[2]) {
 /* Whether Hertz's K of a group depends on how its edges lie. */
 static bool may_lie(const tp_scene *scene, const int shape[2]) {
     const tp_shape *shapes = scene->model.shapes;
-    return is_faceted(scene, shape[0]) && are_rounded(scene, shape) && shapes[shape[0]].compliance &&
-           shapes[shape[1]].compliance;
+    return (is_faceted(scene, shape[0]) || is_socket(scene, shape[0])) && are_rounded(scene, shape) &&
+           shapes[shape[0]].compliance && shapes[shape[1]].compliance;
 }
 
 bool tp_is_pinned(const tp_groups *groups, int shape) {
@@ -125,6 +129,7 @@ static int slots_for(const tp_scene *scene, const tp_groups *groups, const int s
         on_round_ones += spatial ? 0 : listed;
     }
     int more = beyond_boxes(scene, shape);
+    if (is_socket(scene, shape[0])) return OF_A_SNUG_BOX * parts + 2 * more;
     if (!is_faceted(scene, shape[0]))
         return (spatial ? 4 : 3) + (parts < 4 ? 2 * (parts - 1) : 6) + (more ? 6 : 0) +
                (is_ellipsoid(scene, shape[0]) ? 4 : 0);
@@ -139,6 +144,7 @@ int tp_manifold_capacity(const tp_scene *scene, const int shape[2]) {
     enum { MOST_ON_A_BALL = 16, BLUNT_VERTICES = 16 };
     if (most_meetings(scene->groups, shape)) return most_meetings(scene->groups, shape);
     const tp_membership *a = &scene->groups->solids->shapes[shape[0]], *b = &scene->groups->solids->shapes[shape[1]];
+    if (is_socket(scene, shape[0])) return OF_A_SNUG_BOX * b->n_shapes + beyond_boxes(scene, shape);
     if (is_ellipsoid(scene, shape[0])) return 1 + (b->n_shapes < MOST_ON_A_BALL ? b->n_shapes : MOST_ON_A_BALL);
     if (!is_faceted(scene, shape[0])) return b->n_shapes < MOST_ON_A_BALL ? b->n_shapes : MOST_ON_A_BALL;
     int pairs = a->n_shapes * b->n_shapes, parts = a->n_shapes + b->n_shapes - 1;
@@ -264,7 +270,9 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     unsigned forms[2];
     bool are_curved = tp_find_forms(groups, group->shape, forms);
     group->n_fences =
-        are_curved || groups->are_rigid || is_half_space(scene, group->shape[1]) ? 0 : tp_fences_in(groups->dimensions);
+        are_curved || groups->are_rigid || is_half_space(scene, group->shape[1]) || is_socket(scene, group->shape[0])
+            ? 0
+            : tp_fences_in(groups->dimensions);
     group->deepest_slot = tp_reserve(build->compiler, 1);
 
     if (groups->are_rigid)

@@ -23,8 +23,8 @@ static bool has_separate_parts(const tp_groups *groups, const tp_group *group, i
 bool tp_follows_overlap(const tp_scene *scene, const tp_groups *groups, const tp_group *group) {
     const tp_shape *a = &scene->model.shapes[group->shape[0]], *b = &scene->model.shapes[group->shape[1]];
     return !groups->are_rigid && !scene->model.contacts[group->contact].stiffness && (a->rounding || b->rounding) &&
-           a->compliance && b->compliance && !tp_shape_is_point(a) && group->n_slots <= TP_MOST_OVERLAP_SLOTS &&
-           has_separate_parts(groups, group, 0) &&
+           a->compliance && b->compliance && !tp_shape_is_point(a) && a->type != &tp_socket_type &&
+           group->n_slots <= TP_MOST_OVERLAP_SLOTS && has_separate_parts(groups, group, 0) &&
            (tp_has_surface(b, TP_SURFACE_HALF_SPACE) || has_separate_parts(groups, group, 1));
 }
 

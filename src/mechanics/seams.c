@@ -54,7 +54,7 @@ static void read_feature(const view *v, int side, tp_local_surface *s) {
     const tp_group *group = v->group;
     tp_compiler *compiler = v->scene->build->compiler;
     int own = side ^ group->is_swapped, first = group->numbers_slot + v->index * group->slot_size;
-    if (tp_is_flat(shape_of(v, !side))) return;
+    if (tp_is_flat(shape_of(v, !side)) || shape_of(v, !side)->type == &tp_socket_type) return;
     tp_expr is_curved = tp_slot(compiler, first + TP_SLOT_IS_CURVED, TP_PER_STEP);
     tp_expr is_under = tp_has_surface(shape_of(v, !side), TP_SURFACE_FACETED)
                            ? tp_slot(compiler, first + TP_SLOT_IS_UNDER, TP_PER_STEP)

@@ -276,7 +276,8 @@ static void write_slot(const tp_step_writer *writer, const traits given[2], cons
         tp_pose frame = own->body.pose;
         if (own->origin.at[0]) frame = (tp_pose){own->origin, frame.shift, tp_mat_identity(writer->build->graph)};
         tp_place_side(&def, side, &own->shape, &own->body.pose,
-                      tp_has_surface(&own->shape, TP_SURFACE_BALL) ? NULL : &frame);
+                      tp_has_surface(&own->shape, TP_SURFACE_BALL) || own->shape.type == &tp_socket_type ? NULL
+                                                                                                         : &frame);
     }
     touches[0] = tp_rigid_slot_touch(&def);
     touches[1] = tp_witness_touch(&def);

@@ -122,9 +122,8 @@ static bool is_new_pair(tp_reader *r, tp_origin at, const tp_contact *contact, i
         TP_REJECT(r, at, "the model passes the limit of %d pairs of shapes", TP_MAX_PAIRS);
     check_ellipsoid(r, at, first, second);
     check_ellipsoid(r, at, second, first);
-    bool has_zones = first->meridian || tp_is_polytope_in_socket(second, first);
-    if (has_zones || second->meridian || tp_is_polytope_in_socket(first, second))
-        tp_prepare_for_turned(r, at, has_zones ? first : second, &r->shapes[has_zones ? b : a]);
+    if (first->meridian || second->meridian)
+        tp_prepare_for_turned(r, at, first->meridian ? first : second, &r->shapes[first->meridian ? b : a]);
     prepare_for_seams(r, at, &r->shapes[a]);
     prepare_for_seams(r, at, &r->shapes[b]);
     check_hollow(r, at, a, second, listed);

@@ -62,7 +62,7 @@ void tp_prepare_for_turned(tp_reader *r, tp_origin at, const tp_shape *turned, t
     int edges = tp_most_edges(other);
     bool is_fixed = other->polyhedron && !(radius && !tp_is_constant(radius));
     int vertices = !is_fixed ? 0 : other->rounding ? 2 * other->polyhedron->n_faces - 4 : other->polyhedron->n_vertices;
-    int most = turned->type == &tp_socket_type ? TP_MOST_APEXES : TP_MOST_LISTED / 3 * (other->rounding ? 2 : 1);
+    int most = TP_MOST_LISTED / 3 * (other->rounding ? 2 : 1);
     if (vertices > most)
         TP_REJECT(r, at,
                   "the convex '%s' can have %d vertices, and one that touches the %s '%s' may have %d; simplify it",

@@ -91,6 +91,8 @@ def test_a_fine_mesh_is_as_stiff_as_the_ball_that_it_follows(tippe):
     assert ok.all()
     radius = np.cbrt(mass_of_hull(points)[0] / (4 / 3 * np.pi))
     assert_allclose(r.load, 4 / 3 * MODULUS * np.sqrt(radius) * (radius - pose["z"]) ** 1.5, rtol=0.07)
+    socket = {"type": "socket", "radius": 1, "at": [0, 0, 1]}
+    assert not pressed(tippe, [convex(points, rounding=0.002)], [socket], pose, 2, p=(0, 3))[1].any()  # no such law
 
 
 def test_blunt_hulls_collide_and_keep_their_energy(tippe, monkeypatch):

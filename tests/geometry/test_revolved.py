@@ -245,10 +245,12 @@ def hull_in_socket(count, analysis, contact, outputs, **keys):
     return points, study
 
 
-def test_a_convex_of_many_faces_comes_to_lie_in_a_socket(tippe):
+@pytest.mark.parametrize("kind", ["penalty", "rigid", "timestep"])
+def test_a_convex_of_many_faces_comes_to_lie_in_a_socket(tippe, kind):
     outputs = {"gap": {"final": "c.gap"}} | {f"at_{k}": {"final": f"a.{k}"} for k in POSE}
-    analysis = {"type": "timestep", "step": 1e-3, "duration": 0.2}
-    points, study = hull_in_socket(200, analysis, {"friction": 0.3}, outputs)
+    analysis = {"type": kind, "duration": 0.2, **({"step": 1e-3} if kind == "timestep" else {})}
+    law = {"stiffness": 1e10, "restitution": 0.1} if kind == "penalty" else {}
+    points, study = hull_in_socket(2100, analysis, {"friction": 0.3, **law}, outputs)
     study["model"]["gravity"] = [0, 0, -9.81]
     r = tippe.run(study)
     turns = Rotation.from_quat(np.transpose([r.at_qx, r.at_qy, r.at_qz, r.at_qw])).as_matrix()
@@ -261,9 +263,9 @@ def test_a_convex_of_many_faces_comes_to_lie_in_a_socket(tippe):
 def test_a_rounded_convex_of_many_faces_strikes_a_socket_elastically(tippe):
     outputs = {"kept": {"final": "energy.total"}, "peak": {"max": "c.force"}}
     _, study = hull_in_socket(20, {"type": "penalty", "duration": 0.05}, {"restitution": 1}, outputs, rounding=0.004)
-    r = tippe.run(study | {"sampling": {"samples": 64, "seed": 1}}, exits=(0, 3))  # an edge may lie on it
-    assert (r.peak > 0).mean() > 0.7
-    assert_allclose(r.kept[r.status == 0], 0.1, rtol=1e-5)
+    r = tippe.run(study | {"sampling": {"samples": 32, "seed": 1}})
+    assert (r.peak > 0).all()
+    assert_allclose(r.kept, 0.1, rtol=1e-5)
 
 
 def test_a_convex_of_many_edges_that_varies_is_refused_beside_a_turned_shape(tippe):

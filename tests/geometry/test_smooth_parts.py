@@ -97,6 +97,13 @@ def steel(shape):
 
 EGG, BAR = {"type": "ellipsoid", "radii": [0.04, 0.02, 0.01]}, {"type": "box", "size": [0.2, 0.02, 0.02]}
 ON_EDGE = {**BAR, "rounding": 0.004, "orientation": {"axis": [1, 0, 0], "angle": np.pi / 4}}
+BEAD = {  # it stands on a corner
+    "type": "box",
+    "size": [0.04] * 3,
+    "rounding": 0.01,
+    "at": [0, 0, 0.01 * np.sqrt(3)],
+    "orientation": {"axis": [1, -1, 0], "angle": np.arccos(3**-0.5)},
+}
 EDGE_HEIGHT = 0.006 * np.sqrt(2) + 0.004
 
 
@@ -107,11 +114,12 @@ EDGE_HEIGHT = 0.006 * np.sqrt(2) + 0.004
         (EGG, SLAB, 0.01, [(6.25, 25), (0, 0)]),
         (EGG, EGG, 0.02, [(6.25, 25), (6.25, 25)]),
         (EGG, {"type": "socket", "radius": 0.5, "at": [0, 0, 0.5]}, 0.01, [(6.25, 25), (-2, -2)]),
+        (BEAD, {"type": "socket", "radius": 0.5, "at": [0, 0, 0.5]}, 0.01, [(100, 100), (-2, -2)]),
         (EGG, ON_EDGE, 0.01 + EDGE_HEIGHT, [(6.25, 25), (0, 250)]),
         ({"type": "sphere", "radius": 0.01}, ON_EDGE, 0.01 + EDGE_HEIGHT, [(100, 100), (0, 250)]),
         (ON_EDGE, ON_EDGE, 2 * EDGE_HEIGHT, [(0, 250), (0, 250)]),
     ],
-    ids=["plane", "box", "ellipsoid", "socket", "egg-on-edge", "ball-on-edge", "edges"],
+    ids=["plane", "box", "ellipsoid", "socket", "corner-in-socket", "egg-on-edge", "ball-on-edge", "edges"],
 )
 def test_hertzs_stiffness_follows_both_curvatures_and_their_angle(tippe, upper, lower, height, curvatures):
     pose = {"x": 0, "y": 0, "z": height - 1e-6, "rotation": {"axis": [0, 0, 1], "angle": "turn"}}

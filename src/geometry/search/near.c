@@ -1,5 +1,6 @@
 /* The pairs of features that are within reach of each other. */
 #include "geometry/ellipsoid/features.h"
+#include "geometry/search/hollow.h"
 #include "geometry/solid/segment.h"
 #include "geometry/solid/walk.h"
 
@@ -247,8 +248,8 @@ static void features_on_ball(const search *s, int side, tp_triple centre, double
 
 void tp_find_near_features(const tp_side side[2], const tp_motion *a_to_b, const tp_reach *reach, tp_pair_visit visit,
                            void *context) {
-    if (tp_ellipsoid_of(side)) {
-        tp_find_near_ellipsoid(side, a_to_b, reach, visit, context);
+    if (tp_ellipsoid_of(side) || tp_is_in_hollow(side)) {
+        (side->solid ? tp_find_near_ellipsoid : tp_find_in_hollow)(side, a_to_b, reach, visit, context);
         return;
     }
     /* Up to a sine of 1/2, this is more than the chord of that angle. */

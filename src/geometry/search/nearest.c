@@ -2,6 +2,7 @@
  * surface may end at a flat or concave border. */
 #include "geometry/contour/meeting.h"
 #include "geometry/ellipsoid/features.h"
+#include "geometry/search/hollow.h"
 #include "geometry/solid/segment.h"
 #include "geometry/solid/walk.h"
 
@@ -192,6 +193,7 @@ static void from_ball(search *s, const tp_side side[2], int ball) {
 
 static tp_witness between_cores(const tp_side side[2], const tp_motion *a_to_b) {
     if (tp_ellipsoid_of(side)) return tp_nearest_to_ellipsoid(side, a_to_b);
+    if (tp_is_in_hollow(side)) return tp_nearest_in_hollow(side, a_to_b);
     if (tp_are_curved(side)) {
         tp_pairing p;
         tp_pair_sides(&p, side, a_to_b);

@@ -48,6 +48,10 @@ bool tp_is_in_core(const tp_side *side, tp_triple point) {
 
 /* Where rounded sides overlap by less than their rounding, some pair of features shows it. */
 bool tp_are_sunk(const tp_side side[2], const tp_motion *a_to_b, double depth) {
+    if (tp_is_in_hollow(side)) {
+        const tp_side wider[2] = {{.centre = side->centre, .radius = side->radius - depth}, side[1]};
+        return tp_nearest_points(wider, a_to_b).distance == 0;
+    }
     if (tp_are_curved(side)) {
         tp_pairing p;
         tp_pair_sides(&p, side, a_to_b);

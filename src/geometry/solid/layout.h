@@ -33,6 +33,8 @@ static inline const struct tp_ellipsoid *tp_ellipsoid_of(const tp_side *side) {
 /* How far a side's surface is from its features: a ball's radius, or a solid's rounding [m]. */
 static inline double tp_sweep_of(const tp_side *side) { return side->solid ? side->solid->rounding : side->radius; }
 static inline double tp_sweeps_of(const tp_side side[2]) { return tp_sweep_of(&side[0]) + tp_sweep_of(&side[1]); }
+/* Whether side 0 is a socket: see search/hollow.h. */
+static inline bool tp_is_in_hollow(const tp_side side[2]) { return !side->solid && side->radius < 0; }
 static inline bool tp_are_rounded(const tp_side side[2]) {
     return tp_rounding_of(&side[0]) + tp_rounding_of(&side[1]) > 0;
 }

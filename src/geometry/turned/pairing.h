@@ -54,8 +54,8 @@ typedef struct tp_turned_side {
      * another shape, or -1. */
     int cap[TP_MOST_ZONES], flank[TP_MOST_ZONES];
     int order[TP_MOST_ZONES]; /* along the outline; a closed one is cut far from its hollows */
-    tp_facet *facets;         /* none of a fine hull in a socket */
-    tp_crease *creases;       /* that has each edge twice, in the group of the vertex that it leaves */
+    tp_facet *facets;
+    tp_crease *creases; /* that has each edge twice, in the group of the vertex that it leaves */
     tp_apex *apexes;
     tp_expr rounding;               /* of a polytope */
     struct tp_catalogue *catalogue; /* of a fine hull, which lists no features here; else NULL */
@@ -179,14 +179,14 @@ typedef struct tp_probe {
 } tp_probe;
 
 /* sides.c. False without memory. */
-bool tp_describe_side(tp_arena *arena, tp_placed placed, bool is_in_socket, tp_turned_side *side);
+bool tp_describe_side(tp_arena *arena, tp_placed placed, tp_turned_side *side);
 bool tp_is_face(const tp_zone_form *form);
 static inline int tp_index_of(const tp_turned_side *side, const tp_zone *zone) { return (int)(zone - side->zones); }
 /* A bit for each flank that the zone is in, or that it rounds off. `zone` may be NULL. */
 uint64_t tp_flanks_at(const tp_turned_side *side, const tp_zone *zone);
 
 /* polytope.c */
-bool tp_describe_polytope(tp_arena *arena, bool is_in_socket, tp_turned_side *side);
+bool tp_describe_polytope(tp_arena *arena, tp_turned_side *side);
 
 /* fine.c. The other side, with those of its features that are near a zone of the probing one. */
 tp_turned_side tp_side_near(const tp_probing *v, const tp_zone *zone, bool is_for_slices);

@@ -95,9 +95,7 @@ static tp_expr size_of(const tp_turned_side side[2]) {
 
 static bool begin(tp_turned_pair *pair, const tp_shape *const shape[2], const tp_pose *const pose[2]) {
     for (int side = 0; side < 2; side++)
-        if (!tp_describe_side(pair->arena, (tp_placed){shape[side], pose[side]}, shape[!side]->type == &tp_socket_type,
-                              &pair->side[side]))
-            return false;
+        if (!tp_describe_side(pair->arena, (tp_placed){shape[side], pose[side]}, &pair->side[side])) return false;
     pair->size = size_of(pair->side);
     pair->slack = tp_scale(TP_FENCE_SLACK, pair->size);
     pair->far = tp_scale(FAR, pair->size);

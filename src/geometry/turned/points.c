@@ -82,10 +82,8 @@ static tp_expr lying_of(const tp_turned_pair *pair, const tp_turned_point *point
     tp_vec out = tp_mat_transposed_vec(own->axes, point->nearest.normal);
     if (!point->side) out = tp_vec_neg(out);
     tp_expr foremost = tp_neg(pair->far), sum = pair->zero;
-    for (int i = 0; own->n_facets && i < own->n_apexes; i++)
-        foremost = tp_max(tp_dot(own->apexes[i].at, out), foremost);
+    for (int i = 0; i < own->n_apexes; i++) foremost = tp_max(tp_dot(own->apexes[i].at, out), foremost);
     for (const tp_crease *edge = own->creases; edge < own->creases + own->n_creases; edge++) {
-        if (!own->n_facets && edge->group != point->key.probe) continue;
         tp_expr height = tp_max(tp_dot(edge->end[0], out), tp_dot(edge->end[1], out));
         tp_expr length = tp_norm(tp_vec_sub(edge->end[1], edge->end[0]));
         tp_expr part = tp_lying_of_listed_edge(own->rounding, tp_abs(tp_dot(edge->direction, out)), length, TP_LEAN);

@@ -97,27 +97,6 @@ static bool read_features(tp_arena *arena, const tp_expr *numbers, const tp_feat
     return true;
 }
 
-static tp_vec constant_of(tp_graph *graph, tp_triple v) { return tp_vec_constant(graph, v.at[0], v.at[1], v.at[2]); }
-
-/* Only vertices touch a socket, so a fine hull has no faces here, and of its edges just what tells how they lie. */
-static bool describe_vertices(tp_arena *arena, const tp_polyhedron *core, tp_turned_side *side) {
-    tp_graph *graph = side->rounding->graph;
-    side->apexes = TP_TAKE(arena, tp_apex, side->n_apexes = core->n_vertices);
-    side->creases = TP_TAKE(arena, tp_crease, core->first[core->n_faces]);
-    if (!side->apexes || !side->creases) return false;
-    for (int i = 0; i < core->n_vertices; i++)
-        side->apexes[i] = (tp_apex){constant_of(graph, core->vertices[i]), .group = i};
-    for (int face = 0; face < core->n_faces; face++)
-        for (int k = 0, count = tp_count_corners(core, face); k < count; k++) {
-            int from = core->corners[core->first[face] + k], to = core->corners[core->first[face] + (k + 1) % count];
-            side->creases[side->n_creases++] =
-                (tp_crease){{side->apexes[from].at, side->apexes[to].at},
-                            constant_of(graph, tp_direction(tp_minus(core->vertices[to], core->vertices[from]))),
-                            .group = from};
-        }
-    return true;
-}
-
 tp_catalogue *tp_catalogue_if_fine(tp_arena *arena, const tp_shape *shape) {
     if (!shape->polyhedron || tp_most_edges(shape) <= TP_MOST_CREASES) return NULL;
     tp_polyhedron core = *shape->polyhedron;
@@ -128,16 +107,13 @@ tp_catalogue *tp_catalogue_if_fine(tp_arena *arena, const tp_shape *shape) {
     return tp_catalogue_of(arena, &core, shape->typical_radius == 0);
 }
 
-static bool describe_convex(tp_arena *arena, bool is_in_socket, tp_turned_side *side) {
+static bool describe_convex(tp_arena *arena, tp_turned_side *side) {
     const tp_shape *shape = side->placed.shape;
     const tp_feature_room room = tp_room_for(shape);
     side->width = shape->numbers[TP_CONVEX_WIDTH];
     if (!room.edges) {
-        tp_polyhedron core;
         side->rounding = tp_like(side->rounding, shape->typical_radius);
-        if (!is_in_socket) return (side->catalogue = tp_catalogue_if_fine(arena, shape));
-        return !tp_core_of(arena, shape->polyhedron, shape->typical_radius, &core) &&
-               describe_vertices(arena, &core, side);
+        return (side->catalogue = tp_catalogue_if_fine(arena, shape));
     }
     if (tp_features_in_rows(shape)) return read_features(arena, tp_features_in_rows(shape), &room, side);
     int count = tp_size_of_features(&room);
@@ -151,10 +127,10 @@ static bool describe_convex(tp_arena *arena, bool is_in_socket, tp_turned_side *
     return read_features(arena, numbers, &room, side);
 }
 
-bool tp_describe_polytope(tp_arena *arena, bool is_in_socket, tp_turned_side *side) {
+bool tp_describe_polytope(tp_arena *arena, tp_turned_side *side) {
     const tp_shape *shape = side->placed.shape;
     if (shape->rounding) side->rounding = shape->rounding;
-    if (shape->type == &tp_convex_type) return describe_convex(arena, is_in_socket, side);
+    if (shape->type == &tp_convex_type) return describe_convex(arena, side);
     if (!tp_has_surface(shape, TP_SURFACE_HALF_SPACE)) return describe_box(arena, side);
     side->facets = TP_TAKE(arena, tp_facet, side->n_facets = 1);
     if (side->facets) *side->facets = (tp_facet){shape->direction, .offset = side->rounding};

@@ -86,7 +86,7 @@ static tp_zone zone_of_socket(const tp_shape *socket) {
                      tp_like(zero, -M_PI)};
 }
 
-bool tp_describe_side(tp_arena *arena, tp_placed placed, bool is_in_socket, tp_turned_side *side) {
+bool tp_describe_side(tp_arena *arena, tp_placed placed, tp_turned_side *side) {
     const tp_shape *shape = placed.shape;
     tp_graph *graph = shape->at.at[0]->graph;
     bool has_axes = shape->meridian || shape->type == &tp_ellipsoid_type || tp_has_surface(shape, TP_SURFACE_FACETED);
@@ -97,8 +97,7 @@ bool tp_describe_side(tp_arena *arena, tp_placed placed, bool is_in_socket, tp_t
                              tp_shape_offset(placed), .rounding = tp_constant(graph, 0)};
     if (shape->type == &tp_ellipsoid_type) side->width = tp_scale(2, tp_least_radius(shape));
     if (tp_has_surface(shape, TP_SURFACE_BALL) || side->width) return true;
-    if (!shape->meridian && !tp_has_surface(shape, TP_SURFACE_HOLLOW))
-        return tp_describe_polytope(arena, is_in_socket, side);
+    if (!shape->meridian && !tp_has_surface(shape, TP_SURFACE_HOLLOW)) return tp_describe_polytope(arena, side);
     side->n_zones = shape->meridian ? shape->meridian->count : 1;
     side->zones = TP_TAKE(arena, tp_zone, side->n_zones);
     if (!side->zones) return false;

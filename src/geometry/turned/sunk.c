@@ -86,7 +86,7 @@ static depth depth_in(const tp_turned_side *side, tp_vec p) {
 tp_expr tp_height_over_turned(tp_arena *arena, const tp_shape *shape, tp_vec point) {
     const tp_pose pose = {.rotation = tp_mat_identity(point.at[0]->graph)};
     tp_turned_side side;
-    return tp_describe_side(arena, (tp_placed){shape, &pose}, false, &side) ? depth_in(&side, point).height : NULL;
+    return tp_describe_side(arena, (tp_placed){shape, &pose}, &side) ? depth_in(&side, point).height : NULL;
 }
 
 static tp_vec projected(const tp_turned_side *side, tp_vec p, tp_expr inset) {

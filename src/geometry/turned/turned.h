@@ -16,18 +16,11 @@ typedef enum tp_contact_model {
 
 /* Up to so many edges of a `convex` have points of their own against each ring. A fixed one with more is *fine*. */
 enum { TP_MOST_CREASES = 48 };
-/* Against a socket only its vertices have points. A fixed one may have so many. */
-enum { TP_MOST_APEXES = 2048 };
 /* A search gives an index in 15 bits. */
 enum { TP_MOST_LISTED = 32766 };
-/* A socket is a zone too, to a box or a convex. */
-static inline bool tp_is_polytope_in_socket(const tp_shape *a, const tp_shape *b) {
-    return tp_has_surface(a, TP_SURFACE_FACETED) && b->type == &tp_socket_type;
-}
 /* An ellipsoid has a point of its own against a cylinder or a capsule. */
 static inline bool tp_meet_by_zones(const tp_shape *a, const tp_shape *b) {
     if (a->type == &tp_revolved_type || b->type == &tp_revolved_type) return true;
-    if (tp_is_polytope_in_socket(a, b) || tp_is_polytope_in_socket(b, a)) return true;
     return (a->meridian || b->meridian) && a->type != &tp_ellipsoid_type && b->type != &tp_ellipsoid_type;
 }
 bool tp_meets_turned(const tp_shape *other);

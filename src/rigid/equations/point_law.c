@@ -425,7 +425,7 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
              .zero = tp_like(writer->h, 0),
              .h = writer->h,
              .restitution = contact->restitution};
-    l.play = point->touch.room || point->touch.is_fenced ? point->touch.play : play_of(l.shape);
+    l.play = point->touch.is_used || point->touch.is_fenced ? point->touch.play : play_of(l.shape);
     l.travel = travel_of(&l);
     /* Each step may add its rounding to the gap. */
     l.band = tp_fma(tp_scale(DBL_EPSILON, writer->steps), tp_rounded_length(scene, point->body), writer->gap_tolerance);
