@@ -313,7 +313,7 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
                       : groups->are_rigid ? tp_rigid_slot_touch
                                           : tp_slot_touch)(&def);
         if (lies && k < group->n_slots) tp_give_slot_edges(&def, &touches[k]);
-        if (group->overlaps && k < group->n_slots) tp_read_overlap(&def, group, k, &touches[k]);
+        if (group->overlaps && k < group->n_slots) tp_read_overlap(groups, &def, group, k, &touches[k]);
         if (!groups->are_rigid && k < group->n_slots) shorten_rate(scene, group, &def, touches[k].normal);
         if (swap) touches[k] = tp_with_sides_swapped(touches[k]);
     }

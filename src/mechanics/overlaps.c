@@ -25,10 +25,11 @@ bool tp_follows_overlap(const tp_scene *scene, const tp_groups *groups, const tp
     return !groups->are_rigid && !scene->model.contacts[group->contact].stiffness && (a->rounding || b->rounding) &&
            a->compliance && b->compliance && !tp_shape_is_point(a) && a->type != &tp_socket_type &&
            group->n_slots <= TP_MOST_OVERLAP_SLOTS && has_separate_parts(groups, group, 0) &&
-           (tp_has_surface(b, TP_SURFACE_HALF_SPACE) || has_separate_parts(groups, group, 1));
+           (tp_has_surface(b, TP_SURFACE_HALF_SPACE) || !tp_has_surface(a, TP_SURFACE_FACETED) ||
+            has_separate_parts(groups, group, 1));
 }
 
-void tp_read_overlap(const tp_slot_def *def, tp_group *group, int slot, tp_touch *touch) {
+void tp_read_overlap(const tp_groups *groups, const tp_slot_def *def, tp_group *group, int slot, tp_touch *touch) {
     tp_slot_parts s = tp_begin_slot(def);
     tp_expr *registers = TP_TAKE(def->arena, tp_expr, TP_OVERLAP_SIZE);
     if (!registers) return;
@@ -36,12 +37,15 @@ void tp_read_overlap(const tp_slot_def *def, tp_group *group, int slot, tp_touch
     tp_pose_gradient load = tp_gradient_in_world(&s, tp_slot_vector(&s, registers + TP_OVERLAP_FORCE),
                                                  tp_slot_vector(&s, registers + TP_OVERLAP_MOMENT));
     bool swap = group->is_swapped;
-    touch->share = held(touch->share);
-    touch->share_by_sinking = NULL;
+    bool is_unshared = !tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE) && !has_separate_parts(groups, group, 1);
     group->overlaps[slot] = (tp_overlap_slot){
         registers,
-        touch->share,
+        is_unshared,
+        held(touch->share),
         {swap ? tp_vec_neg(load.by_shift) : load.by_shift, {load.by_turn[swap], load.by_turn[!swap]}}};
+    if (is_unshared) return;
+    touch->share = held(touch->share);
+    touch->share_by_sinking = NULL;
     touch->share_by_shift = touch->share_by_turn[0] = touch->share_by_turn[1] = tp_vec_zero(s.zero->graph);
 }
 
@@ -74,6 +78,7 @@ static tp_expr power_of(const tp_scene_point *point) {
 /* The sum of share times depth^1.5, over the closed points that are on the same parts as one. */
 static tp_expr weight_of_parts(const tp_scene *scene, const tp_group *group, int slot,
                                const tp_contact_latch *latches) {
+    if (group->overlaps->is_unshared) return power_of(&scene->points[group->first_point + slot]);
     const tp_membership *regions = scene->groups->solids->shapes;
     bool is_one = regions[group->shape[0]].n_shapes <= 1 && regions[group->shape[1]].n_shapes <= 1;
     tp_expr zero = tp_constant(scene->build->graph, 0), sum = zero;
@@ -98,6 +103,22 @@ static const tp_group *group_of(const tp_scene *scene, ptrdiff_t point) {
         if (point >= group->first_point && point < group->first_point + group->n_slots) return group;
     }
     return NULL;
+}
+
+/* Where `mask` holds, as at a saddle, it is Hertz's law of the point's own curvatures. */
+static void fall_back(const tp_scene_point *point, tp_expr mask, tp_overlap_part *part) {
+    const tp_hertz *hertz = &point->touch.hertz;
+    const tp_pose_gradient *by = &point->touch.hardening;
+    tp_expr force = tp_mul(hertz->stiffness, power_of(point)), energy = tp_scale(0.4, tp_mul(force, depth_of(point)));
+    part->stiffness = tp_when(mask, hertz->stiffness, part->stiffness);
+    part->energy = tp_when(mask, energy, part->energy);
+    part->pressure_factor = tp_when(mask, hertz->pressure_factor, part->pressure_factor);
+    part->is_too_large = tp_when(mask, tp_gt(force, hertz->most_force), part->is_too_large);
+    tp_vec *loads[] = {&part->rest.force, &part->rest.torque[0], &part->rest.torque[1]};
+    for (int i = 0; i < TP_COUNT(loads); i++) {
+        tp_vec gradient = !by->by_shift.at[0] ? tp_vec_zero(mask->graph) : i ? by->by_turn[i - 1] : by->by_shift;
+        *loads[i] = tp_vec_when(mask, tp_vec_scale(tp_neg(energy), gradient), *loads[i]);
+    }
 }
 
 bool tp_part_of_overlap(const tp_scene *scene, const tp_scene_point *point, const tp_contact_latch *latches,
@@ -128,6 +149,7 @@ bool tp_part_of_overlap(const tp_scene *scene, const tp_scene_point *point, cons
                                {rest_of(scale, own->load.torque[0], force, normal.angular[0]),
                                 rest_of(scale, own->load.torque[1], force, normal.angular[1])}}};
     part->energy = tp_sub(part->energy, work_of(scene, point, &part->rest));
+    if (own->is_unshared) fall_back(point, tp_eq(law[TP_OVERLAP_PARTS], tp_like(depth, 0)), part);
     return true;
 }
 
@@ -138,7 +160,9 @@ static tp_pack *registers_of(const tp_group *group, int slot, tp_pack *frame) {
 void tp_store_parts(const tp_lane_group *g, int slot, tp_pack *frame, int64_t lane) {
     const tp_feature *feature = g->list->slots[slot].pair.feature;
     registers_of(g->group, slot, frame)[TP_OVERLAP_PARTS].lane[lane] =
-        (double)tp_part_of_feature(&g->side[0], &feature[0]) * PER_PART + tp_part_of_feature(&g->side[1], &feature[1]);
+        g->group->overlaps->is_unshared ? (double)tp_parts_flush_with(&g->side[1], &feature[1])
+                                        : (double)tp_part_of_feature(&g->side[0], &feature[0]) * PER_PART +
+                                              tp_part_of_feature(&g->side[1], &feature[1]);
 }
 
 static void store_law(const tp_overlap_law *law, tp_pack *registers, int64_t lane) {
@@ -166,7 +190,8 @@ void tp_store_overlaps(const tp_lane_group *g, const tp_lane_set *wanted, tp_pac
         while (first < slot && !(wanted[first] >> lane & 1 && parts_in(group, first, frame, lane) == parts)) first++;
         if (first < slot) continue;
         const int part[2] = {(int)((int64_t)parts / PER_PART), (int)((int64_t)parts % PER_PART)};
-        tp_overlap_law law = tp_law_of_overlap(g->side, part, &g->a_to_b);
+        tp_overlap_law law = group->overlaps->is_unshared ? tp_law_on_fullest(g->side, (uint64_t)parts, &g->a_to_b)
+                                                          : tp_law_of_overlap(g->side, part, &g->a_to_b);
         for (int i = slot; i < group->n_slots; i++)
             if (wanted[i] >> lane & 1 && parts_in(group, i, frame, lane) == parts)
                 store_law(&law, registers_of(group, i, frame), lane);

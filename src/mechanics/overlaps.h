@@ -1,6 +1,9 @@
 /* The law of geometry/overlap/overlap.h in a group's slots. Plain code works it out before the lanes read any force.
  * The points on the same two parts then share its force out, by their own shares times their depths^1.5, and each adds
- * its part of what is left of the energy's gradient. */
+ * its part of what is left of the energy's gradient.
+ *
+ * A ball or an ellipsoid on parts that run into each other is *unshared*: each point has the whole law of the part
+ * that it is on, and its own share of that. */
 #pragma once
 
 #include "mechanics/compliant.h"
@@ -8,7 +11,7 @@
 
 /* The registers that follow a slot's fences. */
 enum {
-    TP_OVERLAP_PARTS, /* the two, as one number */
+    TP_OVERLAP_PARTS, /* the two, as one number; or if it is unshared, those that are flush with its feature */
     TP_OVERLAP_ENERGY,
     TP_OVERLAP_NORMAL_FORCE,
     TP_OVERLAP_HARDENING,
@@ -22,10 +25,11 @@ enum {
 /* Whether a group, whose sides have been placed, follows that law. */
 bool tp_follows_overlap(const tp_scene *scene, const tp_groups *groups, const tp_group *group);
 /* Takes over from the gradient of a slot's share. The touch is in the order of the search. */
-void tp_read_overlap(const tp_slot_def *def, tp_group *group, int slot, tp_touch *touch);
+void tp_read_overlap(const tp_groups *groups, const tp_slot_def *def, tp_group *group, int slot, tp_touch *touch);
 
 typedef struct tp_overlap_slot {
     const tp_expr *registers;
+    bool is_unshared;
     tp_expr share; /* before any neighbour takes some */
     tp_pair_load load;
 } tp_overlap_slot;

@@ -16,16 +16,21 @@ def block(size, rounding=RADIUS, **keys):
     return {"type": "box", "size": (np.array(size) + 2 * rounding).tolist(), "rounding": rounding, **keys}
 
 
+BALL, EGG = {"type": "sphere", "radius": 0.02}, {"type": "ellipsoid", "radii": [0.02] * 3}
+SLAB = block([0.1, 0.1, 0.1], 0.005, at=[-0.05, 0, -0.055])
+# One arm of it ends right under the ball, within the other.
+BRACKET = [block([0.2, 0.02, 0.1], 0.005, at=[-0.1, -0.01, -0.055]), SLAB]
+
+
 @pytest.mark.parametrize(
-    "ball",
-    [{"type": "ellipsoid", "radii": [0.02] * 3}, block([0, 0, 0], 0.02), {"type": "sphere", "radius": 0.02}],
-    ids=lambda shape: shape["type"],
+    ("ball", "ground"),
+    [(EGG, [SLAB]), (block([0, 0, 0], 0.02), [SLAB]), (BALL, BRACKET), (BALL, [SLAB])],
+    ids=["ellipsoid", "corner", "on-a-union", "sphere"],
 )
-def test_a_ball_beside_a_rounded_edge_is_pushed_aside_as_elastic_bodies_are(tippe, ball):
-    ground = block([0.1, 0.1, 0.1], 0.005, at=[-0.05, 0, -0.055])
+def test_a_ball_beside_a_rounded_edge_is_pushed_aside_as_elastic_bodies_are(tippe, ball, ground):
     sunk = f"sqrt({(0.025 - DEPTH) ** 2} - max(p, 0)^2) - 0.005"
     signals = {"aside": "c.fx", "pressure": "c.pressure"}
-    r, ok = pressed(tippe, [ball], [ground], {"x": "p", "z": sunk}, 12, signals, p=(-5e-4, 1e-3))
+    r, ok = pressed(tippe, [ball], ground, {"x": "p", "z": sunk}, 12, signals, p=(-5e-4, 1e-3))
     assert ok.all()
     for p, load, aside, peak in zip(r.p, r.load, r.aside, r.pressure, strict=True):
 

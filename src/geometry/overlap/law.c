@@ -178,6 +178,7 @@ static bool is_round(const tp_cover *cover, const tp_common_normal *at, tp_overl
     *law = (tp_overlap_law){0.4 * force * depth, tp_times(force, at->normal), .normal_force = force,
                             .pressure = peak_of(force, depth, sum * sum, &round), .size = 2 * most * sqrt(depth / sum)};
     law->moment = tp_across(at->on_a, law->force);
+    law->volume = M_PI * depth * depth / sum;
     return true;
 }
 
@@ -222,8 +223,20 @@ tp_overlap_law tp_law_of_overlap(const tp_side side[2], const int part[2], const
     find_loads(core, a_to_b, &at, &plane, loads, &law);
     double stiffening = 0.5 + STIFFENING * (m.of_depth[TP_ONE] * m.of_cube / (m.of_square * m.of_square) - 1);
     law.energy = w.energy;
+    law.volume = m.of_depth[TP_ONE];
     law.hardening = stiffening * law.normal_force / law.energy - 1.5 / depth;
     law.pressure = peak_pressure(&m, w.peak);
     law.size = size_of(core, &m, &w);
     return law;
+}
+
+tp_overlap_law tp_law_on_fullest(const tp_side side[2], uint64_t parts, const tp_motion *a_to_b) {
+    tp_overlap_law fullest = {0};
+    for (int i = 0; parts; i++, parts >>= 1) {
+        if (!(parts & 1)) continue;
+        tp_overlap_law own = tp_law_of_overlap(side, (const int[]){0, i}, a_to_b);
+        if (own.size == INFINITY) return own;
+        if (own.volume > fullest.volume) fullest = own;
+    }
+    return fullest;
 }

@@ -3,6 +3,8 @@
 #include "geometry/overlap/overlap.h"
 #include "geometry/solid/layout.h"
 
+#include <float.h>
+
 /* A core's corners may be off their planes by as much as its shortest edges are long. So an edge has its direction from
  * its facets, unless the sine of their angle is below this. */
 static const double LEAST_TURN = 1e-6;
@@ -107,4 +109,26 @@ int tp_part_of_feature(const tp_side *side, const tp_feature *feature) {
                 least = tp_inner(apart, apart), part = (int)(walk.next - 1 - cells->entries);
         }
     return part;
+}
+
+static bool lies_under(const tp_cell *cell, tp_plane plane, double tolerance) {
+    int top = tp_descend_mesh(cell, tp_times(-1, plane.normal), 0);
+    return fabs(tp_height(plane, cell->vertices[top])) <= 2 * tolerance;
+}
+
+uint64_t tp_parts_flush_with(const tp_side *side, const tp_feature *feature) {
+    const tp_tree *cells = &tp_region_of(side->solid, side->region)->cells;
+    if (feature->saddle || !cells->n_entries || cells->n_entries > DBL_MANT_DIG) return 0;
+    if (feature->vertex) return (uint64_t)1 << tp_part_of_feature(side, feature);
+    uint64_t parts = 0;
+    for (int i = 0; i < cells->n_entries; i++) {
+        bool is_flush = true;
+        for (int k = 0; k < (feature->face ? 1 : 2); k++) {
+            tp_plane plane = feature->face ? tp_plane_of(feature->face)
+                                           : (tp_plane){feature->ridge->normal[k], feature->ridge->end[0]};
+            is_flush &= lies_under(cells->entries[i].item, plane, side->solid->tolerance);
+        }
+        parts |= (uint64_t)is_flush << i;
+    }
+    return parts;
 }

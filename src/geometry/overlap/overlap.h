@@ -5,6 +5,8 @@
 
 #include "geometry/solid.h"
 
+#include <stdint.h>
+
 /* All is for a compliance of 1/Pa, and in side 1's frame. */
 typedef struct tp_overlap_law {
     double energy;
@@ -12,6 +14,7 @@ typedef struct tp_overlap_law {
     double normal_force;
     double hardening; /* roughly the rate of ln(force / depth^1.5) with the depth [1/m] */
     double pressure;  /* at its peak */
+    double volume;
     /* The patch's, as Hertz's theory has it for its limit; infinite if the overlap has no law. */
     double size;
 } tp_overlap_law;
@@ -21,5 +24,10 @@ bool tp_has_separate_parts(const tp_solid *solid);
 /* The index of the part that a side's feature lies on. */
 int tp_part_of_feature(const tp_side *side, const tp_feature *feature);
 
+/* Of parts that run into each other, a bit for each that is flush with a feature; 0 for a saddle. A double holds it. */
+uint64_t tp_parts_flush_with(const tp_side *side, const tp_feature *feature);
+
+/* Of a ball or an ellipsoid, on whichever of those parts it overlaps most. The others end within that one. */
+tp_overlap_law tp_law_on_fullest(const tp_side side[2], uint64_t parts, const tp_motion *a_to_b);
 /* Of these parts of the sides. Side 0 may be a ball or an ellipsoid, and side 1 a half-space. */
 tp_overlap_law tp_law_of_overlap(const tp_side side[2], const int part[2], const tp_motion *a_to_b);
