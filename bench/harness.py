@@ -51,10 +51,10 @@ class Bench:
         """A program that a topic's CMakeLists.txt builds."""
         return self.build / "bench" / name
 
-    def call(self, *command: object) -> str:
+    def call(self, *command: object, exits: tuple[int, ...] = (0,)) -> str:
         """Run a command in the scratch folder, and give its output."""
         done = subprocess.run([str(word) for word in command], cwd=self.scratch, capture_output=True, text=True)
-        if done.returncode:
+        if done.returncode not in exits:
             raise RuntimeError(f"{command[0]} exited with {done.returncode}: {done.stderr}")
         return done.stdout
 

@@ -1,4 +1,5 @@
-"""LCPs and exact-cone problems beside Siconos Numerics. FCLIB_DIR names a folder of FCLIB files to compare on."""
+"""LCPs and exact-cone problems beside Siconos Numerics. FCLIB_DIR names a folder of FCLIB files to compare on.
+LCP_QUICK=1 stops after the comparisons with Siconos."""
 
 import os
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 from harness import Bench, Comparison, Figure
+from lcp.singular import nearly_singular
 
 SIZES = (4, 8, 16, 32, 64, 256)
 FAMILIES = ("definite", "redundant", "friction")
@@ -93,6 +95,9 @@ def measure(bench: Bench) -> Iterator[Comparison | Figure]:
     yield compare_family(bench, "friction", 32, "threads")
     if "FCLIB_DIR" in os.environ:
         yield from compare_cones(bench, Path(os.environ["FCLIB_DIR"]).resolve())
+    if os.environ.get("LCP_QUICK"):
+        return
     yield from crossovers(bench)
     yield from whole_command(bench)
     yield from reliability(bench)
+    yield from nearly_singular(bench)

@@ -46,15 +46,18 @@ def test_nearly_singular_problems_are_solved(tippe, angle):
     check(solve(tippe, M=m, q=q, exits=0), m, q)
 
 
-def test_a_smaller_answer_is_found_where_rounding_hides_the_exact_one(tippe):
-    """z grows as the inverse of the angle, and here its allowance for rounding is about the tolerance."""
-    m, q = problems.nearly_parallel(np.random.default_rng(6), 40, 80, 1e-7)
-    result = solve(tippe, "--method", "lemke", M=m, q=q)
+@pytest.mark.parametrize(("n", "count"), [(4, 1000), (16, 500), (80, 15)])
+def test_a_smaller_answer_is_found_where_rounding_hides_the_exact_one(tippe, n, count):
+    """z grows as the inverse of the angle, and here its rounding is about the tolerance."""
+    m, q = problems.nearly_parallel(np.random.default_rng(6), count, n, 1e-7)
+    result = solve(tippe, M=m, q=q)
     check(result, m, q)
     solved = result.status == SOLVED
-    assert solved.mean() > 0.6  # Lemke's method alone solves a fifth
-    w = problems.times(m[solved], result.z[solved]) + q[solved]  # as a user would check it, in doubles
-    assert (-w.min(axis=1) <= 1e-8 * abs(q[solved]).max(axis=1)).all()
+    assert (result.status == UNSOLVED).mean() < 0.01
+    assert solved.mean() > 0.98  # the rounding of M leaves some infeasible
+    w = times(m[solved], result.z[solved]) + q[solved]  # as a user would check it, in doubles
+    assert (-w.min(axis=1) <= 1e-7 * abs(q[solved]).max(axis=1)).all()
+    assert solved[solve(tippe, "in.h5", "--method", "lemke").status == SOLVED].all()
 
 
 @pytest.mark.parametrize("tolerance", [1e-8, 1e-5])
@@ -201,10 +204,10 @@ def test_rounding_does_not_make_a_singular_mass_definite(tippe, dof):
     np.testing.assert_allclose(result.z[0], graded)
 
 
-@pytest.mark.parametrize("n", [4, 12, 16, 28])
+@pytest.mark.parametrize("n", [3, 4, 8, 11, 16, 28])
 def test_bits_depend_on_the_problem_alone(tippe, n):
     random = np.random.default_rng(n)
-    drawn = [draw(random, 50, n) for draw in SOLVABLE.values()]
+    drawn = [draw(random, 50, n) for name, draw in SOLVABLE.items() if n % 4 == 0 or "friction" not in name]
     drawn.append((random.normal(size=(5, n, n)) - 3, random.normal(size=(5, n))))
     m, q = (np.concatenate(arrays) for arrays in zip(*drawn, strict=True))
     expected = solve(tippe, "--threads", 1, M=m, q=q)

@@ -84,5 +84,7 @@ bool tp_lcp_lemke_regularised(tp_lcp_solver *s) {
     }
     if (!(least < WITHIN_REACH * s->tolerance)) return false;
     memcpy(s->z, best, bytes);
-    return tp_lcp_refine(s);
+    if (tp_lcp_refine(s)) return true;
+    proximal_step(s, 0); /* refinement is local, and the exact solution may lie on other faces */
+    return tp_lcp_check(s) || (s->residual < WITHIN_REACH * s->tolerance && tp_lcp_refine(s));
 }

@@ -1,5 +1,5 @@
-/* The residual allows for rounding by E z = 2^-52 |M| z, so a huge exact solution fails where a smaller z nearby can
- * pass. On a face, where z_i = 0 or w_i is near 0, the least residual x0 is a linear program:
+/* Rounding, of z and of whoever sums w, errs in proportion to z. So a huge exact solution fails where a smaller z
+ * nearby can pass. On a face, where z_i = 0 or w_i is near 0, the least x0 with an allowance E z is a linear program:
  *     w + d x0 >= E z in all rows,     d x0 - w >= E z in those of the face,
  * with d the residual's denominator in each. It is as nearly singular as M, hence double-double arithmetic. */
 #include "solve/lcp/tableau.h"
@@ -8,8 +8,9 @@
 
 #define ROUNDING (1.25 * 0x1p-52) /* more than the check's, since z is then rounded too */
 #define SCATTER 1.5               /* times the root of the sum of squares: about the most that is seen in a row */
-#define PROGRESS 0.99             /* of the residual: a face that leaves more is the last */
-enum { MOST_FACES = 16 };
+#define MOST_SCATTER 10           /* tolerances: what a sum in doubles may show of an answer that passes exactly */
+#define PROGRESS 0.99             /* of x0: a face that leaves more is the last */
+enum { MOST_FACES = 16, HALVINGS = 6 };
 
 static void find_denominators(const tp_lcp_solver *s, double *d) {
     double size, weighted_size;
@@ -18,11 +19,12 @@ static void find_denominators(const tp_lcp_solver *s, double *d) {
         d[i] = s->matrix.weight[i] > 0 && weighted_size > 0 ? fmin(size, weighted_size / s->matrix.weight[i]) : size;
 }
 
-/* The check again, with w summed to 106 bits. What it then allows for is the rounding of whoever sums w in doubles,
- * whose terms' errors add as their squares do. Sets each row's share of the usual allowance. */
-static bool check_precisely(tp_lcp_solver *s, const double *d, double *share) {
-    if (!isfinite(s->residual)) return false;
-    s->residual = 0;
+/* Sets w, summed to 106 bits, and the residual. The errors of a sum in doubles add as their squares do; `share` gets
+ * `caution` times that scatter, as a share of 2^-52 |M| z. Returns the x0 of z with that allowance. */
+static double check_precisely(tp_lcp_solver *s, const double *d, double caution, double *share) {
+    tp_lcp_check(s);
+    if (!isfinite(s->residual)) return INFINITY;
+    double level = s->residual = 0;
     for (int i = 0; i < s->n; i++) {
         double high = s->q[i], low = 0, sizes = 0, squares = 0;
         for (int j = 0; j < s->n; j++) {
@@ -33,11 +35,14 @@ static bool check_precisely(tp_lcp_solver *s, const double *d, double *share) {
             squares += term / d[i] * (term / d[i]);
         }
         s->w[i] = high + low;
-        share[i] = sizes > 0 ? fmin(1, SCATTER * sqrt(squares) / sizes) : 1;
-        double error = fabs(fmin(s->matrix.largest[i] * s->z[i], s->w[i])) / d[i] + 0x1p-52 * share[i] * sizes;
-        if (!(error <= s->residual)) s->residual = isnan(error) ? INFINITY : error;
+        double error = fabs(fmin(s->matrix.largest[i] * s->z[i], s->w[i])) / d[i];
+        double spread = fmin(sizes, SCATTER * sqrt(squares)), scatter = 0x1p-52 * spread;
+        if (isnan(error + scatter)) return s->residual = INFINITY;
+        share[i] = sizes > 0 ? caution * spread / sizes : caution;
+        s->residual = fmax(s->residual, fmax(error, (error + scatter) / MOST_SCATTER));
+        level = fmax(level, error + caution * scatter);
     }
-    return s->residual <= s->tolerance;
+    return level;
 }
 
 /* The face is the first `count` of the list. */
@@ -61,27 +66,33 @@ static void solve_face(tp_lcp_solver *s, const double *d, const double *share, i
         s->z[s->list[c]] = tp_tableau_value(&tableau, n + count + c) * s->column[s->list[c]] * s->unit;
 }
 
-/* Each face holds the last point, so the residual does not rise. */
-static bool descend(tp_lcp_solver *s, const double *d, double *share, bool precise) {
+/* Each face holds the last point, so x0 does not rise. A pair with z_i = 0 < w_i leaves it, so that w_i is free to
+ * grow.
+ */
+static void descend(tp_lcp_solver *s, const double *d, double caution, double *share) {
     double before = INFINITY;
-    for (int k = 0; !tp_lcp_check(s) && !(precise && check_precisely(s, d, share)); k++) {
-        if (s->n > TP_LCP_REFINED_SIZE || k == MOST_FACES || !(s->residual < PROGRESS * before)) return false;
-        before = s->residual;
+    for (int k = 0;; k++) {
+        double level = check_precisely(s, d, caution, share);
+        if (level <= s->tolerance || !(level < PROGRESS * before) || k == MOST_FACES || s->n > TP_LCP_REFINED_SIZE)
+            return;
+        before = level;
         int count = 0;
         for (int i = 0; i < s->n; i++)
-            if (s->w[i] <= s->residual * d[i])
+            if (s->w[i] <= (s->z[i] > 0 ? level * d[i] : 0))
                 s->list[count++] = i;
             else
                 s->z[i] = 0;
         solve_face(s, d, share, count);
     }
-    return true;
 }
 
+/* The greatest allowance that passes gives the least z, which is the likeliest to pass a check in doubles too. */
 bool tp_lcp_refine(tp_lcp_solver *s) {
     double *d = s->spare[0], *share = s->spare[1];
     find_denominators(s, d);
-    tp_lcp_equilibrate(s);
-    for (int i = 0; i < s->n; i++) share[i] = 1;
-    return descend(s, d, share, false) || descend(s, d, share, true);
+    for (int k = 0; k <= HALVINGS; k++) {
+        descend(s, d, 1.0 / (1 << k), share);
+        if (s->residual <= s->tolerance) return true;
+    }
+    return false;
 }

@@ -7,6 +7,7 @@
 
 enum { WARM_PIVOTS = 3, FAST_PIVOTS = 24, POLISH_PIVOTS = 3, LEAST_PATIENT_PIVOTS = 100 };
 #define PROOF_MARGIN 4      /* tolerances: the scaled problem's units are right to a factor of 2 each */
+#define CLEAR_GAP 1e-6      /* a smaller one may be bridged by a huge z, through the rounding of M */
 #define PATIENT_WORK 0x1p38 /* in pivots times n^3: some seconds */
 
 const char *tp_lcp_method_name(tp_lcp_method method) {
@@ -139,9 +140,9 @@ static tp_lcp_status lemke_regularised(tp_lcp_solver *s) { return verdict(tp_lcp
 static tp_lcp_status newton(tp_lcp_solver *s) { return verdict(tp_lcp_newton(s)); }
 static tp_lcp_status gauss_seidel(tp_lcp_solver *s) { return verdict(tp_lcp_gauss_seidel(s)); }
 
-/* A problem that is infeasible by less than the tolerance may still be solved, so that proof is left to the end. */
+/* A problem that is barely infeasible may still be solved, so that proof is left to the end. */
 static tp_lcp_status refute(tp_lcp_solver *s) {
-    s->certified = tp_lcp_prove_infeasible(s, PROOF_MARGIN * s->tolerance);
+    s->certified = tp_lcp_prove_infeasible(s, fmax(PROOF_MARGIN * s->tolerance, CLEAR_GAP));
     return s->certified ? TP_LCP_NO_SOLUTION : TP_LCP_UNSOLVED;
 }
 
