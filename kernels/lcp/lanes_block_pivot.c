@@ -4,122 +4,136 @@
  * conflicts with theirs, the step runs along the null space until one of them leaves. */
 #include "kernels/lcp/lanes.h"
 
-#define RELAXATION 1.3
+enum { HELD = 12 }; /* rows that one pass keeps in registers */
 
-enum { HELD = 9 }; /* rows that one pass keeps in registers */
+/* The sweeps before the first factorisation, and their relaxation: the fastest on the benchmark's symmetric families.
+ */
+TP_INLINE int sweeps(int n) { return 1 + 3 * n / 8; }
+TP_INLINE double relaxation(int n) { return n > 8 ? 1.3 : 1.15; }
 
-/* The change of z that makes w = 0 on the active set, by L D L'. w rides along as row n. */
-TP_INLINE void find_change(int n, const tp_real *m, const tp_test *active, const tp_real *w, tp_real *change) {
-    tp_real factor[TP_SMALL][TP_SMALL + 1], (*l)[TP_SMALL + 1] = factor; /* l[j][i] is -L_ij, and l[j][j] is -D_j */
-    TP_UP_TO (j, n) {
-        tp_real inverse = tp_splat(0);
-        TP_UP_TO (pass, 1 + TP_SMALL / HELD) {
-            int top = j + pass * HELD;
-            if (top > n) continue;
-            int rows = n + 1 - top < HELD ? n + 1 - top : HELD;
-            tp_real sum[HELD];
-            if (n > 8) TP_READ_AFRESH(l);
-            TP_UP_TO (r, rows) sum[r] = top + r < n ? m[j * n + top + r] : w[j];
-            TP_UP_TO (k, j) {
-                tp_real across = l[k][j] * l[k][k];
-                TP_UP_TO (r, rows) sum[r] = tp_vfma(l[k][top + r], across, sum[r]);
-            }
-            if (top == j) {
-                tp_real pivot = tp_vmax(sum[0], TP_LCP_DEPENDENT * m[j * n + j]);
-                inverse = tp_pick(active[j], -1.0 / pivot, inverse);
-                l[j][j] = -pivot;
-            }
-            TP_UNROLL for (int r = top == j; r < rows; r++) l[j][top + r] = sum[r] * inverse;
-        }
-    }
-    if (n > 8) TP_READ_AFRESH(l);
-    TP_UNROLL for (int j = n - 1; j >= 0; j--) {
-        change[j] = l[j][n];
-        TP_UNROLL for (int i = n - 1; i > j; i--) change[j] = tp_vfma(l[j][i], change[i], change[j]);
-    }
-}
-
-/* w = M z + q, eight rows at a time. */
-TP_INLINE void multiply(int n, const tp_lane_problems *p, const tp_real *m, const tp_real *z, tp_real *w) {
-    TP_UNROLL for (int top = 0; top < n; top += 8) {
-        int rows = n - top < 8 ? n - top : 8;
-        tp_real sum[8];
-        TP_UP_TO (r, rows) sum[r] = p->q[top + r];
-        _Pragma("GCC unroll 2") for (int j = 0; j < n; j++) {
-            TP_UP_TO (r, rows) sum[r] = tp_vfma(m[(top + r) * n + j], z[j], sum[r]);
-        }
-        TP_UP_TO (r, rows) w[top + r] = sum[r];
-    }
-}
-
-/* Sweeps of over-relaxed Gauss-Seidel give the first z and w. They cost far less than the factorisations that they
- * save. */
-TP_INLINE void predict(int n, tp_lane_problems *p, tp_real *z, tp_real *w) {
+/* Column j of L D L' on the active set: it holds -1 / D_j, and L_ij D_j below that. w rides along as row n. */
+TP_INLINE void factor_column(int n, int j, const tp_lane_problems *p, tp_real *u) {
     const tp_real *m = p->m;
-    tp_real step[TP_SMALL];
-    TP_UP_TO (i, n) z[i] = tp_splat(0), w[i] = p->q[i], step[i] = -RELAXATION * p->weight[i] * p->weight[i];
-    for (int sweep = 0; sweep <= 3 * n / 8; sweep++) {
-        TP_READ_AFRESH(m);
-        TP_UP_TO (j, n) {
-            tp_real change = tp_vmax(step[j] * w[j], -z[j]);
-            z[j] += change;
-            if (j % 4 == 0) tp_fetch_lines(&p->upcoming, n * TP_WIDTH / 8);
-            TP_UP_TO (i, n) w[i] = tp_vfma(m[j * n + i], change, w[i]);
+    const int s = n + 1;
+    TP_UP_TO (pass, 1 + TP_SMALL / HELD) {
+        int top = j + pass * HELD, rows = n + 1 - top < HELD ? n + 1 - top : HELD;
+        if (top > n) continue;
+        tp_real sum[HELD];
+        TP_READ_AFRESH(u);
+        TP_UP_TO (r, rows) sum[r] = top + r < n ? m[j * n + top + r] : p->w[j];
+        TP_UP_TO (k, j) {
+            tp_real across = u[k * s + j] * u[k * s + k];
+            TP_UP_TO (r, rows) sum[r] = tp_vfma(u[k * s + top + r], across, sum[r]);
         }
+        if (top == j)
+            sum[0] = tp_pick(p->active[j], -1.0 / tp_vmax(sum[0], TP_LCP_DEPENDENT * m[j * n + j]), tp_splat(0));
+        TP_UP_TO (r, rows) u[j * s + top + r] = sum[r];
     }
+}
+
+/* The change of z that makes w = 0 on the active set. */
+TP_INLINE void substitute(int n, const tp_real *u, tp_real *change) {
+    const int s = n + 1;
+    TP_UNROLL for (int j = n - 1; j >= 0; j--) {
+        tp_real sum = u[j * s + n];
+        TP_UNROLL for (int i = n - 1; i > j; i--) sum = tp_vfma(u[j * s + i], change[i], sum);
+        change[j] = sum * u[j * s + j];
+    }
+}
+
+/* A sweep of over-relaxed Gauss-Seidel. A few cost far less than the factorisations that they save. z is held
+ * negated meanwhile, which shortens the chain. */
+TP_INLINE void sweep(int n, tp_lane_problems *p, const tp_real *step, uintptr_t *ahead) {
+    const tp_real *m = p->m;
+    tp_real w[TP_SMALL];
+    TP_UP_TO (i, n) w[i] = p->w[i];
+    TP_UP_TO (j, n) {
+        tp_real change = tp_vmax(step[j] * w[j], p->z[j]);
+        p->z[j] -= change;
+        if (j % 4 == 0) tp_fetch_ahead(ahead, 2);
+        TP_UP_TO (i, n) w[i] = tp_vfma(m[j * n + i], change, w[i]);
+    }
+    TP_UP_TO (i, n) p->w[i] = w[i];
 }
 
 /* Moves z by the largest share of `change`, up to all, that keeps it >= 0. Those that stop it leave the active set.
  * Tells which lanes were stopped. */
-TP_INLINE tp_test advance(int n, const tp_real *change, tp_test *active, tp_real *z) {
+TP_INLINE tp_test advance(int n, tp_lane_problems *p, const tp_real *change) {
     const tp_real zero = tp_splat(0), one = tp_splat(1);
-    tp_test stopped = TP_NO_LANE, pulls[TP_SMALL];
-    TP_UP_TO (j, n) stopped |= pulls[j] = tp_less(z[j] + change[j], zero);
-    if (!tp_test_bits(stopped)) {
-        TP_UP_TO (j, n) z[j] += change[j];
-        return stopped;
+    tp_real least = zero, reach[TP_SMALL], share = one;
+    TP_UP_TO (j, n) least = tp_vmin(p->z[j] + change[j], least);
+    if (!tp_test_bits(tp_less(least, zero))) {
+        TP_UP_TO (j, n) p->z[j] = tp_vmax(p->z[j] + change[j], zero);
+        return TP_NO_LANE;
     }
-    tp_real reach[TP_SMALL], share = one;
-    TP_UP_TO (j, n) share = tp_vmin(reach[j] = tp_pick(pulls[j], z[j] / -change[j], one), share);
     TP_UP_TO (j, n) {
-        tp_test leaves = pulls[j] & tp_at_most(reach[j], share);
-        z[j] = tp_pick(leaves, zero, z[j] + share * change[j]);
-        active[j] &= ~leaves;
+        reach[j] = tp_pick(tp_less(p->z[j] + change[j], zero), p->z[j] / -change[j], one + one);
+        share = tp_vmin(reach[j], share);
     }
-    return stopped;
+    TP_UP_TO (j, n) {
+        tp_test leaves = tp_at_most(reach[j], share);
+        p->z[j] = tp_pick(leaves, zero, tp_vmax(tp_vfma(share, change[j], p->z[j]), zero));
+        p->active[j] &= ~leaves;
+    }
+    return tp_less(least, zero);
 }
 
-TP_INLINE tp_real block_pivot(int n, tp_lane_problems *p, tp_test live) {
-    const tp_real zero = tp_splat(0), *m = p->m;
-    tp_real size = zero, weighted_size = zero, iterations = zero, z[TP_SMALL], w[TP_SMALL];
+/* Unless the step was stopped, those that penetrate enter. A lane that is done has none active, and so keeps its z. */
+TP_INLINE bool revise(int n, tp_lane_problems *p, tp_test stopped) {
+    const tp_real slack = -TP_LCP_SLACK * p->size, square = -TP_LCP_SLACK * TP_LCP_SLACK * p->weighted_square;
+    tp_test enters[TP_SMALL], live = stopped;
+    p->iterations = tp_pick(p->for_blocks, p->iterations + 1.0, p->iterations);
     TP_UP_TO (i, n) {
-        size = tp_vmax(size, tp_vabs(p->q[i]));
-        weighted_size = tp_vmax(weighted_size, tp_vabs(p->q[i]) * p->weight[i]);
+        enters[i] =
+            (tp_less(p->w[i], slack) | tp_less(p->w[i] * p->inverse[i] * tp_vabs(p->w[i]), square)) & ~p->active[i];
+        live |= enters[i];
     }
-    tp_test active[TP_SMALL];
-    predict(n, p, z, w);
-    TP_UP_TO (j, n) active[j] = tp_less(zero, z[j]) | tp_less(w[j], zero);
-    for (int k = 0; k < 2 * n && tp_test_bits(live); k++) {
-        tp_real change[TP_SMALL];
-        TP_READ_AFRESH(m);
-        find_change(n, m, active, w, change);
-        tp_test stopped = advance(n, change, active, z), unfinished = stopped;
-        TP_READ_AFRESH(m);
-        multiply(n, p, m, z, w);
-        TP_UP_TO (i, n) {
-            tp_test penetrates =
-                tp_less(w[i], -TP_LCP_SLACK * size) | tp_less(w[i] * p->weight[i], -TP_LCP_SLACK * weighted_size);
-            tp_test enters = penetrates & ~(active[i] | stopped);
-            active[i] |= enters;
-            unfinished |= enters;
-            p->z[i] = tp_pick(live, z[i], p->z[i]);
-        }
-        iterations = tp_pick(live, iterations + 1.0, iterations);
-        live &= unfinished;
-    }
-    return iterations;
+    p->for_blocks = live &= p->for_blocks;
+    TP_UP_TO (i, n) p->active[i] = (p->active[i] | (enters[i] & ~stopped)) & live;
+    return tp_test_bits(live);
 }
 
-tp_real TP_ISA(tp_lanes_block_pivot)(tp_lane_problems *p, tp_test live) {
-    return TP_FOR_SIZE(p->n, block_pivot, p, live);
+TP_INLINE void block_pivot(int n, tp_lanes *lanes) {
+    const tp_real zero = tp_splat(0);
+    tp_lane_problems *live[TP_DEEPEST];
+    uintptr_t ahead = lanes->ahead;
+    tp_real steps[TP_DEEPEST][TP_SMALL];
+    int count = 0;
+    for (int h = 0; h < lanes->depth; h++) {
+        tp_lane_problems *p = live[count] = &lanes->registers[h];
+        TP_UP_TO (j, n) steps[count][j] = -relaxation(n) * p->inverse[j];
+        if (tp_test_bits(p->for_blocks)) count++;
+    }
+    for (int k = 0; k < sweeps(n); k++)
+        for (int h = 0; h < count; h++) sweep(n, live[h], steps[h], &ahead);
+    for (int h = 0; h < count; h++) {
+        tp_lane_problems *p = live[h];
+        TP_UP_TO (j, n) {
+            p->active[j] = tp_less(tp_vmin(p->z[j], p->w[j]), zero) & p->for_blocks;
+            p->z[j] = -p->z[j];
+        }
+    }
+    for (int k = 0; k < 2 * n && count; k++) {
+        tp_real change[TP_DEEPEST][TP_SMALL], factors[TP_SMALL * (TP_SMALL + 1)];
+        tp_test stopped[TP_DEEPEST];
+        int left = 0;
+        TP_UNROLL for (int j = 0; j < n; j += 2) {
+            for (int h = 0; h < (n > 8 ? 1 : count); h++) {
+                factor_column(n, j, live[h], factors + h * n * (n + 1));
+                if (k == 0) tp_fetch_ahead(&ahead, n / 2);
+                factor_column(n, j + 1, live[h], factors + h * n * (n + 1));
+            }
+        }
+        for (int h = 0; h < count; h++) substitute(n, factors + h * n * (n + 1), change[h]);
+        for (int h = 0; h < count; h++) stopped[h] = advance(n, live[h], change[h]);
+        for (int h = 0; h < count; h++) {
+            tp_lane_problems *p = live[left] = live[h];
+            tp_lanes_multiply(n, p);
+            left += revise(n, p, stopped[h]);
+        }
+        count = left;
+    }
+    lanes->ahead = ahead;
 }
+
+void TP_ISA(tp_lanes_block_pivot)(tp_lanes *lanes) { TP_FOR_SIZE(lanes->n, block_pivot, lanes); }

@@ -6,7 +6,7 @@
 
 #define TP_LCP_PAD 8            /* a column's length in memory is a multiple of this, and it starts on 64 bytes */
 #define TP_LCP_LANE_SIZE 16     /* the most unknowns of a problem that rides in a lane */
-#define TP_LCP_GROUP 8          /* the most problems in one call of `solve_lanes` */
+#define TP_LCP_GROUP 32         /* the most problems in one call of `solve_lanes` */
 #define TP_LCP_DEPENDENT 1e-12  /* a pivot below this share of its first size marks a dependent column */
 #define TP_LCP_ASYMMETRY 1e-11  /* what rounding may leave between M_ij and M_ji, as a share of the column's size */
 #define TP_LCP_SLACK 1e-12      /* a w_i no further below 0, as the residual scales it, is no reason to pivot */
@@ -48,14 +48,13 @@ typedef struct tp_lcp_group {
     int n, count;
     const double *m, *q;
     size_t m_step, q_step; /* from one problem to the next; 0 if shared */
-    const double *m_end;   /* of the matrices that may be fetched ahead */
     double tolerance;
     double *z, *w; /* count x n; w may be NULL. What an unsolved problem leaves here means nothing. */
 } tp_lcp_group;
 
 typedef struct tp_lcp_group_report {
-    double residual[TP_LCP_GROUP];
-    double block_pivots[TP_LCP_GROUP], lemke_pivots[TP_LCP_GROUP];
+    double residual[TP_LCP_GROUP], iterations[TP_LCP_GROUP];
+    uint32_t solved, by_lemke; /* a bit for each problem; those past the count mean nothing */
 } tp_lcp_group_report;
 
 typedef struct tp_lcp_kernels {
@@ -86,8 +85,8 @@ typedef struct tp_lcp_kernels {
     /* The same in twice the precision, with each entry's low part in a table laid out like t. `work`: two columns. */
     void (*pivot_extended)(const tp_columns *t, double *low_parts, int r, int c, double *work);
 
-    /* A problem a lane. Returns a bit for each that is solved and checked. */
-    unsigned (*solve_lanes)(const tp_lcp_group *group, tp_lcp_group_report *report);
+    /* A problem a lane. */
+    void (*solve_lanes)(const tp_lcp_group *group, tp_lcp_group_report *report);
 
     /* As in solve/lcp/normal.h. */
     bool (*factor_mass)(int dof, double *mass);

@@ -1,8 +1,9 @@
 /* One problem's matrix: loading it by columns, products, the residual and scaling. */
 #include "kernels/lcp/parts.h"
 
-enum { STRIP = 4 }; /* registers of w that a product keeps at once */
-enum { SWEPT = 8 }; /* and a sweep */
+enum { STRIP = 4 };     /* registers of w that a product keeps at once */
+enum { SWEPT = 8 };     /* and a sweep */
+enum { FETCHED = 128 }; /* the most unknowns at which the next matrix fits in the second cache too */
 
 TP_INLINE void load_tile(tp_real tile[TP_WIDTH], const double *m, int n, int i, int j) {
     if (i + TP_WIDTH <= n && j + TP_WIDTH <= n) {
@@ -49,7 +50,9 @@ void TP_ISA(tp_lcp_load)(tp_lcp_matrix *matrix, const double *m) {
     }
     for (int j = 0; j < padded; j += TP_WIDTH) {
         TP_AT(largest + j) = tp_pick(tp_less(tp_splat(0), TP_AT(largest + j)), TP_AT(largest + j), tp_splat(1));
-        TP_AT(matrix->weight + j) = tp_diagonal_weight(TP_AT(matrix->weight + j));
+        tp_real diagonal = TP_AT(matrix->weight + j);
+        TP_AT(matrix->weight + j) =
+            tp_pick(tp_less(tp_splat(0), diagonal), 1.0 / tp_vsqrt(tp_vabs(diagonal)), tp_splat(0));
     }
     matrix->finite = tp_all(tp_untainted(taint));
     matrix->symmetric = matrix->finite && is_symmetric(matrix, m);
@@ -82,9 +85,11 @@ void TP_ISA(tp_lcp_multiply)(const tp_columns *a, const int *list, int count, co
     for (; i < padded; i += TP_WIDTH) multiply_strip(a, list, count, z, q, i, 1, w, NULL);
 }
 
+/* e_i = |min(c_i z_i, w_i)| + 2^-52 (|M| z)_i, over |q|: as they are, and weighted. No error is no residual. */
 double TP_ISA(tp_lcp_residual)(const tp_lcp_matrix *matrix, const int *list, int count, const double *z,
                                const double *q, double *w) {
-    tp_residual_parts parts = {0};
+    tp_real worst = tp_splat(0), size = worst, weighted_worst = worst, weighted_size = worst;
+    tp_mask taint = {0};
     for (int i = 0, padded = tp_lcp_padded(matrix->a.rows); i < padded;) {
         tp_real magnitude[STRIP];
         int registers = i + STRIP * TP_WIDTH <= padded ? STRIP : 1;
@@ -92,14 +97,21 @@ double TP_ISA(tp_lcp_residual)(const tp_lcp_matrix *matrix, const int *list, int
             multiply_strip(&matrix->a, list, count, z, q, i, STRIP, w, magnitude);
         else
             multiply_strip(&matrix->a, list, count, z, q, i, 1, w, magnitude);
-        for (int r = 0; r < registers; r++, i += TP_WIDTH)
-            tp_residual_add(&parts, TP_AT(matrix->largest + i) * TP_AT(z + i), TP_AT(w + i), magnitude[r], TP_AT(q + i),
-                            TP_AT(matrix->weight + i));
+        for (int r = 0; r < registers; r++, i += TP_WIDTH) {
+            tp_real cz = TP_AT(matrix->largest + i) * TP_AT(z + i), weight = TP_AT(matrix->weight + i);
+            tp_real error = tp_vabs(tp_vmin(cz, TP_AT(w + i))) + 0x1p-52 * magnitude[r], own = tp_vabs(TP_AT(q + i));
+            worst = tp_vmax(worst, error);
+            size = tp_vmax(size, own);
+            weighted_worst = tp_vmax(weighted_worst, error * weight);
+            weighted_size = tp_vmax(weighted_size, own * weight);
+            taint = tp_taint(tp_taint(taint, cz + TP_AT(w + i)), (error + own) * weight);
+        }
     }
-    if (!tp_all(tp_untainted(parts.taint))) return NAN;
-    tp_residual_parts whole = {tp_greatest(parts.error), tp_greatest(parts.size), tp_greatest(parts.weighted_error),
-                               tp_greatest(parts.weighted_size), parts.taint};
-    return tp_residual_of(&whole)[0];
+    if (!tp_all(tp_untainted(taint))) return NAN;
+    double plain = tp_greatest(worst)[0], below = tp_greatest(weighted_size)[0];
+    double weighted = below > 0 ? tp_greatest(weighted_worst)[0] / below : 0;
+    plain = plain > 0 ? plain / tp_greatest(size)[0] : 0;
+    return plain > weighted ? plain : weighted;
 }
 
 /* With w in registers, and no branch on the data. */
@@ -114,7 +126,7 @@ TP_INLINE void sweep_short(const tp_columns *a, const double *step, double *z, d
             changes = tp_pick(tp_equal(tp_lane_numbers(), tp_splat(k)), all, changes);
             const double *column = tp_column(a, r * TP_WIDTH + k);
             TP_UNROLL for (int i = 0; i < registers; i++) held[i] += change * TP_AT(column + i * TP_WIDTH);
-            tp_fetch_lines(upcoming, (registers + 1) / 2);
+            tp_fetch_lines(upcoming, (registers * TP_WIDTH + 31) / 32);
         }
         TP_AT(z + r * TP_WIDTH) = own + changes;
     }
@@ -135,6 +147,7 @@ void TP_ISA(tp_lcp_sweep)(const tp_columns *a, const double *step, double *z, do
     for (int j = 0; j < n; j++) {
         double wanted = -step[j] * w[j], change = wanted > -z[j] ? wanted : -z[j];
         z[j] += change;
+        if (n <= FETCHED) tp_fetch_lines(upcoming, (n + 31) / 32);
         if (change == 0) continue;
         const double *column = tp_column(a, j);
         for (int i = 0; i < n; i += TP_WIDTH) TP_AT(w + i) += change * TP_AT(column + i);

@@ -101,13 +101,16 @@ TP_INLINE void tp_transpose(tp_real tile[TP_WIDTH]) {
 
 /* The least value, in every lane. No value may be NaN. */
 TP_INLINE tp_real tp_least(tp_real x) {
-#if TP_WIDTH >= 8
-    x = tp_vmin(__builtin_shufflevector(x, x, TP_LOW_4), __builtin_shufflevector(x, x, TP_HIGH_4));
+#if TP_WIDTH == 8
+    x = tp_vmin(x, __builtin_shufflevector(x, x, 4, 5, 6, 7, 0, 1, 2, 3));
+    x = tp_vmin(x, __builtin_shufflevector(x, x, 2, 3, 0, 1, 6, 7, 4, 5));
+    return tp_vmin(x, __builtin_shufflevector(x, x, 1, 0, 3, 2, 5, 4, 7, 6));
+#elif TP_WIDTH == 4
+    x = tp_vmin(x, _mm256_permute2f128_pd(x, x, 1)); /* GCC's own choice, vpermpd, is slow on Zen */
+    return tp_vmin(x, _mm256_permute_pd(x, 5));
+#else
+    return tp_vmin(x, __builtin_shufflevector(x, x, 1, 0));
 #endif
-#if TP_WIDTH >= 4
-    x = tp_vmin(__builtin_shufflevector(x, x, TP_LOW_2), __builtin_shufflevector(x, x, TP_HIGH_2));
-#endif
-    return tp_vmin(__builtin_shufflevector(x, x, TP_LOW_1), __builtin_shufflevector(x, x, TP_HIGH_1));
 }
 
 TP_INLINE tp_real tp_greatest(tp_real x) { return -tp_least(-x); }

@@ -6,7 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { PREDICTED_SIZE = 17, PREDICTING_SWEEPS = 2 };
+enum { PREDICTED_SIZE = 17, PREDICTING_SWEEPS = 4 };
+#define RELAXATION 1.2 /* of those sweeps: the fastest on the benchmark's symmetric families */
 
 /* The lower triangle of M on the active set, with -w below it as one more row. */
 static tp_columns gather_symmetric(const tp_lcp_solver *s, int count, const double *w) {
@@ -129,7 +130,7 @@ static void predict(tp_lcp_solver *s) {
     size_t bytes = (size_t)tp_lcp_padded(s->n) * sizeof(double);
     memset(s->z, 0, bytes);
     memcpy(s->w, s->q, bytes);
-    for (int j = 0; j < s->n; j++) s->x[j] = s->matrix.weight[j] * s->matrix.weight[j];
+    for (int j = 0; j < s->n; j++) s->x[j] = RELAXATION * s->matrix.weight[j] * s->matrix.weight[j];
     for (int k = 0; k < PREDICTING_SWEEPS; k++) s->kernels->sweep(&s->matrix.a, s->x, s->z, s->w, &s->upcoming);
     for (int j = 0; j < s->n; j++) s->active[j] = s->z[j] > s->x[j] * s->w[j];
 }

@@ -116,13 +116,6 @@ void tp_lcp_worker_free(tp_lcp_worker *worker) {
     free(worker);
 }
 
-static inline void record(const tp_lcp_batch_def *def, int64_t problem, tp_lcp_report report) {
-    def->statuses[problem] = (int8_t)report.status;
-    if (def->methods) def->methods[problem] = (int8_t)report.method;
-    if (def->iterations) def->iterations[problem] = report.iterations;
-    if (def->residuals) def->residuals[problem] = report.residual;
-}
-
 static double *row_of(double *array, const tp_lcp_batch_def *def, int64_t problem) {
     return array ? array + problem * def->n : NULL;
 }
@@ -136,8 +129,10 @@ static void solve_alone(tp_lcp_worker *w, int64_t problem, const double *m, int 
                               row_of(def->certificates, def, problem)};
     tp_lcp_report report = tp_lcp_solver_solve(w->solver, def->q + problem * w->q_step,
                                                &(tp_lcp_options){def->method, def->tolerance}, &vectors);
-    report.iterations += spent;
-    record(def, problem, report);
+    def->statuses[problem] = (int8_t)report.status;
+    if (def->methods) def->methods[problem] = (int8_t)report.method;
+    if (def->iterations) def->iterations[problem] = report.iterations + spent;
+    if (def->residuals) def->residuals[problem] = report.residual;
 }
 
 static void solve_group(tp_lcp_worker *w, int64_t first, int count) {
@@ -146,7 +141,6 @@ static void solve_group(tp_lcp_worker *w, int64_t first, int count) {
     tp_lcp_group group = {.n = def->n,
                           .count = count,
                           .m = m,
-                          .m_end = w->m_end ? w->m_end : m + count * w->m_step,
                           .q = def->q + first * w->q_step,
                           .m_step = w->m_step,
                           .q_step = w->q_step,
@@ -154,16 +148,19 @@ static void solve_group(tp_lcp_worker *w, int64_t first, int count) {
                           .z = row_of(def->z, def, first),
                           .w = row_of(def->w, def, first)};
     tp_lcp_group_report lanes;
-    unsigned solved = w->solver->kernels->solve_lanes(&group, &lanes);
+    w->solver->kernels->solve_lanes(&group, &lanes);
     double *certificates = row_of(def->certificates, def, first);
     for (int i = 0; certificates && i < count * def->n; i++) certificates[i] = NAN;
-    for (int k = 0; k < count; k++) {
-        int blocks = (int)lanes.block_pivots[k], pivots = (int)lanes.lemke_pivots[k];
-        tp_lcp_method method = pivots ? TP_LCP_LEMKE : blocks ? TP_LCP_BLOCK_PIVOT : TP_LCP_AUTO;
-        if (solved >> k & 1)
-            record(def, first + k, (tp_lcp_report){TP_LCP_SOLVED, method, blocks + pivots, lanes.residual[k], false});
-        else
-            solve_alone(w, first + k, group.m + k * w->m_step, blocks + pivots);
+    memset(def->statuses + first, TP_LCP_SOLVED, (size_t)count);
+    if (def->residuals) memcpy(def->residuals + first, lanes.residual, (size_t)count * sizeof(double));
+    for (int k = 0; def->iterations && k < count; k++) def->iterations[first + k] = (int)lanes.iterations[k];
+    for (int k = 0; def->methods && k < count; k++)
+        def->methods[first + k] = lanes.iterations[k] == 0  ? TP_LCP_AUTO
+                                  : lanes.by_lemke >> k & 1 ? TP_LCP_LEMKE
+                                                            : TP_LCP_BLOCK_PIVOT;
+    for (uint32_t left = ~lanes.solved & UINT32_MAX >> (32 - count); left; left &= left - 1) {
+        int k = __builtin_ctz(left);
+        solve_alone(w, first + k, m + k * w->m_step, (int)lanes.iterations[k]);
     }
 }
 
