@@ -3,6 +3,7 @@
 #include "kernels/lanes/lanes.h"
 
 #include <float.h>
+#include <stddef.h>
 
 /* An instant is located to this share of the tolerance times the local time scale. */
 static const double TIME_SHARE = 1e-2;
@@ -10,6 +11,9 @@ static const double TIME_SHARE = 1e-2;
 static const double FIRST_SCALE = 1e-3, FIRST_ROUNDING = 1e-24;
 /* A step that aims at a fall which needs no locating goes this share further, so as not to end just short of it. */
 static const double PAST_FALL = 1e-3;
+/* A step goes all the way to a graded fall if error control would take so many times that: what bends the margin is
+ * then not the force that fades. */
+static const double UNFELT = 12;
 /* Rounding hides the change in curvature over a step that covers less than this share of the margin. */
 static const double SHORT_STEP = 1e-3;
 /* A step that aims at a switch goes at least this share further, for the rounding of the aim. */
@@ -19,13 +23,13 @@ static const double AIM_ROUNDING = 1e-13;
 static const double LAST_CORRECTION = 2e-2, LEAST_CORRECTION = 1e-8;
 enum { MOST_ITERATIONS = 40 };
 
-static void begin(tp_trials *t, const tp_pack *ends, const tp_pack *wishes, const tp_pack *tolerance) {
+static void begin(tp_trials *t, const tp_pack *ends, const tp_pack *wishes) {
     TP_EACH_REGISTER (r) {
         tp_real end = TP_REAL(*ends, r), wish = TP_REAL(*wishes, r);
         tp_real resolution = 4 * DBL_EPSILON * end + FIRST_ROUNDING * wish;
         tp_real scale = tp_vmin(wish, tp_vmax(end, FIRST_SCALE * wish));
         TP_REAL(t->resolution, r) = resolution;
-        TP_REAL(t->window, r) = TIME_SHARE * TP_REAL(*tolerance, r) * scale + 2 * resolution;
+        TP_REAL(t->window, r) = TIME_SHARE * TP_REAL(*t->tolerance, r) * scale + 2 * resolution;
         TP_REAL(t->retry, r) = TP_REAL(t->latest, r) = tp_splat(INFINITY);
         TP_REAL(t->earliest, r) = tp_splat(0);
     }
@@ -46,7 +50,7 @@ typedef struct course {
     tp_real value[2], rise[2], slope; /* the rises are the slopes times the step */
     tp_real h, resolution, depth;
     tp_real lag, timed_lag; /* how late the switch may be found, and no later than if it were timed [s] */
-    tp_mask timed, is_located;
+    tp_mask timed, is_located, is_graded;
 } course;
 
 TP_INLINE course course_at(const tp_trials *t, const tp_margin *of, int r) {
@@ -56,7 +60,8 @@ TP_INLINE course course_at(const tp_trials *t, const tp_margin *of, int r) {
     course m = {.h = TP_REAL(*t->step, r),
                 .resolution = TP_REAL(t->resolution, r),
                 .depth = of->depth ? TP_REAL(*of->depth, r) : tp_splat(0),
-                .is_located = ~(is_true & -(int64_t)of->fades)};
+                .is_located = ~(is_true & -(int64_t)of->fades),
+                .is_graded = is_true & -(int64_t)(of->grading != NULL)};
     m.timed = never - (int64_t)of->timed;
     if (of->timed_rise) m.timed |= TP_MASK(*of->timed_rise, r) & ~is_true;
     for (int i = 0; i < 2; i++) {
@@ -122,8 +127,15 @@ static tp_lane_set look_back(tp_trials *t, const tp_margin *margin, tp_lane_set 
     return overshot;
 }
 
+/* The G of tp_grading, from its c. */
+TP_INLINE tp_real grade_of(const tp_grading *grading, tp_real change, tp_real tolerance) {
+    tp_real power = grading->per_tolerance * tolerance / tp_vmin(change, tp_splat(1));
+    tp_real grade = tp_vmin(tp_vsqrt(tp_vsqrt(tp_vsqrt(power))), tp_splat(grading->steepest));
+    return tp_vselect(change > grading->last * tolerance, grade, tp_splat(1));
+}
+
 /* Ends the next step where the margin's parabola meets 0, or, if it never does, not far past its lowest point. */
-TP_INLINE tp_real step_ahead(const course *m, tp_mask unchanged) {
+TP_INLINE tp_real step_ahead(const course *m, const tp_grading *grading, const tp_trials *t, int r, tp_mask unchanged) {
     tp_real margin = m->value[1], slope = m->slope, zero = tp_splat(0);
     tp_mask has_risen = (m->h > 0) & (margin >= m->value[0]) & (m->rise[0] <= 0);
     tp_mask nears = unchanged & (slope < 0) & (margin > 0) & ~has_risen & (m->timed | ~(margin <= m->depth));
@@ -133,6 +145,11 @@ TP_INLINE tp_real step_ahead(const course *m, tp_mask unchanged) {
     tp_real time = 2 * margin / (tp_vsqrt(tp_vmax(discriminant, zero)) - slope);
     tp_real beyond = tp_vmin(tp_vabs(time + margin / slope) + AIM_ROUNDING * time, m->timed_lag / 2);
     tp_real ahead = time + tp_vselect(m->is_located, beyond, PAST_FALL * time) + m->resolution;
+    tp_mask grades = nears & m->is_graded & (m->h > 0) & (margin > m->depth);
+    if (tp_any(grades)) {
+        tp_real grade = grade_of(grading, tp_vabs(bend) * (margin / (slope * slope)), TP_REAL(*t->tolerance, r));
+        ahead = tp_vselect(grades & (UNFELT * time > TP_REAL(*t->next_wish, r)), grade * ahead, ahead);
+    }
     return tp_vselect(nears, ahead, tp_splat(INFINITY));
 }
 
@@ -141,7 +158,7 @@ static void look_ahead(tp_trials *t, const tp_margin *margin, tp_lane_set lanes)
         tp_mask unchanged;
         int r = take_register(&lanes, &unchanged);
         course m = course_at(t, margin, r);
-        TP_REAL(*t->cap, r) = tp_vmin(step_ahead(&m, unchanged), TP_REAL(*t->cap, r));
+        TP_REAL(*t->cap, r) = tp_vmin(step_ahead(&m, margin->grading, t, r, unchanged), TP_REAL(*t->cap, r));
     }
 }
 

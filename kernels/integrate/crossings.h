@@ -6,12 +6,23 @@
 
 #include <stdbool.h>
 
+/* How a method's steps near a graded switch, where an acceleration goes as the time from it to the power 1.5. Before a
+ * fall, let c be the change in speed that is to come, as a share of the speed. A step over the share G of the time left
+ * has an error of about c G^8 times a constant, and one over all of it far more. */
+typedef struct tp_grading {
+    double first;         /* the share of the switch's `first_step` to take after a rise */
+    double per_tolerance; /* the c G^8 that is allowed */
+    double steepest;      /* the greatest G, but for the last step */
+    double last;          /* the c that the last step may have, in tolerances */
+} tp_grading;
+
 /* Each lane's trial step, and what its switches ask of the next. */
 typedef struct tp_trials {
-    tp_pack resolution, window; /* of t, and how late a switch may be found [s] */
-    tp_pack retry;              /* infinite, or the step to take in this one's place [s] */
-    tp_pack earliest, latest;   /* how long before the step's end its timed changes came [s] */
-    const tp_pack *step;
+    tp_pack resolution, window;      /* of t, and how late a switch may be found [s] */
+    tp_pack retry;                   /* infinite, or the step to take in this one's place [s] */
+    tp_pack earliest, latest;        /* how long before the step's end its timed changes came [s] */
+    const tp_pack *step, *next_wish; /* the second is what error control would take after it [s] */
+    const tp_pack *tolerance;
     tp_pack *cap; /* the most to take after it [s] */
 } tp_trials;
 
@@ -23,11 +34,12 @@ typedef struct tp_margin {
     const tp_pack *timed_rise; /* NULL, or a mask: it is timed unless it is true */
     bool timed;                /* its instant matters, whatever the depth */
     bool fades;                /* where it is true, no step need end on its change */
+    const tp_grading *grading; /* NULL, or how steps close in on its change where it is true */
 } tp_margin;
 
 typedef struct tp_crossing_kernels {
     /* Sets the trials' packs, from where their steps end and what error control would take [s]. */
-    void (*begin)(tp_trials *trials, const tp_pack *end, const tp_pack *wish, const tp_pack *tolerance);
+    void (*begin)(tp_trials *trials, const tp_pack *end, const tp_pack *wish);
     /* Caps the next step of lanes that near the switch. */
     void (*look_ahead)(tp_trials *trials, const tp_margin *margin, tp_lane_set lanes);
     /* Of lanes with a change to locate, gives those that passed it by too much, and lowers their `retry`. */

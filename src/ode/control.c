@@ -4,7 +4,7 @@
 #include <float.h>
 #include <math.h>
 
-static const double SAFETY = 0.87, MOST_GROWTH = 10, LEAST_GROWTH = 0.02;
+static const double MOST_GROWTH = 10, LEAST_GROWTH = 0.02;
 static const double DEFAULT_MAX_STEPS = 1e7;
 /* Steps that a row takes before stiffness is looked for, and that stability must then limit before it first tries the
  * implicit method. */
@@ -12,13 +12,16 @@ static const double FIRST_LOOK = 30, FIRST_PATIENCE = 30;
 /* A row that has cost so many implicit steps tries a few, which adds little even if no two lanes do so together. */
 static const double FIRST_BLIND_TRIAL = 1000;
 
-/* h' = h SAFETY error^(-1/q), with q the order of the estimate. A step that was cut short keeps its wish. */
+/* h' = h safety error^(-1/q), with q the order of the estimate. A step that was cut short keeps its wish. */
 static tp_expr next_wish(const tp_ode_writer *w, tp_expr squared_error) {
     const tp_ode *out = w->out;
     tp_expr h = out->step.value, power = tp_like(h, -0.5 / out->method->error_order);
-    if (out->implicit.n)
+    tp_expr safety = tp_like(h, out->method->safety);
+    if (out->implicit.n) {
         power = tp_select(out->is_implicit.value, tp_like(h, -0.5 / out->implicit.method->error_order), power);
-    tp_expr growth = tp_max(tp_scale(SAFETY, tp_rough_pow(squared_error, power)), tp_like(h, LEAST_GROWTH));
+        safety = tp_select(out->is_implicit.value, tp_like(h, out->implicit.method->safety), safety);
+    }
+    tp_expr growth = tp_max(tp_mul(safety, tp_rough_pow(squared_error, power)), tp_like(h, LEAST_GROWTH));
     tp_expr unbounded = tp_max(tp_scale(MOST_GROWTH, h), out->wish.value);
     tp_expr wish = tp_select(tp_lt(growth, tp_like(h, MOST_GROWTH)), tp_mul(growth, h), unbounded);
     return tp_select(w->moving, wish, out->wish.value);

@@ -50,8 +50,10 @@ static void begin_trials(search *s) {
     tp_trials *trials = &s->events->trials;
     const tp_pack *wish = s->frame + p->wish.slot;
     trials->step = s->frame + p->step.slot;
+    trials->next_wish = s->frame + p->next_wish.slot;
+    trials->tolerance = s->frame + p->tolerance_slot;
     trials->cap = s->frame + p->cap.slot;
-    p->crossings->begin(trials, s->frame + p->end.slot, wish, s->frame + p->tolerance_slot);
+    p->crossings->begin(trials, s->frame + p->end.slot, wish);
     /* Steps too short to change the state's last digit never reach a switch that a longer one passes. */
     TP_EACH_LANE (lane, s->events->missed) {
         int misses = s->events->misses[lane];
@@ -122,6 +124,7 @@ static tp_margin margin_of(const search *s, const tp_switch *of, tp_lane_set lan
     m.depth = of->depth.value ? frame + of->depth.slot : NULL;
     m.timed_rise = of->timed_rise.value ? frame + of->timed_rise.slot : NULL;
     m.timed = of->timed || !of->depth.value;
+    m.grading = of->is_graded ? &s->p->method->grading : NULL;
     m.fades = of->fades && !of->timed && !of->hard;
     TP_EACH_LANE (lane, is_comparison ? 0 : lanes) {
         const trial t = {s->frame, lane};
@@ -302,7 +305,8 @@ static void pace_transient(const tp_ode *p, const tp_switch *s, tp_events *event
     *at(t, p->last_transient.slot) = s->latched.slot;
     events->step_before[t->lane] = *wish;
     events->in_transient |= tp_lane_bit(t->lane);
-    if (*at(t, s->first_step.slot) > 0) *wish = tp_lesser(*at(t, s->first_step.slot), *wish);
+    double first = *at(t, s->first_step.slot) * (s->is_graded ? p->method->grading.first : 1);
+    if (first > 0) *wish = tp_lesser(first, *wish);
 }
 
 /* A stair flips about one edge, which its `noise` holds. Chatter raises what counts as noise, until that covers it. */

@@ -8,7 +8,7 @@ enum { MOST_RATES = TP_MOST_STAGES + 1 };
 enum { MOST_FUSED = 300 };
 
 /* Sums of weights that are whole numbers in exact arithmetic. */
-static double snap(double x) { return fabs(x - round(x)) < 1e-13 ? round(x) : x; }
+static double snap(double x) { return fabs(x - round(x)) < 1e-12 ? round(x) : x; }
 
 static tp_expr stored_rate(const tp_ode_writer *w, const tp_variable *v, int stage) {
     return tp_register_at(w, v->stage_slot + stage).value;

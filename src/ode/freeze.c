@@ -59,6 +59,7 @@ static tp_expr freeze_kink(tp_ode_writer *w, tp_use use, tp_expr node) {
 static tp_expr freeze_piece(tp_ode_writer *w, tp_use use, tp_expr piece) {
     const tp_lookup *table = tp_table_of(piece);
     tp_expr latched = latch(w, use, piece, TP_STAIR, NULL);
+    w->has_steep_rates |= is_integrated(use);
     tp_switch *s = tp_note(&w->details->switches, piece);
     if (!s || s->level) return latched;
     s->level = tp_place_in_piece(table, latched, piece->arg[0]);
@@ -124,11 +125,12 @@ static tp_expr guard_domain(tp_ode_writer *w, tp_expr frozen) {
 }
 
 /* The edge of a domain is a switch, so that a step ends in even a brief stretch where the node is undefined. */
-static tp_expr in_domain(tp_ode_writer *w, tp_expr node, tp_expr not_negative) {
+static tp_expr in_domain(tp_ode_writer *w, tp_use use, tp_expr node, tp_expr not_negative) {
     bool is_whole_power =
         node->op == TP_OP_POW && tp_is_constant(node->arg[1]) && node->arg[1]->value == round(node->arg[1]->value);
     if (!is_whole_power && !tp_is_never_negative(tp_map_get(w->unfrozen, not_negative)))
         tp_set_note(&w->details->domains, w->build->arena, node, (void *)not_negative);
+    w->has_steep_rates |= is_integrated(use) && !is_whole_power;
     watch_domain(w, node);
     return guard_domain(w, node);
 }
@@ -136,6 +138,7 @@ static tp_expr in_domain(tp_ode_writer *w, tp_expr node, tp_expr not_negative) {
 /* A condition's enclosure finds its pulses. */
 static void note_sharp(tp_ode_writer *w, tp_use use, tp_expr argument, double scale) {
     tp_sharp sharp = {argument, scale};
+    w->has_steep_rates |= is_integrated(use) && argument->variation == TP_PER_STEP;
     if (use != TP_IN_CONDITION && argument->variation == TP_PER_STEP)
         TP_APPEND(w, w->details->sharp, w->details->n_sharp, sharp);
 }
@@ -181,10 +184,10 @@ tp_expr tp_ode_freeze(tp_ode_writer *w, tp_use use, tp_expr node) {
     case TP_OP_POW:
     case TP_OP_LOG:
     case TP_OP_LOG2:
-    case TP_OP_LOG10: return in_domain(w, node, a);
-    case TP_OP_LOG1P: return in_domain(w, node, tp_offset(a, 1));
+    case TP_OP_LOG10: return in_domain(w, use, node, a);
+    case TP_OP_LOG1P: return in_domain(w, use, node, tp_offset(a, 1));
     case TP_OP_ASIN:
-    case TP_OP_ACOS: return in_domain(w, node, tp_fms(a, a, tp_like(a, 1)));
+    case TP_OP_ACOS: return in_domain(w, use, node, tp_fms(a, a, tp_like(a, 1)));
     case TP_OP_DIV:
     case TP_OP_SELECT:
     case TP_OP_MUL: return guard_domain(w, node); /* a half power is a product with a root */

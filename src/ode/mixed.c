@@ -78,10 +78,13 @@ static void solve_stage(const tp_ode *p, tp_ode_work *work, tp_pack *frame, tp_l
 void tp_take_mixed_stages(const tp_ode *p, tp_ode_work *work, tp_pack *frame, tp_lane_set busy) {
     const tp_implicit *method = &p->implicit;
     factor_jacobian(p, work, frame, work->implicit & busy);
-    for (int stage = 0, last = method->method->n_stages - 1; stage < p->method->n_stages; stage++) {
+    int last = method->method->n_stages - 1, n_stages = p->method->n_stages;
+    /* A client's refresh may start from the one before, so their number must not depend on the other lanes. */
+    bool needs_all = busy & ~work->implicit || p->client.rates_need_refresh;
+    for (int stage = 0; stage < (needs_all ? n_stages : last + 1); stage++) {
         if (stage) tp_run_rates(p, work, frame, busy);
         if (stage <= last) solve_stage(p, work, frame, work->implicit & busy, stage);
-        tp_run(p->stage[stage], frame);
+        tp_run(p->stage[stage < last || needs_all ? stage : n_stages - 1], frame);
         tp_run(method->advance[stage < last ? stage : last], frame);
     }
 }

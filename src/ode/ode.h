@@ -93,11 +93,18 @@ typedef struct tp_ode_writer {
     tp_expr responds; /* NULL, or a mask: those may answer to a change of the other forces. Likewise */
     int n_burdens;
     const tp_expr *burdens; /* those that act, weighted for a mix to relieve them [N]. Likewise */
+    /* A frozen rate or integrand has a table, or a function that can be steep. Its steps must follow that. */
+    bool has_steep_rates;
     struct tp_ode_details *details;
 } tp_ode_writer;
 
 /* NULL without memory. */
 tp_ode_writer *tp_ode_begin(tp_build *build, const tp_ode_def *def);
+
+/* In place of the definition's explicit method, at any time before tp_ode_write_methods. */
+static inline void tp_ode_use_method(tp_ode_writer *w, const tp_runge_kutta *method) {
+    w->out->method = w->def.explicit_method = method;
+}
 
 /* Registers. */
 
@@ -176,9 +183,9 @@ typedef enum tp_use { TP_AS_IT_IS, TP_IN_EQUATION, TP_IN_INTEGRAND, TP_IN_EXTREM
 
 /* What takes the place of one node of an expression, whose arguments have been through here already. */
 tp_expr tp_ode_freeze(tp_ode_writer *w, tp_use use, tp_expr node);
-/* A switch on `live`, which is a < b or a <= b. The client then sets what it needs of `hard`, `timed`, `depth`, `fades`
- * and `first_step`; the last is an expression for `observe`, and its slot is left alone. A frozen comparison that is
- * `live` shares the switch. NULL without memory. */
+/* A switch on `live`, which is a < b or a <= b. The client then sets what it needs of `hard`, `timed`, `depth`,
+ * `fades`, `is_graded` and `first_step`; the last is an expression for `observe`, and its slot is left alone. A frozen
+ * comparison that is `live` shares the switch. NULL without memory. */
 tp_switch *tp_ode_add_switch(tp_ode_writer *w, tp_expr live);
 /* A hard switch between two sets of equations, each with its own condition for ending. It starts as false, and is true
  * while the level that tp_ode_set_level later gives it is negative. A switch that its level reads does not become hard,

@@ -14,6 +14,8 @@ static const double OF_DEPTH = 1e-2;
 static const double OF_TRIGGER_DEPTH = 0.25;
 /* A switch is aimed at once a straight line would reach it within so many of the next step. */
 static const double LOOK_AHEAD = 1.3;
+/* A graded fall is so from where its grade would shorten that step, if the speed is yet to change by this share. */
+static const double FIRST_CHANGE = 0.1;
 /* Of fewer switches than the first, each is likely to be near in some lane. More are tested in groups of the second. */
 enum { MANY_SWITCHES = 4, GROUP_SIZE = 8 };
 
@@ -119,8 +121,14 @@ static bool has_rough_bow(const tp_switch *s, tp_enclosure bounds) {
     return s->kind == TP_COMPARISON && bounds.rough_bow.low;
 }
 
-static tp_expr level_ahead(tp_ode_writer *w, const tp_switch *s) {
-    return tp_fma(tp_scale(LOOK_AHEAD, w->details->next_wish), tp_map_get(w->slope, s->level), s->level);
+static tp_expr level_ahead(tp_ode_writer *w, const tp_switch *s, bool is_graded) {
+    tp_expr steps = tp_like(s->level, LOOK_AHEAD);
+    if (is_graded) {
+        const tp_grading *grading = &w->out->method->grading;
+        tp_expr power = tp_scale(grading->per_tolerance / FIRST_CHANGE, w->def.tolerance);
+        steps = tp_max(tp_inverse(tp_min(tp_sqrt(tp_sqrt(tp_sqrt(power))), tp_like(power, grading->steepest))), steps);
+    }
+    return tp_fma(tp_mul(steps, w->details->next_wish), tp_map_get(w->slope, s->level), s->level);
 }
 
 /* NULL, or for one of many touches a mask: it is true, or its level is within its bow of 0, at the step's end or ahead.
@@ -131,7 +139,7 @@ static tp_expr is_near(tp_ode_writer *w, const tp_switch *s) {
     tp_enclosure bounds = tp_enclose(w->details->encloser, s->level);
     if (!has_rough_bow(s, bounds)) return NULL;
     tp_expr sag = tp_max(tp_like(s->level, 0), tp_neg(bounds.rough_bow.low));
-    return tp_or(tp_not(tp_lt(sag, tp_min(level_ahead(w, s), s->level))), s->latched.value);
+    return tp_or(tp_not(tp_lt(sag, tp_min(level_ahead(w, s, false), s->level))), s->latched.value);
 }
 
 /* Noise changes with the steps that are taken, so a search for its crossings need never end. Gives a mask that holds
@@ -213,7 +221,8 @@ static tp_expr is_near_and_suspected(tp_ode_writer *w, tp_switch *s, const group
 /* Gives the switch's flag. It is in no group if that has no masks. */
 static tp_expr watch_level(tp_ode_writer *w, tp_switch *s, const group *of) {
     tp_expr always = tp_boolean(w->build->graph, true), never = tp_not(always), suspected = is_suspected(w, s);
-    tp_expr flag = tp_or(has_changed(s), tp_negative(least_margin(s, tp_just(level_ahead(w, s)))));
+    tp_interval ahead = {level_ahead(w, s, false), level_ahead(w, s, s->is_graded)};
+    tp_expr flag = tp_or(has_changed(s), tp_negative(least_margin(s, ahead)));
     if (w->details->suspected && joins_extremes(w, s))
         return judge_enclosure(w, s, (tp_expr[]){always, w->details->suspected}, suspected, flag);
     if (!of->near)

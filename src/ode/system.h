@@ -85,6 +85,9 @@ typedef struct tp_switch {
     tp_register timed_rise; /* without a value, or a mask: something depends on the instant at which it becomes true */
     /* Without a value, or the step to try after it rises [s]. The step from before is taken up again when it falls. */
     tp_register first_step;
+    /* While it is true, a rate goes as a fractional power of its level. An error estimate sees a hundredth of what that
+     * does to a step which ends near 0, so steps are kept in proportion to their distance from there. */
+    bool is_graded;
     tp_wake wake;
     tp_register held; /* without a value, or a mask: the motion slides along its level, so it is not watched */
     int n_resets;

@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* The estimate is the error of the pair's lower order, and the step goes on with the higher. With this many tolerances
- * allowed for it, the error of one whole Hertz impact is just under the tolerance. */
+ * allowed for it, the error of one whole Hertz impact is about the tolerance, or less. */
 static const double ESTIMATE_ALLOWED = 3;
 /* A position is known to this share of the lengths that it is added to; no error need be smaller. */
 static const double ROUNDING = 16 * DBL_EPSILON;

@@ -70,6 +70,7 @@ static void compile(tp_build *build, const tp_driver_options *options, tp_compil
     tp_resolve_drives(equations);
     if (!tp_find_indentations(w) || !tp_add_states(w)) return;
     tp_shorten_slopes(equations);
+    tp_choose_method(w);
     tp_ode_write_methods(ode);
     if (tp_build_status(build, NULL) != TP_OK) return;
 

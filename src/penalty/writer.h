@@ -80,6 +80,9 @@ void tp_add_core_states(tp_writer *w, int point, tp_expr allowed);
 /* states.c */
 bool tp_add_states(tp_writer *w);
 
+/* method.c. It comes once the equations and the outputs are frozen. */
+void tp_choose_method(tp_writer *w);
+
 /* bounds.c. Says how to bound, over a step, the gaps and signals that are not plain expressions of the state. */
 void tp_bound_signals(tp_writer *w);
 

@@ -1,20 +1,14 @@
-/* The integrator with no study and no contact, under each of two tableaus: a ball that bounces by a reset. */
+/* The integrator with no study and no contact, under each tableau: a ball that bounces by a reset. */
 #include "ode/ode.h"
 
 #include "../expr/support.h"
 
 #include <stdlib.h>
 
-/* Bogacki and Shampine's pair of orders 3 and 2, with Hermite's cubic for its dense output. */
-static const tp_runge_kutta bogacki_shampine = {
-    .n_stages = 3,
-    .error_order = 3,
-    .a = {{0}, {1.0 / 2}, {0, 3.0 / 4}, {2.0 / 9, 1.0 / 3, 4.0 / 9}},
-    .c = {0, 1.0 / 2, 3.0 / 4, 1},
-    .error = {-5.0 / 72, 1.0 / 12, 1.0 / 9, -1.0 / 8},
-    .dense_degree = 3,
-    .dense = {{1}, {-4.0 / 3, 1, 4.0 / 3, -1}, {5.0 / 9, -2.0 / 3, -8.0 / 9, 1}},
-    .stability = 1.5};
+static const struct {
+    const tp_runge_kutta *of;
+    int order;
+} METHODS[] = {{&tp_dormand_prince, 5}, {&tp_bogacki_shampine, 5}, {&tp_dormand_prince_8, 8}};
 
 static const double DURATION = 6, RESTITUTION = 0.5;
 
@@ -69,16 +63,77 @@ static double error_of(const tp_runge_kutta *method, double tolerance, int64_t *
 
 static void each_tableau_meets_the_tolerance_at_its_own_order(void **state) {
     (void)state;
-    const tp_runge_kutta *methods[] = {&tp_dormand_prince, &bogacki_shampine};
-    for (int i = 0; i < TP_COUNT(methods); i++) {
+    for (int i = 0; i < TP_COUNT(METHODS); i++) {
         int64_t steps[2];
-        assert_true(error_of(methods[i], 1e-9, &steps[0]) < 1e-8);
-        assert_true(error_of(methods[i], 1e-12, &steps[1]) < 1e-11);
-        assert_true(fabs(3 / log10((double)steps[1] / (double)steps[0]) - methods[i]->error_order) < 0.4);
+        assert_true(error_of(METHODS[i].of, 1e-10, &steps[0]) < 1e-9);
+        assert_true(error_of(METHODS[i].of, 1e-14, &steps[1]) < 1e-13);
+        assert_true(fabs(4 / log10((double)steps[1] / (double)steps[0]) - METHODS[i].of->error_order) <
+                    0.1 * METHODS[i].order);
+    }
+}
+
+/* Butcher's rooted trees: the number of nodes, the density, and the elementary weight of each stage. */
+enum { RATES = TP_MOST_STAGES + 1, MOST_TREES = 626 };
+typedef struct tree {
+    int order;
+    double density, weight[RATES];
+} tree;
+
+static double dot(const double *a, const double *b) {
+    double sum = 0;
+    for (int j = 0; j < RATES; j++) sum += a[j] * b[j];
+    return sum;
+}
+
+/* Each tree is a smaller one with another grafted on to its root. Most come more than once. */
+static int grow_trees(const tp_runge_kutta *method, int most, tree *trees) {
+    trees[0] = (tree){.order = 1, .density = 1};
+    for (int j = 0; j < RATES; j++) trees[0].weight[j] = 1;
+    int count = 1;
+    for (int order = 2; order <= most; order++)
+        for (int smaller = count, i = 0; i < smaller * smaller; i++) {
+            const tree *stock = &trees[i / smaller], *graft = &trees[i % smaller];
+            if (stock->order + graft->order != order) continue;
+            tree *made = &trees[count++];
+            *made = (tree){.order = order, .density = stock->density * graft->density * order / stock->order};
+            for (int j = 0; j < RATES; j++) made->weight[j] = stock->weight[j] * dot(method->a[j], graft->weight);
+        }
+    return count;
+}
+
+/* The bounds are rounding: stages have weights of up to 43, and a dense output of up to 414. */
+static void each_tableau_meets_its_order_conditions(void **state) {
+    (void)state;
+    static tree trees[MOST_TREES];
+    for (int i = 0; i < TP_COUNT(METHODS); i++) {
+        const tp_runge_kutta *m = METHODS[i].of;
+        int count = grow_trees(m, METHODS[i].order, trees);
+        for (int j = 0; j <= m->n_stages; j++) assert_true(fabs(trees[1].weight[j] - m->c[j]) < 1e-14);
+        for (const tree *t = trees; t < trees + count; t++) {
+            assert_true(fabs(dot(m->a[m->n_stages], t->weight) - 1 / t->density) < 1e-14);
+            assert_true(t->order >= m->error_order || fabs(dot(m->error, t->weight)) < 1e-14);
+            for (int p = 0; p < m->dense_degree && t->order <= m->dense_degree; p++)
+                assert_true(fabs(dot(m->dense[p], t->weight) - (t->order == p + 1) / t->density) < 1e-11);
+        }
+    }
+}
+
+static void each_dense_output_has_the_values_and_the_rates_of_the_ends(void **state) {
+    (void)state;
+    for (int i = 0; i < TP_COUNT(METHODS); i++) {
+        const tp_runge_kutta *m = METHODS[i].of;
+        for (int j = 0; j <= m->n_stages; j++) {
+            double value = 0, slope = 0;
+            for (int p = 0; p < m->dense_degree; p++) value += m->dense[p][j], slope += (p + 1) * m->dense[p][j];
+            assert_true(m->dense[0][j] == (j == 0));
+            assert_true(fabs(value - m->a[m->n_stages][j]) < 5e-13 && fabs(slope - (j == m->n_stages)) < 2e-12);
+        }
     }
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_tableau_meets_the_tolerance_at_its_own_order)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(each_tableau_meets_its_order_conditions),
+                                       cmocka_unit_test(each_dense_output_has_the_values_and_the_rates_of_the_ends),
+                                       cmocka_unit_test(each_tableau_meets_the_tolerance_at_its_own_order)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

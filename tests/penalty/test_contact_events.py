@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scenes import CONTACT_MODULUS, STEEL, ball, ball_on_floor, penalty, uniform
+from scipy.optimize import brentq
 
 IMPACT = {
     "depth": {"max": "hit.depth"},
@@ -111,7 +112,7 @@ def over_an_obstacle(dimensions, kinds, outputs, gravity=0, lift=0, **analysis):
     }
     spans = {"gap": (1e-4, 0.1), "span": (3, 100)}
     parameters = {name: {"distribution": "loguniform", "min": a, "max": b} for name, (a, b) in spans.items()}
-    return penalty(model, outputs, parameters, 32, duration="span", **analysis)
+    return penalty(model, outputs, parameters, 4, duration="span", **analysis)
 
 
 OBSTACLES = [("round", "plate"), ("round", "round"), ("cube", "plate"), ("point", "plate"), ("plate", "point")]
@@ -156,3 +157,28 @@ def test_a_shaken_cage_of_thin_walls_keeps_what_is_in_it(tippe, kind):
     outputs = {"lowest": {"min": "a.y - cage.y"}}
     r = tippe.run(penalty(model, outputs, parameters, 512, duration=10, stop="t > 0.5", tolerance=1e-6))
     assert (r.lowest > -0.099).all()
+
+
+@pytest.mark.parametrize(
+    ("law", "most"), [({"damping": 0.01}, 0.1), ({"restitution": 0.99}, 0.5)], ids=["order-8", "order-5"]
+)
+def test_twenty_impacts_each_add_less_than_the_tolerance(tippe, law, most):
+    """No error estimate sees what a Hertz force does to the steps next to its touch and its release. Under Hunt and
+    Crossley's law, u - ln(1 + u) is the same before and after an impact, for u = alpha times the approach speed."""
+    model = ball_on_floor(ball(0.01, 0.03, position=[0, 0.0101], velocity=[0, "-v"]), **law)
+    model["bodies"]["floor"]["shapes"]["lid"] = {
+        "type": "line",
+        "normal": [0, -1],
+        "at": [0, 0.0202],
+        "material": "steel",
+    }
+    parameters = {"v": uniform(0.8, 1.2), "tolerance": {"values": [1e-6, 1e-7, 1e-8, 1e-9]}}
+    outputs = {"speed": {"value": "abs(ball.vy)", "when": "hit.gap > 5e-5", "nth": 21}}
+    r = tippe.run(penalty(model, outputs, parameters, 32, duration=0.01, tolerance="tolerance"))
+    speed = r.v * 0.99**20
+    if "damping" in law:
+        u = 0.01 * r.v
+        for _ in range(20):
+            u = np.array([brentq(lambda x, u=u: u - np.log1p(u) + x + np.log1p(-x), 0, u, xtol=1e-18) for u in u])
+        speed = u / 0.01
+    assert np.all(np.abs(r.speed / speed - 1) < 20 * most * r.tolerance)

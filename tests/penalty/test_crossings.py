@@ -98,7 +98,7 @@ def test_equality_holds_at_a_crossing(tippe, integrator):
 
 def test_a_count_of_points_that_jumps_over_a_value_never_equals_it(tippe):
     feet = {name: {"type": "circle", "radius": 0.01, "at": [x, 0]} for name, x in (("left", -0.1), ("right", 0.1))}
-    body = {**ball(0.01, 1, position=["a", 0.02], velocity=[0, "-b"]), "shapes": feet}
+    body = {**ball(0.01, 1, position=["a", 0.02], velocity=[0, "-b"]), "inertia": 0.01, "shapes": feet}
     outputs = {"one": {"count": "hit.points == 1"}, "two": {"count": "hit.points == 2"}}
     r = tippe.run(penalty(ball_on_floor(body, stiffness=1e9, restitution=1), outputs, CLOSE, ROWS, duration=0.1))
     assert_array_equal([r.one, r.two], np.outer([0, 1], np.ones(ROWS)))
