@@ -23,6 +23,7 @@ CHANGES = {
     "rigid": {STEPPED: "rigid"},
     "penalty": {STEPPED: "penalty", FRICTION: f"{FRICTION}, stiffness: 1e8, restitution: 0.3"},
 }
+GROUNDS = {"plane": "type: plane, normal: [0, 0, 1]", "socket": "type: socket, radius: 0.2, at: [0, 0, 0.2]"}
 
 
 def pebble(faces: int) -> np.ndarray:
@@ -33,13 +34,13 @@ def pebble(faces: int) -> np.ndarray:
     return np.transpose([ring.real, ring.imag, z]) * [0.05, 0.04, 0.03]
 
 
-def write_study(bench: Bench, points: np.ndarray, analysis: str = "timestep") -> Path:
-    folder = bench.scratch / f"{analysis}-{len(points)}"
+def write_study(bench: Bench, points: np.ndarray, analysis: str = "timestep", ground: str = "plane") -> Path:
+    folder = bench.scratch / f"{analysis}-{ground}-{len(points)}"
     folder.mkdir()
     lines = [f"v {x!r} {y!r} {z!r}" for x, y, z in points.tolist()]
     lines += [f"f {a} {b} {c}" for a, b, c in ConvexHull(points).simplices + 1]
     (folder / "part.obj").write_text("\n".join(lines))
-    text = (HERE / "drop.yaml").read_text()
+    text = (HERE / "drop.yaml").read_text().replace(GROUNDS["plane"], GROUNDS[ground])
     for old, new in CHANGES[analysis].items():
         text = text.replace(old, new)
     (folder / "drop.yaml").write_text(text)
@@ -80,14 +81,14 @@ def dropped(bench: Bench, faces: int) -> Comparison:
     return Comparison(f"a part of {faces} faces", PEER, seconds / (ROWS * STEPS), peer_seconds, error, peer_error, note)
 
 
-def by_faces(bench: Bench, analysis: str) -> Comparison:
+def by_faces(bench: Bench, analysis: str, ground: str = "plane") -> Comparison:
     """The finer part rolls for longer, and strikes the ground with more vertices, so its rows take more steps."""
-    studies = [write_study(bench, pebble(faces), analysis) for faces in (20, 2000)]
+    studies = [write_study(bench, pebble(faces), analysis, ground) for faces in (20, 2000)]
     sides = [partial(bench.run_study, study, "--samples", ADAPTIVE_ROWS) for study in studies]
     steps = [steps_of(side()).mean() for side in sides]
     few, many = (seconds / ADAPTIVE_ROWS for seconds in bench.time(*sides))
     note = f"for a row; {steps[0]:.0f} steps, against {steps[1]:.0f}"
-    return Comparison(f"a part of 20 faces in {analysis}", "one of 2,000", few, many, note=note)
+    return Comparison(f"a part of 20 faces in {analysis}, on a {ground}", "one of 2,000", few, many, note=note)
 
 
 def measure(bench: Bench) -> Iterator[Comparison]:
@@ -95,3 +96,4 @@ def measure(bench: Bench) -> Iterator[Comparison]:
     yield from (few, many)
     yield Comparison("a part of 20 faces", "one of 2,000", few.seconds, many.seconds)
     yield from (by_faces(bench, analysis) for analysis in ("rigid", "penalty"))
+    yield from (by_faces(bench, analysis, "socket") for analysis in CHANGES)

@@ -132,6 +132,25 @@ static void eliminate(int n, const int *first, tp_real *a, tp_real *b) {
     }
 }
 
+/* The same sums for one free body in space, written out. */
+enum { ONE_BODY = 6 };
+#define EACH_OF(i, from) _Pragma("GCC unroll 6") for (int(i) = (from); (i) < ONE_BODY; (i)++)
+static void eliminate_one_body(tp_real a[ONE_BODY][ONE_BODY], tp_real *restrict b) {
+    EACH_OF (k, 0) {
+        a[k][k] = 1 / a[k][k];
+        EACH_OF (i, k + 1) {
+            tp_real lower = a[i][k] * a[k][k];
+            EACH_OF (j, k + 1) a[i][j] = tp_vfma(-lower, a[k][j], a[i][j]);
+            b[i] = tp_vfma(-lower, b[k], b[i]);
+        }
+    }
+    EACH_OF (k, 0) {
+        const int i = ONE_BODY - 1 - k;
+        b[i] *= a[i][i];
+        EACH_OF (j, k + 1) b[ONE_BODY - 1 - j] = tp_vfma(-a[ONE_BODY - 1 - j][i], b[i], b[ONE_BODY - 1 - j]);
+    }
+}
+
 TP_INLINE void update_block(solver *s, const tp_block *block, int k, shape size) {
     const int rows = size.rows;
     block_state *state = state_of(s, s->engaged[k]);
@@ -147,7 +166,12 @@ TP_INLINE void update_block(solver *s, const tp_block *block, int k, shape size)
 
 void TP_ISA(tp_newton_step)(solver *s) {
     assemble(s);
-    eliminate(s->problem->velocities, s->first, s->matrix, s->step);
+    bool is_one_body = s->problem->velocities == ONE_BODY;
+    for (int i = 0; is_one_body && i < ONE_BODY; i++) is_one_body = s->first[i] == 0;
+    if (is_one_body)
+        eliminate_one_body((tp_real(*)[ONE_BODY])s->matrix, s->step);
+    else
+        eliminate(s->problem->velocities, s->first, s->matrix, s->step);
     for (int k = 0; k < s->n_engaged; k++) {
         const tp_block *block = s->problem->listed[s->engaged[k]].block;
         BY_SHAPE(block, update_block, s, block, k);
