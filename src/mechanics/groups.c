@@ -167,7 +167,7 @@ static bool is_still(const tp_pose *pose) {
     return true;
 }
 
-/* A ball or an ellipsoid goes first; and a half-space, or else what stands still, last. */
+/* A ball or an ellipsoid goes first; and a half-space, or else what stands still, or else what is sharp, last. */
 bool tp_should_swap(const tp_scene *scene, const tp_pair *pair) {
     int rank[2];
     for (int side = 0; side < 2; side++) {
@@ -177,7 +177,9 @@ bool tp_should_swap(const tp_scene *scene, const tp_pair *pair) {
                          ? 1 + is_still(&scene->bodies[scene->model.shapes[shape].body].pose)
                          : 0;
     }
-    return rank[0] > rank[1];
+    const tp_shape *shapes = scene->model.shapes;
+    return rank[0] > rank[1] || (rank[0] == rank[1] && shapes[pair->shape[1]].rounding &&
+                                 is_faceted(scene, pair->shape[0]) && !shapes[pair->shape[0]].rounding);
 }
 
 static bool place_side(const tp_scene *scene, tp_groups *groups, tp_group *group, tp_slot_def *def, int side) {
@@ -290,9 +292,8 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     if (!place_side(scene, groups, group, &def, 0) || !place_side(scene, groups, group, &def, 1)) return NULL;
     if (!groups->are_rigid) write_pose(scene, groups, group);
     if (!groups->are_rigid) survey_surfaces(scene, groups, group, &def);
-    if (tp_follows_overlap(scene, groups, group) &&
-        !(group->overlaps = TP_TAKE(build->arena, tp_overlap_slot, group->n_slots)))
-        return NULL;
+    tp_overlap_mate mate = tp_overlap_mate_of(scene, groups, group);
+    if (mate && !(group->overlaps = TP_TAKE(build->arena, tp_overlap_slot, group->n_slots))) return NULL;
     bool lies = !groups->are_rigid && !group->overlaps && may_lie(scene, group->shape);
     int of_law = lies ? TP_LYING_SIZE : group->overlaps ? TP_OVERLAP_SIZE : 0;
     int size = group->slot_size = !are_curved         ? tp_slot_size(group->n_fences) + of_law
@@ -313,7 +314,7 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
                       : groups->are_rigid ? tp_rigid_slot_touch
                                           : tp_slot_touch)(&def);
         if (lies && k < group->n_slots) tp_give_slot_edges(&def, &touches[k]);
-        if (group->overlaps && k < group->n_slots) tp_read_overlap(groups, &def, group, k, &touches[k]);
+        if (group->overlaps && k < group->n_slots) tp_read_overlap(mate, &def, group, k, &touches[k]);
         if (!groups->are_rigid && k < group->n_slots) shorten_rate(scene, group, &def, touches[k].normal);
         if (swap) touches[k] = tp_with_sides_swapped(touches[k]);
     }

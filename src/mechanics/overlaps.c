@@ -5,8 +5,8 @@
 #include "geometry/slot_parts.h"
 #include "mechanics/elasticity.h"
 
-/* More than a region has parts. */
-enum { PER_PART = 1 << 24 };
+/* More than a region has parts, or planes. */
+static const int64_t PER_PART = (int64_t)1 << 32;
 /* An overlap that is below this share of the radii has the stiffness of a ball, where rounding would give it any. */
 static const double LEAST_DEPTH = 1e-10;
 
@@ -20,16 +20,30 @@ static bool has_separate_parts(const tp_groups *groups, const tp_group *group, i
     return !solid || solid->n_parts == 1 || solid->is_convex || (solid->same && tp_has_separate_parts(solid->same));
 }
 
-bool tp_follows_overlap(const tp_scene *scene, const tp_groups *groups, const tp_group *group) {
-    const tp_shape *a = &scene->model.shapes[group->shape[0]], *b = &scene->model.shapes[group->shape[1]];
-    return !groups->are_rigid && !scene->model.contacts[group->contact].stiffness && (a->rounding || b->rounding) &&
-           a->compliance && b->compliance && !tp_shape_is_point(a) && a->type != &tp_socket_type &&
-           group->n_slots <= TP_MOST_OVERLAP_SLOTS && has_separate_parts(groups, group, 0) &&
-           (tp_has_surface(b, TP_SURFACE_HALF_SPACE) || !tp_has_surface(a, TP_SURFACE_FACETED) ||
-            has_separate_parts(groups, group, 1));
+/* The shares at a seam between two regions are those of two groups. */
+static bool has_no_open_seams(const tp_groups *groups, const tp_group *group) {
+    const tp_scene_solid *solid = &groups->solids->of[group->solid[1]];
+    return solid->same && !tp_is_flush_with_others(solid->same, group->shape[1]);
 }
 
-void tp_read_overlap(const tp_groups *groups, const tp_slot_def *def, tp_group *group, int slot, tp_touch *touch) {
+tp_overlap_mate tp_overlap_mate_of(const tp_scene *scene, const tp_groups *groups, const tp_group *group) {
+    const tp_shape *a = &scene->model.shapes[group->shape[0]], *b = &scene->model.shapes[group->shape[1]];
+    bool is_elastic =
+        !groups->are_rigid && !scene->model.contacts[group->contact].stiffness && a->compliance && b->compliance;
+    if (!is_elastic || !(a->rounding || b->rounding) || tp_shape_is_point(a) || a->type == &tp_socket_type ||
+        group->n_slots > TP_MOST_OVERLAP_SLOTS || !has_separate_parts(groups, group, 0))
+        return TP_NO_MATE;
+    if (tp_has_surface(b, TP_SURFACE_HALF_SPACE) || has_separate_parts(groups, group, 1)) return TP_SEPARATE_PARTS;
+    if (!tp_has_surface(a, TP_SURFACE_FACETED)) return TP_FLUSH_PARTS;
+    return !b->rounding && has_no_open_seams(groups, group) ? TP_PLANES_OF_FACES : TP_NO_MATE;
+}
+
+static tp_expr keeps_own_law(const tp_overlap_slot *slot) {
+    tp_expr parts = slot->registers[TP_OVERLAP_PARTS];
+    return slot->mate == TP_SEPARATE_PARTS ? tp_boolean(parts->graph, false) : tp_eq(parts, tp_like(parts, 0));
+}
+
+void tp_read_overlap(tp_overlap_mate mate, const tp_slot_def *def, tp_group *group, int slot, tp_touch *touch) {
     tp_slot_parts s = tp_begin_slot(def);
     tp_expr *registers = TP_TAKE(def->arena, tp_expr, TP_OVERLAP_SIZE);
     if (!registers) return;
@@ -37,16 +51,18 @@ void tp_read_overlap(const tp_groups *groups, const tp_slot_def *def, tp_group *
     tp_pose_gradient load = tp_gradient_in_world(&s, tp_slot_vector(&s, registers + TP_OVERLAP_FORCE),
                                                  tp_slot_vector(&s, registers + TP_OVERLAP_MOMENT));
     bool swap = group->is_swapped;
-    bool is_unshared = !tp_has_surface(def->shape[1], TP_SURFACE_HALF_SPACE) && !has_separate_parts(groups, group, 1);
     group->overlaps[slot] = (tp_overlap_slot){
         registers,
-        is_unshared,
+        mate,
         held(touch->share),
         {swap ? tp_vec_neg(load.by_shift) : load.by_shift, {load.by_turn[swap], load.by_turn[!swap]}}};
-    if (is_unshared) return;
-    touch->share = held(touch->share);
-    touch->share_by_sinking = NULL;
-    touch->share_by_shift = touch->share_by_turn[0] = touch->share_by_turn[1] = tp_vec_zero(s.zero->graph);
+    if (mate == TP_FLUSH_PARTS) return;
+    tp_expr keeps = keeps_own_law(&group->overlaps[slot]);
+    touch->share = tp_select(keeps, touch->share, held(touch->share));
+    if (touch->share_by_sinking) touch->share_by_sinking = tp_select(keeps, touch->share_by_sinking, s.zero);
+    tp_vec *gradients[] = {&touch->share_by_shift, &touch->share_by_turn[0], &touch->share_by_turn[1]};
+    for (int i = 0; i < TP_COUNT(gradients); i++)
+        *gradients[i] = tp_vec_select(keeps, *gradients[i], tp_vec_zero(s.zero->graph));
 }
 
 static tp_vec rest_of(tp_expr scale, tp_vec whole, tp_expr force, tp_vec unit) {
@@ -78,9 +94,10 @@ static tp_expr power_of(const tp_scene_point *point) {
 /* The sum of share times depth^1.5, over the closed points that are on the same parts as one. */
 static tp_expr weight_of_parts(const tp_scene *scene, const tp_group *group, int slot,
                                const tp_contact_latch *latches) {
-    if (group->overlaps->is_unshared) return power_of(&scene->points[group->first_point + slot]);
+    if (group->overlaps->mate == TP_FLUSH_PARTS) return power_of(&scene->points[group->first_point + slot]);
     const tp_membership *regions = scene->groups->solids->shapes;
-    bool is_one = regions[group->shape[0]].n_shapes <= 1 && regions[group->shape[1]].n_shapes <= 1;
+    bool is_one = group->overlaps->mate == TP_SEPARATE_PARTS && regions[group->shape[0]].n_shapes <= 1 &&
+                  regions[group->shape[1]].n_shapes <= 1;
     tp_expr zero = tp_constant(scene->build->graph, 0), sum = zero;
     for (int i = 0; i < group->n_slots; i++) {
         const tp_scene_point *point = &scene->points[group->first_point + i];
@@ -149,7 +166,7 @@ bool tp_part_of_overlap(const tp_scene *scene, const tp_scene_point *point, cons
                                {rest_of(scale, own->load.torque[0], force, normal.angular[0]),
                                 rest_of(scale, own->load.torque[1], force, normal.angular[1])}}};
     part->energy = tp_sub(part->energy, work_of(scene, point, &part->rest));
-    if (own->is_unshared) fall_back(point, tp_eq(law[TP_OVERLAP_PARTS], tp_like(depth, 0)), part);
+    fall_back(point, keeps_own_law(own), part);
     return true;
 }
 
@@ -157,12 +174,33 @@ static tp_pack *registers_of(const tp_group *group, int slot, tp_pack *frame) {
     return frame + group->numbers_slot + slot * group->slot_size + tp_slot_size(group->n_fences);
 }
 
+static int64_t parts_of(const tp_lane_group *g, const tp_feature feature[2]) {
+    tp_overlap_mate mate = g->group->overlaps->mate;
+    if (mate == TP_FLUSH_PARTS) return (int64_t)tp_parts_flush_with(&g->side[1], &feature[1]);
+    int64_t second = mate == TP_SEPARATE_PARTS ? tp_part_of_feature(&g->side[1], &feature[1])
+                                               : tp_plane_of_feature(&g->side[1], &feature[1]);
+    return second || mate == TP_SEPARATE_PARTS ? tp_part_of_feature(&g->side[0], &feature[0]) * PER_PART + second : 0;
+}
+
 void tp_store_parts(const tp_lane_group *g, int slot, tp_pack *frame, int64_t lane) {
-    const tp_feature *feature = g->list->slots[slot].pair.feature;
     registers_of(g->group, slot, frame)[TP_OVERLAP_PARTS].lane[lane] =
-        g->group->overlaps->is_unshared ? (double)tp_parts_flush_with(&g->side[1], &feature[1])
-                                        : (double)tp_part_of_feature(&g->side[0], &feature[0]) * PER_PART +
-                                              tp_part_of_feature(&g->side[1], &feature[1]);
+        (double)parts_of(g, g->list->slots[slot].pair.feature);
+}
+
+/* A probe's list may have changed since its step, so all is read from the frame. */
+static tp_overlap_law law_of(const tp_lane_group *g, int slot, int64_t parts, const tp_pack *frame, int64_t lane) {
+    const tp_group *group = g->group;
+    const int part[2] = {(int)(parts / PER_PART), (int)(parts % PER_PART)};
+    if (group->overlaps->mate == TP_SEPARATE_PARTS) return tp_law_of_overlap(g->side, part, &g->a_to_b);
+    if (group->overlaps->mate == TP_FLUSH_PARTS || !parts)
+        return tp_law_on_fullest(g->side, (uint64_t)parts, &g->a_to_b);
+    const tp_pack *numbers = frame + group->numbers_slot + slot * group->slot_size;
+    tp_triple normal, point;
+    for (int k = 0; k < 3; k++) {
+        normal.at[k] = numbers[TP_SLOT_DIRECTIONS + 3 + k].lane[lane];
+        point.at[k] = numbers[TP_SLOT_POINTS + 3 + k].lane[lane];
+    }
+    return tp_law_on_plane(g->side, part[0], normal, point, &g->a_to_b);
 }
 
 static void store_law(const tp_overlap_law *law, tp_pack *registers, int64_t lane) {
@@ -189,9 +227,7 @@ void tp_store_overlaps(const tp_lane_group *g, const tp_lane_set *wanted, tp_pac
         int first = 0;
         while (first < slot && !(wanted[first] >> lane & 1 && parts_in(group, first, frame, lane) == parts)) first++;
         if (first < slot) continue;
-        const int part[2] = {(int)((int64_t)parts / PER_PART), (int)((int64_t)parts % PER_PART)};
-        tp_overlap_law law = group->overlaps->is_unshared ? tp_law_on_fullest(g->side, (uint64_t)parts, &g->a_to_b)
-                                                          : tp_law_of_overlap(g->side, part, &g->a_to_b);
+        tp_overlap_law law = law_of(g, slot, (int64_t)parts, frame, lane);
         for (int i = slot; i < group->n_slots; i++)
             if (wanted[i] >> lane & 1 && parts_in(group, i, frame, lane) == parts)
                 store_law(&law, registers_of(group, i, frame), lane);

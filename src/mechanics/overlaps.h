@@ -1,17 +1,23 @@
 /* The law of geometry/overlap/overlap.h in a group's slots. Plain code works it out before the lanes read any force.
  * The points on the same two parts then share its force out, by their own shares times their depths^1.5, and each adds
- * its part of what is left of the energy's gradient.
- *
- * A ball or an ellipsoid on parts that run into each other is *unshared*: each point has the whole law of the part
- * that it is on, and its own share of that. */
+ * its part of what is left of the energy's gradient. */
 #pragma once
 
 #include "mechanics/compliant.h"
 #include "mechanics/lists.h"
 
+/* What side 1 is, to the law. Against the last two, a point whose parts are 0 keeps Hertz's law, as a saddle does. */
+typedef enum tp_overlap_mate {
+    TP_NO_MATE,
+    TP_SEPARATE_PARTS,
+    /* Parts that run into each other, under a ball or an ellipsoid. Each point has the whole law, and its own share. */
+    TP_FLUSH_PARTS,
+    TP_PLANES_OF_FACES /* sharp ones, whose edges have no law anyway */
+} tp_overlap_mate;
+
 /* The registers that follow a slot's fences. */
 enum {
-    TP_OVERLAP_PARTS, /* the two, as one number; or if it is unshared, those that are flush with its feature */
+    TP_OVERLAP_PARTS, /* one number, for what the pair is on */
     TP_OVERLAP_ENERGY,
     TP_OVERLAP_NORMAL_FORCE,
     TP_OVERLAP_HARDENING,
@@ -22,14 +28,14 @@ enum {
     TP_OVERLAP_SIZE = TP_OVERLAP_MOMENT + 3
 };
 
-/* Whether a group, whose sides have been placed, follows that law. */
-bool tp_follows_overlap(const tp_scene *scene, const tp_groups *groups, const tp_group *group);
+/* Of a group whose sides have been placed. */
+tp_overlap_mate tp_overlap_mate_of(const tp_scene *scene, const tp_groups *groups, const tp_group *group);
 /* Takes over from the gradient of a slot's share. The touch is in the order of the search. */
-void tp_read_overlap(const tp_groups *groups, const tp_slot_def *def, tp_group *group, int slot, tp_touch *touch);
+void tp_read_overlap(tp_overlap_mate mate, const tp_slot_def *def, tp_group *group, int slot, tp_touch *touch);
 
 typedef struct tp_overlap_slot {
     const tp_expr *registers;
-    bool is_unshared;
+    tp_overlap_mate mate;
     tp_expr share; /* before any neighbour takes some */
     tp_pair_load load;
 } tp_overlap_slot;

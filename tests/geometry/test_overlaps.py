@@ -108,6 +108,27 @@ def test_blunt_hulls_collide_and_keep_their_energy(tippe, monkeypatch):
     assert_allclose(r.l1, r.l0, atol=1e-9)
 
 
+def test_a_blunt_hull_in_a_tray_of_sharp_boxes_bounces_as_between_planes(tippe):
+    def box(size, at):
+        return steel({"type": "box", "size": size, "at": at})
+
+    tray = [
+        box([0.2, 0.2, 0.02], [0.1, 0, -0.01]),
+        box([0.2, 0.4, 0.02], [-0.1, 0, -0.01]),
+        box([0.02, 0.2, 0.2], [0.06, 0, 0.1]),
+    ]
+    planes = [steel(FLOOR), steel({"type": "plane", "normal": [-1, 0, 0], "at": [0.05, 0, 0]})]
+    hull = steel(convex(pebble(100, [0.04, 0.035, 0.03]), rounding=0.001))
+    part = body(hull, position=[0, 0, 0.041], velocity=[1, 0, -2], orientation={"axis": [1, 2, 3], "angle": "p"})
+    analysis, outputs = {"type": "penalty", "duration": 0.022}, {x: {"final": f"a.{x}"} for x in ("vx", "vz", "wy")}
+    grounds = ({"fixed": True, "shapes": dict(zip("stu", shapes, strict=False))} for shapes in (tray, planes))
+    r, known = (
+        tippe.run(scene({"a": part, "b": b}, {"restitution": 1}, analysis, outputs, 0, 4, p=(0, 6))) for b in grounds
+    )
+    assert (r.vz > -2).all() and (r.vx < 1).all()
+    assert_allclose([r.vx, r.vz, r.wy / 20], [known.vx, known.vz, known.wy / 20], atol=1e-4)
+
+
 def test_each_of_a_bodys_parts_has_its_own_overlap(tippe):
     feet = [convex(cuboid([0.02, 0.01, 0.01], [x, 0, 0]), rounding=0.002) for x in (-0.01, 0.01)]
     one, two = (pressed(tippe, feet[:count], [FLOOR], {"z": 0.005 - DEPTH}, 1)[0] for count in (1, 2))

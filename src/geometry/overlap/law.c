@@ -195,9 +195,8 @@ static void find_loads(const tp_core core[2], const tp_motion *a_to_b, const tp_
     law->normal_force = tp_higher(f[2], 0);
 }
 
-tp_overlap_law tp_law_of_overlap(const tp_side side[2], const int part[2], const tp_motion *a_to_b) {
+static tp_overlap_law law_of(const tp_core core[2], const tp_motion *a_to_b) {
     const tp_overlap_law lawless = {.size = INFINITY};
-    const tp_core core[2] = {core_of(&side[0], part[0]), core_of(&side[1], part[1])};
     tp_overlap_law law = {0};
     tp_common_normal at;
     if (!tp_find_common_normal(core, a_to_b, &at)) return lawless;
@@ -228,6 +227,15 @@ tp_overlap_law tp_law_of_overlap(const tp_side side[2], const int part[2], const
     law.pressure = peak_pressure(&m, w.peak);
     law.size = size_of(core, &m, &w);
     return law;
+}
+
+tp_overlap_law tp_law_of_overlap(const tp_side side[2], const int part[2], const tp_motion *a_to_b) {
+    return law_of((const tp_core[]){core_of(&side[0], part[0]), core_of(&side[1], part[1])}, a_to_b);
+}
+
+tp_overlap_law tp_law_on_plane(const tp_side *side, int part, tp_triple normal, tp_triple point,
+                               const tp_motion *a_to_b) {
+    return law_of((const tp_core[]){core_of(side, part), {.plane = {normal, point}}}, a_to_b);
 }
 
 tp_overlap_law tp_law_on_fullest(const tp_side side[2], uint64_t parts, const tp_motion *a_to_b) {

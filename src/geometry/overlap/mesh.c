@@ -1,10 +1,5 @@
 #include "geometry/overlap/mesh.h"
 
-#include "geometry/overlap/overlap.h"
-#include "geometry/solid/layout.h"
-
-#include <float.h>
-
 /* A core's corners may be off their planes by as much as its shortest edges are long. So an edge has its direction from
  * its facets, unless the sine of their angle is below this. */
 static const double LEAST_TURN = 1e-6;
@@ -73,62 +68,4 @@ int tp_descend_mesh(const tp_cell *cell, tp_triple up, int from) {
         }
     }
     return from;
-}
-
-/* Parts that meet either bury a vertex, or make a valley or a seam. */
-bool tp_has_separate_parts(const tp_solid *solid) {
-    int buried = 0;
-    for (const tp_region *region = solid->regions; region < solid->regions + solid->n_regions; region++) {
-        for (int i = 0; i < region->cells.n_entries; i++)
-            buried += ((const tp_cell *)region->cells.entries[i].item)->n_vertices;
-        for (int i = 0; i < region->features.n_entries; i++) {
-            const tp_entry *entry = &region->features.entries[i];
-            buried -= entry->kind == TP_VERTEX_ITEM && !((const tp_vertex *)entry->item)->is_rounded;
-            const tp_face *face = entry->item;
-            for (int k = 0; entry->kind == TP_FACE_ITEM && k < face->n_borders; k++)
-                if (face->borders[k].turn != TP_CONVEX) return false;
-        }
-    }
-    return !buried;
-}
-
-int tp_part_of_feature(const tp_side *side, const tp_feature *feature) {
-    const tp_tree *cells = side->solid ? &tp_region_of(side->solid, side->region)->cells : NULL;
-    if (!cells || cells->n_entries < 2) return 0;
-    tp_triple point = feature->vertex  ? feature->vertex->at
-                      : feature->ridge ? feature->ridge->end[0]
-                                       : feature->face->borders->end[0];
-    tp_walk walk;
-    tp_walk_near(&walk, cells, tp_aabb_of_point(point), 2 * side->solid->tolerance);
-    int part = 0;
-    double least = INFINITY;
-    for (const tp_cell *cell; (cell = tp_walk_next(&walk));)
-        for (int i = 0; i < cell->n_vertices; i++) {
-            tp_triple apart = tp_minus(cell->vertices[i], point);
-            if (tp_inner(apart, apart) < least)
-                least = tp_inner(apart, apart), part = (int)(walk.next - 1 - cells->entries);
-        }
-    return part;
-}
-
-static bool lies_under(const tp_cell *cell, tp_plane plane, double tolerance) {
-    int top = tp_descend_mesh(cell, tp_times(-1, plane.normal), 0);
-    return fabs(tp_height(plane, cell->vertices[top])) <= 2 * tolerance;
-}
-
-uint64_t tp_parts_flush_with(const tp_side *side, const tp_feature *feature) {
-    const tp_tree *cells = &tp_region_of(side->solid, side->region)->cells;
-    if (feature->saddle || !cells->n_entries || cells->n_entries > DBL_MANT_DIG) return 0;
-    if (feature->vertex) return (uint64_t)1 << tp_part_of_feature(side, feature);
-    uint64_t parts = 0;
-    for (int i = 0; i < cells->n_entries; i++) {
-        bool is_flush = true;
-        for (int k = 0; k < (feature->face ? 1 : 2); k++) {
-            tp_plane plane = feature->face ? tp_plane_of(feature->face)
-                                           : (tp_plane){feature->ridge->normal[k], feature->ridge->end[0]};
-            is_flush &= lies_under(cells->entries[i].item, plane, side->solid->tolerance);
-        }
-        parts |= (uint64_t)is_flush << i;
-    }
-    return parts;
 }

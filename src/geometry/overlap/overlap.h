@@ -21,12 +21,20 @@ typedef struct tp_overlap_law {
 
 /* Whether each of a solid's parts is clear of the others, so that it can meet another side by itself. */
 bool tp_has_separate_parts(const tp_solid *solid);
+/* Whether a face of a region has a seam in a plane that another region has too. */
+bool tp_is_flush_with_others(const tp_solid *solid, int region);
 /* The index of the part that a side's feature lies on. */
 int tp_part_of_feature(const tp_side *side, const tp_feature *feature);
 
 /* Of parts that run into each other, a bit for each that is flush with a feature; 0 for a saddle. A double holds it. */
 uint64_t tp_parts_flush_with(const tp_side *side, const tp_feature *feature);
 
+/* A number from 1 that faces of one plane have in common; 0 of any other feature, or a saddle. */
+int64_t tp_plane_of_feature(const tp_side *side, const tp_feature *feature);
+
+/* Of a part of side 0, on all that is behind a plane. */
+tp_overlap_law tp_law_on_plane(const tp_side *side, int part, tp_triple normal, tp_triple point,
+                               const tp_motion *a_to_b);
 /* Of a ball or an ellipsoid, on whichever of those parts it overlaps most. The others end within that one. */
 tp_overlap_law tp_law_on_fullest(const tp_side side[2], uint64_t parts, const tp_motion *a_to_b);
 /* Of these parts of the sides. Side 0 may be a ball or an ellipsoid, and side 1 a half-space. */
