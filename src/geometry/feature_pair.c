@@ -164,20 +164,21 @@ typedef struct rim {
 typedef struct rival {
     double slope;
     double sine; /* between its edge and the rim, or 1 */
+    bool is_crossing;
 } rival;
 
 static rival rival_on_edge(const fencing *f, const rim *r, int index) {
     tp_triple edge = tp_turned(&f->to[1 - r->point_side], r->vertex->edges[index]);
     double rise = tp_inner(edge, r->normal), run = -tp_inner(edge, r->outward), size = sqrt(rise * rise + run * run);
     bool competes = size > TP_NEARLY_ALONG && (run > 0 || rise > TP_MOST_LEAN);
-    return (rival){competes ? rise / (size + run) : INFINITY, size};
+    return (rival){competes ? rise / (size + run) : INFINITY, size, true};
 }
 
 /* The one with the least turn, and the greatest sine of those that nearly tie with it. */
 static rival first_rival(const fencing *f, const rim *r) {
     double cosine = tp_inner(r->next_normal, r->normal);
     const rival beyond = {tp_inner(r->next_normal, r->outward) / greater(1 + cosine, TP_NEARLY_ALONG * TP_NEARLY_ALONG),
-                          1};
+                          1, false};
     int n_edges = r->turn == TP_CONVEX && r->vertex ? r->vertex->n_edges : 0;
     rival first = beyond;
     for (int i = 0; i < n_edges; i++) {
@@ -243,10 +244,13 @@ static void add_fence(fencing *f, const rim *r) {
     bool is_valley =
         r->turn == TP_CONCAVE && tp_inner(r->next_normal, r->normal) > 1 - TP_SHALLOW_VALLEY * TP_SHALLOW_VALLEY / 2;
     bool has_corner = radius == 0 || (f->side[0].solid && !is_on_rim(f->pair->kind));
-    rival next = is_valley || (r->turn == TP_CONVEX && has_corner) ? first_rival(f, r) : (rival){r->slope, 1};
+    rival next = is_valley || (r->turn == TP_CONVEX && has_corner) ? first_rival(f, r) : (rival){r->slope, 1, false};
     bool rolls = rolls_over(f, r, next);
     fence.slope = rolls ? 0 : next.slope;
     fence.offset += fence.slope * radius;
+    fence.is_mutual = f->pair->kind != TP_CROSSING &&
+                      (rolls || r->turn == TP_FLAT ||
+                       (!next.is_crossing && tp_is_blunt(r->turn, tp_inner(r->next_normal, r->normal))));
     fence.ramp = lesser(tp_ramp_of_slope(fence.slope),
                         greater(WIDEST_RAMP / FULL_RAMP_SINE * lesser(f->sine, next.sine), TP_RAMP_DEPTH));
     /* A ball goes over to a rim with the same depth and normal. */
@@ -578,6 +582,7 @@ void tp_write_slot(const tp_feature_pair *pair, int n_fences, double *numbers) {
         const tp_fence *fence = i < pair->n_fences ? &pair->fences[i] : &open;
         double *own = numbers + tp_slot_size(i);
         own[TP_FENCE_ON_B] = tp_scalar_mask(fence->point_side);
+        own[TP_FENCE_IS_MUTUAL] = tp_scalar_mask(fence->is_mutual);
         write_triples(fence->vector, own + TP_FENCE_VECTORS);
         own[TP_FENCE_OFFSET] = fence->offset;
         own[TP_FENCE_SLOPE] = fence->slope;

@@ -15,6 +15,7 @@ enum { TP_MOST_FENCES = 4 };
 typedef struct tp_fence {
     const void *key; /* what tells it from the pair's other fences */
     int point_side;
+    bool is_mutual;      /* the same dent goes on beyond it, on the same mate, with the rest of the share */
     tp_triple vector[2]; /* in each side's frame: the point, or the plane's normal */
     double offset, slope, ramp;
 } tp_fence;
@@ -105,7 +106,8 @@ void tp_unload_pair(tp_feature_pair *pair, const tp_side side[2], const tp_motio
 
 /* The numbers of a slot, in the order of its registers. */
 enum {
-    TP_FENCE_ON_B,
+    TP_FENCE_ON_B, /* two masks */
+    TP_FENCE_IS_MUTUAL,
     TP_FENCE_VECTORS,
     TP_FENCE_OFFSET = TP_FENCE_VECTORS + 6,
     TP_FENCE_SLOPE,

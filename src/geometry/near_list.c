@@ -253,11 +253,17 @@ static bool reaches_face(const listing *l, const tp_side side[2], const tp_featu
            tp_greater(tp_sweep_of(&l->side[!owner]) + state->gap / TP_DEPTH_RATIO, -TP_RAMP_DEPTH * state->gap);
 }
 
-/* In the solid, though that may be across a seam. */
+static bool goes_on_elsewhere(const tp_side *side, int index, const tp_feature_pair *pair) {
+    for (int i = 0; pair->feature[index].face && i < pair->n_fences; i++)
+        if (tp_is_valley(&pair->fences[i])) return true;
+    return has_open_seams(side);
+}
+
+/* In the solid, though that may be across a seam, or under the thin end of a ramp. */
 static bool is_inside(const listing *l, const tp_feature_pair *pair, const tp_pair_state *state) {
     if (tp_is_in_overlap(pair, state, l->side, l->a_to_b) && reaches_face(l, l->side, pair, state)) return true;
     for (int s = 0; s < 2; s++)
-        for (int r = 0; has_open_seams(&l->side[s]) && r < l->side[s].solid->n_regions; r++) {
+        for (int r = 0; goes_on_elsewhere(&l->side[s], s, pair) && r < l->side[s].solid->n_regions; r++) {
             tp_side side[2] = {l->side[0], l->side[1]};
             side[s].region = side[s].solid->first_region + r;
             if (tp_is_in_overlap(pair, state, side, l->a_to_b) && reaches_face(l, side, pair, state)) return true;

@@ -28,7 +28,6 @@ typedef struct tp_slot_def {
     tp_arena *arena;          /* for those, in `penalty` */
     /* In some row, in `penalty`. Fences make a wedge if their ramps may overlap at other than a right angle. */
     bool has_valleys, has_saddles, has_wedges;
-    tp_expr is_round; /* a mask, in `penalty`: a side is a ball, an ellipsoid or rounded */
 } tp_slot_def;
 
 /* Fills in one side, which is a ball if `solid`, the frame of its solid, is NULL. */

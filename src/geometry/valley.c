@@ -11,6 +11,8 @@ static const double SAME_NORMAL = 1 - 1e-15;
 
 bool tp_may_merge(double cosine) { return cosine > TP_MERGES_AT_ALL; }
 
+bool tp_is_blunt(tp_turn turn, double cosine) { return turn == TP_CONVEX && cosine > TP_MERGES_WHOLLY; }
+
 double tp_wall_beside(const tp_border *border, tp_triple place) {
     tp_triple along = tp_minus(border->end[1], border->end[0]);
     double squared = tp_inner(along, along), last = TP_WALL_SAMPLES - 1;
@@ -53,6 +55,12 @@ static bool is_seam(const tp_side *owner, const tp_face *face, const tp_border *
     return border->turn == TP_FLAT;
 }
 
+static bool is_blunt(const tp_side *owner, const tp_face *face, const tp_border *border) {
+    (void)owner;
+    return tp_is_blunt(border->turn, tp_inner(border->next_normal, face->normal));
+}
+
+bool tp_has_blunt_borders(const tp_solid *solid) { return has_border(solid, is_blunt); }
 bool tp_has_valleys(const tp_solid *solid) { return has_border(solid, is_valley); }
 bool tp_has_seams(const tp_solid *solid) { return has_border(solid, is_seam); }
 
@@ -74,7 +82,8 @@ double tp_fence_valley(tp_fence *fence, const tp_side *owner, tp_triple next_nor
     if (floor_of(opening) > 0 || owner->solid->n_regions > 1) cover += tp_lesser(cover_of(owner, chord), wall);
     fence->offset += cover;
     fence->ramp = -cover;
-    if (!(opening > 0) || !is_of_half_space(owner->solid, next_normal)) return tp_ramp_of_slope(opening);
+    fence->is_mutual = !(opening > 0) || !is_of_half_space(owner->solid, next_normal);
+    if (fence->is_mutual) return tp_ramp_of_slope(opening);
     fence->slope = opening;
     return tp_ramp_of_slope(opening) + (1 + opening * opening) / (2 * opening);
 }

@@ -11,14 +11,17 @@
 static inline bool tp_is_valley(const tp_fence *fence) { return fence->ramp < 0; }
 /* Whether faces whose normals have this cosine are near enough to flat for their dents to merge. */
 bool tp_may_merge(double cosine);
+/* Whether a convex border with such a cosine is so flat that its ramp is a large part of a depth. */
+bool tp_is_blunt(tp_turn turn, double cosine);
 /* How far the face beyond a concave border goes on, beside this `place` [m]. */
 double tp_wall_beside(const tp_border *border, tp_triple place);
 /* Whether a concave border of the `owner` is a valley. A steep one is if its `wall` is so low that the face would else
  * go on within reach of the surface above it. */
 bool tp_is_valley_for(const tp_side *owner, const tp_face *face, const tp_border *border, double wall);
-/* Whether a solid has any such; and whether it has flat borders. */
+/* Whether a solid has any such; and whether it has flat borders, and blunt ones. */
 bool tp_has_valleys(const tp_solid *solid);
 bool tp_has_seams(const tp_solid *solid);
+bool tp_has_blunt_borders(const tp_solid *solid);
 /* Completes a fence that stands on a border of the `owner`, from `slope`, which is negative. The face could go on by
  * `chord`, and the next by `wall`. Gives how many depths from the border it can cut a share. */
 double tp_fence_valley(tp_fence *fence, const tp_side *owner, tp_triple next_normal, double chord, double wall);

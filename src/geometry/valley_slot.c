@@ -127,17 +127,13 @@ void tp_cross_border(const tp_slot_parts *s, int index, const tp_fence_view *fen
     }
     tp_factor own = tp_unit_factor(s);
     tp_cross_fence(s, fence->inside, fence->inward, fence->moment, slope, ramp, &own, level);
-    /* A round mate's fences are square, and the next pair has the rest of the share; so it is at a seam. */
-    tp_expr is_seam = tp_eq(ramp, tp_like(ramp, tp_ramp_of_slope(0)));
-    tp_expr is_mutual = tp_and(tp_and(tp_eq(slope, s->zero), tp_or(s->def->is_round, is_seam)), tp_not(s->crosses));
     if (s->def->has_valleys) {
         tp_expr is_valley = tp_is_negative(ramp), opening = tp_abs(slope);
         tp_expr foot = tp_add(opening, tp_inverse(per_ramp_of(opening)));
         own = tp_factor_when(is_valley, valley_factor(s, numbers, fence), own);
         *level = tp_when(is_valley, tp_max(tp_fma(foot, s->gap, tp_neg(fence->inside)), before), *level);
-        is_mutual = tp_or(is_mutual, tp_and(is_valley, tp_is_negative(slope)));
     }
-    s->valleys[index] =
-        (tp_valley_seen){own, fence->outward, fence->is_on_b, tp_and(is_mutual, tp_lt(own.value, s->one))};
+    s->valleys[index] = (tp_valley_seen){own, fence->outward, fence->is_on_b,
+                                         tp_and(numbers[TP_FENCE_IS_MUTUAL], tp_lt(own.value, s->one))};
     *share = tp_factor_product(in_pit(s, index), *share);
 }

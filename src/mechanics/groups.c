@@ -227,6 +227,16 @@ static bool may_have(const tp_groups *groups, const tp_group *group, bool (*has)
     return false;
 }
 
+static bool may_be_blunt(const tp_scene *scene, const tp_groups *groups, const tp_group *group) {
+    for (int side = 0; side < 2; side++) {
+        if (!is_faceted(scene, group->shape[side]) || scene->model.shapes[group->shape[side]].type == &tp_box_type)
+            continue;
+        const tp_solid *same = groups->solids->of[group->solid[side]].same;
+        if (!same || tp_has_blunt_borders(same)) return true;
+    }
+    return false;
+}
+
 static tp_expr roundness_of(const tp_scene *scene, const tp_group *group, const tp_slot_def *def) {
     tp_expr is_round = tp_boolean(scene->build->graph, is_ellipsoid(scene, group->shape[0]));
     const tp_expr radii[] = {def->radius, def->shape[0]->rounding, def->shape[1]->rounding};
@@ -237,14 +247,16 @@ static tp_expr roundness_of(const tp_scene *scene, const tp_group *group, const 
 
 /* What a group's slots must be ready for in `penalty`. A valley has a saddle between each two dents. */
 static void survey_surfaces(const tp_scene *scene, const tp_groups *groups, tp_group *group, tp_slot_def *def) {
-    enum { MOST_SADDLES = 16 };
-    def->is_round = group->is_round = roundness_of(scene, group, def);
+    enum { MOST_SADDLES = 16, AT_BLUNT_VERTEX = 13 }; /* the latter has six faces and their ridges */
+    group->is_round = roundness_of(scene, group, def);
     if (!group->n_fences) return;
-    bool is_sphere = def->radius && !tp_shape_is_point(def->shape[0]), may_be_round = !tp_is_never(def->is_round);
-    def->has_valleys = !is_sphere && !tp_is_always(def->is_round) && may_have(groups, group, tp_has_valleys);
+    bool is_sphere = def->radius && !tp_shape_is_point(def->shape[0]), may_be_round = !tp_is_never(group->is_round);
+    def->has_valleys = !is_sphere && !tp_is_always(group->is_round) && may_have(groups, group, tp_has_valleys);
     def->has_saddles = group->has_saddles = may_be_round && may_have(groups, group, tp_has_saddles);
-    bool may_be_blunt = may_be_round && !is_faceted(scene, group->shape[0]) && def->shape[1]->type != &tp_box_type;
-    def->has_wedges = def->has_valleys || def->has_saddles || may_be_blunt || may_have(groups, group, tp_has_seams);
+    /* A sharp corner meets both ends of a side in a plane only if that is no longer than its ramps. */
+    bool is_blunt = (may_be_round || groups->dimensions == 3) && may_be_blunt(scene, groups, group);
+    def->has_wedges = def->has_valleys || def->has_saddles || is_blunt || may_have(groups, group, tp_has_seams);
+    if (is_blunt && groups->dimensions == 3 && group->n_slots < AT_BLUNT_VERTEX) group->n_slots = AT_BLUNT_VERTEX;
     int count = groups->dimensions;
     for (int side = 0; side < 2; side++)
         if (is_faceted(scene, group->shape[side]))

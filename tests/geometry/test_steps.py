@@ -159,6 +159,20 @@ def test_a_ball_holds_the_energy_of_its_dents_less_that_of_their_saddles(tippe, 
     assert_allclose(r.held, energy_of_union(RELIEFS[relief], centres), rtol=1e-4)
 
 
+SPOKES = [[0.05 * np.cos(a), -1e-6, 0.05 * np.sin(a)] for a in range(6)]
+BLUNT = {
+    "vertex": {"s": [[0, 0, 0], [0, -0.03, 0], *SPOKES]},
+    "hip": {"s": [*HIP[:3], [0.05, 1e-5, 0]], "floor": GROUND},
+}
+
+
+@pytest.mark.parametrize("kind", BLUNT)
+def test_a_point_makes_one_dent_where_faces_that_are_all_but_flush_meet(tippe, kind):
+    target = {name: {"type": "convex", "vertices": hull} for name, hull in BLUNT[kind].items()}
+    r = dents(tippe, target, POINT, ["x", -DEPTH, "z"], {name: uniform(-5 * DEPTH, 5 * DEPTH) for name in "xz"}, 64)
+    assert_allclose(r.held, 1, rtol=0.05)
+
+
 @pytest.mark.parametrize("is_one_body", [True, False])
 def test_a_vanishing_step_is_not_felt_in_a_blow_with_friction(tippe, is_one_body):
     target = {"low": block([-0.05] * 3, [0, 0, 0.05]), "high": box([0.05, 0.1, 0.1], [0.025, "h - 0.05", 0], 3)}

@@ -158,6 +158,7 @@ typedef struct fencing {
 static void add_fence(fencing *f, tp_fence fence, double rank) {
     int place = f->pair->n_fences;
     fence.point_side = TP_ABOUT_ELLIPSOID;
+    fence.is_mutual = true;
     if (!fence.ramp) fence.ramp = tp_rounding_of(f->solid) > 0 ? TP_ROUNDED_RAMP : TP_RAMP_DEPTH;
     if (place == TP_MOST_FENCES)
         for (int i = place = 0; i < TP_MOST_FENCES; i++)
