@@ -2,6 +2,7 @@
  * is symmetric, is positive definite just where the rest is stable, and does not mind redundant rows. */
 #include "equilibrium/writer.h"
 #include "mechanics/compliant.h"
+#include "mechanics/groups.h"
 #include "mechanics/lengths.h"
 #include "mechanics/linkage.h"
 #include "mechanics/resting.h"
@@ -128,6 +129,7 @@ static void apply_all(tp_rest_writer *w, tp_load *loads) {
 
 bool tp_write_statics(tp_rest_writer *w) {
     tp_scene *scene = w->scene;
+    if (!tp_pass_on_saddles(scene, NULL)) return false;
     tp_expr **of_velocities[] = {&w->arm, &w->mass, &w->force, &w->step};
     for (int i = 0; i < TP_COUNT(of_velocities); i++) *of_velocities[i] = zeros(scene, scene->n_velocities);
     w->body_of = TP_TAKE(w->build->arena, int, scene->n_velocities);

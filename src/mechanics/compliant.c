@@ -2,6 +2,7 @@
 
 #include "mechanics/branch.h"
 #include "mechanics/elasticity.h"
+#include "mechanics/groups.h"
 #include "mechanics/laws.h"
 #include "mechanics/lengths.h"
 
@@ -362,7 +363,7 @@ const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch
     for (int i = 0; i < TP_COUNT(numbers); i++) *numbers[i] = TP_TAKE(arena, tp_expr, scene->n_points);
     r.friction = TP_TAKE(arena, tp_vec, scene->n_points);
     r.side_load = TP_TAKE(arena, tp_pair_load, scene->n_points);
-    if (arena->failed) return NULL;
+    if (arena->failed || !tp_pass_on_saddles(scene, latches)) return NULL;
 
     for (int b = 0; b < scene->model.n_bodies; b++) r.loads[b] = scene->details->element_loads[b];
     /* A scene of one pair has no motion of its own. */

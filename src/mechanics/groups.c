@@ -247,7 +247,8 @@ static tp_expr roundness_of(const tp_scene *scene, const tp_group *group, const 
 
 /* What a group's slots must be ready for in `penalty`. A valley has a saddle between each two dents. */
 static void survey_surfaces(const tp_scene *scene, const tp_groups *groups, tp_group *group, tp_slot_def *def) {
-    enum { MOST_SADDLES = 16, AT_BLUNT_VERTEX = 13 }; /* the latter has six faces and their ridges */
+    /* A blunt vertex may have six faces and their ridges. Fewer than the third meet at any corner of boxes. */
+    enum { MOST_SADDLES = 16, AT_BLUNT_VERTEX = 13, AMONG_BOXES = 11 };
     group->is_round = roundness_of(scene, group, def);
     if (!group->n_fences) return;
     bool is_sphere = def->radius && !tp_shape_is_point(def->shape[0]), may_be_round = !tp_is_never(group->is_round);
@@ -257,11 +258,14 @@ static void survey_surfaces(const tp_scene *scene, const tp_groups *groups, tp_g
     bool is_blunt = (may_be_round || groups->dimensions == 3) && may_be_blunt(scene, groups, group);
     def->has_wedges = def->has_valleys || def->has_saddles || is_blunt || may_have(groups, group, tp_has_seams);
     if (is_blunt && groups->dimensions == 3 && group->n_slots < AT_BLUNT_VERTEX) group->n_slots = AT_BLUNT_VERTEX;
-    int count = groups->dimensions;
-    for (int side = 0; side < 2; side++)
-        if (is_faceted(scene, group->shape[side]))
-            count += (groups->dimensions - 1) * groups->solids->shapes[group->shape[side]].n_shapes;
-    if (group->has_saddles) group->n_slots += count < MOST_SADDLES ? count : MOST_SADDLES;
+    int count = groups->dimensions, most = AMONG_BOXES;
+    for (int side = 0; side < 2; side++) {
+        if (!is_faceted(scene, group->shape[side])) continue;
+        count += (groups->dimensions - 1) * groups->solids->shapes[group->shape[side]].n_shapes;
+        if (def->shape[side]->type != &tp_box_type) most = group->n_slots + MOST_SADDLES;
+    }
+    if (group->has_saddles && group->n_slots < most)
+        group->n_slots = group->n_slots + count < most ? group->n_slots + count : most;
 }
 
 tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, const tp_pair *pair, int first_point,

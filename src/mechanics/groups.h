@@ -56,6 +56,7 @@ void tp_link_siblings(tp_groups *groups);
 
 /* saddles.c. A mask: the slot with this TP_SLOT_SADDLE holds no saddle of a half-space that the mate does not meet. */
 tp_expr tp_saddle_counts(const tp_scene *scene, const tp_group *group, tp_expr mark);
-/* Takes each saddle's force from the loads of the dents nearest to it. `points` are the group's. False without memory.
- */
-bool tp_pass_on_saddles(const tp_scene *scene, const tp_group *group, tp_scene_point *points);
+/* Takes each saddle's force from the loads of the dents nearest to it, once for a scene. `latches` are those of its
+ * points, or NULL if every slot in use may act. False without memory. */
+struct tp_contact_latch;
+bool tp_pass_on_saddles(tp_scene *scene, const struct tp_contact_latch *latches);

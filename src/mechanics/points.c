@@ -185,7 +185,6 @@ static bool add_pair(tp_scene *scene, int contact, const tp_pair *pair, tp_map *
     }
     tp_group *group = is_searched && count ? &scene->groups->of[scene->groups->count - 1] : NULL;
     if (group) group->witness = point_of(scene, contact, pair, touches[count], proximity, NULL);
-    if (group && group->has_saddles && !tp_pass_on_saddles(scene, group, *points + group->first_point)) return false;
     return tp_graph_status(scene->build->graph, NULL) == TP_OK;
 }
 
