@@ -3,11 +3,11 @@
 #include "plan/lookup.h"
 
 /* The compiler makes a full pack's plain loop up to a third quicker. */
-#define IN_LIVE_REGISTERS(statement)                                                                                   \
+#define IN_LIVE_REGISTERS(action)                                                                                      \
     if (lanes == TP_ALL_LANES)                                                                                         \
-        TP_EACH_REGISTER (r) statement;                                                                                \
+        TP_EACH_REGISTER (r) (action);                                                                                 \
     else                                                                                                               \
-        TP_EACH_LIVE_REGISTER (r, lanes) statement
+        TP_EACH_LIVE_REGISTER (r, lanes) (action)
 
 #define DEFINE(name, expression)                                                                                       \
     TP_INLINE tp_real name##_of_register(tp_real a, tp_real b) {                                                       \

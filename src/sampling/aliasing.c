@@ -90,10 +90,9 @@ tp_aliasing *tp_aliasing_create(tp_arena *arena, int dimensions) {
 }
 
 static inline double shell_mean(const tp_aliasing *a, const tp_coordinates *set, shell own) {
-    static const uint16_t none[1] = {0};
     const uint16_t *of[TP_MOST_ORDER];
     for (int k = 0; k < TP_MOST_ORDER; k++)
-        of[k] = k < set->order ? a->frequencies[set->dimensions[k]] + (1 << own.digits[k]) : none;
+        of[k] = a->frequencies[set->dimensions[k]] + (k < set->order ? 1 << own.digits[k] : 0);
     unsigned kept = (1U << a->spectrum.bits) - 1;
     double sum = 0;
     for (int u = 0; u < 1 << own.digits[2]; u++)

@@ -15,12 +15,14 @@ enum { POOLED = 3, FEWEST_POINTS = 1 << 2 * POOLED };
 static const double CAUTION = 0.55;
 /* A model of the terms gives their variance to within about this factor, and their error has long tails. */
 static const double MODEL_CAUTION = 3;
-/* So few points have too few frequencies to tell terms apart, and the plain extrapolation is added in full. */
-static const double DOUBTFUL_POINTS = 96;
-/* It is fitted to so many levels before the last, beside a rest with one of these falls. A few Walsh functions may make
- * most of a level's h, so none counts for more than so many degrees of freedom. */
+/* The model is fitted to so many levels before the last, beside a rest with one of these falls. A few Walsh functions
+ * may make most of a level's h, so none counts for more than so many degrees of freedom. */
 enum { BLENDED = 7, BLENDING_ROUNDS = 8 };
 static const double FALLS[] = {0.25, 0.5, 0.8}, MOST_FREEDOM = 2;
+
+/* Twins' differences have ceased if all later ones are so many times smaller than even a smooth function would leave.
+ */
+static const double ABRUPT = 4;
 
 /* Points are added so many at a time where they can be, with so many accumulators, which the compiler vectorises. */
 enum { RUN_LEVELS = 6, RUN = 1 << RUN_LEVELS, WAYS = 4 };
@@ -200,10 +202,37 @@ static double variance_with_terms(const tp_net *net, tp_aliasing *aliasing, cons
         fit_blend(h, model, FALLS[i], net->count, &b);
         double higher = fmax(best, b.log_likelihood), earlier = exp(best - higher),
                own = exp(b.log_likelihood - higher);
+        if (last < TP_SPECTRUM_BITS) b.terms = fmax(b.terms, 1); /* the spectrum has seen these levels already */
         sum = earlier * sum + own * (b.terms * of_terms + extrapolated_variance(b.of_rest, net->count));
         weights = earlier * weights + own, best = higher;
     }
     return sum / weights;
+}
+
+static double span_of(const tp_net *net) {
+    double least = INFINITY, most = -INFINITY, ratio = net->whole.top / net->whole.bottom;
+    for (int i = 0; i < net->count && i < TP_SPECTRUM_POINTS; i++) {
+        double term = net->tops[i] - ratio * net->bottoms[i];
+        least = term < least ? term : least, most = term > most ? term : most;
+    }
+    return most - least;
+}
+
+/* Twins of any size differ by one jump along a parameter, or not at all. If it lies near a round binary fraction, all
+ * the larger ones may agree by chance, while the sum is still off by a part of it. This gives that variance. */
+static double variance_of_hidden_jump(const tp_net *net, const double *h) {
+    int last = last_level(net->count);
+    double later =
+        0; /* the most that the later twins' mean square difference implies for this level, if it is smooth */
+    for (int level = last; level >= 1 && level >= last - BLENDED; level--) {
+        double own = ldexp(h[level], level + 1),
+               earlier = ldexp(fmax(h[level - 1], level > 1 ? h[level - 2] / 2 : 0), level);
+        double squares = fmin(own, earlier);
+        if (level < last - 1 && squares > ABRUPT * later)
+            return own < 2 * span_of(net) * span_of(net) ? squares / 3 : 0;
+        later = 2 * fmax(later, own);
+    }
+    return 0;
 }
 
 tp_standard_error tp_net_error(const tp_net *net, tp_aliasing *aliasing) {
@@ -215,8 +244,11 @@ tp_standard_error tp_net_error(const tp_net *net, tp_aliasing *aliasing) {
         if (level > last - POOLED) freedom += twins_at(net->count, level);
     }
     double plain = extrapolated_variance(h, net->count), modelled = variance_with_terms(net, aliasing, h);
-    double doubt = DOUBTFUL_POINTS / (double)net->count;
-    return error_of(net, (modelled > 0 ? modelled : plain) + doubt * doubt * plain, freedom);
+    /* Few points have too few frequencies to tell terms apart. At the fewest, the plain estimate is added in full. */
+    double doubt = FEWEST_POINTS / (double)net->count;
+    double variance = modelled > 0 ? modelled : plain;
+    variance += fmax(doubt * variance, pow(doubt, 4) * plain);
+    return error_of(net, fmax(variance, variance_of_hidden_jump(net, h)), freedom);
 }
 
 tp_standard_error tp_net_plain_error(const tp_net *net) {

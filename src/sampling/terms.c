@@ -21,6 +21,7 @@ typedef struct shell_walk {
     const tp_term *term;
     tp_digit_rows *rows;
     int last;
+    uint64_t index_bits; /* of the first 2^last points */
     double factors[TP_MOST_ORDER][TP_NET_LEVELS], totals[TP_MOST_ORDER];
     uint64_t basis[TP_NET_LEVELS]; /* of the rows before each last digit; at most one with each lowest bit */
     double *variances, unvisited;
@@ -28,7 +29,7 @@ typedef struct shell_walk {
 
 /* Gives the row's lowest bit as a set, or 0 if it adds nothing to the basis. */
 static uint64_t extend_basis(shell_walk *w, uint64_t row) {
-    row &= ((uint64_t)1 << w->last) - 1;
+    row &= w->index_bits;
     while (row && w->basis[__builtin_ctzll(row)]) row ^= w->basis[__builtin_ctzll(row)];
     if (row) w->basis[__builtin_ctzll(row)] = row;
     return row & -row;
@@ -64,7 +65,7 @@ static void walk(shell_walk *w, int k, int digits, uint64_t frequency, double va
 }
 
 void tp_add_variances(const tp_term *term, tp_digit_rows *rows, int last, double *variances) {
-    shell_walk w = {term, rows, last, .variances = variances};
+    shell_walk w = {term, rows, last, ((uint64_t)1 << last) - 1, .variances = variances};
     for (int k = 0; k < term->set.order; k++)
         w.totals[k] = tp_list_factors(&term->profiles[k], last + MORE_DIGITS, w.factors[k]);
     walk(&w, 0, last + MORE_DIGITS, 0, 1);

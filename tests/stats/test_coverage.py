@@ -78,6 +78,14 @@ def test_sobol_intervals_know_which_interactions_the_points_resolve_late(tippe, 
     assert np.median(widths) < 2.5 and widths.max() < 5, judged
 
 
+def test_a_jump_just_beyond_a_round_binary_fraction_has_an_error_though_all_blocks_agree(tippe):
+    limit, outputs = 320.4 / 1024, {f"y{j}": f"3 * (x{j} < 320.4 / 1024)" for j in range(12)}
+    found = outputs_of(tippe, {f"x{j}": UNIT for j in range(12)}, outputs, method="sobol", samples=1024).values()
+    assert any(f["mean"] == 3 * 320 / 1024 for f in found)
+    covered, width = judge([f["mean"] for f in found], [f["mean_ci"] for f in found], 3 * limit)
+    assert covered == 1 and width < 4
+
+
 def independent(tippe, samples, text, *options):
     """Each of many parameters is an experiment."""
     outputs = {f"y{k}": text.replace("X", f"x{k}") for k in range(300)}
