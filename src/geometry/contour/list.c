@@ -328,7 +328,7 @@ tp_listing tp_renew_tracks(tp_near_list *list, const tp_side side[2], const tp_m
         list->skin = tp_lower(WHOLE_SKIN * most, room_of_whole(&l));
         list->surveyed = TP_NEVER_REACHED; /* none of that skin is left to a list that is no longer whole */
     }
-    if (list->capacity > 1 || !list->slots->is_used) return outcome;
+    if (list->capacity > 1 || !list->slots->is_used || p.contour[0]) return outcome; /* the rest is of a lone roller */
     list->skin = tp_lower(room_over_hollow(&l), list->skin);
     return list->slots->pair.n_fences ? TP_LIST_IS_FULL : outcome;
 }
