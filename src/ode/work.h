@@ -81,7 +81,6 @@ typedef struct tp_progress {
 
 /* regrouping.c must know of whatever a lane keeps here from one step to the next. */
 typedef struct tp_ode_work {
-    int n_slots; /* of the frame */
     tp_events events;
     tp_kinks kinks;
     tp_instant instant;
@@ -96,6 +95,7 @@ typedef struct tp_ode_work {
     /* The variables in the matrix: those that are awake in some implicit lane. The first `n_awake_states` have columns.
      */
     int *awake, n_awake, n_awake_states;
+    int n_slots; /* of the frame */
     tp_pack *side;
     tp_lane_set *woken;  /* for each of the wakes, while the Jacobian is taken: the lanes in which it holds */
     tp_lane_set sliding; /* in this trial step */

@@ -179,7 +179,7 @@ static int next_in_ring(const visit *v, int first, int index) {
     return index == first ? -1 : index;
 }
 
-#define EACH_IN_RING(index, v, first) for (int index = (first); (index) >= 0; (index) = next_in_ring(v, first, index))
+#define EACH_IN_RING(index, v, first) for (int(index) = (first); (index) >= 0; (index) = next_in_ring(v, first, index))
 
 static bool is_ring_loaded(const visit *v, int first) {
     EACH_IN_RING (index, v, first)
