@@ -34,7 +34,9 @@ tp_switch *tp_switch_on(tp_ode_writer *w, tp_expr live, tp_switch_kind kind, tp_
 tp_switch *tp_ode_add_switch(tp_ode_writer *w, tp_expr live) {
     tp_switch *s = tp_is_constant(live) ? tp_switch_on(w, live, TP_OPAQUE, NULL)
                                         : tp_switch_on(w, live, TP_COMPARISON, tp_sub(live->arg[0], live->arg[1]));
-    if (s) s->drives = true;
+    if (!s) return NULL;
+    s->drives = true;
+    s->hard |= tp_is_always(live); /* it has no level to show that it starts deep */
     return s;
 }
 

@@ -116,6 +116,13 @@ def test_a_rounded_box_that_lands_nearly_flat_on_a_turned_face_keeps_its_energy(
     assert_allclose(r.kept, 0.009, rtol=1e-4)
 
 
+def test_a_rounded_box_that_is_held_level_on_a_turned_face_has_its_force_at_once(tippe):
+    box = {"type": "box", "size": [0.02] * 3, "rounding": RADIUS}
+    (r, ok), (flat, _) = (pressed(tippe, [box], [ground], {"z": 0.01 - DEPTH}, 1) for ground in (ANVIL, FLOOR))
+    assert ok.all()
+    assert_allclose(r.load, flat.load, rtol=0.16)
+
+
 def block(x, **keys):
     return {"type": "box", "size": [0.04, 0.04, 0.02], "at": [x, 0, -0.01], **keys}
 
