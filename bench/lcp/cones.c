@@ -98,7 +98,7 @@ int main(int argc, char **argv) {
     bool valid;
     require(tp_fclib_read(argv[1], &arena, &given, &err) == TP_OK, err.message);
     require(tp_sparse_cone_assemble(&given, &arena, &p, &valid, &err) == TP_OK, err.message);
-    require(valid && p.dimension == 3 && p.w.rows > 0, "this is not a valid problem in three dimensions");
+    require(valid && p.dimension == 3 && p.w.rows > 0, "not supported: the peers take plain friction in space");
     FrictionContactProblem problem = {.dimension = 3,
                                       .numberOfContacts = p.w.rows,
                                       .M = siconos_matrix(&p),
