@@ -1,6 +1,6 @@
 """top.yaml in heyoka's batch mode.
 
-It reads each row's spin and friction, and writes its last vertical spin. It prints the median seconds of the
+It reads each row's spin and friction, and writes its last vertical spin. It prints the median CPU seconds of the
 integration alone, and the order. The top stays on the table, so it has no events.
 """
 
@@ -68,9 +68,9 @@ def main() -> None:
     integrator = hy.taylor_adaptive_batch(equations(), np.zeros((10, width)), tol=options.tolerance, **care)
     times = []
     for _ in range(options.repeats):
-        began = time.perf_counter()
+        began = time.process_time()
         last = run_rows(integrator, inputs)
-        times.append(time.perf_counter() - began)
+        times.append(time.process_time() - began)
     last.tofile(options.outputs)
     print(statistics.median(times), integrator.order)
 
