@@ -8,26 +8,34 @@ typedef struct tp_barrier {
     int count, bilateral; /* the bilateral blocks come first */
     bool spatial;         /* some block has three rows */
     const double *weight, *friction, *softness;
-    tp_triples p, u, e;
+    tp_triples p, u;  /* the impulses, and their rates without the softness */
+    tp_triples e, du; /* a Newton step changes the impulses by e - D du */
     tp_stiffness stiffness;
     tp_pack *state;
 } tp_barrier;
 
+/* What a Newton step aims at. */
+typedef struct tp_barrier_aim {
+    double product; /* of each pair [m^2/s^2] */
+    double lag;     /* the share of the normal impulse's change that friction does not follow */
+    double damping; /* a compliance against the change of the impulses, relative to the weight */
+} tp_barrier_aim;
+
+/* Where it ends. */
+typedef struct tp_barrier_trial {
+    double error;           /* the most by which the impulses miss a law [m/s] */
+    double inside, outside; /* the sum of the pairs' positive products, and of their negative ones [m^2/s^2] */
+    double largest;         /* of the normal pairs' products */
+} tp_barrier_trial;
+
 typedef struct tp_barrier_kernels {
     size_t (*state_packs)(int blocks);
-    /* Both set p. The first takes the rates at p in u, and gives each product the square of `level` [m/s]. */
-    void (*start)(const tp_barrier *b, double level);
-    void (*advance)(const tp_barrier *b, double length);
-    /* Takes the rates at p in u. Gives the most that a slack differs from its rate [m/s]. */
-    double (*measure)(const tp_barrier *b);
-    /* Sets the stiffness: the exact one at a `convexity` of 0, and that of a convex model at 1. */
-    void (*linearise)(const tp_barrier *b, double convexity);
-    /* Sets e, for a step after which each product is `target`. It allows for a share of the last step's
-     * second-order term. */
-    void (*aim)(const tp_barrier *b, double target, double second_order);
-    /* Takes the step's du in u. Gives 1 over the length at which it reaches a boundary, or 0. */
-    double (*complete_step)(const tp_barrier *b);
-    double (*mean_product)(const tp_barrier *b, double length);
+    /* Puts each pair near p and u, with the given product. */
+    void (*start)(const tp_barrier *b, double product);
+    /* Sets e and D. */
+    void (*linearise)(const tp_barrier *b, tp_barrier_aim aim);
+    /* Takes the whole step in p and u, given du. Each pair follows as far as it stays positive. */
+    tp_barrier_trial (*advance)(const tp_barrier *b, tp_barrier_aim aim);
 } tp_barrier_kernels;
 
 TP_DECLARE_KERNELS(tp_barrier_kernels, tp_barrier);

@@ -1,8 +1,6 @@
 /* Checks a step's contact problem against its laws, a row a lane, between Newton steps. */
 #include "kernels/cone/lane_solver.h"
 
-#include <float.h>
-
 enum { EXACTING_STEPS = 3 };
 enum { MOST_TESTED = 24, REMEMBERED_STEPS = 32 }; /* more rows than the first count as redundant */
 /* One softness does not suit weights that differ more. Their row is left unsolved, so that each island gets its own. */
@@ -56,7 +54,7 @@ TP_INLINE void find_scales(group *g, int members) {
     EACH_MEMBER (k) {
         solver *s = &g->at[k];
         s->pressed = s->live & (scale[k] > 0);
-        s->scale = scale[k] + speed[k] * (16 * DBL_EPSILON) / (tolerance[k] * TP_STEP_GOAL) + 1e-100;
+        s->scale = scale[k] + TP_LEAST_SCALE(speed[k], tolerance[k]);
         s->slack = s->scale * tolerance[k] * TP_STEP_SLACK;
         s->softness = s->steps = tp_splat(0);
         s->softened = (tp_mask){0};

@@ -8,6 +8,7 @@
 #include "base/isa.h"
 #include "base/pack.h"
 
+#include <float.h>
 #include <stddef.h>
 
 /* The widest rows are those of a coupling of two prismatic joints among four bodies in space. */
@@ -18,21 +19,22 @@ typedef struct tp_block {
     bool bilateral;
     int rows, width;
     int velocity[TP_BLOCK_WIDTH]; /* the columns that are not 0, ascending */
-    int g[3][TP_BLOCK_WIDTH];
-    int q[3];    /* q[0] is infinite where a contact does not exist */
-    int weight;  /* positive, and near the diagonal of G G' [1/kg] */
-    int law;     /* a contact's coefficient of friction, or a bilateral row's softness [1/kg] */
-    int impulse; /* the first of `rows`: the last step's, until this one's replace them */
+    int q[3];                     /* q[0] is infinite where a contact does not exist */
+    int weight;                   /* positive, and near the diagonal of G G' [1/kg] */
+    int law;                      /* a contact's coefficient of friction, or a bilateral row's softness [1/kg] */
+    int impulse;                  /* the first of `rows`: the last step's, until this one's replace them */
     /* What q asks of each row, beyond standing still, to keep it closed as the bodies turn [m/s]; -1 if nothing. */
     int correction[3];
     /* Of a contact in a scene with impacts: what q[0] asks of it to bounce, else -1; e; and each row's earlier rate. */
     int rebound, restitution, arriving[3];
+    int g[3][TP_BLOCK_WIDTH];
 } tp_block;
 
 /* A block, and the lanes in which it takes part. Its impulses are 0 in the others. */
 typedef struct tp_listed {
     const tp_block *block;
     tp_lane_set lanes;
+    double *own; /* if not NULL, it is one row's alone, and its slots are places here. The kernels take none such */
 } tp_listed;
 
 /* The regular polygon that stands for the friction disc; it has a corner on the first tangent. */
@@ -47,6 +49,8 @@ typedef struct tp_facets {
 #define TP_STEP_GOAL 0.01
 /* Within this share of it, a contact counts as closed or as sticking. */
 #define TP_STEP_SLACK (TP_STEP_GOAL / 8)
+/* What is added to a step's scale, so that the goal is above the rounding of q [m/s]. */
+#define TP_LEAST_SCALE(speed, tolerance) ((speed) * (16 * DBL_EPSILON) / ((tolerance)*TP_STEP_GOAL) + 1e-100)
 /* The compliance of a rigid row in a Newton step, relative to its weight. */
 #define TP_REGULARISATION 1e-8
 
@@ -56,6 +60,9 @@ typedef struct tp_facets {
  */
 #define TP_SOFTNESS 1e-5
 #define TP_SOFT_TOLERANCE 1e-8
+
+/* An island of more velocities than this is a pile: a dozen bodies in a plane, or half as many in space. */
+enum { TP_PILE_VELOCITIES = 36 };
 
 /* A correction is levered if it does this many times the work that it would on its own two bodies. */
 #define TP_LEVERAGE 16

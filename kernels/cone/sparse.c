@@ -64,10 +64,10 @@ static void rates(int count, const tp_jacobian *blocks, const double *x, const t
 }
 
 /* Line c of `to` gains the sum of left[k] right[k][c]. */
-TP_INLINE void add_product(tile to, const tp_quad *left, const tile right, int rows) {
+TP_INLINE void add_product(tile to, const tp_quad *left, tp_quad right[3][3], int rows) {
     for (int c = 0; c < 3; c++) {
         tp_quad sum = tp_quad_load(to[c]);
-        for (int k = 0; k < rows; k++) sum = tp_quad_fma(left[k], tp_quad_splat(right[k][c]), sum);
+        for (int k = 0; k < rows; k++) sum = tp_quad_fma(left[k], right[k][c], sum);
         tp_quad_store(to[c], sum);
     }
 }
@@ -86,11 +86,14 @@ TP_INLINE void add_block(const tp_sparse *m, const tp_jacobian *block, const tp_
             }
         }
     for (int a = 0, pair = 0; a < nodes; a++) {
-        add_product(m->diagonal[block->node[a]], gd[a], block->g[a], rows);
+        tp_quad right[3][3];
+        for (int k = 0; k < rows; k++)
+            for (int c = 0; c < 3; c++) right[k][c] = tp_quad_splat(block->g[a][k][c]);
+        add_product(m->diagonal[block->node[a]], gd[a], right, rows);
         for (int b = a + 1; b < nodes; b++) {
             tp_link *link = &m->links[block->link[pair++]];
-            add_product(link->side[0], gd[b], block->g[a], rows);
-            add_product(link->side[1], dg[b], block->g[a], rows);
+            add_product(link->side[0], gd[b], right, rows);
+            add_product(link->side[1], dg[b], right, rows);
         }
     }
 }

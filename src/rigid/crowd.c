@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-/* The pool's blocks: some for each shape and some for any scene, in no more than a share of the frame. */
-enum { ROOM_A_SHAPE = 64, LEAST_ROOM = 8192, MOST_POOL_SLOTS = 1 << 21 };
+/* A row's points: some for each shape and some for any scene, with a bound on their numbers. */
+enum { ROOM_A_SHAPE = 64, LEAST_ROOM = 8192, MOST_NUMBERS = 1 << 21 };
 
 /* All that a pair's points depend on. A source uses the members that are its own, and leaves the others NULL. */
 typedef struct traits {
@@ -157,14 +157,15 @@ static tp_expr speed_of(const tp_scene_body *body, tp_twist twist) {
     return tp_fma(body->length, tp_norm(twist.angular), tp_norm(twist.linear));
 }
 
-/* Enough to stop a body, and to move it by `ample` besides; in a quiet scene, a few times the fastest body's speed. */
+/* Enough to stop a body, and to move it by `ample` besides; in a quiet scene, a few times the fastest body's speed.
+ * A projection starts from rest, and moves bodies by about the overlap that a step can leave. */
 static void write_guess(tp_step_writer *writer, tp_crowd *crowd, tp_expr ample) {
     const tp_scene *scene = writer->scene;
     tp_program *program = tp_program_begin(writer->build->compiler);
     tp_expr fastest = tp_like(ample, 0);
     for (int b = 0; b < scene->model.n_bodies; b++)
         fastest = tp_max(fastest, speed_of(&scene->bodies[b], writer->twists[TP_AFTER][b]));
-    tp_expr common = tp_min(ample, tp_scale(4, fastest));
+    tp_expr common = tp_select(writer->projecting, tp_scale(1.0 / 32, ample), tp_min(ample, tp_scale(4, fastest)));
     for (int b = 0; b < scene->model.n_bodies; b++)
         if (!tp_is_value(writer->roots[b].mobility, 0))
             tp_assign(program, crowd->leeways + b, tp_add(common, tp_norm(writer->twists[TP_AFTER][b].linear)));
@@ -218,7 +219,7 @@ static tp_kind_point write_kind_point(tp_step_writer *writer, tp_program *look, 
     tp_vec vectors[] = {point->touch.normal, none, none, point->touch.arm[0], point->touch.arm[1]};
     tp_tangents(writer->scene->model.dimensions, vectors[0], vectors + 1);
     for (int k = 0; k < 3 * TP_COUNT(vectors); k++)
-        out.kept[TP_KEPT_NORMAL + k] = tp_keep(writer, writer->fill, vectors[k / 3].at[k % 3]);
+        out.kept[k] = tp_keep(writer, writer->fill, vectors[k / 3].at[k % 3]);
     tp_expr one = tp_like(writer->h, 1), reach = tp_like(one, 0);
     for (int side = 0; side < 2; side++) {
         const tp_scene_body *body = &sides[side].body;
@@ -304,6 +305,7 @@ static bool write_kind(crowding *s, const tp_kind *of, tp_crowd_kind *kind) {
     tp_stepper stepper = {.driven = whole->stepper->driven,
                           .refinement = whole->stepper->refinement,
                           .gyroscopic = whole->stepper->gyroscopic,
+                          .has_piles = whole->stepper->has_piles,
                           .bounces = whole->stepper->bounces,
                           .watches_impacts = whole->stepper->watches_impacts};
     tp_step_writer writer = {.scene = tp_scene_of_pair(whole->scene, bodies, shapes,
@@ -373,9 +375,9 @@ static bool write_kinds(crowding *s) {
     return true;
 }
 
-static tp_block pool_block(int slot, int rows, int width, bool bounces) {
-    tp_block block = {.weight = slot, .law = slot + 1, .rebound = -1, .impulse = slot + 2};
-    slot = block.impulse + rows;
+static tp_block point_layout(int rows, int width, bool bounces) {
+    tp_block block = {.rows = rows, .width = width, .weight = 0, .law = 1, .rebound = -1, .impulse = 2};
+    int slot = block.impulse + rows;
     if (bounces) {
         block.rebound = slot++;
         block.restitution = slot++;
@@ -389,24 +391,20 @@ static tp_block pool_block(int slot, int rows, int width, bool bounces) {
     return block;
 }
 
-static bool write_pool(tp_step_writer *writer, tp_crowd *crowd) {
+static void make_room(tp_step_writer *writer, tp_crowd *crowd) {
     int rows = writer->scene->model.dimensions, width = rows == 2 ? TP_DIRECTIONS : 2 * TP_DIRECTIONS;
-    bool bounces = writer->stepper->bounces;
-    int stride = pool_block(0, rows, width, bounces).g[rows - 1][width - 1] + 1, points = 0;
+    crowd->layout = point_layout(rows, width, writer->stepper->bounces);
+    crowd->stride = crowd->layout.g[rows - 1][width - 1] + 1;
+    int points = 0;
     for (int p = 0; p < crowd->sorted->n_pairs; p++)
         points += crowd->capacities[p] ? crowd->capacities[p] : crowd->kinds[crowd->pairs[p].kind].n_points;
     int room = crowd->n_shapes * ROOM_A_SHAPE > LEAST_ROOM ? crowd->n_shapes * ROOM_A_SHAPE : LEAST_ROOM;
-    if (room > MOST_POOL_SLOTS / stride) room = MOST_POOL_SLOTS / stride;
+    if (room > MOST_NUMBERS / crowd->stride) room = MOST_NUMBERS / crowd->stride;
     crowd->room = points < room ? points : room;
-    tp_block *pool = TP_TAKE(writer->build->arena, tp_block, crowd->room);
-    int first = tp_reserve(writer->build->compiler, crowd->room * stride);
-    for (int i = 0; pool && i < crowd->room; i++) pool[i] = pool_block(first + i * stride, rows, width, bounces);
-    crowd->pool = pool;
     writer->stepper->n_blocks += crowd->room;
     writer->stepper->reasons.no_room =
         tp_add_reason(writer->build, TP_ROW_OUT_OF_MODEL,
                       "over %d contact points are within one step's reach; shorten the step", crowd->room);
-    return pool != NULL;
 }
 
 bool tp_write_crowd(tp_step_writer *writer) {
@@ -424,6 +422,8 @@ bool tp_write_crowd(tp_step_writer *writer) {
                         .time = writer->stepper->time,
                         .fraction = writer->stepper->fraction,
                         .tallies = writer->scene->tallies};
+    for (int i = 0; i < build->plan->n_signals; i++)
+        crowd->reads_slip |= build->plan->signals[i].quantity == TP_SIGNAL_SLIP;
     const tp_sorting sorting = {sizeof(traits), describe_shape, describe_contact, list_numbers, &s};
     if (!write_leeways(writer, crowd) || !(crowd->sorted = tp_sort_pairs(writer->scene, NULL, &sorting))) return false;
     crowd->pairs = crowd->sorted->pairs;
@@ -431,5 +431,6 @@ bool tp_write_crowd(tp_step_writer *writer) {
     if (!crowd->envelopes || !place_numbers(&s) || !write_kinds(&s)) return false;
     for (int i = 0; i < model->n_shapes; i++) shapes[i] = write_shape(&s, i);
     writer->stepper->crowd = crowd;
-    return write_pool(writer, crowd);
+    make_room(writer, crowd);
+    return true;
 }

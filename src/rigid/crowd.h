@@ -7,13 +7,10 @@
 #include "mechanics/envelopes.h"
 #include "rigid/sides.h"
 
-/* What is kept of a point. The next step starts from the impulse; the signals read the load, which is that impulse
- * after any sharing. */
+/* The vectors that are kept of a point, for the signals of force. */
 enum {
-    TP_KEPT_IMPULSE = 0,
-    TP_KEPT_LOAD = 3,
-    TP_KEPT_NORMAL = TP_KEPT_LOAD + 3,
-    TP_KEPT_TANGENTS = TP_KEPT_NORMAL + 3,
+    TP_KEPT_NORMAL = 0,
+    TP_KEPT_TANGENTS = 3,
     TP_KEPT_ARMS = TP_KEPT_TANGENTS + 6,
     TP_KEPT_NUMBERS = TP_KEPT_ARMS + 6
 };
@@ -62,8 +59,10 @@ typedef struct tp_crowd {
     int leeways;               /* slots, one for each body */
     int widened, step, time;   /* `step` is the longest, and `fraction` this one's share of it */
     int fraction;
-    int room; /* the blocks of the pool, which hold the points within reach */
-    const tp_block *pool;
+    int room;        /* for the points within a row's reach */
+    tp_block layout; /* of each one's numbers, with the most rows and columns */
+    int stride;      /* how many those are */
     const tp_tallies *tallies;
+    bool reads_slip;
     tp_sides *sides; /* NULL if no pair is searched */
 } tp_crowd;

@@ -16,6 +16,7 @@ typedef struct tp_slot_list {
 typedef struct tp_stepper {
     tp_isa isa;
     bool large;           /* too large to solve over lanes */
+    bool has_piles;       /* crowded, and with enough bodies for an island whose points may give */
     bool driven;          /* some body has a prescribed motion; without one nothing can jam */
     bool gyroscopic;      /* some body is not isotropic */
     bool bounces;         /* some contact has a restitution */
@@ -34,7 +35,7 @@ typedef struct tp_stepper {
     int n_blocks, n_springs; /* springs come first, then joint rows, then contact points */
     int n_bilateral;
     const tp_block *blocks;      /* those that `fill` fills: all, or the bilateral ones of a crowded scene */
-    const tp_crowd *crowd;       /* NULL unless the scene is crowded; its pool has the other blocks */
+    const tp_crowd *crowd;       /* NULL unless the scene is crowded; each row lists the other blocks */
     const tp_slotting *slotting; /* NULL unless some of its points are slots */
     tp_own_states *own_states;   /* NULL unless the study has some */
 
@@ -75,11 +76,27 @@ static inline int tp_filled_blocks(const tp_stepper *stepper) {
     return stepper->crowd ? stepper->n_bilateral : stepper->n_blocks;
 }
 
-/* u = q + G x for one of a block's rows, with x from the slot `change` on [m/s]. */
-static inline double tp_row_rate(const tp_block *block, int row, const tp_pack *frame, int change, int lane) {
-    double rate = frame[block->q[row]].lane[lane];
-    for (int j = 0; j < block->width; j++)
-        rate += frame[block->g[row][j]].lane[lane] * frame[change + block->velocity[j]].lane[lane];
+/* A listed block, as one row has it. */
+typedef struct tp_row_block {
+    const tp_block *slots;
+    double *numbers;
+    ptrdiff_t stride;
+} tp_row_block;
+
+static inline tp_row_block tp_block_in(const tp_listed *listed, tp_pack *frame, int lane) {
+    return listed->own ? (tp_row_block){listed->block, listed->own, 1}
+                       : (tp_row_block){listed->block, (double *)frame + lane, TP_LANES};
+}
+
+/* One of its numbers, by the member of tp_block that has the slot. */
+#define TP_NUMBER(block, member) ((block).numbers[((block).slots->member) * (block).stride])
+#define TP_IMPULSE(block, row) ((block).numbers[((block).slots->impulse + (row)) * (block).stride])
+
+/* u = q + G x for one of its rows, with x from the slot `change` on [m/s]. */
+static inline double tp_row_rate(tp_row_block block, int row, const tp_pack *frame, int change, int lane) {
+    double rate = TP_NUMBER(block, q[row]);
+    for (int j = 0; j < block.slots->width; j++)
+        rate += TP_NUMBER(block, g[row][j]) * frame[change + block.slots->velocity[j]].lane[lane];
     return rate;
 }
 

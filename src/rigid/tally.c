@@ -109,7 +109,7 @@ static void find_nearest(tp_tally *tally, const int *slots, const tp_near *near,
             int c = crowd->pairs[point->pair].contact;
             point_name nearest = tally->nearest[c][lane];
             double *gap = &frame[slots[c] + TP_NEAREST_GAP].lane[lane];
-            if (slots[c] && point->kept[TP_KEPT_LOAD] > 0 && *gap > 0) *gap = 0; /* it has touched in the step */
+            if (slots[c] && point->load[0] > 0 && *gap > 0) *gap = 0; /* it has touched in the step */
             if (slots[c] && point->sticks && nearest.pair == point->pair && nearest.index == point->index)
                 frame[slots[c] + TP_NEAREST_STICKS].bits[lane] = -1;
         }
@@ -126,8 +126,8 @@ typedef struct point_force {
     double size, normal[3], friction[3];
 } point_force;
 
-static point_force force_of(const double *kept, double per_time) {
-    const double *impulse = kept + TP_KEPT_LOAD, *tangents = kept + TP_KEPT_TANGENTS;
+static point_force force_of(const tp_near_point *point, double per_time) {
+    const double *kept = point->place->kept, *impulse = point->load, *tangents = kept + TP_KEPT_TANGENTS;
     point_force force = {.size = impulse[0] * per_time};
     for (int k = 0; k < 3; k++) {
         force.normal[k] = force.size * kept[TP_KEPT_NORMAL + k];
@@ -167,15 +167,16 @@ static void add_forces(const tp_tally *tally, const tp_tallies *slots, const tp_
     int count = 0;
     const tp_near_point *points = tp_near_remembered(near, lane, &count);
     for (const tp_near_point *point = points; point < points + count; point++) {
-        double impulse = point->kept[TP_KEPT_LOAD];
+        double impulse = point->load[0];
         if (!(impulse > 0)) continue;
         const tp_listed_pair *pair = &crowd->pairs[point->pair];
-        point_force force = force_of(point->kept, per_time);
+        point_force force = force_of(point, per_time);
         if (slots->totals[pair->contact])
             add_to_totals(frame + slots->totals[pair->contact], lane, stepped ? impulse : 0, &force);
         for (int side = 0; side < 2; side++) {
             int load = slots->loads[crowd->shapes[pair->shape[side]].body];
-            if (load) add_to_load(frame + load, lane, side ? -1 : 1, &point->kept[TP_KEPT_ARMS + 3 * side], &force);
+            if (load)
+                add_to_load(frame + load, lane, side ? -1 : 1, &point->place->kept[TP_KEPT_ARMS + 3 * side], &force);
         }
     }
 }

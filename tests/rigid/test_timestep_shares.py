@@ -63,16 +63,16 @@ def test_shares_are_found_in_every_step_of_settling_heaps(tippe, scheme):
 
 
 def with_flywheels(scene, size):
-    """A quarter of the body's unit mass goes to wheels on its centre, which make it a large island."""
+    """A quarter of the body's unit mass goes to wheels on its centre, which make it a large island or a pile."""
     if size != "small":
         scene["bodies"]["b"]["mass"], velocity = 0.75, scene["bodies"]["b"].get("velocity", [0, 0])
         wheels = {f"w{i}": {"mass": 0.01, "inertia": 1, "velocity": velocity} for i in range(25)}
         scene["bodies"] |= wheels
         scene["joints"] = {f"j{name}": {"type": "revolute", "between": [name, "b"], "at": [0, 0]} for name in wheels}
-    return scene
+    return crowded({"model": scene}, "b")["model"] if size == "pile" else scene
 
 
-@pytest.mark.parametrize("size", ["small", "large"])
+@pytest.mark.parametrize("size", ["small", "large", "pile"])
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_drawer_with_no_play_is_never_clamped_by_its_guides(tippe, scheme, size):
     """A pull of 10 N, `off` its axis, loads two corners with 100 `off` each. It stops the drawer and brings it back."""
@@ -86,7 +86,7 @@ def test_a_drawer_with_no_play_is_never_clamped_by_its_guides(tippe, scheme, siz
     assert_allclose(r.v, np.maximum(10 - friction, 0) * (0.1 - 0.5 / (10 + friction)), atol=3e-3)
 
 
-@pytest.mark.parametrize("size", ["small", "large"])
+@pytest.mark.parametrize("size", ["small", "large", "pile"])
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_feet_of_unlike_friction_give_way_at_the_sum_of_their_limits(tippe, scheme, size):
     places, grips = np.array([-0.2, 0.05, 0.3]), np.array([0.1, 0.9, 0.2])
@@ -99,7 +99,7 @@ def test_feet_of_unlike_friction_give_way_at_the_sum_of_their_limits(tippe, sche
     assert_allclose(r.v, 0.1 * limit * (r.k - np.clip(r.k, -1, 1)), atol=1e-5)
 
 
-@pytest.mark.parametrize("size", ["small", "large"])
+@pytest.mark.parametrize("size", ["small", "large", "pile"])
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_a_wedge_that_was_pressed_in_comes_out_as_soon_as_it_is_pulled(tippe, scheme, size):
     """Friction could hold it against any pull, but only by a self-stress."""
@@ -112,8 +112,9 @@ def test_a_wedge_that_was_pressed_in_comes_out_as_soon_as_it_is_pulled(tippe, sc
     assert_allclose(r.v, 0.1 - r.when, atol=1e-3)
 
 
+@pytest.mark.parametrize("size", ["large", "pile"])
 @pytest.mark.parametrize("scheme", SCHEMES)
-def test_a_large_island_breaks_away_in_the_step_in_which_its_limit_is_passed(tippe, scheme):
+def test_a_large_island_breaks_away_in_the_step_in_which_its_limit_is_passed(tippe, scheme, size):
     """The load on its feet changes meanwhile, so the shares of the first step are of no use."""
     places, grips = np.array([-0.2, 0.05, 0.9]), np.array([0.1, 0.9, 0.2])
     limit = grips @ np.linalg.pinv([np.ones(3), places]) @ [1, 0]
@@ -124,7 +125,7 @@ def test_a_large_island_breaks_away_in_the_step_in_which_its_limit_is_passed(tip
     scene["forces"] = {"push": {"type": "force", "body": "b", "value": push}}
     given = {"due": {"values": [0.0305, 0.0555, 0.0805]}}
     outputs = {"t0": {"first": "b.vx > 1e-7"}}
-    r = tippe.run(study(with_flywheels(scene, "large"), outputs, given, step=1e-3, duration=0.1, scheme=scheme))
+    r = tippe.run(study(with_flywheels(scene, size), outputs, given, step=1e-3, duration=0.1, scheme=scheme))
     assert_allclose(r.t0, r.due + 0.5e-3, atol=1.1e-3)
 
 

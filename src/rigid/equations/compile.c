@@ -150,6 +150,7 @@ const tp_stepper *tp_compile_step(tp_scene *scene, const tp_driver_options *opti
     tp_stepper *stepper = writer.stepper;
     *stepper = (tp_stepper){.isa = build->isa,
                             .large = scene->n_velocities > TP_MOST_LANE_VELOCITIES || scene->tallies,
+                            .has_piles = scene->tallies && scene->n_velocities > TP_PILE_VELOCITIES,
                             .watches_impacts = tp_watches_impacts(build->plan, build->arena),
                             .stop_on_jam = analysis->stop_on_jam,
                             .spatial = scene->model.dimensions == 3,

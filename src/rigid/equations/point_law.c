@@ -174,9 +174,10 @@ static tp_expr felt_share(const law *l) {
     return tp_div(tp_like(one, 2), tp_add(one, root));
 }
 
-/* A mask: the overlap is more than drift. */
-static tp_expr is_deep(const law *l, tp_expr gap) {
-    return tp_lt(gap, tp_neg(tp_fma(tp_like(gap, DRIFT_SHARE), l->travel, l->writer->gap_tolerance)));
+/* A mask: the overlap is more than drift, or than what a point of a pile gives under its load. */
+static tp_expr is_deep(const law *l, tp_expr gap, tp_expr load) {
+    tp_expr travel = l->writer->stepper->has_piles ? tp_fma(l->h, load, l->travel) : l->travel;
+    return tp_lt(gap, tp_neg(tp_fma(tp_like(gap, DRIFT_SHARE), travel, l->writer->gap_tolerance)));
 }
 
 /* An open gap counts in full, and a hair more, or a press that stops right on its part would crush it. */
@@ -265,7 +266,8 @@ static normal_law stewart_trinkle(law *l, tp_expr load) {
         curvature = tp_fma(tp_max(curvature, l->zero), tp_div(closing, touch->is_used ? bending_size(l) : touch->size),
                            curvature);
     /* A point that a search has found too late must not be thrown out. */
-    tp_expr sunk = touch->is_used || touch->is_fenced ? is_deep(l, touch->gap) : tp_boolean(l->zero->graph, false);
+    tp_expr sunk =
+        touch->is_used || touch->is_fenced ? is_deep(l, touch->gap, load) : tp_boolean(l->zero->graph, false);
     tp_expr recovery = tp_select(sunk, l->zero, recovery_of(l, touch->gap));
     /* A preview's lead is for a path along the surface. It would make a point that passes by feel it. */
     tp_expr aim = tp_select(l->resting, writer->aim, tp_scale(0.5, l->h));
@@ -308,7 +310,7 @@ static normal_law moreau(law *l, tp_expr load) {
     if (l->point->touch.is_fenced) stays_closed = tp_boolean(gap->graph, true);
     tp_expr closed = tp_or(tp_le(least, writer->gap_tolerance), tp_and(l->resting, stays_closed));
 
-    tp_expr deep = is_deep(l, tp_fma(tp_like(gap, BEND_SHARE), bend_of(l), gap)),
+    tp_expr deep = is_deep(l, tp_fma(tp_like(gap, BEND_SHARE), bend_of(l), gap), load),
             conservative = is_conservative(l, deep);
     tp_expr arriving = tp_rate_at(&l->normal, writer->twists[TP_ARRIVING]);
     arriving = tp_select(tp_and(conservative, l->resting), arriving, tp_min(arriving, l->zero));
@@ -331,7 +333,8 @@ static normal_law moreau(law *l, tp_expr load) {
 /* A mask: the point closes in this step, faster than the step's forces, curvature and drives account for. */
 static tp_expr strikes(const law *l, tp_expr closed) {
     const tp_step_writer *writer = l->writer;
-    if (writer->moreau) return tp_and(tp_and(closed, tp_not(l->resting)), tp_lt(l->approach, l->zero));
+    if (writer->moreau)
+        return tp_and(tp_and(closed, tp_not(l->resting)), tp_lt(tp_mul(l->h, l->approach), tp_neg(l->least)));
     tp_expr turn = tp_mul(l->h, l->curvature), driven = tp_rate_at(&l->normal, writer->twists[TP_DRIVEN]);
     tp_expr smooth =
         tp_fma(tp_like(turn, 2), tp_add(tp_abs(turn), tp_abs(driven)), tp_abs(tp_sub(l->unloaded, l->approach)));

@@ -8,14 +8,14 @@ typedef struct tp_fallback tp_fallback;
 
 tp_fallback *tp_fallback_create(const tp_stepper *stepper, tp_arena *arena); /* NULL without memory */
 void tp_fallback_destroy(tp_fallback *fallback);
-void tp_fallback_start(tp_fallback *fallback, tp_lane_set lanes); /* they hold new rows */
 bool tp_fallback_uses_blas(const tp_stepper *stepper);
 
-/* Takes a block's correction out of its rows in one lane, for the projection to make. False if it asked for none. */
-bool tp_put_off_correction(const tp_block *block, tp_pack *frame, int lane);
+/* Takes a block's correction out of its rows, for the projection to make. False if it asked for none. */
+bool tp_put_off_correction(tp_row_block block);
 
-/* All need the scale that the lanes' solver leaves. This gives 0 and puts the impulses in the frame, or gives the
- * reason why it cannot. The lane joins *wedged if corrections were left to the projection. */
+/* Gives 0 and sets the impulses, or gives the reason why it cannot. The lane joins *wedged if corrections were left to
+ * the projection. It needs the scale that the lanes' solver leaves; but in a crowded scene, it does all that that
+ * would. */
 int tp_fallback_solve(tp_fallback *fallback, const tp_step_problem *problem, tp_pack *frame, int lane,
                       tp_lane_set *wedged);
 /* Gives a solved lane's redundant contacts the shares of equally stiff points. Gives 0, or the reason why not. */

@@ -31,62 +31,57 @@ tp_impacts *tp_impacts_create(int velocities, tp_arena *arena) {
     return arena->failed ? NULL : impacts;
 }
 
-/* The ith block, if it is a joint, a spring or a closed point in the lane. */
-static const tp_block *acting(const tp_step_problem *problem, const tp_pack *frame, int lane, int i) {
-    const tp_block *block = problem->listed[i].block;
-    bool acts = (problem->listed[i].lanes >> lane & 1) && block->width > 0 && frame[block->q[0]].lane[lane] < INFINITY;
-    return acts ? block : NULL;
+/* Gives the ith block, and whether it is a joint, a spring or a closed point in the lane. */
+static bool acts(const tp_step_problem *problem, tp_pack *frame, int lane, int i, tp_row_block *block) {
+    *block = tp_block_in(&problem->listed[i], frame, lane);
+    return (problem->listed[i].lanes >> lane & 1) && block->slots->width > 0 && TP_NUMBER(*block, q[0]) < INFINITY;
 }
 
-static double rebound_of(const tp_block *block, const tp_pack *frame, int lane) {
-    return block->rebound < 0 ? 0 : frame[block->rebound].lane[lane];
-}
+static double rebound_of(tp_row_block block) { return block.slots->rebound < 0 ? 0 : TP_NUMBER(block, rebound); }
 
-static void add_work(island *own, const tp_step_problem *problem, const tp_block *block, const tp_pack *frame,
-                     int lane) {
-    double load = frame[block->impulse].lane[lane], rebound = rebound_of(block, frame, lane);
+static void add_work(island *own, const tp_step_problem *problem, tp_row_block block, const tp_pack *frame, int lane) {
+    double load = TP_IMPULSE(block, 0), rebound = rebound_of(block);
     if (!(load > 0)) return;
     if (rebound != 0) {
-        own->most = fmax(own->most, frame[block->restitution].lane[lane]);
+        own->most = fmax(own->most, TP_NUMBER(block, restitution));
         own->rebound += load * fabs(rebound);
-        own->approach += load * fabs(frame[block->arriving[0]].lane[lane]);
+        own->approach += load * fabs(TP_NUMBER(block, arriving[0]));
     }
-    for (int k = 0; k < block->rows; k++) {
-        double p = frame[block->impulse + k].lane[lane], correction = frame[block->correction[k]].lane[lane];
+    for (int k = 0; k < block.slots->rows; k++) {
+        double p = TP_IMPULSE(block, k), correction = TP_NUMBER(block, correction[k]);
         own->after += p * (correction + (k ? tp_row_rate(block, k, frame, problem->change, lane) : rebound));
-        own->before += p * frame[block->arriving[k]].lane[lane];
+        own->before += p * TP_NUMBER(block, arriving[k]);
         own->size += fabs(p) * frame[problem->scale].lane[lane];
     }
 }
 
-static void take_fremonds_law(const tp_block *block, double restitution, tp_pack *frame, int lane) {
-    tp_put_off_correction(block, frame, lane);
-    frame[block->q[0]].lane[lane] += rebound_of(block, frame, lane);
-    for (int k = 0; k < block->rows; k++)
-        frame[block->q[k]].lane[lane] += restitution * frame[block->arriving[k]].lane[lane];
-    if (block->rebound >= 0) frame[block->rebound].lane[lane] = -restitution * frame[block->arriving[0]].lane[lane];
+static void take_fremonds_law(tp_row_block block, double restitution) {
+    tp_put_off_correction(block);
+    TP_NUMBER(block, q[0]) += rebound_of(block);
+    for (int k = 0; k < block.slots->rows; k++) TP_NUMBER(block, q[k]) += restitution * TP_NUMBER(block, arriving[k]);
+    if (block.slots->rebound >= 0) TP_NUMBER(block, rebound) = -restitution * TP_NUMBER(block, arriving[0]);
 }
 
 bool tp_limit_rebounds(tp_impacts *impacts, const tp_step_problem *problem, tp_pack *frame, int lane) {
     int *parent = impacts->parent;
-    const tp_block *block = NULL;
+    tp_row_block block;
     for (int j = 0; j < problem->velocities; j++) parent[j] = j, impacts->islands[j] = (island){0};
     for (int i = 0; i < problem->count; i++)
-        for (int j = 1; (block = acting(problem, frame, lane, i)) && j < block->width; j++) {
-            int root = tp_root_of(parent, block->velocity[0]);
-            parent[tp_root_of(parent, block->velocity[j])] = root;
+        for (int j = 1; acts(problem, frame, lane, i, &block) && j < block.slots->width; j++) {
+            int root = tp_root_of(parent, block.slots->velocity[0]);
+            parent[tp_root_of(parent, block.slots->velocity[j])] = root;
         }
     for (int i = 0; i < problem->count; i++)
-        if ((block = acting(problem, frame, lane, i)) && !block->bilateral)
-            add_work(&impacts->islands[tp_root_of(parent, block->velocity[0])], problem, block, frame, lane);
+        if (acts(problem, frame, lane, i, &block) && !block.slots->bilateral)
+            add_work(&impacts->islands[tp_root_of(parent, block.slots->velocity[0])], problem, block, frame, lane);
     bool changed = false;
     for (int i = 0; i < problem->count; i++) {
-        if (!(block = acting(problem, frame, lane, i)) || block->bilateral) continue;
-        const island *own = &impacts->islands[tp_root_of(parent, block->velocity[0])];
+        if (!acts(problem, frame, lane, i, &block) || block.slots->bilateral) continue;
+        const island *own = &impacts->islands[tp_root_of(parent, block.slots->velocity[0])];
         double allowed = ROUNDING * frame[problem->tolerance].lane[lane] * own->size +
                          MARGIN * (1 - own->most) * fmax(own->after - own->before, 0) / 2;
         if (own->most == 0 || !(own->after + own->most * own->before > allowed)) continue;
-        take_fremonds_law(block, own->rebound / own->approach, frame, lane);
+        take_fremonds_law(block, own->rebound / own->approach);
         changed = true;
     }
     return changed;

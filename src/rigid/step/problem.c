@@ -35,7 +35,7 @@ tp_lane_set tp_fill_problem(tp_step_work *work, tp_lane_set lanes) {
         TP_EACH_LANE (lane, lanes & tp_nonzero_lanes(&work->frame[stepper->flags]))
             tp_note_flags(work->frame[stepper->flags].lane[lane], (int)lane, work->raised);
     work->problem.count = work->n_filled = tp_filled_blocks(stepper);
-    for (int i = 0; i < work->n_filled; i++) work->listed[i] = (tp_listed){&stepper->blocks[i], lanes};
+    for (int i = 0; i < work->n_filled; i++) work->listed[i] = (tp_listed){&stepper->blocks[i], lanes, NULL};
     if (!work->near) return 0;
     tp_run(stepper->crowd->guess_leeways, work->frame);
     return list_near_points(work, lanes);
@@ -43,23 +43,31 @@ tp_lane_set tp_fill_problem(tp_step_work *work, tp_lane_set lanes) {
 
 tp_lane_set tp_focus_problem(tp_step_work *work, tp_lane_set lanes) {
     if (!work->near) return lanes;
-    lanes = tp_near_alike(work->near, lanes);
-    work->problem.count = work->n_filled + tp_near_blocks(work->near, lanes, work->listed + work->n_filled);
-    return lanes;
+    int lane = __builtin_ctz(lanes);
+    work->problem.count = work->n_filled + tp_near_blocks(work->near, lane, work->listed + work->n_filled);
+    return (tp_lane_set)1 << lane;
 }
 
-/* The lanes try first. Rows that they leave are solved one by one, and come back for the same check. A demand that is
- * put off meanwhile lowers the scale of that check, so a row may need a second round. */
+static void solve_one_by_one(tp_step_work *work, tp_lane_set lanes) {
+    TP_EACH_LANE (lane, lanes) {
+        int reason = tp_fallback_solve(work->fallback, &work->problem, work->frame, (int)lane, &work->wedged);
+        if (reason) tp_fail_lanes(work, (tp_lane_set)1 << lane, reason);
+    }
+}
+
+/* Unless the scene is crowded, the lanes try first. Rows that they leave are solved one by one, and come back for the
+ * same check. A demand that is put off meanwhile lowers the scale of that check, so a row may need a second round. */
 static void solve(tp_step_work *work, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
     lanes &= work->lanes;
+    if (work->near) {
+        solve_one_by_one(work, lanes);
+        return;
+    }
     lanes &=
         ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, stepper->large ? 0 : LANE_ITERATIONS);
     for (int round = 0; lanes && round < 2; round++) {
-        TP_EACH_LANE (lane, lanes) {
-            int reason = tp_fallback_solve(work->fallback, &work->problem, work->frame, (int)lane, &work->wedged);
-            if (reason) tp_fail_lanes(work, (tp_lane_set)1 << lane, reason);
-        }
+        solve_one_by_one(work, lanes);
         lanes &= work->lanes;
         work->problem.shared = true;
         lanes &= ~work->kernels->solve(&work->problem, work->frame, work->scratch, lanes, 0);
@@ -71,21 +79,42 @@ static void solve(tp_step_work *work, tp_lane_set lanes) {
 /* A contact that is nearly locked, such as one beside a hinge, could make its correction only if its bodies flew apart.
  * The projection makes it instead. Joints go all together, since redundant ones must agree. */
 static void put_off_levered(tp_step_work *work, int lane, bool joints_too) {
-    const tp_pack *frame = work->frame;
     for (const tp_listed *listed = work->listed; listed < work->listed + work->problem.count; listed++) {
-        const tp_block *block = listed->block;
-        if (!(listed->lanes >> lane & 1) || block->correction[0] < 0) continue;
-        double rate = frame[block->impulse].lane[lane] * frame[block->weight].lane[lane];
-        if (block->bilateral ? joints_too : rate > TP_LEVERAGE * frame[block->correction[0]].lane[lane])
-            tp_put_off_correction(block, work->frame, lane);
+        const tp_row_block block = tp_block_in(listed, work->frame, lane);
+        if (!(listed->lanes >> lane & 1) || block.slots->correction[0] < 0) continue;
+        double rate = TP_IMPULSE(block, 0) * TP_NUMBER(block, weight);
+        if (block.slots->bilateral ? joints_too : rate > TP_LEVERAGE * TP_NUMBER(block, correction[0]))
+            tp_put_off_correction(block);
     }
+}
+
+/* As the kernels' find_levered, for a crowded row. */
+static bool is_levered(const tp_step_work *work, int lane) {
+    const tp_step_problem *problem = &work->problem;
+    double gain = -TP_NOTICED_GAIN * work->frame[problem->energy].lane[lane];
+    for (const tp_listed *listed = problem->listed; listed < problem->listed + problem->count; listed++) {
+        const tp_row_block block = tp_block_in(listed, work->frame, lane);
+        double impulse = TP_IMPULSE(block, 0),
+               asked = block.slots->correction[0] < 0 ? 0 : TP_NUMBER(block, correction[0]);
+        if (impulse != 0 && (block.slots->bilateral || asked > 0))
+            gain += asked * (impulse - TP_LEVERAGE * asked / TP_NUMBER(block, weight));
+    }
+    for (int j = 0; gain > 0 && j < problem->velocities; j++) {
+        double x = work->frame[problem->change + j].lane[lane];
+        gain -= 0.5 * x * x;
+    }
+    return gain > 0;
 }
 
 static void solve_with_bounded_corrections(tp_step_work *work, tp_lane_set lanes) {
     solve(work, lanes);
     if (work->stepper->corrects >= 0) lanes &= tp_nonzero_lanes(&work->frame[work->stepper->corrects]);
     for (int round = 0; lanes && round < LEVER_ROUNDS && !work->problem.frictionless; round++) {
-        lanes = work->kernels->find_levered(&work->problem, work->frame, lanes & work->lanes);
+        lanes &= work->lanes;
+        if (!work->near)
+            lanes = work->kernels->find_levered(&work->problem, work->frame, lanes);
+        else if (lanes && !is_levered(work, __builtin_ctz(lanes)))
+            lanes = 0;
         if (!lanes) return;
         TP_EACH_LANE (lane, lanes) put_off_levered(work, (int)lane, round > 0);
         work->wedged |= lanes;
@@ -129,7 +158,7 @@ void tp_solve_problem(tp_step_work *work, tp_lane_set lanes) {
 
 void tp_share_redundant(tp_step_work *work, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
-    if (work->near) tp_near_keep_impulses(work->near, work->frame, lanes);
+    if (work->near) tp_near_keep_impulses(work->near, lanes);
     if (stepper->sharing < 0 || !(lanes &= tp_nonzero_lanes(&work->frame[stepper->sharing]))) return;
     tp_save_lanes(work, &work->impulses, lanes);
     work->shared |= lanes;

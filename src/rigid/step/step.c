@@ -50,7 +50,6 @@ const tp_step_outcome *tp_step_start(tp_step_work *work, tp_pack *frame, tp_lane
     tp_clear_lanes(work, stepper->impulses, lanes);
     if (work->near) tp_fail_lanes(work, tp_near_start(work->near, frame, lanes), stepper->reasons.no_memory);
     if (work->slotter) tp_fail_lanes(work, tp_slotter_start(work->slotter, frame, lanes), stepper->reasons.no_memory);
-    tp_fallback_start(work->fallback, lanes);
     work->cut &= ~lanes;
     work->shared &= ~lanes;
     work->previewed &= ~lanes;

@@ -20,8 +20,9 @@ tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena) {
     }
     work->impacts = tp_impacts_create(stepper->velocities, arena);
     if (stepper->traces_shares) work->tracing = tp_tracing_create(stepper, arena);
-    work->scratch =
-        TP_TAKE(arena, tp_pack, work->kernels->scratch_packs(stepper->n_blocks, stepper->velocities, !stepper->large));
+    if (!stepper->crowd)
+        work->scratch = TP_TAKE(arena, tp_pack,
+                                work->kernels->scratch_packs(stepper->n_blocks, stepper->velocities, !stepper->large));
     work->at_start = make_copy(stepper->positions, arena);
     work->ending = make_copy(stepper->free_velocities, arena);
     work->last_impulses = make_copy(stepper->impulses, arena);

@@ -57,7 +57,7 @@ void tp_fail_lanes(tp_step_work *work, tp_lane_set lanes, int reason);
 void tp_predict(tp_step_work *work, tp_lane_set lanes);
 /* Writes the contact problem, and notes the flags that it raises. Gives the lanes that have too many points. */
 tp_lane_set tp_fill_problem(tp_step_work *work, tp_lane_set lanes);
-/* Makes the problem that of the first of `lanes`, and gives all of them that have the same blocks. */
+/* Makes the problem that of the first of `lanes`, and gives all of them that share its blocks. */
 tp_lane_set tp_focus_problem(tp_step_work *work, tp_lane_set lanes);
 /* A crowded row is solved again if its answer brings more points within reach. */
 void tp_solve_problem(tp_step_work *work, tp_lane_set lanes);

@@ -7,6 +7,7 @@
 /* After so many steps, an error of so many scales shows that the states are far off. A few blocks find theirs anyway.
  */
 enum { TRIAL_STEPS = 2, DIVERGENCE = 3, FEW_BLOCKS = 24 };
+enum { RESUMED_STEPS = 6 };
 #define JUMP 0.5      /* times the greatest load: a change that may be a self-stress */
 #define STRESSED 1e-4 /* of that change: a point with less has no part in it */
 /* To resume: an idle point stays open unless it closes by ARRIVAL scales. One within ON_CONE of its limit slides, at no
@@ -57,16 +58,20 @@ double tp_newton_measure(tp_newton *s, const tp_island *island) {
     linearise(s, island, &s->u);
     double error = s->contact->largest(island->count, 1, NULL, &(tp_triples){{s->errors}});
     s->load = s->contact->largest(island->count, 1, island->weight, &island->p);
-    error += DBL_EPSILON * s->load;
-    if (error < s->least) {
-        s->least = error;
-        tp_copy_triples(island, &island->p, &s->best);
-    }
-    return error;
+    tp_newton_note(s, island, error + DBL_EPSILON * s->load);
+    return s->error;
 }
 
-void tp_newton_take_best(const tp_newton *s, const tp_island *island) {
+void tp_newton_note(tp_newton *s, const tp_island *island, double error) {
+    s->error = error;
+    if (!(error < s->least)) return;
+    s->least = error;
+    tp_copy_triples(island, &island->p, &s->best);
+}
+
+void tp_newton_take_best(tp_newton *s, const tp_island *island) {
     if (s->least < INFINITY) tp_copy_triples(island, &s->best, &island->p);
+    s->error = s->least;
 }
 
 /* Replaces e by the change of the impulses, e - D du. */
@@ -157,5 +162,18 @@ bool tp_active_set_solve(tp_newton *s, const tp_island *island, int least_steps,
         newton_step(s, island);
     }
     tp_newton_take_best(s, island);
+    return false;
+}
+
+bool tp_active_set_resume(tp_newton *s, const tp_island *island, double goal) {
+    double error = tp_newton_measure(s, island);
+    resume_states(s, island);
+    for (int k = 1; k <= RESUMED_STEPS; k++) {
+        newton_step(s, island);
+        double before = error;
+        error = tp_newton_measure(s, island);
+        if (tp_island_accepts(island, error) || (k >= TRIAL_STEPS && error <= goal)) return true;
+        if (!(error < DIVERGENCE * (k == 1 ? island->scale : before))) break;
+    }
     return false;
 }

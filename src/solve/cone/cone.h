@@ -17,14 +17,13 @@
 /* The rows that share a law. */
 typedef struct tp_constraint_block {
     bool bilateral;
-    bool solved; /* set by the solver, which passes over the blocks that have it */
+    bool solved; /* set by the solver, which passes over an island if all its blocks have it */
     int rows, width;
     int velocity[TP_BLOCK_WIDTH]; /* the columns that are not 0, ascending: all of a body's, or none */
     double weight;                /* positive, and near the diagonal of G G' [1/kg] */
     double friction, softness;
     double q[3];
-    double p[3];    /* the start; then the answer, or the nearest that was found */
-    double soft[3]; /* likewise for the soft problem that finds equally stiff points */
+    double p[3]; /* the start; then the answer, or the nearest that was found */
     double g[3][TP_BLOCK_WIDTH];
 } tp_constraint_block;
 
@@ -36,6 +35,9 @@ typedef struct tp_cone_problem {
      * stiff points, which have the least such self-stress; but a start that is an answer stands. */
     bool equally_stiff;
     bool driven; /* something moves the bodies with any force it takes, and so could jam them */
+    /* If this is over 1, an island of over TP_PILE_VELOCITIES may miss its laws by so many tolerances of its own
+     * fastest approach. The solver then moves each contact's q to where its normal row, and its sticking, are exact. */
+    double give;
 } tp_cone_problem;
 
 typedef enum tp_cone_verdict {
@@ -68,6 +70,8 @@ bool tp_cone_uses_blas(const tp_cone_limits *limits);
 /* Sets p and `solved` in the blocks, and x for the velocities that they read. Islands that share no body are solved
  * apart, and the verdict is that of the first to fail. */
 tp_cone_verdict tp_cone_solve(tp_cone_solver *solver, const tp_cone_problem *problem, tp_cone_effort effort, double *x);
+/* The most by which the islands that it last solved miss a law; for those that give, that over `give` [m/s]. */
+double tp_cone_error(const tp_cone_solver *solver);
 
 /* Stewart and Trinkle's LCP, in the order p_n, p_t, sliding speeds, with the bilateral rows eliminated. Its size is 0
  * if it is too large. It lasts until the next call. */

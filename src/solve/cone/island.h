@@ -29,7 +29,7 @@ typedef struct tp_island {
     const tp_facets *facets;
     double scale, tolerance;
     bool driven;       /* as in tp_cone_problem */
-    bool is_soft;      /* as in self_stress.c. Its p is the last such answer, whose states are the best guess */
+    bool is_soft;      /* as in self_stress.c. Its p shows the best guess at the states */
     tp_system *system; /* planned for this island; NULL if its factors would be too large */
 
     /* The global form. */

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { PILE = 128 }; /* blocks. Among more, a long way on from the soft answer seldom ends, and each step costs much */
+enum { MANY_BLOCKS = 128 }; /* among more, a long way on from the soft answer seldom ends, and each step costs much */
 
 /* As in the lanes. */
 static double softness_of(const tp_island *island) {
@@ -18,7 +18,7 @@ static double softness_of(const tp_island *island) {
 }
 
 /* An earlier answer stands unless one point slides while another is idle: that may just have arrived. */
-static bool stands(tp_newton *s, const tp_island *island) {
+bool tp_answer_stands(tp_newton *s, const tp_island *island) {
     if (!tp_island_accepts(island, tp_newton_measure(s, island))) return false;
     double allowed = island->scale * island->tolerance;
     bool idle = false, sliding = false;
@@ -30,26 +30,18 @@ static bool stands(tp_newton *s, const tp_island *island) {
     return !(idle && sliding);
 }
 
-/* Solves the soft problem, and then the island's from there. */
-static bool solve_through_soft(tp_methods *m, const tp_island *island) {
+tp_island tp_soften(tp_methods *m, const tp_island *island) {
     const double softness = softness_of(island);
     tp_island soft = *island;
     soft.softness = m->softness;
     soft.tolerance = 2 * fmax(TP_SOFT_TOLERANCE, island->tolerance * TP_STEP_GOAL);
     soft.is_soft = true;
-    for (int i = 0; i < island->count; i++) {
-        soft.softness[i] = i < island->bilateral ? island->softness[i] : softness;
-        for (int k = 0; k < island->g[i].rows; k++) soft.p.at[k][i] = island->blocks[i]->soft[k];
-    }
-    tp_run_stages(m, &soft, TP_LCP_AUTO, TP_CONE_USUAL);
-    for (int i = 0; i < island->count; i++)
-        for (int k = 0; k < 3; k++) island->blocks[i]->soft[k] = soft.p.at[k][i];
-    return tp_finish(m, island, island->count > PILE) == TP_CONE_SOLVED;
+    for (int i = 0; i < island->count; i++) soft.softness[i] = i < island->bilateral ? island->softness[i] : softness;
+    return soft;
 }
 
-/* Where many gaps contradict each other, as in a packed pile, no answer is near the soft one. */
-tp_cone_verdict tp_solve_relieved(tp_methods *m, const tp_island *island, tp_cone_effort effort) {
-    bool may_stress = island->rows > 1 && island->count > 1 && effort & TP_CONE_USUAL;
-    if (may_stress && (stands(m->newton, island) || solve_through_soft(m, island))) return TP_CONE_SOLVED;
-    return tp_run_stages(m, island, TP_LCP_AUTO, effort);
+bool tp_solve_through_soft(tp_methods *m, const tp_island *island) {
+    tp_island soft = tp_soften(m, island);
+    tp_run_stages(m, &soft, TP_LCP_AUTO, TP_CONE_USUAL);
+    return tp_finish(m, island, island->count > MANY_BLOCKS) == TP_CONE_SOLVED;
 }

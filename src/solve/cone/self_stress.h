@@ -4,5 +4,12 @@
 
 #include "solve/cone/stages.h"
 
-/* Runs the stages, on the soft problem first. */
-tp_cone_verdict tp_solve_relieved(tp_methods *methods, const tp_island *island, tp_cone_effort effort);
+/* Whether the impulses of an earlier problem are an answer still. The island's matrix need not be planned. */
+bool tp_answer_stands(tp_newton *s, const tp_island *island);
+
+/* The island's soft problem. They share their impulses. */
+tp_island tp_soften(tp_methods *methods, const tp_island *island);
+
+/* Solves the soft problem, and then the island's from there. Where many gaps contradict each other, no answer is near.
+ */
+bool tp_solve_through_soft(tp_methods *methods, const tp_island *island);

@@ -1,7 +1,6 @@
 /* docs/rigid.md has the table in words, and docs/performance/rigid.md counts what each stage finishes. */
 #include "solve/cone/stages.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { WARM_STEPS = 12, FINISHING_STEPS = 6 }; /* of the active-set method, which soon either ends or cycles */
@@ -14,19 +13,14 @@ enum { FIRST_SWEEPS = 20, MOST_SWEEPS = 85000 };
 enum { BRIEFLY = 24, USUALLY = 200, PATIENTLY = 2000 };
 
 /* The first path starts where no contact is in a definite state, and leaves late folds to the proximal method. */
-static const tp_interior_path first_path = {.first = 1.5, .low = 5e-4, .last = 1e-5, .steps = 60},
-                              long_path = {.low = 5e-7, .last = 1e-7, .steps = 120, .level_over_miss = 50};
-#define SOFT_LEVEL 0.2 /* a soft problem starts from its last answer, which still has most states right */
-
-/* On the path, a product of impulse and rate is the level's square. So a restart at a few times the root of the error
- * frees the contacts that are in doubt, and leaves the rest as they are. */
-#define RESTART_LEVEL 3
-#define WIDENING 10 /* of that, after each restart that does not halve the error */
-#define WIDEST 1e3  /* beyond this it starts narrow again */
-enum { MOST_RESTARTS = 16 };
+static const tp_interior_path first_path = {.level = 1, .error = 1e-5, .steps = 60},
+                              long_path = {.level = 0.1, .error = 1e-8, .steps = 400, .is_cautious = true};
 
 tp_methods tp_methods_create(const tp_island_sizes *sizes, tp_isa isa, tp_arena *arena) {
-    return (tp_methods){.newton = tp_newton_create(sizes, isa, arena), .softness = tp_take_per_block(sizes, arena)};
+    return (tp_methods){.newton = tp_newton_create(sizes, isa, arena),
+                        .softness = tp_take_per_block(sizes, arena),
+                        .anchored = tp_take_triples(sizes, arena),
+                        .start = tp_take_triples(sizes, arena)};
 }
 
 void tp_forget_impulses(const tp_island *island) {
@@ -56,25 +50,15 @@ static tp_cone_verdict active_set(tp_methods *m, const tp_island *island) {
 
 static tp_cone_verdict interior_point(tp_methods *m, const tp_island *island) {
     tp_interior_path path = first_path;
-    if (island->is_soft) path.first = SOFT_LEVEL;
+    if (island->is_soft) path.level = TP_SOFT_LEVEL;
     tp_interior_solve(m->newton, island, path);
     return tp_finish(m, island, island->is_soft); /* a soft answer is only a start */
 }
 
-/* In a packed pile the proximal method can stick and slip for ever, as elastic bodies would. */
-static tp_cone_verdict restart(tp_methods *m, const tp_island *island) {
-    double least = INFINITY, widening = 1;
-    tp_interior_path path = long_path;
-    for (int k = 0; k < MOST_RESTARTS; k++) {
-        double error = tp_newton_measure(m->newton, island) / island->scale;
-        if (!(error < 1)) tp_forget_impulses(island), error = 1;
-        widening = error < least / 2 || widening > WIDEST ? 1 : WIDENING * widening;
-        least = fmin(least, error);
-        path.first = RESTART_LEVEL * widening * sqrt(error);
-        tp_interior_solve(m->newton, island, path);
-        if (tp_finish(m, island, false) == TP_CONE_SOLVED) return TP_CONE_SOLVED;
-    }
-    return TP_CONE_UNSOLVED;
+/* Among many redundant contacts the proximal method can stick and slip for ever, as elastic bodies would. */
+static tp_cone_verdict interior_patiently(tp_methods *m, const tp_island *island) {
+    tp_interior_solve(m->newton, island, long_path);
+    return tp_finish(m, island, false);
 }
 
 /* Friction is not convex, so impulses can be caught in a wedge that another start avoids. */
@@ -107,7 +91,7 @@ static const struct stage {
     {TP_CONE_USUAL, TP_LCP_NEWTON, interior_point},
     {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, prove_crush},
     {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, pivot},
-    {TP_CONE_LAST_RESORT, TP_LCP_NEWTON, restart},
+    {TP_CONE_LAST_RESORT, TP_LCP_NEWTON, interior_patiently},
     {TP_CONE_LAST_RESORT, TP_LCP_NEWTON, proximal_from_rest},
     {TP_CONE_LAST_RESORT, TP_LCP_LEMKE, prove_lock},
     {TP_CONE_LAST_RESORT, TP_LCP_GAUSS_SEIDEL, sweep_patiently},

@@ -6,10 +6,11 @@
 
 typedef struct tp_methods {
     tp_newton *newton;
-    tp_pivoting *pivoting; /* for the global form, whose caller makes it */
-    double *softness;      /* of each block, in the soft problem */
-    tp_lcp_method last;    /* of the latest stage */
-    int sweeps;            /* of Gauss-Seidel, so far */
+    tp_pivoting *pivoting;      /* for the global form, whose caller makes it */
+    double *softness;           /* of each block, in the soft problem */
+    tp_triples anchored, start; /* a pile's soft q, and its first impulses */
+    tp_lcp_method last;         /* of the latest stage */
+    int sweeps;                 /* of Gauss-Seidel, so far */
 } tp_methods;
 
 tp_methods tp_methods_create(const tp_island_sizes *sizes, tp_isa isa,
