@@ -1,5 +1,6 @@
 #include "mechanics/compliant.h"
 
+#include "mechanics/blends.h"
 #include "mechanics/branch.h"
 #include "mechanics/elasticity.h"
 #include "mechanics/groups.h"
@@ -16,6 +17,7 @@ typedef struct responding {
     tp_point_laws *laws;
     tp_load *loads; /* on each body, gravity aside */
     tp_expr *normal_force, *stiffness, *pressure, *elastic_energy, *sticks;
+    tp_expr *dent_energy; /* for a whole share, and not masked */
     tp_vec *friction;
     tp_pair_load *side_load;
     int n_checks;
@@ -211,7 +213,7 @@ static void press(responding *r, int index) {
         return;
     }
     tp_expr share = point->touch.share ? point->touch.share : tp_like(zero, 1);
-    tp_expr normal_energy = elastic.energy;
+    tp_expr normal_energy = r->dent_energy[index] = elastic.energy;
     tp_vec friction = tp_vec_scale(elastic.share_of_load, friction_of(r, index, &elastic, damping, force));
     tp_expr energy = tp_mul(share, elastic.energy);
     if (point->touch.share_by_sinking) { /* where dents merge, the spring of friction goes with the load */
@@ -308,6 +310,22 @@ static void check_drives(responding *r) {
     }
 }
 
+static void check_blends(responding *r) {
+    const tp_scene *scene = r->scene;
+    for (int i = 0; scene->groups && i < scene->groups->count; i++) {
+        tp_expr broken = tp_is_pushed_by_blend(scene, i, r->latches, r->dent_energy, r->normal_force);
+        if (tp_is_never(broken)) continue;
+        int reason =
+            tp_add_reason(scene->build, TP_ROW_OUT_OF_MODEL,
+                          "contact '%s': a dent passes between a face, a rounded edge and a corner, where Hertz's "
+                          "theory has no force for rounded parts that run into each other; give the contact a "
+                          "'stiffness', or use a rigid analysis",
+                          scene->model.contacts[scene->groups->of[i].contact].name);
+        tp_expr *check = check_for(r, reason);
+        if (check) *check = tp_or(*check, broken);
+    }
+}
+
 static void check_bushings(responding *r) {
     for (int f = 0; f < r->scene->model.n_forces; f++) {
         tp_check own = tp_element_check(r->scene, f);
@@ -359,7 +377,7 @@ const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch
     tp_response *response = TP_TAKE(arena, tp_response, 1);
     tp_expr *acceleration = TP_TAKE(arena, tp_expr, scene->n_velocities);
     responding r = {.scene = scene, .latches = latches, .laws = laws, .loads = tp_zero_loads(scene)};
-    tp_expr **numbers[] = {&r.normal_force, &r.stiffness, &r.pressure, &r.elastic_energy, &r.sticks};
+    tp_expr **numbers[] = {&r.normal_force, &r.stiffness, &r.pressure, &r.elastic_energy, &r.sticks, &r.dent_energy};
     for (int i = 0; i < TP_COUNT(numbers); i++) *numbers[i] = TP_TAKE(arena, tp_expr, scene->n_points);
     r.friction = TP_TAKE(arena, tp_vec, scene->n_points);
     r.side_load = TP_TAKE(arena, tp_pair_load, scene->n_points);
@@ -370,6 +388,7 @@ const tp_response *tp_compliant_response(tp_scene *scene, const tp_contact_latch
     bool moves = scene->state != NULL;
     if (moves) check_drives(&r);
     for (int p = 0; p < scene->n_points; p++) press(&r, p);
+    check_blends(&r);
     check_bushings(&r);
     if (moves) accelerate(&r, acceleration);
     tp_joint_response joints = {.acceleration = acceleration};

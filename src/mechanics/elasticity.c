@@ -168,7 +168,7 @@ tp_elasticity tp_point_elasticity(const tp_scene *scene, const tp_scene_point *p
     bool is_rounded = shapes[point->shape[0]].rounding || shapes[point->shape[1]].rounding;
     e.limits[2] = (tp_limit){contact->stiffness ? never : tp_gt(e.force, law.hertz.most_force),
                              is_rounded ? LIES_FLAT : PATCH_TOO_LARGE};
-    if (is_of_overlap) e.limits[2] = (tp_limit){part.is_too_large, PATCH_TOO_LARGE};
+    if (is_of_overlap) e.limits[2] = (tp_limit){part.is_too_large, touch->lying->rise ? LIES_FLAT : PATCH_TOO_LARGE};
     e.limits[3] = (tp_limit){touch->is_miscounted ? touch->is_miscounted : never, IN_SEAM};
     return e;
 }

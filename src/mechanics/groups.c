@@ -310,8 +310,8 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
     if (!groups->are_rigid) survey_surfaces(scene, groups, group, &def);
     tp_overlap_mate mate = tp_overlap_mate_of(scene, groups, group);
     if (mate && !(group->overlaps = TP_TAKE(build->arena, tp_overlap_slot, group->n_slots))) return NULL;
-    bool lies = !groups->are_rigid && !group->overlaps && may_lie(scene, group->shape);
-    int of_law = lies ? TP_LYING_SIZE : group->overlaps ? TP_OVERLAP_SIZE : 0;
+    bool lies = !groups->are_rigid && tp_may_lack_overlap(mate) && may_lie(scene, group->shape);
+    int of_law = (lies ? TP_LYING_SIZE : 0) + (mate ? TP_OVERLAP_SIZE : 0);
     int size = group->slot_size = !are_curved         ? tp_slot_size(group->n_fences) + of_law
                                   : groups->are_rigid ? TP_RIGID_TRACK_SIZE
                                                       : TP_TRACK_SIZE;

@@ -123,7 +123,7 @@ static void store_lying(const tp_lane_group *g, int slot, tp_pack *frame, int64_
     const tp_group *group = g->group;
     const tp_feature_pair *pair = &g->list->slots[slot].pair;
     int first = tp_slot_size(group->n_fences);
-    if (pair->kind == TP_ON_CONTOURS || group->slot_size == first) return;
+    if (pair->kind == TP_ON_CONTOURS || group->slot_size == first + (group->overlaps ? TP_OVERLAP_SIZE : 0)) return;
     double numbers[TP_LYING_SIZE];
     tp_write_lying(pair, g->side, &g->a_to_b, numbers);
     tp_pack *registers = frame + group->numbers_slot + slot * group->slot_size + first;
@@ -135,7 +135,7 @@ bool tp_store_list(const tp_lane_group *g, tp_pack *frame, int64_t lane) {
     for (int i = 0; i < g->list->n_reached; i++) {
         tp_listed *slot = &g->list->slots[i];
         if (slot->is_changed) store(g->group, i, slot->is_used ? &slot->pair : NULL, frame, lane);
-        if (slot->is_used && !g->group->overlaps) store_lying(g, i, frame, lane);
+        if (slot->is_used) store_lying(g, i, frame, lane);
         if (slot->is_used && g->group->overlaps && slot->is_changed) tp_store_parts(g, i, frame, lane);
         any |= slot->is_changed;
         slot->is_changed = false;

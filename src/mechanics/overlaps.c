@@ -1,6 +1,7 @@
 #include "mechanics/overlaps.h"
 
 #include "geometry/ellipticity.h"
+#include "geometry/lying.h"
 #include "geometry/overlap/overlap.h"
 #include "geometry/slot_parts.h"
 #include "mechanics/elasticity.h"
@@ -15,9 +16,14 @@ static const double LEAST_DEPTH = 1e-10;
 static tp_expr held(tp_expr x) { return tp_scale(0x1p-400, tp_floor(tp_scale(0x1p400, x))); }
 static tp_vec held_vec(tp_vec v) { return tp_vec_of(held(v.at[0]), held(v.at[1]), held(v.at[2])); }
 
-static bool has_separate_parts(const tp_groups *groups, const tp_group *group, int side) {
+typedef enum parting { SEPARATE, UNKNOWN, JOINED } parting;
+
+static parting parting_of(const tp_scene *scene, const tp_groups *groups, const tp_group *group, int side) {
     const tp_scene_solid *solid = group->solid[side] < 0 ? NULL : &groups->solids->of[group->solid[side]];
-    return !solid || solid->n_parts == 1 || solid->is_convex || (solid->same && tp_has_separate_parts(solid->same));
+    if (!solid || solid->n_parts == 1 || solid->is_convex ||
+        tp_has_surface(&scene->model.shapes[group->shape[side]], TP_SURFACE_HALF_SPACE))
+        return SEPARATE;
+    return !solid->same ? UNKNOWN : tp_has_separate_parts(solid->same) ? SEPARATE : JOINED;
 }
 
 /* The shares at a seam between two regions are those of two groups. */
@@ -31,11 +37,14 @@ tp_overlap_mate tp_overlap_mate_of(const tp_scene *scene, const tp_groups *group
     bool is_elastic =
         !groups->are_rigid && !scene->model.contacts[group->contact].stiffness && a->compliance && b->compliance;
     if (!is_elastic || !(a->rounding || b->rounding) || tp_shape_is_point(a) || a->type == &tp_socket_type ||
-        group->n_slots > TP_MOST_OVERLAP_SLOTS || !has_separate_parts(groups, group, 0))
+        group->n_slots > TP_MOST_OVERLAP_SLOTS)
         return TP_NO_MATE;
-    if (tp_has_surface(b, TP_SURFACE_HALF_SPACE) || has_separate_parts(groups, group, 1)) return TP_SEPARATE_PARTS;
+    parting first = parting_of(scene, groups, group, 0), second = parting_of(scene, groups, group, 1);
+    if (first == JOINED) return TP_NO_MATE;
+    if (second == SEPARATE) return first == SEPARATE ? TP_SEPARATE_PARTS : TP_PARTS_IF_SEPARATE;
     if (!tp_has_surface(a, TP_SURFACE_FACETED)) return TP_FLUSH_PARTS;
-    return !b->rounding && has_no_open_seams(groups, group) ? TP_PLANES_OF_FACES : TP_NO_MATE;
+    if (b->rounding) return second == UNKNOWN ? TP_PARTS_IF_SEPARATE : TP_NO_MATE;
+    return first == SEPARATE && has_no_open_seams(groups, group) ? TP_PLANES_OF_FACES : TP_NO_MATE;
 }
 
 static tp_expr keeps_own_law(const tp_overlap_slot *slot) {
@@ -47,7 +56,7 @@ void tp_read_overlap(tp_overlap_mate mate, const tp_slot_def *def, tp_group *gro
     tp_slot_parts s = tp_begin_slot(def);
     tp_expr *registers = TP_TAKE(def->arena, tp_expr, TP_OVERLAP_SIZE);
     if (!registers) return;
-    for (int i = 0; i < TP_OVERLAP_SIZE; i++) registers[i] = def->numbers[tp_slot_size(def->n_fences) + i];
+    for (int i = 0; i < TP_OVERLAP_SIZE; i++) registers[i] = def->numbers[group->slot_size - TP_OVERLAP_SIZE + i];
     tp_pose_gradient load = tp_gradient_in_world(&s, tp_slot_vector(&s, registers + TP_OVERLAP_FORCE),
                                                  tp_slot_vector(&s, registers + TP_OVERLAP_MOMENT));
     bool swap = group->is_swapped;
@@ -122,18 +131,22 @@ static const tp_group *group_of(const tp_scene *scene, ptrdiff_t point) {
     return NULL;
 }
 
-/* Where `mask` holds, as at a saddle, it is Hertz's law of the point's own curvatures. */
+/* Where `mask` holds, as at a saddle, it is the law of the point's own curvatures and edges. */
 static void fall_back(const tp_scene_point *point, tp_expr mask, tp_overlap_part *part) {
-    const tp_hertz *hertz = &point->touch.hertz;
-    const tp_pose_gradient *by = &point->touch.hardening;
-    tp_expr force = tp_mul(hertz->stiffness, power_of(point)), energy = tp_scale(0.4, tp_mul(force, depth_of(point)));
+    const tp_touch *touch = &point->touch;
+    tp_pose_gradient by = touch->hardening;
+    tp_elastic_law law = {touch->hertz, .energy_stiffness = touch->hertz.stiffness};
+    if (touch->lying->rise) law = tp_law_with_edges(touch, depth_of(point), &by);
+    const tp_hertz *hertz = &law.hertz;
+    tp_expr force = tp_mul(hertz->stiffness, power_of(point));
+    tp_expr energy = tp_scale(0.4, tp_mul(tp_mul(law.energy_stiffness, power_of(point)), depth_of(point)));
     part->stiffness = tp_when(mask, hertz->stiffness, part->stiffness);
     part->energy = tp_when(mask, energy, part->energy);
     part->pressure_factor = tp_when(mask, hertz->pressure_factor, part->pressure_factor);
     part->is_too_large = tp_when(mask, tp_gt(force, hertz->most_force), part->is_too_large);
     tp_vec *loads[] = {&part->rest.force, &part->rest.torque[0], &part->rest.torque[1]};
     for (int i = 0; i < TP_COUNT(loads); i++) {
-        tp_vec gradient = !by->by_shift.at[0] ? tp_vec_zero(mask->graph) : i ? by->by_turn[i - 1] : by->by_shift;
+        tp_vec gradient = !by.by_shift.at[0] ? tp_vec_zero(mask->graph) : i ? by.by_turn[i - 1] : by.by_shift;
         *loads[i] = tp_vec_when(mask, tp_vec_scale(tp_neg(energy), gradient), *loads[i]);
     }
 }
@@ -171,15 +184,16 @@ bool tp_part_of_overlap(const tp_scene *scene, const tp_scene_point *point, cons
 }
 
 static tp_pack *registers_of(const tp_group *group, int slot, tp_pack *frame) {
-    return frame + group->numbers_slot + slot * group->slot_size + tp_slot_size(group->n_fences);
+    return frame + group->numbers_slot + (slot + 1) * group->slot_size - TP_OVERLAP_SIZE;
 }
 
 static int64_t parts_of(const tp_lane_group *g, const tp_feature feature[2]) {
     tp_overlap_mate mate = g->group->overlaps->mate;
     if (mate == TP_FLUSH_PARTS) return (int64_t)tp_parts_flush_with(&g->side[1], &feature[1]);
-    int64_t second = mate == TP_SEPARATE_PARTS ? tp_part_of_feature(&g->side[1], &feature[1])
-                                               : tp_plane_of_feature(&g->side[1], &feature[1]);
-    return second || mate == TP_SEPARATE_PARTS ? tp_part_of_feature(&g->side[0], &feature[0]) * PER_PART + second : 0;
+    if (mate == TP_PARTS_IF_SEPARATE && !tp_meet_part_by_part(g->side)) return 0;
+    int64_t second = mate == TP_PLANES_OF_FACES ? tp_plane_of_feature(&g->side[1], &feature[1])
+                                                : 1 + tp_part_of_feature(&g->side[1], &feature[1]);
+    return second ? tp_part_of_feature(&g->side[0], &feature[0]) * PER_PART + second : 0;
 }
 
 void tp_store_parts(const tp_lane_group *g, int slot, tp_pack *frame, int64_t lane) {
@@ -190,10 +204,10 @@ void tp_store_parts(const tp_lane_group *g, int slot, tp_pack *frame, int64_t la
 /* A probe's list may have changed since its step, so all is read from the frame. */
 static tp_overlap_law law_of(const tp_lane_group *g, int slot, int64_t parts, const tp_pack *frame, int64_t lane) {
     const tp_group *group = g->group;
-    const int part[2] = {(int)(parts / PER_PART), (int)(parts % PER_PART)};
-    if (group->overlaps->mate == TP_SEPARATE_PARTS) return tp_law_of_overlap(g->side, part, &g->a_to_b);
-    if (group->overlaps->mate == TP_FLUSH_PARTS || !parts)
-        return tp_law_on_fullest(g->side, (uint64_t)parts, &g->a_to_b);
+    if (!parts) return (tp_overlap_law){0};
+    if (group->overlaps->mate == TP_FLUSH_PARTS) return tp_law_on_fullest(g->side, (uint64_t)parts, &g->a_to_b);
+    const int part[2] = {(int)(parts / PER_PART), (int)(parts % PER_PART) - 1};
+    if (group->overlaps->mate != TP_PLANES_OF_FACES) return tp_law_of_overlap(g->side, part, &g->a_to_b);
     const tp_pack *numbers = frame + group->numbers_slot + slot * group->slot_size;
     tp_triple normal, point;
     for (int k = 0; k < 3; k++) {

@@ -6,16 +6,17 @@
 #include "mechanics/compliant.h"
 #include "mechanics/lists.h"
 
-/* What side 1 is, to the law. Against the last two, a point whose parts are 0 keeps Hertz's law, as a saddle does. */
+/* What side 1 is, to the law. Against the last three, a point whose parts are 0 keeps its own law, as a saddle does. */
 typedef enum tp_overlap_mate {
     TP_NO_MATE,
     TP_SEPARATE_PARTS,
+    TP_PARTS_IF_SEPARATE, /* a side's solid is known only in its row, or in its lane of a crowd */
     /* Parts that run into each other, under a ball or an ellipsoid. Each point has the whole law, and its own share. */
     TP_FLUSH_PARTS,
     TP_PLANES_OF_FACES /* sharp ones, whose edges have no law anyway */
 } tp_overlap_mate;
 
-/* The registers that follow a slot's fences. */
+/* The registers at the end of a slot. */
 enum {
     TP_OVERLAP_PARTS, /* one number, for what the pair is on */
     TP_OVERLAP_ENERGY,
@@ -30,6 +31,8 @@ enum {
 
 /* Of a group whose sides have been placed. */
 tp_overlap_mate tp_overlap_mate_of(const tp_scene *scene, const tp_groups *groups, const tp_group *group);
+/* Whether some of a group's points may have to do without the law, and so need that of lying.h. */
+static inline bool tp_may_lack_overlap(tp_overlap_mate mate) { return !mate || mate == TP_PARTS_IF_SEPARATE; }
 /* Takes over from the gradient of a slot's share. The touch is in the order of the search. */
 void tp_read_overlap(tp_overlap_mate mate, const tp_slot_def *def, tp_group *group, int slot, tp_touch *touch);
 

@@ -6,7 +6,8 @@ from geometry.half_spaces import pressure_on, rounded
 from geometry.hulls import FLOOR, PARTS, G, body, collision, convex, cuboid, fixed, mass_of_hull, pebble, scene
 from geometry.test_patch_limits import BALL_FORCE, DEPTH, RADIUS, pressed, with_lug
 from geometry.test_smooth_parts import steel
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
+from penalty.test_crowds import crowded
 
 MODULUS, PATCH = 207e9 / (2 * 0.91), np.sqrt(RADIUS * DEPTH)
 
@@ -133,6 +134,48 @@ def test_each_of_a_bodys_parts_has_its_own_overlap(tippe):
     feet = [convex(cuboid([0.02, 0.01, 0.01], [x, 0, 0]), rounding=0.002) for x in (-0.01, 0.01)]
     one, two = (pressed(tippe, feet[:count], [FLOOR], {"z": 0.005 - DEPTH}, 1)[0] for count in (1, 2))
     assert_allclose(two.load, 2 * one.load, rtol=1e-6)
+
+
+def slid(upper, lower, x, contact=None, **draws):
+    """A corner of radius 20 mm follows the top of SLAB at one depth, and goes on over its edge at x = 0."""
+    pose = {"x": x, "y": 0, "z": f"sqrt({(0.025 - DEPTH) ** 2} - max({x}, 0)^2) - 0.005"}
+    pose["rotation"] = {"axis": [0, 0, 1], "angle": 0}
+    shapes = [{f"s{i}": steel(shape) for i, shape in enumerate(side)} for side in (upper, lower)]
+    bodies = {"a": {"prescribed": pose, "shapes": shapes[0]}, "b": {"fixed": True, "shapes": shapes[1]}}
+    outputs = {"load": {"final": "c.force"}, "aside": {"final": "c.fx"}}
+    analysis = {"type": "penalty", "duration": 1e-3}
+    return scene(bodies, {"damping": 0} | (contact or {}), analysis, outputs, 0, 16, **draws)
+
+
+ON_END = {"axis": [1, -1, 0], "angle": np.arccos(3**-0.5)}
+CORNER, NEAR_EDGE = block([0.01] * 3, 0.02, at=[0, 0, 0.005 * 3**0.5], orientation=ON_END), (-2 * DEPTH, 2 * DEPTH)
+
+
+@pytest.mark.parametrize("scenery", [dict, crowded], ids=["drawn", "crowd"])
+def test_separate_parts_have_that_law_when_they_are_drawn_or_in_a_crowd(tippe, scenery):
+    upper = [CORNER, block([0.01] * 3, 0.02, at=[0, 0, "0.05 + 0.01 * q"])]
+    lower = [SLAB, block([0.01] * 3, 0.005, at=["-0.05 * q", 0, -0.12])]
+    r = tippe.run(scenery(slid(upper, lower, "p", p=NEAR_EDGE, q=(0, 1))))
+    known = tippe.run(slid([CORNER], [SLAB], "p", p=NEAR_EDGE, q=(0, 1)))
+    assert_allclose([r.load, r.aside], [known.load, known.aside], rtol=1e-6)
+
+
+def test_each_row_has_the_law_that_its_own_parts_allow(tippe):
+    lower = [SLAB, block([0.01] * 3, 0.005, at=[-0.05, 0, "-0.11 + q"])]
+    draws = {"p": NEAR_EDGE, "q": (-0.004, 0.004)}
+    r = tippe.run(slid([CORNER], lower, "p", **draws), exits=(3,))
+    ok = r.status == 0
+    assert ok[(r.q < 0) | (abs(r.p) > DEPTH / 2)].all() and not ok[(r.q > 0) & (abs(r.p) < DEPTH / 3)].any()
+    assert (abs(r.aside) < 0.011 * r.load)[ok].all()
+    assert_allclose(r.load[ok & (r.q > 0) & (r.p < -DEPTH)], 4 / 3 * MODULUS * np.sqrt(0.02) * DEPTH**1.5, rtol=1e-6)
+
+
+def test_a_corner_that_slides_on_to_the_edge_of_a_union_needs_a_stiffness(tippe):
+    path, ground = "p + 0.5 * t", [SLAB, block([0.7, 0.01, 0.01], 0.005, at=[0, 0, -0.05])]
+    r = tippe.run(slid([CORNER], ground, path, p=(-1e-3, 0)), exits=(3,))
+    assert_array_equal(r.status == 0, r.p < -5e-4)
+    r = tippe.run(slid([CORNER], ground, path, {"stiffness": 1e9}, p=(-1e-3, 0)))
+    assert_allclose(r.load, 1e9 * DEPTH**1.5, rtol=1e-3)
 
 
 @pytest.mark.parametrize("kind", ["equilibrium", "penalty"])

@@ -186,12 +186,13 @@ def test_ellipsoids_that_run_into_each_other_count_once(tippe):
     assert_allclose(r.load[ok], BALL_FORCE, rtol=0.2)
 
 
-def test_rollers_may_meet_end_to_end_but_not_overlap(tippe):
-    def roller(x):
-        return {"type": "cylinder", "radius": RADIUS, "length": 0.01, "axis": [1, 0, 0], "at": [x, 0, 0]}
+@pytest.mark.parametrize("apart", [0.01, 0.007])
+def test_rollers_that_meet_end_to_end_or_overlap_are_one(tippe, apart):
+    def roller(x, length=0.01):
+        return {"type": "cylinder", "radius": RADIUS, "length": length, "axis": [1, 0, 0], "at": [x, 0, 0]}
 
     pose = {"z": RADIUS - 1e-6}
-    one, _ = pressed(tippe, [roller(0)], [FLOOR], pose, 1)
-    two, _ = pressed(tippe, [roller(0), roller(0.01)], [FLOOR], pose, 1)
-    assert_allclose(two.load, 2 * one.load)
-    assert not pressed(tippe, [roller(0), roller(0.007)], [FLOOR], pose, 1)[1].any()
+    one, _ = pressed(tippe, [roller(apart / 2, 0.01 + apart)], [FLOOR], pose, 1)
+    two, ok = pressed(tippe, [roller(0), roller(apart)], [FLOOR], pose, 1)
+    assert ok.all()
+    assert_allclose(two.load, one.load, rtol=1e-6)

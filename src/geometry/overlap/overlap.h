@@ -21,12 +21,16 @@ typedef struct tp_overlap_law {
 
 /* Whether each of a solid's parts is clear of the others, so that it can meet another side by itself. */
 bool tp_has_separate_parts(const tp_solid *solid);
+/* The same, of both sides. A half-space always meets the other side by itself. */
+bool tp_meet_part_by_part(const tp_side side[2]);
 /* Whether a face of a region has a seam in a plane that another region has too. */
 bool tp_is_flush_with_others(const tp_solid *solid, int region);
 /* The index of the part that a side's feature lies on. */
 int tp_part_of_feature(const tp_side *side, const tp_feature *feature);
 
-/* Of parts that run into each other, a bit for each that is flush with a feature; 0 for a saddle. A double holds it. */
+/* Of parts that run into each other, a bit for each that is flush with a feature; 0 for a saddle, or if there are more
+ * than a double holds. */
+enum { TP_MOST_FLUSH_PARTS = 53 };
 uint64_t tp_parts_flush_with(const tp_side *side, const tp_feature *feature);
 
 /* A number from 1 that faces of one plane have in common; 0 of any other feature, or a saddle. */

@@ -3,8 +3,6 @@
 #include "geometry/overlap/overlap.h"
 #include "geometry/solid/layout.h"
 
-#include <float.h>
-
 /* Normals that differ by less than this are one. */
 static const double SAME_NORMAL = 1e-6;
 
@@ -23,6 +21,13 @@ bool tp_has_separate_parts(const tp_solid *solid) {
         }
     }
     return !buried;
+}
+
+bool tp_meet_part_by_part(const tp_side side[2]) {
+    for (const tp_side *own = side; own < side + 2; own++)
+        if (own->solid && !tp_region_of(own->solid, own->region)->n_half_spaces && !tp_has_separate_parts(own->solid))
+            return false;
+    return true;
 }
 
 int tp_part_of_feature(const tp_side *side, const tp_feature *feature) {
@@ -51,7 +56,7 @@ static bool lies_under(const tp_cell *cell, tp_plane plane, double tolerance) {
 
 uint64_t tp_parts_flush_with(const tp_side *side, const tp_feature *feature) {
     const tp_tree *cells = &tp_region_of(side->solid, side->region)->cells;
-    if (feature->saddle || !cells->n_entries || cells->n_entries > DBL_MANT_DIG) return 0;
+    if (feature->saddle || !cells->n_entries || cells->n_entries > TP_MOST_FLUSH_PARTS) return 0;
     if (feature->vertex) return (uint64_t)1 << tp_part_of_feature(side, feature);
     uint64_t parts = 0;
     for (int i = 0; i < cells->n_entries; i++) {
