@@ -6,10 +6,14 @@
 #include "geometry/slot_parts.h"
 #include "mechanics/elasticity.h"
 
+#include <math.h>
+
 /* More than a region has parts, or planes. */
 static const int64_t PER_PART = (int64_t)1 << 32;
 /* An overlap that is below this share of the radii has the stiffness of a ball, where rounding would give it any. */
 static const double LEAST_DEPTH = 1e-10;
+/* Two dents may be one if their forces have this cosine. */
+static const double ONE_WAY = 0.95;
 
 /* The same number, whose derivative is 0: a double that is so large is whole. Registers have no derivatives, and what
  * is worked out to match them must have none either. */
@@ -233,6 +237,41 @@ static double parts_in(const tp_group *group, int slot, tp_pack *frame, int64_t 
     return registers_of(group, slot, frame)[TP_OVERLAP_PARTS].lane[lane];
 }
 
+static bool share_a_crease(const tp_lane_group *g, int64_t first, int64_t second, double depth) {
+    if (g->group->overlaps->mate == TP_FLUSH_PARTS) {
+        for (uint64_t a = (uint64_t)first; a; a &= a - 1)
+            for (uint64_t b = (uint64_t)second & ~(a & -a); b; b &= b - 1)
+                if (tp_is_crease_in_dent(&g->side[1], __builtin_ctzll(a), __builtin_ctzll(b), depth)) return true;
+        return false;
+    }
+    const int64_t part[2][2] = {{first / PER_PART, second / PER_PART}, {first % PER_PART - 1, second % PER_PART - 1}};
+    for (int side = 0; side < 2; side++)
+        if (part[side][0] != part[side][1] &&
+            ((side && g->group->overlaps->mate == TP_PLANES_OF_FACES) ||
+             !tp_is_crease_in_dent(&g->side[side], (int)part[side][0], (int)part[side][1], depth)))
+            return false;
+    return true;
+}
+
+/* Whether a slot's dent runs into that of an earlier slot's parts, so that what they have in common would count twice.
+ */
+static bool joins_earlier(const tp_lane_group *g, int slot, const tp_overlap_law *law, const tp_lane_set *wanted,
+                          tp_pack *frame, int64_t lane) {
+    for (int i = 0; i < slot && law->normal_force > 0; i++) {
+        if (!(wanted[i] >> lane & 1)) continue;
+        const tp_pack *other = registers_of(g->group, i, frame);
+        tp_triple force;
+        for (int k = 0; k < 3; k++) force.at[k] = other[TP_OVERLAP_FORCE + k].lane[lane];
+        if (!(tp_inner(force, law->force) > ONE_WAY * tp_length(force) * tp_length(law->force))) continue;
+        double depth =
+            2.5 * fmin(law->energy / law->normal_force, other[TP_OVERLAP_ENERGY].lane[lane] / tp_length(force));
+        if (share_a_crease(g, (int64_t)parts_in(g->group, i, frame, lane),
+                           (int64_t)parts_in(g->group, slot, frame, lane), depth))
+            return true;
+    }
+    return false;
+}
+
 void tp_store_overlaps(const tp_lane_group *g, const tp_lane_set *wanted, tp_pack *frame, int64_t lane) {
     const tp_group *group = g->group;
     for (int slot = 0; slot < group->n_slots; slot++) {
@@ -242,6 +281,7 @@ void tp_store_overlaps(const tp_lane_group *g, const tp_lane_set *wanted, tp_pac
         while (first < slot && !(wanted[first] >> lane & 1 && parts_in(group, first, frame, lane) == parts)) first++;
         if (first < slot) continue;
         tp_overlap_law law = law_of(g, slot, (int64_t)parts, frame, lane);
+        if (joins_earlier(g, slot, &law, wanted, frame, lane)) law.size = INFINITY;
         for (int i = slot; i < group->n_slots; i++)
             if (wanted[i] >> lane & 1 && parts_in(group, i, frame, lane) == parts)
                 store_law(&law, registers_of(group, i, frame), lane);

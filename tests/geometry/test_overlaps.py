@@ -160,6 +160,16 @@ def test_separate_parts_have_that_law_when_they_are_drawn_or_in_a_crowd(tippe, s
     assert_allclose([r.load, r.aside], [known.load, known.aside], rtol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("upper", "apart"), [(BALL, 1e-4), (BALL, "1e-3 * q^3"), (CORNER, "1e-3 * q^3")], ids=["given", "ball", "corner"]
+)
+def test_a_dent_across_cores_that_are_only_just_apart_never_counts_twice(tippe, upper, apart):
+    lower = [SLAB, block([0.1] * 3, 0.005, at=[f"0.05 + {apart}", 0, -0.055])]
+    r = tippe.run(slid([upper], lower, "p", p=(-1e-3, 0), q=(0.1, 1)), exits=(3,))
+    assert (r.status == 0)[r.p < -7e-4].all()
+    assert_allclose(r.load[r.status == 0], 4 / 3 * MODULUS * np.sqrt(0.02) * DEPTH**1.5, rtol=0.15)
+
+
 def test_each_row_has_the_law_that_its_own_parts_allow(tippe):
     lower = [SLAB, block([0.01] * 3, 0.005, at=[-0.05, 0, "-0.11 + q"])]
     draws = {"p": NEAR_EDGE, "q": (-0.004, 0.004)}

@@ -248,3 +248,14 @@ tp_overlap_law tp_law_on_fullest(const tp_side side[2], uint64_t parts, const tp
     }
     return fullest;
 }
+
+bool tp_is_crease_in_dent(const tp_side *side, int first, int second, double depth) {
+    static const tp_motion still = {{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}, {{0}}};
+    const tp_core core[] = {core_of(side, first), core_of(side, second)};
+    if (!core[0].cell || !core[1].cell) return false;
+    double sunk = tp_lower(depth, core->rounding), most = 2 * sqrt(sunk * (2 * core->rounding - sunk));
+    for (int i = 0; i < 6; i++)
+        if (core[i % 2].cell->bounds.low.at[i / 2] - core[!(i % 2)].cell->bounds.high.at[i / 2] > most) return false;
+    tp_common_normal at;
+    return tp_find_common_normal(core, &still, &at) && at.distance > 2 * side->solid->tolerance && at.distance < most;
+}

@@ -36,6 +36,10 @@ uint64_t tp_parts_flush_with(const tp_side *side, const tp_feature *feature);
 /* A number from 1 that faces of one plane have in common; 0 of any other feature, or a saddle. */
 int64_t tp_plane_of_feature(const tp_side *side, const tp_feature *feature);
 
+/* Whether two parts' cores are apart, but by so little that a dent of this depth reaches into the crease between them.
+ */
+bool tp_is_crease_in_dent(const tp_side *side, int first, int second, double depth);
+
 /* Of a part of side 0, on all that is behind a plane. */
 tp_overlap_law tp_law_on_plane(const tp_side *side, int part, tp_triple normal, tp_triple point,
                                const tp_motion *a_to_b);
