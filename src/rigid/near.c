@@ -267,7 +267,8 @@ static bool sticks(tp_near *near, const tp_pack *frame, int lane, int place) {
     double allowed = frame[stepper->scale].lane[lane] * frame[stepper->tolerance].lane[lane];
     bool still = listed.block->rows > 1;
     for (int k = 1; still && k < listed.block->rows; k++)
-        still = fabs(tp_row_rate(tp_block_in(&listed, NULL, lane), k, frame, stepper->change, lane)) <= allowed;
+        still =
+            fabs(tp_row_rate((tp_row_block){listed.block, listed.own, 1}, k, frame, stepper->change, lane)) <= allowed;
     return still;
 }
 
