@@ -28,7 +28,7 @@ tp_pair_side tp_side_of_shape(const tp_scene *scene, int shape, bool is_searched
     if (side.is_fixed && region->solid >= 0) side.origin = scene->groups->solids->of[region->solid].frame.start;
     if (!is_searched || region->solid < 0) return side;
     side.lobes = region->lobes;
-    side.lobes.is_convex = side.lobes.is_oval = side.lobes.is_for_roller = false; /* a kind's shapes differ in that */
+    side.lobes.is_convex = side.lobes.is_oval = side.lobes.clears_its_circles = false; /* a kind's shapes differ */
     side.lobes.clear_size = 0;
     side.forms = region->forms;
     if (scene->groups->solids->of[region->solid].is_curved) {

@@ -122,7 +122,7 @@ void tp_read_model(tp_reader *r, tp_yaml map, tp_yaml analysis) {
     tp_list_body_signals(r);
     tp_list_states(r);
     tp_read_contacts(r, tp_get(map, "contacts"), analysis);
-    tp_choose_chains(r);
+    tp_match_rollers(r);
     tp_read_joints(r, tp_get(map, "joints"));
     tp_list_joint_signals(r);
     tp_read_forces(r, tp_get(map, "forces"));

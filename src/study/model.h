@@ -30,8 +30,8 @@ void tp_read_bodies(tp_reader *r, tp_yaml section);
 void tp_read_shapes(tp_reader *r, tp_yaml section, const char *body_name, tp_item *body);
 /* parts.c. The keys of a shape that has an outline. */
 void tp_read_part(tp_reader *r, tp_yaml map, tp_shape *shape);
-/* Once the contacts are read: marks the holes that their circles can meet with no search. */
-void tp_choose_chains(tp_reader *r);
+/* rollers.c. Once the contacts are read: marks the holes and cams that their circles can meet with no search. */
+void tp_match_rollers(tp_reader *r);
 /* convex.c. The keys of a `convex`, which is read into `**shapes`. A file's objects take its place; gives their count.
  */
 int tp_read_convex(tp_reader *r, tp_yaml map, tp_shape **shapes);

@@ -1,6 +1,5 @@
 /* The keys of the planar parts: `profile`, `curve`, `cam` and `gear`. */
 #include "expr/transform.h"
-#include "geometry/chain.h"
 #include "geometry/shapes/outline.h"
 #include "study/definitions.h"
 #include "study/drawings.h"
@@ -134,6 +133,7 @@ static void read_formula(part *p) {
     tp_map *slope = tp_granted(r, tp_derivative(r->graph));
     tp_map_set(slope, u.expr, tp_like(u.expr, 1));
     tp_vec point, tangent;
+    tp_expr given[2];
     if (p->shape->type == &tp_cam_type) {
         tp_expr lift = read_length(p, "lift", &u), *own = p->shape->own;
         tp_expr reach = own[TP_CAM_ROLLER] ? tp_add(own[TP_CAM_BASE_RADIUS], own[TP_CAM_ROLLER]) : NULL;
@@ -143,13 +143,14 @@ static void read_formula(part *p) {
         else if (tp_get(p->map, "offset"))
             tp_note_unused(r, tp_get(p->map, "offset")->origin, "offset",
                            "a flat follower's cam does not depend on it");
+        given[0] = lift, given[1] = tp_like(lift, 0);
         tp_write_cam(p->shape, u.expr, lift, tp_map_get(slope, lift), &point, &tangent);
     } else {
-        tp_expr x = read_length(p, "x", &u), y = read_length(p, "y", &u);
-        point = tp_vec_of(x, y, tp_like(x, 0));
+        given[0] = read_length(p, "x", &u), given[1] = read_length(p, "y", &u);
+        point = tp_vec_of(given[0], given[1], tp_like(u.expr, 0));
         tangent = tp_map_vec(slope, point);
     }
-    p->recipe->formula = tp_formula_create(r->kept, point, tangent, p->shape);
+    p->recipe->formula = tp_formula_create(r->kept, given, point, tangent, p->shape);
     if (!p->recipe->formula) tp_reject_memory(r);
     p->recipe->lobes =
         tp_guess_lobes(LOBES_OF_FORMULA, 1, p->shape->type == &tp_cam_type ? LOBES_OF_FORMULA : ALL_ROUND_A_FORMULA,
@@ -235,6 +236,9 @@ static const char *const flaws[TP_FLAWS] = {
     [TP_OPEN] = "its outline is not closed",
     [TP_CROSSES_ITSELF] = "its outline crosses or touches itself",
     [TP_UNDERCUT] = "the cam is undercut, so no follower can have this lift; enlarge 'base_radius', or soften the lift",
+    [TP_KINKED] =
+        ("the lift's slope jumps, so the cam is undercut or strikes its follower; make the lift smooth, and give "
+         "a table 'interpolation: cubic' and 'outside: repeat'"),
     [TP_BELOW_AXIS] = "the lift takes the follower below the cam's axis; enlarge 'base_radius', or raise the lift",
     [TP_POINTED] = "its teeth come to a point; lower 'shift' or 'backlash', or add teeth",
     [TP_CUT_THROUGH] = "its teeth are undercut right through; raise 'shift', or add teeth",
@@ -295,43 +299,6 @@ void tp_read_part(tp_reader *r, tp_yaml map, tp_shape *shape) {
     p.recipe->n_numbers = shape->n_numbers;
     bool varies = false;
     for (int i = 0; i < shape->n_numbers; i++) varies |= !tp_is_constant(shape->numbers[i]);
-    tp_expr roller = shape->type == &tp_cam_type && !p.recipe->is_hole ? shape->own[TP_CAM_ROLLER] : NULL;
+    if (shape->type == &tp_cam_type && !p.recipe->is_hole) p.recipe->roller = shape->own[TP_CAM_ROLLER];
     (varies ? trace_in_each_row : trace_once)(&p);
-    if (roller) tp_note_roller(&p.recipe->lobes, roller);
-}
-
-static int owner_of(const tp_model *model, int shape) {
-    int body = model->shapes[shape].body;
-    return model->bodies[body].fixed ? -1 : body;
-}
-
-static void rule_out(const tp_shape *shape) {
-    if (shape->recipe) ((tp_recipe *)shape->recipe)->is_chain = false;
-}
-
-void tp_choose_chains(tp_reader *r) {
-    const tp_model *model = &r->plan->model;
-    const tp_shape *shapes = model->shapes;
-    double *rolling = TP_SCRATCH(r, double, model->n_shapes);
-    int *hole = TP_SCRATCH(r, int, model->n_shapes); /* of each circle, from 1 */
-    bool is_any = false;
-    for (int s = 0; s < model->n_shapes; s++) {
-        if (!shapes[s].recipe || !shapes[s].recipe->traced) continue;
-        rolling[s] = tp_rolling_radius_of(shapes[s].recipe->traced);
-        is_any |= ((tp_recipe *)shapes[s].recipe)->is_chain = rolling[s] > 0;
-    }
-    for (int pass = 0; pass < 2 && is_any; pass++)
-        for (const tp_contact *c = model->contacts; c < model->contacts + model->n_contacts; c++)
-            for (int i = 0; c->pairs && i < 2 * c->n_pairs; i++) {
-                int own = c->pairs[i / 2].shape[i % 2], other = c->pairs[i / 2].shape[!(i % 2)], its = hole[other] - 1;
-                const tp_shape *pin = &shapes[other];
-                if (!pass && rolling[own] > 0) {
-                    bool rolls = pin->type == &tp_circle_type && tp_is_constant(pin->radius) && its < 0 &&
-                                 pin->radius->value > 0 && pin->radius->value < rolling[own];
-                    if (rolls) hole[other] = own + 1;
-                    if (!rolls) rule_out(&shapes[own]);
-                }
-                if (pass && its >= 0 && its != own && owner_of(model, its) == owner_of(model, own))
-                    rule_out(&shapes[its]);
-            }
 }

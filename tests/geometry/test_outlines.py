@@ -511,6 +511,17 @@ def test_mass_follows_from_an_outline(tippe):
     assert_allclose(r.e, 10 * np.pi * r.a * 0.02 * (r.a**2 + 0.02**2) / 8, rtol=1e-8)
 
 
+def test_a_curve_of_linear_tables_is_a_polygon(tippe):
+    turn = np.linspace(0, 2 * np.pi, 5001)
+    shape = {"type": "curve", "of": "u", "x": "across(u)", "y": "up(u)", "width": 1}
+    bodies = {"a": {"density": 1, "velocity": [1, 0], "shapes": {"s": shape}}}
+    study = scene(2, bodies, {}, {"e": {"initial": "energy.total"}}, 0.01, 0)
+    study["tables"] = {
+        name: {"x": turn.tolist(), "y": f(turn).tolist()} for name, f in (("across", np.cos), ("up", np.sin))
+    }
+    assert_allclose(tippe.run(study).e, 1250 * np.sin(turn[1]), rtol=1e-10)
+
+
 def test_an_outline_is_weighed_with_its_neighbours(tippe):
     """A hub is wider than the ellipse, and a bar covers its right half."""
     shapes = {
@@ -558,15 +569,59 @@ def test_a_comb_stands_on_all_its_teeth(tippe):
     assert_allclose(r.depth, (1000 / 31 / 1e9) ** (2 / 3), rtol=1e-3)
 
 
-@pytest.mark.parametrize("lift", ["0", "0.004 * sin(u / 2)^2"])
-def test_a_narrow_bump_on_a_cam_is_seen(tippe, lift):
-    bump = "1e-5 * max(0, 1 - ((u - p) / 0.01)^2)^3"
-    cam = {"type": "cam", "base_radius": 0.03, "roller": 0, "of": "u", "lift": f"{lift} + {bump}"}
-    tip = body({"s": {"type": "point"}}, position=[0, f"0.0301 + {lift.replace('u', 'p')}"])
-    bodies = {"a": body({"s": cam}, angle="p"), "b": tip}
+BUMPS = {
+    "cubic": "max(0, 1 - ((u - p) / w)^2)^3",
+    "window": "if((u - p)^2 < w^2, cos(pi / 2 * (u - p) / w)^4, 0)",
+    "crest": "max(0, 1 - (1 - cos(u - p)) / (1 - cos(20 * w)))^3",
+    "gauss": "exp(-((u - p) / w)^2)",
+    "plateau": "(tanh((u - p) / w + 1) - tanh((u - p) / w - 1)) / (2 * tanh(1))",
+    "quotient": "1 / (1 + ((u - p) / w)^8)",
+    "power": "max(cos(u - p), 0)^(1 / w^2)",
+    "table": "peak((u - p) / w)",
+}
+
+
+@pytest.mark.parametrize("kind", BUMPS)
+@pytest.mark.parametrize("shape", ["cam", "curve"])
+def test_a_narrow_bump_is_seen(tippe, shape, kind):
+    """It is 1 um high, on a circle or on a lobe. Its top is nearest to a point that is 1 nm above it."""
+    lift = f"h * sin((u - p) / 2)^2 + 1e-6 * {BUMPS[kind]}"
+    outline = {"type": "cam", "base_radius": 0.03, "roller": 0, "of": "u", "lift": lift}
+    if shape == "curve":
+        outline = {"type": "curve", "of": "u", "x": f"(0.03 + {lift}) * sin(u)", "y": f"(0.03 + {lift}) * cos(u)"}
+    bodies = {"a": body({"s": outline}, angle="p"), "b": body({"s": {"type": "point"}}, position=[0, 0.030001001])}
     contact = {"between": ["a", "b"], "stiffness": 1e9, "restitution": 1}
-    study = scene(2, bodies, {"c": contact}, {"gap": {"initial": "c.gap"}}, 1e-4, 0, 16, {"p": uniform(0.1, 6)})
-    assert_allclose(tippe.run(study).gap, 9e-5, rtol=5e-3)
+    draws = {"p": uniform(0.1, 6), "h": {"values": [0, 0.004]}, "w": {"values": [1e-2, 1e-3, 1e-4]}}
+    study = scene(2, bodies, {"c": contact}, {"gap": {"initial": "c.gap"}}, 1e-6, 0, 2, draws)
+    if kind == "table":
+        study["tables"] = {"peak": {"x": [-1, 0, 1], "y": [0, 1, 0], "outside": "hold"}}
+    assert_allclose(tippe.run(study).gap, 1e-9, atol=2e-11)
+
+
+@pytest.mark.parametrize(("width", "words"), [(1e-4, "at u = 57."), (1e-11, "at u = 57.3 deg")])
+def test_a_spike_that_no_follower_can_trace_is_refused(tippe, width, words):
+    cam = {"type": "cam", "base_radius": 0.03, "of": "u", "lift": f"1e-6 * exp(-((u - 1) / {width})^2)"}
+    assert words in tippe.call("check", tippe.study(alone(cam)), exits=2).stderr
+
+
+@pytest.mark.parametrize("depth", [0.002, "0.002 + 1e-20 * r"], ids=["fixed", "random"])
+def test_a_random_roller_may_bridge_a_hollow_of_its_cam(tippe, depth):
+    """The hollow's radius is 20 mm."""
+    lift = f"-({depth}) * exp(-((u - pi) / 0.15)^2)"
+    cam = {"type": "cam", "base_radius": 0.03, "roller": 0.01, "of": "u", "lift": lift, "angle": "pi"}
+    roller = body({"s": {"type": "circle", "radius": "r"}}, position=[0, "0.0301 + r"], prescribed={"x": 0})
+    bodies = {"a": roller, "b": {"fixed": True, "shapes": {"s": cam}}}
+    contact = {"between": ["a", "b"], "stiffness": 1e12, "damping": 50}
+    outputs = {"y": {"final": "a.y"}, "points": {"final": "c.points"}}
+    r = tippe.run(scene(2, bodies, {"c": contact}, outputs, 0.1, G, 16, {"r": uniform(0.008, 0.03)}))
+    u = np.linspace(-0.5, 0.5, 20001)
+    path = (0.04 - 0.002 * np.exp(-((u / 0.15) ** 2))) * np.exp(1j * u)
+    along = np.gradient(path)
+    surface = path + 0.01j * along / abs(along)
+    heights = surface.real + np.sqrt(np.maximum(r.r[:, None] ** 2 - surface.imag**2, 0))
+    assert_allclose(r.y, heights.max(axis=1), atol=1e-7)
+    assert (r.points == np.where(abs(u[heights.argmax(axis=1)]) > 1e-3, 2, 1)).all()
+    assert set(r.points) == {1, 2}
 
 
 @pytest.mark.parametrize("top", [{"to": [-0.01, 0], "through": [0, 0.01]}, [-0.01, 0.03]], ids=["bore", "slot"])
@@ -624,6 +679,10 @@ def alone(shape, **parameters):
         ({"type": "curve", "of": "u", "x": "cos(u)", "y": "sqrt(sin(u))"}, "not finite"),
         ({"type": "curve", "points": [[0, 0], [1, 0], [1, 0], [0, 1]]}, "points 2 and 3 are the same"),
         ({"type": "cam", "base_radius": 0.01, "of": "u", "lift": "0.02 * sin(u)^2"}, "deg, the cam is undercut"),
+        (
+            {"type": "cam", "base_radius": 0.03, "of": "u", "lift": "0.001 * abs(u - pi)"},
+            "180 deg, the lift's slope jumps",
+        ),
         ({"type": "gear", "module": 0.002, "teeth": 8, "shift": 1}, "come to a point"),
         ({"type": "gear", "module": 0.002, "teeth": 4, "shift": -0.65}, "undercut right through"),
         ({"type": "gear", "module": 0.002, "teeth": 8, "runout": [0, 0]}, "each of the 8 teeth"),

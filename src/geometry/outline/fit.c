@@ -14,15 +14,21 @@ static const double SHORTEST = 1e-7;
 static const double NO_GAP = 1e-9, LONGEST_BRIDGE = 1e-4;
 /* A curve that leaves its fit by this share of the size, between the fit's own samples, has a narrow feature there. */
 static const double FEATURE = 1e-8;
+/* A shorter span of the parameter is rounding. */
+static const double FINEST = 1e-13;
 /* The least cosine between an arc and its chord. */
 static const double FLAT_ENOUGH = 0.97;
 /* An arc's error goes with about the eighth power of its length. The next is tried at this share of the length that
  * would just do, and at most the second number of times as long. One that misses by more than the third is halved. */
 static const double SAFETY = 0.93, MOST_GROWTH = 2, NEAR_MISS = 200;
 enum { POINTS = 7, MOST_SAMPLES = 2000000, MOST_DEPTH = 200, SECANTS = 6, BISECTIONS = 60 };
+/* A span with many breaks is halved after so many, which keeps the depth down. */
+enum { BREAKS_A_HALVING = 12 };
 static const double SHARES[POINTS] = {0, 0.13, 0.3, 0.5, 0.7, 0.87, 1};
 /* A sample may stray from its share by this much, to where the curve is known already. */
 static const double STRAY = 0.06;
+/* Where none strays, they are less than this share of their span apart. */
+static const double WIDEST_SHARE = 0.25;
 
 typedef struct sample {
     double u;
@@ -57,7 +63,7 @@ void tp_bridge_to(tp_tracer *t, const tp_curve *curve, tp_xy point, double at) {
     if (aside <= NO_GAP * t->size && ahead > 0 && ahead < LONGEST_BRIDGE * t->size)
         tp_trace_segment(t, last->end[1], point, 0);
     else
-        tp_note_flaw(t, curve->is_envelope && aside < fabs(ahead) ? TP_UNDERCUT : TP_OPEN, last->end[1], at);
+        tp_note_flaw(t, curve->is_envelope && aside < fabs(ahead) ? TP_KINKED : TP_OPEN, last->end[1], at);
 }
 
 static bool lies_on(const tp_tracer *t, const tp_arc *arc, const sample *s) {
@@ -71,16 +77,32 @@ static bool lies_on(const tp_tracer *t, const tp_arc *arc, const sample *s) {
     return true;
 }
 
-static bool misses_a_feature(const tp_tracer *t, const tp_curve *curve, const tp_arc *arc, const sample *s) {
-    if (!(curve->spacing > 0) || s[POINTS - 1].u - s->u < 4 * curve->spacing) return false; /* its own are as close */
-    for (int i = 1 + (int)(s->u / curve->spacing); i * curve->spacing < s[POINTS - 1].u; i++) {
-        tp_xy point = curve->grid[i].point, from = tp_xy_minus(point, arc->origin);
-        double off = arc->form == TP_ROUND
-                         ? tp_xy_length(from) - fabs(arc->radius)
-                         : tp_xy_distance(tp_arc_at(arc, tp_xy_cross(arc->normal, from)).point, point);
-        if (!(fabs(off) <= FEATURE * t->size)) return true;
-    }
-    return false;
+static bool is_off(const tp_tracer *t, const tp_arc *arc, tp_xy point) {
+    tp_xy from = tp_xy_minus(point, arc->origin);
+    double off = arc->form == TP_ROUND ? tp_xy_length(from) - fabs(arc->radius)
+                                       : tp_xy_distance(tp_arc_at(arc, tp_xy_cross(arc->normal, from)).point, point);
+    return !(fabs(off) <= FEATURE * t->size);
+}
+
+/* Samples a span more closely wherever it may hide something. Without an arc, it is to stay near its start. */
+static bool finds_a_feature(tp_tracer *t, const tp_curve *curve, const tp_arc *arc, const sample *from, double to,
+                            double gap) {
+    if (!curve->unseen || t->flaw || to - from->u < FINEST ||
+        curve->unseen(curve->context, from->u, to, tp_lower(to - from->u, gap)) <= FEATURE * t->size)
+        return false;
+    sample middle = sample_at(t, curve, (from->u + to) / 2);
+    if (arc ? middle.branch != from->branch || is_off(t, arc, middle.point)
+            : tp_xy_distance(middle.point, from->point) > SHORTEST * t->size)
+        return true;
+    return finds_a_feature(t, curve, arc, from, middle.u, gap) || finds_a_feature(t, curve, arc, &middle, to, gap);
+}
+
+static bool misses_a_feature(tp_tracer *t, const tp_curve *curve, const tp_arc *arc, const sample *s) {
+    if (!(curve->spacing > 0)) return false;
+    double to = s[POINTS - 1].u, own_gap = WIDEST_SHARE * (to - s->u);
+    for (int i = 1 + (int)(s->u / curve->spacing); own_gap >= curve->spacing && i * curve->spacing < to; i++)
+        if (curve->grid[i].branch != s->branch || is_off(t, arc, curve->grid[i].point)) return true;
+    return finds_a_feature(t, curve, arc, s, to, tp_lower(own_gap, curve->spacing));
 }
 
 static bool add_if_exact(tp_tracer *t, const tp_curve *curve, const sample *s) {
@@ -184,13 +206,17 @@ static double fit(tp_tracer *t, const tp_curve *curve, sample from, sample to, i
         if (s[i].branch != from.branch) {
             find_break(t, curve, &s[i - 1], &s[i]);
             fit(t, curve, from, s[i - 1], depth + 1);
-            fit(t, curve, s[i], to, depth + 1);
+            sample rest = (depth + 1) % BREAKS_A_HALVING ? s[i] : sample_at(t, curve, (s[i].u + to.u) / 2);
+            if (rest.u > s[i].u) fit(t, curve, s[i], rest, depth + 1);
+            fit(t, curve, rest, to, depth + 1);
             return 0;
         }
         if (curve->is_envelope && tp_xy_dot(s[i].tangent, s[i - 1].tangent) > FLAT_ENOUGH &&
             tp_xy_dot(step, s[i].tangent) < -ROUNDING * t->size)
             tp_note_flaw(t, TP_UNDERCUT, s[i].point, s[i].u);
     }
+    if (length < SHORTEST * t->size && finds_a_feature(t, curve, NULL, &from, to.u, INFINITY))
+        tp_note_flaw(t, TP_TOO_FINE, from.point, from.u);
     if (t->flaw || length <= NO_GAP * t->size / 16) return 0;
     if (length < SHORTEST * t->size) {
         tp_bridge_to(t, curve, from.point, from.u);

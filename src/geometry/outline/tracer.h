@@ -12,6 +12,7 @@ typedef enum tp_flaw {
     TP_OPEN,
     TP_CROSSES_ITSELF,
     TP_UNDERCUT,
+    TP_KINKED,
     TP_BELOW_AXIS,
     TP_POINTED,
     TP_NO_ROOT,
@@ -56,6 +57,9 @@ typedef struct tp_curve {
     bool is_envelope;           /* its tangent is that of what cuts it, so it is undercut where it runs backwards */
     double spacing;             /* of the parameters at which it is known already, and a fit is checked; 0 for none */
     const tp_curve_point *grid; /* the points there, from 0 */
+    /* How far it may stray, within a span, from what samples that are `gap` apart show [m]. NULL if the grid shows all.
+     */
+    double (*unseen)(void *context, double from, double to, double gap);
 } tp_curve;
 
 /* fit.c. Goes on from the stroke in hand, in at least so many parts. */

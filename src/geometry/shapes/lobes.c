@@ -149,16 +149,9 @@ tp_lobes tp_lobes_of_gear(int teeth, tp_expr module, bool is_internal) {
     return lobes;
 }
 
-/* Each hollow's radius is the roller's and that of its path together. */
-void tp_note_roller(tp_lobes *lobes, tp_expr radius) {
-    if (tp_is_value(radius, 0)) return;
-    lobes->is_for_roller = true;
-    if (!lobes->clear_size) lobes->clear_size = tp_is_constant(radius) ? size_of(radius->value) + 2 : INT_MAX;
-}
-
 bool tp_lobes_meet_once(const tp_lobes *a, const tp_lobes *b, bool is_ball) {
     if (b->is_convex && a->is_convex && (a->is_oval || b->is_oval)) return true;
-    return is_ball && a->is_oval && (a->size ? a->size < b->clear_size : b->is_for_roller);
+    return is_ball && a->is_oval && (b->clears_its_circles || (a->size && a->size < b->clear_size));
 }
 
 static tp_lobes lobes_of(const tp_shape *shape) {

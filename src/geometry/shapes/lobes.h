@@ -12,7 +12,7 @@ typedef struct tp_lobes {
     int size, hole_size;
     int teeth;               /* of a gear, else 0 */
     int clear_size;          /* a circle of a smaller size touches it at one place */
-    bool is_for_roller;      /* it is a roller's cam, so a circle of no known size is taken to be that */
+    bool clears_its_circles; /* it is a cam, and so do all that it meets, whatever their size */
     bool is_convex, is_oval; /* in every row; and without flats or corners too */
 } tp_lobes;
 
@@ -24,8 +24,6 @@ tp_lobes tp_guess_lobes(int near, int in_line, int all, bool is_hole);
 tp_lobes tp_lobes_of_gear(int teeth, tp_expr module, bool is_internal);
 /* Adds a shape's to those of a region. */
 void tp_add_lobes(tp_lobes *sum, const tp_shape *shape);
-/* Takes in that it is the cam of a roller of this radius. */
-void tp_note_roller(tp_lobes *lobes, tp_expr radius);
 /* Two convex sides of which one is oval meet at one place. So does a circle that is too small for any hollow. */
 bool tp_lobes_meet_once(const tp_lobes *a, const tp_lobes *b, bool is_ball);
 /* Of two sides that meet by their contours, of which the first may be a ball. */

@@ -25,6 +25,7 @@ typedef struct tp_recipe {
     const tp_shape_type *type;
     const tp_formula *formula; /* of a cam, or a curve that is no spline */
     const tp_loops *traced;    /* NULL if it varies */
+    tp_expr roller;            /* the radius that a solid cam is cut for, else NULL */
     int n_numbers;
     bool is_hole, is_weighed;
     bool is_chain;  /* all that it meets are circles that roll round it, and they meet nothing that is joined to it */
