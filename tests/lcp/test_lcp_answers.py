@@ -56,7 +56,7 @@ def test_a_smaller_answer_is_found_where_rounding_hides_the_exact_one(tippe, n, 
     assert (result.status == UNSOLVED).mean() < 0.01
     assert solved.mean() > 0.98  # the rounding of M leaves some infeasible
     w = times(m[solved], result.z[solved]) + q[solved]  # as a user would check it, in doubles
-    assert (-w.min(axis=1) <= 1e-7 * abs(q[solved]).max(axis=1)).all()
+    assert (-w.min(axis=1) <= 1e-8 * abs(q[solved]).max(axis=1)).all()
     assert solved[solve(tippe, "in.h5", "--method", "lemke").status == SOLVED].all()
 
 

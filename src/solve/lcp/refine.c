@@ -8,7 +8,6 @@
 
 #define ROUNDING (1.25 * 0x1p-52) /* more than the check's, since z is then rounded too */
 #define SCATTER 1.5               /* times the root of the sum of squares: about the most that is seen in a row */
-#define MOST_SCATTER 10           /* tolerances: what a sum in doubles may show of an answer that passes exactly */
 #define PROGRESS 0.99             /* of x0: a face that leaves more is the last */
 enum { MOST_FACES = 16, HALVINGS = 6 };
 
@@ -24,7 +23,7 @@ static void find_denominators(const tp_lcp_solver *s, double *d) {
 static double check_precisely(tp_lcp_solver *s, const double *d, double caution, double *share) {
     tp_lcp_check(s);
     if (!isfinite(s->residual)) return INFINITY;
-    double level = s->residual = 0;
+    double level = s->residual = 0, exact = 0;
     for (int i = 0; i < s->n; i++) {
         double high = s->q[i], low = 0, sizes = 0, squares = 0;
         for (int j = 0; j < s->n; j++) {
@@ -39,9 +38,11 @@ static double check_precisely(tp_lcp_solver *s, const double *d, double caution,
         double spread = fmin(sizes, SCATTER * sqrt(squares)), scatter = 0x1p-52 * spread;
         if (isnan(error + scatter)) return s->residual = INFINITY;
         share[i] = sizes > 0 ? caution * spread / sizes : caution;
-        s->residual = fmax(s->residual, fmax(error, (error + scatter) / MOST_SCATTER));
+        s->residual = fmax(s->residual, error + scatter);
         level = fmax(level, error + caution * scatter);
+        exact = fmax(exact, error);
     }
+    s->nearly_solved |= exact <= s->tolerance;
     return level;
 }
 

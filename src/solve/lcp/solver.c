@@ -165,7 +165,7 @@ static const struct stage {
 static tp_lcp_status run_method(tp_lcp_solver *s, tp_lcp_method method, const double *start, tp_lcp_report *report) {
     tp_lcp_status status = TP_LCP_UNSOLVED;
     s->warm = start != NULL;
-    s->certified = false;
+    s->certified = s->nearly_solved = false;
     for (const struct stage *stage = stages; stage < stages + TP_COUNT(stages) && status == TP_LCP_UNSOLVED; stage++) {
         if (method != TP_LCP_AUTO && method != stage->method) continue;
         if (stage->method != TP_LCP_AUTO) report->method = stage->method;
@@ -173,7 +173,7 @@ static tp_lcp_status run_method(tp_lcp_solver *s, tp_lcp_method method, const do
         status = stage->run(s);
     }
     if (status == TP_LCP_SOLVED) return status;
-    report->certified = s->certified || tp_lcp_prove_infeasible(s, 0);
+    report->certified = s->certified || (!s->nearly_solved && tp_lcp_prove_infeasible(s, 0));
     return report->certified ? TP_LCP_NO_SOLUTION : status;
 }
 

@@ -20,6 +20,7 @@ struct tp_lcp_solver {
     double residual;
     int iterations;
     bool warm, certified; /* a start was given; the certificate is set */
+    bool nearly_solved;   /* some z met the tolerance in exact arithmetic, though its rounding hid that */
     tp_upcoming upcoming; /* the next problem of a batch */
 
     /* The scaled problem has the matrix row_i M_ij column_j and the vector row_i q_i / unit, both of size near 1.
