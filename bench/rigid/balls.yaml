@@ -3,6 +3,7 @@ title: Balls in a square tub settle into the hollows of the layer below
 parameters:
   balls: 200
   lasting: 70 ms
+  allowed: 1e-8
   across: floor(balls^(1/3) + 1)
   layer$i: {repeat: {i: balls}, value: floor($i / across^2)}
   line$i: {repeat: {i: balls}, value: floor($i / across)}
@@ -31,6 +32,6 @@ model:
   contacts:
     among: {between: [ball*, ball*], friction: 0.3}
     walls: {between: [ball*, tub], friction: 0.3}
-analysis: {type: timestep, step: 2 ms, duration: lasting}
+analysis: {type: timestep, step: 2 ms, duration: lasting, tolerance: allowed}
 outputs:
   deepest: {final: "max(among.depth, walls.depth)"}

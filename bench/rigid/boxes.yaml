@@ -3,6 +3,7 @@ title: Boxes of five widths fall into a tub and settle
 parameters:
   boxes: 50
   lasting: 1 s
+  allowed: 1e-8
   across: floor(sqrt(1.3 * boxes))
   mu: {distribution: uniform, min: 0.3, max: 0.5}
   layer$i: {repeat: {i: boxes}, value: floor($i / across)}
@@ -28,7 +29,7 @@ model:
   contacts:
     among: {between: [box*, box*], friction: mu}
     walls: {between: [box*, tub], friction: mu}
-analysis: {type: timestep, step: 2 ms, duration: lasting}
+analysis: {type: timestep, step: 2 ms, duration: lasting, tolerance: allowed}
 outputs:
   deepest: {final: "max(among.depth, walls.depth)"}
   moving: {final: energy.kinetic}

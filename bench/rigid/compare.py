@@ -14,6 +14,7 @@ from rigid import peer
 HERE = Path(__file__).resolve().parent
 PEER = f"MuJoCo {peer.mujoco.__version__}"
 PEER_ROWS = 8
+FINE, COARSE = 1e-8, 3e-3  # the default tolerance, and the most that a pile's points give
 
 
 def columns(path: Path, *names: str) -> np.ndarray:
@@ -81,15 +82,21 @@ def time_pile(bench: Bench, study: str, *options: object) -> tuple[float, str]:
 def piles(bench: Bench) -> Iterator[Comparison | Figure]:
     kinds = ("discs", "pile.yaml", peer.disc), ("boxes", "boxes.yaml", peer.box)
     for (kind, study, shape), (count, rows) in product(kinds, ((5, 1024), (50, 8), (200, 4))):
-        seconds, note = time_pile(bench, study, "--samples", rows, "--set", f"{kind}={count}")
-        mu, deepest = columns(bench.scratch / "out.h5", "mu", "deepest")
-        scene, given = peer.pile(count, shape), mu[:PEER_ROWS, None]
-        setting = fastest(scene, given[:1], [setting for setting in peer.SETTINGS if "PGS" not in setting])
-        peer_seconds, peer_error = scene.run(setting, given)
-        note = f"a step, over {rows} rows; {setting}; {note}"
-        yield Comparison(f"{count} {kind}", PEER, seconds, peer_seconds, deepest.max(), peer_error, note=note)
-    seconds, note = time_pile(bench, "balls.yaml")
-    yield Figure("200 balls in space", 1e3 * seconds, "ms a step", note)
+        peers = []
+        for tolerance in (FINE, COARSE) if count > 5 else (FINE,):
+            options = "--samples", rows, "--set", f"{kind}={count}", "--set", f"allowed={tolerance}"
+            seconds, note = time_pile(bench, study, *options)
+            mu, deepest = columns(bench.scratch / "out.h5", "mu", "deepest")
+            if not peers:
+                scene, given = peer.pile(count, shape), mu[:PEER_ROWS, None]
+                setting = fastest(scene, given[:1], [setting for setting in peer.SETTINGS if "PGS" not in setting])
+                peers.append((setting, *scene.run(setting, given)))
+            setting, peer_seconds, peer_error = peers[0]
+            name, note = f"{count} {kind} to {tolerance:g}", f"a step, over {rows} rows; {setting}; {note}"
+            yield Comparison(name, PEER, seconds, peer_seconds, deepest.max(), peer_error, note=note)
+    for tolerance in (FINE, COARSE):
+        seconds, note = time_pile(bench, "balls.yaml", "--set", f"allowed={tolerance}")
+        yield Figure(f"200 balls in space to {tolerance:g}", 1e3 * seconds, "ms a step", note)
 
 
 def crossover(bench: Bench) -> Iterator[Comparison]:

@@ -3,6 +3,7 @@ title: Discs of five sizes fall into a tub and settle
 parameters:
   discs: 50
   lasting: 1 s
+  allowed: 1e-8
   across: floor(sqrt(1.3 * discs))
   mu: {distribution: uniform, min: 0.3, max: 0.5}
   layer$i: {repeat: {i: discs}, value: floor($i / across)}
@@ -27,7 +28,7 @@ model:
   contacts:
     among: {between: [disc*, disc*], friction: mu}
     walls: {between: [disc*, tub], friction: mu}
-analysis: {type: timestep, step: 2 ms, duration: lasting}
+analysis: {type: timestep, step: 2 ms, duration: lasting, tolerance: allowed}
 outputs:
   deepest: {final: "max(among.depth, walls.depth)"}
   moving: {final: energy.kinetic}

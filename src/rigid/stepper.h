@@ -16,7 +16,7 @@ typedef struct tp_slot_list {
 typedef struct tp_stepper {
     tp_isa isa;
     bool large;           /* too large to solve over lanes */
-    bool has_piles;       /* crowded, and with enough bodies for an island whose points may give */
+    bool has_piles;       /* crowded, with enough bodies and a tolerance for an island whose points may give */
     bool driven;          /* some body has a prescribed motion; without one nothing can jam */
     bool gyroscopic;      /* some body is not isotropic */
     bool bounces;         /* some contact has a restitution */
@@ -50,6 +50,7 @@ typedef struct tp_stepper {
     int total;             /* a session's duration in those, else -1 */
     int lead;              /* Stewart-Trinkle's, else -1: in a preview, 1 more than the last step's fraction; else 0 */
     int tolerance, speed, energy, scale, change, residual;
+    int give;          /* with piles: by how many tolerances their points may miss their laws */
     int flags;         /* see tp_note_flags; -1 if none is ever raised */
     int struck;        /* for how many more steps, this one included, the forces may be those of an impact */
     int corrects;      /* a mask: some row asks for a correction; -1 if that is not known */

@@ -62,6 +62,9 @@ def test_shares_are_found_in_every_step_of_settling_heaps(tippe, scheme):
     assert (r.force + r.friction >= r.fy * (1 - 1e-9)).all()
 
 
+SIZES = {"small": {}, "large": {}, "pile": {"tolerance": 3e-3}}
+
+
 def with_flywheels(scene, size):
     """A quarter of the body's unit mass goes to wheels on its centre, which make it a large island or a pile."""
     if size != "small":
@@ -81,7 +84,7 @@ def test_a_drawer_with_no_play_is_never_clamped_by_its_guides(tippe, scheme, siz
     bodies = {"b": box([0, 0], [0.1, 0.1], velocity=[-0.5, 0]), "g": guides}
     scene = with_flywheels(model(2, bodies, {"c": touch("b", "g", 0.5)}, 0, forces={"pull": pull}), size)
     given = {"off": {"values": [0, 0.01, 0.03, 0.09, 0.11]}}
-    r = tippe.run(study(scene, {"v": "b.vx"}, given, step=5e-4, duration=0.1, scheme=scheme))
+    r = tippe.run(study(scene, {"v": "b.vx"}, given, step=5e-4, duration=0.1, scheme=scheme, **SIZES[size]))
     friction = 100 * r.off
     assert_allclose(r.v, np.maximum(10 - friction, 0) * (0.1 - 0.5 / (10 + friction)), atol=3e-3)
 
@@ -95,7 +98,9 @@ def test_feet_of_unlike_friction_give_way_at_the_sum_of_their_limits(tippe, sche
     scene["contacts"] = {f"c{i}": touch(f"b.p{i}", "f", grip) for i, grip in enumerate(grips.tolist())}
     scene["forces"] = {"push": {"type": "force", "body": "b", "value": [f"k * {limit}", 0]}}
     given = {"k": {"values": [0.99, 1.01, 1.2, -2]}}
-    r = tippe.run(study(with_flywheels(scene, size), {"v": "b.vx"}, given, step=1e-3, duration=0.1, scheme=scheme))
+    r = tippe.run(
+        study(with_flywheels(scene, size), {"v": "b.vx"}, given, step=1e-3, duration=0.1, scheme=scheme, **SIZES[size])
+    )
     assert_allclose(r.v, 0.1 * limit * (r.k - np.clip(r.k, -1, 1)), atol=1e-5)
 
 
@@ -108,7 +113,7 @@ def test_a_wedge_that_was_pressed_in_comes_out_as_soon_as_it_is_pulled(tippe, sc
     pull = {"type": "force", "body": "b", "value": [0, "(t > when) - 100 * (t > 2 ms) * (t < when)"]}
     scene = with_flywheels(model(2, bodies, {"c": touch("b", "v", 0.8)}, 0, forces={"pull": pull}), size)
     given = {"when": {"values": [0.0102, 0.0302, 0.0702]}}
-    r = tippe.run(study(scene, {"v": "b.vy"}, given, step=1e-3, duration=0.1, scheme=scheme))
+    r = tippe.run(study(scene, {"v": "b.vy"}, given, step=1e-3, duration=0.1, scheme=scheme, **SIZES[size]))
     assert_allclose(r.v, 0.1 - r.when, atol=1e-3)
 
 
@@ -125,7 +130,9 @@ def test_a_large_island_breaks_away_in_the_step_in_which_its_limit_is_passed(tip
     scene["forces"] = {"push": {"type": "force", "body": "b", "value": push}}
     given = {"due": {"values": [0.0305, 0.0555, 0.0805]}}
     outputs = {"t0": {"first": "b.vx > 1e-7"}}
-    r = tippe.run(study(with_flywheels(scene, size), outputs, given, step=1e-3, duration=0.1, scheme=scheme))
+    r = tippe.run(
+        study(with_flywheels(scene, size), outputs, given, step=1e-3, duration=0.1, scheme=scheme, **SIZES[size])
+    )
     assert_allclose(r.t0, r.due + 0.5e-3, atol=1.1e-3)
 
 

@@ -4,6 +4,11 @@
 
 #include <math.h>
 
+/* Of the fastest approach. Less give than the first saves nothing, and the second is what gaps err by in an impact. */
+#define LEAST_GIVEN 1e-4
+#define MOST_GIVEN 3e-3
+#define FINE_TOLERANCE 1e-8
+
 enum { LISTED_FACETS = 8 };
 /* The most steps that one may be cut into. A session's call must return in time. */
 enum { MOST_PARTS = 1 << 14, MOST_LIVE_PARTS = 256 };
@@ -75,6 +80,18 @@ static void complete_lists(tp_step_writer *writer) {
     add_list(writer, &stepper->whole, stepper->progress);
 }
 
+/* A coarse tolerance goes to what a pile's points give. All else is still solved finely, or a pile would creep. */
+static void keep_tolerance(tp_step_writer *writer, tp_program *setup, tp_expr tolerance) {
+    tp_stepper *stepper = writer->stepper;
+    if (stepper->has_piles) {
+        tp_expr gives = tp_ge(tolerance, tp_like(tolerance, LEAST_GIVEN)), fine = tp_like(tolerance, FINE_TOLERANCE);
+        tp_expr give = tp_div(tp_min(tolerance, tp_like(tolerance, MOST_GIVEN)), fine);
+        stepper->give = tp_keep(writer, setup, tp_select(gives, give, tp_like(tolerance, 0)));
+        tolerance = tp_select(gives, fine, tolerance);
+    }
+    stepper->tolerance = tp_keep(writer, setup, tolerance);
+}
+
 static tp_step_memory lay_out_slots(tp_step_writer *writer) {
     const tp_scene *scene = writer->scene;
     tp_stepper *stepper = writer->stepper;
@@ -104,7 +121,7 @@ static tp_step_memory lay_out_slots(tp_step_writer *writer) {
     tp_list_slots(writer, &stepper->progress, scene->state_slot, states);
     tp_list_slots(writer, &stepper->progress, stepper->time, 1);
     stepper->dissipated = -1;
-    stepper->tolerance = tp_keep(writer, setup, tp_map_get(build->per_row, build->plan->analysis.tolerance));
+    keep_tolerance(writer, setup, tp_map_get(build->per_row, build->plan->analysis.tolerance));
     stepper->change = tp_reserve(build->compiler, stepper->velocities);
     stepper->scale = tp_reserve(build->compiler, 1);
     stepper->residual = carry(writer, &stepper->solution, 2); /* and the solver's memory of redundancy */
@@ -148,9 +165,10 @@ const tp_stepper *tp_compile_step(tp_scene *scene, const tp_driver_options *opti
     for (int i = 0; i < TP_CONTACT_TWISTS; i++) writer.twists[i] = TP_TAKE(build->arena, tp_twist, bodies);
     if (build->arena->failed) return NULL;
     tp_stepper *stepper = writer.stepper;
+    bool is_fine = tp_is_constant(analysis->tolerance) && analysis->tolerance->value < LEAST_GIVEN;
     *stepper = (tp_stepper){.isa = build->isa,
                             .large = scene->n_velocities > TP_MOST_LANE_VELOCITIES || scene->tallies,
-                            .has_piles = scene->tallies && scene->n_velocities > TP_PILE_VELOCITIES,
+                            .has_piles = scene->tallies && scene->n_velocities > TP_PILE_VELOCITIES && !is_fine,
                             .watches_impacts = tp_watches_impacts(build->plan, build->arena),
                             .stop_on_jam = analysis->stop_on_jam,
                             .spatial = scene->model.dimensions == 3,

@@ -7,10 +7,7 @@
 
 /* Times the fastest approach: a contact that would open faster is left out until it proves to close. */
 #define REACH 2
-/* A pile may miss its laws by so many tolerances, but by no more of its fastest approach than its gaps err by in an
- * impact. A bounce that is nearly elastic loses too little to cover the work of that. */
-#define GIVE 3e5
-#define MOST_GIVEN 3e-3
+/* A bounce above this loses too little to cover the work of what a pile gives. */
 #define NEARLY_ELASTIC 0.9
 
 struct tp_fallback {
@@ -111,7 +108,7 @@ static bool gather(tp_fallback *f) {
     f->cone.count = 0;
     f->cone.scale = value(f, f->problem->scale);
     f->cone.tolerance = value(f, f->problem->tolerance);
-    f->cone.give = f->stepper->has_piles ? fmin(GIVE, MOST_GIVEN / f->cone.tolerance) : 0;
+    f->cone.give = f->stepper->has_piles ? value(f, f->stepper->give) : 0;
     double reach = REACH * f->cone.scale;
     for (int i = 0; i < f->problem->count; i++) {
         const tp_row_block block = block_at(f, i);

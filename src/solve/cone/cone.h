@@ -70,7 +70,7 @@ bool tp_cone_uses_blas(const tp_cone_limits *limits);
 /* Sets p and `solved` in the blocks, and x for the velocities that they read. Islands that share no body are solved
  * apart, and the verdict is that of the first to fail. */
 tp_cone_verdict tp_cone_solve(tp_cone_solver *solver, const tp_cone_problem *problem, tp_cone_effort effort, double *x);
-/* The most by which the islands that it last solved miss a law; for those that give, that over `give` [m/s]. */
+/* The most by which the islands that it last solved miss a law [m/s]. */
 double tp_cone_error(const tp_cone_solver *solver);
 
 /* Stewart and Trinkle's LCP, in the order p_n, p_t, sliding speeds, with the bilateral rows eliminated. Its size is 0

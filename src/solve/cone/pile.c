@@ -121,7 +121,7 @@ bool tp_solve_pile(tp_methods *m, const tp_island *island, double give) {
         is_smooth = true; /* a load that is far above the last one's makes the points too soft, which a round mends */
         if (!(error <= most)) continue;
         give_way(island, &s->u, most);
-        s->error = error / give;
+        s->error = error;
         return true;
     }
     return false;
