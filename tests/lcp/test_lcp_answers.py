@@ -53,6 +53,7 @@ def test_a_smaller_answer_is_found_where_rounding_hides_the_exact_one(tippe, n, 
     result = solve(tippe, M=m, q=q)
     check(result, m, q)
     solved = result.status == SOLVED
+    assert (result.status == problems.NO_SOLUTION).mean() < 0.02  # the rounding of M leaves a few infeasible
     assert solved.mean() > 0.6  # Lemke's method alone solves a fifth
     w = times(m[solved], result.z[solved]) + q[solved]  # as a user would check it, in doubles
     assert (-w.min(axis=1) <= 1e-8 * abs(q[solved]).max(axis=1)).all()

@@ -171,6 +171,7 @@ static tp_lcp_status run_method(tp_lcp_solver *s, tp_lcp_method method, const do
         if (stage->method != TP_LCP_AUTO) report->method = stage->method;
         start_from(s, start);
         status = stage->run(s);
+        if (status == TP_LCP_NO_SOLUTION && s->nearly_solved) status = TP_LCP_UNSOLVED;
     }
     if (status == TP_LCP_SOLVED) return status;
     report->certified = s->certified || (!s->nearly_solved && tp_lcp_prove_infeasible(s, 0));
