@@ -32,6 +32,10 @@ VALLEYS = {
 }
 SLABS = {"left": slab(-1), "right": slab(1)}
 SPHERE = BALL | {"type": "sphere"}
+DRAWN_BALL = {
+    "type": "profile",
+    "path": [[-0.01, 0], {"to": [0.01, 0], "through": [0, -0.01]}, {"to": [-0.01, 0], "through": [0, 0.01]}],
+}
 EGG = {"type": "ellipsoid", "radii": [0.012, 0.01, 0.008]}
 
 
@@ -83,6 +87,19 @@ def test_two_dents_give_up_the_energy_of_their_ridge(tippe, kind):
     assert_allclose(r.y, height, rtol=0, atol=(0.01 if kind == "lines" else 1e-4) * ONE_DENT)
 
 
+@pytest.mark.parametrize("shape, target", [(BALL, VALLEYS["polygons"]), (BALL, vee()), (DRAWN_BALL, vee())])
+def test_a_deep_dent_has_one_energy_however_its_shapes_are_given(tippe, shape, target):
+    ball = body({"s": shape}, position=["x", "(0.01 - sunk) / cos(h) + abs(x) * tan(h)"])
+    bodies = {"a": ball, "b": {"fixed": True, "shapes": target}}
+    draws = {"x": uniform(-4e-3, 4e-3), "sunk": uniform(5e-4, 5e-3), "h": uniform(0.01, 0.8)}
+    contact = {"between": ["a", "b"], "stiffness": 2.5, "damping": 0}
+    r = tippe.run(scene(2, bodies, {"c": contact}, {"held": {"initial": "energy.total"}}, 1e-6, 0, 128, draws))
+    x, y = abs(r.x), (0.01 - r.sunk) / np.cos(r.h) + abs(r.x) * np.tan(r.h)
+    other, ridge = np.maximum([0.01 - y * np.cos(r.h) - x * np.sin(r.h), 0.01 - np.hypot(x, y)], 0)
+    has_two_dents = y * np.sin(r.h) > x * np.cos(r.h)
+    assert_allclose(r.held, r.sunk**2.5 + has_two_dents * (other**2.5 - ridge**2.5), rtol=1e-4)
+
+
 @pytest.mark.parametrize("kind", VALLEYS)
 @pytest.mark.parametrize(
     "shape", [BALL, {"type": "polygon", "vertices": [[0, -0.01], [0.005, 0.005], [-0.005, 0.005]]}]
@@ -120,8 +137,6 @@ def test_a_valley_in_space_keeps_the_energy(tippe, shape, target):
 
 @pytest.mark.parametrize("shape", [BALL, box([0.04, 0.02])])
 def test_a_ramp_is_climbed_alike_from_any_floor(tippe, shape):
-    """On an outline, a ball that is sunk by a fifth of its radius counts as a corner, so its dents are shallower."""
-
     def speed(floor, ramp):
         slider = body({"s": shape}, 0.03, position=[-0.023, "0.01 - (9.81 / k / 2)^(2/3)"], velocity=[0.6, 0])
         bodies = {"a": slider, "b": {"fixed": True, "shapes": ramp}}
@@ -129,7 +144,7 @@ def test_a_ramp_is_climbed_alike_from_any_floor(tippe, shape):
         if floor:
             bodies["floor"] = {"fixed": True, "shapes": {"s": floor}}
             contacts["d"] = contacts["c"] | {"between": ["a", "floor"]}
-        draws = {"h": {"values": [0.003, 0.03, 0.2, 0.7]}, "k": {"values": [3e6 if shape is BALL else 3e5, 1e8]}}
+        draws = {"h": {"values": [0.003, 0.03, 0.2, 0.7]}, "k": {"values": [3e5, 1e8]}}
         return tippe.run(scene(2, bodies, contacts, {"v": {"final": "a.vx"}}, 0.06, samples=1, parameters=draws)).v
 
     path = [[-0.3, 0], [0, 0], [0.3, "0.3 * tan(h)"], [0.3, -0.03], [-0.3, -0.03]]

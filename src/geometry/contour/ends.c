@@ -117,6 +117,8 @@ static void fence_valley(const tp_pairing *p, const tp_meeting *m, int end, tp_e
     f->slope = -f->opening * m->turn[!f->side] / tp_norm_of_fence(m, f->side, p->length);
     f->ramp = tp_ramp_of_slope(f->opening);
     f->floor = tp_smooth_step((valley.angle - TP_SHARP_VALLEY) / TP_SHARP_VALLEY_RAMP);
+    double radius = p->contour[!f->side] ? p->region[!f->side]->width : p->radius;
+    f->roundness = radius > 0 ? 1 / radius : 0;
     if (f->floor > 0 && m->turn[!f->side] > 0)
         f->offset = f->cover = e->rate * buried_part(p, m, end, e, height_of_wall(valley.beyond, end));
 }

@@ -12,7 +12,14 @@ void tp_pair_compliant_sides(tp_pairing *p, const tp_near_list *list, const tp_s
     if (list->capacity == 1) p->slight_kink = TP_SLIGHT_KINK;
 }
 
-/* In plain numbers, what shares.c writes. */
+/* These two are, in plain numbers, what shares.c writes. */
+static double ridge_of(const tp_meeting *m, const tp_track_fence *f, double way, double fan, double depth) {
+    double bend = m->turn[!f->side] / fan, height = tp_higher(1 - depth * bend, 0);
+    double bow = way * way * (m->speed[f->side] * fan / m->convexity + f->hollow) / (fan * m->speed[!f->side]);
+    if (!(bow > 0)) return depth;
+    return tp_higher(depth - bow / (height + sqrt(tp_higher(height * height + bow * bend, 0))), 0);
+}
+
 static double share_within(const tp_meeting *m, const tp_track_fence *f, double length, double depth) {
     double inside = tp_inside_fence(m, f, length);
     if (!(depth > 0)) return inside > 0;
@@ -20,17 +27,17 @@ static double share_within(const tp_meeting *m, const tp_track_fence *f, double 
     if (!(f->opening > 0)) return far;
     double norm = tp_norm_of_fence(m, f->side, length), speed = m->speed[!f->side], turn = m->turn[!f->side];
     double fan = tp_higher(speed - f->hollow * turn, 0), way = (inside - f->cover) * norm;
-    double middle = f->opening * fan, blur = f->ramp * depth * norm, squared = middle * middle + blur * blur;
-    double lead = tp_smooth_step((way - middle + f->opening * turn * depth) / sqrt(squared));
-    double rise = way > 0 && fan > 0 ? way * way * f->opening * middle / (2 * speed * squared) *
-                                           (m->speed[f->side] * fan / m->convexity + f->hollow)
-                                     : 0;
     double spare = f->sign * ((m->at[!f->side] - f->brim) * speed + (m->at[f->side] - f->at) * m->speed[f->side]);
     double spans = speed > 0 ? tp_smooth_step(spare / (f->ramp * depth)) : 1;
     if (!(spans > 0)) return far;
-    double ridge = tp_higher(1 - rise / depth, 0), near = 1 - spans * (1 - lead) * ridge * ridge * sqrt(ridge);
-    double sharpness = fan > 0 ? tp_smooth_step((depth * turn / fan - TP_SHARP_DEPTH) / TP_SHARP_RAMP) : 1;
-    return near + f->floor * sharpness * (far - near);
+    double sharpness =
+        fan > 0 ? tp_smooth_step((depth * (turn / fan - f->roundness) - TP_SHARP_DEPTH) / TP_SHARP_RAMP) : 1;
+    double ridge = sharpness < 1 ? ridge_of(m, f, way, fan, depth) : depth;
+    double middle = f->opening * fan, blur = f->ramp * (ridge + sharpness * (depth - ridge)) * norm;
+    double lead = tp_smooth_step((way - middle + f->opening * turn * depth) / sqrt(middle * middle + blur * blur));
+    double ratio = ridge / depth, part = ratio * ratio * sqrt(ratio);
+    double round = 1 - spans * ((way > 0 ? part : 1) - lead * part), sharp = 1 - spans * (1 - lead);
+    return (1 - sharpness) * round + sharpness * (sharp + f->floor * (far - sharp));
 }
 
 static double level_at(const tp_meeting *m, const tp_track_fence *fence, double length, double gap) {

@@ -138,7 +138,8 @@ void tp_write_fenced_track(const tp_feature_pair *pair, double *numbers) {
                                            f->hollow,
                                            f->brim - zero_of(&own->track, !f->side),
                                            f->cover,
-                                           f->floor};
+                                           f->floor,
+                                           f->roundness};
         memcpy(numbers + TP_TRACK_FENCES + i * TP_END_SIZE, fence, sizeof fence);
     }
 }

@@ -42,6 +42,7 @@ enum {
     TP_END_BRIM,
     TP_END_COVER,
     TP_END_FLOOR,
+    TP_END_ROUNDNESS,
     TP_END_SIZE
 };
 enum {

@@ -35,6 +35,13 @@ static dual rest_of(dual a) { return through(tp_sub(tp_like(a.value, 1), a.value
 static dual plus(dual a, tp_expr k, dual b) { return chained(tp_fma(k, b.value, a.value), tp_like(k, 1), a, k, b); }
 static dual sum(dual a, dual b) { return plus(a, tp_like(a.value, 1), b); }
 static dual times(dual a, dual b) { return chained(tp_mul(a.value, b.value), b.value, a, a.value, b); }
+static dual minus(dual a, dual b) { return plus(a, tp_like(a.value, -1), b); }
+static dual mixed(dual a, dual b, dual part) { return sum(times(rest_of(part), a), times(part, b)); }
+
+static dual root_of(dual a) {
+    tp_expr root = tp_sqrt(a.value);
+    return through(root, tp_scale(0.5, tp_inverse(root)), a);
+}
 
 static dual over(dual a, dual b) {
     tp_expr inverse = tp_inverse(b.value), value = tp_mul(a.value, inverse);
@@ -97,30 +104,38 @@ static view view_from(const tp_slot_meeting *m, const tp_expr *fence) {
     return v;
 }
 
-/* Of the two dents at a valley, the shallower gives up the energy of the ridge between them, where that is in the dent.
- */
+/* The depth of the ridge between two dents, or 0. It is exact for a circle at a kink between flats, where it lies
+ * hypot(R - d, way) - (R - d) above the dent. `sinking` is d / R. */
+static dual ridge_of(const view *v, dual fan, dual sinking) {
+    tp_expr one = tp_like(v->least, 1);
+    dual zero = fixed(tp_like(one, 0)), least = fixed(v->least), height = greater(rest_of(sinking), zero);
+    dual radii = shifted(over(times(v->own_speed, v->fan), greater(v->convexity, least)), v->fence[TP_END_HOLLOW]);
+    dual bow = over(times(times(v->way, v->way), radii), times(fan, greater(v->speed, least)));
+    dual squared = sum(times(height, height), over(times(bow, v->turn), fan));
+    dual rise = over(bow, sum(height, root_of(greater(squared, fixed(tp_like(one, LEAST_LENGTH))))));
+    return greater(minus(v->depth, rise), zero);
+}
+
+/* A round mate's dent holds what it has beyond the ridge's energy, until it reaches the valley; and a part of the
+ * ridge's, which falls as the other dent takes the lead. A sharp mate's ridge is as deep as its dent. */
 static dual share_at_valley(const view *v, dual far) {
-    tp_expr opening = v->fence[TP_END_OPENING], hollow = v->fence[TP_END_HOLLOW], one = tp_like(opening, 1);
-    dual zero = fixed(tp_like(one, 0)), least = fixed(v->least);
-    dual way = v->way, fan = v->fan, middle = scaled(opening, fan), sunk = times(v->depth, v->turn);
-    dual blur = scaled(v->fence[TP_END_RAMP], times(v->depth, v->norm));
-    dual squared = sum(times(middle, middle), times(blur, blur));
-    tp_expr width = tp_sqrt(squared.value);
-    dual ahead = plus(plus(way, tp_neg(one), middle), opening, sunk);
-    dual lead = smooth_step(over(ahead, through(width, tp_scale(0.5, tp_inverse(width)), squared)));
-
-    way = greater(way, zero);
-    dual radii = shifted(over(times(v->own_speed, fan), greater(v->convexity, least)), hollow);
-    dual rise = times(over(times(way, way), squared), over(times(middle, radii), greater(v->speed, least)));
-    dual ridge = greater(rest_of(scaled(tp_scale(0.5, opening), over(rise, v->depth))), zero);
-    tp_expr power = tp_pow(ridge.value, tp_like(one, 1.5));
-    dual spans = smooth_step(scaled(tp_inverse(v->fence[TP_END_RAMP]), over(v->spare, v->depth)));
-    ridge = through(tp_mul(power, ridge.value), tp_scale(2.5, power), ridge);
-    dual near = rest_of(times(times(spans, rest_of(lead)), ridge));
-
-    dual sharpness = shifted(over(sunk, greater(fan, least)), tp_like(one, -TP_SHARP_DEPTH));
+    tp_expr opening = v->fence[TP_END_OPENING], ramp = v->fence[TP_END_RAMP], one = tp_like(opening, 1);
+    dual fan = greater(v->fan, fixed(v->least)), sunk = times(v->depth, v->turn), sinking = over(sunk, fan);
+    dual sharpness =
+        shifted(plus(sinking, tp_neg(v->fence[TP_END_ROUNDNESS]), v->depth), tp_like(one, -TP_SHARP_DEPTH));
     sharpness = smooth_step(scaled(tp_like(one, 1 / TP_SHARP_RAMP), sharpness));
-    return plus(near, v->fence[TP_END_FLOOR], times(sharpness, plus(far, tp_neg(one), near)));
+    dual ridge = ridge_of(v, fan, sinking), middle = scaled(opening, v->fan);
+    dual blur = scaled(ramp, times(mixed(ridge, v->depth, sharpness), v->norm));
+    dual width = root_of(sum(times(middle, middle), times(blur, blur)));
+    dual lead = smooth_step(over(plus(minus(v->way, middle), opening, sunk), width));
+
+    ridge = over(ridge, v->depth);
+    tp_expr power = tp_pow(ridge.value, tp_like(one, 1.5));
+    ridge = through(tp_mul(power, ridge.value), tp_scale(2.5, power), ridge);
+    dual all = choice(TP_OP_SELECT, tp_is_positive(v->way.value), ridge, fixed(one));
+    dual spans = smooth_step(scaled(tp_inverse(ramp), over(v->spare, v->depth)));
+    dual round = rest_of(times(spans, minus(all, times(lead, ridge)))), sharp = rest_of(times(spans, rest_of(lead)));
+    return mixed(round, plus(sharp, v->fence[TP_END_FLOOR], minus(far, sharp)), sharpness);
 }
 
 /* Both dents deepen alike as side 0 sinks along the valley's bisector, and so nears the end by the opening. */

@@ -27,6 +27,7 @@ typedef struct tp_track_fence {
     double opening, hollow; /* half of the valley's angle, or the tangent of that; and its radius [m] */
     double brim;            /* the other side's parameter at which that curves away, short of the valley or beyond */
     double cover, floor;    /* the second is the share that a sharp mate keeps under its rival */
+    double roundness;       /* the curvature of a disc that is as wide as the other side [1/m] */
 } tp_track_fence;
 
 enum { TP_MOST_TRACK_FENCES = 2 };
@@ -39,7 +40,8 @@ typedef struct tp_fenced_track {
     tp_track_fence fences[TP_MOST_TRACK_FENCES];
 } tp_fenced_track;
 
-/* A mate counts as sharp in a valley as its dent passes this share of its radius, give or take the second. */
+/* A mate counts as sharp in a valley as its depth, times the excess of its curvature over the fence's `roundness`,
+ * passes this, give or take the second. So a fillet that may sink by more than its radius does, and a disc does not. */
 #define TP_SHARP_DEPTH 0.2
 #define TP_SHARP_RAMP 0.1
 /* An open pair may be beyond its window by this share of its gap. */
