@@ -45,6 +45,7 @@ typedef struct tp_near_list {
     double narrowed_to;  /* how far the last search came to reach, if it was under load; else 0 [m] */
     double costly_skin;  /* that of the last list of many pairs, of which none touched; or 0 [m] */
     double deepest;      /* the overlap that the sides can model [m] */
+    double exponent;     /* the caller's to keep, if a side is curved: that of the contact's force */
     double depth_beside; /* the caller's to keep: the overlap of the solids' other regions, across open seams [m] */
     /* The caller's to keep. Fences and weights depend on how the sides are turned. Under load they are those of this
      * rotation, and so do not depend on when a list is made. */

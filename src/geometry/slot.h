@@ -21,6 +21,7 @@ typedef struct tp_slot_def {
     tp_pose frame[2];         /* in which each side's features are given */
     tp_vec to_frame[2];       /* from each body's centre of mass to its frame's origin, in world axes */
     tp_expr deepest;          /* the overlap that the sides can model [m] */
+    tp_expr exponent;         /* of the force, in `penalty` */
     const tp_expr *numbers;   /* the slot's registers */
     unsigned forms[2];        /* of the arcs that each side may have, if they meet by their contours; else 0 */
     bool meets_once;          /* those have one meeting, which needs no fences */

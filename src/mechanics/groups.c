@@ -304,9 +304,12 @@ tp_touch *tp_add_group(const tp_scene *scene, tp_groups *groups, int contact, co
                        .meets_once = meet_once(scene, group->shape),
                        .is_stepped = build->plan->analysis.type == TP_ANALYSIS_TIMESTEP,
                        .arena = build->arena,
+                       .exponent = scene->model.contacts[contact].exponent,
                        .deepest = tp_slot(build->compiler, group->deepest_slot, TP_PER_STEP)};
     if (!place_side(scene, groups, group, &def, 0) || !place_side(scene, groups, group, &def, 1)) return NULL;
     if (!groups->are_rigid) write_pose(scene, groups, group);
+    group->exponent_slot = are_curved && !groups->are_rigid ? tp_reserve(build->compiler, 1) : -1;
+    if (group->exponent_slot >= 0) tp_assign(groups->measure, group->exponent_slot, def.exponent);
     if (!groups->are_rigid) survey_surfaces(scene, groups, group, &def);
     tp_overlap_mate mate = tp_overlap_mate_of(scene, groups, group);
     if (mate && !(group->overlaps = TP_TAKE(build->arena, tp_overlap_slot, group->n_slots))) return NULL;

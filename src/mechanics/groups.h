@@ -19,7 +19,8 @@ typedef struct tp_group {
     int numbers_slot;       /* the registers of each slot, then the witness's */
     int deepest_slot;       /* the overlap that the sides can model [m] */
     int radius_slot;        /* of a ball */
-    int pose_slot;          /* side 0's frame in side 1's, as a tp_motion. `measure` sets these two */
+    int exponent_slot;      /* of the force, in `penalty` if a side is curved; else -1 */
+    int pose_slot;          /* side 0's frame in side 1's, as a tp_motion. `measure` sets these three */
     tp_pose frame[2];
     struct tp_overlap_slot *overlaps; /* of each slot, if its law is that of overlaps.h; else NULL */
     int next_sibling; /* a ring of the groups that have the same two solids, or the same ball and solid, in the same

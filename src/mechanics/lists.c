@@ -95,6 +95,7 @@ tp_lane_group tp_group_in_lane(tp_lists *lists, int index, int64_t row, const tp
         if (lists->lent[row][side].solid) g.side[side] = lists->lent[row][side];
     for (int i = 0; i < 12; i++)
         (i < 9 ? &g.a_to_b.row[i / 3] : &g.a_to_b.shift)->at[i % 3] = frame[group->pose_slot + i].lane[lane];
+    if (group->exponent_slot >= 0) g.list->exponent = frame[group->exponent_slot].lane[lane];
     return g;
 }
 

@@ -91,13 +91,14 @@ def test_two_dents_give_up_the_energy_of_their_ridge(tippe, kind):
 def test_a_deep_dent_has_one_energy_however_its_shapes_are_given(tippe, shape, target):
     ball = body({"s": shape}, position=["x", "(0.01 - sunk) / cos(h) + abs(x) * tan(h)"])
     bodies = {"a": ball, "b": {"fixed": True, "shapes": target}}
-    draws = {"x": uniform(-4e-3, 4e-3), "sunk": uniform(5e-4, 5e-3), "h": uniform(0.01, 0.8)}
-    contact = {"between": ["a", "b"], "stiffness": 2.5, "damping": 0}
+    draws = {"x": uniform(-4e-3, 4e-3), "sunk": uniform(5e-4, 5e-3), "h": uniform(0.01, 0.8), "n": uniform(1, 2)}
+    contact = {"between": ["a", "b"], "stiffness": "n + 1", "exponent": "n", "damping": 0}
     r = tippe.run(scene(2, bodies, {"c": contact}, {"held": {"initial": "energy.total"}}, 1e-6, 0, 128, draws))
     x, y = abs(r.x), (0.01 - r.sunk) / np.cos(r.h) + abs(r.x) * np.tan(r.h)
     other, ridge = np.maximum([0.01 - y * np.cos(r.h) - x * np.sin(r.h), 0.01 - np.hypot(x, y)], 0)
     has_two_dents = y * np.sin(r.h) > x * np.cos(r.h)
-    assert_allclose(r.held, r.sunk**2.5 + has_two_dents * (other**2.5 - ridge**2.5), rtol=1e-4)
+    own, other, ridge = np.power([r.sunk, other, ridge], r.n + 1)
+    assert_allclose(r.held, own + has_two_dents * (other - ridge), rtol=1e-4)
 
 
 @pytest.mark.parametrize("kind", VALLEYS)

@@ -113,6 +113,7 @@ static void fence_valley(const tp_pairing *p, const tp_meeting *m, int end, tp_e
     tp_xy bisector = m->arc[f->side]->form == TP_STRAIGHT ? tp_xy_at_angle(half) : (tp_xy){1, half};
     f->opening = bisector.y / bisector.x;
     f->hollow = valley.radius;
+    f->exponent = p->exponent;
     f->brim = brim_of(m, f->side, end, valley.angle);
     f->slope = -f->opening * m->turn[!f->side] / tp_norm_of_fence(m, f->side, p->length);
     f->ramp = tp_ramp_of_slope(f->opening);

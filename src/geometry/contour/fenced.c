@@ -9,6 +9,7 @@ static const double LEAST_WEIGHT = 0.5;
 void tp_pair_compliant_sides(tp_pairing *p, const tp_near_list *list, const tp_side side[2], const tp_motion *a_to_b) {
     tp_pair_sides(p, side, a_to_b);
     p->is_compliant = true;
+    p->exponent = list->exponent;
     if (list->capacity == 1) p->slight_kink = TP_SLIGHT_KINK;
 }
 
@@ -35,7 +36,7 @@ static double share_within(const tp_meeting *m, const tp_track_fence *f, double 
     double ridge = sharpness < 1 ? ridge_of(m, f, way, fan, depth) : depth;
     double middle = f->opening * fan, blur = f->ramp * (ridge + sharpness * (depth - ridge)) * norm;
     double lead = tp_smooth_step((way - middle + f->opening * turn * depth) / sqrt(middle * middle + blur * blur));
-    double ratio = ridge / depth, part = ratio * ratio * sqrt(ratio);
+    double part = sharpness < 1 && ridge > 0 ? tp_scalar_pow(ridge / depth, f->exponent + 1) : 0;
     double round = 1 - spans * ((way > 0 ? part : 1) - lead * part), sharp = 1 - spans * (1 - lead);
     return (1 - sharpness) * round + sharpness * (sharp + f->floor * (far - sharp));
 }

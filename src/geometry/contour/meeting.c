@@ -29,7 +29,7 @@ void tp_pair_sides(tp_pairing *p, const tp_side side[2], const tp_motion *a_to_b
     p->motion = (tp_xy_motion){{a_to_b->row[0].at[0], a_to_b->row[1].at[0]}, {origin.at[0], origin.at[1]}};
     p->radius = side[0].solid ? 0 : side[0].radius;
     p->is_compliant = p->is_loaded = false;
-    p->slight_kink = 0;
+    p->slight_kink = p->exponent = 0;
     p->leans_on = NULL;
     p->ball_strip = (tp_strip_node){.axis = {1, 0}, .radius = p->radius};
     p->ball = (tp_contour_region){{1, balls, &p->ball_strip}, .radius = p->radius, .width = 2 * p->radius};

@@ -14,6 +14,7 @@ typedef struct tp_pairing {
     double length;          /* the pair's scale, which is the same for all regions of the two [m] */
     bool is_compliant;      /* dents have a width, and may merge */
     bool is_loaded;         /* so is the meeting in hand, which then leans for as long as it can be followed */
+    double exponent;        /* of the force, if it is compliant */
     double slight_kink;     /* a concave corner up to this is passed over [rad] */
     const tp_arc *leans_on; /* NULL, or the arc that it leans towards, and so does not pass on to */
     tp_contour_region ball;

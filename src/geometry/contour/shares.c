@@ -104,40 +104,6 @@ static view view_from(const tp_slot_meeting *m, const tp_expr *fence) {
     return v;
 }
 
-/* The depth of the ridge between two dents, or 0. It is exact for a circle at a kink between flats, where it lies
- * hypot(R - d, way) - (R - d) above the dent. `sinking` is d / R. */
-static dual ridge_of(const view *v, dual fan, dual sinking) {
-    tp_expr one = tp_like(v->least, 1);
-    dual zero = fixed(tp_like(one, 0)), least = fixed(v->least), height = greater(rest_of(sinking), zero);
-    dual radii = shifted(over(times(v->own_speed, v->fan), greater(v->convexity, least)), v->fence[TP_END_HOLLOW]);
-    dual bow = over(times(times(v->way, v->way), radii), times(fan, greater(v->speed, least)));
-    dual squared = sum(times(height, height), over(times(bow, v->turn), fan));
-    dual rise = over(bow, sum(height, root_of(greater(squared, fixed(tp_like(one, LEAST_LENGTH))))));
-    return greater(minus(v->depth, rise), zero);
-}
-
-/* A round mate's dent holds what it has beyond the ridge's energy, until it reaches the valley; and a part of the
- * ridge's, which falls as the other dent takes the lead. A sharp mate's ridge is as deep as its dent. */
-static dual share_at_valley(const view *v, dual far) {
-    tp_expr opening = v->fence[TP_END_OPENING], ramp = v->fence[TP_END_RAMP], one = tp_like(opening, 1);
-    dual fan = greater(v->fan, fixed(v->least)), sunk = times(v->depth, v->turn), sinking = over(sunk, fan);
-    dual sharpness =
-        shifted(plus(sinking, tp_neg(v->fence[TP_END_ROUNDNESS]), v->depth), tp_like(one, -TP_SHARP_DEPTH));
-    sharpness = smooth_step(scaled(tp_like(one, 1 / TP_SHARP_RAMP), sharpness));
-    dual ridge = ridge_of(v, fan, sinking), middle = scaled(opening, v->fan);
-    dual blur = scaled(ramp, times(mixed(ridge, v->depth, sharpness), v->norm));
-    dual width = root_of(sum(times(middle, middle), times(blur, blur)));
-    dual lead = smooth_step(over(plus(minus(v->way, middle), opening, sunk), width));
-
-    ridge = over(ridge, v->depth);
-    tp_expr power = tp_pow(ridge.value, tp_like(one, 1.5));
-    ridge = through(tp_mul(power, ridge.value), tp_scale(2.5, power), ridge);
-    dual all = choice(TP_OP_SELECT, tp_is_positive(v->way.value), ridge, fixed(one));
-    dual spans = smooth_step(scaled(tp_inverse(ramp), over(v->spare, v->depth)));
-    dual round = rest_of(times(spans, minus(all, times(lead, ridge)))), sharp = rest_of(times(spans, rest_of(lead)));
-    return mixed(round, plus(sharp, v->fence[TP_END_FLOOR], minus(far, sharp)), sharpness);
-}
-
 /* Both dents deepen alike as side 0 sinks along the valley's bisector, and so nears the end by the opening. */
 static dual with_sinking(const tp_slot_meeting *m, const view *v, dual share) {
     tp_expr along = tp_fma(share.by[0], m->arc[1].turn, tp_mul(share.by[1], m->arc[0].turn));
@@ -145,6 +111,56 @@ static dual with_sinking(const tp_slot_meeting *m, const view *v, dual share) {
         tp_mul(tp_mul(v->fence[TP_END_SIGN], v->fence[TP_END_OPENING]), tp_inverse(tp_offset(m->convexity, TP_TINY)));
     share.by[BY_SINKING] = tp_fma(drift, along, share.by[BY_DEPTH]);
     return share;
+}
+
+/* The depth of the ridge between two dents, if that is positive. It is exact for a circle between flats, where it lies
+ * hypot(R - d, way) - (R - d) above the dent. `height` is 1 - d / R. */
+static dual ridge_of(const view *v, dual fan, dual height) {
+    dual least = fixed(v->least);
+    dual radii = shifted(over(times(v->own_speed, v->fan), greater(v->convexity, least)), v->fence[TP_END_HOLLOW]);
+    dual bow = over(times(times(v->way, v->way), radii), times(fan, greater(v->speed, least)));
+    dual squared = sum(times(height, height), over(times(bow, v->turn), fan));
+    dual rise = over(bow, sum(height, root_of(greater(squared, fixed(tp_like(v->least, LEAST_LENGTH))))));
+    return greater(minus(v->depth, rise), least);
+}
+
+/* This dent's part of the ridge's normal, which is a sum of both dents' normals. `aside` is way / R. */
+static tp_expr part_of_normal(tp_expr opening, tp_expr aside, tp_expr height) {
+    tp_expr cotangent = tp_div(tp_offset(tp_neg(tp_square(opening)), 1), tp_offset(tp_scale(2, opening), TP_TINY));
+    tp_expr length = tp_sqrt(tp_fma(aside, aside, tp_offset(tp_square(height), LEAST_LENGTH)));
+    return tp_div(tp_max(tp_fms(aside, cotangent, height), tp_like(aside, 0)), length);
+}
+
+/* What a round mate's dent gives up. It keeps the energy that it has beyond the ridge's, until it reaches the valley;
+ * and the `lead` of the ridge's. Its load is its own force, less its part of the ridge's. */
+static dual given_to_ridge(const view *v, tp_expr exponent, dual ridge, dual lead, tp_expr part) {
+    tp_expr one = tp_like(part, 1), is_inside = tp_is_positive(v->way.value), order = tp_offset(exponent, 1);
+    dual ratio = over(ridge, v->depth);
+    tp_expr force = tp_pow(ratio.value, exponent);
+    dual energy = through(tp_mul(force, ratio.value), tp_mul(order, force), ratio);
+    dual given = minus(choice(TP_OP_SELECT, is_inside, energy, fixed(one)), times(lead, energy));
+    tp_expr of_load = tp_select(is_inside, tp_mul(part, force), one);
+    given.by[BY_SINKING] = tp_div(tp_mul(order, tp_sub(of_load, given.value)), v->depth.value);
+    return given;
+}
+
+/* The shallower dent falls behind in the `lead`. A sharp mate's ridge is as deep as its dent. */
+static dual share_at_valley(const tp_slot_meeting *m, const view *v, dual far) {
+    tp_expr opening = v->fence[TP_END_OPENING], ramp = v->fence[TP_END_RAMP], one = m->s.one;
+    dual fan = greater(v->fan, fixed(v->least)), sunk = times(v->depth, v->turn), sinking = over(sunk, fan);
+    dual sharpness =
+        shifted(plus(sinking, tp_neg(v->fence[TP_END_ROUNDNESS]), v->depth), tp_like(one, -TP_SHARP_DEPTH));
+    sharpness = with_sinking(m, v, smooth_step(scaled(tp_like(one, 1 / TP_SHARP_RAMP), sharpness)));
+    dual height = greater(rest_of(sinking), fixed(m->s.zero)), ridge = ridge_of(v, fan, height);
+    dual middle = scaled(opening, v->fan), blur = scaled(ramp, times(mixed(ridge, v->depth, sharpness), v->norm));
+    dual width = root_of(sum(times(middle, middle), times(blur, blur)));
+    dual lead = smooth_step(over(plus(minus(v->way, middle), opening, sunk), width));
+
+    tp_expr part = part_of_normal(opening, tp_div(v->way.value, fan.value), height.value);
+    dual spans = with_sinking(m, v, smooth_step(scaled(tp_inverse(ramp), over(v->spare, v->depth))));
+    dual round = rest_of(times(spans, given_to_ridge(v, m->s.def->exponent, ridge, lead, part)));
+    dual sharp = rest_of(times(spans, rest_of(lead)));
+    return mixed(round, with_sinking(m, v, plus(sharp, v->fence[TP_END_FLOOR], minus(far, sharp))), sharpness);
 }
 
 /* A mask that holds wherever a valley takes some of the share. */
@@ -180,7 +196,7 @@ void tp_share_meeting(const tp_slot_meeting *m, tp_touch *touch) {
         tp_expr slope = v.fence[TP_END_SLOPE], ramp = v.fence[TP_END_RAMP], is_valley = is_near_valley(&v);
         level = tp_max(tp_fms(tp_sub(slope, ramp), s->gap, tp_neg(v.inside.value)), level);
         dual own = smooth_step(scaled(tp_inverse(ramp), shifted(over(v.inside, v.depth), tp_neg(slope))));
-        own = choice(TP_OP_WHEN, is_valley, with_sinking(m, &v, share_at_valley(&v, own)), own);
+        own = choice(TP_OP_WHEN, is_valley, share_at_valley(m, &v, own), own);
         tp_expr cuts = tp_or(is_valley, tp_lt(v.inside.value, tp_mul(tp_add(slope, ramp), v.depth.value)));
         dual both =
             plus(times(own, share), tp_neg(s->numbers[TP_TRACK_FENCES_ADD]), times(rest_of(own), rest_of(share)));

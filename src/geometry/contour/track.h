@@ -28,6 +28,7 @@ typedef struct tp_track_fence {
     double brim;            /* the other side's parameter at which that curves away, short of the valley or beyond */
     double cover, floor;    /* the second is the share that a sharp mate keeps under its rival */
     double roundness;       /* the curvature of a disc that is as wide as the other side [1/m] */
+    double exponent;        /* of the force */
 } tp_track_fence;
 
 enum { TP_MOST_TRACK_FENCES = 2 };
