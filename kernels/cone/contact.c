@@ -278,11 +278,12 @@ static void soften(solver *s, tp_mask lanes, tp_mask stand) {
     tp_real allowed = s->scale * SLOT(s, s->problem->tolerance);
     tp_mask rubs = {0}, slides = {0};
     for (int k = 0; k < s->n_engaged; k++) {
-        const tp_block *block = s->problem->listed[s->engaged[k]].block;
+        const tp_listed *listed = &s->problem->listed[s->engaged[k]];
+        const tp_block *block = listed->block;
         const block_state *state = state_of(s, s->engaged[k]);
         if (block->bilateral) continue;
         tp_real weight = SLOT(s, block->weight);
-        checksum += tp_where(state->engaged, tp_splat(1 / (s->engaged[k] + M_PI)));
+        checksum += tp_where(state->engaged, tp_splat(1 / (s->engaged[k] + listed->omitted + M_PI)));
         most = tp_vmax(tp_where(state->engaged, weight), most);
         least = tp_vselect(state->engaged & (weight < least), weight, least);
         load = tp_vmax(tp_where(state->engaged, state->p[0]), load);

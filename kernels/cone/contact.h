@@ -34,6 +34,7 @@ typedef struct tp_block {
 typedef struct tp_listed {
     const tp_block *block;
     tp_lane_set lanes;
+    int omitted; /* the blocks before it that are left out, which depends on the other lanes */
     double *own; /* if not NULL, it is one row's alone, and its slots are places here. The kernels take none such */
 } tp_listed;
 

@@ -62,7 +62,7 @@ struct tp_compiler {
 tp_compiler *tp_compiler_create(tp_graph *graph, tp_isa isa) {
     tp_compiler *compiler = malloc(sizeof *compiler);
     if (!compiler) return NULL;
-    *compiler = (tp_compiler){.graph = graph, .isa = isa, .last = &compiler->setup, .reserved = TP_IDLE_LANES_SLOT + 1};
+    *compiler = (tp_compiler){.graph = graph, .isa = isa, .last = &compiler->setup, .reserved = TP_FIRST_FREE_SLOT};
     compiler->setup.compiler = compiler->discard.compiler = compiler;
     return compiler;
 }

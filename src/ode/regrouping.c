@@ -86,7 +86,7 @@ static void exchange_work(const tp_ode *p, tp_ode_work *work, tp_feed *feed, int
 
 /* Pages that have never been used stay so. */
 static void exchange_slots(tp_pack *frame, int n_slots, int lanes[][2], int count) {
-    for (tp_pack *slot = frame + TP_IDLE_LANES_SLOT + 1; slot < frame + n_slots; slot++)
+    for (tp_pack *slot = frame + TP_FIRST_FREE_SLOT; slot < frame + n_slots; slot++)
         for (int i = 0; i < count; i++) {
             int a = lanes[i][0], b = lanes[i][1];
             if (slot->bits[a] != slot->bits[b]) EXCHANGE(slot->bits);

@@ -241,7 +241,7 @@ static tp_listed list_block(tp_near *near, int lane, int place) {
     }
     block->rows = point->kind->points[point->index].block.rows;
     block->width = width;
-    return (tp_listed){block, (tp_lane_set)1 << lane, numbers_of(near, lane, place)};
+    return (tp_listed){block, (tp_lane_set)1 << lane, 0, numbers_of(near, lane, place)};
 }
 
 int tp_near_blocks(tp_near *near, int lane, tp_listed *listed) {

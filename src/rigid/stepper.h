@@ -13,6 +13,14 @@ typedef struct tp_slot_list {
     int count;
 } tp_slot_list;
 
+/* A turned pair has many points, of which few exist at once. `fill` writes the block of such a *gated* point only where
+ * it does, and tells which do: a bit each, in whole numbers of so many bits. */
+enum { TP_GATES_A_SLOT = 48 };
+typedef struct tp_gates {
+    tp_slot_list blocks; /* their indices, ascending */
+    tp_slot_list open;
+} tp_gates;
+
 typedef struct tp_stepper {
     tp_isa isa;
     bool large;           /* too large to solve over lanes */
@@ -34,6 +42,7 @@ typedef struct tp_stepper {
 
     int n_blocks, n_springs; /* springs come first, then joint rows, then contact points */
     int n_bilateral;
+    tp_gates gates;
     const tp_block *blocks;      /* those that `fill` fills: all, or the bilateral ones of a crowded scene */
     const tp_crowd *crowd;       /* NULL unless the scene is crowded; each row lists the other blocks */
     const tp_slotting *slotting; /* NULL unless some of its points are slots */

@@ -16,7 +16,8 @@ typedef struct timestep {
     const tp_stepper *stepper;
     tp_recorder recorder;
     const tp_program *observe, *trace;
-    const tp_program *trace_nearest; /* NULL, or the signals that a session works out only when they are asked for */
+    /* NULL, or signals that a session works out only when they are asked for. */
+    const tp_program *trace_nearest, *trace_shared;
     int verdict, jammed, signals;
     bool *follows_shares, *is_of_nearest; /* of each traced signal */
 } timestep;
@@ -65,8 +66,7 @@ static void trace_shares(const timestep *analysis, timestep_work *work, tp_pack 
     work->lacks_shares = false;
     if (!tp_show_shares(work->step)) return;
     if (work->tally) tp_tally_forces(work->tally, tp_step_near(work->step), frame, work->traced_lane);
-    tp_run(analysis->trace, frame);
-    if (analysis->trace_nearest) tp_run(analysis->trace_nearest, frame);
+    tp_run(analysis->trace_shared ? analysis->trace_shared : analysis->trace, frame);
     for (int i = 0; i < analysis->plan->n_signals; i++)
         if (analysis->follows_shares[i]) work->signals[i] = frame[analysis->signals + i].lane[work->traced_lane];
     tp_hide_shares(work->step);
@@ -92,19 +92,22 @@ static bool is_of_nearest(const tp_scene *scene, const tp_signal *signal) {
 static void write_trace(timestep *analysis, tp_scene *scene, const tp_step_results *results) {
     tp_build *build = scene->build;
     const tp_plan *plan = build->plan;
-    tp_program *trace = tp_program_begin(build->compiler), *nearest = NULL;
+    tp_program *trace = tp_program_begin(build->compiler), *nearest = NULL, *shares = NULL;
     analysis->signals = tp_reserve(build->compiler, plan->n_signals);
     analysis->follows_shares = TP_TAKE(build->arena, bool, plan->n_signals);
     analysis->is_of_nearest = TP_TAKE(build->arena, bool, plan->n_signals);
     for (int i = 0; analysis->follows_shares && analysis->is_of_nearest && i < plan->n_signals; i++) {
         analysis->follows_shares[i] = tp_follows_shares(scene, &plan->signals[i]);
         analysis->is_of_nearest[i] = is_of_nearest(scene, &plan->signals[i]);
-        if (analysis->is_of_nearest[i] && !nearest) nearest = tp_program_begin(build->compiler);
-        tp_assign(analysis->is_of_nearest[i] ? nearest : trace, analysis->signals + i,
-                  tp_scene_signal(scene, &results->response, &plan->signals[i]));
+        bool waits_for_shares =
+            analysis->follows_shares[i] && plan->n_controls && !scene->tallies && !scene->groups->count;
+        tp_program **program = analysis->is_of_nearest[i] ? &nearest : waits_for_shares ? &shares : &trace;
+        if (!*program) *program = tp_program_begin(build->compiler);
+        tp_assign(*program, analysis->signals + i, tp_scene_signal(scene, &results->response, &plan->signals[i]));
     }
     analysis->trace = trace;
     analysis->trace_nearest = nearest;
+    analysis->trace_shared = shares;
 }
 
 static void compile(tp_build *build, const tp_driver_options *options, tp_compiled *compiled) {
@@ -161,7 +164,14 @@ static void retire(const timestep *analysis, tp_feed *feed, int lane, int reason
     feed->retire(feed, lane, reason);
 }
 
-static void trace(const timestep *analysis, timestep_work *work, tp_feed *feed, int lane) {
+/* Nobody reads a session between the parts of a step, unless its row may end there. */
+static bool is_read(const timestep *analysis, const tp_pack *frame, int lane) {
+    double elapsed = frame[analysis->stepper->elapsed].lane[lane];
+    return !analysis->plan->n_controls || analysis->stepper->stop_on_jam || elapsed == floor(elapsed) ||
+           frame[analysis->verdict].lane[lane] != GOES_ON;
+}
+
+static void take_signals(const timestep *analysis, timestep_work *work, tp_feed *feed, int lane) {
     tp_run(analysis->trace, feed->frame);
     for (int i = 0; i < analysis->plan->n_signals; i++)
         work->signals[i] = analysis->follows_shares[i] || analysis->is_of_nearest[i]
@@ -170,6 +180,10 @@ static void trace(const timestep *analysis, timestep_work *work, tp_feed *feed, 
     work->traced_lane = lane;
     work->lacks_shares = analysis->stepper->traces_shares;
     if (!analysis->plan->n_controls) trace_shares(analysis, work, feed->frame);
+}
+
+static void trace(const timestep *analysis, timestep_work *work, tp_feed *feed, int lane) {
+    if (is_read(analysis, feed->frame, lane)) take_signals(analysis, work, feed, lane);
     feed->trace(feed->context, feed->rows[lane], feed->frame[analysis->stepper->time].lane[lane], work->signals);
 }
 

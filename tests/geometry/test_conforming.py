@@ -250,6 +250,8 @@ def test_the_round_peg_needs_whitneys_force(tippe):
     r = tippe.example("round-peg", "--samples", 9, "--threads", 1)  # the last would rattle in whole steps
     wedging = 1 + r.tilt / (4 * r.mu)  # the edge presses on the peg's side, which leans by tilt / 2
     assert_allclose(r.push, r.mu * 50 * r.tilt**2 / (4 * 0.005 * r.c) * wedging, rtol=0.015)
+    alone = tippe.example("round-peg", "--samples", 1, "--threads", 1)  # the others' points are then not in its problem
+    assert (alone.force[0] == r.force[0]).all()
 
 
 def test_the_turned_top_keeps_jelletts_integral_as_it_turns_over(tippe):

@@ -42,9 +42,11 @@ static void call(tp_assembler *as, uintptr_t function, const int32_t *slots, tp_
     tp_x86_call(as, function);
 }
 
+/* The rubbish in a register's idle lanes would wake regions that a lone row has no need of. */
 static void test(tp_assembler *as, int32_t mask, int bytes) {
     int step = as->wide ? 64 : 32;
-    load(as, 0, mask, 0);
+    load(as, 0, bytes == step ? TP_IDLE_MASK_SLOT : mask, 0);
+    if (bytes == step) tp_x86_vector(as, TP_X_AND_NOT, 0, 0, memory_of(as, mask, 0));
     for (int offset = step; offset < bytes; offset += step)
         tp_x86_vector(as, TP_X_OR, 0, 0, memory_of(as, mask, offset));
     tp_x86_test(as, 0);

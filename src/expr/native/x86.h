@@ -18,6 +18,7 @@ typedef struct tp_operand {
 enum {
     TP_X_SQRT = TP_OPCODE(1, 0x51, 0),
     TP_X_AND = TP_OPCODE(1, 0x54, 0),
+    TP_X_AND_NOT = TP_OPCODE(1, 0x55, 0), /* of `left` */
     TP_X_OR = TP_OPCODE(1, 0x56, 0),
     TP_X_XOR = TP_OPCODE(1, 0x57, 0),
     TP_X_ADD = TP_OPCODE(1, 0x58, 0),

@@ -118,9 +118,12 @@ static void write_fill(tp_step_writer *writer) {
             write_joint_row(writer, writer->fill, i - stepper->n_springs, &writer->blocks[i]);
         else if (writer->scene->points[i - stepper->n_bilateral].follows)
             tp_write_follower(writer, i - stepper->n_bilateral);
+        else if (tp_is_gated(writer, &writer->scene->points[i - stepper->n_bilateral]))
+            i += tp_write_gated_points(writer, i - stepper->n_bilateral) - 1;
         else
             tp_write_point(writer, i - stepper->n_bilateral, &writer->blocks[i]);
     }
+    tp_end_gates(writer);
     if (!writer->batched) tp_raise_stiff_forces(writer);
     if (!writer->batched) tp_raise_passed_knots(writer);
     tp_expr zero = tp_like(writer->h, 0), sum = zero;

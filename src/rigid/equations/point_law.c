@@ -24,7 +24,8 @@
 
 typedef struct law {
     const tp_step_writer *writer;
-    const tp_scene_point *point;
+    const tp_scene_point *point; /* a gated one is a copy, as it is where it exists */
+    int index;
     const tp_shape *shape[2];
     tp_constraint normal;
     tp_expr zero, h, restitution;
@@ -121,7 +122,7 @@ static bool is_of_pair(const tp_scene_point *point, const tp_scene_point *other)
 /* Of the pair's points that exist. They are adjacent. */
 static tp_expr least_gap(const law *l) {
     const tp_scene *scene = l->writer->scene;
-    const tp_scene_point *point = l->point;
+    const tp_scene_point *point = &scene->points[l->index];
     while (point > scene->points && is_of_pair(point - 1, l->point)) point--;
     tp_expr none = tp_like(l->zero, INFINITY), least = none;
     for (; point < scene->points + scene->n_points && is_of_pair(point, l->point); point++)
@@ -229,7 +230,7 @@ static tp_expr outruns_expansion(const law *l, tp_expr load) {
 /* A mask: a point that does not exist yet could come and go within the step. Its gap is then at most a size
  * more than the shapes' distance. */
 static tp_expr could_pass_unseen(const law *l) {
-    const tp_scene_point *point = l->point;
+    const tp_scene_point *point = &l->writer->scene->points[l->index];
     tp_expr never = tp_boolean(l->zero->graph, false);
     if (tp_is_constant(point->touch.exists) || !point->touch.size || !point->proximity.clearance) return never;
     tp_expr longest = tp_scale(FLAT_TRAVEL, point->touch.size);
@@ -396,8 +397,8 @@ static void apply_law(law l, const tp_constraint *rows, int count, tp_expr load,
     out[OUT_LEAVING] = tp_and(l.point->touch.exists, found.leaving);
     /* A costly pair that does not curve is still, or out of reach. */
     bool moves = curved || !l.point->proximity.clearance;
-    out[OUT_TOO_FAST] =
-        moves ? tp_or(outruns_expansion(&l, load), could_pass_unseen(&l)) : tp_boolean(load->graph, false);
+    out[OUT_TOO_FAST] = moves ? outruns_expansion(&l, load) : tp_boolean(load->graph, false);
+    if (moves && !l.point->touch.is_fenced) out[OUT_TOO_FAST] = tp_or(out[OUT_TOO_FAST], could_pass_unseen(&l));
     if (writer->stepper->watches_impacts) out[OUT_STRUCK] = strikes(&l, found.closed);
 }
 
@@ -417,12 +418,35 @@ static void apply_projection(const law *l, tp_expr out[OUTS]) {
     out[OUT_SUNK] = tp_select(writer->projecting, sunk, out[OUT_SUNK]);
 }
 
+/* Without the choice between its gap and a bound, which would have to be made for every point. */
+static tp_scene_point where_it_exists(tp_scene_point point) {
+    tp_expr exists = point.touch.exists, gap = point.touch.gap;
+    if (gap->op == TP_OP_SELECT && gap->arg[0] == tp_not(exists)) point.touch.gap = gap->arg[2];
+    return point;
+}
+
+/* `any`, which may be NULL, or `mask` where the point is in use. */
+static tp_expr or_if_used(const tp_touch *touch, tp_expr any, tp_expr mask) {
+    if (touch->is_fenced) return tp_or_where(any, touch->exists, mask);
+    return any ? tp_or(any, mask) : mask;
+}
+
+static void raise_if_used(tp_step_writer *writer, const tp_touch *touch, tp_flag flag, tp_expr mask) {
+    if (touch->is_fenced)
+        writer->gated_flags[flag] = tp_or_where(writer->gated_flags[flag], touch->exists, mask);
+    else
+        tp_raise(writer, flag, tp_if_used(touch, mask, tp_boolean(mask->graph, false)));
+}
+
 void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
     const tp_scene *scene = writer->scene;
-    const tp_scene_point *point = &scene->points[index];
+    const tp_scene_point existing = where_it_exists(scene->points[index]);
+    const tp_scene_point *point = tp_is_gated(writer, &existing) ? &existing : &scene->points[index];
+    const tp_touch *touch = &point->touch;
     const tp_contact *contact = &scene->model.contacts[point->contact];
     law l = {.writer = writer,
              .point = point,
+             .index = index,
              .shape = {&scene->model.shapes[point->shape[0]], &scene->model.shapes[point->shape[1]]},
              .normal = tp_point_constraint(point, point->touch.normal),
              .zero = tp_like(writer->h, 0),
@@ -451,12 +475,12 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
         in_full = tp_or(in_full, writer->last_steps);
         straight[OUT_STRUCK] = never;
     }
-    for (int i = 0; i < OUTS; i++) {
-        tp_expr empty = i == OUT_Q ? tp_like(l.zero, INFINITY) : i < OUT_REBOUNDS ? l.zero : never;
-        if (out[i]) out[i] = tp_if_used(&point->touch, tp_when(in_full, out[i], straight[i]), empty);
-    }
-    if (point->touch.is_fenced) out[OUT_TOO_FAST] = tp_or(out[OUT_TOO_FAST], could_pass_unseen(&l));
+    for (int i = 0; i < OUTS; i++)
+        if (out[i]) out[i] = tp_when(in_full, out[i], straight[i]);
     tp_expr corrects = tp_gt(out[OUT_CORRECTION], l.zero);
+    for (int i = 0; i < OUT_REBOUNDS; i++)
+        if (out[i]) out[i] = tp_if_used(touch, out[i], i == OUT_Q ? tp_like(l.zero, INFINITY) : l.zero);
+    if (!touch->is_fenced) corrects = tp_gt(out[OUT_CORRECTION], l.zero);
     out[OUT_CORRECTION] = tp_add(out[OUT_CORRECTION], wedging_room(&l));
     for (int k = 0; k < block->rows; k++) {
         block->q[k] = own_slot(writer, out[OUT_Q + k]);
@@ -466,12 +490,12 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
     }
     if (!tp_is_value(out[OUT_REBOUND], 0)) {
         block->rebound = own_slot(writer, out[OUT_REBOUND]);
-        tp_raise(writer, TP_REBOUNDS, out[OUT_REBOUNDS]);
+        raise_if_used(writer, touch, TP_REBOUNDS, out[OUT_REBOUNDS]);
     }
-    writer->corrects = writer->corrects ? tp_or(writer->corrects, corrects) : corrects;
-    if (out[OUT_STRUCK]) tp_raise(writer, TP_STRUCK, out[OUT_STRUCK]);
-    tp_raise(writer, TP_SUNK, out[OUT_SUNK]);
-    tp_raise(writer, TP_LEAVING, out[OUT_LEAVING]);
+    writer->corrects = or_if_used(touch, writer->corrects, corrects);
+    if (out[OUT_STRUCK]) raise_if_used(writer, touch, TP_STRUCK, out[OUT_STRUCK]);
+    raise_if_used(writer, touch, TP_SUNK, out[OUT_SUNK]);
+    raise_if_used(writer, touch, TP_LEAVING, out[OUT_LEAVING]);
     block->law = tp_keep(writer, writer->fill, contact->friction.coulomb);
     if (writer->stepper->bounces) {
         block->restitution = tp_keep(writer, writer->fill, contact->restitution);
@@ -485,8 +509,12 @@ void tp_write_point(tp_step_writer *writer, int index, tp_block *block) {
             tp_kept(writer, writer->fill, tp_if_used(&point->touch, directions[0].at[k], l.zero));
         writer->points[index].impulse[k] = k < block->rows ? tp_read(writer, block->impulse + k) : l.zero;
     }
-    tp_raise(writer, TP_TOO_DEEP, tp_if_used(&point->touch, tp_and(point->touch.exists, point->touch.too_deep), never));
-    tp_raise(writer, TP_TOO_FAST, out[OUT_TOO_FAST]);
+    raise_if_used(writer, touch, TP_TOO_DEEP, tp_and(touch->exists, touch->too_deep));
+    raise_if_used(writer, touch, TP_TOO_FAST, out[OUT_TOO_FAST]);
+    if (touch->is_fenced) {
+        tp_expr is_fast = tp_gt(l.travel, tp_scale(FLAT_TRAVEL, touch->size));
+        writer->flags[TP_TOO_FAST] = tp_or_where(writer->flags[TP_TOO_FAST], is_fast, could_pass_unseen(&l));
+    }
     if (writer->batched || point->touch.is_used)
         tp_raise(writer, TP_STARTS_DEEP,
                  tp_if_used(&point->touch, tp_deep_overlap(scene, point, point->touch.gap), never));

@@ -23,6 +23,28 @@ static tp_expr touching_gap(const own_signals *own, const tp_signal *gap) {
     return tp_select(tp_and(own->stepped, tp_gt(load, zero)), tp_min(least, zero), least);
 }
 
+/* A point's normal impulse, or a component of its force. */
+static tp_expr part_of(const own_signals *own, const tp_signal *signal, int i) {
+    tp_expr impulse = own->points[i].impulse[0], zero = tp_like(impulse, 0);
+    if (signal->quantity == TP_SIGNAL_IMPULSE) return impulse;
+    tp_expr normal = tp_mul(own->response->normal_force[i], own->points[i].normal.at[signal->component]);
+    return tp_add(tp_select(tp_gt(impulse, zero), normal, zero), own->response->friction[i].at[signal->component]);
+}
+
+/* `sum`, and the parts of the signal's points among these. Most of a turned pair's have no load, and are skipped. */
+static tp_expr add_parts(const own_signals *own, const tp_signal *signal, int first, int end, tp_expr sum) {
+    tp_expr before = sum, any = tp_boolean(sum->graph, false);
+    for (int i = first; i < end && i < own->scene->n_points; i++) {
+        const tp_scene_point *point = &own->scene->points[i];
+        if (point->contact != signal->item) continue;
+        bool may_skip = point->touch.is_fenced && signal->quantity != TP_SIGNAL_IMPULSE;
+        tp_expr counts = may_skip ? tp_gt(own->points[i].impulse[0], tp_like(sum, 0)) : tp_boolean(sum->graph, true);
+        sum = tp_when(counts, tp_add(sum, part_of(own, signal, i)), sum);
+        any = tp_or(any, counts);
+    }
+    return tp_when(any, sum, before);
+}
+
 /* A contact's force lies along the normals that the step used, so that its integral is the change of momentum. */
 static tp_expr own_signal(void *context, const tp_signal *signal) {
     const own_signals *own = context;
@@ -34,17 +56,8 @@ static tp_expr own_signal(void *context, const tp_signal *signal) {
     if (room.item >= 0) return tp_at_stop(own->scene, signal, tp_le(touching_gap(own, &room), tp_like(own->jammed, 0)));
     if (signal->owner != TP_OF_CONTACT || !(impulse || signal->quantity == TP_SIGNAL_FORCE_VECTOR)) return NULL;
     tp_expr sum = tp_like(own->jammed, 0);
-    for (int i = 0; i < own->scene->n_points; i++) {
-        if (own->scene->points[i].contact != signal->item) continue;
-        tp_expr part = own->points[i].impulse[0];
-        if (!impulse) {
-            int k = signal->component;
-            tp_expr normal = tp_mul(own->response->normal_force[i], own->points[i].normal.at[k]);
-            part = tp_add(tp_select(tp_gt(part, tp_like(part, 0)), normal, tp_like(part, 0)),
-                          own->response->friction[i].at[k]);
-        }
-        sum = tp_add(sum, part);
-    }
+    for (int i = 0; i < own->scene->n_points; i += TP_POINTS_A_TEST)
+        sum = add_parts(own, signal, i, i + TP_POINTS_A_TEST, sum);
     return impulse ? tp_select(own->stepped, sum, tp_like(sum, 0)) : sum;
 }
 

@@ -13,6 +13,9 @@
  * the positions do not contradict them. */
 #define TP_FINE_STEP 5e-5
 
+/* A test that skips a point costs as much as some tens of operations, so this many points share one more. */
+enum { TP_POINTS_A_TEST = 8 };
+
 /* What the last step found at a contact point. */
 typedef struct tp_point_result {
     tp_vec normal;
@@ -55,8 +58,10 @@ typedef struct tp_step_writer {
     int last_gains;
     int spring_loads; /* carried slots, two for each spring */
     tp_program *fill;
-    tp_expr flags[TP_FLAGS]; /* masks, or NULL */
-    tp_expr corrects;        /* a mask, or NULL: some point's normal row asks for more than to stand still */
+    tp_expr flags[TP_FLAGS];       /* masks, or NULL */
+    tp_expr corrects;              /* a mask, or NULL: some point's normal row asks for more than to stand still */
+    tp_expr gated_flags[TP_FLAGS]; /* likewise, from the gated points */
+    tp_expr open_gates;            /* NULL, or the bits of those that have no slot yet */
     tp_block *blocks;
     tp_point_result *points;
     tp_expr *joint_impulse; /* what the contact problem adds to each joint row's */
@@ -116,6 +121,19 @@ bool tp_write_blocks(tp_step_writer *writer);
 static inline tp_expr tp_if_used(const tp_touch *touch, tp_expr value, tp_expr otherwise) {
     tp_expr mask = touch->is_fenced ? touch->exists : touch->is_used;
     return mask ? tp_when(mask, value, otherwise) : value;
+}
+static inline bool tp_is_gated(const tp_step_writer *writer, const tp_scene_point *point) {
+    return !writer->batched && !point->follows && point->touch.is_fenced &&
+           point->touch.exists->variation == TP_PER_STEP;
+}
+/* Writes this gated point and some that follow it, and gives their number. */
+int tp_write_gated_points(tp_step_writer *writer, int first);
+/* After the last point. */
+void tp_end_gates(tp_step_writer *writer);
+/* `any`, which may be NULL, or `value` where `mask` holds. It costs nothing more than the test of `mask`. */
+static inline tp_expr tp_or_where(tp_expr any, tp_expr mask, tp_expr value) {
+    if (!any) any = tp_boolean(mask->graph, false);
+    return tp_when(mask, tp_or(any, value), any);
 }
 /* Keeps G and the weight of a block, whose rows are 0 unless its point exists. Gives G G' of its first row. */
 tp_expr tp_write_rows(tp_step_writer *writer, const tp_constraint *rows, const tp_scene_point *point, tp_block *block);

@@ -8,6 +8,8 @@
 /* Stewart-Trinkle's step loses energy if it doubles on the way into a force and is halved on the way out. So one that a
  * user's force has cut stays so for these steps, in which a jump that just needed the cut turns its body round. */
 #define HELD_STEPS 128
+/* A doubling that is tried in vain once in so many steps costs little. */
+#define LONGEST_WAIT 16
 
 void tp_scale_step(tp_step_work *work, int lane, double factor) {
     const tp_stepper *stepper = work->stepper;
@@ -22,8 +24,9 @@ bool tp_can_halve(const tp_step_work *work, int lane) {
     return work->parts[lane] < stepper->most_parts && work->frame[stepper->fraction].lane[lane] > LEAST_FRACTION;
 }
 
-void tp_lengthen_step(tp_step_work *work, tp_lane_set lanes) {
+tp_lane_set tp_lengthen_step(tp_step_work *work, tp_lane_set lanes) {
     const tp_stepper *stepper = work->stepper;
+    tp_lane_set doubled = 0;
     TP_EACH_LANE (lane, lanes & work->cut) {
         double elapsed = work->frame[stepper->elapsed].lane[lane];
         work->parts[lane] = elapsed == floor(elapsed) ? 0 : work->parts[lane] + 1;
@@ -31,7 +34,22 @@ void tp_lengthen_step(tp_step_work *work, tp_lane_set lanes) {
             work->parts[lane] < stepper->most_parts / 2) /* the rest are for cuts that must be */
             work->held[lane]--;
         else if (fmod(elapsed, 2 * work->frame[stepper->fraction].lane[lane]) == 0)
-            tp_scale_step(work, (int)lane, 2);
+            doubled |= (tp_lane_set)1 << lane;
+    }
+    TP_EACH_LANE (lane, doubled) tp_scale_step(work, (int)lane, 2);
+    return doubled;
+}
+
+void tp_hold_refused_steps(tp_step_work *work, tp_lane_set lengthened) {
+    const tp_stepper *stepper = work->stepper;
+    TP_EACH_LANE (lane, stepper->gates.blocks.count ? lengthened : 0) {
+        int *refusals = &work->refusals[lane];
+        if (work->frame[stepper->fraction].lane[lane] > work->last_fraction[lane]) {
+            *refusals = 0;
+            continue;
+        }
+        if (work->held[lane] < *refusals) work->held[lane] = *refusals;
+        if (*refusals < LONGEST_WAIT) ++*refusals;
     }
 }
 

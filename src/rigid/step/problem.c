@@ -34,8 +34,7 @@ tp_lane_set tp_fill_problem(tp_step_work *work, tp_lane_set lanes) {
     if (stepper->flags >= 0)
         TP_EACH_LANE (lane, lanes & tp_nonzero_lanes(&work->frame[stepper->flags]))
             tp_note_flags(work->frame[stepper->flags].lane[lane], (int)lane, work->raised);
-    work->problem.count = work->n_filled = tp_filled_blocks(stepper);
-    for (int i = 0; i < work->n_filled; i++) work->listed[i] = (tp_listed){&stepper->blocks[i], lanes, NULL};
+    tp_list_blocks(work, lanes);
     if (!work->near) return 0;
     tp_run(stepper->crowd->guess_leeways, work->frame);
     return list_near_points(work, lanes);

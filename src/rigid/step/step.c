@@ -48,12 +48,14 @@ const tp_step_outcome *tp_step_start(tp_step_work *work, tp_pack *frame, tp_lane
     const tp_stepper *stepper = work->stepper;
     begin(work, frame, lanes);
     tp_clear_lanes(work, stepper->impulses, lanes);
+    tp_blank_gated_blocks(work, lanes);
     if (work->near) tp_fail_lanes(work, tp_near_start(work->near, frame, lanes), stepper->reasons.no_memory);
     if (work->slotter) tp_fail_lanes(work, tp_slotter_start(work->slotter, frame, lanes), stepper->reasons.no_memory);
     work->cut &= ~lanes;
     work->shared &= ~lanes;
     work->previewed &= ~lanes;
-    TP_EACH_LANE (lane, lanes) work->last_fraction[lane] = work->parts[lane] = work->held[lane] = 0;
+    TP_EACH_LANE (lane, lanes)
+        work->last_fraction[lane] = work->parts[lane] = work->held[lane] = work->refusals[lane] = 0;
     tp_lane_set overlapping = stepper->overlaps < 0 ? 0 : lanes & tp_nonzero_lanes(&frame[stepper->overlaps]);
     if (overlapping) tp_project_overlap(work, overlapping, true);
     tp_end_on_time(work, lanes);
@@ -113,6 +115,7 @@ static tp_lane_set attempt(tp_step_work *work, tp_lane_set lanes, bool may_retry
     tp_lane_set first = work->previewed;
     tp_choose_step(work, lanes);
     work->wedged = 0;
+    if (stepper->gates.blocks.count) tp_list_impulses(work, &work->last_impulses.slots);
     if (stepper->measure_deflection && lanes & (lanes - 1))
         tp_save_slots(work, &work->last_impulses);
     else if (stepper->measure_deflection)
@@ -154,7 +157,7 @@ const tp_step_outcome *tp_step(tp_step_work *work, tp_pack *frame, tp_lane_set l
     if (work->stepper->stop_on_jam) tp_save_slots(work, &work->at_jam);
     tp_unshare(work, lanes);
     work->was_cut = work->cut;
-    tp_lengthen_step(work, lanes & ~work->previewed);
+    tp_lane_set lengthened = tp_lengthen_step(work, lanes & ~work->previewed);
     work->deflected = 0;
     tp_lane_set again = attempt(work, lanes, true, sink), fitted = 0;
     for (int k = 1; again; k++) {
@@ -167,6 +170,7 @@ const tp_step_outcome *tp_step(tp_step_work *work, tp_pack *frame, tp_lane_set l
         again = attempt(work, again, k < RETRIES, sink);
         tp_restore_lanes(work, &work->aside, others);
     }
+    tp_hold_refused_steps(work, lengthened);
     TP_EACH_LANE (lane, lanes & (work->was_cut | work->cut))
         work->last_fraction[lane] = frame[work->stepper->fraction].lane[lane];
     tp_restore_lanes(work, &work->at_jam, work->outcome.stalled);

@@ -122,6 +122,7 @@ bool tp_show_shares(tp_step_work *work) {
     tp_pack *frame = work->frame;
     tp_save_lanes(work, &tracing->row, row);
     save(frame, lane, copy->slots, tracing->present);
+    if (work->stepper->gates.blocks.count) tp_clear_lanes(work, work->stepper->impulses, row); /* of the unlisted too */
     restore(frame, lane, copy->slots, copy->bits);
     exchange_loads(work, copy, false);
     bool found = copy->problem.listed && !tp_fallback_share(work->fallback, &copy->problem, frame, lane);

@@ -12,6 +12,9 @@ tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena) {
     work->stepper = stepper;
     work->kernels = TP_KERNELS(tp_contact, stepper->isa);
     work->listed = TP_TAKE(arena, tp_listed, stepper->n_blocks);
+    work->n_filled = tp_filled_blocks(stepper);
+    work->open_gates = TP_TAKE(arena, tp_pack, stepper->gates.open.count);
+    work->existing = TP_TAKE(arena, tp_lane_set, stepper->gates.blocks.count);
     work->near = stepper->crowd ? tp_near_create(stepper, arena) : NULL;
     if (stepper->slotting) {
         work->slotter = tp_slotter_create(stepper->slotting, arena);
@@ -26,6 +29,7 @@ tp_step_work *tp_step_work_create(const tp_stepper *stepper, tp_arena *arena) {
     work->at_start = make_copy(stepper->positions, arena);
     work->ending = make_copy(stepper->free_velocities, arena);
     work->last_impulses = make_copy(stepper->impulses, arena);
+    if (stepper->gates.blocks.count) work->last_impulses.slots.at = TP_TAKE(arena, int, stepper->impulses.count);
     work->at_jam = make_copy(stepper->carried, arena);
     work->aside = make_copy(stepper->whole, arena);
     work->progress = make_copy(stepper->progress, arena);

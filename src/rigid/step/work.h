@@ -24,7 +24,9 @@ struct tp_step_work {
     tp_near *near;
     tp_slotter *slotter;
     bool forces_read_witness;
-    int n_filled; /* the listed blocks that every row has */
+    int n_filled;          /* the blocks that every row has; a crowd's follow them */
+    tp_pack *open_gates;   /* as the last `fill` left them, in integers */
+    tp_lane_set *existing; /* the same, for each gated point */
     tp_pack *scratch;
     tp_slot_copy at_start, at_jam, aside, progress, solution, previews, impulses, accelerations, ending, last_impulses;
 
@@ -33,8 +35,9 @@ struct tp_step_work {
     tp_lane_set previewed;    /* the next step's forces are known already */
     tp_lane_set shared;       /* the frame's impulses are for the signals, and the next step starts from `impulses` */
     double last_fraction[TP_LANES];
-    int parts[TP_LANES]; /* into which the present longest step has been cut so far */
-    int held[TP_LANES];  /* for how many more steps the step may not double */
+    int parts[TP_LANES];    /* into which the present longest step has been cut so far */
+    int held[TP_LANES];     /* for how many more steps the step may not double */
+    int refusals[TP_LANES]; /* how often in a row the doubled step has been too long */
 
     /* The step under way. */
     tp_pack *frame;
@@ -52,6 +55,13 @@ void tp_restore_lanes(const tp_step_work *work, const tp_slot_copy *from, tp_lan
 void tp_clear_lanes(const tp_step_work *work, tp_slot_list slots, tp_lane_set lanes);
 /* Takes lanes out of the step, as failed or as stalled. */
 void tp_fail_lanes(tp_step_work *work, tp_lane_set lanes, int reason);
+
+/* listing.c */
+void tp_blank_gated_blocks(tp_step_work *work, tp_lane_set lanes);
+/* Those of the listed blocks, which are all that a solver can change. */
+void tp_list_impulses(const tp_step_work *work, tp_slot_list *slots);
+/* Follows each run of `fill`. */
+void tp_list_blocks(tp_step_work *work, tp_lane_set lanes);
 
 /* problem.c */
 void tp_predict(tp_step_work *work, tp_lane_set lanes);
@@ -75,8 +85,10 @@ void tp_project_overlap(tp_step_work *work, tp_lane_set lanes, bool starting);
 /* length.c. The impulses change with the step, so that they stand for the same forces. */
 void tp_scale_step(tp_step_work *work, int lane, double factor);
 bool tp_can_halve(const tp_step_work *work, int lane);
-/* A step that was cut doubles wherever the longer one would have begun. */
-void tp_lengthen_step(tp_step_work *work, tp_lane_set lanes);
+/* A step that was cut doubles wherever the longer one would have begun. Gives those that did. */
+tp_lane_set tp_lengthen_step(tp_step_work *work, tp_lane_set lanes);
+/* A row with gated points, whose `fill` is costly, waits longer to try again each time that this was in vain. */
+void tp_hold_refused_steps(tp_step_work *work, tp_lane_set lengthened);
 /* A session's period need not divide its duration. */
 void tp_end_on_time(tp_step_work *work, tp_lane_set lanes);
 /* Fills the contact problem, for a step that is halved until it is short enough. */
