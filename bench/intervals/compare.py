@@ -46,14 +46,15 @@ def figure(workload: str, judged: list[NDArray[Any]]) -> Figure:
 def products(bench: Bench) -> Iterator[Figure]:
     """Each factor has the mean 0, so no parameter does anything alone."""
     kinds = {"odd": ["X", "tanh(X / 2)", "erf(X / sqrt(2))"], "even": ["(erf(X / sqrt(2))^2 - 1 / 3)"]}
+    families = [*itertools.product(kinds, (2, 3)), ("odd", 4), ("even", 4), ("odd", 6)]
     chosen, known = random.Random(7), {}
-    for (kind, factors), order in itertools.product(kinds.items(), (2, 3)):
-        for k, factor in enumerate(8 * factors):
+    for kind, order in families:
+        for k, factor in enumerate((8 if order < 4 or kind == "even" else 3) * kinds[kind]):
             text = " * ".join(factor.replace("X", f"x{j}") for j in chosen.sample(range(12), order))
             known[f"{kind}{order}_{k}"] = (text, 0.0)
-    for samples in (1024, 4096):
+    for samples in (256, 1024, 4096):
         judged = judge(bench, {f"x{j}": NORMAL for j in range(12)}, known, method="sobol", samples=samples)
-        for kind, order in itertools.product(kinds, (2, 3)):
+        for kind, order in families:
             own = [found for name, found in judged.items() if name.startswith(f"{kind}{order}")]
             yield figure(f"sobol, {samples} rows: products of {order} {kind} functions", own)
 

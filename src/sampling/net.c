@@ -24,6 +24,15 @@ static const double FALLS[] = {0.25, 0.5, 0.8}, MOST_FREEDOM = 2;
  */
 static const double ABRUPT = 4;
 
+/* An edge across one parameter gives the sum a variance of under so many squares of its jump. */
+static const double MANY_JUMPS = 4;
+
+/* No spread balances the outermost values of a long tail, and twins understate them when they happen to be mild. The
+ * sum has at least this share of the squared distance from the outermost value to that so many places in, if that is
+ * over so many standard deviations. */
+static const double OF_TAIL = 0.8, LONG_TAIL = 2;
+enum { TAIL_PLACES = 10 };
+
 /* Points are added so many at a time where they can be, with so many accumulators, which the compiler vectorises. */
 enum { RUN_LEVELS = 6, RUN = 1 << RUN_LEVELS, WAYS = 4 };
 
@@ -189,12 +198,13 @@ static void fit_blend(const double *h, const double *model, double fall, int64_t
 }
 
 /* The terms that stand out in the spectrum have an h that their model knows at every level, so only the rest is
- * extrapolated. Each of its falls counts by its likelihood. NaN if no term stands out. */
-static double variance_with_terms(const tp_net *net, tp_aliasing *aliasing, const double *h) {
+ * extrapolated. Each of its falls counts by its likelihood. NaN if no term stands out. `stray` is that of
+ * tp_model_terms. */
+static double variance_with_terms(const tp_net *net, tp_aliasing *aliasing, const double *h, double *stray) {
     double values[TP_SPECTRUM_POINTS], model[TP_NET_LEVELS] = {0}, ratio = net->whole.top / net->whole.bottom;
     int last = last_level(net->count), bits = last < TP_SPECTRUM_BITS ? last + 1 : TP_SPECTRUM_BITS;
     for (int i = 0; i < 1 << bits; i++) values[i] = net->tops[i] - ratio * net->bottoms[i];
-    if (last + 2 > TP_LAST_MODELLED || !tp_model_terms(aliasing, values, bits, last + 2, model)) return NAN;
+    if (last + 2 > TP_LAST_MODELLED || !tp_model_terms(aliasing, values, bits, last + 2, model, stray)) return NAN;
     double of_terms = MODEL_CAUTION * variance_of(model, net->count, last + 2, 0), sum = 0, weights = 0,
            best = -INFINITY;
     for (int i = 0; i < (int)(sizeof FALLS / sizeof *FALLS); i++) {
@@ -209,18 +219,29 @@ static double variance_with_terms(const tp_net *net, tp_aliasing *aliasing, cons
     return sum / weights;
 }
 
-static double span_of(const tp_net *net) {
-    double least = INFINITY, most = -INFINITY, ratio = net->whole.top / net->whole.bottom;
-    for (int i = 0; i < net->count && i < TP_SPECTRUM_POINTS; i++) {
-        double term = net->tops[i] - ratio * net->bottoms[i];
-        least = term < least ? term : least, most = term > most ? term : most;
-    }
-    return most - least;
+typedef struct extremes {
+    double span, tail; /* from the least to the most; and the longer of their distances to TAIL_PLACES further in */
+} extremes;
+
+/* Of the first points' terms. */
+static extremes extremes_of(const tp_net *net) {
+    double ends[2][TAIL_PLACES + 1], ratio = net->whole.top / net->whole.bottom; /* the lowest; the highest, negated */
+    for (int at = 0; at <= TAIL_PLACES; at++) ends[0][at] = ends[1][at] = INFINITY;
+    for (int i = 0; i < net->count && i < TP_SPECTRUM_POINTS; i++)
+        for (int end = 0; end < 2; end++) {
+            double term = (end ? -1 : 1) * (net->tops[i] - ratio * net->bottoms[i]), *kept = ends[end];
+            int at = TAIL_PLACES;
+            if (!(term < kept[at])) continue;
+            for (; at > 0 && kept[at - 1] > term; at--) kept[at] = kept[at - 1];
+            kept[at] = term;
+        }
+    return (extremes){-ends[1][0] - ends[0][0],
+                      fmax(ends[0][TAIL_PLACES] - ends[0][0], ends[1][TAIL_PLACES] - ends[1][0])};
 }
 
 /* Twins of any size differ by one jump along a parameter, or not at all. If it lies near a round binary fraction, all
  * the larger ones may agree by chance, while the sum is still off by a part of it. This gives that variance. */
-static double variance_of_hidden_jump(const tp_net *net, const double *h) {
+static double variance_of_hidden_jump(const tp_net *net, const double *h, double span) {
     int last = last_level(net->count);
     double later =
         0; /* the most that the later twins' mean square difference implies for this level, if it is smooth */
@@ -228,8 +249,7 @@ static double variance_of_hidden_jump(const tp_net *net, const double *h) {
         double own = ldexp(h[level], level + 1),
                earlier = ldexp(fmax(h[level - 1], level > 1 ? h[level - 2] / 2 : 0), level);
         double squares = fmin(own, earlier);
-        if (level < last - 1 && squares > ABRUPT * later)
-            return own < 2 * span_of(net) * span_of(net) ? squares / 3 : 0;
+        if (level < last - 1 && squares > ABRUPT * later) return own < 2 * span * span ? squares / 3 : 0;
         later = 2 * fmax(later, own);
     }
     return 0;
@@ -243,12 +263,25 @@ tp_standard_error tp_net_error(const tp_net *net, tp_aliasing *aliasing) {
         h[level] = squares_of(net, &net->levels[level]) / (double)((int64_t)2 << level) / twins_at(net->count, level);
         if (level > last - POOLED) freedom += twins_at(net->count, level);
     }
-    double plain = extrapolated_variance(h, net->count), modelled = variance_with_terms(net, aliasing, h);
+    double n = (double)net->count, seen = fmin(TP_SPECTRUM_POINTS / n, 1), stray = 0;
+    double plain = extrapolated_variance(h, net->count), modelled = variance_with_terms(net, aliasing, h, &stray);
+    extremes of = extremes_of(net);
+    /* An event's values are flat at both ends. If its edge slants, it cuts many strata and has no product of profiles.
+     */
+    bool slants = of.tail == 0 && modelled > MANY_JUMPS * of.span * of.span;
+    if (slants) modelled = fmax(modelled, fmin(plain, MODEL_CAUTION * modelled));
     /* Few points have too few frequencies to tell terms apart. At the fewest, the plain estimate is added in full. */
-    double doubt = FEWEST_POINTS / (double)net->count;
+    double doubt = FEWEST_POINTS / n;
     double variance = modelled > 0 ? modelled : plain;
     variance += fmax(doubt * variance, pow(doubt, 4) * plain);
-    return error_of(net, fmax(variance, variance_of_hidden_jump(net, h)), freedom);
+    /* Beyond the points that were looked at, stray terms fade as h does, and at least as a jump would. The tail fades
+     * as a smooth function's. */
+    double faded =
+        last < TP_SPECTRUM_BITS ? 1 : pooled(h, net->count, last, 1) / pooled(h, net->count, TP_SPECTRUM_BITS - 1, 1);
+    variance += stray * n * fmin(faded, sqrt(seen));
+    if (of.tail > LONG_TAIL * sqrt(squares_of(net, &net->whole) / n))
+        variance = fmax(variance, OF_TAIL * of.tail * of.tail * seen);
+    return error_of(net, fmax(variance, variance_of_hidden_jump(net, h, of.span)), freedom);
 }
 
 tp_standard_error tp_net_plain_error(const tp_net *net) {

@@ -71,10 +71,17 @@ bool tp_spectrum_start(tp_spectrum *s, const double *values, int bits) {
     transform(s->power, count);
     s->power[0] = 0; /* the mean */
     for (int f = 0; f < count; f++) variance += (s->power[f] *= s->power[f] / count) / count;
-    s->least_floor = ROUNDING * variance;
-    s->floor = fmax(median_of(s->power, count) / CHI_SQUARED_MEDIAN, s->least_floor);
+    s->variance = variance;
+    s->floor = fmax(median_of(s->power, count) / CHI_SQUARED_MEDIAN, ROUNDING * variance);
     for (int f = 0; f < count; f++) s->expected[f] = s->floor;
     return variance > 1e-100 && variance < 1e100;
+}
+
+bool tp_spectrum_has(const tp_spectrum *s, int dimension) {
+    for (const tp_term *term = s->terms; term < s->terms + s->n_terms; term++)
+        for (int k = 0; k < term->set.order; k++)
+            if (term->set.dimensions[k] == dimension) return true;
+    return false;
 }
 
 typedef struct coordinate {
@@ -99,9 +106,12 @@ static inline void add_covariance(tp_spectrum *s, const coordinate *of, int orde
     }
 }
 
-/* Calls a function whose last argument is the order, as a constant. */
+/* Calls a function whose last argument is the order, as a constant where that is low. */
 #define BY_ORDER(order, function, ...)                                                                                 \
-    ((order) == 1 ? function(__VA_ARGS__, 1) : (order) == 2 ? function(__VA_ARGS__, 2) : function(__VA_ARGS__, 3))
+    ((order) == 1   ? function(__VA_ARGS__, 1)                                                                         \
+     : (order) == 2 ? function(__VA_ARGS__, 2)                                                                         \
+     : (order) == 3 ? function(__VA_ARGS__, 3)                                                                         \
+                    : function(__VA_ARGS__, order))
 
 void tp_spectrum_expect(tp_spectrum *s) {
     int count = 1 << s->bits;
@@ -185,6 +195,6 @@ void tp_spectrum_improve(tp_spectrum *s, double freedom) {
         for (int f = step; f < count; f += step) of_point[f] *= 2;
     transform_pairs(of_point, count);
     for (int t = 0; t < s->n_terms; t++) improve_term(s, &s->terms[t], of_point);
-    s->floor = fmax(s->floor * of_point[0][FOUND] / of_point[0][DUE], s->least_floor);
+    s->floor = fmax(s->floor * of_point[0][FOUND] / of_point[0][DUE], ROUNDING * s->variance);
     tp_spectrum_expect(s);
 }

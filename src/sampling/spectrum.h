@@ -15,12 +15,14 @@ typedef struct tp_spectrum {
     tp_shared_digits *shared; /* by dimension */
     tp_term terms[TP_MOST_TERMS];
     /* The power at each frequency is scaled so that its mean is the variance. What no term explains is the floor. */
-    double floor, least_floor;
+    double variance, floor;
     double power[TP_SPECTRUM_POINTS], expected[TP_SPECTRUM_POINTS];
 } tp_spectrum;
 
 /* From 2^bits values, with no terms. False if they do not vary. */
 bool tp_spectrum_start(tp_spectrum *spectrum, const double *values, int bits);
+/* Whether some term has that coordinate. */
+bool tp_spectrum_has(const tp_spectrum *spectrum, int dimension);
 /* Works out what is `expected`, once the terms have changed. */
 void tp_spectrum_expect(tp_spectrum *spectrum);
 /* Moves the floor and each term's factors towards the power. A coefficient is taken to follow Student's law. */

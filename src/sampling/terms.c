@@ -7,6 +7,8 @@
 
 /* Shells with so many digits more than the points have bits are taken to fall on all frequencies alike. */
 enum { MORE_DIGITS = 2 };
+/* So are those with more than these, by order: the others are a few thousand, and have nearly all of the variance. */
+static const int MOST_DIGITS[TP_MOST_ORDER + 1] = {0, TP_NET_LEVELS, TP_NET_LEVELS, TP_NET_LEVELS, 16, 12, 10, 8};
 
 double tp_list_factors(const tp_profile *profile, int count, double *factors) {
     double sum = 0, factor = 0;
@@ -68,6 +70,7 @@ void tp_add_variances(const tp_term *term, tp_digit_rows *rows, int last, double
     shell_walk w = {term, rows, last, ((uint64_t)1 << last) - 1, .variances = variances};
     for (int k = 0; k < term->set.order; k++)
         w.totals[k] = tp_list_factors(&term->profiles[k], last + MORE_DIGITS, w.factors[k]);
-    walk(&w, 0, last + MORE_DIGITS, 0, 1);
+    int most = MOST_DIGITS[term->set.order];
+    walk(&w, 0, last + MORE_DIGITS < most ? last + MORE_DIGITS : most, 0, 1);
     for (int m = 0; m <= last; m++) variances[m] += ldexp(w.unvisited, -m);
 }

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { TP_NET_LEVELS = 48, TP_MOST_ORDER = 3, TP_FREE_DIGITS = 3, TP_LAST_MODELLED = TP_NET_LEVELS - 4 };
+enum { TP_NET_LEVELS = 48, TP_MOST_ORDER = 7, TP_FREE_DIGITS = 3, TP_LAST_MODELLED = TP_NET_LEVELS - 4 };
 
 /* The factors of one coordinate's digits. Those of the first few are free, since an even function lacks the first digit
  * and a sine the second. The last of them starts a geometric tail. */
@@ -16,6 +16,7 @@ typedef struct tp_profile {
 
 typedef struct tp_coordinates {
     int order, dimensions[TP_MOST_ORDER]; /* ascending, and then 0 */
+    unsigned evens; /* bit k: its largest shell has the second digit of coordinate k, as an even function's has */
 } tp_coordinates;
 
 typedef struct tp_term {

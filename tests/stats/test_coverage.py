@@ -59,7 +59,7 @@ def test_even_designs_have_intervals_near_their_true_error(tippe, method, sample
     judged = experiments(tippe, method, samples, SEEDS)
     covered, widths = np.array(list(judged.values())).T
     assert covered.mean() > 0.94 and covered.min() >= 0.8, judged
-    assert np.median(widths) < 2.5 and np.mean(widths < 4) > 0.9, judged
+    assert np.median(widths) < 2.5 and np.mean(widths < 4) > 0.9 and widths.max() < 10, judged
 
 
 @pytest.mark.parametrize("samples", [1024, 4096])
@@ -76,6 +76,33 @@ def test_sobol_intervals_know_which_interactions_the_points_resolve_late(tippe, 
     covered, widths = np.array(list(judged.values())).T
     assert covered.mean() > 0.94 and covered.min() > 0.8, judged
     assert np.median(widths) < 2.5 and widths.max() < 5, judged
+
+
+ODD, EVEN = "(X - 0.5)", "((X - 0.5)^2 - 1 / 12)"
+
+
+@pytest.mark.parametrize(
+    ("samples", "least", "products"),
+    [
+        (256, 0.8, [(ODD, 4, 7, 11), (EVEN, 2, 8), (ODD, 0, 2, 4, 11), (ODD, 1, 2, 6, 8, 11)]),
+        (1024, 0.9, [(EVEN, 4, 5, 10), (ODD, 3, 4, 5, 9), (ODD, 0, 3, 8, 9), (ODD, 2, 3, 5, 6, 7, 9)]),
+    ],
+)
+def test_sobol_intervals_hold_for_the_pure_interactions_that_the_points_resolve_worst(tippe, samples, least, products):
+    """These err by up to seven times as much as independent rows would. Sums of the same parameters must not pay.
+
+    Among 256 frequencies, some scramblings make such a product look like terms of fewer parameters.
+    """
+    outputs = {}
+    for k, (factor, *own) in enumerate(products):
+        outputs[f"product{k}"] = " * ".join(factor.replace("X", f"x{j}") for j in own)
+        outputs[f"sum{k}"] = " + ".join(ODD.replace("X", f"x{j}") for j in own)
+    parameters = {f"x{j}": UNIT for j in range(12)}
+    runs = [outputs_of(tippe, parameters, outputs, method="sobol", samples=samples, seed=k) for k in range(12)]
+    judged = {name: judge([r[name]["mean"] for r in runs], [r[name]["mean_ci"] for r in runs], 0) for name in outputs}
+    covered, widths = np.array(list(judged.values())).T
+    assert covered[::2].mean() > least and covered.min() > least - 0.1, judged
+    assert np.median(widths) < 3.5 and widths.max() < 8, judged
 
 
 def test_a_jump_just_beyond_a_round_binary_fraction_has_an_error_though_all_blocks_agree(tippe):
