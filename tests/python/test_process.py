@@ -23,8 +23,7 @@ def uneven(throw):
     """A study whose later half of the rows never ends."""
     del throw["series"]
     throw["parameters"]["T"] = {"values": [1, 1e9]}
-    throw["model"]["forces"] = {"shake": {"type": "force", "body": "stone", "value": ["-100 * stone.x + 1", 0]}}
-    throw["analysis"]["max_steps"] = 1e12
+    throw["analysis"] |= {"max_step": 0.05, "max_steps": 1e12}
     return throw
 
 
@@ -93,6 +92,7 @@ def test_one_row_that_proves_long_is_still_right_and_can_be_stopped(uneven):
             signal.setitimer(signal.ITIMER_REAL, 0.1)
             study.evaluate(T=1e9)
     finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, before)
 
 
