@@ -20,7 +20,8 @@ static bool needs_short_steps(const tp_writer *w) {
 }
 
 /* The rates are smooth from one touch or release to the next. A joint's reactions can have much rounding in them, which
- * the large weights of a high order would take for error. */
+ * the large weights of a high order would take for error. A damper or a state may be stiff, and near the limit of
+ * stability that order's estimate sees only a small part of its error. */
 static bool is_smooth(const tp_writer *w) {
     const tp_scene *scene = w->scene;
     const tp_ode *ode = w->ode->out;
@@ -28,6 +29,7 @@ static bool is_smooth(const tp_writer *w) {
     for (int i = 0; i < ode->n_switches; i++) n_driving += ode->switches[i]->drives || ode->switches[i]->is_mode;
     for (int i = 0; i < scene->n_points; i++)
         if (tp_remembers_compression(&scene->model.contacts[scene->points[i].contact])) return false;
+    if (scene->model.n_forces || w->build->plan->model.n_states) return false;
     return !scene->n_joint_rows && scene->n_points <= FEW_POINTS && n_driving <= scene->n_points;
 }
 

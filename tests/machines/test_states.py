@@ -257,3 +257,13 @@ def test_a_rate_that_reads_the_impulse_of_a_drive_fails_its_row(tippe):
 )
 def test_mistakes(tippe, model, message):
     assert message in refusal(tippe, study(model, {"x": {"final": "p.x"}}, PENALTY, 1, parameters={"k": 1}))
+
+
+def test_a_state_that_holds_the_steps_at_their_stable_limit_keeps_its_tolerance(tippe):
+    """A quick winding under a slow rotor, whose current peaks below 10 A."""
+    model = slider("current", states={"current": {"rate": "(10 - p.vx - current) * quick"}})
+    given = {"quick": {"from": 20, "to": 200, "count": 32}}
+    whole = {"tippe": 1, "parameters": given, "model": model, "outputs": {"amps": {"final": "current"}}}
+    r = tippe.run(whole | {"analysis": {"type": "penalty", "duration": 2}})
+    exact = [expm(2 * np.array([[0, 1, 0], [-k, -k, 10 * k], [0, 0, 0]]))[1, 2] for k in r.quick]
+    assert_allclose(r.amps, exact, rtol=0, atol=5 * 1e-8 * 10)
