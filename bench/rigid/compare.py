@@ -82,18 +82,17 @@ def time_pile(bench: Bench, study: str, *options: object) -> tuple[float, str]:
 def piles(bench: Bench) -> Iterator[Comparison | Figure]:
     kinds = ("discs", "pile.yaml", peer.disc), ("boxes", "boxes.yaml", peer.box)
     for (kind, study, shape), (count, rows) in product(kinds, ((5, 1024), (50, 8), (200, 4))):
-        peers = []
+        ours = []
         for tolerance in (FINE, COARSE) if count > 5 else (FINE,):
             options = "--samples", rows, "--set", f"{kind}={count}", "--set", f"allowed={tolerance}"
             seconds, note = time_pile(bench, study, *options)
-            mu, deepest = columns(bench.scratch / "out.h5", "mu", "deepest")
-            if not peers:
-                scene, given = peer.pile(count, shape), mu[:PEER_ROWS, None]
-                setting = fastest(scene, given[:1], [setting for setting in peer.SETTINGS if "PGS" not in setting])
-                peers.append((setting, *scene.run(setting, given)))
-            setting, peer_seconds, peer_error = peers[0]
+            ours.append((tolerance, seconds, note, columns(bench.scratch / "out.h5", "deepest").max()))
+        scene, given = peer.pile(count, shape), columns(bench.scratch / "out.h5", "mu").reshape(-1, 1)[:PEER_ROWS]
+        setting = fastest(scene, given[:1], [setting for setting in peer.SETTINGS if "PGS" not in setting])
+        peer_seconds, peer_error = scene.run(setting, given)
+        for tolerance, seconds, note, deepest in ours:
             name, note = f"{count} {kind} to {tolerance:g}", f"a step, over {rows} rows; {setting}; {note}"
-            yield Comparison(name, PEER, seconds, peer_seconds, deepest.max(), peer_error, note=note)
+            yield Comparison(name, PEER, seconds, peer_seconds, deepest, peer_error, note=note)
     for tolerance in (FINE, COARSE):
         seconds, note = time_pile(bench, "balls.yaml", "--set", f"allowed={tolerance}")
         yield Figure(f"200 balls in space to {tolerance:g}", 1e3 * seconds, "ms a step", note)

@@ -263,7 +263,6 @@ def test_a_state_that_holds_the_steps_at_their_stable_limit_keeps_its_tolerance(
     """A quick winding under a slow rotor, whose current peaks below 10 A."""
     model = slider("current", states={"current": {"rate": "(10 - p.vx - current) * quick"}})
     given = {"quick": {"from": 20, "to": 200, "count": 32}}
-    whole = {"tippe": 1, "parameters": given, "model": model, "outputs": {"amps": {"final": "current"}}}
-    r = tippe.run(whole | {"analysis": {"type": "penalty", "duration": 2}})
+    r = tippe.run(study(model, {"amps": {"final": "current"}}, PENALTY, 2, parameters=given))
     exact = [expm(2 * np.array([[0, 1, 0], [-k, -k, 10 * k], [0, 0, 0]]))[1, 2] for k in r.quick]
     assert_allclose(r.amps, exact, rtol=0, atol=5 * 1e-8 * 10)
