@@ -14,6 +14,8 @@ static const double LASTING_NOISE = 200, OF_FINEST = 1e-7;
 static const double LEAST_INTEGRAL = 1e-280;
 /* A squared error above this is what sets the step. */
 static const double LIMITING = 1e-3;
+/* The squared factor on the estimate of a step that is beyond its method's sight. */
+static const double UNSEEN = 1e5;
 /* The most that a sine's argument moves in a step [rad], and a sharp one's in units of its scale plus its size. */
 static const double PACE = 0.7;
 /* A divisor counts as at least this share of its peak, so that steps can pass its zero. */
@@ -156,10 +158,14 @@ static tp_expr pace_of(tp_ode_writer *w) {
 tp_expr tp_weigh_error(tp_ode_writer *w, const tp_ode_control *control) {
     tp_error_parts total = add_own_squares(w, control->squares);
     tp_expr pace = pace_of(w), own = tp_weigh_own_states(w, pace, &total);
-    double stability = w->out->method->stability;
+    double stability = w->out->method->stability, sight = w->out->method->sight;
     w->details->stiff = tp_gt(total.of[TP_RATE_CHANGE], tp_scale(stability * stability, total.of[TP_STATE_CHANGE]));
-    tp_expr error =
-        tp_by_method(w, total.of[TP_IMPLICIT_ERROR], tp_mul(tp_square(w->out->step.value), total.of[TP_ERROR_RATE]));
+    tp_expr error = tp_mul(tp_square(w->out->step.value), total.of[TP_ERROR_RATE]);
+    if (sight > 0) {
+        tp_expr is_unseen = tp_gt(total.of[TP_RATE_CHANGE], tp_scale(sight * sight, total.of[TP_STATE_CHANGE]));
+        error = tp_select(is_unseen, tp_scale(UNSEEN, error), error);
+    }
+    error = tp_by_method(w, total.of[TP_IMPLICIT_ERROR], error);
     error = tp_add(error, own);
     /* tp_max gives its second argument if either is NaN: the states' error alone may fail a step that way. */
     tp_expr others[] = {weigh_integrals(w, pace), tp_tenth_power(pace), control->limit};

@@ -91,6 +91,7 @@ const tp_runge_kutta tp_dormand_prince_8 = {
               {-5.149018024909269, 0, 0, 0, 0, -64.60110469121095, 85.35920043447862, -47.684802768725056,
                -98.28024462477784, 129.28304200978477, -1.620884365629241, -0.41729908015327527, 3.111111111142239}},
     .stability = 3, /* 6.4 on the real axis, and 6.0 on the imaginary one */
+    .sight = 6.4,   /* it sees a tenth there, and nothing at 11 */
     .turn_error = 2.1e-8,
     .safety = 0.72, /* its longer steps meet more that is new, and a refused one is dear */
     .grading = {.first = 0.7, .per_tolerance = 6e3, .steepest = 0.8, .last = 100}};

@@ -15,6 +15,7 @@ typedef struct tp_runge_kutta {
     int dense_degree;
     double dense[TP_MOST_DENSE_DEGREE][TP_MOST_STAGES + 1]; /* row p has the weights of theta^(p + 1) */
     double stability;   /* the h lambda beyond which stability may be what limits the step */
+    double sight;       /* the h lambda beyond which the estimate misses most of the error; 0 if there is none */
     double turn_error;  /* the error estimate of a steady turn by 1 rad in one step */
     double safety;      /* the share that is tried of the step which would just pass */
     tp_grading grading; /* needed only if a switch is graded */

@@ -59,3 +59,20 @@ def test_a_row_goes_back_to_the_explicit_method_when_its_stiffness_has_gone(tipp
     model = particle("if(t < 1, -1e7 * p.vx, 1e4 * (1 - p.x))", velocity=[1, 0])
     auto, implicit = (steps_of(tippe, model, integrator, duration=5) for integrator in ("auto", "implicit"))
     assert auto < implicit / 2
+
+
+def test_a_step_beyond_the_limit_of_stability_is_not_taken_for_an_accurate_one(tippe):
+    """Under 0.4 of its smooth friction, a block creeps at atanh(0.4) times the slip velocity."""
+    block = {"mass": 1, "prescribed": {"angle": 0}, "position": [0, 0.1 - 1e-5 ** (2 / 3)], "velocity": [0.01, 0]}
+    floor = {"fixed": True, "shapes": {"top": {"type": "line", "normal": [0, 1]}}}
+    bodies = {"b": block | {"shapes": {"s": {"type": "circle", "radius": 0.1}}}, "floor": floor}
+    contact = {"between": ["b", "floor"], "stiffness": 1e6, "damping": 1, "friction": 0.5, "slip_velocity": "slip"}
+    whole = {
+        "tippe": 1,
+        "parameters": {"slip": {"from": 3e-4, "to": 3e-3, "count": 64}, "span": {"values": [0.05, 0.3]}},
+        "model": {"dimensions": 2, "gravity": [2, -10], "bodies": bodies, "contacts": {"c": contact}},
+        "analysis": {"type": "penalty", "duration": "span"},
+        "outputs": {"v": {"final": "b.vx"}},
+    }
+    r = tippe.run(whole)
+    assert abs(r.v - r.slip * np.arctanh(0.4)).max() < 5 * 1e-8 * 0.01
