@@ -120,7 +120,7 @@ static tp_scene_point point_of(const tp_scene *scene, int contact, const tp_pair
 static void find_rests(const tp_scene *scene, const tp_pair *pair, const tp_surroundings *covers,
                        const tp_rest_of_solid *rest[2]) {
     const tp_shape *shape[2] = {&scene->model.shapes[pair->shape[0]], &scene->model.shapes[pair->shape[1]]};
-    const tp_surroundings *known = covers ? covers : scene->details->surroundings;
+    const tp_surroundings *known = covers || !scene->details ? covers : scene->details->surroundings;
     if (scene->build->plan->analysis.type != TP_ANALYSIS_PENALTY && (tp_is_ball(shape[0]) || tp_is_ball(shape[1])))
         return;
     tp_surroundings of[2];
